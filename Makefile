@@ -1,0 +1,51 @@
+# A thin front for CMake. Each target first installs the packages that it lacks.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_OPTIONS ?=
+FUZZ_SECONDS ?= 600
+
+BUILD_PACKAGES = gcc g++ cmake pkg-config libboost-math-dev libisal-dev libjansson-dev libutf8proc-dev \
+                 libzstd-dev
+TEST_PACKAGES = libcmocka-dev python3-pytest zstd
+
+MAKEFLAGS += --no-print-directory
+.PHONY: all demo test lint format sanitize arm fuzz bench clean
+
+all:
+	@tools/install-packages $(BUILD_PACKAGES)
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: all
+	$(BUILD)/fitline fit 'price ~ area + age + town' examples/homes.csv --save $(BUILD)/homes.json
+	$(BUILD)/fitline predict $(BUILD)/homes.json area=85 age=10 town=Busan --interval prediction
+
+test:
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) all CMAKE_OPTIONS="-DFITLINE_TESTS=ON $(CMAKE_OPTIONS)"
+	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+
+lint format:
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-format clang-tidy python3-venv
+	@tools/lint $@
+
+sanitize:
+	@$(MAKE) test BUILD=$(BUILD)/address \
+	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=address,undefined"
+	@$(MAKE) test BUILD=$(BUILD)/thread \
+	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=thread"
+
+arm:
+	@tools/install-packages $(BUILD_PACKAGES) g++-aarch64-linux-gnu
+	@tools/compile-for-arm $(BUILD)/arm
+
+fuzz:
+	@tools/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	@tools/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS)
+
+bench: all
+	@tools/install-packages python3-venv
+	@bench/run $(ONLY)
+
+clean:
+	rm -rf $(BUILD)

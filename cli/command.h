@@ -1,0 +1,49 @@
+/* What every subcommand shares: its description, the common options, and standard output. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "fitline.h"
+#include "messages.h"
+#include "options.h"
+
+typedef struct {
+    bool json, quiet;
+    cli_count threads, seed;
+} cli_common_options;
+
+typedef struct {
+    const char *delimiter, *decimal, *thousands, *encoding;
+    bool header, no_header;
+    cli_count skip;
+    cli_list missing;
+} cli_file_options;
+
+typedef struct {
+    cli_list operands;
+    cli_common_options common;
+    cli_file_options files;
+    void *own; /* the struct that the command's own options fill */
+    fitline_run run;
+    fitline_format format;
+} cli_call;
+
+typedef struct {
+    const char *name, *operands, *summary, *examples;
+    const cli_option *options;
+    size_t options_size;
+    bool reads_files;
+    int (*run)(const cli_call *call); /* returns the exit status */
+} cli_command;
+
+/* Parses the arguments after the command's name, and runs it or prints its help. */
+int cli_run_command(const cli_command *command, char **arguments);
+
+/* Opens files as one table, under the call's file options. Returns an exit status. */
+int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data);
+
+/* Refuses an output path that is one of the call's operands. Returns an exit status. */
+int cli_check_output(const cli_call *call, const char *path);
+
+extern const fitline_writer cli_standard_output;
+
+#endif

@@ -1,0 +1,50 @@
+/* Picks the subcommand. */
+#include <errno.h>
+#include <string.h>
+
+#include "command.h"
+
+static const cli_command *const commands[] = {NULL};
+
+static void print_help(FILE *stream) {
+    fputs("fitline: linear regression and gradient descent\n\nUsage:\n", stream);
+    for (size_t i = 0; i < CLI_LENGTH(commands); i++)
+        fprintf(stream, "  fitline %-9s%-33s%s\n", commands[i]->name, commands[i]->operands,
+                commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  fitline fit data.csv                 the last column on all the others\n"
+          "  fitline fit 'price ~ area + town' homes.csv --save model.json\n"
+          "  fitline predict model.json area=85 town=Busan --interval prediction\n"
+          "\n'fitline COMMAND --help' lists a command's options; 'fitline --version' gives the version.\n",
+          stream);
+}
+
+static int dispatch(char **arguments) {
+    const char *first = arguments[0];
+    if (!first) {
+        print_help(stderr);
+        return CLI_WRONG_CALL;
+    }
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
+        print_help(stdout);
+        return CLI_DONE;
+    }
+    if (strcmp(first, "--version") == 0) {
+        printf("fitline %s (%s)\n", fitline_version(), fitline_instructions());
+        return CLI_DONE;
+    }
+    for (size_t i = 0; i < CLI_LENGTH(commands); i++)
+        if (strcmp(first, commands[i]->name) == 0)
+            return cli_run_command(commands[i], arguments + 1);
+    return cli_wrong_call("'%s' is not a command; 'fitline --help' lists them", first);
+}
+
+int main(int count, char **arguments) {
+    int status = dispatch(arguments + (count > 0));
+    bool is_reported = status == CLI_FAILED || status == CLI_WRONG_CALL;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !is_reported) {
+        cli_error("cannot write the output: %s", strerror(errno));
+        return CLI_FAILED;
+    }
+    return status;
+}

@@ -1,0 +1,34 @@
+#include "messages.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "progress.h"
+
+static void say(const char *kind, const char *message) {
+    cli_progress_clear();
+    fprintf(stderr, "fitline: %s: %s\n", kind, message);
+}
+
+void cli_error(const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    for (char *at = message; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            *at = '?';
+    say("error", message);
+}
+
+void cli_warning(const char *message) {
+    say("warning", message);
+}
+
+int cli_exit_status(fitline_status status, const fitline_error *error) {
+    if (status == FITLINE_OK)
+        return CLI_DONE;
+    say("error", error->message);
+    return status == FITLINE_BAD_CALL ? CLI_WRONG_CALL : CLI_FAILED;
+}

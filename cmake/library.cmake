@@ -1,0 +1,53 @@
+# libfitline, shared and static, from one set of objects.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libutf8proc libzstd libisal)
+set(dependencies PkgConfig::packages Threads::Threads m stdc++)
+
+add_library(fitline_internals INTERFACE)
+target_include_directories(fitline_internals INTERFACE include src)
+target_link_libraries(fitline_internals INTERFACE ${dependencies})
+
+# Every file in src/kernels/simd is built once for each instruction set; src/kernels/dispatch.c picks.
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpclmul -mpopcnt)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vbmi2)
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/simd/*.c)
+foreach(set ${instruction_sets})
+  add_library(fitline_${set} OBJECT ${kernel_sources})
+  target_compile_definitions(fitline_${set} PRIVATE FL_ISA=${set})
+  target_compile_options(fitline_${set} PRIVATE ${${set}_flags} -Wno-psabi)
+  target_link_libraries(fitline_${set} PRIVATE fitline_internals)
+  list(APPEND objects $<TARGET_OBJECTS:fitline_${set}>)
+  list(APPEND object_libraries fitline_${set})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
+add_library(fitline_common OBJECT ${sources})
+target_link_libraries(fitline_common PRIVATE fitline_internals)
+list(APPEND objects $<TARGET_OBJECTS:fitline_common>)
+list(APPEND object_libraries fitline_common)
+
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(fitline SHARED ${objects})
+set_target_properties(fitline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(fitline PRIVATE LINKER:--version-script=${exports})
+target_link_libraries(fitline PRIVATE ${dependencies})
+target_include_directories(fitline PUBLIC include)
+
+# An archive hides nothing, so its objects are joined into one in which only the public names stay global.
+set(joined ${PROJECT_BINARY_DIR}/fitline.o)
+add_custom_command(
+  OUTPUT ${joined}
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${joined} ${objects}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=fitline_* ${joined}
+  DEPENDS ${objects} ${object_libraries}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(fitline_static STATIC ${joined})
+set_target_properties(fitline_static PROPERTIES OUTPUT_NAME fitline LINKER_LANGUAGE C)
+target_link_libraries(fitline_static PRIVATE ${dependencies})
+target_include_directories(fitline_static PUBLIC include)

@@ -1,0 +1,221 @@
+/* fitline: linear regression and gradient descent.
+ *
+ * Every call that can fail returns a status and, if `error` is not NULL, explains the failure there.
+ * A call that fails sets its `out` to NULL. Options may be NULL, which means the same as `{0}`.
+ * Destroy functions accept NULL. Text is UTF-8. A figure that has no meaning is NaN.
+ *
+ * The library keeps no global state. A handle serves one thread at a time, except through a const
+ * pointer, which threads may share. */
+#ifndef FITLINE_H
+#define FITLINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FITLINE_VERSION "0.1.0"
+#define FITLINE_API __attribute__((visibility("default")))
+
+/* ---- Basics --------------------------------------------------------------------------------- */
+
+typedef enum {
+    FITLINE_OK,
+    FITLINE_BAD_CALL, /* an argument, an option or the syntax of a formula is wrong */
+    FITLINE_BAD_DATA, /* the data, or a saved file, does not allow an answer */
+    FITLINE_NO_MEMORY,
+    FITLINE_IO,
+    FITLINE_CANCELLED /* a callback asked to stop */
+} fitline_status;
+
+typedef struct {
+    char message[1024]; /* written only on failure; safe to print on a terminal */
+} fitline_error;
+
+/* How a pass over rows is run. No field changes a result, but `instructions` may change its last bits. */
+typedef struct {
+    int threads;              /* 0: the cores that the process may use */
+    const char *instructions; /* "avx512", "avx2" or "portable"; NULL: the best that the processor has */
+    /* Called often, on the calling thread. `total` is 0 when unknown. Return false to cancel. */
+    bool (*progress)(void *context, int64_t done, int64_t total);
+    void *progress_context;
+} fitline_run;
+
+typedef enum { FITLINE_TEXT, FITLINE_JSON } fitline_format;
+
+/* Receives output in order, from one thread at a time. `write` returns 0, or an errno value. */
+typedef struct {
+    int (*write)(void *context, const char *bytes, size_t size);
+    void *context;
+} fitline_writer;
+
+FITLINE_API const char *fitline_version(void);
+/* The name of the best instruction set that this processor runs. */
+FITLINE_API const char *fitline_instructions(void);
+
+/* ---- Data ----------------------------------------------------------------------------------- */
+
+typedef struct fitline_data fitline_data;
+
+typedef enum { FITLINE_HEADER_DETECT, FITLINE_HEADER_PRESENT, FITLINE_HEADER_ABSENT } fitline_header;
+
+/* Whatever is left at zero is read off each file. */
+typedef struct {
+    char delimiter;        /* ' ' means runs of spaces and tabs */
+    char decimal;          /* '.' or ',' */
+    const char *thousands; /* the mark that groups digits; NULL: none is accepted */
+    fitline_header header;
+    bool fixed_skip;            /* false: find the title rows */
+    int64_t skip;               /* lines above the table; read only under fixed_skip */
+    const char *const *missing; /* more spellings of a missing value */
+    size_t missing_count;
+    const char *encoding; /* an iconv name; NULL: UTF-8 */
+} fitline_csv_options;
+
+/* One table from delimited files, plain, gzip or zstd. "-" is standard input. Copies its arguments. */
+FITLINE_API fitline_status fitline_data_from_files(const char *const *paths, size_t count,
+                                                   const fitline_csv_options *options, fitline_data **out,
+                                                   fitline_error *error);
+
+/* The same from bytes in memory, which it borrows until it is destroyed. Messages call it `name`. */
+FITLINE_API fitline_status fitline_data_from_bytes(const char *name, const char *bytes, size_t size,
+                                                   const fitline_csv_options *options, fitline_data **out,
+                                                   fitline_error *error);
+
+typedef enum {
+    FITLINE_DOUBLE, /* NaN is missing */
+    FITLINE_FLOAT,
+    FITLINE_STRING /* `const char *`; NULL and "" are missing */
+} fitline_type;
+
+typedef struct {
+    const char *name;
+    fitline_type type;
+    const void *values;
+    ptrdiff_t stride; /* elements from one row to the next; 0 means 1 */
+} fitline_column;
+
+/* A table over the caller's arrays, which it borrows until it is destroyed. Copies the names. */
+FITLINE_API fitline_status fitline_data_from_columns(const fitline_column *columns, size_t count,
+                                                     int64_t rows, fitline_data **out, fitline_error *error);
+
+typedef struct {
+    const void *x; /* rows by columns, with no gaps */
+    const void *y; /* one value for each row; NULL for data to predict on */
+    int64_t rows;
+    size_t columns;
+    fitline_type type; /* of both x and y */
+    bool column_major;
+} fitline_matrix;
+
+/* The same for a matrix, with columns named x1, x2, ... and y. */
+FITLINE_API fitline_status fitline_data_from_matrix(const fitline_matrix *matrix, fitline_data **out,
+                                                    fitline_error *error);
+
+FITLINE_API void fitline_data_destroy(fitline_data *data);
+
+/* ---- Least squares -------------------------------------------------------------------------- */
+
+typedef struct fitline_model fitline_model;
+
+typedef struct {
+    const char *weights; /* a column's name */
+    const char *where;   /* a condition on columns; other rows are ignored */
+    double level;        /* of confidence intervals; 0: 0.95 */
+    fitline_run run;
+} fitline_fit_options;
+
+typedef struct {
+    const char *term;
+    double estimate, std_error, t_value, p_value, conf_low, conf_high;
+} fitline_coefficient;
+
+typedef struct {
+    const char *response;
+    int64_t n, n_dropped, rank, df_residual;
+    size_t coefficient_count;
+    const fitline_coefficient *coefficients;
+    double sse, sigma, r_squared, adj_r_squared, f_statistic, f_p_value, log_likelihood, aic, bic;
+} fitline_summary;
+
+/* Fits `formula`; NULL fits the last column on all the others. The model does not refer to `data`. */
+FITLINE_API fitline_status fitline_fit(const char *formula, fitline_data *data,
+                                       const fitline_fit_options *options, fitline_model **out,
+                                       fitline_error *error);
+
+/* What these return lives as long as the model. An index past the last gives NULL. */
+FITLINE_API size_t fitline_model_response_count(const fitline_model *model);
+FITLINE_API const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response);
+FITLINE_API const char *fitline_model_warning(const fitline_model *model, size_t index);
+
+/* Writes the summary as a table for people, or as one JSON object. */
+FITLINE_API fitline_status fitline_model_write(const fitline_model *model, fitline_format format,
+                                               const fitline_writer *writer, fitline_error *error);
+
+/* Saving replaces `path` whole or not at all. */
+FITLINE_API fitline_status fitline_model_save(const fitline_model *model, const char *path,
+                                              fitline_error *error);
+FITLINE_API fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error);
+FITLINE_API void fitline_model_destroy(fitline_model *model);
+
+/* ---- Least squares in pieces ---------------------------------------------------------------- */
+
+typedef struct fitline_moments fitline_moments;
+
+/* Copies the formula, `weights` and `where`. The first data added fixes the columns and their kinds. */
+FITLINE_API fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
+                                                  fitline_moments **out, fitline_error *error);
+/* Adds every row of `data`. If the data is at fault, the moments are unchanged. */
+FITLINE_API fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
+                                               const fitline_run *run, fitline_error *error);
+/* Adds moments of the same model, matching levels by name. If they do not match, `into` is unchanged. */
+FITLINE_API fitline_status fitline_moments_merge(fitline_moments *into, const fitline_moments *from,
+                                                 fitline_error *error);
+/* Reads `level` and `run` from the options. More rows may be added afterwards. */
+FITLINE_API fitline_status fitline_moments_solve(const fitline_moments *moments,
+                                                 const fitline_fit_options *options, fitline_model **out,
+                                                 fitline_error *error);
+FITLINE_API fitline_status fitline_moments_save(const fitline_moments *moments, const char *path,
+                                                fitline_error *error);
+FITLINE_API fitline_status fitline_moments_load(const char *path, fitline_moments **out,
+                                                fitline_error *error);
+FITLINE_API void fitline_moments_destroy(fitline_moments *moments);
+
+/* ---- Prediction ----------------------------------------------------------------------------- */
+
+typedef enum { FITLINE_NO_INTERVAL, FITLINE_CONFIDENCE, FITLINE_PREDICTION } fitline_interval;
+
+typedef struct {
+    fitline_interval interval;
+    double level;      /* 0: 0.95 */
+    bool keep_columns; /* CSV output only: put the input's columns before the predictions */
+    fitline_run run;
+} fitline_predict_options;
+
+typedef struct {
+    int64_t rows;
+    int64_t incomplete;  /* rows that lack a predictor */
+    int64_t inestimable; /* rows that break a dependency for which a term was dropped */
+} fitline_predict_counts;
+
+/* Fills `values` row by row: for each response the fit and, with an interval, its lower and upper end.
+ * `capacity` is the number of rows that `values` has room for. `counts` may be NULL. */
+FITLINE_API fitline_status fitline_predict(const fitline_model *model, fitline_data *data,
+                                           const fitline_predict_options *options, double *values,
+                                           int64_t capacity, fitline_predict_counts *counts,
+                                           fitline_error *error);
+
+/* Streams the same figures as CSV (FITLINE_TEXT) or JSON, in constant memory. */
+FITLINE_API fitline_status fitline_predict_write(const fitline_model *model, fitline_data *data,
+                                                 const fitline_predict_options *options,
+                                                 fitline_format format, const fitline_writer *writer,
+                                                 fitline_predict_counts *counts, fitline_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/unicode.h"
+
+void fl_explain(fitline_error *error, const char *format, ...) {
+    if (!error)
+        return;
+    /* An argument may be the message that this one replaces. */
+    fitline_error fresh;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    *error = fresh;
+}
+
+void fl_explain_errno(fitline_error *error, int code, const char *action, const char *path) {
+    char reason[128];
+    fl_explain(error, "cannot %s %s: %s", action, fl_show_path(path).text,
+               strerror_r(code, reason, sizeof reason));
+}

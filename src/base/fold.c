@@ -1,0 +1,142 @@
+#include "base/fold.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+
+enum { WORKER_STACK_BYTES = 1 << 20 };
+
+typedef struct {
+    bool is_worked;
+    fitline_status status;
+    fitline_error error;
+} slot_state;
+
+typedef struct {
+    const fl_fold *fold;
+    slot_state *slots;
+    size_t slot_count;
+    pthread_mutex_t lock; /* guards everything below, and `is_worked` */
+    pthread_cond_t slot_freed;
+    int64_t started, committed;
+    size_t workers_joined;
+    bool is_committing, is_over;
+    fitline_status status;
+    fitline_error *error;
+} shared_state;
+
+size_t fl_fold_workers(const fitline_run *run, int64_t tasks) {
+    if (tasks <= 1)
+        return 1;
+    int threads = run ? run->threads : 0;
+    if (threads <= 0) {
+        cpu_set_t cores;
+        threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    }
+    return fl_min(fl_min((size_t)threads, FL_MAX_THREADS), (size_t)tasks);
+}
+
+static void end_fold(shared_state *shared, fitline_status status, const char *message) {
+    if (shared->is_over)
+        return;
+    shared->is_over = true;
+    shared->status = status;
+    if (status != FITLINE_OK)
+        fl_explain(shared->error, "%s", message);
+    pthread_cond_broadcast(&shared->slot_freed);
+}
+
+static fl_task task_at(const shared_state *shared, int64_t index, size_t worker) {
+    return (fl_task){.index = index, .worker = worker, .slot = (size_t)index % shared->slot_count};
+}
+
+/* Called with the lock held. Whoever finds the oldest task worked commits it, and those after it. */
+static void commit_worked_tasks(shared_state *shared, size_t worker) {
+    const fl_fold *fold = shared->fold;
+    while (!shared->is_committing && !shared->is_over) {
+        fl_task task = task_at(shared, shared->committed, worker);
+        slot_state *slot = &shared->slots[task.slot];
+        if (!slot->is_worked)
+            return;
+        task.status = slot->status;
+        if (fold->commit && (slot->status == FITLINE_OK || fold->commits_failures)) {
+            shared->is_committing = true;
+            pthread_mutex_unlock(&shared->lock);
+            slot->status = fold->commit(fold->context, &task, &slot->error);
+            pthread_mutex_lock(&shared->lock);
+            shared->is_committing = false;
+        }
+        slot->is_worked = false;
+        shared->committed++;
+        pthread_cond_broadcast(&shared->slot_freed);
+        if (slot->status != FITLINE_OK || task.is_last)
+            end_fold(shared, slot->status, slot->error.message);
+    }
+}
+
+static void work_tasks(shared_state *shared, size_t worker) {
+    const fl_fold *fold = shared->fold;
+    pthread_mutex_lock(&shared->lock);
+    while (!shared->is_over && shared->started < fold->tasks) {
+        if (shared->started - shared->committed >= (int64_t)shared->slot_count) {
+            pthread_cond_wait(&shared->slot_freed, &shared->lock);
+            continue;
+        }
+        fl_task task = task_at(shared, shared->started++, worker);
+        slot_state *slot = &shared->slots[task.slot];
+        pthread_mutex_unlock(&shared->lock);
+        slot->status = fold->work(fold->context, &task, &slot->error);
+        bool is_cancelled = worker == 0 && fold->keep_going && !fold->keep_going(fold->context);
+        pthread_mutex_lock(&shared->lock);
+        slot->is_worked = true;
+        if (is_cancelled)
+            end_fold(shared, FITLINE_CANCELLED, "cancelled");
+        commit_worked_tasks(shared, worker);
+    }
+    pthread_mutex_unlock(&shared->lock);
+}
+
+static void *run_helper(void *argument) {
+    shared_state *shared = argument;
+    pthread_mutex_lock(&shared->lock);
+    size_t worker = ++shared->workers_joined;
+    pthread_mutex_unlock(&shared->lock);
+    work_tasks(shared, worker);
+    return NULL;
+}
+
+/* Returns how many started. Fewer threads give the same result, so a refusal is no failure. */
+static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t count) {
+    pthread_attr_t attributes;
+    if (count == 0 || pthread_attr_init(&attributes) != 0)
+        return 0;
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+    size_t started = 0;
+    while (started < count && pthread_create(&threads[started], &attributes, run_helper, shared) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+fitline_status fl_fold_run(const fl_fold *fold, fitline_error *error) {
+    fl_arena arena = {0};
+    shared_state shared = {.fold = fold,
+                           .slot_count = fold->workers == 1 ? 1 : fold->workers * FL_SLOTS_PER_WORKER,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .slot_freed = PTHREAD_COND_INITIALIZER,
+                           .error = error};
+    shared.slots = FL_NEW(&arena, slot_state, shared.slot_count);
+    if (!shared.slots)
+        return fl_no_memory(error);
+    pthread_t threads[FL_MAX_THREADS];
+    size_t helpers = start_helpers(&shared, threads, fold->workers - 1);
+    work_tasks(&shared, 0);
+    for (size_t i = 0; i < helpers; i++)
+        pthread_join(threads[i], NULL);
+    pthread_cond_destroy(&shared.slot_freed);
+    pthread_mutex_destroy(&shared.lock);
+    fl_arena_free(&arena);
+    return shared.status;
+}

@@ -1,0 +1,54 @@
+#include "base/json.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+json_t *fl_json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *fl_json_append(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *fl_json_numbers(const double *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = fl_json_append(array, fl_json_number(values[i]));
+    return array;
+}
+
+json_t *fl_json_strings(const char *const *strings, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = fl_json_append(array, json_string(strings[i]));
+    return array;
+}
+
+json_t *fl_json_names(const fl_names *names) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < names->count; i++)
+        array = fl_json_append(array, json_string(names->entries[i].text));
+    return array;
+}
+
+static int collect(const char *bytes, size_t size, void *context) {
+    fl_text *text = context;
+    fl_text_add_bytes(text, bytes, size);
+    return text->failed ? -1 : 0;
+}
+
+fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error) {
+    fl_text text = {0};
+    if (!value || json_dump_callback(value, collect, &text, JSON_INDENT(2)) != 0)
+        text.failed = true;
+    json_decref(value);
+    fl_text_add(&text, "\n");
+    fitline_status status = fl_text_flush(&text, writer, error);
+    fl_text_free(&text);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* What the project adds to Jansson. */
+#ifndef FL_JSON_H
+#define FL_JSON_H
+
+#include <jansson.h>
+
+#include "base/warnings.h"
+
+/* These return NULL when memory runs out, as Jansson's do; json_pack("o") passes that on. */
+json_t *fl_json_number(double value); /* null where there is no finite value */
+json_t *fl_json_numbers(const double *values, size_t count);
+json_t *fl_json_strings(const char *const *strings, size_t count);
+json_t *fl_json_names(const fl_names *names);
+
+/* Appends `item` and returns the array; if either is NULL, releases both and returns NULL. */
+json_t *fl_json_append(json_t *array, json_t *item);
+
+/* Writes `value`, which may be NULL after a failed allocation, and a line end. Releases it. */
+fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error);
+
+#endif

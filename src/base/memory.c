@@ -1,0 +1,179 @@
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 64, WORD_BYTES = 16, HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Under AddressSanitizer every object gets a chunk of its own, so that overruns are caught. */
+#ifdef FL_SANITIZE
+enum { SHARED_CHUNK_BYTES = 0 };
+#else
+enum { SHARED_CHUNK_BYTES = 8192 };
+#endif
+
+struct fl_arena_chunk {
+    struct fl_arena_chunk *next;
+};
+
+struct fl_arena_cleanup {
+    struct fl_arena_cleanup *next;
+    void (*cleanup)(void *object);
+    void *object;
+};
+
+static size_t gap_to_alignment(const char *address, size_t alignment) {
+    return -(uintptr_t)address & (alignment - 1);
+}
+
+static char *add_chunk(fl_arena *arena, size_t bytes) {
+    struct fl_arena_chunk *chunk = calloc(1, LINE_BYTES + bytes);
+    if (!chunk) {
+        arena->failed = true;
+        return NULL;
+    }
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    char *start = (char *)(chunk + 1);
+    start += gap_to_alignment(start, LINE_BYTES);
+    /* Faulting a large matrix in small pages takes longer than filling it. */
+    if (bytes >= 2 * (size_t)HUGE_PAGE_BYTES) {
+        size_t gap = gap_to_alignment(start, HUGE_PAGE_BYTES);
+        madvise(start + gap, (bytes - gap) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    }
+    return start;
+}
+
+void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) {
+        arena->failed = true;
+        return NULL;
+    }
+    if (bytes >= SHARED_CHUNK_BYTES / 4)
+        return add_chunk(arena, bytes);
+    size_t gap = gap_to_alignment(arena->free, bytes >= LINE_BYTES ? LINE_BYTES : WORD_BYTES);
+    if (gap + bytes >= arena->free_bytes) {
+        char *fresh = add_chunk(arena, SHARED_CHUNK_BYTES);
+        if (!fresh)
+            return NULL;
+        arena->free = fresh;
+        arena->free_bytes = SHARED_CHUNK_BYTES;
+        gap = 0;
+    }
+    char *object = arena->free + gap;
+    arena->free += gap + bytes;
+    arena->free_bytes -= gap + bytes;
+    return object;
+}
+
+char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size) {
+    char *copy = FL_NEW(arena, char, size + 1);
+    if (copy && size)
+        memcpy(copy, bytes, size);
+    return copy;
+}
+
+char *fl_arena_string(fl_arena *arena, const char *text) {
+    return text ? fl_arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+char *fl_arena_format(fl_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = FL_NEW(arena, char, size);
+    if (text) {
+        va_start(arguments, format);
+        vsnprintf(text, size, format, arguments);
+        va_end(arguments);
+    }
+    return text;
+}
+
+void fl_arena_defer(fl_arena *arena, void (*cleanup)(void *object), void *object) {
+    struct fl_arena_cleanup *entry = FL_NEW(arena, struct fl_arena_cleanup, 1);
+    if (!entry) {
+        cleanup(object);
+        return;
+    }
+    *entry = (struct fl_arena_cleanup){.next = arena->cleanups, .cleanup = cleanup, .object = object};
+    arena->cleanups = entry;
+}
+
+bool fl_arena_reserve(fl_arena *arena, void *array, size_t *capacity, size_t needed, size_t size) {
+    if (needed <= *capacity)
+        return true;
+    size_t larger = fl_max(fl_max(needed, 2 * *capacity), 4);
+    void *fresh = fl_arena_allocate(arena, larger, size);
+    if (!fresh)
+        return false;
+    void *old;
+    memcpy(&old, array, sizeof old);
+    if (*capacity)
+        memcpy(fresh, old, *capacity * size);
+    memcpy(array, &fresh, sizeof fresh);
+    *capacity = larger;
+    return true;
+}
+
+void fl_arena_free(fl_arena *arena) {
+    for (struct fl_arena_cleanup *entry = arena->cleanups; entry; entry = entry->next)
+        entry->cleanup(entry->object);
+    struct fl_arena_chunk *chunk = arena->chunks;
+    *arena = (fl_arena){0};
+    while (chunk) {
+        struct fl_arena_chunk *next = chunk->next;
+        free(chunk);
+        chunk = next;
+    }
+}
+
+void *fl_owner_create(size_t size) {
+    fl_arena arena = {0};
+    fl_arena *owner = fl_arena_allocate(&arena, 1, size);
+    if (owner)
+        *owner = arena;
+    return owner;
+}
+
+void fl_owner_destroy(void *owner) {
+    if (owner)
+        fl_arena_free(owner);
+}
+
+static double allowed_bytes(void) {
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
+        bytes = fmin(bytes, (double)cap.rlim_cur);
+    FILE *container_cap = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (container_cap) {
+        char line[32];
+        if (fgets(line, sizeof line, container_cap) && line[0] != 'm') /* "max" is no cap */
+            bytes = fmin(bytes, (double)strtoull(line, NULL, 10));
+        fclose(container_cap);
+    }
+    return bytes;
+}
+
+fitline_status fl_check_memory(double bytes, const char *job, fitline_error *error) {
+    const double megabyte = 1 << 20;
+    if (bytes < 16 * megabyte)
+        return FITLINE_OK;
+    double allowed = allowed_bytes();
+    if (bytes <= allowed)
+        return FITLINE_OK;
+    return fl_fail(error, FITLINE_NO_MEMORY,
+                   "%s needs %" PRId64 " MB of memory, and this process may use %" PRId64
+                   " MB; use fewer terms or levels",
+                   job, (int64_t)(bytes / megabyte), (int64_t)(allowed / megabyte));
+}

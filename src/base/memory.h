@@ -1,0 +1,58 @@
+/* Allocation: arenas that free everything at once, and arrays that grow. */
+#ifndef FL_MEMORY_H
+#define FL_MEMORY_H
+
+#include "base/error.h"
+
+/* Starts as {0}. `failed` stays set after any failure, so that one check can follow many allocations. */
+typedef struct {
+    struct fl_arena_chunk *chunks;
+    struct fl_arena_cleanup *cleanups;
+    char *free;
+    size_t free_bytes;
+    bool failed;
+} fl_arena;
+
+/* Zeroed memory; 64-byte aligned when it is 64 bytes or more. NULL on failure. */
+void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size);
+#define FL_NEW(arena, type, count) ((type *)fl_arena_allocate(arena, count, sizeof(type)))
+
+/* A copy with a terminating zero. fl_arena_string passes NULL through. */
+char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size);
+char *fl_arena_string(fl_arena *arena, const char *text);
+FL_PRINTF(2) char *fl_arena_format(fl_arena *arena, const char *format, ...);
+
+/* Calls `cleanup(object)` when the arena is freed, last in first out. */
+void fl_arena_defer(fl_arena *arena, void (*cleanup)(void *object), void *object);
+
+/* Makes room for `needed` elements in an array from this arena, keeping its contents. `array` is the
+ * address of the array's pointer. Outgrown copies stay until the arena is freed, so their sum is
+ * less than the final size. */
+bool fl_arena_reserve(fl_arena *arena, void *array, size_t *capacity, size_t needed, size_t size);
+#define FL_RESERVE(arena, array, capacity, needed)                                                           \
+    fl_arena_reserve(arena, &(array), &(capacity), needed, sizeof *(array))
+
+void fl_arena_free(fl_arena *arena);
+
+#define fl_arena_status(arena, error) ((arena)->failed ? fl_no_memory(error) : FITLINE_OK)
+
+/* A zeroed object that owns the arena it lives in; the arena must be its first member. */
+void *fl_owner_create(size_t size);
+void fl_owner_destroy(void *owner);
+
+/* Refuses a job that needs more bytes than the machine, or a cap on the process, allows. */
+fitline_status fl_check_memory(double bytes, const char *job, fitline_error *error);
+
+static inline size_t fl_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t fl_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t fl_round_up(size_t value, size_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+#endif

@@ -1,0 +1,66 @@
+#include "base/names.h"
+
+#include <string.h>
+
+static uint64_t mix(uint64_t state, uint64_t word) {
+    state = (state ^ word) * 0x9e3779b97f4a7c15u;
+    return state ^ state >> 32;
+}
+
+static uint32_t hash_of(const char *bytes, size_t size) {
+    uint64_t state = size;
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), bytes += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, bytes, sizeof word);
+        state = mix(state, word);
+    }
+    uint64_t rest = 0;
+    for (size_t i = 0; i < size; i++)
+        rest = rest << 8 | (unsigned char)bytes[i];
+    return (uint32_t)mix(mix(state, rest), 0);
+}
+
+/* The bucket that holds the string, or the empty one where it belongs. */
+static uint32_t *bucket_for(const fl_names *names, const char *bytes, size_t size, uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        uint32_t *bucket = &names->buckets[at & (names->bucket_count - 1)];
+        if (*bucket == 0)
+            return bucket;
+        const fl_name *entry = &names->entries[*bucket - 1];
+        if (entry->hash == hash && entry->size == size && memcmp(entry->text, bytes, size) == 0)
+            return bucket;
+    }
+}
+
+static bool add_buckets(fl_names *names) {
+    size_t count = fl_max(16, 2 * names->bucket_count);
+    uint32_t *buckets = FL_NEW(names->arena, uint32_t, count);
+    if (!buckets)
+        return false;
+    names->buckets = buckets;
+    names->bucket_count = count;
+    for (uint32_t i = 0; i < names->count; i++) {
+        const fl_name *entry = &names->entries[i];
+        *bucket_for(names, entry->text, entry->size, entry->hash) = i + 1;
+    }
+    return true;
+}
+
+uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size) {
+    return names->count ? *bucket_for(names, bytes, size, hash_of(bytes, size)) - 1 : FL_NO_NAME;
+}
+
+uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size) {
+    if (2 * names->count >= names->bucket_count && !add_buckets(names))
+        return FL_NO_NAME;
+    uint32_t hash = hash_of(bytes, size);
+    uint32_t *bucket = bucket_for(names, bytes, size, hash);
+    if (*bucket == 0) {
+        const char *copy = fl_arena_copy(names->arena, bytes, size);
+        if (!copy || !FL_RESERVE(names->arena, names->entries, names->capacity, names->count + 1))
+            return FL_NO_NAME;
+        names->entries[names->count++] = (fl_name){.text = copy, .size = (uint32_t)size, .hash = hash};
+        *bucket = (uint32_t)names->count;
+    }
+    return *bucket - 1;
+}

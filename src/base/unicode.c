@@ -1,0 +1,189 @@
+#include "base/unicode.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum { SHOWN_BYTES = 80, SHOWN_PATH_BYTES = 200, COMPARED_POINTS = 64 };
+
+/* The length of the first character. An invalid byte counts as one, with a negative code point. */
+static size_t next_point(const char *bytes, size_t size, int32_t *point) {
+    utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)bytes, (utf8proc_ssize_t)size, point);
+    return length > 0 ? (size_t)length : 1;
+}
+
+static bool is_ascii(const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)bytes[i] >= 0x80)
+            return false;
+    return true;
+}
+
+bool fl_is_utf8(const char *bytes, size_t size) {
+    for (size_t at = 0; at < size;) {
+        int32_t point;
+        at += next_point(bytes + at, size - at, &point);
+        if (point <= 0)
+            return false;
+    }
+    return true;
+}
+
+/* Other punctuation tells levels apart, as in the grades A and A- or the languages C and C#. */
+static bool ends_a_phrase(int32_t point) {
+    const int32_t ideographic_stop = 0x3002;
+    return point == ideographic_stop || (point > 0 && point < 0x80 && strchr(".,;:!? ", point));
+}
+
+static size_t without_final_punctuation(const char *bytes, size_t size) {
+    size_t kept = 0;
+    for (size_t at = 0; at < size;) {
+        int32_t point;
+        at += next_point(bytes + at, size - at, &point);
+        if (!ends_a_phrase(point))
+            kept = at;
+    }
+    return kept;
+}
+
+void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal_form form) {
+    if (form == FL_COMPOSED && is_ascii(bytes, size)) {
+        fl_text_add_bytes(text, bytes, size);
+        return;
+    }
+    unsigned options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    options |= form != FL_COMPOSED ? UTF8PROC_CASEFOLD : 0;
+    options |= form == FL_LOOSE ? UTF8PROC_COMPAT : 0;
+    uint8_t *mapped = NULL;
+    utf8proc_ssize_t length =
+        utf8proc_map((const uint8_t *)bytes, (utf8proc_ssize_t)size, &mapped, (utf8proc_option_t)options);
+    if (length < 0) {
+        text->failed = true;
+        return;
+    }
+    const char *normal = (const char *)mapped;
+    fl_text_add_bytes(text, normal,
+                      form == FL_LOOSE ? without_final_punctuation(normal, (size_t)length) : (size_t)length);
+    free(mapped);
+}
+
+char *fl_normalize(fl_arena *arena, const char *string, fl_normal_form form) {
+    fl_text text = {0};
+    fl_text_add_normal(&text, string, strlen(string), form);
+    return fl_text_finish(&text, arena);
+}
+
+static bool is_control(int32_t point) {
+    bool reorders_text = (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    return point < 0x20 || (point >= 0x7f && point < 0xa0) || reorders_text;
+}
+
+/* Writes the first character in printable form, and returns the bytes of input that it took. */
+static size_t printable_character(const char *bytes, size_t size, char out[static 12]) {
+    int32_t point;
+    size_t length = next_point(bytes, size, &point);
+    if (!is_control(point)) {
+        memcpy(out, bytes, length);
+        out[length] = '\0';
+    } else if (point == '\n' || point == '\r' || point == '\t')
+        snprintf(out, 12, "\\%c", point == '\n' ? 'n' : point == '\r' ? 'r' : 't');
+    else if (length == 1)
+        snprintf(out, 12, "\\x%02x", (unsigned char)bytes[0]);
+    else
+        snprintf(out, 12, "\\u%04x", (unsigned)point);
+    return length;
+}
+
+void fl_text_add_printable(fl_text *text, const char *bytes, size_t size) {
+    for (size_t at = 0; at < size;) {
+        char character[12];
+        at += printable_character(bytes + at, size - at, character);
+        fl_text_add(text, character);
+    }
+}
+
+static fl_shown show(const char *prefix, const char *bytes, size_t size, size_t most) {
+    fl_shown shown;
+    char *end = stpcpy(shown.text, prefix);
+    size_t at = 0;
+    while (at < size && end < shown.text + most) {
+        at += printable_character(bytes + at, size - at, end);
+        end += strlen(end);
+    }
+    stpcpy(end, at < size ? "..." : "");
+    return shown;
+}
+
+fl_shown fl_show_bytes(const char *bytes, size_t size) {
+    return show("", bytes, size, SHOWN_BYTES);
+}
+
+fl_shown fl_show(const char *string) {
+    return fl_show_bytes(string, strlen(string));
+}
+
+fl_shown fl_show_path(const char *path) {
+    size_t size = strlen(path);
+    size_t from = size > SHOWN_PATH_BYTES ? size - SHOWN_PATH_BYTES : 0;
+    while (from && (path[from] & 0xc0) == 0x80)
+        from++;
+    return show(from ? "..." : "", path + from, size - from, SHOWN_PATH_BYTES + 16);
+}
+
+size_t fl_display_width(const char *bytes, size_t size) {
+    size_t width = 0;
+    for (size_t at = 0; at < size;) {
+        int32_t point;
+        at += next_point(bytes + at, size - at, &point);
+        width += point < 0 ? 1 : (size_t)utf8proc_charwidth(point);
+    }
+    return width;
+}
+
+static size_t lowercase_points(const char *string, int32_t points[static COMPARED_POINTS]) {
+    size_t size = strlen(string);
+    size_t count = 0;
+    for (size_t at = 0; at < size && count < COMPARED_POINTS; count++) {
+        at += next_point(string + at, size - at, &points[count]);
+        points[count] = points[count] < 0 ? -1 : utf8proc_tolower(points[count]);
+    }
+    return count;
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours. */
+static size_t edit_distance(const int32_t *a, size_t a_count, const int32_t *b, size_t b_count) {
+    uint8_t cost[COMPARED_POINTS + 1][COMPARED_POINTS + 1];
+    for (size_t i = 0; i <= a_count; i++)
+        for (size_t j = 0; j <= b_count; j++) {
+            size_t best = fl_max(i, j);
+            if (i > 0 && j > 0) {
+                best = fl_min(cost[i - 1][j], cost[i][j - 1]) + 1;
+                best = fl_min(best, cost[i - 1][j - 1] + (size_t)(a[i - 1] != b[j - 1]));
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = fl_min(best, cost[i - 2][j - 2] + (size_t)1);
+            cost[i][j] = (uint8_t)best;
+        }
+    return cost[a_count][b_count];
+}
+
+const char *fl_nearest_name(const char *wanted, const char *const *names, size_t count) {
+    int32_t typed[COMPARED_POINTS];
+    size_t typed_count = lowercase_points(wanted, typed);
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (!names[i])
+            continue;
+        int32_t name[COMPARED_POINTS];
+        size_t name_count = lowercase_points(names[i], name);
+        size_t distance = edit_distance(typed, typed_count, name, name_count);
+        bool is_start = typed_count >= 3 && distance + typed_count == name_count;
+        if (distance < least && (2 * distance <= fl_max(typed_count, name_count) || is_start)) {
+            least = distance;
+            nearest = names[i];
+        }
+    }
+    return nearest;
+}

@@ -1,0 +1,5 @@
+#include "fitline.h"
+
+const char *fitline_version(void) {
+    return FITLINE_VERSION;
+}

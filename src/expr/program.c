@@ -1,0 +1,196 @@
+#include "expr/program.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/unicode.h"
+
+typedef struct {
+    fl_arena *arena;
+    const fl_syntax *syntax;
+    const fl_binder *binder;
+    fl_program *program;
+    size_t waiting;
+    fitline_error *error;
+} compiler;
+
+static fitline_status compile_node(compiler *c, const fl_node *node, const fl_node *other);
+
+bool fl_is_named_constant(const fl_node *node, double *value) {
+    static const struct {
+        const char *name;
+        double value;
+    } constants[] = {{"pi", M_PI}, {"TRUE", 1}, {"FALSE", 0}};
+    for (size_t i = 0; i < FL_COUNT(constants); i++)
+        if (fl_node_is(node, FL_NODE_NAME, constants[i].name)) {
+            if (value)
+                *value = constants[i].value;
+            return true;
+        }
+    return false;
+}
+
+static fitline_status emit(compiler *c, fl_instruction step) {
+    fl_program *program = c->program;
+    if (!FL_RESERVE(c->arena, program->steps, program->capacity, program->count + 1))
+        return fl_no_memory(c->error);
+    program->steps[program->count++] = step;
+    c->waiting = c->waiting + 1 - (size_t)fl_operations[step.op].operands;
+    program->depth = fl_max(program->depth, c->waiting);
+    return FITLINE_OK;
+}
+
+static size_t last_step(const compiler *c) {
+    return c->program->count - 1;
+}
+
+/* Applies `op` to step `a` and the last step. */
+static fitline_status emit_operation(compiler *c, fl_op op, size_t a, const fl_node *node) {
+    return emit(c, (fl_instruction){.op = op, .a = a, .b = last_step(c), .node = node});
+}
+
+static fitline_status fail_unknown(const compiler *c, const fl_node *node) {
+    const char *problem = "has no meaning here";
+    const char *nearest = NULL;
+    if (node->kind == FL_NODE_STRING)
+        problem = "is text, which can only be compared with a column; a name goes in backquotes";
+    if (node->kind == FL_NODE_CALL) {
+        const char *names[FL_OP_COUNT];
+        for (size_t op = 0; op < FL_OP_COUNT; op++)
+            names[op] = fl_operations[op].name;
+        problem = "is not a function that can be used here";
+        nearest = strcmp(node->text, "ln") == 0 ? "log" : fl_nearest_name(node->text, names, FL_OP_COUNT);
+    }
+    if (fl_node_is(node, FL_NODE_BINARY, "="))
+        nearest = "==";
+    return fl_syntax_fail(c->syntax, node->offset, c->error, FITLINE_BAD_CALL, "'%s' %s%s%s%s",
+                          fl_show(node->text).text, problem, nearest ? "; did you mean " : "",
+                          nearest ? nearest : "", nearest ? "?" : "");
+}
+
+static fitline_status compile_bound(compiler *c, const fl_node *node, const fl_node *other) {
+    fl_instruction step = {.op = FL_OP_COUNT, .node = node};
+    FL_TRY(c->binder->bind(c->binder->context, node, other, &step, c->error));
+    if (step.op == FL_OP_COUNT && fl_is_named_constant(node, &step.constant))
+        step.op = FL_OP_CONSTANT;
+    return step.op == FL_OP_COUNT ? fail_unknown(c, node) : emit(c, step);
+}
+
+/* log(x, base) is log(x) / log(base). The first argument is already compiled. */
+static fitline_status compile_log_with_base(compiler *c, const fl_node *call) {
+    const fl_node *base = call->right->next;
+    FL_TRY(emit_operation(c, FL_OP_LOG, last_step(c), call));
+    size_t numerator = last_step(c);
+    FL_TRY(compile_node(c, fl_node_is(base, FL_NODE_ARGUMENT, "base") ? base->right : base, NULL));
+    FL_TRY(emit_operation(c, FL_OP_LOG, last_step(c), call));
+    return emit_operation(c, FL_OP_DIVIDE, numerator, call);
+}
+
+static fitline_status compile_call(compiler *c, const fl_node *call) {
+    size_t count = fl_argument_count(call);
+    if (fl_node_is(call, FL_NODE_CALL, "I") && count == 1)
+        return compile_node(c, call->right, NULL);
+    bool is_parallel = fl_node_is(call, FL_NODE_CALL, "pmin") || fl_node_is(call, FL_NODE_CALL, "pmax");
+    fl_op op = fl_find_operation(call->text + is_parallel, 0);
+    if (op == FL_OP_COUNT)
+        return compile_bound(c, call, NULL);
+    bool takes_many = fl_operations[op].operands == 2;
+    bool has_base = op == FL_OP_LOG && count == 2;
+    if (!has_base && (takes_many ? count < 2 : count != 1))
+        return fl_syntax_fail(c->syntax, call->offset, c->error, FITLINE_BAD_CALL, "%s takes %s", call->text,
+                              takes_many ? "two or more arguments" : "one argument");
+    FL_TRY(compile_node(c, call->right, NULL));
+    if (has_base)
+        return compile_log_with_base(c, call);
+    if (!takes_many)
+        return emit_operation(c, op, last_step(c), call);
+    for (const fl_node *argument = call->right->next; argument; argument = argument->next) {
+        size_t so_far = last_step(c);
+        FL_TRY(compile_node(c, argument, NULL));
+        FL_TRY(emit_operation(c, op, so_far, call));
+    }
+    return FITLINE_OK;
+}
+
+static bool is_comparison(const fl_node *node) {
+    fl_op op = fl_find_operation(node->text, 2);
+    return op >= FL_OP_LESS && op <= FL_OP_NOT_EQUAL;
+}
+
+/* The left operand is already compiled. */
+static fitline_status compile_binary(compiler *c, const fl_node *node) {
+    fl_op op = fl_find_operation(node->text, 2);
+    if (op == FL_OP_COUNT)
+        return fail_unknown(c, node);
+    if (is_comparison(node) && node->left->kind == FL_NODE_BINARY && is_comparison(node->left))
+        return fl_syntax_fail(c->syntax, node->offset, c->error, FITLINE_BAD_CALL,
+                              "comparisons do not chain; join them with &");
+    size_t left = last_step(c);
+    FL_TRY(compile_node(c, node->right, is_comparison(node) ? node->left : NULL));
+    return emit_operation(c, op, left, node);
+}
+
+static fitline_status compile_operand(compiler *c, const fl_node *node, const fl_node *other) {
+    switch (node->kind) {
+    case FL_NODE_NUMBER:
+        return emit(c, (fl_instruction){.op = FL_OP_CONSTANT, .constant = node->number, .node = node});
+    case FL_NODE_NAME:
+    case FL_NODE_STRING:
+        return compile_bound(c, node, other ? fl_ungrouped(other) : NULL);
+    case FL_NODE_GROUP:
+        return compile_node(c, node->right, other);
+    case FL_NODE_CALL:
+        return compile_call(c, node);
+    case FL_NODE_UNARY:
+        FL_TRY(compile_node(c, node->right, NULL));
+        if (node->text[0] == '+')
+            return FITLINE_OK;
+        return emit_operation(c, fl_find_operation(node->text, 1), last_step(c), node);
+    default:
+        return fl_syntax_fail(
+            c->syntax, node->offset, c->error, FITLINE_BAD_CALL,
+            "there is no argument named '%s'; to compare, write ==", fl_show(node->text).text);
+    }
+}
+
+static fitline_status compile_node(compiler *c, const fl_node *node, const fl_node *other) {
+    const fl_node *at = fl_leftmost(node);
+    if (at != node)
+        other = is_comparison(at->parent) ? at->parent->right : NULL;
+    FL_TRY(compile_operand(c, at, other));
+    while (at != node) {
+        at = at->parent;
+        FL_TRY(compile_binary(c, at));
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fl_compile(fl_arena *arena, const fl_syntax *syntax, const fl_node *node,
+                          const fl_binder *binder, fl_program *program, fitline_error *error) {
+    *program = (fl_program){0};
+    compiler c = {.arena = arena, .syntax = syntax, .binder = binder, .program = program, .error = error};
+    return compile_node(&c, node, NULL);
+}
+
+void fl_program_run(const fl_program *program, const double *const *inputs, size_t rows, double *scratch,
+                    double *out) {
+    /* Each level of nesting leaves at most one value waiting. */
+    const double *waiting[FL_MAX_NESTING + 1] = {out};
+    size_t count = 0;
+    for (size_t i = 0; i < program->count; i++) {
+        const fl_instruction *step = &program->steps[i];
+        size_t operands = (size_t)fl_operations[step->op].operands;
+        count -= operands;
+        double *result = count == 0 ? out : scratch + count * rows;
+        if (step->op == FL_OP_CONSTANT) {
+            for (size_t row = 0; row < rows; row++)
+                result[row] = step->constant;
+        } else if (operands) {
+            fl_operations[step->op].apply(rows, waiting[count], waiting[count + operands - 1], result);
+        }
+        waiting[count++] = step->op == FL_OP_INPUT ? inputs[step->input] : result;
+    }
+    if (waiting[0] != out)
+        memcpy(out, waiting[0], rows * sizeof *out);
+}

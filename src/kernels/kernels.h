@@ -1,0 +1,141 @@
+/* The hot loops. Each is built for every instruction set, and reached through this table. */
+#ifndef FL_KERNELS_H
+#define FL_KERNELS_H
+
+#include "base/dd.h"
+
+enum {
+    FL_MAX_LANES = 8,     /* doubles in the widest vector */
+    FL_TEXT_MARGIN = 128, /* readable bytes that the text kernels need before and after their text */
+    FL_SUM_ROWS = 256,    /* the most rows in one call of add_products */
+    FL_SUM_MARGIN = 4,    /* elements that add_products may touch past the end of a row of sums */
+    FL_LEAST_POWER = -280,
+    FL_POWER_COUNT = 561,
+    FL_ELIMINATION_ROWS = 4
+};
+
+/* ---- Text ---- */
+
+typedef struct {
+    const char *text; /* starts at the start of a row, and has zeros in its margins */
+    size_t size;
+    char delimiter;  /* ' ' means runs of spaces and tabs, of which the first ends the field */
+    size_t capacity; /* scanning stops once this many fields have ended */
+    /* Results. Each array has room for capacity + FL_TEXT_MARGIN entries. */
+    int32_t *field_ends; /* the offset of each delimiter and line end; of CRLF, the LF */
+    int32_t *row_ends;   /* for each line end, its index in field_ends */
+    size_t field_count, row_count;
+    size_t scanned;       /* bytes; less than `size` if it stopped early */
+    ptrdiff_t open_quote; /* the offset of a quote that is unclosed at `scanned`, or -1 */
+    bool is_malformed;    /* it stopped at a quote that closes `open_quote` in mid-field, on a later line */
+    bool has_returns, has_quotes, has_quoted_breaks;
+} fl_scan;
+
+/* Cells of one column, as offsets into a text. Each array has room for `count` rounded up to 64. */
+typedef struct {
+    const char *text;
+    int32_t *begin, *end;
+    size_t count;
+} fl_spans;
+
+/* 10^(FL_LEAST_POWER + i), to about 30 digits. */
+typedef struct {
+    double hi[FL_POWER_COUNT], lo[FL_POWER_COUNT];
+} fl_powers_of_ten;
+
+void fl_powers_of_ten_fill(fl_powers_of_ten *powers);
+
+typedef struct {
+    char decimal;
+    bool exponents; /* whether to look for them, which takes longer */
+    const fl_powers_of_ten *powers;
+} fl_number_syntax;
+
+/* ---- Sums of products ---- */
+
+/* Columns of values, and optionally their low words. Each column is padded with zeros to a multiple of
+ * FL_MAX_LANES rows. */
+typedef struct {
+    size_t count;
+    const double *const *hi, *const *lo;
+    const double *norms; /* Euclidean, over the rows of this call; read only for exact sums */
+} fl_columns;
+
+/* Runs of memory for a kernel to prefetch while it computes. Starts as {0} for none. */
+typedef struct {
+    const char *const *starts;
+    size_t count, bytes; /* runs, and the length of each */
+    size_t run, offset;  /* how far the kernels have got */
+} fl_prefetch;
+
+typedef struct {
+    fl_columns left, right;
+    size_t rows;
+    bool is_symmetric; /* only sums with right >= left are needed; others may get anything */
+    bool is_exact;     /* if not, only hi words are read and written */
+    fl_dd_array sums;  /* left.count rows */
+    size_t stride;
+    fl_prefetch *prefetch;
+} fl_products;
+
+/* The same sums, with a separate record for each cell of some factors. */
+typedef struct {
+    fl_columns left, right;
+    size_t rows;
+    const uint32_t *records; /* for each row */
+    fl_dd_array sums;        /* records of left.count rows */
+    size_t stride;           /* a multiple of FL_MAX_LANES, or 1 if right.count is 1 */
+} fl_scattered_products;
+
+/* targets[t][c] -= sum over k of factors[k * factor_stride + t] * sources[k * stride + c] */
+typedef struct {
+    size_t target_count; /* 1 or FL_ELIMINATION_ROWS */
+    size_t source_count;
+    size_t width; /* a multiple of FL_MAX_LANES */
+    size_t stride, factor_stride;
+    fl_dd_array targets, sources, factors;
+    bool is_exact; /* if not, only hi words are read and written */
+} fl_elimination;
+
+typedef struct {
+    const char *name;
+
+    /* Finds the fields and rows of delimited text. A quote is special only at the start of a field. */
+    void (*scan)(fl_scan *scan);
+    /* The spans of field `column` in rows whose first fields follow field_ends[before_row[i]]. */
+    void (*find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column, fl_spans *spans);
+    /* Narrows spans past a few spaces and one pair of quotes. */
+    void (*unwrap)(fl_spans *spans);
+    /* Reads plain decimals, correctly rounded, into `values`. Where a cell is anything else it leaves NaN
+     * and, unless the cell is empty or NA, sets the cell's bit in `declined`. Returns the count of NaNs. */
+    size_t (*read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,
+                           uint64_t *declined);
+
+    /* out[c * out_stride + r] = values[r * stride + c], from floats or doubles. */
+    void (*gather_columns)(const void *values, bool are_floats, ptrdiff_t stride, size_t rows, size_t columns,
+                           double *out, size_t out_stride);
+    /* The largest magnitude; NaN if there is one. */
+    double (*largest)(const double *values, size_t count);
+    /* The sum of the values that are not NaN. */
+    double (*sum_present)(const double *values, size_t count);
+    /* hi + lo = values * scale - shift, padded as fl_columns are. `lo` may be NULL. Returns whether any
+     * low word is other than zero. */
+    bool (*shift)(const double *values, size_t count, double scale, double shift, double *hi, double *lo);
+    /* These three take a multiple of FL_MAX_LANES values, and low words that may be NULL on input. */
+    double (*norm)(const double *values, size_t count);
+    void (*multiply)(fl_dd_array a, fl_dd_array b, size_t count, fl_dd_array out);
+    void (*add_multiple)(fl_dd factor, fl_dd_array values, size_t count, fl_dd_array sums);
+
+    /* sums[i * stride + j] += the dot product of left column i and right column j. */
+    void (*add_products)(const fl_products *products);
+    void (*add_scattered_products)(const fl_scattered_products *products);
+    void (*eliminate)(const fl_elimination *elimination);
+} fl_kernels;
+
+/* The kernels that `run` names, or the best that this processor runs. `run` may be NULL. */
+fitline_status fl_kernels_select(const fitline_run *run, const fl_kernels **kernels, fitline_error *error);
+
+/* Those that this processor runs, from the portable ones (index 0) to the best; then NULL. */
+const fl_kernels *fl_kernels_available(size_t index);
+
+#endif

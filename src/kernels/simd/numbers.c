@@ -1,0 +1,181 @@
+/* Reads a column of decimal numbers, one in each lane.
+ *
+ * A cell is loaded as one to three words that end where it ends, so its digits are already aligned.
+ * The digits before the point move up one byte to close the gap, which leaves an integer and a power
+ * of ten. Any lane whose result is not certain is declined. */
+#include "kernels/simd/text_vector.h"
+
+enum { MOST_WORDS = 3, GROUP = 64 };
+
+typedef struct {
+    words digits[MOST_WORDS]; /* the value of each word's digits, the last word first */
+    integers decimals;
+    words sign;   /* the sign bit of a double */
+    words faults; /* not zero if the cell is not a plain decimal */
+} decimal;
+
+FL_INLINE words non_digits(words value) {
+    return (value | (value + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+}
+
+/* Moves the ends back over exponents such as e-05, and returns their values. */
+FL_INLINE integers take_exponents(const char *text, integers begin, int32_t *end, words *faults) {
+    integers stop = load_offsets(end);
+    words tail = last_bytes(load_words(text - 8, end, 1), stop - begin);
+    words marks = bytes_equal(tail | EACH_BYTE(0x20), 'e');
+    integers length = (7 - sum_of_bytes(~marks & (marks - 1) & EACH_BYTE(1))) & (marks != 0);
+    words first = shifted_down(tail, (8 - length) << 3) & 0xff;
+    integers is_negative = first == '-';
+    integers count = length + (is_negative | (first == '+'));
+    words digits = last_bytes(tail ^ EACH_BYTE('0'), count);
+    *faults = non_digits(digits) | (words)((marks != 0) & (count <= 0));
+    store_offsets(end, stop - length + (marks != 0));
+    return ((integers)value_of_digits(digits) ^ is_negative) - is_negative;
+}
+
+/* Takes the point out of `cell`, and returns how many digits follow it. */
+FL_INLINE integers close_gap(words *cell, size_t width, uint8_t point, integers *has_point) {
+    integers decimals = {0};
+    words moved[MOST_WORDS];
+    *has_point = (integers){0};
+    UNROLLED
+    for (size_t w = 0; w < width; w++) {
+        words points = bytes_equal(cell[w], point);
+        integers is_here = points != 0;
+        /* Up to and including the first point, or all of a word before the point's. */
+        words lowest = points & -points;
+        moved[w] = (((lowest << 8) - 1) & (words)is_here) | (words)*has_point;
+        decimals += sum_of_bytes(~moved[w] & EACH_BYTE(1));
+        *has_point |= is_here;
+    }
+    UNROLLED
+    for (size_t w = 0; w < width; w++) {
+        words from_before = cell[w] << 8 | (w + 1 < width ? cell[w + 1] >> 56 : (words){0});
+        cell[w] = (from_before & moved[w]) | (cell[w] & ~moved[w]);
+    }
+    return decimals & *has_point;
+}
+
+FL_INLINE decimal read_decimal(const char *text, const int32_t *begin, const int32_t *end, size_t width,
+                               char point) {
+    integers length = load_offsets(end) - load_offsets(begin);
+    words cell[MOST_WORDS];
+    UNROLLED
+    for (size_t w = 0; w < width; w++)
+        cell[w] = load_words(text - 8 * (w + 1), end, 1);
+    words first = width == 1 ? shifted_down(cell[0], (8 - length) << 3) : load_words(text, begin, 1);
+    integers is_negative = (first & 0xff) == '-';
+    length += is_negative | ((first & 0xff) == '+');
+    UNROLLED
+    for (size_t w = 0; w < width; w++)
+        cell[w] = last_bytes(cell[w] ^ EACH_BYTE('0'), length - 8 * (int64_t)w);
+
+    integers has_point;
+    decimal number = {.sign = (words)is_negative << 63};
+    number.decimals = close_gap(cell, width, (uint8_t)point ^ '0', &has_point);
+    number.faults = (words)((length + has_point - 1) | (8 * (int64_t)width - length)) >> 63;
+    UNROLLED
+    for (size_t w = 0; w < width; w++) {
+        number.faults |= non_digits(cell[w]);
+        number.digits[w] = value_of_digits(cell[w]);
+    }
+    return number;
+}
+
+/* Up to 15 digits and their power of ten are both exact, so one division rounds correctly (Clinger). */
+FL_INLINE reals round_short(decimal *number, size_t width, const fl_powers_of_ten *powers) {
+    words whole = number->digits[0];
+    if (width == 2) {
+        whole += times(number->digits[1], 100000000);
+        number->faults |= whole >> 52;
+    }
+    return small_to_real(whole) / look_up_small(powers->hi - FL_LEAST_POWER, number->decimals);
+}
+
+/* The product is formed in double-double, with an error below 2^-94. If moving it by more than that
+ * either way rounds to the same double, that double is the correctly rounded one. */
+FL_INLINE reals round_long(decimal *number, size_t width, integers exponent, const fl_powers_of_ten *powers) {
+    reals upper = small_to_real(width > 1 ? number->digits[1] : (words){0});
+    if (width == 3) {
+        upper += small_to_real(number->digits[2]) * 1e8;
+        number->faults |= number->digits[2] >> 23; /* so that `upper` is exact */
+    }
+    reals scaled = upper * 1e8;
+    pairs whole = exact_sum(scaled, small_to_real(number->digits[0]));
+    whole.lo += fused(upper, splat(1e8), -scaled);
+
+    integers index = exponent - number->decimals - FL_LEAST_POWER;
+    integers is_outside = (words)index >= FL_POWER_COUNT;
+    int32_t places[LANES];
+    store_offsets(places, index & ~is_outside);
+    pairs power = {(reals)load_words(powers->hi, places, sizeof(double)),
+                   (reals)load_words(powers->lo, places, sizeof(double))};
+    pairs product = pair_product(whole, power);
+    reals slack = product.hi * 0x1p-90;
+    reals rounded = product.hi + (product.lo + slack);
+    number->faults |= (words)is_outside | ((words)rounded ^ (words)(product.hi + (product.lo - slack)));
+    return rounded;
+}
+
+FL_INLINE words is_blank_or_na(const fl_spans *spans, size_t row) {
+    integers length = load_offsets(spans->end + row) - load_offsets(spans->begin + row);
+    words last_two = load_words(spans->text - 8, spans->end + row, 1) >> 48;
+    return (words)((length == 0) | ((length == 2) & (last_two == ('N' | 'A' << 8))));
+}
+
+FL_INLINE uint64_t read_group(const fl_spans *spans, size_t from, size_t to, const fl_number_syntax *syntax,
+                              size_t width, bool exponents, double *values) {
+    const char *text = spans->text;
+    const int32_t *begin = spans->begin, *ends = spans->end;
+    const fl_number_syntax given = *syntax;
+    uint64_t failed = 0;
+    for (size_t row = from; row < to; row += LANES) {
+        int32_t moved_ends[LANES];
+        words faults = {0};
+        integers exponent = {0};
+        if (exponents) {
+            memcpy(moved_ends, ends + row, sizeof moved_ends);
+            exponent = take_exponents(text, load_offsets(begin + row), moved_ends, &faults);
+        }
+        decimal number =
+            read_decimal(text, begin + row, exponents ? moved_ends : ends + row, width, given.decimal);
+        reals size = exponents || width == 3 ? round_long(&number, width, exponent, given.powers)
+                                             : round_short(&number, width, given.powers);
+        faults |= number.faults;
+        store(values + row, (reals)choose(faults != 0, (words)splat(NAN), (words)size | number.sign));
+        failed |= (uint64_t)nonzero_lanes(faults) << (row - from);
+    }
+    return failed;
+}
+
+static uint64_t read_group_of_any_width(const fl_spans *spans, size_t from, size_t to,
+                                        const fl_number_syntax *syntax, double *values) {
+    int32_t longest = 0;
+    for (size_t row = from; row < to; row++) {
+        int32_t length = spans->end[row] - spans->begin[row];
+        longest = length > longest ? length : longest;
+    }
+    if (syntax->exponents)
+        return longest <= 16 ? read_group(spans, from, to, syntax, 2, true, values)
+                             : read_group(spans, from, to, syntax, 3, true, values);
+    if (longest <= 8)
+        return read_group(spans, from, to, syntax, 1, false, values);
+    return longest <= 16 ? read_group(spans, from, to, syntax, 2, false, values)
+                         : read_group(spans, from, to, syntax, 3, false, values);
+}
+
+size_t FL_KERNEL(read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,
+                               uint64_t *declined) {
+    size_t gaps = 0;
+    for (size_t from = 0; from < spans->count; from += GROUP) {
+        size_t to = fl_min(from + GROUP, spans->count);
+        uint64_t failed = read_group_of_any_width(spans, from, to, syntax, values);
+        failed &= UINT64_MAX >> (GROUP - (to - from));
+        gaps += (size_t)__builtin_popcountll(failed);
+        if (failed)
+            for (size_t row = from; row < to; row += LANES)
+                failed &= ~((uint64_t)nonzero_lanes(is_blank_or_na(spans, row)) << (row - from));
+        declined[from / GROUP] = failed;
+    }
+    return gaps;
+}

@@ -1,0 +1,166 @@
+/* Dot products of every left column with every right column, a tile of them at a time.
+ *
+ * An exact sum takes four operations a product, not the ten of a general double-double sum. It starts
+ * from a bias of 3 |a| |b|, three times a bound on every partial sum (Cauchy-Schwarz), so it stays within
+ * a factor of two of itself. Then s' - s is exact (Sterbenz), and ab - (s' - s) is what s' = s + ab lost. */
+#include "kernels/simd/vector.h"
+
+enum {
+    TILE_WIDTH = 4,
+    EXACT_HEIGHT = REGISTERS == 32 ? 2 : 1,
+    PLAIN_HEIGHT = REGISTERS == 32 ? 6 : 3,
+    PANEL_WIDTH = 128, /* right columns that stay in the second-level cache together */
+    LINE_BYTES = 64
+};
+
+typedef enum { PLAIN, EXACT, EXACT_WITH_LOWS } precision;
+
+typedef struct {
+    size_t left, right, height, width;
+} tile;
+
+/* The next lines of memory to prefetch, which a tile spreads over its loop. */
+typedef struct {
+    const char *at;
+    size_t step;
+} prefetch_slice;
+
+FL_INLINE prefetch_slice take_prefetch(const fl_products *p) {
+    fl_prefetch *ahead = p->prefetch;
+    if (ahead->run >= ahead->count)
+        return (prefetch_slice){.at = (const char *)p, .step = 0};
+    prefetch_slice slice = {.at = ahead->starts[ahead->run] + ahead->offset, .step = LINE_BYTES};
+    ahead->offset += (p->rows + LANES - 1) / LANES * LINE_BYTES;
+    if (ahead->offset >= ahead->bytes) {
+        ahead->run++;
+        ahead->offset = 0;
+    }
+    return slice;
+}
+
+FL_INLINE quad load_quad(const double *from) {
+    quad value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+FL_INLINE void add_quad_exactly(fl_dd_array sums, quad hi, quad lo) {
+    quad old = load_quad(sums.hi);
+    quad sum = old + hi;
+    quad from_hi = sum - old;
+    lo += load_quad(sums.lo) + ((old - (sum - from_hi)) + (hi - from_hi));
+    quad normal = sum + lo;
+    lo -= normal - sum;
+    memcpy(sums.hi, &normal, sizeof normal);
+    memcpy(sums.lo, &lo, sizeof lo);
+}
+
+FL_INLINE void add_plain_tile(const fl_products *p, tile t) {
+    reals sums[PLAIN_HEIGHT][TILE_WIDTH] = {{{0}}};
+    const double *const *left = p->left.hi + t.left, *const *right = p->right.hi + t.right;
+    prefetch_slice ahead = take_prefetch(p);
+    for (size_t row = 0, rows = p->rows; row < rows; row += LANES, ahead.at += ahead.step) {
+        __builtin_prefetch(ahead.at, 0, 2);
+        UNROLLED
+        for (size_t j = 0; j < t.width; j++) {
+            reals b = load(right[j] + row);
+            UNROLLED
+            for (size_t i = 0; i < t.height; i++)
+                sums[i][j] = multiply_add(load(left[i] + row), b, sums[i][j]);
+        }
+    }
+    UNROLLED
+    for (size_t i = 0; i < t.height; i++) {
+        double *out = p->sums.hi + (t.left + i) * p->stride + t.right;
+        quad total = load_quad(out) + sums_of_lanes(sums[i]);
+        memcpy(out, &total, sizeof total);
+    }
+}
+
+FL_INLINE reals bias_of(const fl_products *p, size_t left, size_t right) {
+    return splat(3.001 * p->left.norms[left] * p->right.norms[right]);
+}
+
+FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows) {
+    reals sums[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
+    reals lost[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
+    UNROLLED
+    for (size_t i = 0; i < t.height; i++)
+        UNROLLED
+    for (size_t j = 0; j < t.width; j++)
+        sums[i][j] = bias_of(p, t.left + i, t.right + j);
+    const fl_columns left = p->left, right = p->right;
+    prefetch_slice ahead = take_prefetch(p);
+    for (size_t row = 0, rows = p->rows; row < rows; row += LANES, ahead.at += ahead.step) {
+        __builtin_prefetch(ahead.at, 0, 2);
+        UNROLLED
+        for (size_t j = 0; j < t.width; j++)
+            UNROLLED
+        for (size_t i = 0; i < t.height; i++) {
+            reals a = load(left.hi[t.left + i] + row);
+            reals b = load(right.hi[t.right + j] + row);
+            reals sum = fused(a, b, sums[i][j]);
+            reals rest = fused(a, b, sums[i][j] - sum);
+            if (has_lows) {
+                rest = multiply_add(load(left.lo[t.left + i] + row), b, rest);
+                rest = multiply_add(a, load(right.lo[t.right + j] + row), rest);
+            }
+            lost[i][j] += rest;
+            sums[i][j] = sum;
+        }
+    }
+    UNROLLED
+    for (size_t i = 0; i < t.height; i++) {
+        /* Without the bias, the lanes share one grid and one bound, so their sum is exact too. */
+        UNROLLED
+        for (size_t j = 0; j < t.width; j++)
+            sums[i][j] -= bias_of(p, t.left + i, t.right + j);
+        add_quad_exactly(fl_dd_from(p->sums, (t.left + i) * p->stride + t.right), sums_of_lanes(sums[i]),
+                         sums_of_lanes(lost[i]));
+    }
+}
+
+FL_INLINE void add_tile(const fl_products *p, tile t, precision kind) {
+    if (kind == PLAIN)
+        add_plain_tile(p, t);
+    else
+        add_exact_tile(p, t, kind == EXACT_WITH_LOWS);
+}
+
+/* Every tile has a constant shape, so that its sums stay in registers. */
+FL_INLINE void add_strip(const fl_products *p, size_t left, size_t height, size_t from, size_t to,
+                         precision kind) {
+    size_t right = p->is_symmetric ? fl_max(from, left) : from;
+    for (; right + TILE_WIDTH <= to; right += TILE_WIDTH)
+        add_tile(p, (tile){left, right, height, TILE_WIDTH}, kind);
+    if (right + 3 == to)
+        add_tile(p, (tile){left, right, height, 3}, kind);
+    else if (right + 2 == to)
+        add_tile(p, (tile){left, right, height, 2}, kind);
+    else if (right + 1 == to)
+        add_tile(p, (tile){left, right, height, 1}, kind);
+}
+
+FL_INLINE void add_all(const fl_products *p, precision kind) {
+    size_t height = kind == PLAIN ? PLAIN_HEIGHT : EXACT_HEIGHT;
+    for (size_t from = 0; from < p->right.count; from += PANEL_WIDTH) {
+        size_t to = fl_min(from + PANEL_WIDTH, p->right.count);
+        size_t count = p->is_symmetric ? to : p->left.count;
+        size_t left = 0;
+        for (; left + height <= count; left += height)
+            add_strip(p, left, height, from, to, kind);
+        for (; kind == PLAIN && left + 2 <= count; left += 2)
+            add_strip(p, left, 2, from, to, kind);
+        if (height > 1 && left < count)
+            add_strip(p, left, 1, from, to, kind);
+    }
+}
+
+void FL_KERNEL(add_products)(const fl_products *products) {
+    if (!products->is_exact)
+        add_all(products, PLAIN);
+    else if (!products->left.lo)
+        add_all(products, EXACT);
+    else
+        add_all(products, EXACT_WITH_LOWS);
+}

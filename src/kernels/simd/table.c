@@ -1,0 +1,22 @@
+#include "kernels/simd/vector.h"
+
+#define QUOTED_EXPANDED(word) #word
+#define QUOTED(word) QUOTED_EXPANDED(word)
+
+const fl_kernels FL_KERNEL(kernels) = {
+    .name = QUOTED(FL_ISA),
+    .scan = FL_KERNEL(scan),
+    .find_spans = FL_KERNEL(find_spans),
+    .unwrap = FL_KERNEL(unwrap),
+    .read_numbers = FL_KERNEL(read_numbers),
+    .gather_columns = FL_KERNEL(gather_columns),
+    .largest = FL_KERNEL(largest),
+    .sum_present = FL_KERNEL(sum_present),
+    .shift = FL_KERNEL(shift),
+    .norm = FL_KERNEL(norm),
+    .multiply = FL_KERNEL(multiply),
+    .add_multiple = FL_KERNEL(add_multiple),
+    .add_products = FL_KERNEL(add_products),
+    .add_scattered_products = FL_KERNEL(add_scattered_products),
+    .eliminate = FL_KERNEL(eliminate),
+};

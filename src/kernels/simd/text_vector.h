@@ -1,0 +1,141 @@
+/* Eight bytes of text in each lane, the first byte lowest. */
+#ifndef FL_TEXT_VECTOR_H
+#define FL_TEXT_VECTOR_H
+
+#include "kernels/simd/vector.h"
+
+#define EACH_BYTE(byte) ((uint64_t)(byte)*0x0101010101010101u)
+
+/* The eight bytes at base + at[lane]. Separate loads are faster than a gather instruction. */
+FL_INLINE words load_words(const void *base, const int32_t *at, ptrdiff_t scale) {
+    words result = {0};
+    UNROLLED
+    for (size_t lane = 0; lane < LANES; lane++) {
+        long long word;
+        memcpy(&word, (const char *)base + at[lane] * scale, sizeof word);
+#if defined(__AVX512F__)
+        /* In assembly because compilers route the intrinsic's operand through a general register. */
+        __asm__("vpbroadcastq %1, %0%{%2%}"
+                : "+v"(result)
+                : "m"(*(const char(*)[8])((const char *)base + at[lane] * scale)),
+                  "Yk"((__mmask8)(1 << lane)));
+#else
+        result[lane] = (uint64_t)word;
+#endif
+    }
+    return result;
+}
+
+FL_INLINE integers load_offsets(const int32_t *from) {
+#if defined(__AVX512F__)
+    return (integers)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)from));
+#elif defined(__AVX2__)
+    return (integers)_mm256_cvtepi32_epi64(_mm_loadu_si128((const __m128i *)from));
+#else
+    return (integers){from[0], from[1]};
+#endif
+}
+
+/* Stores the low half of each lane. */
+FL_INLINE void store_offsets(int32_t *to, integers values) {
+    offsets narrow = __builtin_convertvector(values, offsets);
+    memcpy(to, &narrow, sizeof narrow);
+}
+
+/* A count that is negative, or 64 or more, gives 0. */
+FL_INLINE words shifted_up(words value, integers bits) {
+#if defined(__AVX512F__)
+    return (words)_mm512_sllv_epi64((__m512i)value, (__m512i)bits);
+#elif defined(__AVX2__)
+    return (words)_mm256_sllv_epi64((__m256i)value, (__m256i)bits);
+#else
+    return (value << (words)(bits & 63)) & (words)((words)bits < 64);
+#endif
+}
+
+FL_INLINE words shifted_down(words value, integers bits) {
+#if defined(__AVX512F__)
+    return (words)_mm512_srlv_epi64((__m512i)value, (__m512i)bits);
+#elif defined(__AVX2__)
+    return (words)_mm256_srlv_epi64((__m256i)value, (__m256i)bits);
+#else
+    return (value >> (words)(bits & 63)) & (words)((words)bits < 64);
+#endif
+}
+
+/* Keeps the last `count` bytes of each lane: all of them for 8 or more, none for 0 or less. */
+FL_INLINE words last_bytes(words value, integers count) {
+    return value & ~shifted_down(~(words){0}, larger(count, (integers){0}) << 3);
+}
+
+/* 0xff in each byte that equals `wanted`. */
+FL_INLINE words bytes_equal(words value, uint8_t wanted) {
+    return (words)((octets)value == wanted);
+}
+
+FL_INLINE integers sum_of_bytes(words value) {
+#if defined(__AVX512F__)
+    return (integers)_mm512_sad_epu8((__m512i)value, (__m512i){0});
+#elif defined(__AVX2__)
+    return (integers)_mm256_sad_epu8((__m256i)value, (__m256i){0});
+#else
+    value += value >> 32;
+    value += value >> 16;
+    return (integers)((value + (value >> 8)) & 0xff);
+#endif
+}
+
+/* The product of the low halves of each lane. */
+FL_INLINE words times(words value, uint32_t factor) {
+#if defined(__AVX512F__)
+    return (words)_mm512_mul_epu32((__m512i)value, _mm512_set1_epi64(factor));
+#elif defined(__AVX2__)
+    return (words)_mm256_mul_epu32((__m256i)value, _mm256_set1_epi64x(factor));
+#else
+    return (value & UINT32_MAX) * factor;
+#endif
+}
+
+/* The number that eight digits (bytes from 0 to 9) spell, by joining neighbours three times. */
+FL_INLINE words value_of_digits(words digits) {
+#if defined(__AVX512F__)
+    __m512i twos = _mm512_maddubs_epi16((__m512i)digits, _mm512_set1_epi16(0x010a));
+    words fours = (words)_mm512_madd_epi16(twos, _mm512_set1_epi32(0x00010064));
+#elif defined(__AVX2__)
+    __m256i twos = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(0x010a));
+    words fours = (words)_mm256_madd_epi16(twos, _mm256_set1_epi32(0x00010064));
+#else
+    words twos = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ffu;
+    words fours = (twos * 100 + (twos >> 16)) & 0x0000ffff0000ffffu;
+#endif
+    return times(fours, 10000) + (fours >> 32);
+}
+
+/* For a value below 2^52: put it in the fraction of 2^52, and subtract that. */
+FL_INLINE reals small_to_real(words value) {
+    return (reals)(value | (words)splat(0x1p52)) - 0x1p52;
+}
+
+/* table[index], for an index below 16. */
+FL_INLINE reals look_up_small(const double *table, integers index) {
+#if defined(__AVX512F__)
+    return _mm512_permutex2var_pd(load(table), (__m512i)index, load(table + LANES));
+#else
+    int32_t places[LANES];
+    store_offsets(places, index & 15);
+    return (reals)load_words(table, places, sizeof *table);
+#endif
+}
+
+/* A bit for each lane that is not zero. */
+FL_INLINE unsigned nonzero_lanes(words value) {
+#if defined(__AVX512F__)
+    return _mm512_test_epi64_mask((__m512i)value, (__m512i)value);
+#elif defined(__AVX2__)
+    return (unsigned)_mm256_movemask_pd((__m256d)(value == 0)) ^ 15;
+#else
+    return (unsigned)(value[0] != 0) | (unsigned)(value[1] != 0) << 1;
+#endif
+}
+
+#endif

@@ -1,0 +1,33 @@
+# Tests reach the library's inner names, so they link its objects rather than the library.
+add_library(fitline_open STATIC ${objects})
+target_link_libraries(fitline_open PUBLIC fitline_internals)
+
+if(FITLINE_FUZZ)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE fitline_open)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+  return()
+endif()
+
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC fitline_open PkgConfig::cmocka)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+find_program(pytest NAMES pytest-3 pytest REQUIRED)
+add_test(NAME command COMMAND ${pytest} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(command PROPERTIES ENVIRONMENT
+  "FITLINE_BUILD=${PROJECT_BINARY_DIR};FITLINE_SANITIZE=${FITLINE_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
