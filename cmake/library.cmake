@@ -27,6 +27,7 @@ foreach(set ${instruction_sets})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
+include(cmake/figures.cmake)
 add_library(fitline_common OBJECT ${sources})
 target_link_libraries(fitline_common PRIVATE fitline_internals)
 list(APPEND objects $<TARGET_OBJECTS:fitline_common>)

@@ -1,0 +1,11 @@
+# Turns the page's style sheet and script into C strings, and adds the file to `sources`.
+set(page_assets "#include \"figure/page.h\"\n")
+foreach(kind css js)
+  set(asset ${PROJECT_SOURCE_DIR}/src/figure/page.${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
+  file(READ ${asset} digits HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
+  string(APPEND page_assets "const char fl_page_${kind}[] = \"${bytes}\";\n")
+endforeach()
+file(CONFIGURE OUTPUT page_assets.c CONTENT "${page_assets}" @ONLY)
+list(APPEND sources ${PROJECT_BINARY_DIR}/page_assets.c)

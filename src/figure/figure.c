@@ -1,0 +1,123 @@
+#include "figure/figure.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/unicode.h"
+#include "figure/lettering.h"
+
+fitline_status fl_figure_create(fitline_figure **figure, fitline_error *error) {
+    *figure = fl_owner_create(sizeof **figure);
+    return *figure ? FITLINE_OK : fl_no_memory(error);
+}
+
+void fitline_figure_destroy(fitline_figure *figure) {
+    fl_owner_destroy(figure);
+}
+
+fitline_status fl_figure_finish(fitline_figure *figure, fitline_status status, fitline_figure **out,
+                                fitline_error *error) {
+    if (status == FITLINE_OK)
+        status = fl_arena_status(&figure->arena, error);
+    *out = status == FITLINE_OK ? figure : NULL;
+    if (status != FITLINE_OK)
+        fitline_figure_destroy(figure);
+    return status;
+}
+
+const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns) {
+    fl_text shown = {0};
+    fl_text_add_printable(&shown, text, strlen(text));
+    if (!shown.failed && fl_display_width(shown.bytes, shown.size) > columns) {
+        shown.size = fl_bytes_within(fl_text_string(&shown), columns - 1);
+        fl_text_add(&shown, "…");
+    }
+    const char *copy = fl_text_finish(&shown, arena);
+    return copy ? copy : "";
+}
+
+const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        figure->arena.failed = true;
+        return "";
+    }
+    const char *copy = fl_arena_string(&figure->arena, text);
+    free(text);
+    return copy ? copy : "";
+}
+
+void fl_figure_note(fitline_figure *figure, const char *note) {
+    for (size_t i = 0; i < figure->note_count; i++)
+        if (strcmp(figure->notes[i], note) == 0)
+            return;
+    assert(figure->note_count < FL_MAX_NOTES);
+    figure->notes[figure->note_count++] = note;
+}
+
+static fl_axis titled_axis(fitline_figure *figure, const char *title) {
+    return (fl_axis){.title = fl_figure_text(&figure->arena, title ? title : "", FL_TITLE_COLUMNS),
+                     .high = 1};
+}
+
+fl_panel *fl_add_panel(fitline_figure *figure, const char *title, const char *x_title, const char *y_title,
+                       const char *z_title) {
+    assert(figure->panel_count < FL_MAX_PANELS);
+    fl_panel *panel = &figure->panels[figure->panel_count++];
+    *panel = (fl_panel){.title = title,
+                        .x = titled_axis(figure, x_title),
+                        .y = titled_axis(figure, y_title),
+                        .z = titled_axis(figure, z_title),
+                        .is_3d = z_title != NULL};
+    return panel;
+}
+
+fl_layer *fl_add_layer(fitline_figure *figure, fl_panel *panel, fl_mark mark, const char *name,
+                       fl_style style) {
+    fl_layer *layer = FL_NEW(&figure->arena, fl_layer, 1);
+    if (!layer) {
+        figure->spare = (fl_layer){.arena = &figure->arena};
+        return &figure->spare;
+    }
+    *layer = (fl_layer){.mark = mark, .name = name, .style = style, .arena = &figure->arena};
+    *(panel->last ? &panel->last->next : &panel->first) = layer;
+    panel->last = layer;
+    return layer;
+}
+
+void fl_add_point(fl_layer *layer, fl_point point) {
+    if (FL_RESERVE(layer->arena, layer->points, layer->capacity, layer->count + 1))
+        layer->points[layer->count++] = point;
+}
+
+void fl_add_text(fl_layer *layer, fl_point point, const char *text) {
+    if (!FL_RESERVE(layer->arena, layer->texts, layer->text_capacity, layer->count + 1))
+        return;
+    layer->texts[layer->count] = text;
+    fl_add_point(layer, point);
+}
+
+void fl_add_break(fl_layer *layer) {
+    fl_add_point(layer, (fl_point){NAN, NAN, NAN});
+}
+
+void fl_show_in_frame(const fitline_figure *figure, fl_layer *layer, size_t frame, size_t from) {
+    if (!layer->frames)
+        layer->frames = FL_NEW(layer->arena, fl_span, figure->frame_count + 1);
+    if (layer->frames)
+        *(frame == FL_STILL ? &layer->still : &layer->frames[frame]) = (fl_span){from, layer->count};
+}
+
+fl_span fl_shown_points(const fl_layer *layer, size_t frame) {
+    if (!layer->frames)
+        return (fl_span){0, layer->count};
+    return frame == FL_STILL ? layer->still : layer->frames[frame];
+}

@@ -1,0 +1,216 @@
+#include "figure/gnuplot_script.h"
+
+#include <string.h>
+
+#define SLACK 1e-9       /* a point this far outside is on the edge */
+#define SURFACE_REACH 20 /* gnuplot cuts a surface at the top; it only needs the numbers to be moderate */
+
+fl_number_text fl_script_number(double value) {
+    return fl_show_number(round(value * 1e5) / 1e5 + 0.0, 10);
+}
+
+/* Gnuplot runs backquotes and expands @ before it reads a string, and reads octal escapes after, so every
+ * ASCII mark is written in octal. */
+static void add_literal_bytes(fl_text *script, const char *text, size_t size, bool is_format) {
+    fl_text_add(script, "\"");
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+        if (byte >= 0x80 || is_letter || byte == ' ')
+            fl_text_add_bytes(script, text + i, 1);
+        else
+            fl_text_format(script, byte == '%' && is_format ? "\\%03o\\045" : "\\%03o", byte);
+    }
+    fl_text_add(script, "\"");
+}
+
+void fl_script_add_string(fl_text *script, const char *text, size_t size) {
+    add_literal_bytes(script, text, size, false);
+}
+
+void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks) {
+    fl_text_add(script, "(");
+    for (size_t i = 0; i < ticks->count; i++) {
+        add_literal_bytes(script, ticks->labels[i], strlen(ticks->labels[i]), true);
+        fl_text_format(script, " %s, ", fl_script_number(fl_axis_share(axis, ticks->values[i])).text);
+    }
+    /* An empty list would bring back gnuplot's own ticks. */
+    fl_text_add(script, "\"\" -1)");
+}
+
+fl_point fl_panel_share(const fl_panel *panel, fl_point point) {
+    return (fl_point){fl_axis_share(&panel->x, point.x), fl_axis_share(&panel->y, point.y),
+                      panel->is_3d ? fl_axis_share(&panel->z, point.z) : 0};
+}
+
+static bool is_unit(double share) {
+    return share >= -SLACK && share <= 1 + SLACK;
+}
+
+bool fl_share_is_inside(fl_point share) {
+    return is_unit(share.x) && is_unit(share.y) && is_unit(share.z);
+}
+
+static double clamp(double value, double low, double high) {
+    return fmin(fmax(value, low), high);
+}
+
+static fl_point between(fl_point from, fl_point to, double share) {
+    return (fl_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y),
+                      from.z + share * (to.z - from.z)};
+}
+
+static double distance(fl_point from, fl_point to) {
+    return hypot(hypot(to.x - from.x, to.y - from.y), to.z - from.z);
+}
+
+/* Narrows `part` to the shares of the way for which one coordinate is inside (Liang and Barsky). */
+static void narrow(fl_extent *part, double from, double to) {
+    if (!isfinite(to - from) || (from == to && !is_unit(from))) {
+        *part = FL_NO_EXTENT;
+    } else if (from != to) {
+        double at_low = (-SLACK - from) / (to - from);
+        double at_high = (1 + SLACK - from) / (to - from);
+        part->low = fmax(part->low, fmin(at_low, at_high));
+        part->high = fmin(part->high, fmax(at_low, at_high));
+    }
+}
+
+/* Cuts a segment to the panel, and returns whether any of it is left. */
+static bool clip(fl_point *from, fl_point *to) {
+    /* Measured from an end that is far away, the part that is inside would be lost in rounding. */
+    bool is_reversed = distance(*from, (fl_point){0}) > distance(*to, (fl_point){0});
+    fl_point *near = is_reversed ? to : from;
+    fl_point *far = is_reversed ? from : to;
+    fl_extent part = {0, 1};
+    narrow(&part, near->x, far->x);
+    narrow(&part, near->y, far->y);
+    narrow(&part, near->z, far->z);
+    if (part.low > part.high)
+        return false;
+    fl_point start = *near;
+    *near = between(start, *far, part.low);
+    *far = between(start, *far, part.high);
+    return true;
+}
+
+static void add_row(fl_plot *plot, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        fl_text_add(&plot->data, isnan(values[i]) ? "NaN" : fl_script_number(values[i]).text);
+        fl_text_add(&plot->data, i + 1 < count ? " " : "\n");
+    }
+}
+
+static void add_share(fl_plot *plot, fl_point share) {
+    const double values[] = {clamp(share.x, 0, 1), clamp(share.y, 0, 1), clamp(share.z, 0, 1)};
+    add_row(plot, values, plot->panel->is_3d ? 3 : 2);
+}
+
+/* Gnuplot complains of a clause with no data, so there is one only if rows follow `start`. */
+static void end_clause(fl_plot *plot, size_t start, const char *columns, const char *with) {
+    if (plot->data.size == start)
+        return;
+    fl_text_add(&plot->data, "e\n");
+    fl_text_format(&plot->clauses, ", '-' using %s with %s", columns, with);
+}
+
+static const char *point_columns(const fl_plot *plot) {
+    return plot->panel->is_3d ? "1:2:3" : "1:2";
+}
+
+void fl_plot_points(fl_plot *plot, const fl_layer *layer, const char *with) {
+    size_t start = plot->data.size;
+    fl_span shown = fl_shown_points(layer, plot->frame);
+    for (size_t i = shown.from; i < shown.to; i++) {
+        fl_point share = fl_panel_share(plot->panel, layer->points[i]);
+        if (fl_share_is_inside(share))
+            add_share(plot, share);
+    }
+    end_clause(plot, start, point_columns(plot), with);
+}
+
+/* `is_drawing` says whether the last segment ended inside, so that this one goes on from it. */
+static void add_segment(fl_plot *plot, fl_point from, fl_point to, bool *is_drawing) {
+    from = fl_panel_share(plot->panel, from);
+    to = fl_panel_share(plot->panel, to);
+    bool goes_on = *is_drawing;
+    *is_drawing = fl_share_is_inside(to);
+    if (!clip(&from, &to)) {
+        *is_drawing = false;
+        return;
+    }
+    if (!goes_on) {
+        fl_text_add(&plot->data, "\n\n"); /* after only one, splot would join the lines into a mesh */
+        add_share(plot, from);
+    }
+    int pieces = plot->spacing > 0 ? (int)ceil(distance(from, to) / plot->spacing) : 1;
+    for (int piece = 1; piece < pieces; piece++)
+        add_share(plot, between(from, to, (double)piece / pieces));
+    add_share(plot, to);
+}
+
+static fl_point upper_edge(fl_point point) {
+    return (fl_point){.x = point.x, .y = point.z};
+}
+
+void fl_plot_lines(fl_plot *plot, const fl_layer *layer, const char *with) {
+    size_t start = plot->data.size;
+    fl_span shown = fl_shown_points(layer, plot->frame);
+    bool is_drawing = false;
+    for (size_t i = shown.from; i + 1 < shown.to; i += layer->mark == FL_MARK_ARROWS ? 2 : 1) {
+        is_drawing &= layer->mark != FL_MARK_ARROWS;
+        add_segment(plot, layer->points[i], layer->points[i + 1], &is_drawing);
+    }
+    is_drawing = false;
+    for (size_t i = shown.from; i + 1 < shown.to && layer->mark == FL_MARK_BAND; i++)
+        add_segment(plot, upper_edge(layer->points[i]), upper_edge(layer->points[i + 1]), &is_drawing);
+    end_clause(plot, start, point_columns(plot), with);
+}
+
+void fl_plot_band(fl_plot *plot, const fl_layer *layer, const char *with) {
+    size_t start = plot->data.size;
+    fl_span shown = fl_shown_points(layer, plot->frame);
+    for (size_t i = shown.from; i < shown.to; i++) {
+        fl_point low = fl_panel_share(plot->panel, layer->points[i]);
+        fl_point high = fl_panel_share(plot->panel, upper_edge(layer->points[i]));
+        if (is_unit(low.x) && !isnan(low.y + high.y))
+            add_row(plot, (double[]){low.x, clamp(low.y, 0, 1), clamp(high.y, 0, 1)}, 3);
+        else if (plot->data.size > start)
+            fl_text_add(&plot->data, "\n");
+    }
+    end_clause(plot, start, "1:2:3", with);
+}
+
+void fl_plot_arrows(fl_plot *plot, const fl_layer *layer, const char *with) {
+    size_t start = plot->data.size;
+    fl_span shown = fl_shown_points(layer, plot->frame);
+    for (size_t i = shown.from; i + 1 < shown.to; i += 2) {
+        fl_point from = fl_panel_share(plot->panel, layer->points[i]);
+        fl_point to = fl_panel_share(plot->panel, layer->points[i + 1]);
+        if (clip(&from, &to) && distance(from, to) > FL_SHORTEST_ARROW)
+            add_row(plot, (double[]){from.x, from.y, to.x, to.y}, 4);
+    }
+    end_clause(plot, start, "1:2:($3-$1):($4-$2)", with);
+}
+
+void fl_plot_surface(fl_plot *plot, const fl_layer *layer, const char *with) {
+    size_t start = plot->data.size;
+    for (size_t i = 0; i < layer->count; i++) {
+        fl_point share = fl_panel_share(plot->panel, layer->points[i]);
+        double height = isnan(share.z) ? NAN : clamp(share.z, -SURFACE_REACH, SURFACE_REACH);
+        add_row(plot, (double[]){share.x, share.y, height, layer->shades ? layer->shades[i] : 0}, 4);
+        if ((i + 1) % layer->columns == 0)
+            fl_text_add(&plot->data, "\n");
+    }
+    end_clause(plot, start, "1:2:3:4", with);
+}
+
+void fl_plot_finish(fl_plot *plot, fl_text *script) {
+    /* A first point, out of sight, lets a panel with nothing in it have axes. */
+    bool is_3d = plot->panel->is_3d;
+    fl_text_format(script, "%s '-' with dots%s\n%s\ne\n%s", is_3d ? "splot" : "plot",
+                   fl_text_string(&plot->clauses), is_3d ? "-1 -1 -1" : "-1 -1", fl_text_string(&plot->data));
+    script->failed |= plot->clauses.failed || plot->data.failed;
+    fl_text_free(&plot->clauses);
+    fl_text_free(&plot->data);
+}

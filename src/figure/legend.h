@@ -1,0 +1,18 @@
+/* The layers that a legend lists: the first of each name. */
+#ifndef FL_LEGEND_H
+#define FL_LEGEND_H
+
+#include "figure/figure.h"
+
+enum { FL_MAX_LEGEND_ENTRIES = 48 };
+
+typedef struct {
+    size_t count;
+    const fl_layer *layers[FL_MAX_LEGEND_ENTRIES];
+} fl_legend;
+
+/* Adds the named layers of a panel that show something in `frame`, or, if it is not FL_STILL, in any frame.
+ */
+void fl_legend_add(fl_legend *legend, const fl_panel *panel, size_t frame);
+
+#endif

@@ -1,0 +1,127 @@
+/* PNG, SVG, PDF and GIF, through gnuplot. */
+#include <unistd.h>
+
+#include "base/fold.h"
+#include "figure/gnuplot_run.h"
+#include "figure/lettering.h"
+#include "figure/render.h"
+#include "figure/sheet.h"
+
+enum { MOST_GIF_FRAMES = 40, END_PAUSE_FRAMES = 3 };
+
+#define PNG_SCALE 1.5 /* sharp on a projector */
+#define PIXELS_AN_INCH 96.0
+
+/* What makes each terminal draw a pixel of the sheet as one pixel. */
+typedef struct {
+    const char *name;
+    double size_unit, font_scale, line_scale, point_scale;
+} terminal;
+
+static const terminal png = {"pngcairo", 1, 0.75, 1, 0.115};
+static const terminal svg = {"svg", 1, 1, 1, 0.115};
+static const terminal pdf = {"pdfcairo", 1 / PIXELS_AN_INCH, 0.5625, 0.75, 0.0862};
+
+static double scale_for(const fl_sheet *sheet, const fitline_draw_options *options, double usual) {
+    return options->width > 0 ? options->width / sheet->width : usual;
+}
+
+static void write_script(fl_sheet *sheet, const terminal *device, double scale) {
+    fl_text_format(&sheet->script,
+                   "set encoding utf8\nset terminal %s noenhanced rounded background '#ffffff' size %s, %s "
+                   "font 'sans-serif,%d' fontscale %s linewidth %s\npixel = %s\n",
+                   device->name, fl_script_number(round(sheet->width * scale) * device->size_unit).text,
+                   fl_script_number(round(sheet->height * scale) * device->size_unit).text, FL_FONT_PIXELS,
+                   fl_script_number(device->font_scale * scale).text,
+                   fl_script_number(device->line_scale * scale).text,
+                   fl_script_number(device->point_scale * scale).text);
+    fl_sheet_draw(sheet);
+}
+
+static fitline_status draw_still(const fitline_figure *figure, const fitline_draw_options *options,
+                                 const terminal *device, fl_text *out, fitline_error *error) {
+    fl_sheet sheet = fl_sheet_for(figure, FL_STILL);
+    write_script(&sheet, device, scale_for(&sheet, options, device == &png ? PNG_SCALE : 1));
+    fitline_status status =
+        fl_gnuplot_draw(&(fl_gnuplot_job){.program = options->gnuplot, .script = &sheet.script}, out, error);
+    fl_sheet_free(&sheet);
+    return status;
+}
+
+fitline_status fl_render_png(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
+                             fitline_error *error) {
+    return draw_still(figure, options, &png, out, error);
+}
+
+fitline_status fl_render_svg(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
+                             fitline_error *error) {
+    return draw_still(figure, options, &svg, out, error);
+}
+
+fitline_status fl_render_pdf(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
+                             fitline_error *error) {
+    return draw_still(figure, options, &pdf, out, error);
+}
+
+/* Gnuplot's GIF terminal neither smooths lines nor finds a second font for Hangul. So each frame is drawn
+ * as a PNG, and that terminal only joins them. */
+typedef struct {
+    const fitline_figure *figure;
+    const fitline_draw_options *options;
+    size_t count;
+    int pictures[MOST_GIF_FRAMES];
+} film;
+
+static size_t frame_of(const film *reel, size_t index) {
+    if (reel->figure->frame_count == 0)
+        return FL_STILL;
+    return reel->count > 1 ? index * (reel->figure->frame_count - 1) / (reel->count - 1) : 0;
+}
+
+static fitline_status draw_frame(void *context, const fl_task *task, fitline_error *error) {
+    film *reel = context;
+    fl_sheet sheet = fl_sheet_for(reel->figure, frame_of(reel, (size_t)task->index));
+    write_script(&sheet, &png, scale_for(&sheet, reel->options, 1));
+    fl_gnuplot_job job = {.program = reel->options->gnuplot, .script = &sheet.script};
+    fitline_status status = fl_gnuplot_run(&job, &reel->pictures[task->index], error);
+    fl_sheet_free(&sheet);
+    return status;
+}
+
+static fitline_status join_frames(const film *reel, fl_text *out, fitline_error *error) {
+    fl_sheet sheet = fl_sheet_for(reel->figure, frame_of(reel, 0));
+    double scale = scale_for(&sheet, reel->options, 1);
+    long width = lround(sheet.width * scale);
+    long height = lround(sheet.height * scale);
+    int hundredths = (int)fl_min(70, 700 / reel->count);
+    fl_text_format(&sheet.script,
+                   "set terminal gif truecolor animate delay %d loop 0 size %ld, %ld\n"
+                   "unset border\nunset tics\nunset key\nset margins 0, 0, 0, 0\n"
+                   "set xrange [-0.5:%ld.5]\nset yrange [-0.5:%ld.5]\n",
+                   hundredths, width, height, width - 1, height - 1);
+    size_t shown = reel->count + (reel->count > 1 ? END_PAUSE_FRAMES : 0);
+    for (size_t i = 0; i < shown; i++)
+        fl_text_format(&sheet.script, "plot '/dev/fd/%d' binary filetype=png with rgbimage\n",
+                       reel->pictures[fl_min(i, reel->count - 1)]);
+    fl_gnuplot_job job = {reel->options->gnuplot, &sheet.script, reel->pictures, reel->count};
+    fitline_status status = fl_gnuplot_draw(&job, out, error);
+    fl_sheet_free(&sheet);
+    return status;
+}
+
+fitline_status fl_render_gif(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
+                             fitline_error *error) {
+    film reel = {.figure = figure, .options = options};
+    reel.count = fl_min(fl_max(figure->frame_count, 1), MOST_GIF_FRAMES);
+    for (size_t i = 0; i < reel.count; i++)
+        reel.pictures[i] = -1;
+    fl_fold fold = {.context = &reel, .tasks = (int64_t)reel.count, .work = draw_frame};
+    fold.workers = fl_fold_workers(&(fitline_run){.threads = options->threads}, fold.tasks);
+    fitline_status status = fl_fold_run(&fold, error);
+    if (status == FITLINE_OK)
+        status = join_frames(&reel, out, error);
+    for (size_t i = 0; i < reel.count; i++)
+        if (reel.pictures[i] >= 0)
+            close(reel.pictures[i]);
+    return status;
+}

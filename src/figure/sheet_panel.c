@@ -1,0 +1,200 @@
+/* One panel of a sheet: its axes and its layers. */
+#include <string.h>
+
+#include "figure/colours.h"
+#include "figure/lettering.h"
+#include "figure/sheet.h"
+
+enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 24, RIGHT_ROOM = 22, SLANTED_COLUMNS = 18 };
+
+#define SLANT 0.71 /* the sine, and the cosine, of the angle of labels that do not fit side by side */
+
+static const fl_lettering title_lettering = {"center", 1, FL_INK, .is_bold = true};
+static const fl_lettering level_lettering = {"center", 1, FL_INK, .is_upright = false};
+static const fl_lettering upright_lettering = {"center", 1, FL_INK, .is_upright = true};
+
+static double widest_label(const fl_ticks *ticks) {
+    double widest = 0;
+    for (size_t i = 0; i < ticks->count; i++)
+        widest = fmax(widest, fl_text_pixels(ticks->labels[i]));
+    return widest;
+}
+
+static bool fit_side_by_side(const fl_axis *axis, const fl_ticks *ticks, double length) {
+    if (ticks->count < 2)
+        return true;
+    double spacing = fl_axis_share(axis, ticks->values[1]) - fl_axis_share(axis, ticks->values[0]);
+    return widest_label(ticks) + FL_FONT_PIXELS <= spacing * length;
+}
+
+/* As many ticks as have room for their labels. */
+static fl_ticks level_ticks(fl_sheet *sheet, const fl_axis *axis, double length) {
+    size_t wanted = (size_t)(length / 70);
+    fl_ticks ticks = fl_axis_ticks(&sheet->arena, axis, wanted);
+    while (wanted > 2 && !fit_side_by_side(axis, &ticks, length))
+        ticks = fl_axis_ticks(&sheet->arena, axis, --wanted);
+    return ticks;
+}
+
+static void set_ticks(fl_sheet *sheet, char name, const fl_axis *axis, const fl_ticks *ticks,
+                      const char *options) {
+    fl_text_format(&sheet->script, "set %ctics out nomirror scale 0.5 textcolor rgb '#444444' %s ", name,
+                   options);
+    fl_script_add_ticks(&sheet->script, axis, ticks);
+    fl_text_add(&sheet->script, "\n");
+}
+
+static void set_margins(fl_sheet *sheet, fl_box area) {
+    fl_text_format(&sheet->script, "set margins at screen %s, at screen %s, at screen %s, at screen %s\n",
+                   fl_script_number(area.left / sheet->width).text,
+                   fl_script_number((area.left + area.width) / sheet->width).text,
+                   fl_script_number(1 - (area.top + area.height) / sheet->height).text,
+                   fl_script_number(1 - area.top / sheet->height).text);
+}
+
+static fl_box set_flat_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
+    fl_ticks y_ticks = fl_axis_ticks(&sheet->arena, &panel->y, 6);
+    double left = AXIS_TITLE_ROOM + widest_label(&y_ticks) + 16;
+    fl_box area = {cell.left + left, cell.top + (panel->title ? TITLE_ROOM : 8),
+                   cell.width - left - RIGHT_ROOM, 0};
+    fl_ticks x_ticks = level_ticks(sheet, &panel->x, area.width);
+    bool is_slanted = !fit_side_by_side(&panel->x, &x_ticks, area.width);
+    for (size_t i = 0; i < x_ticks.count && is_slanted; i++)
+        x_ticks.labels[i] = fl_figure_text(&sheet->arena, x_ticks.labels[i], SLANTED_COLUMNS);
+    if (!is_slanted && x_ticks.count > 0) {
+        double beyond_last = area.width * (1 - fl_axis_share(&panel->x, x_ticks.values[x_ticks.count - 1]));
+        area.width -= fmax(0, widest_label(&x_ticks) / 2 + 4 - beyond_last - RIGHT_ROOM);
+    }
+    double bottom = cell.top + cell.height - AXIS_TITLE_ROOM;
+    area.height = bottom - area.top - TICK_ROOM - (is_slanted ? SLANT * widest_label(&x_ticks) : 0);
+    set_margins(sheet, area);
+    fl_text_add(&sheet->script,
+                "set border 3 back linecolor rgb '#666666' linewidth 1\n"
+                "set grid xtics ytics back linetype 1 linecolor rgb '#e8e8e8' linewidth 0.8\n");
+    set_ticks(sheet, 'x', &panel->x, &x_ticks,
+              is_slanted ? "rotate by 45 right offset 0, 0" : "norotate center offset 0, 0");
+    set_ticks(sheet, 'y', &panel->y, &y_ticks, "norotate right offset 0, 0");
+    fl_sheet_write(sheet, area.left + area.width / 2, bottom + 10, panel->x.title, area.width,
+                   level_lettering);
+    fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, area.top + area.height / 2, panel->y.title,
+                   area.height, upright_lettering);
+    return area;
+}
+
+/* With the view below, gnuplot draws the floor of the box so much wider than the margins that it is given. */
+#define FLOOR_SPREAD 1.366
+
+static fl_box set_3d_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
+    fl_ticks ticks[] = {level_ticks(sheet, &panel->x, 0.6 * cell.width),
+                        level_ticks(sheet, &panel->y, 0.6 * cell.width),
+                        fl_axis_ticks(&sheet->arena, &panel->z, 4)};
+    bool has_x_in_front = fmod(panel->azimuth, 180) < 90;
+    double left = AXIS_TITLE_ROOM + widest_label(&ticks[2]) + 20;
+    double right = widest_label(&ticks[has_x_in_front]) + 22;
+    fl_box whole = {cell.left + left, cell.top + TITLE_ROOM, cell.width - left - right,
+                    cell.height - TITLE_ROOM - 48};
+    double width = whole.width / FLOOR_SPREAD;
+    double height = whole.height / 1.5;
+    set_margins(sheet, (fl_box){whole.left + (whole.width - width) / 2,
+                                whole.top + (whole.height - height) / 2, width, height});
+    fl_text_format(
+        &sheet->script,
+        "set view 62, %s\nset xyplane at 0\nset border 31 back linecolor rgb '#666666' linewidth 1\n"
+        "set grid xtics ytics ztics back linetype 1 linecolor rgb '#e0e0e0' linewidth 0.8\n",
+        fl_script_number(panel->azimuth).text);
+    const char *front = "norotate right offset 0.8, -0.4";
+    const char *side = "norotate left offset -0.2, -0.2";
+    set_ticks(sheet, 'x', &panel->x, &ticks[0], has_x_in_front ? front : side);
+    set_ticks(sheet, 'y', &panel->y, &ticks[1], has_x_in_front ? side : front);
+    set_ticks(sheet, 'z', &panel->z, &ticks[2], "norotate right offset 0.5, 0");
+    double bottom = whole.top + whole.height;
+    fl_sheet_write(sheet, whole.left + 0.2 * whole.width, bottom + 22,
+                   (has_x_in_front ? panel->x : panel->y).title, 0.55 * whole.width, level_lettering);
+    fl_sheet_write(sheet, cell.left + cell.width - 10, bottom + 8,
+                   (has_x_in_front ? panel->y : panel->x).title, 0.25 * whole.width + right - 10,
+                   (fl_lettering){"right", 1, FL_INK, .is_bold = false});
+    fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, whole.top + whole.height / 2, panel->z.title,
+                   whole.height, upright_lettering);
+    return whole;
+}
+
+static const char *clause(fl_sheet *sheet, const char *kind, const char *style) {
+    const char *text = fl_arena_format(&sheet->arena, "%s %s", kind, style);
+    return text ? text : "";
+}
+
+static void set_labels(fl_sheet *sheet, const fl_panel *panel, const fl_layer *layer) {
+    fl_span shown = fl_shown_points(layer, sheet->frame);
+    for (size_t i = shown.from; i < shown.to; i++) {
+        fl_point share = fl_panel_share(panel, layer->points[i]);
+        if (!fl_share_is_inside(share))
+            continue;
+        fl_text_add(&sheet->script, "set label ");
+        fl_script_add_string(&sheet->script, layer->texts[i], strlen(layer->texts[i]));
+        fl_text_format(&sheet->script, " at %s, %s center front boxed font ',%s' textcolor rgb '#%06x'\n",
+                       fl_script_number(share.x).text, fl_script_number(share.y).text,
+                       fl_script_number(layer->style.size).text, layer->style.colour);
+    }
+}
+
+static void add_band(fl_sheet *sheet, fl_plot *plot, const fl_layer *layer) {
+    const char *fill =
+        fl_arena_format(&sheet->arena, "fillcolor rgb '#%06x' fillstyle transparent solid %s noborder",
+                        layer->style.colour, fl_script_number(1 - layer->style.transparency).text);
+    fl_plot_band(plot, layer, clause(sheet, "filledcurves", fill ? fill : ""));
+}
+
+/* Ends the plot, and with it the labels and the axes, which a plot on top must not repeat. */
+static void finish_plot(fl_sheet *sheet, fl_plot *plot) {
+    fl_plot_finish(plot, &sheet->script);
+    fl_text_add(&sheet->script,
+                "unset label\nunset arrow\nunset object\nunset border\nunset grid\nunset tics\n");
+}
+
+/* Gnuplot draws a sorted surface last in its plot, so later layers need a plot of their own. */
+static void add_surface(fl_sheet *sheet, fl_plot *plot, const fl_layer *layer) {
+    fl_text_add(&sheet->script, "set palette defined (");
+    for (int i = 0; i < FL_SHADE_STOPS; i++)
+        fl_text_format(&sheet->script, "%s%d '#%06x'", i ? ", " : "", i,
+                       layer->shades ? fl_shade_colour(i / (FL_SHADE_STOPS - 1.0)) : layer->style.colour);
+    fl_text_format(&sheet->script,
+                   ")\nset style fill transparent solid %s noborder\n"
+                   "set pm3d depthorder border linecolor rgb '#a0ffffff' linewidth 0.4\n",
+                   fl_script_number(1 - layer->style.transparency).text);
+    fl_plot_surface(plot, layer, "pm3d");
+    finish_plot(sheet, plot);
+    fl_text_add(&sheet->script, "unset pm3d\n");
+}
+
+static void add_layer(fl_sheet *sheet, fl_plot *plot, const fl_layer *layer) {
+    const char *line = fl_sheet_line_style(sheet, &layer->style);
+    if (layer->mark == FL_MARK_LINE || layer->mark == FL_MARK_PATH)
+        fl_plot_lines(plot, layer, clause(sheet, "lines", line));
+    if (layer->mark == FL_MARK_POINTS || layer->mark == FL_MARK_PATH)
+        fl_plot_points(plot, layer, clause(sheet, "points", fl_sheet_symbol_style(sheet, &layer->style)));
+    if (layer->mark == FL_MARK_ARROWS)
+        fl_plot_arrows(plot, layer,
+                       clause(sheet,
+                              layer->style.is_backdrop ? "vectors head filled size screen 5 * across, 22"
+                                                       : "vectors head filled size screen 8 * across, 22",
+                              line));
+    if (layer->mark == FL_MARK_BAND)
+        add_band(sheet, plot, layer);
+    if (layer->mark == FL_MARK_LABELS)
+        set_labels(sheet, plot->panel, layer);
+    if (layer->mark == FL_MARK_SURFACE && plot->panel->is_3d)
+        add_surface(sheet, plot, layer);
+}
+
+void fl_sheet_draw_panel(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
+    fl_box area = panel->is_3d ? set_3d_axes(sheet, panel, cell) : set_flat_axes(sheet, panel, cell);
+    if (panel->title)
+        fl_sheet_write(sheet, area.left + area.width / 2, cell.top + TITLE_ROOM / 2.0, panel->title,
+                       area.width + RIGHT_ROOM, title_lettering);
+    fl_text_add(&sheet->script,
+                "set style textbox opaque fillcolor rgb '#30ffffff' noborder margins 0.2, 0.2\n");
+    fl_plot plot = {.panel = panel, .frame = sheet->frame};
+    for (const fl_layer *layer = panel->first; layer; layer = layer->next)
+        add_layer(sheet, &plot, layer);
+    finish_plot(sheet, &plot);
+}
