@@ -2,7 +2,7 @@
 #ifndef FITLINE_FIGURE_H
 #define FITLINE_FIGURE_H
 
-#include "fitline.h"
+#include "fitline_descent.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,6 +11,35 @@ extern "C" {
 /* ---- Figures -------------------------------------------------------------------------------- */
 
 typedef struct fitline_figure fitline_figure; /* refers to nothing that it was built from */
+
+typedef struct {
+    double low, high; /* both 0: found unaided */
+} fitline_range;
+
+typedef struct {
+    /* For a search, those of its one or two variables and then that of its value. Else those of the axes. */
+    fitline_range ranges[3];
+    const char *title; /* NULL: the formula or the expression */
+    uint64_t seed;     /* picks the sample that is drawn when there are too many rows */
+    fitline_run run;
+} fitline_figure_options;
+
+/* Reads "LOW:HIGH", or "auto". */
+FITLINE_API fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error);
+
+/* Candidate points on their objective and, for a cost, their lines over the data. */
+FITLINE_API fitline_status fitline_figure_of_points(fitline_objective *objective,
+                                                    const fitline_points *points,
+                                                    const fitline_figure_options *options,
+                                                    fitline_figure **out, fitline_error *error);
+/* The improving points of a grid. */
+FITLINE_API fitline_status fitline_figure_of_grid(const fitline_grid *grid,
+                                                  const fitline_figure_options *options, fitline_figure **out,
+                                                  fitline_error *error);
+/* The steps of a descent, or of up to 12 on one objective. */
+FITLINE_API fitline_status fitline_figure_of_descents(const fitline_descent *const *descents, size_t count,
+                                                      const fitline_figure_options *options,
+                                                      fitline_figure **out, fitline_error *error);
 
 typedef enum {
     FITLINE_PICTURE_PNG,

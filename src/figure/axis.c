@@ -28,12 +28,17 @@ fl_extent fl_padded(fl_extent extent, double share) {
     return (fl_extent){fmax(extent.low - padding, -DBL_MAX), fmin(extent.high + padding, DBL_MAX)};
 }
 
+fl_extent fl_chosen_range(const fitline_figure *figure, size_t axis, fl_extent found) {
+    fitline_range given = figure->options.ranges[axis];
+    return given.low < given.high ? (fl_extent){given.low, given.high} : found;
+}
+
 void fl_set_range(fl_axis *axis, fl_extent extent) {
     axis->low = extent.low;
     axis->high = extent.high;
 }
 
-static void frame_axis(fl_axis *axis, fl_extent extent) {
+void fl_frame_axis(fl_axis *axis, fl_extent extent) {
     if (axis->scale == FL_CATEGORIES) {
         fl_set_range(axis, (fl_extent){-0.6, (double)axis->category_count - 0.4});
     } else if (axis->scale == FL_LOGARITHMIC) {
@@ -56,9 +61,9 @@ void fl_frame_points(fl_panel *panel) {
                 fl_extend(&y, layer->points[i].y);
             fl_extend(layer->mark == FL_MARK_BAND ? &y : &z, layer->points[i].z);
         }
-    frame_axis(&panel->x, x);
-    frame_axis(&panel->y, y);
-    frame_axis(&panel->z, z);
+    fl_frame_axis(&panel->x, x);
+    fl_frame_axis(&panel->y, y);
+    fl_frame_axis(&panel->z, z);
 }
 
 double fl_axis_share(const fl_axis *axis, double value) {
@@ -71,6 +76,40 @@ double fl_axis_value(const fl_axis *axis, double share) {
     if (axis->scale == FL_LOGARITHMIC)
         return exp(fl_along((fl_extent){log(axis->low), log(axis->high)}, share));
     return fl_along((fl_extent){axis->low, axis->high}, share);
+}
+
+fl_point fl_panel_share(const fl_panel *panel, fl_point point) {
+    return (fl_point){fl_axis_share(&panel->x, point.x), fl_axis_share(&panel->y, point.y),
+                      panel->is_3d ? fl_axis_share(&panel->z, point.z) : 0};
+}
+
+bool fl_is_unit_share(double share) {
+    return share >= -FL_SHARE_SLACK && share <= 1 + FL_SHARE_SLACK;
+}
+
+bool fl_share_is_inside(fl_point share) {
+    return fl_is_unit_share(share.x) && fl_is_unit_share(share.y) && fl_is_unit_share(share.z);
+}
+
+void fl_face_surface(fl_panel *panel, const fl_layer *surface) {
+    if (surface->count == 0)
+        return;
+    /* The corners that are nearest after 0, 1, 2 and 3 quarter turns. */
+    const size_t corners[] = {surface->columns - 1, surface->count - 1, surface->count - surface->columns, 0};
+    size_t lowest = 0;
+    for (size_t i = 1; i < FL_COUNT(corners); i++) {
+        double drop = fl_axis_share(&panel->z, surface->points[corners[lowest]].z) -
+                      fl_axis_share(&panel->z, surface->points[corners[i]].z);
+        if (drop > 0.01)
+            lowest = i;
+    }
+    panel->azimuth = 30 + 90 * (double)lowest;
+}
+
+int fl_compare_doubles(const void *a, const void *b) {
+    double first = *(const double *)a;
+    double second = *(const double *)b;
+    return (first > second) - (first < second);
 }
 
 static void add_tick(fl_arena *arena, fl_ticks *ticks, double value, const char *label) {

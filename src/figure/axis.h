@@ -24,13 +24,30 @@ static inline double fl_along(fl_extent extent, double share) {
     return extent.low * (1 - share) + extent.high * share;
 }
 
+/* The range that the figure's options give for an axis, or else `found`. */
+fl_extent fl_chosen_range(const fitline_figure *figure, size_t axis, fl_extent found);
 void fl_set_range(fl_axis *axis, fl_extent extent);
-/* Sets each axis to hold every point of the panel, with a margin. */
+/* Sets an axis to hold an extent, or each axis to hold every point of the panel, with a margin. */
+void fl_frame_axis(fl_axis *axis, fl_extent extent);
 void fl_frame_points(fl_panel *panel);
+
+/* A point that is so far outside a panel is on its edge. */
+#define FL_SHARE_SLACK 1e-9
 
 /* 0 at the low end of the axis and 1 at the high end; and the reverse. */
 double fl_axis_share(const fl_axis *axis, double value);
 double fl_axis_value(const fl_axis *axis, double share);
+
+/* Where a point lies in its panel, from 0 to 1 along each axis. */
+fl_point fl_panel_share(const fl_panel *panel, fl_point point);
+bool fl_is_unit_share(double share);
+bool fl_share_is_inside(fl_point share);
+
+/* Turns a 3-D panel so that the lowest corner of the surface is the nearest, and hides the least. */
+void fl_face_surface(fl_panel *panel, const fl_layer *surface);
+
+/* For qsort. */
+int fl_compare_doubles(const void *a, const void *b);
 
 enum { FL_MAX_TICKS = 40 };
 

@@ -7,12 +7,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/unicode.h"
 #include "figure/lettering.h"
 
-fitline_status fl_figure_create(fitline_figure **figure, fitline_error *error) {
+static bool is_valid_range(fitline_range range) {
+    return range.low < range.high && isfinite(range.low) && isfinite(range.high);
+}
+
+static size_t read_signed(const char *text, double *value) {
+    size_t sign = *text == '-' || *text == '+';
+    size_t size = fl_read_number(text + sign, strlen(text + sign), value);
+    *value = *text == '-' ? -*value : *value;
+    return size ? sign + size : 0;
+}
+
+fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error) {
+    if (!text || !range)
+        return fl_fail(error, FITLINE_BAD_CALL, "reading a range needs its text and a place for it");
+    *range = (fitline_range){0};
+    if (strcmp(text, "auto") == 0)
+        return FITLINE_OK;
+    size_t low = read_signed(text, &range->low);
+    size_t high = low && text[low] == ':' ? read_signed(text + low + 1, &range->high) : 0;
+    if (high && !text[low + 1 + high] && is_valid_range(*range))
+        return FITLINE_OK;
+    return fl_fail(error, FITLINE_BAD_CALL, "'%s' is not a range; write LOW:HIGH with LOW the less, or auto",
+                   fl_show(text).text);
+}
+
+fitline_status fl_figure_create(const fitline_figure_options *options, const char *usual_title,
+                                fitline_figure **figure, fitline_error *error) {
+    fitline_figure_options given = options ? *options : (fitline_figure_options){0};
+    for (size_t i = 0; i < FL_COUNT(given.ranges); i++)
+        if ((given.ranges[i].low != 0 || given.ranges[i].high != 0) && !is_valid_range(given.ranges[i]))
+            return fl_fail(error, FITLINE_BAD_CALL, "a range must be finite, and run from low to high");
     *figure = fl_owner_create(sizeof **figure);
-    return *figure ? FITLINE_OK : fl_no_memory(error);
+    if (!*figure)
+        return fl_no_memory(error);
+    (*figure)->options = given;
+    (*figure)->title =
+        fl_figure_text(&(*figure)->arena, given.title ? given.title : usual_title, FL_TITLE_COLUMNS);
+    return FITLINE_OK;
 }
 
 void fitline_figure_destroy(fitline_figure *figure) {
@@ -120,4 +156,11 @@ fl_span fl_shown_points(const fl_layer *layer, size_t frame) {
     if (!layer->frames)
         return (fl_span){0, layer->count};
     return frame == FL_STILL ? layer->still : layer->frames[frame];
+}
+
+size_t fl_thinned(size_t index, size_t kept, size_t count) {
+    if (kept < 2)
+        return count - 1;
+    double share = (double)index / (double)(kept - 1);
+    return index + (size_t)lround(share * share * share * (double)(count - kept));
 }

@@ -93,6 +93,7 @@ struct fitline_figure {
     size_t note_count;
     size_t frame_count;          /* 0: it does not move */
     const char **frame_captions; /* in place of `caption` */
+    fitline_figure_options options;
     fl_layer spare;
 };
 
@@ -105,7 +106,9 @@ struct fitline_figure {
 /* The terminal columns that users' text may take. */
 enum { FL_NAME_COLUMNS = 40, FL_TITLE_COLUMNS = 400 };
 
-fitline_status fl_figure_create(fitline_figure **figure, fitline_error *error);
+/* Checks the options, which may be NULL, and keeps them in the figure while it is being built. */
+fitline_status fl_figure_create(const fitline_figure_options *options, const char *usual_title,
+                                fitline_figure **figure, fitline_error *error);
 /* Hands the figure to `out` if `status` is FITLINE_OK and memory lasted, and else destroys it. */
 fitline_status fl_figure_finish(fitline_figure *figure, fitline_status status, fitline_figure **out,
                                 fitline_error *error);
@@ -135,5 +138,9 @@ static inline void fl_add_xy(fl_layer *layer, double x, double y) {
  * The figure's frame count must be set. The layer shows nothing in frames that are not given. */
 void fl_show_in_frame(const fitline_figure *figure, fl_layer *layer, size_t frame, size_t from);
 fl_span fl_shown_points(const fl_layer *layer, size_t frame);
+
+/* The place, among `count` steps, of the `index`th of `kept`. Early steps move most, so they are kept most.
+ */
+size_t fl_thinned(size_t index, size_t kept, size_t count);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define SLACK 1e-9       /* a point this far outside is on the edge */
 #define SURFACE_REACH 20 /* gnuplot cuts a surface at the top; it only needs the numbers to be moderate */
 
 fl_number_text fl_script_number(double value) {
@@ -38,19 +37,6 @@ void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *t
     fl_text_add(script, "\"\" -1)");
 }
 
-fl_point fl_panel_share(const fl_panel *panel, fl_point point) {
-    return (fl_point){fl_axis_share(&panel->x, point.x), fl_axis_share(&panel->y, point.y),
-                      panel->is_3d ? fl_axis_share(&panel->z, point.z) : 0};
-}
-
-static bool is_unit(double share) {
-    return share >= -SLACK && share <= 1 + SLACK;
-}
-
-bool fl_share_is_inside(fl_point share) {
-    return is_unit(share.x) && is_unit(share.y) && is_unit(share.z);
-}
-
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
 }
@@ -66,11 +52,11 @@ static double distance(fl_point from, fl_point to) {
 
 /* Narrows `part` to the shares of the way for which one coordinate is inside (Liang and Barsky). */
 static void narrow(fl_extent *part, double from, double to) {
-    if (!isfinite(to - from) || (from == to && !is_unit(from))) {
+    if (!isfinite(to - from) || (from == to && !fl_is_unit_share(from))) {
         *part = FL_NO_EXTENT;
     } else if (from != to) {
-        double at_low = (-SLACK - from) / (to - from);
-        double at_high = (1 + SLACK - from) / (to - from);
+        double at_low = (-FL_SHARE_SLACK - from) / (to - from);
+        double at_high = (1 + FL_SHARE_SLACK - from) / (to - from);
         part->low = fmax(part->low, fmin(at_low, at_high));
         part->high = fmin(part->high, fmax(at_low, at_high));
     }
@@ -173,7 +159,7 @@ void fl_plot_band(fl_plot *plot, const fl_layer *layer, const char *with) {
     for (size_t i = shown.from; i < shown.to; i++) {
         fl_point low = fl_panel_share(plot->panel, layer->points[i]);
         fl_point high = fl_panel_share(plot->panel, upper_edge(layer->points[i]));
-        if (is_unit(low.x) && !isnan(low.y + high.y))
+        if (fl_is_unit_share(low.x) && !isnan(low.y + high.y))
             add_row(plot, (double[]){low.x, clamp(low.y, 0, 1), clamp(high.y, 0, 1)}, 3);
         else if (plot->data.size > start)
             fl_text_add(&plot->data, "\n");

@@ -17,10 +17,6 @@ void fl_script_add_string(fl_text *script, const char *text, size_t size);
 /* Appends the list of ticks for `set xtics`. */
 void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks);
 
-/* Where a point lies in its panel, from 0 to 1 along each axis. */
-fl_point fl_panel_share(const fl_panel *panel, fl_point point);
-bool fl_share_is_inside(fl_point share);
-
 /* A `plot` or `splot` command in the making. Starts as {.panel = ..., .frame = ...}. */
 typedef struct {
     const fl_panel *panel;

@@ -199,7 +199,7 @@ function sceneLayout(panel) {
     zaxis: axisLayout(panel.z, true),
     aspectmode: "manual",
     aspectratio: { x: 1, y: 1, z: 0.85 },
-    camera: { eye: { x: 2.05 * Math.sin(angle), y: -2.05 * Math.cos(angle), z: 1 }, center: { x: 0, y: 0, z: -0.12 } },
+    camera: { eye: { x: 1.8 * Math.sin(angle), y: -1.8 * Math.cos(angle), z: 0.9 }, center: { x: 0, y: 0, z: -0.12 } },
   };
 }
 

@@ -18,9 +18,9 @@ typedef struct {
     double size_unit, font_scale, line_scale, point_scale;
 } terminal;
 
-static const terminal png = {"pngcairo", 1, 0.75, 1, 0.115};
-static const terminal svg = {"svg", 1, 1, 1, 0.115};
-static const terminal pdf = {"pdfcairo", 1 / PIXELS_AN_INCH, 0.5625, 0.75, 0.0862};
+static const terminal png = {"pngcairo", 1, 0.75, 1, 0.16};
+static const terminal svg = {"svg", 1, 1, 1, 0.11};
+static const terminal pdf = {"pdfcairo", 1 / PIXELS_AN_INCH, 0.5625, 1, 0.12};
 
 static double scale_for(const fl_sheet *sheet, const fitline_draw_options *options, double usual) {
     return options->width > 0 ? options->width / sheet->width : usual;
@@ -75,7 +75,7 @@ typedef struct {
 static size_t frame_of(const film *reel, size_t index) {
     if (reel->figure->frame_count == 0)
         return FL_STILL;
-    return reel->count > 1 ? index * (reel->figure->frame_count - 1) / (reel->count - 1) : 0;
+    return fl_thinned(index, reel->count, reel->figure->frame_count);
 }
 
 static fitline_status draw_frame(void *context, const fl_task *task, fitline_error *error) {

@@ -10,6 +10,7 @@
 #include "figure/render.h"
 
 enum { USUAL_COLUMNS = 80, FEWEST_COLUMNS = 40, MOST_COLUMNS = 160, COLUMNS_A_TICK = 14 };
+enum { BACKDROP_STRIDE = 3 }; /* characters are too coarse for every contour */
 
 typedef struct {
     const fitline_draw_options *options;
@@ -44,14 +45,18 @@ static glyph_kind kind_of(const fl_layer *layer) {
     return layer->mark == FL_MARK_POINTS || layer->mark == FL_MARK_PATH ? SYMBOLS : STROKES;
 }
 
-/* Layers of one kind take its characters in turn; those of one name share one. */
+/* Layers of one kind take its characters in turn; neighbours of one name share one. */
 static char glyph_of(const fl_panel *panel, const fl_layer *layer) {
     static const char *const glyphs[] = {
         [SYMBOLS] = "ox#vsn@%&az0", [STROKES] = "*=~^$", [EDGES] = ".:", [BACKDROP] = "."};
     size_t earlier = 0;
-    for (const fl_layer *other = panel->first; other != layer; other = other->next)
-        earlier +=
-            is_drawn(other) && kind_of(other) == kind_of(layer) && (other->name || kind_of(layer) == STROKES);
+    const fl_layer *last = NULL;
+    for (const fl_layer *other = panel->first; other != layer->next; other = other->next) {
+        if (!is_drawn(other) || kind_of(other) != kind_of(layer))
+            continue;
+        earlier += last && !(last->name && other->name && strcmp(last->name, other->name) == 0);
+        last = other;
+    }
     const char *choices = glyphs[kind_of(layer)];
     return choices[earlier % strlen(choices)];
 }
@@ -112,9 +117,11 @@ static fitline_status add_drawing(screen *view, const fl_panel *panel, fitline_e
     add_ticks(&script, 'y', &panel->y, &y_ticks);
     fl_plot plot = {.panel = panel, .frame = FL_STILL, .spacing = 1.0 / (double)view->columns};
     /* A character hides what is under it, so lines go under points. */
+    size_t backdrops = 0;
     for (int kind = BACKDROP; kind >= SYMBOLS; kind--)
         for (const fl_layer *layer = panel->first; layer; layer = layer->next)
-            if (is_drawn(layer) && (int)kind_of(layer) == kind)
+            if (is_drawn(layer) && (int)kind_of(layer) == kind &&
+                (kind != BACKDROP || backdrops++ % BACKDROP_STRIDE == 0))
                 add_layer(view, &plot, layer);
     fl_plot_finish(&plot, &script);
     fl_text drawing = {0};

@@ -37,7 +37,7 @@ void fl_sheet_write(fl_sheet *sheet, double x, double y, const char *text, doubl
     fl_script_add_string(&sheet->script, text, strlen(text));
     fl_text_format(&sheet->script,
                    " at %s %s rotate by %d font 'sans-serif%s,%s' textcolor rgb '#%06x' front\n",
-                   place(sheet, x, y), how.alignment, how.is_upright ? 90 : 0, how.is_bold ? ":Bold" : "",
+                   place(sheet, x, y), how.alignment, how.is_upright ? 90 : 0, how.is_bold ? " Bold" : "",
                    fl_script_number(FL_FONT_PIXELS * how.scale).text, how.colour);
 }
 

@@ -91,8 +91,8 @@ static fl_box set_3d_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
     bool has_x_in_front = fmod(panel->azimuth, 180) < 90;
     double left = AXIS_TITLE_ROOM + widest_label(&ticks[2]) + 20;
     double right = widest_label(&ticks[has_x_in_front]) + 22;
-    fl_box whole = {cell.left + left, cell.top + TITLE_ROOM, cell.width - left - right,
-                    cell.height - TITLE_ROOM - 48};
+    fl_box whole = {cell.left + left, cell.top + TITLE_ROOM + 16, cell.width - left - right,
+                    cell.height - TITLE_ROOM - 58};
     double width = whole.width / FLOOR_SPREAD;
     double height = whole.height / 1.5;
     set_margins(sheet, (fl_box){whole.left + (whole.width - width) / 2,
@@ -108,11 +108,13 @@ static fl_box set_3d_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
     set_ticks(sheet, 'y', &panel->y, &ticks[1], has_x_in_front ? side : front);
     set_ticks(sheet, 'z', &panel->z, &ticks[2], "norotate right offset 0.5, 0");
     double bottom = whole.top + whole.height;
-    fl_sheet_write(sheet, whole.left + 0.2 * whole.width, bottom + 22,
+    fl_sheet_write(sheet, whole.left + 0.2 * whole.width, bottom + 18,
                    (has_x_in_front ? panel->x : panel->y).title, 0.55 * whole.width, level_lettering);
-    fl_sheet_write(sheet, cell.left + cell.width - 10, bottom + 8,
-                   (has_x_in_front ? panel->y : panel->x).title, 0.25 * whole.width + right - 10,
-                   (fl_lettering){"right", 1, FL_INK, .is_bold = false});
+    const char *side_title = (has_x_in_front ? panel->y : panel->x).title;
+    double side_room = 0.25 * whole.width + right - 10;
+    double side_middle =
+        cell.left + cell.width - 10 - fmax(fmin(fl_text_pixels(side_title), side_room), side_room / 2) / 2;
+    fl_sheet_write(sheet, side_middle, bottom, side_title, side_room, level_lettering);
     fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, whole.top + whole.height / 2, panel->z.title,
                    whole.height, upright_lettering);
     return whole;

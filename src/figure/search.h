@@ -1,0 +1,73 @@
+/* A search as figures see it: trails of points on an objective. The steps of a descent are a trail, so are
+ * the improvements of a grid, and a candidate is a trail of one point. */
+#ifndef FL_SEARCH_H
+#define FL_SEARCH_H
+
+#include "descent/objective.h"
+#include "figure/axis.h"
+
+typedef struct {
+    const char *name;
+    fl_style style;
+    const fitline_step *steps; /* a gradient may be NULL */
+    size_t count;
+    bool has_diverged;
+} fl_trail;
+
+typedef struct {
+    fitline_figure *figure;
+    fl_arena arena; /* for what the figure does not keep */
+    const fitline_objective *objective;
+    fl_evaluator evaluator; /* of the objective, or of a cheaper estimate of it */
+    fitline_gradient_options gradient;
+    bool maximize;
+    const fl_trail *trails;
+    size_t trail_count;
+    const char *step_name;      /* "step", "epoch" or "evaluation" */
+    const int64_t *frame_steps; /* the step that each frame shows */
+    const double *optimum;      /* or NULL */
+    const fitline_axis *grid;   /* or NULL */
+    fl_extent window[2];        /* the part of one or two variables that is drawn */
+} fl_search;
+
+/* How many steps of a trail have been taken by a frame. A still picture shows them all. */
+size_t fl_steps_by(const fl_search *search, const fl_trail *trail, size_t frame);
+
+/* The frames of a figure, and then FL_STILL: for (size_t i = 0; i <= frame_count; i++) fl_nth_frame(...). */
+static inline size_t fl_nth_frame(const fitline_figure *figure, size_t index) {
+    return index < figure->frame_count ? index : FL_STILL;
+}
+
+/* ---- stand_in.c ---- */
+
+/* A private copy of the objective, on which a search leaves no trace in the caller's. If each evaluation
+ * would read many rows, it reads a sample of them, and the figure says so. NULL when memory runs out. */
+fitline_objective *fl_drawn_objective(fl_search *search);
+
+/* ---- window.c: what to look at, for one or two variables ---- */
+
+void fl_find_window(fl_search *search);
+bool fl_is_in_window(const fl_search *search, const double *point);
+
+/* The range of the value axis: that of the finite `heights`, which are sorted, less those that explode. */
+fl_extent fl_height_range(fl_search *search, const double *heights, size_t count);
+
+/* ---- The panels ---- */
+
+void fl_add_curve_panel(fl_search *search, bool is_only_panel); /* curve_panel.c: one variable */
+void fl_add_terrain_panels(fl_search *search);                  /* terrain_panels.c: two variables */
+void fl_add_history_panel(fl_search *search);                   /* trail_panels.c: value against step */
+void fl_add_coordinates_panel(fl_search *search);               /* trail_panels.c: variables against step */
+
+/* data_panel.c: each trail's line over the data. Adds nothing unless the model has one predictor. */
+fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error);
+
+/* Where a step lies in a panel. */
+typedef fl_point fl_step_place(fl_search *search, const fitline_step *step);
+
+/* Adds each trail, growing from frame to frame with a larger symbol at its head. */
+void fl_add_trails(fl_search *search, fl_panel *panel, fl_step_place *place);
+/* Adds a cross at the optimum, if it is known. */
+void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place);
+
+#endif

@@ -1,0 +1,213 @@
+/* An objective of two variables: its surface over projected contours, and its map with the gradient field. */
+#include <stdlib.h>
+
+#include "base/digits.h"
+#include "figure/colours.h"
+#include "figure/contour.h"
+#include "figure/labels.h"
+#include "figure/search.h"
+
+enum { SIDE = 161, SURFACE_STRIDE = 4, LEVELS = 10, FIELD_SIDE = 13 };
+
+#define FLOOR_DROP 0.3 /* the floor is so far under the surface, as a share of its height */
+
+typedef struct {
+    fl_search *search;
+    fl_point *grid;
+    double *sorted; /* the finite heights */
+    size_t finite_count;
+    double levels[LEVELS];
+    size_t level_count;
+} terrain;
+
+static fl_point place_on_surface(fl_search *search, const fitline_step *step) {
+    return (fl_point){step->point[0], step->point[1], fl_evaluate(&search->evaluator, step->point, NULL)};
+}
+
+static fl_point place_in_window(fl_search *search, double across, double up) {
+    double point[] = {fl_along(search->window[0], across), fl_along(search->window[1], up)};
+    return place_on_surface(search, &(fitline_step){.point = point});
+}
+
+static void survey(terrain *land) {
+    for (size_t row = 0; row < SIDE; row++)
+        for (size_t column = 0; column < SIDE; column++) {
+            fl_point point =
+                place_in_window(land->search, (double)column / (SIDE - 1), (double)row / (SIDE - 1));
+            land->grid[row * SIDE + column] = point;
+            if (isfinite(point.z))
+                land->sorted[land->finite_count++] = point.z;
+        }
+    qsort(land->sorted, land->finite_count, sizeof *land->sorted, fl_compare_doubles);
+}
+
+/* The number with the fewest digits that is within `slack` of the value. */
+static double rounded_within(double value, double slack) {
+    if (fabs(value) <= slack)
+        return 0;
+    for (int digits = 1; digits < 15; digits++) {
+        double unit = pow(10, floor(log10(fabs(value))) + 1 - digits);
+        if (fabs(round(value / unit) * unit - value) <= slack)
+            return round(value / unit) * unit;
+    }
+    return value;
+}
+
+/* The height of the ring that is so many steps out from the optimum. On a bowl, rings that enclose areas in
+ * the ratio of squares are evenly spaced, however fast the heights grow. */
+static double ring_height(const terrain *land, size_t ring) {
+    double radius = ((double)ring + 1) / (LEVELS + 2);
+    double area = land->search->maximize ? 1 - radius * radius : radius * radius;
+    return land->sorted[(size_t)(area * (double)(land->finite_count - 1))];
+}
+
+static void choose_levels(terrain *land) {
+    for (size_t ring = 1; ring <= LEVELS && land->finite_count > 0; ring++) {
+        double height = ring_height(land, ring);
+        double gap =
+            fmin(fabs(height - ring_height(land, ring - 1)), fabs(ring_height(land, ring + 1) - height));
+        if (gap > 0)
+            land->levels[land->level_count++] = rounded_within(height, gap / 4);
+    }
+}
+
+/* Colours follow rank, as the contours do, so that they still vary near the optimum. */
+static double shade_of(const terrain *land, double height) {
+    size_t below = 0;
+    for (size_t above = land->finite_count; below < above;) {
+        size_t middle = (below + above) / 2;
+        if (land->sorted[middle] < height)
+            below = middle + 1;
+        else
+            above = middle;
+    }
+    return (double)below / (double)fl_max(land->finite_count, 1);
+}
+
+static void add_contours(terrain *land, fl_panel *panel) {
+    for (size_t i = 0; i < land->level_count; i++) {
+        fl_style style = {.colour = fl_shade_colour(shade_of(land, land->levels[i])),
+                          .width = panel->is_3d ? 0.9 : 1.2,
+                          .is_backdrop = true};
+        fl_layer *line = fl_add_layer(land->search->figure, panel, FL_MARK_LINE, NULL, style);
+        fl_add_contour(line, land->grid, SIDE, land->levels[i], panel->z.low);
+    }
+}
+
+static fl_layer *add_surface(terrain *land, fl_panel *panel) {
+    fitline_figure *figure = land->search->figure;
+    fl_layer *surface = fl_add_layer(figure, panel, FL_MARK_SURFACE, NULL, (fl_style){.transparency = 0.25});
+    surface->columns = (SIDE - 1) / SURFACE_STRIDE + 1;
+    for (size_t row = 0; row < SIDE; row += SURFACE_STRIDE)
+        for (size_t column = 0; column < SIDE; column += SURFACE_STRIDE)
+            fl_add_point(surface, land->grid[row * SIDE + column]);
+    double *shades = panel->is_3d ? FL_NEW(&figure->arena, double, surface->count) : NULL;
+    for (size_t i = 0; shades && i < surface->count; i++)
+        shades[i] = shade_of(land, surface->points[i].z);
+    surface->shades = shades;
+    return surface;
+}
+
+static fl_panel *add_panel(fl_search *search, const char *title, bool is_3d) {
+    const fitline_objective *objective = search->objective;
+    fl_panel *panel =
+        fl_add_panel(search->figure, title, objective->names[0], objective->names[1], objective->value_name);
+    panel->is_3d = is_3d;
+    fl_set_range(&panel->x, search->window[0]);
+    fl_set_range(&panel->y, search->window[1]);
+    return panel;
+}
+
+static void add_surface_panel(terrain *land) {
+    fl_search *search = land->search;
+    fl_panel *panel = add_panel(search, search->objective->regression ? "Cost surface" : "Surface", true);
+    fl_extent heights = fl_height_range(search, land->sorted, land->finite_count);
+    fl_extent with_floor = {fl_padded(heights, FLOOR_DROP).low, fl_padded(heights, 0.001).high};
+    fl_set_range(&panel->z, fl_chosen_range(search->figure, 2, with_floor));
+    add_contours(land, panel);
+    fl_face_surface(panel, add_surface(land, panel));
+    fl_add_trails(search, panel, place_on_surface);
+    fl_add_optimum(search, panel, place_on_surface);
+}
+
+/* Each arrow points as a step of gradient descent would, and is longer where the ground is steeper. */
+static void add_field(terrain *land, fl_panel *panel) {
+    enum { COUNT = FIELD_SIDE * FIELD_SIDE };
+    fl_search *search = land->search;
+    fl_point places[COUNT];
+    fl_point pulls[COUNT]; /* in shares of the panel; z is the length */
+    double steepest = 0;
+    double widths[] = {panel->x.high - panel->x.low, panel->y.high - panel->y.low};
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t row = i / FIELD_SIDE;
+        places[i] = place_in_window(search, ((double)(i % FIELD_SIDE) + 0.5) / FIELD_SIDE,
+                                    ((double)row + 0.5) / FIELD_SIDE);
+        double gradient[2] = {0};
+        fl_evaluate_with(&search->evaluator, &search->gradient, (double[]){places[i].x, places[i].y},
+                         gradient);
+        pulls[i] = (fl_point){.x = gradient[0] / widths[0], .y = gradient[1] / widths[1]};
+        pulls[i].z = isfinite(places[i].z) ? hypot(pulls[i].x, pulls[i].y) : NAN;
+        steepest = isfinite(pulls[i].z) ? fmax(steepest, pulls[i].z) : steepest;
+    }
+    const char *name = search->maximize ? "uphill (gradient)" : "downhill (−gradient)";
+    fl_style style = {.colour = FL_SILVER, .width = 1, .is_backdrop = true};
+    fl_layer *field = fl_add_layer(search->figure, panel, FL_MARK_ARROWS, name, style);
+    for (size_t i = 0; i < COUNT; i++) {
+        if (!isfinite(pulls[i].z) || pulls[i].z == 0)
+            continue;
+        double half = (search->maximize ? 1 : -1) * (0.15 + 0.22 * sqrt(pulls[i].z / steepest)) / FIELD_SIDE;
+        double across = half * (pulls[i].x / pulls[i].z) * widths[0];
+        double up = half * (pulls[i].y / pulls[i].z) * widths[1];
+        fl_add_xy(field, places[i].x - across, places[i].y - up);
+        fl_add_xy(field, places[i].x + across, places[i].y + up);
+    }
+}
+
+/* `contours` is the first of the contour lines, and `trails` the first layer that labels must not cover. */
+static void label_contours(terrain *land, fl_panel *panel, const fl_layer *contours, const fl_layer *trails) {
+    fitline_figure *figure = land->search->figure;
+    fl_label_space space = fl_label_space_of(panel, false);
+    for (const fl_layer *layer = trails; layer; layer = layer->next)
+        fl_keep_clear(&space, layer, FL_STILL);
+    fl_layer *labels =
+        fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, (fl_style){.colour = FL_INK, .size = 10});
+    for (size_t i = 0; i < land->level_count; i++, contours = contours->next) {
+        const char *text = fl_figure_format(
+            figure, "%s", fl_show_number(land->levels[i], fabs(land->levels[i]) < 1e7 ? 12 : 6).text);
+        /* Each search starts further round its ring, so that the labels spread out. */
+        size_t start = contours->count * (3 * i + 1) / 8;
+        for (size_t k = 0; k < contours->count; k++)
+            if (fl_label_at(&space, labels, contours->points[(start + k) % contours->count], text))
+                break;
+    }
+}
+
+static void add_map_panel(terrain *land) {
+    fl_search *search = land->search;
+    fl_panel *panel = add_panel(search,
+                                fl_figure_format(search->figure, "Contours of %s%s",
+                                                 search->objective->regression ? "" : "the ",
+                                                 search->objective->value_name),
+                                false);
+    add_surface(land, panel);
+    add_field(land, panel);
+    const fl_layer *field = panel->last;
+    add_contours(land, panel);
+    const fl_layer *last_contour = panel->last;
+    fl_add_trails(search, panel, place_on_surface);
+    fl_add_optimum(search, panel, place_on_surface);
+    if (!search->figure->arena.failed)
+        label_contours(land, panel, field->next, last_contour->next);
+}
+
+void fl_add_terrain_panels(fl_search *search) {
+    terrain land = {.search = search,
+                    .grid = FL_NEW(&search->arena, fl_point, (size_t)SIDE * SIDE),
+                    .sorted = FL_NEW(&search->arena, double, (size_t)SIDE *SIDE)};
+    if (!land.grid || !land.sorted)
+        return;
+    survey(&land);
+    choose_levels(&land);
+    add_surface_panel(&land);
+    add_map_panel(&land);
+}

@@ -1,0 +1,135 @@
+/* Trails in any panel, and the panels that plot them against the step. */
+#include "base/digits.h"
+#include "figure/colours.h"
+#include "figure/search.h"
+
+enum { MOST_MARKED_STEPS = 60, MOST_COORDINATES = 7 };
+
+#define LOGARITHMIC_RATIO 100 /* values that span more than this factor get a logarithmic axis */
+
+size_t fl_steps_by(const fl_search *search, const fl_trail *trail, size_t frame) {
+    if (frame == FL_STILL)
+        return trail->count;
+    size_t count = 1;
+    while (count < trail->count && trail->steps[count].step <= search->frame_steps[frame])
+        count++;
+    return count;
+}
+
+/* Makes a layer that has a point for each step show the steps taken, or only the last of them. */
+static void reveal(fl_search *search, const fl_trail *trail, fl_layer *layer, bool only_head) {
+    size_t added = layer->count;
+    for (size_t i = 0; i <= search->figure->frame_count && added == trail->count; i++) {
+        size_t frame = fl_nth_frame(search->figure, i);
+        layer->count = fl_steps_by(search, trail, frame);
+        fl_show_in_frame(search->figure, layer, frame, only_head ? layer->count - 1 : 0);
+    }
+    layer->count = added;
+}
+
+static void add_steps(fl_search *search, const fl_trail *trail, fl_layer *layer, fl_step_place *place) {
+    for (size_t i = 0; i < trail->count; i++) {
+        const fitline_step *step = &trail->steps[i];
+        const char *value = fl_figure_format(search->figure, "%s %s", search->objective->value_name,
+                                             fl_show_number(step->value, 7).text);
+        const char *text = search->step_name
+                               ? fl_figure_format(search->figure, "%s %lld, %s", search->step_name,
+                                                  (long long)step->step, value)
+                               : value;
+        fl_add_text(layer, place(search, step), text);
+    }
+}
+
+void fl_add_trails(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    for (size_t t = 0; t < search->trail_count; t++) {
+        const fl_trail *trail = &search->trails[t];
+        fl_style style = trail->style;
+        if (trail->count > 1) {
+            style.width = 1.3;
+            style.size = trail->count > MOST_MARKED_STEPS ? 3.5 : 6.5;
+            fl_layer *path = fl_add_layer(search->figure, panel, FL_MARK_PATH, trail->name, style);
+            add_steps(search, trail, path, place);
+            reveal(search, trail, path, false);
+        }
+        style.size = 11;
+        fl_layer *head = fl_add_layer(search->figure, panel, FL_MARK_POINTS, trail->name, style);
+        add_steps(search, trail, head, place);
+        reveal(search, trail, head, true);
+    }
+}
+
+void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    if (!search->optimum || !fl_is_in_window(search, search->optimum))
+        return;
+    fitline_step step = {.point = search->optimum,
+                         .value = fl_evaluate(&search->evaluator, search->optimum, NULL)};
+    const char *name = search->objective->regression ? "best fit" : search->maximize ? "maximum" : "minimum";
+    fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 9};
+    fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
+}
+
+static fl_point place_in_history(fl_search *search, const fitline_step *step) {
+    (void)search;
+    return (fl_point){.x = (double)step->step, .y = step->value};
+}
+
+/* A trail that diverges leaves by the top if there are others, which it would otherwise flatten. */
+static fl_extent history_values(const fl_search *search) {
+    fl_extent all = FL_NO_EXTENT;
+    fl_extent steady = FL_NO_EXTENT;
+    for (size_t t = 0; t < search->trail_count; t++)
+        for (size_t i = 0; i < search->trails[t].count; i++) {
+            fl_extend(&all, search->trails[t].steps[i].value);
+            if (!search->trails[t].has_diverged)
+                fl_extend(&steady, search->trails[t].steps[i].value);
+        }
+    if (steady.low >= steady.high)
+        return all;
+    double beyond = (steady.high - steady.low) *
+                    (steady.low >= 0 && steady.high > LOGARITHMIC_RATIO * steady.low ? 30 : 0.5);
+    return (fl_extent){fmax(all.low, steady.low - beyond), fmin(all.high, steady.high + beyond)};
+}
+
+void fl_add_history_panel(fl_search *search) {
+    const char *value_name = search->objective->value_name;
+    const char *title =
+        fl_figure_format(search->figure, "%s against %s", search->objective->regression ? "Cost" : "Value",
+                         search->step_name ? search->step_name : "candidate");
+    fl_panel *panel = fl_add_panel(search->figure, title, search->step_name ? search->step_name : "candidate",
+                                   value_name, NULL);
+    fl_extent values = history_values(search);
+    panel->x.scale = FL_WHOLE;
+    if (values.low > 0 && values.high > LOGARITHMIC_RATIO * values.low) {
+        panel->y.scale = FL_LOGARITHMIC;
+        panel->y.title = fl_figure_format(search->figure, "%s (log scale)", value_name);
+    }
+    fl_add_trails(search, panel, place_in_history);
+    fl_frame_points(panel);
+    fl_frame_axis(&panel->y, values);
+}
+
+void fl_add_coordinates_panel(fl_search *search) {
+    const fitline_objective *objective = search->objective;
+    fitline_figure *figure = search->figure;
+    const fl_trail *trail = &search->trails[0];
+    const char *noun = objective->regression ? "Coefficients" : "Variables";
+    fl_panel *panel =
+        fl_add_panel(figure, fl_figure_format(figure, "%s against %s", noun, search->step_name),
+                     search->step_name, objective->regression ? "coefficient" : "coordinate", NULL);
+    panel->x.scale = FL_WHOLE;
+    size_t count = fl_min(objective->size, MOST_COORDINATES);
+    for (size_t variable = 0; variable < count; variable++) {
+        /* Dashed, or from the far end of the palette, so as not to be taken for a trail. */
+        fl_style style = fl_series_style(MOST_COORDINATES - 1 - variable);
+        const char *name = fl_figure_text(&figure->arena, objective->names[variable], FL_NAME_COLUMNS);
+        style.is_dashed = variable >= 3;
+        fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, style);
+        for (size_t i = 0; i < trail->count; i++)
+            fl_add_xy(line, (double)trail->steps[i].step, trail->steps[i].point[variable]);
+        reveal(search, trail, line, false);
+    }
+    fl_frame_points(panel);
+    if (count < objective->size)
+        fl_figure_note(figure, fl_figure_format(figure, "%s: the first %zu of %zu are shown.", noun, count,
+                                                objective->size));
+}

@@ -1,0 +1,224 @@
+/* Finding the part of a function that is worth drawing. */
+#include "figure/search.h"
+
+enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
+
+#define RUNAWAY 12.0 /* a diverging trail is followed until it is so many times as far off as it began */
+#define SCAN_GROWTH 1.15
+#define MARGIN 0.12
+
+static size_t dimensions(const fl_search *search) {
+    return search->objective->size;
+}
+
+static double half_width(fl_extent extent) {
+    return extent.high / 2 - extent.low / 2;
+}
+
+static fl_extent widened_to(fl_extent extent, double half) {
+    double middle = fl_along(extent, 0.5);
+    return half > half_width(extent) ? (fl_extent){middle - half, middle + half} : extent;
+}
+
+static double distance(const fl_search *search, const double *a, const double *b) {
+    return hypot(a[0] - b[0], dimensions(search) > 1 ? a[1] - b[1] : 0);
+}
+
+static size_t steps_to_frame(const fl_search *search, const fl_trail *trail) {
+    if (!trail->has_diverged)
+        return trail->count;
+    const double *start = trail->steps[0].point;
+    const double *anchor = search->optimum ? search->optimum : start;
+    double scale = distance(search, start, anchor);
+    if (scale == 0)
+        scale = fmax(1, distance(search, start, (double[2]){0})) / 2;
+    size_t count = 1;
+    while (count < trail->count && distance(search, trail->steps[count].point, anchor) <= RUNAWAY * scale)
+        count++;
+    return count;
+}
+
+/* Sets the window to just hold the trails and the optimum, and returns the extent of their values. */
+static fl_extent hold_trails(fl_search *search) {
+    fl_extent values = FL_NO_EXTENT;
+    search->window[0] = search->window[1] = FL_NO_EXTENT;
+    for (size_t t = 0; t < search->trail_count; t++) {
+        const fl_trail *trail = &search->trails[t];
+        size_t count = steps_to_frame(search, trail);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t axis = 0; axis < dimensions(search); axis++)
+                fl_extend(&search->window[axis], trail->steps[i].point[axis]);
+            fl_extend(&values, trail->steps[i].value);
+        }
+    }
+    if (!search->optimum)
+        return values;
+    /* Room on the far side too, or a minimum would look like the end of a slope. */
+    double mirrored = dimensions(search) == 1 ? 0.8 : 0.45;
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        fl_extent held = search->window[axis];
+        double best = search->optimum[axis];
+        fl_extend(&search->window[axis], best + mirrored * (best - held.low));
+        fl_extend(&search->window[axis], best + mirrored * (best - held.high));
+    }
+    fl_extend(&values, fl_evaluate(&search->evaluator, search->optimum, NULL));
+    return values;
+}
+
+/* The value on the line along `axis` through the optimum, or else through the middle of the window. */
+static double height_along(fl_search *search, size_t axis, double position) {
+    double point[2] = {0};
+    for (size_t i = 0; i < dimensions(search); i++)
+        point[i] = search->optimum ? search->optimum[i] : fl_along(search->window[i], 0.5);
+    point[axis] = position;
+    return fl_evaluate(&search->evaluator, point, NULL);
+}
+
+/* How far along an axis the value has changed by `rise`; 0 if it never does. */
+static double reach_of(fl_search *search, size_t axis, double rise) {
+    double middle = search->optimum ? search->optimum[axis] : fl_along(search->window[axis], 0.5);
+    double base = height_along(search, axis, middle);
+    for (int power = -DOUBLINGS; power <= DOUBLINGS && rise > 0; power++) {
+        double reach = ldexp(1, power);
+        if (fabs(height_along(search, axis, middle + reach) - base) >= rise)
+            return reach;
+    }
+    return 0;
+}
+
+/* Gives a width to an axis along which the trails hardly move. */
+static void widen_idle_axes(fl_search *search, double rise) {
+    double widest = 0;
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        widest = fmax(widest, half_width(search->window[axis]));
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        fl_extent *window = &search->window[axis];
+        if (dimensions(search) == 2) {
+            /* Coefficients have units of their own; the variables of an expression are taken to share one. */
+            double reach = reach_of(search, axis, rise);
+            *window =
+                widened_to(*window, search->objective->regression ? reach / 4 : fmin(reach / 2, widest));
+        }
+        double size = fabs(fl_along(*window, 0.5));
+        if (half_width(*window) <= 1e-9 * size || half_width(*window) < 1e-300)
+            *window = widened_to(*window, fmax(size / 2, widest > 1e-9 * size ? widest : 1));
+    }
+}
+
+/* The peaks and troughs along an axis. A reversal that could be rounding does not count. */
+static int count_turns(fl_search *search, size_t axis, fl_extent extent) {
+    int turns = 0;
+    int direction = 0;
+    double last = NAN;
+    for (int i = 0; i < SCAN_POINTS; i++) {
+        double height = height_along(search, axis, fl_along(extent, i / (SCAN_POINTS - 1.0)));
+        if (fabs(height - last) <= 1e-9 * fmax(fabs(height), fabs(last)))
+            continue;
+        int now = isfinite(height - last) ? (height > last ? 1 : -1) : 0;
+        turns += now * direction < 0;
+        direction = now;
+        last = height;
+    }
+    return turns;
+}
+
+/* Widens an axis to a few periods of a function that keeps turning, or else to the turns that are near. */
+static void take_in_turns(fl_search *search, size_t axis) {
+    fl_extent start = search->window[axis];
+    double near = 3 * half_width(start);
+    double far = 64 * fmax(fmax(half_width(start), fabs(fl_along(start, 0.5))), 1);
+    int enough = dimensions(search) == 1 ? 6 : 4; /* a surface is harder to read than a curve */
+    int most_turns = -1;
+    double half = half_width(start);
+    for (int trial = 0; trial < DOUBLINGS && half <= far; trial++) {
+        int turns = count_turns(search, axis, widened_to(start, half));
+        if (turns >= enough || (turns > most_turns && half <= near)) {
+            search->window[axis] = widened_to(start, half);
+            most_turns = turns;
+        }
+        if (turns >= enough)
+            return;
+        half *= SCAN_GROWTH;
+    }
+}
+
+/* On equal scales, gradients are seen to cross the contours at right angles. */
+static void square_up(fl_search *search) {
+    double halves[] = {half_width(search->window[0]), half_width(search->window[1])};
+    double widest = fmax(halves[0], halves[1]);
+    for (size_t axis = 0; axis < 2 && widest <= 5 * fmin(halves[0], halves[1]); axis++)
+        search->window[axis] = widened_to(search->window[axis], widest);
+}
+
+static void trim_to_domain(fl_search *search) {
+    fl_extent finite[] = {FL_NO_EXTENT, FL_NO_EXTENT};
+    int rows = dimensions(search) == 2 ? DOMAIN_SIDE : 1;
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < DOMAIN_SIDE; column++) {
+            double shares[] = {column / (DOMAIN_SIDE - 1.0), row / (DOMAIN_SIDE - 1.0)};
+            double point[] = {fl_along(search->window[0], shares[0]), fl_along(search->window[1], shares[1])};
+            if (isnan(fl_evaluate(&search->evaluator, point, NULL)))
+                continue;
+            fl_extend(&finite[0], shares[0]);
+            fl_extend(&finite[1], shares[1]);
+        }
+    double cell = 1.0 / (DOMAIN_SIDE - 1);
+    for (size_t axis = 0; axis < dimensions(search) && finite[0].low <= finite[0].high; axis++) {
+        fl_extent whole = search->window[axis];
+        search->window[axis] = (fl_extent){fl_along(whole, fmax(finite[axis].low - cell, 0)),
+                                           fl_along(whole, fmin(finite[axis].high + cell, 1))};
+    }
+}
+
+static void find_unaided(fl_search *search) {
+    fl_extent values = hold_trails(search);
+    widen_idle_axes(search, values.high - values.low);
+    bool is_bowl = search->objective->is_quadratic || search->objective->regression;
+    for (size_t axis = 0; axis < dimensions(search) && !is_bowl; axis++)
+        take_in_turns(search, axis);
+    if (dimensions(search) == 2 && !search->objective->regression)
+        square_up(search);
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        search->window[axis] = fl_padded(search->window[axis], MARGIN);
+    if (!is_bowl)
+        trim_to_domain(search);
+}
+
+void fl_find_window(fl_search *search) {
+    if (!search->grid)
+        find_unaided(search);
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        if (search->grid)
+            search->window[axis] =
+                fl_padded((fl_extent){search->grid[axis].low, search->grid[axis].high}, 0.04);
+        search->window[axis] = fl_chosen_range(search->figure, axis, search->window[axis]);
+    }
+}
+
+bool fl_is_in_window(const fl_search *search, const double *point) {
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        if (!(point[axis] >= search->window[axis].low && point[axis] <= search->window[axis].high))
+            return false;
+    return true;
+}
+
+fl_extent fl_height_range(fl_search *search, const double *heights, size_t count) {
+    fl_extent held = FL_NO_EXTENT;
+    for (size_t t = 0; t < search->trail_count; t++)
+        for (size_t i = 0; i < search->trails[t].count; i++)
+            if (fl_is_in_window(search, search->trails[t].steps[i].point))
+                fl_extend(&held, search->trails[t].steps[i].value);
+    if (search->optimum && fl_is_in_window(search, search->optimum))
+        fl_extend(&held, fl_evaluate(&search->evaluator, search->optimum, NULL));
+    fl_extent range = held;
+    if (count > 0) {
+        /* The bulk of the heights and the trails are always in view, and up to three times as much beyond. */
+        fl_extend(&held, heights[count / 4]);
+        fl_extend(&held, heights[count * 3 / 5]);
+        double beyond = 3 * (held.high - held.low);
+        bool is_bounded = search->objective->is_quadratic || beyond == 0;
+        fl_extend(&range, is_bounded ? heights[0] : fmax(heights[0], held.low - beyond));
+        fl_extend(&range, is_bounded ? heights[count - 1] : fmin(heights[count - 1], held.high + beyond));
+    }
+    return fl_padded(range, 0);
+}
