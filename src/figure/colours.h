@@ -17,7 +17,7 @@ enum {
     FL_SILVER = 0xa9b1b8
 };
 
-/* So many series have a colour and a symbol that no other has. */
+/* So many series are easy to tell apart, by colour, symbol and dashes together. */
 enum { FL_SERIES_COUNT = 12 };
 
 /* The colour and the symbol of a series, such as a level. */

@@ -9,7 +9,7 @@
 #include "base/unicode.h"
 #include "figure/render.h"
 
-enum { FEWEST_PIXELS = 200, MOST_PIXELS = 8000 };
+
 
 static int collect(void *context, const char *bytes, size_t size) {
     fl_text_add_bytes(context, bytes, size);
@@ -66,10 +66,10 @@ static fitline_status render(const fitline_figure *figure, fitline_picture_forma
     if (!figure || (size_t)format >= FL_COUNT(formats))
         return fl_fail(error, FITLINE_BAD_CALL, "drawing needs a figure and one of the picture formats");
     fitline_draw_options settings = fl_draw_settings(options);
-    bool is_in_range = settings.width >= FEWEST_PIXELS && settings.width <= MOST_PIXELS;
+    bool is_in_range = settings.width >= FITLINE_FEWEST_PIXELS && settings.width <= FITLINE_MOST_PIXELS;
     if (format != FITLINE_PICTURE_TEXT && settings.width != 0 && !is_in_range)
         return fl_fail(error, FITLINE_BAD_CALL, "a picture is from %d to %d pixels wide, not %d",
-                       FEWEST_PIXELS, MOST_PIXELS, settings.width);
+                       FITLINE_FEWEST_PIXELS, FITLINE_MOST_PIXELS, settings.width);
     return formats[format].render(figure, &settings, out, error);
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/digits.h"
+
 #include "base/unicode.h"
 #include "figure/lettering.h"
 
@@ -15,7 +15,7 @@ static bool is_valid_range(fitline_range range) {
     return range.low < range.high && isfinite(range.low) && isfinite(range.high);
 }
 
-static size_t read_signed(const char *text, double *value) {
+size_t fl_read_signed(const char *text, double *value) {
     size_t sign = *text == '-' || *text == '+';
     size_t size = fl_read_number(text + sign, strlen(text + sign), value);
     *value = *text == '-' ? -*value : *value;
@@ -28,12 +28,20 @@ fitline_status fitline_range_read(const char *text, fitline_range *range, fitlin
     *range = (fitline_range){0};
     if (strcmp(text, "auto") == 0)
         return FITLINE_OK;
-    size_t low = read_signed(text, &range->low);
-    size_t high = low && text[low] == ':' ? read_signed(text + low + 1, &range->high) : 0;
+    size_t low = fl_read_signed(text, &range->low);
+    size_t high = low && text[low] == ':' ? fl_read_signed(text + low + 1, &range->high) : 0;
     if (high && !text[low + 1 + high] && is_valid_range(*range))
         return FITLINE_OK;
     return fl_fail(error, FITLINE_BAD_CALL, "'%s' is not a range; write LOW:HIGH with LOW the less, or auto",
                    fl_show(text).text);
+}
+
+fitline_status fl_require_subject(const void *subject, fitline_figure **out, fitline_error *error) {
+    if (out)
+        *out = NULL;
+    return subject && out
+               ? FITLINE_OK
+               : fl_fail(error, FITLINE_BAD_CALL, "a figure needs something to draw, and a place to go");
 }
 
 fitline_status fl_figure_create(const fitline_figure_options *options, const char *usual_title,
@@ -89,6 +97,18 @@ const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
     const char *copy = fl_arena_string(&figure->arena, text);
     free(text);
     return copy ? copy : "";
+}
+
+const char *fl_grouped_digits(fitline_figure *figure, int64_t count) {
+    const char *rest = "";
+    for (; count >= 1000; count /= 1000)
+        rest = fl_figure_format(figure, ",%03d%s", (int)(count % 1000), rest);
+    return fl_figure_format(figure, "%d%s", (int)count, rest);
+}
+
+fl_number_text fl_show_plain(double value, int digits) {
+    double size = fabs(value);
+    return fl_show_number(value, size >= 1 && size < 1e10 ? (int)fmax(digits, floor(log10(size + 0.5)) + 1) : digits);
 }
 
 void fl_figure_note(fitline_figure *figure, const char *note) {

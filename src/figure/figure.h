@@ -4,10 +4,11 @@
 #ifndef FL_FIGURE_H
 #define FL_FIGURE_H
 
+#include "base/digits.h"
 #include "base/text.h"
 #include "fitline_figure.h"
 
-enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 6 };
+enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 12 };
 
 typedef struct {
     double x, y, z;
@@ -106,6 +107,8 @@ struct fitline_figure {
 /* The terminal columns that users' text may take. */
 enum { FL_NAME_COLUMNS = 40, FL_TITLE_COLUMNS = 400 };
 
+/* Clears `out`, and fails if it or what is to be drawn is NULL. */
+fitline_status fl_require_subject(const void *subject, fitline_figure **out, fitline_error *error);
 /* Checks the options, which may be NULL, and keeps them in the figure while it is being built. */
 fitline_status fl_figure_create(const fitline_figure_options *options, const char *usual_title,
                                 fitline_figure **figure, fitline_error *error);
@@ -113,10 +116,16 @@ fitline_status fl_figure_create(const fitline_figure_options *options, const cha
 fitline_status fl_figure_finish(fitline_figure *figure, fitline_status status, fitline_figure **out,
                                 fitline_error *error);
 
+/* Reads a number with an optional sign. Returns the bytes read, or 0 if `text` does not start with one. */
+size_t fl_read_signed(const char *text, double *value);
+
 /* Users' text made printable, and ended with an ellipsis if it is wider than `columns`. Never NULL. */
 const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns);
 /* For texts whose parts are printable already. Never NULL. */
 FL_PRINTF(2) const char *fl_figure_format(fitline_figure *figure, const char *format, ...);
+const char *fl_grouped_digits(fitline_figure *figure, int64_t count); /* "1,250" */
+/* As fl_show_number, but with the whole part written out: 123457 and not 1.23e+05. */
+fl_number_text fl_show_plain(double value, int digits);
 void fl_figure_note(fitline_figure *figure, const char *note);
 
 /* The titles are users' text; `z_title` makes the panel 3-D. */

@@ -72,13 +72,6 @@ static fl_point place_row(const fl_scatter *scatter, const fl_row *row, fl_row_v
                       .y = fields[FL_ROW_Y]};
 }
 
-static const char *grouped_digits(fitline_figure *figure, int64_t count) {
-    const char *rest = "";
-    for (; count >= 1000; count /= 1000)
-        rest = fl_figure_format(figure, ",%03d%s", (int)(count % 1000), rest);
-    return fl_figure_format(figure, "%d%s", (int)count, rest);
-}
-
 /* Rows that stand for a cell show how far the data reaches; they are pale, since they say nothing of density.
  */
 static void add_stand_ins(fitline_figure *figure, fl_panel *panel, const fl_scatter *scatter,
@@ -95,7 +88,7 @@ static void add_stand_ins(fitline_figure *figure, fl_panel *panel, const fl_scat
         fl_figure_format(
             figure,
             "Drawn: a random sample of %s of the %s rows, with the outliers and the extremes of all of them.",
-            grouped_digits(figure, FL_SAMPLE_ROWS), grouped_digits(figure, sample->total)));
+            fl_grouped_digits(figure, FL_SAMPLE_ROWS), fl_grouped_digits(figure, sample->total)));
 }
 
 void fl_add_rows(fitline_figure *figure, fl_panel *panel, const fl_scatter *scatter, fl_row_view_kind view) {

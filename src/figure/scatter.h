@@ -23,6 +23,10 @@ typedef struct {
     fl_sample sample;
 } fl_scatter;
 
+static inline bool fl_has_rows(const fl_scatter *scatter, size_t group) {
+    return scatter->sample.group_x[group].low <= scatter->sample.group_x[group].high;
+}
+
 /* The planes in which a figure may draw the rows. The second is that of the residuals, if they are wanted. */
 fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool has_residuals,
                                double residual_scale);

@@ -11,7 +11,7 @@ enum { MOST_FRAMES = 120, MOST_NAMED_VARIABLES = 3, MOST_GRID_STEPS = 400 };
 #define FARTHEST_OPTIMUM 30.0 /* in units of the start's size; one that is farther is not worth the zoom */
 
 static const char *shown_number(fl_search *search, double value, int digits) {
-    return fl_figure_format(search->figure, "%s", fl_show_number(value, digits).text);
+    return fl_figure_format(search->figure, "%s", fl_show_plain(value, digits).text);
 }
 
 /* "x = 1, y = 2, value = 5" */
@@ -154,14 +154,6 @@ static fitline_status finish(fl_search *search, fitline_status status, fitline_f
     return fl_figure_finish(search->figure, status, out, error);
 }
 
-static fitline_status refuse_missing(const void *subject, fitline_figure **out, fitline_error *error) {
-    if (out)
-        *out = NULL;
-    return subject && out
-               ? FITLINE_OK
-               : fl_fail(error, FITLINE_BAD_CALL, "a figure needs something to draw, and a place to go");
-}
-
 /* ---- Candidates ---- */
 
 static fitline_status trace_candidates(fl_search *search, const fitline_points *points, fl_trail *trails,
@@ -190,11 +182,11 @@ static fitline_status trace_candidates(fl_search *search, const fitline_points *
 fitline_status fitline_figure_of_points(fitline_objective *objective, const fitline_points *points,
                                         const fitline_figure_options *options, fitline_figure **out,
                                         fitline_error *error) {
-    FL_TRY(refuse_missing(points && points->count && points->values ? objective : NULL, out, error));
+    FL_TRY(fl_require_subject(points && points->count && points->values ? objective : NULL, out, error));
     fl_search search;
     fl_trail *trails = NULL;
     fitline_status status =
-        begin(&search, objective, fl_min(points->count, FL_SERIES_COUNT), options, &trails, error);
+        begin(&search, objective, fl_min(points->count, FITLINE_MOST_COMPARED), options, &trails, error);
     if (status == FITLINE_OK)
         status = trace_candidates(&search, points, trails, error);
     return finish(&search, status, out, error);
@@ -230,7 +222,7 @@ static fitline_status trace_grid(fl_search *search, const fitline_grid *grid, fl
 
 fitline_status fitline_figure_of_grid(const fitline_grid *grid, const fitline_figure_options *options,
                                       fitline_figure **out, fitline_error *error) {
-    FL_TRY(refuse_missing(grid && grid->summary.improvement_count ? grid : NULL, out, error));
+    FL_TRY(fl_require_subject(grid && grid->summary.improvement_count ? grid : NULL, out, error));
     fl_search search;
     fl_trail *trail = NULL;
     fitline_status status = begin(&search, grid->objective, 1, options, &trail, error);
@@ -288,10 +280,9 @@ static void trace_descent(fl_search *search, const fitline_descent *descent, siz
 fitline_status fitline_figure_of_descents(const fitline_descent *const *descents, size_t count,
                                           const fitline_figure_options *options, fitline_figure **out,
                                           fitline_error *error) {
-    FL_TRY(refuse_missing(descents && count ? descents[0] : NULL, out, error));
-    if (count > FL_SERIES_COUNT)
-        return fl_fail(error, FITLINE_BAD_CALL, "a figure compares at most %d descents, not %zu",
-                       FL_SERIES_COUNT, count);
+    FL_TRY(fl_require_subject(descents && count ? descents[0] : NULL, out, error));
+    if (count > FITLINE_MOST_COMPARED)
+        return fl_fail(error, FITLINE_BAD_CALL, "a figure compares at most %d descents, not %zu", FITLINE_MOST_COMPARED, count);
     for (size_t t = 1; t < count; t++)
         if (!descents[t] || descents[t]->objective != descents[0]->objective)
             return fl_fail(error, FITLINE_BAD_CALL, "descents in one figure must be of one objective");

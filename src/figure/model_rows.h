@@ -1,0 +1,31 @@
+/* A fitted model with the sample of its rows, and its predictions at places in a figure. */
+#ifndef FL_MODEL_ROWS_H
+#define FL_MODEL_ROWS_H
+
+#include "figure/gather.h"
+
+/* Starts as {0}, must not move once it is read, and is freed through its arena. */
+typedef struct {
+    fl_arena arena;
+    const fitline_model *model;
+    fl_model_view view;
+    fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
+    size_t response_count; /* of those that are drawn */
+    double level, mean_weight;
+    bool is_weighted;
+} fl_model_rows;
+
+/* Reads the data once. `figure` gives the options. */
+fitline_status fl_model_rows_read(fl_model_rows *rows, const fitline_model *model, fitline_data *data,
+                                  const fitline_figure *figure, size_t most_responses, bool has_residuals,
+                                  fitline_error *error);
+
+typedef struct {
+    double fit, lower, upper;
+} fl_prediction;
+
+/* NaN where the model has no value. */
+fitline_status fl_predict_at(const fl_model_rows *rows, size_t response, const fl_row *places, size_t count,
+                             fitline_interval interval, fl_prediction *values, fitline_error *error);
+
+#endif
