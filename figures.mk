@@ -1,0 +1,18 @@
+# What drawing needs, and the pictures in docs/images.
+FIGURE_PACKAGES = gnuplot-nox fonts-dejavu-core fonts-nanum
+FIGURE_TEST_PACKAGES = chromium chromium-driver poppler-utils python3-pil python3-selenium
+
+.PHONY: figures figure-tests pictures
+
+figures: $(BUILD)/plotly.min.js
+	@tools/install-packages $(FIGURE_PACKAGES)
+
+$(BUILD)/plotly.min.js: tools/fetch-plotly
+	@tools/install-packages python3-pip unzip
+	@tools/fetch-plotly $@
+
+figure-tests: figures
+	@tools/install-packages $(FIGURE_TEST_PACKAGES)
+
+pictures: all figures
+	@tools/draw-pictures $(BUILD)/fitline docs/images
