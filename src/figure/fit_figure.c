@@ -1,8 +1,8 @@
 /* The figure of a fit. */
 #include "base/digits.h"
-#include "figure/equation.h"
+
 #include "figure/fit_panels.h"
-#include "stats/model.h"
+#include "report/summary.h"
 
 enum { CAPTION_TERMS = 6 };
 
@@ -10,7 +10,7 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
     const fitline_summary *summary = fitline_model_summary(model, 0);
     fl_text caption = {0};
     if (summary->coefficient_count <= CAPTION_TERMS) {
-        fl_text_add_equation(&caption, model, 0, CAPTION_TERMS);
+        fl_text_add_equation(&caption, summary);
         fl_text_add(&caption, ";  ");
     }
     if (isfinite(summary->r_squared))
@@ -36,7 +36,7 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
                                      fitline_figure **out, fitline_error *error) {
     FL_TRY(fl_require_subject(model, out, error));
     fitline_figure *figure = NULL;
-    FL_TRY(fl_figure_create(options, model->design.schema->spec.formula, &figure, error));
+    FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_read(&rows, model, data, figure, FL_MAX_PANELS, false, error);
     if (status == FITLINE_OK)

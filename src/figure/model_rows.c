@@ -1,6 +1,6 @@
 #include "figure/model_rows.h"
 
-#include "stats/model.h"
+
 
 fitline_status fl_model_rows_read(fl_model_rows *rows, const fitline_model *model, fitline_data *data,
                                   const fitline_figure *figure, size_t most_responses, bool has_residuals,
@@ -8,15 +8,16 @@ fitline_status fl_model_rows_read(fl_model_rows *rows, const fitline_model *mode
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
     rows->model = model;
-    rows->view = fl_view_design(&rows->arena, &model->design, data);
+    FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, &figure->options.run, &rows->source, error));
+rows->view = fl_view_design(&rows->arena, &rows->source.design, data);
     rows->response_count = fl_min(fitline_model_response_count(model), most_responses);
     rows->level = model->level;
-    rows->is_weighted = model->design.schema->weight_input != FL_NONE;
+    rows->is_weighted = model->spec.weights != NULL;
     FL_TRY(fl_arena_status(&rows->arena, error));
     fl_gather_job job = {.view = &rows->view, .data = data, .run = &figure->options.run, .response_count = rows->response_count};
     for (size_t r = 0; r < rows->response_count; r++) {
         double sigma = fitline_model_summary(model, r)->sigma;
-        job.responses[r].coefficients = COEFFICIENTS;
+        job.responses[r].coefficients = model->solution.responses[r].coefficients;
         job.responses[r].plan = fl_scatter_plan(&rows->view.scatter, figure, has_residuals, isfinite(sigma) ? sigma : 0);
     }
     return fl_gather(&rows->arena, &job, rows->scatters, &rows->mean_weight, error);

@@ -3,12 +3,14 @@
 #define FL_MODEL_ROWS_H
 
 #include "figure/gather.h"
+#include "stats/model.h"
 
 /* Starts as {0}, must not move once it is read, and is freed through its arena. */
 typedef struct {
     fl_arena arena;
     const fitline_model *model;
-    fl_model_view view;
+    fl_model_reading source;
+ fl_model_view view;
     fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
     size_t response_count; /* of those that are drawn */
     double level, mean_weight;

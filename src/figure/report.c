@@ -1,12 +1,12 @@
 /* The report page of a fit. */
 #include "base/digits.h"
 #include "figure/draw.h"
-#include "figure/equation.h"
+
 #include "figure/fit_panels.h"
 #include "figure/page.h"
-#include "stats/model.h"
+#include "report/summary.h"
 
-enum { EQUATION_TERMS = 40, DIGITS = 6, P_DIGITS = 3 };
+enum {  DIGITS = 6, P_DIGITS = 3 };
 
 typedef struct {
     fl_text page;
@@ -32,9 +32,9 @@ static void add_warnings(report *r, const fitline_model *model) {
     fl_text_add(&r->page, "</ul>\n");
 }
 
-static void add_equation(report *r, size_t response) {
+static void add_equation(report *r, const fitline_summary *summary) {
     fl_text equation = {0};
-    fl_text_add_equation(&equation, r->rows.model, response, EQUATION_TERMS);
+    fl_text_add_equation(&equation, summary);
     fl_page_add_element(&r->page, "p class=\"equation\"", fl_text_string(&equation));
     r->page.failed |= equation.failed;
     fl_text_free(&equation);
@@ -131,7 +131,7 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
     FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
     FL_TRY(fl_model_rows_read(&r->rows, model, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
     fl_page_add_element(&r->page, "h1", r->frame->title);
-    add_settings(r, &model->design.schema->spec);
+    add_settings(r, &model->spec);
     add_warnings(r, model);
     size_t responses = fitline_model_response_count(model);
     for (size_t response = 0; response < responses; response++) {
@@ -139,7 +139,7 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
         if (responses > 1)
             fl_page_add_element(&r->page, "h1 class=\"response\"", summary->response);
         fl_text_add(&r->page, "<h2>Equation</h2>\n");
-        add_equation(r, response);
+        add_equation(r, summary);
         add_coefficients(r, summary);
         add_summary(r, summary);
         FL_TRY(add_figures(r, response, error));
@@ -154,7 +154,7 @@ fitline_status fitline_report_save(const fitline_model *model, fitline_data *dat
     if (!model || !path)
         return fl_fail(error, FITLINE_BAD_CALL, "a report needs a model and a path");
     report r = {0};
-    FL_TRY(fl_figure_create(options, model->design.schema->spec.formula, &r.frame, error));
+    FL_TRY(fl_figure_create(options, model->spec.formula, &r.frame, error));
     fitline_status status = write_page(&r, model, data, fl_draw_settings(drawing).plotly, error);
     fl_arena_free(&r.rows.arena);
     fitline_figure_destroy(r.frame);

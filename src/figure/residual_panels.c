@@ -49,7 +49,8 @@ static void add_spread_panel(fitline_figure *figure, const fl_scatter *scatter, 
 /* Where the residual of that rank would be expected, with the offsets of R's ppoints. */
 static double normal_score(int64_t rank, int64_t total) {
     double offset = total <= FEW_ROWS ? 0.375 : 0.5;
-    return fl_normal_quantile(((double)rank - offset) / ((double)total + 1 - 2 * offset));
+    double centred = 2 * ((double)rank - offset) / ((double)total + 1 - 2 * offset) - 1;
+return copysign(fl_t_critical(fabs(centred), INFINITY), centred); /* t with no end to its df is the normal */
 }
 
 static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter, double sigma) {
