@@ -49,7 +49,7 @@ static int character_of(const char *text) {
     return strlen(text) == 1 ? (unsigned char)text[0] : -1;
 }
 
-int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data) {
+int cli_csv_options(const cli_call *call, fitline_csv_options *options) {
     const cli_file_options *given = &call->files;
     int delimiter = character_of(given->delimiter);
     int decimal = character_of(given->decimal);
@@ -57,17 +57,25 @@ int cli_open_files(const cli_call *call, const char *const *paths, size_t count,
         return cli_wrong_call("--%s takes one character", delimiter < 0 ? "delimiter" : "decimal");
     if (given->header && given->no_header)
         return cli_wrong_call("give --header or --no-header, not both");
-    fitline_csv_options options = {.delimiter = (char)delimiter,
-                                   .decimal = (char)decimal,
-                                   .thousands =
-                                       character_of(given->thousands) == ' ' ? " " : given->thousands,
-                                   .fixed_skip = given->skip.is_given,
-                                   .skip = given->skip.value,
-                                   .missing = given->missing.items,
-                                   .missing_count = given->missing.count,
-                                   .encoding = given->encoding};
+    *options =
+        (fitline_csv_options){.delimiter = (char)delimiter,
+                              .decimal = (char)decimal,
+                              .thousands = character_of(given->thousands) == ' ' ? " " : given->thousands,
+                              .fixed_skip = given->skip.is_given,
+                              .skip = given->skip.value,
+                              .missing = given->missing.items,
+                              .missing_count = given->missing.count,
+                              .encoding = given->encoding};
     if (given->header || given->no_header)
-        options.header = given->header ? FITLINE_HEADER_PRESENT : FITLINE_HEADER_ABSENT;
+        options->header = given->header ? FITLINE_HEADER_PRESENT : FITLINE_HEADER_ABSENT;
+    return CLI_DONE;
+}
+
+int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data) {
+    fitline_csv_options options;
+    int status = cli_csv_options(call, &options);
+    if (status != CLI_DONE)
+        return status;
     fitline_error error;
     return cli_exit_status(fitline_data_from_files(paths, count, &options, data, &error), &error);
 }

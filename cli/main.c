@@ -1,10 +1,11 @@
 /* Picks the subcommand. */
-#include <errno.h>
 #include <string.h>
 
 #include "command.h"
 
-static const cli_command *const commands[] = {NULL};
+extern const cli_command cli_fit, cli_predict, cli_merge;
+
+static const cli_command *const commands[] = {&cli_fit, &cli_predict, &cli_merge};
 
 static void print_help(FILE *stream) {
     fputs("fitline: linear regression and gradient descent\n\nUsage:\n", stream);
@@ -42,9 +43,7 @@ static int dispatch(char **arguments) {
 int main(int count, char **arguments) {
     int status = dispatch(arguments + (count > 0));
     bool is_reported = status == CLI_FAILED || status == CLI_WRONG_CALL;
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !is_reported) {
-        cli_error("cannot write the output: %s", strerror(errno));
-        return CLI_FAILED;
-    }
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !is_reported)
+        return cli_fail_to_write();
     return status;
 }

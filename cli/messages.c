@@ -1,7 +1,9 @@
 #include "messages.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "progress.h"
 
@@ -24,6 +26,11 @@ void cli_error(const char *format, ...) {
 
 void cli_warning(const char *message) {
     say("warning", message);
+}
+
+int cli_fail_to_write(void) {
+    cli_error("cannot write the output: %s", strerror(errno));
+    return CLI_FAILED;
 }
 
 int cli_exit_status(fitline_status status, const fitline_error *error) {

@@ -12,6 +12,9 @@ __attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
 
 void cli_warning(const char *message);
 
+/* Reports errno for standard output, and returns the exit status. */
+int cli_fail_to_write(void);
+
 /* Prints the library's message if `status` is a failure, and returns the exit status. */
 int cli_exit_status(fitline_status status, const fitline_error *error);
 

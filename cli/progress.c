@@ -31,7 +31,7 @@ static void clear_and_die(int signal_number) {
 
 static bool draw(void *context, int64_t done, int64_t total) {
     (void)context;
-    if (now() < next_draw)
+    if (now() < next_draw || done == 0)
         return true;
     next_draw = now() + REDRAW_SECONDS;
     is_showing = true;

@@ -39,7 +39,8 @@ typedef struct {
 typedef struct {
     int threads;              /* 0: the cores that the process may use */
     const char *instructions; /* "avx512", "avx2" or "portable"; NULL: the best that the processor has */
-    /* Called often, on the calling thread. `total` is 0 when unknown. Return false to cancel. */
+    /* Called often, on the calling thread, with the bytes of files or the rows of arrays that are read.
+     * `total` is 0 when unknown; both are 0 while solving. Return false to cancel. */
     bool (*progress)(void *context, int64_t done, int64_t total);
     void *progress_context;
 } fitline_run;
@@ -73,6 +74,7 @@ typedef struct {
     const char *const *missing; /* more spellings of a missing value */
     size_t missing_count;
     const char *encoding; /* an iconv name; NULL: UTF-8 */
+    bool reread;          /* keep all of a pipe in a temporary file, so that several calls can read it */
 } fitline_csv_options;
 
 /* One table from delimited files, plain, gzip or zstd. "-" is standard input. Copies its arguments. */

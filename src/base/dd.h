@@ -94,4 +94,9 @@ static inline fl_dd_array fl_dd_array_create(fl_arena *arena, size_t count) {
     return (fl_dd_array){FL_NEW(arena, double, count), FL_NEW(arena, double, count)};
 }
 
+static inline fl_dd_array fl_dd_scratch_create(fl_arena *arena, size_t count) {
+    return (fl_dd_array){fl_arena_scratch(arena, count, sizeof(double)),
+                         fl_arena_scratch(arena, count, sizeof(double))};
+}
+
 #endif

@@ -20,6 +20,11 @@
 FL_PRINTF(2) void fl_explain(fitline_error *error, const char *format, ...);
 void fl_explain_errno(fitline_error *error, int code, const char *action, const char *path);
 
+/* The message so far, to build a longer one on. */
+static inline const char *fl_message(const fitline_error *error) {
+    return error ? error->message : "";
+}
+
 /* Writes the message and yields the status. A macro, so that analysers see which status it yields. */
 #define fl_fail(error, status, ...) (fl_explain(error, __VA_ARGS__), (status))
 #define fl_no_memory(error) fl_fail(error, FITLINE_NO_MEMORY, "out of memory")

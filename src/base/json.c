@@ -15,6 +15,13 @@ json_t *fl_json_append(json_t *array, json_t *item) {
     return NULL;
 }
 
+json_t *fl_json_with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
 json_t *fl_json_numbers(const double *values, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)

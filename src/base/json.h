@@ -15,6 +15,9 @@ json_t *fl_json_names(const fl_names *names);
 /* Appends `item` and returns the array; if either is NULL, releases both and returns NULL. */
 json_t *fl_json_append(json_t *array, json_t *item);
 
+/* The same for a member of an object. */
+json_t *fl_json_with(json_t *object, const char *key, json_t *value);
+
 /* Writes `value`, which may be NULL after a failed allocation, and a line end. Releases it. */
 fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error);
 

@@ -33,8 +33,8 @@ static size_t gap_to_alignment(const char *address, size_t alignment) {
     return -(uintptr_t)address & (alignment - 1);
 }
 
-static char *add_chunk(fl_arena *arena, size_t bytes) {
-    struct fl_arena_chunk *chunk = calloc(1, LINE_BYTES + bytes);
+static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
+    struct fl_arena_chunk *chunk = is_zeroed ? calloc(1, LINE_BYTES + bytes) : malloc(LINE_BYTES + bytes);
     if (!chunk) {
         arena->failed = true;
         return NULL;
@@ -51,17 +51,17 @@ static char *add_chunk(fl_arena *arena, size_t bytes) {
     return start;
 }
 
-void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size) {
+static void *allocate(fl_arena *arena, size_t count, size_t size, bool is_zeroed) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) {
         arena->failed = true;
         return NULL;
     }
     if (bytes >= SHARED_CHUNK_BYTES / 4)
-        return add_chunk(arena, bytes);
+        return add_chunk(arena, bytes, is_zeroed);
     size_t gap = gap_to_alignment(arena->free, bytes >= LINE_BYTES ? LINE_BYTES : WORD_BYTES);
     if (gap + bytes >= arena->free_bytes) {
-        char *fresh = add_chunk(arena, SHARED_CHUNK_BYTES);
+        char *fresh = add_chunk(arena, SHARED_CHUNK_BYTES, true);
         if (!fresh)
             return NULL;
         arena->free = fresh;
@@ -72,6 +72,14 @@ void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size) {
     arena->free += gap + bytes;
     arena->free_bytes -= gap + bytes;
     return object;
+}
+
+void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, true);
+}
+
+void *fl_arena_scratch(fl_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, false);
 }
 
 char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size) {
@@ -148,6 +156,14 @@ void *fl_owner_create(size_t size) {
 void fl_owner_destroy(void *owner) {
     if (owner)
         fl_arena_free(owner);
+}
+
+fitline_status fl_owner_hand_over(fitline_status status, void *owner, void *out) {
+    if (status == FITLINE_OK)
+        memcpy(out, &owner, sizeof owner);
+    else
+        fl_owner_destroy(owner);
+    return status;
 }
 
 static double allowed_bytes(void) {

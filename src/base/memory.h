@@ -17,6 +17,9 @@ typedef struct {
 void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size);
 #define FL_NEW(arena, type, count) ((type *)fl_arena_allocate(arena, count, sizeof(type)))
 
+/* The same, but not zeroed: for large buffers that may go unused, or are written before they are read. */
+void *fl_arena_scratch(fl_arena *arena, size_t count, size_t size);
+
 /* A copy with a terminating zero. fl_arena_string passes NULL through. */
 char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size);
 char *fl_arena_string(fl_arena *arena, const char *text);
@@ -39,6 +42,9 @@ void fl_arena_free(fl_arena *arena);
 /* A zeroed object that owns the arena it lives in; the arena must be its first member. */
 void *fl_owner_create(size_t size);
 void fl_owner_destroy(void *owner);
+
+/* Ends a constructor: stores the owner in *out if `status` is FITLINE_OK, and destroys it otherwise. */
+fitline_status fl_owner_hand_over(fitline_status status, void *owner, void *out);
 
 /* Refuses a job that needs more bytes than the machine, or a cap on the process, allows. */
 fitline_status fl_check_memory(double bytes, const char *job, fitline_error *error);

@@ -175,8 +175,9 @@ fitline_status fl_compile(fl_arena *arena, const fl_syntax *syntax, const fl_nod
 
 void fl_program_run(const fl_program *program, const double *const *inputs, size_t rows, double *scratch,
                     double *out) {
-    /* Each level of nesting leaves at most one value waiting. */
-    const double *waiting[FL_MAX_NESTING + 1] = {out};
+    /* Each level of nesting leaves at most one value waiting, and formulas add a few levels of their own. */
+    const double *waiting[2 * FL_MAX_NESTING];
+    waiting[0] = out;
     size_t count = 0;
     for (size_t i = 0; i < program->count; i++) {
         const fl_instruction *step = &program->steps[i];

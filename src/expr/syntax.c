@@ -82,6 +82,8 @@ static void add_own_part(fl_text *text, const fl_node *node) {
     }
     for (const fl_node *operand = node->right; operand; operand = operand->next) {
         fl_text_add_node(text, operand);
+        if (node->kind != FL_NODE_CALL)
+            break;
         fl_text_add(text, operand->next ? ", " : "");
     }
     fl_text_repeat(text, ')', node->kind == FL_NODE_CALL || node->kind == FL_NODE_GROUP);
@@ -104,6 +106,6 @@ void fl_point_at(const fl_syntax *syntax, size_t offset, fitline_error *error) {
     const char *cut = from ? "..." : "";
     fl_shown before = fl_show_bytes(syntax->source + from, offset - from);
     size_t indent = strlen(cut) + fl_display_width(before.text, strlen(before.text));
-    fl_explain(error, "in the %s, %s\n    %s%s%s\n    %*s^", syntax->role, error->message, cut, before.text,
-               fl_show(syntax->source + offset).text, (int)indent, "");
+    fl_explain(error, "in the %s, %s\n    %s%s%s\n    %*s^", syntax->role, fl_message(error), cut,
+               before.text, fl_show(syntax->source + offset).text, (int)indent, "");
 }

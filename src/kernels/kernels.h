@@ -71,9 +71,8 @@ typedef struct {
 typedef struct {
     fl_columns left, right;
     size_t rows;
-    bool is_symmetric; /* only sums with right >= left are needed; others may get anything */
-    bool is_exact;     /* if not, only hi words are read and written */
-    fl_dd_array sums;  /* left.count rows */
+    bool is_exact;    /* if not, only hi words are read and written */
+    fl_dd_array sums; /* left.count rows */
     size_t stride;
     fl_prefetch *prefetch;
 } fl_products;
@@ -116,17 +115,21 @@ typedef struct {
                            double *out, size_t out_stride);
     /* The largest magnitude; NaN if there is one. */
     double (*largest)(const double *values, size_t count);
+    /* Sets the lowest bit of the mark of each NaN. */
+    void (*mark_missing)(const double *values, size_t count, uint8_t *marks);
     /* The sum of the values that are not NaN. */
     double (*sum_present)(const double *values, size_t count);
     /* hi + lo = values * scale - shift, padded as fl_columns are. `lo` may be NULL. Returns whether any
      * low word is other than zero. */
     bool (*shift)(const double *values, size_t count, double scale, double shift, double *hi, double *lo);
-    /* These three take a multiple of FL_MAX_LANES values, and low words that may be NULL on input. */
+    /* These four take a multiple of FL_MAX_LANES values, and low words that may be NULL on input. */
     double (*norm)(const double *values, size_t count);
     void (*multiply)(fl_dd_array a, fl_dd_array b, size_t count, fl_dd_array out);
+    void (*scale)(fl_dd factor, fl_dd_array values, size_t count);
     void (*add_multiple)(fl_dd factor, fl_dd_array values, size_t count, fl_dd_array sums);
 
-    /* sums[i * stride + j] += the dot product of left column i and right column j. */
+    /* sums[i * stride + j] += the dot product of left column i and right column j, for j >= i. The sides
+     * are equally many; sums below the diagonal may get anything. */
     void (*add_products)(const fl_products *products);
     void (*add_scattered_products)(const fl_scattered_products *products);
     void (*eliminate)(const fl_elimination *elimination);

@@ -83,6 +83,11 @@ double FL_KERNEL(largest)(const double *values, size_t count) {
     return magnitude;
 }
 
+void FL_KERNEL(mark_missing)(const double *restrict values, size_t count, uint8_t *restrict marks) {
+    for (size_t at = 0; at < count; at++)
+        marks[at] |= isnan(values[at]) != 0;
+}
+
 FL_INLINE reals zero_for_nan(reals value) {
     integers is_number = ((integers)value & INT64_MAX) <= (integers)splat(INFINITY);
     return (reals)((integers)value & is_number);
@@ -145,6 +150,12 @@ double FL_KERNEL(norm)(const double *values, size_t count) {
 void FL_KERNEL(multiply)(fl_dd_array a, fl_dd_array b, size_t count, fl_dd_array out) {
     for (size_t at = 0; at < count; at += LANES)
         store_pairs(out, at, pair_product(load_pairs(a, at), load_pairs(b, at)));
+}
+
+void FL_KERNEL(scale)(fl_dd factor, fl_dd_array values, size_t count) {
+    pairs factors = {splat(factor.hi), splat(factor.lo)};
+    for (size_t at = 0; at < count; at += LANES)
+        store_pairs(values, at, pair_product(factors, load_pairs(values, at)));
 }
 
 void FL_KERNEL(add_multiple)(fl_dd factor, fl_dd_array values, size_t count, fl_dd_array sums) {

@@ -130,7 +130,7 @@ FL_INLINE void add_tile(const fl_products *p, tile t, precision kind) {
 /* Every tile has a constant shape, so that its sums stay in registers. */
 FL_INLINE void add_strip(const fl_products *p, size_t left, size_t height, size_t from, size_t to,
                          precision kind) {
-    size_t right = p->is_symmetric ? fl_max(from, left) : from;
+    size_t right = fl_max(from, left);
     for (; right + TILE_WIDTH <= to; right += TILE_WIDTH)
         add_tile(p, (tile){left, right, height, TILE_WIDTH}, kind);
     if (right + 3 == to)
@@ -145,13 +145,12 @@ FL_INLINE void add_all(const fl_products *p, precision kind) {
     size_t height = kind == PLAIN ? PLAIN_HEIGHT : EXACT_HEIGHT;
     for (size_t from = 0; from < p->right.count; from += PANEL_WIDTH) {
         size_t to = fl_min(from + PANEL_WIDTH, p->right.count);
-        size_t count = p->is_symmetric ? to : p->left.count;
         size_t left = 0;
-        for (; left + height <= count; left += height)
+        for (; left + height <= to; left += height)
             add_strip(p, left, height, from, to, kind);
-        for (; kind == PLAIN && left + 2 <= count; left += 2)
+        for (; kind == PLAIN && left + 2 <= to; left += 2)
             add_strip(p, left, 2, from, to, kind);
-        if (height > 1 && left < count)
+        if (height > 1 && left < to)
             add_strip(p, left, 1, from, to, kind);
     }
 }

@@ -1,0 +1,48 @@
+/* What the steps that build a schema share. */
+#ifndef FL_BINDING_H
+#define FL_BINDING_H
+
+#include "formula/schema.h"
+
+typedef struct {
+    fl_arena *arena;
+    fitline_error *error;
+    const fitline_data *data;
+    fl_schema *schema;
+    fl_syntax syntax;
+    bool *is_mentioned, *is_outside_dot; /* for each column */
+    fl_names part_labels, input_keys;
+    size_t part_capacity, input_capacity;
+    const fl_node **offsets;
+    size_t offset_count, offset_capacity;
+} fl_binding;
+
+#define fl_formula_fail(b, node, ...)                                                                        \
+    fl_syntax_fail(&(b)->syntax, (node)->offset, (b)->error, FITLINE_BAD_CALL, __VA_ARGS__)
+
+const char *fl_label_of(fl_arena *arena, const fl_node *node);
+
+/* ---- inputs.c ---- */
+
+/* Gives each name under `node` its column's own spelling. */
+fitline_status fl_resolve_names(fl_binding *b, const fl_syntax *syntax, const fl_node *node,
+                                bool is_response);
+/* The column that a node merely names, or FL_NO_COLUMN. */
+size_t fl_column_of(const fl_binding *b, const fl_node *node);
+fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input);
+fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
+                                 fl_program *program);
+
+/* ---- parts.c ---- */
+
+/* The part that a name or a call stands for. */
+fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *part);
+/* The part for `base ^ exponent`, or FL_NO_NAME where ^ crosses terms instead. */
+fitline_status fl_add_power_part(fl_binding *b, const fl_node *power, uint32_t *part);
+
+/* ---- terms.c ---- */
+
+/* Fills the schema's terms from the right side of the formula, in R's order and with R's coding. */
+fitline_status fl_expand_terms(fl_binding *b, const fl_node *right_side);
+
+#endif

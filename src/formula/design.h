@@ -1,0 +1,53 @@
+/* The columns of the design matrix, once the levels and polynomials are known. */
+#ifndef FL_DESIGN_H
+#define FL_DESIGN_H
+
+#include "formula/rows.h"
+
+typedef struct {
+    const char **names; /* in order; relevel() is applied later */
+    size_t count;
+} fl_level_list;
+
+/* Polynomial k, from 1, is the sum over i of coefficients[(k - 1) * (degree + 1) + i] t^i,
+ * where t = (x - shift) / 2^exponent. */
+typedef struct {
+    double shift;
+    int exponent;
+    fl_dd_array coefficients;
+} fl_polynomials;
+
+/* What the data adds to a schema. */
+typedef struct {
+    fl_level_list *levels;       /* for each factor */
+    fl_polynomials *polynomials; /* for each variable; unused unless it has an orthogonal degree */
+} fl_coding;
+
+/* A term's columns run through the choices of its parts, the first part's fastest. */
+typedef struct {
+    const fl_schema *schema;
+    fl_coding coding;
+    size_t column_count;
+    size_t *first_columns; /* for each term, and one more */
+    size_t *baselines;     /* for each part of contrasts, a place among its factor's levels */
+    const char **names;
+} fl_design;
+
+fitline_status fl_design_create(fl_arena *arena, const fl_schema *schema, fl_coding coding, fl_design *design,
+                                fitline_error *error);
+
+/* How many columns the part at `place` gives within the term. */
+size_t fl_design_width(const fl_design *design, const fl_term *term, size_t place);
+
+/* For each part of the term, what its `column`th column takes from it: a level's place, or a degree. */
+void fl_design_choices(const fl_design *design, const fl_term *term, size_t column, size_t *choices);
+
+/* Puts levels in order: numeric under factor() of numbers, else by code point. `codes` moves with them. */
+void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena);
+
+/* Refuses what looks like an identifier, and warns of a lone level and of levels that look alike. */
+fitline_status fl_review_levels(const fl_factor *factor, const fl_level_list *list, int64_t rows,
+                                fl_warnings *warnings, fitline_error *error);
+fitline_status fl_fail_too_many_levels(const fl_factor *factor, fitline_error *error);
+
+#endif

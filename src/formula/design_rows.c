@@ -1,0 +1,224 @@
+#include "formula/design_rows.h"
+
+#include <string.h>
+
+#include "base/unicode.h"
+
+struct fl_design_reader {
+    const fl_design_reading *reading;
+    const fl_kernels *kernels;
+    fl_row_reader *row_reader;
+    fl_design_rows rows;
+    fl_entry *entries;
+    size_t stride, padded;
+    uint32_t *places;  /* a column for each factor */
+    uint32_t *columns; /* and for each entry */
+    fl_dd_array values;
+    fl_dd_array ones, base, factor, product;
+};
+
+fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
+                                        fl_design_reading *out, fitline_error *error) {
+    const fl_schema *schema = design->schema;
+    *out = (fl_design_reading){.design = design,
+                               .reading = reading,
+                               .places = FL_NEW(arena, uint32_t *, schema->factor_count),
+                               .code_counts = FL_NEW(arena, size_t, schema->factor_count)};
+    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++) {
+        const fl_level_list *list = &design->coding.levels[f];
+        fl_levels *levels = schema->factors[f].levels;
+        out->code_counts[f] = fl_levels_count(levels) + list->count;
+        if (!(out->places[f] = FL_NEW(arena, uint32_t, out->code_counts[f])))
+            break;
+        memset(out->places[f], 0xff, out->code_counts[f] * sizeof(uint32_t));
+        for (uint32_t place = 0; place < list->count; place++) {
+            uint32_t code;
+            FL_TRY(fl_levels_add(levels, list->names[place], strlen(list->names[place]), &code, error));
+            out->places[f][code] = place;
+        }
+    }
+    return fl_arena_status(arena, error);
+}
+
+static size_t entries_of(const fl_design *design, const fl_term *term) {
+    size_t count = 1;
+    for (size_t place = 0; place < term->count; place++) {
+        size_t width = fl_design_width(design, term, place);
+        count *= fl_term_part(design->schema, term, place)->kind == FL_CONTRASTS ? width > 0 : width;
+    }
+    return count;
+}
+
+fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_reading *reading,
+                                          size_t block_rows) {
+    const fl_schema *schema = reading->design->schema;
+    fl_design_reader *reader = FL_NEW(arena, fl_design_reader, 1);
+    if (!reader)
+        return NULL;
+    size_t count = 0, stride = block_rows + FL_MAX_LANES;
+    for (size_t t = 0; t < schema->term_count; t++)
+        count += entries_of(reading->design, &schema->terms[t]);
+    *reader = (fl_design_reader){.reading = reading,
+                                 .kernels = reading->reading->kernels,
+                                 .row_reader = fl_row_reader_create(arena, reading->reading, block_rows),
+                                 .entries = FL_NEW(arena, fl_entry, count),
+                                 .stride = stride,
+                                 .places = FL_NEW(arena, uint32_t, schema->factor_count * stride),
+                                 .columns = fl_arena_scratch(arena, count * stride, sizeof(uint32_t)),
+                                 .values = fl_dd_scratch_create(arena, count * stride),
+                                 .ones = {FL_NEW(arena, double, stride), NULL},
+                                 .base = fl_dd_array_create(arena, stride),
+                                 .factor = fl_dd_array_create(arena, stride),
+                                 .product = fl_dd_array_create(arena, stride)};
+    reader->rows = (fl_design_rows){.entries = reader->entries, .entry_count = count};
+    for (size_t row = 0; row < stride && reader->ones.hi; row++)
+        reader->ones.hi[row] = 1;
+    return reader;
+}
+
+static fitline_status fail_unseen(const fl_design_reader *reader, size_t index, size_t row,
+                                  fitline_error *error) {
+    const fl_design *design = reader->reading->design;
+    const fl_factor *factor = &design->schema->factors[index];
+    const fl_level_list *known = &design->coding.levels[index];
+    const fl_rows *rows = reader->rows.rows;
+    const char *name = fl_levels_name(factor->levels, rows->factors[index][row]);
+    const char *nearest = fl_nearest_name(name, known->names, known->count);
+    return fl_block_fail(rows->block, fl_rows_origin(rows, row), error,
+                         "%s is \"%s\", a level that the model has not seen; %s \"%s\"",
+                         fl_show(factor->label).text, fl_show(name).text,
+                         nearest ? "the nearest is" : "its first is",
+                         fl_show(nearest ? nearest : known->names[0]).text);
+}
+
+static fitline_status find_places(fl_design_reader *reader, size_t factor, fitline_error *error) {
+    const fl_rows *rows = reader->rows.rows;
+    const uint32_t *place_of = reader->reading->places[factor];
+    uint32_t *places = reader->places + factor * reader->stride;
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t code = rows->factors[factor][row];
+        places[row] = code < reader->reading->code_counts[factor] ? place_of[code] : FL_NO_LEVEL;
+        if (places[row] == FL_NO_LEVEL)
+            return fail_unseen(reader, factor, row, error);
+    }
+    return FITLINE_OK;
+}
+
+static void clear(const fl_design_reader *reader, fl_dd_array values) {
+    memset(values.hi, 0, reader->padded * sizeof(double));
+    memset(values.lo, 0, reader->padded * sizeof(double));
+}
+
+/* The values of one column of a numeric part. */
+static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, size_t degree) {
+    const fl_kernels *kernels = reader->kernels;
+    const fl_design *design = reader->reading->design;
+    const fl_rows *rows = reader->rows.rows;
+    const double *x = rows->variables[part->index];
+    fl_dd_array base = reader->base, result = reader->factor;
+    if (part->kind != FL_ORTHOGONAL_POLYNOMIAL) {
+        base.lo = NULL;
+        kernels->shift(x, rows->count, 1, 0, base.hi, NULL);
+        for (size_t power = 2; power <= degree; power++)
+            kernels->multiply(power == 2 ? base : result, base, reader->padded, result);
+        return degree == 1 ? base : result;
+    }
+    const fl_polynomials *family = &design->coding.polynomials[part->index];
+    size_t first = (degree - 1) * ((size_t)design->schema->variables[part->index].orthogonal_degree + 1);
+    double scale = ldexp(1, -family->exponent);
+    kernels->shift(x, rows->count, scale, family->shift * scale, base.hi, base.lo);
+    clear(reader, result);
+    for (size_t power = degree + 1; power-- > 0;) {
+        kernels->multiply(result, base, reader->padded, result);
+        kernels->add_multiple(fl_dd_get(family->coefficients, first + power), reader->ones, reader->padded,
+                              result);
+    }
+    return result;
+}
+
+static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t degree, fl_entry *entry) {
+    const fl_rows *rows = reader->rows.rows;
+    bool is_plain = degree == 1 && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
+    if (is_plain && entry->values.hi == reader->ones.hi && rows->count == reader->padded) {
+        entry->values.hi = (double *)rows->variables[part->index];
+        return;
+    }
+    fl_dd_array own = fl_dd_from(reader->values, (size_t)(entry - reader->entries) * reader->stride);
+    reader->kernels->multiply(entry->values, part_values(reader, part, degree), reader->padded, own);
+    entry->values = own;
+}
+
+/* Moves each row's column on by its level, or to the column that stands for zero. */
+static void add_levels(fl_design_reader *reader, const fl_term *term, size_t place, size_t step,
+                       fl_entry *entry) {
+    const fl_design *design = reader->reading->design;
+    const uint32_t *places =
+        reader->places + fl_term_part(design->schema, term, place)->index * reader->stride;
+    uint32_t *columns = reader->columns + (size_t)(entry - reader->entries) * reader->stride;
+    uint32_t baseline = (uint32_t)design->baselines[term->parts[place]],
+             none = (uint32_t)design->column_count;
+    uint32_t skips_baseline = !(term->every_level >> place & 1);
+    for (size_t row = 0; row < reader->rows.rows->count; row++) {
+        uint32_t rank = places[row] == baseline ? 0 : places[row] + (places[row] < baseline);
+        uint32_t column = entry->columns ? columns[row] : (uint32_t)entry->column;
+        columns[row] = rank < skips_baseline || column == none
+                           ? none
+                           : column + (rank - skips_baseline) * (uint32_t)step;
+    }
+    entry->columns = columns;
+}
+
+static void fill_entry(fl_design_reader *reader, size_t t, size_t combination, fl_entry *entry) {
+    const fl_design *design = reader->reading->design;
+    const fl_term *term = &design->schema->terms[t];
+    *entry = (fl_entry){.values = reader->ones, .column = design->first_columns[t]};
+    size_t steps[FL_MAX_INTERACTION + 1] = {1};
+    for (size_t place = 0; place < term->count; place++) {
+        const fl_part *part = fl_term_part(design->schema, term, place);
+        size_t width = fl_design_width(design, term, place);
+        steps[place + 1] = steps[place] * width;
+        if (part->kind == FL_CONTRASTS)
+            continue;
+        entry->column += combination % width * steps[place];
+        multiply_in(reader, part, part->kind == FL_POWER ? (size_t)part->degree : combination % width + 1,
+                    entry);
+        combination /= width;
+    }
+    for (size_t place = 0; place < term->count; place++)
+        if (fl_term_part(design->schema, term, place)->kind == FL_CONTRASTS)
+            add_levels(reader, term, place, steps[place], entry);
+}
+
+fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
+                                   const fl_design_rows **rows, fitline_error *error) {
+    const fl_design *design = reader->reading->design;
+    const fl_schema *schema = design->schema;
+    *rows = &reader->rows;
+    FL_TRY(fl_read_rows(reader->row_reader, block, &reader->rows.rows, error));
+    reader->padded = fl_round_up(reader->rows.rows->count, FL_MAX_LANES);
+    for (size_t factor = 0; factor < schema->factor_count; factor++)
+        FL_TRY(find_places(reader, factor, error));
+    fl_entry *entry = reader->entries;
+    for (size_t t = 0; t < schema->term_count; t++)
+        for (size_t i = 0, count = entries_of(design, &schema->terms[t]); i < count; i++)
+            fill_entry(reader, t, i, entry++);
+    return FITLINE_OK;
+}
+
+fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients) {
+    const fl_kernels *kernels = reader->kernels;
+    clear(reader, reader->product);
+    for (const fl_entry *entry = reader->entries; entry < reader->entries + reader->rows.entry_count;
+         entry++) {
+        if (!entry->columns) {
+            kernels->add_multiple(fl_dd_get(coefficients, entry->column), entry->values, reader->padded,
+                                  reader->product);
+            continue;
+        }
+        for (size_t row = 0; row < reader->rows.rows->count; row++)
+            fl_dd_set(reader->factor, row, fl_dd_get(coefficients, entry->columns[row]));
+        kernels->multiply(reader->factor, entry->values, reader->padded, reader->factor);
+        kernels->add_multiple(fl_dd_of(1), reader->factor, reader->padded, reader->product);
+    }
+    return reader->product;
+}

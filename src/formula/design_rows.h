@@ -1,0 +1,44 @@
+/* Rows of the design matrix, sparse and in double-double, for what needs rows rather than moments. */
+#ifndef FL_DESIGN_ROWS_H
+#define FL_DESIGN_ROWS_H
+
+#include "formula/design.h"
+
+/* One entry of each row: a term has one for each combination of its polynomials' degrees. */
+typedef struct {
+    fl_dd_array values;      /* padded to whole vectors; `lo` is NULL where the values are plain doubles */
+    size_t column;           /* the design column, if `columns` is NULL */
+    const uint32_t *columns; /* for each row; the design's column_count where a baseline makes it zero */
+} fl_entry;
+
+typedef struct {
+    const fl_rows *rows;
+    const fl_entry *entries;
+    size_t entry_count;
+} fl_design_rows;
+
+/* A design matched to the codes that its schema's factors give. Threads share it. */
+typedef struct {
+    const fl_design *design;
+    const fl_reading *reading;
+    uint32_t **places; /* for each factor and code, the level's place, or FL_NO_LEVEL */
+    size_t *code_counts;
+} fl_design_reading;
+
+fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
+                                        fl_design_reading *out, fitline_error *error);
+
+/* One thread's scratch space. */
+typedef struct fl_design_reader fl_design_reader;
+
+fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_reading *reading,
+                                          size_t block_rows);
+
+/* Fails on a level that the design lacks. The rows last until the next call. */
+fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
+                                   const fl_design_rows **rows, fitline_error *error);
+
+/* The rows last read, times `coefficients`, which has a zero after its last. Lasts until the next call. */
+fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients);
+
+#endif

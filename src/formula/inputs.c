@@ -1,0 +1,167 @@
+/* Finds the columns that expressions name, and the fields that must be read for them. */
+#include <string.h>
+
+#include "base/unicode.h"
+#include "formula/binding.h"
+#include "table/dates.h"
+
+const char *fl_label_of(fl_arena *arena, const fl_node *node) {
+    fl_text text = {0};
+    fl_text_add_node(&text, node);
+    return fl_text_finish(&text, arena);
+}
+
+typedef struct {
+    fl_binding *binding;
+    const fl_syntax *syntax;
+    bool is_response;
+    unsigned uses;
+} name_context;
+
+/* R reads T and F as TRUE and FALSE unless columns have those names. */
+static bool is_short_truth(const fl_node *name) {
+    return fl_node_is(name, FL_NODE_NAME, "T") || fl_node_is(name, FL_NODE_NAME, "F");
+}
+
+static fitline_status resolve(void *argument, fl_node *name) {
+    const name_context *context = argument;
+    fl_binding *b = context->binding;
+    size_t column = fl_data_find(b->data, name->text);
+    bool is_exact = column < FL_SEVERAL_COLUMNS && strcmp(b->data->columns[column].name, name->text) == 0;
+    if (fl_node_is(name, FL_NODE_NAME, ".") || (fl_is_named_constant(name, NULL) && !is_exact))
+        return FITLINE_OK;
+    if (is_short_truth(name) && column == FL_NO_COLUMN) {
+        name->text = name->text[0] == 'T' ? "TRUE" : "FALSE";
+        return FITLINE_OK;
+    }
+    fitline_status status = fl_data_require(b->data, name->text, &column, b->error);
+    if (status != FITLINE_OK) {
+        fl_point_at(context->syntax, name->offset, b->error);
+        return status;
+    }
+    name->text = fl_arena_string(b->arena, b->data->columns[column].name);
+    name->is_quoted = true; /* from here on, this marks a column */
+    b->is_mentioned[column] = true;
+    b->is_outside_dot[column] |= context->is_response;
+    return fl_arena_status(b->arena, b->error);
+}
+
+fitline_status fl_resolve_names(fl_binding *b, const fl_syntax *syntax, const fl_node *node,
+                                bool is_response) {
+    name_context context = {.binding = b, .syntax = syntax, .is_response = is_response};
+    return fl_each_name(node, resolve, &context);
+}
+
+size_t fl_column_of(const fl_binding *b, const fl_node *node) {
+    node = fl_ungrouped(node);
+    return node->kind == FL_NODE_NAME && node->is_quoted ? fl_data_find(b->data, node->text) : FL_NO_COLUMN;
+}
+
+fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input) {
+    fl_schema *schema = b->schema;
+    const size_t key[] = {field.column, field.kind, field.is_category};
+    *input = fl_names_add(&b->input_keys, key, sizeof key);
+    if (*input == schema->input_count &&
+        FL_RESERVE(b->arena, schema->inputs, b->input_capacity, *input + 1)) {
+        field.levels = field.kind == FL_TEXT ? fl_levels_create(b->arena) : NULL;
+        const char *name = fl_arena_string(b->arena, b->data->columns[field.column].name);
+        schema->inputs[schema->input_count++] = (fl_input){.name = name, .field = field};
+    }
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    schema->inputs[*input].uses |= uses;
+    return FITLINE_OK;
+}
+
+static bool is_truth(const fl_node *node) {
+    return fl_node_is(node, FL_NODE_NAME, "TRUE") || fl_node_is(node, FL_NODE_NAME, "FALSE");
+}
+
+static bool is_date(const fl_node *node, double *days) {
+    return node->kind == FL_NODE_STRING && fl_read_iso_date(node->text, strlen(node->text), days);
+}
+
+/* How to read a column that is compared with `other`, which may be NULL. Only a column that is read as it
+ * was guessed can be corrected, so a string that is no date makes it text whatever it holds. */
+static fl_field field_for(const fl_binding *b, size_t column, const fl_node *other) {
+    fl_field field = {.column = column, .kind = b->data->columns[column].kind};
+    double days;
+    if (other && other->kind == FL_NODE_STRING && (field.kind == FL_TEXT || !is_date(other, &days)))
+        return (fl_field){.column = column, .kind = FL_TEXT, .is_category = true};
+    return field;
+}
+
+static fitline_status bind_column(const name_context *context, const fl_node *node, const fl_node *other,
+                                  fl_instruction *step) {
+    fl_binding *b = context->binding;
+    fl_field field = field_for(b, fl_column_of(b, node), other);
+    step->op = FL_OP_INPUT;
+    return fl_add_input(b, field, context->uses, &step->input);
+}
+
+/* Text is compared by its code. */
+static fitline_status bind_literal(const name_context *context, const fl_node *node, size_t column,
+                                   fl_instruction *step) {
+    fl_binding *b = context->binding;
+    fl_field field = field_for(b, column, node);
+    if (field.kind == FL_NUMBER) {
+        step->op = is_date(node, &step->constant) ? FL_OP_CONSTANT : FL_OP_COUNT;
+        return FITLINE_OK;
+    }
+    size_t input;
+    uint32_t code;
+    FL_TRY(fl_add_input(b, field, context->uses, &input));
+    FL_TRY(fl_levels_add(b->schema->inputs[input].field.levels, node->text, strlen(node->text), &code,
+                         b->error));
+    step->op = FL_OP_CONSTANT;
+    step->constant = code;
+    return FITLINE_OK;
+}
+
+static fitline_status bind(void *argument, const fl_node *node, const fl_node *other, fl_instruction *step,
+                           fitline_error *error) {
+    const name_context *context = argument;
+    (void)error;
+    if (fl_column_of(context->binding, node) != FL_NO_COLUMN)
+        return bind_column(context, node, other, step);
+    size_t compared = other ? fl_column_of(context->binding, other) : FL_NO_COLUMN;
+    if (compared != FL_NO_COLUMN && (node->kind == FL_NODE_STRING || is_truth(node)))
+        return bind_literal(context, node, compared, step);
+    return FITLINE_OK;
+}
+
+static bool is_text(const fl_binding *b, const fl_instruction *step) {
+    return step->op == FL_OP_INPUT && b->schema->inputs[step->input].field.kind == FL_TEXT;
+}
+
+static fitline_status fail_text(const fl_binding *b, const fl_syntax *syntax, const fl_node *name) {
+    return fl_syntax_fail(syntax, name->offset, b->error, FITLINE_BAD_DATA,
+                          "column '%s' of %s holds text, where numbers are needed; text can be a term of its "
+                          "own, or be compared with == or != to a \"string\"",
+                          fl_show(name->text).text, fl_show_path(b->data->name).text);
+}
+
+static fitline_status check_uses_of_text(const fl_binding *b, const fl_syntax *syntax,
+                                         const fl_program *program) {
+    const fl_instruction *last = &program->steps[program->count - 1];
+    if (is_text(b, last))
+        return fail_text(b, syntax, last->node);
+    for (const fl_instruction *step = program->steps; step <= last; step++) {
+        if (fl_operations[step->op].operands == 0 || step->op == FL_OP_IS_MISSING)
+            continue;
+        const fl_instruction *a = &program->steps[step->a], *other = &program->steps[step->b];
+        const fl_instruction *text = is_text(b, a) ? a : other;
+        const fl_node *partner = (text == a ? other : a)->node;
+        bool is_match = (step->op == FL_OP_EQUAL || step->op == FL_OP_NOT_EQUAL) &&
+                        (partner->kind == FL_NODE_STRING || is_truth(partner));
+        if (is_text(b, text) && !is_match)
+            return fail_text(b, syntax, text->node);
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
+                                 fl_program *program) {
+    name_context context = {.binding = b, .syntax = syntax, .uses = uses};
+    FL_TRY(fl_compile(b->arena, syntax, node, &(fl_binder){bind, &context}, program, b->error));
+    return check_uses_of_text(b, syntax, program);
+}

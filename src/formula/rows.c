@@ -1,0 +1,295 @@
+#include "formula/rows.h"
+
+#include <string.h>
+
+#include "base/digits.h"
+#include "base/unicode.h"
+
+enum { KEPT, INCOMPLETE, ABSENT };
+
+struct fl_row_reader {
+    const fl_reading *reading;
+    fl_rows rows;
+    size_t stride;
+    /* For each of the schema's inputs. Text that expressions compare has numbers too: its codes. */
+    const double **numbers;
+    const uint32_t **codes;
+    double *largest;
+    double *own_numbers;
+    uint32_t *own_codes;
+    bool compares_text;
+    uint8_t *fates;
+    uint32_t *origins;
+    double *computed, *values, *program_scratch;
+    uint32_t *factor_codes;
+    fl_level_cache *caches;
+};
+
+fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
+                                 unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
+                                 fitline_error *error) {
+    *reading = (fl_reading){.schema = schema,
+                            .uses = uses,
+                            .fields = FL_NEW(arena, fl_field, schema->input_count),
+                            .inputs = FL_NEW(arena, size_t, schema->input_count)};
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t i = 0; i < schema->input_count; i++) {
+        const fl_input *input = &schema->inputs[i];
+        if (!(input->uses & uses))
+            continue;
+        fl_field *field = &reading->fields[reading->field_count];
+        reading->inputs[reading->field_count++] = i;
+        *field = input->field;
+        field->is_settled |= is_settled;
+        FL_TRY(fl_data_require(data, input->name, &field->column, error));
+    }
+    return fl_kernels_select(run, &reading->kernels, error);
+}
+
+fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run) {
+    return (fl_pass){.fields = reading->fields,
+                     .field_count = reading->field_count,
+                     .run = run,
+                     .kernels = reading->kernels};
+}
+
+static void note_program(fl_row_reader *reader, const fl_program *program, size_t *depth) {
+    const fl_input *inputs = reader->reading->schema->inputs;
+    *depth = fl_max(*depth, program->depth);
+    for (const fl_instruction *step = program->steps; step && step < program->steps + program->count; step++)
+        reader->compares_text |= step->op == FL_OP_INPUT && inputs[step->input].field.kind == FL_TEXT;
+}
+
+fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, size_t block_rows) {
+    const fl_schema *schema = reading->schema;
+    fl_row_reader *reader = FL_NEW(arena, fl_row_reader, 1);
+    if (!reader)
+        return NULL;
+    size_t stride = block_rows + FL_MAX_LANES, inputs = schema->input_count;
+    *reader =
+        (fl_row_reader){.reading = reading,
+                        .rows = {.variables = FL_NEW(arena, const double *, schema->variable_count),
+                                 .largest = FL_NEW(arena, double, schema->variable_count),
+                                 .factors = FL_NEW(arena, const uint32_t *, schema->factor_count)},
+                        .stride = stride,
+                        .numbers = FL_NEW(arena, const double *, inputs),
+                        .codes = FL_NEW(arena, const uint32_t *, inputs),
+                        .largest = FL_NEW(arena, double, inputs),
+                        .own_numbers = fl_arena_scratch(arena, inputs * stride, sizeof(double)),
+                        .own_codes = fl_arena_scratch(arena, inputs * stride, sizeof(uint32_t)),
+                        .fates = FL_NEW(arena, uint8_t, stride),
+                        .origins = FL_NEW(arena, uint32_t, stride),
+                        .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
+                        .values = FL_NEW(arena, double, stride),
+                        .factor_codes = FL_NEW(arena, uint32_t, schema->factor_count * stride),
+                        .caches = FL_NEW(arena, fl_level_cache, schema->factor_count)};
+    size_t depth = 0;
+    note_program(reader, &schema->where, &depth);
+    for (size_t v = 0; v < schema->variable_count; v++)
+        note_program(reader, &schema->variables[v].program, &depth);
+    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++) {
+        note_program(reader, &schema->factors[f].program, &depth);
+        if (schema->factors[f].text_input == FL_NONE)
+            fl_level_cache_init(&reader->caches[f], arena);
+    }
+    reader->program_scratch = FL_NEW(arena, double, depth *stride);
+    return reader;
+}
+
+static void take_cells(fl_row_reader *reader, const fl_block *block) {
+    const fl_reading *reading = reader->reading;
+    for (size_t f = 0; f < reading->field_count; f++) {
+        size_t input = reading->inputs[f];
+        const uint32_t *codes = reader->codes[input] = block->cells[f].codes;
+        reader->numbers[input] = block->cells[f].numbers;
+        if (codes && reader->compares_text) {
+            double *numbers = reader->own_numbers + input * reader->stride;
+            for (size_t row = 0; row < block->rows; row++)
+                numbers[row] = codes[row] == FL_NO_LEVEL ? NAN : (double)(int32_t)codes[row];
+            reader->numbers[input] = numbers;
+        }
+    }
+}
+
+static bool lacks_a_code(const uint32_t *codes, size_t count) {
+    uint32_t all = 0;
+    for (size_t row = 0; row < count; row++)
+        all |= codes[row];
+    return all == FL_NO_LEVEL;
+}
+
+/* These three return, or set, whether they left any row out. */
+static bool mark_incomplete(fl_row_reader *reader, size_t count) {
+    const fl_reading *reading = reader->reading;
+    uint8_t *restrict fates = reader->fates;
+    bool has_gaps = false;
+    for (size_t f = 0; f < reading->field_count; f++) {
+        size_t input = reading->inputs[f];
+        const uint32_t *restrict codes = reader->codes[input];
+        const double *numbers = reader->numbers[input];
+        if (reading->schema->inputs[input].uses == FL_FILTERS)
+            continue;
+        if (codes && lacks_a_code(codes, count)) {
+            has_gaps = true;
+            for (size_t row = 0; row < count; row++)
+                fates[row] |= codes[row] == FL_NO_LEVEL;
+        } else if (!codes && isnan(reader->largest[input] = reading->kernels->largest(numbers, count))) {
+            has_gaps = true;
+            reading->kernels->mark_missing(numbers, count, fates);
+        }
+    }
+    return has_gaps;
+}
+
+static bool mark_unwanted(fl_row_reader *reader, size_t count) {
+    const fl_program *where = &reader->reading->schema->where;
+    if (where->count == 0 || !(reader->reading->uses & FL_FILTERS))
+        return false;
+    fl_program_run(where, reader->numbers, count, reader->program_scratch, reader->values);
+    for (size_t row = 0; row < count; row++)
+        reader->fates[row] = reader->values[row] == 1 ? reader->fates[row] : ABSENT;
+    return true;
+}
+
+static fitline_status mark_weightless(fl_row_reader *reader, const fl_block *block, bool *has_gaps,
+                                      fitline_error *error) {
+    const fl_schema *schema = reader->reading->schema;
+    const double *weights = reader->numbers[schema->weight_input];
+    for (size_t row = 0; row < block->rows; row++) {
+        if ((weights[row] > 0 && weights[row] < INFINITY) || isnan(weights[row]) ||
+            reader->fates[row] == ABSENT)
+            continue;
+        if (weights[row] != 0)
+            return fl_block_fail(block, row, error,
+                                 "the weight in column '%s' is %s; it must be finite, and 0 or more",
+                                 fl_show(schema->inputs[schema->weight_input].name).text,
+                                 fl_show_number(weights[row], 0).text);
+        if (reader->reading->uses & FL_RESPONDS) {
+            reader->fates[row] = ABSENT;
+            *has_gaps = true;
+        }
+    }
+    return FITLINE_OK;
+}
+
+static void close_gaps(fl_row_reader *reader, size_t block_rows) {
+    const fl_reading *reading = reader->reading;
+    uint32_t *origins = reader->origins;
+    size_t count = 0, incomplete = 0;
+    for (size_t row = 0; row < block_rows; row++) {
+        origins[count] = (uint32_t)row;
+        count += reader->fates[row] == KEPT;
+        incomplete += reader->fates[row] == INCOMPLETE;
+    }
+    reader->rows.count = count;
+    reader->rows.incomplete = incomplete;
+    reader->rows.origins = origins;
+    for (size_t f = 0; f < reading->field_count; f++) {
+        size_t input = reading->inputs[f];
+        if (reader->numbers[input]) {
+            const double *from = reader->numbers[input];
+            double *to = reader->own_numbers + input * reader->stride;
+            for (size_t row = 0; row < count; row++)
+                to[row] = from[origins[row]];
+            reader->numbers[input] = to;
+            reader->largest[input] = reading->kernels->largest(to, count);
+        }
+        if (reader->codes[input]) {
+            const uint32_t *from = reader->codes[input];
+            uint32_t *to = reader->own_codes + input * reader->stride;
+            for (size_t row = 0; row < count; row++)
+                to[row] = from[origins[row]];
+            reader->codes[input] = to;
+        }
+    }
+}
+
+static fitline_status fail_not_finite(const fl_row_reader *reader, const char *label,
+                                      const fl_program *program, const double *values, fitline_error *error) {
+    size_t row = 0;
+    while (isfinite(values[row]))
+        row++;
+    fl_text causes = {0};
+    for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++)
+        if (step->op == FL_OP_INPUT && !reader->codes[step->input] && causes.size < 200)
+            fl_text_format(&causes, "%s column '%s' is %s", causes.size ? " and" : " where",
+                           fl_show(step->node->text).text,
+                           fl_show_number(reader->numbers[step->input][row], 0).text);
+    fitline_status status =
+        fl_block_fail(reader->rows.block, fl_rows_origin(&reader->rows, row), error,
+                      "%s has no finite value%s; correct the row, or leave it out with --where",
+                      fl_show(label).text, fl_text_string(&causes));
+    fl_text_free(&causes);
+    return status;
+}
+
+/* The result is an input, or is put in `scratch`. */
+static fitline_status evaluate(fl_row_reader *reader, const char *label, const fl_program *program,
+                               double *scratch, const double **values, double *largest,
+                               fitline_error *error) {
+    size_t input = fl_bare_input(program), count = reader->rows.count;
+    if (input == FL_NONE)
+        fl_program_run(program, reader->numbers, count, reader->program_scratch, scratch);
+    *values = input == FL_NONE ? scratch : reader->numbers[input];
+    *largest = input == FL_NONE ? reader->reading->kernels->largest(scratch, count) : reader->largest[input];
+    return isfinite(*largest) ? FITLINE_OK : fail_not_finite(reader, label, program, *values, error);
+}
+
+static fitline_status code_numbers(fl_row_reader *reader, size_t index, fitline_error *error) {
+    const fl_factor *factor = &reader->reading->schema->factors[index];
+    fl_level_cache *cache = &reader->caches[index];
+    uint32_t *codes = reader->factor_codes + index * reader->stride;
+    const double *values;
+    double largest;
+    FL_TRY(evaluate(reader, factor->label, &factor->program, reader->values, &values, &largest, error));
+    for (size_t row = 0; row < reader->rows.count; row++) {
+        const double key[FL_SHORT_KEY_BYTES / sizeof(double)] = {values[row]};
+        if (fl_level_cache_find(cache, (const char *)key, sizeof(double), &codes[row]))
+            continue;
+        /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
+        fl_number_text digits = fl_show_number(key[0] + 0.0, key[0] == floor(key[0]) ? 0 : 15);
+        const char *truth = key[0] != 0 ? "TRUE" : "FALSE";
+        const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
+        FL_TRY(fl_levels_add(factor->levels, name, strlen(name), &codes[row], error));
+        FL_TRY(fl_level_cache_add(cache, (const char *)key, sizeof(double), codes[row], error));
+    }
+    reader->rows.factors[index] = codes;
+    return FITLINE_OK;
+}
+
+fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **out,
+                            fitline_error *error) {
+    const fl_schema *schema = reader->reading->schema;
+    unsigned uses = reader->reading->uses;
+    bool is_weighted = schema->weight_input != FL_NONE && (uses & FL_WEIGHS);
+    fl_rows *rows = &reader->rows;
+    *out = rows;
+    rows->block = block;
+    rows->count = block->rows;
+    rows->incomplete = 0;
+    rows->origins = NULL;
+    take_cells(reader, block);
+    memset(reader->fates, KEPT, block->rows);
+    bool has_gaps = mark_incomplete(reader, block->rows);
+    has_gaps |= mark_unwanted(reader, block->rows);
+    if (is_weighted)
+        FL_TRY(mark_weightless(reader, block, &has_gaps, error));
+    if (has_gaps)
+        close_gaps(reader, block->rows);
+    rows->weights = is_weighted ? reader->numbers[schema->weight_input] : NULL;
+    for (size_t v = 0; v < schema->variable_count; v++) {
+        const fl_variable *variable = &schema->variables[v];
+        if (variable->uses & uses)
+            FL_TRY(evaluate(reader, variable->label, &variable->program,
+                            reader->computed + v * reader->stride, &rows->variables[v], &rows->largest[v],
+                            error));
+    }
+    for (size_t f = 0; f < schema->factor_count; f++) {
+        size_t input = schema->factors[f].text_input;
+        if (input == FL_NONE)
+            FL_TRY(code_numbers(reader, f, error));
+        else
+            rows->factors[f] = reader->codes[input];
+    }
+    return FITLINE_OK;
+}

@@ -1,0 +1,51 @@
+/* From blocks of a table to the rows that a model uses: filtered, complete, with variables evaluated. */
+#ifndef FL_ROWS_H
+#define FL_ROWS_H
+
+#include "formula/schema.h"
+
+/* A schema matched to one table, for some of its uses. */
+typedef struct {
+    const fl_schema *schema;
+    unsigned uses;
+    const fl_kernels *kernels;
+    fl_field *fields; /* for the pass */
+    size_t field_count;
+    size_t *inputs; /* for each field, the schema's input */
+} fl_reading;
+
+enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS };
+
+/* Unless `is_settled`, the schema must have been bound to this table, whose guesses may yet be corrected. */
+fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
+                                 unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
+                                 fitline_error *error);
+
+/* A pass that reads the fields; the caller fills in the consumer. */
+fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run);
+
+typedef struct {
+    const fl_block *block;
+    size_t count;
+    size_t incomplete;       /* rows of the block left out for a missing value */
+    const uint32_t *origins; /* each row's place in the block; NULL if none was left out */
+    const double **variables;
+    double *largest;          /* magnitude, of each variable */
+    const uint32_t **factors; /* codes in each factor's levels */
+    const double *weights;    /* NULL if there are none */
+} fl_rows;
+
+static inline size_t fl_rows_origin(const fl_rows *rows, size_t row) {
+    return rows->origins ? rows->origins[row] : row;
+}
+
+/* One thread's scratch space. */
+typedef struct fl_row_reader fl_row_reader;
+
+fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, size_t block_rows);
+
+/* The rows last until the next call. */
+fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **rows,
+                            fitline_error *error);
+
+#endif

@@ -1,0 +1,273 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/unicode.h"
+#include "formula/binding.h"
+
+/* A variable or a factor that something asks for. */
+typedef struct {
+    const char *label;
+    const fl_node *node;
+    bool is_factor, is_declared;
+    unsigned uses;
+    int orthogonal_degree;
+    size_t *index; /* where to put its number */
+} request;
+
+typedef struct {
+    request *items;
+    size_t count;
+} request_list;
+
+static fitline_status parse_formula(fl_arena *arena, const char *formula, fl_syntax *syntax,
+                                    fitline_error *error) {
+    FL_TRY(fl_parse(arena, formula, "formula", syntax, error));
+    const fl_node *root = syntax->root;
+    if (!fl_node_is(root, FL_NODE_BINARY, "~") || fl_node_is(root->left, FL_NODE_BINARY, "~"))
+        return fl_syntax_fail(syntax, root->offset, error, FITLINE_BAD_CALL,
+                              "there must be one ~, between the response and its terms, as in y ~ x");
+    return FITLINE_OK;
+}
+
+fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error) {
+    fl_arena arena = {0};
+    fl_syntax syntax;
+    fitline_status status = spec->formula ? parse_formula(&arena, spec->formula, &syntax, error) : FITLINE_OK;
+    if (status == FITLINE_OK && spec->where)
+        status = fl_parse(&arena, spec->where, "condition", &syntax, error);
+    fl_arena_free(&arena);
+    return status;
+}
+
+fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
+    fl_column *columns = FL_NEW(arena, fl_column, spec->column_count);
+    for (size_t i = 0; i < spec->column_count && columns; i++) {
+        columns[i] = spec->columns[i];
+        columns[i].name = fl_arena_string(arena, spec->columns[i].name);
+    }
+    return (fl_spec){.formula = fl_arena_string(arena, spec->formula),
+                     .weights = fl_arena_string(arena, spec->weights),
+                     .where = fl_arena_string(arena, spec->where),
+                     .columns = columns,
+                     .column_count = spec->column_count};
+}
+
+static fitline_status bind_weights(fl_binding *b, const char *name) {
+    size_t column;
+    if (!fl_is_utf8(name, strlen(name)))
+        return fl_fail(b->error, FITLINE_BAD_CALL, "the name of the weights is not UTF-8: %s",
+                       fl_show(name).text);
+    name = fl_normalize(b->arena, name, FL_COMPOSED);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    FL_TRY(fl_data_require(b->data, name, &column, b->error));
+    b->is_mentioned[column] = b->is_outside_dot[column] = true;
+    b->schema->spec.weights = b->data->columns[column].name;
+    fl_field field = {.column = column, .kind = FL_NUMBER, .is_settled = true};
+    return fl_add_input(b, field, FL_WEIGHS, &b->schema->weight_input);
+}
+
+static fitline_status bind_condition(fl_binding *b, const char *where) {
+    fl_syntax syntax;
+    FL_TRY(fl_parse(b->arena, where, "condition", &syntax, b->error));
+    FL_TRY(fl_resolve_names(b, &syntax, syntax.root, false));
+    FL_TRY(fl_compile_inputs(b, &syntax, syntax.root, FL_FILTERS, &b->schema->where));
+    if (!fl_program_is_condition(&b->schema->where))
+        return fl_syntax_fail(&syntax, syntax.root->offset, b->error, FITLINE_BAD_CALL,
+                              "nothing is compared; write it as in year >= 2020");
+    return FITLINE_OK;
+}
+
+static fitline_status default_formula(fl_binding *b, const char **formula) {
+    size_t column = b->data->column_count;
+    while (column > 0 && (!b->data->columns[column - 1].name || b->is_outside_dot[column - 1]))
+        column--;
+    if (column == 0)
+        return fl_fail(b->error, FITLINE_BAD_DATA, "%s has no column to fit",
+                       fl_show_path(b->data->name).text);
+    const char *name = b->data->columns[column - 1].name;
+    FL_TRY(fl_data_require(b->data, name, &column, b->error));
+    fl_text text = {0};
+    fl_text_add_name(&text, name);
+    fl_text_add(&text, " ~ .");
+    *formula = fl_text_finish(&text, b->arena);
+    return fl_arena_status(b->arena, b->error);
+}
+
+/* The expression `(left) SYMBOL (right)`. NULL when memory runs out. */
+static const fl_node *combined(fl_binding *b, const fl_node *left, const char *symbol, const fl_node *right) {
+    fl_node *nodes = left && right ? FL_NEW(b->arena, fl_node, 3) : NULL;
+    if (!nodes)
+        return NULL;
+    nodes[0] = (fl_node){.kind = FL_NODE_BINARY, .text = symbol, .left = &nodes[1], .right = &nodes[2]};
+    nodes[1] = (fl_node){.kind = FL_NODE_GROUP, .text = "(", .right = (fl_node *)left, .parent = nodes};
+    nodes[2] = (fl_node){.kind = FL_NODE_GROUP, .text = "(", .right = (fl_node *)right};
+    return nodes;
+}
+
+static void ask_for(fl_binding *b, request_list *list, request wanted) {
+    if (b->arena->failed)
+        return;
+    wanted.node = fl_ungrouped(wanted.node);
+    wanted.label = fl_label_of(b->arena, wanted.node);
+    list->items[list->count++] = wanted;
+}
+
+static void list_requests(fl_binding *b, const fl_node *response, request_list *list) {
+    fl_schema *schema = b->schema;
+    const fl_node *offset = b->offset_count ? b->offsets[0] : NULL;
+    for (size_t i = 1; i < b->offset_count; i++)
+        offset = combined(b, offset, "+", b->offsets[i]);
+    if (offset)
+        ask_for(b, list, (request){.node = offset, .uses = FL_PREDICTS, .index = &schema->offset});
+    for (size_t i = 0; i < schema->response_count; i++, response = response->next)
+        ask_for(b, list,
+                (request){.node = offset ? combined(b, response, "-", offset) : response,
+                          .uses = FL_RESPONDS,
+                          .index = &schema->responses[i].variable});
+    for (const fl_term *term = schema->terms; term < schema->terms + schema->term_count; term++)
+        for (size_t place = 0; place < term->count; place++) {
+            fl_part *part = &schema->parts[term->parts[place]];
+            if (part->index != FL_NONE)
+                continue;
+            part->index = 0;
+            ask_for(b, list,
+                    (request){.node = part->base,
+                              .is_factor = part->kind == FL_CONTRASTS,
+                              .is_declared = part->is_declared,
+                              .uses = FL_PREDICTS,
+                              .orthogonal_degree = part->kind == FL_ORTHOGONAL_POLYNOMIAL ? part->degree : 0,
+                              .index = &part->index});
+        }
+}
+
+/* Shorter labels first, which keeps x1 to x1000 in their natural order. */
+static int by_label(const void *first, const void *second) {
+    const request *a = first, *b = second;
+    if (a->is_factor != b->is_factor)
+        return a->is_factor - b->is_factor;
+    size_t a_size = strlen(a->label), b_size = strlen(b->label);
+    int order = a_size == b_size ? strcmp(a->label, b->label) : a_size < b_size ? -1 : 1;
+    return order ? order : a->is_declared - b->is_declared;
+}
+
+static fitline_status add_factor(fl_binding *b, const request *wanted) {
+    fl_schema *schema = b->schema;
+    fl_factor *factor = &schema->factors[schema->factor_count++];
+    *factor = (fl_factor){.label = wanted->label, .text_input = FL_NONE, .is_declared = wanted->is_declared};
+    size_t column = fl_column_of(b, wanted->node);
+    if (column == FL_NO_COLUMN) {
+        factor->levels = fl_levels_create(b->arena);
+        return fl_compile_inputs(b, &b->syntax, wanted->node, FL_PREDICTS, &factor->program);
+    }
+    fl_kind kind = wanted->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
+    size_t input;
+    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = wanted->is_declared},
+                        FL_PREDICTS, &input));
+    if (kind == FL_TEXT) {
+        factor->text_input = input;
+        factor->levels = schema->inputs[input].field.levels;
+        return FITLINE_OK;
+    }
+    factor->levels = fl_levels_create(b->arena);
+    factor->program = (fl_program){.steps = FL_NEW(b->arena, fl_instruction, 1), .count = 1, .depth = 1};
+    if (factor->program.steps)
+        factor->program.steps[0] = (fl_instruction){.op = FL_OP_INPUT, .input = input, .node = wanted->node};
+    return fl_arena_status(b->arena, b->error);
+}
+
+static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
+    fl_schema *schema = b->schema;
+    if (wanted->is_factor) {
+        if (is_new)
+            FL_TRY(add_factor(b, wanted));
+        *wanted->index = schema->factor_count - 1;
+        return FITLINE_OK;
+    }
+    schema->variable_count += is_new;
+    *wanted->index = schema->variable_count - 1;
+    fl_variable *variable = &schema->variables[*wanted->index];
+    variable->label = wanted->label;
+    if (wanted->orthogonal_degree > variable->orthogonal_degree)
+        variable->orthogonal_degree = wanted->orthogonal_degree;
+    if (variable->uses & wanted->uses)
+        return FITLINE_OK;
+    variable->uses |= wanted->uses;
+    return fl_compile_inputs(b, &b->syntax, wanted->node, wanted->uses, &variable->program);
+}
+
+static fitline_status bind_variables(fl_binding *b, const fl_node *first_response) {
+    fl_schema *schema = b->schema;
+    size_t most = schema->part_count + schema->response_count + 1;
+    request_list list = {.items = FL_NEW(b->arena, request, most)};
+    schema->variables = FL_NEW(b->arena, fl_variable, most);
+    schema->factors = FL_NEW(b->arena, fl_factor, most);
+    list_requests(b, first_response, &list);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    qsort(list.items, list.count, sizeof *list.items, by_label);
+    for (size_t i = 0; i < list.count; i++)
+        FL_TRY(grant(b, &list.items[i], i == 0 || by_label(&list.items[i - 1], &list.items[i]) != 0));
+    return fl_arena_status(b->arena, b->error);
+}
+
+static fitline_status bind_formula(fl_binding *b, const char *formula) {
+    fl_schema *schema = b->schema;
+    FL_TRY(parse_formula(b->arena, formula, &b->syntax, b->error));
+    const fl_node *left = b->syntax.root->left, *right = b->syntax.root->right;
+    FL_TRY(fl_resolve_names(b, &b->syntax, left, true));
+    FL_TRY(fl_resolve_names(b, &b->syntax, right, false));
+    bool is_list = fl_node_is(left, FL_NODE_CALL, "cbind") && left->right;
+    const fl_node *first = is_list ? left->right : left;
+    schema->response_count = is_list ? fl_argument_count(left) : 1;
+    if (schema->response_count > FL_MAX_RESPONSES)
+        return fl_formula_fail(b, left, "there are more responses than the limit of %d", FL_MAX_RESPONSES);
+    schema->responses = FL_NEW(b->arena, fl_response, schema->response_count);
+    const fl_node *response = first;
+    for (size_t i = 0; i < schema->response_count && schema->responses; i++, response = response->next)
+        schema->responses[i].label = fl_label_of(b->arena, response);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    FL_TRY(fl_expand_terms(b, right));
+    return bind_variables(b, first);
+}
+
+static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
+    fl_schema *schema = b->schema;
+    const fitline_data *data = b->data;
+    *schema = (fl_schema){.spec = *wanted, .offset = FL_NONE, .weight_input = FL_NONE};
+    b->is_mentioned = FL_NEW(b->arena, bool, data->column_count);
+    b->is_outside_dot = FL_NEW(b->arena, bool, data->column_count);
+    fl_column *mentioned = FL_NEW(b->arena, fl_column, data->column_count);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    if (wanted->weights)
+        FL_TRY(bind_weights(b, wanted->weights));
+    if (!wanted->formula)
+        FL_TRY(default_formula(b, &schema->spec.formula));
+    FL_TRY(bind_formula(b, schema->spec.formula));
+    if (wanted->where)
+        FL_TRY(bind_condition(b, wanted->where));
+    schema->spec.columns = mentioned;
+    schema->spec.column_count = 0;
+    for (size_t column = 0; column < data->column_count; column++)
+        if (b->is_mentioned[column])
+            mentioned[schema->spec.column_count++] = data->columns[column];
+    schema->spec = fl_spec_copy(b->arena, &schema->spec);
+    return fl_arena_status(b->arena, b->error);
+}
+
+fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
+                                fl_schema *schema, fitline_error *error) {
+    fitline_data own = {.name = "the saved table",
+                        .columns = (fl_column *)wanted->columns,
+                        .column_count = wanted->column_count,
+                        .has_header = true};
+    fl_binding b = {.arena = arena,
+                    .error = error,
+                    .data = data ? data : &own,
+                    .schema = schema,
+                    .part_labels = {.arena = arena},
+                    .input_keys = {.arena = arena}};
+    fitline_status status = data ? FITLINE_OK : fl_data_index(&own, error);
+    if (status == FITLINE_OK)
+        status = bind(&b, wanted);
+    fl_arena_free(&own.arena);
+    return status;
+}

@@ -1,0 +1,104 @@
+/* A formula bound to named columns: what to read, what to compute from it, and the terms.
+ *
+ * A term such as log(x):g is a product of parts. A part is a power or polynomial of a variable (an
+ * expression that gives numbers), or the contrasts of a factor. */
+#ifndef FL_SCHEMA_H
+#define FL_SCHEMA_H
+
+#include "base/limits.h"
+#include "expr/program.h"
+#include "table/table.h"
+
+#define FL_NONE SIZE_MAX
+
+/* What a field or a variable is needed for. */
+enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8 };
+
+/* All that is needed to bind the same schema again. */
+typedef struct {
+    const char *formula;
+    const char *weights, *where; /* may be NULL */
+    const fl_column *columns;    /* those that the above refer to */
+    size_t column_count;
+} fl_spec;
+
+typedef struct {
+    const char *name;
+    fl_field field;
+    unsigned uses;
+} fl_input;
+
+typedef struct {
+    const char *label;
+    fl_program program; /* its inputs are the schema's */
+    unsigned uses;
+    int orthogonal_degree; /* the highest that poly() asks of it, or 0 */
+} fl_variable;
+
+typedef struct {
+    const char *label;
+    size_t text_input; /* FL_NONE if its levels are the values of `program` */
+    fl_program program;
+    bool is_declared; /* with factor(), so that it is never taken for an identifier */
+    fl_levels *levels;
+} fl_factor;
+
+typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_CONTRASTS } fl_part_kind;
+
+typedef struct {
+    const char *label;
+    fl_part_kind kind;
+    const fl_node *base; /* the expression of its variable or factor */
+    bool is_declared;
+    int degree;
+    const char *reference; /* the baseline that relevel() asks for */
+    size_t index;          /* of its variable or factor */
+} fl_part;
+
+/* The intercept is the term of no parts. */
+typedef struct {
+    uint32_t count;
+    uint32_t parts[FL_MAX_INTERACTION]; /* in order of first appearance in the formula */
+    uint32_t every_level;               /* a bit for each of them that keeps its baseline */
+} fl_term;
+
+typedef struct {
+    const char *label;
+    size_t variable; /* the response less the offset */
+} fl_response;
+
+/* Variables and factors are sorted by label, so that the same model in other words has the same moments. */
+typedef struct {
+    fl_spec spec;
+    fl_input *inputs;
+    fl_variable *variables;
+    fl_factor *factors;
+    fl_part *parts;
+    fl_term *terms;
+    fl_response *responses;
+    size_t input_count, variable_count, factor_count, part_count, term_count, response_count;
+    bool has_intercept;
+    size_t offset;       /* a variable, or FL_NONE */
+    size_t weight_input; /* or FL_NONE */
+    fl_program where;    /* has no steps if there is no condition */
+} fl_schema;
+
+/* Binds the formula and options of `wanted` to the columns of `data`, or to its own if `data` is NULL.
+ * A NULL formula fits the last column on the others. */
+fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
+                                fl_schema *schema, fitline_error *error);
+
+/* Checks all that can be checked without columns. */
+fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);
+fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec);
+
+static inline const fl_part *fl_term_part(const fl_schema *schema, const fl_term *term, size_t place) {
+    return &schema->parts[term->parts[place]];
+}
+
+/* The input that a program merely passes on, or FL_NONE. */
+static inline size_t fl_bare_input(const fl_program *program) {
+    return program->count == 1 && program->steps[0].op == FL_OP_INPUT ? program->steps[0].input : FL_NONE;
+}
+
+#endif

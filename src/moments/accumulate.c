@@ -1,0 +1,217 @@
+#include "moments/accumulate.h"
+
+#include <string.h>
+
+/* A column for each monomial of the basis. */
+typedef struct {
+    fl_dd_array *columns; /* `lo` is NULL where it would be all zeros */
+    fl_dd_array storage;
+    bool has_lows;
+} column_set;
+
+/* One group's columns, from some row on, as a kernel takes them. */
+typedef struct {
+    const double **hi, **lo;
+    double *norms;
+} column_view;
+
+/* A monomial of degree 2 or more is the product of two earlier ones. */
+typedef struct {
+    uint32_t lower, linear;
+} recipe;
+
+struct fl_accumulator {
+    const fl_basis *basis;
+    const fl_kernels *kernels;
+    size_t stride;
+    recipe *recipes;
+    column_set plain, weighted;
+    column_view left, right;
+    double *ones, *zeros, *weights;
+    uint32_t *records;
+    fl_origin *spare_origins;
+};
+
+static column_set create_set(fl_arena *arena, size_t count, size_t stride) {
+    return (column_set){FL_NEW(arena, fl_dd_array, count), fl_dd_scratch_create(arena, count * stride),
+                        false};
+}
+
+static column_view create_view(fl_arena *arena, size_t count) {
+    return (column_view){FL_NEW(arena, const double *, count), FL_NEW(arena, const double *, count),
+                         FL_NEW(arena, double, count)};
+}
+
+fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, const fl_kernels *kernels,
+                                      size_t block_rows) {
+    fl_accumulator *a = FL_NEW(arena, fl_accumulator, 1);
+    if (!a)
+        return NULL;
+    size_t count = basis->monomial_count, stride = block_rows + FL_MAX_LANES;
+    *a = (fl_accumulator){.basis = basis,
+                          .kernels = kernels,
+                          .stride = stride,
+                          .recipes = FL_NEW(arena, recipe, count),
+                          .plain = create_set(arena, count, stride),
+                          .weighted =
+                              create_set(arena, basis->schema->weight_input == FL_NONE ? 0 : count, stride),
+                          .left = create_view(arena, count),
+                          .right = create_view(arena, count),
+                          .ones = FL_NEW(arena, double, stride),
+                          .zeros = FL_NEW(arena, double, stride),
+                          .weights = FL_NEW(arena, double, stride),
+                          .records = FL_NEW(arena, uint32_t, stride),
+                          .spare_origins = FL_NEW(arena, fl_origin, basis->schema->variable_count)};
+    if (arena->failed)
+        return NULL;
+    for (size_t row = 0; row < stride; row++)
+        a->ones[row] = 1;
+    for (size_t m = 0; m < count; m++) {
+        const fl_monomial *monomial = &basis->monomials[m];
+        if (monomial->degree < 2)
+            continue;
+        fl_monomial lower = fl_monomial_times(*monomial, monomial->of[0].variable, -1);
+        fl_monomial linear = fl_monomial_times((fl_monomial){0}, monomial->of[0].variable, 1);
+        a->recipes[m] = (recipe){fl_basis_find(basis, &lower), fl_basis_find(basis, &linear)};
+    }
+    return a;
+}
+
+static fl_dd_array shifted(const fl_accumulator *a, const double *values, size_t count, fl_origin origin,
+                           bool is_exact, fl_dd_array own) {
+    bool is_unchanged = origin.shift == 0 && origin.exponent == 0;
+    if (is_unchanged && count % FL_MAX_LANES == 0)
+        return (fl_dd_array){(double *)values, NULL};
+    double scale = origin.exponent ? ldexp(1, -origin.exponent) : 1;
+    double *lo = is_exact && origin.shift != 0 ? own.lo : NULL;
+    bool has_lows = a->kernels->shift(values, count, scale, origin.shift * scale, own.hi, lo);
+    return (fl_dd_array){own.hi, has_lows ? own.lo : NULL};
+}
+
+static void fill_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
+    column_set *set = &a->plain;
+    size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
+    set->has_lows = false;
+    for (size_t m = 0; m < a->basis->monomial_count; m++) {
+        const fl_monomial *monomial = &a->basis->monomials[m];
+        size_t v = monomial->of[0].variable;
+        fl_dd_array own = fl_dd_from(set->storage, m * a->stride);
+        if (monomial->degree == 0)
+            own = shifted(a, a->ones, rows->count, (fl_origin){0}, false, own);
+        else if (monomial->degree == 1)
+            own = shifted(a, rows->variables[v], rows->count, sums->origins[v], sums->is_exact, own);
+        else
+            a->kernels->multiply(set->columns[a->recipes[m].lower], set->columns[a->recipes[m].linear],
+                                 padded, own);
+        set->columns[m] = own;
+        set->has_lows |= own.lo != NULL;
+    }
+}
+
+static void fill_weighted_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
+    fl_origin origin = {.exponent = sums->weight_exponent};
+    fl_dd_array weights =
+        shifted(a, rows->weights, rows->count, origin, false, (fl_dd_array){a->weights, NULL});
+    for (size_t m = 0; m < a->basis->monomial_count; m++) {
+        a->weighted.columns[m] = fl_dd_from(a->weighted.storage, m * a->stride);
+        a->kernels->multiply(weights, a->plain.columns[m], fl_round_up(rows->count, FL_MAX_LANES),
+                             a->weighted.columns[m]);
+    }
+    a->weighted.has_lows = true;
+}
+
+/* One logarithm serves for as many weights as can be multiplied without leaving the range of doubles. */
+static fl_dd sum_of_logs(const double *weights, size_t count) {
+    fl_dd sum = fl_dd_of(0);
+    double product = 1;
+    for (size_t row = 0; row < count; row++) {
+        double next = product * weights[row];
+        if (next < 0x1p-900 || next > 0x1p900) {
+            sum = fl_dd_add(sum, fl_dd_of(log(product)));
+            next = weights[row];
+        }
+        product = next;
+    }
+    return fl_dd_add(sum, fl_dd_of(log(product)));
+}
+
+static fl_columns look_at(const fl_accumulator *a, const column_set *set, const fl_group *group,
+                          size_t first_row, bool has_lows, const column_view *view) {
+    for (size_t i = 0; i < group->monomial_count; i++) {
+        fl_dd_array column = set->columns[group->monomials[i]];
+        view->hi[i] = column.hi + first_row;
+        view->lo[i] = column.lo ? column.lo + first_row : a->zeros;
+    }
+    return (fl_columns){group->monomial_count, view->hi, has_lows ? view->lo : NULL, view->norms};
+}
+
+static void measure(const fl_accumulator *a, const column_view *view, size_t count, size_t rows) {
+    for (size_t i = 0; i < count; i++)
+        view->norms[i] = a->kernels->norm(view->hi[i], rows);
+}
+
+static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *left, const fl_tally *tally,
+                      bool is_exact) {
+    const fl_tally_shape *shape = tally->shape;
+    size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
+    for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
+        fl_products products = {.right =
+                                    look_at(a, &a->plain, shape->right, first, left->has_lows, &a->right),
+                                .rows = fl_min(FL_SUM_ROWS, padded - first),
+                                .is_exact = is_exact,
+                                .sums = tally->sums,
+                                .stride = shape->stride,
+                                .prefetch = rows->block->prefetch};
+        products.left = products.right;
+        if (left != &a->plain)
+            products.left = look_at(a, left, shape->left, first, true, &a->left);
+        if (is_exact)
+            measure(a, &a->right, products.right.count, products.rows);
+        if (is_exact && left != &a->plain)
+            measure(a, &a->left, products.left.count, products.rows);
+        a->kernels->add_products(&products);
+    }
+}
+
+static fitline_status add_to_tally(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_tally *tally,
+                                   fitline_error *error) {
+    const fl_tally_shape *shape = tally->shape;
+    const column_set *left = rows->weights && shape->is_weighted ? &a->weighted : &a->plain;
+    if (shape->factors.count == 0) {
+        FL_TRY(fl_tally_add(tally, sums->arena, NULL, a->records, error));
+        add_dense(a, rows, left, tally, sums->is_exact || !shape->is_weighted);
+        return FITLINE_OK;
+    }
+    FL_TRY(fl_tally_add_rows(tally, sums->arena, rows->factors, rows->count, a->records, error));
+    bool is_a_count = left == &a->plain && fl_record_size(shape) == 1;
+    if (is_a_count) {
+        for (size_t row = 0; row < rows->count; row++)
+            tally->sums.hi[a->records[row]] += 1;
+        return FITLINE_OK;
+    }
+    fl_scattered_products products = {.left = look_at(a, left, shape->left, 0, left->has_lows, &a->left),
+                                      .right =
+                                          look_at(a, &a->plain, shape->right, 0, left->has_lows, &a->right),
+                                      .rows = rows->count,
+                                      .records = a->records,
+                                      .sums = tally->sums,
+                                      .stride = shape->stride};
+    a->kernels->add_scattered_products(&products);
+    return FITLINE_OK;
+}
+
+fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fitline_error *error) {
+    sums->incomplete += (int64_t)rows->incomplete;
+    if (rows->count == 0)
+        return FITLINE_OK;
+    fl_fit_origin(sums, rows, a->kernels, a->spare_origins);
+    fill_columns(a, rows, sums);
+    if (rows->weights) {
+        fill_weighted_columns(a, rows, sums);
+        sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));
+    }
+    for (size_t t = 0; t < a->basis->tally_count; t++)
+        FL_TRY(add_to_tally(a, rows, sums, &sums->tallies[t], error));
+    sums->rows += (int64_t)rows->count;
+    return FITLINE_OK;
+}

@@ -1,0 +1,21 @@
+/* Adds blocks of rows to sums. */
+#ifndef FL_ACCUMULATE_H
+#define FL_ACCUMULATE_H
+
+#include "formula/rows.h"
+#include "moments/sums.h"
+
+/* One thread's scratch space. */
+typedef struct fl_accumulator fl_accumulator;
+
+fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, const fl_kernels *kernels,
+                                      size_t block_rows);
+
+fitline_status fl_accumulate(fl_accumulator *accumulator, const fl_rows *rows, fl_sums *sums,
+                             fitline_error *error);
+
+/* Gives the sums an origin if they have none, and exponents large enough for the rows.
+ * `spare` has room for an origin for each variable. */
+void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels, fl_origin *spare);
+
+#endif

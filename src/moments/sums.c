@@ -1,0 +1,206 @@
+#include "moments/sums.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is_exact) {
+    *sums = (fl_sums){.arena = arena,
+                      .basis = basis,
+                      .is_exact = is_exact,
+                      .origins = FL_NEW(arena, fl_origin, basis->schema->variable_count),
+                      .tallies = FL_NEW(arena, fl_tally, basis->tally_count)};
+    for (size_t t = 0; t < basis->tally_count && sums->tallies; t++)
+        sums->tallies[t].shape = &basis->tallies[t];
+}
+
+static void take_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent) {
+    memmove(sums->origins, origins, sums->basis->schema->variable_count * sizeof *origins);
+    sums->weight_exponent = weight_exponent;
+}
+
+void fl_sums_reset(fl_sums *sums, const fl_sums *model) {
+    sums->rows = sums->incomplete = 0;
+    sums->log_weights = fl_dd_of(0);
+    sums->has_origin = model->has_origin;
+    take_origin(sums, model->origins, model->weight_exponent);
+    for (size_t t = 0; t < sums->basis->tally_count; t++)
+        fl_tally_clear(&sums->tallies[t]);
+}
+
+/* The power of two by which a monomial shrinks when the exponents change. */
+static int shrinkage(const fl_sums *sums, uint32_t index, const fl_origin *origins) {
+    const fl_monomial *monomial = &sums->basis->monomials[index];
+    int total = 0;
+    for (size_t i = 0; i < monomial->count; i++) {
+        size_t v = monomial->of[i].variable;
+        total += (int)monomial->of[i].power * (origins[v].exponent - sums->origins[v].exponent);
+    }
+    return total;
+}
+
+static void rescale(const fl_sums *sums, const fl_tally *tally, const fl_origin *origins,
+                    int weight_exponent) {
+    const fl_tally_shape *shape = tally->shape;
+    int of_weight = shape->is_weighted ? weight_exponent - sums->weight_exponent : 0;
+    for (size_t i = 0; i < shape->left->monomial_count; i++) {
+        int of_row = of_weight + shrinkage(sums, shape->left->monomials[i], origins);
+        for (size_t j = fl_first_counted(shape, i); j < shape->right->monomial_count; j++) {
+            int total = of_row + shrinkage(sums, shape->right->monomials[j], origins);
+            for (size_t r = 0; r < tally->count && total; r++) {
+                fl_dd_array record = fl_tally_record(tally, r);
+                fl_dd_set(record, i * shape->stride + j,
+                          fl_dd_scale(fl_dd_get(record, i * shape->stride + j), -total));
+            }
+        }
+    }
+}
+
+static void mirror(const fl_tally *tally) {
+    const fl_tally_shape *shape = tally->shape;
+    for (size_t i = 0; i < shape->left->monomial_count; i++)
+        for (size_t j = 0; j < fl_first_counted(shape, i); j++)
+            fl_dd_set(tally->sums, i * shape->stride + j, fl_dd_get(tally->sums, j * shape->stride + i));
+}
+
+/* In every record, row (or column) `to` += factor * row (or column) `from`. */
+static void add_line(const fl_tally *tally, bool is_row, size_t to, size_t from, fl_dd factor) {
+    const fl_tally_shape *shape = tally->shape;
+    size_t across = is_row ? shape->stride : 1, along = is_row ? 1 : shape->stride;
+    size_t length = (is_row ? shape->right : shape->left)->monomial_count;
+    for (size_t r = 0; r < tally->count; r++) {
+        fl_dd_array record = fl_tally_record(tally, r);
+        for (size_t at = 0; at < length * along; at += along)
+            fl_dd_set(record, to * across + at,
+                      fl_dd_add_product(fl_dd_get(record, to * across + at), factor,
+                                        fl_dd_get(record, from * across + at)));
+    }
+}
+
+/* Turns sums in t into sums in t + step, by Horner's scheme: each round gives the powers from that
+ * round up one more factor of (t + step) in place of t. */
+static void shift_side(const fl_basis *basis, const fl_tally *tally, bool is_row, size_t variable,
+                       fl_dd step) {
+    const fl_group *group = is_row ? tally->shape->left : tally->shape->right;
+    for (uint32_t round = 1; round <= basis->highest_degrees[variable]; round++)
+        for (size_t i = group->monomial_count; i-- > 0;) {
+            const fl_monomial *monomial = &basis->monomials[group->monomials[i]];
+            if (fl_monomial_power(monomial, variable) < round)
+                continue;
+            fl_monomial lower = fl_monomial_times(*monomial, variable, -1);
+            add_line(tally, is_row, i, fl_group_find(group, fl_basis_find(basis, &lower)), step);
+        }
+}
+
+void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent) {
+    size_t variables = sums->basis->schema->variable_count;
+    bool is_scaled = weight_exponent != sums->weight_exponent, is_shifted = false;
+    for (size_t v = 0; v < variables; v++) {
+        is_scaled |= origins[v].exponent != sums->origins[v].exponent;
+        is_shifted |= origins[v].shift != sums->origins[v].shift;
+    }
+    for (const fl_tally *tally = sums->tallies; tally < sums->tallies + sums->basis->tally_count; tally++) {
+        if (is_scaled && tally->count)
+            rescale(sums, tally, origins, weight_exponent);
+        if (!is_shifted || tally->count == 0)
+            continue;
+        mirror(tally);
+        for (size_t v = 0; v < variables; v++) {
+            int exponent = -origins[v].exponent;
+            fl_dd step =
+                fl_dd_sum(ldexp(sums->origins[v].shift, exponent), -ldexp(origins[v].shift, exponent));
+            if (step.hi != 0) {
+                shift_side(sums->basis, tally, true, v, step);
+                shift_side(sums->basis, tally, false, v, step);
+            }
+        }
+    }
+    take_origin(sums, origins, weight_exponent);
+}
+
+static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_error *error) {
+    if (into->rows == 0) {
+        take_origin(into, from->origins, from->weight_exponent);
+        into->has_origin = true;
+        return FITLINE_OK;
+    }
+    size_t variables = into->basis->schema->variable_count;
+    fl_origin *common = malloc(variables * sizeof *common);
+    if (!common)
+        return fl_no_memory(error);
+    for (size_t v = 0; v < variables; v++) {
+        common[v] = into->origins[v];
+        if (from->origins[v].exponent > common[v].exponent)
+            common[v].exponent = from->origins[v].exponent;
+    }
+    int weight_exponent =
+        into->weight_exponent > from->weight_exponent ? into->weight_exponent : from->weight_exponent;
+    fl_sums_move_origin(into, common, weight_exponent);
+    fl_sums_move_origin(from, common, weight_exponent);
+    free(common);
+    return FITLINE_OK;
+}
+
+static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array from,
+                       const fl_kernels *kernels) {
+    for (size_t i = 0; i < shape->left->monomial_count; i++) {
+        size_t skipped = fl_first_counted(shape, i) / FL_MAX_LANES * FL_MAX_LANES,
+               at = i * shape->stride + skipped;
+        if (shape->stride == 1)
+            fl_dd_set(to, at, fl_dd_add(fl_dd_get(to, at), fl_dd_get(from, at)));
+        else
+            kernels->add_multiple(fl_dd_of(1), fl_dd_from(from, at), shape->stride - skipped,
+                                  fl_dd_from(to, at));
+    }
+}
+
+static void add_counts(fl_sums *into, const fl_sums *from) {
+    into->rows += from->rows;
+    into->incomplete += from->incomplete;
+    into->log_weights = fl_dd_add(into->log_weights, from->log_weights);
+}
+
+fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *kernels, fitline_error *error) {
+    if (from->rows > 0)
+        FL_TRY(agree_on_origin(into, from, error));
+    for (size_t t = 0; t < into->basis->tally_count; t++) {
+        fl_tally *to = &into->tallies[t];
+        const fl_tally *tally = &from->tallies[t];
+        for (size_t r = 0; r < tally->count; r++) {
+            uint32_t record;
+            FL_TRY(fl_tally_add(to, into->arena, fl_tally_key(tally, r), &record, error));
+            add_record(to->shape, fl_tally_record(to, record), fl_tally_record(tally, r), kernels);
+        }
+    }
+    add_counts(into, from);
+    return FITLINE_OK;
+}
+
+static fitline_status translate_key(const fl_sums *into, const fl_sums *from, const fl_tally *tally,
+                                    size_t record, uint32_t *key, fitline_error *error) {
+    const fl_factor_set *set = &tally->shape->factors;
+    for (size_t i = 0; i < set->count; i++) {
+        size_t factor = set->factors[i];
+        const char *name =
+            fl_levels_name(from->basis->schema->factors[factor].levels, fl_tally_key(tally, record)[i]);
+        FL_TRY(
+            fl_levels_add(into->basis->schema->factors[factor].levels, name, strlen(name), &key[i], error));
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fl_sums_translate(fl_sums *into, const fl_sums *from, fitline_error *error) {
+    fl_sums_reset(into, from);
+    for (size_t t = 0; t < into->basis->tally_count; t++) {
+        const fl_tally *tally = &from->tallies[t];
+        size_t bytes = fl_record_size(tally->shape) * sizeof(double);
+        for (size_t r = 0; r < tally->count; r++) {
+            uint32_t key[FL_MAX_KEY], record;
+            FL_TRY(translate_key(into, from, tally, r, key, error));
+            FL_TRY(fl_tally_add(&into->tallies[t], into->arena, key, &record, error));
+            memcpy(fl_tally_record(&into->tallies[t], record).hi, fl_tally_record(tally, r).hi, bytes);
+            memcpy(fl_tally_record(&into->tallies[t], record).lo, fl_tally_record(tally, r).lo, bytes);
+        }
+    }
+    add_counts(into, from);
+    return FITLINE_OK;
+}

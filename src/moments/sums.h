@@ -1,0 +1,42 @@
+/* The moments of some rows: every tally of a basis, about an origin. */
+#ifndef FL_SUMS_H
+#define FL_SUMS_H
+
+#include "moments/tally.h"
+
+enum { FL_LEAST_EXPONENT = -1000, FL_GREATEST_EXPONENT = 1022 };
+
+/* A variable x enters the sums as (x - shift) / 2^exponent, which loses nothing. The shift spares digits
+ * that would cancel; the exponent keeps squares of 1e200 and 1e-200 in range. */
+typedef struct {
+    double shift;
+    int exponent;
+} fl_origin;
+
+typedef struct {
+    fl_arena *arena;
+    const fl_basis *basis;
+    bool is_exact;   /* if not, products of variables are summed in plain doubles within each task */
+    bool has_origin; /* the first rows choose it */
+    fl_origin *origins;
+    int weight_exponent; /* even, so that its square root is exact */
+    int64_t rows, incomplete;
+    fl_dd log_weights;
+    fl_tally *tallies;
+} fl_sums;
+
+/* A failure is recorded in the arena. */
+void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is_exact);
+/* Empties the sums, and gives them the origin of `model`, if that has one. */
+void fl_sums_reset(fl_sums *sums, const fl_sums *model);
+
+/* Restates the sums about other origins, whose exponents are no smaller. */
+void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent);
+
+/* Adds `from`, which it first restates about a common origin. Both have the same codes for levels. */
+fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *kernels, fitline_error *error);
+
+/* Fills empty sums from those of a matching basis, translating levels by name. */
+fitline_status fl_sums_translate(fl_sums *into, const fl_sums *from, fitline_error *error);
+
+#endif

@@ -1,0 +1,100 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/digits.h"
+#include "base/unicode.h"
+#include "report/grid.h"
+#include "report/summary.h"
+
+enum { DIGITS = 6, TEST_DIGITS = 4, P_DIGITS = 3, EQUATION_TERMS = 8 };
+
+static fl_number_text figure(double value, int digits) {
+    return isfinite(value) ? fl_show_number(value, digits) : (fl_number_text){"NA"};
+}
+
+static fl_number_text p_value(double p) {
+    return p < 1e-300 ? (fl_number_text){"<1e-300"} : figure(p, P_DIGITS);
+}
+
+/* As many digits as it takes not to show 0.99996 as 1. */
+static fl_number_text r_squared(double value) {
+    int digits = TEST_DIGITS;
+    while (digits < 12 && value < 1 && 1 - value < pow(10, 1 - digits))
+        digits++;
+    return figure(value, digits);
+}
+
+void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
+    fl_text_format(out, "%s =", summary->response);
+    size_t shown = 0;
+    for (const fitline_coefficient *c = summary->coefficients;
+         c < summary->coefficients + summary->coefficient_count; c++) {
+        if (isnan(c->estimate) || shown++ >= EQUATION_TERMS)
+            continue;
+        const char *sign = shown == 1 ? (c->estimate < 0 ? " -" : " ") : (c->estimate < 0 ? " - " : " + ");
+        fl_text_format(out, "%s%s", sign, figure(fabs(c->estimate), DIGITS).text);
+        if (c != summary->coefficients || strcmp(c->term, "(Intercept)") != 0)
+            fl_text_format(out, " %s", c->term);
+    }
+    if (shown > EQUATION_TERMS)
+        fl_text_format(out, " + ... (%zu more)", shown - EQUATION_TERMS);
+    fl_text_add(out, shown ? "" : " 0");
+}
+
+static void add_heading(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
+    fl_text line = {0};
+    fl_text_add_equation(&line, summary);
+    if (model->solution.offset_label)
+        fl_text_format(&line, " + %s", model->solution.offset_label);
+    out->failed |= line.failed;
+    fl_text_add_printable(out, line.bytes, line.size);
+    fl_text_free(&line);
+    fl_text_add(out, "\n\n");
+}
+
+static void add_table(fl_text *out, const fitline_summary *summary, double level) {
+    fl_grid grid = {.columns = 7};
+    static const char *const headings[] = {"", "Estimate", "Std. error", "t", "p"};
+    for (size_t i = 0; i < FL_COUNT(headings); i++)
+        fl_grid_add(&grid, headings[i]);
+    for (int side = -1; side <= 1; side += 2) {
+        fl_number_text percent = figure(50 * (1 + side * level), DIGITS);
+        percent.text[strlen(percent.text)] = '%';
+        fl_grid_add(&grid, percent.text);
+    }
+    for (const fitline_coefficient *c = summary->coefficients;
+         c < summary->coefficients + summary->coefficient_count; c++) {
+        fl_grid_add(&grid, c->term);
+        fl_grid_add_number(&grid, c->estimate, DIGITS);
+        fl_grid_add_number(&grid, c->std_error, DIGITS);
+        fl_grid_add_number(&grid, c->t_value, TEST_DIGITS);
+        fl_grid_add(&grid, p_value(c->p_value).text);
+        fl_grid_add_number(&grid, c->conf_low, DIGITS);
+        fl_grid_add_number(&grid, c->conf_high, DIGITS);
+    }
+    fl_grid_finish(&grid, out);
+}
+
+void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *s) {
+    add_heading(out, model, s);
+    add_table(out, s, model->level);
+    fl_text_format(out, "\nRows        %" PRId64, s->n);
+    if (s->n_dropped)
+        fl_text_format(out, " (%" PRId64 " left out for missing values)", s->n_dropped);
+    if (model->spec.weights)
+        fl_text_format(out, ", weighted by %s", fl_show(model->spec.weights).text);
+    if (model->spec.where)
+        fl_text_format(out, ", where %s", fl_show(model->spec.where).text);
+    fl_text_format(out, "\nSigma       %s on %" PRId64 " degrees of freedom\n", figure(s->sigma, DIGITS).text,
+                   s->df_residual);
+    fl_text_format(out, "R squared   %s, adjusted %s%s\n", r_squared(s->r_squared).text,
+                   r_squared(s->adj_r_squared).text,
+                   model->solution.has_intercept ? "" : " (about zero, as there is no intercept)");
+    if (isfinite(s->f_statistic))
+        fl_text_format(out, "F           %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s\n",
+                       figure(s->f_statistic, TEST_DIGITS).text, s->rank - model->solution.has_intercept,
+                       s->df_residual, p_value(s->f_p_value).text);
+    if (isfinite(s->aic))
+        fl_text_format(out, "AIC         %s, BIC %s\n", figure(s->aic, DIGITS).text,
+                       figure(s->bic, DIGITS).text);
+}

@@ -1,0 +1,47 @@
+/* The least-squares solution, from moments. Everything in it is in the units of the user's data. */
+#ifndef FL_LEAST_SQUARES_H
+#define FL_LEAST_SQUARES_H
+
+#include "formula/design.h"
+#include "moments/sums.h"
+
+/* Norms, not sums of squares, which overflow sooner. */
+typedef struct {
+    const char *label;
+    fl_dd_array coefficients; /* 0 where a column is dropped, and after the last */
+    double residual_norm;
+    double explained_norm; /* beyond the intercept, if there is one */
+} fl_response_fit;
+
+typedef enum {
+    FL_ASSURED,
+    FL_NEEDS_RESIDUALS, /* the sums were rounded, and only the residual norms are in doubt */
+    FL_NEEDS_EXACT_SUMS
+} fl_assurance;
+
+typedef struct {
+    fl_coding coding;
+    size_t column_count, response_count;
+    const char **names;
+    bool has_intercept;
+    const char *offset_label; /* or NULL */
+    bool *is_dropped;
+    /* Lower triangular. Its kept rows make a matrix M with M'M the inverse of X'WX. The row of a dropped
+     * column is the combination of columns that is zero on the data, to within its entry in `slack`. */
+    fl_dd_array root;
+    size_t stride;
+    double *slack;
+    fl_response_fit *responses;
+    int64_t rows, incomplete;
+    double log_weights;
+    fl_assurance assurance;
+} fl_solution;
+
+/* Sizes a solution for a design, and allocates all but its root. */
+fitline_status fl_solution_init(fl_arena *arena, const fl_design *design, fl_solution *solution,
+                                fitline_error *error);
+
+fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
+                        fl_warnings *warnings, fitline_error *error);
+
+#endif

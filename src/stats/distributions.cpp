@@ -1,0 +1,33 @@
+// C++ for Boost.Math alone, set up so that it never throws.
+#include "stats/distributions.h"
+
+#include <boost/math/distributions/fisher_f.hpp>
+#include <boost/math/distributions/students_t.hpp>
+
+namespace {
+
+namespace policies = boost::math::policies;
+using quiet = policies::policy<
+    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
+    policies::overflow_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>,
+    policies::rounding_error<policies::ignore_error>>;
+using student = boost::math::students_t_distribution<double, quiet>;
+using fisher = boost::math::fisher_f_distribution<double, quiet>;
+
+} // namespace
+
+double fl_t_two_tails(double t, double df) {
+    if (!std::isfinite(t) || !(df > 0))
+        return NAN;
+    return 2 * cdf(complement(student(df), std::fabs(t)));
+}
+
+double fl_t_critical(double level, double df) {
+    return df > 0 ? quantile(complement(student(df), (1 - level) / 2)) : NAN;
+}
+
+double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
+    if (!std::isfinite(f) || !(numerator_df > 0) || !(denominator_df > 0))
+        return NAN;
+    return cdf(complement(fisher(numerator_df, denominator_df), f));
+}

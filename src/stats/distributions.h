@@ -1,0 +1,18 @@
+/* Tails and quantiles. Each gives NaN for an argument outside its domain. */
+#ifndef FL_DISTRIBUTIONS_H
+#define FL_DISTRIBUTIONS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+double fl_t_two_tails(double t, double df);
+/* The t that has `level` of the distribution between -t and t. */
+double fl_t_critical(double level, double df);
+double fl_f_upper_tail(double f, double numerator_df, double denominator_df);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

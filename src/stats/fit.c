@@ -1,0 +1,91 @@
+/* From data, or from moments, to a model. */
+#include "base/unicode.h"
+#include "moments/moments.h"
+#include "stats/model.h"
+
+/* Coefficients from rounded sums are off by about 1e-15 of the response, which adds the square of that to the
+ * residual sum of squares. Residuals below this share of the response would feel it. */
+static const double SMALLEST_MEASURED_RESIDUAL = 1e-9;
+
+static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_options *options,
+                            fitline_model **out, fitline_error *error) {
+    fitline_model *model = fl_model_create();
+    if (!model)
+        return fl_no_memory(error);
+    model->level = options->level;
+    model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
+    fl_warnings_add_all(&model->warnings, &moments->warnings);
+    fitline_status status =
+        fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
+    return fl_owner_hand_over(status, model, out);
+}
+
+static fitline_status finish(fitline_model *model, fitline_error *error) {
+    FL_TRY(fl_model_summarize(model, error));
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        const fitline_summary *summary = &model->summaries[r];
+        fl_shown response = fl_show(summary->response);
+        if (summary->df_residual == 0)
+            fl_warn(&model->warnings,
+                    "there are as many coefficients as rows, so nothing is left to estimate errors from");
+        else if (isnan(summary->r_squared))
+            fl_warn(&model->warnings, "%s is constant, so there is nothing to explain", response.text);
+        else if (summary->sigma == 0)
+            fl_warn(&model->warnings, "%s is fitted exactly, so tests have no meaning", response.text);
+    }
+    return fl_arena_status(&model->arena, error);
+}
+
+static fitline_status fit_once(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
+                               bool may_round, fitline_model **out, fitline_error *error) {
+    fl_bound_moments *moments;
+    FL_TRY(fl_moments_gather(spec, data, &options->run, may_round, &moments, error));
+    fitline_status status = solve(moments, options, out, error);
+    fl_owner_destroy(moments);
+    return status;
+}
+
+static fitline_status fit_assuredly(const fl_spec *spec, fitline_data *data,
+                                    const fitline_fit_options *options, fitline_model **model,
+                                    fitline_error *error) {
+    FL_TRY(fit_once(spec, data, options, true, model, error));
+    fl_solution *solution = &(*model)->solution;
+    if (solution->assurance == FL_NEEDS_RESIDUALS) {
+        FL_TRY(fl_measure_residuals(*model, data, &options->run, error));
+        for (const fl_response_fit *fit = solution->responses;
+             fit < solution->responses + solution->response_count; fit++)
+            if (!(fit->residual_norm > SMALLEST_MEASURED_RESIDUAL * fit->explained_norm &&
+                  fit->explained_norm > 0))
+                solution->assurance = FL_NEEDS_EXACT_SUMS;
+    }
+    if (solution->assurance != FL_NEEDS_EXACT_SUMS)
+        return FITLINE_OK;
+    fitline_model_destroy(*model);
+    *model = NULL;
+    return fit_once(spec, data, options, false, model, error);
+}
+
+fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *given,
+                           fitline_model **out, fitline_error *error) {
+    *out = NULL;
+    fitline_fit_options options = given ? *given : (fitline_fit_options){0};
+    FL_TRY(fl_check_level(&options.level, error));
+    if (!data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
+    fl_spec spec = {.formula = formula, .weights = options.weights, .where = options.where};
+    fitline_model *model = NULL;
+    fitline_status status = fit_assuredly(&spec, data, &options, &model, error);
+    return fl_owner_hand_over(status == FITLINE_OK ? finish(model, error) : status, model, out);
+}
+
+fitline_status fitline_moments_solve(const fitline_moments *moments, const fitline_fit_options *given,
+                                     fitline_model **out, fitline_error *error) {
+    *out = NULL;
+    fitline_fit_options options = given ? *given : (fitline_fit_options){0};
+    FL_TRY(fl_check_level(&options.level, error));
+    if (!moments || !moments->bound)
+        return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
+    fitline_model *model = NULL;
+    FL_TRY(solve(moments->bound, &options, &model, error));
+    return fl_owner_hand_over(finish(model, error), model, out);
+}

@@ -1,0 +1,134 @@
+#include "table/raw_input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/output_file.h"
+#include "base/unicode.h"
+
+enum { PIPE_BYTES = 1 << 20 };
+
+static fitline_status fail_changed(const fl_raw_input *input, fitline_error *error) {
+    return fl_fail(error, FITLINE_IO, "%s changed while it was being read; try again once it is complete",
+                   fl_show_path(input->name).text);
+}
+
+static void open_spool(fl_raw_input *input) {
+    const char *folder = getenv("TMPDIR");
+    char path[4096];
+    snprintf(path, sizeof path, "%s/fitline-XXXXXX", folder && *folder ? folder : "/tmp");
+    input->spool = mkostemp(path, O_CLOEXEC);
+    input->spool_error = input->spool < 0 ? errno : 0;
+    if (input->spool >= 0)
+        unlink(path);
+}
+
+static void describe(fl_raw_input *input, const struct stat *status) {
+    input->first_seen = *status;
+    /* Files of the kernel's own making claim to be empty. */
+    if (S_ISREG(status->st_mode) && status->st_size > 0) {
+        input->origin = lseek(input->descriptor, 0, SEEK_CUR);
+        input->size = status->st_size > input->origin ? status->st_size - input->origin : 0;
+        return;
+    }
+    input->size = -1;
+    fcntl(input->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    open_spool(input);
+}
+
+fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {
+    if (input->is_open || !input->path)
+        return FITLINE_OK;
+    bool is_standard = strcmp(input->path, "-") == 0;
+    input->descriptor =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(input->path, O_RDONLY | O_CLOEXEC);
+    if (input->descriptor < 0)
+        return fl_fail_errno(error, errno, "open", input->name);
+    input->is_open = true;
+    input->spool = -1;
+    struct stat now;
+    if (fstat(input->descriptor, &now) != 0)
+        return fl_fail_errno(error, errno, "open", input->name);
+    if (!input->was_opened)
+        describe(input, &now);
+    input->was_opened = true;
+    const struct stat *then = &input->first_seen;
+    bool is_same = now.st_ino == then->st_ino && now.st_size == then->st_size &&
+                   now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+    return is_same ? FITLINE_OK : fail_changed(input, error);
+}
+
+/* A negative offset reads from where the descriptor stands. Returns 0, or an errno value. */
+static int read_fully(int descriptor, int64_t offset, char *buffer, size_t size, size_t *got) {
+    for (*got = 0; *got < size;) {
+        ssize_t count = offset < 0 ? read(descriptor, buffer + *got, size - *got)
+                                   : pread(descriptor, buffer + *got, size - *got, offset + (int64_t)*got);
+        if (count == 0)
+            break;
+        if (count < 0 && errno != EINTR)
+            return errno;
+        *got += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+static void add_to_spool(fl_raw_input *input, const char *bytes, size_t size) {
+    input->piped += (int64_t)size;
+    if (input->spool < 0)
+        return;
+    bool is_too_long = !input->keeps_all && input->piped > FL_MAX_SPOOL_BYTES;
+    if (is_too_long || (input->spool_error = fl_write_all(input->spool, bytes, size)) != 0) {
+        close(input->spool);
+        input->spool = -1;
+    }
+}
+
+static fitline_status read_pipe(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
+                                fitline_error *error) {
+    size_t old = 0;
+    int code = 0;
+    if (offset < input->piped && input->spool_error)
+        return fl_fail_errno(error, input->spool_error, "keep a temporary copy (see TMPDIR) of", input->name);
+    if (offset < input->piped && input->spool < 0)
+        return fl_fail(error, FITLINE_IO, "%s is a pipe, too long to read a second time; save it as a file",
+                       fl_show_path(input->name).text);
+    if (offset < input->piped)
+        code = read_fully(input->spool, offset, buffer, size, &old);
+    *got = 0;
+    if (code == 0)
+        code = read_fully(input->descriptor, -1, buffer + old, size - old, got);
+    add_to_spool(input, buffer + old, *got);
+    *got += old;
+    return code ? fl_fail_errno(error, code, "read", input->name) : FITLINE_OK;
+}
+
+fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
+                           fitline_error *error) {
+    if (input->size < 0)
+        return read_pipe(input, offset, buffer, size, got, error);
+    size = offset < input->size ? fl_min(size, (size_t)(input->size - offset)) : 0;
+    if (!input->path) {
+        if (size)
+            memcpy(buffer, input->bytes + offset, size);
+        *got = size;
+        return FITLINE_OK;
+    }
+    int code = read_fully(input->descriptor, input->origin + offset, buffer, size, got);
+    if (code)
+        return fl_fail_errno(error, code, "read", input->name);
+    return *got == size ? FITLINE_OK : fail_changed(input, error);
+}
+
+void fl_raw_close(fl_raw_input *input) {
+    if (!input->is_open)
+        return;
+    close(input->descriptor);
+    if (input->spool >= 0)
+        close(input->spool);
+    input->is_open = false;
+}

@@ -1,0 +1,33 @@
+/* The bytes of a file, a pipe or a buffer, as they are stored. */
+#ifndef FL_RAW_INPUT_H
+#define FL_RAW_INPUT_H
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;  /* for messages */
+    const char *path;  /* NULL for a buffer */
+    const char *bytes; /* of a buffer */
+    int64_t size;      /* -1 for a pipe */
+    bool keeps_all;    /* whether to spool all of a pipe, rather than its first FL_MAX_SPOOL_BYTES */
+    /* Set by fl_raw_open. */
+    bool is_open, was_opened;
+    int descriptor;
+    int64_t origin; /* standard input may be a file that is partly read */
+    struct stat first_seen;
+    int spool;       /* what the pipe has given so far, or -1 once that is given up */
+    int spool_error; /* why it was given up; 0 for its size */
+    int64_t piped;
+} fl_raw_input;
+
+/* Opens it if it is not open. A file must be as it was when it was first opened. */
+fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error);
+/* Fills the buffer unless the input ends. Threads may share a file; a pipe is read by one, in order,
+ * and may be read again from an earlier offset as long as it is spooled. */
+fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
+                           fitline_error *error);
+void fl_raw_close(fl_raw_input *input);
+
+#endif

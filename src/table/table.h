@@ -1,0 +1,105 @@
+/* Any source of rows, and the one way to pass over it: in blocks, in parallel, committed in order. */
+#ifndef FL_TABLE_H
+#define FL_TABLE_H
+
+#include "base/text.h"
+#include "base/warnings.h"
+#include "kernels/kernels.h"
+#include "table/levels.h"
+
+typedef enum { FL_NUMBER, FL_TEXT } fl_kind;
+
+typedef struct {
+    const char *name;      /* NULL for a column that cannot be used */
+    bool is_row_names;     /* a nameless first column */
+    fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
+    fl_kind category_kind; /* the same under factor(), where one word makes it text */
+} fl_column;
+
+/* A column that a pass reads. */
+typedef struct {
+    size_t column;
+    fl_kind kind;
+    bool is_category;
+    bool is_settled;   /* `kind` is required, not guessed */
+    fl_levels *levels; /* of text */
+} fl_field;
+
+typedef struct {
+    const double *numbers; /* NaN is missing */
+    const uint32_t *codes; /* of text; FL_NO_LEVEL is missing */
+} fl_cells;
+
+typedef struct fl_block fl_block;
+struct fl_block {
+    size_t rows;
+    const fl_cells *cells; /* for each field */
+    const bool *is_blank;  /* under keeps_blank_rows, or NULL: rows with no cells at all */
+    fl_prefetch *prefetch; /* the next block's memory */
+    /* Starts the message in `error` with the row's place, such as "data.csv:12: ". */
+    void (*locate)(const fl_block *block, size_t row, fitline_error *error);
+    /* Appends all the row's cells as CSV, each with a comma after it. NULL if the source cannot. */
+    void (*copy_row)(const fl_block *block, size_t row, fl_text *out);
+    void *reader;
+};
+
+#define fl_block_fail(block, row, error, ...)                                                                \
+    (fl_explain(error, __VA_ARGS__), (block)->locate(block, row, error), FITLINE_BAD_DATA)
+
+/* Rows are split into tasks whose bounds depend on the data alone. `add` gathers a task's blocks into a
+ * part, on any thread; `commit` takes the parts one at a time, in row order. A task may be tried twice,
+ * so only `commit` may have lasting effects. A create function's failure is read from the arena. */
+typedef struct {
+    void *context;
+    void *(*create_scratch)(void *context, fl_arena *arena, size_t block_rows); /* one for each thread */
+    void *(*create_part)(void *context, fl_arena *arena);
+    void (*reset)(void *context, void *part);
+    fitline_status (*add)(void *context, void *scratch, void *part, const fl_block *block,
+                          fitline_error *error);
+    fitline_status (*commit)(void *context, void *part, fitline_error *error);
+    size_t task_rows; /* the fewest rows that repay a reset and a commit */
+    size_t columns;   /* how many columns of scratch it fills, which makes blocks shorter */
+} fl_consumer;
+
+typedef struct {
+    const fl_field *fields;
+    size_t field_count;
+    fl_consumer consumer;
+    const fitline_run *run;
+    const fl_kernels *kernels;
+    bool first_block_only;
+    bool keeps_blank_rows; /* and makes no checks on columns as a whole */
+    fl_warnings *warnings; /* may be NULL */
+    /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
+    bool was_retyped;
+} fl_pass;
+
+struct fitline_data {
+    fl_arena arena;
+    const char *name; /* for messages */
+    fl_column *columns;
+    size_t column_count;
+    bool has_header;
+    int64_t rows; /* of arrays, which are cheap to read again; -1 for text */
+    fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
+    /* Made by fl_data_index. */
+    fl_names names, caseless_names;
+    size_t *column_of_name, *column_of_caseless_name;
+};
+
+#define FL_NO_COLUMN SIZE_MAX
+#define FL_SEVERAL_COLUMNS (SIZE_MAX - 1)
+
+/* Builds the look-up of names, once the columns are set. */
+fitline_status fl_data_index(fitline_data *data, fitline_error *error);
+
+/* The column of that name or, failing that, of that name in another letter case. */
+size_t fl_data_find(const fitline_data *data, const char *name);
+/* The same, with a message that helps. */
+fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
+                               fitline_error *error);
+
+/* Appends a cell of CSV that a spreadsheet will not run as a formula. */
+void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size);
+
+#endif
