@@ -44,7 +44,7 @@ fuzz:
 	@tools/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS)
 
 bench: all
-	@tools/install-packages python3-venv
+	@tools/install-packages python3-venv time
 	@bench/run $(ONLY)
 
 clean:

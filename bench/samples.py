@@ -1,0 +1,83 @@
+"""The files that the benchmark reads, each made once."""
+
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from harness import HOME, linear_data
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    path = HOME / "data" / name
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        unfinished = path.with_suffix(".part")
+        write(unfinished)
+        unfinished.rename(path)
+    return path
+
+
+def frame(rows: int, predictors: int) -> pl.DataFrame:
+    x, y = linear_data(rows, predictors)
+    return pl.DataFrame({f"x{i + 1}": x[:, i] for i in range(predictors)} | {"y": y})
+
+
+def numbers(rows: int, predictors: int, style: str = "clean") -> Path:
+    four = {"float_precision": 4}
+    styles: dict[str, dict[str, Any]] = {
+        "clean": four,
+        "17 digits": {},
+        "quoted": four | {"quote_style": "always"},
+        "CRLF": four | {"line_terminator": "\r\n"},
+        "decimal commas": four | {"separator": ";", "decimal_comma": True},
+        "exponents": four | {"float_scientific": True},
+        "5% missing": four,
+    }
+
+    def write(path: Path) -> None:
+        table = frame(rows, predictors)
+        if style == "5% missing":
+            random = np.random.default_rng(5)
+            table = pl.DataFrame([c.scatter(np.flatnonzero(random.random(rows) < 0.05), None) for c in table])
+        table.write_csv(path, **styles[style])
+
+    return cached(f"{rows}x{predictors} {style}.csv", write)
+
+
+def factors(rows: int) -> Path:
+    def write(path: Path) -> None:
+        random = np.random.default_rng(7)
+        shop, region = random.integers(200, size=rows), random.integers(5, size=rows)
+        table = frame(rows, 5).with_columns(
+            shop=pl.Series([f"s{i:03}" for i in range(200)]).gather(shop),
+            region=pl.Series(["north", "south", "east", "west", "centre"]).gather(region),
+            note=pl.Series(["ok, paid", 'said "no"', "late, again"]).gather(random.integers(3, size=rows)),
+            y=pl.col("y") + pl.Series(shop % 7 + region / 2),
+        )
+        table.write_csv(path, float_precision=4)
+
+    return cached(f"{rows} factors.csv", write)
+
+
+def gzipped(plain: Path) -> Path:
+    def write(path: Path) -> None:
+        with path.open("wb") as out:
+            subprocess.run(["gzip", "-c", "-4", plain], stdout=out, check=True)
+
+    return cached(plain.name + ".gz", write)
+
+
+def repeated(plain: Path, times: int) -> Path:
+    def write(path: Path) -> None:
+        with path.open("wb") as out:
+            for copy in range(times):
+                with plain.open("rb") as source:
+                    if copy:
+                        source.readline()
+                    shutil.copyfileobj(source, out)
+
+    return cached(f"{times} of {plain.name}", write)
