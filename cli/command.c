@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "plot.h"
 #include "progress.h"
 
 #define COMMON(field) offsetof(cli_common_options, field)
@@ -109,7 +110,8 @@ static int run_parsed(const cli_command *command, cli_call *call) {
     if (!call->common.quiet)
         cli_progress_attach(&call->run);
     call->format = call->common.json ? FITLINE_JSON : FITLINE_TEXT;
-    return command->run(call);
+    int status = cli_check_plot(call);
+    return status == CLI_DONE ? command->run(call) : status;
 }
 
 int cli_run_command(const cli_command *command, char **arguments) {
@@ -118,12 +120,14 @@ int cli_run_command(const cli_command *command, char **arguments) {
         cli_error("out of memory");
         return CLI_FAILED;
     }
-    const cli_group groups[] = {
-        {"Options", command->options, call.own},
-        {"Everywhere", common_options, &call.common},
-        {"Reading files (read off the file unless given)", file_options, &call.files},
-    };
-    size_t group_count = CLI_LENGTH(groups) - !command->reads_files;
+    cli_group groups[4] = {{"Options", command->options, call.own},
+                           {"Everywhere", common_options, &call.common}};
+    size_t group_count = 2;
+    if (command->draws)
+        groups[group_count++] = (cli_group){"Pictures", cli_plot_option_table, &call.plot};
+    if (command->reads_files)
+        groups[group_count++] =
+            (cli_group){"Reading files (read off the file unless given)", file_options, &call.files};
     int status = CLI_DONE;
     if (asks_for_help(arguments)) {
         printf("fitline %s: %s\n\nUsage: fitline %s %s [OPTION...]\n", command->name, command->summary,

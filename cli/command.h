@@ -19,9 +19,16 @@ typedef struct {
 } cli_file_options;
 
 typedef struct {
+    const char *path, *title;
+    cli_list ranges;
+    cli_count width;
+} cli_plot_options;
+
+typedef struct {
     cli_list operands;
     cli_common_options common;
     cli_file_options files;
+    cli_plot_options plot;
     void *own; /* the struct that the command's own options fill */
     fitline_run run;
     fitline_format format;
@@ -31,7 +38,7 @@ typedef struct {
     const char *name, *operands, *summary, *examples;
     const cli_option *options;
     size_t options_size;
-    bool reads_files;
+    bool reads_files, draws;
     int (*run)(const cli_call *call); /* returns the exit status */
 } cli_command;
 

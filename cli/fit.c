@@ -1,16 +1,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "plot.h"
 #include "results.h"
 
 typedef struct {
-    const char *weights, *where;
+    const char *weights, *where, *report;
     cli_result_options results;
 } fit_options;
 
 static const cli_option options[] = {
     {"weights", "COLUMN", CLI_TEXT, offsetof(fit_options, weights), "weighted least squares"},
     {"where", "CONDITION", CLI_TEXT, offsetof(fit_options, where), "keep only the rows that match"},
+    {"report", "FILE.html", CLI_TEXT, offsetof(fit_options, report), "a page with the fit and its residuals"},
     CLI_RESULT_OPTIONS(fit_options),
     {0},
 };
@@ -55,11 +57,15 @@ static int run(const cli_call *call) {
     fitline_model *model = NULL;
     int status = cli_check_result_options(call, &given->results);
     if (status == CLI_DONE)
+        status = cli_check_report(call, given->report);
+    if (status == CLI_DONE)
         status = cli_open_files(call, operands->items + first_file, operands->count - first_file, &data);
     if (status == CLI_DONE)
         status = fit_data(call, first_file ? operands->items[0] : NULL, data, &model);
     if (status == CLI_DONE)
         status = cli_deliver_model(call, &given->results, model);
+    if (status == CLI_DONE)
+        status = cli_draw_fit(call, given->report, model, data);
     fitline_model_destroy(model);
     fitline_data_destroy(data);
     return status;
@@ -77,5 +83,6 @@ const cli_command cli_fit = {
     .options = options,
     .options_size = sizeof(fit_options),
     .reads_files = true,
+    .draws = true,
     .run = run,
 };

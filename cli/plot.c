@@ -91,7 +91,7 @@ static fitline_figure_options begin_figure(const cli_call *call) {
     return options;
 }
 
-int cli_plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
+static int plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
     if (!call->plot.path)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
@@ -141,19 +141,26 @@ int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulati
     return draw(call, status, figure, true, &error);
 }
 
-int cli_check_report(const cli_call *call, const char *path) {
+int cli_check_report(const cli_call *call, const char *report) {
     fitline_picture_format format = FITLINE_PICTURE_HTML;
-    if (path && (fitline_picture_format_of(path, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
+    if (report && (fitline_picture_format_of(report, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
         return cli_wrong_call("a report is a web page; end its name with .html");
-    if (path && call->plot.path && strcmp(path, call->plot.path) == 0)
+    if (report && call->plot.path && strcmp(report, call->plot.path) == 0)
         return cli_wrong_call("--plot and --report need different files");
-    return cli_check_output(call, path);
+    return cli_check_output(call, report);
 }
 
-int cli_write_report(const cli_call *call, const char *path, const fitline_model *model, fitline_data *data) {
+static int write_report(const cli_call *call, const char *path, const fitline_model *model, fitline_data *data) {
     if (!path)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_error error;
     return cli_exit_status(fitline_report_save(model, data, path, &options, NULL, &error), &error);
+}
+
+/* They need different tools, so one is written even if the other cannot be. */
+int cli_draw_fit(const cli_call *call, const char *report, const fitline_model *model, fitline_data *data) {
+    int plotted = plot_fit(call, model, data);
+    int reported = write_report(call, report, model, data);
+    return plotted == CLI_DONE ? reported : plotted;
 }

@@ -11,14 +11,14 @@ extern const cli_option cli_plot_option_table[];
 /* Refuses wrong options, before any work is done. */
 int cli_check_plot(const cli_call *call);
 
-int cli_plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data);
+
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points);
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count);
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation);
 
-/* The same pair for --report, whose `path` may be NULL. */
-int cli_check_report(const cli_call *call, const char *path);
-int cli_write_report(const cli_call *call, const char *path, const fitline_model *model, fitline_data *data);
+/* The same for a fit, which may also have a `report` to write. */
+int cli_check_report(const cli_call *call, const char *report);
+int cli_draw_fit(const cli_call *call, const char *report, const fitline_model *model, fitline_data *data);
 
 #endif

@@ -6,11 +6,17 @@
 
 enum { CAPTION_TERMS = 6 };
 
+void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const fitline_summary *summary) {
+    fl_text_add_equation(text, summary);
+    if (model->solution.offset_label)
+        fl_text_format(text, " + %s", model->solution.offset_label);
+}
+
 static void add_caption(fitline_figure *figure, const fitline_model *model) {
     const fitline_summary *summary = fitline_model_summary(model, 0);
     fl_text caption = {0};
     if (summary->coefficient_count <= CAPTION_TERMS) {
-        fl_text_add_equation(&caption, summary);
+        fl_text_add_full_equation(&caption, model, summary);
         fl_text_add(&caption, ";  ");
     }
     if (isfinite(summary->r_squared))

@@ -156,6 +156,7 @@ static bool guess_kind(const fl_chunk *chunk, const fl_layout *layout, size_t ro
     fl_column *column = &dialect->columns[field];
     column->kind = 2 * (counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE]) >= present ? FL_NUMBER : FL_TEXT;
     column->category_kind = counts[FL_CELL_NUMBER] == present ? FL_NUMBER : FL_TEXT;
+    column->is_date = counts[FL_CELL_ISO_DATE] > counts[FL_CELL_NUMBER];
     return is_used;
 }
 

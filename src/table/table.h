@@ -12,6 +12,7 @@ typedef enum { FL_NUMBER, FL_TEXT } fl_kind;
 typedef struct {
     const char *name;      /* NULL for a column that cannot be used */
     bool is_row_names;     /* a nameless first column */
+    bool is_date;          /* its first rows are ISO dates, so figures label it with dates */
     fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
     fl_kind category_kind; /* the same under factor(), where one word makes it text */
 } fl_column;

@@ -95,7 +95,7 @@ def test_the_mouse_gives_the_value_anywhere_on_a_map(page):
 def test_a_report_has_the_equation_the_tables_the_warnings_and_the_residuals(page, fitline):
     rows = "x,twice,y\n1,2,1\n2,4,3\n3,6,2\n4,8,5\n5,10,4\n"
     browser = page("fit", "y ~ x + I(2*x)", fitline.write("d.csv", rows), "--report")
-    assert browser.texts(".equation") == ["y = 0.6 + 0.8 × x"]
+    assert browser.texts(".equation") == ["y = 0.6 + 0.8 x"]
     assert browser.texts(".coefficients tbody tr:nth-child(2) *")[:3] == ["x", "0.8", "0.34641"]
     assert "0.64" in browser.texts(".summary td")
     assert any("I(2 * x)" in warning for warning in browser.texts(".warnings li"))
