@@ -1,0 +1,205 @@
+#include "descent/examine.h"
+
+#include <fenv.h>
+#include <float.h>
+
+#include "base/digits.h"
+#include "descent/kink.h"
+#include "descent/random.h"
+
+enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
+static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01;
+
+fl_examiner fl_examiner_create(fl_search *search) {
+    return (fl_examiner){.search = search,
+                         .curvature = fl_curvature_create(search),
+                         .move = fl_search_vector(search),
+                         .radii = fl_search_vector(search),
+                         .direction = fl_search_vector(search)};
+}
+
+bool fl_exact_solution(const fl_regression *fit, const double *point, double *solution, double *value) {
+    if (fit->cost != FITLINE_MAE) {
+        fl_least_squares_near(fit, point, solution);
+        *value = fit->squares.least;
+    } else if (fit->least_absolute) {
+        fl_copy(solution, fit->least_absolute, fit->terms * fit->responses);
+        *value = fit->least_absolute_cost;
+    }
+    return fit->cost != FITLINE_MAE || fit->least_absolute;
+}
+
+/* Whether the move that is left is lost in rounding, or finer than the method can see. */
+static bool is_unresolvable(const fl_examiner *e, double resolution) {
+    const fl_search *search = e->search;
+    return fl_relative_size(e->move, search->now.point, DBL_MIN, search->size) <= ROUNDING ||
+           fl_largest(e->move, search->size) <= resolution * (1 + 1e-6);
+}
+
+/* A coefficient is measured against itself or, if that is more, against one that explains the response. */
+static double relative_error(const fl_examiner *e) {
+    const fl_regression *fit = e->search->fit;
+    double most = 0;
+    for (size_t i = 0; i < e->search->size; i++) {
+        size_t term = i % fit->terms;
+        double typical =
+            fit->response_spreads[i / fit->terms] / (fabs(fit->means[term]) + fit->spreads[term]);
+        most = fl_larger(fabs(e->move[i]) / fl_larger(fabs(e->search->now.point[i]), typical), most);
+    }
+    return most;
+}
+
+static bool is_exact_enough(fl_examiner *e, double resolution) {
+    const fl_search *search = e->search;
+    const fl_regression *fit = search->fit;
+    double least;
+    if (!fl_exact_solution(fit, search->now.point, e->move, &least))
+        return false;
+    fl_add_scaled(e->move, e->move, -1, search->now.point, search->size);
+    if (is_unresolvable(e, resolution))
+        return true;
+    double tolerance = search->plan->options.tolerance;
+    double excess = search->now.value - least;
+    double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
+    /* The least absolute error may be reached on a whole face of points, so its value alone decides. */
+    if (fit->cost == FITLINE_MAE)
+        return excess <= tolerance * fl_larger(least, error);
+    return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
+           relative_error(e) <= tolerance;
+}
+
+/* How many times too far the minimum of the local quadratic is, in place or in value. */
+static double shortfall_of(const fl_examiner *e, double *fall) {
+    const fl_search *search = e->search;
+    double tolerance = search->plan->options.tolerance;
+    double so_far = search->first_value - search->now.value;
+    double allowed = tolerance * fl_larger(fabs(search->now.value), tolerance * fmin(so_far, 1));
+    *fall = fabs(fl_dot(e->curvature.gradient, e->move, search->size)) / 2;
+    if (!isfinite(*fall))
+        return INFINITY;
+    double distance = fl_relative_size(e->move, search->now.point, 1, search->size);
+    return fl_larger(distance / tolerance, *fall == 0 ? 0 : sqrt(*fall / allowed));
+}
+
+typedef enum { RISES, FALLS, STAYS_LEVEL } trend;
+
+/* Walks out until the value differs by more than `noise`. If it falls twice running, the walk goes on far
+ * enough to leave the flat ground, and ends with that point in `trial`. */
+static trend walk(fl_examiner *e, double radius, double noise) {
+    fl_search *search = e->search;
+    const double *point = search->now.point;
+    double unit = 1 / fl_relative_size(e->direction, point, 1, search->size);
+    double lowest = search->now.value - noise;
+    double best_radius = 0;
+    int falls = 0;
+    for (int turn = 0; (radius <= 1 || turn < 2) && (falls < 2 || radius <= ESCAPE_SHARE); turn++) {
+        fl_add_scaled(search->trial.point, point, radius * unit, e->direction, search->size);
+        double value = fl_search_value(search, search->trial.point, NULL);
+        if (value < lowest && isfinite(value)) {
+            lowest = value;
+            best_radius = radius;
+            falls++;
+        } else if (falls >= 2) {
+            break;
+        } else if (!(value <= search->now.value + noise)) {
+            return RISES;
+        }
+        radius *= PROBE_GROWTH;
+    }
+    if (falls == 0)
+        return STAYS_LEVEL;
+    fl_add_scaled(search->trial.point, point, best_radius * unit, e->direction, search->size);
+    return fl_search_evaluate(search, &search->trial) ? FALLS : RISES;
+}
+
+static bool leaves_range(fl_search *search) {
+    feclearexcept(FE_UNDERFLOW | FE_OVERFLOW);
+    fl_search_value(search, search->now.point, search->trial.gradient);
+    return fetestexcept(FE_UNDERFLOW | FE_OVERFLOW) != 0;
+}
+
+/* Curvature finds ordinary saddles; the axes and random directions find those as flat as x^3 or x*y*z. */
+static fl_finding look_around(fl_examiner *e, double radius, double noise) {
+    fl_search *search = e->search;
+    size_t axes = fl_min(search->size, MOST_PROBED_AXES);
+    fl_random random = {.purpose = FL_FOR_DIRECTIONS};
+    bool is_level_somewhere = false;
+    for (size_t turn = 0; turn < 1 + axes + RANDOM_DIRECTIONS; turn++) {
+        bool is_axis = turn >= 1 && turn <= axes;
+        for (size_t i = 0; i < search->size; i++)
+            e->direction[i] = is_axis ? i + 1 == turn : fl_random_signed(&random);
+        if (turn == 0)
+            fl_flattest_direction(&e->curvature, e->direction);
+        for (int side = 0; side < 2; side++) {
+            trend found = walk(e, radius, noise);
+            if (found == FALLS)
+                return search->escapes < MOST_ESCAPES ? FL_AT_SADDLE : FL_NOT_YET;
+            is_level_somewhere |= found == STAYS_LEVEL;
+            fl_scale(e->direction, -1, search->size);
+        }
+    }
+    return is_level_somewhere && leaves_range(search) ? FL_ON_PLATEAU : FL_AT_MINIMUM;
+}
+
+static bool is_at_kink(fl_examiner *e, double resolution) {
+    fl_search *search = e->search;
+    double tolerance = search->plan->options.tolerance;
+    for (size_t i = 0; i < search->size; i++)
+        e->radii[i] = fl_larger(tolerance * fl_larger(fabs(search->now.point[i]), 1), resolution);
+    return fl_gradients_surround_zero(search, e->radii, e->move);
+}
+
+static fl_finding examine_function(fl_examiner *e, double resolution, bool is_stuck) {
+    fl_search *search = e->search;
+    fl_curvature_measure(&e->curvature);
+    fl_newton_move(&e->curvature, e->move);
+    double radius = FIRST_RADIUS;
+    double fall;
+    double shortfall = shortfall_of(e, &fall);
+    search->examine_below = fl_largest(search->now.gradient, search->size) / fmin(fmax(shortfall, 2), 1e4);
+    if (!(shortfall <= 1) && !(isfinite(shortfall) && is_unresolvable(e, resolution))) {
+        if (!is_stuck || !is_at_kink(e, resolution))
+            return FL_NOT_YET;
+        /* Lower points may lie as far off as the kink does. */
+        fall = 0;
+        radius = fl_larger(4 * fl_relative_size(e->radii, search->now.point, 1, search->size), radius);
+    }
+    return look_around(e, radius, 4 * fall + 2 * ROUNDING * fabs(search->now.value));
+}
+
+bool fl_is_promising(const fl_search *search) {
+    return search->fit || fl_largest(search->now.gradient, search->size) <= search->examine_below;
+}
+
+fl_finding fl_examine(fl_examiner *examiner, double resolution, bool is_stuck) {
+    fl_search *search = examiner->search;
+    if (search->fit)
+        return is_exact_enough(examiner, resolution) ? FL_AT_MINIMUM : FL_NOT_YET;
+    /* Checking is no part of the method, whose evaluations are what is counted. */
+    int64_t evaluations = search->evaluator.evaluations;
+    fl_finding finding = examine_function(examiner, resolution, is_stuck);
+    search->evaluator.evaluations = evaluations;
+    return finding;
+}
+
+fitline_status fl_leave_saddle(fl_search *search) {
+    search->escapes++;
+    search->examine_below = INFINITY;
+    fl_search_accept(search);
+    return fl_search_count(search, 1);
+}
+
+void fl_end_with_finding(fl_search *search, fl_finding finding, double resolution) {
+    if (finding == FL_ON_PLATEAU)
+        fl_search_end(search, FITLINE_STOPPED,
+                      "The function is too flat here for a double to hold its slope, so this may be no %s. "
+                      "Try another --start, or --starts.",
+                      fl_goal(search));
+    else if (resolution > 0)
+        fl_search_end(search, FITLINE_CONVERGED, "It is within %s of a %s, which is as finely as it looks.",
+                      fl_show_number(resolution, 0).text, fl_goal(search));
+    else
+        fl_search_end(search, FITLINE_CONVERGED, "It is at %s %s, to within the tolerance of %s.",
+                      search->fit ? "the" : "a", fl_goal(search),
+                      fl_show_number(search->plan->options.tolerance, 0).text);
+}

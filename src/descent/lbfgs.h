@@ -1,0 +1,23 @@
+/* Limited-memory BFGS: directions from the curvature that recent steps have shown. */
+#ifndef FL_LBFGS_H
+#define FL_LBFGS_H
+
+#include "descent/search.h"
+
+typedef struct {
+    const fl_regression *standard; /* to work in standardised columns; may be NULL */
+    size_t size, capacity;
+    size_t added;            /* pairs since it last forgot; the newest is at (added - 1) % capacity */
+    double *moves, *changes; /* of the point and of the gradient */
+    double *products, *shares;
+} fl_lbfgs;
+
+/* A failure is recorded in the search's arena. */
+fl_lbfgs fl_lbfgs_create(fl_search *search, const fl_regression *standard);
+
+void fl_lbfgs_direction(fl_lbfgs *memory, const double *gradient, double *direction);
+
+/* Learns from a step, if it showed curvature (move . change) above `least`. */
+void fl_lbfgs_learn(fl_lbfgs *memory, const fl_state *from, const fl_state *to, double least);
+
+#endif

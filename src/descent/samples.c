@@ -1,0 +1,176 @@
+#include "descent/samples.h"
+
+#include "base/fold.h"
+#include "descent/vectors.h"
+
+enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8, GATHER_ROWS = 128 };
+
+static size_t row_width(const fl_samples *rows) {
+    return rows->all.columns + rows->all.responses;
+}
+
+size_t fl_block_rows(const fl_samples *rows) {
+    return fl_min(fl_max(BLOCK_CELLS / row_width(rows), LEAST_BLOCK_ROWS), rows->all.count);
+}
+
+size_t fl_block_buffer_size(const fl_samples *rows) {
+    return fl_block_rows(rows) * row_width(rows);
+}
+
+static void gather_column(const fitline_column *column, const uint32_t *order, size_t first, size_t count,
+                          double *out, size_t out_stride) {
+    ptrdiff_t stride = column->stride ? column->stride : 1;
+    for (size_t i = 0; i < count; i++) {
+        ptrdiff_t at = (ptrdiff_t)(order ? order[first + i] : first + i) * stride;
+        out[i * out_stride] = column->type == FITLINE_FLOAT ? ((const float *)column->values)[at]
+                                                            : ((const double *)column->values)[at];
+    }
+}
+
+static void gather(const fl_samples *rows, const uint32_t *order, size_t first, size_t count,
+                   double *buffer) {
+    const fl_row_block *all = &rows->all;
+    size_t width = row_width(rows);
+    for (size_t done = 0; rows->columns && done < count; done += GATHER_ROWS)
+        for (size_t c = 0; c < width; c++)
+            gather_column(&rows->columns[c], order, first + done, fl_min(GATHER_ROWS, count - done),
+                          buffer + done * width + c, width);
+    for (size_t i = 0; !rows->columns && i < count; i++) {
+        size_t row = order ? order[first + i] : first + i;
+        fl_copy(buffer + i * width, all->x + row * all->x_stride, all->columns);
+        fl_copy(buffer + i * width + all->columns, all->y + row * all->y_stride, all->responses);
+    }
+}
+
+static bool needs_buffer(const fl_samples *rows, const fl_row_view *view) {
+    return rows->columns || (view && view->means);
+}
+
+fl_row_block fl_samples_block(const fl_samples *rows, const fl_row_view *view, size_t first, size_t count,
+                              double *buffer) {
+    fl_row_block block = rows->all;
+    const uint32_t *order = view ? view->order : NULL;
+    block.count = fl_min(count, block.count - first);
+    if (!needs_buffer(rows, view)) {
+        block.order = order ? order + first : NULL;
+        block.x += order ? 0 : first * block.x_stride;
+        block.y += order ? 0 : first * block.y_stride;
+        return block;
+    }
+    gather(rows, order, first, block.count, buffer);
+    block.x = buffer;
+    block.y = buffer + block.columns;
+    block.x_stride = block.y_stride = row_width(rows);
+    for (size_t i = 0; view && view->means && i < block.count; i++, buffer += block.x_stride)
+        for (size_t c = 0; c < block.columns; c++)
+            buffer[c] = (buffer[c] - view->means[c]) / view->spreads[c];
+    return block;
+}
+
+static int64_t task_count(const fl_samples *rows, size_t rows_per_task) {
+    return (int64_t)((rows->all.count + rows_per_task - 1) / rows_per_task);
+}
+
+typedef struct {
+    const fl_samples *rows;
+    const double *point;
+    size_t width;
+    double *buffers;       /* for each worker */
+    double *losses, *sums; /* for each slot */
+    double *total_loss, *total_sums;
+} summation;
+
+static fitline_status sum_blocks(void *context, const fl_task *task, fitline_error *error) {
+    (void)error;
+    summation *s = context;
+    size_t block_rows = fl_block_rows(s->rows);
+    size_t first = (size_t)task->index * BLOCKS_PER_SUM * block_rows;
+    size_t end = fl_min(first + BLOCKS_PER_SUM * block_rows, s->rows->all.count);
+    double *buffer = s->buffers ? s->buffers + task->worker * fl_block_buffer_size(s->rows) : NULL;
+    double *sums = s->sums + task->slot * s->width;
+    double loss = 0;
+    fl_clear(sums, s->width);
+    for (; first < end; first += block_rows) {
+        fl_row_block block = fl_samples_block(s->rows, NULL, first, block_rows, buffer);
+        loss += s->rows->kernels->row_sums(&block, s->point, s->total_sums ? sums : NULL);
+    }
+    s->losses[task->slot] = loss;
+    return FITLINE_OK;
+}
+
+static fitline_status add_to_total(void *context, fl_task *task, fitline_error *error) {
+    (void)error;
+    summation *s = context;
+    *s->total_loss += s->losses[task->slot];
+    if (s->total_sums)
+        fl_add_scaled(s->total_sums, s->total_sums, 1, s->sums + task->slot * s->width, s->width);
+    return FITLINE_OK;
+}
+
+fitline_status fl_samples_sum(const fl_samples *rows, int threads, const double *point, double *loss,
+                              double *sums) {
+    size_t width = rows->all.responses * rows->all.stride;
+    *loss = 0;
+    if (sums)
+        fl_clear(sums, width);
+    if (!rows->columns && rows->all.count == fl_block_rows(rows)) {
+        *loss = rows->kernels->row_sums(&rows->all, point, sums);
+        return FITLINE_OK;
+    }
+    fl_arena arena = {0};
+    summation s = {.rows = rows, .point = point, .width = width, .total_loss = loss, .total_sums = sums};
+    fl_fold fold = {.context = &s, .work = sum_blocks, .commit = add_to_total};
+    fold.tasks = task_count(rows, BLOCKS_PER_SUM * fl_block_rows(rows));
+    fold.workers = fl_fold_workers(&(fitline_run){.threads = threads}, fold.tasks);
+    s.buffers = rows->columns ? fl_vector(&arena, fold.workers * fl_block_buffer_size(rows)) : NULL;
+    s.losses = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER);
+    s.sums = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER * width);
+    fitline_status status = arena.failed ? FITLINE_NO_MEMORY : fl_fold_run(&fold, NULL);
+    fl_arena_free(&arena);
+    return status;
+}
+
+/* The steps must follow one another, but the blocks that they read can be gathered in parallel. */
+typedef struct {
+    const fl_samples *rows;
+    const fl_row_view *view;
+    fl_batches *batches;
+    double *buffers; /* these two for each slot */
+    fl_row_block *blocks;
+} pass;
+
+static fitline_status gather_block(void *context, const fl_task *task, fitline_error *error) {
+    (void)error;
+    pass *p = context;
+    size_t count = fl_block_rows(p->rows);
+    double *buffer = p->buffers + task->slot * fl_block_buffer_size(p->rows);
+    p->blocks[task->slot] = fl_samples_block(p->rows, p->view, (size_t)task->index * count, count, buffer);
+    return FITLINE_OK;
+}
+
+static fitline_status step_through_block(void *context, fl_task *task, fitline_error *error) {
+    (void)error;
+    pass *p = context;
+    p->rows->kernels->batch_steps(&p->blocks[task->slot], p->batches);
+    return FITLINE_OK;
+}
+
+fitline_status fl_samples_pass(const fl_samples *rows, const fl_row_view *view, const fitline_run *run,
+                               fl_batches *batches, fitline_error *error) {
+    batches->rows_left = rows->all.count;
+    if (!needs_buffer(rows, view)) {
+        fl_row_block all = fl_samples_block(rows, view, 0, rows->all.count, NULL);
+        rows->kernels->batch_steps(&all, batches);
+        return FITLINE_OK;
+    }
+    fl_arena arena = {0};
+    pass p = {.rows = rows, .view = view, .batches = batches};
+    fl_fold fold = {.context = &p, .work = gather_block, .commit = step_through_block};
+    fold.tasks = task_count(rows, fl_block_rows(rows));
+    fold.workers = fl_fold_workers(run, fold.tasks);
+    p.buffers = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER * fl_block_buffer_size(rows));
+    p.blocks = FL_NEW(&arena, fl_row_block, fold.workers * FL_SLOTS_PER_WORKER);
+    fitline_status status = arena.failed ? fl_no_memory(error) : fl_fold_run(&fold, error);
+    fl_arena_free(&arena);
+    return status;
+}

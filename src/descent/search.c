@@ -1,0 +1,173 @@
+#include "descent/search.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/digits.h"
+
+double *fl_search_vector(fl_search *search) {
+    return fl_vector(&search->arena, fl_round_up(search->size, FL_MAX_LANES));
+}
+
+fl_state fl_search_state(fl_search *search) {
+    return (fl_state){.point = fl_search_vector(search), .gradient = fl_search_vector(search)};
+}
+
+void fl_state_copy(fl_state *to, const fl_state *from, size_t size) {
+    fl_copy(to->point, from->point, size);
+    fl_copy(to->gradient, from->gradient, size);
+    to->value = from->value;
+}
+
+static double oriented(const fl_search *search, double value, double *gradient) {
+    if (!search->plan->options.rule.maximize)
+        return value;
+    if (gradient)
+        fl_scale(gradient, -1, search->size);
+    return -value;
+}
+
+bool fl_search_evaluate(fl_search *search, fl_state *state) {
+    double value =
+        fl_evaluate_with(&search->evaluator, &search->gradient_options, state->point, state->gradient);
+    state->value = oriented(search, value, state->gradient);
+    return isfinite(value) && fl_all_finite(state->gradient, search->size) &&
+           fl_all_finite(state->point, search->size);
+}
+
+double fl_search_value(fl_search *search, const double *point, double *gradient) {
+    return oriented(search, fl_evaluate(&search->evaluator, point, gradient), gradient);
+}
+
+fitline_status fl_search_begin(fl_search *search, const fitline_objective *objective, const fl_plan *plan,
+                               const double *start, int threads, fitline_error *error) {
+    *search = (fl_search){.objective = objective,
+                          .plan = plan,
+                          .fit = plan->options.rule.maximize ? NULL : objective->regression,
+                          .size = objective->size,
+                          .gradient_options = plan->options.gradient,
+                          .error = error,
+                          .stable_rate = NAN,
+                          .examine_below = INFINITY};
+    search->evaluator = fl_evaluator_create(&search->arena, objective);
+    search->evaluator.threads = threads;
+    search->now = fl_search_state(search);
+    search->trial = fl_search_state(search);
+    FL_TRY(fl_arena_status(&search->arena, error));
+    if (start)
+        fl_copy(search->now.point, start, search->size);
+    bool is_finite = fl_search_evaluate(search, &search->now);
+    if (search->evaluator.status != FITLINE_OK)
+        return fl_no_memory(error);
+    if (!is_finite && !(fl_is_probing(plan->method) && isfinite(search->now.value)))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the start (step 0, at %s) is outside the domain: %s; choose another with --start",
+                       fl_show_point(&search->arena, objective, search->now.point),
+                       fl_show_fault(&search->arena, objective, search->now.point));
+    search->first_value = search->now.value;
+    search->reach = fl_larger(fl_largest(search->now.point, search->size), 1);
+    if (search->fit) {
+        size_t width = fl_packed_size(search->fit, FL_FOR_MOMENTS);
+        search->reach = fl_larger(fl_largest(search->fit->squares.centre.hi, width), search->reach);
+    }
+    return FITLINE_OK;
+}
+
+void fl_search_free(fl_search *search) {
+    fl_text_free(&search->how);
+    fl_text_free(&search->verdict);
+    fl_arena_free(&search->arena);
+}
+
+static void describe_method(fl_search *search) {
+    const fitline_descent_options *options = &search->plan->options;
+    fl_text *how = &search->how;
+    fl_text_add(how, search->plan->method->title);
+    if (options->rule.momentum != 0) {
+        fl_text_add(how, options->rule.nesterov ? " with Nesterov momentum " : " with momentum ");
+        fl_text_add_number(how, options->rule.momentum);
+    }
+    if (options->batch)
+        fl_text_format(how, " on %s batches of %" PRId64 " row%s", options->in_order ? "ordered" : "shuffled",
+                       options->batch, options->batch == 1 ? "" : "s");
+    if (options->gradient.differences != FITLINE_AUTOMATIC)
+        fl_text_format(how, ", by %s differences of %s",
+                       options->gradient.differences == FITLINE_FORWARD ? "forward" : "central",
+                       fl_show_number(options->gradient.h, 0).text);
+    if (options->rule.rate != 0 || options->probe != 0) {
+        fl_text_add(how, options->probe != 0 ? ", in strides of " : ", at the rate ");
+        fl_text_add_number(how, options->rule.rate + options->probe);
+    }
+}
+
+fitline_status fl_search_run(fl_search *search) {
+    describe_method(search);
+    FL_TRY(fl_search_count(search, 0));
+    if (fl_is_probing(search->plan->method))
+        FL_TRY(fl_probe(search));
+    else
+        FL_TRY(search->plan->options.rule.rate != 0 ? fl_follow_rate(search) : fl_descend_unaided(search));
+    fl_text_add(&search->how, ".");
+    if (search->escapes)
+        fl_text_format(&search->how, " It moved off %d flat point%s that %s no %s.", search->escapes,
+                       search->escapes == 1 ? "" : "s", search->escapes == 1 ? "was" : "were",
+                       fl_goal(search));
+    bool failed = search->arena.failed || search->evaluator.status != FITLINE_OK;
+    return failed ? fl_no_memory(search->error) : FITLINE_OK;
+}
+
+fitline_step fl_search_step(const fl_search *search) {
+    const fl_state *now = &search->now;
+    return (fitline_step){
+        .step = search->steps, .value = now->value, .point = now->point, .gradient = now->gradient};
+}
+
+void fl_search_accept(fl_search *search) {
+    fl_state former = search->now;
+    search->now = search->trial;
+    search->trial = former;
+}
+
+fitline_status fl_search_count(fl_search *search, int64_t steps) {
+    search->steps += steps;
+    if (!search->recorder || search->steps < search->recorder->next_step)
+        return FITLINE_OK;
+    fitline_step step = fl_search_step(search);
+    return fl_record(search->recorder, &step, search->error);
+}
+
+void fl_search_end(fl_search *search, fitline_outcome outcome, const char *verdict, ...) {
+    search->outcome = outcome;
+    search->fell_short =
+        outcome == FITLINE_DIVERGED || (outcome != FITLINE_CONVERGED && !search->plan->options.fixed_steps);
+    char sentence[sizeof search->error->message];
+    va_list arguments;
+    va_start(arguments, verdict);
+    vsnprintf(sentence, sizeof sentence, verdict, arguments);
+    va_end(arguments);
+    fl_text_add(&search->verdict, sentence);
+}
+
+void fl_end_after_fixed_steps(fl_search *search) {
+    fl_search_end(search, FITLINE_STOPPED, "It took the steps that were asked for.");
+}
+
+void fl_end_bottomless(fl_search *search) {
+    fl_search_end(search, FITLINE_DIVERGED, "The value gets %s without end: there is no %s this way.",
+                  fl_better(search), fl_goal(search));
+}
+
+void fl_end_outside_domain(fl_search *search) {
+    fl_search_end(search, FITLINE_DIVERGED, "Step %" PRId64 " left the domain, at %s: %s.", search->steps,
+                  fl_show_point(&search->arena, search->objective, search->now.point),
+                  fl_show_fault(&search->arena, search->objective, search->now.point));
+}
+
+const char *fl_goal(const fl_search *search) {
+    return search->plan->options.rule.maximize ? "maximum" : "minimum";
+}
+
+const char *fl_better(const fl_search *search) {
+    return search->plan->options.rule.maximize ? "higher" : "lower";
+}

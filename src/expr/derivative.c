@@ -1,0 +1,135 @@
+#include "expr/derivative.h"
+
+#include <math.h>
+#include <string.h>
+
+double fl_program_values(const fl_program *program, const double *inputs, double *values) {
+    for (size_t i = 0; i < program->count; i++) {
+        const fl_instruction *step = &program->steps[i];
+        if (step->op == FL_OP_CONSTANT)
+            values[i] = step->constant;
+        else if (step->op == FL_OP_INPUT)
+            values[i] = inputs[step->input];
+        else
+            fl_operations[step->op].apply(1, &values[step->a], &values[step->b], &values[i]);
+    }
+    return values[program->count - 1];
+}
+
+static fl_partials power_partials(double base, double exponent, double result, bool has_fixed_exponent) {
+    fl_partials partials = {0};
+    if (exponent != 0)
+        partials.a = exponent * (exponent == 2 ? base : pow(base, exponent - 1));
+    if (!has_fixed_exponent && result != 0)
+        partials.b = result * log(base);
+    return partials;
+}
+
+static fl_partials selection_partials(bool takes_a, bool is_tie) {
+    double share = is_tie ? 0.5 : takes_a;
+    return (fl_partials){share, 1 - share};
+}
+
+static double function_slope(fl_op op, double a, double result) {
+    switch (op) {
+    case FL_OP_NEGATE:
+        return -1;
+    case FL_OP_EXP:
+        return result;
+    case FL_OP_EXPM1:
+        return exp(a);
+    case FL_OP_LOG:
+        return 1 / a;
+    case FL_OP_LOG1P:
+        return 1 / (1 + a);
+    case FL_OP_LOG2:
+        return M_LOG2E / a;
+    case FL_OP_LOG10:
+        return M_LOG10E / a;
+    case FL_OP_SQRT:
+        return 0.5 / result;
+    case FL_OP_SIN:
+        return cos(a);
+    case FL_OP_COS:
+        return -sin(a);
+    case FL_OP_TAN:
+        return 1 + result * result;
+    case FL_OP_ATAN:
+        return 1 / (1 + a * a);
+    case FL_OP_TANH: /* 1 - tanh^2 would cancel to nothing in the tails */
+        return pow(cosh(a), -2);
+    case FL_OP_ABS:
+        return (a > 0) - (a < 0);
+    default:
+        return 0;
+    }
+}
+
+fl_partials fl_step_partials(const fl_program *program, const double *values, size_t step) {
+    const fl_instruction *instruction = &program->steps[step];
+    double a = values[instruction->a];
+    double b = values[instruction->b];
+    switch (instruction->op) {
+    case FL_OP_ADD:
+        return (fl_partials){1, 1};
+    case FL_OP_SUBTRACT:
+        return (fl_partials){1, -1};
+    case FL_OP_MULTIPLY:
+        return (fl_partials){b, a};
+    case FL_OP_DIVIDE:
+        return (fl_partials){1 / b, -values[step] / b};
+    case FL_OP_POWER:
+        return power_partials(a, b, values[step], program->steps[instruction->b].op == FL_OP_CONSTANT);
+    case FL_OP_MIN:
+        return selection_partials(a < b, a == b);
+    case FL_OP_MAX:
+        return selection_partials(a > b, a == b);
+    default:
+        return (fl_partials){function_slope(instruction->op, a, values[step]), 0};
+    }
+}
+
+/* A zero factor wins over an infinite one: the tip of sqrt(x^2 + y^2) is a kink, like that of abs. */
+static double chained(double adjoint, double partial) {
+    return adjoint == 0 || partial == 0 ? 0 : adjoint * partial;
+}
+
+void fl_program_differentiate(const fl_program *program, const double *values, double *adjoints,
+                              double *gradient) {
+    memset(adjoints, 0, program->count * sizeof *adjoints);
+    adjoints[program->count - 1] = 1;
+    for (size_t i = program->count; i-- > 0;) {
+        const fl_instruction *step = &program->steps[i];
+        if (step->op == FL_OP_INPUT) {
+            gradient[step->input] += adjoints[i];
+        } else if (step->op != FL_OP_CONSTANT) {
+            fl_partials partials = fl_step_partials(program, values, i);
+            adjoints[step->a] += chained(adjoints[i], partials.a);
+            adjoints[step->b] += chained(adjoints[i], partials.b);
+        }
+    }
+}
+
+/* Infinite for what is no polynomial. */
+static double degree_of(const fl_instruction *step, const double *values, const double *degrees) {
+    if (step->op == FL_OP_CONSTANT || step->op == FL_OP_INPUT)
+        return step->op == FL_OP_INPUT;
+    double a = degrees[step->a];
+    double b = degrees[step->b];
+    double exponent = values[step->b];
+    if (step->op == FL_OP_ADD || step->op == FL_OP_SUBTRACT || step->op == FL_OP_NEGATE)
+        return fmax(a, b);
+    if (step->op == FL_OP_MULTIPLY || a + b == 0)
+        return a + b;
+    if (step->op == FL_OP_DIVIDE && b == 0)
+        return a;
+    if (step->op == FL_OP_POWER && b == 0 && (exponent == 1 || exponent == 2))
+        return a * exponent;
+    return INFINITY;
+}
+
+bool fl_program_is_quadratic(const fl_program *program, const double *values, double *degrees) {
+    for (size_t i = 0; i < program->count; i++)
+        degrees[i] = degree_of(&program->steps[i], values, degrees);
+    return degrees[program->count - 1] <= 2;
+}

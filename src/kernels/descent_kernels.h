@@ -1,0 +1,76 @@
+/* The hot loops of descent, built for every instruction set like those of kernels.h. */
+#ifndef FL_DESCENT_KERNELS_H
+#define FL_DESCENT_KERNELS_H
+
+#include "kernels/kernels.h"
+
+typedef enum { FL_PLAIN, FL_MOMENTUM, FL_NESTEROV, FL_ADAGRAD, FL_RMSPROP, FL_ADAM } fl_update_kind;
+
+/* An update rule and what it remembers. Its vectors, and those given with it, have `width` elements. */
+typedef struct {
+    fl_update_kind kind;
+    double rate, momentum;
+    size_t width; /* a multiple of FL_MAX_LANES */
+    double *velocity, *squares;
+    double first_decay, second_decay; /* Adam's betas to the power of the updates so far; they start at 1 */
+} fl_update;
+
+/* least + the sum over responses of |root (point - centre)|^2.
+ * A point has `stride` elements for each response: its coefficients, then zeros. */
+typedef struct {
+    size_t terms, responses;
+    size_t stride;        /* a multiple of FL_MAX_LANES */
+    double *root;         /* upper triangular, row by row */
+    double *root_columns; /* the same, column by column */
+    fl_dd_array centre;
+    double least;
+} fl_quadratic;
+
+/* Rows of a design. A point has `stride` elements for each response: its slopes, its intercept, then zeros.
+ */
+typedef struct {
+    const double *x, *y;
+    size_t x_stride, y_stride; /* from one row to the next */
+    size_t columns, responses; /* `columns` leaves out the intercept */
+    size_t stride;             /* a multiple of FL_MAX_LANES, above `columns` */
+    bool has_intercept, is_absolute;
+    size_t count;
+    const uint32_t *order; /* the rows to take; NULL: the first `count` */
+} fl_row_block;
+
+/* A pass of mini-batches, which may span blocks. */
+typedef struct {
+    fl_update *update;
+    double *point;
+    double *sums; /* of the unfinished batch; starts as zeros */
+    size_t batch, filled;
+    size_t rows_left; /* in the pass; the last batch may be short */
+    double factor;    /* from sums to the gradient */
+    bool is_mean;     /* and divide by the rows of the batch */
+} fl_batches;
+
+typedef struct {
+    void (*update)(fl_update *update, const double *gradient, double *point);
+
+    /* Returns the value. Leaves root (point - centre) in `image`. `gradient` may be NULL. */
+    double (*quadratic)(const fl_quadratic *quadratic, const double *point, double *image, double *gradient);
+    /* Updates and evaluates `count` times, or until the value overflows; returns how many times. */
+    int64_t (*quadratic_steps)(const fl_quadratic *quadratic, fl_update *update, int64_t count, double *point,
+                               double *image, double *gradient, double *value);
+    /* Values at many points; columns[i] holds coefficient i of each, and is readable to a multiple of
+     * FL_MAX_LANES, as `values` is writable. `scratch` has room for FL_MAX_LANES * terms. */
+    void (*quadratic_block)(const fl_quadratic *quadratic, const double *const *columns, size_t count,
+                            double *scratch, double *values);
+
+    /* Returns the sum of the residuals' squares or magnitudes, a residual being prediction - response.
+     * Adds to `sums`, unless it is NULL, each row times its residual or the residual's sign. */
+    double (*row_sums)(const fl_row_block *rows, const double *point, double *sums);
+    void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
+    /* The predictions of one response. */
+    void (*predict_rows)(const fl_row_block *rows, const double *point, double *predictions);
+} fl_descent_kernels;
+
+/* Those of the same instruction set as `kernels`. */
+const fl_descent_kernels *fl_descent_kernels_for(const fl_kernels *kernels);
+
+#endif

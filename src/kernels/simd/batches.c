@@ -1,0 +1,180 @@
+/* Costs and steps on rows where they lie. A vector holds neighbouring columns of one row, so rows can come
+ * in any order, and nothing is transposed. */
+#include "kernels/simd/update.h"
+
+enum { GROUP = 4, CACHE_LINE = 64, ROWS_AHEAD = 24 };
+
+typedef int64_t quad_bits __attribute__((vector_size(32)));
+
+/* A block, with what is needed to read the last vector of a row. */
+typedef struct {
+    fl_row_block rows;
+    size_t whole;    /* columns in whole vectors */
+    integers wanted; /* the lanes of the last vector that hold columns */
+    reals one;       /* 1 in the lane of the intercept */
+} reader;
+
+FL_INLINE reader reader_of(const fl_row_block *rows) {
+    reader r = {.rows = *rows, .whole = rows->columns / LANES * LANES};
+    for (size_t lane = 0; lane < LANES; lane++) {
+        r.wanted[lane] = r.whole + lane < rows->columns ? -1 : 0;
+        r.one[lane] = rows->has_intercept && r.whole + lane == rows->columns;
+    }
+    return r;
+}
+
+FL_INLINE reals load_last(const reader *r, const double *row) {
+#if defined(__AVX512F__)
+    return _mm512_mask_loadu_pd(r->one, _mm512_movepi64_mask((__m512i)r->wanted), row + r->whole);
+#elif defined(__AVX2__)
+    return _mm256_or_pd(_mm256_maskload_pd(row + r->whole, (__m256i)r->wanted), r->one);
+#else
+    return (reals){r->wanted[0] ? row[r->whole] : r->one[0], r->one[1]};
+#endif
+}
+
+FL_INLINE size_t row_number(const reader *r, size_t place) {
+    return r->rows.order ? r->rows.order[place] : place;
+}
+
+FL_INLINE void prefetch_row(const reader *r, size_t place) {
+    if (place >= r->rows.count)
+        return;
+    size_t number = row_number(r, place);
+    const char *row = (const char *)(r->rows.x + number * r->rows.x_stride);
+    size_t bytes = r->rows.columns * sizeof(double);
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
+        __builtin_prefetch(row + offset);
+    if (r->rows.order) {
+        __builtin_prefetch(row + bytes - (bytes > 0));
+        __builtin_prefetch(r->rows.y + number * r->rows.y_stride);
+    }
+}
+
+/* `size` is 1 or GROUP, as a constant. */
+typedef struct {
+    size_t size;
+    const double *x[GROUP], *y[GROUP];
+    reals last[GROUP];
+} group;
+
+FL_INLINE group group_at(const reader *r, size_t place, size_t size) {
+    group g = {.size = size};
+    UNROLLED
+    for (size_t i = 0; i < size; i++) {
+        size_t number = row_number(r, place + i);
+        g.x[i] = r->rows.x + number * r->rows.x_stride;
+        g.y[i] = r->rows.y + number * r->rows.y_stride;
+        g.last[i] = load_last(r, g.x[i]);
+        prefetch_row(r, place + i + ROWS_AHEAD);
+    }
+    return g;
+}
+
+FL_INLINE quad predictions_of(const reader *r, const group *g, const double *point) {
+    reals products[GROUP] = {{0}};
+    UNROLLED
+    for (size_t i = 0; i < g->size; i++)
+        products[i] = g->last[i] * load(point + r->whole);
+    for (size_t at = 0; at < r->whole; at += LANES) {
+        UNROLLED
+        for (size_t i = 0; i < g->size; i++)
+            products[i] = multiply_add(load(g->x[i] + at), load(point + at), products[i]);
+    }
+    return sums_of_lanes(products);
+}
+
+FL_INLINE void add_weighted_rows(const reader *r, const group *g, quad weights, double *sums) {
+    for (size_t at = 0; at < r->whole; at += LANES) {
+        reals sum = load(g->x[0] + at) * weights[0];
+        UNROLLED
+        for (size_t i = 1; i < g->size; i++)
+            sum = multiply_add(load(g->x[i] + at), splat(weights[i]), sum);
+        store(sums + at, load(sums + at) + sum);
+    }
+    reals sum = g->last[0] * weights[0];
+    UNROLLED
+    for (size_t i = 1; i < g->size; i++)
+        sum = multiply_add(g->last[i], splat(weights[i]), sum);
+    store(sums + r->whole, load(sums + r->whole) + sum);
+}
+
+FL_INLINE quad signs_of(quad values) {
+    const quad ones = {1, 1, 1, 1};
+    return (quad)(((quad_bits)ones & (values > 0)) | ((quad_bits)-ones & (values < 0)));
+}
+
+/* Returns each row's loss. */
+FL_INLINE quad add_group(const reader *r, size_t place, size_t size, const double *point, double *sums) {
+    group g = group_at(r, place, size);
+    quad losses = {0};
+    for (size_t response = 0; response < r->rows.responses; response++) {
+        quad observed = {0};
+        UNROLLED
+        for (size_t i = 0; i < size; i++)
+            observed[i] = g.y[i][response];
+        quad residuals = predictions_of(r, &g, point + response * r->rows.stride) - observed;
+        quad weights = r->rows.is_absolute ? signs_of(residuals) : residuals;
+        losses += weights * residuals;
+        if (sums)
+            add_weighted_rows(r, &g, weights, sums + response * r->rows.stride);
+    }
+    return losses;
+}
+
+FL_INLINE double add_rows(const reader *r, size_t place, size_t end, const double *point, double *sums) {
+    quad losses = {0};
+    for (; place + GROUP <= end; place += GROUP)
+        losses += add_group(r, place, GROUP, point, sums);
+    for (; place < end; place++)
+        losses += add_group(r, place, 1, point, sums);
+    return (losses[0] + losses[1]) + (losses[2] + losses[3]);
+}
+
+double FL_KERNEL(row_sums)(const fl_row_block *rows, const double *point, double *sums) {
+    reader r = reader_of(rows);
+    return add_rows(&r, 0, rows->count, point, sums);
+}
+
+void FL_KERNEL(predict_rows)(const fl_row_block *rows, const double *point, double *predictions) {
+    reader r = reader_of(rows);
+    size_t place = 0;
+    for (; place + GROUP <= rows->count; place += GROUP) {
+        group g = group_at(&r, place, GROUP);
+        quad values = predictions_of(&r, &g, point);
+        memcpy(predictions + place, &values, sizeof values);
+    }
+    for (; place < rows->count; place++) {
+        group g = group_at(&r, place, 1);
+        predictions[place] = predictions_of(&r, &g, point)[0];
+    }
+}
+
+FL_INLINE void finish_batch(fl_batches *b, fl_update *update) {
+    double factor = b->is_mean ? b->factor / (double)b->filled : b->factor;
+    begin_update(update, update->kind);
+    for (size_t at = 0; at < update->width; at += LANES) {
+        reals gradient = load(b->sums + at) * factor;
+        store(b->point + at, updated(update, update->kind, at, gradient, load(b->point + at)));
+        store(b->sums + at, (reals){0});
+    }
+    b->filled = 0;
+}
+
+void FL_KERNEL(batch_steps)(const fl_row_block *rows, fl_batches *batches) {
+    /* Local copies, which the compiler knows that no store to a vector changes. */
+    reader r = reader_of(rows);
+    fl_batches b = *batches;
+    fl_update update = *b.update;
+    for (size_t place = 0; place < r.rows.count;) {
+        size_t taken = fl_min(b.batch - b.filled, r.rows.count - place);
+        add_rows(&r, place, place + taken, b.point, b.sums);
+        place += taken;
+        b.filled += taken;
+        b.rows_left -= taken;
+        if (b.filled == b.batch || b.rows_left == 0)
+            finish_batch(&b, &update);
+    }
+    *b.update = update;
+    *batches = b;
+}

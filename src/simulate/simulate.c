@@ -1,0 +1,212 @@
+/* Runs a recipe over blocks of rows in parallel, and writes them in order. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/digits.h"
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/unicode.h"
+#include "descent/random.h"
+#include "descent/vectors.h"
+#include "fitline_descent.h"
+#include "simulate/recipe.h"
+#include "table/table.h"
+
+enum { BLOCK_CELLS = 1 << 15, MOST_DIGITS = 17 };
+
+typedef struct {
+    double **slots;
+    double *scratch;
+} worker;
+
+typedef struct {
+    fl_arena arena;
+    const fitline_simulation *options;
+    const fitline_writer *writer;
+    bool is_json;
+    fl_recipe recipe;
+    const char **labels; /* as they are written */
+    /* A multiple of FL_RANDOM_WORDS. Each draw takes one word a row, so any block can find its own. */
+    size_t block_rows;
+    size_t worker_count;
+    worker *workers;
+    fl_text *texts; /* for each slot of the fold */
+    int64_t reported;
+} simulation;
+
+/* Box and Muller's pairs. `out` has room for an even count. */
+static void draw_standard_normals(fl_random *random, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += 2) {
+        double radius = sqrt(-2 * log(fl_random_share(random)));
+        double angle = M_PI * fl_random_signed(random);
+        out[i] = radius * cos(angle);
+        out[i + 1] = radius * sin(angle);
+    }
+}
+
+/* Parameters that make no sense give NaN. */
+static void draw(const fl_recipe_stage *stage, fl_random *random, double *const *slots, size_t count,
+                 double *out) {
+    const double *first = slots[stage->arguments[0]];
+    const double *second = slots[stage->arguments[stage->argument_count - 1]];
+    if (stage->kind == FL_NORMAL) {
+        draw_standard_normals(random, count, out);
+        for (size_t i = 0; i < count; i++)
+            out[i] = second[i] < 0 ? NAN : first[i] + second[i] * out[i];
+    } else if (stage->kind == FL_UNIFORM) {
+        for (size_t i = 0; i < count; i++) {
+            double share = fl_random_share(random);
+            out[i] = second[i] < first[i] ? NAN : first[i] + (second[i] - first[i]) * share;
+        }
+    } else {
+        for (size_t i = 0; i < count; i++)
+            out[i] = slots[stage->arguments[fl_random_below(random, stage->argument_count)]][i];
+    }
+}
+
+static void run_stages(const simulation *s, const worker *w, int64_t first, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        w->slots[0][i] = (double)(first + (int64_t)i);
+    for (size_t i = 0; i < s->recipe.stage_count; i++) {
+        const fl_recipe_stage *stage = &s->recipe.stages[i];
+        fl_random random = {.seed = s->options->seed,
+                            .purpose = FL_FOR_SIMULATION,
+                            .stream = stage->stream,
+                            .block = (uint64_t)first / FL_RANDOM_WORDS};
+        if (stage->kind == FL_COMPUTE)
+            fl_program_run(&stage->program, (const double *const *)w->slots, count, w->scratch,
+                           w->slots[i + 1]);
+        else
+            draw(stage, &random, w->slots, count, w->slots[i + 1]);
+    }
+}
+
+static fitline_status fail_not_finite(const simulation *s, size_t column, int64_t row, fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA,
+                   "at row %" PRId64
+                   ", '%s' has no finite value; a function is outside its domain, a standard "
+                   "deviation is negative, or the ends of uniform are the wrong way round",
+                   row, fl_show(s->options->definitions[column]).text);
+}
+
+static void add_value(const simulation *s, fl_text *text, size_t slot, double value) {
+    bool is_whole = value == trunc(value) && fabs(value) < 0x1p53;
+    if (slot > 0 && s->recipe.stages[slot - 1].is_text)
+        fl_text_add(text, s->labels[(size_t)value]);
+    else if (is_whole && fabs(value) >= 1e5) /* the shortest form would be 1e+05 */
+        fl_text_format(text, "%" PRId64, (int64_t)value);
+    else if (s->options->digits && !is_whole)
+        fl_text_add(text, fl_show_number(value, s->options->digits).text);
+    else
+        fl_text_add_number(text, value + 0);
+}
+
+static fitline_status write_block(void *context, const fl_task *task, fitline_error *error) {
+    simulation *s = context;
+    const worker *w = &s->workers[task->worker];
+    fl_text text = s->texts[task->slot];
+    int64_t first = task->index * (int64_t)s->block_rows;
+    size_t count = fl_min(s->block_rows, (size_t)(s->options->rows - first));
+    size_t columns = s->recipe.columns.count;
+    run_stages(s, w, first, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < columns; c++)
+            if (!isfinite(w->slots[s->recipe.column_slots[c]][i]))
+                return fail_not_finite(s, c, first + (int64_t)i, error);
+    for (size_t i = 0; i < count; i++) {
+        if (s->is_json)
+            fl_text_add(&text, first == 0 && i == 0 ? "\n[" : ",\n[");
+        for (size_t c = 0; c < columns; c++) {
+            size_t slot = s->recipe.column_slots[c];
+            add_value(s, &text, slot, w->slots[slot][i]);
+            fl_text_add_bytes(&text, c + 1 < columns ? "," : s->is_json ? "]" : "\n", 1);
+        }
+    }
+    s->texts[task->slot] = text;
+    return FITLINE_OK;
+}
+
+static fitline_status send_block(void *context, fl_task *task, fitline_error *error) {
+    simulation *s = context;
+    return fl_text_flush(&s->texts[task->slot], s->writer, error);
+}
+
+static bool keep_going(void *context) {
+    simulation *s = context;
+    const fitline_run *run = &s->options->run;
+    s->reported =
+        (int64_t)fl_min((size_t)s->reported + s->block_rows * s->worker_count, (size_t)s->options->rows);
+    return !run->progress || run->progress(run->progress_context, s->reported, s->options->rows);
+}
+
+static void add_label(const simulation *s, fl_text *text, const char *label) {
+    if (!s->is_json) {
+        fl_text_add_csv_cell(text, label, strlen(label));
+        return;
+    }
+    json_t *string = json_string(label);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    text->failed |= !quoted;
+    fl_text_add(text, quoted ? quoted : "");
+    free(quoted);
+    json_decref(string);
+}
+
+static void add_header(const simulation *s, fl_text *text) {
+    fl_text_add(text, s->is_json ? "{\"columns\": [" : "");
+    for (size_t c = 0; c < s->recipe.columns.count; c++) {
+        fl_text_add(text, c ? "," : "");
+        add_label(s, text, s->recipe.columns.entries[c].text);
+    }
+    fl_text_add(text, s->is_json ? "], \"rows\": [" : "\n");
+}
+
+static void equip(simulation *s) {
+    fl_arena *arena = &s->arena;
+    size_t slot_count = s->recipe.stage_count + 1;
+    s->labels = FL_NEW(arena, const char *, s->recipe.labels.count + 1);
+    s->workers = FL_NEW(arena, worker, s->worker_count);
+    s->texts = FL_NEW(arena, fl_text, s->worker_count * FL_SLOTS_PER_WORKER);
+    for (size_t i = 0; i < s->worker_count * FL_SLOTS_PER_WORKER && !arena->failed; i++)
+        fl_text_attach(&s->texts[i], arena);
+    for (size_t i = 0; i < s->recipe.labels.count && !arena->failed; i++) {
+        fl_text text = {0};
+        add_label(s, &text, s->recipe.labels.entries[i].text);
+        s->labels[i] = fl_text_finish(&text, arena);
+    }
+    for (size_t i = 0; i < s->worker_count && !arena->failed; i++) {
+        worker *w = &s->workers[i];
+        w->scratch = fl_vector(arena, (s->recipe.depth + 1) * s->block_rows);
+        w->slots = FL_NEW(arena, double *, slot_count);
+        for (size_t slot = 0; w->slots && slot < slot_count; slot++)
+            w->slots[slot] = fl_vector(arena, s->block_rows);
+    }
+}
+
+/* The header goes out with the first block, so that a definition that fails at once prints nothing. */
+static fitline_status simulate(simulation *s, fitline_error *error) {
+    const fitline_simulation *options = s->options;
+    FL_TRY(fl_compile_recipe(&s->arena, options->definitions, options->count, &s->recipe, error));
+    s->block_rows = fl_round_up(1 + BLOCK_CELLS / (s->recipe.stage_count + options->count), FL_RANDOM_WORDS);
+    fl_fold fold = {.context = s, .work = write_block, .commit = send_block, .keep_going = keep_going};
+    fold.tasks = options->rows / (int64_t)s->block_rows + 1;
+    fold.workers = s->worker_count = fl_fold_workers(&options->run, fold.tasks);
+    equip(s);
+    FL_TRY(fl_arena_status(&s->arena, error));
+    add_header(s, &s->texts[0]);
+    FL_TRY(fl_fold_run(&fold, error));
+    fl_text_add(&s->texts[0], s->is_json ? "\n]}\n" : "");
+    return fl_text_flush(&s->texts[0], s->writer, error);
+}
+
+fitline_status fitline_simulate(const fitline_simulation *options, fitline_format format,
+                                const fitline_writer *writer, fitline_error *error) {
+    if (!options || options->rows < 0 || options->rows > (int64_t)1 << 53)
+        return fl_fail(error, FITLINE_BAD_CALL, "a simulation needs definitions, and from 0 to 2^53 rows");
+    if (options->digits < 0 || options->digits > MOST_DIGITS)
+        return fl_fail(error, FITLINE_BAD_CALL, "the digits must be from 1 to %d", MOST_DIGITS);
+    simulation s = {.options = options, .writer = writer, .is_json = format == FITLINE_JSON};
+    fitline_status status = simulate(&s, error);
+    fl_arena_free(&s.arena);
+    return status;
+}
