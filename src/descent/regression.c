@@ -146,23 +146,6 @@ fitline_status fl_regression_complete(fitline_objective *objective, fitline_erro
     return FITLINE_OK;
 }
 
-fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error) {
-    fl_regression *r = objective->regression;
-    if (r->has_rows)
-        return FITLINE_OK;
-    size_t columns = r->terms - r->has_intercept;
-    r->rows = (fl_samples){.kernels = r->kernels,
-                           .all = {.columns = columns,
-                                   .responses = r->responses,
-                                   .stride = fl_row_stride(columns),
-                                   .has_intercept = r->has_intercept,
-                                   .is_absolute = r->cost == FITLINE_MAE,
-                                   .count = (size_t)r->row_count}};
-    FL_TRY(r->load_rows(objective, error));
-    r->has_rows = true;
-    return FITLINE_OK;
-}
-
 void fl_least_squares_near(const fl_regression *r, const double *point, double *solution) {
     const fl_quadratic *q = &r->squares;
     for (size_t k = 0; k < r->responses; k++, point += r->terms, solution += r->terms) {

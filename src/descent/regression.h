@@ -4,10 +4,13 @@
 
 #include "descent/objective.h"
 #include "descent/samples.h"
+#include "formula/design.h"
 
 struct fl_regression {
     const fl_descent_kernels *kernels;
     fitline_run run;
+    fitline_data *data;
+    const fl_design *design;
     fitline_cost cost;
     int64_t row_count, dropped_count;
     size_t terms, responses; /* the intercept, if there is one, is term 0 */
@@ -22,8 +25,7 @@ struct fl_regression {
     /* Filled on demand, since squared error needs no rows. */
     fl_samples rows;
     bool has_rows;
-    void *source;
-    fitline_status (*load_rows)(fitline_objective *objective, fitline_error *error);
+    
     /* Filled on demand, under MAE. */
     double *least_absolute;
     double least_absolute_cost;
@@ -34,6 +36,7 @@ fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *
 /* Completes an objective whose `squares` hold the sum of squared errors. */
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error);
 
+/* Borrows the rows from arrays if it can, and else reads the data again. */
 fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error);
 
 /* The two layouts of descent_kernels.h. Each fits in fl_packed_size doubles, which must start as zeros. */
