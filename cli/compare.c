@@ -24,7 +24,8 @@ static bool read_word(const char *text, size_t size, bool is_first, rival *item)
     double number = strtod(word, &end);
     if (*end == '\0') {
         bool is_rate = item->number_count == 0;
-        if (item->number_count == CLI_LENGTH(item->numbers) || !isfinite(number) || number < 0 || (is_rate && number == 0))
+        if (item->number_count == CLI_LENGTH(item->numbers) || !isfinite(number) || number < 0 ||
+            (is_rate && number == 0))
             return false;
         item->numbers[item->number_count++] = number;
     } else if (strcmp(word, "nesterov") == 0) {
@@ -47,7 +48,9 @@ static int read_rivals(const char *list, rival rivals[static MOST_RIVALS], size_
         at += strspn(at, " ");
         size_t size = strcspn(at, ":,");
         if (!read_word(at, size, is_first, &rivals[*count - 1]))
-            return cli_wrong_call("cannot read '%s'; --compare takes rates and methods, such as 0.1,0.5 or adam:0.05,gd:0.01:0.9", list);
+            return cli_wrong_call("cannot read '%s'; --compare takes rates and methods, such as 0.1,0.5 or "
+                                  "adam:0.05,gd:0.01:0.9",
+                                  list);
         at += size;
         is_first = *at != ':';
     }
@@ -62,7 +65,8 @@ int cli_check_comparison(const cli_call *call, const char *list) {
     return read_rivals(list, rivals, &count);
 }
 
-/* A bare rate varies the main run. A method stands alone, as if it had been typed with only what follows it. */
+/* A bare rate varies the main run. A method stands alone, as if it had been typed with only what follows it.
+ */
 static fitline_descent_options options_of(const rival *item, fitline_descent_options options) {
     fitline_rule *rule = &options.rule;
     if (item->method[0]) {

@@ -24,9 +24,11 @@ static bool is_for_terminal(const cli_call *call) {
 
 static int read_figure_options(const cli_call *call, fitline_figure_options *options) {
     const cli_list *ranges = &call->plot.ranges;
-    *options = (fitline_figure_options){.title = call->plot.title, .seed = (uint64_t)call->common.seed.value, .run = call->run};
+    *options = (fitline_figure_options){
+        .title = call->plot.title, .seed = (uint64_t)call->common.seed.value, .run = call->run};
     if (ranges->count > CLI_LENGTH(options->ranges))
-        return cli_wrong_call("a figure has at most three axes, but --plot-range is given %zu times", ranges->count);
+        return cli_wrong_call("a figure has at most three axes, but --plot-range is given %zu times",
+                              ranges->count);
     fitline_error error;
     fitline_status status = FITLINE_OK;
     for (size_t i = 0; i < ranges->count && status == FITLINE_OK; i++)
@@ -50,7 +52,8 @@ int cli_check_plot(const cli_call *call) {
     int least = is_text ? FITLINE_FEWEST_COLUMNS : FITLINE_FEWEST_PIXELS;
     int most = is_text ? FITLINE_MOST_COLUMNS : FITLINE_MOST_PIXELS;
     if (plot->width.is_given && (plot->width.value < least || plot->width.value > most))
-        return cli_wrong_call("--plot-width takes from %d to %d %s", least, most, is_text ? "columns" : "pixels");
+        return cli_wrong_call("--plot-width takes from %d to %d %s", least, most,
+                              is_text ? "columns" : "pixels");
     return cli_check_output(call, plot->path);
 }
 
@@ -59,8 +62,8 @@ static int write_stream(void *stream, const char *bytes, size_t size) {
     return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
 }
 
-static fitline_status show_on_terminal(const fitline_figure *figure, fitline_draw_options options, FILE *stream,
-                                       fitline_error *error) {
+static fitline_status show_on_terminal(const fitline_figure *figure, fitline_draw_options options,
+                                       FILE *stream, fitline_error *error) {
     struct winsize window;
     if (options.width == 0 && ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
         options.width = window.ws_col;
@@ -68,11 +71,13 @@ static fitline_status show_on_terminal(const fitline_figure *figure, fitline_dra
     options.colour = isatty(fileno(stream)) && !(no_colour && *no_colour);
     if (stream == stdout)
         fputc('\n', stream);
-    return fitline_figure_write(figure, FITLINE_PICTURE_TEXT, &options, &(fitline_writer){write_stream, stream}, error);
+    return fitline_figure_write(figure, FITLINE_PICTURE_TEXT, &options,
+                                &(fitline_writer){write_stream, stream}, error);
 }
 
 /* `status` is that of building the figure. Where standard output is data, a picture must stay out of it. */
-static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data, fitline_error *error) {
+static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data,
+                fitline_error *error) {
     fitline_draw_options options = {.width = (int)call->plot.width.value, .threads = call->run.threads};
     fflush(stdout);
     if (status == FITLINE_OK && is_for_terminal(call))
@@ -143,14 +148,16 @@ int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulati
 
 int cli_check_report(const cli_call *call, const char *report) {
     fitline_picture_format format = FITLINE_PICTURE_HTML;
-    if (report && (fitline_picture_format_of(report, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
+    if (report &&
+        (fitline_picture_format_of(report, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
         return cli_wrong_call("a report is a web page; end its name with .html");
     if (report && call->plot.path && strcmp(report, call->plot.path) == 0)
         return cli_wrong_call("--plot and --report need different files");
     return cli_check_output(call, report);
 }
 
-static int write_report(const cli_call *call, const char *path, const fitline_model *model, fitline_data *data) {
+static int write_report(const cli_call *call, const char *path, const fitline_model *model,
+                        fitline_data *data) {
     if (!path)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);

@@ -11,7 +11,6 @@ extern const cli_option cli_plot_option_table[];
 /* Refuses wrong options, before any work is done. */
 int cli_check_plot(const cli_call *call);
 
-
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points);
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count);

@@ -28,9 +28,13 @@ typedef struct {
 FITLINE_API fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error);
 
 /* The rows of `data`, read once, with the model's line, curve or plane and its bands. */
-FITLINE_API fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data, const fitline_figure_options *options, fitline_figure **out, fitline_error *error);
+FITLINE_API fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
+                                                 const fitline_figure_options *options, fitline_figure **out,
+                                                 fitline_error *error);
 /* The scatter of the rows that fitline_simulate writes. */
-FITLINE_API fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation, const fitline_figure_options *options, fitline_figure **out, fitline_error *error);
+FITLINE_API fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation,
+                                                        const fitline_figure_options *options,
+                                                        fitline_figure **out, fitline_error *error);
 
 /* These three evaluate an objective of one or two variables some thousands of times.
  *
@@ -59,7 +63,12 @@ typedef enum {
     FITLINE_PICTURE_TEXT  /* for a terminal */
 } fitline_picture_format;
 
-enum { FITLINE_FEWEST_PIXELS = 200, FITLINE_MOST_PIXELS = 8000, FITLINE_FEWEST_COLUMNS = 40, FITLINE_MOST_COLUMNS = 160 };
+enum {
+    FITLINE_FEWEST_PIXELS = 200,
+    FITLINE_MOST_PIXELS = 8000,
+    FITLINE_FEWEST_COLUMNS = 40,
+    FITLINE_MOST_COLUMNS = 160
+};
 
 /* HTML needs plotly.js and JSON needs nothing. The other formats start gnuplot, and wait for it. */
 typedef struct {
@@ -81,8 +90,11 @@ FITLINE_API fitline_status fitline_figure_save(const fitline_figure *figure, con
                                                const fitline_draw_options *options, fitline_error *error);
 FITLINE_API void fitline_figure_destroy(fitline_figure *figure);
 
-/* Saves a page with the model's equation, tables and warnings, its fit and its residuals. Reads `data` once. */
-FITLINE_API fitline_status fitline_report_save(const fitline_model *model, fitline_data *data, const char *path, const fitline_figure_options *options, const fitline_draw_options *drawing, fitline_error *error);
+/* Saves a page with the model's equation, tables and warnings, its fit and its residuals. Reads `data` once.
+ */
+FITLINE_API fitline_status fitline_report_save(const fitline_model *model, fitline_data *data,
+                                               const char *path, const fitline_figure_options *options,
+                                               const fitline_draw_options *drawing, fitline_error *error);
 
 #ifdef __cplusplus
 }

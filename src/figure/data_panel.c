@@ -4,7 +4,7 @@
 #include "figure/gather.h"
 #include "figure/search.h"
 
-enum { LINE_POINTS = 41,  EARLIER_LINES = 8 };
+enum { LINE_POINTS = 41, EARLIER_LINES = 8 };
 
 /* The design at the places where lines are drawn, so that any coefficients give lines by one product. */
 typedef struct {
@@ -42,7 +42,8 @@ static fitline_status commit(void *context, void *part, fitline_error *error) {
 }
 
 /* The places are arrays that one thread reads in order, so the rows go straight to where they belong. */
-static fitline_status store_rows(void *context, void *scratch, void *part, const fl_block *block, fitline_error *error) {
+static fitline_status store_rows(void *context, void *scratch, void *part, const fl_block *block,
+                                 fitline_error *error) {
     (void)part;
     lines *l = context;
     const fl_design_rows *read;
@@ -66,7 +67,8 @@ static fitline_status pass_over_places(fl_arena *arena, lines *l, fl_span span, 
     FL_TRY(fl_reading_create(arena, design->schema, data, FL_PREDICTS, true, &run, &reading, error));
     FL_TRY(fl_design_reading_create(arena, design, &reading, &l->reading, error));
     fl_pass pass = fl_reading_pass(&reading, &run);
-    pass.consumer = (fl_consumer){l, create_scratch, create_part, reset, store_rows, commit, .columns = l->width};
+    pass.consumer =
+        (fl_consumer){l, create_scratch, create_part, reset, store_rows, commit, .columns = l->width};
     l->next_place = span.from;
     return data->pass(data, &pass, error);
 }
@@ -81,12 +83,14 @@ static fitline_status fill_design(void *context, fl_span span, fitline_error *er
 /* Whether every term is a straight line in the predictor, which two points then draw. */
 static bool is_straight(const fl_schema *schema) {
     for (size_t v = 0; v < schema->variable_count; v++)
-        if ((schema->variables[v].uses & FL_PREDICTS) && fl_bare_input(&schema->variables[v].program) == FL_NONE)
+        if ((schema->variables[v].uses & FL_PREDICTS) &&
+            fl_bare_input(&schema->variables[v].program) == FL_NONE)
             return false;
     for (size_t i = 0; i < schema->part_count; i++) {
         const fl_part *part = &schema->parts[i];
         const fl_factor *factor = part->kind == FL_CONTRASTS ? &schema->factors[part->index] : NULL;
-        if (factor ? factor->text_input == FL_NONE && fl_bare_input(&factor->program) == FL_NONE : part->degree > 1)
+        if (factor ? factor->text_input == FL_NONE && fl_bare_input(&factor->program) == FL_NONE
+                   : part->degree > 1)
             return false;
     }
     return true;
@@ -100,7 +104,8 @@ static void add_places(lines *l, uint32_t group) {
     }
     for (size_t end = 0; end < 2; end++) {
         places[end] = (fl_row){.group = group};
-        places[end].fields[FL_ROW_X] = fl_category_place(&l->scatter, group) + (end ? 0.42 : -0.42) * fl_category_room(&l->scatter);
+        places[end].fields[FL_ROW_X] =
+            fl_category_place(&l->scatter, group) + (end ? 0.42 : -0.42) * fl_category_room(&l->scatter);
     }
 }
 
@@ -180,12 +185,14 @@ static void draw(const lines *l) {
 
 fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error) {
     const fl_regression *regression = search->objective->regression;
-    lines l = {.search = search, .view = fl_view_design(&search->arena, DESIGN, DATA)};
+    lines l = {.search = search,
+               .view = fl_view_design(&search->arena, regression->design, regression->data)};
     fl_arrangement arrangement = l.view.scatter.arrangement;
     *is_added = arrangement == FL_ALONG_NUMBER || arrangement == FL_ALONG_CATEGORY;
     if (!*is_added)
         return FITLINE_OK;
-    fl_gather_job job = {.view = &l.view, .data = DATA, .run = &search->figure->options.run, .response_count = 1};
+    fl_gather_job job = {
+        .view = &l.view, .data = regression->data, .run = &search->figure->options.run, .response_count = 1};
     job.responses[0].plan = fl_scatter_plan(&l.view.scatter, search->figure, false, 0);
     double mean_weight = 0;
     FL_TRY(fl_gather(&search->arena, &job, &l.scatter, &mean_weight, error));

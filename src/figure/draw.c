@@ -9,8 +9,6 @@
 #include "base/unicode.h"
 #include "figure/render.h"
 
-
-
 static int collect(void *context, const char *bytes, size_t size) {
     fl_text_add_bytes(context, bytes, size);
     return 0;

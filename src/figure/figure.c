@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include "base/unicode.h"
 #include "figure/lettering.h"
 
@@ -108,7 +107,8 @@ const char *fl_grouped_digits(fitline_figure *figure, int64_t count) {
 
 fl_number_text fl_show_plain(double value, int digits) {
     double size = fabs(value);
-    return fl_show_number(value, size >= 1 && size < 1e10 ? (int)fmax(digits, floor(log10(size + 0.5)) + 1) : digits);
+    return fl_show_number(value, size >= 1 && size < 1e10 ? (int)fmax(digits, floor(log10(size + 0.5)) + 1)
+                                                          : digits);
 }
 
 void fl_figure_note(fitline_figure *figure, const char *note) {

@@ -34,12 +34,14 @@ static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fi
     if (responses == 1)
         add_caption(figure, rows->model);
     if (rows->response_count < responses)
-        fl_figure_note(figure, fl_figure_format(figure, "The first %zu of %zu responses are shown.", rows->response_count, responses));
+        fl_figure_note(figure, fl_figure_format(figure, "The first %zu of %zu responses are shown.",
+                                                rows->response_count, responses));
     return FITLINE_OK;
 }
 
-fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data, const fitline_figure_options *options,
-                                     fitline_figure **out, fitline_error *error) {
+fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
+                                     const fitline_figure_options *options, fitline_figure **out,
+                                     fitline_error *error) {
     FL_TRY(fl_require_subject(model, out, error));
     fitline_figure *figure = NULL;
     FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));

@@ -3,7 +3,13 @@
 #include "base/digits.h"
 #include "figure/colours.h"
 
-enum { PLANE_SIDE = 15, MOST_PLANES = 7, MOST_STEMS = 150, MOST_PREDICTION_BANDS = 4, MOST_CONFIDENCE_BANDS = 12 };
+enum {
+    PLANE_SIDE = 15,
+    MOST_PLANES = 7,
+    MOST_STEMS = 150,
+    MOST_PREDICTION_BANDS = 4,
+    MOST_CONFIDENCE_BANDS = 12
+};
 
 typedef struct {
     fitline_figure *figure;
@@ -32,7 +38,8 @@ static fl_style fit_style(const drawing *fit, size_t colour) {
 /* ---- One numeric predictor ---- */
 
 /* Each level's curve spans its own rows, so that nothing is drawn where there is no data. */
-static fitline_status add_curve(const drawing *fit, size_t colour, fitline_interval interval, fitline_error *error) {
+static fitline_status add_curve(const drawing *fit, size_t colour, fitline_interval interval,
+                                fitline_error *error) {
     fl_row places[FL_CURVE_POINTS];
     fl_prediction values[FL_CURVE_POINTS];
     fl_places_along(fit->scatter, colour, places, FL_CURVE_POINTS);
@@ -41,11 +48,13 @@ static fitline_status add_curve(const drawing *fit, size_t colour, fitline_inter
     fl_layer *layer;
     if (interval == FITLINE_NO_INTERVAL) {
         style.width = 2.2;
-        const char *name = fit->scatter->colour_count == 1 ? "fitted" : fl_level_name(fit->figure, fit->scatter, colour);
+        const char *name =
+            fit->scatter->colour_count == 1 ? "fitted" : fl_level_name(fit->figure, fit->scatter, colour);
         layer = fl_add_layer(fit->figure, fit->panel, FL_MARK_LINE, name, style);
     } else {
         style.transparency = interval == FITLINE_CONFIDENCE ? 0.7 : 0.9;
-        layer = fl_add_layer(fit->figure, fit->panel, FL_MARK_BAND, interval_name(fit, interval, "band"), style);
+        layer =
+            fl_add_layer(fit->figure, fit->panel, FL_MARK_BAND, interval_name(fit, interval, "band"), style);
     }
     for (size_t i = 0; i < FL_CURVE_POINTS; i++) {
         double x = places[i].fields[FL_ROW_X];
@@ -72,8 +81,9 @@ static fitline_status draw_along_number(const drawing *fit, fitline_error *error
     fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     size_t colours = fit->scatter->colour_count;
     if (colours > MOST_PREDICTION_BANDS)
-        fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS ? "With so many levels, the bands are left out."
-                                                                    : "With so many levels, the prediction bands are left out.");
+        fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
+                                        ? "With so many levels, the bands are left out."
+                                        : "With so many levels, the prediction bands are left out.");
     return add_curves(fit, FITLINE_NO_INTERVAL, error);
 }
 
@@ -95,10 +105,12 @@ static fitline_status add_level_marks(const drawing *fit, fitline_interval inter
     style.transparency = is_line ? 0 : interval == FITLINE_CONFIDENCE ? 0.65 : 0.88;
     const char *name = is_line ? "fitted" : interval_name(fit, interval, "interval");
     for (size_t i = 0; i < count; i++) {
-        fl_layer *layer = fl_add_layer(fit->figure, fit->panel, is_line ? FL_MARK_LINE : FL_MARK_BAND, name, style);
+        fl_layer *layer =
+            fl_add_layer(fit->figure, fit->panel, is_line ? FL_MARK_LINE : FL_MARK_BAND, name, style);
         for (int side = -1; side <= 1; side += 2) {
             double x = fl_category_place(scatter, places[i].group) + side * 0.42 * fl_category_room(scatter);
-            fl_add_point(layer, (fl_point){x, is_line ? values[i].fit : values[i].lower, is_line ? 0 : values[i].upper});
+            fl_add_point(layer, (fl_point){x, is_line ? values[i].fit : values[i].lower,
+                                           is_line ? 0 : values[i].upper});
         }
     }
     return FITLINE_OK;
@@ -135,10 +147,12 @@ static fitline_status add_plane(const drawing *fit, size_t colour, fitline_error
     FL_TRY(fl_predict_at(fit->rows, fit->response, places, COUNT, FITLINE_NO_INTERVAL, values, error));
     fl_style style = fit_style(fit, colour);
     style.transparency = fit->scatter->colour_count == 1 ? 0.65 : 0.78;
-    fl_layer *plane = fl_add_layer(fit->figure, fit->panel, FL_MARK_SURFACE, fit->scatter->colour_count == 1 ? "fitted" : NULL, style);
+    fl_layer *plane = fl_add_layer(fit->figure, fit->panel, FL_MARK_SURFACE,
+                                   fit->scatter->colour_count == 1 ? "fitted" : NULL, style);
     plane->columns = PLANE_SIDE;
     for (size_t i = 0; i < COUNT; i++)
-        fl_add_point(plane, (fl_point){places[i].fields[FL_ROW_X], places[i].fields[FL_ROW_X2], values[i].fit});
+        fl_add_point(plane,
+                     (fl_point){places[i].fields[FL_ROW_X], places[i].fields[FL_ROW_X2], values[i].fit});
     return FITLINE_OK;
 }
 
@@ -184,12 +198,13 @@ static void add_fitted_panel(const drawing *fit, const char *title, bool takes_r
         fl_frame_points(panel);
 }
 
-fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response, bool has_room,
-                                 fitline_error *error) {
+fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response,
+                                 bool has_room, fitline_error *error) {
     const fl_scatter *scatter = &rows->scatters[response];
     drawing fit = {.figure = figure, .rows = rows, .response = response, .scatter = scatter};
     bool is_plane = scatter->arrangement == FL_OVER_PLANE;
-    if (scatter->arrangement == FL_ALONG_FITTED || (is_plane && (!has_room || scatter->colour_count > MOST_PLANES))) {
+    if (scatter->arrangement == FL_ALONG_FITTED ||
+        (is_plane && (!has_room || scatter->colour_count > MOST_PLANES))) {
         add_fitted_panel(&fit, "Observed against fitted", true);
         return FITLINE_OK;
     }

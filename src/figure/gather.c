@@ -15,7 +15,7 @@ typedef struct {
 /* A task's rows. They are numbered from its start until it is committed. */
 typedef struct {
     fl_arena arena; /* parts grow on several threads at once */
- fl_row *rows[FL_MAX_DRAWN_RESPONSES];
+    fl_row *rows[FL_MAX_DRAWN_RESPONSES];
     size_t capacities[FL_MAX_DRAWN_RESPONSES];
     size_t count;
     int64_t rows_read;
@@ -29,7 +29,10 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
 static void *create_part(void *context, fl_arena *arena) {
     (void)context;
     part *created = fl_owner_create(sizeof *created);
- if (created) fl_arena_defer(arena, fl_owner_destroy, created); else arena->failed = true;
+    if (created)
+        fl_arena_defer(arena, fl_owner_destroy, created);
+    else
+        arena->failed = true;
     return created;
 }
 
@@ -59,8 +62,8 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
     }
 }
 
-static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from, size_t response,
-                                   fl_row *rows, fitline_error *error) {
+static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from,
+                                   size_t response, fl_row *rows, fitline_error *error) {
     const fl_schema *schema = g->reading.schema;
     const double *less_offset = from->variables[schema->responses[response].variable];
     const double *offsets = schema->offset == FL_NONE ? NULL : from->variables[schema->offset];
@@ -72,7 +75,8 @@ static fitline_status add_response(const gathering *g, fl_design_reader *reader,
         fields[FL_ROW_Y] = less_offset[i] + offset;
         if (fitted.hi) {
             fields[FL_ROW_FITTED] = fitted.hi[i] + offset;
-            fields[FL_ROW_RESIDUAL] = ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) * (from->weights ? sqrt(from->weights[i]) : 1);
+            fields[FL_ROW_RESIDUAL] = ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) *
+                                      (from->weights ? sqrt(from->weights[i]) : 1);
         }
         bool is_finite = true;
         for (size_t field = 0; field < FL_ROW_FIELDS; field++)
@@ -83,7 +87,8 @@ static fitline_status add_response(const gathering *g, fl_design_reader *reader,
     return FITLINE_OK;
 }
 
-static fitline_status add(void *context, void *scratch, void *own, const fl_block *block, fitline_error *error) {
+static fitline_status add(void *context, void *scratch, void *own, const fl_block *block,
+                          fitline_error *error) {
     const gathering *g = context;
     part *into = own;
     const fl_design_rows *design_rows;
@@ -119,7 +124,8 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
 static fitline_status prepare(fl_arena *arena, gathering *g, fitline_error *error) {
     const fl_gather_job *job = g->job;
     const fl_design *design = job->view->design;
-    FL_TRY(fl_reading_create(arena, design->schema, job->data, FL_FOR_FITTING, true, job->run, &g->reading, error));
+    FL_TRY(fl_reading_create(arena, design->schema, job->data, FL_FOR_FITTING, true, job->run, &g->reading,
+                             error));
     FL_TRY(fl_design_reading_create(arena, design, &g->reading, &g->design_reading, error));
     for (size_t field = 0; field < g->reading.field_count; field++)
         for (size_t k = 0; k < job->view->number_count; k++)

@@ -10,7 +10,7 @@ typedef struct {
     fl_arena arena;
     const fitline_model *model;
     fl_model_reading source;
- fl_model_view view;
+    fl_model_view view;
     fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
     size_t response_count; /* of those that are drawn */
     double level, mean_weight;

@@ -30,12 +30,14 @@ static size_t sole_factor_of(const fl_schema *schema, size_t input) {
 
 static bool is_read_twice(const fl_schema *schema, size_t input) {
     for (size_t other = 0; other < schema->input_count; other++)
-        if (other != input && (schema->inputs[other].uses & FL_PREDICTS) && strcmp(schema->inputs[other].name, schema->inputs[input].name) == 0)
+        if (other != input && (schema->inputs[other].uses & FL_PREDICTS) &&
+            strcmp(schema->inputs[other].name, schema->inputs[input].name) == 0)
             return true;
     return false;
 }
 
-/* Sorts the predictors into numbers and factors. Returns whether a place in a figure can stand for them all. */
+/* Sorts the predictors into numbers and factors. Returns whether a place in a figure can stand for them all.
+ */
 static bool sort_predictors(fl_model_view *view) {
     const fl_schema *schema = view->design->schema;
     bool is_complete = true;
@@ -45,9 +47,10 @@ static bool sort_predictors(fl_model_view *view) {
         bool is_number = schema->inputs[input].field.kind == FL_NUMBER;
         bool has_room = view->number_count < FL_COUNT(view->numbers);
         bool may_be_factor = !is_number || schema->inputs[input].field.is_category;
- size_t factor = may_be_factor ? sole_factor_of(schema, input) : FL_NONE;
+        size_t factor = may_be_factor ? sole_factor_of(schema, input) : FL_NONE;
         if (factor != FL_NONE && view->factor_count < FL_MAX_VIEW_FACTORS)
-            view->factors[view->factor_count++] = (fl_view_factor){factor, input, view->design->coding.levels[factor].count, 0};
+            view->factors[view->factor_count++] =
+                (fl_view_factor){factor, input, view->design->coding.levels[factor].count, 0};
         else if (factor == FL_NONE && is_number && has_room)
             view->numbers[view->number_count++] = input;
         else
@@ -78,7 +81,8 @@ static void colour_levels(fl_arena *arena, fl_model_view *view, size_t first_fac
         fl_text name = {0};
         for (size_t i = first_factor; i < view->factor_count; i++)
             fl_text_format(&name, "%s%s = %s", i > first_factor ? ", " : "",
-                           fl_figure_text(arena, view->design->schema->inputs[view->factors[i].input].name, FL_NAME_COLUMNS),
+                           fl_figure_text(arena, view->design->schema->inputs[view->factors[i].input].name,
+                                          FL_NAME_COLUMNS),
                            level_in(view, &view->factors[i], colour));
         scatter->colour_names[colour] = fl_text_finish(&name, arena);
     }
@@ -135,7 +139,8 @@ static void arrange_fitted(fl_arena *arena, fl_model_view *view) {
 
 fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data) {
     fl_model_view view = {.design = design};
-    bool is_arranged = sort_predictors(&view) && (view.number_count ? arrange_numbers(arena, &view, data) : arrange_categories(arena, &view));
+    bool is_arranged = sort_predictors(&view) && (view.number_count ? arrange_numbers(arena, &view, data)
+                                                                    : arrange_categories(arena, &view));
     if (!is_arranged)
         arrange_fitted(arena, &view);
     return view;
@@ -159,8 +164,8 @@ static void destroy_data(void *data) {
     fitline_data_destroy(data);
 }
 
-fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places, size_t count,
-                                 double weight, fitline_data **data, fitline_error *error) {
+fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
+                                 size_t count, double weight, fitline_data **data, fitline_error *error) {
     const fl_schema *schema = view->design->schema;
     fitline_column columns[FL_COUNT(view->numbers) + FL_MAX_VIEW_FACTORS + 1];
     size_t width = 0;
@@ -174,16 +179,19 @@ fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, con
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < count; i++)
         weights[i] = weight;
-    bool lacks_weights = schema->weight_input != FL_NONE && !(schema->inputs[schema->weight_input].uses & FL_PREDICTS);
+    bool lacks_weights =
+        schema->weight_input != FL_NONE && !(schema->inputs[schema->weight_input].uses & FL_PREDICTS);
     /* A model of no predictors still needs a column, to have rows. */
     if (lacks_weights || width == 0)
-        columns[width++] = (fitline_column){.name = lacks_weights ? schema->inputs[schema->weight_input].name : "weight", .values = weights};
+        columns[width++] = (fitline_column){
+            .name = lacks_weights ? schema->inputs[schema->weight_input].name : "weight", .values = weights};
     FL_TRY(fitline_data_from_columns(columns, width, (int64_t)count, data, error));
     fl_arena_defer(arena, destroy_data, *data);
     return fl_arena_status(arena, error);
 }
 
-fitline_status fl_where_defined(fitline_status (*evaluate)(void *context, fl_span places, fitline_error *error),
+fitline_status fl_where_defined(fitline_status (*evaluate)(void *context, fl_span places,
+                                                           fitline_error *error),
                                 void *context, fl_span places, fitline_error *error) {
     fitline_status status = evaluate(context, places, error);
     for (size_t i = places.from; i < places.to && status == FITLINE_BAD_DATA; i++) {

@@ -9,7 +9,7 @@
 #include "figure/lettering.h"
 #include "figure/render.h"
 
-enum { USUAL_COLUMNS = 80,  COLUMNS_A_TICK = 14 };
+enum { USUAL_COLUMNS = 80, COLUMNS_A_TICK = 14 };
 enum { BACKDROP_STRIDE = 3 }; /* characters are too coarse for every contour */
 
 typedef struct {
@@ -162,8 +162,9 @@ static void add_key(screen *view, const fl_panel *panel) {
 fitline_status fl_render_terminal(const fitline_figure *figure, const fitline_draw_options *options,
                                   fl_text *out, fitline_error *error) {
     size_t columns = options->width > 0 ? (size_t)options->width : USUAL_COLUMNS;
-    screen view = {
-        .options = options, .columns = fl_min(fl_max(columns, FITLINE_FEWEST_COLUMNS), FITLINE_MOST_COLUMNS), .out = out};
+    screen view = {.options = options,
+                   .columns = fl_min(fl_max(columns, FITLINE_FEWEST_COLUMNS), FITLINE_MOST_COLUMNS),
+                   .out = out};
     add_paragraph(&view, figure->title);
     add_paragraph(&view, figure->caption);
     fitline_status status = FITLINE_OK;

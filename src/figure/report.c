@@ -5,8 +5,7 @@
 #include "figure/fit_panels.h"
 #include "figure/page.h"
 
-
-enum {  DIGITS = 6, P_DIGITS = 3 };
+enum { DIGITS = 6, P_DIGITS = 3 };
 
 typedef struct {
     fl_text page;
@@ -50,9 +49,14 @@ static void add_row(report *r, const char *tag, const char *heading, const char 
 
 static void add_coefficients(report *r, const fitline_summary *summary) {
     const char *percent = number_text(r, 100 * r->rows.level, DIGITS);
-    const char *headings[] = {"estimate", "standard error", "t", "p", fl_figure_format(r->frame, "%s%% low", percent),
+    const char *headings[] = {"estimate",
+                              "standard error",
+                              "t",
+                              "p",
+                              fl_figure_format(r->frame, "%s%% low", percent),
                               fl_figure_format(r->frame, "%s%% high", percent)};
-    fl_text_add(&r->page, "<h2>Coefficients</h2>\n<div class=\"table\"><table class=\"coefficients\">\n<thead>");
+    fl_text_add(&r->page,
+                "<h2>Coefficients</h2>\n<div class=\"table\"><table class=\"coefficients\">\n<thead>");
     add_row(r, "th", "term", headings, FL_COUNT(headings));
     fl_text_add(&r->page, "</thead>\n<tbody>\n");
     for (size_t i = 0; i < summary->coefficient_count; i++) {
@@ -71,11 +75,14 @@ static void add_summary(report *r, const fitline_summary *s) {
     } lines[] = {
         {"rows used", fl_grouped_digits(r->frame, s->n), ""},
         {"rows left out", fl_grouped_digits(r->frame, s->n_dropped), "for a missing value"},
-        {"residual degrees of freedom", fl_grouped_digits(r->frame, s->df_residual), "the rows less the coefficients estimated"},
-        {"residual standard error", number_text(r, s->sigma, DIGITS), "the typical distance of a row from the fit"},
+        {"residual degrees of freedom", fl_grouped_digits(r->frame, s->df_residual),
+         "the rows less the coefficients estimated"},
+        {"residual standard error", number_text(r, s->sigma, DIGITS),
+         "the typical distance of a row from the fit"},
         {"sum of squared errors", number_text(r, s->sse, DIGITS), "what the fit makes least"},
         {"R²", number_text(r, s->r_squared, DIGITS), "the share of the variation that the model explains"},
-        {"adjusted R²", number_text(r, s->adj_r_squared, DIGITS), "the same, less what so many terms would explain by chance"},
+        {"adjusted R²", number_text(r, s->adj_r_squared, DIGITS),
+         "the same, less what so many terms would explain by chance"},
         {"F", number_text(r, s->f_statistic, DIGITS), "tests the model against one with no predictors"},
         {"p of F", p_text(r, s->f_p_value), "the chance of so large an F if no predictor mattered"},
         {"log-likelihood", number_text(r, s->log_likelihood, DIGITS), ""},
@@ -109,13 +116,16 @@ static fitline_status add_figure(report *r, size_t response, bool shows_residual
 
 static fitline_status add_figures(report *r, size_t response, fitline_error *error) {
     if (response >= r->rows.response_count) {
-        fl_text_format(&r->page, "<p class=\"note\">Only the first %d responses are drawn.</p>\n", FL_MAX_DRAWN_RESPONSES);
+        fl_text_format(&r->page, "<p class=\"note\">Only the first %d responses are drawn.</p>\n",
+                       FL_MAX_DRAWN_RESPONSES);
         return FITLINE_OK;
     }
     fl_text_add(&r->page, "<h2>Fit</h2>\n");
     FL_TRY(add_figure(r, response, false, error));
-    fl_text_add(&r->page, "<h2>Residuals</h2>\n<p>If the model suits the data, the residuals form a level cloud of even "
-                          "height, with no bend and no funnel, and the points of the Q-Q plot keep to its line.</p>\n");
+    fl_text_add(
+        &r->page,
+        "<h2>Residuals</h2>\n<p>If the model suits the data, the residuals form a level cloud of even "
+        "height, with no bend and no funnel, and the points of the Q-Q plot keep to its line.</p>\n");
     return add_figure(r, response, true, error);
 }
 
@@ -126,8 +136,8 @@ static void add_settings(report *r, const fl_spec *spec) {
         fl_page_add_element(&r->page, "p", fl_figure_format(r->frame, "Rows where %s.", spec->where));
 }
 
-static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data, const char *plotly,
-                                 fitline_error *error) {
+static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data,
+                                 const char *plotly, fitline_error *error) {
     FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
     FL_TRY(fl_model_rows_read(&r->rows, model, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
     fl_page_add_element(&r->page, "h1", r->frame->title);

@@ -26,7 +26,8 @@ static void name_largest(fitline_figure *figure, fl_panel *panel, const fl_sampl
     fl_label_space space = fl_label_space_of(panel, false);
     for (const fl_layer *layer = panel->first; layer; layer = layer->next)
         fl_keep_clear(&space, layer, FL_STILL);
-    fl_layer *labels = fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, (fl_style){.colour = FL_SLATE, .size = 11});
+    fl_layer *labels =
+        fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, (fl_style){.colour = FL_SLATE, .size = 11});
     const fl_row *row = next_largest(sample, INFINITY);
     for (int named = 0; row && named < NAMED_ROWS; named++) {
         fl_point place = {.x = row->fields[FL_ROW_FITTED], .y = row->fields[FL_ROW_RESIDUAL]};
@@ -50,22 +51,28 @@ static void add_spread_panel(fitline_figure *figure, const fl_scatter *scatter, 
 static double normal_score(int64_t rank, int64_t total) {
     double offset = total <= FEW_ROWS ? 0.375 : 0.5;
     double centred = 2 * ((double)rank - offset) / ((double)total + 1 - 2 * offset) - 1;
-return copysign(fl_t_critical(fabs(centred), INFINITY), centred); /* t with no end to its df is the normal */
+    return copysign(fl_t_critical(fabs(centred), INFINITY),
+                    centred); /* t with no end to its df is the normal */
 }
 
 static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter, double sigma) {
     const fl_sample *sample = &scatter->sample;
-    fl_panel *panel = fl_add_panel(figure, "Normal Q-Q", "normal quantile", "residual / residual standard error", NULL);
-    fl_layer *points = fl_add_layer(figure, panel, FL_MARK_POINTS, "sorted residuals", fl_level_style(scatter, 0));
+    fl_panel *panel =
+        fl_add_panel(figure, "Normal Q-Q", "normal quantile", "residual / residual standard error", NULL);
+    fl_layer *points =
+        fl_add_layer(figure, panel, FL_MARK_POINTS, "sorted residuals", fl_level_style(scatter, 0));
     for (size_t i = 0; i < sample->residual_count; i++)
-        fl_add_xy(points, normal_score(sample->residuals[i].rank, sample->total), sample->residuals[i].value / sigma);
+        fl_add_xy(points, normal_score(sample->residuals[i].rank, sample->total),
+                  sample->residuals[i].value / sigma);
     fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, "if errors were normal", reference_style);
     double reach = normal_score(sample->total, sample->total);
     fl_add_xy(line, -reach, -reach);
     fl_add_xy(line, reach, reach);
     fl_frame_points(panel);
     if (sample->total > FL_SAMPLE_ROWS)
-        fl_figure_note(figure, "The Q-Q plot shows exact quantiles of all the residuals, out to the least and the greatest.");
+        fl_figure_note(
+            figure,
+            "The Q-Q plot shows exact quantiles of all the residuals, out to the least and the greatest.");
 }
 
 void fl_add_residual_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response) {

@@ -282,7 +282,8 @@ fitline_status fitline_figure_of_descents(const fitline_descent *const *descents
                                           fitline_error *error) {
     FL_TRY(fl_require_subject(descents && count ? descents[0] : NULL, out, error));
     if (count > FITLINE_MOST_COMPARED)
-        return fl_fail(error, FITLINE_BAD_CALL, "a figure compares at most %d descents, not %zu", FITLINE_MOST_COMPARED, count);
+        return fl_fail(error, FITLINE_BAD_CALL, "a figure compares at most %d descents, not %zu",
+                       FITLINE_MOST_COMPARED, count);
     for (size_t t = 1; t < count; t++)
         if (!descents[t] || descents[t]->objective != descents[0]->objective)
             return fl_fail(error, FITLINE_BAD_CALL, "descents in one figure must be of one objective");

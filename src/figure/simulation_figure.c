@@ -1,4 +1,5 @@
-/* The scatter of simulated data: its last numeric column against the others, coloured by its first of text. */
+/* The scatter of simulated data: its last numeric column against the others, coloured by its first of text.
+ */
 #include <string.h>
 
 #include "descent/vectors.h"
@@ -65,13 +66,16 @@ static fl_scatter scatter_of(drawing *d, size_t index) {
         return scatter;
     if (d->predictor_count == 0) {
         scatter.arrangement = FL_ALONG_CATEGORY;
-        scatter.axes[0] = (fl_axis){.title = name_of(d, d->text), .scale = FL_CATEGORIES, .categories = d->sorted_labels,
+        scatter.axes[0] = (fl_axis){.title = name_of(d, d->text),
+                                    .scale = FL_CATEGORIES,
+                                    .categories = d->sorted_labels,
                                     .category_count = d->recipe.labels.count};
         return scatter;
     }
     scatter.colour_count = d->recipe.labels.count;
     for (size_t i = 0; i < scatter.colour_count; i++)
-        scatter.colour_names[i] = fl_arena_format(&d->arena, "%s = %s", name_of(d, d->text), d->sorted_labels[i]);
+        scatter.colour_names[i] =
+            fl_arena_format(&d->arena, "%s = %s", name_of(d, d->text), d->sorted_labels[i]);
     return scatter;
 }
 
@@ -108,7 +112,8 @@ static fitline_status sample_rows(drawing *d, fitline_error *error) {
         size_t count = fl_min(BLOCK_ROWS, (size_t)(d->simulation->rows - first));
         fl_run_recipe(&d->recipe, d->simulation->seed, first, count, slots, scratch);
         if (!are_finite(&d->recipe, slots, count))
-            return fl_fail(error, FITLINE_BAD_DATA, "a definition has no finite value, so it cannot be drawn");
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "a definition has no finite value, so it cannot be drawn");
         for (size_t index = 0; index < d->scatter_count; index++) {
             for (size_t i = 0; i < count; i++)
                 rows[i] = row_of(d, slots, index, i);
@@ -155,12 +160,15 @@ static fitline_status draw(drawing *d, fitline_error *error) {
     for (size_t i = 0; i < d->scatter_count; i++)
         add_panel(d, &d->scatters[i]);
     if (d->left_out)
-        fl_figure_note(d->figure, fl_figure_format(d->figure, "The first %d of %zu other numeric columns are shown.", FL_MAX_PANELS, FL_MAX_PANELS + d->left_out));
+        fl_figure_note(d->figure,
+                       fl_figure_format(d->figure, "The first %d of %zu other numeric columns are shown.",
+                                        FL_MAX_PANELS, FL_MAX_PANELS + d->left_out));
     return fl_arena_status(&d->arena, error);
 }
 
-fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation, const fitline_figure_options *options,
-                                            fitline_figure **out, fitline_error *error) {
+fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation,
+                                            const fitline_figure_options *options, fitline_figure **out,
+                                            fitline_error *error) {
     FL_TRY(fl_require_subject(simulation, out, error));
     drawing d = {.simulation = simulation};
     fitline_status status = fl_figure_create(options, "Simulated data", &d.figure, error);

@@ -12,7 +12,7 @@ static void free_own_arena(void *objective) {
 
 /* One row at random from each of FL_SAMPLE_ROWS equal stretches. */
 static void sample_rows(fl_search *search, fl_regression *regression) {
-    const fl_rows *rows = &regression->rows;
+    const fl_samples *rows = &regression->rows;
     fl_row_block sample = rows->all;
     double *x = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *sample.stride);
     double *y = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *sample.responses);
@@ -24,7 +24,8 @@ static void sample_rows(fl_search *search, fl_regression *regression) {
     for (size_t i = 0; i < FL_SAMPLE_ROWS; i++) {
         size_t from = i * sample.count / FL_SAMPLE_ROWS;
         size_t to = (i + 1) * sample.count / FL_SAMPLE_ROWS;
-        fl_row_block row = fl_rows_block(rows, NULL, from + fl_random_below(&random, to - from), 1, buffer);
+        fl_row_block row =
+            fl_samples_block(rows, NULL, from + fl_random_below(&random, to - from), 1, buffer);
         memcpy(x + i * sample.stride, row.x, sample.columns * sizeof *x);
         memcpy(y + i * sample.responses, row.y, sample.responses * sizeof *y);
     }
@@ -36,7 +37,7 @@ static void sample_rows(fl_search *search, fl_regression *regression) {
     sample.x_stride = sample.stride;
     sample.y_stride = sample.responses;
     sample.count = FL_SAMPLE_ROWS;
-    regression->rows = (fl_rows){.kernels = rows->kernels, .all = sample};
+    regression->rows = (fl_samples){.kernels = rows->kernels, .all = sample};
 }
 
 fitline_objective *fl_drawn_objective(fl_search *search) {

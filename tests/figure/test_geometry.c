@@ -20,7 +20,8 @@ static void expect_ticks(fl_axis axis, const char *wanted) {
 TEST(ticks_are_round_and_have_the_digits_that_tell_them_apart) {
     expect_ticks((fl_axis){.low = -0.25, .high = 0.65}, "-0.2|0|0.2|0.4|0.6");
     expect_ticks((fl_axis){.low = 5000, .high = 81000}, "20000|40000|60000|80000");
-    expect_ticks((fl_axis){.low = 1e9 + 0.4, .high = 1e9 + 2.1}, "1000000000.5|1000000001|1000000001.5|1000000002");
+    expect_ticks((fl_axis){.low = 1e9 + 0.4, .high = 1e9 + 2.1},
+                 "1000000000.5|1000000001|1000000001.5|1000000002");
     expect_ticks((fl_axis){.low = 1e-200, .high = 9e-200}, "2e-200|4e-200|6e-200|8e-200");
     expect_ticks((fl_axis){.low = -DBL_MAX, .high = DBL_MAX}, "-1e+308|0|1e+308");
     expect_ticks((fl_axis){.low = -0.1, .high = 2.1, .scale = FL_WHOLE}, "0|1|2");
@@ -29,13 +30,17 @@ TEST(ticks_are_round_and_have_the_digits_that_tell_them_apart) {
 
 TEST(dates_get_ticks_on_the_calendar) {
     const double new_year_2024 = 19723;
-    expect_ticks((fl_axis){.low = new_year_2024 - 5, .high = new_year_2024 + 1200, .scale = FL_DATES}, "2024|2025|2026|2027");
-    expect_ticks((fl_axis){.low = new_year_2024 + 5, .high = new_year_2024 + 300, .scale = FL_DATES}, "2024-04|2024-07|2024-10");
-    expect_ticks((fl_axis){.low = new_year_2024 - 0.5, .high = new_year_2024 + 2.9, .scale = FL_DATES}, "2024-01-01|2024-01-02|2024-01-03");
+    expect_ticks((fl_axis){.low = new_year_2024 - 5, .high = new_year_2024 + 1200, .scale = FL_DATES},
+                 "2024|2025|2026|2027");
+    expect_ticks((fl_axis){.low = new_year_2024 + 5, .high = new_year_2024 + 300, .scale = FL_DATES},
+                 "2024-04|2024-07|2024-10");
+    expect_ticks((fl_axis){.low = new_year_2024 - 0.5, .high = new_year_2024 + 2.9, .scale = FL_DATES},
+                 "2024-01-01|2024-01-02|2024-01-03");
 }
 
 TEST(any_extent_gets_a_finite_width) {
-    const fl_extent extents[] = {FL_NO_EXTENT, {0, 0}, {5, 5}, {1e-320, 2e-320}, {DBL_MAX, DBL_MAX}, {-DBL_MAX, DBL_MAX}};
+    const fl_extent extents[] = {FL_NO_EXTENT,       {0, 0}, {5, 5}, {1e-320, 2e-320}, {DBL_MAX, DBL_MAX},
+                                 {-DBL_MAX, DBL_MAX}};
     for (size_t i = 0; i < FL_COUNT(extents); i++) {
         fl_extent padded = fl_padded(extents[i], 0.05);
         assert_true(isfinite(padded.low) && isfinite(padded.high) && padded.low < padded.high);
@@ -105,7 +110,8 @@ TEST(a_line_to_a_far_point_is_cut_at_the_edge_of_the_panel) {
     fl_panel panel = {.x = {.high = 10}, .y = {.high = 10}};
     fl_point points[] = {{.x = 5, .y = 5}, {.x = 1e300, .y = 5e299}, {.x = 2, .y = 2}, {.x = INFINITY}};
     fl_plot plot = {.panel = &panel, .frame = FL_STILL};
-    fl_plot_lines(&plot, &(fl_layer){.mark = FL_MARK_LINE, .points = points, .count = FL_COUNT(points)}, "lines");
+    fl_plot_lines(&plot, &(fl_layer){.mark = FL_MARK_LINE, .points = points, .count = FL_COUNT(points)},
+                  "lines");
     assert_string_equal(fl_text_string(&plot.data), "\n\n0.5 0.5\n1 0.75\n\n\n1 0.6\n0.2 0.2\ne\n");
     fl_text_free(&plot.data);
     fl_text_free(&plot.clauses);

@@ -6,7 +6,8 @@
 
 enum { MANY = 300000 };
 
-static const fl_sample_plan plan = {.planes = {{FL_ROW_X, FL_ROW_Y}}, .plane_count = 1, .residual_scale = 1, .seed = 7};
+static const fl_sample_plan plan = {
+    .planes = {{FL_ROW_X, FL_ROW_Y}}, .plane_count = 1, .residual_scale = 1, .seed = 7};
 
 static fl_row *cloud(fl_arena *arena, size_t count) {
     fl_row *rows = FL_NEW(arena, fl_row, count);
