@@ -50,6 +50,7 @@ const cli_command cli_cost = {
                 "  fitline cost 'score ~ hours' study.csv --cost mae --grid 30:50:1 --grid 0:10:0.5\n",
     .options = cost_options,
     .options_size = sizeof(cli_search_options),
+    .draws = true,
     .reads_files = true,
     .run = run_cost,
 };
@@ -75,6 +76,7 @@ const cli_command cli_descend = {
         "  fitline descend 'y ~ .' big.csv --method adam --batch 32 --rate 0.001 --steps 5 --seed 1\n",
     .options = descend_options,
     .options_size = sizeof(cli_search_options),
+    .draws = true,
     .reads_files = true,
     .run = run_on_files,
 };

@@ -29,5 +29,6 @@ const cli_command cli_minimize = {
                 "  fitline minimize 'x*sin(y)' --at x=2,y=1 --explain\n",
     .options = options,
     .options_size = sizeof(cli_search_options),
+    .draws = true,
     .run = run,
 };

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "compare.h"
+
 static bool asks_for_steps(const cli_search_options *o) {
     return o->method || o->start || o->trace || o->nesterov || o->rate.is_given || o->momentum.is_given ||
            o->probe.is_given || o->tolerance.is_given || o->spread.is_given || o->steps.is_given ||
-           o->starts.is_given || o->log_every.is_given;
+           o->starts.is_given || o->log_every.is_given || o->compare;
 }
 
 /* To the library 0 means the default, so a 0 that was typed must be caught here. */
@@ -39,6 +41,8 @@ int cli_check_search(const cli_call *call) {
     if (o->spread.is_given && !o->starts.is_given)
         return cli_wrong_call("--spread goes with --starts");
     int status = check_above_zero(o);
+    if (status == CLI_DONE)
+        status = cli_check_comparison(call, o->compare);
     return status == CLI_DONE ? cli_check_output(call, o->trace) : status;
 }
 
@@ -66,7 +70,7 @@ static int evaluate_points(const cli_call *call, fitline_objective *objective, d
                              .explain = o->explain};
     if (status == FITLINE_OK)
         status = fitline_objective_write(objective, &points, call->format, &cli_standard_output, &error);
-    return cli_exit_status(status, &error);
+    return status == FITLINE_OK ? cli_plot_points(call, objective, &points) : cli_exit_status(status, &error);
 }
 
 static int show_grid(const cli_call *call, const fitline_grid *grid) {
@@ -86,6 +90,8 @@ static int search_grid(const cli_call *call, const fitline_objective *objective,
     if (status == FITLINE_OK)
         status = fitline_grid_search(objective, &options, &grid, &error);
     int exit_status = status == FITLINE_OK ? show_grid(call, grid) : cli_exit_status(status, &error);
+    if (exit_status == CLI_DONE)
+        exit_status = cli_plot_grid(call, grid);
     fitline_grid_destroy(grid);
     return exit_status;
 }
@@ -151,6 +157,10 @@ static int descend(const cli_call *call, fitline_objective *objective, double *s
     if (status == FITLINE_OK)
         status = fitline_minimize(objective, &options, &descent, &error);
     int exit_status = status == FITLINE_OK ? show_descent(call, descent) : cli_exit_status(status, &error);
+    if (exit_status == CLI_DONE || exit_status == CLI_NOT_CONVERGED) {
+ int plotted = cli_plot_comparison(call, o->compare, objective, &options, descent);
+ exit_status = plotted == CLI_DONE ? exit_status : plotted;
+}
     fitline_descent_destroy(descent);
     return exit_status;
 }

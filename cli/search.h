@@ -7,7 +7,7 @@
 
 typedef struct {
     int cost, gradient; /* choices */
-    const char *where, *method, *start, *trace;
+    const char *where, *method, *start, *trace, *compare;
     cli_list at, grid;
     cli_number h, rate, momentum, probe, tolerance, spread;
     cli_count steps, batch, starts, log_every;
@@ -41,6 +41,7 @@ typedef struct {
     {"spread", "SIZE", CLI_NUMBER, CLI_SEARCH(spread), "how far those lie from --start; default 5 times its size, or 5"}, \
     {"steps", "N", CLI_COUNT, CLI_SEARCH(steps), "exactly N updates, or epochs of batches"}, \
     {"tolerance", "SIZE", CLI_NUMBER, CLI_SEARCH(tolerance), "else stop this near the minimum; default 1e-8"}, \
+    {"compare", "LIST", CLI_TEXT, CLI_SEARCH(compare), "with --plot: more runs, such as 0.1,0.5,adam:0.05"}, \
     {"trace", "FILE", CLI_TEXT, CLI_SEARCH(trace), "write every step as CSV"}, \
     {"log-every", "N", CLI_COUNT, CLI_SEARCH(log_every), "print a line every N steps"}
 /* clang-format on */

@@ -1,6 +1,5 @@
 /* fitline simulate */
-#include "command.h"
-#include "fitline_descent.h"
+#include "plot.h"
 
 enum { DEFAULT_ROWS = 100, MOST_DIGITS = 17 };
 
@@ -26,7 +25,8 @@ static int run(const cli_call *call) {
                                      .digits = (int)own->digits.value,
                                      .run = {.threads = call->run.threads}};
     fitline_error error;
-    return cli_exit_status(fitline_simulate(&simulation, call->format, &cli_standard_output, &error), &error);
+    fitline_status status = fitline_simulate(&simulation, call->format, &cli_standard_output, &error);
+ return status == FITLINE_OK ? cli_plot_simulation(call, &simulation) : cli_exit_status(status, &error);
 }
 
 const cli_command cli_simulate = {
@@ -38,5 +38,6 @@ const cli_command cli_simulate = {
                 "  fitline simulate 'g = choice(\"a\", \"b\")' 'y = normal(3 * (g == \"b\"), 1)'\n",
     .options = options,
     .options_size = sizeof(simulate_options),
+    .draws = true,
     .run = run,
 };

@@ -69,7 +69,7 @@ static size_t index_on(const fl_cell_axis *axis, double value) {
     return (size_t)fmin(fmax(position(axis, value), 0), FL_CELLS_SIDE - 1);
 }
 
-size_t fl_cell_of(const fl_cell_grid *grid, const fl_row *row) {
+size_t fl_cells_find(const fl_cell_grid *grid, const fl_row *row) {
     return index_on(&grid->axes[1], row->fields[grid->plane.up]) * FL_CELLS_SIDE +
            index_on(&grid->axes[0], row->fields[grid->plane.across]);
 }

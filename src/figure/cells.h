@@ -22,6 +22,6 @@ typedef struct {
 void fl_cells_start(fl_cell_grid *grid, const fl_row *rows, size_t count);
 void fl_cells_add(fl_cell_grid *grid, const fl_row *rows, size_t count);
 /* The cell of a row that has been added. */
-size_t fl_cell_of(const fl_cell_grid *grid, const fl_row *row);
+size_t fl_cells_find(const fl_cell_grid *grid, const fl_row *row);
 
 #endif

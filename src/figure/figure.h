@@ -65,12 +65,12 @@ typedef struct fl_layer {
     struct fl_layer *next;
 } fl_layer;
 
-typedef enum { FL_LINEAR, FL_LOGARITHMIC, FL_WHOLE, FL_DATES, FL_CATEGORIES } fl_scale;
+typedef enum { FL_LINEAR, FL_LOGARITHMIC, FL_WHOLE, FL_DATES, FL_CATEGORIES } fl_axis_scale;
 
 typedef struct {
     const char *title;
     double low, high; /* what lies outside is clipped */
-    fl_scale scale;
+    fl_axis_scale scale;
     const char *const *categories; /* at 0, 1, ... */
     size_t category_count;
 } fl_axis;

@@ -192,7 +192,7 @@ static void keep(row_list *list, const fl_row *rows, size_t count, uint32_t stan
 static void keep_cells(fl_sampler *sampler, size_t plane, row_list *list) {
     fl_cell_grid *grid = &sampler->grids[plane];
     for (size_t i = 0; i < FL_SAMPLE_ROWS; i++)
-        grid->counts[fl_cell_of(grid, &sampler->reservoir[i])] = 0;
+        grid->counts[fl_cells_find(grid, &sampler->reservoir[i])] = 0;
     for (size_t cell = 0; cell < FL_CELL_COUNT; cell++)
         if (grid->counts[cell] > 0)
             keep(list, &grid->firsts[cell], 1, grid->counts[cell] <= LONELY_COUNT ? 0 : 1U << plane);

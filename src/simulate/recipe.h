@@ -28,4 +28,9 @@ typedef struct {
 fitline_status fl_compile_recipe(fl_arena *arena, const char *const *definitions, size_t count,
                                  fl_recipe *recipe, fitline_error *error);
 
+/* Fills each slot with `count` rows from `first`, a multiple of FL_RANDOM_WORDS. A slot has room for an even
+ * count, and `scratch` for depth + 1 slots. */
+void fl_run_recipe(const fl_recipe *recipe, uint64_t seed, int64_t first, size_t count, double *const *slots,
+                   double *scratch);
+
 #endif

@@ -64,20 +64,20 @@ static void draw(const fl_recipe_stage *stage, fl_random *random, double *const 
     }
 }
 
-static void run_stages(const simulation *s, const worker *w, int64_t first, size_t count) {
+void fl_run_recipe(const fl_recipe *recipe, uint64_t seed, int64_t first, size_t count, double *const *slots, double *scratch) {
     for (size_t i = 0; i < count; i++)
-        w->slots[0][i] = (double)(first + (int64_t)i);
-    for (size_t i = 0; i < s->recipe.stage_count; i++) {
-        const fl_recipe_stage *stage = &s->recipe.stages[i];
-        fl_random random = {.seed = s->options->seed,
+        slots[0][i] = (double)(first + (int64_t)i);
+    for (size_t i = 0; i < recipe->stage_count; i++) {
+        const fl_recipe_stage *stage = &recipe->stages[i];
+        fl_random random = {.seed = seed,
                             .purpose = FL_FOR_SIMULATION,
                             .stream = stage->stream,
                             .block = (uint64_t)first / FL_RANDOM_WORDS};
         if (stage->kind == FL_COMPUTE)
-            fl_program_run(&stage->program, (const double *const *)w->slots, count, w->scratch,
-                           w->slots[i + 1]);
+            fl_program_run(&stage->program, (const double *const *)slots, count, scratch,
+                           slots[i + 1]);
         else
-            draw(stage, &random, w->slots, count, w->slots[i + 1]);
+            draw(stage, &random, slots, count, slots[i + 1]);
     }
 }
 
@@ -108,7 +108,7 @@ static fitline_status write_block(void *context, const fl_task *task, fitline_er
     int64_t first = task->index * (int64_t)s->block_rows;
     size_t count = fl_min(s->block_rows, (size_t)(s->options->rows - first));
     size_t columns = s->recipe.columns.count;
-    run_stages(s, w, first, count);
+    fl_run_recipe(&s->recipe, s->options->seed, first, count, w->slots, w->scratch);
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < columns; c++)
             if (!isfinite(w->slots[s->recipe.column_slots[c]][i]))
