@@ -5,7 +5,7 @@ CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 600
 
 BUILD_PACKAGES = gcc g++ cmake pkg-config libboost-math-dev libisal-dev libjansson-dev libutf8proc-dev \
-                 libzstd-dev
+                 librandom123-dev libzstd-dev
 TEST_PACKAGES = libcmocka-dev python3-pytest zstd
 
 MAKEFLAGS += --no-print-directory

@@ -48,11 +48,11 @@ fitline_status fl_run_epoch(fl_epochs *epochs) {
     fl_copy(point, search->now.point, search->size);
     if (epochs->view.means)
         fl_to_standard(r, point);
-    fl_pack(r, FL_FOR_ROWS, point, epochs->batches.point);
+    fl_pack_point(r, FL_FOR_ROWS, point, epochs->batches.point);
     epochs->batches.update = &epochs->update;
     fitline_run run = {.threads = search->evaluator.threads};
     FL_TRY(fl_samples_pass(&r->rows, &epochs->view, &run, &epochs->batches, search->error));
-    fl_unpack(r, FL_FOR_ROWS, epochs->batches.point, point);
+    fl_unpack_point(r, FL_FOR_ROWS, epochs->batches.point, point);
     if (epochs->view.means)
         fl_from_standard(r, point);
     return FITLINE_OK;

@@ -8,7 +8,8 @@
 #include "descent/random.h"
 
 enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
-static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01;
+static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01,
+                    POLE_SHARE = 1e-3;
 
 fl_examiner fl_examiner_create(fl_search *search) {
     return (fl_examiner){.search = search,
@@ -149,6 +150,21 @@ static bool is_at_kink(fl_examiner *e, double resolution) {
     return fl_gradients_surround_zero(search, e->radii, e->move);
 }
 
+/* Next to a pole, the last digit of the point is worth about as much as a far longer move uphill. */
+static bool is_at_pole(fl_examiner *e) {
+    fl_search *search = e->search;
+    const double *point = search->now.point;
+    const double *gradient = e->curvature.gradient;
+    double last_digit = 0;
+    for (size_t i = 0; i < search->size; i++) {
+        last_digit += DBL_EPSILON * fabs(point[i] * gradient[i]);
+        search->trial.point[i] =
+            point[i] + copysign(FIRST_RADIUS * fl_larger(fabs(point[i]), 1), gradient[i]);
+    }
+    double rise = fl_search_value(search, search->trial.point, NULL) - search->now.value;
+    return rise > ROUNDING * fabs(search->now.value) && last_digit > POLE_SHARE * rise;
+}
+
 static fl_finding examine_function(fl_examiner *e, double resolution, bool is_stuck) {
     fl_search *search = e->search;
     fl_curvature_measure(&e->curvature);
@@ -164,6 +180,8 @@ static fl_finding examine_function(fl_examiner *e, double resolution, bool is_st
         fall = 0;
         radius = fl_larger(4 * fl_relative_size(e->radii, search->now.point, 1, search->size), radius);
     }
+    if (is_at_pole(e))
+        return FL_AT_POLE;
     return look_around(e, radius, 4 * fall + 2 * ROUNDING * fabs(search->now.value));
 }
 
@@ -190,7 +208,9 @@ fitline_status fl_leave_saddle(fl_search *search) {
 }
 
 void fl_end_with_finding(fl_search *search, fl_finding finding, double resolution) {
-    if (finding == FL_ON_PLATEAU)
+    if (finding == FL_AT_POLE)
+        fl_end_bottomless(search);
+    else if (finding == FL_ON_PLATEAU)
         fl_search_end(search, FITLINE_STOPPED,
                       "The function is too flat here for a double to hold its slope, so this may be no %s. "
                       "Try another --start, or --starts.",

@@ -9,6 +9,7 @@ typedef enum {
     FL_NOT_YET,
     FL_AT_MINIMUM,
     FL_AT_SADDLE, /* or a maximum; the search's `trial` holds a lower point nearby */
+    FL_AT_POLE,   /* as near as doubles come to a value of minus infinity */
     FL_ON_PLATEAU /* the slope is too small for a double */
 } fl_finding;
 
@@ -32,7 +33,7 @@ fl_finding fl_examine(fl_examiner *examiner, double resolution, bool is_stuck);
 /* Takes the step that FL_AT_SADDLE offers. */
 fitline_status fl_leave_saddle(fl_search *search);
 
-/* Ends the search as converged, or as stopped on a plateau. */
+/* Ends the search as converged, as stopped on a plateau, or as diverged at a pole. */
 void fl_end_with_finding(fl_search *search, fl_finding finding, double resolution);
 
 /* The exact solution of a fit, and its cost; false if that has not been worked out. */

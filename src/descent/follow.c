@@ -137,7 +137,8 @@ static fitline_status look_for_minimum(follower *f) {
     if (finding != FL_NOT_YET) {
         f->is_over = true;
         fl_end_with_finding(search, finding, resolution);
-        describe_approach(f);
+        if (finding == FL_AT_MINIMUM && search->steps > 0)
+            describe_approach(f);
     } else if (is_stuck) {
         end_stuck(f);
     }

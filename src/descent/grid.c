@@ -260,11 +260,7 @@ fitline_status fitline_grid_search(const fitline_objective *objective, const fit
     sweep s = {.grid = grid, .run = &options->run, .size = objective->size, .total = 1, .lowest = INFINITY};
     fitline_status status = search(&s, options->axes, error);
     fl_arena_free(&s.arena);
-    if (status == FITLINE_OK)
-        *out = grid;
-    else
-        fitline_grid_destroy(grid);
-    return status;
+    return fl_owner_hand_over(status, grid, out);
 }
 
 const fitline_grid_summary *fitline_grid_result(const fitline_grid *grid) {

@@ -221,7 +221,7 @@ static bool solve(fl_arena *arena, const fl_regression *r, double *solution) {
         return false;
     if (w.view.means)
         fl_to_standard(r, solution);
-    fl_pack(r, FL_FOR_ROWS, solution, packed);
+    fl_pack_point(r, FL_FOR_ROWS, solution, packed);
     /* The second round starts where outliers no longer swell the residuals, and with them the shaking. */
     for (size_t i = 0; i < ROUNDS * r->responses; i++) {
         w.response = i / ROUNDS;
@@ -229,7 +229,7 @@ static bool solve(fl_arena *arena, const fl_regression *r, double *solution) {
         if (!walk_down(&w))
             return false;
     }
-    fl_unpack(r, FL_FOR_ROWS, packed, solution);
+    fl_unpack_point(r, FL_FOR_ROWS, packed, solution);
     if (w.view.means)
         fl_from_standard(r, solution);
     return true;
@@ -246,7 +246,7 @@ fitline_status fl_find_least_absolute(fitline_objective *objective, fitline_erro
         return FITLINE_OK;
     double *solution = fl_vector(&objective->arena, objective->size);
     FL_TRY(fl_arena_status(&objective->arena, error));
-    fl_unpack(r, FL_FOR_MOMENTS, r->squares.centre.hi, solution);
+    fl_unpack_point(r, FL_FOR_MOMENTS, r->squares.centre.hi, solution);
     fl_arena arena = {0};
     bool is_solved = solve(&arena, r, solution);
     fitline_status status = fl_arena_status(&arena, error);

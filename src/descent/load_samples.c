@@ -1,7 +1,6 @@
 /* The rows of a cost: the caller's own arrays where the design is just their columns, and else a copy. */
 #include "descent/regression.h"
 #include "descent/vectors.h"
-#include "formula/design_rows.h"
 
 /* How a table of arrays is laid out. */
 typedef struct {
@@ -9,27 +8,37 @@ typedef struct {
     const fitline_column *columns;
 } array_table;
 
+/* A row of the copy holds the terms but the intercept, and then the responses. */
+typedef struct {
+    fl_regression *regression;
+    fl_model_reading model;
+    size_t width, filled;
+    double *cells;
+} loader;
+
 /* The array that a variable merely passes on, or NULL. */
-static const fitline_column *array_of(const fl_regression *r, size_t variable) {
-    const fl_schema *schema = r->design->schema;
+static const fitline_column *array_of(const loader *l, size_t variable) {
+    const fl_regression *r = l->regression;
+    const fl_schema *schema = &l->model.schema;
     size_t input = fl_bare_input(&schema->variables[variable].program);
     if (input == FL_NONE)
         return NULL;
     return &((const array_table *)r->data)->columns[fl_data_find(r->data, schema->inputs[input].name)];
 }
 
-static const fitline_column *array_of_term(const fl_regression *r, const fl_term *term) {
-    const fl_part *part = fl_term_part(r->design->schema, term, 0);
-    return term->count == 1 && part->kind == FL_POWER && part->degree == 1 ? array_of(r, part->index) : NULL;
+static const fitline_column *array_of_term(const loader *l, const fl_term *term) {
+    const fl_part *part = fl_term_part(&l->model.schema, term, 0);
+    return term->count == 1 && part->kind == FL_POWER && part->degree == 1 ? array_of(l, part->index) : NULL;
 }
 
-static bool find_arrays(const fl_regression *r, fitline_column *columns) {
-    const fl_schema *schema = r->design->schema;
+static bool find_arrays(const loader *l, fitline_column *columns) {
+    const fl_regression *r = l->regression;
+    const fl_schema *schema = &l->model.schema;
     if (r->data->rows != r->row_count || schema->term_count != r->terms)
         return false;
     for (size_t i = r->has_intercept; i < r->terms + r->responses; i++) {
-        const fitline_column *column = i < r->terms ? array_of_term(r, &schema->terms[i])
-                                                    : array_of(r, schema->responses[i - r->terms].variable);
+        const fitline_column *column = i < r->terms ? array_of_term(l, &schema->terms[i])
+                                                    : array_of(l, schema->responses[i - r->terms].variable);
         if (!column)
             return false;
         *columns++ = *column;
@@ -39,7 +48,8 @@ static bool find_arrays(const fl_regression *r, fitline_column *columns) {
 
 static bool are_side_by_side(const fitline_column *columns, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (columns[i].type != FITLINE_DOUBLE || columns[i].stride != columns[0].stride || columns[i].stride < 0 ||
+        if (columns[i].type != FITLINE_DOUBLE || columns[i].stride != columns[0].stride ||
+            columns[i].stride < 0 ||
             (uintptr_t)columns[i].values != (uintptr_t)columns[0].values + i * sizeof(double))
             return false;
     return true;
@@ -58,16 +68,6 @@ static void borrow(fl_samples *rows, const fitline_column *columns) {
     all->y_stride = (size_t)responses->stride;
 }
 
-/* A row of the copy holds the terms but the intercept, and then the responses. */
-typedef struct {
-    const fl_regression *regression;
-    fl_reading reading;
-    fl_design_reading design_reading;
-    size_t width;
-    double *cells;
-    size_t filled;
-} copy;
-
 typedef struct {
     fl_arena *arena;
     double *cells;
@@ -75,7 +75,7 @@ typedef struct {
 } part;
 
 static void *create_reader(void *context, fl_arena *arena, size_t block_rows) {
-    return fl_design_reader_create(arena, &((copy *)context)->design_reading, block_rows);
+    return fl_design_reader_create(arena, &((loader *)context)->model.design_reading, block_rows);
 }
 
 static void *create_part(void *context, fl_arena *arena) {
@@ -91,83 +91,88 @@ static void reset_part(void *context, void *own) {
     ((part *)own)->count = 0;
 }
 
-static void spread_out(const copy *c, const fl_design_rows *rows, double *cells) {
-    const fl_regression *r = c->regression;
+static void spread_out(const loader *l, const fl_design_rows *rows, double *cells) {
+    const fl_regression *r = l->regression;
     size_t count = rows->rows->count;
-    fl_clear(cells, count * c->width);
+    fl_clear(cells, count * l->width);
     for (size_t e = r->has_intercept; e < rows->entry_count; e++) {
         const fl_entry *entry = &rows->entries[e];
         for (size_t row = 0; row < count; row++) {
             size_t column = entry->columns ? entry->columns[row] : entry->column;
             if (column < r->terms)
-                cells[row * c->width + column - r->has_intercept] = entry->values.hi[row];
+                cells[row * l->width + column - r->has_intercept] = entry->values.hi[row];
         }
     }
-    cells += c->width - r->responses;
+    cells += l->width - r->responses;
     for (size_t k = 0; k < r->responses; k++) {
-        const double *response = rows->rows->variables[r->design->schema->responses[k].variable];
+        const double *response = rows->rows->variables[l->model.schema.responses[k].variable];
         for (size_t row = 0; row < count; row++)
-            cells[row * c->width + k] = response[row];
+            cells[row * l->width + k] = response[row];
     }
 }
 
-static fitline_status add_block(void *context, void *reader, void *own, const fl_block *block, fitline_error *error) {
-    const copy *c = context;
+static fitline_status add_block(void *context, void *reader, void *own, const fl_block *block,
+                                fitline_error *error) {
+    const loader *l = context;
     part *p = own;
     const fl_design_rows *rows;
     FL_TRY(fl_read_design_rows(reader, block, &rows, error));
-    if (!FL_RESERVE(p->arena, p->cells, p->capacity, (p->count + rows->rows->count) * c->width + 1))
+    if (!FL_RESERVE(p->arena, p->cells, p->capacity, (p->count + rows->rows->count) * l->width + 1))
         return fl_no_memory(error);
-    spread_out(c, rows, p->cells + p->count * c->width);
+    spread_out(l, rows, p->cells + p->count * l->width);
     p->count += rows->rows->count;
     return FITLINE_OK;
 }
 
-static fitline_status fail_changed(const copy *c, fitline_error *error) {
-    return fl_fail(error, FITLINE_BAD_DATA, "%s changed while it was being read", c->regression->data->name);
+static fitline_status fail_changed(const loader *l, fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA, "%s changed while it was being read", l->regression->data->name);
 }
 
 static fitline_status commit_part(void *context, void *own, fitline_error *error) {
-    copy *c = context;
+    loader *l = context;
     const part *p = own;
-    if (p->count > (size_t)c->regression->row_count - c->filled)
-        return fail_changed(c, error);
+    if (p->count > (size_t)l->regression->row_count - l->filled)
+        return fail_changed(l, error);
     if (p->count)
-        fl_copy(c->cells + c->filled * c->width, p->cells, p->count * c->width);
-    c->filled += p->count;
+        fl_copy(l->cells + l->filled * l->width, p->cells, p->count * l->width);
+    l->filled += p->count;
     return FITLINE_OK;
 }
 
-static fitline_status read_copy(fl_arena *arena, copy *c, fitline_error *error) {
-    const fl_regression *r = c->regression;
-    FL_TRY(fl_reading_create(arena, r->design->schema, r->data, FL_FOR_FITTING, true, &r->run, &c->reading, error));
-    FL_TRY(fl_design_reading_create(arena, r->design, &c->reading, &c->design_reading, error));
-    fl_pass pass = fl_reading_pass(&c->reading, &r->run);
-    pass.consumer = (fl_consumer){.context = c,
+static fitline_status make_copy(fl_arena *arena, loader *l, fitline_error *error) {
+    fl_regression *r = l->regression;
+    fl_row_block *all = &r->rows.all;
+    FL_TRY(fl_check_memory((double)all->count * (double)l->width * sizeof(double),
+                           "holding the rows for MAE or batches", error));
+    l->cells = fl_vector(arena, all->count * l->width);
+    if (!l->cells)
+        return fl_no_memory(error);
+    all->x = l->cells;
+    all->y = l->cells + all->columns;
+    all->x_stride = all->y_stride = l->width;
+    fl_pass pass = fl_reading_pass(&l->model.reading, &r->run);
+    pass.consumer = (fl_consumer){.context = l,
                                   .create_scratch = create_reader,
                                   .create_part = create_part,
                                   .reset = reset_part,
                                   .add = add_block,
                                   .commit = commit_part,
-                                  .columns = c->width};
+                                  .columns = l->width};
     FL_TRY(r->data->pass(r->data, &pass, error));
-    return c->filled == (size_t)r->row_count ? FITLINE_OK : fail_changed(c, error);
+    return l->filled == all->count ? FITLINE_OK : fail_changed(l, error);
 }
 
-static fitline_status make_copy(fitline_objective *objective, fitline_error *error) {
+static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_error *error) {
     fl_regression *r = objective->regression;
-    fl_row_block *all = &r->rows.all;
-    copy c = {.regression = r, .width = all->columns + all->responses};
-    FL_TRY(fl_check_memory((double)all->count * (double)c.width * sizeof(double), "holding the rows for MAE or batches", error));
-    if (!(c.cells = fl_vector(&objective->arena, all->count * c.width)))
+    loader l = {.regression = r, .width = r->rows.all.columns + r->responses};
+    FL_TRY(fl_model_reading_create(scratch, r->model, r->data, FL_FOR_FITTING, &r->run, &l.model, error));
+    fitline_column *arrays = FL_NEW(&objective->arena, fitline_column, l.width);
+    if (!arrays)
         return fl_no_memory(error);
-    all->x = c.cells;
-    all->y = c.cells + all->columns;
-    all->x_stride = all->y_stride = c.width;
-    fl_arena arena = {0};
-    fitline_status status = read_copy(&arena, &c, error);
-    fl_arena_free(&arena);
-    return status;
+    if (!find_arrays(&l, arrays))
+        return make_copy(&objective->arena, &l, error);
+    borrow(&r->rows, arrays);
+    return FITLINE_OK;
 }
 
 fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error) {
@@ -182,13 +187,9 @@ fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_err
                                    .has_intercept = r->has_intercept,
                                    .is_absolute = r->cost == FITLINE_MAE,
                                    .count = (size_t)r->row_count}};
-    fitline_column *arrays = FL_NEW(&objective->arena, fitline_column, columns + r->responses);
-    if (!arrays)
-        return fl_no_memory(error);
-    if (find_arrays(r, arrays))
-        borrow(&r->rows, arrays);
-    else
-        FL_TRY(make_copy(objective, error));
-    r->has_rows = true;
-    return FITLINE_OK;
+    fl_arena scratch = {0};
+    fitline_status status = load(objective, &scratch, error);
+    fl_arena_free(&scratch);
+    r->has_rows = status == FITLINE_OK;
+    return status;
 }

@@ -78,12 +78,7 @@ fitline_status fitline_minimize(fitline_objective *objective, const fitline_desc
     result->objective = objective;
     result->rule = plan.options.rule;
     result->counts_epochs = plan.options.batch != 0;
-    fitline_status status = descend(result, &plan, error);
-    if (status == FITLINE_OK)
-        *out = result;
-    else
-        fitline_descent_destroy(result);
-    return status;
+    return fl_owner_hand_over(descend(result, &plan, error), result, out);
 }
 
 const fitline_descent_summary *fitline_descent_result(const fitline_descent *descent) {

@@ -67,10 +67,7 @@ fitline_status fl_objective_finish(fitline_objective *objective, fitline_status 
                                    fitline_objective **out, fitline_error *error) {
     if (status == FITLINE_OK)
         status = fl_arena_status(&objective->arena, error);
-    *out = status == FITLINE_OK ? objective : NULL;
-    if (status != FITLINE_OK)
-        fitline_objective_destroy(objective);
-    return status;
+    return fl_owner_hand_over(status, objective, out);
 }
 
 const char *fl_show_point(fl_arena *arena, const fitline_objective *objective, const double *point) {

@@ -88,7 +88,7 @@ static void restart(prober *p) {
 
 static void end_with_none_better(fl_search *search, fl_finding finding) {
     double stride = search->plan->options.probe;
-    if (finding == FL_AT_MINIMUM || finding == FL_ON_PLATEAU) {
+    if (finding != FL_NOT_YET && finding != FL_AT_SADDLE) {
         fl_end_with_finding(search, finding, stride);
         return;
     }

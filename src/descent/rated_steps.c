@@ -23,13 +23,13 @@ static fitline_status take_updates_on_moments(fl_rated_steps *s, int64_t *count)
     fl_search *search = s->search;
     const fl_regression *fit = search->fit;
     fl_state *next = &search->trial;
-    fl_pack(fit, FL_FOR_MOMENTS, search->now.point, s->point);
-    fl_pack(fit, FL_FOR_MOMENTS, search->now.gradient, s->gradient);
+    fl_pack_point(fit, FL_FOR_MOMENTS, search->now.point, s->point);
+    fl_pack_point(fit, FL_FOR_MOMENTS, search->now.gradient, s->gradient);
     next->value = search->now.value;
     *count = fit->kernels->quadratic_steps(&fit->squares, &s->update, *count, s->point, s->image, s->gradient,
                                            &next->value);
-    fl_unpack(fit, FL_FOR_MOMENTS, s->point, next->point);
-    fl_unpack(fit, FL_FOR_MOMENTS, s->gradient, next->gradient);
+    fl_unpack_point(fit, FL_FOR_MOMENTS, s->point, next->point);
+    fl_unpack_point(fit, FL_FOR_MOMENTS, s->gradient, next->gradient);
     search->evaluator.evaluations += *count;
     fl_search_accept(search);
     return FITLINE_OK;

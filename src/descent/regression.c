@@ -13,7 +13,7 @@ size_t fl_packed_size(const fl_regression *regression, fl_packing packing) {
     return regression->responses * stride_of(regression, packing);
 }
 
-void fl_pack(const fl_regression *r, fl_packing packing, const double *point, double *packed) {
+void fl_pack_point(const fl_regression *r, fl_packing packing, const double *point, double *packed) {
     size_t moved = packing == FL_FOR_ROWS && r->has_intercept;
     for (size_t k = 0; k < r->responses; k++, point += r->terms, packed += stride_of(r, packing)) {
         fl_copy(packed, point + moved, r->terms - moved);
@@ -22,7 +22,7 @@ void fl_pack(const fl_regression *r, fl_packing packing, const double *point, do
     }
 }
 
-void fl_unpack(const fl_regression *r, fl_packing packing, const double *packed, double *point) {
+void fl_unpack_point(const fl_regression *r, fl_packing packing, const double *packed, double *point) {
     size_t moved = packing == FL_FOR_ROWS && r->has_intercept;
     for (size_t k = 0; k < r->responses; k++, point += r->terms, packed += stride_of(r, packing)) {
         fl_copy(point + moved, packed, r->terms - moved);
@@ -36,10 +36,10 @@ static double evaluate_squares(fl_evaluator *evaluator, const double *point, dou
     size_t width = fl_packed_size(r, FL_FOR_MOMENTS);
     double *packed = evaluator->scratch;
     double *slopes = gradient ? packed + 2 * width : NULL;
-    fl_pack(r, FL_FOR_MOMENTS, point, packed);
+    fl_pack_point(r, FL_FOR_MOMENTS, point, packed);
     double value = r->kernels->quadratic(&r->squares, packed, packed + width, slopes);
     if (gradient)
-        fl_unpack(r, FL_FOR_MOMENTS, slopes, gradient);
+        fl_unpack_point(r, FL_FOR_MOMENTS, slopes, gradient);
     return value;
 }
 
@@ -54,7 +54,7 @@ static double evaluate_absolute(fl_evaluator *evaluator, const double *point, do
     const fl_regression *r = evaluator->objective->regression;
     double *packed = evaluator->scratch;
     double *sums = gradient ? packed + fl_packed_size(r, FL_FOR_ROWS) : NULL;
-    fl_pack(r, FL_FOR_ROWS, point, packed);
+    fl_pack_point(r, FL_FOR_ROWS, point, packed);
     double loss = 0;
     int threads = evaluator->threads ? evaluator->threads : r->run.threads;
     if (fl_samples_sum(&r->rows, threads, packed, &loss, sums) != FITLINE_OK) {
@@ -63,7 +63,7 @@ static double evaluate_absolute(fl_evaluator *evaluator, const double *point, do
     }
     double count = (double)r->row_count * (double)r->responses;
     if (gradient) {
-        fl_unpack(r, FL_FOR_ROWS, sums, gradient);
+        fl_unpack_point(r, FL_FOR_ROWS, sums, gradient);
         for (size_t i = 0; i < evaluator->objective->size; i++)
             gradient[i] /= count;
     }
@@ -127,8 +127,8 @@ fitline_status fl_regression_complete(fitline_objective *objective, fitline_erro
     q->least *= r->share;
     for (size_t i = 0; i < r->terms; i++)
         for (size_t j = i; j < r->terms; j++) {
-            q->root[i * q->stride + j] *= root_of_share;
-            q->root_columns[j * q->stride + i] = q->root[i * q->stride + j];
+            q->root_columns[j * q->stride + i] *= root_of_share;
+            q->root[i * q->stride + j] = q->root_columns[j * q->stride + i];
         }
     measure_terms(r);
     objective->value_name = cost_names[r->cost];

@@ -4,18 +4,18 @@
 
 #include "descent/objective.h"
 #include "descent/samples.h"
-#include "formula/design.h"
+#include "stats/model.h"
 
 struct fl_regression {
     const fl_descent_kernels *kernels;
     fitline_run run;
     fitline_data *data;
-    const fl_design *design;
+    const fitline_model *model;
     fitline_cost cost;
     int64_t row_count, dropped_count;
     size_t terms, responses; /* the intercept, if there is one, is term 0 */
     bool has_intercept, is_full_rank;
-    const char **response_names;
+
     double share;         /* the cost is this times the sum of the rows' losses */
     fl_quadratic squares; /* the cost, or under MAE the mean squared error */
     /* Of each term; about zero if there is no intercept. A spread is never 0. */
@@ -25,7 +25,7 @@ struct fl_regression {
     /* Filled on demand, since squared error needs no rows. */
     fl_samples rows;
     bool has_rows;
-    
+
     /* Filled on demand, under MAE. */
     double *least_absolute;
     double least_absolute_cost;
@@ -33,17 +33,19 @@ struct fl_regression {
 
 /* Allocates `squares` for the model that the fields above it describe, and sets `share`. */
 fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *error);
-/* Completes an objective whose `squares` hold the sum of squared errors. */
+/* Completes an objective whose `squares` hold the sum of squared errors, in `root_columns` but not `root`. */
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error);
 
-/* Borrows the rows from arrays if it can, and else reads the data again. */
+/* Borrows the rows from arrays if it can, and else reads the data again, under the `run` that it was given.
+ */
 fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error);
 
 /* The two layouts of descent_kernels.h. Each fits in fl_packed_size doubles, which must start as zeros. */
 typedef enum { FL_FOR_MOMENTS, FL_FOR_ROWS } fl_packing;
 size_t fl_packed_size(const fl_regression *regression, fl_packing packing);
-void fl_pack(const fl_regression *regression, fl_packing packing, const double *point, double *packed);
-void fl_unpack(const fl_regression *regression, fl_packing packing, const double *packed, double *point);
+void fl_pack_point(const fl_regression *regression, fl_packing packing, const double *point, double *packed);
+void fl_unpack_point(const fl_regression *regression, fl_packing packing, const double *packed,
+                     double *point);
 
 /* The least squares solution that keeps `point`'s coefficients of dependent terms. */
 void fl_least_squares_near(const fl_regression *regression, const double *point, double *solution);

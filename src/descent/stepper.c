@@ -41,12 +41,7 @@ fitline_status fitline_stepper_create(size_t size, const fitline_rule *rule, fit
     stepper->sign = rule->maximize ? -1 : 1;
     stepper->gradient = fl_vector(&stepper->arena, width);
     stepper->point = fl_vector(&stepper->arena, width);
-    if (stepper->arena.failed) {
-        fitline_stepper_destroy(stepper);
-        return fl_no_memory(error);
-    }
-    *out = stepper;
-    return FITLINE_OK;
+    return fl_owner_hand_over(fl_arena_status(&stepper->arena, error), stepper, out);
 }
 
 fitline_status fitline_stepper_step(fitline_stepper *stepper, const double *gradient, double *point,

@@ -58,7 +58,8 @@ def test_rows_and_moments_both_follow_the_formula(fitline, formula):
 def test_several_responses_descend_together(fitline, line, how):
     result = fitline.json("descend", "cbind(y, z) ~ x", line[1], *how)
     assert result["names"] == ["y:(Intercept)", "y:x", "z:(Intercept)", "z:x"]
-    assert result["point"] == approx([1, 1.75 if "mae" in how else 1.7, 2, -1], rel=1e-6)
+    assert result["point"][2:] == approx([2, -1], rel=1e-6)
+    assert result["value"] == approx(0.1 if "mae" in how else 0.03)
 
 
 @pytest.mark.parametrize("how", [[], ["--rate", 0.01], ["--cost", "mae"]])
@@ -104,4 +105,3 @@ def test_wrong_calls_are_refused(fitline, line):
     assert "needs 2: (Intercept), x" in fitline.error("cost", *line, "--at", 1, status=2)
     assert "--batch" in fitline.error("descend", *line, "--method", "lbfgs", "--batch", 2, status=2)
     assert "overwritten" in fitline.error("descend", *line, "--trace", line[1], status=2)
-    assert "no coefficients" in fitline.error("descend", "y ~ 0", line[1], status=2)

@@ -58,6 +58,7 @@ def test_a_fixed_count_of_steps_is_stopped_unless_it_runs_away(fitline, expressi
         ("(x-3)^4 + 1000", "0", [3]),
         ("x*log(x)", "3", [1 / math.e]),
         ("-exp(-(x-5)^2)", "0", [5]),
+        ("sqrt(abs(x^2 - 2))", "1", [2**0.5]),
         ("abs(x-1.3) + abs(y+2.7)", "0,0", [1.3, -2.7]),
         ("abs(x-1) + 100*abs(y-x^2)", "-1,2", [1, 1]),
         ("max(abs(x-1), abs(y-2), abs(x+y+z))", "0,0,0", [1, 2, -3]),
@@ -82,7 +83,7 @@ def test_it_moves_off_a_maximum_or_a_saddle(fitline, expression, value, how):
 
 
 @pytest.mark.parametrize(
-    "expression", ["x", "x^3", "x*y", "exp(x)", "atan(x)", "tanh(x)", "log(x+1)", "-exp(-(x-50)^2)", "-1/(x-1)^2"]
+    "expression", ["x", "x^3", "x*y", "exp(x)", "atan(x)", "tanh(x)", "log(x+1)", "-exp(-(x-50)^2)", "-1/(x-1)^2", "log(abs(x^2-x-1))"]
 )
 def test_what_has_no_minimum_in_reach_never_converges(fitline, expression):
     assert fitline.json("minimize", expression, status=3)["status"] in ("stopped", "diverged")

@@ -7,7 +7,8 @@
 
 enum { SIZE = 5 };
 
-/* The sum of (mix (point - centre) / units)^2: a bowl that is turned, and stretched over many powers of 10. */
+/* The sum of (mix (point - centre) / units)^2: a bowl that is turned, and stretched over many powers of 10.
+ */
 typedef struct {
     double mix[SIZE][SIZE], centre[SIZE], units[SIZE];
     double floor;
@@ -73,7 +74,8 @@ TEST(with_no_rate_every_method_finds_the_bottom_of_a_badly_scaled_bowl) {
     uint64_t seed = 2;
     for (size_t trial = 0; trial < 120; trial++) {
         bowl b = random_bowl(&seed, 8);
-        outcome o = minimize_bowl(&b, (fitline_descent_options){.rule.method = methods[trial % FL_COUNT(methods)]});
+        outcome o =
+            minimize_bowl(&b, (fitline_descent_options){.rule.method = methods[trial % FL_COUNT(methods)]});
         assert_int_equal(o.summary->outcome, FITLINE_CONVERGED);
         expect_at_centre(&b, o.summary->point);
         release(o);
@@ -100,8 +102,9 @@ TEST(whatever_the_rate_converged_means_at_the_minimum) {
 
 TEST(a_function_with_no_gradient_is_differenced) {
     bowl b = random_bowl(&(uint64_t){4}, 0);
-    outcome o = minimize((fitline_function){.size = SIZE, .evaluate = bowl_value, .context = &b, .lacks_gradient = true},
-                         (fitline_descent_options){0});
+    outcome o = minimize(
+        (fitline_function){.size = SIZE, .evaluate = bowl_value, .context = &b, .lacks_gradient = true},
+        (fitline_descent_options){0});
     assert_int_equal(o.summary->outcome, FITLINE_CONVERGED);
     expect_at_centre(&b, o.summary->point);
     assert_string_equal(fitline_objective_name(o.objective, SIZE - 1), "x5");
@@ -157,9 +160,11 @@ TEST(an_observer_sees_each_step_and_can_cancel) {
     int64_t seen = 0;
     fitline_objective *objective;
     fitline_descent *descent;
-    fitline_descent_options options = {.rule.rate = 0.01, .observe = stop_at_third_step, .observe_context = &seen};
+    fitline_descent_options options = {
+        .rule.rate = 0.01, .observe = stop_at_third_step, .observe_context = &seen};
     EXPECT_OK(fitline_objective_from_expression("(x-1)^2", &objective, &test_error));
-    EXPECT_FAILURE(fitline_minimize(objective, &options, &descent, &test_error), FITLINE_CANCELLED, "cancelled");
+    EXPECT_FAILURE(fitline_minimize(objective, &options, &descent, &test_error), FITLINE_CANCELLED,
+                   "cancelled");
     assert_null(descent);
     assert_int_equal(seen, 4);
     fitline_objective_destroy(objective);

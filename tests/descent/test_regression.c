@@ -35,7 +35,8 @@ static void draw_sample(uint64_t *seed, size_t rows, size_t columns) {
     }
 }
 
-static double plain_cost(fitline_cost cost, size_t first, size_t count, const double *point, double *gradient) {
+static double plain_cost(fitline_cost cost, size_t first, size_t count, const double *point,
+                         double *gradient) {
     double share = cost == FITLINE_SSE ? 1 : (cost == FITLINE_HALF_MSE ? 0.5 : 1) / (double)count;
     double value = 0;
     memset(gradient, 0, MOST_TERMS * sizeof *gradient);
@@ -58,9 +59,11 @@ typedef struct {
 
 static problem pose(fitline_cost cost, fitline_run run) {
     problem p = {0};
-    fitline_matrix matrix = {.x = s.x, .y = s.y, .rows = (int64_t)s.rows, .columns = s.columns, .column_major = s.column_major};
+    fitline_matrix matrix = {
+        .x = s.x, .y = s.y, .rows = (int64_t)s.rows, .columns = s.columns, .column_major = s.column_major};
     EXPECT_OK(fitline_data_from_matrix(&matrix, &p.data, &test_error));
-    EXPECT_OK(fitline_objective_from_data(NULL, p.data, &(fitline_cost_options){.cost = cost, .run = run}, &p.objective, &test_error));
+    EXPECT_OK(fitline_objective_from_data(NULL, p.data, &(fitline_cost_options){.cost = cost, .run = run},
+                                          &p.objective, &test_error));
     return p;
 }
 
@@ -121,14 +124,17 @@ static void plain_epochs(fitline_cost cost, const fitline_descent_options *optio
 }
 
 TEST(every_rule_steps_as_a_plain_loop_does_in_batches_of_any_size) {
-    static const fitline_rule rules[] = {{.method = "gd"},      {.momentum = 0.8},    {.momentum = 0.8, .nesterov = true},
-                                         {.method = "adagrad"}, {.method = "rmsprop"}, {.method = "adam"}, {.maximize = true}};
+    static const fitline_rule rules[] = {
+        {.method = "gd"},      {.momentum = 0.8},     {.momentum = 0.8, .nesterov = true},
+        {.method = "adagrad"}, {.method = "rmsprop"}, {.method = "adam"},
+        {.maximize = true}};
     uint64_t seed = 2;
     for (size_t trial = 0; trial < 210; trial++) {
         size_t rows = trial % 10 ? 20 + test_below(&seed, 50) : 5000;
         draw_sample(&seed, rows, 1 + test_below(&seed, trial % 2 ? 8 : MOST_COLUMNS));
         fitline_cost cost = (fitline_cost)test_below(&seed, 3);
-        fitline_descent_options options = {.rule = rules[trial % FL_COUNT(rules)], .fixed_steps = true, .run = some_instructions(trial)};
+        fitline_descent_options options = {
+            .rule = rules[trial % FL_COUNT(rules)], .fixed_steps = true, .run = some_instructions(trial)};
         options.rule.rate = 1e-3 / (double)rows;
         options.batch = test_below(&seed, 3) ? 1 + (int64_t)test_below(&seed, 37) : 0;
         options.in_order = options.batch != 0;
@@ -149,7 +155,12 @@ TEST(a_shuffled_epoch_takes_each_row_once) {
         draw_sample(&seed, 3001, 3 + 2 * trial);
         double start[MOST_TERMS] = {1000};
         double want[MOST_TERMS] = {1000};
-        fitline_descent_options options = {.rule = {.method = "sgd", .rate = 1e-3}, .start = start, .batch = 1, .fixed_steps = true, .steps = 1, .seed = trial};
+        fitline_descent_options options = {.rule = {.method = "sgd", .rate = 1e-3},
+                                           .start = start,
+                                           .batch = 1,
+                                           .fixed_steps = true,
+                                           .steps = 1,
+                                           .seed = trial};
         problem p = pose(FITLINE_MAE, some_instructions(trial));
         plain_epochs(FITLINE_MAE, &options, want);
         expect_close(descend(&p, options)->point, want, 1e-12);
@@ -165,7 +176,8 @@ TEST(threads_change_no_bit) {
         for (int i = 0; i < 2; i++) {
             fitline_run run = {.threads = 1 + 3 * i};
             problem p = pose(trial % 2 ? FITLINE_MAE : FITLINE_MSE, run);
-            fitline_descent_options options = {.rule.rate = 0.01, .batch = trial / 2 ? 7 : 0, .fixed_steps = true, .steps = 2, .run = run};
+            fitline_descent_options options = {
+                .rule.rate = 0.01, .batch = trial / 2 ? 7 : 0, .fixed_steps = true, .steps = 2, .run = run};
             memcpy(points[i], descend(&p, options)->point, sizeof points[i]);
             release(p);
         }
@@ -185,7 +197,8 @@ TEST(with_no_rate_every_method_reaches_the_solution_however_the_columns_are_scal
                 *cell(row, c) = (*cell(row, c) + shift) * scale;
         }
         problem p = pose(FITLINE_MSE, (fitline_run){0});
-        const fitline_descent_summary *result = descend(&p, (fitline_descent_options){.rule.method = methods[trial % FL_COUNT(methods)]});
+        const fitline_descent_summary *result =
+            descend(&p, (fitline_descent_options){.rule.method = methods[trial % FL_COUNT(methods)]});
         fitline_model *model;
         EXPECT_OK(fitline_fit(NULL, p.data, NULL, &model, &test_error));
         assert_int_equal(result->outcome, FITLINE_CONVERGED);
@@ -203,7 +216,8 @@ static double least_absolute_by_pairs(void) {
         for (size_t b = 0; b < a; b++) {
             double slope = (s.y[a] - s.y[b]) / (s.x[a] - s.x[b]);
             double gradient[MOST_TERMS];
-            least = fmin(least, plain_cost(FITLINE_MAE, 0, s.rows, (double[MOST_TERMS]){s.y[a] - slope * s.x[a], slope}, gradient));
+            least = fmin(least, plain_cost(FITLINE_MAE, 0, s.rows,
+                                           (double[MOST_TERMS]){s.y[a] - slope * s.x[a], slope}, gradient));
         }
     return least;
 }
@@ -227,7 +241,8 @@ TEST(the_least_absolute_error_is_reached_even_among_ties_and_outliers) {
 }
 
 TEST(steps_settle_just_below_the_stable_rate_and_diverge_just_above_it) {
-    static const fitline_rule rules[] = {{0}, {.momentum = 0.5}, {.momentum = 0.5, .nesterov = true}, {.method = "coordinate"}};
+    static const fitline_rule rules[] = {
+        {0}, {.momentum = 0.5}, {.momentum = 0.5, .nesterov = true}, {.method = "coordinate"}};
     uint64_t seed = 7;
     for (size_t trial = 0; trial < 24; trial++) {
         draw_sample(&seed, 200, 1 + test_below(&seed, 20));
@@ -239,7 +254,8 @@ TEST(steps_settle_just_below_the_stable_rate_and_diverge_just_above_it) {
         options.rule.rate = 0.99 * stable;
         assert_int_equal(descend(&p, options)->outcome, FITLINE_CONVERGED);
         options.rule.rate = 1.01 * stable;
-        assert_true(descend(&p, options)->value > 1e6);
+        const fitline_descent_summary *result = descend(&p, options);
+        assert_int_equal(result->outcome, FITLINE_DIVERGED);
         release(p);
     }
 }
@@ -254,7 +270,8 @@ TEST(the_cost_keeps_its_digits_beside_a_perfect_fit) {
     problem p = pose(FITLINE_MSE, (fitline_run){0});
     double value;
     double gradient[2];
-    EXPECT_OK(fitline_objective_evaluate(p.objective, (double[]){3 + 0x1p-20, 2}, NULL, &value, gradient, &test_error));
+    EXPECT_OK(fitline_objective_evaluate(p.objective, (double[]){3 + 0x1p-20, 2}, NULL, &value, gradient,
+                                         &test_error));
     EXPECT_NEAR(value, 0x1p-40, 1e-9);
     EXPECT_NEAR(gradient[0], 0x1p-19, 1e-9);
     release(p);
@@ -268,7 +285,8 @@ TEST(a_grid_finds_what_a_plain_loop_finds) {
         problem p = pose(cost, some_instructions(trial));
         fitline_axis axes[] = {{-1, 2, 0.25}, {-1, 2, 0.25}, {-1, 2, 0.25}};
         fitline_grid *grid;
-        EXPECT_OK(fitline_grid_search(p.objective, &(fitline_grid_options){.axes = axes, .axis_count = 3}, &grid, &test_error));
+        EXPECT_OK(fitline_grid_search(p.objective, &(fitline_grid_options){.axes = axes, .axis_count = 3},
+                                      &grid, &test_error));
         const fitline_grid_summary *result = fitline_grid_result(grid);
         double lowest = INFINITY;
         size_t found = 0;

@@ -4,7 +4,8 @@
 #include "fitline_descent.h"
 #include "support/check.h"
 
-static double evaluate(const char *source, const double *point, fitline_gradient_options options, double *gradient) {
+static double evaluate(const char *source, const double *point, fitline_gradient_options options,
+                       double *gradient) {
     fitline_objective *objective;
     double value;
     EXPECT_OK(fitline_objective_from_expression(source, &objective, &test_error));
@@ -22,10 +23,10 @@ static double slope(const char *source, double x) {
 static void add_random_expression(fl_text *text, uint64_t *seed, int depth) {
     static const char *const leaves[] = {"x", "y", "z", "x", "y", "z", "0.7", "2", "pi"};
     static const char *const shapes[] = {
-        "(_ + _)", "(_ - _)",   "(_ * _)",    "(_ / _)",  "(_)^2",   "(_)^3",    "(_)^-1",   "abs(_)^(_)",
-        "(-_)",    "exp(_)",    "expm1(_)",   "log(_)",   "log1p(_)", "log2(_)", "log10(_)", "log(_, _)",
-        "sqrt(_)", "sin(_)",    "cos(_)",     "tan(_)",   "atan(_)", "tanh(_)",  "abs(_)",   "min(_, _)",
-        "max(_, _, _)", "floor(_)", "((_ < _) * _)"};
+        "(_ + _)",    "(_ - _)",   "(_ * _)",   "(_ / _)",      "(_)^2",    "(_)^3",        "(_)^-1",
+        "abs(_)^(_)", "(-_)",      "exp(_)",    "expm1(_)",     "log(_)",   "log1p(_)",     "log2(_)",
+        "log10(_)",   "log(_, _)", "sqrt(_)",   "sin(_)",       "cos(_)",   "tan(_)",       "atan(_)",
+        "tanh(_)",    "abs(_)",    "min(_, _)", "max(_, _, _)", "floor(_)", "((_ < _) * _)"};
     if (depth == 0) {
         fl_text_add(text, leaves[test_below(seed, FL_COUNT(leaves))]);
         return;
@@ -42,7 +43,7 @@ static void add_random_expression(fl_text *text, uint64_t *seed, int depth) {
 TEST(gradients_of_random_expressions_agree_with_differences) {
     uint64_t seed = 1;
     int compared = 0;
-    for (int trial = 0; trial < 4000; trial++) {
+    for (int trial = 0; trial < 8000; trial++) {
         fl_text text = {0};
         fl_text_add(&text, "0*(x + y + z) + ");
         add_random_expression(&text, &seed, 6);
