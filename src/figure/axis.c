@@ -127,7 +127,7 @@ static double round_step(double rough) {
 }
 
 static double rough_step(const fl_axis *axis, size_t wanted) {
-    return axis->high / (double)wanted - axis->low / (double)wanted;
+    return (axis->high / (double)wanted - axis->low / (double)wanted) * (1 - axis->unmarked);
 }
 
 static void add_round_ticks(fl_arena *arena, const fl_axis *axis, size_t wanted, fl_ticks *ticks) {
@@ -136,10 +136,10 @@ static void add_round_ticks(fl_arena *arena, const fl_axis *axis, size_t wanted,
         step = fmax(step, 1);
     double size = fmax(fabs(axis->low), fabs(axis->high));
     double digits = floor(log10(size)) - floor(log10(step) + 1e-9) + 1;
-    if (size < 1e7) /* with fewer digits than the whole part has, 20000 would be written 2e+04 */
+    if (size < 1e6) /* with fewer digits than the whole part has, 20000 would be written 2e+04 */
         digits = fmax(digits, floor(log10(size)) + 1);
-    double first = ceil(axis->low / step - 1e-9);
-    for (int i = 0; i < FL_MAX_TICKS && (first + i) * step <= axis->high + step * 1e-9; i++) {
+    double first = ceil(fl_axis_value(axis, axis->unmarked) / step - 1e-9);
+    for (int i = 0; i < FL_MAX_TICKS && first + i <= axis->high / step + 1e-9; i++) {
         double value = (first + i) * step + 0.0;
         add_tick(arena, ticks, value, fl_show_number(value, (int)fmin(fmax(digits, 1), 17)).text);
     }

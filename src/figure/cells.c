@@ -1,6 +1,7 @@
 #include "figure/cells.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 static double position(const fl_cell_axis *axis, double value) {
     return (value / 2 - axis->low) * axis->cells_a_unit;
@@ -30,20 +31,45 @@ static void move_cell(fl_cell_grid *grid, size_t from, size_t to) {
     grid->counts[from] = 0;
 }
 
+static void move_line(fl_cell_grid *grid, size_t axis, size_t from, size_t to) {
+    size_t along = axis == 0 ? 1 : FL_CELLS_SIDE;
+    size_t across = axis == 0 ? FL_CELLS_SIDE : 1;
+    for (size_t i = 0; i < FL_CELLS_SIDE; i++)
+        move_cell(grid, i * across + from * along, i * across + to * along);
+}
+
 /* Joins the cells in pairs into the middle half of an axis, working outwards so that none is moved twice. */
 static void double_cells(fl_cell_grid *grid, size_t axis) {
     enum { MIDDLE = FL_CELLS_SIDE / 2 };
-    size_t along = axis == 0 ? 1 : FL_CELLS_SIDE;
-    size_t across = axis == 0 ? FL_CELLS_SIDE : 1;
-    for (size_t line = 0; line < FL_CELLS_SIDE; line++)
-        for (size_t out = 0; out < MIDDLE; out++) {
-            size_t start = line * across;
-            move_cell(grid, start + (MIDDLE + out) * along, start + (MIDDLE + out / 2) * along);
-            move_cell(grid, start + (MIDDLE - 1 - out) * along, start + (MIDDLE - 1 - out / 2) * along);
-        }
+    for (size_t out = 0; out < MIDDLE; out++) {
+        move_line(grid, axis, MIDDLE + out, MIDDLE + out / 2);
+        move_line(grid, axis, MIDDLE - 1 - out, MIDDLE - 1 - out / 2);
+    }
     fl_cell_axis *grown = &grid->axes[axis];
     grown->low = fmax(grown->low - MIDDLE / grown->cells_a_unit, -DBL_MAX / 2);
     grown->cells_a_unit /= 2;
+}
+
+/* Moves the grid along an axis to centre its rows and a new place, if they fit. Sorted rows grow at one end
+ * only, and doubling alone would leave most of the grid empty. */
+static bool slide_to(fl_cell_grid *grid, size_t axis, double place) {
+    fl_extent used = {floor(place), floor(place)};
+    for (size_t cell = 0; cell < FL_CELL_COUNT; cell++) {
+        size_t line = axis == 0 ? cell % FL_CELLS_SIDE : cell / FL_CELLS_SIDE;
+        if (grid->counts[cell] > 0)
+            fl_extend(&used, (double)line);
+    }
+    double spare = FL_CELLS_SIDE - 1 - (used.high - used.low);
+    if (!(spare >= 2))
+        return false;
+    long shift = lround(floor(spare / 2) - used.low);
+    for (long i = 0; i < FL_CELLS_SIDE - labs(shift); i++) {
+        long to = shift > 0 ? FL_CELLS_SIDE - 1 - i : i;
+        move_line(grid, axis, (size_t)(to - shift), (size_t)to);
+    }
+    fl_cell_axis *moved = &grid->axes[axis];
+    moved->low = fmax(moved->low - (double)shift / moved->cells_a_unit, -DBL_MAX / 2);
+    return true;
 }
 
 static bool is_on_axis(double place) {
@@ -51,9 +77,15 @@ static bool is_on_axis(double place) {
 }
 
 static size_t grow_to(fl_cell_grid *grid, size_t axis, double value) {
-    while (!is_on_axis(position(&grid->axes[axis], value)))
-        double_cells(grid, axis);
-    return (size_t)position(&grid->axes[axis], value);
+    double place = position(&grid->axes[axis], value);
+    for (bool may_slide = true; !is_on_axis(place); place = position(&grid->axes[axis], value)) {
+        /* A slide that rounding undid must not be tried again. */
+        bool has_slid = may_slide && slide_to(grid, axis, place);
+        if (!has_slid)
+            double_cells(grid, axis);
+        may_slide = !has_slid;
+    }
+    return (size_t)place;
 }
 
 void fl_cells_add(fl_cell_grid *grid, const fl_row *rows, size_t count) {

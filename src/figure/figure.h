@@ -70,6 +70,7 @@ typedef enum { FL_LINEAR, FL_LOGARITHMIC, FL_WHOLE, FL_DATES, FL_CATEGORIES } fl
 typedef struct {
     const char *title;
     double low, high; /* what lies outside is clipped */
+    double unmarked;  /* the share at the low end that has no ticks */
     fl_axis_scale scale;
     const char *const *categories; /* at 0, 1, ... */
     size_t category_count;

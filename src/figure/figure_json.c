@@ -1,9 +1,11 @@
 /* A figure as JSON. docs/figures.md describes the fields. */
-#include <stdio.h>
 
 #include "base/json.h"
+#include "figure/axis.h"
 #include "figure/colours.h"
 #include "figure/render.h"
+
+enum { TICKS = 4 };
 
 static json_t *colour_json(uint32_t colour) {
     return json_sprintf("#%06x", colour);
@@ -63,7 +65,11 @@ static json_t *axis_json(const fl_axis *axis) {
                                          [FL_WHOLE] = "whole",
                                          [FL_DATES] = "dates",
                                          [FL_CATEGORIES] = "categories"};
-    return json_pack("{s:s,s:f,s:f,s:s,s:o}", "title", axis->title, "low", axis->low, "high", axis->high,
+    fl_arena labels = {0};
+    fl_ticks ticks = fl_axis_ticks(&labels, axis, TICKS);
+    fl_arena_free(&labels);
+    return json_pack("{s:s,s:o,s:f,s:f,s:s,s:o}", "title", axis->title, "ticks",
+                     fl_json_numbers(ticks.values, ticks.count), "low", axis->low, "high", axis->high,
                      "scale", scales[axis->scale], "categories",
                      fl_json_strings(axis->categories, axis->category_count));
 }

@@ -4,7 +4,7 @@
 #include "figure/fit_panels.h"
 #include "report/summary.h"
 
-enum { CAPTION_TERMS = 6 };
+enum { CAPTION_TERMS = 4 };
 
 void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const fitline_summary *summary) {
     fl_text_add_equation(text, summary);
@@ -46,7 +46,9 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
     fitline_figure *figure = NULL;
     FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
     fl_model_rows rows = {0};
-    fitline_status status = fl_model_rows_read(&rows, model, data, figure, FL_MAX_PANELS, false, error);
+    fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
+    if (status == FITLINE_OK)
+        status = fl_model_rows_read(&rows, data, figure, FL_MAX_PANELS, false, error);
     if (status == FITLINE_OK)
         status = draw(figure, &rows, error);
     fl_arena_free(&rows.arena);

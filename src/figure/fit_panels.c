@@ -20,7 +20,7 @@ typedef struct {
 } drawing;
 
 static const char *interval_name(const drawing *fit, fitline_interval interval, const char *noun) {
-    return fl_figure_format(fit->figure, "%s%% %s %s", fl_show_number(100 * fit->rows->level, 6).text,
+    return fl_figure_format(fit->figure, "%s%% %s %s", fl_show_number(100 * fit->rows->model->level, 6).text,
                             interval == FITLINE_CONFIDENCE ? "confidence" : "prediction", noun);
 }
 
@@ -52,7 +52,9 @@ static fitline_status add_curve(const drawing *fit, size_t colour, fitline_inter
             fit->scatter->colour_count == 1 ? "fitted" : fl_level_name(fit->figure, fit->scatter, colour);
         layer = fl_add_layer(fit->figure, fit->panel, FL_MARK_LINE, name, style);
     } else {
-        style.transparency = interval == FITLINE_CONFIDENCE ? 0.7 : 0.9;
+        style.transparency = interval == FITLINE_CONFIDENCE   ? 0.7
+                             : fit->scatter->colour_count > 1 ? 0.9
+                                                              : 0.86;
         layer =
             fl_add_layer(fit->figure, fit->panel, FL_MARK_BAND, interval_name(fit, interval, "band"), style);
     }
@@ -76,9 +78,13 @@ static fitline_status add_curves(const drawing *fit, fitline_interval interval, 
 }
 
 static fitline_status draw_along_number(const drawing *fit, fitline_error *error) {
+    bool is_crowded = fit->scatter->sample.total > FL_SAMPLE_ROWS; /* the rows would hide the bands */
+    if (is_crowded)
+        fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     FL_TRY(add_curves(fit, FITLINE_PREDICTION, error));
     FL_TRY(add_curves(fit, FITLINE_CONFIDENCE, error));
-    fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+    if (!is_crowded)
+        fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     size_t colours = fit->scatter->colour_count;
     if (colours > MOST_PREDICTION_BANDS)
         fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
@@ -220,7 +226,7 @@ fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *ro
         fl_face_surface(fit.panel, fit.panel->first);
         add_fitted_panel(&fit, "Observed against fitted", false);
     }
-    if (rows->is_weighted && !is_plane && has_interval(&fit, FITLINE_PREDICTION))
+    if (rows->model->spec.weights && !is_plane && has_interval(&fit, FITLINE_PREDICTION))
         fl_figure_note(figure, "Predictions are for a row of the mean weight.");
     return FITLINE_OK;
 }

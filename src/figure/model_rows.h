@@ -2,25 +2,30 @@
 #ifndef FL_MODEL_ROWS_H
 #define FL_MODEL_ROWS_H
 
-#include "figure/gather.h"
+#include "figure/model_view.h"
 #include "stats/model.h"
 
-/* Starts as {0}, must not move once it is read, and is freed through its arena. */
+enum { FL_MAX_DRAWN_RESPONSES = 8 };
+
+/* Starts as {0}, must not move once it is open, and is freed through its arena. */
 typedef struct {
     fl_arena arena;
     const fitline_model *model;
     fl_model_reading source;
     fl_model_view view;
+    /* Once it is read. */
     fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
     size_t response_count; /* of those that are drawn */
-    double level, mean_weight;
-    bool is_weighted;
+    double mean_weight;
 } fl_model_rows;
 
-/* Reads the data once. `figure` gives the options. */
-fitline_status fl_model_rows_read(fl_model_rows *rows, const fitline_model *model, fitline_data *data,
-                                  const fitline_figure *figure, size_t most_responses, bool has_residuals,
-                                  fitline_error *error);
+/* Matches the model to the data, and chooses the view. Reads no rows. */
+fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *model, const fitline_data *data,
+                                  const fitline_run *run, fitline_error *error);
+
+/* model_pass.c: the one pass over the rows that a figure makes. `figure` gives the options. */
+fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
+                                  size_t most_responses, bool ranks_residuals, fitline_error *error);
 
 typedef struct {
     double fit, lower, upper;

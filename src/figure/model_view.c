@@ -190,18 +190,6 @@ fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, con
     return fl_arena_status(arena, error);
 }
 
-fitline_status fl_where_defined(fitline_status (*evaluate)(void *context, fl_span places,
-                                                           fitline_error *error),
-                                void *context, fl_span places, fitline_error *error) {
-    fitline_status status = evaluate(context, places, error);
-    for (size_t i = places.from; i < places.to && status == FITLINE_BAD_DATA; i++) {
-        fitline_status alone = evaluate(context, (fl_span){i, i + 1}, error);
-        if (alone != FITLINE_OK && alone != FITLINE_BAD_DATA)
-            return alone;
-    }
-    return status == FITLINE_BAD_DATA ? FITLINE_OK : status;
-}
-
 void fl_places_along(const fl_scatter *scatter, size_t colour, fl_row *places, size_t count) {
     fl_extent extent = scatter->sample.group_x[colour];
     if (extent.low == extent.high && scatter->colour_count == 1)

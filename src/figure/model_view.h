@@ -30,11 +30,6 @@ fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fit
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
                                  size_t count, double weight, fitline_data **data, fitline_error *error);
 
-/* Calls `evaluate` on all the places or, if the model has no value at some, on each one that has one. */
-fitline_status fl_where_defined(fitline_status (*evaluate)(void *context, fl_span places,
-                                                           fitline_error *error),
-                                void *context, fl_span places, fitline_error *error);
-
 /* Evenly spaced places from the first to the last row of a colour. */
 void fl_places_along(const fl_scatter *scatter, size_t colour, fl_row *places, size_t count);
 

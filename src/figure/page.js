@@ -182,7 +182,7 @@ function axisLayout(axis, isInScene) {
     showline: true,
     zeroline: false,
   };
-  if (isInScene) return { ...layout, nticks: 6, tickfont: { size: 11 }, showspikes: false };
+  if (isInScene) return { ...layout, tickvals: coordinates(axis, axis.ticks), tickfont: { size: 11 }, showspikes: false };
   if (axis.scale === "categories") {
     layout.tickvals = axis.categories.map((_, i) => i);
     layout.ticktext = axis.categories.map(literal);

@@ -48,7 +48,7 @@ static void add_row(report *r, const char *tag, const char *heading, const char 
 }
 
 static void add_coefficients(report *r, const fitline_summary *summary) {
-    const char *percent = number_text(r, 100 * r->rows.level, DIGITS);
+    const char *percent = number_text(r, 100 * r->rows.model->level, DIGITS);
     const char *headings[] = {"estimate",
                               "standard error",
                               "t",
@@ -139,7 +139,8 @@ static void add_settings(report *r, const fl_spec *spec) {
 static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data,
                                  const char *plotly, fitline_error *error) {
     FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
-    FL_TRY(fl_model_rows_read(&r->rows, model, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
+    FL_TRY(fl_model_rows_open(&r->rows, model, data, &r->frame->options.run, error));
+    FL_TRY(fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
     fl_page_add_element(&r->page, "h1", r->frame->title);
     add_settings(r, &model->spec);
     add_warnings(r, model);

@@ -77,7 +77,7 @@ static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter
 
 void fl_add_residual_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response) {
     const fl_scatter *scatter = &rows->scatters[response];
-    add_spread_panel(figure, scatter, rows->is_weighted ? "residual × √weight" : "residual");
+    add_spread_panel(figure, scatter, rows->model->spec.weights ? "residual × √weight" : "residual");
     if (scatter->sample.residual_count > 0)
         add_quantile_panel(figure, scatter, fitline_model_summary(rows->model, response)->sigma);
 }

@@ -5,13 +5,13 @@
 
 #define GOLDEN_RATIO 0.6180339887498949 /* its multiples spread evenly, so they serve as jitter */
 
-fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool has_residuals,
+fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool is_fitted,
                                double residual_scale) {
     bool is_along_x = scatter->arrangement == FL_ALONG_NUMBER || scatter->arrangement == FL_ALONG_CATEGORY;
     return (fl_sample_plan){
         .planes = {{is_along_x ? FL_ROW_X : FL_ROW_FITTED, FL_ROW_Y}, {FL_ROW_FITTED, FL_ROW_RESIDUAL}},
-        .plane_count = has_residuals ? 2 : 1,
-        .residual_scale = has_residuals ? residual_scale : 0,
+        .plane_count = is_fitted ? 2 : 1,
+        .residual_scale = residual_scale,
         .seed = figure->options.seed};
 }
 
@@ -78,7 +78,7 @@ static void add_stand_ins(fitline_figure *figure, fl_panel *panel, const fl_scat
                           fl_row_view_kind view) {
     const fl_sample *sample = &scatter->sample;
     fl_style style = {.colour = 0xc9ced3, .size = 4, .is_backdrop = true};
-    fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "where other rows lie", style);
+    fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "other rows", style);
     uint32_t plane = view == FL_RESIDUAL_VIEW ? 2 : 1;
     for (size_t i = 0; i < sample->count && !panel->is_3d; i++)
         if (sample->rows[i].stands_in & plane)

@@ -27,8 +27,9 @@ static inline bool fl_has_rows(const fl_scatter *scatter, size_t group) {
     return scatter->sample.group_x[group].low <= scatter->sample.group_x[group].high;
 }
 
-/* The planes in which a figure may draw the rows. The second is that of the residuals, if they are wanted. */
-fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool has_residuals,
+/* The planes in which a figure may draw the rows. A fit also has that of its residuals, where a row that is
+ * near a steep line can still stand out. */
+fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool is_fitted,
                                double residual_scale);
 
 /* An empty panel with the scatter's own axes; 3-D over a plane. */

@@ -62,6 +62,9 @@ void fl_add_coordinates_panel(fl_search *search);               /* trail_panels.
 /* data_panel.c: each trail's line over the data. Adds nothing unless the model has one predictor. */
 fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error);
 
+/* A coefficient is named after its term, which on an axis would be taken for the column. */
+const char *fl_variable_title(fl_search *search, size_t variable);
+
 /* Where a step lies in a panel. */
 typedef fl_point fl_step_place(fl_search *search, const fitline_step *step);
 

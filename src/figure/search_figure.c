@@ -6,8 +6,9 @@
 #include "figure/colours.h"
 #include "figure/search.h"
 
-enum { MOST_FRAMES = 120, MOST_NAMED_VARIABLES = 3, MOST_GRID_STEPS = 400 };
+enum { MOST_FRAMES = 120, FEWEST_RUNAWAY_FRAMES = 6, MOST_NAMED_VARIABLES = 3, MOST_GRID_STEPS = 400 };
 
+#define RUNAWAY_GROWTH 1e3
 #define FARTHEST_OPTIMUM 30.0 /* in units of the start's size; one that is farther is not worth the zoom */
 
 static const char *shown_number(fl_search *search, double value, int digits) {
@@ -40,14 +41,28 @@ static const char *frame_caption(fl_search *search, size_t frame) {
     return caption;
 }
 
+/* A diverging trail is out of sight long before it ends. */
+static size_t steps_worth_watching(const fl_trail *trail) {
+    if (!trail->has_diverged || trail->count <= FEWEST_RUNAWAY_FRAMES)
+        return trail->count;
+    double start = trail->steps[0].value;
+    double scale = fmax(fabs(start), fabs(trail->steps[1].value - start));
+    size_t count = FEWEST_RUNAWAY_FRAMES;
+    while (count < trail->count && fabs(trail->steps[count].value) < RUNAWAY_GROWTH * scale)
+        count++;
+    return count;
+}
+
 /* The frames are steps of the trail that goes on longest. */
 static void choose_frames(fl_search *search) {
     const fl_trail *longest = &search->trails[0];
     for (const fl_trail *trail = search->trails; trail < search->trails + search->trail_count; trail++)
-        if (trail->steps[trail->count - 1].step > longest->steps[longest->count - 1].step)
+        if (trail->steps[steps_worth_watching(trail) - 1].step >
+            longest->steps[steps_worth_watching(longest) - 1].step)
             longest = trail;
     fitline_figure *figure = search->figure;
-    size_t count = fl_min(longest->count, MOST_FRAMES);
+    size_t length = steps_worth_watching(longest);
+    size_t count = fl_min(length, MOST_FRAMES);
     int64_t *steps = FL_NEW(&search->arena, int64_t, count);
     figure->frame_captions = FL_NEW(&figure->arena, const char *, count);
     if (count < 2 || !steps || !figure->frame_captions)
@@ -55,7 +70,7 @@ static void choose_frames(fl_search *search) {
     figure->frame_count = count;
     search->frame_steps = steps;
     for (size_t frame = 0; frame < count; frame++) {
-        steps[frame] = longest->steps[fl_thinned(frame, count, longest->count)].step;
+        steps[frame] = longest->steps[fl_thinned(frame, count, length)].step;
         figure->frame_captions[frame] = frame_caption(search, frame);
     }
 }

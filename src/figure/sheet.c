@@ -48,7 +48,7 @@ static unsigned colour_with_alpha(const fl_style *style) {
 const char *fl_sheet_line_style(fl_sheet *sheet, const fl_style *style) {
     return arena_text(fl_arena_format(&sheet->arena, "linecolor rgb '#%08x' linewidth %s dashtype %s",
                                       colour_with_alpha(style), fl_script_number(style->width).text,
-                                      style->is_dashed ? "(3, 3)" : "solid"));
+                                      style->is_dashed ? "(9, 11)" : "solid"));
 }
 
 const char *fl_sheet_symbol_style(fl_sheet *sheet, const fl_style *style) {

@@ -5,7 +5,7 @@
 #include "figure/lettering.h"
 #include "figure/sheet.h"
 
-enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 24, RIGHT_ROOM = 22, SLANTED_COLUMNS = 18 };
+enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 28, RIGHT_ROOM = 22, SLANTED_COLUMNS = 18 };
 
 #define SLANT 0.71 /* the sine, and the cosine, of the angle of labels that do not fit side by side */
 

@@ -18,8 +18,9 @@ typedef struct {
     size_t response, text;            /* columns */
     size_t predictors[FL_MAX_PANELS]; /* columns; with none, the axis is the text, or else the row */
     size_t predictor_count, left_out;
-    uint32_t groups[FL_MAX_COLOURS]; /* of each label */
-    const char *sorted_labels[FL_MAX_COLOURS];
+    uint32_t *groups; /* of each label */
+    const char *levels[FL_MAX_COLOURS];
+    size_t level_count;
     fl_scatter scatters[FL_MAX_PANELS];
     fl_sampler *samplers[FL_MAX_PANELS];
     size_t scatter_count;
@@ -35,7 +36,7 @@ static void choose_columns(drawing *d) {
     for (size_t column = 0; column < recipe->columns.count; column++) {
         size_t slot = recipe->column_slots[column];
         if (slot > 0 && recipe->stages[slot - 1].is_text) {
-            if (d->text == NO_COLUMN && recipe->labels.count <= FL_MAX_COLOURS)
+            if (d->text == NO_COLUMN)
                 d->text = column;
             continue;
         }
@@ -47,14 +48,44 @@ static void choose_columns(drawing *d) {
     }
 }
 
-/* In the order that a fit would give them, so that a level has one colour in both figures. */
-static void sort_labels(drawing *d) {
-    const fl_names *labels = &d->recipe.labels;
-    for (size_t i = 0; i < labels->count && d->text != NO_COLUMN; i++) {
-        for (size_t k = 0; k < labels->count; k++)
-            d->groups[i] += strcmp(labels->entries[k].text, labels->entries[i].text) < 0;
-        d->sorted_labels[d->groups[i]] = labels->entries[i].text;
+/* Marks the labels that the text column can take. Stages only read earlier ones, so one sweep back finds all.
+ */
+static void find_labels(const fl_recipe *recipe, bool *is_source, bool *is_taken) {
+    for (size_t slot = recipe->stage_count; slot > 0; slot--) {
+        const fl_recipe_stage *stage = &recipe->stages[slot - 1];
+        for (size_t i = 0; i < stage->argument_count && is_source[slot]; i++)
+            is_source[stage->arguments[i]] = true;
+        if (!is_source[slot] || stage->kind != FL_COMPUTE)
+            continue;
+        const fl_instruction *only = &stage->program.steps[0];
+        if (only->op == FL_OP_INPUT)
+            is_source[only->input] = true;
+        else
+            is_taken[(size_t)only->constant] = true;
     }
+}
+
+/* In the order that a fit would give them, so that a level has one colour in both figures. */
+static fitline_status number_levels(drawing *d, fitline_error *error) {
+    const fl_names *labels = &d->recipe.labels;
+    bool *is_source = FL_NEW(&d->arena, bool, d->recipe.stage_count + 1);
+    bool *is_taken = FL_NEW(&d->arena, bool, labels->count);
+    d->groups = FL_NEW(&d->arena, uint32_t, labels->count);
+    FL_TRY(fl_arena_status(&d->arena, error));
+    is_source[d->recipe.column_slots[d->text]] = true;
+    find_labels(&d->recipe, is_source, is_taken);
+    for (size_t i = 0; i < labels->count; i++)
+        d->level_count += is_taken[i];
+    if (d->level_count > FL_MAX_COLOURS)
+        d->text = NO_COLUMN;
+    for (size_t i = 0; i < labels->count && d->text != NO_COLUMN; i++) {
+        if (!is_taken[i])
+            continue;
+        for (size_t k = 0; k < labels->count; k++)
+            d->groups[i] += is_taken[k] && strcmp(labels->entries[k].text, labels->entries[i].text) < 0;
+        d->levels[d->groups[i]] = labels->entries[i].text;
+    }
+    return FITLINE_OK;
 }
 
 static fl_scatter scatter_of(drawing *d, size_t index) {
@@ -68,14 +99,13 @@ static fl_scatter scatter_of(drawing *d, size_t index) {
         scatter.arrangement = FL_ALONG_CATEGORY;
         scatter.axes[0] = (fl_axis){.title = name_of(d, d->text),
                                     .scale = FL_CATEGORIES,
-                                    .categories = d->sorted_labels,
-                                    .category_count = d->recipe.labels.count};
+                                    .categories = d->levels,
+                                    .category_count = d->level_count};
         return scatter;
     }
-    scatter.colour_count = d->recipe.labels.count;
+    scatter.colour_count = d->level_count;
     for (size_t i = 0; i < scatter.colour_count; i++)
-        scatter.colour_names[i] =
-            fl_arena_format(&d->arena, "%s = %s", name_of(d, d->text), d->sorted_labels[i]);
+        scatter.colour_names[i] = fl_arena_format(&d->arena, "%s = %s", name_of(d, d->text), d->levels[i]);
     return scatter;
 }
 
@@ -142,7 +172,8 @@ static fitline_status draw(drawing *d, fitline_error *error) {
     choose_columns(d);
     if (d->response == NO_COLUMN)
         return fl_fail(error, FITLINE_BAD_CALL, "a scatter needs a column of numbers");
-    sort_labels(d);
+    if (d->text != NO_COLUMN)
+        FL_TRY(number_levels(d, error));
     d->scatter_count = fl_max(d->predictor_count, 1);
     for (size_t i = 0; i < d->scatter_count; i++) {
         d->scatters[i] = scatter_of(d, i);

@@ -110,8 +110,8 @@ static fl_layer *add_surface(terrain *land, fl_panel *panel) {
 
 static fl_panel *add_panel(fl_search *search, const char *title, bool is_3d) {
     const fitline_objective *objective = search->objective;
-    fl_panel *panel =
-        fl_add_panel(search->figure, title, objective->names[0], objective->names[1], objective->value_name);
+    fl_panel *panel = fl_add_panel(search->figure, title, fl_variable_title(search, 0),
+                                   fl_variable_title(search, 1), objective->value_name);
     panel->is_3d = is_3d;
     fl_set_range(&panel->x, search->window[0]);
     fl_set_range(&panel->y, search->window[1]);
@@ -124,6 +124,7 @@ static void add_surface_panel(terrain *land) {
     fl_extent heights = fl_height_range(search, land->sorted, land->finite_count);
     fl_extent with_floor = {fl_padded(heights, FLOOR_DROP).low, fl_padded(heights, 0.001).high};
     fl_set_range(&panel->z, fl_chosen_range(search->figure, 2, with_floor));
+    panel->z.unmarked = fmin(fmax(0, fl_axis_share(&panel->z, fl_padded(heights, 0.06).low)), FLOOR_DROP);
     add_contours(land, panel);
     fl_face_surface(panel, add_surface(land, panel));
     fl_add_trails(search, panel, place_on_surface);
@@ -161,6 +162,12 @@ static void add_field(terrain *land, fl_panel *panel) {
         fl_add_xy(field, places[i].x - across, places[i].y - up);
         fl_add_xy(field, places[i].x + across, places[i].y + up);
     }
+}
+
+/* Few digits also give millions an exponent, which is shorter. */
+static const char *level_text(fitline_figure *figure, double level) {
+    bool is_short = fabs(rounded_within(level, 1e-6 * fabs(level)) - level) <= 1e-12 * fabs(level);
+    return fl_figure_format(figure, "%s", fl_show_number(level, is_short ? 6 : 12).text);
 }
 
 /* `contours` is the first of the contour lines, and `trails` the first layer that labels must not cover. */

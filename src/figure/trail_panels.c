@@ -1,11 +1,19 @@
 /* Trails in any panel, and the panels that plot them against the step. */
-#include "base/digits.h"
 #include "figure/colours.h"
 #include "figure/search.h"
+#include <string.h>
 
 enum { MOST_MARKED_STEPS = 60, MOST_COORDINATES = 7 };
 
 #define LOGARITHMIC_RATIO 100 /* values that span more than this factor get a logarithmic axis */
+
+const char *fl_variable_title(fl_search *search, size_t variable) {
+    const char *name = search->objective->names[variable];
+    if (!search->objective->regression)
+        return name;
+    return strcmp(name, "(Intercept)") == 0 ? "intercept"
+                                            : fl_figure_format(search->figure, "%s coefficient", name);
+}
 
 size_t fl_steps_by(const fl_search *search, const fl_trail *trail, size_t frame) {
     if (frame == FL_STILL)
@@ -27,7 +35,21 @@ static void reveal(fl_search *search, const fl_trail *trail, fl_layer *layer, bo
     layer->count = added;
 }
 
+static fl_point place_in_history(fl_search *search, const fitline_step *step) {
+    (void)search;
+    return (fl_point){.x = (double)step->step, .y = step->value};
+}
+
+/* Once a diverging trail has left for good, its ever wider swings would only scribble across the window. */
+static size_t steps_in_sight(const fl_search *search, const fl_trail *trail) {
+    size_t count = trail->count;
+    while (trail->has_diverged && count > 2 && !fl_is_in_window(search, trail->steps[count - 2].point))
+        count--;
+    return count;
+}
+
 static void add_steps(fl_search *search, const fl_trail *trail, fl_layer *layer, fl_step_place *place) {
+    size_t drawn = place == place_in_history ? trail->count : steps_in_sight(search, trail);
     for (size_t i = 0; i < trail->count; i++) {
         const fitline_step *step = &trail->steps[i];
         const char *value = fl_figure_format(search->figure, "%s %s", search->objective->value_name,
@@ -36,7 +58,7 @@ static void add_steps(fl_search *search, const fl_trail *trail, fl_layer *layer,
                                ? fl_figure_format(search->figure, "%s %lld, %s", search->step_name,
                                                   (long long)step->step, value)
                                : value;
-        fl_add_text(layer, place(search, step), text);
+        fl_add_text(layer, i < drawn ? place(search, step) : (fl_point){NAN, NAN, NAN}, text);
     }
 }
 
@@ -66,11 +88,6 @@ void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
     const char *name = search->objective->regression ? "best fit" : search->maximize ? "maximum" : "minimum";
     fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 9};
     fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
-}
-
-static fl_point place_in_history(fl_search *search, const fitline_step *step) {
-    (void)search;
-    return (fl_point){.x = (double)step->step, .y = step->value};
 }
 
 /* A trail that diverges leaves by the top if there are others, which it would otherwise flatten. */
@@ -119,7 +136,7 @@ void fl_add_coordinates_panel(fl_search *search) {
     panel->x.scale = FL_WHOLE;
     size_t count = fl_min(objective->size, MOST_COORDINATES);
     for (size_t variable = 0; variable < count; variable++) {
-        /* Dashed, or from the far end of the palette, so as not to be taken for a trail. */
+        /* From the far end of the palette, so as not to be taken for a trail. */
         fl_style style = fl_series_style(MOST_COORDINATES - 1 - variable);
         const char *name = fl_figure_text(&figure->arena, objective->names[variable], FL_NAME_COLUMNS);
         style.is_dashed = variable >= 3;

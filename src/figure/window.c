@@ -4,6 +4,7 @@
 enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
 
 #define RUNAWAY 12.0 /* a diverging trail is followed until it is so many times as far off as it began */
+#define RUNAWAY_AMONG_OTHERS 1.6
 #define SCAN_GROWTH 1.15
 #define MARGIN 0.12
 
@@ -32,8 +33,12 @@ static size_t steps_to_frame(const fl_search *search, const fl_trail *trail) {
     double scale = distance(search, start, anchor);
     if (scale == 0)
         scale = fmax(1, distance(search, start, (double[2]){0})) / 2;
+    double farthest = RUNAWAY * scale;
+    for (size_t t = 0; t < search->trail_count; t++)
+        if (!search->trails[t].has_diverged)
+            farthest = RUNAWAY_AMONG_OTHERS * scale;
     size_t count = 1;
-    while (count < trail->count && distance(search, trail->steps[count].point, anchor) <= RUNAWAY * scale)
+    while (count < trail->count && distance(search, trail->steps[count].point, anchor) <= farthest)
         count++;
     return count;
 }

@@ -153,6 +153,11 @@ def test_a_simulation_draws_the_rows_that_it_writes(fitline):
         assert list(zip(points["x"], points["y"], strict=True)) == [(float(x), float(y)) for g, x, y in written if g == level]
 
 
+def test_the_levels_of_a_simulation_are_those_of_its_first_text_column(fitline):
+    drawn = figure(fitline, "simulate", 'g = choice("z", choice("m", "n"))', 'k = choice("a", "b")', "y = row")
+    assert drawn["panels"][0]["x"]["categories"] == ["m", "n", "z"]
+
+
 def test_a_lone_simulated_column_is_drawn_against_the_row(fitline):
     (panel,) = figure(fitline, "simulate", "y = row^2", "--rows", 4)["panels"]
     assert (panel["x"]["title"], layers(panel, "points")[0]["y"]) == ("row", [0, 1, 4, 9])

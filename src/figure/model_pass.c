@@ -1,11 +1,10 @@
-#include "figure/gather.h"
+/* Turns blocks of a table into rows for the samplers. */
+#include "figure/model_rows.h"
 
 enum { TASK_ROWS = 8192 };
 
 typedef struct {
-    const fl_gather_job *job;
-    fl_reading reading;
-    fl_design_reading design_reading;
+    const fl_model_rows *target;
     size_t number_fields[2]; /* the fields of the pass that hold the view's numbers */
     fl_sampler *samplers[FL_MAX_DRAWN_RESPONSES];
     int64_t rows_before; /* the part that is committed next, counting those left out */
@@ -23,7 +22,7 @@ typedef struct {
 } part;
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
-    return fl_design_reader_create(arena, &((gathering *)context)->design_reading, block_rows);
+    return fl_design_reader_create(arena, &((gathering *)context)->target->source.design_reading, block_rows);
 }
 
 static void *create_part(void *context, fl_arena *arena) {
@@ -45,7 +44,7 @@ static void reset(void *context, void *own) {
 }
 
 static void place_rows(const gathering *g, const fl_rows *from, int64_t first_number, fl_row *rows) {
-    const fl_model_view *view = g->job->view;
+    const fl_model_view *view = &g->target->view;
     for (size_t i = 0; i < from->count; i++) {
         size_t origin = fl_rows_origin(from, i);
         fl_row *row = &rows[i];
@@ -54,7 +53,7 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
             row->fields[FL_ROW_X + k] = from->block->cells[g->number_fields[k]].numbers[origin];
         for (size_t k = 0; k < view->factor_count; k++) {
             size_t factor = view->factors[k].factor;
-            uint32_t level = g->design_reading.places[factor][from->factors[factor][i]];
+            uint32_t level = g->target->source.design_reading.places[factor][from->factors[factor][i]];
             row->group += level * (uint32_t)view->factors[k].stride;
         }
         if (view->scatter.arrangement == FL_ALONG_CATEGORY)
@@ -64,20 +63,19 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
 
 static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from,
                                    size_t response, fl_row *rows, fitline_error *error) {
-    const fl_schema *schema = g->reading.schema;
+    const fl_schema *schema = &g->target->source.schema;
     const double *less_offset = from->variables[schema->responses[response].variable];
     const double *offsets = schema->offset == FL_NONE ? NULL : from->variables[schema->offset];
-    fl_dd_array coefficients = g->job->responses[response].coefficients;
-    fl_dd_array fitted = coefficients.hi ? fl_design_rows_times(reader, coefficients) : (fl_dd_array){0};
+    fl_dd_array fitted =
+        fl_design_rows_times(reader, g->target->model->solution.responses[response].coefficients);
     for (size_t i = 0; i < from->count; i++) {
         double *fields = rows[i].fields;
         double offset = offsets ? offsets[i] : 0;
         fields[FL_ROW_Y] = less_offset[i] + offset;
-        if (fitted.hi) {
-            fields[FL_ROW_FITTED] = fitted.hi[i] + offset;
-            fields[FL_ROW_RESIDUAL] = ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) *
-                                      (from->weights ? sqrt(from->weights[i]) : 1);
-        }
+
+        fields[FL_ROW_FITTED] = fitted.hi[i] + offset;
+        fields[FL_ROW_RESIDUAL] =
+            ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) * (from->weights ? sqrt(from->weights[i]) : 1);
         bool is_finite = true;
         for (size_t field = 0; field < FL_ROW_FIELDS; field++)
             is_finite &= fabs(fields[field]) < INFINITY;
@@ -94,7 +92,7 @@ static fitline_status add(void *context, void *scratch, void *own, const fl_bloc
     const fl_design_rows *design_rows;
     FL_TRY(fl_read_design_rows(scratch, block, &design_rows, error));
     const fl_rows *from = design_rows->rows;
-    for (size_t r = 0; r < g->job->response_count && from->count > 0; r++) {
+    for (size_t r = 0; r < g->target->response_count && from->count > 0; r++) {
         if (!FL_RESERVE(&into->arena, into->rows[r], into->capacities[r], into->count + from->count))
             return fl_no_memory(error);
         place_rows(g, from, into->rows_read + 1, into->rows[r] + into->count);
@@ -111,7 +109,7 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
     (void)error;
     gathering *g = context;
     part *done = own;
-    for (size_t r = 0; r < g->job->response_count; r++) {
+    for (size_t r = 0; r < g->target->response_count; r++) {
         for (size_t i = 0; i < done->count; i++)
             done->rows[r][i].number += g->rows_before;
         fl_sampler_add(g->samplers[r], done->rows[r], done->count);
@@ -121,27 +119,27 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
     return FITLINE_OK;
 }
 
-static fitline_status prepare(fl_arena *arena, gathering *g, fitline_error *error) {
-    const fl_gather_job *job = g->job;
-    const fl_design *design = job->view->design;
-    FL_TRY(fl_reading_create(arena, design->schema, job->data, FL_FOR_FITTING, true, job->run, &g->reading,
-                             error));
-    FL_TRY(fl_design_reading_create(arena, design, &g->reading, &g->design_reading, error));
-    for (size_t field = 0; field < g->reading.field_count; field++)
-        for (size_t k = 0; k < job->view->number_count; k++)
-            if (g->reading.inputs[field] == job->view->numbers[k])
+static void find_number_fields(gathering *g) {
+    const fl_reading *reading = &g->target->source.reading;
+    for (size_t field = 0; field < reading->field_count; field++)
+        for (size_t k = 0; k < g->target->view.number_count; k++)
+            if (reading->inputs[field] == g->target->view.numbers[k])
                 g->number_fields[k] = field;
-    for (size_t r = 0; r < job->response_count; r++)
-        g->samplers[r] = fl_sampler_create(arena, &job->responses[r].plan);
-    return fl_arena_status(arena, error);
 }
 
-fitline_status fl_gather(fl_arena *arena, const fl_gather_job *job, fl_scatter *scatters, double *mean_weight,
-                         fitline_error *error) {
-    gathering g = {.job = job};
-    FL_TRY(prepare(arena, &g, error));
-    const fl_schema *schema = g.reading.schema;
-    fl_pass pass = fl_reading_pass(&g.reading, job->run);
+fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
+                                  size_t most_responses, bool ranks_residuals, fitline_error *error) {
+    gathering g = {.target = rows};
+    find_number_fields(&g);
+    rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
+    for (size_t r = 0; r < rows->response_count; r++) {
+        double sigma = fitline_model_summary(rows->model, r)->sigma;
+        fl_sample_plan plan = fl_scatter_plan(&rows->view.scatter, figure, true,
+                                              ranks_residuals && isfinite(sigma) ? sigma : 0);
+        g.samplers[r] = fl_sampler_create(&rows->arena, &plan);
+    }
+    FL_TRY(fl_arena_status(&rows->arena, error));
+    fl_pass pass = fl_reading_pass(&rows->source.reading, &figure->options.run);
     pass.consumer = (fl_consumer){.context = &g,
                                   .create_scratch = create_scratch,
                                   .create_part = create_part,
@@ -149,15 +147,15 @@ fitline_status fl_gather(fl_arena *arena, const fl_gather_job *job, fl_scatter *
                                   .add = add,
                                   .commit = commit,
                                   .task_rows = TASK_ROWS,
-                                  .columns = schema->term_count};
-    FL_TRY(job->data->pass(job->data, &pass, error));
-    for (size_t r = 0; r < job->response_count; r++) {
-        scatters[r] = job->view->scatter;
-        scatters[r].response = schema->responses[r].label;
-        scatters[r].sample = fl_sampler_finish(g.samplers[r], arena);
+                                  .columns = rows->source.schema.term_count};
+    FL_TRY(data->pass(data, &pass, error));
+    for (size_t r = 0; r < rows->response_count; r++) {
+        rows->scatters[r] = rows->view.scatter;
+        rows->scatters[r].response = rows->source.schema.responses[r].label;
+        rows->scatters[r].sample = fl_sampler_finish(g.samplers[r], &rows->arena);
     }
-    if (scatters[0].sample.total == 0)
+    if (rows->scatters[0].sample.total == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "there is no complete row to draw");
-    *mean_weight = g.weight_sum / (double)scatters[0].sample.total;
-    return fl_arena_status(arena, error);
+    rows->mean_weight = g.weight_sum / (double)rows->scatters[0].sample.total;
+    return fl_arena_status(&rows->arena, error);
 }
