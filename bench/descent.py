@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from harness import Array, Lines, Result, bare_gram, best_of, check_agreement, linear_data
-from library import C, call, data_from
+from library import C, Matrix, call, data_from
 
 
 class Rule(Structure):
@@ -43,6 +43,10 @@ class Summary(Structure):
     _fields_ = (("size", c_size_t), ("point", POINTER(c_double)))
 
 
+class EpochOptions(Structure):
+    _fields_ = (("cost", c_int), ("batch", c_int64), ("in_order", c_bool), ("seed", c_uint64), ("run", c_void_p * 4))
+
+
 C.fitline_descent_result.restype = POINTER(Summary)
 
 
@@ -67,6 +71,16 @@ def descend(x: Array, y: Array, options: Options) -> list[float]:
     point = minimize(objective, options)
     C.fitline_objective_destroy(objective)
     C.fitline_data_destroy(data)
+    return point
+
+
+def one_epoch(x: Array, y: Array, options: Options) -> Array:
+    """Only the steps, which is all that the peer does."""
+    point, stepper = np.zeros(x.shape[1] + 1), c_void_p()
+    rows, batches = Matrix(x.ctypes.data, y.ctypes.data, *x.shape), EpochOptions(batch=options.batch, in_order=True)
+    call(C.fitline_stepper_create, c_size_t(point.size), byref(options.rule), byref(stepper))
+    call(C.fitline_stepper_epoch, stepper, byref(rows), byref(batches), c_void_p(point.ctypes.data), None)
+    C.fitline_stepper_destroy(stepper)
     return point
 
 
@@ -98,11 +112,22 @@ def compiled_jax(x: Array, y: Array, options: Options) -> Any:  # noqa: ANN401
     return lambda: run(*held).block_until_ready()
 
 
-def jax_line(rows: int, predictors: int, target: float, options: Options) -> Result:
+def full_batch_line(rows: int, predictors: int) -> Result:
     x, y = linear_data(rows, predictors)
+    options = options_for(0.01, 200)
     peer = compiled_jax(x, y, options)
     check_agreement(descend(x, y, options), peer())
-    return Result(best_of(lambda: descend(x, y, options), 15), "JAX, compiled", best_of(peer, 5 if options.batch else 2), target)
+    return Result(best_of(lambda: descend(x, y, options), 15), "JAX, compiled", best_of(peer, 2), 200)
+
+
+def epoch_line(rows: int, predictors: int, batch: int, momentum: float = 0) -> Result:
+    x, y = linear_data(rows, predictors)
+    options = options_for(0.001, 1, momentum, batch, in_order=True)
+    peer = compiled_jax(x, y, options)
+    check_agreement(one_epoch(x, y, options), peer())
+    check_agreement(descend(x, y, options), peer())
+    note = f"{1e3 * best_of(lambda: descend(x, y, options)):.1f} ms with the exact solution and a verdict"
+    return Result(best_of(lambda: one_epoch(x, y, options), 15), "JAX, compiled", best_of(peer, 15), 3, note)
 
 
 def small_line(rows: int, predictors: int) -> Result:
@@ -135,13 +160,12 @@ def shuffled_line(rows: int, predictors: int) -> Result:
     return Result(best_of(lambda: descend(x, y, options)), "SGDRegressor", seconds, 4)
 
 
-FULL = options_for(0.01, 200)
 LINES: Lines = {
-    "descent 200 steps, 1M x 20": partial(jax_line, 1_000_000, 20, 200, FULL),
-    "descent 200 steps, 3M x 3": partial(jax_line, 3_000_000, 3, 200, FULL),
-    "descent batches of 32, 1M x 20": partial(jax_line, 1_000_000, 20, 3, options_for(0.01, 1, 0, 32, True)),
-    "descent batches of 100, 2M x 5": partial(jax_line, 2_000_000, 5, 3, options_for(0.01, 1, 0.9, 100, True)),
-    "descent batches of 16, 200k x 100": partial(jax_line, 200_000, 100, 3, options_for(0.001, 1, 0, 16, True)),
+    "descent 200 steps, 1M x 20": partial(full_batch_line, 1_000_000, 20),
+    "descent 200 steps, 3M x 3": partial(full_batch_line, 3_000_000, 3),
+    "descent batches of 32, 1M x 20": partial(epoch_line, 1_000_000, 20, 32),
+    "descent batches of 100, 2M x 5": partial(epoch_line, 2_000_000, 5, 100, 0.9),
+    "descent batches of 16, 200k x 100": partial(epoch_line, 200_000, 100, 16),
     "descent 5 shuffled epochs, 1M x 20": partial(shuffled_line, 1_000_000, 20),
     "descent 5 shuffled epochs, 300k x 75": partial(shuffled_line, 300_000, 75),
     "descent 1,000 momentum steps, 10 x 1": partial(small_line, 10, 1),

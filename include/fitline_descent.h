@@ -138,6 +138,20 @@ FITLINE_API fitline_status fitline_stepper_create(size_t size, const fitline_rul
 /* Moves `point` by one update. A gradient that is not finite is refused, and changes nothing. */
 FITLINE_API fitline_status fitline_stepper_step(fitline_stepper *stepper, const double *gradient,
                                                 double *point, fitline_error *error);
+typedef struct {
+    fitline_cost cost;
+    int64_t batch; /* rows in each update; 0: 1 */
+    bool in_order; /* do not shuffle the rows */
+    uint64_t seed; /* each epoch of a stepper shuffles differently */
+    fitline_run run;
+} fitline_epoch_options;
+
+/* One pass of mini-batches of a linear model over `rows`, which may be all the data or the next part of a
+ * stream. `point` is the intercept and then the slopes. `cost` may be NULL; it gets the cost of the rows,
+ * each at the point that its batch met. If a value is missing or the steps overflow, nothing changes. */
+FITLINE_API fitline_status fitline_stepper_epoch(fitline_stepper *stepper, const fitline_matrix *rows,
+                                                 const fitline_epoch_options *options, double *point,
+                                                 double *cost, fitline_error *error);
 /* For schedules: later steps use this rate. */
 FITLINE_API fitline_status fitline_stepper_set_rate(fitline_stepper *stepper, double rate,
                                                     fitline_error *error);

@@ -133,8 +133,8 @@ static bool multiply_quadratic(fl_curvature *c) {
     return difference(c, c->origin, c->direction, 0x1p64 * c->search->reach);
 }
 
-/* Lanczos' method. `residual` holds the direction before the present one. */
-static double steepest_of_all(fl_curvature *c) {
+/* The largest eigenvalue of the Hessian. `residual` holds the direction before the present one. */
+static double lanczos(fl_curvature *c) {
     size_t size = c->search->size;
     double diagonal[LANCZOS_STEPS];
     double beside[LANCZOS_STEPS];
@@ -159,21 +159,7 @@ static double steepest_of_all(fl_curvature *c) {
     return isfinite(length) ? largest_eigenvalue(diagonal, beside, count) : NAN;
 }
 
-static double steepest_of_axes(fl_curvature *c) {
-    double steepest = 0;
-    for (size_t i = 0; i < c->search->size; i++) {
-        c->direction[i] = 1;
-        if (!multiply_quadratic(c))
-            return NAN;
-        c->direction[i] = 0;
-        steepest = fl_larger(c->product[i], steepest);
-    }
-    return steepest;
-}
-
-double fl_steepest_curvature(fl_search *search, bool along_axes) {
+double fl_steepest_curvature(fl_search *search) {
     fl_curvature c = fl_curvature_create(search);
-    if (search->arena.failed)
-        return NAN;
-    return along_axes ? steepest_of_axes(&c) : steepest_of_all(&c);
+    return search->arena.failed ? NAN : lanczos(&c);
 }

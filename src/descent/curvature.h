@@ -25,7 +25,7 @@ void fl_newton_move(fl_curvature *curvature, double *move);
 /* Turns any direction into one in which the function curves down, or else curves up little. */
 void fl_flattest_direction(fl_curvature *curvature, double *direction);
 
-/* For a quadratic objective: the most that it curves in any direction, or along any axis. */
-double fl_steepest_curvature(fl_search *search, bool along_axes);
+/* For a quadratic objective: the most that it curves in any direction. */
+double fl_steepest_curvature(fl_search *search);
 
 #endif

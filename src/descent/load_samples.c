@@ -46,28 +46,6 @@ static bool find_arrays(const loader *l, fitline_column *columns) {
     return true;
 }
 
-static bool are_side_by_side(const fitline_column *columns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (columns[i].type != FITLINE_DOUBLE || columns[i].stride != columns[0].stride ||
-            columns[i].stride < 0 ||
-            (uintptr_t)columns[i].values != (uintptr_t)columns[0].values + i * sizeof(double))
-            return false;
-    return true;
-}
-
-static void borrow(fl_samples *rows, const fitline_column *columns) {
-    fl_row_block *all = &rows->all;
-    const fitline_column *responses = columns + all->columns;
-    if (!are_side_by_side(columns, all->columns) || !are_side_by_side(responses, all->responses)) {
-        rows->columns = columns;
-        return;
-    }
-    all->x = columns->values;
-    all->x_stride = (size_t)columns->stride;
-    all->y = responses->values;
-    all->y_stride = (size_t)responses->stride;
-}
-
 typedef struct {
     fl_arena *arena;
     double *cells;
@@ -171,7 +149,7 @@ static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitl
         return fl_no_memory(error);
     if (!find_arrays(&l, arrays))
         return make_copy(&objective->arena, &l, error);
-    borrow(&r->rows, arrays);
+    fl_samples_borrow(&r->rows, arrays);
     return FITLINE_OK;
 }
 
@@ -179,14 +157,8 @@ fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_err
     fl_regression *r = objective->regression;
     if (r->has_rows)
         return FITLINE_OK;
-    size_t columns = r->terms - r->has_intercept;
-    r->rows = (fl_samples){.kernels = r->kernels,
-                           .all = {.columns = columns,
-                                   .responses = r->responses,
-                                   .stride = fl_row_stride(columns),
-                                   .has_intercept = r->has_intercept,
-                                   .is_absolute = r->cost == FITLINE_MAE,
-                                   .count = (size_t)r->row_count}};
+    r->rows = fl_samples_create(r->kernels, (size_t)r->row_count, r->terms - r->has_intercept, r->responses,
+                                r->has_intercept, r->cost);
     fl_arena scratch = {0};
     fitline_status status = load(objective, &scratch, error);
     fl_arena_free(&scratch);

@@ -63,9 +63,7 @@ static fitline_status check_batches(const fl_plan *plan, const fitline_objective
                        plan->method->name);
     if (o->gradient.differences != FITLINE_AUTOMATIC)
         return refuse(error, "batches use the automatic gradient; leave out --gradient");
-    if (!o->in_order && objective->regression->row_count > UINT32_MAX)
-        return refuse(error, "at most 4,294,967,295 rows can be shuffled; add --in-order");
-    return FITLINE_OK;
+    return o->in_order ? FITLINE_OK : fl_check_shuffle(objective->regression->row_count, error);
 }
 
 static double work_of_step(const fl_plan *plan, const fitline_objective *objective) {

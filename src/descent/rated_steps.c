@@ -98,12 +98,11 @@ fl_rated_steps fl_rated_steps_create(fl_search *search) {
  * the unit circle at z = -1. Nesterov's has rate c (1 + m) and m (1 - rate c) in place of rate c and m. */
 double fl_stable_rate(fl_search *search) {
     const fl_plan *plan = search->plan;
-    bool is_by_axis = plan->method->family == FL_COORDINATE;
-    if (!search->objective->is_quadratic || plan->options.batch ||
-        !(fl_is_linear(plan->method) || is_by_axis))
+
+    if (!search->objective->is_quadratic || plan->options.batch || !fl_is_linear(plan->method))
         return NAN;
     int64_t evaluations = search->evaluator.evaluations;
-    double curvature = fl_steepest_curvature(search, is_by_axis);
+    double curvature = fl_steepest_curvature(search);
     search->evaluator.evaluations = evaluations;
     double momentum = plan->options.rule.momentum;
     double limit = 2 * (1 + momentum) / (plan->options.rule.nesterov ? 1 + 2 * momentum : 1);

@@ -84,8 +84,7 @@ fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *
     r->means = fl_vector(arena, r->terms);
     r->spreads = fl_vector(arena, r->terms);
     r->response_spreads = fl_vector(arena, r->responses);
-    double count = (double)r->row_count * (double)r->responses;
-    r->share = r->cost == FITLINE_SSE ? 1 : (r->cost == FITLINE_HALF_MSE ? 0.5 : 1) / count;
+    r->share = fl_cost_share(r->cost, (double)r->row_count * (double)r->responses);
     objective->size = r->terms * r->responses;
     return fl_arena_status(arena, error);
 }

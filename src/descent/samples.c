@@ -1,9 +1,72 @@
 #include "descent/samples.h"
 
 #include "base/fold.h"
+#include "descent/random.h"
 #include "descent/vectors.h"
 
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8, GATHER_ROWS = 128 };
+
+fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, size_t columns,
+                             size_t responses, bool has_intercept, fitline_cost cost) {
+    return (fl_samples){.kernels = kernels,
+                        .all = {.columns = columns,
+                                .responses = responses,
+                                .stride = fl_row_stride(columns),
+                                .has_intercept = has_intercept,
+                                .is_absolute = cost == FITLINE_MAE,
+                                .count = count}};
+}
+
+static bool are_side_by_side(const fitline_column *columns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].type != FITLINE_DOUBLE || columns[i].stride != columns[0].stride ||
+            columns[i].stride < 0 ||
+            (uintptr_t)columns[i].values != (uintptr_t)columns[0].values + i * sizeof(double))
+            return false;
+    return true;
+}
+
+void fl_samples_borrow(fl_samples *rows, const fitline_column *arrays) {
+    fl_row_block *all = &rows->all;
+    const fitline_column *responses = arrays + all->columns;
+    if (!are_side_by_side(arrays, all->columns) || !are_side_by_side(responses, all->responses)) {
+        rows->columns = arrays;
+        return;
+    }
+    all->x = arrays->values;
+    all->x_stride = (size_t)arrays->stride;
+    all->y = responses->values;
+    all->y_stride = (size_t)responses->stride;
+}
+
+double fl_cost_share(fitline_cost cost, double residuals) {
+    if (cost == FITLINE_SSE)
+        return 1;
+    return (cost == FITLINE_HALF_MSE ? 0.5 : 1) / residuals;
+}
+
+fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize) {
+    double factor = (cost == FITLINE_MAE ? 1 : 2) * fl_cost_share(cost, (double)responses);
+    return (fl_batches){
+        .batch = (size_t)batch, .factor = maximize ? -factor : factor, .is_mean = cost != FITLINE_SSE};
+}
+
+/* Fisher and Yates' shuffle, built from the front. */
+void fl_shuffle(uint32_t *order, size_t count, uint64_t seed, uint64_t epoch) {
+    fl_random random = {.seed = seed, .purpose = FL_FOR_SHUFFLES, .stream = epoch};
+    for (size_t row = 0; row < count; row++) {
+        size_t place = fl_random_below(&random, row + 1);
+        order[row] = order[place];
+        order[place] = (uint32_t)row;
+    }
+}
+
+fitline_status fl_check_shuffle(int64_t rows, fitline_error *error) {
+    if (rows > UINT32_MAX)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "at most 4,294,967,295 rows can be shuffled; take them in order");
+    return FITLINE_OK;
+}
 
 static size_t row_width(const fl_samples *rows) {
     return rows->all.columns + rows->all.responses;

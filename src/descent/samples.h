@@ -2,7 +2,7 @@
 #ifndef FL_SAMPLES_H
 #define FL_SAMPLES_H
 
-#include "fitline.h"
+#include "fitline_descent.h"
 #include "kernels/descent_kernels.h"
 
 typedef struct {
@@ -25,6 +25,21 @@ static inline size_t fl_row_stride(size_t columns) {
 static inline double fl_pass_work(int64_t rows, size_t coefficients) {
     return 50 + (double)rows * (1 + (double)coefficients / 5);
 }
+
+/* Rows whose place is not yet set. */
+fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, size_t columns,
+                             size_t responses, bool has_intercept, fitline_cost cost);
+/* Places them in the caller's arrays: one for each column, and then for each response. Borrows the list. */
+void fl_samples_borrow(fl_samples *rows, const fitline_column *arrays);
+
+/* The cost is this times the sum of so many residuals' squares or magnitudes. */
+double fl_cost_share(fitline_cost cost, double residuals);
+/* A pass whose updates follow the gradient of the cost. Its vectors are not yet set. */
+fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize);
+
+/* The numbers below `count` in an order that depends on the seed and the epoch. */
+void fl_shuffle(uint32_t *order, size_t count, uint64_t seed, uint64_t epoch);
+fitline_status fl_check_shuffle(int64_t rows, fitline_error *error);
 
 /* The rows that suit one block, and the doubles of the buffer that it needs. */
 size_t fl_block_rows(const fl_samples *rows);

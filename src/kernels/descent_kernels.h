@@ -47,6 +47,7 @@ typedef struct {
     size_t rows_left; /* in the pass; the last batch may be short */
     double factor;    /* from sums to the gradient */
     bool is_mean;     /* and divide by the rows of the batch */
+    double loss;      /* as `row_sums` returns it, summed so far */
 } fl_batches;
 
 typedef struct {

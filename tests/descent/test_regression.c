@@ -57,14 +57,20 @@ typedef struct {
     fitline_descent *descent;
 } problem;
 
-static problem pose(fitline_cost cost, fitline_run run) {
-    problem p = {0};
-    fitline_matrix matrix = {
+static fitline_matrix matrix_of_sample(void) {
+    return (fitline_matrix){
         .x = s.x, .y = s.y, .rows = (int64_t)s.rows, .columns = s.columns, .column_major = s.column_major};
+}
+
+static problem pose_matrix(fitline_matrix matrix, fitline_cost_options options) {
+    problem p = {0};
     EXPECT_OK(fitline_data_from_matrix(&matrix, &p.data, &test_error));
-    EXPECT_OK(fitline_objective_from_data(NULL, p.data, &(fitline_cost_options){.cost = cost, .run = run},
-                                          &p.objective, &test_error));
+    EXPECT_OK(fitline_objective_from_data(NULL, p.data, &options, &p.objective, &test_error));
     return p;
+}
+
+static problem pose(fitline_cost cost, fitline_run run) {
+    return pose_matrix(matrix_of_sample(), (fitline_cost_options){.cost = cost, .run = run});
 }
 
 static const fitline_descent_summary *descend(problem *p, fitline_descent_options options) {
@@ -146,6 +152,60 @@ TEST(every_rule_steps_as_a_plain_loop_does_in_batches_of_any_size) {
         expect_close(descend(&p, options)->point, want, 1e-12);
         release(p);
     }
+}
+
+TEST(a_stepper_carries_its_memory_through_epochs_and_past_one_that_fails) {
+    uint64_t seed = 9;
+    for (size_t trial = 0; trial < 30; trial++) {
+        draw_sample(&seed, 50, 1 + test_below(&seed, MOST_COLUMNS));
+        fitline_epoch_options epoch = {.cost = (fitline_cost)(trial % 3),
+                                       .batch = 7,
+                                       .in_order = true,
+                                       .run = some_instructions(trial / 3)};
+        fitline_descent_options options = {.rule = {.method = "adam", .rate = 0.01}, .batch = 7, .steps = 2};
+        fitline_matrix rows = matrix_of_sample();
+        double want[MOST_TERMS] = {0};
+        double got[MOST_TERMS] = {0};
+        fitline_stepper *stepper;
+        plain_epochs(epoch.cost, &options, want);
+        EXPECT_OK(fitline_stepper_create(s.columns + 1, &options.rule, &stepper, &test_error));
+        EXPECT_OK(fitline_stepper_epoch(stepper, &rows, &epoch, got, NULL, &test_error));
+        double kept = s.y[20];
+        s.y[20] = NAN;
+        EXPECT_FAILURE(fitline_stepper_epoch(stepper, &rows, &epoch, got, NULL, &test_error),
+                       FITLINE_BAD_DATA, "missing");
+        s.y[20] = kept;
+        EXPECT_OK(fitline_stepper_epoch(stepper, &rows, &epoch, got, NULL, &test_error));
+        expect_close(got, want, 1e-10);
+
+        double cost;
+        double before = plain_cost(epoch.cost, 0, s.rows, got, want);
+        EXPECT_OK(fitline_stepper_epoch(stepper, &rows,
+                                        &(fitline_epoch_options){.cost = epoch.cost, .batch = 50}, got, &cost,
+                                        &test_error));
+        EXPECT_NEAR(cost, before, 1e-12);
+        fitline_stepper_destroy(stepper);
+    }
+}
+
+TEST(floats_and_rows_with_gaps_give_the_steps_of_the_complete_doubles) {
+    static const float x[] = {1, 2, NAN, 4, 7};
+    static const float y[] = {3, 4, 5, 9, 11};
+    static const double complete[][4] = {{1, 2, 4, 7}, {3, 4, 9, 11}};
+    const fitline_matrix matrices[] = {{.x = complete[0], .y = complete[1], .rows = 2, .columns = 1},
+                                       {.x = x, .y = y, .rows = 2, .columns = 1, .type = FITLINE_FLOAT},
+                                       {.x = complete[0], .y = complete[1], .rows = 4, .columns = 1},
+                                       {.x = x, .y = y, .rows = 5, .columns = 1, .type = FITLINE_FLOAT}};
+    double points[FL_COUNT(matrices)][2];
+    for (size_t i = 0; i < FL_COUNT(matrices); i++) {
+        problem p = pose_matrix(matrices[i], (fitline_cost_options){.cost = FITLINE_MSE});
+        fitline_descent_options options = {
+            .rule = {.method = "sgd", .rate = 0.01}, .fixed_steps = true, .steps = 3};
+        memcpy(points[i], descend(&p, options)->point, sizeof points[i]);
+        release(p);
+    }
+    assert_memory_equal(points[0], points[1], sizeof points[0]);
+    assert_memory_equal(points[2], points[3], sizeof points[0]);
 }
 
 /* Far from the data every residual has one sign, so the sum of the steps does not depend on their order. */
@@ -241,8 +301,7 @@ TEST(the_least_absolute_error_is_reached_even_among_ties_and_outliers) {
 }
 
 TEST(steps_settle_just_below_the_stable_rate_and_diverge_just_above_it) {
-    static const fitline_rule rules[] = {
-        {0}, {.momentum = 0.5}, {.momentum = 0.5, .nesterov = true}, {.method = "coordinate"}};
+    static const fitline_rule rules[] = {{0}, {.momentum = 0.5}, {.momentum = 0.5, .nesterov = true}};
     uint64_t seed = 7;
     for (size_t trial = 0; trial < 24; trial++) {
         draw_sample(&seed, 200, 1 + test_below(&seed, 20));
@@ -254,8 +313,7 @@ TEST(steps_settle_just_below_the_stable_rate_and_diverge_just_above_it) {
         options.rule.rate = 0.99 * stable;
         assert_int_equal(descend(&p, options)->outcome, FITLINE_CONVERGED);
         options.rule.rate = 1.01 * stable;
-        const fitline_descent_summary *result = descend(&p, options);
-        assert_int_equal(result->outcome, FITLINE_DIVERGED);
+        assert_int_equal(descend(&p, options)->outcome, FITLINE_DIVERGED);
         release(p);
     }
 }

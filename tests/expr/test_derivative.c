@@ -61,6 +61,9 @@ TEST(gradients_of_random_expressions_agree_with_differences) {
             double tolerance = 1e-6 * (1 + fabs(fine[i]));
             if (!isfinite(fine[i]) || !(fabs(coarse[i] - fine[i]) < tolerance))
                 continue;
+            /* In sqrt(z - z), infinite slopes cancel, and no rule gives a number. */
+            if (fine[i] == 0 && isnan(exact[i]))
+                continue;
             compared += fine[i] != 0;
             if (!(fabs(exact[i] - fine[i]) < 10 * tolerance))
                 fail_msg("%s: slope %d is %g, but differences give %g", source, i, exact[i], fine[i]);

@@ -2,7 +2,7 @@
  * in any order, and nothing is transposed. */
 #include "kernels/simd/update.h"
 
-enum { GROUP = 4, CACHE_LINE = 64, ROWS_AHEAD = 24 };
+enum { GROUP = 4, CACHE_LINE = 64, BYTES_AHEAD = 6144 };
 
 typedef int64_t quad_bits __attribute__((vector_size(32)));
 
@@ -10,12 +10,15 @@ typedef int64_t quad_bits __attribute__((vector_size(32)));
 typedef struct {
     fl_row_block rows;
     size_t whole;    /* columns in whole vectors */
+    size_t ahead;    /* how many rows ahead to prefetch */
     integers wanted; /* the lanes of the last vector that hold columns */
     reals one;       /* 1 in the lane of the intercept */
 } reader;
 
 FL_INLINE reader reader_of(const fl_row_block *rows) {
     reader r = {.rows = *rows, .whole = rows->columns / LANES * LANES};
+    r.ahead = GROUP + BYTES_AHEAD / fl_max(rows->columns * sizeof(double),
+                                           rows->order ? 2 * (size_t)CACHE_LINE : sizeof(double));
     for (size_t lane = 0; lane < LANES; lane++) {
         r.wanted[lane] = r.whole + lane < rows->columns ? -1 : 0;
         r.one[lane] = rows->has_intercept && r.whole + lane == rows->columns;
@@ -37,24 +40,11 @@ FL_INLINE size_t row_number(const reader *r, size_t place) {
     return r->rows.order ? r->rows.order[place] : place;
 }
 
-FL_INLINE void prefetch_row(const reader *r, size_t place) {
-    if (place >= r->rows.count)
-        return;
-    size_t number = row_number(r, place);
-    const char *row = (const char *)(r->rows.x + number * r->rows.x_stride);
-    size_t bytes = r->rows.columns * sizeof(double);
-    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
-        __builtin_prefetch(row + offset);
-    if (r->rows.order) {
-        __builtin_prefetch(row + bytes - (bytes > 0));
-        __builtin_prefetch(r->rows.y + number * r->rows.y_stride);
-    }
-}
-
 /* `size` is 1 or GROUP, as a constant. */
 typedef struct {
     size_t size;
     const double *x[GROUP], *y[GROUP];
+    const double *later[GROUP]; /* prefetched a vector at a time, since bursts would stall the arithmetic */
     reals last[GROUP];
 } group;
 
@@ -66,7 +56,13 @@ FL_INLINE group group_at(const reader *r, size_t place, size_t size) {
         g.x[i] = r->rows.x + number * r->rows.x_stride;
         g.y[i] = r->rows.y + number * r->rows.y_stride;
         g.last[i] = load_last(r, g.x[i]);
-        prefetch_row(r, place + i + ROWS_AHEAD);
+        number = row_number(r, fl_min(place + i + r->ahead, r->rows.count - 1));
+        g.later[i] = r->rows.x + number * r->rows.x_stride;
+        __builtin_prefetch(g.later[i] + r->whole);
+        if (r->rows.order) {
+            __builtin_prefetch(g.later[i] + r->rows.columns);
+            __builtin_prefetch(r->rows.y + number * r->rows.y_stride);
+        }
     }
     return g;
 }
@@ -78,8 +74,10 @@ FL_INLINE quad predictions_of(const reader *r, const group *g, const double *poi
         products[i] = g->last[i] * load(point + r->whole);
     for (size_t at = 0; at < r->whole; at += LANES) {
         UNROLLED
-        for (size_t i = 0; i < g->size; i++)
+        for (size_t i = 0; i < g->size; i++) {
             products[i] = multiply_add(load(g->x[i] + at), load(point + at), products[i]);
+            __builtin_prefetch(g->later[i] + at);
+        }
     }
     return sums_of_lanes(products);
 }
@@ -168,7 +166,7 @@ void FL_KERNEL(batch_steps)(const fl_row_block *rows, fl_batches *batches) {
     fl_update update = *b.update;
     for (size_t place = 0; place < r.rows.count;) {
         size_t taken = fl_min(b.batch - b.filled, r.rows.count - place);
-        add_rows(&r, place, place + taken, b.point, b.sums);
+        b.loss += add_rows(&r, place, place + taken, b.point, b.sums);
         place += taken;
         b.filled += taken;
         b.rows_left -= taken;
