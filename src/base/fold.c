@@ -9,7 +9,7 @@
 enum { WORKER_STACK_BYTES = 1 << 20 };
 
 typedef struct {
-    bool is_worked;
+    bool is_taken, is_worked;
     fitline_status status;
     fitline_error error;
 } slot_state;
@@ -18,6 +18,7 @@ typedef struct {
     const fl_fold *fold;
     slot_state *slots;
     size_t slot_count;
+    size_t *slot_of_task; /* a ring, for the tasks in hand */
     pthread_mutex_t lock; /* guards everything below, and `is_worked` */
     pthread_cond_t slot_freed;
     int64_t started, committed;
@@ -49,13 +50,25 @@ static void end_fold(shared_state *shared, fitline_status status, const char *me
 }
 
 static fl_task task_at(const shared_state *shared, int64_t index, size_t worker) {
-    return (fl_task){.index = index, .worker = worker, .slot = (size_t)index % shared->slot_count};
+    return (fl_task){
+        .index = index, .worker = worker, .slot = shared->slot_of_task[(size_t)index % shared->slot_count]};
+}
+
+/* A worker keeps to its own slots, whose memory is in its cache, and mostly to the first of them. */
+static bool take_slot(shared_state *shared, size_t worker) {
+    for (size_t slot = worker * FL_SLOTS_PER_WORKER; slot < (worker + 1) * FL_SLOTS_PER_WORKER; slot++)
+        if (!shared->slots[slot].is_taken) {
+            shared->slots[slot].is_taken = true;
+            shared->slot_of_task[(size_t)shared->started % shared->slot_count] = slot;
+            return true;
+        }
+    return false;
 }
 
 /* Called with the lock held. Whoever finds the oldest task worked commits it, and those after it. */
 static void commit_worked_tasks(shared_state *shared, size_t worker) {
     const fl_fold *fold = shared->fold;
-    while (!shared->is_committing && !shared->is_over) {
+    while (!shared->is_committing && !shared->is_over && shared->committed < shared->started) {
         fl_task task = task_at(shared, shared->committed, worker);
         slot_state *slot = &shared->slots[task.slot];
         if (!slot->is_worked)
@@ -68,7 +81,7 @@ static void commit_worked_tasks(shared_state *shared, size_t worker) {
             pthread_mutex_lock(&shared->lock);
             shared->is_committing = false;
         }
-        slot->is_worked = false;
+        slot->is_taken = slot->is_worked = false;
         shared->committed++;
         pthread_cond_broadcast(&shared->slot_freed);
         if (slot->status != FITLINE_OK || task.is_last)
@@ -80,7 +93,7 @@ static void work_tasks(shared_state *shared, size_t worker) {
     const fl_fold *fold = shared->fold;
     pthread_mutex_lock(&shared->lock);
     while (!shared->is_over && shared->started < fold->tasks) {
-        if (shared->started - shared->committed >= (int64_t)shared->slot_count) {
+        if (!take_slot(shared, worker)) {
             pthread_cond_wait(&shared->slot_freed, &shared->lock);
             continue;
         }
@@ -123,13 +136,16 @@ static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t cou
 fitline_status fl_fold_run(const fl_fold *fold, fitline_error *error) {
     fl_arena arena = {0};
     shared_state shared = {.fold = fold,
-                           .slot_count = fold->workers == 1 ? 1 : fold->workers * FL_SLOTS_PER_WORKER,
+                           .slot_count = fold->workers * FL_SLOTS_PER_WORKER,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .slot_freed = PTHREAD_COND_INITIALIZER,
                            .error = error};
     shared.slots = FL_NEW(&arena, slot_state, shared.slot_count);
-    if (!shared.slots)
+    shared.slot_of_task = FL_NEW(&arena, size_t, shared.slot_count);
+    if (arena.failed) {
+        fl_arena_free(&arena);
         return fl_no_memory(error);
+    }
     pthread_t threads[FL_MAX_THREADS];
     size_t helpers = start_helpers(&shared, threads, fold->workers - 1);
     work_tasks(&shared, 0);

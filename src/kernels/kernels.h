@@ -51,6 +51,13 @@ typedef struct {
     const fl_powers_of_ten *powers;
 } fl_number_syntax;
 
+/* Numbers to write as lines of CSV. */
+typedef struct {
+    const double *values; /* row by row */
+    size_t count, width;
+    const char *missing; /* what to write where there is no finite value; shorter than a number */
+} fl_number_rows;
+
 /* ---- Sums of products ---- */
 
 /* Columns of values, and optionally their low words. Each column is padded with zeros to a multiple of
@@ -101,6 +108,8 @@ typedef struct {
 
     /* Finds the fields and rows of delimited text. A quote is special only at the start of a field. */
     void (*scan)(fl_scan *scan);
+    /* How many rows from `first` on, up to `most`, have `width` fields and plainly start with a value. */
+    size_t (*count_plain_rows)(const fl_scan *scan, size_t first, size_t most, size_t width);
     /* The spans of field `column` in rows whose first fields follow field_ends[before_row[i]]. */
     void (*find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column, fl_spans *spans);
     /* Narrows spans past a few spaces and one pair of quotes. */
@@ -109,6 +118,11 @@ typedef struct {
      * and, unless the cell is empty or NA, sets the cell's bit in `declined`. Returns the count of NaNs. */
     size_t (*read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,
                            uint64_t *declined);
+
+    /* Writes few enough digits to look right, and enough to read back the same. `text` has room for
+     * FL_NUMBER_BYTES for each number and FL_TEXT_MARGIN more. Returns its length. */
+    size_t (*write_numbers)(const fl_number_rows *rows, const fl_powers_of_ten *powers, char *text,
+                            uint32_t *row_ends);
 
     /* out[c * out_stride + r] = values[r * stride + c], from floats or doubles. */
     void (*gather_columns)(const void *values, bool are_floats, ptrdiff_t stride, size_t rows, size_t columns,

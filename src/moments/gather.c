@@ -9,6 +9,9 @@
 /* Below these sizes exact sums cost little more than reading the arrays. */
 enum { FEWEST_ROUNDED_COLUMNS = 12, FEWEST_ROUNDED_ROWS = 4096 };
 
+/* A commit looks up every cell of every pair of factors. */
+enum { FACTOR_TASK_ROWS = 1 << 15 };
+
 typedef struct {
     fl_bound_moments *moments;
     fl_reading reading;
@@ -108,7 +111,8 @@ static fitline_status read_all(fl_bound_moments *moments, fitline_data *data, co
                                   .reset = reset,
                                   .add = add,
                                   .commit = commit,
-                                  .task_rows = fl_min(64 * width, 2048),
+                                  .task_rows = moments->basis.group_count > 1 ? FACTOR_TASK_ROWS
+                                                                              : fl_min(64 * width, 4096),
                                   .columns = moments->basis.monomial_count};
     /* Tasks that share an origin are merged by mere addition, so the first block chooses one for all. */
     if (data->rows < 0 || data->rows > FL_SUM_ROWS) {

@@ -7,6 +7,7 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
     *sums = (fl_sums){.arena = arena,
                       .basis = basis,
                       .is_exact = is_exact,
+                      .has_low_words = is_exact,
                       .origins = FL_NEW(arena, fl_origin, basis->schema->variable_count),
                       .tallies = FL_NEW(arena, fl_tally, basis->tally_count)};
     for (size_t t = 0; t < basis->tally_count && sums->tallies; t++)
@@ -24,7 +25,8 @@ void fl_sums_reset(fl_sums *sums, const fl_sums *model) {
     sums->has_origin = model->has_origin;
     take_origin(sums, model->origins, model->weight_exponent);
     for (size_t t = 0; t < sums->basis->tally_count; t++)
-        fl_tally_clear(&sums->tallies[t]);
+        fl_tally_clear(&sums->tallies[t], t > 0 || sums->has_low_words);
+    sums->has_low_words = sums->is_exact;
 }
 
 /* The power of two by which a monomial shrinks when the exponents change. */
@@ -99,6 +101,7 @@ void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exp
         is_shifted |= origins[v].shift != sums->origins[v].shift;
     }
     for (const fl_tally *tally = sums->tallies; tally < sums->tallies + sums->basis->tally_count; tally++) {
+        sums->has_low_words |= (is_scaled || is_shifted) && tally->count;
         if (is_scaled && tally->count)
             rescale(sums, tally, origins, weight_exponent);
         if (!is_shifted || tally->count == 0)
@@ -148,8 +151,8 @@ static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array 
         if (shape->stride == 1)
             fl_dd_set(to, at, fl_dd_add(fl_dd_get(to, at), fl_dd_get(from, at)));
         else
-            kernels->add_multiple(fl_dd_of(1), fl_dd_from(from, at), shape->stride - skipped,
-                                  fl_dd_from(to, at));
+            kernels->add_multiple(fl_dd_of(1), (fl_dd_array){from.hi + at, from.lo ? from.lo + at : NULL},
+                                  shape->stride - skipped, fl_dd_from(to, at));
     }
 }
 
@@ -168,9 +171,12 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
         for (size_t r = 0; r < tally->count; r++) {
             uint32_t record;
             FL_TRY(fl_tally_add(to, into->arena, fl_tally_key(tally, r), &record, error));
-            add_record(to->shape, fl_tally_record(to, record), fl_tally_record(tally, r), kernels);
+            fl_dd_array sums = fl_tally_record(tally, r);
+            sums.lo = t > 0 || from->has_low_words ? sums.lo : NULL;
+            add_record(to->shape, fl_tally_record(to, record), sums, kernels);
         }
     }
+    into->has_low_words = true;
     add_counts(into, from);
     return FITLINE_OK;
 }

@@ -16,8 +16,9 @@ typedef struct {
 typedef struct {
     fl_arena *arena;
     const fl_basis *basis;
-    bool is_exact;   /* if not, products of variables are summed in plain doubles within each task */
-    bool has_origin; /* the first rows choose it */
+    bool is_exact;      /* if not, products of variables are summed in plain doubles within each task */
+    bool has_low_words; /* if not, those of tally 0 are zeros whose pages need never be touched */
+    bool has_origin;    /* the first rows choose it */
     fl_origin *origins;
     int weight_exponent; /* even, so that its square root is exact */
     int64_t rows, incomplete;

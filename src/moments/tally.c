@@ -90,12 +90,13 @@ fitline_status fl_tally_add_rows(fl_tally *tally, fl_arena *arena, const uint32_
     return add_rows(tally, arena, codes, rows, records, arity, error);
 }
 
-void fl_tally_clear(fl_tally *tally) {
+void fl_tally_clear(fl_tally *tally, bool has_low_words) {
     if (tally->count == 0)
         return;
     size_t bytes = tally->count * fl_record_size(tally->shape) * sizeof(double);
     memset(tally->sums.hi, 0, bytes);
-    memset(tally->sums.lo, 0, bytes);
+    if (has_low_words)
+        memset(tally->sums.lo, 0, bytes);
     memset(tally->buckets, 0, tally->bucket_count * sizeof *tally->buckets);
     tally->count = 0;
 }

@@ -41,6 +41,6 @@ fitline_status fl_tally_add(fl_tally *tally, fl_arena *arena, const uint32_t *ke
 /* The same for rows, given a column of codes for every factor of the schema. */
 fitline_status fl_tally_add_rows(fl_tally *tally, fl_arena *arena, const uint32_t *const *codes, size_t rows,
                                  uint32_t *records, fitline_error *error);
-void fl_tally_clear(fl_tally *tally);
+void fl_tally_clear(fl_tally *tally, bool has_low_words);
 
 #endif

@@ -8,15 +8,23 @@
 
 typedef struct stream stream;
 
-/* Appends one row. `block` is NULL for a blank one. */
-typedef void row_writer(const stream *s, const double *figures, const fl_block *block, size_t row,
-                        fl_text *out);
+/* One row's figures. `block` is NULL for a blank row. */
+typedef struct {
+    const double *figures;
+    const char *csv; /* the same as a line of text, for CSV output */
+    size_t csv_size;
+    const fl_block *block;
+    size_t row;
+} predicted_row;
+
+typedef void row_writer(const stream *s, const predicted_row *row, fl_text *out);
 
 struct stream {
     fl_predictor predictor;
     row_writer *add_row;
     const fitline_writer *writer;
     size_t kept_columns;
+    fl_powers_of_ten powers;
     const char **json_openings; /* what comes before each figure */
     const char *json_closing;
     fl_text head; /* held back until there is a row, so that an early failure writes nothing */
@@ -33,38 +41,37 @@ typedef struct {
 
 static const char *const figure_names[] = {"fit", "lower", "upper"};
 
-static void add_array_row(const stream *s, const double *figures, const fl_block *block, size_t row,
-                          fl_text *out) {
-    (void)block;
-    (void)row;
-    fl_text_add_bytes(out, (const char *)figures, s->predictor.width * sizeof *figures);
+typedef struct {
+    fl_prediction_space *space;
+    fl_text csv;
+    uint32_t *row_ends;
+} stream_scratch;
+
+static void add_array_row(const stream *s, const predicted_row *row, fl_text *out) {
+    fl_text_add_bytes(out, (const char *)row->figures, s->predictor.width * sizeof(double));
 }
 
-static void add_csv_row(const stream *s, const double *figures, const fl_block *block, size_t row,
-                        fl_text *out) {
-    size_t width = s->predictor.width;
-    if (s->kept_columns && block)
-        block->copy_row(block, row, out);
-    else if (s->kept_columns)
+static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out) {
+    if (s->kept_columns && row->block)
+        row->block->copy_row(row->block, row->row, out);
+    else
         fl_text_repeat(out, ',', s->kept_columns);
-    char *at = fl_text_room(out, width * FL_NUMBER_BYTES);
-    if (!at)
-        return;
-    for (size_t i = 0; i < width; i++) {
-        if (isfinite(figures[i]))
-            at += fl_write_number(figures[i], at);
-        else if (width == 1 && !s->kept_columns)
-            at = stpcpy(at, "\"\""); /* readers skip an empty line */
-        *at++ = i + 1 < width ? ',' : '\n';
-    }
-    out->size = (size_t)(at - out->bytes);
+    fl_text_add_bytes(out, row->csv, row->csv_size);
+}
+
+static void add_csv_figures(const stream *s, const double *figures, size_t rows, uint32_t *row_ends,
+                            fl_text *out) {
+    size_t width = s->predictor.width;
+    /* Readers skip an empty line, so a lone missing cell is quoted. */
+    fl_number_rows numbers = {figures, rows, width, width + s->kept_columns == 1 ? "\"\"" : ""};
+    char *room = fl_text_room(out, rows * width * FL_NUMBER_BYTES + FL_TEXT_MARGIN);
+    if (room)
+        out->size += s->predictor.source.reading.kernels->write_numbers(&numbers, &s->powers, room, row_ends);
 }
 
 /* Every row starts with a comma; the first one's is not written. */
-static void add_json_row(const stream *s, const double *figures, const fl_block *block, size_t row,
-                         fl_text *out) {
-    (void)block;
-    (void)row;
+static void add_json_row(const stream *s, const predicted_row *row, fl_text *out) {
+    const double *figures = row->figures;
     for (size_t i = 0; i < s->predictor.width; i++) {
         fl_text_add(out, s->json_openings[i]);
         if (isfinite(figures[i]))
@@ -76,7 +83,13 @@ static void add_json_row(const stream *s, const double *figures, const fl_block 
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
-    return fl_prediction_space_create(arena, &((stream *)context)->predictor, block_rows);
+    stream_scratch *scratch = FL_NEW(arena, stream_scratch, 1);
+    if (!scratch)
+        return NULL;
+    scratch->space = fl_prediction_space_create(arena, &((stream *)context)->predictor, block_rows);
+    scratch->row_ends = FL_NEW(arena, uint32_t, block_rows);
+    fl_text_attach(&scratch->csv, arena);
+    return scratch;
 }
 
 static void *create_part(void *context, fl_arena *arena) {
@@ -94,22 +107,47 @@ static void reset(void *context, void *argument) {
     *part = (stream_part){.text = part->text};
 }
 
+static void add_row_or_blank(const stream *s, const predicted_row *row, stream_part *part) {
+    if (row->block->is_blank && row->block->is_blank[row->row]) {
+        *(part->counts.rows ? &part->trailing_blanks : &part->leading_blanks) += 1;
+        part->counts.incomplete -= s->predictor.source.reading.field_count > 0;
+        return;
+    }
+    for (; part->trailing_blanks > 0; part->trailing_blanks--, part->counts.rows++)
+        fl_text_add_bytes(&part->text, s->blank_row.bytes, s->blank_row.size);
+    s->add_row(s, row, &part->text);
+    part->counts.rows++;
+}
+
 static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
                           fitline_error *error) {
     const stream *s = context;
+    stream_scratch *scratch = space;
     stream_part *part = argument;
-    const double *figures;
-    FL_TRY(fl_predict_block(space, block, &figures, &part->counts, error));
-    for (size_t row = 0; row < block->rows; row++, figures += s->predictor.width) {
-        if (block->is_blank && block->is_blank[row]) {
-            *(part->counts.rows ? &part->trailing_blanks : &part->leading_blanks) += 1;
-            part->counts.incomplete -= s->predictor.source.reading.field_count > 0;
-            continue;
+    predicted_row row = {.block = block};
+    FL_TRY(fl_predict_block(scratch->space, block, &row.figures, &part->counts, error));
+    bool is_csv = s->add_row == add_csv_row;
+    if (s->add_row != add_json_row && !s->kept_columns && !block->is_blank && !part->trailing_blanks) {
+        if (is_csv)
+            add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &part->text);
+        else
+            fl_text_add_bytes(&part->text, (const char *)row.figures,
+                              block->rows * s->predictor.width * sizeof(double));
+        part->counts.rows += (int64_t)block->rows;
+        return FITLINE_OK;
+    }
+    scratch->csv.size = 0;
+    if (is_csv)
+        add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &scratch->csv);
+    if (scratch->csv.failed)
+        return fl_no_memory(error);
+    for (; row.row < block->rows; row.row++, row.figures += s->predictor.width) {
+        if (is_csv) {
+            size_t start = row.row ? scratch->row_ends[row.row - 1] : 0;
+            row.csv = scratch->csv.bytes + start;
+            row.csv_size = scratch->row_ends[row.row] - start;
         }
-        for (; part->trailing_blanks > 0; part->trailing_blanks--, part->counts.rows++)
-            fl_text_add_bytes(&part->text, s->blank_row.bytes, s->blank_row.size);
-        s->add_row(s, figures, block, row, &part->text);
-        part->counts.rows++;
+        add_row_or_blank(s, &row, part);
     }
     return FITLINE_OK;
 }
@@ -146,6 +184,7 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             fl_text_add(&s->head, ",");
             s->kept_columns++;
         }
+    fl_powers_of_ten_fill(&s->powers);
     size_t each = s->predictor.width / solution->response_count;
     for (size_t i = 0; i < s->predictor.width; i++) {
         const char *name = figure_names[i % each];
@@ -198,7 +237,9 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < s->predictor.width; i++)
         missing[i] = NAN;
-    s->add_row(s, missing, NULL, 0, &s->blank_row);
+    s->add_row(s, &(predicted_row){.figures = missing}, &s->blank_row);
+    if (s->add_row == add_csv_row)
+        add_csv_figures(s, missing, 1, &(uint32_t){0}, &s->blank_row);
     if (s->blank_row.failed)
         return fl_no_memory(error);
     fl_pass pass = fl_reading_pass(&s->predictor.source.reading, &options->run);

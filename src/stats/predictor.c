@@ -128,6 +128,10 @@ static void fill_response(const fl_prediction_space *space, const fl_rows *rows,
         fl_design_rows_times(space->reader, model->solution.responses[response].coefficients);
     double margin = predictor->critical * model->summaries[response].sigma;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
+    if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {
+        memcpy(figures, fitted.hi, rows->count * sizeof *figures);
+        return;
+    }
     for (size_t row = 0; row < rows->count; row++) {
         double *out = figures + fl_rows_origin(rows, row) * predictor->width;
         double spread = space->spreads[row];

@@ -9,7 +9,7 @@
 #include "base/unicode.h"
 #include "table/crew.h"
 
-enum { TASK_CELLS = 1 << 17 };
+enum { TASK_CELLS = 1 << 17, MOST_PREFETCHED_FIELDS = 128 };
 
 typedef struct {
     fitline_data data;
@@ -64,7 +64,7 @@ static array_reader *create_reader(const array_pass *state, fl_arena *arena) {
     reader->numbers = FL_NEW(arena, double, pass->field_count * state->crew.column_stride);
     reader->codes = FL_NEW(arena, uint32_t *, pass->field_count);
     reader->caches = FL_NEW(arena, fl_level_cache, pass->field_count);
-    reader->next_starts = FL_NEW(arena, const char *, state->run_count);
+    reader->next_starts = FL_NEW(arena, const char *, pass->field_count);
     for (size_t f = 0; f < pass->field_count && !arena->failed; f++)
         if (pass->fields[f].kind == FL_TEXT) {
             reader->cells[f].codes = reader->codes[f] = FL_NEW(arena, uint32_t, state->crew.block_rows);
@@ -128,6 +128,21 @@ static fitline_status read_block(const array_pass *state, const fl_block *block,
     return FITLINE_OK;
 }
 
+/* Lets the sums of this block hide the wait for the next one, if the cache has room for both. */
+static void plan_prefetch(const array_pass *state, array_reader *reader, int64_t row) {
+    fl_prefetch *plan = &reader->prefetch;
+    size_t rows = state->crew.block_rows;
+    *plan = (fl_prefetch){.starts = reader->next_starts};
+    if (state->crew.pass->field_count > MOST_PREFETCHED_FIELDS ||
+        row + (int64_t)rows > state->table->data.rows)
+        return;
+    for (const field_run *run = state->runs; run < state->runs + state->run_count; run++) {
+        plan->bytes = rows * (size_t)element_size(run->first);
+        for (size_t i = 0; i < run->count && (size_t)run->first->stride == run->count; i++)
+            reader->next_starts[plan->count++] = address_of(run->first, row) + i * plan->bytes;
+    }
+}
+
 static fitline_status work(void *context, const fl_task *task, fitline_error *error) {
     array_pass *state = context;
     fl_seat *seat = &state->crew.worker_seats[task->worker];
@@ -143,6 +158,7 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
         reader->first_row = (int64_t)row;
         block.rows = fl_min(state->crew.block_rows, end - row);
         FL_TRY(read_block(state, &block, error));
+        plan_prefetch(state, reader, (int64_t)(row + block.rows));
         FL_TRY(fl_crew_add(&state->crew, task, &block, error));
     }
     return FITLINE_OK;
@@ -198,10 +214,20 @@ static fitline_status find_runs(array_pass *state, fitline_error *error) {
     return FITLINE_OK;
 }
 
+/* Few tasks come in a power of two, so that threads end together. */
+static int64_t rows_per_task(const fl_pass *pass, size_t rows) {
+    size_t wanted = fl_max(TASK_CELLS / fl_max(pass->field_count, 1), pass->consumer.task_rows);
+    size_t tasks = 1;
+    while (tasks * wanted < rows && tasks < 64)
+        tasks *= 2;
+    if (tasks * wanted < rows)
+        return (int64_t)fl_round_up(wanted, FL_SUM_ROWS);
+    return (int64_t)fl_round_up(rows / tasks + 1, 64);
+}
+
 static fitline_status pass_over_arrays(fitline_data *data, fl_pass *pass, fitline_error *error) {
     array_pass state = {.table = (const array_table *)data};
-    size_t rows = fl_max(TASK_CELLS / fl_max(pass->field_count, 1), pass->consumer.task_rows);
-    state.task_rows = pass->first_block_only ? FL_SUM_ROWS : (int64_t)fl_round_up(rows, FL_SUM_ROWS);
+    state.task_rows = pass->first_block_only ? FL_SUM_ROWS : rows_per_task(pass, (size_t)data->rows);
     int64_t tasks = pass->first_block_only ? 1 : (data->rows + state.task_rows - 1) / state.task_rows;
     fitline_status status = fl_crew_init(&state.crew, pass, tasks, data->rows, error);
     if (status == FITLINE_OK)

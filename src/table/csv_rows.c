@@ -90,36 +90,42 @@ static fitline_status fail_ragged(const fl_csv_reader *reader, size_t row, fitli
                             : "complete the row, or delete it if it is a note");
 }
 
-/* A quick test that passes nearly every row of data, and no blank one. */
-FL_INLINE bool starts_with_a_value(const char *row, char delimiter) {
-    char first = row[row[0] == '"'];
-    return (first > '"') & (first < 0x7f) & (first != delimiter);
+/* Takes one row that the kernel would not vouch for, unless it is blank and not wanted. */
+static fitline_status take_odd_row(fl_csv_reader *reader, size_t row, size_t *count, fitline_error *error) {
+    const fl_chunk *chunk = &reader->chunk;
+    bool is_blank = fl_chunk_row_is_blank(chunk, row);
+    if (is_blank && !reader->job->pass->keeps_blank_rows)
+        return FITLINE_OK;
+    if (!is_blank && fl_chunk_field_count(chunk, row) != reader->job->file->dialect.column_count)
+        return fail_ragged(reader, row, error);
+    if (is_blank) {
+        reader->is_blank[*count] = true;
+        reader->block.is_blank = reader->is_blank;
+    }
+    reader->chunk_rows[*count] = (int32_t)row;
+    reader->before_row[(*count)++] = chunk->scan.row_ends[(ptrdiff_t)row - 1];
+    return FITLINE_OK;
 }
 
 fitline_status fl_csv_take_rows(fl_csv_reader *reader, size_t *next, size_t end, fitline_error *error) {
-    const fl_chunk *chunk = &reader->chunk;
-    const fl_scan scan = chunk->scan;
+    const fl_scan *scan = &reader->chunk.scan;
     const size_t width = reader->job->file->dialect.column_count, most = reader->job->block_rows;
     int32_t *chunk_rows = reader->chunk_rows, *before_row = reader->before_row;
     if (reader->block.is_blank)
         memset(reader->is_blank, 0, most);
     reader->block.is_blank = NULL;
     size_t count = 0, row = *next;
-    for (; row < end && count < most; row++) {
-        int32_t before = scan.row_ends[(ptrdiff_t)row - 1];
-        bool is_regular = (size_t)(scan.row_ends[row] - before) == width && scan.delimiter != ' ';
-        if (!is_regular || !starts_with_a_value(scan.text + scan.field_ends[before] + 1, scan.delimiter)) {
-            bool is_blank = fl_chunk_row_is_blank(chunk, row);
-            if (is_blank && !reader->job->pass->keeps_blank_rows)
-                continue;
-            if (!is_blank && fl_chunk_field_count(chunk, row) != width)
-                return fail_ragged(reader, row, error);
-            reader->is_blank[count] = is_blank;
-            reader->block.is_blank = is_blank ? reader->is_blank : reader->block.is_blank;
-            before = is_blank ? -1 : before;
-        }
-        chunk_rows[count] = (int32_t)row;
-        before_row[count++] = before;
+    while (row < end && count < most) {
+        size_t plain =
+            reader->chunk.kernels->count_plain_rows(scan, row, fl_min(end - row, most - count), width);
+        memcpy(before_row + count, scan->row_ends + row - 1, plain * sizeof *before_row);
+        for (int32_t i = 0; i < (int32_t)plain; i++)
+            chunk_rows[count + (size_t)i] = (int32_t)row + i;
+        count += plain;
+        row += plain;
+        /* Odd rows come in company, so asking the kernel again at once would seldom pay. */
+        for (size_t odd = 0; odd < FL_MAX_LANES && row < end && count < most; odd++)
+            FL_TRY(take_odd_row(reader, row++, &count, error));
     }
     /* The kernels read whole vectors of rows. */
     for (size_t spare = count; spare < fl_round_up(count, FL_MAX_LANES); spare++)

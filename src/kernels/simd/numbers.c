@@ -18,18 +18,18 @@ FL_INLINE words non_digits(words value) {
     return (value | (value + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
 }
 
-/* Moves the ends back over exponents such as e-05, and returns their values. */
-FL_INLINE integers take_exponents(const char *text, integers begin, int32_t *end, words *faults) {
+/* Returns exponents such as e-05, and the ends of what comes before them. A malformed one is left on. */
+FL_INLINE integers take_exponents(const char *text, const int32_t *begin, const int32_t *end,
+                                  int32_t *new_end) {
     integers stop = load_offsets(end);
-    words tail = last_bytes(load_words(text - 8, end, 1), stop - begin);
+    words tail = last_bytes(load_words(text - 8, end, 1), stop - load_offsets(begin));
     words marks = bytes_equal(tail | EACH_BYTE(0x20), 'e');
-    integers length = (7 - sum_of_bytes(~marks & (marks - 1) & EACH_BYTE(1))) & (marks != 0);
+    integers length = 7 - sum_of_bytes(~marks & (marks - 1) & EACH_BYTE(1)); /* -1 if there is no e */
     words first = shifted_down(tail, (8 - length) << 3) & 0xff;
     integers is_negative = first == '-';
     integers count = length + (is_negative | (first == '+'));
     words digits = last_bytes(tail ^ EACH_BYTE('0'), count);
-    *faults = non_digits(digits) | (words)((marks != 0) & (count <= 0));
-    store_offsets(end, stop - length + (marks != 0));
+    store_offsets(new_end, stop - ((length + 1) & (count > 0) & (non_digits(digits) == 0)));
     return ((integers)value_of_digits(digits) ^ is_negative) - is_negative;
 }
 
@@ -82,14 +82,20 @@ FL_INLINE decimal read_decimal(const char *text, const int32_t *begin, const int
     return number;
 }
 
-/* Up to 15 digits and their power of ten are both exact, so one division rounds correctly (Clinger). */
-FL_INLINE reals round_short(decimal *number, size_t width, const fl_powers_of_ten *powers) {
+/* Up to 15 digits and a small power of ten are both exact, so one operation rounds correctly (Clinger). */
+FL_INLINE reals round_short(decimal *number, size_t width, const integers *exponent,
+                            const fl_powers_of_ten *powers) {
+    const double *tens = powers->hi - FL_LEAST_POWER;
     words whole = number->digits[0];
     if (width == 2) {
         whole += times(number->digits[1], 100000000);
         number->faults |= whole >> 52;
     }
-    return small_to_real(whole) / look_up_small(powers->hi - FL_LEAST_POWER, number->decimals);
+    if (!exponent)
+        return small_to_real(whole) / look_up_small(tens, number->decimals);
+    integers power = *exponent - number->decimals;
+    reals up = look_up_small(tens, larger(power, (integers){0}));
+    return small_to_real(whole) * up / look_up_small(tens, larger(-power, (integers){0}));
 }
 
 /* The product is formed in double-double, with an error below 2^-94. If moving it by more than that
@@ -106,10 +112,7 @@ FL_INLINE reals round_long(decimal *number, size_t width, integers exponent, con
 
     integers index = exponent - number->decimals - FL_LEAST_POWER;
     integers is_outside = (words)index >= FL_POWER_COUNT;
-    int32_t places[LANES];
-    store_offsets(places, index & ~is_outside);
-    pairs power = {(reals)load_words(powers->hi, places, sizeof(double)),
-                   (reals)load_words(powers->lo, places, sizeof(double))};
+    pairs power = {look_up(powers->hi, index & ~is_outside), look_up(powers->lo, index & ~is_outside)};
     pairs product = pair_product(whole, power);
     reals slack = product.hi * 0x1p-90;
     reals rounded = product.hi + (product.lo + slack);
@@ -123,45 +126,52 @@ FL_INLINE words is_blank_or_na(const fl_spans *spans, size_t row) {
     return (words)((length == 0) | ((length == 2) & (last_two == ('N' | 'A' << 8))));
 }
 
-FL_INLINE uint64_t read_group(const fl_spans *spans, size_t from, size_t to, const fl_number_syntax *syntax,
-                              size_t width, bool exponents, double *values) {
-    const char *text = spans->text;
-    const int32_t *begin = spans->begin, *ends = spans->end;
-    const fl_number_syntax given = *syntax;
+/* Up to GROUP cells, whose exponents, if they may have any, have been taken off. */
+typedef struct {
+    const char *text;
+    const int32_t *begin, *end;
+    size_t count;
+    const integers *exponents; /* NULL if there are none */
+} group;
+
+/* Returns a bit for each cell that it declined. */
+FL_INLINE uint64_t read_group(group cells, fl_number_syntax syntax, size_t width, bool has_exponents,
+                              double *values) {
     uint64_t failed = 0;
-    for (size_t row = from; row < to; row += LANES) {
-        int32_t moved_ends[LANES];
-        words faults = {0};
-        integers exponent = {0};
-        if (exponents) {
-            memcpy(moved_ends, ends + row, sizeof moved_ends);
-            exponent = take_exponents(text, load_offsets(begin + row), moved_ends, &faults);
-        }
-        decimal number =
-            read_decimal(text, begin + row, exponents ? moved_ends : ends + row, width, given.decimal);
-        reals size = exponents || width == 3 ? round_long(&number, width, exponent, given.powers)
-                                             : round_short(&number, width, given.powers);
-        faults |= number.faults;
-        store(values + row, (reals)choose(faults != 0, (words)splat(NAN), (words)size | number.sign));
-        failed |= (uint64_t)nonzero_lanes(faults) << (row - from);
+    for (size_t row = 0; row < cells.count; row += LANES) {
+        decimal number = read_decimal(cells.text, cells.begin + row, cells.end + row, width, syntax.decimal);
+        integers exponent = has_exponents ? cells.exponents[row / LANES] : (integers){0};
+        bool is_long = width == 3 || (has_exponents &&
+                                      nonzero_lanes((words)((words)(exponent - number.decimals + 15) > 30)));
+        reals size = is_long ? round_long(&number, width, exponent, syntax.powers)
+                             : round_short(&number, width, has_exponents ? &exponent : NULL, syntax.powers);
+        store(values + row, (reals)choose(number.faults != 0, (words)splat(NAN), (words)size | number.sign));
+        failed |= (uint64_t)nonzero_lanes(number.faults) << row;
     }
     return failed;
 }
 
-static uint64_t read_group_of_any_width(const fl_spans *spans, size_t from, size_t to,
-                                        const fl_number_syntax *syntax, double *values) {
+FL_INLINE uint64_t read_group_of_any_width(group cells, fl_number_syntax syntax, bool has_exponents,
+                                           double *values) {
     int32_t longest = 0;
-    for (size_t row = from; row < to; row++) {
-        int32_t length = spans->end[row] - spans->begin[row];
+    for (size_t row = 0; row < cells.count; row++) {
+        int32_t length = cells.end[row] - cells.begin[row];
         longest = length > longest ? length : longest;
     }
-    if (syntax->exponents)
-        return longest <= 16 ? read_group(spans, from, to, syntax, 2, true, values)
-                             : read_group(spans, from, to, syntax, 3, true, values);
     if (longest <= 8)
-        return read_group(spans, from, to, syntax, 1, false, values);
-    return longest <= 16 ? read_group(spans, from, to, syntax, 2, false, values)
-                         : read_group(spans, from, to, syntax, 3, false, values);
+        return read_group(cells, syntax, 1, has_exponents, values);
+    return longest <= 16 ? read_group(cells, syntax, 2, has_exponents, values)
+                         : read_group(cells, syntax, 3, has_exponents, values);
+}
+
+static uint64_t read_group_with_exponents(group cells, fl_number_syntax syntax, double *values) {
+    int32_t ends[GROUP];
+    integers exponents[GROUP / LANES];
+    for (size_t row = 0; row < cells.count; row += LANES)
+        exponents[row / LANES] = take_exponents(cells.text, cells.begin + row, cells.end + row, ends + row);
+    cells.end = ends;
+    cells.exponents = exponents;
+    return read_group_of_any_width(cells, syntax, true, values);
 }
 
 size_t FL_KERNEL(read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,
@@ -169,7 +179,9 @@ size_t FL_KERNEL(read_numbers)(const fl_spans *spans, const fl_number_syntax *sy
     size_t gaps = 0;
     for (size_t from = 0; from < spans->count; from += GROUP) {
         size_t to = fl_min(from + GROUP, spans->count);
-        uint64_t failed = read_group_of_any_width(spans, from, to, syntax, values);
+        group cells = {spans->text, spans->begin + from, spans->end + from, to - from, NULL};
+        uint64_t failed = syntax->exponents ? read_group_with_exponents(cells, *syntax, values + from)
+                                            : read_group_of_any_width(cells, *syntax, false, values + from);
         failed &= UINT64_MAX >> (GROUP - (to - from));
         gaps += (size_t)__builtin_popcountll(failed);
         if (failed)

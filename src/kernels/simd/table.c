@@ -6,9 +6,11 @@
 const fl_kernels FL_KERNEL(kernels) = {
     .name = QUOTED(FL_ISA),
     .scan = FL_KERNEL(scan),
+    .count_plain_rows = FL_KERNEL(count_plain_rows),
     .find_spans = FL_KERNEL(find_spans),
     .unwrap = FL_KERNEL(unwrap),
     .read_numbers = FL_KERNEL(read_numbers),
+    .write_numbers = FL_KERNEL(write_numbers),
     .gather_columns = FL_KERNEL(gather_columns),
     .largest = FL_KERNEL(largest),
     .mark_missing = FL_KERNEL(mark_missing),

@@ -116,14 +116,18 @@ FL_INLINE reals small_to_real(words value) {
     return (reals)(value | (words)splat(0x1p52)) - 0x1p52;
 }
 
-/* table[index], for an index below 16. */
+FL_INLINE reals look_up(const double *table, integers index) {
+    int32_t places[LANES];
+    store_offsets(places, index);
+    return (reals)load_words(table, places, sizeof *table);
+}
+
+/* The same with the index taken modulo 16. */
 FL_INLINE reals look_up_small(const double *table, integers index) {
 #if defined(__AVX512F__)
     return _mm512_permutex2var_pd(load(table), (__m512i)index, load(table + LANES));
 #else
-    int32_t places[LANES];
-    store_offsets(places, index & 15);
-    return (reals)load_words(table, places, sizeof *table);
+    return look_up(table, index & 15);
 #endif
 }
 

@@ -182,9 +182,11 @@ FL_INLINE void store_pairs(fl_dd_array to, size_t at, pairs value) {
 /* The kernels of this build, which table.c gathers. */
 #define FL_DECLARE_KERNEL(name) extern __typeof__(*((fl_kernels *)0)->name) FL_KERNEL(name)
 FL_DECLARE_KERNEL(scan);
+FL_DECLARE_KERNEL(count_plain_rows);
 FL_DECLARE_KERNEL(find_spans);
 FL_DECLARE_KERNEL(unwrap);
 FL_DECLARE_KERNEL(read_numbers);
+FL_DECLARE_KERNEL(write_numbers);
 FL_DECLARE_KERNEL(gather_columns);
 FL_DECLARE_KERNEL(largest);
 FL_DECLARE_KERNEL(mark_missing);
