@@ -136,7 +136,9 @@ static void add_round_ticks(fl_arena *arena, const fl_axis *axis, size_t wanted,
         step = fmax(step, 1);
     double size = fmax(fabs(axis->low), fabs(axis->high));
     double digits = floor(log10(size)) - floor(log10(step) + 1e-9) + 1;
-    if (size < 1e6) /* with fewer digits than the whole part has, 20000 would be written 2e+04 */
+    if (size < 1e6 ||
+        (digits > 5 &&
+         size < 1e15)) /* with fewer digits than the whole part has, 20000 would be written 2e+04 */
         digits = fmax(digits, floor(log10(size)) + 1);
     double first = ceil(fl_axis_value(axis, axis->unmarked) / step - 1e-9);
     for (int i = 0; i < FL_MAX_TICKS && first + i <= axis->high / step + 1e-9; i++) {

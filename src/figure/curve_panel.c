@@ -15,9 +15,11 @@ static fl_point place_on_curve(fl_search *search, const fitline_step *step) {
     return (fl_point){.x = step->point[0], .y = fl_evaluate(&search->evaluator, step->point, NULL)};
 }
 
-/* Between neighbours that lie beyond opposite edges there is a pole, not a steep line. */
-static bool straddles(const fl_axis *axis, double a, double b) {
-    return fmin(a, b) < axis->low && fmax(a, b) > axis->high;
+/* A long jump from `at` to the next point, against the direction on both sides of it, is over a pole. */
+static bool is_jump(const fl_axis *axis, const fl_point *at) {
+    double jump = at[1].y - at[0].y;
+    bool is_reversal = (jump > 0) != (at[0].y > at[-1].y) && (jump > 0) != (at[2].y > at[1].y);
+    return is_reversal && fabs(jump) > (axis->high - axis->low) / 4;
 }
 
 static void add_curve(fl_search *search, fl_panel *panel) {
@@ -37,7 +39,7 @@ static void add_curve(fl_search *search, fl_panel *panel) {
     fl_layer *curve =
         fl_add_layer(search->figure, panel, FL_MARK_LINE, NULL, (fl_style){.colour = FL_SLATE, .width = 2});
     for (size_t i = 0; i < CURVE_POINTS; i++) {
-        if (i > 0 && straddles(&panel->y, points[i - 1].y, points[i].y))
+        if (i > 1 && i + 1 < CURVE_POINTS && is_jump(&panel->y, &points[i - 1]))
             fl_add_break(curve);
         fl_add_point(curve, points[i]);
     }
@@ -54,7 +56,7 @@ typedef struct {
 static fl_point tangent_end(const fl_panel *panel, fl_point from, double slope) {
     double width = panel->x.high - panel->x.low;
     double steepness = slope * width / (panel->y.high - panel->y.low);
-    double across = copysign(TANGENT_LENGTH, slope) / hypot(1, steepness * 0.6) * width;
+    double across = (slope == 0 ? 0 : copysign(TANGENT_LENGTH, slope)) / hypot(1, steepness * 0.6) * width;
     return (fl_point){.x = from.x + across, .y = from.y + slope * across};
 }
 
@@ -129,7 +131,7 @@ static void annotate_frame(annotation *notes, size_t frame) {
         if (layer->mark != FL_MARK_LABELS)
             fl_keep_clear(&space, layer, frame);
     for (size_t i = 0; i < count; i++)
-        add_values(notes, &space, trail, chosen[i], i == 0 ? 8 : 3);
+        add_values(notes, &space, trail, chosen[i], i == 0 ? 8 : 4);
     for (size_t i = 0; i < FL_COUNT(layers); i++)
         fl_show_in_frame(notes->search->figure, layers[i], frame, starts[i]);
 }

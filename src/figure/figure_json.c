@@ -5,7 +5,7 @@
 #include "figure/colours.h"
 #include "figure/render.h"
 
-enum { TICKS = 4 };
+enum { TICKS = 5 };
 
 static json_t *colour_json(uint32_t colour) {
     return json_sprintf("#%06x", colour);

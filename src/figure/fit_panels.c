@@ -152,7 +152,7 @@ static fitline_status add_plane(const drawing *fit, size_t colour, fitline_error
     }
     FL_TRY(fl_predict_at(fit->rows, fit->response, places, COUNT, FITLINE_NO_INTERVAL, values, error));
     fl_style style = fit_style(fit, colour);
-    style.transparency = fit->scatter->colour_count == 1 ? 0.65 : 0.78;
+    style.transparency = 1 - 0.7 / (1 + (double)fit->scatter->colour_count);
     fl_layer *plane = fl_add_layer(fit->figure, fit->panel, FL_MARK_SURFACE,
                                    fit->scatter->colour_count == 1 ? "fitted" : NULL, style);
     plane->columns = PLANE_SIDE;

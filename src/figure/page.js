@@ -127,10 +127,12 @@ function surfaceLook(figure, panel, layer) {
 function markerLook(panel, style) {
   const symbol = (panel.is_3d ? SOLID_SYMBOLS : FLAT_SYMBOLS)[style.symbol] ?? style.symbol;
   const isOutline = style.symbol === "cross" || style.symbol === "ring";
+  const flatScale = style.symbol === "triangle" || style.symbol === "wedge" ? 1.4 : 1.1;
   const sceneScale = style.symbol === "cross" ? 0.3 : 0.6;
   return {
     symbol,
-    size: style.size * (panel.is_3d ? sceneScale : 1.1),
+    size: style.size * (panel.is_3d ? sceneScale : flatScale),
+    opacity: style.opacity,
     color: style.colour,
     line: { color: style.colour, width: isOutline ? 2 : 0 },
   };
@@ -139,7 +141,7 @@ function markerLook(panel, style) {
 function look(figure, panel, layer) {
   const style = layer.style;
   const line = { color: style.colour, width: style.width * (panel.is_3d ? 2 : 1), dash: style.dashed ? "dash" : "solid" };
-  const plain = { type: panel.is_3d ? "scatter3d" : "scatter", opacity: style.opacity, line };
+  const plain = { type: panel.is_3d ? "scatter3d" : "scatter", line };
   switch (layer.mark) {
     case "surface":
       return surfaceLook(figure, panel, layer);
@@ -150,7 +152,7 @@ function look(figure, panel, layer) {
     case "arrows":
       return { ...plain, mode: "lines+markers", marker: { symbol: "arrow", angleref: "previous", opacity: 1, line: { width: 0 } } };
     case "line":
-      return { ...plain, mode: "lines" };
+      return { ...plain, mode: "lines", opacity: style.opacity };
     default:
       return { ...plain, mode: layer.mark === "path" ? "lines+markers" : "markers", marker: markerLook(panel, style) };
   }
@@ -173,7 +175,10 @@ function trace(figure, panel, layer, index) {
 
 function axisLayout(axis, isInScene) {
   const layout = {
-    title: { text: isInScene ? sceneLiteral(shortened(axis.title, 30)) : literal(shortened(axis.title, 56)) },
+    title: {
+      text: isInScene ? sceneLiteral(shortened(axis.title, 24)) : literal(shortened(axis.title, 50)),
+      font: { size: isInScene ? 11 : 14 },
+    },
     type: { log: "log", dates: "date" }[axis.scale] ?? "linear",
     range: [axis.low, axis.high].map((end) => (axis.scale === "log" ? Math.log10(end) : coordinate(axis, end))),
     exponentformat: "e",
@@ -187,6 +192,7 @@ function axisLayout(axis, isInScene) {
     layout.tickvals = axis.categories.map((_, i) => i);
     layout.ticktext = axis.categories.map(literal);
   }
+  if (axis.scale === "log") layout.tickvals = axis.ticks;
   if (axis.scale === "whole" && axis.high - axis.low < 8) layout.dtick = 1;
   return { ...layout, ticks: "outside", automargin: true };
 }
@@ -199,7 +205,7 @@ function sceneLayout(panel) {
     zaxis: axisLayout(panel.z, true),
     aspectmode: "manual",
     aspectratio: { x: 1, y: 1, z: 0.85 },
-    camera: { eye: { x: 1.8 * Math.sin(angle), y: -1.8 * Math.cos(angle), z: 0.9 }, center: { x: 0, y: 0, z: -0.12 } },
+    camera: { eye: { x: 1.95 * Math.sin(angle), y: -1.95 * Math.cos(angle), z: 0.7 }, center: { x: 0, y: 0, z: -0.25 } },
   };
 }
 

@@ -10,7 +10,7 @@
 #include "figure/render.h"
 
 enum { USUAL_COLUMNS = 80, COLUMNS_A_TICK = 14 };
-enum { BACKDROP_STRIDE = 3 }; /* characters are too coarse for every contour */
+enum { BACKDROP_STRIDE = 3, MOST_BANDS = 2 }; /* characters are too coarse for all the contours and bands */
 
 typedef struct {
     const fitline_draw_options *options;
@@ -28,11 +28,14 @@ static void add_paragraph(screen *view, const char *text) {
     }
 }
 
-static bool is_drawn(const fl_layer *layer) {
-    bool is_field = layer->mark == FL_MARK_ARROWS && layer->style.is_backdrop;
+static bool is_drawn(const fl_panel *panel, const fl_layer *layer) {
+    size_t bands = 0;
+    for (const fl_layer *other = panel->first; other && layer->mark == FL_MARK_BAND; other = other->next)
+        bands += other->mark == FL_MARK_BAND;
+    bool is_clutter = bands > MOST_BANDS || (layer->mark == FL_MARK_ARROWS && layer->style.is_backdrop);
     fl_span shown = fl_shown_points(layer, FL_STILL);
     return shown.to > shown.from && layer->mark != FL_MARK_LABELS && layer->mark != FL_MARK_SURFACE &&
-           !is_field;
+           !is_clutter;
 }
 
 typedef enum { SYMBOLS, STROKES, EDGES, BACKDROP } glyph_kind;
@@ -52,7 +55,7 @@ static char glyph_of(const fl_panel *panel, const fl_layer *layer) {
     size_t earlier = 0;
     const fl_layer *last = NULL;
     for (const fl_layer *other = panel->first; other != layer->next; other = other->next) {
-        if (!is_drawn(other) || kind_of(other) != kind_of(layer))
+        if (!is_drawn(panel, other) || kind_of(other) != kind_of(layer))
             continue;
         earlier += last && !(last->name && other->name && strcmp(last->name, other->name) == 0);
         last = other;
@@ -120,7 +123,7 @@ static fitline_status add_drawing(screen *view, const fl_panel *panel, fitline_e
     size_t backdrops = 0;
     for (int kind = BACKDROP; kind >= SYMBOLS; kind--)
         for (const fl_layer *layer = panel->first; layer; layer = layer->next)
-            if (is_drawn(layer) && (int)kind_of(layer) == kind &&
+            if (is_drawn(panel, layer) && (int)kind_of(layer) == kind &&
                 (kind != BACKDROP || backdrops++ % BACKDROP_STRIDE == 0))
                 add_layer(view, &plot, layer);
     fl_plot_finish(&plot, &script);
@@ -133,27 +136,30 @@ static fitline_status add_drawing(screen *view, const fl_panel *panel, fitline_e
     return status;
 }
 
-static void add_key(screen *view, const fl_panel *panel) {
+static void add_axis_titles(screen *view, const fl_panel *panel) {
     fl_text key = {0};
     fl_text_format(&key, "across: %s", panel->x.title);
     for (size_t i = 0; i < fl_min(panel->x.category_count, FL_MAX_TICKS); i++)
         fl_text_format(&key, "%s%zu = %s", i ? ", " : "; ", i + 1, panel->x.categories[i]);
     fl_text_format(&key, "   up: %s", panel->y.title);
     add_paragraph(view, fl_text_finish(&key, &view->arena));
+}
+
+static void add_legend(screen *view, const fl_panel *panel) {
     fl_legend legend = {0};
     fl_legend_add(&legend, panel, FL_STILL);
     size_t used = 0;
     for (size_t i = 0; i < legend.count; i++) {
         const fl_layer *layer = legend.layers[i];
-        if (!is_drawn(layer))
+        if (!is_drawn(panel, layer))
             continue;
-        size_t width = fl_display_width(layer->name, strlen(layer->name)) + strlen("   x ");
+        char glyphs[3] = {glyph_of(panel, layer)};
+        for (const fl_layer *other = layer->next; other; other = other->next)
+            if (other->name && strcmp(other->name, layer->name) == 0 && kind_of(other) != kind_of(layer))
+                glyphs[1] = glyph_of(panel, other);
+        size_t width = fl_display_width(layer->name, strlen(layer->name)) + strlen("   xx ");
         bool wraps = used > 0 && used + width > view->columns;
-        fl_text_format(view->out, "%s%c %s",
-                       wraps  ? "\n"
-                       : used ? "   "
-                              : "",
-                       glyph_of(panel, layer), layer->name);
+        fl_text_format(view->out, "%s%s %s", wraps ? "\n" : used ? "   " : "", glyphs, layer->name);
         used = (wraps ? 0 : used) + width;
     }
     fl_text_repeat(view->out, '\n', used > 0);
@@ -175,7 +181,8 @@ fitline_status fl_render_terminal(const fitline_figure *figure, const fitline_dr
         fl_text_add(out, "\n");
         add_paragraph(&view, panel->title);
         status = add_drawing(&view, panel, error);
-        add_key(&view, panel);
+        add_axis_titles(&view, panel);
+        add_legend(&view, panel);
     }
     for (size_t i = 0; i < figure->note_count; i++)
         add_paragraph(&view, figure->notes[i]);

@@ -23,11 +23,13 @@ typedef struct {
     bool maximize;
     const fl_trail *trails;
     size_t trail_count;
-    const char *step_name;      /* "step", "epoch" or "evaluation" */
-    const int64_t *frame_steps; /* the step that each frame shows */
-    const double *optimum;      /* or NULL */
-    const fitline_axis *grid;   /* or NULL */
-    fl_extent window[2];        /* the part of one or two variables that is drawn */
+    const char *step_name;             /* "step", "epoch" or "evaluation" */
+    const int64_t *frame_steps;        /* the step that each frame shows */
+    const double *optimum;             /* or NULL */
+    const fitline_found *local_optima; /* that random starts found, other than the best */
+    size_t local_count;
+    const fitline_axis *grid; /* or NULL */
+    fl_extent window[2];      /* the part of one or two variables that is drawn */
 } fl_search;
 
 /* How many steps of a trail have been taken by a frame. A still picture shows them all. */
@@ -70,7 +72,7 @@ typedef fl_point fl_step_place(fl_search *search, const fitline_step *step);
 
 /* Adds each trail, growing from frame to frame with a larger symbol at its head. */
 void fl_add_trails(fl_search *search, fl_panel *panel, fl_step_place *place);
-/* Adds a cross at the optimum, if it is known. */
+/* Adds a cross at the optimum, if it is known, and a ring at each other that was found. */
 void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place);
 
 #endif

@@ -2,11 +2,18 @@
 #include <string.h>
 
 #include "base/digits.h"
+#include "descent/methods.h"
 #include "descent/result.h"
 #include "figure/colours.h"
 #include "figure/search.h"
 
-enum { MOST_FRAMES = 120, FEWEST_RUNAWAY_FRAMES = 6, MOST_NAMED_VARIABLES = 3, MOST_GRID_STEPS = 400 };
+enum {
+    MOST_FRAMES = 120,
+    MOST_LOCAL_OPTIMA = 50,
+    FEWEST_RUNAWAY_FRAMES = 6,
+    MOST_NAMED_VARIABLES = 3,
+    MOST_GRID_STEPS = 400
+};
 
 #define RUNAWAY_GROWTH 1e3
 #define FARTHEST_OPTIMUM 30.0 /* in units of the start's size; one that is farther is not worth the zoom */
@@ -252,6 +259,9 @@ static const char *name_of_rule(fl_search *search, const fitline_rule *rule) {
     const char *name = fl_figure_format(search->figure, "%s", rule->method);
     if (rule->rate > 0)
         name = fl_figure_format(search->figure, "%s, rate %s", name, shown_number(search, rule->rate, 6));
+    const fl_method *method = NULL;
+    if (rule->rate == 0 && fl_find_method(rule, &method, NULL) == FITLINE_OK && !fl_is_probing(method))
+        name = fl_figure_format(search->figure, "%s, unaided", name);
     if (rule->momentum > 0)
         name = fl_figure_format(search->figure, "%s, %s %s", name, rule->nesterov ? "Nesterov" : "momentum",
                                 shown_number(search, rule->momentum, 6));
@@ -279,6 +289,10 @@ static void trace_descent(fl_search *search, const fitline_descent *descent, siz
     trail->steps = summary->path;
     trail->count = summary->path_length;
     trail->has_diverged = summary->outcome == FITLINE_DIVERGED;
+    if (index == 0 && summary->minimum_count > 1) {
+        search->local_optima = summary->minima + 1;
+        search->local_count = fl_min(summary->minimum_count - 1, MOST_LOCAL_OPTIMA);
+    }
     if (summary->exact && !search->maximize)
         search->optimum = summary->exact;
     if ((int64_t)trail->count <= summary->steps)

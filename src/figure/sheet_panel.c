@@ -5,7 +5,7 @@
 #include "figure/lettering.h"
 #include "figure/sheet.h"
 
-enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 28, RIGHT_ROOM = 22, SLANTED_COLUMNS = 18 };
+enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 28, RIGHT_ROOM = 22, TURNED_COLUMNS = 20 };
 
 #define SLANT 0.71 /* the sine, and the cosine, of the angle of labels that do not fit side by side */
 
@@ -52,72 +52,110 @@ static void set_margins(fl_sheet *sheet, fl_box area) {
                    fl_script_number(1 - area.top / sheet->height).text);
 }
 
+/* Makes room in `area` for the labels along it, and returns the options that set them so. Labels that do not
+ * fit side by side slant, and if they are still too close they stand upright. */
+static const char *make_room_for_ticks(fl_sheet *sheet, const fl_axis *axis, fl_ticks *ticks, fl_box cell,
+                                       fl_box *area) {
+    if (fit_side_by_side(axis, ticks, area->width)) {
+        double last = ticks->count ? fl_axis_share(axis, ticks->values[ticks->count - 1]) : 0;
+        area->width -= fmax(0, widest_label(ticks) / 2 + 4 - area->width * (1 - last) - RIGHT_ROOM);
+        return "norotate center offset 0, 0";
+    }
+    for (size_t i = 0; i < ticks->count; i++)
+        ticks->labels[i] = fl_figure_text(&sheet->arena, ticks->labels[i], TURNED_COLUMNS);
+    double overhang = fmax(0, SLANT * widest_label(ticks) + 4 - (area->left - cell.left));
+    if ((area->width - overhang) / (double)(ticks->count + 1) * SLANT < FL_FONT_PIXELS + 2) {
+        area->height -= widest_label(ticks) - FL_FONT_PIXELS;
+        return "rotate by 90 right offset 0, 0";
+    }
+    *area = (fl_box){area->left + overhang, area->top, area->width - overhang,
+                     area->height - SLANT * widest_label(ticks)};
+    return "rotate by 45 right offset 0, 0";
+}
+
 static fl_box set_flat_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
     fl_ticks y_ticks = fl_axis_ticks(&sheet->arena, &panel->y, 6);
     double left = AXIS_TITLE_ROOM + widest_label(&y_ticks) + 16;
-    fl_box area = {cell.left + left, cell.top + (panel->title ? TITLE_ROOM : 8),
-                   cell.width - left - RIGHT_ROOM, 0};
+    double top = panel->title ? TITLE_ROOM : 8;
+    fl_box area = {cell.left + left, cell.top + top, cell.width - left - RIGHT_ROOM,
+                   cell.height - top - TICK_ROOM - AXIS_TITLE_ROOM};
     fl_ticks x_ticks = level_ticks(sheet, &panel->x, area.width);
-    bool is_slanted = !fit_side_by_side(&panel->x, &x_ticks, area.width);
-    for (size_t i = 0; i < x_ticks.count && is_slanted; i++)
-        x_ticks.labels[i] = fl_figure_text(&sheet->arena, x_ticks.labels[i], SLANTED_COLUMNS);
-    if (!is_slanted && x_ticks.count > 0) {
-        double beyond_last = area.width * (1 - fl_axis_share(&panel->x, x_ticks.values[x_ticks.count - 1]));
-        area.width -= fmax(0, widest_label(&x_ticks) / 2 + 4 - beyond_last - RIGHT_ROOM);
-    }
-    double bottom = cell.top + cell.height - AXIS_TITLE_ROOM;
-    area.height = bottom - area.top - TICK_ROOM - (is_slanted ? SLANT * widest_label(&x_ticks) : 0);
+    const char *x_options = make_room_for_ticks(sheet, &panel->x, &x_ticks, cell, &area);
     set_margins(sheet, area);
     fl_text_add(&sheet->script,
                 "set border 3 back linecolor rgb '#666666' linewidth 1\n"
                 "set grid xtics ytics back linetype 1 linecolor rgb '#e8e8e8' linewidth 0.8\n");
-    set_ticks(sheet, 'x', &panel->x, &x_ticks,
-              is_slanted ? "rotate by 45 right offset 0, 0" : "norotate center offset 0, 0");
+    set_ticks(sheet, 'x', &panel->x, &x_ticks, x_options);
     set_ticks(sheet, 'y', &panel->y, &y_ticks, "norotate right offset 0, 0");
-    fl_sheet_write(sheet, area.left + area.width / 2, bottom + 10, panel->x.title, area.width,
-                   level_lettering);
+    fl_sheet_write(sheet, area.left + area.width / 2, cell.top + cell.height - AXIS_TITLE_ROOM + 10,
+                   panel->x.title, area.width, level_lettering);
     fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, area.top + area.height / 2, panel->y.title,
                    area.height, upright_lettering);
     return area;
 }
 
-/* With the view below, gnuplot draws the floor of the box so much wider than the margins that it is given. */
-#define FLOOR_SPREAD 1.366
+/* With the view below, gnuplot draws a box so much wider and higher than the margins that it is given. */
+#define BOX_WIDENING 1.366
+#define BOX_HEIGHTENING 1.5
+#define CORNER_SHARE 0.09
+
+/* Of the floor's two near edges, the front is the longer on the sheet, and the side is to its right. */
+typedef struct {
+    char name;
+    const fl_axis *axis;
+    fl_ticks ticks;
+} edge;
+
+static edge edge_along(fl_sheet *sheet, const fl_panel *panel, bool is_x, double length) {
+    const fl_axis *axis = is_x ? &panel->x : &panel->y;
+    return (edge){is_x ? 'x' : 'y', axis, level_ticks(sheet, axis, length)};
+}
+
+/* A label at the corner where the side meets the front would run into the front's. */
+static void clear_corner(edge *side, int quarter_turns) {
+    double corner = quarter_turns == 1 || quarter_turns == 2;
+    for (size_t i = 0; i < side->ticks.count && side->ticks.count > 2; i++)
+        if (fabs(fl_axis_share(side->axis, side->ticks.values[i]) - corner) < CORNER_SHARE)
+            side->ticks.labels[i] = "";
+}
+
+static void write_3d_titles(fl_sheet *sheet, const edge *front, const edge *side, const fl_axis *up,
+                            fl_box cell, fl_box box) {
+    double y = box.top + box.height + 30;
+    fl_sheet_write(sheet, box.left + 0.2 * box.width, y, front->axis->title, 0.6 * box.width,
+                   level_lettering);
+    double right = cell.left + cell.width - 10;
+    double room = right - box.left - 0.55 * box.width;
+    double width = fmax(fmin(fl_text_pixels(side->axis->title), room), 0.6 * room);
+    fl_sheet_write(sheet, right - width / 2, y, side->axis->title, room, level_lettering);
+    fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, box.top + box.height / 2, up->title,
+                   box.height, upright_lettering);
+}
 
 static fl_box set_3d_axes(fl_sheet *sheet, const fl_panel *panel, fl_box cell) {
-    fl_ticks ticks[] = {level_ticks(sheet, &panel->x, 0.6 * cell.width),
-                        level_ticks(sheet, &panel->y, 0.6 * cell.width),
-                        fl_axis_ticks(&sheet->arena, &panel->z, 4)};
-    bool has_x_in_front = fmod(panel->azimuth, 180) < 90;
-    double left = AXIS_TITLE_ROOM + widest_label(&ticks[2]) + 20;
-    double right = widest_label(&ticks[has_x_in_front]) + 22;
-    fl_box whole = {cell.left + left, cell.top + TITLE_ROOM + 16, cell.width - left - right,
-                    cell.height - TITLE_ROOM - 58};
-    double width = whole.width / FLOOR_SPREAD;
-    double height = whole.height / 1.5;
-    set_margins(sheet, (fl_box){whole.left + (whole.width - width) / 2,
-                                whole.top + (whole.height - height) / 2, width, height});
+    int quarter_turns = (int)(panel->azimuth / 90);
+    edge front = edge_along(sheet, panel, quarter_turns % 2 == 0, 0.5 * cell.width);
+    edge side = edge_along(sheet, panel, quarter_turns % 2 == 1, 0.6 * cell.width);
+    fl_ticks heights = fl_axis_ticks(&sheet->arena, &panel->z, 4);
+    clear_corner(&side, quarter_turns);
+    double left = AXIS_TITLE_ROOM + widest_label(&heights) + 20;
+    double right = widest_label(&side.ticks) + 22;
+    fl_box box = {cell.left + left, cell.top + TITLE_ROOM + 16, cell.width - left - right,
+                  cell.height - TITLE_ROOM - 62};
+    double width = box.width / BOX_WIDENING;
+    double height = box.height / BOX_HEIGHTENING;
+    set_margins(sheet, (fl_box){box.left + (box.width - width) / 2, box.top + (box.height - height) / 2,
+                                width, height});
     fl_text_format(
         &sheet->script,
         "set view 62, %s\nset xyplane at 0\nset border 31 back linecolor rgb '#666666' linewidth 1\n"
         "set grid xtics ytics ztics back linetype 1 linecolor rgb '#e0e0e0' linewidth 0.8\n",
         fl_script_number(panel->azimuth).text);
-    const char *front = "norotate right offset 0.8, -0.4";
-    const char *side = "norotate left offset -0.2, -0.2";
-    set_ticks(sheet, 'x', &panel->x, &ticks[0], has_x_in_front ? front : side);
-    set_ticks(sheet, 'y', &panel->y, &ticks[1], has_x_in_front ? side : front);
-    set_ticks(sheet, 'z', &panel->z, &ticks[2], "norotate right offset 0.5, 0");
-    double bottom = whole.top + whole.height;
-    fl_sheet_write(sheet, whole.left + 0.2 * whole.width, bottom + 18,
-                   (has_x_in_front ? panel->x : panel->y).title, 0.55 * whole.width, level_lettering);
-    const char *side_title = (has_x_in_front ? panel->y : panel->x).title;
-    double side_room = 0.25 * whole.width + right - 10;
-    double side_middle =
-        cell.left + cell.width - 10 - fmax(fmin(fl_text_pixels(side_title), side_room), side_room / 2) / 2;
-    fl_sheet_write(sheet, side_middle, bottom, side_title, side_room, level_lettering);
-    fl_sheet_write(sheet, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, whole.top + whole.height / 2, panel->z.title,
-                   whole.height, upright_lettering);
-    return whole;
+    set_ticks(sheet, front.name, front.axis, &front.ticks, "norotate right offset 0.8, -0.4");
+    set_ticks(sheet, side.name, side.axis, &side.ticks, "norotate left offset -0.2, -0.2");
+    set_ticks(sheet, 'z', &panel->z, &heights, "norotate right offset 0.5, 0");
+    write_3d_titles(sheet, &front, &side, &panel->z, cell, box);
+    return box;
 }
 
 static const char *clause(fl_sheet *sheet, const char *kind, const char *style) {

@@ -179,8 +179,7 @@ static void label_contours(terrain *land, fl_panel *panel, const fl_layer *conto
     fl_layer *labels =
         fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, (fl_style){.colour = FL_INK, .size = 10});
     for (size_t i = 0; i < land->level_count; i++, contours = contours->next) {
-        const char *text = fl_figure_format(
-            figure, "%s", fl_show_number(land->levels[i], fabs(land->levels[i]) < 1e7 ? 12 : 6).text);
+        const char *text = level_text(figure, land->levels[i]);
         /* Each search starts further round its ring, so that the labels spread out. */
         size_t start = contours->count * (3 * i + 1) / 8;
         for (size_t k = 0; k < contours->count; k++)

@@ -81,6 +81,11 @@ void fl_add_trails(fl_search *search, fl_panel *panel, fl_step_place *place) {
 }
 
 void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    fl_style ring = {.colour = FL_INK, .symbol = FL_RING, .size = 8};
+    fl_layer *others = fl_add_layer(search->figure, panel, FL_MARK_POINTS,
+                                    search->maximize ? "other maxima" : "other minima", ring);
+    for (size_t i = 0; i < search->local_count; i++)
+        fl_add_point(others, place(search, &(fitline_step){.point = search->local_optima[i].point}));
     if (!search->optimum || !fl_is_in_window(search, search->optimum))
         return;
     fitline_step step = {.point = search->optimum,
@@ -107,6 +112,15 @@ static fl_extent history_values(const fl_search *search) {
     return (fl_extent){fmax(all.low, steady.low - beyond), fmin(all.high, steady.high + beyond)};
 }
 
+static double least_positive_value(const fl_search *search) {
+    double least = INFINITY;
+    for (size_t t = 0; t < search->trail_count; t++)
+        for (size_t i = 0; i < search->trails[t].count; i++)
+            if (search->trails[t].steps[i].value > 0)
+                least = fmin(least, search->trails[t].steps[i].value);
+    return least;
+}
+
 void fl_add_history_panel(fl_search *search) {
     const char *value_name = search->objective->value_name;
     const char *title =
@@ -116,6 +130,11 @@ void fl_add_history_panel(fl_search *search) {
                                    value_name, NULL);
     fl_extent values = history_values(search);
     panel->x.scale = FL_WHOLE;
+    if (values.low == 0 &&
+        values.high > LOGARITHMIC_RATIO * LOGARITHMIC_RATIO * least_positive_value(search)) {
+        values.low = least_positive_value(search);
+        fl_figure_note(search->figure, "Values of exactly 0 lie below the log scale.");
+    }
     if (values.low > 0 && values.high > LOGARITHMIC_RATIO * values.low) {
         panel->y.scale = FL_LOGARITHMIC;
         panel->y.title = fl_figure_format(search->figure, "%s (log scale)", value_name);

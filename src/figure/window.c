@@ -43,30 +43,36 @@ static size_t steps_to_frame(const fl_search *search, const fl_trail *trail) {
     return count;
 }
 
-/* Sets the window to just hold the trails and the optimum, and returns the extent of their values. */
+static void hold_point(fl_search *search, const double *point) {
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        fl_extend(&search->window[axis], point[axis]);
+}
+
+/* Sets the window to hold the trails and the optima, and returns the extent of their values. */
 static fl_extent hold_trails(fl_search *search) {
     fl_extent values = FL_NO_EXTENT;
     search->window[0] = search->window[1] = FL_NO_EXTENT;
+    const double *goal = search->optimum;
     for (size_t t = 0; t < search->trail_count; t++) {
         const fl_trail *trail = &search->trails[t];
         size_t count = steps_to_frame(search, trail);
         for (size_t i = 0; i < count; i++) {
-            for (size_t axis = 0; axis < dimensions(search); axis++)
-                fl_extend(&search->window[axis], trail->steps[i].point[axis]);
+            hold_point(search, trail->steps[i].point);
             fl_extend(&values, trail->steps[i].value);
         }
+        goal = goal ? goal : trail->steps[count - 1].point;
     }
-    if (!search->optimum)
-        return values;
     /* Room on the far side too, or a minimum would look like the end of a slope. */
     double mirrored = dimensions(search) == 1 ? 0.8 : 0.45;
-    for (size_t axis = 0; axis < dimensions(search); axis++) {
+    for (size_t axis = 0; axis < dimensions(search) && goal; axis++) {
         fl_extent held = search->window[axis];
-        double best = search->optimum[axis];
-        fl_extend(&search->window[axis], best + mirrored * (best - held.low));
-        fl_extend(&search->window[axis], best + mirrored * (best - held.high));
+        fl_extend(&search->window[axis], goal[axis] + mirrored * (goal[axis] - held.low));
+        fl_extend(&search->window[axis], goal[axis] + mirrored * (goal[axis] - held.high));
     }
-    fl_extend(&values, fl_evaluate(&search->evaluator, search->optimum, NULL));
+    for (size_t i = 0; i < search->local_count; i++)
+        hold_point(search, search->local_optima[i].point);
+    if (search->optimum)
+        fl_extend(&values, fl_evaluate(&search->evaluator, search->optimum, NULL));
     return values;
 }
 
@@ -111,16 +117,20 @@ static void widen_idle_axes(fl_search *search, double rise) {
 }
 
 /* The peaks and troughs along an axis. A reversal that could be rounding does not count. */
-static int count_turns(fl_search *search, size_t axis, fl_extent extent) {
+static int count_turns(fl_search *search, size_t axis, fl_extent extent, fl_extent *where) {
     int turns = 0;
     int direction = 0;
     double last = NAN;
     for (int i = 0; i < SCAN_POINTS; i++) {
-        double height = height_along(search, axis, fl_along(extent, i / (SCAN_POINTS - 1.0)));
+        double position = fl_along(extent, i / (SCAN_POINTS - 1.0));
+        double height = height_along(search, axis, position);
         if (fabs(height - last) <= 1e-9 * fmax(fabs(height), fabs(last)))
             continue;
         int now = isfinite(height - last) ? (height > last ? 1 : -1) : 0;
-        turns += now * direction < 0;
+        if (now * direction < 0) {
+            turns++;
+            fl_extend(where, position);
+        }
         direction = now;
         last = height;
     }
@@ -133,16 +143,19 @@ static void take_in_turns(fl_search *search, size_t axis) {
     double near = 3 * half_width(start);
     double far = 64 * fmax(fmax(half_width(start), fabs(fl_along(start, 0.5))), 1);
     int enough = dimensions(search) == 1 ? 6 : 4; /* a surface is harder to read than a curve */
-    int most_turns = -1;
+
     double half = half_width(start);
     for (int trial = 0; trial < DOUBLINGS && half <= far; trial++) {
-        int turns = count_turns(search, axis, widened_to(start, half));
-        if (turns >= enough || (turns > most_turns && half <= near)) {
+        fl_extent turning = FL_NO_EXTENT;
+        int turns = count_turns(search, axis, widened_to(start, half), &turning);
+        if (turns >= enough) {
             search->window[axis] = widened_to(start, half);
-            most_turns = turns;
-        }
-        if (turns >= enough)
             return;
+        }
+        if (turns > 1 && half <= near) {
+            fl_extend(&search->window[axis], fl_padded(turning, MARGIN).low);
+            fl_extend(&search->window[axis], fl_padded(turning, MARGIN).high);
+        }
         half *= SCAN_GROWTH;
     }
 }
@@ -210,7 +223,7 @@ bool fl_is_in_window(const fl_search *search, const double *point) {
 fl_extent fl_height_range(fl_search *search, const double *heights, size_t count) {
     fl_extent held = FL_NO_EXTENT;
     for (size_t t = 0; t < search->trail_count; t++)
-        for (size_t i = 0; i < search->trails[t].count; i++)
+        for (size_t i = 0; i < (search->trails[t].has_diverged ? 1 : search->trails[t].count); i++)
             if (fl_is_in_window(search, search->trails[t].steps[i].point))
                 fl_extend(&held, search->trails[t].steps[i].value);
     if (search->optimum && fl_is_in_window(search, search->optimum))

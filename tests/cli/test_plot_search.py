@@ -65,6 +65,17 @@ def test_a_diverging_path_leaves_the_picture_and_the_status_is_still_three(fitli
     assert "diverged" in drawn["caption"] and any("outside" in note for note in drawn["notes"])
 
 
+def test_a_pole_that_a_path_falls_into_does_not_flatten_the_curve(fitline):
+    (panel,) = figure(fitline, "minimize", "tan(x) + x^2", "--start", 0.5, status=3)["panels"]
+    assert -500 < panel["y"]["low"] and panel["y"]["high"] < 500
+
+
+def test_the_minima_that_random_starts_find_are_marked(fitline):
+    (panel,) = figure(fitline, "minimize", "(x^2 - 9)^2 + x", "--starts", 10)["panels"]
+    assert layers(panel, "points", "minimum")[0]["x"] == [approx(-3, abs=0.02)]
+    assert layers(panel, "points", "other minima")[0]["x"] == [approx(3, abs=0.02)]
+
+
 def test_the_range_can_be_given(fitline):
     (panel,) = figure(fitline, *HALVING, "--plot-range=-10:10", "--plot-range", "0:7")["panels"]
     curve = layers(panel, "line")[0]
@@ -141,7 +152,7 @@ def test_the_line_moves_with_the_point_and_the_cost(fitline):
 def test_a_curve_moves_over_the_data_too(fitline):
     data = fitline.write("d.csv", "x,y\n" + "".join(f"{x},{1 - x + x * x}\n" for x in range(-3, 4)))
     drawn = figure(fitline, "descend", "y ~ x + I(x^2)", data)
-    (line,) = layers(titled(drawn, "Data"), "line", "gd")
+    (line,) = layers(titled(drawn, "Data"), "line", "gd, unaided")
     assert shown(line, "y")[:-1] == approx([1 - x + x * x for x in shown(line, "x")[:-1]], abs=1e-6)
 
 
