@@ -10,6 +10,7 @@
 enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
 static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01,
                     POLE_SHARE = 1e-3;
+static const double SAME_VALUE = 1e-14;
 
 fl_examiner fl_examiner_create(fl_search *search) {
     return (fl_examiner){.search = search,
@@ -20,14 +21,17 @@ fl_examiner fl_examiner_create(fl_search *search) {
 }
 
 bool fl_exact_solution(const fl_regression *fit, const double *point, double *solution, double *value) {
-    if (fit->cost != FITLINE_MAE) {
-        fl_least_squares_near(fit, point, solution);
-        *value = fit->squares.least;
-    } else if (fit->least_absolute) {
-        fl_copy(solution, fit->least_absolute, fit->terms * fit->responses);
-        *value = fit->least_absolute_cost;
+    fl_least_squares_near(fit, point, solution);
+    *value = fit->squares.least;
+    if (fit->cost != FITLINE_MAE)
+        return true;
+    /* What was added to the centre changes no prediction, and so suits any cost. */
+    for (size_t i = 0; fit->least_absolute && i < fit->terms * fit->responses; i++) {
+        double centre = fit->squares.centre.hi[i / fit->terms * fit->squares.stride + i % fit->terms];
+        solution[i] = fit->least_absolute[i] + (solution[i] - centre);
     }
-    return fit->cost != FITLINE_MAE || fit->least_absolute;
+    *value = fit->least_absolute ? fit->least_absolute_cost : NAN;
+    return fit->least_absolute != NULL;
 }
 
 /* Whether the move that is left is lost in rounding, or finer than the method can see. */
@@ -62,9 +66,9 @@ static bool is_exact_enough(fl_examiner *e, double resolution) {
     double tolerance = search->plan->options.tolerance;
     double excess = search->now.value - least;
     double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
-    /* The least absolute error may be reached on a whole face of points, so its value alone decides. */
+    /* The least absolute error may be reached on a whole face of points, so an equal value is enough. */
     if (fit->cost == FITLINE_MAE)
-        return excess <= tolerance * fl_larger(least, error);
+        return excess <= SAME_VALUE * least || (excess <= fl_larger(tolerance * least, error) && relative_error(e) <= tolerance);
     return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
            relative_error(e) <= tolerance;
 }

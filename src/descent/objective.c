@@ -81,6 +81,8 @@ const char *fl_show_point(fl_arena *arena, const fitline_objective *objective, c
 }
 
 const char *fl_show_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
+    if (objective->regression)
+        return "the cost or its gradient is too large for a double, so rescale the columns";
     const char *fault = objective->expression ? fl_expression_fault(arena, objective, point) : NULL;
     return fault ? fault : "the value or the gradient is not finite";
 }

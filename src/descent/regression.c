@@ -112,7 +112,7 @@ static void measure_terms(fl_regression *r) {
     }
     for (size_t k = 0; k < r->responses; k++) {
         const double *centre = q->centre.hi + k * q->stride;
-        double spread = sqrt(q->least / (double)r->responses);
+        double spread = sqrt(r->share) * r->model->solution.responses[k].residual_norm;
         for (size_t i = first; i < r->terms; i++)
             spread = hypot(spread, fl_dot(q->root + i * q->stride + i, centre + i, r->terms - i));
         r->response_spreads[k] = spread > 0 ? spread / unit : fl_larger(fabs(centre[0]), 1);

@@ -105,3 +105,14 @@ def test_wrong_calls_are_refused(fitline, line):
     assert "needs 2: (Intercept), x" in fitline.error("cost", *line, "--at", 1, status=2)
     assert "--batch" in fitline.error("descend", *line, "--method", "lbfgs", "--batch", 2, status=2)
     assert "overwritten" in fitline.error("descend", *line, "--trace", line[1], status=2)
+
+
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_extreme_units_give_the_right_line_or_say_why_not(fitline, unit):
+    rows = "".join(f"{x * unit},{y * unit}\n" for x, y in [(0, 1), (1, 3), (2, 9), (3, 7), (4, 9)])
+    file = fitline.write("extreme.csv", "x,y\n" + rows)
+    assert fitline.json("descend", file, "--cost", "mae")["point"] == approx([unit, 2], rel=1e-6, abs=0)
+    if unit > 1:
+        assert "rescale" in fitline.error("descend", file)
+    else:
+        assert fitline.json("descend", file)["point"] == approx([1.8 * unit, 2], rel=1e-6, abs=0)
