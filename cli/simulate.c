@@ -19,12 +19,13 @@ static int run(const cli_call *call) {
     const simulate_options *own = call->own;
     if (own->digits.is_given && (own->digits.value < 1 || own->digits.value > MOST_DIGITS))
         return cli_wrong_call("--digits takes a number from 1 to %d", MOST_DIGITS);
-    fitline_simulation simulation = {.definitions = call->operands.items,
-                                     .count = call->operands.count,
-                                     .rows = own->rows.is_given ? own->rows.value : DEFAULT_ROWS,
-                                     .seed = (uint64_t)call->common.seed.value,
-                                     .digits = (int)own->digits.value,
-                                     .run = {.threads = call->run.threads}};
+    fitline_simulation simulation = {
+        .definitions = call->operands.items,
+        .count = call->operands.count,
+        .rows = own->rows.is_given ? own->rows.value : DEFAULT_ROWS,
+        .seed = (uint64_t)call->common.seed.value,
+        .digits = (int)own->digits.value,
+        .run = {.threads = call->run.threads, .instructions = call->run.instructions}};
     fitline_error error;
     return cli_exit_status(fitline_simulate(&simulation, call->format, &cli_standard_output, &error), &error);
 }

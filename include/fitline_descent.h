@@ -39,7 +39,8 @@ typedef struct {
 } fitline_cost_options;
 
 /* The cost of a linear model as a function of its coefficients: those of the first response, then those
- * of the next. A mean is over rows and responses. Borrows `data` until it is destroyed. */
+ * of the next. A mean is over rows and responses. Until it is destroyed it borrows `data` and the
+ * context of `run`, since batches and explanations read the rows again. */
 FITLINE_API fitline_status fitline_objective_from_data(const char *formula, fitline_data *data,
                                                        const fitline_cost_options *options,
                                                        fitline_objective **out, fitline_error *error);

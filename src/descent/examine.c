@@ -68,7 +68,8 @@ static bool is_exact_enough(fl_examiner *e, double resolution) {
     double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
     /* The least absolute error may be reached on a whole face of points, so an equal value is enough. */
     if (fit->cost == FITLINE_MAE)
-        return excess <= SAME_VALUE * least || (excess <= fl_larger(tolerance * least, error) && relative_error(e) <= tolerance);
+        return excess <= SAME_VALUE * least ||
+               (excess <= fl_larger(tolerance * least, error) && relative_error(e) <= tolerance);
     return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
            relative_error(e) <= tolerance;
 }

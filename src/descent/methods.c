@@ -36,8 +36,10 @@ static fitline_status fail_unknown(const char *name, fitline_error *error) {
 static fitline_status check_rule(const fitline_rule *rule, const fl_method *method, fitline_error *error) {
     if (!isfinite(rule->rate) || rule->rate < 0)
         return fl_fail(error, FITLINE_BAD_CALL, "the rate must be a number above 0");
-    if (!isfinite(rule->momentum) || rule->momentum < 0 || rule->momentum >= 1)
-        return fl_fail(error, FITLINE_BAD_CALL, "the momentum must be 0 or more, and below 1");
+    if (!isfinite(rule->momentum) || rule->momentum < 0)
+        return fl_fail(error, FITLINE_BAD_CALL, "the momentum must be 0 or more");
+    if (rule->momentum >= 1 && (rule->rate == 0 || method->update == FL_ADAM))
+        return fl_fail(error, FITLINE_BAD_CALL, "under adam, or with no rate, the momentum must be below 1");
     if (rule->momentum != 0 && !method->takes_momentum)
         return fl_fail(error, FITLINE_BAD_CALL, "the method %s takes no momentum", method->name);
     if (rule->nesterov && (!fl_is_linear(method) || rule->momentum == 0))

@@ -99,7 +99,8 @@ fl_rated_steps fl_rated_steps_create(fl_search *search) {
 double fl_stable_rate(fl_search *search) {
     const fl_plan *plan = search->plan;
 
-    if (!search->objective->is_quadratic || plan->options.batch || !fl_is_linear(plan->method))
+    if (!search->objective->is_quadratic || plan->options.batch || !fl_is_linear(plan->method) ||
+        plan->options.rule.momentum >= 1)
         return NAN;
     int64_t evaluations = search->evaluator.evaluations;
     double curvature = fl_steepest_curvature(search);

@@ -61,8 +61,7 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
     if (search->evaluator.status != FITLINE_OK)
         return fl_no_memory(error);
     if (!is_finite && !(fl_is_probing(plan->method) && isfinite(search->now.value)))
-        return fl_fail(error, FITLINE_BAD_DATA,
-                       "at step 0 (%s), %s. Try another --start",
+        return fl_fail(error, FITLINE_BAD_DATA, "at step 0 (%s), %s. Try another --start",
                        fl_show_point(&search->arena, objective, search->now.point),
                        fl_show_fault(&search->arena, objective, search->now.point));
     search->first_value = search->now.value;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/fold.h"
+#include "descent/examine.h"
 #include "descent/random.h"
 
 enum { MOST_DRAWS = 100 };
@@ -10,8 +11,8 @@ static const double DEFAULT_SPREAD = 5, SAME_PLACE = 1e-4, SAME_VALUE = 1e-9;
 
 typedef struct {
     double *start, *end;
-    double value; /* negated under `maximize`; NaN if no start inside the domain was found */
-    fitline_outcome outcome;
+    double value;            /* negated under `maximize`; NaN if no start inside the domain was found */
+    fitline_outcome outcome; /* converged if it is at a minimum, even after fixed steps */
     int64_t evaluations;
 } attempt;
 
@@ -35,6 +36,13 @@ static void draw_start(const survey *s, fl_random *random, bool is_given, double
     }
 }
 
+static bool is_at_minimum(fl_search *search) {
+    const fitline_descent_options *options = &search->plan->options;
+    fl_examiner examiner = fl_examiner_create(search);
+    return !search->arena.failed &&
+           fl_examine(&examiner, options->probe + options->gradient.h, true) == FL_AT_MINIMUM;
+}
+
 static fitline_status search_from(const survey *s, attempt *a, fitline_error *error) {
     fl_search search;
     fitline_status status = fl_search_begin(&search, s->result->objective, s->plan, a->start, 1, error);
@@ -44,6 +52,8 @@ static fitline_status search_from(const survey *s, attempt *a, fitline_error *er
         fl_copy(a->end, search.now.point, s->size);
         a->value = isnan(search.now.value) ? INFINITY : search.now.value;
         a->outcome = search.outcome;
+        if (s->plan->options.fixed_steps && a->outcome == FITLINE_STOPPED && is_at_minimum(&search))
+            a->outcome = FITLINE_CONVERGED;
         a->evaluations = search.evaluator.evaluations;
     }
     fl_search_free(&search);

@@ -26,8 +26,7 @@ static fitline_status evaluate_all(comparison *c, fitline_error *error) {
         FL_TRY(fitline_objective_evaluate(objective, point, &c->points->gradient, &c->values[k],
                                           c->gradients + k * objective->size, error));
         if (!isfinite(c->values[k]))
-            return fl_fail(error, FITLINE_BAD_DATA, "at %s, %s",
-                           fl_show_point(&c->arena, objective, point),
+            return fl_fail(error, FITLINE_BAD_DATA, "at %s, %s", fl_show_point(&c->arena, objective, point),
                            fl_show_fault(&c->arena, objective, point));
         if (c->points->maximize ? c->values[k] > c->values[c->best] : c->values[k] < c->values[c->best])
             c->best = k;

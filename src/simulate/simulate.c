@@ -17,6 +17,8 @@ enum { BLOCK_CELLS = 1 << 15, MOST_DIGITS = 17 };
 typedef struct {
     double **slots;
     double *scratch;
+    double *cells; /* the columns, row by row */
+    uint32_t *row_ends;
 } worker;
 
 typedef struct {
@@ -24,6 +26,8 @@ typedef struct {
     const fitline_simulation *options;
     const fitline_writer *writer;
     bool is_json;
+    const fl_kernels *kernels;
+    fl_powers_of_ten powers;
     fl_recipe recipe;
     const char **labels; /* as they are written */
     /* A multiple of FL_RANDOM_WORDS. Each draw takes one word a row, so any block can find its own. */
@@ -98,45 +102,7 @@ static void add_value(const simulation *s, fl_text *text, size_t slot, double va
     else if (s->options->digits && !is_whole)
         fl_text_add(text, fl_show_number(value, s->options->digits).text);
     else
-        fl_text_add_number(text, value + 0);
-}
-
-static fitline_status write_block(void *context, const fl_task *task, fitline_error *error) {
-    simulation *s = context;
-    const worker *w = &s->workers[task->worker];
-    fl_text text = s->texts[task->slot];
-    int64_t first = task->index * (int64_t)s->block_rows;
-    size_t count = fl_min(s->block_rows, (size_t)(s->options->rows - first));
-    size_t columns = s->recipe.columns.count;
-    run_stages(s, w, first, count);
-    for (size_t i = 0; i < count; i++)
-        for (size_t c = 0; c < columns; c++)
-            if (!isfinite(w->slots[s->recipe.column_slots[c]][i]))
-                return fail_not_finite(s, c, first + (int64_t)i, error);
-    for (size_t i = 0; i < count; i++) {
-        if (s->is_json)
-            fl_text_add(&text, first == 0 && i == 0 ? "\n[" : ",\n[");
-        for (size_t c = 0; c < columns; c++) {
-            size_t slot = s->recipe.column_slots[c];
-            add_value(s, &text, slot, w->slots[slot][i]);
-            fl_text_add_bytes(&text, c + 1 < columns ? "," : s->is_json ? "]" : "\n", 1);
-        }
-    }
-    s->texts[task->slot] = text;
-    return FITLINE_OK;
-}
-
-static fitline_status send_block(void *context, fl_task *task, fitline_error *error) {
-    simulation *s = context;
-    return fl_text_flush(&s->texts[task->slot], s->writer, error);
-}
-
-static bool keep_going(void *context) {
-    simulation *s = context;
-    const fitline_run *run = &s->options->run;
-    s->reported =
-        (int64_t)fl_min((size_t)s->reported + s->block_rows * s->worker_count, (size_t)s->options->rows);
-    return !run->progress || run->progress(run->progress_context, s->reported, s->options->rows);
+        fl_text_add_number(text, value);
 }
 
 static void add_label(const simulation *s, fl_text *text, const char *label) {
@@ -161,6 +127,67 @@ static void add_header(const simulation *s, fl_text *text) {
     fl_text_add(text, s->is_json ? "], \"rows\": [" : "\n");
 }
 
+static void add_rows(const simulation *s, fl_text *text, const double *cells, size_t count, bool is_first) {
+    size_t columns = s->recipe.columns.count;
+    for (size_t i = 0; i < count; i++) {
+        if (s->is_json)
+            fl_text_add(text, is_first && i == 0 ? "\n[" : ",\n[");
+        for (size_t c = 0; c < columns; c++) {
+            fl_text_add_bytes(text, ",", c > 0);
+            add_value(s, text, s->recipe.column_slots[c], *cells++);
+        }
+        fl_text_add(text, s->is_json ? "]" : "\n");
+    }
+}
+
+static void add_plain_rows(const simulation *s, fl_text *text, const worker *w, size_t count) {
+    fl_number_rows rows = {
+        .values = w->cells, .count = count, .width = s->recipe.columns.count, .missing = ""};
+    char *room = fl_text_room(text, count * rows.width * FL_NUMBER_BYTES + FL_TEXT_MARGIN);
+    if (room)
+        text->size += s->kernels->write_numbers(&rows, &s->powers, room, w->row_ends);
+}
+
+/* The header goes out with the first block, so that a definition that fails at once prints nothing. */
+static fitline_status write_block(void *context, const fl_task *task, fitline_error *error) {
+    simulation *s = context;
+    const worker *w = &s->workers[task->worker];
+    int64_t first = task->index * (int64_t)s->block_rows;
+    size_t count = fl_min(s->block_rows, (size_t)(s->options->rows - first));
+    size_t columns = s->recipe.columns.count;
+    run_stages(s, w, first, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < columns; c++) {
+            double value = w->slots[s->recipe.column_slots[c]][i];
+            if (!isfinite(value))
+                return fail_not_finite(s, c, first + (int64_t)i, error);
+            w->cells[i * columns + c] = value + 0; /* not -0 */
+        }
+    /* A copy, so that threads do not share a cache line. */
+    fl_text text = s->texts[task->slot];
+    if (first == 0)
+        add_header(s, &text);
+    if (s->is_json || s->options->digits || s->recipe.labels.count)
+        add_rows(s, &text, w->cells, count, first == 0);
+    else
+        add_plain_rows(s, &text, w, count);
+    s->texts[task->slot] = text;
+    return FITLINE_OK;
+}
+
+static fitline_status send_block(void *context, fl_task *task, fitline_error *error) {
+    simulation *s = context;
+    return fl_text_flush(&s->texts[task->slot], s->writer, error);
+}
+
+static bool keep_going(void *context) {
+    simulation *s = context;
+    const fitline_run *run = &s->options->run;
+    s->reported =
+        (int64_t)fl_min((size_t)s->reported + s->block_rows * s->worker_count, (size_t)s->options->rows);
+    return !run->progress || run->progress(run->progress_context, s->reported, s->options->rows);
+}
+
 static void equip(simulation *s) {
     fl_arena *arena = &s->arena;
     size_t slot_count = s->recipe.stage_count + 1;
@@ -177,15 +204,18 @@ static void equip(simulation *s) {
     for (size_t i = 0; i < s->worker_count && !arena->failed; i++) {
         worker *w = &s->workers[i];
         w->scratch = fl_vector(arena, (s->recipe.depth + 1) * s->block_rows);
+        w->cells = fl_vector(arena, s->recipe.columns.count * s->block_rows + FL_MAX_LANES);
+        w->row_ends = FL_NEW(arena, uint32_t, s->block_rows);
         w->slots = FL_NEW(arena, double *, slot_count);
         for (size_t slot = 0; w->slots && slot < slot_count; slot++)
             w->slots[slot] = fl_vector(arena, s->block_rows);
     }
 }
 
-/* The header goes out with the first block, so that a definition that fails at once prints nothing. */
 static fitline_status simulate(simulation *s, fitline_error *error) {
     const fitline_simulation *options = s->options;
+    FL_TRY(fl_kernels_select(&options->run, &s->kernels, error));
+    fl_powers_of_ten_fill(&s->powers);
     FL_TRY(fl_compile_recipe(&s->arena, options->definitions, options->count, &s->recipe, error));
     s->block_rows = fl_round_up(1 + BLOCK_CELLS / (s->recipe.stage_count + options->count), FL_RANDOM_WORDS);
     fl_fold fold = {.context = s, .work = write_block, .commit = send_block, .keep_going = keep_going};
@@ -193,7 +223,6 @@ static fitline_status simulate(simulation *s, fitline_error *error) {
     fold.workers = s->worker_count = fl_fold_workers(&options->run, fold.tasks);
     equip(s);
     FL_TRY(fl_arena_status(&s->arena, error));
-    add_header(s, &s->texts[0]);
     FL_TRY(fl_fold_run(&fold, error));
     fl_text_add(&s->texts[0], s->is_json ? "\n]}\n" : "");
     return fl_text_flush(&s->texts[0], s->writer, error);

@@ -142,6 +142,18 @@ def test_starts_give_the_best_minimum_and_skip_what_is_outside_the_domain(fitlin
     assert fitline.json("minimize", "x - log(x)", "--starts", 5)["point"] == approx([1])
 
 
+def test_starts_with_fixed_steps_list_the_minima_that_were_reached(fitline):
+    arguments = ["minimize", "x^4 - x^2", "--starts", 10, "--spread", 1, "--rate", 0.1, "--steps"]
+    assert len(fitline.json(*arguments, 500)["minima"]) == 2
+    assert fitline.json(*arguments, 2)["minima"] == []
+
+
+def test_momentum_with_no_friction_never_settles(fitline):
+    arguments = ["minimize", BOWL, "--rate", 0.1, "--momentum"]
+    assert fitline.json(*arguments, 1, status=3)["status"] == "oscillating"
+    assert fitline.json(*arguments, 1.1, status=3)["status"] == "diverged"
+
+
 def test_a_step_outside_the_domain_is_named(fitline):
     done = fitline.run("minimize", "x^2 - log(x)", "--start", 5, "--rate", 1, status=3)
     assert "Step 1 left the domain, at x = -4.8: log(-4.8)" in done.stderr

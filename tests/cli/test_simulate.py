@@ -45,7 +45,8 @@ def test_a_seed_fixes_the_rows_whatever_the_threads_the_count_and_later_columns(
         return [line.split(",")[0] for line in text.splitlines()]
 
     rows = first_column("--threads", 1)
-    assert first_column("--threads", 5) == rows
+    for threads in range(2, 8):
+        assert first_column("--threads", threads) == rows
     assert first_column("y = x + uniform() + normal()") == rows
     assert first_column("--rows", 11) == rows[:12]
     assert first_column("--seed", 8)[1] != rows[1]
@@ -54,6 +55,7 @@ def test_a_seed_fixes_the_rows_whatever_the_threads_the_count_and_later_columns(
 def test_what_is_written(fitline):
     done = fitline.run("simulate", "`a,b` = row * 100000", "t = row / 3", "s = '=1+1'", "--rows", 2, "--digits", 3)
     assert done.stdout == "\"a,b\",t,s\n0,0,'=1+1\n100000,0.333,'=1+1\n"
+    assert fitline.run("simulate", "x = -row * 1e6", "y = 0.1", "--rows", 2).stdout == "x,y\n0,0.1\n-1000000,0.1\n"
     assert fitline.run("simulate", "x = 1", "--rows", 0).stdout == "x\n"
     assert json.loads(fitline.run("simulate", "x = 1", "--rows", 0, "--json").stdout) == {"columns": ["x"], "rows": []}
 

@@ -65,5 +65,6 @@ TEST(a_rule_that_makes_no_sense_is_refused) {
                    "fitline_minimize");
     EXPECT_FAILURE(create(1, (fitline_rule){.rate = 1, .method = "newton"}), FITLINE_BAD_CALL, "adagrad");
     EXPECT_FAILURE(create(1, (fitline_rule){.rate = 1, .nesterov = true}), FITLINE_BAD_CALL, "momentum");
-    EXPECT_FAILURE(create(1, (fitline_rule){.rate = 1, .momentum = 1}), FITLINE_BAD_CALL, "below 1");
+    EXPECT_FAILURE(create(1, (fitline_rule){.method = "adam", .rate = 1, .momentum = 1}), FITLINE_BAD_CALL,
+                   "below 1");
 }
