@@ -158,9 +158,9 @@ static int descend(const cli_call *call, fitline_objective *objective, double *s
         status = fitline_minimize(objective, &options, &descent, &error);
     int exit_status = status == FITLINE_OK ? show_descent(call, descent) : cli_exit_status(status, &error);
     if (exit_status == CLI_DONE || exit_status == CLI_NOT_CONVERGED) {
- int plotted = cli_plot_comparison(call, o->compare, objective, &options, descent);
- exit_status = plotted == CLI_DONE ? exit_status : plotted;
-}
+        int plotted = cli_plot_comparison(call, o->compare, objective, &options, descent);
+        exit_status = plotted == CLI_DONE ? exit_status : plotted;
+    }
     fitline_descent_destroy(descent);
     return exit_status;
 }
