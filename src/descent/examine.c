@@ -65,11 +65,13 @@ static bool is_exact_enough(fl_examiner *e, double resolution) {
         return true;
     double tolerance = search->plan->options.tolerance;
     double excess = search->now.value - least;
-    double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
-    /* The least absolute error may be reached on a whole face of points, so an equal value is enough. */
+    
+    /* The least absolute error may be reached on a whole face of points, so an equal value is enough.
+ * Outliers make the response's spread no measure of its coefficients. */
     if (fit->cost == FITLINE_MAE)
         return excess <= SAME_VALUE * least ||
-               (excess <= fl_larger(tolerance * least, error) && relative_error(e) <= tolerance);
+               (excess <= tolerance * least && fl_relative_size(e->move, search->now.point, DBL_MIN, search->size) <= tolerance);
+ double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
     return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
            relative_error(e) <= tolerance;
 }

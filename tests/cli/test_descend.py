@@ -96,6 +96,11 @@ def test_rows_can_come_from_a_pipe_and_be_filtered(fitline):
     assert (result["n"], result["point"]) == (3, approx([0, 2], abs=1e-6))
 
 
+def test_a_wild_response_does_not_loosen_the_least_absolute_line(fitline):
+    rows = "".join(f"{x},{1e9 if x == 4 else 1 + 2 * x}\n" for x in range(9))
+    assert fitline.json("descend", "-", "--cost", "mae", stdin="x,y\n" + rows)["point"] == approx([1, 2], rel=1e-5)
+
+
 def test_a_cost_has_no_maximum(fitline, line):
     assert fitline.json("descend", *line, "--maximize", status=3)["status"] == "diverged"
 
