@@ -2,31 +2,34 @@
 #include "kernels/simd/text_vector.h"
 
 /* By the first bytes of the spaces that table/cell.c trims. */
-FL_INLINE integers is_no_wide_space(integers byte) {
-    return (byte != 0xc2) & ((byte | 1) != 0xe3) & (byte != 0xef);
+FL_INLINE integers starts_a_wide_space(integers byte) {
+    return (byte == 0xc2) | ((byte | 1) == 0xe3) | (byte == 0xef);
 }
 
-size_t FL_KERNEL(count_plain_rows)(const fl_scan *scan, size_t first, size_t most, size_t width) {
-    const int32_t *row_ends = scan->row_ends + first;
+FL_INLINE words words_at_field_ends(const fl_scan *scan, const int32_t *fields, ptrdiff_t distance) {
+    int32_t ends[LANES];
+    UNROLLED
+    for (size_t lane = 0; lane < LANES; lane++)
+        ends[lane] = scan->field_ends[fields[lane]];
+    return load_words(scan->text + distance, ends, 1);
+}
+
+size_t FL_KERNEL(count_plain_rows)(const fl_scan *given, size_t first, size_t most, size_t width) {
+    const fl_scan scan = *given;
     size_t count = 0;
-    for (; count + LANES <= most; count += LANES) {
-        int32_t before[LANES];
-        store_offsets(before, (integers)load_words(scan->field_ends, row_ends + count - 1, sizeof *before));
-        words start = load_words(scan->text + 1, before, 1);
+    for (const int32_t *ends = scan.row_ends + first; count + LANES <= most; count += LANES, ends += LANES) {
+        words start = words_at_field_ends(&scan, ends - 1, 1);
         integers byte = (integers)(choose((start & 0xff) == '"', start >> 8, start) & 0xff);
-        integers is_plain =
-            (byte > '"') & is_no_wide_space(byte) & (byte != scan->delimiter) &
-            (load_offsets(row_ends + count) - load_offsets(row_ends + count - 1) == (int64_t)width);
+        words is_odd = (words)((byte <= '"') | starts_a_wide_space(byte) | (byte == scan.delimiter) |
+                               (load_offsets(ends) - load_offsets(ends - 1) != (int64_t)width));
         /* Where spaces separate, one at the end of a short row would pass for its last field. */
-        if (scan->delimiter == ' ') {
-            words last = load_words(scan->field_ends - 1, row_ends + count, sizeof *before);
-            store_offsets(before, (integers)(last >> 32));
-            words ending = load_words(scan->text - 2, before, 1);
-            is_plain &= (choose((ending >> 8 & 0xff) == '\r', ending, ending >> 8) & 0xff) > ' ';
+        if (scan.delimiter == ' ') {
+            words ending = words_at_field_ends(&scan, ends, -2);
+            is_odd |= (words)((choose((ending >> 8 & 0xff) == '\r', ending, ending >> 8) & 0xff) <= ' ');
         }
-        unsigned others = nonzero_lanes((words)~is_plain);
-        if (others)
-            return count + (size_t)__builtin_ctz(others);
+        unsigned odd_rows = nonzero_lanes(is_odd);
+        if (odd_rows)
+            return count + (size_t)__builtin_ctz(odd_rows);
     }
     return count;
 }

@@ -6,24 +6,30 @@
 
 #define EACH_BYTE(byte) ((uint64_t)(byte)*0x0101010101010101u)
 
-/* The eight bytes at base + at[lane]. Separate loads are faster than a gather instruction. */
+typedef uint64_t two_words __attribute__((vector_size(16)));
+
+FL_INLINE two_words load_two_words(const char *base, const int32_t *at, ptrdiff_t scale) {
+    uint64_t first, second;
+    memcpy(&first, base + at[0] * scale, sizeof first);
+    memcpy(&second, base + at[1] * scale, sizeof second);
+    return (two_words){first, second};
+}
+
+/* The eight bytes at base + at[lane] * scale. Separate loads, joined as a tree, beat a gather instruction. */
 FL_INLINE words load_words(const void *base, const int32_t *at, ptrdiff_t scale) {
-    words result = {0};
-    UNROLLED
-    for (size_t lane = 0; lane < LANES; lane++) {
-        long long word;
-        memcpy(&word, (const char *)base + at[lane] * scale, sizeof word);
-#if defined(__AVX512F__)
-        /* In assembly because compilers route the intrinsic's operand through a general register. */
-        __asm__("vpbroadcastq %1, %0%{%2%}"
-                : "+v"(result)
-                : "m"(*(const char(*)[8])((const char *)base + at[lane] * scale)),
-                  "Yk"((__mmask8)(1 << lane)));
-#else
-        result[lane] = (uint64_t)word;
+#if defined(__AVX2__)
+    __m256i low = _mm256_set_m128i((__m128i)load_two_words(base, at + 2, scale),
+                                   (__m128i)load_two_words(base, at, scale));
 #endif
-    }
-    return result;
+#if defined(__AVX512F__)
+    __m256i high = _mm256_set_m128i((__m128i)load_two_words(base, at + 6, scale),
+                                    (__m128i)load_two_words(base, at + 4, scale));
+    return (words)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+#elif defined(__AVX2__)
+    return (words)low;
+#else
+    return load_two_words(base, at, scale);
+#endif
 }
 
 FL_INLINE integers load_offsets(const int32_t *from) {
