@@ -59,7 +59,7 @@ size_t fl_column_of(const fl_binding *b, const fl_node *node) {
 
 fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input) {
     fl_schema *schema = b->schema;
-    const size_t key[] = {field.column, field.kind, field.is_category};
+    const size_t key[] = {field.column, field.kind, field.is_category, field.is_settled};
     *input = fl_names_add(&b->input_keys, key, sizeof key);
     if (*input == schema->input_count &&
         FL_RESERVE(b->arena, schema->inputs, b->input_capacity, *input + 1)) {
@@ -80,12 +80,13 @@ static bool is_date(const fl_node *node, double *days) {
     return node->kind == FL_NODE_STRING && fl_read_iso_date(node->text, strlen(node->text), days);
 }
 
-/* How to read a column that is compared with `other`, which may be NULL. Only a column that is read as it
- * was guessed can be corrected, so a string that is no date makes it text whatever it holds. */
+/* How to read a column that is compared with `other`, which may be NULL. A string that is no date makes it
+ * text, whatever it holds. */
 static fl_field field_for(const fl_binding *b, size_t column, const fl_node *other) {
     fl_field field = {.column = column, .kind = b->data->columns[column].kind};
     double days;
-    if (other && other->kind == FL_NODE_STRING && (field.kind == FL_TEXT || !is_date(other, &days)))
+
+    if (other && other->kind == FL_NODE_STRING && !is_date(other, &days))
         return (fl_field){.column = column, .kind = FL_TEXT, .is_category = true};
     return field;
 }
@@ -133,35 +134,39 @@ static bool is_text(const fl_binding *b, const fl_instruction *step) {
     return step->op == FL_OP_INPUT && b->schema->inputs[step->input].field.kind == FL_TEXT;
 }
 
-static fitline_status fail_text(const fl_binding *b, const fl_syntax *syntax, const fl_node *name) {
-    return fl_syntax_fail(syntax, name->offset, b->error, FITLINE_BAD_DATA,
-                          "column '%s' of %s holds text, where numbers are needed; text can be a term of its "
-                          "own, or be compared with == or != to a \"string\"",
-                          fl_show(name->text).text, fl_show_path(b->data->name).text);
+/* Text where numbers are needed is read as numbers all the same, so that the error can name a cell. */
+static fitline_status require_numbers(fl_binding *b, fl_instruction *step, unsigned uses) {
+    if (!is_text(b, step))
+        return FITLINE_OK;
+    fl_field field = {
+        .column = b->schema->inputs[step->input].field.column, .kind = FL_NUMBER, .is_settled = true};
+    return fl_add_input(b, field, uses, &step->input);
 }
 
-static fitline_status check_uses_of_text(const fl_binding *b, const fl_syntax *syntax,
-                                         const fl_program *program) {
-    const fl_instruction *last = &program->steps[program->count - 1];
-    if (is_text(b, last))
-        return fail_text(b, syntax, last->node);
+static fitline_status check_uses_of_text(fl_binding *b, const fl_syntax *syntax, fl_program *program,
+                                         unsigned uses) {
+    fl_instruction *last = &program->steps[program->count - 1];
     for (const fl_instruction *step = program->steps; step <= last; step++) {
         if (fl_operations[step->op].operands == 0 || step->op == FL_OP_IS_MISSING)
             continue;
-        const fl_instruction *a = &program->steps[step->a], *other = &program->steps[step->b];
-        const fl_instruction *text = is_text(b, a) ? a : other;
-        const fl_node *partner = (text == a ? other : a)->node;
-        bool is_match = (step->op == FL_OP_EQUAL || step->op == FL_OP_NOT_EQUAL) &&
-                        (partner->kind == FL_NODE_STRING || is_truth(partner));
-        if (is_text(b, text) && !is_match)
-            return fail_text(b, syntax, text->node);
+        fl_instruction *first = &program->steps[step->a], *second = &program->steps[step->b];
+        const fl_node *partner = (is_text(b, first) ? second : first)->node;
+        bool is_comparison = step->op >= FL_OP_LESS && step->op <= FL_OP_NOT_EQUAL;
+        if (!is_comparison || (partner->kind != FL_NODE_STRING && !is_truth(partner))) {
+            FL_TRY(require_numbers(b, first, uses));
+            FL_TRY(require_numbers(b, second, uses));
+        } else if (step->op < FL_OP_EQUAL && (is_text(b, first) || is_text(b, second))) {
+            return fl_syntax_fail(
+                syntax, step->node->offset, b->error, FITLINE_BAD_CALL,
+                "text has no order, so only == and != compare it; dates must be like 2024-03-09");
+        }
     }
-    return FITLINE_OK;
+    return require_numbers(b, last, uses);
 }
 
 fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
                                  fl_program *program) {
     name_context context = {.binding = b, .syntax = syntax, .uses = uses};
     FL_TRY(fl_compile(b->arena, syntax, node, &(fl_binder){bind, &context}, program, b->error));
-    return check_uses_of_text(b, syntax, program);
+    return check_uses_of_text(b, syntax, program, uses);
 }

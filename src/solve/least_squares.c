@@ -262,10 +262,10 @@ fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run 
                         fl_warnings *warnings, fitline_error *error) {
     const fl_schema *schema = sums->basis->schema;
     if (sums->rows == 0 && sums->incomplete > 0)
-        return fl_fail(error, FITLINE_BAD_DATA,
-                       "there are no rows to fit: each of the %" PRId64
-                       " lacks a value that the model needs; leave out any column that is empty",
-                       sums->incomplete);
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "there are no rows to fit: each of the %" PRId64 " lacks a value that the model needs%s%s",
+            sums->incomplete, warnings->count ? "; " : "", warnings->count ? warnings->entries[0].text : "");
     if (sums->rows == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit%s%s",
                        schema->spec.where ? " that meet the condition" : "",

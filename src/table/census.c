@@ -1,5 +1,6 @@
 #include "table/census.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "table/quantities.h"
@@ -30,7 +31,7 @@ void fl_census_add(fl_census *into, const fl_census *from, int64_t first_line) {
 static const char *advice_for(const fl_example *cell) {
     switch (cell->class) {
     case FL_CELL_DOUBTFUL:
-        return "say what its marks mean with --thousands or --decimal, or write plain digits";
+        return "say what its marks mean with --thousands or --decimal, or write it plainly, as in -1234.5";
     case FL_CELL_OTHER_DATE:
         return "write dates as 2024-03-09, with any time as 14:05:00";
     case FL_CELL_MONEY:
@@ -40,7 +41,8 @@ static const char *advice_for(const fl_example *cell) {
     default:
         if (strstr(cell->text.text, "\\x"))
             return "it is not UTF-8 either, so name the file's encoding with --encoding";
-        return "correct it, declare it missing with --na, or pass over rows above the table with --skip";
+        return "correct it, or declare it missing with --na (delete a row of units; --skip passes over "
+               "titles)";
     }
 }
 
@@ -55,6 +57,20 @@ static fitline_status fail_with_choice(const fl_example *cell, const char *colum
     fl_explain(error, "%s; if the values are categories, use factor(%s)", fl_message(error),
                fl_show(column).text);
     return status;
+}
+
+void fl_census_warn(const fl_census *census, const char *column, fl_warnings *warnings) {
+    if (census->bare_na)
+        fl_warn(warnings,
+                "NA in the text column '%s' was read as missing (%" PRId64
+                " cell%s); if it is a level, such as "
+                "Namibia, put it in quotes",
+                fl_show(column).text, census->bare_na, census->bare_na == 1 ? "" : "s");
+    bool is_empty = census->counts[FL_CELL_MISSING] > 0;
+    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
+        is_empty &= census->counts[class] == 0;
+    if (is_empty)
+        fl_warn(warnings, "column '%s' holds no values", fl_show(column).text);
 }
 
 /* Whether the measures among the levels are amounts of one thing, rather than labels such as 3반. */

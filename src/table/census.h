@@ -26,6 +26,8 @@ void fl_census_add(fl_census *into, const fl_census *from, int64_t first_line);
 
 fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, fitline_error *error);
 
+void fl_census_warn(const fl_census *census, const char *column, fl_warnings *warnings);
+
 /* Sets `should_be_text` if the column was read as numbers and must be read again. */
 fitline_status fl_census_judge(const fl_census *census, const fl_field *field, const char *column,
                                bool *should_be_text, fitline_error *error);

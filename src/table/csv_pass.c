@@ -3,7 +3,7 @@
  * A task takes the rows that start in its range of bytes. It cannot know whether that range starts inside
  * quotes, or on which line, so it guesses. When its turn comes to be committed both are known; if it
  * guessed wrong, or failed, it is done again. A guess can thus cost time, but never an answer. */
-#include <inttypes.h>
+
 #include <stdatomic.h>
 #include <string.h>
 
@@ -286,12 +286,8 @@ static fitline_status judge_columns(const csv_pass *state, fitline_data *data, f
             column->kind = field->is_category ? column->kind : FL_TEXT;
             pass->was_retyped = true;
         }
-        int64_t bare = state->censuses[f].bare_na;
-        if (bare && pass->warnings)
-            fl_warn(pass->warnings,
-                    "NA in the text column '%s' was read as missing (%" PRId64
-                    " cell%s); if it is a level, such as Namibia, put it in quotes",
-                    fl_show(column->name).text, bare, bare == 1 ? "" : "s");
+        if (pass->warnings)
+            fl_census_warn(&state->censuses[f], column->name, pass->warnings);
     }
     return FITLINE_OK;
 }

@@ -24,7 +24,7 @@ static fitline_status refuse_other_formats(const fl_chunk *chunk, fitline_error 
     };
     const fl_scan *scan = &chunk->scan;
     const char *what = NULL;
-    if (memchr(scan->text, '\0', fl_min(scan->size, 64)))
+    if (memchr(scan->text, '\0', fl_min(scan->size, 8)))
         what = "not UTF-8 text; if it is text, name its encoding, as in --encoding utf-16le";
     for (size_t i = 0; i < FL_COUNT(formats); i++)
         if (strncmp(scan->text, formats[i].magic, strlen(formats[i].magic)) == 0)
