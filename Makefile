@@ -16,11 +16,13 @@ all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 	@cmake --build $(BUILD) --parallel $(JOBS)
 
-demo: all
-	$(BUILD)/fitline fit 'price ~ area + age + town' examples/homes.csv --save $(BUILD)/homes.json
+demo: all figures
+	$(BUILD)/fitline fit 'price ~ area + age + town' examples/homes.csv --save $(BUILD)/homes.json \
+	    --report $(BUILD)/report.html
 	$(BUILD)/fitline predict $(BUILD)/homes.json area=85 age=10 town=Busan --interval prediction
+	@echo "The report is in $(BUILD)/report.html"
 
-test:
+test: figure-tests
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) all CMAKE_OPTIONS="-DFITLINE_TESTS=ON $(CMAKE_OPTIONS)"
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
@@ -49,3 +51,5 @@ bench: all
 
 clean:
 	rm -rf $(BUILD)
+
+include figures.mk

@@ -11,6 +11,13 @@ fl_style fl_series_style(size_t index) {
                       .size = 7};
 }
 
+fl_style fl_trail_style(size_t index) {
+    static const uint32_t colours[] = {FL_VERMILION, FL_INK, FL_PURPLE, FL_ORANGE, FL_SKY, FL_GREEN, FL_BLUE};
+    fl_style style = fl_series_style(index);
+    style.colour = colours[index % FL_COUNT(colours)];
+    return style;
+}
+
 uint32_t fl_shade_colour(double shade) {
     /* Along viridis, short of its ends: its yellow is too pale for a line on white. */
     static const uint32_t stops[FL_SHADE_STOPS] = {0x46327e, 0x365c8d, 0x23898e, 0x3bb873, 0xb5d62b};

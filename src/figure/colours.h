@@ -23,6 +23,9 @@ enum { FL_SERIES_COUNT = 12 };
 /* The colour and the symbol of a series, such as a level. */
 fl_style fl_series_style(size_t index);
 
+/* The same for a trail, whose first colours must stand out from blue data and from the colours of heights. */
+fl_style fl_trail_style(size_t index);
+
 /* The colour of a height between 0 and 1. Lightness rises with height, so that it reads in grey too. */
 uint32_t fl_shade_colour(double shade);
 enum { FL_SHADE_STOPS = 5 }; /* evenly spaced; the scale is linear between them */

@@ -9,11 +9,18 @@ static bool is_listed(const fl_legend *legend, const char *name) {
     return false;
 }
 
-void fl_legend_add(fl_legend *legend, const fl_panel *panel, size_t frame) {
-    for (const fl_layer *layer = panel->first; layer; layer = layer->next) {
-        fl_span shown = frame == FL_STILL ? fl_shown_points(layer, frame) : (fl_span){0, layer->count};
-        bool is_new = layer->name && shown.to > shown.from && !is_listed(legend, layer->name);
-        if (is_new && legend->count < FL_MAX_LEGEND_ENTRIES)
-            legend->layers[legend->count++] = layer;
+static bool is_ever_shown(const fl_layer *layer, size_t frame_count) {
+    for (size_t frame = 0; frame < fl_max(frame_count, 1); frame++) {
+        fl_span shown = fl_shown_points(layer, frame_count ? frame : FL_STILL);
+        if (shown.to > shown.from)
+            return true;
     }
+    return false;
+}
+
+void fl_legend_add(fl_legend *legend, const fl_panel *panel, size_t frame_count) {
+    for (const fl_layer *layer = panel->first; layer && legend->count < FL_MAX_LEGEND_ENTRIES;
+         layer = layer->next)
+        if (layer->name && !is_listed(legend, layer->name) && is_ever_shown(layer, frame_count))
+            legend->layers[legend->count++] = layer;
 }

@@ -11,8 +11,7 @@ typedef struct {
     const fl_layer *layers[FL_MAX_LEGEND_ENTRIES];
 } fl_legend;
 
-/* Adds the named layers of a panel that show something in `frame`, or, if it is not FL_STILL, in any frame.
- */
-void fl_legend_add(fl_legend *legend, const fl_panel *panel, size_t frame);
+/* Adds the named layers of a panel that show something in one of so many frames; with 0, in the still. */
+void fl_legend_add(fl_legend *legend, const fl_panel *panel, size_t frame_count);
 
 #endif

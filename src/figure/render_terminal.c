@@ -147,7 +147,7 @@ static void add_axis_titles(screen *view, const fl_panel *panel) {
 
 static void add_legend(screen *view, const fl_panel *panel) {
     fl_legend legend = {0};
-    fl_legend_add(&legend, panel, FL_STILL);
+    fl_legend_add(&legend, panel, 0);
     size_t used = 0;
     for (size_t i = 0; i < legend.count; i++) {
         const fl_layer *layer = legend.layers[i];

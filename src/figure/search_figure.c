@@ -158,11 +158,8 @@ static fitline_status begin(fl_search *search, const fitline_objective *objectiv
     FL_TRY(
         fl_figure_create(options, objective->title ? objective->title : "Function", &search->figure, error));
     search->trails = *trails = FL_NEW(&search->arena, fl_trail, trail_count);
-    for (size_t t = 0; *trails && t < trail_count; t++) {
-        /* Blue is for the data and the slope, so a lone trail starts at the next colour. */
-        (*trails)[t].style = fl_series_style(t + 1);
-        (*trails)[t].style.symbol = fl_series_style(t).symbol;
-    }
+    for (size_t t = 0; *trails && t < trail_count; t++)
+        (*trails)[t].style = fl_trail_style(t);
     return fl_arena_status(&search->arena, error);
 }
 

@@ -110,7 +110,8 @@ static double entry_width(const fl_layer *layer) {
 static double draw_legend(fl_sheet *sheet, double top) {
     fl_legend legend = {0};
     for (size_t i = 0; i < sheet->figure->panel_count; i++)
-        fl_legend_add(&legend, &sheet->figure->panels[i], sheet->frame);
+        fl_legend_add(&legend, &sheet->figure->panels[i],
+                      sheet->frame == FL_STILL ? 0 : sheet->figure->frame_count);
     double room = sheet->width - 2 * EDGE;
     for (size_t first = 0, end = 0; first < legend.count; first = end) {
         double width = entry_width(legend.layers[end++]);

@@ -155,10 +155,9 @@ void fl_add_coordinates_panel(fl_search *search) {
     panel->x.scale = FL_WHOLE;
     size_t count = fl_min(objective->size, MOST_COORDINATES);
     for (size_t variable = 0; variable < count; variable++) {
-        /* From the far end of the palette, so as not to be taken for a trail. */
-        fl_style style = fl_series_style(MOST_COORDINATES - 1 - variable);
+        fl_style style = fl_trail_style(variable + 1); /* the trail itself has the first */
         const char *name = fl_figure_text(&figure->arena, objective->names[variable], FL_NAME_COLUMNS);
-        style.is_dashed = variable >= 3;
+        style.is_dashed = variable >= MOST_COORDINATES / 2;
         fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, style);
         for (size_t i = 0; i < trail->count; i++)
             fl_add_xy(line, (double)trail->steps[i].step, trail->steps[i].point[variable]);

@@ -5,6 +5,7 @@ enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
 
 #define RUNAWAY 12.0 /* a diverging trail is followed until it is so many times as far off as it began */
 #define RUNAWAY_AMONG_OTHERS 1.6
+#define ROUNDING 1e-12 /* a relative difference that is too small to draw */
 #define SCAN_GROWTH 1.15
 #define MARGIN 0.12
 
@@ -98,21 +99,22 @@ static double reach_of(fl_search *search, size_t axis, double rise) {
 }
 
 /* Gives a width to an axis along which the trails hardly move. */
-static void widen_idle_axes(fl_search *search, double rise) {
+static void widen_idle_axes(fl_search *search, fl_extent values) {
     double widest = 0;
     for (size_t axis = 0; axis < dimensions(search); axis++)
         widest = fmax(widest, half_width(search->window[axis]));
     for (size_t axis = 0; axis < dimensions(search); axis++) {
         fl_extent *window = &search->window[axis];
-        if (dimensions(search) == 2) {
-            /* Coefficients have units of their own; the variables of an expression are taken to share one. */
-            double reach = reach_of(search, axis, rise);
+        /* Coefficients have units of their own, and a cost is seen to rise only against its own size. The
+         * variables of an expression are taken to share a unit. */
+        if (search->objective->regression)
             *window =
-                widened_to(*window, search->objective->regression ? reach / 4 : fmin(reach / 2, widest));
-        }
+                widened_to(*window, reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4);
+        else if (dimensions(search) == 2)
+            *window = widened_to(*window, fmin(reach_of(search, axis, values.high - values.low) / 2, widest));
         double size = fabs(fl_along(*window, 0.5));
-        if (half_width(*window) <= 1e-9 * size || half_width(*window) < 1e-300)
-            *window = widened_to(*window, fmax(size / 2, widest > 1e-9 * size ? widest : 1));
+        if (half_width(*window) <= ROUNDING * size || half_width(*window) < 1e-300)
+            *window = widened_to(*window, fmax(size / 2, widest > ROUNDING * size ? widest : 1));
     }
 }
 
@@ -135,6 +137,20 @@ static int count_turns(fl_search *search, size_t axis, fl_extent extent, fl_exte
         last = height;
     }
     return turns;
+}
+
+/* A path that leaps over many periods would show only a blur, so the view closes in on the optimum. */
+static void leave_out_leaps(fl_search *search, size_t axis) {
+    int most = dimensions(search) == 1 ? 40 : 16;
+    fl_extent turning = FL_NO_EXTENT;
+    if (!search->optimum || count_turns(search, axis, search->window[axis], &turning) <= most)
+        return;
+    fl_extent at_optimum = {search->optimum[axis], search->optimum[axis]};
+    double widest = half_width(search->window[axis]);
+    double half = fmax(widest * 1e-9, ROUNDING * fabs(at_optimum.low));
+    while (half < widest && count_turns(search, axis, widened_to(at_optimum, half), &turning) < most / 3)
+        half *= SCAN_GROWTH;
+    search->window[axis] = widened_to(at_optimum, half);
 }
 
 /* Widens an axis to a few periods of a function that keeps turning, or else to the turns that are near. */
@@ -190,10 +206,12 @@ static void trim_to_domain(fl_search *search) {
 
 static void find_unaided(fl_search *search) {
     fl_extent values = hold_trails(search);
-    widen_idle_axes(search, values.high - values.low);
+    widen_idle_axes(search, values);
     bool is_bowl = search->objective->is_quadratic || search->objective->regression;
-    for (size_t axis = 0; axis < dimensions(search) && !is_bowl; axis++)
+    for (size_t axis = 0; axis < dimensions(search) && !is_bowl; axis++) {
+        leave_out_leaps(search, axis);
         take_in_turns(search, axis);
+    }
     if (dimensions(search) == 2 && !search->objective->regression)
         square_up(search);
     for (size_t axis = 0; axis < dimensions(search); axis++)

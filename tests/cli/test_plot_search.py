@@ -51,6 +51,17 @@ def test_a_periodic_function_shows_a_few_periods(fitline, frequency):
     assert 2 < (high - low) * frequency / (2 * math.pi) < 6
 
 
+def test_a_path_that_leaps_over_many_periods_is_seen_from_near_its_end(fitline):
+    drawn = figure(fitline, "minimize", "sin(x) + x^2/2000", "--start", 900, "--method", "adam", "--rate", 20, "--steps", 200)
+    low, high = span(drawn["panels"][0]["x"])
+    assert 2 < (high - low) / (2 * math.pi) < 12 and any("outside" in note for note in drawn["notes"])
+
+
+def test_a_candidate_that_is_the_best_fit_still_sits_in_a_bowl(fitline):
+    drawn = figure(fitline, "cost", "y ~ x", fitline.write("d.csv", LINE), "--at", "0.600001,0.8")
+    assert max(layers(titled(drawn, "Cost surface"), "surface")[0]["z"]) > 1.2 * mse(0.6, 0.8)
+
+
 def test_the_range_stops_at_the_domain_and_cuts_off_values_that_explode(fitline):
     (panel,) = figure(fitline, "minimize", "x - log(x)", "--start", 8)["panels"]
     assert -0.6 < panel["x"]["low"] < 0.1
