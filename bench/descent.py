@@ -1,6 +1,18 @@
 """Descent on arrays in memory, through the C interface. Both sides start from the arrays and from zeros."""
 
-from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    Structure,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
 from functools import partial
 from typing import Any
 
@@ -44,13 +56,21 @@ class Summary(Structure):
 
 
 class EpochOptions(Structure):
-    _fields_ = (("cost", c_int), ("batch", c_int64), ("in_order", c_bool), ("seed", c_uint64), ("run", c_void_p * 4))
+    _fields_ = (
+        ("cost", c_int),
+        ("batch", c_int64),
+        ("in_order", c_bool),
+        ("seed", c_uint64),
+        ("run", c_void_p * 4),
+    )
 
 
 C.fitline_descent_result.restype = POINTER(Summary)
 
 
-def options_for(rate: float, steps: int, momentum: float = 0, batch: int = 0, in_order: bool = False) -> Options:
+def options_for(
+    rate: float, steps: int, momentum: float = 0, batch: int = 0, in_order: bool = False
+) -> Options:
     rule = Rule(rate=rate, momentum=momentum)
     return Options(rule, batch=batch, in_order=in_order, fixed_steps=True, steps=steps, without_path=True)
 
@@ -77,7 +97,10 @@ def descend(x: Array, y: Array, options: Options) -> list[float]:
 def one_epoch(x: Array, y: Array, options: Options) -> Array:
     """Only the steps, which is all that the peer does."""
     point, stepper = np.zeros(x.shape[1] + 1), c_void_p()
-    rows, batches = Matrix(x.ctypes.data, y.ctypes.data, *x.shape), EpochOptions(batch=options.batch, in_order=True)
+    rows, batches = (
+        Matrix(x.ctypes.data, y.ctypes.data, *x.shape),
+        EpochOptions(batch=options.batch, in_order=True),
+    )
     call(C.fitline_stepper_create, c_size_t(point.size), byref(options.rule), byref(stepper))
     call(C.fitline_stepper_epoch, stepper, byref(rows), byref(batches), c_void_p(point.ctypes.data), None)
     C.fitline_stepper_destroy(stepper)

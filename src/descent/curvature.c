@@ -35,9 +35,11 @@ static void multiply(fl_curvature *c, const double *direction) {
     const fl_search *search = c->search;
     double h = search->objective->is_quadratic ? 1 : NUDGE;
     h /= fl_relative_size(direction, search->now.point, SMALLEST_LENGTH, search->size);
-    for (int attempt = 0; attempt < NUDGE_ATTEMPTS && isfinite(h); attempt++, h /= 100)
+    for (int attempt = 0; attempt < NUDGE_ATTEMPTS && isfinite(h); attempt++) {
         if (difference(c, search->now.point, direction, h))
             return;
+        h /= 100;
+    }
     fl_clear(c->product, search->size);
 }
 

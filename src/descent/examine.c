@@ -65,13 +65,14 @@ static bool is_exact_enough(fl_examiner *e, double resolution) {
         return true;
     double tolerance = search->plan->options.tolerance;
     double excess = search->now.value - least;
-    
+
     /* The least absolute error may be reached on a whole face of points, so an equal value is enough.
- * Outliers make the response's spread no measure of its coefficients. */
+     * Outliers make the response's spread no measure of its coefficients. */
     if (fit->cost == FITLINE_MAE)
         return excess <= SAME_VALUE * least ||
-               (excess <= tolerance * least && fl_relative_size(e->move, search->now.point, DBL_MIN, search->size) <= tolerance);
- double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
+               (excess <= tolerance * least &&
+                fl_relative_size(e->move, search->now.point, DBL_MIN, search->size) <= tolerance);
+    double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
     return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
            relative_error(e) <= tolerance;
 }

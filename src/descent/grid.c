@@ -49,12 +49,14 @@ static bool is_whole(double value, double divisor) {
 
 static ticks ticks_of(const fitline_axis *axis) {
     double divisor = 1;
-    for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++, divisor *= 10)
+    for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
         if (is_whole(axis->low, divisor) && is_whole(axis->step, divisor) && is_whole(axis->high, divisor)) {
             ticks t = {round(axis->low * divisor), round(axis->step * divisor), divisor, 1};
             t.count += (int64_t)(round(axis->high * divisor) - t.first) / (int64_t)t.step;
             return t;
         }
+        divisor *= 10;
+    }
     double strides = (axis->high - axis->low) / axis->step;
     return (ticks){axis->low, axis->step, 1, 1 + (int64_t)(strides + END_SLACK)};
 }

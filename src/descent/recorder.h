@@ -23,8 +23,8 @@ fitline_status fl_recorder_open(fl_recorder *recorder, fl_arena *arena, const fi
                                 const fitline_descent_options *options, double step_work,
                                 fitline_error *error);
 
-/* `step` is as a search holds it: negated under `maximize`. */
-fitline_status fl_record(fl_recorder *recorder, const fitline_step *step, fitline_error *error);
+/* Steps come as a search holds them: negated under `maximize`. */
+fitline_status fl_record(fl_recorder *r, const fitline_step *negated, fitline_error *error);
 
 /* Ends the path with `last`, unless `status` is a failure. Returns the first failure. */
 fitline_status fl_recorder_close(fl_recorder *recorder, const fitline_step *last, fitline_status status,

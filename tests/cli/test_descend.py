@@ -41,7 +41,14 @@ def test_the_result_is_set_beside_the_exact_solution(fitline, line):
 
 @pytest.mark.parametrize(
     "formula",
-    ["price ~ area + town", "price ~ 0 + town:area", "log(price) ~ poly(area, 2)", "price ~ town + offset(2*area)", "price ~ area + area^2", "price ~ 1"],
+    [
+        "price ~ area + town",
+        "price ~ 0 + town:area",
+        "log(price) ~ poly(area, 2)",
+        "price ~ town + offset(2*area)",
+        "price ~ area + area^2",
+        "price ~ 1",
+    ],
 )
 def test_rows_and_moments_both_follow_the_formula(fitline, formula):
     file = fitline.write("towns.csv", TOWNS)
@@ -98,7 +105,9 @@ def test_rows_can_come_from_a_pipe_and_be_filtered(fitline):
 
 def test_a_wild_response_does_not_loosen_the_least_absolute_line(fitline):
     rows = "".join(f"{x},{1e9 if x == 4 else 1 + 2 * x}\n" for x in range(9))
-    assert fitline.json("descend", "-", "--cost", "mae", stdin="x,y\n" + rows)["point"] == approx([1, 2], rel=1e-5)
+    assert fitline.json("descend", "-", "--cost", "mae", stdin="x,y\n" + rows)["point"] == approx(
+        [1, 2], rel=1e-5
+    )
 
 
 def test_a_cost_has_no_maximum(fitline, line):

@@ -40,9 +40,19 @@ def test_each_rate_gets_its_true_name(fitline, rate, status, behaviour, exit_sta
         ("sqrt(1 + x^2)", 3, 50, "stopped", "oscillating"),  # the swing grows at first, but levels off
     ],
 )
-def test_a_fixed_count_of_steps_is_stopped_unless_it_runs_away(fitline, expression, rate, steps, status, behaviour):
+def test_a_fixed_count_of_steps_is_stopped_unless_it_runs_away(
+    fitline, expression, rate, steps, status, behaviour
+):
     result = fitline.json(
-        "minimize", expression, "--start", 0.01, "--rate", rate, "--steps", steps, status=3 * (status == "diverged")
+        "minimize",
+        expression,
+        "--start",
+        0.01,
+        "--rate",
+        rate,
+        "--steps",
+        steps,
+        status=3 * (status == "diverged"),
     )
     assert (result["status"], result["behaviour"], result["steps"]) == (status, behaviour, steps)
 
@@ -71,10 +81,17 @@ def test_it_reaches_the_nearest_minimum_unaided(fitline, expression, start, poin
     assert result["point"] == approx(point, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize("how", [[], ["--rate", 0.1], ["--method", "lbfgs"], ["--method", "axes", "--probe", 0.001]])
+@pytest.mark.parametrize(
+    "how", [[], ["--rate", 0.1], ["--method", "lbfgs"], ["--method", "axes", "--probe", 0.001]]
+)
 @pytest.mark.parametrize(
     ("expression", "value"),
-    [("x^4 - x^2", -1 / 4), ("x*y + x^4 + y^4", -1 / 8), ("x*y*z + x^4 + y^4 + z^4", -1 / 256), ("x^3 + x^4", -27 / 256)],
+    [
+        ("x^4 - x^2", -1 / 4),
+        ("x*y + x^4 + y^4", -1 / 8),
+        ("x*y*z + x^4 + y^4 + z^4", -1 / 256),
+        ("x^3 + x^4", -27 / 256),
+    ],
 )
 def test_it_moves_off_a_maximum_or_a_saddle(fitline, expression, value, how):
     result = fitline.json("minimize", expression, *how)
@@ -83,7 +100,19 @@ def test_it_moves_off_a_maximum_or_a_saddle(fitline, expression, value, how):
 
 
 @pytest.mark.parametrize(
-    "expression", ["x", "x^3", "x*y", "exp(x)", "atan(x)", "tanh(x)", "log(x+1)", "-exp(-(x-50)^2)", "-1/(x-1)^2", "log(abs(x^2-x-1))"]
+    "expression",
+    [
+        "x",
+        "x^3",
+        "x*y",
+        "exp(x)",
+        "atan(x)",
+        "tanh(x)",
+        "log(x+1)",
+        "-exp(-(x-50)^2)",
+        "-1/(x-1)^2",
+        "log(abs(x^2-x-1))",
+    ],
 )
 def test_what_has_no_minimum_in_reach_never_converges(fitline, expression):
     assert fitline.json("minimize", expression, status=3)["status"] in ("stopped", "diverged")
@@ -164,7 +193,11 @@ def test_a_step_outside_the_domain_is_named(fitline):
 def test_the_trace_and_the_log_show_the_steps(fitline):
     arguments = ["minimize", "x^2", "--start", 8, "--rate", 0.25, "--steps", 3, "--log-every", 2]
     done = fitline.run(*arguments, "--trace", "steps.csv")
-    assert [line.split()[1] for line in done.stdout.splitlines() if line.startswith("step ")] == ["0", "2", "3"]
+    assert [line.split()[1] for line in done.stdout.splitlines() if line.startswith("step ")] == [
+        "0",
+        "2",
+        "3",
+    ]
     assert list(csv.reader((fitline.folder / "steps.csv").read_text().splitlines())) == [
         ["step", "value", "x", "gradient[x]"],
         ["0", "64", "8", "16"],
@@ -191,7 +224,8 @@ def test_a_grid_has_round_points_and_both_ends(fitline):
 
 def test_a_large_grid_is_the_same_on_any_thread_count_and_bounds_its_list(fitline):
     one, four = (
-        fitline.json("minimize", "-x - y/1000", "--grid", "1:700:1", "--grid", "1:301:1", "--threads", n) for n in (1, 4)
+        fitline.json("minimize", "-x - y/1000", "--grid", "1:700:1", "--grid", "1:301:1", "--threads", n)
+        for n in (1, 4)
     )
     assert one == four
     assert one["best"] == one["improvements"][-1]
@@ -200,7 +234,10 @@ def test_a_large_grid_is_the_same_on_any_thread_count_and_bounds_its_list(fitlin
 
 
 def test_explain_shows_each_node_and_each_link(fitline):
-    lines = [" ".join(line.split()) for line in fitline.run("minimize", "(3*x - y)^2", "--at", "y=1,x=2", "--explain").stdout.splitlines()]
+    lines = [
+        " ".join(line.split())
+        for line in fitline.run("minimize", "(3*x - y)^2", "--at", "y=1,x=2", "--explain").stdout.splitlines()
+    ]
     assert "n2 = n1 - y 5" in lines
     assert "df/dx += df/dn1 * dn1/dx 10 3 30" in lines
     assert "df/dy += df/dn2 * dn2/dy 10 -1 -10" in lines

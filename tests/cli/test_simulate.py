@@ -34,9 +34,13 @@ def test_a_column_can_depend_on_earlier_ones(fitline):
 
 
 def test_a_fit_recovers_the_truth(fitline):
-    rows = fitline.run("simulate", "x = normal(0, 1)", "y = 2.5 + 4*x + normal(0, 0.5)", "--rows", ROWS).stdout
+    rows = fitline.run(
+        "simulate", "x = normal(0, 1)", "y = 2.5 + 4*x + normal(0, 0.5)", "--rows", ROWS
+    ).stdout
     model = fitline.json("fit", "-", stdin=rows)
-    assert [c["estimate"] for c in model["coefficients"]] + [model["sigma"]] == approx([2.5, 4, 0.5], abs=0.01)
+    assert [c["estimate"] for c in model["coefficients"]] + [model["sigma"]] == approx(
+        [2.5, 4, 0.5], abs=0.01
+    )
 
 
 def test_a_seed_fixes_the_rows_whatever_the_threads_the_count_and_later_columns(fitline):
@@ -53,11 +57,19 @@ def test_a_seed_fixes_the_rows_whatever_the_threads_the_count_and_later_columns(
 
 
 def test_what_is_written(fitline):
-    done = fitline.run("simulate", "`a,b` = row * 100000", "t = row / 3", "s = '=1+1'", "--rows", 2, "--digits", 3)
+    done = fitline.run(
+        "simulate", "`a,b` = row * 100000", "t = row / 3", "s = '=1+1'", "--rows", 2, "--digits", 3
+    )
     assert done.stdout == "\"a,b\",t,s\n0,0,'=1+1\n100000,0.333,'=1+1\n"
-    assert fitline.run("simulate", "x = -row * 1e6", "y = 0.1", "--rows", 2).stdout == "x,y\n0,0.1\n-1000000,0.1\n"
+    assert (
+        fitline.run("simulate", "x = -row * 1e6", "y = 0.1", "--rows", 2).stdout
+        == "x,y\n0,0.1\n-1000000,0.1\n"
+    )
     assert fitline.run("simulate", "x = 1", "--rows", 0).stdout == "x\n"
-    assert json.loads(fitline.run("simulate", "x = 1", "--rows", 0, "--json").stdout) == {"columns": ["x"], "rows": []}
+    assert json.loads(fitline.run("simulate", "x = 1", "--rows", 0, "--json").stdout) == {
+        "columns": ["x"],
+        "rows": [],
+    }
 
 
 @pytest.mark.parametrize(
