@@ -67,7 +67,7 @@ FL_INLINE group group_at(const reader *r, size_t place, size_t size) {
     return g;
 }
 
-FL_INLINE quad predictions_of(const reader *r, const group *g, const double *point) {
+FL_INLINE quad predictions_of(const reader *r, const group *g, const double *point, size_t prefetched) {
     reals products[GROUP] = {{0}};
     UNROLLED
     for (size_t i = 0; i < g->size; i++)
@@ -76,7 +76,8 @@ FL_INLINE quad predictions_of(const reader *r, const group *g, const double *poi
         UNROLLED
         for (size_t i = 0; i < g->size; i++) {
             products[i] = multiply_add(load(g->x[i] + at), load(point + at), products[i]);
-            __builtin_prefetch(g->later[i] + at);
+            if (i < prefetched)
+                __builtin_prefetch(g->later[i] + at);
         }
     }
     return sums_of_lanes(products);
@@ -86,8 +87,11 @@ FL_INLINE void add_weighted_rows(const reader *r, const group *g, quad weights, 
     for (size_t at = 0; at < r->whole; at += LANES) {
         reals sum = load(g->x[0] + at) * weights[0];
         UNROLLED
-        for (size_t i = 1; i < g->size; i++)
+        for (size_t i = 1; i < g->size; i++) {
             sum = multiply_add(load(g->x[i] + at), splat(weights[i]), sum);
+            if (i >= GROUP / 2)
+                __builtin_prefetch(g->later[i] + at);
+        }
         store(sums + at, load(sums + at) + sum);
     }
     reals sum = g->last[0] * weights[0];
@@ -111,7 +115,8 @@ FL_INLINE quad add_group(const reader *r, size_t place, size_t size, const doubl
         UNROLLED
         for (size_t i = 0; i < size; i++)
             observed[i] = g.y[i][response];
-        quad residuals = predictions_of(r, &g, point + response * r->rows.stride) - observed;
+        quad residuals =
+            predictions_of(r, &g, point + response * r->rows.stride, sums ? GROUP / 2 : GROUP) - observed;
         quad weights = r->rows.is_absolute ? signs_of(residuals) : residuals;
         losses += weights * residuals;
         if (sums)
@@ -139,12 +144,12 @@ void FL_KERNEL(predict_rows)(const fl_row_block *rows, const double *point, doub
     size_t place = 0;
     for (; place + GROUP <= rows->count; place += GROUP) {
         group g = group_at(&r, place, GROUP);
-        quad values = predictions_of(&r, &g, point);
+        quad values = predictions_of(&r, &g, point, GROUP);
         memcpy(predictions + place, &values, sizeof values);
     }
     for (; place < rows->count; place++) {
         group g = group_at(&r, place, 1);
-        predictions[place] = predictions_of(&r, &g, point)[0];
+        predictions[place] = predictions_of(&r, &g, point, 1)[0];
     }
 }
 

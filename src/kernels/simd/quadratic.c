@@ -52,7 +52,7 @@ double FL_KERNEL(quadratic)(const fl_quadratic *quadratic, const double *point, 
     return evaluate(quadratic, point, image, gradient);
 }
 
-/* As `combine` on all the lines, to the same bits, with the factors in a register. */
+/* As `combine` on all the lines, with the factors in a register. */
 FL_INLINE reals combine_lanes(const double *lines, size_t stride, reals factors, size_t count) {
     reals sums[2] = {load(lines) * splat(factors[0]), load(lines + stride) * splat(factors[1])};
     UNROLLED
@@ -62,9 +62,14 @@ FL_INLINE reals combine_lanes(const double *lines, size_t stride, reals factors,
     return sums[0] + sums[1];
 }
 
-/* Each step waits on the last, so a small model is fastest if its point never leaves the registers. */
+/* Each step waits on the last, so a small model is fastest if its point never leaves the registers,
+ * and the gradient takes one product rather than two. */
 FL_INLINE int64_t steps_in_registers(const fl_quadratic *q, fl_update *update, fl_update_kind kind,
                                      int64_t count, double *point, double *gradient, double *value) {
+    double hessian[LANES * LANES];
+    for (size_t i = 0; i < fl_max(q->terms, 2); i++)
+        store(hessian + i * LANES,
+              2 * combine(q->root, q->stride, q->root_columns + i * q->stride, 0, q->terms));
     reals position = load(point);
     reals slope = load(gradient);
     double reached = *value;
@@ -72,9 +77,9 @@ FL_INLINE int64_t steps_in_registers(const fl_quadratic *q, fl_update *update, f
     for (; done < count && isfinite(reached); done++) {
         begin_update(update, kind);
         position = updated(update, kind, 0, slope, position);
-        reals image = combine_lanes(q->root_columns, q->stride, from_centre(q, 0, position), q->terms);
-        slope = combine_lanes(q->root, q->stride, image, q->terms);
-        slope += slope;
+        reals offset = from_centre(q, 0, position);
+        slope = combine_lanes(hessian, LANES, offset, q->terms);
+        reals image = combine_lanes(q->root_columns, q->stride, offset, q->terms);
         reached = q->least + sum_of_lanes(image * image);
     }
     store(point, position);
