@@ -110,7 +110,7 @@ static int run_parsed(const cli_command *command, cli_call *call) {
     if (!call->common.quiet)
         cli_progress_attach(&call->run);
     call->format = call->common.json ? FITLINE_JSON : FITLINE_TEXT;
-    int status = cli_check_plot(call);
+    int status = cli_check_plot(command, call);
     return status == CLI_DONE ? command->run(call) : status;
 }
 

@@ -36,7 +36,18 @@ static int read_figure_options(const cli_call *call, fitline_figure_options *opt
     return cli_exit_status(status, &error);
 }
 
-int cli_check_plot(const cli_call *call) {
+static int check_path_is_free(const cli_command *command, const cli_call *call) {
+    for (const cli_option *option = command->options; option->name; option++) {
+        if (option->kind != CLI_TEXT || strncmp(option->value, "FILE", strlen("FILE")) != 0)
+            continue;
+        const char *path = *(const char *const *)((const char *)call->own + option->offset);
+        if (path && strcmp(path, call->plot.path) == 0)
+            return cli_wrong_call("--plot and --%s need different files", option->name);
+    }
+    return cli_check_output(call, call->plot.path);
+}
+
+int cli_check_plot(const cli_command *command, const cli_call *call) {
     const cli_plot_options *plot = &call->plot;
     if (!plot->path && (plot->width.is_given || plot->ranges.count || plot->title))
         return cli_wrong_call("the options of a picture need --plot FILE");
@@ -54,11 +65,10 @@ int cli_check_plot(const cli_call *call) {
     if (plot->width.is_given && (plot->width.value < least || plot->width.value > most))
         return cli_wrong_call("--plot-width takes from %d to %d %s", least, most,
                               is_text ? "columns" : "pixels");
-    return cli_check_output(call, plot->path);
+    return is_for_terminal(call) ? CLI_DONE : check_path_is_free(command, call);
 }
 
 static int write_stream(void *stream, const char *bytes, size_t size) {
-    cli_progress_clear();
     return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
 }
 
@@ -79,7 +89,7 @@ static fitline_status show_on_terminal(const fitline_figure *figure, fitline_dra
 static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data,
                 fitline_error *error) {
     fitline_draw_options options = {.width = (int)call->plot.width.value, .threads = call->run.threads};
-    fflush(stdout);
+    cli_progress_clear();
     if (status == FITLINE_OK && is_for_terminal(call))
         status = show_on_terminal(figure, options, prints_data || call->common.json ? stderr : stdout, error);
     else if (status == FITLINE_OK)
@@ -151,8 +161,7 @@ int cli_check_report(const cli_call *call, const char *report) {
     if (report &&
         (fitline_picture_format_of(report, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
         return cli_wrong_call("a report is a web page; end its name with .html");
-    if (report && call->plot.path && strcmp(report, call->plot.path) == 0)
-        return cli_wrong_call("--plot and --report need different files");
+
     return cli_check_output(call, report);
 }
 
@@ -162,7 +171,9 @@ static int write_report(const cli_call *call, const char *path, const fitline_mo
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_error error;
-    return cli_exit_status(fitline_report_save(model, data, path, &options, NULL, &error), &error);
+    fitline_status status = fitline_report_save(model, data, path, &options, NULL, &error);
+    cli_progress_clear();
+    return cli_exit_status(status, &error);
 }
 
 /* They need different tools, so one is written even if the other cannot be. */

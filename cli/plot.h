@@ -9,7 +9,7 @@
 extern const cli_option cli_plot_option_table[];
 
 /* Refuses wrong options, before any work is done. */
-int cli_check_plot(const cli_call *call);
+int cli_check_plot(const cli_command *command, const cli_call *call);
 
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points);
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);

@@ -75,7 +75,7 @@ static fitline_status add_lines(lines *l, fl_layer *const *layers, size_t layer_
     size_t count = l->line_count * l->points_a_line;
     FL_TRY(fl_predict_at(&l->rows, 0, l->places, count, FITLINE_NO_INTERVAL, l->values, error));
     for (size_t i = 0; i < count; i++) {
-        fl_layer *layer = layers[l->places[i].group % layer_count];
+        fl_layer *layer = layers[layer_count > 1 ? l->places[i].group % layer_count : 0];
         fl_add_xy(layer, l->places[i].fields[FL_ROW_X], l->values[i].fit);
         if ((i + 1) % l->points_a_line == 0)
             fl_add_break(layer);

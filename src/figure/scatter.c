@@ -48,13 +48,17 @@ const char *fl_level_name(fitline_figure *figure, const fl_scatter *scatter, siz
     return name ? fl_figure_text(&figure->arena, name, 2 * (size_t)FL_NAME_COLUMNS) : "observed";
 }
 
+static size_t colour_of(const fl_scatter *scatter, size_t group) {
+    return scatter->colour_count > 1 ? group % scatter->colour_count : 0;
+}
+
 double fl_category_room(const fl_scatter *scatter) {
     return 0.8 / (double)scatter->colour_count;
 }
 
 double fl_category_place(const fl_scatter *scatter, size_t group) {
     size_t level = group / scatter->colour_count;
-    double from_middle = (double)(group % scatter->colour_count) - (double)(scatter->colour_count - 1) / 2;
+    double from_middle = (double)colour_of(scatter, group) - (double)(scatter->colour_count - 1) / 2;
     return (double)level + from_middle * fl_category_room(scatter);
 }
 
@@ -95,14 +99,14 @@ void fl_add_rows(fitline_figure *figure, fl_panel *panel, const fl_scatter *scat
     const fl_sample *sample = &scatter->sample;
     if (sample->total > FL_SAMPLE_ROWS)
         add_stand_ins(figure, panel, scatter, view);
-    fl_layer *layers[FL_MAX_COLOURS];
+    fl_layer *layers[FL_MAX_COLOURS] = {0};
     for (size_t colour = 0; colour < scatter->colour_count; colour++)
         layers[colour] = fl_add_layer(figure, panel, FL_MARK_POINTS, fl_level_name(figure, scatter, colour),
                                       fl_level_style(scatter, colour));
     for (size_t i = 0; i < sample->count; i++) {
         const fl_row *row = &sample->rows[i];
         if (!row->stands_in)
-            fl_add_text(layers[row->group % scatter->colour_count], place_row(scatter, row, view),
+            fl_add_text(layers[colour_of(scatter, row->group)], place_row(scatter, row, view),
                         fl_figure_format(figure, "row %lld", (long long)row->number));
     }
 }

@@ -121,6 +121,20 @@ static void note_what_is_unseen(fl_search *search) {
                 fl_figure_note(search->figure, "Some points lie outside the range that is drawn.");
 }
 
+/* Finds what to draw of an objective of one or two variables. */
+static fitline_status survey(fl_search *search, fitline_error *error) {
+    fitline_objective *drawn = fl_drawn_objective(search);
+    if (!drawn)
+        return fl_no_memory(error);
+    search->evaluator = fl_evaluator_create(&search->arena, drawn);
+    FL_TRY(fl_arena_status(&search->arena, error));
+    if (!search->optimum)
+        find_optimum(search, drawn);
+    fl_find_window(search);
+    note_what_is_unseen(search);
+    return FITLINE_OK;
+}
+
 static fitline_status add_panels(fl_search *search, fitline_error *error) {
     const fitline_objective *objective = search->objective;
     bool has_data = false;
@@ -129,17 +143,8 @@ static fitline_status add_panels(fl_search *search, fitline_error *error) {
     bool is_descent = search->step_name && !search->grid;
     bool has_history =
         objective->size > 2 || (is_descent && (objective->regression || search->trail_count > 1));
-    if (objective->size <= 2) {
-        fitline_objective *drawn = fl_drawn_objective(search);
-        if (!drawn)
-            return fl_no_memory(error);
-        search->evaluator = fl_evaluator_create(&search->arena, drawn);
-        FL_TRY(fl_arena_status(&search->arena, error));
-        if (!search->optimum)
-            find_optimum(search, drawn);
-        fl_find_window(search);
-        note_what_is_unseen(search);
-    }
+    if (objective->size <= 2)
+        FL_TRY(survey(search, error));
     if (objective->size == 1)
         fl_add_curve_panel(search, !has_data && !has_history);
     else if (objective->size == 2)

@@ -27,7 +27,9 @@ def as_shown(text):
 
 
 def odd_table():
-    rows = [f"{i},{quoted(LEVELS[i % 5])},{math.sin(i * i)},{i + 3 * (i % 5) + math.cos(i)}" for i in range(40)]
+    rows = [
+        f"{i},{quoted(LEVELS[i % 5])},{math.sin(i * i)},{i + 3 * (i % 5) + math.cos(i)}" for i in range(40)
+    ]
     return f"{quoted(COLUMN)},g,<i>z</i>&,y\n" + "\n".join(rows) + "\n"
 
 

@@ -53,8 +53,12 @@ def test_names_appear_as_typed_and_do_nothing(fitline, predictor):
     for ending in ["svg", "pdf", "png", "txt"]:
         fitline.run("fit", formula, data, "--plot", f"f.{ending}")
     assert names_in(fitline) == ["d.csv", "f.pdf", "f.png", "f.svg", "f.txt"]
-    wanted = [COLUMN] + [f"g = {as_shown(level)}" for level in LEVELS] if predictor == "number" else [LEVELS[0]]
-    pdf = subprocess.run(["pdftotext", "-raw", fitline.folder / "f.pdf", "-"], capture_output=True, text=True).stdout
+    wanted = (
+        [COLUMN] + [f"g = {as_shown(level)}" for level in LEVELS] if predictor == "number" else [LEVELS[0]]
+    )
+    pdf = subprocess.run(
+        ["pdftotext", "-raw", fitline.folder / "f.pdf", "-"], capture_output=True, text=True
+    ).stdout
     for text in wanted:
         assert text in svg_texts(fitline.folder / "f.svg")
         assert text.replace(" ", "") in "".join(pdf.split())
@@ -94,7 +98,9 @@ def test_a_picture_on_the_terminal_keeps_out_of_json_and_csv(fitline):
         (["--plot", "absent/f.svg"], {}, "cannot write absent/f.svg"),
     ],
 )
-def test_when_drawing_fails_the_numbers_are_printed_and_the_old_file_is_kept(fitline, option, variables, advice):
+def test_when_drawing_fails_the_numbers_are_printed_and_the_old_file_is_kept(
+    fitline, option, variables, advice
+):
     data = fitline.write("d.csv", LINE)
     old = fitline.write(option[1].split("/")[-1], "old")
     done = fitline.run("fit", data, "--json", *option, status=1, **with_variables(**variables))
@@ -119,6 +125,7 @@ def test_gnuplot_is_started_only_to_draw_and_reads_no_start_up_file(fitline):
         (["--plot", "f.png"] + ["--plot-range", "0:1"] * 4, "at most three"),
         (["--plot-title", "x"], "need --plot"),
         (["--report", "r.pdf"], ".html"),
+        (["--plot", "m.json", "--save", "m.json"], "different files"),
         (["--plot", "d.txt"], "would be overwritten"),
     ],
 )

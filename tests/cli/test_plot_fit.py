@@ -21,8 +21,12 @@ def test_a_line_has_its_points_and_both_bands(fitline):
     t, variance = 3.182446305284263, 3.6 / 3  # the 97.5% point of t on 3 degrees of freedom
     for name, own_variance in [("95% confidence band", 0), ("95% prediction band", 1)]:
         (band,) = layers(panel, "band", name)
-        half_widths = [t * math.sqrt(variance * (own_variance + 1 / 5 + (x - 3) ** 2 / 10)) for x in band["x"]]
-        assert [(high - low) / 2 for low, high in zip(band["y"], band["z"], strict=True)] == approx(half_widths)
+        half_widths = [
+            t * math.sqrt(variance * (own_variance + 1 / 5 + (x - 3) ** 2 / 10)) for x in band["x"]
+        ]
+        assert [(high - low) / 2 for low, high in zip(band["y"], band["z"], strict=True)] == approx(
+            half_widths
+        )
         assert panel["y"]["low"] < min(band["y"]) and max(band["z"]) < panel["y"]["high"]
 
 
@@ -54,17 +58,27 @@ def test_a_curve_has_a_gap_where_the_model_has_no_value(fitline):
     data = fitline.write("d.csv", "x,y\n-3,1\n-2,2\n2,2\n3,4\n")
     (panel,) = figure(fitline, "fit", "y ~ sqrt(x^2 - 1)", data)["panels"]
     (line,) = layers(panel, "line")
-    assert all((y is None) == (abs(x) < 1) for x, y in zip(line["x"], line["y"], strict=True) if abs(abs(x) - 1) > 1e-9)
+    assert all(
+        (y is None) == (abs(x) < 1)
+        for x, y in zip(line["x"], line["y"], strict=True)
+        if abs(abs(x) - 1) > 1e-9
+    )
 
 
-@pytest.mark.parametrize(("term", "names"), [("g", ["g = a", "g = b"]), ("factor(k)", ["k = -1.5", "k = 10"])])
+@pytest.mark.parametrize(
+    ("term", "names"), [("g", ["g = a", "g = b"]), ("factor(k)", ["k = -1.5", "k = 10"])]
+)
 def test_each_level_has_a_colour_and_a_line_over_its_own_rows(fitline, term, names):
     rows = "x,g,k,y\n5,b,10,0\n6,b,10,-1\n7,b,10,-2\n1,a,-1.5,2\n2,a,-1.5,4\n3,a,-1.5,6\n"
     (panel,) = figure(fitline, "fit", f"y ~ x * {term}", fitline.write("d.csv", rows))["panels"]
     lines, points = layers(panel, "line"), layers(panel, "points")
     assert [line["name"] for line in lines] == [each["name"] for each in points] == names
     assert [line["style"]["colour"] for line in lines] == [each["style"]["colour"] for each in points]
-    assert len({each["style"]["colour"] for each in points}) == len({each["style"]["symbol"] for each in points}) == 2
+    assert (
+        len({each["style"]["colour"] for each in points})
+        == len({each["style"]["symbol"] for each in points})
+        == 2
+    )
     assert [[line["x"][0], line["y"][0], line["x"][-1], line["y"][-1]] for line in lines] == [
         approx([1, 2, 3, 6]),
         approx([5, 0, 7, -2], abs=1e-12),
@@ -78,11 +92,15 @@ def test_a_factor_alone_shows_the_mean_of_each_level(fitline):
 
 
 def test_two_predictors_give_a_plane_and_three_give_observed_against_fitted(fitline):
-    data = fitline.write("d.csv", table("a,b,c,y", lambda i: (i, i * i % 7, i % 3, 1 + 2 * i - i * i % 7), 12))
+    data = fitline.write(
+        "d.csv", table("a,b,c,y", lambda i: (i, i * i % 7, i % 3, 1 + 2 * i - i * i % 7), 12)
+    )
     plane_panel, _ = figure(fitline, "fit", "y ~ a + b", data)["panels"]
     (plane,) = layers(plane_panel, "surface")
     assert plane_panel["is_3d"]
-    assert plane["z"] == approx([1 + 2 * a - b for a, b in zip(plane["x"], plane["y"], strict=True)], abs=1e-12)
+    assert plane["z"] == approx(
+        [1 + 2 * a - b for a, b in zip(plane["x"], plane["y"], strict=True)], abs=1e-12
+    )
     (panel,) = figure(fitline, "fit", "y ~ .", data)["panels"]
     (points,) = layers(panel, "points")
     assert (panel["x"]["title"], panel["y"]["title"]) == ("fitted y", "observed y")
@@ -92,7 +110,10 @@ def test_two_predictors_give_a_plane_and_three_give_observed_against_fitted(fitl
 def test_each_response_has_a_panel(fitline):
     data = fitline.write("d.csv", "x,u,v\n1,2,-1\n2,4,-2\n3,6,-3\n")
     panels = figure(fitline, "fit", "cbind(u, v) ~ x", data)["panels"]
-    assert [(panel["y"]["title"], layers(panel, "line")[0]["y"][-1]) for panel in panels] == [("u", approx(6)), ("v", approx(-3))]
+    assert [(panel["y"]["title"], layers(panel, "line")[0]["y"][-1]) for panel in panels] == [
+        ("u", approx(6)),
+        ("v", approx(-3)),
+    ]
 
 
 def test_only_the_rows_of_the_fit_are_drawn_and_they_keep_their_numbers(fitline):
@@ -110,7 +131,13 @@ def test_dates_are_drawn_as_dates(fitline):
 
 @pytest.mark.parametrize(
     "rows",
-    ["1,1\n", "1,1\n2,2\n", "1,5\n2,5\n3,5\n", "2,1\n2,2\n2,4\n", "1e200,1e-200\n2e200,3e-200\n4e200,4e-200\n"],
+    [
+        "1,1\n",
+        "1,1\n2,2\n",
+        "1,5\n2,5\n3,5\n",
+        "2,1\n2,2\n2,4\n",
+        "1e200,1e-200\n2e200,3e-200\n4e200,4e-200\n",
+    ],
 )
 def test_a_degenerate_fit_is_still_drawn(fitline, rows):
     data = fitline.write("d.csv", "x,y\n" + rows)
@@ -145,16 +172,29 @@ def test_a_range_and_a_title_can_be_given(fitline):
 
 
 def test_a_simulation_draws_the_rows_that_it_writes(fitline):
-    command = ["simulate", 'g = choice("b", "a")', "x = normal(0, 1)", "y = 2*x + normal(0, 1)", "--rows", 2500, "--seed", 3]
+    command = [
+        "simulate",
+        'g = choice("b", "a")',
+        "x = normal(0, 1)",
+        "y = 2*x + normal(0, 1)",
+        "--rows",
+        2500,
+        "--seed",
+        3,
+    ]
     written = [line.split(",") for line in fitline.run(*command).stdout.split()[1:]]
     (panel,) = figure(fitline, *command)["panels"]
     for level, points in zip("ab", layers(panel, "points"), strict=True):
         assert points["name"] == f"g = {level}"
-        assert list(zip(points["x"], points["y"], strict=True)) == [(float(x), float(y)) for g, x, y in written if g == level]
+        assert list(zip(points["x"], points["y"], strict=True)) == [
+            (float(x), float(y)) for g, x, y in written if g == level
+        ]
 
 
 def test_the_levels_of_a_simulation_are_those_of_its_first_text_column(fitline):
-    drawn = figure(fitline, "simulate", 'g = choice("z", choice("m", "n"))', 'k = choice("a", "b")', "y = row")
+    drawn = figure(
+        fitline, "simulate", 'g = choice("z", choice("m", "n"))', 'k = choice("a", "b")', "y = row"
+    )
     assert drawn["panels"][0]["x"]["categories"] == ["m", "n", "z"]
 
 

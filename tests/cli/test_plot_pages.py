@@ -11,7 +11,9 @@ from pictures import COLUMN, LEVELS, LINE, as_shown, odd_table
 from pytest import approx
 from selenium.webdriver import ActionChains, Keys
 
-pytestmark = pytest.mark.skipif(bool(os.environ.get("FITLINE_SANITIZE")), reason="the browser runs none of our C")
+pytestmark = pytest.mark.skipif(
+    bool(os.environ.get("FITLINE_SANITIZE")), reason="the browser runs none of our C"
+)
 
 PANELS = "document.querySelectorAll('.panel')"
 CAPTION = "document.querySelector('.caption').textContent"
@@ -27,14 +29,16 @@ def chromium():
 @pytest.fixture
 def page(fitline, chromium):
     """Opens the page that a command writes. Afterwards, it must have logged no error and fetched nothing."""
-    path = fitline.folder / "page.html"
+    # Not in the scratch folder: Ubuntu's Chromium is confined, and cannot see /tmp.
+    path = fitline.program.parent / f"page-{os.getpid()}.html"
 
     def open_page(*arguments):
-        fitline.run(*arguments, path.name)
+        fitline.run(*arguments, path)
         chromium.open(path)
         return chromium
 
     yield open_page
+    path.unlink(missing_ok=True)
     assert chromium.errors() == []
     assert chromium.requests() == [path.as_uri()]
 
@@ -65,13 +69,20 @@ def test_the_surface_rotates_and_stays_turned_as_the_steps_go_on(page, fitline):
     browser = page("descend", "y ~ x", fitline.write("d.csv", LINE), "--rate", 0.02, "--steps", 9, "--plot")
     eye = f"{PANELS}[1].layout.scene.camera.eye.x"
     before = browser.evaluate(eye)
-    drag = ActionChains(browser.driver, duration=50).click_and_hold(browser.find(".gl-container #scene canvas"))
+    drag = ActionChains(browser.driver, duration=50).click_and_hold(
+        browser.find(".gl-container #scene canvas")
+    )
     drag.move_by_offset(40, 0).move_by_offset(60, 0).release().perform()
     browser.wait_until(f"Math.abs({eye} - {before}) > 0.1")
     turned = browser.evaluate(eye)
     browser.find(".player input").send_keys(Keys.HOME)
-    assert browser.evaluate(f"{PANELS}[1].data.filter(t => t.name == 'gd, rate 0.02').map(t => t.z)") == [[11], [11]]
-    assert browser.evaluate(f"{PANELS}[1]._fullLayout.scene._scene.getCamera().eye.x") == approx(turned, abs=0.05)
+    assert browser.evaluate(f"{PANELS}[1].data.filter(t => t.name == 'gd, rate 0.02').map(t => t.z)") == [
+        [11],
+        [11],
+    ]
+    assert browser.evaluate(f"{PANELS}[1]._fullLayout.scene._scene.getCamera().eye.x") == approx(
+        turned, abs=0.05
+    )
 
 
 def test_names_appear_as_typed_in_axes_legends_and_hover_values(page, fitline):
@@ -79,8 +90,14 @@ def test_names_appear_as_typed_in_axes_legends_and_hover_values(page, fitline):
     assert browser.driver.title == f"y ~ `{COLUMN}` + g"
     assert browser.texts(".xtitle") == [COLUMN]
     assert {f"g = {as_shown(level)}" for level in LEVELS} <= set(browser.texts(".legendtext"))
-    browser.evaluate(f"Plotly.Fx.hover({PANELS}[0], [{{curveNumber: {PANELS}[0].data.findIndex(t => t.hovertext?.[0] == 'row 4'), pointNumber: 0}}])")
-    assert browser.texts(".hovertext .line") == [f"g = {LEVELS[3]}", "row 4", f"{COLUMN}: 3", f"y: {12 + math.cos(3):.7g}"]
+    trace = browser.evaluate(f"{PANELS}[0].data.findIndex(trace => trace.hovertext?.[0] == 'row 4')")
+    browser.evaluate(f"Plotly.Fx.hover({PANELS}[0], [{{curveNumber: {trace}, pointNumber: 0}}])")
+    assert browser.texts(".hovertext .line") == [
+        f"g = {LEVELS[3]}",
+        "row 4",
+        f"{COLUMN}: 3",
+        f"y: {12 + math.cos(3):.7g}",
+    ]
 
 
 def test_the_mouse_gives_the_value_anywhere_on_a_map(page):

@@ -51,8 +51,8 @@ def test_a_periodic_function_shows_a_few_periods(fitline, frequency):
     assert 2 < (high - low) * frequency / (2 * math.pi) < 6
 
 
-def test_a_path_that_leaps_over_many_periods_is_seen_from_near_its_end(fitline):
-    drawn = figure(fitline, "minimize", "sin(x) + x^2/2000", "--start", 900, "--method", "adam", "--rate", 20, "--steps", 200)
+def test_points_that_are_many_periods_apart_are_not_drawn_as_a_blur(fitline):
+    drawn = figure(fitline, "minimize", "sin(x)", "--at", 1, "--at", 700)
     low, high = span(drawn["panels"][0]["x"])
     assert 2 < (high - low) / (2 * math.pi) < 12 and any("outside" in note for note in drawn["notes"])
 
@@ -78,7 +78,7 @@ def test_a_diverging_path_leaves_the_picture_and_the_status_is_still_three(fitli
 
 def test_a_pole_that_a_path_falls_into_does_not_flatten_the_curve(fitline):
     (panel,) = figure(fitline, "minimize", "tan(x) + x^2", "--start", 0.5, status=3)["panels"]
-    assert -500 < panel["y"]["low"] and panel["y"]["high"] < 500
+    assert panel["y"]["low"] > -500 and panel["y"]["high"] < 500
 
 
 def test_the_minima_that_random_starts_find_are_marked(fitline):
@@ -113,7 +113,11 @@ def test_two_variables_give_a_surface_and_a_map_with_the_field(fitline, sign, op
 
 def test_more_variables_are_drawn_against_the_step(fitline):
     drawn = figure(fitline, "minimize", "a^2 + b^2 + c^2", "--start", "1,2,4", "--rate", 0.25, "--steps", 2)
-    assert [line["y"] for line in layers(titled(drawn, "Variables"))] == [[1, 0.5, 0.25], [2, 1, 0.5], [4, 2, 1]]
+    assert [line["y"] for line in layers(titled(drawn, "Variables"))] == [
+        [1, 0.5, 0.25],
+        [2, 1, 0.5],
+        [4, 2, 1],
+    ]
     assert layers(titled(drawn, "Value"), "path")[0]["y"] == [21, 5.25, 1.3125]
 
 
@@ -127,9 +131,14 @@ def test_a_long_path_is_thinned_and_keeps_its_ends(fitline):
 
 def test_candidates_are_lines_over_the_data_and_points_on_the_cost(fitline):
     drawn = figure(fitline, "cost", "y ~ x", fitline.write("d.csv", LINE), "--at", "0,1", "--at", "2,0.5")
-    assert [points_of(line) for line in layers(titled(drawn, "Data"), "line")] == [[(1, 1), (5, 5)], [(1, 2.5), (5, 4.5)]]
+    assert [points_of(line) for line in layers(titled(drawn, "Data"), "line")] == [
+        [(1, 1), (5, 5)],
+        [(1, 2.5), (5, 4.5)],
+    ]
     solid = titled(drawn, "Cost surface")
-    assert [each["z"][0] for each in layers(solid, "points")] == approx([mse(0, 1), mse(2, 0.5), mse(0.6, 0.8)])
+    assert [each["z"][0] for each in layers(solid, "points")] == approx(
+        [mse(0, 1), mse(2, 0.5), mse(0.6, 0.8)]
+    )
     (surface,) = layers(solid, "surface")
     assert surface["z"] == approx([mse(*point) for point in points_of(surface)])
 
@@ -180,9 +189,13 @@ def test_rates_and_methods_are_compared_in_one_figure(fitline):
     rivals = "0.25,adam:0.1,gd:0.1:0.5:nesterov"
     drawn = figure(fitline, "minimize", "x^2", "--start", 1, "--rate", 0.1, "--steps", 1, "--compare", rivals)
     paths = {path["name"]: path["x"][1] for path in layers(drawn["panels"][0], "path")}
-    assert paths == approx({"gd, rate 0.1": 0.8, "gd, rate 0.25": 0.5, "adam, rate 0.1": 0.9, "gd, rate 0.1, Nesterov 0.5": 0.7})
+    assert paths == approx(
+        {"gd, rate 0.1": 0.8, "gd, rate 0.25": 0.5, "adam, rate 0.1": 0.9, "gd, rate 0.1, Nesterov 0.5": 0.7}
+    )
 
 
-@pytest.mark.parametrize("rivals", ["", "0.1,,0.2", "0", "-1", "0.1:adam", "adam:1:0.5:2", "nan", ",".join("1" * 12)])
+@pytest.mark.parametrize(
+    "rivals", ["", "0.1,,0.2", "0", "-1", "0.1:adam", "adam:1:0.5:2", "nan", ",".join("1" * 12)]
+)
 def test_a_comparison_that_cannot_be_read_is_refused_before_the_run(fitline, rivals):
     assert "--compare" in fitline.error(*HALVING, "--plot", "f.json", f"--compare={rivals}", status=2)
