@@ -26,7 +26,7 @@ test:
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 
 lint format:
-	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-format clang-tidy python3-venv
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-tidy python3-venv
 	@tools/lint $@
 
 sanitize:

@@ -27,7 +27,9 @@ def polars_fit(path: Path, separator: str = ",") -> Array:
     return bare_gram(table.drop("y").to_numpy(), table["y"].to_numpy())
 
 
-def numeric_line(rows: int, predictors: int, target: float, style: str = "clean", instructions: str = "") -> Result:
+def numeric_line(
+    rows: int, predictors: int, target: float, style: str = "clean", instructions: str = ""
+) -> Result:
     path = samples.numbers(rows, predictors, style)
     check_agreement(estimates(path, instructions=instructions), polars_fit(path))
     ours = best_of(lambda: estimates(path, instructions=instructions), 7)
@@ -99,7 +101,9 @@ def predict_line(rows: int, predictors: int) -> Result:
 
 def peak_megabytes(path: Path) -> float:
     # A child of this process would start out with this process's peak.
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", PROGRAM, "fit", path], capture_output=True, check=True)
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", PROGRAM, "fit", path], capture_output=True, check=True
+    )
     return int(done.stderr) / 1024
 
 

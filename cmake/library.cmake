@@ -29,6 +29,8 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 add_library(fitline_common OBJECT ${sources})
 target_link_libraries(fitline_common PRIVATE fitline_internals)
+# GCC's "unique" symbols, for the statics of templates, could not be made local below.
+target_compile_options(fitline_common PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 list(APPEND objects $<TARGET_OBJECTS:fitline_common>)
 list(APPEND object_libraries fitline_common)
 

@@ -150,6 +150,12 @@ static bool is_numbered_header(const table_body *body, size_t row) {
     return count >= 2 && first >= 1900 && first <= 2100 && first == floor(first) && !years_below;
 }
 
+/* Such as "Year:,2024". */
+static bool is_caption(const fl_chunk *chunk, size_t row) {
+    fl_cell first = fl_chunk_cell(chunk, row, 0);
+    return first.size > 0 && first.bytes[first.size - 1] == ':';
+}
+
 static size_t next_filled_row(const fl_chunk *chunk, size_t row) {
     while (row < chunk->scan.row_count && fl_chunk_row_is_blank(chunk, row))
         row++;
@@ -171,7 +177,7 @@ static landmarks find_landmarks(const table_body *body, bool allows_titles) {
          row = next_filled_row(chunk, row + 1)) {
         row_profile p = profile(body, row);
         bool is_set_apart = row != previous + 1 && p.words > 0;
-        bool is_data = p.fits && p.amounts > 0 && p.words == 0;
+        bool is_data = p.fits && p.amounts > 0 && p.words == 0 && !(allows_titles && is_caption(chunk, row));
         previous = row;
         if (is_data && found.first_data == NO_ROW && fullest < body->used && is_numbered_header(body, row))
             return (landmarks){row, NO_ROW, NO_ROW};
@@ -180,7 +186,8 @@ static landmarks find_landmarks(const table_body *body, bool allows_titles) {
         if ((is_data && (2 * p.filled > body->used || !allows_titles)) ||
             (fullest >= body->used && !is_set_apart))
             break;
-        bool is_title = allows_titles && p.filled == 1 && body->used > 1;
+        bool is_title =
+            allows_titles && ((p.filled == 1 && body->used > 1) || (p.amounts && is_caption(chunk, row)));
         if (!p.fits) {
             found.stray = row;
         } else if (!is_data && !is_title && (p.filled > fullest || (p.filled == fullest && is_set_apart))) {
