@@ -4,6 +4,7 @@
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#222" };
 const DAY_MILLISECONDS = 86400000;
 const SHORTEST_ARROW = 0.006; // as FL_SHORTEST_ARROW
+const FARTHEST = 200; // in widths of a panel; browsers cannot place a point that is much farther out
 const FLAT_SYMBOLS = { triangle: "triangle-up", wedge: "triangle-down", cross: "x-thin", ring: "circle-open" };
 const SOLID_SYMBOLS = { triangle: "diamond-open", wedge: "square-open", cross: "x", ring: "circle-open" };
 
@@ -30,6 +31,35 @@ function coordinate(axis, value) {
 
 function coordinates(axis, values) {
   return values.map((value) => coordinate(axis, value));
+}
+
+function middleOf(axis) {
+  return axis.low / 2 + axis.high / 2;
+}
+
+function widthsOut(axis, value) {
+  return axis.scale === "log" ? 0 : Math.abs(value - middleOf(axis)) / (axis.high - axis.low);
+}
+
+// Brings a far point nearer along its ray, so that a line to it still leaves the panel where it should.
+// A line between two far points is left out.
+function bringNear(panel, shown) {
+  const names = panel.is_3d ? ["x", "y", "z"] : ["x", "y"];
+  let wasFar = false;
+  shown.x.forEach((_, i) => {
+    const isKnown = names.every((name) => shown[name][i] !== null);
+    const excess = isKnown ? Math.max(...names.map((name) => widthsOut(panel[name], shown[name][i]))) / FARTHEST : 0;
+    for (const name of excess > 1 ? names : []) {
+      const middle = middleOf(panel[name]);
+      shown[name][i] = wasFar ? null : middle + (shown[name][i] - middle) / excess;
+    }
+    wasFar = excess > 1;
+  });
+}
+
+function heightInReach(axis, value) {
+  const isFar = value !== null && widthsOut(axis, value) > FARTHEST;
+  return isFar ? middleOf(axis) + Math.sign(value - middleOf(axis)) * FARTHEST * (axis.high - axis.low) : value;
 }
 
 function translucent(style) {
@@ -96,7 +126,7 @@ function surfaceFields(panel, shown, style, columns) {
   return {
     x: coordinates(panel.x, shown.x.slice(0, columns)),
     y: coordinates(panel.y, gridRows(shown.y, columns).map((row) => row[0])),
-    z: gridRows(shown.z, columns),
+    z: gridRows(panel.is_3d ? shown.z.map((z) => heightInReach(panel.z, z)) : shown.z, columns),
   };
 }
 
@@ -105,6 +135,7 @@ const FIELDS = { labels: labelFields, band: bandFields, arrows: arrowFields, sur
 function shownFields(panel, layer, [from, to]) {
   const shown = {};
   for (const name of ["x", "y", "z", "texts"]) shown[name] = layer[name]?.slice(from, to);
+  if (layer.mark !== "surface" && layer.mark !== "band") bringNear(panel, shown);
   return (FIELDS[layer.mark] ?? pointFields)(panel, shown, layer.style, layer.columns);
 }
 
@@ -197,7 +228,9 @@ function axisLayout(axis, isInScene) {
   return { ...layout, ticks: "outside", automargin: true };
 }
 
-function sceneLayout(panel) {
+// The camera stands back from a narrow panel, whose sides would otherwise cut the labels off.
+function sceneLayout(panel, element) {
+  const distance = 1.95 * Math.max(1, element.clientHeight / element.clientWidth);
   const angle = (panel.azimuth * Math.PI) / 180;
   return {
     xaxis: axisLayout(panel.x, true),
@@ -205,11 +238,14 @@ function sceneLayout(panel) {
     zaxis: axisLayout(panel.z, true),
     aspectmode: "manual",
     aspectratio: { x: 1, y: 1, z: 0.85 },
-    camera: { eye: { x: 1.95 * Math.sin(angle), y: -1.95 * Math.cos(angle), z: 0.7 }, center: { x: 0, y: 0, z: -0.25 } },
+    camera: {
+      eye: { x: distance * Math.sin(angle), y: -distance * Math.cos(angle), z: 0.36 * distance },
+      center: { x: 0, y: 0, z: -0.25 },
+    },
   };
 }
 
-function panelLayout(panel) {
+function panelLayout(panel, element) {
   const layout = {
     title: { text: panel.title ? `<b>${literal(panel.title)}</b>` : "", font: { size: 14 }, y: 0.94 },
     font: FONT,
@@ -218,7 +254,7 @@ function panelLayout(panel) {
     margin: { l: 60, r: 20, t: panel.title ? 56 : 30, b: 50 },
     uirevision: "kept", // a step of the player leaves the zoom and the camera as they are
   };
-  if (panel.is_3d) return { ...layout, scene: sceneLayout(panel), margin: { l: 0, r: 0, t: 50, b: 0 } };
+  if (panel.is_3d) return { ...layout, scene: sceneLayout(panel, element), margin: { l: 0, r: 0, t: 50, b: 0 } };
   return { ...layout, xaxis: axisLayout(panel.x, false), yaxis: axisLayout(panel.y, false) };
 }
 
@@ -228,7 +264,7 @@ function addElement(parent, tag, properties = {}) {
 
 function drawPanel(figure, panel, element) {
   const traces = panel.layers.map((layer, index) => trace(figure, panel, layer, index));
-  return Plotly.newPlot(element, traces, panelLayout(panel), { responsive: true, displaylogo: false });
+  return Plotly.newPlot(element, traces, panelLayout(panel, element), { responsive: true, displaylogo: false });
 }
 
 function showPanelFrame(panel, element, frame) {

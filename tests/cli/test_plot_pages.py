@@ -32,8 +32,8 @@ def page(fitline, chromium):
     # Not in the scratch folder: Ubuntu's Chromium is confined, and cannot see /tmp.
     path = fitline.program.parent / f"page-{os.getpid()}.html"
 
-    def open_page(*arguments):
-        fitline.run(*arguments, path)
+    def open_page(*arguments, **options):
+        fitline.run(*arguments, path, **options)
         chromium.open(path)
         return chromium
 
@@ -83,6 +83,13 @@ def test_the_surface_rotates_and_stays_turned_as_the_steps_go_on(page, fitline):
     assert browser.evaluate(f"{PANELS}[1]._fullLayout.scene._scene.getCamera().eye.x") == approx(
         turned, abs=0.05
     )
+
+
+def test_a_path_that_explodes_leaves_the_panels_in_its_own_direction(page):
+    browser = page("minimize", "x^2 + y^2", "--start", "2,1", "--rate", 1e100, "--plot", status=3)
+    path = browser.evaluate(f"{PANELS}[1].data.find(trace => trace.name == 'gd, rate 1e+100')")
+    assert -1e4 < path["x"][1] < -100
+    assert (path["y"][1] - 1) / (path["x"][1] - 2) == approx(0.5, rel=0.01)
 
 
 def test_names_appear_as_typed_in_axes_legends_and_hover_values(page, fitline):
