@@ -5,6 +5,7 @@
 #include "descent/vectors.h"
 
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8, GATHER_ROWS = 128 };
+enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24 };
 
 fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, size_t columns,
                              size_t responses, bool has_intercept, fitline_cost cost) {
@@ -90,6 +91,12 @@ static void gather_column(const fitline_column *column, const uint32_t *order, s
     }
 }
 
+FL_INLINE void prefetch_row(const fl_row_block *all, size_t row) {
+    for (size_t c = 0; c < all->columns + FL_MAX_LANES; c += FL_MAX_LANES)
+        __builtin_prefetch(all->x + row * all->x_stride + fl_min(c, all->columns));
+    __builtin_prefetch(all->y + row * all->y_stride);
+}
+
 static void gather(const fl_samples *rows, const uint32_t *order, size_t first, size_t count,
                    double *buffer) {
     const fl_row_block *all = &rows->all;
@@ -100,13 +107,17 @@ static void gather(const fl_samples *rows, const uint32_t *order, size_t first, 
                           buffer + done * width + c, width);
     for (size_t i = 0; !rows->columns && i < count; i++) {
         size_t row = order ? order[first + i] : first + i;
+        if (order && i + ROWS_AHEAD < count)
+            prefetch_row(all, order[first + i + ROWS_AHEAD]);
         fl_copy(buffer + i * width, all->x + row * all->x_stride, all->columns);
         fl_copy(buffer + i * width + all->columns, all->y + row * all->y_stride, all->responses);
     }
 }
 
+/* Rows taken at random from beyond the cache are slow to reach, and other threads can do the waiting. */
 static bool needs_buffer(const fl_samples *rows, const fl_row_view *view) {
-    return rows->columns || (view && view->means);
+    bool is_large = rows->all.count * row_width(rows) > CACHED_CELLS;
+    return rows->columns || (view && (view->means || (view->order && is_large)));
 }
 
 fl_row_block fl_samples_block(const fl_samples *rows, const fl_row_view *view, size_t first, size_t count,
