@@ -117,7 +117,9 @@ def compiled_jax(x: Array, y: Array, options: Options) -> Any:  # noqa: ANN401
     def cost(point: jax.Array, rows: jax.Array, responses: jax.Array) -> jax.Array:
         return jax.numpy.mean((point[0] + rows @ point[1:] - responses) ** 2)
 
-    def step(state: tuple[jax.Array, jax.Array], batch: tuple[jax.Array, jax.Array]) -> tuple[object, None]:
+    def step(
+        state: tuple[jax.Array, jax.Array], batch: tuple[jax.Array, jax.Array]
+    ) -> tuple[tuple[jax.Array, jax.Array], None]:
         point, velocity = state
         gradient = jax.grad(cost)(point, *batch)
         velocity = momentum * velocity + gradient if momentum else velocity

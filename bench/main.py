@@ -3,9 +3,10 @@
 import sys
 
 import arrays
-import descent
 import files
 from harness import THREADS, report
+
+import descent
 
 
 def main() -> None:
