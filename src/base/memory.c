@@ -150,7 +150,7 @@ void *fl_owner_create(size_t size) {
     fl_arena *owner = fl_arena_allocate(&arena, 1, size);
     if (owner)
         *owner = arena;
-    return owner;
+    return owner; /* NOLINT(clang-analyzer-unix.Malloc): it lies within the chunk that seems to leak */
 }
 
 void fl_owner_destroy(void *owner) {

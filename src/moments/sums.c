@@ -127,7 +127,7 @@ static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_erro
         return FITLINE_OK;
     }
     size_t variables = into->basis->schema->variable_count;
-    fl_origin *common = malloc(variables * sizeof *common);
+    fl_origin *common = calloc(variables, sizeof *common);
     if (!common)
         return fl_no_memory(error);
     for (size_t v = 0; v < variables; v++) {
@@ -143,7 +143,7 @@ static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_erro
     return FITLINE_OK;
 }
 
-static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array from,
+static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array from, bool has_lows,
                        const fl_kernels *kernels) {
     for (size_t i = 0; i < shape->left->monomial_count; i++) {
         size_t skipped = fl_first_counted(shape, i) / FL_MAX_LANES * FL_MAX_LANES,
@@ -151,7 +151,7 @@ static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array 
         if (shape->stride == 1)
             fl_dd_set(to, at, fl_dd_add(fl_dd_get(to, at), fl_dd_get(from, at)));
         else
-            kernels->add_multiple(fl_dd_of(1), (fl_dd_array){from.hi + at, from.lo ? from.lo + at : NULL},
+            kernels->add_multiple(fl_dd_of(1), (fl_dd_array){from.hi + at, has_lows ? from.lo + at : NULL},
                                   shape->stride - skipped, fl_dd_from(to, at));
     }
 }
@@ -171,9 +171,8 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
         for (size_t r = 0; r < tally->count; r++) {
             uint32_t record;
             FL_TRY(fl_tally_add(to, into->arena, fl_tally_key(tally, r), &record, error));
-            fl_dd_array sums = fl_tally_record(tally, r);
-            sums.lo = t > 0 || from->has_low_words ? sums.lo : NULL;
-            add_record(to->shape, fl_tally_record(to, record), sums, kernels);
+            add_record(to->shape, fl_tally_record(to, record), fl_tally_record(tally, r),
+                       t > 0 || from->has_low_words, kernels);
         }
     }
     into->has_low_words = true;

@@ -68,8 +68,8 @@ FL_INLINE fitline_status add_rows(fl_tally *tally, fl_arena *arena, const uint32
     for (size_t i = 0; i < arity; i++)
         columns[i] = codes[tally->shape->factors.factors[i]];
     fl_tally now = *tally;
+    uint32_t key[FL_MAX_KEY] = {0};
     for (size_t row = 0; row < rows; row++) {
-        uint32_t key[FL_MAX_KEY];
         for (size_t i = 0; i < arity; i++)
             key[i] = columns[i][row];
         if (now.count == 0 || (records[row] = *bucket_for(&now, key, arity) - 1) == FL_NO_RECORD) {

@@ -185,7 +185,7 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             s->kept_columns++;
         }
     fl_powers_of_ten_fill(&s->powers);
-    size_t each = s->predictor.width / solution->response_count;
+    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
     for (size_t i = 0; i < s->predictor.width; i++) {
         const char *name = figure_names[i % each];
         if (solution->response_count > 1)
@@ -208,7 +208,7 @@ static const char *json_quoted(fl_arena *arena, const char *text) {
 /* With several responses, each row is an object with a member for each. */
 static void begin_json(stream *s, fl_arena *arena) {
     const fl_solution *solution = &s->predictor.model->solution;
-    size_t each = s->predictor.width / solution->response_count;
+    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
     bool is_nested = solution->response_count > 1;
     fl_text_add(&s->head, "{\"predictions\": [");
     s->json_closing = is_nested ? "}}" : "}";

@@ -28,7 +28,7 @@ fitline_status fl_chunk_read(fl_chunk *chunk, int64_t offset, size_t size, size_
 
 /* The offset in the text where a row starts; row_count gives where the last one ends. */
 static inline size_t fl_chunk_row_start(const fl_chunk *chunk, size_t row) {
-    return (size_t)(chunk->scan.field_ends[chunk->scan.row_ends[(ptrdiff_t)row - 1]] + 1);
+    return (size_t)chunk->scan.field_ends[chunk->scan.row_ends[(ptrdiff_t)row - 1]] + 1;
 }
 
 /* Without the empty field that spaces at the end of a line would make. */

@@ -27,7 +27,8 @@ typedef struct {
     const fl_csv_table *table;
     const fl_pass *pass;
     fl_csv_file *file;
-    size_t *places; /* where the file has each of the table's columns, or FL_NO_COLUMN */
+    size_t *places;          /* where the file has each of the table's columns, or FL_NO_COLUMN */
+    bool is_written_as_read; /* its rows of numerals need no change to go into CSV output */
     size_t block_rows, column_stride;
 } fl_csv_job;
 

@@ -222,9 +222,15 @@ static fitline_status match_columns(csv_pass *state, fitline_error *error) {
     const fitline_data *data = &state->job.table->data;
     const fl_csv_file *file = state->job.file;
     size_t *places = state->job.places;
-    for (size_t column = 0; column < data->column_count; column++)
+    bool is_first = file == state->job.table->files;
+    state->job.is_written_as_read = is_first && file->dialect.delimiter == ',' &&
+                                    file->dialect.notation.decimal == '.' &&
+                                    !file->dialect.notation.thousands;
+    for (size_t column = 0; column < data->column_count; column++) {
         places[column] = column;
-    if (file == state->job.table->files)
+        state->job.is_written_as_read &= data->columns[column].name != NULL;
+    }
+    if (is_first)
         return FITLINE_OK;
     fitline_data other = {.name = file->source.input.name,
                           .columns = file->dialect.columns,

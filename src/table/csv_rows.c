@@ -32,6 +32,15 @@ static void copy_cell(fl_csv_reader *reader, fl_cell cell, fl_text *out) {
 static void copy_row(const fl_block *block, size_t row, fl_text *out) {
     fl_csv_reader *reader = block->reader;
     const fitline_data *data = &reader->job->table->data;
+    const fl_chunk *chunk = &reader->chunk;
+    size_t start = fl_chunk_row_start(chunk, (size_t)reader->chunk_rows[row]);
+    size_t size = fl_chunk_row_start(chunk, (size_t)reader->chunk_rows[row] + 1) - start - 1;
+    if (reader->job->is_written_as_read && !reader->is_blank[row] &&
+        fl_is_numerals(chunk->scan.text + start, size)) {
+        fl_text_add_bytes(out, chunk->scan.text + start, size);
+        fl_text_repeat(out, ',', 1);
+        return;
+    }
     for (size_t column = 0; column < data->column_count; column++) {
         size_t place = reader->job->places[column];
         if (!data->columns[column].name)

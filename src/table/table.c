@@ -94,23 +94,20 @@ fitline_status fl_data_require(const fitline_data *data, const char *name, size_
     return FITLINE_BAD_DATA;
 }
 
-static bool holds_any(const char *bytes, size_t size, const char *wanted) {
-    for (; *wanted; wanted++)
-        if (memchr(bytes, *wanted, size))
-            return true;
-    return false;
+bool fl_is_numerals(const char *bytes, size_t size) {
+    uint8_t others = 0;
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte = (uint8_t)bytes[i];
+        others |= (uint8_t)(((uint8_t)(byte - '+') > '9' - '+') & ((byte | 0x20) != 'e')) | (byte == '/');
+    }
+    return others == 0;
 }
 
 /* A sign before nothing but digits and their marks is a number, which no spreadsheet runs. */
 static bool starts_a_formula(const char *bytes, size_t size) {
     if (bytes[0] == '=' || bytes[0] == '@' || bytes[0] == '\t' || bytes[0] == '\r')
         return true;
-    if (bytes[0] != '-' && bytes[0] != '+')
-        return false;
-    for (size_t i = 1; i < size; i++)
-        if ((bytes[i] < '0' || bytes[i] > '9') && !holds_any(bytes + i, 1, ".,eE+- %"))
-            return true;
-    return false;
+    return (bytes[0] == '-' || bytes[0] == '+') && !fl_is_numerals(bytes, size - (bytes[size - 1] == '%'));
 }
 
 void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size) {

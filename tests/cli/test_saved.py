@@ -57,6 +57,9 @@ def test_kept_columns_are_clean_csv_that_a_spreadsheet_will_not_run(fitline, mod
         ["1.25", "b", "'=1+1"],
     ]
     assert float(lines[1][3]) == approx(1 / 6)
+    fitline.run("fit", "-", "--save", "line.json", stdin="x,y\n0,1\n1,3\n2,5\n")
+    kept = fitline.run("predict", "line.json", "-", "--keep", stdin="id,x\n007,-1.50\n\n-A1,2e0\n").stdout
+    assert kept == "id,x,fit\n007,-1.50,-2\n,,\n'-A1,2e0,5\n"
 
 
 def test_an_unseen_level_is_an_error_with_its_line(fitline, model):
