@@ -5,7 +5,13 @@ const FONT = { family: getComputedStyle(document.body).fontFamily, size: 13, col
 const DAY_MILLISECONDS = 86400000;
 const SHORTEST_ARROW = 0.006; // as FL_SHORTEST_ARROW
 const FARTHEST = 200; // in widths of a panel; browsers cannot place a point that is much farther out
-const FLAT_SYMBOLS = { triangle: "triangle-up", wedge: "triangle-down", cross: "x-thin", ring: "circle-open" };
+const FLAT_SYMBOLS = {
+  triangle: "triangle-up",
+  wedge: "triangle-down",
+  cross: "x-thin",
+  ring: "circle-open",
+};
+const HALO = "0 0 2px #fff, 0 0 3px #fff, 0 0 4px #fff";
 const SOLID_SYMBOLS = { triangle: "diamond-open", wedge: "square-open", cross: "x", ring: "circle-open" };
 
 // ---- Text and coordinates ----
@@ -48,7 +54,8 @@ function bringNear(panel, shown) {
   let wasFar = false;
   shown.x.forEach((_, i) => {
     const isKnown = names.every((name) => shown[name][i] !== null);
-    const excess = isKnown ? Math.max(...names.map((name) => widthsOut(panel[name], shown[name][i]))) / FARTHEST : 0;
+    const widths = names.map((name) => widthsOut(panel[name], shown[name][i]));
+    const excess = isKnown ? Math.max(...widths) / FARTHEST : 0;
     for (const name of excess > 1 ? names : []) {
       const middle = middleOf(panel[name]);
       shown[name][i] = wasFar ? null : middle + (shown[name][i] - middle) / excess;
@@ -58,8 +65,8 @@ function bringNear(panel, shown) {
 }
 
 function heightInReach(axis, value) {
-  const isFar = value !== null && widthsOut(axis, value) > FARTHEST;
-  return isFar ? middleOf(axis) + Math.sign(value - middleOf(axis)) * FARTHEST * (axis.high - axis.low) : value;
+  if (value === null || widthsOut(axis, value) <= FARTHEST) return value;
+  return middleOf(axis) + Math.sign(value - middleOf(axis)) * FARTHEST * (axis.high - axis.low);
 }
 
 function translucent(style) {
@@ -171,7 +178,8 @@ function markerLook(panel, style) {
 
 function look(figure, panel, layer) {
   const style = layer.style;
-  const line = { color: style.colour, width: style.width * (panel.is_3d ? 2 : 1), dash: style.dashed ? "dash" : "solid" };
+  const width = style.width * (panel.is_3d ? 2 : 1);
+  const line = { color: style.colour, width, dash: style.dashed ? "dash" : "solid" };
   const plain = { type: panel.is_3d ? "scatter3d" : "scatter", line };
   switch (layer.mark) {
     case "surface":
@@ -179,13 +187,19 @@ function look(figure, panel, layer) {
     case "band":
       return { mode: "none", fill: "toself", fillcolor: translucent(style) };
     case "labels":
-      return { mode: "text", textfont: { size: style.size, color: style.colour, shadow: "0 0 2px #fff, 0 0 3px #fff, 0 0 4px #fff" } };
+      return { mode: "text", textfont: { size: style.size, color: style.colour, shadow: HALO } };
     case "arrows":
-      return { ...plain, mode: "lines+markers", marker: { symbol: "arrow", angleref: "previous", opacity: 1, line: { width: 0 } } };
+      return {
+        ...plain,
+        mode: "lines+markers",
+        marker: { symbol: "arrow", angleref: "previous", opacity: 1, line: { width: 0 } },
+      };
     case "line":
       return { ...plain, mode: "lines", opacity: style.opacity };
+    case "path":
+      return { ...plain, mode: "lines+markers", marker: markerLook(panel, style) };
     default:
-      return { ...plain, mode: layer.mark === "path" ? "lines+markers" : "markers", marker: markerLook(panel, style) };
+      return { ...plain, mode: "markers", marker: markerLook(panel, style) };
   }
 }
 
@@ -196,7 +210,8 @@ function trace(figure, panel, layer, index) {
   result.name = literal(layer.name ?? "");
   // A click in the legend hides every layer of that name.
   result.legendgroup = layer.name ?? "";
-  result.showlegend = layer.name !== null && panel.layers.findIndex((other) => other.name === layer.name) === index;
+  const isFirstOfName = panel.layers.findIndex((other) => other.name === layer.name) === index;
+  result.showlegend = layer.name !== null && isFirstOfName;
   if (layer.style.backdrop || ["band", "labels", "arrows"].includes(layer.mark)) result.hoverinfo = "skip";
   else result.hovertemplate = hoverTemplate(panel, layer);
   return result;
@@ -205,20 +220,23 @@ function trace(figure, panel, layer, index) {
 // ---- Panels ----
 
 function axisLayout(axis, isInScene) {
+  const ends = [axis.low, axis.high];
   const layout = {
     title: {
       text: isInScene ? sceneLiteral(shortened(axis.title, 24)) : literal(shortened(axis.title, 50)),
       font: { size: isInScene ? 11 : 14 },
     },
     type: { log: "log", dates: "date" }[axis.scale] ?? "linear",
-    range: [axis.low, axis.high].map((end) => (axis.scale === "log" ? Math.log10(end) : coordinate(axis, end))),
+    range: axis.scale === "log" ? ends.map(Math.log10) : coordinates(axis, ends),
     exponentformat: "e",
     gridcolor: "#e8e8e8",
     linecolor: "#666",
     showline: true,
     zeroline: false,
   };
-  if (isInScene) return { ...layout, tickvals: coordinates(axis, axis.ticks), tickfont: { size: 11 }, showspikes: false };
+  if (isInScene) {
+    return { ...layout, tickvals: coordinates(axis, axis.ticks), tickfont: { size: 11 }, showspikes: false };
+  }
   if (axis.scale === "categories") {
     layout.tickvals = axis.categories.map((_, i) => i);
     layout.ticktext = axis.categories.map(literal);
@@ -230,7 +248,7 @@ function axisLayout(axis, isInScene) {
 
 // The camera stands back from a narrow panel, whose sides would otherwise cut the labels off.
 function sceneLayout(panel, element) {
-  const distance = 1.95 * Math.max(1, element.clientHeight / element.clientWidth);
+  const distance = 1.95 * Math.max(1, (1.1 * element.clientHeight) / element.clientWidth);
   const angle = (panel.azimuth * Math.PI) / 180;
   return {
     xaxis: axisLayout(panel.x, true),
@@ -250,11 +268,21 @@ function panelLayout(panel, element) {
     title: { text: panel.title ? `<b>${literal(panel.title)}</b>` : "", font: { size: 14 }, y: 0.94 },
     font: FONT,
     hovermode: "closest",
-    legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0, yanchor: "bottom", tracegroupgap: 0 },
+    legend: {
+      orientation: "h",
+      x: 0.5,
+      xanchor: "center",
+      yref: "container",
+      y: 0,
+      yanchor: "bottom",
+      tracegroupgap: 0,
+    },
     margin: { l: 60, r: 20, t: panel.title ? 56 : 30, b: 50 },
     uirevision: "kept", // a step of the player leaves the zoom and the camera as they are
   };
-  if (panel.is_3d) return { ...layout, scene: sceneLayout(panel, element), margin: { l: 0, r: 0, t: 50, b: 0 } };
+  if (panel.is_3d) {
+    return { ...layout, scene: sceneLayout(panel, element), margin: { l: 0, r: 0, t: 50, b: 0 } };
+  }
   return { ...layout, xaxis: axisLayout(panel.x, false), yaxis: axisLayout(panel.y, false) };
 }
 
@@ -264,7 +292,8 @@ function addElement(parent, tag, properties = {}) {
 
 function drawPanel(figure, panel, element) {
   const traces = panel.layers.map((layer, index) => trace(figure, panel, layer, index));
-  return Plotly.newPlot(element, traces, panelLayout(panel, element), { responsive: true, displaylogo: false });
+  const settings = { responsive: true, displaylogo: false };
+  return Plotly.newPlot(element, traces, panelLayout(panel, element), settings);
 }
 
 function showPanelFrame(panel, element, frame) {
@@ -287,7 +316,7 @@ function addPlayer(parent, frameCount, showFrame) {
   const play = addElement(bar, "button", { className: "play", textContent: "Play" });
   const pause = addElement(bar, "button", { className: "pause", textContent: "Pause", disabled: true });
   const last = frameCount - 1;
-  const slider = addElement(bar, "input", { type: "range", min: 0, max: last, value: last, ariaLabel: "Step" });
+  const slider = addElement(bar, "input", { type: "range", max: last, value: last, ariaLabel: "Step" });
   const delay = Math.min(700, 9000 / frameCount);
   let run = null; // stands for the play in progress; a play that finds another here ends
 
