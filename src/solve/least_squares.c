@@ -15,6 +15,8 @@ static const double NEARLY_DEPENDENT = 1e-4;
 /* Rounded sums are good to a few parts in 1e16. Errors grow by the ratio of the squares that cancel to what
  * is left, so this ratio keeps 11 digits. */
 static const double ASSURED_GROWTH = 1e4;
+/* A term that adds less than this share of the response is the arithmetic's noise, and is given as 0. */
+static const double NEGLIGIBLE_EFFECT = 0x1p-96;
 /* How far a new row may stray from a dependency, as a share of the columns' typical sizes. */
 static const double DEPENDENCY_SLACK = 1e-11;
 
@@ -174,7 +176,9 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
     restate(s, s->skipped[j], j + 1, exponent);
     fl_dd explained = fl_dd_of(0);
     for (size_t k = 0; k < count; k++) {
-        fl_dd_set(fit->coefficients, k, fl_dd_subtract(fl_dd_of(0), fl_dd_get(s->skipped[j], k)));
+        double effect = ldexp(fabs(s->skipped[j].hi[k]), s->working.exponents[k] - exponent) * s->norms[k];
+        if (!(effect <= NEGLIGIBLE_EFFECT * s->norms[j]))
+            fl_dd_set(fit->coefficients, k, fl_dd_negate(fl_dd_get(s->skipped[j], k)));
         if (!isfinite(fit->coefficients.hi[k]) || !isfinite(solution->root.hi[k * (solution->stride + 1)]) ||
             solution->root.hi[k * (solution->stride + 1)] == 0)
             return fl_fail(error, FITLINE_BAD_DATA,

@@ -49,7 +49,7 @@ static void find_unit_errors(const fl_solution *solution, double *scales, double
     size_t count = solution->column_count;
     for (size_t j = 0; j < count; j++) {
         const double *row = solution->root.hi + j * solution->stride;
-        scales[j] = ldexp(1, -ilogb(row[j]));
+        scales[j] = ldexp(1, -ilogb(fmax(fabs(row[j]), 0x1p-1000)));
         for (size_t k = 0; k <= j && !solution->is_dropped[j]; k++)
             errors[k] += (row[k] * scales[k]) * (row[k] * scales[k]);
     }

@@ -167,16 +167,18 @@ typedef struct {
     size_t stray; /* the last row before the data that does not fit */
 } landmarks;
 
-/* The header is the fullest row of words above the data. Of equals it is the first, unless a blank row
- * sets a later one apart. */
+/* The header is the fullest row of words above the data. Of equals it is the first, unless a later one is
+ * set apart: by a blank row, or by being all words where the first is like "Sales, 2024". */
 static landmarks find_landmarks(const table_body *body, bool allows_titles) {
     const fl_chunk *chunk = body->chunk;
     landmarks found = {NO_ROW, NO_ROW, NO_ROW};
     size_t fullest = 0, previous = NO_ROW;
+    bool header_has_amounts = false;
     for (size_t row = next_filled_row(chunk, 0); row < layout_rows(chunk);
          row = next_filled_row(chunk, row + 1)) {
         row_profile p = profile(body, row);
-        bool is_set_apart = row != previous + 1 && p.words > 0;
+        bool outdoes_numbers = header_has_amounts && p.amounts == 0 && p.words > 1;
+        bool is_set_apart = (row != previous + 1 && p.words > 0) || outdoes_numbers;
         bool is_data = p.fits && p.amounts > 0 && p.words == 0 && !(allows_titles && is_caption(chunk, row));
         previous = row;
         if (is_data && found.first_data == NO_ROW && fullest < body->used && is_numbered_header(body, row))
@@ -193,6 +195,7 @@ static landmarks find_landmarks(const table_body *body, bool allows_titles) {
         } else if (!is_data && !is_title && (p.filled > fullest || (p.filled == fullest && is_set_apart))) {
             found.header = row;
             fullest = p.filled;
+            header_has_amounts = p.amounts > 0;
         }
         if (!allows_titles)
             break;

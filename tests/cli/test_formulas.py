@@ -126,6 +126,11 @@ def test_terms_after_a_dropped_one_that_they_expand_into_are_right(fitline):
     assert_exact(result, [[1, 2 * r.x, r.x**2] for r in ROWS], COLUMNS["y"])
 
 
+def test_an_exact_line_has_exact_coefficients_and_no_tests(fitline):
+    result = fitline.json("fit", "-", stdin="x,y\n1,2\n2,4\n3,6\n6,12\n")
+    assert (column(result), result["sigma"], column(result, "p_value")) == ([0, 2], 0, [None, None])
+
+
 def test_summary_figures_follow_their_definitions(fitline):
     result = fitline.json("fit", "-", stdin="x,y\n0,3\n0,-1\n2,3\n2,3\n,7\n")
     likelihood = -2 * (math.log(2 * math.pi * 2) + 1)
