@@ -57,7 +57,7 @@ static void *allocate(fl_arena *arena, size_t count, size_t size, bool is_zeroed
         arena->failed = true;
         return NULL;
     }
-    if (bytes >= SHARED_CHUNK_BYTES / 4)
+    if (bytes + 1 > SHARED_CHUNK_BYTES / 4)
         return add_chunk(arena, bytes, is_zeroed);
     size_t gap = gap_to_alignment(arena->free, bytes >= LINE_BYTES ? LINE_BYTES : WORD_BYTES);
     if (gap + bytes >= arena->free_bytes) {

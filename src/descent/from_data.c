@@ -6,16 +6,9 @@ static void destroy_model(void *model) {
     fitline_model_destroy(model);
 }
 
-/* A fit ends its warnings with those about tests and standard errors, which a cost does not have. */
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
-    size_t count = model->warnings.count;
-    if (model->summaries[0].df_residual == 0)
-        count--;
-    else
-        for (size_t k = 0; k < model->solution.response_count; k++)
-            count -= isnan(model->summaries[k].r_squared) || model->summaries[k].sigma == 0;
     objective->warnings.arena = &objective->arena;
-    for (size_t i = 0; i < fl_min(count, model->warnings.count); i++)
+    for (size_t i = 0; i < model->data_warning_count; i++)
         fl_warn(&objective->warnings, "%s", model->warnings.entries[i].text);
 }
 

@@ -2,12 +2,6 @@
 #include "descent/regression.h"
 #include "descent/vectors.h"
 
-/* How a table of arrays is laid out. */
-typedef struct {
-    fitline_data data;
-    const fitline_column *columns;
-} array_table;
-
 /* A row of the copy holds the terms but the intercept, and then the responses. */
 typedef struct {
     fl_regression *regression;
@@ -23,7 +17,7 @@ static const fitline_column *array_of(const loader *l, size_t variable) {
     size_t input = fl_bare_input(&schema->variables[variable].program);
     if (input == FL_NONE)
         return NULL;
-    return &((const array_table *)r->data)->columns[fl_data_find(r->data, schema->inputs[input].name)];
+    return &r->data->arrays[fl_data_find(r->data, schema->inputs[input].name)];
 }
 
 static const fitline_column *array_of_term(const loader *l, const fl_term *term) {

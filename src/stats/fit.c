@@ -17,6 +17,7 @@ static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_o
     fl_warnings_add_all(&model->warnings, &moments->warnings);
     fitline_status status =
         fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
+    model->data_warning_count = model->warnings.count;
     return fl_owner_hand_over(status, model, out);
 }
 

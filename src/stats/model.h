@@ -11,6 +11,7 @@ struct fitline_model {
     fl_solution solution;
     double level;
     fl_warnings warnings;
+    size_t data_warning_count; /* of a fresh fit: the first ones, which are not about tests */
     fitline_summary *summaries;
 };
 

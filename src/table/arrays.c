@@ -11,11 +11,6 @@
 
 enum { TASK_CELLS = 1 << 17, MOST_PREFETCHED_FIELDS = 128 };
 
-typedef struct {
-    fitline_data data;
-    fitline_column *columns;
-} array_table;
-
 /* Fields that are neighbours in each row of a matrix, and so are transposed together. */
 typedef struct {
     const fitline_column *first;
@@ -24,7 +19,7 @@ typedef struct {
 } field_run;
 
 typedef struct {
-    const array_table *table;
+    const fitline_data *data;
     fl_crew crew;
     field_run *runs;
     size_t run_count;
@@ -133,8 +128,7 @@ static void plan_prefetch(const array_pass *state, array_reader *reader, int64_t
     fl_prefetch *plan = &reader->prefetch;
     size_t rows = state->crew.block_rows;
     *plan = (fl_prefetch){.starts = reader->next_starts};
-    if (state->crew.pass->field_count > MOST_PREFETCHED_FIELDS ||
-        row + (int64_t)rows > state->table->data.rows)
+    if (state->crew.pass->field_count > MOST_PREFETCHED_FIELDS || row + (int64_t)rows > state->data->rows)
         return;
     for (const field_run *run = state->runs; run < state->runs + state->run_count; run++) {
         plan->bytes = rows * (size_t)element_size(run->first);
@@ -151,7 +145,7 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
     FL_TRY(fl_crew_begin(&state->crew, task, error));
     array_reader *reader = seat->of_source;
     size_t row = (size_t)(task->index * state->task_rows);
-    size_t end = fl_min(row + (size_t)state->task_rows, (size_t)state->table->data.rows);
+    size_t end = fl_min(row + (size_t)state->task_rows, (size_t)state->data->rows);
     fl_block block = {
         .cells = reader->cells, .prefetch = &reader->prefetch, .locate = locate, .reader = reader};
     for (; row < end; row += block.rows) {
@@ -172,7 +166,7 @@ static fitline_status commit(void *context, fl_task *task, fitline_error *error)
 
 static bool keep_going(void *context) {
     array_pass *state = context;
-    int64_t rows = state->table->data.rows;
+    int64_t rows = state->data->rows;
     return fl_crew_report(&state->crew, (int64_t)fl_min((size_t)state->rows_done, (size_t)rows), rows);
 }
 
@@ -200,7 +194,7 @@ static fitline_status find_runs(array_pass *state, fitline_error *error) {
     field_run *open_run = NULL;
     for (size_t i = 0; i < pass->field_count; i++) {
         const fl_field *field = &pass->fields[order[i]];
-        const fitline_column *column = &state->table->columns[field->column];
+        const fitline_column *column = &state->data->arrays[field->column];
         if (field->kind == FL_NUMBER && column->type == FITLINE_STRING)
             return fl_fail(error, FITLINE_BAD_DATA, "column '%s' holds text, where the model needs numbers",
                            fl_show(column->name).text);
@@ -226,7 +220,7 @@ static int64_t rows_per_task(const fl_pass *pass, size_t rows) {
 }
 
 static fitline_status pass_over_arrays(fitline_data *data, fl_pass *pass, fitline_error *error) {
-    array_pass state = {.table = (const array_table *)data};
+    array_pass state = {.data = data};
     state.task_rows = pass->first_block_only ? FL_SUM_ROWS : rows_per_task(pass, (size_t)data->rows);
     int64_t tasks = pass->first_block_only ? 1 : (data->rows + state.task_rows - 1) / state.task_rows;
     fitline_status status = fl_crew_init(&state.crew, pass, tasks, data->rows, error);
@@ -244,10 +238,9 @@ static fitline_status pass_over_arrays(fitline_data *data, fl_pass *pass, fitlin
     return status;
 }
 
-static fitline_status describe_columns(array_table *table, const fitline_column *columns,
+static fitline_status describe_columns(fitline_data *data, const fitline_column *columns,
                                        fitline_error *error) {
-    fitline_data *data = &table->data;
-    table->columns = FL_NEW(&data->arena, fitline_column, data->column_count);
+    data->arrays = FL_NEW(&data->arena, fitline_column, data->column_count);
     data->columns = FL_NEW(&data->arena, fl_column, data->column_count);
     for (size_t i = 0; i < data->column_count && !data->arena.failed; i++) {
         fitline_column column = columns[i];
@@ -258,7 +251,7 @@ static fitline_status describe_columns(array_table *table, const fitline_column 
                            fl_show(column.name).text);
         column.name = fl_normalize(&data->arena, column.name, FL_COMPOSED);
         column.stride = column.stride ? column.stride : 1;
-        table->columns[i] = column;
+        data->arrays[i] = column;
         fl_kind kind = column.type == FITLINE_STRING ? FL_TEXT : FL_NUMBER;
         data->columns[i] = (fl_column){.name = column.name, .kind = kind, .category_kind = kind};
     }
@@ -272,16 +265,15 @@ fitline_status fitline_data_from_columns(const fitline_column *columns, size_t c
     if (!columns || count == 0 || count > FL_MAX_COLUMNS || rows < 0)
         return fl_fail(error, FITLINE_BAD_CALL, "a table needs 1 to %d columns and 0 or more rows",
                        FL_MAX_COLUMNS);
-    array_table *table = fl_owner_create(sizeof *table);
-    if (!table)
+    fitline_data *data = fl_owner_create(sizeof *data);
+    if (!data)
         return fl_no_memory(error);
-    fitline_data *data = &table->data;
     data->name = "the table";
     data->column_count = count;
     data->has_header = true;
     data->rows = rows;
     data->pass = pass_over_arrays;
-    return fl_owner_hand_over(describe_columns(table, columns, error), data, out);
+    return fl_owner_hand_over(describe_columns(data, columns, error), data, out);
 }
 
 fitline_status fitline_data_from_matrix(const fitline_matrix *matrix, fitline_data **out,

@@ -80,7 +80,8 @@ struct fitline_data {
     fl_column *columns;
     size_t column_count;
     bool has_header;
-    int64_t rows; /* of arrays, which are cheap to read again; -1 for text */
+    int64_t rows;           /* of arrays, which are cheap to read again; -1 for text */
+    fitline_column *arrays; /* NULL for text */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
     /* Made by fl_data_index. */
     fl_names names, caseless_names;
