@@ -101,7 +101,7 @@ static fitline_status add_moving_lines(lines *l, fl_panel *panel, const fl_trail
                                        fitline_error *error) {
     fitline_figure *figure = l->search->figure;
     size_t count = l->search->trail_count == 1 ? l->scatter->colour_count : 1;
-    fl_layer *layers[FL_MAX_COLOURS];
+    fl_layer *layers[FL_MAX_COLOURS] = {0};
     for (size_t c = 0; c < count; c++) {
         const char *name = count > 1 ? fl_level_name(figure, l->scatter, c) : trail->name;
         layers[c] =

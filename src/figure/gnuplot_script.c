@@ -82,8 +82,8 @@ static bool clip(fl_point *from, fl_point *to) {
 
 static void add_row(fl_plot *plot, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        fl_text_add(&plot->data, isnan(values[i]) ? "NaN" : fl_script_number(values[i]).text);
-        fl_text_add(&plot->data, i + 1 < count ? " " : "\n");
+        fl_text_add(&plot->rows, isnan(values[i]) ? "NaN" : fl_script_number(values[i]).text);
+        fl_text_add(&plot->rows, i + 1 < count ? " " : "\n");
     }
 }
 
@@ -92,12 +92,15 @@ static void add_share(fl_plot *plot, fl_point share) {
     add_row(plot, values, plot->panel->is_3d ? 3 : 2);
 }
 
-/* Gnuplot complains of a clause with no data, so there is one only if rows follow `start`. */
-static void end_clause(fl_plot *plot, size_t start, const char *columns, const char *with) {
-    if (plot->data.size == start)
+/* Makes a data block of the rows so far. Gnuplot complains of a clause with no data, so then there is none.
+ */
+static void end_clause(fl_plot *plot, const char *columns, const char *with) {
+    if (plot->rows.size == 0)
         return;
-    fl_text_add(&plot->data, "e\n");
-    fl_text_format(&plot->clauses, ", '-' using %s with %s", columns, with);
+    plot->block_count++;
+    fl_text_format(&plot->blocks, "$data%d << END\n%sEND\n", plot->block_count, fl_text_string(&plot->rows));
+    fl_text_format(&plot->clauses, ", $data%d using %s with %s", plot->block_count, columns, with);
+    plot->rows.size = 0;
 }
 
 static const char *point_columns(const fl_plot *plot) {
@@ -105,14 +108,13 @@ static const char *point_columns(const fl_plot *plot) {
 }
 
 void fl_plot_points(fl_plot *plot, const fl_layer *layer, const char *with) {
-    size_t start = plot->data.size;
     fl_span shown = fl_shown_points(layer, plot->frame);
     for (size_t i = shown.from; i < shown.to; i++) {
         fl_point share = fl_panel_share(plot->panel, layer->points[i]);
         if (fl_share_is_inside(share))
             add_share(plot, share);
     }
-    end_clause(plot, start, point_columns(plot), with);
+    end_clause(plot, point_columns(plot), with);
 }
 
 /* `is_drawing` says whether the last segment ended inside, so that this one goes on from it. */
@@ -126,7 +128,7 @@ static void add_segment(fl_plot *plot, fl_point from, fl_point to, bool *is_draw
         return;
     }
     if (!goes_on) {
-        fl_text_add(&plot->data, "\n\n"); /* after only one, splot would join the lines into a mesh */
+        fl_text_add(&plot->rows, "\n\n"); /* after only one, splot would join the lines into a mesh */
         add_share(plot, from);
     }
     int pieces = plot->spacing > 0 ? (int)ceil(distance(from, to) / plot->spacing) : 1;
@@ -140,7 +142,6 @@ static fl_point upper_edge(fl_point point) {
 }
 
 void fl_plot_lines(fl_plot *plot, const fl_layer *layer, const char *with) {
-    size_t start = plot->data.size;
     fl_span shown = fl_shown_points(layer, plot->frame);
     bool is_drawing = false;
     for (size_t i = shown.from; i + 1 < shown.to; i += layer->mark == FL_MARK_ARROWS ? 2 : 1) {
@@ -150,25 +151,23 @@ void fl_plot_lines(fl_plot *plot, const fl_layer *layer, const char *with) {
     is_drawing = false;
     for (size_t i = shown.from; i + 1 < shown.to && layer->mark == FL_MARK_BAND; i++)
         add_segment(plot, upper_edge(layer->points[i]), upper_edge(layer->points[i + 1]), &is_drawing);
-    end_clause(plot, start, point_columns(plot), with);
+    end_clause(plot, point_columns(plot), with);
 }
 
 void fl_plot_band(fl_plot *plot, const fl_layer *layer, const char *with) {
-    size_t start = plot->data.size;
     fl_span shown = fl_shown_points(layer, plot->frame);
     for (size_t i = shown.from; i < shown.to; i++) {
         fl_point low = fl_panel_share(plot->panel, layer->points[i]);
         fl_point high = fl_panel_share(plot->panel, upper_edge(layer->points[i]));
         if (fl_is_unit_share(low.x) && !isnan(low.y + high.y))
             add_row(plot, (double[]){low.x, clamp(low.y, 0, 1), clamp(high.y, 0, 1)}, 3);
-        else if (plot->data.size > start)
-            fl_text_add(&plot->data, "\n");
+        else if (plot->rows.size > 0)
+            fl_text_add(&plot->rows, "\n");
     }
-    end_clause(plot, start, "1:2:3", with);
+    end_clause(plot, "1:2:3", with);
 }
 
 void fl_plot_arrows(fl_plot *plot, const fl_layer *layer, const char *with) {
-    size_t start = plot->data.size;
     fl_span shown = fl_shown_points(layer, plot->frame);
     for (size_t i = shown.from; i + 1 < shown.to; i += 2) {
         fl_point from = fl_panel_share(plot->panel, layer->points[i]);
@@ -176,27 +175,27 @@ void fl_plot_arrows(fl_plot *plot, const fl_layer *layer, const char *with) {
         if (clip(&from, &to) && distance(from, to) > FL_SHORTEST_ARROW)
             add_row(plot, (double[]){from.x, from.y, to.x, to.y}, 4);
     }
-    end_clause(plot, start, "1:2:($3-$1):($4-$2)", with);
+    end_clause(plot, "1:2:($3-$1):($4-$2)", with);
 }
 
 void fl_plot_surface(fl_plot *plot, const fl_layer *layer, const char *with) {
-    size_t start = plot->data.size;
     for (size_t i = 0; i < layer->count; i++) {
         fl_point share = fl_panel_share(plot->panel, layer->points[i]);
         double height = isnan(share.z) ? NAN : clamp(share.z, -SURFACE_REACH, SURFACE_REACH);
         add_row(plot, (double[]){share.x, share.y, height, layer->shades ? layer->shades[i] : 0}, 4);
         if ((i + 1) % layer->columns == 0)
-            fl_text_add(&plot->data, "\n");
+            fl_text_add(&plot->rows, "\n");
     }
-    end_clause(plot, start, "1:2:3:4", with);
+    end_clause(plot, "1:2:3:4", with);
 }
 
 void fl_plot_finish(fl_plot *plot, fl_text *script) {
     /* A first point, out of sight, lets a panel with nothing in it have axes. */
-    bool is_3d = plot->panel->is_3d;
-    fl_text_format(script, "%s '-' with dots%s\n%s\ne\n%s", is_3d ? "splot" : "plot",
-                   fl_text_string(&plot->clauses), is_3d ? "-1 -1 -1" : "-1 -1", fl_text_string(&plot->data));
-    script->failed |= plot->clauses.failed || plot->data.failed;
+    fl_text_format(script, "$hidden << END\n-1 -1 -1\nEND\n%s%s $hidden with dots%s\n",
+                   fl_text_string(&plot->blocks), plot->panel->is_3d ? "splot" : "plot",
+                   fl_text_string(&plot->clauses));
+    script->failed |= plot->clauses.failed || plot->blocks.failed || plot->rows.failed;
     fl_text_free(&plot->clauses);
-    fl_text_free(&plot->data);
+    fl_text_free(&plot->blocks);
+    fl_text_free(&plot->rows);
 }

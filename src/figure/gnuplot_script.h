@@ -22,7 +22,8 @@ typedef struct {
     const fl_panel *panel;
     size_t frame;
     double spacing; /* if not 0, lines get points so close that symbols on them join up */
-    fl_text clauses, data;
+    fl_text clauses, blocks, rows;
+    int block_count;
 } fl_plot;
 
 /* Each adds what the layer shows in the plot's frame as one clause, drawn `with` the given style. */

@@ -49,7 +49,7 @@ const char *fl_level_name(fitline_figure *figure, const fl_scatter *scatter, siz
 }
 
 static size_t colour_of(const fl_scatter *scatter, size_t group) {
-    return scatter->colour_count > 1 ? group % scatter->colour_count : 0;
+    return group % fl_max(scatter->colour_count, 1);
 }
 
 double fl_category_room(const fl_scatter *scatter) {
@@ -57,7 +57,7 @@ double fl_category_room(const fl_scatter *scatter) {
 }
 
 double fl_category_place(const fl_scatter *scatter, size_t group) {
-    size_t level = group / scatter->colour_count;
+    size_t level = group / fl_max(scatter->colour_count, 1);
     double from_middle = (double)colour_of(scatter, group) - (double)(scatter->colour_count - 1) / 2;
     return (double)level + from_middle * fl_category_room(scatter);
 }

@@ -112,9 +112,10 @@ TEST(a_line_to_a_far_point_is_cut_at_the_edge_of_the_panel) {
     fl_plot plot = {.panel = &panel, .frame = FL_STILL};
     fl_plot_lines(&plot, &(fl_layer){.mark = FL_MARK_LINE, .points = points, .count = FL_COUNT(points)},
                   "lines");
-    assert_string_equal(fl_text_string(&plot.data), "\n\n0.5 0.5\n1 0.75\n\n\n1 0.6\n0.2 0.2\ne\n");
-    fl_text_free(&plot.data);
-    fl_text_free(&plot.clauses);
+    fl_text script = {0};
+    fl_plot_finish(&plot, &script);
+    assert_non_null(strstr(fl_text_string(&script), "END\n\n\n0.5 0.5\n1 0.75\n\n\n1 0.6\n0.2 0.2\nEND\n"));
+    fl_text_free(&script);
 }
 
 TEST(a_string_for_gnuplot_holds_no_mark_that_it_could_act_on) {
