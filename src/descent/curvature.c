@@ -130,12 +130,21 @@ static double largest_eigenvalue(const double *diagonal, const double *beside, s
     return low;
 }
 
+/* Whether an eigenvalue is clearly negative, so that there is no minimum for any rate to reach. */
+static bool curves_down(const double *diagonal, const double *beside, size_t count) {
+    double negated[LANCZOS_STEPS];
+    for (size_t i = 0; i < count; i++)
+        negated[i] = -diagonal[i];
+    return !is_above_all(negated, beside, count, 1e-9 * fl_largest(diagonal, count));
+}
+
 /* So far out, a quadratic's linear part is lost in the rounding, and differences give its Hessian alone. */
 static bool multiply_quadratic(fl_curvature *c) {
     return difference(c, c->origin, c->direction, 0x1p64 * c->search->reach);
 }
 
-/* The largest eigenvalue of the Hessian. `residual` holds the direction before the present one. */
+/* The largest eigenvalue of the Hessian; NaN for a saddle. `residual` holds the direction before the present
+ * one. */
 static double lanczos(fl_curvature *c) {
     size_t size = c->search->size;
     double diagonal[LANCZOS_STEPS];
@@ -158,7 +167,9 @@ static double lanczos(fl_curvature *c) {
         length = sqrt(fl_dot(c->product, c->product, size));
         count++;
     } while (count < fl_min(size, LANCZOS_STEPS) && length > 1e-14 * fl_largest(diagonal, count));
-    return isfinite(length) ? largest_eigenvalue(diagonal, beside, count) : NAN;
+    return isfinite(length) && !curves_down(diagonal, beside, count)
+               ? largest_eigenvalue(diagonal, beside, count)
+               : NAN;
 }
 
 double fl_steepest_curvature(fl_search *search) {

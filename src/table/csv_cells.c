@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "table/csv.h"
+#include "table/dates.h"
 
 /* Rows are read in strips whose text stays in the first-level cache while each column visits it. */
 enum { STRIP_BYTES = 16 << 10, STRIP_ROWS = 64 };
@@ -73,8 +74,12 @@ static bool is_unfit_category(const strip *s, fl_cell_class class, double value)
 }
 
 static fitline_status read_declined(const strip *s, size_t row, double *value, fitline_error *error) {
-    fl_cell cell = cell_at(s, row);
-    fl_cell_class class = fl_classify(s->notation, cell, value);
+    const fl_spans *spans = &s->reader->spans;
+    /* Dates fill whole columns, so they are tried before the cell is trimmed and sorted out. */
+    bool is_date =
+        !s->notation->missing_count && fl_read_iso_date(spans->text + spans->begin[row],
+                                                        (size_t)(spans->end[row] - spans->begin[row]), value);
+    fl_cell_class class = is_date ? FL_CELL_ISO_DATE : fl_classify(s->notation, cell_at(s, row), value);
     if (isinf(*value)) {
         fl_example found = example_at(s, row, class);
         return fl_line_fail(found.source, found.line, error,

@@ -21,7 +21,7 @@ static bool skip(cursor *c, char wanted) {
     return is_there;
 }
 
-static bool take_number(cursor *c, int digits, int most, int *value) {
+FL_INLINE bool take_number(cursor *c, int digits, int most, int *value) {
     *value = 0;
     for (; digits > 0; digits--, c->at++) {
         if (c->at == c->end || !is_digit(*c->at))
@@ -31,8 +31,9 @@ static bool take_number(cursor *c, int digits, int most, int *value) {
     return *value <= most;
 }
 
-static int leap_years_before(int year) {
-    return (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+static int leap_years_before(int signed_year) {
+    unsigned year = (unsigned)signed_year; /* which divides faster */
+    return (int)((year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400);
 }
 
 static bool take_date(cursor *c, int *days) {

@@ -269,3 +269,8 @@ def test_explain_shows_each_node_and_each_link(fitline):
 )
 def test_a_wrong_call_is_refused_with_the_reason(fitline, arguments, reason):
     assert reason in fitline.error("minimize", *arguments, status=2)
+
+
+def test_a_saddle_has_no_stable_rate(fitline):
+    result = fitline.json("minimize", "x*y", "--rate", 0.1, "--start", "1,2", "--steps", 3)
+    assert result["stable_rate"] is None
