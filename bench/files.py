@@ -135,6 +135,6 @@ LINES: Lines = {
     "gzip 500k x 20": gzip_line,
     "predict 2M x 20": partial(predict_line, *CLEAN),
     "predict 20M x 1": partial(predict_line, 20_000_000, 1),
-    "long file, 18M x 20": partial(long_line, *CLEAN, 9),
+    "long file, 20M x 20": partial(long_line, *CLEAN, 10),
     "long file, 3.9M x 100": partial(long_line, 300_000, 100, 13),
 }

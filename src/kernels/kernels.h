@@ -112,8 +112,8 @@ typedef struct {
     size_t (*count_plain_rows)(const fl_scan *scan, size_t first, size_t most, size_t width);
     /* The spans of field `column` in rows whose first fields follow field_ends[before_row[i]]. */
     void (*find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column, fl_spans *spans);
-    /* Narrows spans past a few spaces and one pair of quotes. */
-    void (*unwrap)(fl_spans *spans);
+    /* Narrows the spans of numbers past a few spaces, and past one pair of quotes. */
+    void (*unwrap)(fl_spans *spans, bool spaces, bool quotes);
     /* Reads plain decimals, correctly rounded, into `values`. Where a cell is anything else it leaves NaN
      * and, unless the cell is empty or NA, sets the cell's bit in `declined`. Returns the count of NaNs. */
     size_t (*read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     double *numbers;
-    bool is_wrapped, has_exponents; /* learnt from the cells that the kernel declined */
+    bool has_spaces, has_quotes, has_exponents; /* learnt from the cells that the kernel declined */
     uint32_t *codes;
     fl_level_cache cache;
 } fl_csv_column;

@@ -105,8 +105,10 @@ static bool learn_from_declined(const strip *s) {
     size_t row = (size_t)__builtin_ctzll(declined);
     const char *bytes = reader->spans.text + reader->spans.begin[row];
     size_t size = (size_t)(reader->spans.end[row] - reader->spans.begin[row]);
-    if (!s->column->is_wrapped && (bytes[0] == '"' || bytes[0] == ' ' || bytes[size - 1] == ' '))
-        return s->column->is_wrapped = true;
+    if (!s->column->has_spaces && (bytes[0] == ' ' || bytes[size - 1] == ' '))
+        return s->column->has_spaces = true;
+    if (!s->column->has_quotes && bytes[0] == '"')
+        return s->column->has_quotes = true;
     if (!s->column->has_exponents && (memchr(bytes, 'e', size) || memchr(bytes, 'E', size)))
         return s->column->has_exponents = true;
     return false;
@@ -133,8 +135,7 @@ static fitline_status read_numbers(const strip *s, size_t count, fitline_error *
     size_t gaps;
     do {
         find_spans(s, count);
-        if (s->column->is_wrapped)
-            kernels->unwrap(&reader->spans);
+        kernels->unwrap(&reader->spans, s->column->has_spaces, s->column->has_quotes);
         fl_number_syntax syntax = {s->notation->decimal, s->column->has_exponents,
                                    &reader->job->table->powers};
         gaps = kernels->read_numbers(&reader->spans, &syntax, values, reader->declined);

@@ -50,19 +50,27 @@ FL_INLINE integers leading_spaces(words text) {
     return sum_of_bytes(~others & (others - 1) & EACH_BYTE(1));
 }
 
-void FL_KERNEL(unwrap)(fl_spans *spans) {
-    for (size_t row = 0; row < spans->count; row += LANES) {
-        words head = load_words(spans->text, spans->begin + row, 1);
-        words last = load_words(spans->text - 8, spans->end + row, 1) >> 56;
-        integers begin = load_offsets(spans->begin + row);
-        integers end = load_offsets(spans->end + row);
-        integers spaces = leading_spaces(head);
-        begin = -larger(-(begin + spaces), -end);
-        words first = shifted_down(head, spaces << 3) & 0xff;
-        /* Comparisons give -1. */
-        integers is_quoted = (first == '"') & (last == '"') & (end - begin >= 2);
-        integers has_space_after = (last == ' ') & (end > begin);
-        store_offsets(spans->begin + row, begin - is_quoted);
-        store_offsets(spans->end + row, end + is_quoted + has_space_after);
-    }
+FL_INLINE void trim(const fl_spans spans, size_t row) {
+    integers end = load_offsets(spans.end + row);
+    integers begin =
+        load_offsets(spans.begin + row) + leading_spaces(load_words(spans.text, spans.begin + row, 1));
+    integers has_space_after = (load_words(spans.text - 8, spans.end + row, 1) >> 56 == ' ') & (end > begin);
+    store_offsets(spans.begin + row, -larger(-begin, -end));
+    store_offsets(spans.end + row, end + has_space_after); /* comparisons give -1 */
+}
+
+/* If the last byte is not the closing quote, that stays in the span, which is then no number. */
+FL_INLINE void unquote(const fl_spans spans, size_t row) {
+    integers begin = load_offsets(spans.begin + row), end = load_offsets(spans.end + row);
+    integers is_quoted = ((load_words(spans.text, spans.begin + row, 1) & 0xff) == '"') & (end - begin >= 2);
+    store_offsets(spans.begin + row, begin - is_quoted);
+    store_offsets(spans.end + row, end + is_quoted);
+}
+
+void FL_KERNEL(unwrap)(fl_spans *spans, bool spaces, bool quotes) {
+    const fl_spans given = *spans;
+    for (size_t row = 0; spaces && row < given.count; row += LANES)
+        trim(given, row);
+    for (size_t row = 0; quotes && row < given.count; row += LANES)
+        unquote(given, row);
 }
