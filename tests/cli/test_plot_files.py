@@ -91,7 +91,7 @@ def test_a_picture_on_the_terminal_keeps_out_of_json_and_csv(fitline):
 @pytest.mark.parametrize(
     ("option", "variables", "advice"),
     [
-        (["--plot", "f.png"], {"PATH": "/nonexistent"}, "apt-get install gnuplot-nox"),
+        (["--plot", "f.png"], {"PATH": "/nonexistent", "FITLINE_GNUPLOT": ""}, "apt-get install gnuplot-nox"),
         (["--plot", "f.gif"], {"FITLINE_GNUPLOT": "/bin/false"}, "gnuplot could not draw"),
         (["--plot", "f.html"], {"FITLINE_PLOTLY": "absent.js"}, "make figures"),
         (["--report", "f.html"], {"FITLINE_PLOTLY": "d.csv"}, "is not plotly.js"),
