@@ -4,7 +4,7 @@
 #define CLI_PLOT_H
 
 #include "command.h"
-#include "fitline_figure.h"
+#include "fitline.h"
 
 extern const cli_option cli_plot_option_table[];
 

@@ -3,7 +3,7 @@
 #define CLI_SEARCH_H
 
 #include "command.h"
-#include "fitline_descent.h"
+#include "fitline.h"
 
 typedef struct {
     int cost, gradient; /* choices */

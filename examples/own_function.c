@@ -1,7 +1,7 @@
 /* Two ways to minimise a function of your own: drive the steps yourself, or hand the function over. */
 #include <stdio.h>
 
-#include <fitline_descent.h>
+#include <fitline.h>
 
 /* A curved valley whose lowest point is (1, 1). */
 static double valley(void *context, const double *point, double *gradient) {

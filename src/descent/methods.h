@@ -2,7 +2,7 @@
 #ifndef FL_METHODS_H
 #define FL_METHODS_H
 
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "kernels/descent_kernels.h"
 
 typedef enum { FL_RULE, FL_LBFGS, FL_COORDINATE, FL_NEIGHBOURS, FL_AXES } fl_family;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/warnings.h"
-#include "fitline_descent.h"
+#include "fitline.h"
 
 typedef struct fl_regression fl_regression; /* descent/regression.h */
 typedef struct fl_expression fl_expression; /* descent/expression.h */

@@ -2,7 +2,7 @@
 #ifndef FL_SAMPLES_H
 #define FL_SAMPLES_H
 
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "kernels/descent_kernels.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "base/digits.h"
 #include "base/text.h"
-#include "fitline_figure.h"
+#include "fitline.h"
 
 enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 12 };
 

@@ -8,7 +8,7 @@
 #include "base/unicode.h"
 #include "descent/random.h"
 #include "descent/vectors.h"
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "simulate/recipe.h"
 #include "table/table.h"
 

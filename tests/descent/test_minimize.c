@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "support/check.h"
 
 enum { SIZE = 5 };

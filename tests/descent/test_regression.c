@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "kernels/kernels.h"
 #include "support/check.h"
 

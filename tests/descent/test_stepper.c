@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "support/check.h"
 
 /* Where x ends, from 0, after the gradients 1 and then 3. */

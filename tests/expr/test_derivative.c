@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "fitline_descent.h"
+#include "fitline.h"
 #include "support/check.h"
 
 static double evaluate(const char *source, const double *point, fitline_gradient_options options,
