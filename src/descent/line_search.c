@@ -2,14 +2,13 @@
 
 #include <float.h>
 
-enum { MOST_TRIALS = 700 }; /* enough to cross the range of doubles */
-enum {
-    MOST_STEPS_BACK = 2
-}; /* from a point that is low enough, but past the bottom; a kink has no bottom to find */
-static const double SUFFICIENT_FALL = 1e-4, MOST_GROWTH = 4, CAUTION = 0.1, BOTTOMLESS = 1e100;
+enum { MOST_TRIALS = 1400 }; /* enough to cross the range of doubles */
+/* From a point that is low enough, but past the bottom; a kink has no bottom to find. */
+enum { MOST_STEPS_BACK = 2 };
+static const double SUFFICIENT_FALL = 1e-4, MOST_GROWTH = 2, CAUTION = 0.1, BOTTOMLESS = 1e100;
 
 typedef struct {
-    double t, slope;
+    double t, slope, value;
 } bound;
 
 double fl_cautious_stride(const fl_search *search, const double *direction) {
@@ -33,32 +32,34 @@ static double next_trial(bound start, bound low, bound high) {
 }
 
 /* Close to a minimum the values differ by less than their rounding, and then the slopes decide. */
-static bool goes_too_far(const fl_search *search, bound start, bound at) {
+static bool goes_too_far(const fl_search *search, bound start, bound low, bound at) {
     double fall = search->now.value - search->trial.value;
     double noise = 4 * DBL_EPSILON * fabs(search->now.value);
     if (fabs(fall) <= noise)
         return at.slope > -0.5 * start.slope;
-    return fall < SUFFICIENT_FALL * at.t * -start.slope;
+    /* Above the last low point, a rise has been crossed, and the nearest minimum lies before it. */
+    return fall < SUFFICIENT_FALL * at.t * -start.slope || at.value > low.value + noise;
 }
 
 static bool try_at(fl_search *search, const double *direction, bound *at) {
     fl_add_scaled(search->trial.point, search->now.point, at->t, direction, search->size);
     bool is_finite = fl_search_evaluate(search, &search->trial);
     at->slope = is_finite ? fl_dot(search->trial.gradient, direction, search->size) : NAN;
+    at->value = search->trial.value;
     return is_finite;
 }
 
 static double find_stride(fl_search *search, const double *direction, double first, double flatness) {
-    const bound start = {0, fl_dot(search->now.gradient, direction, search->size)};
+    const bound start = {0, fl_dot(search->now.gradient, direction, search->size), search->now.value};
     if (!(start.slope < 0))
         return 0;
     bound low = start;
-    bound high = {INFINITY, NAN};
+    bound high = {INFINITY, NAN, NAN};
     bound at = {.t = first};
     int steps_back = 0;
     for (int trials = 0; trials < MOST_TRIALS && at.t > low.t && at.t < high.t; trials++) {
         bool is_finite = try_at(search, direction, &at);
-        if (!is_finite || goes_too_far(search, start, at) ||
+        if (!is_finite || goes_too_far(search, start, low, at) ||
             (at.slope > flatness * -start.slope && steps_back++ < MOST_STEPS_BACK))
             high = at;
         else if (at.slope < flatness * start.slope && !fl_is_bottomless(search, &search->trial))

@@ -274,3 +274,8 @@ def test_a_wrong_call_is_refused_with_the_reason(fitline, arguments, reason):
 def test_a_saddle_has_no_stable_rate(fitline):
     result = fitline.json("minimize", "x*y", "--rate", 0.1, "--start", "1,2", "--steps", 3)
     assert result["stable_rate"] is None
+
+
+def test_an_unaided_search_stays_among_the_nearby_minima(fitline):
+    minima = fitline.json("minimize", "cos(x) + cos(y)", "--starts", 200, "--seed", 1)["minima"]
+    assert max(abs(value) for minimum in minima for value in minimum["point"]) < 10
