@@ -1,7 +1,8 @@
 # What drawing needs, and the pictures in docs/images.
 FIGURE_PACKAGES = gnuplot-nox fonts-dejavu-core fonts-nanum
 IS_UBUNTU = $(shell grep -s '^ID=ubuntu' /etc/os-release)
-BROWSER_PACKAGES = $(if $(IS_UBUNTU),chromium-browser chromium-chromedriver,chromium chromium-driver)
+# Ubuntu has Chromium only as a snap, which neither runs in a container nor reads the tests' files.
+BROWSER_PACKAGES = $(if $(IS_UBUNTU),,chromium chromium-driver)
 FIGURE_TEST_PACKAGES = $(BROWSER_PACKAGES) poppler-utils python3-pil python3-selenium
 
 .PHONY: figures figure-tests pictures

@@ -20,16 +20,16 @@ FLAGS = [
 ]
 
 
-def installed(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    assert found, f"{names[0]} is missing; 'make test' installs it"
+def installed(name):
+    found = shutil.which(name)
+    assert found, f"{name} is missing; 'make test' installs it"
     return found
 
 
 class Browser:
     def __init__(self):
         options = webdriver.ChromeOptions()
-        options.binary_location = installed("chromium", "chromium-browser")
+        options.binary_location = installed("chromium")
         # Chromium's sandbox does not start for root, nor in most containers.
         in_container = os.geteuid() == 0 or os.path.exists("/.dockerenv")
         for flag in FLAGS + ["--no-sandbox"] * in_container:

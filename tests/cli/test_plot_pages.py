@@ -2,6 +2,7 @@
 
 import math
 import os
+import platform
 import time
 from statistics import NormalDist
 
@@ -11,9 +12,10 @@ from pictures import COLUMN, LEVELS, LINE, as_shown, odd_table
 from pytest import approx
 from selenium.webdriver import ActionChains, Keys
 
-pytestmark = pytest.mark.skipif(
-    bool(os.environ.get("FITLINE_SANITIZE")), reason="the browser runs none of our C"
-)
+pytestmark = [
+    pytest.mark.skipif(bool(os.environ.get("FITLINE_SANITIZE")), reason="the browser runs none of our C"),
+    pytest.mark.skipif(platform.freedesktop_os_release()["ID"] == "ubuntu", reason="its Chromium is a snap"),
+]
 
 PANELS = "document.querySelectorAll('.panel')"
 CAPTION = "document.querySelector('.caption').textContent"
