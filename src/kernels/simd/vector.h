@@ -38,6 +38,13 @@ typedef uint8_t octets __attribute__((vector_size(8 * LANES)));
 typedef int32_t offsets __attribute__((vector_size(4 * LANES)));
 typedef double quad __attribute__((vector_size(32)));
 
+/* Picks lanes from two vectors. GCC has clang's form only from version 12. */
+#ifdef __clang__
+#define SHUFFLED(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLED(a, b, ...) __builtin_shuffle(a, b, (integers){__VA_ARGS__})
+#endif
+
 FL_INLINE reals load(const double *from) {
     reals value;
     memcpy(&value, from, sizeof value);
@@ -107,8 +114,8 @@ FL_INLINE quad sums_of_lanes(const reals v[4]) {
 #if defined(__AVX512F__)
     reals first = _mm512_unpacklo_pd(v[0], v[1]) + _mm512_unpackhi_pd(v[0], v[1]);
     reals second = _mm512_unpacklo_pd(v[2], v[3]) + _mm512_unpackhi_pd(v[2], v[3]);
-    reals both = __builtin_shufflevector(first, second, 0, 1, 8, 9, 4, 5, 12, 13) +
-                 __builtin_shufflevector(first, second, 2, 3, 10, 11, 6, 7, 14, 15);
+    reals both = SHUFFLED(first, second, 0, 1, 8, 9, 4, 5, 12, 13) +
+                 SHUFFLED(first, second, 2, 3, 10, 11, 6, 7, 14, 15);
     return _mm512_castpd512_pd256(both) + _mm512_extractf64x4_pd(both, 1);
 #elif defined(__AVX2__)
     reals first = _mm256_hadd_pd(v[0], v[1]);
@@ -136,8 +143,8 @@ FL_INLINE void transpose(reals v[LANES]) {
         reals dealt[LANES];
         UNROLLED
         for (size_t i = 0; i < LANES / 2; i++) {
-            dealt[i] = __builtin_shufflevector(v[2 * i], v[2 * i + 1], EVEN_LANES);
-            dealt[LANES / 2 + i] = __builtin_shufflevector(v[2 * i], v[2 * i + 1], ODD_LANES);
+            dealt[i] = SHUFFLED(v[2 * i], v[2 * i + 1], EVEN_LANES);
+            dealt[LANES / 2 + i] = SHUFFLED(v[2 * i], v[2 * i + 1], ODD_LANES);
         }
         UNROLLED
         for (size_t i = 0; i < LANES; i++)
