@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "table/csv.h"
+#include "table/dates.h"
 
 /* Rows are read in strips whose text stays in the first-level cache while each column visits it. */
 enum { STRIP_BYTES = 16 << 10, STRIP_ROWS = 64 };
@@ -73,8 +74,12 @@ static bool is_unfit_category(const strip *s, fl_cell_class class, double value)
 }
 
 static fitline_status read_declined(const strip *s, size_t row, double *value, fitline_error *error) {
-    fl_cell cell = cell_at(s, row);
-    fl_cell_class class = fl_classify(s->notation, cell, value);
+    const fl_spans *spans = &s->reader->spans;
+    /* Dates fill whole columns, so they are tried before the cell is trimmed and sorted out. */
+    bool is_date =
+        !s->notation->missing_count && fl_read_iso_date(spans->text + spans->begin[row],
+                                                        (size_t)(spans->end[row] - spans->begin[row]), value);
+    fl_cell_class class = is_date ? FL_CELL_ISO_DATE : fl_classify(s->notation, cell_at(s, row), value);
     if (isinf(*value)) {
         fl_example found = example_at(s, row, class);
         return fl_line_fail(found.source, found.line, error,
@@ -100,8 +105,10 @@ static bool learn_from_declined(const strip *s) {
     size_t row = (size_t)__builtin_ctzll(declined);
     const char *bytes = reader->spans.text + reader->spans.begin[row];
     size_t size = (size_t)(reader->spans.end[row] - reader->spans.begin[row]);
-    if (!s->column->is_wrapped && (bytes[0] == '"' || bytes[0] == ' ' || bytes[size - 1] == ' '))
-        return s->column->is_wrapped = true;
+    if (!s->column->has_spaces && (bytes[0] == ' ' || bytes[size - 1] == ' '))
+        return s->column->has_spaces = true;
+    if (!s->column->has_quotes && bytes[0] == '"')
+        return s->column->has_quotes = true;
     if (!s->column->has_exponents && (memchr(bytes, 'e', size) || memchr(bytes, 'E', size)))
         return s->column->has_exponents = true;
     return false;
@@ -128,8 +135,7 @@ static fitline_status read_numbers(const strip *s, size_t count, fitline_error *
     size_t gaps;
     do {
         find_spans(s, count);
-        if (s->column->is_wrapped)
-            kernels->unwrap(&reader->spans);
+        kernels->unwrap(&reader->spans, s->column->has_spaces, s->column->has_quotes);
         fl_number_syntax syntax = {s->notation->decimal, s->column->has_exponents,
                                    &reader->job->table->powers};
         gaps = kernels->read_numbers(&reader->spans, &syntax, values, reader->declined);
