@@ -17,4 +17,7 @@ const char *fl_expression_fault(fl_arena *arena, const fitline_objective *object
 /* Appends an operation on operands that are already spelled. */
 void fl_text_add_operation(fl_text *text, fl_op op, const char *a, const char *b);
 
+/* Adds the names of a point that is written NAME=VALUE,... in their order. */
+fitline_status fl_point_names(const char *text, fl_names *names, fitline_error *error);
+
 #endif

@@ -24,6 +24,7 @@ typedef struct {
     double *point, *direction, *row, *buffer;
     double *pull;  /* the sum of the free rows, each times its sign */
     double *edges; /* for each term, the move that changes its holder's residual by 1, and no other's */
+    const double *tilt; /* may be NULL: the slope of a linear term that is added to the error */
     int64_t *holders;
     double *residuals, *rates;
     int8_t *signs; /* 0 for a holder */
@@ -57,7 +58,8 @@ static void begin_round(walk *w) {
         typical += fabs(w->residuals[i]) / (double)w->count;
     }
     fl_random random = {.purpose = FL_FOR_DIRECTIONS};
-    fl_clear(w->pull, w->terms);
+    for (size_t j = 0; j < w->terms; j++)
+        w->pull[j] = w->tilt ? w->tilt[j] : 0;
     for (size_t i = 0; i < w->count; i++) {
         w->residuals[i] += JITTER * (fabs(w->residuals[i]) + 1e-3 * typical) * fl_random_signed(&random);
         w->signs[i] = 0;
@@ -187,23 +189,41 @@ static bool walk_down(walk *w) {
     return fl_all_finite(w->point, w->terms);
 }
 
-static walk walk_create(fl_arena *arena, const fl_regression *r) {
-    size_t count = r->rows.all.count;
-    size_t stride = r->rows.all.stride;
-    walk w = {.rows = &r->rows,
+static walk walk_over(fl_arena *arena, const fl_samples *rows, size_t terms) {
+    size_t count = rows->all.count;
+    size_t stride = rows->all.stride;
+    return (walk){.rows = rows,
               .count = count,
-              .terms = r->terms,
+              .terms = terms,
               .stride = stride,
               .direction = fl_vector(arena, stride),
               .row = fl_vector(arena, stride),
-              .buffer = fl_vector(arena, fl_block_buffer_size(&r->rows)),
+              .buffer = fl_vector(arena, fl_block_buffer_size(rows)),
               .pull = fl_vector(arena, stride),
-              .edges = fl_vector(arena, r->terms * stride),
-              .holders = FL_NEW(arena, int64_t, r->terms),
+              .edges = fl_vector(arena, terms * stride),
+              .holders = FL_NEW(arena, int64_t, terms),
               .residuals = fl_vector(arena, count),
               .rates = fl_vector(arena, count),
               .signs = FL_NEW(arena, int8_t, count),
               .crossings = FL_NEW(arena, crossing, count)};
+}
+
+bool fl_walk_to_corner(fl_arena *arena, const fl_samples *rows, const double *tilt, double *point) {
+    walk w = walk_over(arena, rows, rows->all.columns);
+    w.tilt = tilt;
+    w.point = fl_vector(arena, w.stride);
+    if (arena->failed)
+        return false;
+    fl_copy(w.point, point, w.terms);
+    for (int round = 0; round < ROUNDS; round++)
+        if (!walk_down(&w))
+            return false;
+    fl_copy(point, w.point, w.terms);
+    return true;
+}
+
+static walk walk_create(fl_arena *arena, const fl_regression *r) {
+    walk w = walk_over(arena, &r->rows, r->terms);
     for (size_t j = 0; j < r->terms && !arena->failed; j++) {
         if (r->squares.root[j * r->squares.stride + j] == 0)
             w.holders[(j + r->terms - r->has_intercept) % r->terms] = ALWAYS_HELD;

@@ -1,0 +1,31 @@
+/* The hot loops of penalties, robust losses and curves, built for every instruction set. */
+#ifndef FL_DENSE_KERNELS_H
+#define FL_DENSE_KERNELS_H
+
+#include "kernels/kernels.h"
+
+/* Rough columns are 16-bit integers, padded with zeros to a multiple of FL_ROUGH_LANES rows. */
+enum { FL_ROUGH_LANES = 32, FL_ROUGH_LARGEST = 32767 };
+
+typedef struct {
+    /* These take any count. */
+    double (*dot)(const double *a, const double *b, size_t count);
+    void (*add_scaled)(double *sums, double factor, const double *values, size_t count);
+    /* In place, with a lower triangle that is stored row by row, or with its transpose. */
+    void (*solve_lower)(const double *lower, size_t stride, size_t size, double *vector);
+    void (*solve_upper)(const double *lower, size_t stride, size_t size, double *vector);
+
+    /* These take a multiple of FL_MAX_LANES values; `out` may be an operand. */
+    void (*chain)(const double *a, const double *b, size_t count, double *out); /* a b, but 0 if either is */
+    void (*divide)(const double *a, const double *b, size_t count, double *out);
+    void (*exp)(const double *values, size_t count, double *out); /* within two units of the last place */
+
+    /* These take a multiple of FL_ROUGH_LANES rows. Rounding is towards zero. */
+    void (*roughen)(const double *values, size_t rows, double scale, int16_t *out);
+    void (*rough_dots)(const int16_t *columns, size_t rows, size_t count, const float *vector, double *out);
+} fl_dense_kernels;
+
+/* Those of the same instruction set as `kernels`. */
+const fl_dense_kernels *fl_dense_kernels_for(const fl_kernels *kernels);
+
+#endif

@@ -1,0 +1,131 @@
+#include "kernels/dense_kernels.h"
+#include "kernels/simd/vector.h"
+
+enum { CHAINS = 4 }; /* sums in flight, to hide the latency of an addition */
+
+static inline double dot(const double *a, const double *b, size_t count) {
+    reals sums[CHAINS] = {{0}};
+    size_t i = 0;
+    for (; i + CHAINS * LANES <= count; i += CHAINS * LANES) {
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++)
+            sums[c] = multiply_add(load(a + i + c * LANES), load(b + i + c * LANES), sums[c]);
+    }
+    for (; i + LANES <= count; i += LANES)
+        sums[0] = multiply_add(load(a + i), load(b + i), sums[0]);
+    double rest = 0;
+    for (; i < count; i++)
+        rest += a[i] * b[i];
+    return sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest;
+}
+
+static inline void add_scaled(double *sums, double factor, const double *values, size_t count) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(sums + i, multiply_add(splat(factor), load(values + i), load(sums + i)));
+    for (; i < count; i++)
+        sums[i] += factor * values[i];
+}
+
+static void solve_lower(const double *lower, size_t stride, size_t size, double *vector) {
+    for (size_t i = 0; i < size; i++, lower += stride)
+        vector[i] = (vector[i] - dot(lower, vector, i)) * (1 / lower[i]);
+}
+
+static void solve_upper(const double *lower, size_t stride, size_t size, double *vector) {
+    for (size_t i = size; i-- > 0;) {
+        vector[i] *= 1 / lower[i * stride + i];
+        add_scaled(vector, -vector[i], lower + i * stride, i);
+    }
+}
+
+static void chain(const double *a, const double *b, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += LANES) {
+        reals left = load(a + i), right = load(b + i);
+        store(out + i, (reals)choose((left == 0) | (right == 0), (words){0}, (words)(left * right)));
+    }
+}
+
+static void divide(const double *a, const double *b, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, load(a + i) / load(b + i));
+}
+
+/* Adding this rounds to a whole number, and leaves that number in the low bits. */
+static const double ROUNDER = 0x1.8p52;
+
+FL_INLINE reals power_of_two(reals whole) {
+    return (reals)(((words)(whole + ROUNDER) + 1023) << 52);
+}
+
+/* e^x = 2^k e^r with |r| <= ln(2) / 2, where Taylor's series to r^13 is good to 5e-18.
+ * 2^k comes in two factors, so that overflow and underflow happen by themselves. */
+FL_INLINE reals exponential(reals x) {
+    static const double series[] = {
+        1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040,
+        1.0 / 720,        1.0 / 120,       1.0 / 24,       1.0 / 6,       0.5,          1,           1};
+    const double limit = 800, ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
+    x = (reals)choose(x > limit, (words)splat(limit), choose(x < -limit, (words)splat(-limit), (words)x));
+    reals k = (x * M_LOG2E + ROUNDER) - ROUNDER;
+    reals r = multiply_add(k, splat(-ln2_low), multiply_add(k, splat(-ln2_high), x));
+    reals sum = splat(series[0]);
+    UNROLLED
+    for (size_t i = 1; i < FL_COUNT(series); i++)
+        sum = multiply_add(sum, r, splat(series[i]));
+    reals half = (k * 0.5 + ROUNDER) - ROUNDER;
+    return sum * power_of_two(half) * power_of_two(k - half);
+}
+
+static void exponentials(const double *values, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, exponential(load(values + i)));
+}
+
+static void roughen(const double *values, size_t rows, double scale, int16_t *out) {
+    for (size_t i = 0; i < rows; i++)
+        out[i] = (int16_t)(int32_t)(values[i] * scale);
+}
+
+typedef float singles __attribute__((vector_size(8 * LANES)));
+
+FL_INLINE singles load_rough(const int16_t *from) {
+#if defined(__AVX512F__)
+    return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)from)));
+#elif defined(__AVX2__)
+    return _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(_mm_loadu_si128((const __m128i *)from)));
+#else
+    return (singles){from[0], from[1], from[2], from[3]};
+#endif
+}
+
+static void rough_dots(const int16_t *columns, size_t rows, size_t count, const float *vector, double *out) {
+    enum { WIDTH = 2 * LANES, AHEAD = 1024 };
+    for (size_t j = 0; j < count; j++, columns += rows) {
+        singles sums[2] = {{0}};
+        for (size_t i = 0; i < rows; i += 2 * (size_t)WIDTH) {
+            singles parts[2];
+            memcpy(parts, vector + i, sizeof parts);
+            __builtin_prefetch(columns + i + AHEAD);
+            sums[0] += load_rough(columns + i) * parts[0];
+            sums[1] += load_rough(columns + i + WIDTH) * parts[1];
+        }
+        singles both = sums[0] + sums[1];
+        float total = 0;
+        UNROLLED
+        for (size_t lane = 0; lane < LANES; lane++)
+            total += both[lane] + both[LANES + lane];
+        out[j] = total;
+    }
+}
+
+const fl_dense_kernels FL_KERNEL(dense_kernels) = {
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .solve_lower = solve_lower,
+    .solve_upper = solve_upper,
+    .chain = chain,
+    .divide = divide,
+    .exp = exponentials,
+    .roughen = roughen,
+    .rough_dots = rough_dots,
+};

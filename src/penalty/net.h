@@ -1,0 +1,79 @@
+/* The solver of a penalised problem. It keeps its state from one penalty to the next. */
+#ifndef FL_NET_H
+#define FL_NET_H
+
+#include "dense/triangle.h"
+#include "penalty/problem.h"
+
+typedef struct {
+    double excess;
+    size_t column;
+} fl_violator;
+
+typedef struct {
+    fl_arena *arena;
+    const fl_engine *engine;
+    const fl_problem *problem;
+    double l1, l2;
+    double *point;
+    int64_t iterations;
+
+    /* Set by fl_net_evaluate. */
+    fl_dd_array slopes; /* X'(y - X point); under rows, only roughly where a column is far from entering */
+    double *residuals;  /* under rows */
+    double squares;     /* of the residuals */
+    double noise;       /* what rounding may leave in the slope of a column of norm 1 */
+    bool is_precise;    /* under moments, the slopes are summed in double-double */
+    float *rough_residuals;
+
+    /* The active set: the columns that may be other than zero, in the order of their factor. */
+    fl_triangle factor;
+    size_t *active;
+    int8_t *signs; /* for each column; 0 outside the set */
+    double factored_l2;
+    double *imbalance, *step; /* for each place */
+    fl_violator *violators;
+
+    struct fl_dual *dual; /* made once it is needed */
+} fl_net;
+
+fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem, fl_net *net,
+                             fitline_error *error);
+
+/* Moves `point` to the minimum, and gives its duality gap as a share of the objective at zero.
+ * `is_final` asks for every digit of the coefficients. */
+fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap, fitline_error *error);
+
+/* A larger gap means that the solver stopped short. */
+#define FL_GAP_TOLERANCE 1e-10
+
+/* ---- What the methods share ---- */
+
+static inline double fl_net_l1(const fl_net *net, size_t column) {
+    return net->l1 * net->problem->charges[column];
+}
+
+static inline double fl_net_l2(const fl_net *net, size_t column) {
+    double charge = net->problem->charges[column];
+    return fl_smaller(net->l2 * charge * charge, 0x1p1000);
+}
+
+static inline double fl_shrink(double value, double by) {
+    return fabs(value) > by ? value - copysign(by, value) : 0;
+}
+
+/* optimality.c */
+fitline_status fl_net_evaluate(fl_net *net, fitline_error *error);
+/* The pull that is left on a coefficient, if it has or is to take that sign. */
+double fl_net_imbalance(const fl_net *net, size_t column, double sign);
+/* By how much, beyond rounding, the column breaks its condition of optimality; 0 if it meets it. */
+double fl_net_excess(const fl_net *net, size_t column);
+double fl_net_gap(const fl_net *net);
+
+/* active_set.c. Stops early, with `is_full` set, if the set outgrows its factor. */
+fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error);
+
+/* dual.c, for rows and l2 > 0. */
+fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error);
+
+#endif

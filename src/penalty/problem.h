@@ -1,0 +1,63 @@
+/* A penalised problem in standard units:
+ *
+ *     minimise |y - X b|^2 / 2 + sum over j of (l1 charge_j |b_j| + l2 (charge_j b_j)^2 / 2)
+ *
+ * The rows carry the roots of their shares of the weight, the columns of X have unit variance or are zero,
+ * and y is in `unit`s. It is held as X'X, or, if there are more columns than rows, as X itself. */
+#ifndef FL_PROBLEM_H
+#define FL_PROBLEM_H
+
+#include "dense/matrix.h"
+
+typedef struct {
+    size_t size;
+    fl_dd_array pulls; /* X'y */
+    double squares;    /* y'y */
+    double *norms;     /* of the columns */
+    double *charges;
+
+    /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
+    fl_dd *centres;
+    double *spreads; /* 0 for a constant column */
+    double unit;
+    bool is_doubtful; /* rounded sums have left a spread with too few digits */
+
+    fl_dd_array gram; /* both triangles; `hi` is NULL under rows */
+    size_t stride;
+
+    fl_matrix x;
+    double *y;
+    int16_t *rough;      /* each column in multiples of its step, to screen with */
+    double *rough_steps;
+} fl_problem;
+
+#define FL_NO_FOLD SIZE_MAX
+
+/* Where problems come from: moments or rows. */
+typedef struct fl_problem_source fl_problem_source;
+struct fl_problem_source {
+    size_t size, fold_count;
+    bool has_intercept, is_standardized, is_wide, is_exact;
+    double weight_root; /* of the sum of all the weights */
+    /* The problem of all rows outside `fold`, whose response is in the same unit for every fold. */
+    fitline_status (*pose)(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
+                           size_t response, size_t fold, fl_problem *problem, fitline_error *error);
+    /* The weighted mean of the squared errors of a solution over `fold`, or over all rows, in the problem's
+     * units. `scratch` has room for `scratch_size` doubles. */
+    double (*mean_error)(const fl_problem_source *source, const fl_engine *engine, size_t response, size_t fold,
+                         const fl_problem *problem, const double *point, double *scratch);
+    size_t scratch_size;
+    double problem_bytes;
+};
+
+/* Allocates what every problem has. A failure is recorded in the arena. */
+fl_problem fl_problem_create(fl_arena *arena, size_t size);
+
+/* Records a column's mean and standard deviation; the column is constant if that is within `noise`. */
+void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
+                         double spread, double noise);
+
+/* y - X point, under rows. */
+void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point, double *out);
+
+#endif
