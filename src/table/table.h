@@ -81,7 +81,8 @@ struct fitline_data {
     fl_column *columns;
     size_t column_count;
     bool has_header;
-    int64_t rows; /* of arrays, which are cheap to read again; -1 for text */
+    int64_t rows;           /* of arrays, which are cheap to read again; -1 for text */
+    fitline_column *arrays; /* NULL for text */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
     /* Made by fl_data_index. */
     fl_names names, caseless_names;
@@ -99,6 +100,9 @@ size_t fl_data_find(const fitline_data *data, const char *name);
 /* The same, with a message that helps. */
 fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
                                fitline_error *error);
+
+/* Whether it is all digits, signs, points, commas and e. */
+bool fl_is_numerals(const char *bytes, size_t size);
 
 /* Appends a cell of CSV that a spreadsheet will not run as a formula. */
 void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size);
