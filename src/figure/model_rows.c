@@ -4,6 +4,8 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
                                   const fitline_run *run, fitline_error *error) {
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
+    if (model->absorbed.label)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit that absorbs a factor with | cannot be drawn");
     rows->model = model;
     FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));
     rows->view = fl_view_design(&rows->arena, &rows->source.design, data);

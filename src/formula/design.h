@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     fl_level_list *levels;       /* for each factor */
     fl_polynomials *polynomials; /* for each variable; unused unless it has an orthogonal degree */
+    fl_level_list absorbed;      /* in order of first appearance; empty until the effects are fitted */
 } fl_coding;
 
 /* A term's columns run through the choices of its parts, the first part's fastest. */

@@ -17,16 +17,29 @@ struct fl_design_reader {
     fl_dd_array ones, base, factor, product;
 };
 
+/* These three count the absorbed factor, once its levels are known, after the others. */
+static size_t count_factors(const fl_design *design) {
+    return design->schema->factor_count + (design->coding.absorbed.count > 0);
+}
+
+static const fl_factor *factor_at(const fl_schema *schema, size_t index) {
+    return index < schema->factor_count ? &schema->factors[index] : &schema->keys[FL_ABSORBED_KEY];
+}
+
+static const fl_level_list *levels_at(const fl_design *design, size_t index) {
+    return index < design->schema->factor_count ? &design->coding.levels[index] : &design->coding.absorbed;
+}
+
 fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
                                         fl_design_reading *out, fitline_error *error) {
     const fl_schema *schema = design->schema;
     *out = (fl_design_reading){.design = design,
                                .reading = reading,
-                               .places = FL_NEW(arena, uint32_t *, schema->factor_count),
-                               .code_counts = FL_NEW(arena, size_t, schema->factor_count)};
-    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++) {
-        const fl_level_list *list = &design->coding.levels[f];
-        fl_levels *levels = schema->factors[f].levels;
+                               .places = FL_NEW(arena, uint32_t *, count_factors(design)),
+                               .code_counts = FL_NEW(arena, size_t, count_factors(design))};
+    for (size_t f = 0; f < count_factors(design) && !arena->failed; f++) {
+        const fl_level_list *list = levels_at(design, f);
+        fl_levels *levels = factor_at(schema, f)->levels;
         out->code_counts[f] = fl_levels_count(levels) + list->count;
         if (!(out->places[f] = FL_NEW(arena, uint32_t, out->code_counts[f])))
             break;
@@ -63,7 +76,7 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
                                  .row_reader = fl_row_reader_create(arena, reading->reading, block_rows),
                                  .entries = FL_NEW(arena, fl_entry, count),
                                  .stride = stride,
-                                 .places = FL_NEW(arena, uint32_t, schema->factor_count * stride),
+                                 .places = FL_NEW(arena, uint32_t, count_factors(reading->design) * stride),
                                  .columns = fl_arena_scratch(arena, count * stride, sizeof(uint32_t)),
                                  .values = fl_dd_scratch_create(arena, count * stride),
                                  .ones = {FL_NEW(arena, double, stride), NULL},
@@ -71,18 +84,20 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
                                  .factor = fl_dd_array_create(arena, stride),
                                  .product = fl_dd_array_create(arena, stride)};
     reader->rows = (fl_design_rows){.entries = reader->entries, .entry_count = count};
+    if (reading->design->coding.absorbed.count > 0 && reader->places)
+        reader->rows.absorbed = reader->places + schema->factor_count * stride;
     for (size_t row = 0; row < stride && reader->ones.hi; row++)
         reader->ones.hi[row] = 1;
     return reader;
 }
 
-static fitline_status fail_unseen(const fl_design_reader *reader, size_t index, size_t row,
+static fitline_status fail_unseen(const fl_design_reader *reader, size_t index, size_t row, uint32_t code,
                                   fitline_error *error) {
     const fl_design *design = reader->reading->design;
-    const fl_factor *factor = &design->schema->factors[index];
-    const fl_level_list *known = &design->coding.levels[index];
+    const fl_factor *factor = factor_at(design->schema, index);
+    const fl_level_list *known = levels_at(design, index);
     const fl_rows *rows = reader->rows.rows;
-    const char *name = fl_levels_name(factor->levels, rows->factors[index][row]);
+    const char *name = fl_levels_name(factor->levels, code);
     const char *nearest = fl_nearest_name(name, known->names, known->count);
     return fl_block_fail(rows->block, fl_rows_origin(rows, row), error,
                          "%s is \"%s\", a level that the model has not seen; %s \"%s\"",
@@ -95,11 +110,13 @@ static fitline_status find_places(fl_design_reader *reader, size_t factor, fitli
     const fl_rows *rows = reader->rows.rows;
     const uint32_t *place_of = reader->reading->places[factor];
     uint32_t *places = reader->places + factor * reader->stride;
+    bool is_absorbed = factor == reader->reading->design->schema->factor_count;
+    const uint32_t *codes = is_absorbed ? rows->keys[FL_ABSORBED_KEY] : rows->factors[factor];
     for (size_t row = 0; row < rows->count; row++) {
-        uint32_t code = rows->factors[factor][row];
+        uint32_t code = codes[row];
         places[row] = code < reader->reading->code_counts[factor] ? place_of[code] : FL_NO_LEVEL;
         if (places[row] == FL_NO_LEVEL)
-            return fail_unseen(reader, factor, row, error);
+            return fail_unseen(reader, factor, row, code, error);
     }
     return FITLINE_OK;
 }
@@ -196,7 +213,7 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
     *rows = &reader->rows;
     FL_TRY(fl_read_rows(reader->row_reader, block, &reader->rows.rows, error));
     reader->padded = fl_round_up(reader->rows.rows->count, FL_MAX_LANES);
-    for (size_t factor = 0; factor < schema->factor_count; factor++)
+    for (size_t factor = 0; factor < count_factors(design); factor++)
         FL_TRY(find_places(reader, factor, error));
     fl_entry *entry = reader->entries;
     for (size_t t = 0; t < schema->term_count; t++)

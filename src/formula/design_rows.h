@@ -4,24 +4,19 @@
 
 #include "formula/design.h"
 
-/* One entry of each row: a term has one for each combination of its polynomials' degrees. */
-typedef struct {
-    fl_dd_array values;      /* padded to whole vectors; `lo` is NULL where the values are plain doubles */
-    size_t column;           /* the design column, if `columns` is NULL */
-    const uint32_t *columns; /* for each row; the design's column_count where a baseline makes it zero */
-} fl_entry;
-
 typedef struct {
     const fl_rows *rows;
     const fl_entry *entries;
     size_t entry_count;
+    const uint32_t *absorbed; /* each row's place among the absorbed levels; NULL if there are none */
 } fl_design_rows;
 
 /* A design matched to the codes that its schema's factors give. Threads share it. */
 typedef struct {
     const fl_design *design;
     const fl_reading *reading;
-    uint32_t **places; /* for each factor and code, the level's place, or FL_NO_LEVEL */
+    uint32_t **
+        places; /* for each factor, then the absorbed one, and each code: the level's place, or FL_NO_LEVEL */
     size_t *code_counts;
 } fl_design_reading;
 

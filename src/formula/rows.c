@@ -7,6 +7,17 @@
 
 enum { KEPT, INCOMPLETE, ABSENT };
 
+/* Whole numbers below this, as identifiers mostly are, find their codes in a plain array. */
+enum { LISTED_NUMBERS = 1 << 22 };
+
+/* One thread's memory of the numbers that it has already turned into codes. */
+typedef struct {
+    fl_arena *arena;
+    uint32_t *listed; /* a code plus one, or 0 */
+    size_t capacity;
+    fl_level_cache others;
+} number_cache;
+
 struct fl_row_reader {
     const fl_reading *reading;
     fl_rows rows;
@@ -22,7 +33,9 @@ struct fl_row_reader {
     uint32_t *origins;
     double *computed, *values, *program_scratch;
     uint32_t *factor_codes;
-    fl_level_cache *caches;
+    number_cache *caches;
+    uint32_t *key_codes[FL_KEY_COUNT], *incomplete_groups;
+    number_cache key_caches[FL_KEY_COUNT];
 };
 
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
@@ -60,6 +73,15 @@ static void note_program(fl_row_reader *reader, const fl_program *program, size_
         reader->compares_text |= step->op == FL_OP_INPUT && inputs[step->input].field.kind == FL_TEXT;
 }
 
+static void init_cache(number_cache *cache, fl_arena *arena) {
+    cache->arena = arena;
+    fl_level_cache_init(&cache->others, arena);
+}
+
+static bool is_coded(const fl_row_reader *reader, size_t key) {
+    return reader->reading->coded_keys >> key & 1 && reader->reading->schema->keys[key].label;
+}
+
 fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, size_t block_rows) {
     const fl_schema *schema = reading->schema;
     fl_row_reader *reader = FL_NEW(arena, fl_row_reader, 1);
@@ -82,7 +104,7 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                         .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
                         .values = FL_NEW(arena, double, stride),
                         .factor_codes = FL_NEW(arena, uint32_t, schema->factor_count * stride),
-                        .caches = FL_NEW(arena, fl_level_cache, schema->factor_count)};
+                        .caches = FL_NEW(arena, number_cache, schema->factor_count)};
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
     for (size_t v = 0; v < schema->variable_count; v++)
@@ -90,8 +112,15 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
     for (size_t f = 0; f < schema->factor_count && !arena->failed; f++) {
         note_program(reader, &schema->factors[f].program, &depth);
         if (schema->factors[f].text_input == FL_NONE)
-            fl_level_cache_init(&reader->caches[f], arena);
+            init_cache(&reader->caches[f], arena);
     }
+    for (size_t key = 0; key < FL_KEY_COUNT; key++)
+        if (is_coded(reader, key)) {
+            reader->rows.keys[key] = reader->key_codes[key] = FL_NEW(arena, uint32_t, stride);
+            init_cache(&reader->key_caches[key], arena);
+        }
+    if (is_coded(reader, FL_GROUP_KEY))
+        reader->rows.incomplete_groups = reader->incomplete_groups = FL_NEW(arena, uint32_t, stride);
     reader->program_scratch = FL_NEW(arena, double, depth *stride);
     return reader;
 }
@@ -235,25 +264,68 @@ static fitline_status evaluate(fl_row_reader *reader, const char *label, const f
     return isfinite(*largest) ? FITLINE_OK : fail_not_finite(reader, label, program, *values, error);
 }
 
-static fitline_status code_numbers(fl_row_reader *reader, size_t index, fitline_error *error) {
+static fitline_status add_level(const fl_factor *factor, double value, uint32_t *code, fitline_error *error) {
+    /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
+    fl_number_text digits = fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
+    const char *truth = value != 0 ? "TRUE" : "FALSE";
+    const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
+    return fl_levels_add(factor->levels, name, strlen(name), code, error);
+}
+
+static fitline_status code_number(const fl_factor *factor, number_cache *cache, double value, uint32_t *code,
+                                  fitline_error *error) {
+    if (value >= 0 && value < LISTED_NUMBERS && value == (double)(int32_t)value) {
+        size_t place = (size_t)(int32_t)value;
+        if (place >= cache->capacity && !FL_RESERVE(cache->arena, cache->listed, cache->capacity, place + 1))
+            return fl_no_memory(error);
+        *code = cache->listed[place] - 1;
+        if (*code == FL_NO_LEVEL) {
+            FL_TRY(add_level(factor, value, code, error));
+            cache->listed[place] = *code + 1;
+        }
+        return FITLINE_OK;
+    }
+    const double key[FL_SHORT_KEY_BYTES / sizeof(double)] = {value};
+    *code = FL_NO_LEVEL;
+    if (isnan(value) || fl_level_cache_find(&cache->others, (const char *)key, sizeof(double), code))
+        return FITLINE_OK;
+    FL_TRY(add_level(factor, value, code, error));
+    return fl_level_cache_add(&cache->others, (const char *)key, sizeof(double), *code, error);
+}
+
+static fitline_status code_numbers(const fl_factor *factor, number_cache *cache, const double *values,
+                                   size_t count, uint32_t *codes, fitline_error *error) {
+    for (size_t row = 0; row < count; row++)
+        FL_TRY(code_number(factor, cache, values[row], &codes[row], error));
+    return FITLINE_OK;
+}
+
+static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->factors[index];
-    fl_level_cache *cache = &reader->caches[index];
     uint32_t *codes = reader->factor_codes + index * reader->stride;
     const double *values;
     double largest;
     FL_TRY(evaluate(reader, factor->label, &factor->program, reader->values, &values, &largest, error));
-    for (size_t row = 0; row < reader->rows.count; row++) {
-        const double key[FL_SHORT_KEY_BYTES / sizeof(double)] = {values[row]};
-        if (fl_level_cache_find(cache, (const char *)key, sizeof(double), &codes[row]))
-            continue;
-        /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
-        fl_number_text digits = fl_show_number(key[0] + 0.0, key[0] == floor(key[0]) ? 0 : 15);
-        const char *truth = key[0] != 0 ? "TRUE" : "FALSE";
-        const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
-        FL_TRY(fl_levels_add(factor->levels, name, strlen(name), &codes[row], error));
-        FL_TRY(fl_level_cache_add(cache, (const char *)key, sizeof(double), codes[row], error));
-    }
     reader->rows.factors[index] = codes;
+    return code_numbers(factor, &reader->caches[index], values, reader->rows.count, codes, error);
+}
+
+/* Before the gaps are closed, since an incomplete row counts against its group. */
+static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, bool has_gaps,
+                               fitline_error *error) {
+    const fl_factor *factor = &reader->reading->schema->keys[key];
+    uint32_t *codes = reader->key_codes[key];
+    if (factor->text_input != FL_NONE)
+        memcpy(codes, reader->codes[factor->text_input], count * sizeof *codes);
+    else
+        FL_TRY(code_numbers(factor, &reader->key_caches[key],
+                            reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
+    for (size_t row = 0, kept = 0, incomplete = 0; has_gaps && row < count; row++) {
+        if (key == FL_GROUP_KEY && reader->fates[row] == INCOMPLETE)
+            reader->incomplete_groups[incomplete++] = codes[row];
+        codes[kept] = codes[row];
+        kept += reader->fates[row] == KEPT;
+    }
     return FITLINE_OK;
 }
 
@@ -274,6 +346,9 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     has_gaps |= mark_unwanted(reader, block->rows);
     if (is_weighted)
         FL_TRY(mark_weightless(reader, block, &has_gaps, error));
+    for (size_t key = 0; key < FL_KEY_COUNT; key++)
+        if (is_coded(reader, key))
+            FL_TRY(code_key(reader, key, block->rows, has_gaps, error));
     if (has_gaps)
         close_gaps(reader, block->rows);
     rows->weights = is_weighted ? reader->numbers[schema->weight_input] : NULL;
@@ -287,7 +362,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     for (size_t f = 0; f < schema->factor_count; f++) {
         size_t input = schema->factors[f].text_input;
         if (input == FL_NONE)
-            FL_TRY(code_numbers(reader, f, error));
+            FL_TRY(code_factor(reader, f, error));
         else
             rows->factors[f] = reader->codes[input];
     }

@@ -11,10 +11,11 @@ typedef struct {
     const fl_kernels *kernels;
     fl_field *fields; /* for the pass */
     size_t field_count;
-    size_t *inputs; /* for each field, the schema's input */
+    size_t *inputs;      /* for each field, the schema's input */
+    unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
 } fl_reading;
 
-enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS };
+enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES };
 
 /* Unless `is_settled`, the schema must have been bound to this table, whose guesses may yet be corrected. */
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
@@ -30,9 +31,11 @@ typedef struct {
     size_t incomplete;       /* rows of the block left out for a missing value */
     const uint32_t *origins; /* each row's place in the block; NULL if none was left out */
     const double **variables;
-    double *largest;          /* magnitude, of each variable */
-    const uint32_t **factors; /* codes in each factor's levels */
-    const double *weights;    /* NULL if there are none */
+    double *largest;                    /* magnitude, of each variable */
+    const uint32_t **factors;           /* codes in each factor's levels */
+    const double *weights;              /* NULL if there are none */
+    const uint32_t *keys[FL_KEY_COUNT]; /* codes of the coded keys */
+    const uint32_t *incomplete_groups;  /* if the group key is coded: its code in each incomplete row */
 } fl_rows;
 
 static inline size_t fl_rows_origin(const fl_rows *rows, size_t row) {

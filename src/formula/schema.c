@@ -45,25 +45,79 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
         columns[i] = spec->columns[i];
         columns[i].name = fl_arena_string(arena, spec->columns[i].name);
     }
-    return (fl_spec){.formula = fl_arena_string(arena, spec->formula),
-                     .weights = fl_arena_string(arena, spec->weights),
-                     .where = fl_arena_string(arena, spec->where),
-                     .columns = columns,
-                     .column_count = spec->column_count};
+    return (fl_spec){
+        .formula = fl_arena_string(arena, spec->formula),
+        .weights = fl_arena_string(arena, spec->weights),
+        .where = fl_arena_string(arena, spec->where),
+        .columns = columns,
+        .column_count = spec->column_count,
+        .by = fl_arena_string(arena, spec->by),
+        .clusters = {fl_arena_string(arena, spec->clusters[0]), fl_arena_string(arena, spec->clusters[1])}};
 }
 
-static fitline_status bind_weights(fl_binding *b, const char *name) {
-    size_t column;
-    if (!fl_is_utf8(name, strlen(name)))
-        return fl_fail(b->error, FITLINE_BAD_CALL, "the name of the weights is not UTF-8: %s",
-                       fl_show(name).text);
-    name = fl_normalize(b->arena, name, FL_COMPOSED);
+/* Finds the column that an option names, gives `name` its spelling, and keeps it out of the dot. */
+static fitline_status set_aside(fl_binding *b, const char *role, const char **name, size_t *column) {
+    if (!fl_is_utf8(*name, strlen(*name)))
+        return fl_fail(b->error, FITLINE_BAD_CALL, "the name of the %s is not UTF-8: %s", role,
+                       fl_show(*name).text);
+    const char *composed = fl_normalize(b->arena, *name, FL_COMPOSED);
     FL_TRY(fl_arena_status(b->arena, b->error));
-    FL_TRY(fl_data_require(b->data, name, &column, b->error));
-    b->is_mentioned[column] = b->is_outside_dot[column] = true;
-    b->schema->spec.weights = b->data->columns[column].name;
+    FL_TRY(fl_data_require(b->data, composed, column, b->error));
+    b->is_mentioned[*column] = b->is_outside_dot[*column] = true;
+    *name = b->data->columns[*column].name;
+    return FITLINE_OK;
+}
+
+static fitline_status bind_weights(fl_binding *b) {
+    size_t column;
+    FL_TRY(set_aside(b, "weights", &b->schema->spec.weights, &column));
     fl_field field = {.column = column, .kind = FL_NUMBER, .is_settled = true};
     return fl_add_input(b, field, FL_WEIGHS, &b->schema->weight_input);
+}
+
+/* Makes the values of a column the levels of `factor`. */
+static fitline_status bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
+                                  fl_factor *factor) {
+    fl_kind kind = factor->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
+    size_t input;
+    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = factor->is_declared},
+                        uses, &input));
+    if (kind == FL_TEXT) {
+        factor->text_input = input;
+        factor->levels = b->schema->inputs[input].field.levels;
+        return FITLINE_OK;
+    }
+    factor->levels = fl_levels_create(b->arena);
+    factor->program = (fl_program){.steps = FL_NEW(b->arena, fl_instruction, 1), .count = 1, .depth = 1};
+    if (factor->program.steps)
+        factor->program.steps[0] = (fl_instruction){.op = FL_OP_INPUT, .input = input, .node = node};
+    return fl_arena_status(b->arena, b->error);
+}
+
+/* A NULL name leaves the key absent. */
+static fitline_status bind_key(fl_binding *b, size_t key, const char *role, const char **name) {
+    size_t column;
+    if (!*name)
+        return FITLINE_OK;
+    FL_TRY(set_aside(b, role, name, &column));
+    fl_factor *factor = &b->schema->keys[key];
+    *factor =
+        (fl_factor){.label = fl_arena_string(b->arena, *name), .text_input = FL_NONE, .is_declared = true};
+    return bind_levels(b, column, key == FL_ABSORBED_KEY ? FL_PREDICTS : FL_DIVIDES, NULL, factor);
+}
+
+static fitline_status bind_absorbed(fl_binding *b, const fl_node *node) {
+    node = fl_ungrouped(node);
+    if ((fl_node_is(node, FL_NODE_CALL, "factor") || fl_node_is(node, FL_NODE_CALL, "C")) &&
+        fl_argument_count(node) == 1)
+        node = node->right;
+    size_t column = fl_column_of(b, node);
+    if (column == FL_NO_COLUMN)
+        return fl_formula_fail(b, node,
+                               "| absorbs one column; put other factors among the terms, as in "
+                               "y ~ x + factor(year) | firm");
+    const char *name = b->data->columns[column].name;
+    return bind_key(b, FL_ABSORBED_KEY, "absorbed column", &name);
 }
 
 static fitline_status bind_condition(fl_binding *b, const char *where) {
@@ -159,20 +213,7 @@ static fitline_status add_factor(fl_binding *b, const request *wanted) {
         factor->levels = fl_levels_create(b->arena);
         return fl_compile_inputs(b, &b->syntax, wanted->node, FL_PREDICTS, &factor->program);
     }
-    fl_kind kind = wanted->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
-    size_t input;
-    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = wanted->is_declared},
-                        FL_PREDICTS, &input));
-    if (kind == FL_TEXT) {
-        factor->text_input = input;
-        factor->levels = schema->inputs[input].field.levels;
-        return FITLINE_OK;
-    }
-    factor->levels = fl_levels_create(b->arena);
-    factor->program = (fl_program){.steps = FL_NEW(b->arena, fl_instruction, 1), .count = 1, .depth = 1};
-    if (factor->program.steps)
-        factor->program.steps[0] = (fl_instruction){.op = FL_OP_INPUT, .input = input, .node = wanted->node};
-    return fl_arena_status(b->arena, b->error);
+    return bind_levels(b, column, FL_PREDICTS, wanted->node, factor);
 }
 
 static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
@@ -215,6 +256,10 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
     const fl_node *left = b->syntax.root->left, *right = b->syntax.root->right;
     FL_TRY(fl_resolve_names(b, &b->syntax, left, true));
     FL_TRY(fl_resolve_names(b, &b->syntax, right, false));
+    if (fl_node_is(right, FL_NODE_BINARY, "|")) {
+        FL_TRY(bind_absorbed(b, right->right));
+        right = right->left;
+    }
     bool is_list = fl_node_is(left, FL_NODE_CALL, "cbind") && left->right;
     const fl_node *first = is_list ? left->right : left;
     schema->response_count = is_list ? fl_argument_count(left) : 1;
@@ -238,7 +283,10 @@ static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     fl_column *mentioned = FL_NEW(b->arena, fl_column, data->column_count);
     FL_TRY(fl_arena_status(b->arena, b->error));
     if (wanted->weights)
-        FL_TRY(bind_weights(b, wanted->weights));
+        FL_TRY(bind_weights(b));
+    FL_TRY(bind_key(b, FL_GROUP_KEY, "groups", &schema->spec.by));
+    for (size_t i = 0; i < FL_COUNT(wanted->clusters); i++)
+        FL_TRY(bind_key(b, FL_CLUSTER_KEY + i, "clusters", &schema->spec.clusters[i]));
     if (!wanted->formula)
         FL_TRY(default_formula(b, &schema->spec.formula));
     FL_TRY(bind_formula(b, schema->spec.formula));

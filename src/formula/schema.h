@@ -12,7 +12,10 @@
 #define FL_NONE SIZE_MAX
 
 /* What a field or a variable is needed for. */
-enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8 };
+enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8, FL_DIVIDES = 16 };
+
+/* A key is a column that divides the rows into sets, and gives no column of the design. */
+enum { FL_ABSORBED_KEY, FL_GROUP_KEY, FL_CLUSTER_KEY, FL_SECOND_CLUSTER_KEY, FL_KEY_COUNT };
 
 /* All that is needed to bind the same schema again. */
 typedef struct {
@@ -20,6 +23,7 @@ typedef struct {
     const char *weights, *where; /* may be NULL */
     const fl_column *columns;    /* those that the above refer to */
     size_t column_count;
+    const char *by, *clusters[2]; /* may be NULL */
 } fl_spec;
 
 typedef struct {
@@ -78,9 +82,10 @@ typedef struct {
     fl_response *responses;
     size_t input_count, variable_count, factor_count, part_count, term_count, response_count;
     bool has_intercept;
-    size_t offset;       /* a variable, or FL_NONE */
-    size_t weight_input; /* or FL_NONE */
-    fl_program where;    /* has no steps if there is no condition */
+    size_t offset;                /* a variable, or FL_NONE */
+    size_t weight_input;          /* or FL_NONE */
+    fl_program where;             /* has no steps if there is no condition */
+    fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
 } fl_schema;
 
 /* Binds the formula and options of `wanted` to the columns of `data`, or to its own if `data` is NULL.

@@ -124,7 +124,7 @@ static fitline_status apply_operator(expansion *e, const fl_node *node, bool is_
         return raise_set(e, node->right, set);
     if (symbol == '|')
         return fl_formula_fail(e->binding, node,
-                               "absorbing with | is not supported; add the factor as a term");
+                               "there may be one |, after all the terms, as in y ~ x + factor(year) | firm");
     if (!strchr("+-:*/", symbol))
         return fl_formula_fail(e->binding, node, "'%s' does not join terms; put a comparison inside I()",
                                node->text);
@@ -272,6 +272,8 @@ fitline_status fl_expand_terms(fl_binding *b, const fl_node *right_side) {
     term_set set = {0};
     b->schema->has_intercept = true;
     fitline_status status = expand(&e, right_side, false, &set);
+    /* The absorbed levels span an intercept, whatever the formula says. */
+    b->schema->has_intercept |= b->schema->keys[FL_ABSORBED_KEY].label != NULL;
     if (status == FITLINE_OK)
         status = list_terms(b, &set);
     fl_arena_free(&e.scratch);

@@ -103,6 +103,28 @@ typedef struct {
     bool is_exact; /* if not, only hi words are read and written */
 } fl_elimination;
 
+/* ---- Rows of a design ---- */
+
+/* One entry of each sparse row: a term has one for each combination of its polynomials' degrees. */
+typedef struct {
+    fl_dd_array values;      /* padded to whole vectors; `lo` is NULL where the values are plain doubles */
+    size_t column;           /* the design column, if `columns` is NULL */
+    const uint32_t *columns; /* for each row; the design's column_count where a baseline makes it zero */
+} fl_entry;
+
+/* out[r] = (start[r] + the entries of row r times the coefficients - centres[levels[r]]) * scales[r] */
+typedef struct {
+    const fl_entry *entries;
+    size_t entry_count, rows;
+    fl_dd_array coefficients;
+    const double *start; /* NULL for zeros */
+    fl_dd_array centres; /* `hi` is NULL for zeros */
+    const uint32_t *levels;
+    const double *scales; /* NULL for ones; padded to whole vectors */
+    bool is_exact;        /* if not, only hi words are read */
+    fl_dd_array out;      /* `hi` gets the result, padded as fl_columns are; `lo` is scratch */
+} fl_combination;
+
 typedef struct {
     const char *name;
 
@@ -147,6 +169,11 @@ typedef struct {
     void (*add_products)(const fl_products *products);
     void (*add_scattered_products)(const fl_scattered_products *products);
     void (*eliminate)(const fl_elimination *elimination);
+
+    void (*combine)(const fl_combination *combination);
+    /* These two take a multiple of FL_MAX_LANES values: values *= factors, and sums += values^2. */
+    void (*scale_each)(const double *factors, size_t count, double *values);
+    void (*add_squares)(const double *values, size_t count, double *sums);
 } fl_kernels;
 
 /* The kernels that `run` names, or the best that this processor runs. `run` may be NULL. */

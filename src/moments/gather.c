@@ -89,8 +89,8 @@ static fitline_status commit(void *context, void *part, fitline_error *error) {
 }
 
 static bool is_worth_rounding(const fl_basis *basis, const fitline_data *data) {
-    return basis->group_count == 1 && basis->monomial_count >= FEWEST_ROUNDED_COLUMNS &&
-           data->rows >= FEWEST_ROUNDED_ROWS;
+    return basis->group_count == 1 && !basis->schema->keys[FL_ABSORBED_KEY].label &&
+           basis->monomial_count >= FEWEST_ROUNDED_COLUMNS && data->rows >= FEWEST_ROUNDED_ROWS;
 }
 
 static fitline_status read_all(fl_bound_moments *moments, fitline_data *data, const fitline_run *run,

@@ -7,7 +7,11 @@
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
     *out = NULL;
-    fl_spec wanted = {formula, options ? options->weights : NULL, options ? options->where : NULL, NULL, 0};
+    fl_spec wanted = {.formula = formula,
+                      .weights = options ? options->weights : NULL,
+                      .where = options ? options->where : NULL};
+    if (options && options->inference.clusters[0])
+        return fl_fail(error, FITLINE_BAD_CALL, "clustered errors need the rows, which moments do not keep");
     FL_TRY(fl_spec_check(&wanted, error));
     fitline_moments *moments = fl_owner_create(sizeof *moments);
     if (!moments)
@@ -93,6 +97,10 @@ fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
     fl_bound_moments *more;
     const fl_spec *spec = has_rows(moments) ? &moments->bound->schema.spec : &moments->wanted;
     FL_TRY(fl_moments_gather(spec, data, run, false, &more, error));
+    if (more->schema.keys[FL_ABSORBED_KEY].label) {
+        fl_owner_destroy(more);
+        return fl_fail(error, FITLINE_BAD_CALL, "moments cannot absorb a factor with |; add it as a term");
+    }
     if (!has_rows(moments)) {
         replace(moments, more);
         return FITLINE_OK;

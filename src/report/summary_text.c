@@ -8,12 +8,12 @@
 
 enum { DIGITS = 6, TEST_DIGITS = 4, P_DIGITS = 3, EQUATION_TERMS = 8 };
 
-static fl_number_text figure(double value, int digits) {
+fl_number_text fl_show_figure(double value, int digits) {
     return isfinite(value) ? fl_show_number(value, digits) : (fl_number_text){"NA"};
 }
 
-static fl_number_text p_value(double p) {
-    return p < 1e-300 ? (fl_number_text){"<1e-300"} : figure(p, P_DIGITS);
+fl_number_text fl_show_p_value(double p) {
+    return p < 1e-300 ? (fl_number_text){"<1e-300"} : fl_show_figure(p, P_DIGITS);
 }
 
 /* As many digits as it takes not to show 0.99996 as 1. */
@@ -21,7 +21,7 @@ static fl_number_text r_squared(double value) {
     int digits = TEST_DIGITS;
     while (digits < 12 && value < 1 && 1 - value < pow(10, 1 - digits))
         digits++;
-    return figure(value, digits);
+    return fl_show_figure(value, digits);
 }
 
 void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
@@ -32,7 +32,7 @@ void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
         if (isnan(c->estimate) || shown++ >= EQUATION_TERMS)
             continue;
         const char *sign = shown == 1 ? (c->estimate < 0 ? " -" : " ") : (c->estimate < 0 ? " - " : " + ");
-        fl_text_format(out, "%s%s", sign, figure(fabs(c->estimate), DIGITS).text);
+        fl_text_format(out, "%s%s", sign, fl_show_figure(fabs(c->estimate), DIGITS).text);
         if (c != summary->coefficients || strcmp(c->term, "(Intercept)") != 0)
             fl_text_format(out, " %s", c->term);
     }
@@ -46,6 +46,8 @@ static void add_heading(fl_text *out, const fitline_model *model, const fitline_
     fl_text_add_equation(&line, summary);
     if (model->solution.offset_label)
         fl_text_format(&line, " + %s", model->solution.offset_label);
+    if (model->absorbed.label)
+        fl_text_format(&line, " + an effect for each %s", model->absorbed.label);
     out->failed |= line.failed;
     fl_text_add_printable(out, line.bytes, line.size);
     fl_text_free(&line);
@@ -58,7 +60,7 @@ static void add_table(fl_text *out, const fitline_summary *summary, double level
     for (size_t i = 0; i < FL_COUNT(headings); i++)
         fl_grid_add(&grid, headings[i]);
     for (int side = -1; side <= 1; side += 2) {
-        fl_number_text percent = figure(50 * (1 + side * level), DIGITS);
+        fl_number_text percent = fl_show_figure(50 * (1 + side * level), DIGITS);
         percent.text[strlen(percent.text)] = '%';
         fl_grid_add(&grid, percent.text);
     }
@@ -68,7 +70,7 @@ static void add_table(fl_text *out, const fitline_summary *summary, double level
         fl_grid_add_number(&grid, c->estimate, DIGITS);
         fl_grid_add_number(&grid, c->std_error, DIGITS);
         fl_grid_add_number(&grid, c->t_value, TEST_DIGITS);
-        fl_grid_add(&grid, p_value(c->p_value).text);
+        fl_grid_add(&grid, fl_show_p_value(c->p_value).text);
         fl_grid_add_number(&grid, c->conf_low, DIGITS);
         fl_grid_add_number(&grid, c->conf_high, DIGITS);
     }
@@ -85,16 +87,25 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
         fl_text_format(out, ", weighted by %s", fl_show(model->spec.weights).text);
     if (model->spec.where)
         fl_text_format(out, ", where %s", fl_show(model->spec.where).text);
-    fl_text_format(out, "\nSigma       %s on %" PRId64 " degrees of freedom\n", figure(s->sigma, DIGITS).text,
-                   s->df_residual);
+    if (s->absorbed_levels > 0)
+        fl_text_format(out, "\nAbsorbed    %" PRId64 " levels of %s; R squared within them %s",
+                       s->absorbed_levels, fl_show(model->absorbed.label).text,
+                       r_squared(s->r_squared_within).text);
+    if (s->errors != FITLINE_CLASSICAL) {
+        fl_text_add(out, "\nErrors      ");
+        fl_text_add_errors(out, model, s);
+    }
+    fl_text_format(out, "\nSigma       %s on %" PRId64 " degrees of freedom\n",
+                   fl_show_figure(s->sigma, DIGITS).text, s->df_residual);
     fl_text_format(out, "R squared   %s, adjusted %s%s\n", r_squared(s->r_squared).text,
                    r_squared(s->adj_r_squared).text,
                    model->solution.has_intercept ? "" : " (about zero, as there is no intercept)");
     if (isfinite(s->f_statistic))
         fl_text_format(out, "F           %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s\n",
-                       figure(s->f_statistic, TEST_DIGITS).text, s->rank - model->solution.has_intercept,
-                       s->df_residual, p_value(s->f_p_value).text);
+                       fl_show_figure(s->f_statistic, TEST_DIGITS).text, s->f_df, s->df_test,
+                       fl_show_p_value(s->f_p_value).text);
     if (isfinite(s->aic))
-        fl_text_format(out, "AIC         %s, BIC %s\n", figure(s->aic, DIGITS).text,
-                       figure(s->bic, DIGITS).text);
+        fl_text_format(out, "AIC         %s, BIC %s\n", fl_show_figure(s->aic, DIGITS).text,
+                       fl_show_figure(s->bic, DIGITS).text);
+    fl_text_add_inference(out, s);
 }

@@ -99,6 +99,9 @@ static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combinat
     double norm = fl_dd_sqrt(left_over).hi;
     s->left_over[j] = norm > noise ? norm : 0;
     s->rounding[j] = rounding;
+    s->solution->doubts[j] = norm > noise ? (noise + rounding) / norm : 1;
+    if (j >= s->design.column_count && norm > noise)
+        s->solution->responses[j - s->design.column_count].residual_low_word = fl_dd_sqrt(left_over).lo;
     if (!s->sums->is_exact)
         judge_rounded_sums(s, j, cancelled / left_over.hi);
     bool is_kept = j < s->design.column_count && norm > noise + rounding && (int64_t)s->rank < s->sums->rows;
@@ -191,25 +194,18 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
     bool varies = s->spreads[j] > FL_ARITHMETIC_NOISE * s->sizes[j] + INPUT_ROUNDING * s->norms[j];
     exponent += s->sums->weight_exponent / 2;
     fit->residual_norm = varies ? ldexp(s->left_over[j], exponent) : 0;
+    fit->residual_low_word = fit->residual_norm > 0 ? ldexp(fit->residual_low_word, exponent) : 0;
     fit->explained_norm = varies ? ldexp(fl_dd_sqrt(explained).hi, exponent) : 0;
     return FITLINE_OK;
 }
 
-static bool is_dropped(const solver *s, size_t j) {
-    return s->solution->is_dropped[j];
-}
-
-static bool is_nearly_dependent(const solver *s, size_t j) {
-    return !s->solution->is_dropped[j] && s->left_over[j] < NEARLY_DEPENDENT * s->spreads[j];
-}
-
-static void warn_of(const solver *s, bool (*applies)(const solver *, size_t), const char *message,
-                    fl_warnings *warnings) {
+void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,
+                        fl_warnings *warnings) {
     fl_text names = {0};
     size_t count = 0;
-    for (size_t j = 0; j < s->design.column_count; j++)
-        if (applies(s, j) && count++ < NAMED_IN_A_WARNING)
-            fl_text_format(&names, "%s%s", count > 1 ? ", " : "", fl_show(s->design.names[j]).text);
+    for (size_t j = 0; j < solution->column_count; j++)
+        if (is_marked[j] && count++ < NAMED_IN_A_WARNING)
+            fl_text_format(&names, "%s%s", count > 1 ? ", " : "", fl_show(solution->names[j]).text);
     if (count > NAMED_IN_A_WARNING)
         fl_text_format(&names, " and %zu more", count - NAMED_IN_A_WARNING);
     if (count > 0)
@@ -244,6 +240,8 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
                           error));
     FL_TRY(fl_design_create(s->arena, schema, solution->coding, &s->design, error));
     FL_TRY(fl_solution_init(s->arena, &s->design, solution, error));
+    solution->doubts = FL_NEW(s->arena, double, solution->column_count + solution->response_count);
+    FL_TRY(fl_arena_status(s->arena, error));
     do {
         fl_arena_free(&s->scratch);
         FL_TRY(factor(s, error));
@@ -253,12 +251,19 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     finish_root(s);
     for (size_t r = 0; r < schema->response_count; r++)
         FL_TRY(finish_response(s, r, error));
-    warn_of(s, is_dropped, "not estimated, being empty, constant or a linear combination of earlier terms",
-            warnings);
-    warn_of(s, is_nearly_dependent,
-            "nearly a linear combination of earlier terms, so that small changes in the data move the "
-            "estimates far",
-            warnings);
+    bool *is_nearly_dependent = FL_NEW(&s->scratch, bool, solution->column_count);
+    FL_TRY(fl_arena_status(&s->scratch, error));
+    for (size_t j = 0; j < solution->column_count; j++)
+        is_nearly_dependent[j] =
+            !solution->is_dropped[j] && s->left_over[j] < NEARLY_DEPENDENT * s->spreads[j];
+    fl_warn_of_columns(solution, solution->is_dropped,
+                       "not estimated, being empty, constant or a linear combination of earlier terms",
+                       warnings);
+    fl_warn_of_columns(
+        solution, is_nearly_dependent,
+        "nearly a linear combination of earlier terms, so that small changes in the data move the "
+        "estimates far",
+        warnings);
     return fl_arena_status(s->arena, error);
 }
 

@@ -10,7 +10,9 @@ typedef struct {
     const char *label;
     fl_dd_array coefficients; /* 0 where a column is dropped, and after the last */
     double residual_norm;
-    double explained_norm; /* beyond the intercept, if there is one */
+    double explained_norm;    /* beyond the intercept, if there is one */
+    double residual_low_word; /* of the norm; not saved */
+    double between_norm;      /* what an absorbed factor explains alone; not saved */
 } fl_response_fit;
 
 typedef enum {
@@ -31,6 +33,9 @@ typedef struct {
     fl_dd_array root;
     size_t stride;
     double *slack;
+    /* For each column and response, what rounding may have changed, as a share of what earlier columns leave
+     * of it. NULL in a loaded model. */
+    double *doubts;
     fl_response_fit *responses;
     int64_t rows, incomplete;
     double log_weights;
@@ -40,6 +45,10 @@ typedef struct {
 /* Sizes a solution for a design, and allocates all but its root. */
 fitline_status fl_solution_init(fl_arena *arena, const fl_design *design, fl_solution *solution,
                                 fitline_error *error);
+
+/* Warns with `message` and the names of the columns that are marked, if there are any. */
+void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,
+                        fl_warnings *warnings);
 
 fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
                         fl_warnings *warnings, fitline_error *error);

@@ -1,6 +1,7 @@
 // C++ for Boost.Math alone, set up so that it never throws.
 #include "stats/distributions.h"
 
+#include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
@@ -12,6 +13,7 @@ using quiet = policies::policy<
     policies::overflow_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>,
     policies::rounding_error<policies::ignore_error>>;
 using student = boost::math::students_t_distribution<double, quiet>;
+using chi_squared = boost::math::chi_squared_distribution<double, quiet>;
 using fisher = boost::math::fisher_f_distribution<double, quiet>;
 
 } // namespace
@@ -30,4 +32,8 @@ double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
     if (!std::isfinite(f) || !(numerator_df > 0) || !(denominator_df > 0))
         return NAN;
     return cdf(complement(fisher(numerator_df, denominator_df), f));
+}
+
+double fl_chi_squared_upper_tail(double value, double df) {
+    return std::isfinite(value) && value >= 0 && df > 0 ? cdf(complement(chi_squared(df), value)) : NAN;
 }

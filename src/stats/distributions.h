@@ -10,6 +10,7 @@ double fl_t_two_tails(double t, double df);
 /* The t that has `level` of the distribution between -t and t. */
 double fl_t_critical(double level, double df);
 double fl_f_upper_tail(double f, double numerator_df, double denominator_df);
+double fl_chi_squared_upper_tail(double value, double df);
 
 #ifdef __cplusplus
 }

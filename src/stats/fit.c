@@ -1,7 +1,6 @@
 /* From data, or from moments, to a model. */
-#include "base/unicode.h"
 #include "moments/moments.h"
-#include "stats/model.h"
+#include "stats/inference.h"
 
 /* Coefficients from rounded sums are off by about 1e-15 of the response, which adds the square of that to the
  * residual sum of squares. Residuals below this share of the response would feel it. */
@@ -14,27 +13,12 @@ static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_o
         return fl_no_memory(error);
     model->level = options->level;
     model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
+    model->absorbed.label = fl_arena_string(&model->arena, moments->schema.keys[FL_ABSORBED_KEY].label);
     fl_warnings_add_all(&model->warnings, &moments->warnings);
     fitline_status status =
         fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
     model->data_warning_count = model->warnings.count;
     return fl_owner_hand_over(status, model, out);
-}
-
-static fitline_status finish(fitline_model *model, fitline_error *error) {
-    FL_TRY(fl_model_summarize(model, error));
-    for (size_t r = 0; r < model->solution.response_count; r++) {
-        const fitline_summary *summary = &model->summaries[r];
-        fl_shown response = fl_show(summary->response);
-        if (summary->df_residual == 0)
-            fl_warn(&model->warnings,
-                    "there are as many coefficients as rows, so nothing is left to estimate errors from");
-        else if (isnan(summary->r_squared))
-            fl_warn(&model->warnings, "%s is constant, so there is nothing to explain", response.text);
-        else if (summary->sigma == 0)
-            fl_warn(&model->warnings, "%s is fitted exactly, so tests have no meaning", response.text);
-    }
-    return fl_arena_status(&model->arena, error);
 }
 
 static fitline_status fit_once(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
@@ -66,27 +50,37 @@ static fitline_status fit_assuredly(const fl_spec *spec, fitline_data *data,
     return fit_once(spec, data, options, false, model, error);
 }
 
+fitline_status fl_fit(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
+                      fl_critical_values *known, fitline_model **out, fitline_error *error) {
+    fitline_model *model = NULL;
+    fitline_status status = fit_assuredly(spec, data, options, &model, error);
+    if (status == FITLINE_OK)
+        status = fl_infer(model, data, options, known, error);
+    return fl_owner_hand_over(status, model, out);
+}
+
 fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *given,
                            fitline_model **out, fitline_error *error) {
     *out = NULL;
     fitline_fit_options options = given ? *given : (fitline_fit_options){0};
-    FL_TRY(fl_check_level(&options.level, error));
+    FL_TRY(fl_check_fit_options(&options, error));
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
-    fl_spec spec = {.formula = formula, .weights = options.weights, .where = options.where};
-    fitline_model *model = NULL;
-    fitline_status status = fit_assuredly(&spec, data, &options, &model, error);
-    return fl_owner_hand_over(status == FITLINE_OK ? finish(model, error) : status, model, out);
+    fl_spec spec = fl_spec_of(formula, &options);
+    return fl_fit(&spec, data, &options, NULL, out, error);
 }
 
 fitline_status fitline_moments_solve(const fitline_moments *moments, const fitline_fit_options *given,
                                      fitline_model **out, fitline_error *error) {
     *out = NULL;
     fitline_fit_options options = given ? *given : (fitline_fit_options){0};
-    FL_TRY(fl_check_level(&options.level, error));
+    FL_TRY(fl_check_fit_options(&options, error));
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
+    if (fl_needs_rows(&options.inference))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "robust errors and diagnostics need the rows, which moments do not keep");
     fitline_model *model = NULL;
     FL_TRY(solve(moments->bound, &options, &model, error));
-    return fl_owner_hand_over(finish(model, error), model, out);
+    return fl_owner_hand_over(fl_infer(model, NULL, &options, NULL, error), model, out);
 }

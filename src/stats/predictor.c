@@ -3,12 +3,17 @@
 #include <string.h>
 
 #include "stats/distributions.h"
+#include "stats/row_pass.h"
+#include "stats/whitened.h"
 
 struct fl_prediction_space {
     const fl_predictor *predictor;
     fl_design_reader *reader;
+    const fl_rows *rows;
     double *figures;
-    double *spreads; /* for each row, the standard error of its fit for a sigma of 1; NaN if inestimable */
+    double *spreads; /* for each row and response, the standard error of its fit for a sigma of 1 */
+    bool *is_inestimable;
+    double *times_meat;
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
 };
 
@@ -25,8 +30,8 @@ static fitline_status transpose_root(fl_arena *arena, fl_predictor *predictor, f
 }
 
 fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
-                                   const fitline_predict_options *options, fl_predictor *predictor,
-                                   fitline_error *error) {
+                                   const fitline_predict_options *options, unsigned uses,
+                                   fl_predictor *predictor, fitline_error *error) {
     double level = options->level;
     FL_TRY(fl_check_level(&level, error));
     if (!model || !data || (unsigned)options->interval > FITLINE_PREDICTION)
@@ -36,9 +41,12 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
     *predictor = (fl_predictor){.model = model,
                                 .interval = options->interval,
                                 .width = model->solution.response_count * (options->interval ? 3 : 1),
-                                .critical = fl_t_critical(level, (double)summary->df_residual),
-                                .has_dropped = (size_t)summary->rank < summary->coefficient_count};
-    unsigned uses = FL_PREDICTS;
+                                .critical = fl_t_critical(level, (double)summary->df_test),
+                                .has_dropped = fl_count_kept(&model->solution) < summary->coefficient_count};
+    if (options->interval && model->absorbed.label && model->errors != FITLINE_CLASSICAL)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "intervals of a model that absorbs a factor need classical errors, as the "
+                       "effects have no robust ones");
     if (options->interval == FITLINE_PREDICTION && model->spec.weights) {
         size_t column;
         if (fl_data_require(data, model->spec.weights, &column, error) != FITLINE_OK)
@@ -61,7 +69,9 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .predictor = predictor,
             .reader = fl_design_reader_create(arena, &predictor->source.design_reading, block_rows),
             .figures = FL_NEW(arena, double, block_rows * predictor->width),
-            .spreads = FL_NEW(arena, double, block_rows),
+            .spreads = FL_NEW(arena, double, block_rows * predictor->model->solution.response_count),
+            .is_inestimable = FL_NEW(arena, bool, block_rows),
+            .times_meat = FL_NEW(arena, double, stride),
             .row = fl_dd_array_create(arena, stride),
             .image = fl_dd_array_create(arena, stride)};
     return space;
@@ -107,25 +117,40 @@ static void find_image(const fl_prediction_space *space, const fl_design_rows *r
     add_run(space, first, count);
 }
 
-static double spread_of_image(const fl_prediction_space *space) {
-    const fl_solution *solution = &space->predictor->model->solution;
-    const double *image = space->image.hi;
-    double squares = 0;
+/* Returns whether the row can be estimated. */
+static bool find_spreads(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
+    const fitline_model *model = space->predictor->model;
+    const fl_solution *solution = &model->solution;
+    double *image = space->image.hi;
     for (size_t j = 0; j < solution->column_count; j++) {
-        if (!solution->is_dropped[j])
-            squares += image[j] * image[j];
-        else if (fabs(image[j]) > solution->slack[j])
-            return NAN;
+        if (rows->absorbed)
+            image[j] = fl_dd_subtract(fl_dd_get(space->image, j),
+                                      fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
+                           .hi;
+        if (solution->is_dropped[j] && fabs(image[j]) > solution->slack[j])
+            return false;
+        image[j] = solution->is_dropped[j] ? 0 : image[j];
     }
-    return sqrt(squares);
+    for (size_t r = 0; r < solution->response_count; r++) {
+        double spread = fl_spread(fl_meat_of(model, r), image, solution->column_count, space->times_meat);
+        space->spreads[row * solution->response_count + r] =
+            rows->absorbed ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]]) : spread;
+    }
+    return true;
 }
 
-static void fill_response(const fl_prediction_space *space, const fl_rows *rows, size_t response) {
+static void fill_response(const fl_prediction_space *space, const fl_design_rows *design_rows,
+                          size_t response) {
+    const fl_rows *rows = design_rows->rows;
     const fl_predictor *predictor = space->predictor;
     const fitline_model *model = predictor->model;
     size_t offset = predictor->source.schema.offset;
     fl_dd_array fitted =
         fl_design_rows_times(space->reader, model->solution.responses[response].coefficients);
+    fl_dd_array effects = fl_centres_of(model, model->solution.column_count + response);
+    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++)
+        fl_dd_set(fitted, row,
+                  fl_dd_add(fl_dd_get(fitted, row), fl_dd_get(effects, design_rows->absorbed[row])));
     double margin = predictor->critical * model->summaries[response].sigma;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {
@@ -134,10 +159,10 @@ static void fill_response(const fl_prediction_space *space, const fl_rows *rows,
     }
     for (size_t row = 0; row < rows->count; row++) {
         double *out = figures + fl_rows_origin(rows, row) * predictor->width;
-        double spread = space->spreads[row];
+        double spread = space->spreads[row * model->solution.response_count + response];
         double fit = offset == FL_NONE ? fitted.hi[row]
                                        : (fitted.hi[row] + rows->variables[offset][row]) + fitted.lo[row];
-        out[0] = isnan(spread) ? NAN : fit;
+        out[0] = fit = space->is_inestimable[row] ? NAN : fit;
         if (predictor->interval == FITLINE_PREDICTION)
             spread = sqrt(spread * spread + (rows->weights ? 1 / rows->weights[row] : 1));
         if (predictor->interval) {
@@ -152,17 +177,21 @@ fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *bloc
     const fl_predictor *predictor = space->predictor;
     const fl_design_rows *design_rows;
     FL_TRY(fl_read_design_rows(space->reader, block, &design_rows, error));
-    const fl_rows *rows = design_rows->rows;
+    const fl_rows *rows = space->rows = design_rows->rows;
     for (size_t i = 0; rows->origins && i < block->rows * predictor->width; i++)
         space->figures[i] = NAN;
     for (size_t row = 0; predictor->root_by_column.hi && row < rows->count; row++) {
         find_image(space, design_rows, row);
-        space->spreads[row] = spread_of_image(space);
-        counts->inestimable += isnan(space->spreads[row]) != 0;
+        space->is_inestimable[row] = !find_spreads(space, design_rows, row);
+        counts->inestimable += space->is_inestimable[row];
     }
     for (size_t response = 0; response < predictor->model->solution.response_count; response++)
-        fill_response(space, rows, response);
+        fill_response(space, design_rows, response);
     counts->incomplete += (int64_t)rows->incomplete;
     *figures = space->figures;
     return FITLINE_OK;
+}
+
+const fl_rows *fl_predicted_rows(const fl_prediction_space *space) {
+    return space->rows;
 }

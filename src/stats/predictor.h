@@ -15,9 +15,10 @@ typedef struct {
     fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
 } fl_predictor;
 
+/* `uses` is FL_PREDICTS, and whatever else the caller wants read. */
 fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
-                                   const fitline_predict_options *options, fl_predictor *predictor,
-                                   fitline_error *error);
+                                   const fitline_predict_options *options, unsigned uses,
+                                   fl_predictor *predictor, fitline_error *error);
 
 /* One thread's scratch space. */
 typedef struct fl_prediction_space fl_prediction_space;
@@ -29,5 +30,8 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
  * Adds the rows that it could not predict to `counts`. */
 fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *block, const double **figures,
                                 fitline_predict_counts *counts, fitline_error *error);
+
+/* The rows of the block that was last predicted. */
+const fl_rows *fl_predicted_rows(const fl_prediction_space *space);
 
 #endif

@@ -133,8 +133,11 @@ json_t *fl_spec_json(const fl_spec *spec) {
                                                     column->kind == FL_TEXT, "text_under_factor",
                                                     column->category_kind == FL_TEXT, "row_names",
                                                     column->is_row_names));
-    return json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
-                     spec->where, "columns", columns);
+    json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
+                             spec->where, "columns", columns);
+    return spec->clusters[0]
+               ? fl_json_with(json, "clusters", fl_json_strings(spec->clusters, spec->clusters[1] ? 2 : 1))
+               : json;
 }
 
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error) {
@@ -146,6 +149,8 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
                       .where = json_string_value(json_object_get(json, "where")),
                       .columns = columns,
                       .column_count = json_array_size(list)};
+    for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)
+        spec->clusters[i] = json_string_value(json_array_get(json_object_get(json, "clusters"), i));
     for (size_t i = 0; i < spec->column_count; i++) {
         int is_text, is_text_under_factor, is_row_names;
         if (json_unpack(json_array_get(list, i), "{ss sb sb sb}", "name", &columns[i].name, "text", &is_text,

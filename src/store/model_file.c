@@ -55,6 +55,31 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
     return fl_json_with(content, "root", fl_packed_json(&root));
 }
 
+/* A meat that has no meaning is a list of nulls, and the identity is an empty one. */
+static json_t *errors_json(const fitline_model *model) {
+    size_t count = model->solution.column_count;
+    json_t *meats = json_array();
+    for (const fl_meat *meat = model->meats; meat < model->meats + model->solution.response_count; meat++)
+        meats =
+            fl_json_append(meats, json_pack("{sI so}", "lags", (json_int_t)meat->lags, "matrix",
+                                            fl_json_numbers(meat->matrix, meat->matrix ? count * count : 0)));
+    return json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
+                     (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats",
+                     meats);
+}
+
+static json_t *absorbed_json(const fitline_model *model) {
+    const fl_solution *solution = &model->solution;
+    size_t levels = fl_absorbed_count(model);
+    fl_text centres = {0};
+    for (size_t j = 1; j < solution->column_count + solution->response_count; j++)
+        fl_pack(&centres, fl_centres_of(model, j), levels);
+    return json_pack("{ss so so so}", "label", model->absorbed.label, "levels",
+                     fl_json_strings(solution->coding.absorbed.names, levels), "mean_errors",
+                     fl_json_numbers(model->absorbed.mean_errors, levels), "centres",
+                     fl_packed_json(&centres));
+}
+
 fitline_status fitline_model_save(const fitline_model *model, const char *path, fitline_error *error) {
     const fl_solution *solution = &model->solution;
     fl_arena arena = {0};
@@ -66,6 +91,12 @@ fitline_status fitline_model_save(const fitline_model *model, const char *path, 
                                     "log_weights", solution->log_weights, "level", model->level, "warnings",
                                     fl_json_names(&model->warnings));
         content = with_solution(with_coding(content, &schema, &solution->coding), solution);
+        if (model->shows_covariance)
+            content = fl_json_with(content, "covariance", json_true());
+        if (model->meats)
+            content = fl_json_with(content, "errors", errors_json(model));
+        if (model->absorbed.label)
+            content = fl_json_with(content, "absorbed", absorbed_json(model));
         status = fl_document_save(&fl_model_format, content, path, error);
     }
     fl_arena_free(&arena);
@@ -77,11 +108,11 @@ static bool has_label(json_t *object, const char *label) {
     return found && strcmp(found, label) == 0;
 }
 
-static fitline_status read_levels(fl_arena *arena, json_t *json, const fl_factor *factor, fl_level_list *list,
-                                  fitline_error *error) {
+static fitline_status read_levels(fl_arena *arena, json_t *json, const fl_factor *factor, size_t most,
+                                  fl_level_list *list, fitline_error *error) {
     json_t *names = json_object_get(json, "levels");
     list->count = json_array_size(names);
-    if (!has_label(json, factor->label) || list->count == 0 || list->count > FL_MAX_LEVELS)
+    if (!has_label(json, factor->label) || list->count == 0 || list->count > most)
         return fl_malformed(error, "factors");
     list->names = FL_NEW(arena, const char *, list->count);
     for (size_t i = 0; i < list->count && !arena->failed; i++) {
@@ -113,7 +144,7 @@ static fitline_status read_coding(fl_arena *arena, json_t *content, const fl_sch
     FL_TRY(fl_arena_status(arena, error));
     for (size_t f = 0; f < schema->factor_count; f++)
         FL_TRY(read_levels(arena, json_array_get(json_object_get(content, "factors"), f), &schema->factors[f],
-                           &coding->levels[f], error));
+                           FL_MAX_LEVELS, &coding->levels[f], error));
     for (size_t v = 0, taken = 0; v < schema->variable_count; v++)
         if (schema->variables[v].orthogonal_degree)
             FL_TRY(read_polynomials(arena, json_array_get(json_object_get(content, "polynomials"), taken++),
@@ -165,6 +196,72 @@ static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *s
     return FITLINE_OK;
 }
 
+static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_meat *meat,
+                                fitline_error *error) {
+    json_int_t lags;
+    json_t *matrix;
+    if (json_unpack(json, "{sI so}", "lags", &lags, "matrix", &matrix) != 0 || !fl_is_row_count(lags))
+        return fl_malformed(error, "meats");
+    meat->lags = lags;
+    if (json_array_size(matrix) == 0)
+        return FITLINE_OK;
+    if (json_array_size(matrix) != count * count)
+        return fl_malformed(error, "meats");
+    meat->matrix = FL_NEW(arena, double, count *count);
+    for (size_t i = 0; i < count * count && meat->matrix; i++) {
+        json_t *value = json_array_get(matrix, i);
+        meat->matrix[i] = json_is_number(value) ? json_number_value(value) : NAN;
+    }
+    return fl_arena_status(arena, error);
+}
+
+static fitline_status read_errors(json_t *json, fitline_model *model, fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    const char *kind;
+    json_int_t counts[2];
+    json_t *meats;
+    if (json_unpack(json, "{ss s[II] so}", "kind", &kind, "clusters", &counts[0], &counts[1], "meats",
+                    &meats) != 0)
+        return fl_malformed(error, "errors");
+    for (model->errors = FITLINE_HC0; strcmp(kind, fl_errors_name(model->errors)) != 0; model->errors++)
+        if (model->errors == FITLINE_NEWEY_WEST)
+            return fl_malformed(error, "kind");
+    for (size_t i = 0; i < FL_COUNT(counts); i++) {
+        if (!fl_is_row_count(counts[i]) || (counts[i] > 0 && !model->spec.clusters[i]))
+            return fl_malformed(error, "clusters");
+        model->cluster_counts[i] = counts[i];
+    }
+    model->meats = FL_NEW(&model->arena, fl_meat, solution->response_count);
+    FL_TRY(fl_arena_status(&model->arena, error));
+    for (size_t r = 0; r < solution->response_count; r++)
+        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution->column_count, &model->meats[r],
+                         error));
+    return FITLINE_OK;
+}
+
+static fitline_status read_absorbed(json_t *json, const fl_factor *factor, fitline_model *model,
+                                    fitline_error *error) {
+    fl_arena *arena = &model->arena;
+    fl_solution *solution = &model->solution;
+    FL_TRY(read_levels(arena, json, factor, FL_MAX_DISTINCT_TEXTS, &solution->coding.absorbed, error));
+    size_t levels = fl_absorbed_count(model), size = solution->column_count + solution->response_count;
+    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "centres"), (size - 1) * levels);
+    if (unpacker.failed || !solution->is_dropped[0])
+        return fl_malformed(error, "absorbed");
+    model->absorbed = (fl_absorbed){.label = factor->label,
+                                    .centres = fl_dd_array_create(arena, size * levels),
+                                    .stride = levels,
+                                    .mean_errors = FL_NEW(arena, double, levels)};
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t level = 0; level < levels; level++)
+        fl_dd_set(model->absorbed.centres, level, fl_dd_get(solution->root, 0));
+    fl_unpack(&unpacker, fl_centres_of(model, 1), (size - 1) * levels);
+    if (unpacker.failed ||
+        !read_numbers(json_object_get(json, "mean_errors"), model->absorbed.mean_errors, levels))
+        return fl_malformed(error, "absorbed");
+    return FITLINE_OK;
+}
+
 static fitline_status read_model(json_t *content, void *out, fitline_error *error) {
     fitline_model *model = out;
     fl_arena *arena = &model->arena;
@@ -194,7 +291,13 @@ static fitline_status read_model(json_t *content, void *out, fitline_error *erro
             return fl_malformed(error, "responses");
     FL_TRY(read_root(arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
-    return fl_model_summarize(model, error);
+    if (schema.keys[FL_ABSORBED_KEY].label)
+        FL_TRY(
+            read_absorbed(json_object_get(content, "absorbed"), &schema.keys[FL_ABSORBED_KEY], model, error));
+    if (json_object_get(content, "errors"))
+        FL_TRY(read_errors(json_object_get(content, "errors"), model, error));
+    model->shows_covariance = json_is_true(json_object_get(content, "covariance"));
+    return fl_model_summarize(model, NULL, error);
 }
 
 fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error) {

@@ -23,4 +23,7 @@ const fl_kernels FL_KERNEL(kernels) = {
     .add_products = FL_KERNEL(add_products),
     .add_scattered_products = FL_KERNEL(add_scattered_products),
     .eliminate = FL_KERNEL(eliminate),
+    .combine = FL_KERNEL(combine),
+    .scale_each = FL_KERNEL(scale_each),
+    .add_squares = FL_KERNEL(add_squares),
 };

@@ -199,5 +199,8 @@ FL_DECLARE_KERNEL(add_multiple);
 FL_DECLARE_KERNEL(add_products);
 FL_DECLARE_KERNEL(add_scattered_products);
 FL_DECLARE_KERNEL(eliminate);
+FL_DECLARE_KERNEL(combine);
+FL_DECLARE_KERNEL(scale_each);
+FL_DECLARE_KERNEL(add_squares);
 
 #endif

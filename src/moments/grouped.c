@@ -1,0 +1,252 @@
+/* Adding each row to its own group's sums would miss the cache every time. So rows are dealt into bins by
+ * their group, up to a budget; then each bin is sorted, and each group's rows are summed as one run. */
+#include "moments/grouped.h"
+
+#include <string.h>
+
+#include "base/fold.h"
+#include "moments/accumulate.h"
+
+enum { BINS = 64, BATCH_BYTES = 64 << 20, RUN_ROWS = 1024 };
+
+/* A row in a bin is doubles: its group's place in the bin, then its variables, factor codes and weight. */
+typedef struct {
+    fl_text bins[BINS];
+    fl_text incomplete; /* the group codes of incomplete rows */
+} dealt_rows;
+
+typedef struct {
+    fl_text columns, starts;
+    fl_accumulator *accumulator;
+    fl_rows run;
+    uint32_t *codes;
+} summer;
+
+typedef struct {
+    fl_grouped_moments *out;
+    const fl_schema *schema;
+    const fitline_run *run;
+    fl_reading reading;
+    bool counts_only;
+    size_t width;
+    dealt_rows *batch;
+    size_t batch_bytes, workers;
+    fl_arena *bin_arenas; /* hold the sums of each bin's groups */
+    summer **summers;
+} grouping;
+
+static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    return fl_row_reader_create(arena, &((grouping *)context)->reading, block_rows);
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    (void)context;
+    dealt_rows *part = FL_NEW(arena, dealt_rows, 1);
+    if (!part)
+        return NULL;
+    for (size_t bin = 0; bin < BINS; bin++)
+        fl_text_attach(&part->bins[bin], arena);
+    fl_text_attach(&part->incomplete, arena);
+    return part;
+}
+
+static void reset(void *context, void *argument) {
+    dealt_rows *part = argument;
+    (void)context;
+    for (size_t bin = 0; bin < BINS; bin++)
+        part->bins[bin].size = 0;
+    part->incomplete.size = 0;
+}
+
+static void copy_row(const fl_schema *schema, const fl_rows *rows, size_t row, double *out) {
+    for (size_t v = 0; v < schema->variable_count; v++)
+        *out++ = rows->variables[v][row];
+    for (size_t f = 0; f < schema->factor_count; f++)
+        *out++ = rows->factors[f][row];
+    if (rows->weights)
+        *out = rows->weights[row];
+}
+
+static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const grouping *g = context;
+    dealt_rows *part = argument;
+    const fl_rows *rows;
+    FL_TRY(fl_read_rows(reader, block, &rows, error));
+    size_t bytes = g->width * sizeof(double);
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t code = rows->keys[FL_GROUP_KEY][row], place = code / BINS;
+        fl_text *bin = &part->bins[code % BINS];
+        if (bin->size + bytes >= bin->capacity && !fl_text_room(bin, bytes))
+            return fl_no_memory(error);
+        double *out = (void *)(bin->bytes + bin->size);
+        bin->size += bytes;
+        out[0] = place;
+        if (!g->counts_only)
+            copy_row(g->schema, rows, row, out + 1);
+    }
+    fl_text_add_bytes(&part->incomplete, (const char *)rows->incomplete_groups,
+                      rows->incomplete * sizeof(uint32_t));
+    return part->incomplete.failed ? fl_no_memory(error) : FITLINE_OK;
+}
+
+/* Sums `count` rows of sorted columns, which are `stride` apart. */
+static fitline_status sum_run(const grouping *g, summer *s, const double *column, size_t stride, size_t count,
+                              fl_sums *sums, fitline_error *error) {
+    s->run.count = count;
+    for (size_t v = 0; v < g->schema->variable_count; v++, column += stride) {
+        s->run.variables[v] = column;
+        s->run.largest[v] = g->reading.kernels->largest(column, count);
+    }
+    for (size_t f = 0; f < g->schema->factor_count; f++, column += stride) {
+        uint32_t *codes = s->codes + f * RUN_ROWS;
+        for (size_t row = 0; row < count; row++)
+            codes[row] = (uint32_t)column[row];
+        s->run.factors[f] = codes;
+    }
+    s->run.weights = g->schema->weight_input == FL_NONE ? NULL : column;
+    FL_TRY(fl_accumulate(s->accumulator, &s->run, sums, error));
+    return fl_check_level_counts(sums, error);
+}
+
+/* A counting sort, into columns. It leaves in `ends` where each place's rows end. */
+static void sort_rows(const double *rows, size_t count, size_t width, size_t *ends, size_t places,
+                      double *columns) {
+    memset(ends, 0, (places + 1) * sizeof *ends);
+    for (size_t row = 0; row < count; row++)
+        ends[(int32_t)rows[row * width] + 1]++;
+    for (size_t place = 1; place < places; place++)
+        ends[place] += ends[place - 1];
+    for (const double *row = rows; row < rows + count * width; row += width) {
+        size_t to = ends[(int32_t)row[0]]++;
+        for (size_t c = 1; c < width; c++)
+            columns[(c - 1) * count + to] = row[c];
+    }
+}
+
+static fitline_status sum_bin(void *context, const fl_task *task, fitline_error *error) {
+    const grouping *g = context;
+    summer *s = g->summers[task->worker];
+    size_t index = (size_t)task->index, places = g->out->count / BINS + 1;
+    const fl_text *bin = &g->batch->bins[index];
+    size_t count = bin->size / (g->width * sizeof(double));
+    if (count == 0)
+        return FITLINE_OK;
+    size_t *ends = (void *)fl_text_room(&s->starts, (places + 1) * sizeof *ends);
+    double *columns = (void *)fl_text_room(&s->columns, bin->size + FL_MAX_LANES * sizeof(double));
+    if (!ends || !columns)
+        return fl_no_memory(error);
+    sort_rows((const void *)bin->bytes, count, g->width, ends, places, columns);
+    for (size_t place = 0, from = 0; from < count; from = ends[place++]) {
+        fl_sums *sums = &g->out->sums[place * BINS + index];
+        if (g->counts_only)
+            sums->rows += (int64_t)(ends[place] - from);
+        if (g->counts_only || from == ends[place])
+            continue;
+        int64_t incomplete = sums->incomplete;
+        if (!sums->basis)
+            fl_sums_init(sums, &g->bin_arenas[index], &g->out->shared->basis, true);
+        sums->incomplete = incomplete;
+        FL_TRY(fl_arena_status(sums->arena, error));
+        for (; from < ends[place]; from += RUN_ROWS)
+            FL_TRY(sum_run(g, s, columns + from, count, fl_min(RUN_ROWS, ends[place] - from), sums, error));
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status sum_batch(grouping *g, fitline_error *error) {
+    FL_TRY(
+        fl_fold_run(&(fl_fold){.context = g, .tasks = BINS, .workers = g->workers, .work = sum_bin}, error));
+    reset(g, g->batch);
+    g->batch_bytes = 0;
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *argument, fitline_error *error) {
+    grouping *g = context;
+    const dealt_rows *part = argument;
+    fl_grouped_moments *out = g->out;
+    out->count = fl_levels_count(g->schema->keys[FL_GROUP_KEY].levels);
+    if (!FL_RESERVE(&out->arena, out->sums, out->capacity, out->count + 1))
+        return fl_no_memory(error);
+    const uint32_t *codes = (const void *)part->incomplete.bytes;
+    for (size_t i = 0; i < part->incomplete.size / sizeof *codes; i++)
+        (codes[i] == FL_NO_LEVEL ? &out->shared->sums : &out->sums[codes[i]])->incomplete++;
+    for (size_t bin = 0; bin < BINS; bin++) {
+        fl_text_add_bytes(&g->batch->bins[bin], part->bins[bin].bytes, part->bins[bin].size);
+        g->batch_bytes += part->bins[bin].size;
+        if (g->batch->bins[bin].failed)
+            return fl_no_memory(error);
+    }
+    return g->batch_bytes < BATCH_BYTES ? FITLINE_OK : sum_batch(g, error);
+}
+
+static void free_arena(void *arena) {
+    fl_arena_free(arena);
+}
+
+static summer *create_summer(const grouping *g, fl_arena *arena) {
+    summer *s = FL_NEW(arena, summer, 1);
+    fl_block *block = FL_NEW(arena, fl_block, 1);
+    if (arena->failed)
+        return NULL;
+    block->prefetch = FL_NEW(arena, fl_prefetch, 1);
+    fl_text_attach(&s->columns, arena);
+    fl_text_attach(&s->starts, arena);
+    s->accumulator = fl_accumulator_create(arena, &g->out->shared->basis, g->reading.kernels, RUN_ROWS);
+    s->run = (fl_rows){.block = block,
+                       .variables = FL_NEW(arena, const double *, g->schema->variable_count),
+                       .largest = FL_NEW(arena, double, g->schema->variable_count),
+                       .factors = FL_NEW(arena, const uint32_t *, g->schema->factor_count)};
+    s->codes = FL_NEW(arena, uint32_t, g->schema->factor_count * RUN_ROWS);
+    return s;
+}
+
+static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *data, bool *was_retyped,
+                               fitline_error *error) {
+    const fl_schema *schema = g->schema = &g->out->shared->schema;
+    FL_TRY(fl_reading_create(scratch, schema, data, FL_FOR_FITTING, false, g->run, &g->reading, error));
+    g->reading.coded_keys = 1u << FL_GROUP_KEY;
+    g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL;
+    g->width = g->counts_only
+                   ? 1
+                   : 1 + schema->variable_count + schema->factor_count + (schema->weight_input != FL_NONE);
+    g->workers = fl_fold_workers(g->run, BINS);
+    g->batch = create_part(g, scratch);
+    g->summers = FL_NEW(scratch, summer *, g->workers);
+    g->bin_arenas = FL_NEW(&g->out->arena, fl_arena, BINS);
+    for (size_t i = 0; i < g->workers && g->summers; i++)
+        g->summers[i] = create_summer(g, scratch);
+    for (size_t bin = 0; bin < BINS && g->bin_arenas; bin++)
+        fl_arena_defer(&g->out->arena, free_arena, &g->bin_arenas[bin]);
+    if (scratch->failed || g->out->arena.failed)
+        return fl_no_memory(error);
+    fl_pass pass = fl_reading_pass(&g->reading, g->run);
+    pass.warnings = &g->out->shared->warnings;
+    pass.consumer = (fl_consumer){g, create_scratch, create_part, reset, add, commit, 0, g->width};
+    FL_TRY(data->pass(data, &pass, error));
+    *was_retyped = pass.was_retyped;
+    return pass.was_retyped ? FITLINE_OK : sum_batch(g, error);
+}
+
+fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,
+                                bool counts_only, fl_grouped_moments **out, fitline_error *error) {
+    *out = NULL;
+    for (;;) {
+        grouping g = {.out = fl_owner_create(sizeof *g.out), .run = run, .counts_only = counts_only};
+        if (!g.out)
+            return fl_no_memory(error);
+        fl_arena scratch = {0};
+        bool was_retyped = false;
+        fitline_status status = fl_moments_bind(wanted, data, &g.out->shared, error);
+        fl_arena_defer(&g.out->arena, fl_owner_destroy, g.out->shared);
+        if (status == FITLINE_OK)
+            status = fl_arena_status(&g.out->arena, error);
+        if (status == FITLINE_OK)
+            status = read_all(&scratch, &g, data, &was_retyped, error);
+        fl_arena_free(&scratch);
+        if (!was_retyped || status != FITLINE_OK)
+            return fl_owner_hand_over(status, g.out, out);
+        fl_owner_destroy(g.out);
+    }
+}

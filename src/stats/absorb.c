@@ -1,0 +1,318 @@
+/* Absorbs a factor, starting from the fit that ignores it.
+ *
+ * That fit makes the design's columns and the residuals orthonormal, so their cross-products about the
+ * levels' means are the identity less the cross-products of those means. One pass gives the means, and
+ * factoring the difference gives the change to the root and to the estimates. All of it is in double-double,
+ * because the levels may explain nearly everything. */
+#include <string.h>
+
+#include "solve/cholesky.h"
+#include "stats/inference.h"
+#include "stats/ledger.h"
+
+/* The means add rounding of their own to that of the first fit. */
+static const double DOUBT_MARGIN = 4;
+/* How far a new row may stray from a dependency, as a multiple of what rounding could explain. */
+static const double SLACK_MARGIN = 1e4;
+
+/* One weighted entry of a row. The response's columns follow the design's. */
+typedef struct {
+    fl_dd value;
+    uint32_t column, level;
+} addend;
+
+typedef struct {
+    fl_arena *arena;
+    fitline_model *model;
+    const fl_kernels *kernels;
+    size_t count, size;  /* design columns; those and the responses */
+    int weight_exponent; /* even; weights are scaled to sum to about 1, so that no sum overflows */
+    fl_ledger ledger;
+    fl_dd_array root_weights; /* of the levels, scaled */
+    fl_dd_array rows;         /* the root, and a row for each response that gives its residuals */
+    fl_dd_array spare;
+    fl_cholesky cholesky;
+    fl_dd_array combinations; /* what reduces each column, before it is scaled */
+    fl_dd *left_over;
+    double *doubts;
+    bool *is_absorbed;
+} absorber;
+
+static size_t count_addends(const fl_row_pass *pass, const fl_fitted_rows *rows) {
+    return rows->design->entry_count + pass->reading.schema.response_count;
+}
+
+static void record_entry(const absorber *a, const fl_rows *rows, fl_entry entry, size_t step, addend *out) {
+    double scale = ldexp(1, a->weight_exponent);
+    const uint32_t *levels = rows->keys[FL_ABSORBED_KEY];
+    for (size_t row = 0; row < rows->count; row++, out += step) {
+        fl_dd value = {entry.values.hi[row], entry.values.lo ? entry.values.lo[row] : 0};
+        out->value = rows->weights ? fl_dd_multiply(value, fl_dd_of(rows->weights[row] * scale))
+                                   : (fl_dd){value.hi * scale, value.lo * scale};
+        out->column = entry.columns ? entry.columns[row] : (uint32_t)entry.column;
+        out->level = levels[row];
+    }
+}
+
+/* Column `count` takes the entries that a baseline makes zero, so the responses come after it. */
+static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harvest *harvest) {
+    const absorber *a = pass->context;
+    const fl_schema *schema = &pass->reading.schema;
+    size_t step = count_addends(pass, rows);
+    addend *out = fl_harvest_records(harvest, rows->count * step * sizeof *out);
+    if (!out)
+        return;
+    harvest->sums[0] = (double)step;
+    for (size_t e = 0; e < rows->design->entry_count; e++)
+        record_entry(a, rows->rows, rows->design->entries[e], step, out++);
+    for (size_t r = 0; r < schema->response_count; r++) {
+        fl_entry entry = {.values.hi = (double *)rows->rows->variables[schema->responses[r].variable],
+                          .column = a->count + 1 + r};
+        record_entry(a, rows->rows, entry, step, out++);
+    }
+}
+
+static fitline_status commit(const fl_row_pass *pass, fl_harvest *harvest, fitline_error *error) {
+    absorber *a = pass->context;
+    FL_TRY(fl_ledger_reserve(&a->ledger, fl_levels_count(pass->reading.schema.keys[FL_ABSORBED_KEY].levels),
+                             error));
+    const addend *addends = (const void *)harvest->records.bytes;
+    size_t count = harvest->records.size / sizeof *addends, step = (size_t)harvest->sums[0];
+    for (size_t at = 0; at < count; at += step) {
+        if (at + FL_LEDGER_LOOKAHEAD * step < count)
+            fl_ledger_prefetch(&a->ledger, addends[at + FL_LEDGER_LOOKAHEAD * step].level);
+        fl_dd *sums = (fl_dd *)fl_ledger_visit(&a->ledger, addends[at].level);
+        for (const addend *next = addends + at; next < addends + at + step; next++)
+            sums[next->column] = fl_dd_add(sums[next->column], next->value);
+    }
+    return FITLINE_OK;
+}
+
+/* Leaves each level's mean row in the centres. */
+static fitline_status find_means(absorber *a, const fl_factor *factor, fitline_error *error) {
+    fitline_model *model = a->model;
+    size_t levels = a->ledger.count, stride = fl_round_up(levels, FL_MAX_LANES);
+    const char **names = FL_NEW(&model->arena, const char *, levels);
+    model->absorbed = (fl_absorbed){.label = model->absorbed.label,
+                                    .centres = fl_dd_array_create(&model->arena, a->size * stride),
+                                    .stride = stride,
+                                    .mean_errors = FL_NEW(&model->arena, double, levels)};
+    a->root_weights = fl_dd_array_create(a->arena, stride);
+    if (a->arena->failed || model->arena.failed)
+        return fl_no_memory(error);
+    for (size_t place = 0; place < levels; place++) {
+        const fl_dd *sums = (const fl_dd *)fl_ledger_sums(&a->ledger, a->ledger.order[place]);
+        fl_dd root = fl_dd_scale(fl_dd_sqrt(sums[0]), -a->weight_exponent / 2);
+        names[place] = fl_arena_string(&model->arena, fl_levels_name(factor->levels, a->ledger.order[place]));
+        fl_dd_set(a->root_weights, place, root);
+        model->absorbed.mean_errors[place] = 1 / root.hi;
+        for (size_t j = 0; j < a->size; j++)
+            fl_dd_set(fl_centres_of(model, j), place, fl_dd_divide(sums[j + (j >= a->count)], sums[0]));
+    }
+    model->solution.coding.absorbed = (fl_level_list){names, levels};
+    return fl_arena_status(&model->arena, error);
+}
+
+static fl_dd_array row_of(const absorber *a, fl_dd_array matrix, size_t j) {
+    return fl_dd_from(matrix, j * a->cholesky.stride);
+}
+
+static void clear(fl_dd_array values, size_t count) {
+    memset(values.hi, 0, count * sizeof(double));
+    memset(values.lo, 0, count * sizeof(double));
+}
+
+static void copy(fl_dd_array from, size_t count, fl_dd_array to) {
+    memcpy(to.hi, from.hi, count * sizeof(double));
+    memcpy(to.lo, from.lo, count * sizeof(double));
+}
+
+/* The norm of a response's residuals, or 1 where there are none. */
+static fl_dd residual_unit(const fl_response_fit *fit) {
+    return fit->residual_norm > 0 ? (fl_dd){fit->residual_norm, fit->residual_low_word} : fl_dd_of(1);
+}
+
+static void fill_rows(const absorber *a) {
+    const fl_solution *solution = &a->model->solution;
+    for (size_t j = 0; j < a->count; j++)
+        copy(fl_dd_from(solution->root, j * solution->stride), j + 1, row_of(a, a->rows, j));
+    for (size_t j = a->count; j < a->size; j++) {
+        const fl_response_fit *fit = &solution->responses[j - a->count];
+        fl_dd_array row = row_of(a, a->rows, j);
+        copy(fit->coefficients, a->count, row);
+        row.hi[j] = -1;
+        a->kernels->scale(fl_dd_divide(fl_dd_of(-1), residual_unit(fit)), row, a->cholesky.stride);
+    }
+}
+
+/* Row j times the means of `count` levels from `first` on. */
+static void combine_means(const absorber *a, size_t j, size_t first, size_t count, fl_dd_array out) {
+    fl_dd_array row = row_of(a, a->rows, j);
+    clear(out, count);
+    for (size_t k = 0; k <= j; k++)
+        if (row.hi[k] != 0)
+            a->kernels->add_multiple(fl_dd_get(row, k), fl_dd_from(fl_centres_of(a->model, k), first), count,
+                                     out);
+}
+
+static bool has_unit_norm(const absorber *a, size_t j) {
+    const fl_solution *solution = &a->model->solution;
+    return j < a->count ? !solution->is_dropped[j] : solution->responses[j - a->count].residual_norm > 0;
+}
+
+static fitline_status find_gram(absorber *a, fitline_error *error) {
+    size_t stride = fl_products_stride(a->size);
+    fl_dd_array between = fl_dd_array_create(a->arena, a->size * stride);
+    fl_dd_array block = fl_dd_array_create(a->arena, a->size * FL_SUM_ROWS);
+    const double **hi = FL_NEW(a->arena, const double *, a->size),
+                 **lo = FL_NEW(a->arena, const double *, a->size);
+    double *norms = FL_NEW(a->arena, double, a->size);
+    FL_TRY(fl_arena_status(a->arena, error));
+    for (size_t first = 0; first < a->model->absorbed.stride; first += FL_SUM_ROWS) {
+        size_t count = fl_min(FL_SUM_ROWS, a->model->absorbed.stride - first);
+        for (size_t j = 0; j < a->size; j++) {
+            fl_dd_array column = fl_dd_from(block, j * FL_SUM_ROWS);
+            if (has_unit_norm(a, j))
+                combine_means(a, j, first, count, column);
+            a->kernels->multiply(column, fl_dd_from(a->root_weights, first), count, column);
+            hi[j] = column.hi;
+            lo[j] = column.lo;
+            norms[j] = a->kernels->norm(column.hi, count);
+        }
+        fl_columns side = {a->size, hi, lo, norms};
+        a->kernels->add_products(&(fl_products){side, side, count, true, between, stride, &(fl_prefetch){0}});
+    }
+    for (size_t j = 0; j < a->size; j++)
+        for (size_t k = j; k < a->size; k++)
+            fl_dd_set(
+                row_of(a, a->cholesky.gram, j), k,
+                fl_dd_subtract(fl_dd_of(j == k && has_unit_norm(a, j)), fl_dd_get(between, j * stride + k)));
+    return FITLINE_OK;
+}
+
+static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
+    absorber *a = context;
+    const fl_solution *solution = &a->model->solution;
+    double doubt = 0;
+    for (size_t k = 0; k <= j; k++)
+        doubt += DOUBT_MARGIN * fabs(combination.hi[k]) * solution->doubts[k];
+    copy(combination, j + 1, row_of(a, a->combinations, j));
+    bool is_left = j > 0 && has_unit_norm(a, j) && left_over.hi > doubt * doubt;
+    a->left_over[j] = is_left ? fl_dd_sqrt(left_over) : fl_dd_of(0);
+    a->doubts[j] = doubt;
+    a->is_absorbed[j] = j < a->count && !solution->is_dropped[j] && !is_left;
+    return j < a->count && is_left;
+}
+
+/* Restates the rows for the columns less their means. A column that the levels absorb must have no part in
+ * later rows, and its own row, which is zero on the data, takes that part away. */
+static void update_rows(const absorber *a) {
+    size_t stride = a->cholesky.stride;
+    for (size_t j = a->size; j-- > 0;) {
+        fl_dd_array combination = row_of(a, a->combinations, j), row = row_of(a, a->rows, j);
+        for (size_t k = 0; k < j; k++)
+            if (combination.hi[k] != 0)
+                a->kernels->add_multiple(fl_dd_get(combination, k), row_of(a, a->rows, k), stride, row);
+    }
+    for (size_t k = 0; k < a->count; k++) {
+        fl_dd_array zero = row_of(a, a->rows, k);
+        for (size_t j = k + 1; j < a->size && a->is_absorbed[k]; j++) {
+            fl_dd_array row = row_of(a, a->rows, j);
+            a->kernels->add_multiple(fl_dd_negate(fl_dd_divide(fl_dd_get(row, k), fl_dd_get(zero, k))), zero,
+                                     stride, row);
+            fl_dd_set(row, k, fl_dd_of(0));
+        }
+    }
+}
+
+static void finish_column(const absorber *a, size_t j) {
+    fl_solution *solution = &a->model->solution;
+    fl_dd_array row = row_of(a, a->rows, j);
+    if (a->is_absorbed[j]) {
+        solution->is_dropped[j] = true;
+        solution->slack[j] = SLACK_MARGIN * a->doubts[j] * ldexp(1, a->weight_exponent / 2);
+    } else if (!solution->is_dropped[j]) {
+        a->kernels->scale(fl_dd_divide(fl_dd_of(1), a->left_over[j]), row, a->cholesky.stride);
+        solution->doubts[j] = a->doubts[j] / a->left_over[j].hi;
+    }
+    copy(row, j + 1, fl_dd_from(solution->root, j * solution->stride));
+}
+
+static void finish_response(const absorber *a, size_t j, double between_norm) {
+    fl_response_fit *fit = &a->model->solution.responses[j - a->count];
+    fl_dd_array row = row_of(a, a->rows, j);
+    a->kernels->scale(residual_unit(fit), row, a->cholesky.stride);
+    for (size_t k = 0; k < a->count; k++)
+        fl_dd_set(fit->coefficients, k, fl_dd_subtract(fl_dd_of(0), fl_dd_get(row, k)));
+    fl_dd gained = fl_dd_subtract(fl_dd_of(1), fl_dd_multiply(a->left_over[j], a->left_over[j]));
+    fit->explained_norm = hypot(fit->explained_norm, fit->residual_norm * fl_dd_sqrt(gained).hi);
+    fit->residual_norm *= a->left_over[j].hi;
+    fit->between_norm = between_norm;
+}
+
+/* The weighted norm of the levels' means of a column, about the mean of all. */
+static double norm_between(const absorber *a, size_t j) {
+    fl_dd_array means = fl_centres_of(a->model, j);
+    fl_dd total = fl_dd_of(0), sum = fl_dd_of(0);
+    for (size_t level = 0; level < a->ledger.count; level++) {
+        fl_dd weight = *(const fl_dd *)fl_ledger_sums(&a->ledger, a->ledger.order[level]);
+        total = fl_dd_add(total, weight);
+        sum = fl_dd_add_product(sum, weight, fl_dd_get(means, level));
+    }
+    fl_dd mean = fl_dd_divide(sum, total);
+    double norm = 0;
+    for (size_t level = 0; level < a->ledger.count; level++)
+        norm = hypot(norm, fl_dd_subtract(fl_dd_get(means, level), mean).hi * a->root_weights.hi[level]);
+    return norm;
+}
+
+static void finish(const absorber *a) {
+    for (size_t j = 0; j < a->count; j++)
+        finish_column(a, j);
+    for (size_t j = a->count; j < a->size; j++)
+        finish_response(a, j, norm_between(a, j));
+    for (size_t first = 0; first < a->model->absorbed.stride; first += FL_SUM_ROWS) {
+        size_t count = fl_min(FL_SUM_ROWS, a->model->absorbed.stride - first);
+        for (size_t j = a->size; j-- > 0;) {
+            combine_means(a, j, first, count, a->spare);
+            copy(a->spare, count, fl_dd_from(fl_centres_of(a->model, j), first));
+        }
+    }
+    a->is_absorbed[0] = false;
+    fl_warn_of_columns(&a->model->solution, a->is_absorbed,
+                       "not estimated, being constant within each absorbed level, or a linear combination of "
+                       "the levels and earlier terms",
+                       &a->model->warnings);
+}
+
+fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                         fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    size_t size = solution->column_count + solution->response_count;
+    absorber a = {.arena = scratch,
+                  .model = model,
+                  .count = solution->column_count,
+                  .size = size,
+                  .weight_exponent = 2 * ilogb(solution->root.hi[0]),
+                  .ledger = {.arena = scratch, .width = 2 * (size + 1)}};
+    fl_row_pass pass = {.source = source, .sum_count = 1, .context = &a, .visit = visit, .commit = commit};
+    FL_TRY(fl_row_pass_run(scratch, &pass, error));
+    a.kernels = pass.kernels;
+    FL_TRY(find_means(&a, &pass.reading.schema.keys[FL_ABSORBED_KEY], error));
+    a.cholesky = (fl_cholesky){
+        .is_exact = true, .keeps = keeps, .context = &a, .kernels = a.kernels, .run = source.run};
+    FL_TRY(fl_cholesky_init(&a.cholesky, size, scratch, scratch, error));
+    a.rows = fl_dd_array_create(scratch, size * a.cholesky.stride);
+    a.combinations = fl_dd_array_create(scratch, size * a.cholesky.stride);
+    a.spare = fl_dd_array_create(scratch, FL_SUM_ROWS);
+    a.left_over = FL_NEW(scratch, fl_dd, size);
+    a.doubts = FL_NEW(scratch, double, size);
+    a.is_absorbed = FL_NEW(scratch, bool, size);
+    FL_TRY(fl_arena_status(scratch, error));
+    fill_rows(&a);
+    FL_TRY(find_gram(&a, error));
+    FL_TRY(fl_cholesky_run(&a.cholesky, error));
+    update_rows(&a);
+    finish(&a);
+    return fl_arena_status(&model->arena, error);
+}

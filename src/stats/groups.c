@@ -1,0 +1,306 @@
+/* Fits each group from its moments or, where the options need them, from its rows. */
+#include "stats/groups.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/fold.h"
+#include "base/unicode.h"
+#include "stats/group_rows.h"
+#include "stats/inference.h"
+
+enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
+
+/* One thread's share of the results. */
+typedef struct {
+    fl_arena arena;
+    fl_names texts;
+    fl_critical_values known;
+} keeper;
+
+typedef struct {
+    fitline_groups *out;
+    fitline_fit_options options;
+    fitline_run run;
+    fl_grouped_moments *moments;
+    fl_group_rows rows; /* has no cells if the moments are enough */
+    uint32_t *codes;
+    size_t task_groups;
+    keeper **keepers;
+} fitting;
+
+static const char *keep_text(keeper *k, const char *text) {
+    uint32_t index = fl_names_add(&k->texts, text, strlen(text));
+    return index == FL_NO_NAME ? "" : k->texts.entries[index].text;
+}
+
+/* Passes NULL through. */
+static void *keep_array(keeper *k, const void *items, size_t count, size_t size) {
+    void *copy = items ? fl_arena_allocate(&k->arena, count, size) : NULL;
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+static fitline_summary keep_summary(keeper *k, fitline_summary s) {
+    size_t count = s.coefficient_count, vif_count = s.diagnostics ? s.diagnostics->vif_count : 0;
+    fitline_coefficient *coefficients = keep_array(k, s.coefficients, count, sizeof *coefficients);
+    fitline_anova_row *anova = keep_array(k, s.anova, s.anova_count, sizeof *anova);
+    fitline_test *test = keep_array(k, s.test, 1, sizeof *test);
+    fitline_diagnostics *diagnostics = keep_array(k, s.diagnostics, 1, sizeof *diagnostics);
+    fitline_inflation *vif = diagnostics ? keep_array(k, diagnostics->vif, vif_count, sizeof *vif) : NULL;
+    for (size_t i = 0; coefficients && i < count; i++)
+        coefficients[i].term = keep_text(k, coefficients[i].term);
+    for (size_t i = 0; anova && i < s.anova_count; i++)
+        anova[i].term = keep_text(k, anova[i].term);
+    for (size_t i = 0; vif && i < vif_count; i++)
+        vif[i].term = keep_text(k, vif[i].term);
+    if (test)
+        test->hypothesis = keep_text(k, test->hypothesis);
+    if (diagnostics)
+        diagnostics->vif = vif;
+    s.response = keep_text(k, s.response);
+    s.covariance = keep_array(k, s.covariance, count * count, sizeof(double));
+    s.coefficients = coefficients;
+    s.anova = anova;
+    s.test = test;
+    s.diagnostics = diagnostics;
+    return s;
+}
+
+static void keep_model(keeper *k, const fitline_model *model, int64_t incomplete, fitline_group *group) {
+    fitline_summary *summaries = FL_NEW(&k->arena, fitline_summary, model->solution.response_count);
+    const char **warnings = FL_NEW(&k->arena, const char *, model->warnings.count + 1);
+    if (k->arena.failed)
+        return;
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        summaries[r] = keep_summary(k, model->summaries[r]);
+        summaries[r].n_dropped = incomplete;
+    }
+    for (size_t i = 0; i < model->warnings.count; i++)
+        warnings[i] = keep_text(k, model->warnings.entries[i].text);
+    group->summaries = summaries;
+    group->warnings = warnings;
+}
+
+static fitline_status fit_rows(const fitting *f, uint32_t code, keeper *k, fitline_model **model,
+                               fitline_error *error) {
+    fl_spec spec = f->moments->shared->schema.spec;
+    spec.where = NULL;
+    spec.column_count = 0;
+    fitline_data *table;
+    FL_TRY(fl_group_table(&f->rows, code, &table, error));
+    fitline_status status = fl_fit(&spec, table, &f->options, &k->known, model, error);
+    fitline_data_destroy(table);
+    return status;
+}
+
+static fitline_status fit_group(const fitting *f, uint32_t code, keeper *k, fitline_model **model,
+                                fitline_error *error) {
+    const fl_sums *sums = &f->moments->sums[code];
+    if (sums->rows == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
+    if (f->rows.cells)
+        return fit_rows(f, code, k, model, error);
+    fitline_model *m = *model = fl_model_create();
+    if (!m)
+        return fl_no_memory(error);
+    m->spec = f->moments->shared->schema.spec;
+    m->level = f->options.level;
+    FL_TRY(fl_solve(&m->arena, sums, &f->options.run, &m->solution, &m->warnings, error));
+    return fl_infer(m, NULL, &f->options, &k->known, error);
+}
+
+/* A group whose data allows no fit is left with the reason, and no summaries. */
+static fitline_status fit_some(void *context, const fl_task *task, fitline_error *error) {
+    const fitting *f = context;
+    keeper *k = f->keepers[task->worker];
+    size_t first = (size_t)task->index * f->task_groups;
+    for (size_t i = first; i < fl_min(first + f->task_groups, f->out->count); i++) {
+        fitline_group *group = &f->out->groups[i];
+        fitline_model *model = NULL;
+        fitline_error reason;
+        fitline_status status = fit_group(f, f->codes[i], k, &model, &reason);
+        if (status == FITLINE_OK)
+            keep_model(k, model, f->moments->sums[f->codes[i]].incomplete, group);
+        fitline_model_destroy(model);
+        if (status == FITLINE_BAD_DATA)
+            group->warnings =
+                keep_array(k, (const char *[]){keep_text(k, reason.message), NULL}, 2, sizeof(char *));
+        else if (status != FITLINE_OK)
+            return fl_fail(error, status, "%s", reason.message);
+        FL_TRY(fl_arena_status(&k->arena, error));
+    }
+    return FITLINE_OK;
+}
+
+static bool keep_going(void *context) {
+    const fitline_run *run = &((const fitting *)context)->run;
+    return !run->progress || run->progress(run->progress_context, 0, 0);
+}
+
+static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *error) {
+    f->task_groups = fl_min(f->out->count / FEWEST_TASKS + 1, MOST_GROUPS_IN_A_TASK);
+    fl_fold fold = {.context = f, .work = fit_some, .keep_going = keep_going};
+    fold.tasks = (int64_t)((f->out->count + f->task_groups - 1) / f->task_groups);
+    fold.workers = fl_fold_workers(&f->run, fold.tasks);
+    f->keepers = FL_NEW(scratch, keeper *, fold.workers);
+    FL_TRY(fl_arena_status(scratch, error));
+    for (size_t i = 0; i < fold.workers; i++) {
+        keeper *k = f->keepers[i] = fl_owner_create(sizeof *k);
+        if (!k)
+            return fl_no_memory(error);
+        k->texts.arena = &k->arena;
+        fl_arena_defer(&f->out->arena, fl_owner_destroy, k);
+        FL_TRY(fl_arena_status(&f->out->arena, error));
+    }
+    return fl_fold_run(&fold, error);
+}
+
+static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *error) {
+    const fl_grouped_moments *moments = f->moments;
+    const fl_factor *key = &moments->shared->schema.keys[FL_GROUP_KEY];
+    fl_level_list list = {.names = FL_NEW(scratch, const char *, moments->count)};
+    f->codes = FL_NEW(scratch, uint32_t, moments->count);
+    FL_TRY(fl_arena_status(scratch, error));
+    for (uint32_t code = 0; code < moments->count; code++)
+        if (moments->sums[code].rows + moments->sums[code].incomplete > 0) {
+            list.names[list.count] = fl_levels_name(key->levels, code);
+            f->codes[list.count++] = code;
+        }
+    if (list.count == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit that have a value in column '%s'",
+                       fl_show(key->label).text);
+    fl_sort_levels(key, &list, f->codes, scratch);
+    FL_TRY(fl_arena_status(scratch, error));
+    f->out->count = list.count;
+    f->out->groups = FL_NEW(&f->out->arena, fitline_group, list.count);
+    for (size_t i = 0; i < list.count && f->out->groups; i++)
+        f->out->groups[i].name = fl_arena_string(&f->out->arena, list.names[i]);
+    return fl_arena_status(&f->out->arena, error);
+}
+
+/* The terms of another group's summary, with no figures. */
+static fitline_summary blank_summary(fl_arena *arena, const fitline_summary *like, const fl_sums *sums) {
+    fitline_coefficient *coefficients = FL_NEW(arena, fitline_coefficient, like->coefficient_count);
+    for (size_t i = 0; i < like->coefficient_count && coefficients; i++)
+        coefficients[i] = (fitline_coefficient){like->coefficients[i].term, NAN, NAN, NAN, NAN, NAN, NAN};
+    fitline_summary s = {.response = like->response,
+                         .n = sums->rows,
+                         .n_dropped = sums->incomplete,
+                         .coefficient_count = like->coefficient_count,
+                         .coefficients = coefficients,
+                         .errors = like->errors};
+    s.sse = s.sigma = s.r_squared = s.adj_r_squared = s.r_squared_within = NAN;
+    s.f_statistic = s.f_p_value = s.log_likelihood = s.aic = s.bic = NAN;
+    return s;
+}
+
+static fitline_status fill_blanks(const fitting *f, fitline_error *error) {
+    fitline_groups *out = f->out;
+    size_t fitted = 0, responses = out->shared->solution.response_count;
+    while (fitted < out->count && !out->groups[fitted].summaries)
+        fitted++;
+    if (fitted == out->count)
+        return fl_fail(error, FITLINE_BAD_DATA, "no group can be fitted; in \"%s\", %s",
+                       fl_show(out->groups[0].name).text, out->groups[0].warnings[0]);
+    for (size_t i = 0; i < out->count; i++) {
+        if (out->groups[i].summaries)
+            continue;
+        fitline_summary *blanks = FL_NEW(&out->arena, fitline_summary, responses);
+        for (size_t r = 0; r < responses && blanks; r++)
+            blanks[r] =
+                blank_summary(&out->arena, &out->groups[fitted].summaries[r], &f->moments->sums[f->codes[i]]);
+        out->groups[i].summaries = blanks;
+    }
+    return fl_arena_status(&out->arena, error);
+}
+
+static void gather_warnings(const fitline_groups *out) {
+    fl_warnings *warnings = &out->shared->warnings;
+    size_t count = 0;
+    for (const fitline_group *group = out->groups; group < out->groups + out->count; group++) {
+        count += group->warnings[0] != NULL;
+        for (size_t i = 0; group->warnings[i] && count <= GROUPS_WARNED_OF; i++)
+            fl_warn(warnings, "group \"%s\": %s", fl_show(group->name).text, group->warnings[i]);
+    }
+    if (count > GROUPS_WARNED_OF)
+        fl_warn(warnings, "%zu more groups have warnings, which JSON output lists", count - GROUPS_WARNED_OF);
+    if (out->ungrouped > 0)
+        fl_warn(warnings, "rows left out for lack of a value in column '%s': %" PRId64,
+                fl_show(out->shared->spec.by).text, out->ungrouped);
+}
+
+static fitline_status describe(const fitting *f, fitline_error *error) {
+    const fl_schema *schema = &f->moments->shared->schema;
+    fitline_model *shared = f->out->shared = fl_model_create();
+    if (!shared)
+        return fl_no_memory(error);
+    fl_arena_defer(&f->out->arena, fl_owner_destroy, shared);
+    FL_TRY(fl_arena_status(&f->out->arena, error));
+    shared->spec = fl_spec_copy(&shared->arena, &schema->spec);
+    shared->level = f->options.level;
+    shared->absorbed.label = fl_arena_string(&shared->arena, schema->keys[FL_ABSORBED_KEY].label);
+    shared->solution.response_count = schema->response_count;
+    shared->solution.has_intercept = schema->has_intercept;
+    if (schema->offset != FL_NONE)
+        shared->solution.offset_label =
+            fl_arena_string(&shared->arena, schema->variables[schema->offset].label);
+    fl_warnings_add_all(&shared->warnings, &f->moments->shared->warnings);
+    f->out->ungrouped = f->moments->shared->sums.incomplete;
+    return fl_arena_status(&shared->arena, error);
+}
+
+static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_spec *spec, fitline_data *data,
+                                 fitline_error *error) {
+    bool needs_rows = fl_needs_rows(&f->options.inference);
+    FL_TRY(fl_gather_groups(spec, data, &f->run, needs_rows, &f->moments, error));
+    FL_TRY(describe(f, error));
+    FL_TRY(list_groups(f, scratch, error));
+    if (needs_rows || f->out->shared->absorbed.label)
+        FL_TRY(fl_group_rows_read(scratch, f->moments, data, &f->run, &f->rows, error));
+    FL_TRY(fit_all(f, scratch, error));
+    FL_TRY(fill_blanks(f, error));
+    gather_warnings(f->out);
+    return fl_arena_status(&f->out->shared->arena, error);
+}
+
+fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_data *data,
+                                  const fitline_fit_options *options, fitline_groups **out,
+                                  fitline_error *error) {
+    *out = NULL;
+    fitting f = {.options = options ? *options : (fitline_fit_options){0}};
+    FL_TRY(fl_check_fit_options(&f.options, error));
+    if (!data || !by)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group needs data and the name of a column");
+    /* The threads share out the groups, so each fit has one. */
+    f.run = f.options.run;
+    f.options.run = (fitline_run){.threads = 1, .instructions = f.run.instructions};
+    fl_spec spec = fl_spec_of(formula, &f.options);
+    spec.by = by;
+    if (!(f.out = fl_owner_create(sizeof *f.out)))
+        return fl_no_memory(error);
+    fl_arena scratch = {0};
+    fitline_status status = fit_groups(&f, &scratch, &spec, data, error);
+    fl_arena_free(&scratch);
+    fl_owner_destroy(f.moments);
+    return fl_owner_hand_over(status, f.out, out);
+}
+
+size_t fitline_groups_count(const fitline_groups *groups) {
+    return groups->count;
+}
+
+size_t fitline_groups_response_count(const fitline_groups *groups) {
+    return groups->shared->solution.response_count;
+}
+
+const fitline_group *fitline_groups_get(const fitline_groups *groups, size_t index) {
+    return index < groups->count ? &groups->groups[index] : NULL;
+}
+
+const char *fitline_groups_warning(const fitline_groups *groups, size_t index) {
+    return fitline_model_warning(groups->shared, index);
+}
+
+void fitline_groups_destroy(fitline_groups *groups) {
+    fl_owner_destroy(groups);
+}
