@@ -4,7 +4,14 @@
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#222" };
 const DAY_MILLISECONDS = 86400000;
 const SHORTEST_ARROW = 0.006; // as FL_SHORTEST_ARROW
-const FLAT_SYMBOLS = { triangle: "triangle-up", wedge: "triangle-down", cross: "x-thin", ring: "circle-open" };
+const FARTHEST = 200; // in widths of a panel; browsers cannot place a point that is much farther out
+const FLAT_SYMBOLS = {
+  triangle: "triangle-up",
+  wedge: "triangle-down",
+  cross: "x-thin",
+  ring: "circle-open",
+};
+const HALO = "0 0 2px #fff, 0 0 3px #fff, 0 0 4px #fff";
 const SOLID_SYMBOLS = { triangle: "diamond-open", wedge: "square-open", cross: "x", ring: "circle-open" };
 
 // ---- Text and coordinates ----
@@ -30,6 +37,36 @@ function coordinate(axis, value) {
 
 function coordinates(axis, values) {
   return values.map((value) => coordinate(axis, value));
+}
+
+function middleOf(axis) {
+  return axis.low / 2 + axis.high / 2;
+}
+
+function widthsOut(axis, value) {
+  return axis.scale === "log" ? 0 : Math.abs(value - middleOf(axis)) / (axis.high - axis.low);
+}
+
+// Brings a far point nearer along its ray, so that a line to it still leaves the panel where it should.
+// A line between two far points is left out.
+function bringNear(panel, shown) {
+  const names = panel.is_3d ? ["x", "y", "z"] : ["x", "y"];
+  let wasFar = false;
+  shown.x.forEach((_, i) => {
+    const isKnown = names.every((name) => shown[name][i] !== null);
+    const widths = names.map((name) => widthsOut(panel[name], shown[name][i]));
+    const excess = isKnown ? Math.max(...widths) / FARTHEST : 0;
+    for (const name of excess > 1 ? names : []) {
+      const middle = middleOf(panel[name]);
+      shown[name][i] = wasFar ? null : middle + (shown[name][i] - middle) / excess;
+    }
+    wasFar = excess > 1;
+  });
+}
+
+function heightInReach(axis, value) {
+  if (value === null || widthsOut(axis, value) <= FARTHEST) return value;
+  return middleOf(axis) + Math.sign(value - middleOf(axis)) * FARTHEST * (axis.high - axis.low);
 }
 
 function translucent(style) {
@@ -96,7 +133,7 @@ function surfaceFields(panel, shown, style, columns) {
   return {
     x: coordinates(panel.x, shown.x.slice(0, columns)),
     y: coordinates(panel.y, gridRows(shown.y, columns).map((row) => row[0])),
-    z: gridRows(shown.z, columns),
+    z: gridRows(panel.is_3d ? shown.z.map((z) => heightInReach(panel.z, z)) : shown.z, columns),
   };
 }
 
@@ -105,6 +142,7 @@ const FIELDS = { labels: labelFields, band: bandFields, arrows: arrowFields, sur
 function shownFields(panel, layer, [from, to]) {
   const shown = {};
   for (const name of ["x", "y", "z", "texts"]) shown[name] = layer[name]?.slice(from, to);
+  if (layer.mark !== "surface" && layer.mark !== "band") bringNear(panel, shown);
   return (FIELDS[layer.mark] ?? pointFields)(panel, shown, layer.style, layer.columns);
 }
 
@@ -140,7 +178,8 @@ function markerLook(panel, style) {
 
 function look(figure, panel, layer) {
   const style = layer.style;
-  const line = { color: style.colour, width: style.width * (panel.is_3d ? 2 : 1), dash: style.dashed ? "dash" : "solid" };
+  const width = style.width * (panel.is_3d ? 2 : 1);
+  const line = { color: style.colour, width, dash: style.dashed ? "dash" : "solid" };
   const plain = { type: panel.is_3d ? "scatter3d" : "scatter", line };
   switch (layer.mark) {
     case "surface":
@@ -148,13 +187,19 @@ function look(figure, panel, layer) {
     case "band":
       return { mode: "none", fill: "toself", fillcolor: translucent(style) };
     case "labels":
-      return { mode: "text", textfont: { size: style.size, color: style.colour, shadow: "0 0 2px #fff, 0 0 3px #fff, 0 0 4px #fff" } };
+      return { mode: "text", textfont: { size: style.size, color: style.colour, shadow: HALO } };
     case "arrows":
-      return { ...plain, mode: "lines+markers", marker: { symbol: "arrow", angleref: "previous", opacity: 1, line: { width: 0 } } };
+      return {
+        ...plain,
+        mode: "lines+markers",
+        marker: { symbol: "arrow", angleref: "previous", opacity: 1, line: { width: 0 } },
+      };
     case "line":
       return { ...plain, mode: "lines", opacity: style.opacity };
+    case "path":
+      return { ...plain, mode: "lines+markers", marker: markerLook(panel, style) };
     default:
-      return { ...plain, mode: layer.mark === "path" ? "lines+markers" : "markers", marker: markerLook(panel, style) };
+      return { ...plain, mode: "markers", marker: markerLook(panel, style) };
   }
 }
 
@@ -165,7 +210,8 @@ function trace(figure, panel, layer, index) {
   result.name = literal(layer.name ?? "");
   // A click in the legend hides every layer of that name.
   result.legendgroup = layer.name ?? "";
-  result.showlegend = layer.name !== null && panel.layers.findIndex((other) => other.name === layer.name) === index;
+  const isFirstOfName = panel.layers.findIndex((other) => other.name === layer.name) === index;
+  result.showlegend = layer.name !== null && isFirstOfName;
   if (layer.style.backdrop || ["band", "labels", "arrows"].includes(layer.mark)) result.hoverinfo = "skip";
   else result.hovertemplate = hoverTemplate(panel, layer);
   return result;
@@ -174,20 +220,23 @@ function trace(figure, panel, layer, index) {
 // ---- Panels ----
 
 function axisLayout(axis, isInScene) {
+  const ends = [axis.low, axis.high];
   const layout = {
     title: {
       text: isInScene ? sceneLiteral(shortened(axis.title, 24)) : literal(shortened(axis.title, 50)),
       font: { size: isInScene ? 11 : 14 },
     },
     type: { log: "log", dates: "date" }[axis.scale] ?? "linear",
-    range: [axis.low, axis.high].map((end) => (axis.scale === "log" ? Math.log10(end) : coordinate(axis, end))),
+    range: axis.scale === "log" ? ends.map(Math.log10) : coordinates(axis, ends),
     exponentformat: "e",
     gridcolor: "#e8e8e8",
     linecolor: "#666",
     showline: true,
     zeroline: false,
   };
-  if (isInScene) return { ...layout, tickvals: coordinates(axis, axis.ticks), tickfont: { size: 11 }, showspikes: false };
+  if (isInScene) {
+    return { ...layout, tickvals: coordinates(axis, axis.ticks), tickfont: { size: 11 }, showspikes: false };
+  }
   if (axis.scale === "categories") {
     layout.tickvals = axis.categories.map((_, i) => i);
     layout.ticktext = axis.categories.map(literal);
@@ -197,7 +246,9 @@ function axisLayout(axis, isInScene) {
   return { ...layout, ticks: "outside", automargin: true };
 }
 
-function sceneLayout(panel) {
+// The camera stands back from a narrow panel, whose sides would otherwise cut the labels off.
+function sceneLayout(panel, element) {
+  const distance = 1.95 * Math.max(1, (1.1 * element.clientHeight) / element.clientWidth);
   const angle = (panel.azimuth * Math.PI) / 180;
   return {
     xaxis: axisLayout(panel.x, true),
@@ -205,20 +256,33 @@ function sceneLayout(panel) {
     zaxis: axisLayout(panel.z, true),
     aspectmode: "manual",
     aspectratio: { x: 1, y: 1, z: 0.85 },
-    camera: { eye: { x: 1.95 * Math.sin(angle), y: -1.95 * Math.cos(angle), z: 0.7 }, center: { x: 0, y: 0, z: -0.25 } },
+    camera: {
+      eye: { x: distance * Math.sin(angle), y: -distance * Math.cos(angle), z: 0.36 * distance },
+      center: { x: 0, y: 0, z: -0.25 },
+    },
   };
 }
 
-function panelLayout(panel) {
+function panelLayout(panel, element) {
   const layout = {
     title: { text: panel.title ? `<b>${literal(panel.title)}</b>` : "", font: { size: 14 }, y: 0.94 },
     font: FONT,
     hovermode: "closest",
-    legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0, yanchor: "bottom", tracegroupgap: 0 },
+    legend: {
+      orientation: "h",
+      x: 0.5,
+      xanchor: "center",
+      yref: "container",
+      y: 0,
+      yanchor: "bottom",
+      tracegroupgap: 0,
+    },
     margin: { l: 60, r: 20, t: panel.title ? 56 : 30, b: 50 },
     uirevision: "kept", // a step of the player leaves the zoom and the camera as they are
   };
-  if (panel.is_3d) return { ...layout, scene: sceneLayout(panel), margin: { l: 0, r: 0, t: 50, b: 0 } };
+  if (panel.is_3d) {
+    return { ...layout, scene: sceneLayout(panel, element), margin: { l: 0, r: 0, t: 50, b: 0 } };
+  }
   return { ...layout, xaxis: axisLayout(panel.x, false), yaxis: axisLayout(panel.y, false) };
 }
 
@@ -228,7 +292,8 @@ function addElement(parent, tag, properties = {}) {
 
 function drawPanel(figure, panel, element) {
   const traces = panel.layers.map((layer, index) => trace(figure, panel, layer, index));
-  return Plotly.newPlot(element, traces, panelLayout(panel), { responsive: true, displaylogo: false });
+  const settings = { responsive: true, displaylogo: false };
+  return Plotly.newPlot(element, traces, panelLayout(panel, element), settings);
 }
 
 function showPanelFrame(panel, element, frame) {
@@ -251,7 +316,7 @@ function addPlayer(parent, frameCount, showFrame) {
   const play = addElement(bar, "button", { className: "play", textContent: "Play" });
   const pause = addElement(bar, "button", { className: "pause", textContent: "Pause", disabled: true });
   const last = frameCount - 1;
-  const slider = addElement(bar, "input", { type: "range", min: 0, max: last, value: last, ariaLabel: "Step" });
+  const slider = addElement(bar, "input", { type: "range", max: last, value: last, ariaLabel: "Step" });
   const delay = Math.min(700, 9000 / frameCount);
   let run = null; // stands for the play in progress; a play that finds another here ends
 
