@@ -81,3 +81,16 @@ def repeated(plain: Path, times: int) -> Path:
                     shutil.copyfileobj(source, out)
 
     return cached(f"{times} of {plain.name}", write)
+
+
+def panel(rows: int, predictors: int, levels: int) -> Path:
+    """Rows in random order, each with one of so many whole-number identifiers."""
+
+    def write(path: Path) -> None:
+        unit = np.random.default_rng(11).integers(levels, size=rows)
+        table = frame(rows, predictors).with_columns(
+            unit=pl.Series(unit), y=pl.col("y") + pl.Series(unit % 7)
+        )
+        table.write_csv(path, float_precision=4)
+
+    return cached(f"{rows}x{predictors} in {levels}.csv", write)

@@ -15,4 +15,7 @@ fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *ro
 /* Residuals against fitted values, and their normal Q-Q plot. */
 void fl_add_residual_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response);
 
+/* Labels the few rows whose FL_ROW_RESIDUAL is largest, where they lie in the plane. */
+void fl_name_largest(fitline_figure *figure, fl_panel *panel, const fl_sample *sample, fl_plane plane);
+
 #endif

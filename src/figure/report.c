@@ -3,9 +3,15 @@
 #include "figure/draw.h"
 
 #include "figure/fit_panels.h"
+#include "figure/influence_panels.h"
 #include "figure/page.h"
+#include "report/summary.h"
+#include "stats/inference.h"
 
 enum { DIGITS = 6, P_DIGITS = 3 };
+
+/* Diagnostics cost the square of the columns for each row, so a wider model has them only on request. */
+enum { MOST_DIAGNOSED_COLUMNS = 300 };
 
 typedef struct {
     fl_text page;
@@ -69,6 +75,14 @@ static void add_coefficients(report *r, const fitline_summary *summary) {
     fl_text_add(&r->page, "</tbody>\n</table></div>\n");
 }
 
+static void add_explained(report *r, const char *name, const char *value, const char *meaning) {
+    fl_text_add(&r->page, "<tr>");
+    fl_page_add_element(&r->page, "th", name);
+    fl_page_add_element(&r->page, "td", value);
+    fl_page_add_element(&r->page, "td class=\"meaning\"", meaning);
+    fl_text_add(&r->page, "</tr>\n");
+}
+
 static void add_summary(report *r, const fitline_summary *s) {
     const struct {
         const char *name, *value, *meaning;
@@ -90,13 +104,8 @@ static void add_summary(report *r, const fitline_summary *s) {
         {"BIC", number_text(r, s->bic, DIGITS), "the same, with a heavier charge for each term"},
     };
     fl_text_add(&r->page, "<h2>Summary</h2>\n<div class=\"table\"><table class=\"summary\">\n<tbody>\n");
-    for (size_t i = 0; i < FL_COUNT(lines); i++) {
-        fl_text_add(&r->page, "<tr>");
-        fl_page_add_element(&r->page, "th", lines[i].name);
-        fl_page_add_element(&r->page, "td", lines[i].value);
-        fl_page_add_element(&r->page, "td class=\"meaning\"", lines[i].meaning);
-        fl_text_add(&r->page, "</tr>\n");
-    }
+    for (size_t i = 0; i < FL_COUNT(lines); i++)
+        add_explained(r, lines[i].name, lines[i].value, lines[i].meaning);
     fl_text_add(&r->page, "</tbody>\n</table></div>\n");
 }
 
@@ -129,6 +138,66 @@ static fitline_status add_figures(report *r, size_t response, fitline_error *err
     return add_figure(r, response, true, error);
 }
 
+static void add_findings(report *r, const fitline_summary *summary) {
+    fl_finding findings[FL_FINDING_COUNT];
+    fl_list_findings(summary, findings);
+    fl_text_add(&r->page, "<h2>Diagnostics</h2>\n<div class=\"table\"><table class=\"summary\">\n<tbody>\n");
+    for (size_t i = 0; i < FL_FINDING_COUNT; i++)
+        add_explained(r, findings[i].name, findings[i].result, findings[i].meaning);
+    fl_text_add(&r->page, "</tbody>\n</table></div>\n");
+}
+
+/* The model is shared, so diagnostics that it lacks are found for a copy. */
+static fitline_status diagnose(report *r, fl_row_source source, fitline_error *error) {
+    fitline_model copy = *source.model;
+    copy.arena = (fl_arena){0};
+    copy.summaries = FL_NEW(&copy.arena, fitline_summary, source.response + 1);
+    if (!copy.summaries)
+        return fl_no_memory(error);
+    fitline_summary *summary = &copy.summaries[source.response];
+    *summary = source.model->summaries[source.response];
+    fitline_status status =
+        summary->diagnostics ? FITLINE_OK : fl_diagnose(&copy.arena, &copy, source, error);
+    if (status == FITLINE_OK)
+        add_findings(r, summary);
+    fl_arena_free(&copy.arena);
+    return status;
+}
+
+static fitline_status add_diagnostics(report *r, fl_row_source source, fitline_error *error) {
+    const fitline_summary *summary = &source.model->summaries[source.response];
+    if (!(summary->sigma > 0) || source.response >= r->rows.response_count ||
+        (!summary->diagnostics && summary->coefficient_count > MOST_DIAGNOSED_COLUMNS))
+        return FITLINE_OK;
+    FL_TRY(diagnose(r, source, error));
+    fl_text_add(&r->page,
+                "<p>A rise or fall in the first plot means that the errors' spread changes. In the second, a "
+                "row far to the right and far from zero sways the fit; the rows named sway it most.</p>\n");
+    fitline_figure *figure = NULL;
+    FL_TRY(fl_figure_create(&r->frame->options, r->frame->title, &figure, error));
+    FL_TRY(fl_figure_finish(figure, fl_add_influence_panels(figure, source, error), &figure, error));
+    fl_page_add_figure(&r->page, figure);
+    fitline_figure_destroy(figure);
+    return FITLINE_OK;
+}
+
+/* The kind of errors, and whichever tables the options added, as the summary prints them. */
+static void add_inference(report *r, const fitline_summary *summary) {
+    fl_text text = {0};
+    fitline_summary tables = *summary;
+    tables.diagnostics = NULL;
+    if (summary->errors != FITLINE_CLASSICAL) {
+        fl_text_add(&text, "Standard errors: ");
+        fl_text_add_errors(&text, r->rows.model, summary);
+        fl_text_add(&text, "\n");
+    }
+    fl_text_add_inference(&text, &tables);
+    if (text.size > 0)
+        fl_page_add_element(&r->page, "pre class=\"table\"", fl_text_string(&text));
+    r->page.failed |= text.failed;
+    fl_text_free(&text);
+}
+
 static void add_settings(report *r, const fl_spec *spec) {
     if (spec->weights)
         fl_page_add_element(&r->page, "p", fl_figure_format(r->frame, "Weighted by %s.", spec->weights));
@@ -152,8 +221,10 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
         fl_text_add(&r->page, "<h2>Equation</h2>\n");
         add_equation(r, summary);
         add_coefficients(r, summary);
+        add_inference(r, summary);
         add_summary(r, summary);
         FL_TRY(add_figures(r, response, error));
+        FL_TRY(add_diagnostics(r, (fl_row_source){model, response, data, &r->frame->options.run}, error));
     }
     fl_page_end(&r->page);
     return fl_arena_status(&r->frame->arena, error);

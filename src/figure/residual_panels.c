@@ -22,7 +22,7 @@ static const fl_row *next_largest(const fl_sample *sample, double below) {
     return largest;
 }
 
-static void name_largest(fitline_figure *figure, fl_panel *panel, const fl_sample *sample) {
+void fl_name_largest(fitline_figure *figure, fl_panel *panel, const fl_sample *sample, fl_plane plane) {
     fl_label_space space = fl_label_space_of(panel, false);
     for (const fl_layer *layer = panel->first; layer; layer = layer->next)
         fl_keep_clear(&space, layer, FL_STILL);
@@ -30,9 +30,9 @@ static void name_largest(fitline_figure *figure, fl_panel *panel, const fl_sampl
         fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, (fl_style){.colour = FL_SLATE, .size = 11});
     const fl_row *row = next_largest(sample, INFINITY);
     for (int named = 0; row && named < NAMED_ROWS; named++) {
-        fl_point place = {.x = row->fields[FL_ROW_FITTED], .y = row->fields[FL_ROW_RESIDUAL]};
+        fl_point place = {.x = row->fields[plane.across], .y = row->fields[plane.up]};
         fl_label_near(&space, labels, place, fl_figure_format(figure, "row %lld", (long long)row->number), 1);
-        row = next_largest(sample, fabs(place.y));
+        row = next_largest(sample, fabs(row->fields[FL_ROW_RESIDUAL]));
     }
 }
 
@@ -44,7 +44,7 @@ static void add_spread_panel(fitline_figure *figure, const fl_scatter *scatter, 
     fl_frame_points(panel);
     fl_add_xy(zero, panel->x.low, 0);
     fl_add_xy(zero, panel->x.high, 0);
-    name_largest(figure, panel, &scatter->sample);
+    fl_name_largest(figure, panel, &scatter->sample, (fl_plane){FL_ROW_FITTED, FL_ROW_RESIDUAL});
 }
 
 /* Where the residual of that rank would be expected, with the offsets of R's ppoints. */

@@ -23,11 +23,8 @@ typedef struct {
 
 static void find_figures(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row, double *figures) {
     const fitline_summary *summary = &pass->source.model->summaries[pass->source.response];
-    size_t offset = pass->reading.schema.offset;
-    double residual = summary->sigma > 0 ? rows->residuals[row] : 0;
-    double fitted = rows->response[row] - residual;
-    *figures++ = offset == FL_NONE ? fitted : fitted + rows->rows->variables[offset][row];
-    *figures++ = residual;
+    *figures++ = fl_fitted_value(pass, rows, row);
+    *figures++ = summary->sigma > 0 ? rows->residuals[row] : 0;
     fl_influence influence = fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
     *figures++ = influence.studentized;
     *figures++ = influence.leverage;

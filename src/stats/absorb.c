@@ -8,26 +8,19 @@
 
 #include "solve/cholesky.h"
 #include "stats/inference.h"
-#include "stats/ledger.h"
+#include "stats/level_sums.h"
 
 /* The means add rounding of their own to that of the first fit. */
 static const double DOUBT_MARGIN = 4;
 /* How far a new row may stray from a dependency, as a multiple of what rounding could explain. */
 static const double SLACK_MARGIN = 1e4;
 
-/* One weighted entry of a row. The response's columns follow the design's. */
-typedef struct {
-    fl_dd value;
-    uint32_t column, level;
-} addend;
-
 typedef struct {
     fl_arena *arena;
     fitline_model *model;
     const fl_kernels *kernels;
-    size_t count, size;  /* design columns; those and the responses */
-    int weight_exponent; /* even; weights are scaled to sum to about 1, so that no sum overflows */
-    fl_ledger ledger;
+    size_t count, size; /* design columns; those and the responses */
+    fl_level_sums sums;
     fl_dd_array root_weights; /* of the levels, scaled */
     fl_dd_array rows;         /* the root, and a row for each response that gives its residuals */
     fl_dd_array spare;
@@ -38,60 +31,10 @@ typedef struct {
     bool *is_absorbed;
 } absorber;
 
-static size_t count_addends(const fl_row_pass *pass, const fl_fitted_rows *rows) {
-    return rows->design->entry_count + pass->reading.schema.response_count;
-}
-
-static void record_entry(const absorber *a, const fl_rows *rows, fl_entry entry, size_t step, addend *out) {
-    double scale = ldexp(1, a->weight_exponent);
-    const uint32_t *levels = rows->keys[FL_ABSORBED_KEY];
-    for (size_t row = 0; row < rows->count; row++, out += step) {
-        fl_dd value = {entry.values.hi[row], entry.values.lo ? entry.values.lo[row] : 0};
-        out->value = rows->weights ? fl_dd_multiply(value, fl_dd_of(rows->weights[row] * scale))
-                                   : (fl_dd){value.hi * scale, value.lo * scale};
-        out->column = entry.columns ? entry.columns[row] : (uint32_t)entry.column;
-        out->level = levels[row];
-    }
-}
-
-/* Column `count` takes the entries that a baseline makes zero, so the responses come after it. */
-static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harvest *harvest) {
-    const absorber *a = pass->context;
-    const fl_schema *schema = &pass->reading.schema;
-    size_t step = count_addends(pass, rows);
-    addend *out = fl_harvest_records(harvest, rows->count * step * sizeof *out);
-    if (!out)
-        return;
-    harvest->sums[0] = (double)step;
-    for (size_t e = 0; e < rows->design->entry_count; e++)
-        record_entry(a, rows->rows, rows->design->entries[e], step, out++);
-    for (size_t r = 0; r < schema->response_count; r++) {
-        fl_entry entry = {.values.hi = (double *)rows->rows->variables[schema->responses[r].variable],
-                          .column = a->count + 1 + r};
-        record_entry(a, rows->rows, entry, step, out++);
-    }
-}
-
-static fitline_status commit(const fl_row_pass *pass, fl_harvest *harvest, fitline_error *error) {
-    absorber *a = pass->context;
-    FL_TRY(fl_ledger_reserve(&a->ledger, fl_levels_count(pass->reading.schema.keys[FL_ABSORBED_KEY].levels),
-                             error));
-    const addend *addends = (const void *)harvest->records.bytes;
-    size_t count = harvest->records.size / sizeof *addends, step = (size_t)harvest->sums[0];
-    for (size_t at = 0; at < count; at += step) {
-        if (at + FL_LEDGER_LOOKAHEAD * step < count)
-            fl_ledger_prefetch(&a->ledger, addends[at + FL_LEDGER_LOOKAHEAD * step].level);
-        fl_dd *sums = (fl_dd *)fl_ledger_visit(&a->ledger, addends[at].level);
-        for (const addend *next = addends + at; next < addends + at + step; next++)
-            sums[next->column] = fl_dd_add(sums[next->column], next->value);
-    }
-    return FITLINE_OK;
-}
-
 /* Leaves each level's mean row in the centres. */
 static fitline_status find_means(absorber *a, const fl_factor *factor, fitline_error *error) {
     fitline_model *model = a->model;
-    size_t levels = a->ledger.count, stride = fl_round_up(levels, FL_MAX_LANES);
+    size_t levels = a->sums.ledger.count, stride = fl_round_up(levels, FL_MAX_LANES);
     const char **names = FL_NEW(&model->arena, const char *, levels);
     model->absorbed = (fl_absorbed){.label = model->absorbed.label,
                                     .centres = fl_dd_array_create(&model->arena, a->size * stride),
@@ -101,13 +44,14 @@ static fitline_status find_means(absorber *a, const fl_factor *factor, fitline_e
     if (a->arena->failed || model->arena.failed)
         return fl_no_memory(error);
     for (size_t place = 0; place < levels; place++) {
-        const fl_dd *sums = (const fl_dd *)fl_ledger_sums(&a->ledger, a->ledger.order[place]);
-        fl_dd root = fl_dd_scale(fl_dd_sqrt(sums[0]), -a->weight_exponent / 2);
-        names[place] = fl_arena_string(&model->arena, fl_levels_name(factor->levels, a->ledger.order[place]));
+        fl_dd weight = fl_level_sum(&a->sums, place, 0);
+        fl_dd root = fl_dd_scale(fl_dd_sqrt(weight), -a->sums.weight_exponent / 2);
+        names[place] =
+            fl_arena_string(&model->arena, fl_levels_name(factor->levels, a->sums.ledger.order[place]));
         fl_dd_set(a->root_weights, place, root);
         model->absorbed.mean_errors[place] = 1 / root.hi;
         for (size_t j = 0; j < a->size; j++)
-            fl_dd_set(fl_centres_of(model, j), place, fl_dd_divide(sums[j + (j >= a->count)], sums[0]));
+            fl_dd_set(fl_centres_of(model, j), place, fl_dd_divide(fl_level_sum(&a->sums, place, j), weight));
     }
     model->solution.coding.absorbed = (fl_level_list){names, levels};
     return fl_arena_status(&model->arena, error);
@@ -230,7 +174,7 @@ static void finish_column(const absorber *a, size_t j) {
     fl_dd_array row = row_of(a, a->rows, j);
     if (a->is_absorbed[j]) {
         solution->is_dropped[j] = true;
-        solution->slack[j] = SLACK_MARGIN * a->doubts[j] * ldexp(1, a->weight_exponent / 2);
+        solution->slack[j] = SLACK_MARGIN * a->doubts[j] * ldexp(1, a->sums.weight_exponent / 2);
     } else if (!solution->is_dropped[j]) {
         a->kernels->scale(fl_dd_divide(fl_dd_of(1), a->left_over[j]), row, a->cholesky.stride);
         solution->doubts[j] = a->doubts[j] / a->left_over[j].hi;
@@ -254,14 +198,14 @@ static void finish_response(const absorber *a, size_t j, double between_norm) {
 static double norm_between(const absorber *a, size_t j) {
     fl_dd_array means = fl_centres_of(a->model, j);
     fl_dd total = fl_dd_of(0), sum = fl_dd_of(0);
-    for (size_t level = 0; level < a->ledger.count; level++) {
-        fl_dd weight = *(const fl_dd *)fl_ledger_sums(&a->ledger, a->ledger.order[level]);
+    for (size_t level = 0; level < a->sums.ledger.count; level++) {
+        fl_dd weight = fl_level_sum(&a->sums, level, 0);
         total = fl_dd_add(total, weight);
         sum = fl_dd_add_product(sum, weight, fl_dd_get(means, level));
     }
     fl_dd mean = fl_dd_divide(sum, total);
     double norm = 0;
-    for (size_t level = 0; level < a->ledger.count; level++)
+    for (size_t level = 0; level < a->sums.ledger.count; level++)
         norm = hypot(norm, fl_dd_subtract(fl_dd_get(means, level), mean).hi * a->root_weights.hi[level]);
     return norm;
 }
@@ -289,16 +233,10 @@ fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source 
                          fitline_error *error) {
     const fl_solution *solution = &model->solution;
     size_t size = solution->column_count + solution->response_count;
-    absorber a = {.arena = scratch,
-                  .model = model,
-                  .count = solution->column_count,
-                  .size = size,
-                  .weight_exponent = 2 * ilogb(solution->root.hi[0]),
-                  .ledger = {.arena = scratch, .width = 2 * (size + 1)}};
-    fl_row_pass pass = {.source = source, .sum_count = 1, .context = &a, .visit = visit, .commit = commit};
-    FL_TRY(fl_row_pass_run(scratch, &pass, error));
-    a.kernels = pass.kernels;
-    FL_TRY(find_means(&a, &pass.reading.schema.keys[FL_ABSORBED_KEY], error));
+    absorber a = {.arena = scratch, .model = model, .count = solution->column_count, .size = size};
+    FL_TRY(fl_sum_levels(scratch, source, &a.sums, error));
+    a.kernels = a.sums.pass.kernels;
+    FL_TRY(find_means(&a, &a.sums.pass.reading.schema.keys[FL_ABSORBED_KEY], error));
     a.cholesky = (fl_cholesky){
         .is_exact = true, .keeps = keeps, .context = &a, .kernels = a.kernels, .run = source.run};
     FL_TRY(fl_cholesky_init(&a.cholesky, size, scratch, scratch, error));

@@ -12,6 +12,9 @@ using quiet = policies::policy<
     policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
     policies::overflow_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>,
     policies::rounding_error<policies::ignore_error>>;
+using quick = policies::normalise<quiet, policies::promote_double<false>>::type;
+// Long doubles take several times longer, and only many degrees of freedom need their digits.
+constexpr double FEW_DEGREES = 1000;
 using student = boost::math::students_t_distribution<double, quiet>;
 using chi_squared = boost::math::chi_squared_distribution<double, quiet>;
 using fisher = boost::math::fisher_f_distribution<double, quiet>;
@@ -21,6 +24,8 @@ using fisher = boost::math::fisher_f_distribution<double, quiet>;
 double fl_t_two_tails(double t, double df) {
     if (!std::isfinite(t) || !(df > 0))
         return NAN;
+    if (df <= FEW_DEGREES)
+        return 2 * cdf(complement(boost::math::students_t_distribution<double, quick>(df), std::fabs(t)));
     return 2 * cdf(complement(student(df), std::fabs(t)));
 }
 
@@ -31,6 +36,9 @@ double fl_t_critical(double level, double df) {
 double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
     if (!std::isfinite(f) || !(numerator_df > 0) || !(denominator_df > 0))
         return NAN;
+    if (numerator_df + denominator_df <= FEW_DEGREES)
+        return cdf(
+            complement(boost::math::fisher_f_distribution<double, quick>(numerator_df, denominator_df), f));
     return cdf(complement(fisher(numerator_df, denominator_df), f));
 }
 

@@ -127,7 +127,7 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
             image[j] = fl_dd_subtract(fl_dd_get(space->image, j),
                                       fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
                            .hi;
-        if (solution->is_dropped[j] && fabs(image[j]) > solution->slack[j])
+        if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(image[j]) > solution->slack[j])
             return false;
         image[j] = solution->is_dropped[j] ? 0 : image[j];
     }

@@ -30,6 +30,12 @@ fl_influence fl_influence_of(const fitline_summary *summary, double residual, do
                           .cooks_distance = square * leverage / (rest * (double)summary->rank)};
 }
 
+double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row) {
+    size_t offset = pass->reading.schema.offset;
+    double fitted = rows->response[row] - rows->residuals[row];
+    return offset == FL_NONE ? fitted : fitted + rows->rows->variables[offset][row];
+}
+
 size_t fl_count_kept(const fl_solution *solution) {
     size_t count = 0;
     for (size_t j = 0; j < solution->column_count; j++)

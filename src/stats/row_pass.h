@@ -73,6 +73,9 @@ typedef struct {
 /* From a row's entries in `standardized` and `leverages`. At leverage 1 the other figures are NaN. */
 fl_influence fl_influence_of(const fitline_summary *summary, double residual, double leverage);
 
+/* With the offset. */
+double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row);
+
 size_t fl_count_kept(const fl_solution *solution);
 
 /* Appends room for so many bytes to the records. NULL if there are none, or when memory runs out. */

@@ -1,0 +1,88 @@
+"""Robust errors, absorbed factors and groups, from files. fitline is timed as a whole process."""
+
+import io
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import samples
+import statsmodels.api as sm
+from files import PROGRAM
+from harness import THREADS, Lines, Result, best_of, check_agreement, rscript
+
+ROWS, LEVELS = 5_000_000, 100_000
+SLOPES = [f"x{i}" for i in range(1, 6)]
+FORMULA = "y ~ " + " + ".join(SLOPES)
+
+
+def errors(*arguments: str | Path) -> list[float]:
+    output = subprocess.check_output([PROGRAM, "fit", *arguments, "--json"])
+    return [coefficient["std_error"] for coefficient in json.loads(output)["coefficients"]]
+
+
+def fixest_seconds(path: Path, formula: str, vcov: str, ours: list[float]) -> float:
+    peer = rscript(f"""
+        library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
+        fit <- function() se(feols({formula}, fread("{path}"),
+                                   vcov = {vcov}))
+        times <- replicate(2, system.time(errors <<- fit())[["elapsed"]])
+        cat(min(times), format(errors, digits = 15))""")
+    seconds, *theirs = map(float, peer.split())
+    check_agreement([a / b for a, b in zip(ours, theirs, strict=True)], 1.0, 1e-6)
+    return seconds
+
+
+def statsmodels_fit(path: Path, kind: str) -> None:
+    table = pd.read_csv(path)
+    options = {"groups": table["unit"]} if kind == "cluster" else None
+    sm.OLS(table["y"], sm.add_constant(table[SLOPES])).fit(cov_type=kind, cov_kwds=options).bse.sum()
+
+
+def errors_line(formula: str, options: list[str], vcov: str, kind: str = "") -> Result:
+    """statsmodels has a `kind` of errors to match, unless a factor is absorbed, which it cannot do."""
+    path = samples.panel(ROWS, len(SLOPES), LEVELS)
+    peers = {"fread + fixest": fixest_seconds(path, formula, vcov, errors(formula, path, *options))}
+    if kind:
+        peers["pandas + statsmodels"] = best_of(lambda: statsmodels_fit(path, kind), 1)
+    return against_fastest(best_of(lambda: errors(formula, path, *options)), peers, 5)
+
+
+def against_fastest(ours: float, peers: dict[str, float], target: float) -> Result:
+    fastest = min(peers, key=lambda name: peers[name])
+    others = ", ".join(f"{name} {1e3 * seconds:.0f}" for name, seconds in peers.items() if name != fastest)
+    return Result(ours, fastest, peers[fastest], target, others)
+
+
+def groups_line() -> Result:
+    """The peers give only each group's line; fitline also gives errors, tests and intervals, as text."""
+    path = samples.panel(ROWS, 1, LEVELS)
+    slope = pl.cov("x1", "y") / pl.var("x1")
+    query = f"select unit, regr_slope(y, x1), regr_intercept(y, x1) from '{path}' group by unit order by unit"
+    duckdb.sql(f"set threads = {THREADS}")
+
+    def ours() -> bytes:
+        return subprocess.check_output([PROGRAM, "fit", "y ~ x1", path, "--by", "unit", "--csv"])
+
+    def polars() -> pl.DataFrame:
+        lines = pl.scan_csv(path).group_by("unit").agg(slope=slope, x=pl.mean("x1"), y=pl.mean("y"))
+        return (
+            lines.with_columns(intercept=pl.col("y") - pl.col("slope") * pl.col("x")).sort("unit").collect()
+        )
+
+    check_agreement(pl.read_csv(io.BytesIO(ours())).filter(term="x1")["estimate"], polars()["slope"])
+    peers = {"Polars": best_of(polars, 3), "DuckDB": best_of(lambda: duckdb.sql(query).fetchnumpy(), 3)}
+    return against_fastest(best_of(ours), peers, 3)
+
+
+LINES: Lines = {
+    "inference: HC3, 5M x 5": partial(errors_line, FORMULA, ["--se", "hc3"], '"hc3"', "HC3"),
+    "inference: 100k clusters, 5M x 5": partial(
+        errors_line, FORMULA, ["--cluster", "unit"], "~unit", "cluster"
+    ),
+    "inference: 100k absorbed levels, 5M x 5": partial(errors_line, FORMULA + " | unit", [], '"iid"'),
+    "inference: 100k groups, 5M x 1": groups_line,
+}
