@@ -1,6 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "estimators.h"
 #include "plot.h"
 #include "results.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     cli_list clusters;
     cli_count lags;
     bool diagnostics, csv;
+    cli_estimator_options estimator;
     cli_result_options results;
 } fit_options;
 
@@ -29,6 +31,7 @@ static const cli_option options[] = {
     {"csv", NULL, CLI_FLAG, offsetof(fit_options, csv),
      "with --by: a CSV table of every group's coefficients"},
     {"report", "FILE.html", CLI_TEXT, offsetof(fit_options, report), "a page with the fit and its residuals"},
+    CLI_ESTIMATOR_OPTIONS(fit_options),
     CLI_RESULT_OPTIONS(fit_options),
     {0},
 };
@@ -95,13 +98,39 @@ static int check_combinations(const cli_call *call) {
     return cli_check_output(call, given->residuals);
 }
 
+static int check_estimator(const fit_options *given) {
+    const cli_result_options *results = &given->results;
+    const char *estimator = cli_estimator_flag(&given->estimator);
+    const struct {
+        const char *name;
+        bool is_given;
+    } others[] = {
+        {"--se", given->errors != 0},
+        {"--lags", given->lags.is_given},
+        {"--cluster", given->clusters.count > 0},
+        {"--diagnostics", given->diagnostics},
+        {"--residuals", given->residuals != NULL},
+        {"--by", given->by != NULL},
+        {"--report", given->report != NULL},
+        {"--test", results->test != NULL},
+        {"--covariance", results->covariance},
+        {"--anova", results->anova},
+        {"--save-moments", results->save_moments != NULL},
+        {"--level", results->level.is_given && given->estimator.penalty},
+    };
+    for (size_t i = 0; estimator && i < CLI_LENGTH(others); i++)
+        if (others[i].is_given)
+            return cli_wrong_call("%s does not combine with %s", estimator, others[i].name);
+    return cli_check_estimator(&given->estimator);
+}
+
 static int open_data(const cli_call *call, const char *formula, fitline_data **data) {
     const fit_options *given = call->own;
     fitline_csv_options reading;
     int status = cli_csv_options(call, &reading);
     if (status != CLI_DONE)
         return status;
-    reading.reread |= is_robust(given) || given->diagnostics || given->residuals || given->report ||
+    reading.reread |= cli_estimator_flag(&given->estimator) || is_robust(given) || given->diagnostics || given->residuals || given->report ||
                       call->plot.path || (formula && strchr(formula, '|'));
     size_t first_file = formula != NULL;
     fitline_error error;
@@ -132,6 +161,8 @@ static int fit_groups(const cli_call *call, const char *formula, fitline_data *d
 static int fit_data(const cli_call *call, const char *formula, fitline_data *data, fitline_model **model) {
     const fit_options *given = call->own;
     fitline_fit_options fitting = fitting_options(call);
+    if (cli_estimator_flag(&given->estimator))
+        return cli_fit_estimator(call, &given->estimator, formula, data, &fitting, model);
     fitline_error error;
     if (!given->results.save_moments)
         return cli_exit_status(fitline_fit(formula, data, &fitting, model, &error), &error);
@@ -159,6 +190,7 @@ static int fit_whole(const cli_call *call, const char *formula, fitline_data *da
         status = cli_deliver_model(call, &given->results, model);
     if (status == CLI_DONE)
         status = cli_draw_fit(call, given->report, model, data);
+    status = cli_convergence_status(status, model);
     fitline_model_destroy(model);
     return status;
 }
@@ -171,7 +203,9 @@ static int run(const cli_call *call) {
         return cli_wrong_call("fit needs a file, or - for standard input: fitline fit [FORMULA] FILE...");
     const char *formula = first_file ? operands->items[0] : NULL;
     fitline_data *data = NULL;
-    int status = check_combinations(call);
+    int status = check_estimator(given);
+    if (status == CLI_DONE)
+        status = check_combinations(call);
     if (status == CLI_DONE)
         status = cli_check_result_options(call, &given->results);
     if (status == CLI_DONE)
@@ -194,6 +228,8 @@ const cli_command cli_fit = {
                 "  fitline fit 'y ~ . - id' data.csv --weights w --where 'year >= 2020 & kind != \"test\"'\n"
                 "  fitline fit 'wage ~ tenure + factor(year) | worker' panel.csv --cluster firm\n"
                 "  fitline fit 'sales ~ price' sales.csv --by shop --csv\n"
+                "  fitline fit 'y ~ .' data.csv --penalty lasso --lambda cv --plot path.png\n"
+                "  fitline fit 'price ~ area' homes.csv --loss quantile --tau 0.1,0.5,0.9\n"
                 "  cat data.csv | fitline fit 'y ~ x' - --save model.json\n",
     .options = options,
     .options_size = sizeof(fit_options),

@@ -2,6 +2,7 @@
 #ifndef FL_CURVE_H
 #define FL_CURVE_H
 
+#include "base/names.h"
 #include "dense/sweep.h"
 #include "expr/program.h"
 

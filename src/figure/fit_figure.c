@@ -2,6 +2,7 @@
 #include "base/digits.h"
 
 #include "figure/fit_panels.h"
+#include "figure/penalty_panels.h"
 #include "report/summary.h"
 
 enum { CAPTION_TERMS = 4 };
@@ -15,7 +16,10 @@ void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const 
 static void add_caption(fitline_figure *figure, const fitline_model *model) {
     const fitline_summary *summary = fitline_model_summary(model, 0);
     fl_text caption = {0};
-    if (summary->coefficient_count <= CAPTION_TERMS) {
+    bool is_curve = model->estimator && model->estimator->method == FL_CURVE;
+    for (size_t k = 0; is_curve && k < summary->coefficient_count; k++)
+        fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term, fl_show_number(summary->coefficients[k].estimate, 4).text);
+    if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
         fl_text_add_full_equation(&caption, model, summary);
         fl_text_add(&caption, ";  ");
     }
@@ -29,6 +33,8 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
 
 static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fitline_error *error) {
     size_t responses = fitline_model_response_count(rows->model);
+    if (responses == 1)
+        fl_add_penalty_panels(figure, rows->model, 0);
     for (size_t r = 0; r < rows->response_count; r++)
         FL_TRY(fl_add_fit_panels(figure, rows, r, responses == 1, error));
     if (responses == 1)
@@ -44,7 +50,7 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
                                      fitline_error *error) {
     FL_TRY(fl_require_subject(model, out, error));
     fitline_figure *figure = NULL;
-    FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
+    FL_TRY(fl_figure_create(options, fl_given_formula(model), &figure, error));
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
     if (status == FITLINE_OK)

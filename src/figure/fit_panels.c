@@ -27,7 +27,7 @@ static const char *interval_name(const drawing *fit, fitline_interval interval, 
 static bool has_interval(const drawing *fit, fitline_interval interval) {
     size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
     bool has_room = fit->scatter->arrangement == FL_ALONG_CATEGORY || fit->scatter->colour_count <= most;
-    return has_room && fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
+    return has_room && !fit->rows->model->estimator && fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
 }
 
 /* A lone fit stands out from its points; the fit of a level has that level's colour. */
@@ -86,7 +86,7 @@ static fitline_status draw_along_number(const drawing *fit, fitline_error *error
     if (!is_crowded)
         fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     size_t colours = fit->scatter->colour_count;
-    if (colours > MOST_PREDICTION_BANDS)
+    if (colours > MOST_PREDICTION_BANDS && !fit->rows->model->estimator)
         fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
                                         ? "With so many levels, the bands are left out."
                                         : "With so many levels, the prediction bands are left out.");

@@ -151,7 +151,7 @@ fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const
     FL_TRY(data->pass(data, &pass, error));
     for (size_t r = 0; r < rows->response_count; r++) {
         rows->scatters[r] = rows->view.scatter;
-        rows->scatters[r].response = rows->source.schema.responses[r].label;
+        rows->scatters[r].response = rows->model->solution.responses[r].label;
         rows->scatters[r].sample = fl_sampler_finish(g.samplers[r], &rows->arena);
     }
     if (rows->scatters[0].sample.total == 0)

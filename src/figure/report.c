@@ -5,6 +5,7 @@
 #include "figure/fit_panels.h"
 #include "figure/influence_panels.h"
 #include "figure/page.h"
+#include "stats/estimator.h"
 #include "report/summary.h"
 #include "stats/inference.h"
 
@@ -235,6 +236,7 @@ fitline_status fitline_report_save(const fitline_model *model, fitline_data *dat
                                    fitline_error *error) {
     if (!model || !path)
         return fl_fail(error, FITLINE_BAD_CALL, "a report needs a model and a path");
+    FL_TRY(fl_require_least_squares(model, "a report", error));
     report r = {0};
     FL_TRY(fl_figure_create(options, model->spec.formula, &r.frame, error));
     fitline_status status = write_page(&r, model, data, fl_draw_settings(drawing).plotly, error);

@@ -19,7 +19,7 @@ json_t *fl_with_estimate(json_t *object, fl_estimator_kind method, const fitline
     return fl_json_with(object, "converged", json_boolean(figures->converged));
 }
 
-json_t *fl_with_estimator(json_t *object, const fitline_model *model, size_t response) {
+static json_t *with_response(json_t *object, const fitline_model *model, size_t response) {
     const fitline_estimate *figures = fitline_model_estimate(model, response);
     if (fl_is_penalty(model->estimator->method))
         object = fl_json_with(fl_json_with(object, "rank", json_null()), "df_residual", json_null());
@@ -32,6 +32,17 @@ json_t *fl_with_estimator(json_t *object, const fitline_model *model, size_t res
         path = fl_json_append(path, json_pack("{so sI so so}", "lambda", fl_json_number(p->lambda), "nonzero", (json_int_t)p->nonzero,
                                               "cv_error", fl_json_number(p->cv_error), "cv_std_error", fl_json_number(p->cv_std_error)));
     return fl_json_with(object, "path", path);
+}
+
+json_t *fl_with_estimator(json_t *object, const fitline_model *model) {
+    if (model->solution.response_count == 1)
+        return with_response(object, model, 0);
+    for (size_t r = 0; r < model->solution.response_count && object; r++) {
+        json_t *own = with_response(json_incref(json_array_get(json_object_get(object, "responses"), r)), model, r);
+        json_decref(own ? own : object);
+        object = own ? object : NULL;
+    }
+    return object;
 }
 
 void fl_text_add_penalized_table(fl_text *out, const fitline_summary *summary) {

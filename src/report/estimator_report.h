@@ -8,8 +8,8 @@
 
 /* Adds the figures that the method has, but not the path. */
 json_t *fl_with_estimate(json_t *object, fl_estimator_kind method, const fitline_estimate *figures);
-/* Adds them and the path to the summary of one response. */
-json_t *fl_with_estimator(json_t *object, const fitline_model *model, size_t response);
+/* Adds them and the path to each response of a model's summary. */
+json_t *fl_with_estimator(json_t *object, const fitline_model *model);
 
 /* The estimates alone, and of a lasso only those that are not zero. */
 void fl_text_add_penalized_table(fl_text *out, const fitline_summary *summary);

@@ -4,6 +4,7 @@
 
 #include "base/digits.h"
 #include "base/output_file.h"
+#include "stats/estimator.h"
 #include "stats/row_pass.h"
 
 enum { FIGURES = 5, BATCH_ROWS = 64, ROW_NUMBER_BYTES = 24 };
@@ -77,6 +78,7 @@ fitline_status fitline_residuals_write(const fitline_model *model, fitline_data 
                                        const fitline_writer *writer, fitline_error *error) {
     if (!model || !data || !writer)
         return fl_fail(error, FITLINE_BAD_CALL, "residuals need a model, its data and a writer");
+    FL_TRY(fl_require_least_squares(model, "a file of residuals", error));
     size_t responses = model->solution.response_count;
     stream s = {.writer = writer};
     fl_powers_of_ten_fill(&s.powers);

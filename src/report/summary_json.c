@@ -1,3 +1,4 @@
+#include "report/estimator_report.h"
 #include "report/summary.h"
 
 static json_t *coefficients_json(const fitline_summary *summary) {
@@ -109,8 +110,10 @@ json_t *fl_json_with_summaries(json_t *object, const fitline_summary *summaries,
 }
 
 json_t *fl_model_json(const fitline_model *model) {
-    json_t *object = fl_json_with_summaries(json_pack("{ss}", "formula", model->spec.formula),
+    json_t *object = fl_json_with_summaries(json_pack("{ss}", "formula", fl_given_formula(model)),
                                             model->summaries, model->solution.response_count);
+    if (model->estimator)
+        object = fl_with_estimator(object, model);
     return fl_json_with(object, "warnings", fl_json_names(&model->warnings));
 }
 

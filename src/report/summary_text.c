@@ -3,6 +3,7 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
+#include "report/estimator_report.h"
 #include "report/grid.h"
 #include "report/summary.h"
 
@@ -43,8 +44,14 @@ void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
 
 static void add_heading(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
     fl_text line = {0};
-    fl_text_add_equation(&line, summary);
-    if (model->solution.offset_label)
+    bool has_equation = fl_has_equation(model);
+    if (has_equation)
+        fl_text_add_equation(&line, summary);
+    else
+        fl_text_add(&line, fl_given_formula(model));
+    if (!has_equation && model->solution.response_count > 1)
+        fl_text_format(&line, ", for %s", summary->response);
+    if (has_equation && model->solution.offset_label)
         fl_text_format(&line, " + %s", model->solution.offset_label);
     if (model->absorbed.label)
         fl_text_format(&line, " + an effect for each %s", model->absorbed.label);
@@ -79,7 +86,10 @@ static void add_table(fl_text *out, const fitline_summary *summary, double level
 
 void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *s) {
     add_heading(out, model, s);
-    add_table(out, s, model->level);
+    if (model->estimator && fl_is_penalty(model->estimator->method))
+        fl_text_add_penalized_table(out, s);
+    else
+        add_table(out, s, model->level);
     fl_text_format(out, "\nRows        %" PRId64, s->n);
     if (s->n_dropped)
         fl_text_format(out, " (%" PRId64 " left out for missing values)", s->n_dropped);
@@ -87,6 +97,10 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
         fl_text_format(out, ", weighted by %s", fl_show(model->spec.weights).text);
     if (model->spec.where)
         fl_text_format(out, ", where %s", fl_show(model->spec.where).text);
+    if (model->estimator) {
+        fl_text_add_estimate(out, model, (size_t)(s - model->summaries));
+        return;
+    }
     if (s->absorbed_levels > 0)
         fl_text_format(out, "\nAbsorbed    %" PRId64 " levels of %s; R squared within them %s",
                        s->absorbed_levels, fl_show(model->absorbed.label).text,

@@ -67,15 +67,11 @@ fitline_status fl_check_coefficients(const fl_solution *solution, size_t respons
     return FITLINE_OK;
 }
 
-static double if_finite(double value) {
-    return isfinite(value) ? value : NAN;
-}
-
 static void summarize_curve(const fitline_model *model, fitline_summary *s) {
     double residual = model->solution.responses->residual_norm, n = (double)s->n;
     s->sigma = s->df_residual > 0 ? residual / sqrt((double)s->df_residual) : NAN;
-    s->adj_r_squared = if_finite(1 - (1 - s->r_squared) * (n - 1) / (double)s->df_residual);
-    s->log_likelihood = if_finite(model->solution.log_weights / 2 - n * (log(2 * M_PI / n) / 2 + 0.5 + log(residual)));
+    s->adj_r_squared = fl_finite_or_nan(1 - (1 - s->r_squared) * (n - 1) / (double)s->df_residual);
+    s->log_likelihood = fl_finite_or_nan(model->solution.log_weights / 2 - n * (log(2 * M_PI / n) / 2 + 0.5 + log(residual)));
     s->aic = 2 * ((double)s->rank + 1 - s->log_likelihood);
     s->bic = s->aic + (log(n) - 2) * ((double)s->rank + 1);
 }
@@ -91,9 +87,11 @@ static fitline_summary summarize_fit(const fitline_model *model, size_t response
     fitline_summary s = {.response = fit->label, .n = solution->rows, .n_dropped = solution->incomplete, .rank = rank,
                          .df_residual = fl_is_penalty(estimator->method) ? 0 : solution->rows - rank,
                          .coefficient_count = estimator->count,
-                         .sse = if_finite(fit->residual_norm * fit->residual_norm),
-                         .r_squared = if_finite(1 - share * share)};
-    s.sigma = s.adj_r_squared = s.f_statistic = s.f_p_value = s.log_likelihood = s.aic = s.bic = NAN;
+                         .sse = fl_finite_or_nan(fit->residual_norm * fit->residual_norm),
+                         .r_squared = fl_finite_or_nan(1 - share * share)};
+    s.errors = FITLINE_CLASSICAL;
+    s.df_test = s.df_residual;
+    s.r_squared_within = s.sigma = s.adj_r_squared = s.f_statistic = s.f_p_value = s.log_likelihood = s.aic = s.bic = NAN;
     if (estimator->method == FL_CURVE)
         summarize_curve(model, &s);
     return s;
@@ -105,8 +103,8 @@ static void test_coefficients(const fitline_model *model, size_t response, fitli
     double df = (double)model->summaries[response].df_residual, critical = fl_t_critical(model->level, df);
     for (size_t k = 0; k < estimator->count; k++) {
         double value = !estimator->parameters && model->solution.is_dropped[k] ? NAN : estimates[k];
-        double error = df > 0 && !isnan(value) ? if_finite(estimator->estimates[response].errors[k]) : NAN;
-        double t = if_finite(value / error);
+        double error = df > 0 && !isnan(value) ? fl_finite_or_nan(estimator->estimates[response].errors[k]) : NAN;
+        double t = fl_finite_or_nan(value / error);
         coefficients[k] = (fitline_coefficient){estimator->names[k], value, error, t, isnan(t) ? NAN : fl_t_two_tails(t, df),
                                                 value - critical * error, value + critical * error};
     }
@@ -152,6 +150,12 @@ fitline_status fl_model_reword(fitline_model *model, const char *formula, bool k
         solution->offset_label = NULL;
     }
     return FITLINE_OK;
+}
+
+fitline_status fl_require_least_squares(const fitline_model *model, const char *subject, fitline_error *error) {
+    if (!model || !model->estimator)
+        return FITLINE_OK;
+    return fl_fail(error, FITLINE_BAD_CALL, "%s needs a plain least-squares fit, and this model's method is %s", subject, fl_method_names[model->estimator->method]);
 }
 
 void fl_keep_data_warnings(fitline_model *model) {

@@ -60,6 +60,18 @@ fitline_status fl_estimator_finish(fitline_model *model, fitline_error *error);
  * if `keeps_design`; else the formula must have no factors. */
 fitline_status fl_model_reword(fitline_model *model, const char *formula, bool keeps_design, fitline_error *error);
 
+/* Refuses a model that has an estimator. `subject` is what was asked for. */
+fitline_status fl_require_least_squares(const fitline_model *model, const char *subject, fitline_error *error);
+
+static inline const char *fl_given_formula(const fitline_model *model) {
+    return model->estimator ? model->estimator->formula : model->spec.formula;
+}
+
+/* A curve is no sum of terms, and a penalised model's terms are many, or mostly zero. */
+static inline bool fl_has_equation(const fitline_model *model) {
+    return !model->estimator || (model->estimator->method != FL_CURVE && !fl_is_penalty(model->estimator->method));
+}
+
 /* Drops a least-squares fit's warnings about its tests. */
 void fl_keep_data_warnings(fitline_model *model);
 

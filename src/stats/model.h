@@ -35,6 +35,7 @@ struct fitline_model {
     fl_meat *meats; /* for each response; NULL under classical errors */
     fl_absorbed absorbed;
     bool shows_covariance;
+    struct fl_estimator *estimator; /* NULL for plain least squares */
 };
 
 static inline size_t fl_absorbed_count(const fitline_model *model) {

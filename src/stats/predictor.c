@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "stats/distributions.h"
+#include "stats/estimator.h"
 #include "stats/row_pass.h"
 #include "stats/whitened.h"
 
@@ -37,12 +38,14 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
     if (!model || !data || (unsigned)options->interval > FITLINE_PREDICTION)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs a model, data and a known kind of interval");
+    if (options->interval)
+        FL_TRY(fl_require_least_squares(model, "an interval", error));
     const fitline_summary *summary = model->summaries;
     *predictor = (fl_predictor){.model = model,
                                 .interval = options->interval,
                                 .width = model->solution.response_count * (options->interval ? 3 : 1),
                                 .critical = fl_t_critical(level, (double)summary->df_test),
-                                .has_dropped = fl_count_kept(&model->solution) < summary->coefficient_count};
+                                .has_dropped = model->solution.root.hi && fl_count_kept(&model->solution) < summary->coefficient_count};
     if (options->interval && model->absorbed.label && model->errors != FITLINE_CLASSICAL)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "intervals of a model that absorbs a factor need classical errors, as the "

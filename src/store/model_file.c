@@ -3,6 +3,7 @@
 #include "solve/cholesky.h"
 #include "stats/model.h"
 #include "store/document.h"
+#include "store/estimator_file.h"
 
 static json_t *packed_json(fl_dd_array values, size_t count) {
     fl_text packed = {0};
@@ -44,7 +45,7 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
                                                 fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
                                                 fit->residual_norm, "explained_norm", fit->explained_norm));
     fl_text root = {0};
-    for (size_t j = 0; j < count; j++) {
+    for (size_t j = 0; j < count && solution->root.hi; j++) {
         fl_pack(&root, fl_dd_from(solution->root, j * solution->stride), j + 1);
         if (solution->is_dropped[j])
             dropped = fl_json_append(
@@ -52,7 +53,7 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
     }
     content = fl_json_with(content, "terms", fl_json_strings(solution->names, count));
     content = fl_json_with(fl_json_with(content, "responses", responses), "dropped", dropped);
-    return fl_json_with(content, "root", fl_packed_json(&root));
+    return solution->root.hi ? fl_json_with(content, "root", fl_packed_json(&root)) : content;
 }
 
 /* A meat that has no meaning is a list of nulls, and the identity is an empty one. */
@@ -97,6 +98,8 @@ fitline_status fitline_model_save(const fitline_model *model, const char *path, 
             content = fl_json_with(content, "errors", errors_json(model));
         if (model->absorbed.label)
             content = fl_json_with(content, "absorbed", absorbed_json(model));
+        if (model->estimator)
+            content = fl_json_with(content, "estimator", fl_estimator_json(model));
         status = fl_document_save(&fl_model_format, content, path, error);
     }
     fl_arena_free(&arena);
@@ -285,12 +288,18 @@ static fitline_status read_model(json_t *content, void *out, fitline_error *erro
     if (json_array_size(json_object_get(content, "responses")) != schema.response_count)
         return fl_malformed(error, "responses");
     FL_TRY(fl_solution_init(arena, &design, solution, error));
+    json_t *estimator = json_object_get(content, "estimator");
+    if (estimator)
+        FL_TRY(fl_estimator_read(estimator, model, error));
     for (size_t r = 0; r < schema.response_count; r++)
         if (!read_response(json_array_get(json_object_get(content, "responses"), r), design.column_count,
                            &solution->responses[r]))
             return fl_malformed(error, "responses");
-    FL_TRY(read_root(arena, content, solution, error));
+    if (!estimator || json_object_get(content, "root"))
+        FL_TRY(read_root(arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
+    if (estimator)
+        return schema.keys[FL_ABSORBED_KEY].label ? fl_malformed(error, "estimator") : fl_estimator_summarize(model, error);
     if (schema.keys[FL_ABSORBED_KEY].label)
         FL_TRY(
             read_absorbed(json_object_get(content, "absorbed"), &schema.keys[FL_ABSORBED_KEY], model, error));
