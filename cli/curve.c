@@ -8,11 +8,13 @@ typedef struct {
 } curve_options;
 
 static const cli_option options[] = {
-    {"start", "POINT", CLI_TEXT, offsetof(curve_options, start), "the parameters' first values; default all 1"},
+    {"start", "POINT", CLI_TEXT, offsetof(curve_options, start),
+     "the parameters' first values; default all 1"},
     {"weights", "COLUMN", CLI_TEXT, offsetof(curve_options, weights), "weighted least squares"},
     {"where", "CONDITION", CLI_TEXT, offsetof(curve_options, where), "keep only the rows that match"},
     {"level", "0.95", CLI_NUMBER, offsetof(curve_options, results.level), "the confidence level"},
-    {"save", "FILE", CLI_TEXT, offsetof(curve_options, results.save), "save the model, for 'fitline predict'"},
+    {"save", "FILE", CLI_TEXT, offsetof(curve_options, results.save),
+     "save the model, for 'fitline predict'"},
     {0},
 };
 
@@ -23,10 +25,14 @@ static int fit(const cli_call *call, fitline_data **data, fitline_model **model)
     if (status != CLI_DONE)
         return status;
     reading.reread = true;
-    fitline_curve_options fitting = {.start = given->start, .weights = given->weights, .where = given->where,
-                                     .level = given->results.level.value, .run = call->run};
+    fitline_curve_options fitting = {.start = given->start,
+                                     .weights = given->weights,
+                                     .where = given->where,
+                                     .level = given->results.level.value,
+                                     .run = call->run};
     fitline_error error;
-    fitline_status outcome = fitline_data_from_files(call->operands.items + 1, call->operands.count - 1, &reading, data, &error);
+    fitline_status outcome =
+        fitline_data_from_files(call->operands.items + 1, call->operands.count - 1, &reading, data, &error);
     if (outcome == FITLINE_OK)
         outcome = fitline_fit_curve(call->operands.items[0], *data, &fitting, model, &error);
     return cli_exit_status(outcome, &error);
@@ -35,7 +41,8 @@ static int fit(const cli_call *call, fitline_data **data, fitline_model **model)
 static int run(const cli_call *call) {
     const curve_options *given = call->own;
     if (call->operands.count < 2)
-        return cli_wrong_call("curve needs a formula and a file: fitline curve 'Y ~ EXPRESSION' FILE --start POINT");
+        return cli_wrong_call(
+            "curve needs a formula and a file: fitline curve 'Y ~ EXPRESSION' FILE --start POINT");
     fitline_data *data = NULL;
     fitline_model *model = NULL;
     int status = cli_check_result_options(call, &given->results);
@@ -55,8 +62,9 @@ const cli_command cli_curve = {
     .name = "curve",
     .operands = "'Y ~ EXPRESSION' FILE...",
     .summary = "least squares that is not linear in its parameters",
-    .examples = "  fitline curve 'rate ~ top * dose / (half + dose)' assay.csv --start top=200,half=0.1\n"
-                "  fitline curve 'log(y) ~ a + b * exp(-k * t)' decay.csv --start a=0,b=1,k=0.5 --plot fit.png\n",
+    .examples =
+        "  fitline curve 'rate ~ top * dose / (half + dose)' assay.csv --start top=200,half=0.1\n"
+        "  fitline curve 'log(y) ~ a + b * exp(-k * t)' decay.csv --start a=0,b=1,k=0.5 --plot fit.png\n",
     .options = options,
     .options_size = sizeof(curve_options),
     .reads_files = true,

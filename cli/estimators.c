@@ -30,7 +30,8 @@ int cli_check_estimator(const cli_estimator_options *o) {
         {"--folds", validation, o->folds.is_given && !validates},
         {"--fold-column", validation, o->fold_column && !validates},
         {"--one-se", validation, o->one_se && !validates},
-        {"--folds", "a number, 2 or more", o->folds.is_given && (o->folds.value < 2 || o->folds.value > INT_MAX)},
+        {"--folds", "a number, 2 or more",
+         o->folds.is_given && (o->folds.value < 2 || o->folds.value > INT_MAX)},
     };
     for (size_t i = 0; i < CLI_LENGTH(needs); i++)
         if (needs[i].lacks)
@@ -38,13 +39,21 @@ int cli_check_estimator(const cli_estimator_options *o) {
     return CLI_DONE;
 }
 
-static int fit_penalized(const cli_call *call, const cli_estimator_options *given, const char *formula, fitline_data *data,
-                         const fitline_fit_options *common, fitline_model **model) {
-    fitline_penalty_options options = {.penalty = given->penalty == LASSO ? FITLINE_LASSO : FITLINE_ELASTIC_NET,
-        .fixed_lambda = given->lambda && strcmp(given->lambda, "cv") != 0, .l1_ratio = given->l1_ratio.value,
-        .no_standardize = given->no_standardize, .path = given->path || call->plot.path, .one_se = given->one_se,
-        .folds = (int)given->folds.value, .fold_column = given->fold_column, .seed = (uint64_t)call->common.seed.value,
-        .weights = common->weights, .where = common->where, .run = call->run};
+static int fit_penalized(const cli_call *call, const cli_estimator_options *given, const char *formula,
+                         fitline_data *data, const fitline_fit_options *common, fitline_model **model) {
+    fitline_penalty_options options = {.penalty =
+                                           given->penalty == LASSO ? FITLINE_LASSO : FITLINE_ELASTIC_NET,
+                                       .fixed_lambda = given->lambda && strcmp(given->lambda, "cv") != 0,
+                                       .l1_ratio = given->l1_ratio.value,
+                                       .no_standardize = given->no_standardize,
+                                       .path = given->path || call->plot.path,
+                                       .one_se = given->one_se,
+                                       .folds = (int)given->folds.value,
+                                       .fold_column = given->fold_column,
+                                       .seed = (uint64_t)call->common.seed.value,
+                                       .weights = common->weights,
+                                       .where = common->where,
+                                       .run = call->run};
     if (given->penalty == RIDGE || (given->l1_ratio.is_given && given->l1_ratio.value == 0))
         options.penalty = FITLINE_RIDGE;
     if (options.fixed_lambda) {
@@ -70,13 +79,17 @@ static int read_taus(const char *text, double *taus, size_t *count) {
     return CLI_DONE;
 }
 
-int cli_fit_estimator(const cli_call *call, const cli_estimator_options *given, const char *formula, fitline_data *data,
-                      const fitline_fit_options *common, fitline_model **model) {
+int cli_fit_estimator(const cli_call *call, const cli_estimator_options *given, const char *formula,
+                      fitline_data *data, const fitline_fit_options *common, fitline_model **model) {
     if (given->penalty)
         return fit_penalized(call, given, formula, data, common, model);
     double taus[TAU_ROOM];
-    fitline_robust_options options = {.loss = (fitline_loss)(given->loss - ABSOLUTE), .taus = taus, .weights = common->weights,
-                                      .where = common->where, .level = common->level, .run = call->run};
+    fitline_robust_options options = {.loss = (fitline_loss)(given->loss - ABSOLUTE),
+                                      .taus = taus,
+                                      .weights = common->weights,
+                                      .where = common->where,
+                                      .level = common->level,
+                                      .run = call->run};
     for (size_t i = 0; i < given->taus.count; i++)
         if (read_taus(given->taus.items[i], taus, &options.tau_count) != CLI_DONE)
             return CLI_WRONG_CALL;

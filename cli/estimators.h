@@ -33,8 +33,8 @@ const char *cli_estimator_flag(const cli_estimator_options *options);
 
 /* These return exit statuses. */
 int cli_check_estimator(const cli_estimator_options *options);
-int cli_fit_estimator(const cli_call *call, const cli_estimator_options *options, const char *formula, fitline_data *data,
-                      const fitline_fit_options *common, fitline_model **model);
+int cli_fit_estimator(const cli_call *call, const cli_estimator_options *options, const char *formula,
+                      fitline_data *data, const fitline_fit_options *common, fitline_model **model);
 /* `status`, unless that is success and a solver stopped short. */
 int cli_convergence_status(int status, const fitline_model *model);
 

@@ -130,8 +130,9 @@ static int open_data(const cli_call *call, const char *formula, fitline_data **d
     int status = cli_csv_options(call, &reading);
     if (status != CLI_DONE)
         return status;
-    reading.reread |= cli_estimator_flag(&given->estimator) || is_robust(given) || given->diagnostics || given->residuals || given->report ||
-                      call->plot.path || (formula && strchr(formula, '|'));
+    reading.reread |= cli_estimator_flag(&given->estimator) || is_robust(given) || given->diagnostics ||
+                      given->residuals || given->report || call->plot.path ||
+                      (formula && strchr(formula, '|'));
     size_t first_file = formula != NULL;
     fitline_error error;
     return cli_exit_status(fitline_data_from_files(call->operands.items + first_file,

@@ -3,11 +3,12 @@
 
 #include "command.h"
 
-extern const cli_command cli_fit, cli_predict, cli_score, cli_cost, cli_descend, cli_minimize, cli_curve, cli_simulate,
-    cli_merge;
+extern const cli_command cli_fit, cli_predict, cli_score, cli_cost, cli_descend, cli_minimize, cli_curve,
+    cli_simulate, cli_merge;
 
-static const cli_command *const commands[] = {&cli_fit,     &cli_predict,  &cli_score,    &cli_cost,
-                                              &cli_descend, &cli_minimize, &cli_curve, &cli_simulate, &cli_merge};
+static const cli_command *const commands[] = {&cli_fit,   &cli_predict,  &cli_score,
+                                              &cli_cost,  &cli_descend,  &cli_minimize,
+                                              &cli_curve, &cli_simulate, &cli_merge};
 
 static void print_help(FILE *stream) {
     fputs("fitline: linear regression and gradient descent\n\nUsage:\n", stream);

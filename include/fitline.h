@@ -310,7 +310,9 @@ typedef struct {
     fitline_run run;
 } fitline_penalty_options;
 
-FITLINE_API fitline_status fitline_fit_penalized(const char *formula, fitline_data *data, const fitline_penalty_options *options, fitline_model **out, fitline_error *error);
+FITLINE_API fitline_status fitline_fit_penalized(const char *formula, fitline_data *data,
+                                                 const fitline_penalty_options *options, fitline_model **out,
+                                                 fitline_error *error);
 
 typedef enum { FITLINE_ABSOLUTE, FITLINE_QUANTILE, FITLINE_HUBER } fitline_loss;
 
@@ -323,7 +325,9 @@ typedef struct {
     fitline_run run;
 } fitline_robust_options;
 
-FITLINE_API fitline_status fitline_fit_robust(const char *formula, fitline_data *data, const fitline_robust_options *options, fitline_model **out, fitline_error *error);
+FITLINE_API fitline_status fitline_fit_robust(const char *formula, fitline_data *data,
+                                              const fitline_robust_options *options, fitline_model **out,
+                                              fitline_error *error);
 
 typedef struct {
     const char *start; /* "a=1,b=0.5"; NULL: each name that is no column is a parameter, and starts at 1 */
@@ -333,7 +337,9 @@ typedef struct {
 } fitline_curve_options;
 
 /* Fits a formula such as "y ~ a * exp(b * x)". The summary's coefficients are the parameters. */
-FITLINE_API fitline_status fitline_fit_curve(const char *formula, fitline_data *data, const fitline_curve_options *options, fitline_model **out, fitline_error *error);
+FITLINE_API fitline_status fitline_fit_curve(const char *formula, fitline_data *data,
+                                             const fitline_curve_options *options, fitline_model **out,
+                                             fitline_error *error);
 
 typedef struct {
     double lambda, cv_error, cv_std_error;

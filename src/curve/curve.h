@@ -17,9 +17,11 @@ typedef struct {
 } fl_curve;
 
 /* expression.c. It must not move. */
-fitline_status fl_curve_read(fl_arena *arena, const char *formula, const char *start, const fitline_data *data, fl_curve *curve, fitline_error *error);
+fitline_status fl_curve_read(fl_arena *arena, const char *formula, const char *start,
+                             const fitline_data *data, fl_curve *curve, fitline_error *error);
 /* A linear formula whose offset is the curve at the point. */
-fitline_status fl_curve_as_offset(fl_arena *arena, const fl_curve *curve, const double *point, const char **formula, fitline_error *error);
+fitline_status fl_curve_as_offset(fl_arena *arena, const fl_curve *curve, const double *point,
+                                  const char **formula, fitline_error *error);
 
 /* The curve on some rows: the response, the columns and, if `is_weighted`, the roots of the weights. */
 typedef struct {
@@ -48,6 +50,7 @@ typedef struct {
 } fl_curve_fit;
 
 /* marquardt.c. Starts from `fit->point`, which is taken to be near the end if `fit->converged` is set. */
-fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_fit *fit, fitline_error *error);
+fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_fit *fit,
+                                 fitline_error *error);
 
 #endif

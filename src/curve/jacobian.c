@@ -70,7 +70,8 @@ static void run_forwards(const tape *t, const double *point) {
 static void pass_back_by_rows(const tape *t, size_t i) {
     const fl_instruction *step = &t->program->steps[i];
     const double *a = value_of(t, step->a), *b = value_of(t, step->b), *result = value_of(t, i);
-    double *to_a = adjoint_of(t, step->a), *to_b = adjoint_of(t, step->b), *values = adjoint_of(t, 2 * t->program->count);
+    double *to_a = adjoint_of(t, step->a), *to_b = adjoint_of(t, step->b),
+           *values = adjoint_of(t, 2 * t->program->count);
     for (size_t row = 0; row < t->count; row++) {
         values[step->a] = a[row];
         values[step->b] = b[row];
@@ -119,7 +120,8 @@ static void evaluate_strip(const void *context, const fl_strip *strip) {
     run_forwards(&t, e->point);
     double *seed = adjoint_of(&t, last), *residuals = fl_strip_scratch(strip, t.parameters);
     if (rows->is_weighted)
-        rows->engine->kernels->shift(fl_strip_column(strip, rows->curve->column_count), t.count, 1 / rows->unit, 0, seed, NULL);
+        rows->engine->kernels->shift(fl_strip_column(strip, rows->curve->column_count), t.count,
+                                     1 / rows->unit, 0, seed, NULL);
     else
         fill(seed, 1 / rows->unit, t.count);
     fl_add_scaled(residuals, fl_strip_column(strip, 0), -1, value_of(&t, last), t.count);
@@ -128,7 +130,8 @@ static void evaluate_strip(const void *context, const fl_strip *strip) {
     for (size_t i = last + 1; i-- > 0;) {
         const fl_instruction *step = &t.program->steps[i];
         if (moves(&t, i) && step->op == FL_OP_INPUT)
-            t.dense->add_scaled(fl_strip_scratch(strip, step->input), rows->scales[step->input], adjoint_of(&t, i), strip->count);
+            t.dense->add_scaled(fl_strip_scratch(strip, step->input), rows->scales[step->input],
+                                adjoint_of(&t, i), strip->count);
         else if (moves(&t, i))
             pass_back(&t, i);
     }

@@ -14,7 +14,8 @@ typedef enum { BY_PARAMETERS, BY_LARGEST_SLOPES } measure;
 static const struct {
     measure kind;
     double damping;
-} attempts[] = {{BY_LARGEST_SLOPES, 1e-3}, {BY_PARAMETERS, 1}, {BY_LARGEST_SLOPES, 1e2}, {BY_PARAMETERS, 1e-6}};
+} attempts[] = {
+    {BY_LARGEST_SLOPES, 1}, {BY_PARAMETERS, 1e-2}, {BY_LARGEST_SLOPES, 1e-3}, {BY_PARAMETERS, 1e2}};
 
 typedef struct {
     double *point;
@@ -46,7 +47,8 @@ static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combinat
 }
 
 /* Sets the step and the rank, and gives the fall in the squares that the linear model predicts. */
-static fitline_status find_step(search *s, const state *at, double damping, double *gain, fitline_error *error) {
+static fitline_status find_step(search *s, const state *at, double damping, double *gain,
+                                fitline_error *error) {
     fl_cholesky *c = &s->cholesky;
     fl_dd_array matrices[] = {c->gram, c->inverse};
     for (size_t i = 0; i < FL_COUNT(matrices); i++) {
@@ -55,7 +57,9 @@ static fitline_status find_step(search *s, const state *at, double damping, doub
     }
     for (size_t i = 0; i <= s->size; i++)
         for (size_t j = i; j <= s->size; j++)
-            fl_dd_set(c->gram, i * c->stride + j, fl_dd_add(fl_dd_get(at->gram, i * s->stride + j), fl_dd_of(i == j ? damping * s->metric[i] : 0)));
+            fl_dd_set(c->gram, i * c->stride + j,
+                      fl_dd_add(fl_dd_get(at->gram, i * s->stride + j),
+                                fl_dd_of(i == j ? damping * s->metric[i] : 0)));
     s->factored = at;
     s->rank = 0;
     FL_TRY(fl_cholesky_run(c, error));
@@ -95,11 +99,13 @@ static double noise_of(const search *s) {
 static void update_metric(search *s, measure kind) {
     for (size_t j = 0; j < s->size; j++) {
         double size = fmax(own_size(s, j), 1e-3);
-        s->metric[j] = kind == BY_PARAMETERS ? s->now.squares / (size * size) : fmax(s->metric[j], gram_at(s, &s->now, j, j));
+        s->metric[j] = kind == BY_PARAMETERS ? s->now.squares / (size * size)
+                                             : fmax(s->metric[j], gram_at(s, &s->now, j, j));
     }
 }
 
-static fitline_status descend(search *s, measure kind, double damping, int64_t *iterations, fitline_error *error) {
+static fitline_status descend(search *s, measure kind, double damping, int64_t *iterations,
+                              fitline_error *error) {
     double growth = 2;
     fl_clear(s->metric, s->size);
     for (int steps = 0; steps < MOST_STEPS && damping < MOST_DAMPING; steps++, ++*iterations) {
@@ -120,7 +126,9 @@ static fitline_status descend(search *s, measure kind, double damping, int64_t *
             state former = s->now;
             s->now = s->trial;
             s->trial = former;
-            damping = fmax(damping * fmax(fabs(ratio - 1) < 0.02 ? 0.03 : 1.0 / 3, 1 - pow(2 * ratio - 1, 3) - (ratio > 0.98)), 1e-40);
+            damping = fmax(damping * fmax(fabs(ratio - 1) < 0.02 ? 0.03 : 1.0 / 3,
+                                          1 - pow(2 * ratio - 1, 3) - (ratio > 0.98)),
+                           1e-40);
             growth = 2;
         } else {
             damping *= growth;
@@ -155,15 +163,24 @@ static fitline_status keep(search *s, fl_curve_fit *fit, fitline_error *error) {
 }
 
 static state create_state(fl_arena *arena, const search *s) {
-    return (state){.point = fl_vector(arena, s->size), .gram = fl_dd_array_create(arena, (s->size + 1) * s->stride)};
+    return (state){.point = fl_vector(arena, s->size),
+                   .gram = fl_dd_array_create(arena, (s->size + 1) * s->stride)};
 }
 
-fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_fit *fit, fitline_error *error) {
-    search s = {.rows = rows, .size = rows->size, .stride = rows->sweep.stride,
-                .metric = fl_vector(arena, rows->size + 1), .step = fl_vector(arena, rows->size)};
+fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_fit *fit,
+                                 fitline_error *error) {
+    search s = {.rows = rows,
+                .size = rows->size,
+                .stride = rows->sweep.stride,
+                .metric = fl_vector(arena, rows->size + 1),
+                .step = fl_vector(arena, rows->size)};
     s.now = create_state(arena, &s);
     s.trial = create_state(arena, &s);
-    s.cholesky = (fl_cholesky){.is_exact = true, .keeps = keeps, .context = &s, .kernels = rows->engine->kernels, .run = &rows->engine->run};
+    s.cholesky = (fl_cholesky){.is_exact = true,
+                               .keeps = keeps,
+                               .context = &s,
+                               .kernels = rows->engine->kernels,
+                               .run = &rows->engine->run};
     const double *start = fl_duplicate(arena, fit->point, s.size);
     FL_TRY(fl_cholesky_init(&s.cholesky, s.size + 1, arena, arena, error));
     bool is_warm = fit->converged;
@@ -174,7 +191,8 @@ fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_
         FL_TRY(evaluate(&s, &s.now, error));
         if (!isfinite(s.now.squares))
             break;
-        FL_TRY(descend(&s, attempts[i].kind, is_warm && i == 0 ? 1e-9 : attempts[i].damping, &fit->iterations, error));
+        FL_TRY(descend(&s, attempts[i].kind, is_warm && i == 0 ? 1e-9 : attempts[i].damping, &fit->iterations,
+                       error));
         if (s.now.squares < fit->squares * (has_converged(&s) && !fit->converged ? 1 + 1e-9 : 1 - 1e-9))
             FL_TRY(keep(&s, fit, error));
     }

@@ -107,8 +107,8 @@ fitline_status fl_load_rows(fl_arena *arena, fitline_data *data, const fitline_r
     return data->pass(data, &pass, error);
 }
 
-fitline_status fl_reload_rows(fl_arena *arena, fitline_data *data, const fitline_run *run, fl_loading *loading,
-                              fitline_error *error) {
+fitline_status fl_reload_rows(fl_arena *arena, fitline_data *data, const fitline_run *run,
+                              fl_loading *loading, fitline_error *error) {
     FL_TRY(fl_load_rows(arena, data, run, loading, error));
     return loading->matrix.rows == loading->rows ? FITLINE_OK : fail_changed(error);
 }

@@ -29,8 +29,8 @@ typedef struct {
 fitline_status fl_load_rows(fl_arena *arena, fitline_data *data, const fitline_run *run, fl_loading *loading,
                             fitline_error *error);
 /* The same, for data whose rows an earlier pass has counted. */
-fitline_status fl_reload_rows(fl_arena *arena, fitline_data *data, const fitline_run *run, fl_loading *loading,
-                              fitline_error *error);
+fitline_status fl_reload_rows(fl_arena *arena, fitline_data *data, const fitline_run *run,
+                              fl_loading *loading, fitline_error *error);
 
 /* Writes out the design's columns, dummies too, padded with zeros. `out.lo` may be NULL. */
 void fl_tile_design(const fl_tile *tile, size_t columns, fl_dd_array out);

@@ -71,7 +71,7 @@ static bracket guess_bracket(const double *values, size_t count, bool of_magnitu
 static bracket collect(const double *values, size_t count, bool of_magnitudes, bracket b, double *scratch) {
     for (size_t i = 0; i < count; i++) {
         double value = of_magnitudes ? fabs(values[i]) : values[i];
-        size_t is_below = value < b.low, is_above = value > b.high;
+        size_t is_below = value<b.low, is_above = value> b.high;
         scratch[b.within] = value;
         b.below += is_below;
         b.within += 1 - is_below - is_above;

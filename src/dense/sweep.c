@@ -18,8 +18,8 @@ static fl_sweep_sums create_sums(fl_arena *arena, const fl_sweep *sweep) {
                            .gram = fl_dd_array_create(arena, gram_size(sweep))};
 }
 
-fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix, size_t terms,
-                               size_t scratch_columns, fl_sweep *sweep, fitline_error *error) {
+fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
+                               size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error) {
     size_t workers = fl_fold_workers(&engine->run, task_count(matrix));
     size_t slots = workers * FL_SLOTS_PER_WORKER;
     FL_TRY(fl_check_memory((double)((slots + 1) * terms * terms * sizeof(fl_dd)), "this model", error));

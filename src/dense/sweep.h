@@ -43,8 +43,8 @@ struct fl_sweep {
     bool has_gram;
 };
 
-fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix, size_t terms,
-                               size_t scratch_columns, fl_sweep *sweep, fitline_error *error);
+fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
+                               size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error);
 fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
                             fitline_error *error);
 

@@ -22,8 +22,8 @@ typedef struct {
     fl_row_view view;
     size_t count, terms, stride, response;
     double *point, *direction, *row, *buffer;
-    double *pull;  /* the sum of the free rows, each times its sign */
-    double *edges; /* for each term, the move that changes its holder's residual by 1, and no other's */
+    double *pull;       /* the sum of the free rows, each times its sign */
+    double *edges;      /* for each term, the move that changes its holder's residual by 1, and no other's */
     const double *tilt; /* may be NULL: the slope of a linear term that is added to the error */
     int64_t *holders;
     double *residuals, *rates;
@@ -193,19 +193,19 @@ static walk walk_over(fl_arena *arena, const fl_samples *rows, size_t terms) {
     size_t count = rows->all.count;
     size_t stride = rows->all.stride;
     return (walk){.rows = rows,
-              .count = count,
-              .terms = terms,
-              .stride = stride,
-              .direction = fl_vector(arena, stride),
-              .row = fl_vector(arena, stride),
-              .buffer = fl_vector(arena, fl_block_buffer_size(rows)),
-              .pull = fl_vector(arena, stride),
-              .edges = fl_vector(arena, terms * stride),
-              .holders = FL_NEW(arena, int64_t, terms),
-              .residuals = fl_vector(arena, count),
-              .rates = fl_vector(arena, count),
-              .signs = FL_NEW(arena, int8_t, count),
-              .crossings = FL_NEW(arena, crossing, count)};
+                  .count = count,
+                  .terms = terms,
+                  .stride = stride,
+                  .direction = fl_vector(arena, stride),
+                  .row = fl_vector(arena, stride),
+                  .buffer = fl_vector(arena, fl_block_buffer_size(rows)),
+                  .pull = fl_vector(arena, stride),
+                  .edges = fl_vector(arena, terms * stride),
+                  .holders = FL_NEW(arena, int64_t, terms),
+                  .residuals = fl_vector(arena, count),
+                  .rates = fl_vector(arena, count),
+                  .signs = FL_NEW(arena, int8_t, count),
+                  .crossings = FL_NEW(arena, crossing, count)};
 }
 
 bool fl_walk_to_corner(fl_arena *arena, const fl_samples *rows, const double *tilt, double *point) {

@@ -18,7 +18,8 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
     fl_text caption = {0};
     bool is_curve = model->estimator && model->estimator->method == FL_CURVE;
     for (size_t k = 0; is_curve && k < summary->coefficient_count; k++)
-        fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term, fl_show_number(summary->coefficients[k].estimate, 4).text);
+        fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
+                       fl_show_number(summary->coefficients[k].estimate, 4).text);
     if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
         fl_text_add_full_equation(&caption, model, summary);
         fl_text_add(&caption, ";  ");

@@ -27,7 +27,8 @@ static const char *interval_name(const drawing *fit, fitline_interval interval, 
 static bool has_interval(const drawing *fit, fitline_interval interval) {
     size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
     bool has_room = fit->scatter->arrangement == FL_ALONG_CATEGORY || fit->scatter->colour_count <= most;
-    return has_room && !fit->rows->model->estimator && fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
+    return has_room && !fit->rows->model->estimator &&
+           fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
 }
 
 /* A lone fit stands out from its points; the fit of a level has that level's colour. */

@@ -5,10 +5,12 @@
 
 enum { NAMED_TERMS = 8, DRAWN_TERMS = 200 };
 
-static void mark_lambda(fitline_figure *figure, fl_panel *panel, double lambda, const char *name, uint32_t colour) {
+static void mark_lambda(fitline_figure *figure, fl_panel *panel, double lambda, const char *name,
+                        uint32_t colour) {
     if (!(lambda > 0))
         return;
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, (fl_style){.colour = colour, .width = 1.5, .is_dashed = true});
+    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name,
+                                  (fl_style){.colour = colour, .width = 1.5, .is_dashed = true});
     fl_add_xy(line, log10(lambda), panel->y.low);
     fl_add_xy(line, log10(lambda), panel->y.high);
 }
@@ -42,7 +44,8 @@ static void add_path_panel(fitline_figure *figure, const fitline_model *model, c
             sizes[j] = fmax(sizes[j], fabs(p->estimates[first + j]) * estimate->spreads[j]);
     for (size_t j; drawn < DRAWN_TERMS && (j = take_largest(sizes, count)) < count; drawn++) {
         bool is_named = drawn < NAMED_TERMS;
-        fl_style style = is_named ? fl_series_style(drawn) : (fl_style){.colour = FL_SILVER, .transparency = 0.4};
+        fl_style style =
+            is_named ? fl_series_style(drawn) : (fl_style){.colour = FL_SILVER, .transparency = 0.4};
         style.width = is_named ? 2 : 1;
         const char *name = fl_figure_text(&figure->arena, model->solution.names[first + j], FL_NAME_COLUMNS);
         fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, is_named ? name : "other terms", style);
@@ -56,13 +59,16 @@ static void add_path_panel(fitline_figure *figure, const fitline_model *model, c
 
 static void add_error_panel(fitline_figure *figure, const fitline_estimate *figures) {
     fl_panel *panel = fl_add_panel(figure, "Cross-validation", "log10 lambda", "mean squared error", NULL);
-    fl_layer *band = fl_add_layer(figure, panel, FL_MARK_BAND, "± one standard error", (fl_style){.colour = FL_BLUE, .transparency = 0.8});
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, "error", (fl_style){.colour = FL_BLUE, .width = 2.2});
+    fl_layer *band = fl_add_layer(figure, panel, FL_MARK_BAND, "± one standard error",
+                                  (fl_style){.colour = FL_BLUE, .transparency = 0.8});
+    fl_layer *line =
+        fl_add_layer(figure, panel, FL_MARK_LINE, "error", (fl_style){.colour = FL_BLUE, .width = 2.2});
     for (size_t i = figures->path_count; i-- > 0;) {
         const fitline_path_point *p = &figures->path[i];
         if (!isfinite(p->cv_error + p->cv_std_error))
             continue;
-        fl_add_point(band, (fl_point){log10(p->lambda), p->cv_error - p->cv_std_error, p->cv_error + p->cv_std_error});
+        fl_add_point(
+            band, (fl_point){log10(p->lambda), p->cv_error - p->cv_std_error, p->cv_error + p->cv_std_error});
         fl_add_xy(line, log10(p->lambda), p->cv_error);
     }
     finish_panel(figure, panel, figures);

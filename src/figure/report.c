@@ -5,8 +5,8 @@
 #include "figure/fit_panels.h"
 #include "figure/influence_panels.h"
 #include "figure/page.h"
-#include "stats/estimator.h"
 #include "report/summary.h"
+#include "stats/estimator.h"
 #include "stats/inference.h"
 
 enum { DIGITS = 6, P_DIGITS = 3 };

@@ -2,8 +2,7 @@
 
 #include "kernels/dense_kernels.h"
 
-extern const fl_dense_kernels fl_dense_kernels_portable, fl_dense_kernels_avx2,
-    fl_dense_kernels_avx512;
+extern const fl_dense_kernels fl_dense_kernels_portable, fl_dense_kernels_avx2, fl_dense_kernels_avx512;
 
 const fl_dense_kernels *fl_dense_kernels_for(const fl_kernels *kernels) {
 #ifdef __x86_64__

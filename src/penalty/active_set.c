@@ -17,9 +17,10 @@ static bool enter(fl_net *net, size_t column, double sign) {
     net->active[place] = column;
     net->signs[column] = sign > 0 ? 1 : -1;
     for (size_t k = 0; k <= place; k++)
-        products[k] = problem->gram.hi ? problem->gram.hi[column * problem->stride + net->active[k]]
-                                       : net->engine->dense->dot(fl_matrix_column(x, column),
-                                                                 fl_matrix_column(x, net->active[k]), x->rows);
+        products[k] = problem->gram.hi
+                          ? problem->gram.hi[column * problem->stride + net->active[k]]
+                          : net->engine->dense->dot(fl_matrix_column(x, column),
+                                                    fl_matrix_column(x, net->active[k]), x->rows);
     products[place] += fl_net_l2(net, column);
     return fl_triangle_grow(&net->factor);
 }

@@ -49,10 +49,11 @@ static void *create_worker(void *context, fl_arena *arena, size_t block_rows) {
     const fl_reading *reading = g->request->reading;
     worker *w = FL_NEW(arena, worker, 1);
     if (w)
-        *w = (worker){fl_row_reader_create(arena, reading, block_rows),
-                      fl_accumulator_create(arena, &g->out->basis, reading->kernels, fl_max(block_rows, BIN_ROWS)),
-                      FL_NEW(arena, fl_origin, g->schema->variable_count), FL_NEW(arena, double *, block_rows),
-                      FL_NEW(arena, uint32_t *, block_rows)};
+        *w = (worker){
+            fl_row_reader_create(arena, reading, block_rows),
+            fl_accumulator_create(arena, &g->out->basis, reading->kernels, fl_max(block_rows, BIN_ROWS)),
+            FL_NEW(arena, fl_origin, g->schema->variable_count), FL_NEW(arena, double *, block_rows),
+            FL_NEW(arena, uint32_t *, block_rows)};
     return w;
 }
 
@@ -81,7 +82,7 @@ static bin *create_bin(const gathering *g, task_bins *t) {
         return NULL;
     fl_sums_init(&b->sums, t->arena, &g->out->basis, g->start.is_exact);
     b->numbers = fl_arena_scratch(t->arena, (variables + 1) * BIN_STRIDE, sizeof(double));
-    b->codes = FL_NEW(t->arena, uint32_t, factors *BIN_STRIDE + BIN_STRIDE);
+    b->codes = FL_NEW(t->arena, uint32_t, factors * BIN_STRIDE + BIN_STRIDE);
     b->rows = (fl_rows){.variables = FL_NEW(t->arena, const double *, variables),
                         .factors = FL_NEW(t->arena, const uint32_t *, factors),
                         .largest = t->largest};
@@ -95,7 +96,8 @@ static bin *create_bin(const gathering *g, task_bins *t) {
     return b;
 }
 
-static fitline_status find_bin(const gathering *g, task_bins *t, double key, bin **out, fitline_error *error) {
+static fitline_status find_bin(const gathering *g, task_bins *t, double key, bin **out,
+                               fitline_error *error) {
     size_t place, known = t->known.count;
     FL_TRY(fl_fold_number(&t->known, key, &place, error));
     if (!t->bins[place] && !(t->bins[place] = create_bin(g, t)))
@@ -174,7 +176,8 @@ static fitline_status add_block(void *context, void *scratch, void *part, const 
 static fitline_status check_room(const gathering *g, size_t folds, fitline_error *error) {
     size_t width = g->out->basis.groups[0].monomial_count;
     size_t copies = 2 + fl_fold_workers(g->request->run, INT64_MAX) * FL_SLOTS_PER_WORKER;
-    return fl_check_memory((double)((folds * copies + 4) * width * width * sizeof(fl_dd)), "this model", error);
+    return fl_check_memory((double)((folds * copies + 4) * width * width * sizeof(fl_dd)), "this model",
+                           error);
 }
 
 static fitline_status commit_bin(gathering *g, bin *b, double key, fitline_error *error) {

@@ -167,8 +167,8 @@ static fitline_status pose(const fl_problem_source *source, fl_arena *arena, con
 }
 
 /* The residual is a combination of the columns, so its mean square is its variance plus its mean squared. */
-static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response, size_t fold,
-                         const fl_problem *problem, const double *point, double *scratch) {
+static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response,
+                         size_t fold, const fl_problem *problem, const double *point, double *scratch) {
     const moment_source *m = (const moment_source *)source;
     const cloud *c = fold == FL_NO_FOLD ? &m->all : &m->folds[fold];
     size_t y = 1 + source->size + response;
@@ -183,7 +183,8 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
         shares[j] = j == y ? ldexp(1 / problem->unit, m->exponents[y]) : -point[k] * scale_of(m, problem, k);
         fl_dd gap = fl_dd_subtract(c->means[j], fl_dd_scale(problem->centres[k], -m->exponents[j]));
         mean = fl_dd_add_product(mean, fl_dd_of(shares[j]), gap);
-        engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_dd_from(c->cross, j * m->stride), m->stride, image);
+        engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_dd_from(c->cross, j * m->stride), m->stride,
+                                      image);
     }
     for (size_t j = 1; j < m->count; j++)
         squares = fl_dd_add_product(squares, fl_dd_of(shares[j]), fl_dd_get(image, j));
@@ -199,7 +200,8 @@ fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline, 
     moment_source *m = FL_NEW(arena, moment_source, 1);
     cloud *folds = FL_NEW(arena, cloud, outline.fold_count);
     FL_TRY(fl_arena_status(arena, error));
-    *m = (moment_source){.source = outline, .count = count, .stride = fl_matrix_stride(count), .folds = folds};
+    *m =
+        (moment_source){.source = outline, .count = count, .stride = fl_matrix_stride(count), .folds = folds};
     for (size_t fold = 0; fold < outline.fold_count; fold++)
         FL_TRY(make_cloud(arena, m, &sums->folds[fold], design, codes, &folds[fold], error));
     FL_TRY(make_cloud(arena, m, &sums->total, design, codes, &m->all, error));

@@ -36,7 +36,8 @@ typedef struct {
     double spread, unit;
 } column_figures;
 
-/* Leaves in `out` the column's deviations from its centre, in the `unit`s that it returns, times the roots. */
+/* Leaves in `out` the column's deviations from its centre, in the `unit`s that it returns, times the roots.
+ */
 static column_figures centre_column(const training *t, const double *column, double *out) {
     const fl_kernels *kernels = t->engine->kernels;
     const fl_dense_kernels *dense = t->engine->dense;
@@ -123,8 +124,10 @@ static fitline_status pose(const fl_problem_source *source, fl_arena *arena, con
         FL_TRY(fl_matrix_create(arena, t.count, size, &problem->x, error));
     pose_response(&t, response_of(s, response));
     int64_t tasks = (int64_t)((size + TASK_COLUMNS - 1) / TASK_COLUMNS);
-    fl_fold work = {
-        .context = &t, .tasks = tasks, .workers = fl_fold_workers(&engine->run, tasks), .work = standardize_some};
+    fl_fold work = {.context = &t,
+                    .tasks = tasks,
+                    .workers = fl_fold_workers(&engine->run, tasks),
+                    .work = standardize_some};
     return fl_fold_run(&work, error);
 }
 
@@ -133,8 +136,8 @@ static void add_deviations(const double *column, fl_dd centre, double factor, si
         sums[row] += factor * ((column[row] - centre.hi) - centre.lo);
 }
 
-static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response, size_t fold,
-                         const fl_problem *problem, const double *point, double *residuals) {
+static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response,
+                         size_t fold, const fl_problem *problem, const double *point, double *residuals) {
     const row_source *s = (const row_source *)source;
     size_t rows = s->all.rows;
     if (fold == FL_NO_FOLD) {
@@ -142,7 +145,8 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
         return fl_dot(residuals, residuals, rows);
     }
     fl_clear(residuals, rows);
-    add_deviations(response_of(s, response), problem->centres[source->size], 1 / problem->unit, rows, residuals);
+    add_deviations(response_of(s, response), problem->centres[source->size], 1 / problem->unit, rows,
+                   residuals);
     for (size_t j = 0; j < source->size; j++)
         if (point[j] != 0)
             add_deviations(predictor_of(s, j), problem->centres[j], -point[j] / problem->spreads[j], rows,
@@ -177,7 +181,8 @@ static fitline_status number_folds(row_source *s, fitline_error *error) {
     fl_dealer_start(&dealer, s->plan);
     for (size_t row = 0; row < s->all.rows && fl_has_folds(s->plan); row++) {
         size_t fold;
-        FL_TRY(fl_fold_number(&known, s->plan->count ? (double)fl_deal(&dealer) : s->folds[row], &fold, error));
+        FL_TRY(
+            fl_fold_number(&known, s->plan->count ? (double)fl_deal(&dealer) : s->folds[row], &fold, error));
         s->folds[row] = (double)fold;
     }
     s->source.fold_count = known.count;

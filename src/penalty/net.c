@@ -53,7 +53,8 @@ static fitline_status descend(fl_net *net, bool *is_solved, fitline_error *error
     return FITLINE_OK;
 }
 
-fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap, fitline_error *error) {
+fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap,
+                            fitline_error *error) {
     bool has_rows = !net->problem->gram.hi, is_solved = false;
     bool needs_dual = has_rows && l2 > 0 && (l1 == 0 || net->dual);
     net->l1 = l1;

@@ -42,7 +42,8 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
 
 /* Moves `point` to the minimum, and gives its duality gap as a share of the objective at zero.
  * `is_final` asks for every digit of the coefficients. */
-fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap, fitline_error *error);
+fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap,
+                            fitline_error *error);
 
 /* A larger gap means that the solver stopped short. */
 #define FL_GAP_TOLERANCE 1e-10

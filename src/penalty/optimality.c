@@ -35,9 +35,11 @@ static fitline_status screen(void *context, const fl_task *task, fitline_error *
     const fl_problem *problem = net->problem;
     const fl_dense_kernels *dense = net->engine->dense;
     size_t rows = problem->x.rows, padded = fl_round_up(rows, FL_ROUGH_LANES);
-    size_t first = (size_t)task->index * s->task_columns, end = fl_min(first + s->task_columns, problem->size);
+    size_t first = (size_t)task->index * s->task_columns,
+           end = fl_min(first + s->task_columns, problem->size);
     double *slopes = net->slopes.hi;
-    dense->rough_dots(problem->rough + first * padded, padded, end - first, net->rough_residuals, slopes + first);
+    dense->rough_dots(problem->rough + first * padded, padded, end - first, net->rough_residuals,
+                      slopes + first);
     /* Each cell is off by under a step, and each addition in single precision by 2^-24 of the sum. */
     double doubt = s->residual_sum * (1 + FL_ROUGH_LARGEST * 0x1p-24 * ((double)padded / 8 + 16));
     for (size_t j = first; j < end; j++) {
@@ -53,7 +55,8 @@ static fitline_status evaluate_rows(fl_net *net, fitline_error *error) {
     size_t rows = problem->x.rows;
     fl_problem_residuals(problem, net->engine, net->point, net->residuals);
     net->squares = fl_dot(net->residuals, net->residuals, rows);
-    screening s = {.net = net, .task_columns = TASK_CELLS / rows + 1, .unit = fl_unit_near(sqrt(net->squares))};
+    screening s = {
+        .net = net, .task_columns = TASK_CELLS / rows + 1, .unit = fl_unit_near(sqrt(net->squares))};
     for (size_t row = 0; row < rows; row++) {
         net->rough_residuals[row] = (float)(net->residuals[row] / s.unit);
         s.residual_sum += fabs(net->residuals[row]);

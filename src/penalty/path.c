@@ -5,7 +5,8 @@
 #include "penalty/net.h"
 
 enum { PATH_POINTS = 100, MOST_WARM_STARTS = 30 };
-/* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term. */
+/* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term.
+ */
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
 static const double RIDGE_START = 1e3; /* times the largest variance */
 static const double WARM_START_RATIO = 0.6;
@@ -29,7 +30,8 @@ typedef struct {
 static fitline_status solve_at(const path_fit *f, fl_net *net, double lambda, bool is_final, double *gap,
                                fitline_error *error) {
     double ratio = f->job->options->l1_ratio, own;
-    FL_TRY(fl_net_solve(net, lambda * ratio / net->problem->unit, lambda * (1 - ratio), is_final, &own, error));
+    FL_TRY(
+        fl_net_solve(net, lambda * ratio / net->problem->unit, lambda * (1 - ratio), is_final, &own, error));
     *gap = own <= *gap ? *gap : own;
     return FITLINE_OK;
 }
@@ -54,7 +56,9 @@ static void plan_lambdas(path_fit *f) {
         last = options->lambda;
     double span = log(last) - log(first);
     if (options->fixed_lambda && !options->path)
-        f->count = options->l1_ratio > 0 ? (size_t)fmax(fmin(span / log(WARM_START_RATIO), MOST_WARM_STARTS), 0) + 1 : 1;
+        f->count = options->l1_ratio > 0
+                       ? (size_t)fmax(fmin(span / log(WARM_START_RATIO), MOST_WARM_STARTS), 0) + 1
+                       : 1;
     if (!(span < 0))
         f->count = 1;
     for (size_t i = 0; i + 1 < f->count; i++)
@@ -102,7 +106,8 @@ static fitline_status score_folds(path_fit *f, fitline_error *error) {
                     .workers = fl_fold_workers(&f->job->engine->run, (int64_t)folds),
                     .work = work_fold,
                     .keep_going = keep_going};
-    while (fold.workers > 1 && fl_check_memory((double)(fold.workers + 2) * f->source->problem_bytes, "", NULL))
+    while (fold.workers > 1 &&
+           fl_check_memory((double)(fold.workers + 2) * f->source->problem_bytes, "", NULL))
         fold.workers--;
     FL_TRY(fl_fold_run(&fold, error));
     for (size_t k = 0; k < folds; k++) {
@@ -133,7 +138,8 @@ static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
     figures->lambda_min = f->lambdas[best];
     figures->lambda_1se = f->lambdas[simplest];
     if (best + 1 == f->count)
-        fl_warn(&f->job->model->warnings, "the least lambda that was tried is the best; a smaller one may be better");
+        fl_warn(&f->job->model->warnings,
+                "the least lambda that was tried is the best; a smaller one may be better");
     return f->job->options->one_se ? simplest : best;
 }
 
@@ -164,7 +170,8 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
     fl_response_fit *fit = &solution->responses[f->response];
     double *scratch = fl_vector(&f->arena, source->scratch_size);
     FL_TRY(fl_arena_status(&f->arena, error));
-    double left = source->mean_error(source, f->job->engine, f->response, FL_NO_FOLD, &f->problem, net->point, scratch);
+    double left =
+        source->mean_error(source, f->job->engine, f->response, FL_NO_FOLD, &f->problem, net->point, scratch);
     fit->residual_norm = sqrt(left) * f->problem.unit * source->weight_root;
     f->estimate->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
     f->estimate->figures.lambda = lambda;
@@ -176,7 +183,8 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
     return fl_check_coefficients(solution, f->response, error);
 }
 
-static fitline_status follow_path(path_fit *f, fitline_path_point *path, size_t chosen, fitline_error *error) {
+static fitline_status follow_path(path_fit *f, fitline_path_point *path, size_t chosen,
+                                  fitline_error *error) {
     fitline_estimate *figures = &f->estimate->figures;
     fitline_model *model = f->job->model;
     size_t columns = model->solution.column_count;
@@ -208,7 +216,8 @@ static fitline_status fit_response(path_fit *f, fitline_error *error) {
     const fitline_penalty_options *options = f->job->options;
     fl_arena *lasting = &f->job->model->arena;
     fitline_estimate *figures = &f->estimate->figures;
-    FL_TRY(f->source->pose(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
+    FL_TRY(
+        f->source->pose(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
     plan_lambdas(f);
     figures->l1_ratio = options->l1_ratio;
     if (options->fixed_lambda && !options->path)

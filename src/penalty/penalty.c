@@ -43,8 +43,8 @@ static fitline_status bind_schema(attempt *a, const fl_spec *spec, fitline_error
             view.columns[column].name = NULL;
     }
     FL_TRY(fl_schema_create(&a->arena, spec, &view, &a->schema, error));
-    FL_TRY(fl_reading_create(&a->arena, &a->schema, a->data, FL_FOR_FITTING, false, &a->engine->run, &a->reading,
-                             error));
+    FL_TRY(fl_reading_create(&a->arena, &a->schema, a->data, FL_FOR_FITTING, false, &a->engine->run,
+                             &a->reading, error));
     a->plan.place = a->reading.field_count;
     return FITLINE_OK;
 }
@@ -175,8 +175,9 @@ static fitline_status settle_options(fitline_penalty_options *o, fitline_error *
         return fl_fail(error, FITLINE_BAD_CALL, "lambda is %s; it must be finite, and 0 or more",
                        fl_show_number(o->lambda, 0).text);
     if (o->fixed_lambda && (o->folds || o->fold_column || o->one_se))
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "folds and the one-standard-error rule choose lambda, so they do not go with a fixed one");
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "folds and the one-standard-error rule choose lambda, so they do not go with a fixed one");
     if (o->folds && o->fold_column)
         return fl_fail(error, FITLINE_BAD_CALL, "give a number of folds or a column of them, not both");
     if (o->folds < 0 || o->folds == 1 || o->folds > FL_MAX_FOLDS)
@@ -198,12 +199,13 @@ fitline_status fitline_fit_penalized(const char *formula, fitline_data *data,
     FL_TRY(fl_engine_create(&options.run, &engine, error));
     /* Columns only ever turn from numbers to text, and sums from rounded to exact, so this ends. */
     for (bool may_round = true;;) {
-        attempt a = {.options = &options,
-                     .engine = &engine,
-                     .data = data,
-                     .model = fl_model_create(),
-                     .may_round = may_round,
-                     .plan = {.count = (size_t)options.folds, .seed = options.seed, .column = options.fold_column}};
+        attempt a = {
+            .options = &options,
+            .engine = &engine,
+            .data = data,
+            .model = fl_model_create(),
+            .may_round = may_round,
+            .plan = {.count = (size_t)options.folds, .seed = options.seed, .column = options.fold_column}};
         fitline_status status = a.model ? try_fit(&a, &spec, error) : fl_no_memory(error);
         fl_arena_free(&a.arena);
         if (status != FITLINE_OK || !a.must_repeat)

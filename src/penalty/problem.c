@@ -19,7 +19,8 @@ void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, s
         problem->norms[column] = source->has_intercept ? 1 : hypot(1, mean.hi / spread);
 }
 
-void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point, double *out) {
+void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point,
+                          double *out) {
     fl_copy(out, problem->y, problem->x.rows);
     for (size_t j = 0; j < problem->size; j++)
         if (point[j] != 0)

@@ -27,7 +27,7 @@ typedef struct {
 
     fl_matrix x;
     double *y;
-    int16_t *rough;      /* each column in multiples of its step, to screen with */
+    int16_t *rough; /* each column in multiples of its step, to screen with */
     double *rough_steps;
 } fl_problem;
 
@@ -44,8 +44,8 @@ struct fl_problem_source {
                            size_t response, size_t fold, fl_problem *problem, fitline_error *error);
     /* The weighted mean of the squared errors of a solution over `fold`, or over all rows, in the problem's
      * units. `scratch` has room for `scratch_size` doubles. */
-    double (*mean_error)(const fl_problem_source *source, const fl_engine *engine, size_t response, size_t fold,
-                         const fl_problem *problem, const double *point, double *scratch);
+    double (*mean_error)(const fl_problem_source *source, const fl_engine *engine, size_t response,
+                         size_t fold, const fl_problem *problem, const double *point, double *scratch);
     size_t scratch_size;
     double problem_bytes;
 };
@@ -58,6 +58,7 @@ void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, s
                          double spread, double noise);
 
 /* y - X point, under rows. */
-void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point, double *out);
+void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point,
+                          double *out);
 
 #endif

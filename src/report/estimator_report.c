@@ -29,8 +29,9 @@ static json_t *with_response(json_t *object, const fitline_model *model, size_t 
         return object;
     json_t *path = json_array();
     for (const fitline_path_point *p = figures->path; p < figures->path + figures->path_count; p++)
-        path = fl_json_append(path, json_pack("{so sI so so}", "lambda", fl_json_number(p->lambda), "nonzero", (json_int_t)p->nonzero,
-                                              "cv_error", fl_json_number(p->cv_error), "cv_std_error", fl_json_number(p->cv_std_error)));
+        path = fl_json_append(path, json_pack("{so sI so so}", "lambda", fl_json_number(p->lambda), "nonzero",
+                                              (json_int_t)p->nonzero, "cv_error", fl_json_number(p->cv_error),
+                                              "cv_std_error", fl_json_number(p->cv_std_error)));
     return fl_json_with(object, "path", path);
 }
 
@@ -38,7 +39,8 @@ json_t *fl_with_estimator(json_t *object, const fitline_model *model) {
     if (model->solution.response_count == 1)
         return with_response(object, model, 0);
     for (size_t r = 0; r < model->solution.response_count && object; r++) {
-        json_t *own = with_response(json_incref(json_array_get(json_object_get(object, "responses"), r)), model, r);
+        json_t *own =
+            with_response(json_incref(json_array_get(json_object_get(object, "responses"), r)), model, r);
         json_decref(own ? own : object);
         object = own ? object : NULL;
     }

@@ -61,7 +61,8 @@ fitline_status fl_solve_huber(fl_robust *fit, fitline_error *error) {
     for (int steps = 0;; steps++) {
         FL_TRY(fl_robust_residuals(fit, error));
         fit->scale = fl_quantile_of(fit->residuals, count, true, 0.5, fit->scratch) / MEDIAN_PER_SIGMA;
-        double enough = TOLERANCE * fit->scale * sqrt((double)count) + 0x1p-50 * sqrt(fl_dot(fit->point, fit->point, terms));
+        double enough = TOLERANCE * fit->scale * sqrt((double)count) +
+                        0x1p-50 * sqrt(fl_dot(fit->point, fit->point, terms));
         fit->converged = fit->scale == 0 || former <= enough;
         if (fit->converged || steps == MOST_STEPS)
             return judge(fit, error);
@@ -70,7 +71,8 @@ fitline_status fl_solve_huber(fl_robust *fit, fitline_error *error) {
         fl_triangle_solve(&fit->bread, sums->vector);
         double size = sqrt(fl_dot(sums->vector, sums->vector, terms));
         fit->iterations++;
-        if (pass.is_newton && !(is_regular && size < 0.7 * former && size < 2 * fit->scale * sqrt((double)count))) {
+        if (pass.is_newton &&
+            !(is_regular && size < 0.7 * former && size < 2 * fit->scale * sqrt((double)count))) {
             pass.is_newton = false;
             continue;
         }

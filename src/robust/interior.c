@@ -44,7 +44,8 @@ static void advance(const void *context, const fl_strip *strip) {
 static void correct(const void *context, const fl_strip *strip) {
     const interior *s = context;
     size_t first = strip->first;
-    const double *restrict d = s->d + first, *restrict dd = s->dd + first, *restrict weights = s->weights + first;
+    const double *restrict d = s->d + first, *restrict dd = s->dd + first,
+                           *restrict weights = s->weights + first;
     double *restrict dz = s->dz + first, *restrict dw = s->dw + first, *restrict pulls = s->pulls + first;
     double *restrict right = fl_strip_scratch(strip, 0), target = s->target;
     for (size_t i = 0; i < strip->count; i++) {
@@ -84,7 +85,8 @@ static void follow(const void *context, const fl_strip *strip) {
     }
 }
 
-static fitline_status find_steps(fl_robust *fit, const fl_tilted *problem, interior *s, fitline_error *error) {
+static fitline_status find_steps(fl_robust *fit, const fl_tilted *problem, interior *s,
+                                 fitline_error *error) {
     const fl_sweep_sums *sums = &fit->sweep.sums;
     fl_add_scaled(s->step, sums->vector, -1, problem->tilt, fit->terms);
     fl_triangle_solve(&fit->bread, s->step);
@@ -94,7 +96,8 @@ static fitline_status find_steps(fl_robust *fit, const fl_tilted *problem, inter
     return FITLINE_OK;
 }
 
-static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double start, interior *s, fitline_error *error) {
+static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double start, interior *s,
+                            fitline_error *error) {
     const fl_matrix *rows = &problem->rows;
     size_t terms = rows->columns - 1;
     double **arrays[] = {&s->d, &s->z, &s->w, &s->dd, &s->dz, &s->dw, &s->weights, &s->pulls};
@@ -117,7 +120,8 @@ static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double st
     return FITLINE_OK;
 }
 
-static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior *s, double tolerance, bool *is_near, fitline_error *error) {
+static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior *s, double tolerance,
+                              bool *is_near, fitline_error *error) {
     const fl_sweep_sums *sums = &fit->sweep.sums;
     double infeasibility = 1; /* as a share of that at the start */
     for (int steps = 0; steps < MOST_STEPS; steps++, fit->iterations++) {
@@ -129,7 +133,8 @@ static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior
         fl_triangle_factor(&fit->bread, sums->gram.hi, fit->sweep.stride, fit->terms);
         s->is_correcting = false;
         FL_TRY(find_steps(fit, problem, s, error));
-        double left = gap + s->dual_share * sums->totals[0] + s->primal_share * (sums->totals[1] + s->dual_share * sums->totals[2]);
+        double left = gap + s->dual_share * sums->totals[0] +
+                      s->primal_share * (sums->totals[1] + s->dual_share * sums->totals[2]);
         s->target = pow(fmax(left, 0) / gap, 3) * gap / (2 * (double)problem->rows.rows);
         s->is_correcting = true;
         FL_TRY(fl_sweep_run(&fit->sweep, correct, s, false, error));
@@ -142,8 +147,8 @@ static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior
     return FITLINE_OK;
 }
 
-fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance, bool *is_near,
-                           fitline_error *error) {
+fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance,
+                           bool *is_near, fitline_error *error) {
     fl_arena arena = {0};
     interior s = {0};
     fit->sweep.matrix = &problem->rows;

@@ -102,7 +102,8 @@ static fitline_status approach_sample(search *s, fl_arena *arena, size_t wanted,
     return fl_approach(fit, &problem, 1 - 2 * fit->tau, SAMPLE_GAP, &is_near, error);
 }
 
-static fitline_status approach_band(search *s, fl_arena *arena, size_t wanted, bool *is_near, fitline_error *error) {
+static fitline_status approach_band(search *s, fl_arena *arena, size_t wanted, bool *is_near,
+                                    fitline_error *error) {
     fl_robust *fit = s->fit;
     bool is_whole = 4 * wanted > fit->rows.rows;
     fl_tilted problem;
@@ -127,7 +128,8 @@ static fitline_status walk_band(search *s, fl_arena *arena, bool *is_solved, fit
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < count; i++)
             cells[i * width + j] = fl_matrix_column(&problem.rows, j)[i];
-    fl_samples rows = fl_samples_create(fl_descent_kernels_for(fit->engine->kernels), count, fit->terms, 1, false, FITLINE_MAE);
+    fl_samples rows = fl_samples_create(fl_descent_kernels_for(fit->engine->kernels), count, fit->terms, 1,
+                                        false, FITLINE_MAE);
     rows.all.x = cells;
     rows.all.y = cells + fit->terms;
     rows.all.x_stride = rows.all.y_stride = width;

@@ -44,7 +44,8 @@ static double standard_error(const fl_robust *fit, const fl_whitening *w, size_t
     double variance = 0;
     for (size_t t = 0; t < fit->terms; t++) {
         const double *row = fit->meat + t * fit->sweep.stride + t;
-        variance += shares[t] * (2 * fit->engine->dense->dot(row, shares + t, fit->terms - t) - row[0] * shares[t]);
+        variance +=
+            shares[t] * (2 * fit->engine->dense->dot(row, shares + t, fit->terms - t) - row[0] * shares[t]);
     }
     return fit->spread * unit * sqrt(variance);
 }
@@ -71,19 +72,26 @@ static void keep_coefficients(const robust_job *job, const fl_robust *fit, size_
         for (size_t t = 0; t < fit->terms; t++)
             sum = fl_dd_add_product(sum, fl_dd_of(fit->point[t]), fl_whitened_share(&job->whitening, t, k));
         fl_dd_set(solution->responses[response].coefficients, k, sum);
-        job->model->estimator->estimates[response].errors[k] = standard_error(fit, &job->whitening, k, fit->scratch);
+        job->model->estimator->estimates[response].errors[k] =
+            standard_error(fit, &job->whitening, k, fit->scratch);
     }
 }
 
-static fitline_status solve(const robust_job *job, fl_arena *arena, size_t response, bool *has_leapt, fitline_error *error) {
+static fitline_status solve(const robust_job *job, fl_arena *arena, size_t response, bool *has_leapt,
+                            fitline_error *error) {
     size_t terms = job->whitening.terms, count = job->rows.rows;
-    fl_robust fit = {.arena = arena, .engine = &job->engine, .rows = job->rows, .terms = terms,
+    fl_robust fit = {.arena = arena,
+                     .engine = &job->engine,
+                     .rows = job->rows,
+                     .terms = terms,
                      .tau = job->model->estimator->estimates[response].figures.tau,
                      .scratch = fl_arena_scratch(arena, count + 1, sizeof(double)),
-                     .point = fl_vector(arena, terms), .residuals = fl_vector(arena, job->rows.stride),
+                     .point = fl_vector(arena, terms),
+                     .residuals = fl_vector(arena, job->rows.stride),
                      .bread = fl_triangle_create(arena, job->engine.dense, terms)};
     FL_TRY(fl_sweep_create(arena, &job->engine, &fit.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
-    FL_TRY(job->options->loss == FITLINE_HUBER ? fl_solve_huber(&fit, error) : fl_solve_quantile(&fit, error));
+    FL_TRY(job->options->loss == FITLINE_HUBER ? fl_solve_huber(&fit, error)
+                                               : fl_solve_quantile(&fit, error));
     double leap = sqrt(fl_dot(fit.point, fit.point, terms) / (double)count) / LONGEST_STEP;
     size_t small = 0;
     for (size_t i = 0; i < count; i++)
@@ -101,9 +109,15 @@ static fitline_status load(robust_job *job, size_t response, fitline_error *erro
     fl_arena_free(&job->arena);
     job->origin = (fl_dd_array){fl_duplicate(&job->arena, start->coefficients.hi, solution->column_count),
                                 fl_duplicate(&job->arena, start->coefficients.lo, solution->column_count)};
-    job->whitening = (fl_whitening){.solution = solution, .source = &job->source, .engine = &job->engine, .response = response,
-        .unit = fl_unit_near(fmax(start->residual_norm, 0x1p-50 * start->explained_norm) / weight_unit / sqrt(rows)),
-        .weight_unit = weight_unit * weight_unit, .roots_weights = job->options->loss == FITLINE_HUBER};
+    job->whitening =
+        (fl_whitening){.solution = solution,
+                       .source = &job->source,
+                       .engine = &job->engine,
+                       .response = response,
+                       .unit = fl_unit_near(fmax(start->residual_norm, 0x1p-50 * start->explained_norm) /
+                                            weight_unit / sqrt(rows)),
+                       .weight_unit = weight_unit * weight_unit,
+                       .roots_weights = job->options->loss == FITLINE_HUBER};
     return fl_load_whitened(&job->arena, job->data, &job->whitening, &job->rows, error);
 }
 
@@ -147,7 +161,8 @@ static fitline_status repeat_response(fitline_model *model, size_t count, fitlin
 }
 
 static fitline_status refit(robust_job *job, fl_arena *scratch, fitline_error *error) {
-    static const fl_estimator_kind methods[] = {[FITLINE_ABSOLUTE] = FL_ABSOLUTE, [FITLINE_QUANTILE] = FL_QUANTILE, [FITLINE_HUBER] = FL_HUBER};
+    static const fl_estimator_kind methods[] = {
+        [FITLINE_ABSOLUTE] = FL_ABSOLUTE, [FITLINE_QUANTILE] = FL_QUANTILE, [FITLINE_HUBER] = FL_HUBER};
     const fitline_robust_options *options = job->options;
     fitline_model *model = job->model;
     const char *formula = model->spec.formula;
@@ -156,10 +171,12 @@ static fitline_status refit(robust_job *job, fl_arena *scratch, fitline_error *e
         FL_TRY(repeat_response(model, options->tau_count, error));
     FL_TRY(fl_estimator_attach(model, methods[options->loss], error));
     model->estimator->formula = formula;
-    FL_TRY(fl_model_reading_create(scratch, model, job->data, FL_FOR_FITTING, &options->run, &job->source, error));
+    FL_TRY(fl_model_reading_create(scratch, model, job->data, FL_FOR_FITTING, &options->run, &job->source,
+                                   error));
     for (size_t r = 0; r < model->solution.response_count; r++) {
         if (options->loss != FITLINE_HUBER)
-            model->estimator->estimates[r].figures.tau = options->tau_count ? options->taus[r % options->tau_count] : 0.5;
+            model->estimator->estimates[r].figures.tau =
+                options->tau_count ? options->taus[r % options->tau_count] : 0.5;
         FL_TRY(fit_response(job, r, error));
     }
     fl_label_quantiles(model);
@@ -176,7 +193,8 @@ static fitline_status check_options(const fitline_robust_options *options, fitli
     for (size_t i = 0; i < options->tau_count; i++) {
         fl_number_text tau = fl_show_number(options->taus[i], 0);
         if (!(options->taus[i] > 0 && options->taus[i] < 1))
-            return fl_fail(error, FITLINE_BAD_CALL, "tau is %s; it must lie between 0 and 1, as 0.9 does", tau.text);
+            return fl_fail(error, FITLINE_BAD_CALL, "tau is %s; it must lie between 0 and 1, as 0.9 does",
+                           tau.text);
         for (size_t k = 0; k < i; k++)
             if (options->taus[k] == options->taus[i])
                 return fl_fail(error, FITLINE_BAD_CALL, "tau %s is given twice", tau.text);
@@ -184,15 +202,17 @@ static fitline_status check_options(const fitline_robust_options *options, fitli
     return FITLINE_OK;
 }
 
-fitline_status fitline_fit_robust(const char *formula, fitline_data *data, const fitline_robust_options *given,
-                                  fitline_model **out, fitline_error *error) {
+fitline_status fitline_fit_robust(const char *formula, fitline_data *data,
+                                  const fitline_robust_options *given, fitline_model **out,
+                                  fitline_error *error) {
     *out = NULL;
     fitline_robust_options options = given ? *given : (fitline_robust_options){0};
     robust_job job = {.options = &options, .data = data};
     FL_TRY(check_options(&options, error));
     FL_TRY(fl_check_estimator_call(formula, data, "a robust loss", error));
     FL_TRY(fl_engine_create(&options.run, &job.engine, error));
-    fitline_fit_options squares = {.weights = options.weights, .where = options.where, .level = options.level, .run = options.run};
+    fitline_fit_options squares = {
+        .weights = options.weights, .where = options.where, .level = options.level, .run = options.run};
     FL_TRY(fitline_fit(formula, data, &squares, &job.model, error));
     fl_arena scratch = {0};
     fitline_status status = refit(&job, &scratch, error);

@@ -44,7 +44,7 @@ typedef struct {
 } fl_tilted;
 
 /* interior.c. Moves the point until the duality gap is `tolerance` of the objective. */
-fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance, bool *is_near,
-                           fitline_error *error);
+fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance,
+                           bool *is_near, fitline_error *error);
 
 #endif

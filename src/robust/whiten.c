@@ -25,7 +25,8 @@ static void weigh(const fl_whitening *w, const fl_tile *tile, double *factors) {
         factors[row] = w->roots_weights ? sqrt(share) : share;
     }
     for (size_t t = 0; t <= w->terms; t++)
-        w->engine->dense->chain(tile->cells + t * tile->stride, factors, tile->stride, tile->cells + t * tile->stride);
+        w->engine->dense->chain(tile->cells + t * tile->stride, factors, tile->stride,
+                                tile->cells + t * tile->stride);
 }
 
 static fitline_status fill_tile(const void *context, const fl_tile *tile, fitline_error *error) {
@@ -39,9 +40,15 @@ static fitline_status fill_tile(const void *context, const fl_tile *tile, fitlin
     for (size_t t = 0; t < w->terms; t += FL_ELIMINATION_ROWS) {
         size_t count = fl_min(FL_ELIMINATION_ROWS, w->terms - t);
         fl_clear(image.hi, (is_exact ? 2 : 1) * stride * FL_ELIMINATION_ROWS);
-        w->engine->kernels->eliminate(&(fl_elimination){.target_count = FL_ELIMINATION_ROWS, .source_count = w->kept[t + count - 1] + 1,
-            .width = stride, .stride = stride, .factor_stride = w->factor_stride, .targets = image, .sources = design,
-            .factors = fl_dd_from(w->factors, t), .is_exact = is_exact});
+        w->engine->kernels->eliminate(&(fl_elimination){.target_count = FL_ELIMINATION_ROWS,
+                                                        .source_count = w->kept[t + count - 1] + 1,
+                                                        .width = stride,
+                                                        .stride = stride,
+                                                        .factor_stride = w->factor_stride,
+                                                        .targets = image,
+                                                        .sources = design,
+                                                        .factors = fl_dd_from(w->factors, t),
+                                                        .is_exact = is_exact});
         fl_copy(tile->cells + t * stride, image.hi, count * stride);
     }
     const double *y = tile->rows->variables[w->source->schema.responses[w->response].variable];
@@ -54,7 +61,8 @@ static fitline_status fill_tile(const void *context, const fl_tile *tile, fitlin
     return FITLINE_OK;
 }
 
-fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitening *w, fl_matrix *rows, fitline_error *error) {
+fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitening *w, fl_matrix *rows,
+                                fitline_error *error) {
     const fl_solution *solution = w->solution;
     size_t columns = solution->column_count;
     w->kept = FL_NEW(arena, size_t, columns);
@@ -68,11 +76,16 @@ fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitenin
             continue;
         for (size_t k = 0; k <= j; k++)
             fl_dd_set(w->factors, k * w->factor_stride + w->terms,
-                      fl_dd_multiply(fl_dd_get(solution->root, j * solution->stride + k), fl_dd_of(-sqrt(w->weight_unit))));
+                      fl_dd_multiply(fl_dd_get(solution->root, j * solution->stride + k),
+                                     fl_dd_of(-sqrt(w->weight_unit))));
         w->kept[w->terms++] = j;
     }
-    fl_loading loading = {.reading = &w->source->design_reading, .rows = (size_t)solution->rows, .columns = w->terms + 1,
-                          .scratch_columns = 2 * (columns + FL_ELIMINATION_ROWS), .fill = fill_tile, .context = w};
+    fl_loading loading = {.reading = &w->source->design_reading,
+                          .rows = (size_t)solution->rows,
+                          .columns = w->terms + 1,
+                          .scratch_columns = 2 * (columns + FL_ELIMINATION_ROWS),
+                          .fill = fill_tile,
+                          .context = w};
     FL_TRY(fl_reload_rows(arena, data, &w->engine->run, &loading, error));
     *rows = loading.matrix;
     return FITLINE_OK;

@@ -20,7 +20,8 @@ typedef struct {
     size_t factor_stride;
 } fl_whitening;
 
-fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitening *whitening, fl_matrix *rows, fitline_error *error);
+fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitening *whitening, fl_matrix *rows,
+                                fitline_error *error);
 
 /* What a unit of coordinate `term` adds to the coefficient of a design column. */
 fl_dd fl_whitened_share(const fl_whitening *whitening, size_t term, size_t column);

@@ -4,10 +4,14 @@
 #include "base/unicode.h"
 #include "stats/distributions.h"
 
-const char *const fl_method_names[FL_METHOD_COUNT] = {"ridge", "lasso", "elastic-net", "absolute", "quantile", "huber", "curve"};
+const char *const fl_method_names[FL_METHOD_COUNT] = {"ridge",    "lasso", "elastic-net", "absolute",
+                                                      "quantile", "huber", "curve"};
 
-#define KEY(name) {#name, offsetof(fitline_estimate, name)}
-const fl_figure_key fl_estimate_keys[] = {KEY(lambda), KEY(l1_ratio), KEY(lambda_min), KEY(lambda_1se), KEY(duality_gap), KEY(tau), KEY(objective), KEY(scale), {0}};
+#define KEY(name)                                                                                            \
+    { #name, offsetof(fitline_estimate, name) }
+const fl_figure_key fl_estimate_keys[] = {KEY(lambda),     KEY(l1_ratio),    KEY(lambda_min),
+                                          KEY(lambda_1se), KEY(duality_gap), KEY(tau),
+                                          KEY(objective),  KEY(scale),       {0}};
 
 const fitline_estimate *fitline_model_estimate(const fitline_model *model, size_t response) {
     bool has_one = model->estimator && response < model->solution.response_count;
@@ -21,10 +25,12 @@ fitline_status fl_check_estimator_call(const char *formula, const fitline_data *
     fl_arena arena = {0};
     fl_syntax syntax;
     bool absorbs = formula && fl_parse(&arena, formula, "formula", &syntax, NULL) == FITLINE_OK &&
-                   fl_node_is(syntax.root, FL_NODE_BINARY, "~") && fl_node_is(syntax.root->right, FL_NODE_BINARY, "|");
+                   fl_node_is(syntax.root, FL_NODE_BINARY, "~") &&
+                   fl_node_is(syntax.root->right, FL_NODE_BINARY, "|");
     fl_arena_free(&arena);
     if (absorbs)
-        return fl_fail(error, FITLINE_BAD_CALL, "%s does not combine with absorbing a factor by |; add it as a term", method);
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "%s does not combine with absorbing a factor by |; add it as a term", method);
     return FITLINE_OK;
 }
 
@@ -50,19 +56,25 @@ static fitline_status attach(fitline_model *model, fl_estimator outline, fitline
 
 fitline_status fl_estimator_attach(fitline_model *model, fl_estimator_kind method, fitline_error *error) {
     const fl_solution *solution = &model->solution;
-    return attach(model, (fl_estimator){.method = method, .count = solution->column_count, .names = solution->names}, error);
+    return attach(model,
+                  (fl_estimator){.method = method, .count = solution->column_count, .names = solution->names},
+                  error);
 }
 
-fitline_status fl_estimator_attach_curve(fitline_model *model, const char **names, size_t count, fitline_error *error) {
+fitline_status fl_estimator_attach_curve(fitline_model *model, const char **names, size_t count,
+                                         fitline_error *error) {
     double *parameters = FL_NEW(&model->arena, double, count);
-    return attach(model, (fl_estimator){.method = FL_CURVE, .count = count, .names = names, .parameters = parameters}, error);
+    return attach(
+        model, (fl_estimator){.method = FL_CURVE, .count = count, .names = names, .parameters = parameters},
+        error);
 }
 
 fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error) {
     const fl_response_fit *fit = &solution->responses[response];
     for (size_t k = solution->column_count; k-- > 0;)
         if (!isfinite(fit->coefficients.hi[k]) || !isfinite(fit->residual_norm))
-            return fl_fail(error, FITLINE_BAD_DATA, "the figures for %s are too large or too small for a double; rescale it",
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "the figures for %s are too large or too small for a double; rescale it",
                            fl_show(solution->names[k]).text);
     return FITLINE_OK;
 }
@@ -71,7 +83,8 @@ static void summarize_curve(const fitline_model *model, fitline_summary *s) {
     double residual = model->solution.responses->residual_norm, n = (double)s->n;
     s->sigma = s->df_residual > 0 ? residual / sqrt((double)s->df_residual) : NAN;
     s->adj_r_squared = fl_finite_or_nan(1 - (1 - s->r_squared) * (n - 1) / (double)s->df_residual);
-    s->log_likelihood = fl_finite_or_nan(model->solution.log_weights / 2 - n * (log(2 * M_PI / n) / 2 + 0.5 + log(residual)));
+    s->log_likelihood =
+        fl_finite_or_nan(model->solution.log_weights / 2 - n * (log(2 * M_PI / n) / 2 + 0.5 + log(residual)));
     s->aic = 2 * ((double)s->rank + 1 - s->log_likelihood);
     s->bic = s->aic + (log(n) - 2) * ((double)s->rank + 1);
 }
@@ -84,36 +97,48 @@ static fitline_summary summarize_fit(const fitline_model *model, size_t response
     for (size_t k = 0; k < solution->column_count && !estimator->parameters; k++)
         rank += !solution->is_dropped[k];
     double share = fit->residual_norm / estimator->estimates[response].total_norm;
-    fitline_summary s = {.response = fit->label, .n = solution->rows, .n_dropped = solution->incomplete, .rank = rank,
+    fitline_summary s = {.response = fit->label,
+                         .n = solution->rows,
+                         .n_dropped = solution->incomplete,
+                         .rank = rank,
                          .df_residual = fl_is_penalty(estimator->method) ? 0 : solution->rows - rank,
                          .coefficient_count = estimator->count,
                          .sse = fl_finite_or_nan(fit->residual_norm * fit->residual_norm),
                          .r_squared = fl_finite_or_nan(1 - share * share)};
     s.errors = FITLINE_CLASSICAL;
     s.df_test = s.df_residual;
-    s.r_squared_within = s.sigma = s.adj_r_squared = s.f_statistic = s.f_p_value = s.log_likelihood = s.aic = s.bic = NAN;
+    s.r_squared_within = s.sigma = s.adj_r_squared = s.f_statistic = s.f_p_value = s.log_likelihood = s.aic =
+        s.bic = NAN;
     if (estimator->method == FL_CURVE)
         summarize_curve(model, &s);
     return s;
 }
 
-static void test_coefficients(const fitline_model *model, size_t response, fitline_coefficient *coefficients) {
+static void test_coefficients(const fitline_model *model, size_t response,
+                              fitline_coefficient *coefficients) {
     const fl_estimator *estimator = model->estimator;
-    const double *estimates = estimator->parameters ? estimator->parameters : model->solution.responses[response].coefficients.hi;
+    const double *estimates =
+        estimator->parameters ? estimator->parameters : model->solution.responses[response].coefficients.hi;
     double df = (double)model->summaries[response].df_residual, critical = fl_t_critical(model->level, df);
     for (size_t k = 0; k < estimator->count; k++) {
         double value = !estimator->parameters && model->solution.is_dropped[k] ? NAN : estimates[k];
-        double error = df > 0 && !isnan(value) ? fl_finite_or_nan(estimator->estimates[response].errors[k]) : NAN;
+        double error =
+            df > 0 && !isnan(value) ? fl_finite_or_nan(estimator->estimates[response].errors[k]) : NAN;
         double t = fl_finite_or_nan(value / error);
-        coefficients[k] = (fitline_coefficient){estimator->names[k], value, error, t, isnan(t) ? NAN : fl_t_two_tails(t, df),
-                                                value - critical * error, value + critical * error};
+        coefficients[k] = (fitline_coefficient){estimator->names[k],
+                                                value,
+                                                error,
+                                                t,
+                                                isnan(t) ? NAN : fl_t_two_tails(t, df),
+                                                value - critical * error,
+                                                value + critical * error};
     }
 }
 
 fitline_status fl_estimator_summarize(fitline_model *model, fitline_error *error) {
     size_t responses = model->solution.response_count, count = model->estimator->count;
     model->summaries = FL_NEW(&model->arena, fitline_summary, responses);
-    fitline_coefficient *coefficients = FL_NEW(&model->arena, fitline_coefficient, responses *count);
+    fitline_coefficient *coefficients = FL_NEW(&model->arena, fitline_coefficient, responses * count);
     FL_TRY(fl_arena_status(&model->arena, error));
     for (size_t r = 0; r < responses; r++) {
         model->summaries[r] = summarize_fit(model, r);
@@ -126,12 +151,14 @@ fitline_status fl_estimator_summarize(fitline_model *model, fitline_error *error
 fitline_status fl_estimator_finish(fitline_model *model, fitline_error *error) {
     for (size_t r = 0; r < model->solution.response_count; r++)
         if (!model->estimator->estimates[r].figures.converged)
-            fl_warn(&model->warnings, "the solver stopped short of the minimum for %s%s", fl_show(model->solution.responses[r].label).text,
+            fl_warn(&model->warnings, "the solver stopped short of the minimum for %s%s",
+                    fl_show(model->solution.responses[r].label).text,
                     model->estimator->method == FL_CURVE ? "; try a start nearer to it" : "");
     return fl_estimator_summarize(model, error);
 }
 
-fitline_status fl_model_reword(fitline_model *model, const char *formula, bool keeps_design, fitline_error *error) {
+fitline_status fl_model_reword(fitline_model *model, const char *formula, bool keeps_design,
+                               fitline_error *error) {
     fl_arena *arena = &model->arena;
     fl_solution *solution = &model->solution, former = *solution;
     fl_schema schema;
@@ -152,10 +179,13 @@ fitline_status fl_model_reword(fitline_model *model, const char *formula, bool k
     return FITLINE_OK;
 }
 
-fitline_status fl_require_least_squares(const fitline_model *model, const char *subject, fitline_error *error) {
+fitline_status fl_require_least_squares(const fitline_model *model, const char *subject,
+                                        fitline_error *error) {
     if (!model || !model->estimator)
         return FITLINE_OK;
-    return fl_fail(error, FITLINE_BAD_CALL, "%s needs a plain least-squares fit, and this model's method is %s", subject, fl_method_names[model->estimator->method]);
+    return fl_fail(error, FITLINE_BAD_CALL,
+                   "%s needs a plain least-squares fit, and this model's method is %s", subject,
+                   fl_method_names[model->estimator->method]);
 }
 
 void fl_keep_data_warnings(fitline_model *model) {
@@ -172,7 +202,8 @@ void fl_label_quantiles(fitline_model *model) {
         return;
     for (size_t r = 0; r < count; r++) {
         const char **label = &model->solution.responses[r].label;
-        const char *longer = fl_arena_format(&model->arena, "%s[%s]", *label, fl_show_number(estimates[r].figures.tau, 0).text);
+        const char *longer = fl_arena_format(&model->arena, "%s[%s]", *label,
+                                             fl_show_number(estimates[r].figures.tau, 0).text);
         *label = longer ? longer : *label;
     }
 }

@@ -4,7 +4,16 @@
 
 #include "stats/model.h"
 
-typedef enum { FL_RIDGE, FL_LASSO, FL_ELASTIC_NET, FL_ABSOLUTE, FL_QUANTILE, FL_HUBER, FL_CURVE, FL_METHOD_COUNT } fl_estimator_kind;
+typedef enum {
+    FL_RIDGE,
+    FL_LASSO,
+    FL_ELASTIC_NET,
+    FL_ABSOLUTE,
+    FL_QUANTILE,
+    FL_HUBER,
+    FL_CURVE,
+    FL_METHOD_COUNT
+} fl_estimator_kind;
 
 extern const char *const fl_method_names[FL_METHOD_COUNT];
 
@@ -48,7 +57,8 @@ fitline_status fl_check_estimator_call(const char *formula, const fitline_data *
 /* Gives a model whose solution is sized an estimator with no figures yet. */
 fitline_status fl_estimator_attach(fitline_model *model, fl_estimator_kind method, fitline_error *error);
 /* The same for a curve; it borrows the names. */
-fitline_status fl_estimator_attach_curve(fitline_model *model, const char **names, size_t count, fitline_error *error);
+fitline_status fl_estimator_attach_curve(fitline_model *model, const char **names, size_t count,
+                                         fitline_error *error);
 
 fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error);
 
@@ -58,10 +68,12 @@ fitline_status fl_estimator_finish(fitline_model *model, fitline_error *error);
 
 /* Gives a fitted model another formula of the same data, with zeros for its coefficients. The design stays
  * if `keeps_design`; else the formula must have no factors. */
-fitline_status fl_model_reword(fitline_model *model, const char *formula, bool keeps_design, fitline_error *error);
+fitline_status fl_model_reword(fitline_model *model, const char *formula, bool keeps_design,
+                               fitline_error *error);
 
 /* Refuses a model that has an estimator. `subject` is what was asked for. */
-fitline_status fl_require_least_squares(const fitline_model *model, const char *subject, fitline_error *error);
+fitline_status fl_require_least_squares(const fitline_model *model, const char *subject,
+                                        fitline_error *error);
 
 static inline const char *fl_given_formula(const fitline_model *model) {
     return model->estimator ? model->estimator->formula : model->spec.formula;
@@ -69,7 +81,8 @@ static inline const char *fl_given_formula(const fitline_model *model) {
 
 /* A curve is no sum of terms, and a penalised model's terms are many, or mostly zero. */
 static inline bool fl_has_equation(const fitline_model *model) {
-    return !model->estimator || (model->estimator->method != FL_CURVE && !fl_is_penalty(model->estimator->method));
+    return !model->estimator ||
+           (model->estimator->method != FL_CURVE && !fl_is_penalty(model->estimator->method));
 }
 
 /* Drops a least-squares fit's warnings about its tests. */

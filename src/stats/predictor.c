@@ -45,7 +45,8 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
                                 .interval = options->interval,
                                 .width = model->solution.response_count * (options->interval ? 3 : 1),
                                 .critical = fl_t_critical(level, (double)summary->df_test),
-                                .has_dropped = model->solution.root.hi && fl_count_kept(&model->solution) < summary->coefficient_count};
+                                .has_dropped = model->solution.root.hi &&
+                                               fl_count_kept(&model->solution) < summary->coefficient_count};
     if (options->interval && model->absorbed.label && model->errors != FITLINE_CLASSICAL)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "intervals of a model that absorbs a factor need classical errors, as the "

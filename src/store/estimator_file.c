@@ -10,11 +10,12 @@ json_t *fl_estimator_json(const fitline_model *model) {
     json_t *list = json_array();
     for (size_t r = 0; r < model->solution.response_count; r++) {
         const fl_estimate *estimate = &estimator->estimates[r];
-        json_t *own = json_pack("{so so}", "std_errors", fl_json_numbers(estimate->errors, estimator->count), "total_norm",
-                                fl_json_number(estimate->total_norm));
+        json_t *own = json_pack("{so so}", "std_errors", fl_json_numbers(estimate->errors, estimator->count),
+                                "total_norm", fl_json_number(estimate->total_norm));
         list = fl_json_append(list, fl_with_estimate(own, estimator->method, &estimate->figures));
     }
-    json_t *json = json_pack("{ss ss so}", "method", fl_method_names[estimator->method], "formula", estimator->formula, "responses", list);
+    json_t *json = json_pack("{ss ss so}", "method", fl_method_names[estimator->method], "formula",
+                             estimator->formula, "responses", list);
     if (estimator->method != FL_CURVE)
         return json;
     json = fl_json_with(json, "names", fl_json_strings(estimator->names, estimator->count));
@@ -41,7 +42,8 @@ static fitline_status read_curve(json_t *json, fitline_model *model, fitline_err
             return fl_malformed(error, "names");
     FL_TRY(fl_estimator_attach_curve(model, names, count, error));
     json_int_t rank = json_integer_value(json_object_get(json, "rank"));
-    if ((size_t)rank > count || !read_figures(json_object_get(json, "parameters"), model->estimator->parameters, count))
+    if ((size_t)rank > count ||
+        !read_figures(json_object_get(json, "parameters"), model->estimator->parameters, count))
         return fl_malformed(error, "parameters");
     model->estimator->rank = rank;
     model->solution.offset_label = NULL;
@@ -70,7 +72,8 @@ fitline_status fl_estimator_read(json_t *json, fitline_model *model, fitline_err
         method++;
     if (method == FL_METHOD_COUNT)
         return fl_malformed(error, "method");
-    FL_TRY(method == FL_CURVE ? read_curve(json, model, error) : fl_estimator_attach(model, (fl_estimator_kind)method, error));
+    FL_TRY(method == FL_CURVE ? read_curve(json, model, error)
+                              : fl_estimator_attach(model, (fl_estimator_kind)method, error));
     fl_estimator *estimator = model->estimator;
     estimator->formula = fl_arena_string(&model->arena, formula);
     for (size_t r = 0; r < model->solution.response_count; r++)

@@ -299,7 +299,8 @@ static fitline_status read_model(json_t *content, void *out, fitline_error *erro
         FL_TRY(read_root(arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
     if (estimator)
-        return schema.keys[FL_ABSORBED_KEY].label ? fl_malformed(error, "estimator") : fl_estimator_summarize(model, error);
+        return schema.keys[FL_ABSORBED_KEY].label ? fl_malformed(error, "estimator")
+                                                  : fl_estimator_summarize(model, error);
     if (schema.keys[FL_ABSORBED_KEY].label)
         FL_TRY(
             read_absorbed(json_object_get(content, "absorbed"), &schema.keys[FL_ABSORBED_KEY], model, error));

@@ -61,9 +61,20 @@ FL_INLINE reals power_of_two(reals whole) {
 /* e^x = 2^k e^r with |r| <= ln(2) / 2, where Taylor's series to r^13 is good to 5e-18.
  * 2^k comes in two factors, so that overflow and underflow happen by themselves. */
 FL_INLINE reals exponential(reals x) {
-    static const double series[] = {
-        1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040,
-        1.0 / 720,        1.0 / 120,       1.0 / 24,       1.0 / 6,       0.5,          1,           1};
+    static const double series[] = {1.0 / 6227020800,
+                                    1.0 / 479001600,
+                                    1.0 / 39916800,
+                                    1.0 / 3628800,
+                                    1.0 / 362880,
+                                    1.0 / 40320,
+                                    1.0 / 5040,
+                                    1.0 / 720,
+                                    1.0 / 120,
+                                    1.0 / 24,
+                                    1.0 / 6,
+                                    0.5,
+                                    1,
+                                    1};
     const double limit = 800, ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
     x = (reals)choose(x > limit, (words)splat(limit), choose(x < -limit, (words)splat(-limit), (words)x));
     reals k = (x * M_LOG2E + ROUNDER) - ROUNDER;

@@ -1,0 +1,70 @@
+#include "dense/order.h"
+#include "dense/triangle.h"
+#include "support/check.h"
+
+enum { COUNT = 96 };
+
+static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
+    double a[COUNT], b[COUNT], out[COUNT];
+    float singles[COUNT];
+    int16_t rough[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        a[i] = 700 * test_uniform(&seed);
+        b[i] = singles[i] = (float)test_uniform(&seed);
+    }
+    size_t count = test_below(&seed, COUNT);
+    EXPECT_NEAR(dense->dot(a, b, count) - fl_dot(a, b, count), 0, 1e-10);
+    dense->exp(a, COUNT, out);
+    for (size_t i = 0; i < COUNT; i++)
+        EXPECT_NEAR(out[i], exp(a[i]), 0x1p-51);
+    dense->divide(a, b, COUNT, out);
+    dense->chain(out, b, COUNT, out);
+    dense->add_scaled(out, 2, a, count);
+    for (size_t i = 0; i < COUNT; i++)
+        EXPECT_NEAR(out[i], (i < count ? 3 : 1) * a[i], 1e-15);
+    dense->roughen(a, COUNT, 40, rough);
+    dense->rough_dots(rough, COUNT, 1, singles, out);
+    EXPECT_NEAR(out[0] - 40 * fl_dot(a, b, COUNT), 0, COUNT);
+}
+
+TEST(every_instruction_set_agrees_with_plain_arithmetic) {
+    for (size_t set = 0; fl_kernels_available(set); set++) {
+        const fl_dense_kernels *dense = fl_dense_kernels_for(fl_kernels_available(set));
+        for (uint64_t seed = 1; seed < 50; seed++)
+            check_arithmetic(dense, seed);
+        double ends[FL_MAX_LANES] = {-INFINITY, -746, 710, INFINITY, NAN, 0};
+        dense->exp(ends, FL_MAX_LANES, ends);
+        assert_true(ends[0] == 0 && ends[1] == 0 && isinf(ends[2]) && isinf(ends[3]) && isnan(ends[4]) &&
+                    ends[5] == 1);
+    }
+}
+
+TEST(a_factor_that_loses_a_variable_solves_for_the_rest) {
+    enum { SIZE = 21, LOST = 4 };
+    for (size_t set = 0; fl_kernels_available(set); set++) {
+        fl_arena arena = {0};
+        fl_triangle factor =
+            fl_triangle_create(&arena, fl_dense_kernels_for(fl_kernels_available(set)), SIZE);
+        double matrix[SIZE][SIZE], sums[SIZE] = {0};
+        for (int i = 0; i < SIZE; i++)
+            for (int j = 0; j < SIZE; j++) {
+                matrix[i][j] = pow(0.8, fabs((double)(i - j)));
+                sums[i - (i > LOST)] += i == LOST || j == LOST ? 0 : matrix[i][j];
+            }
+        assert_true(fl_triangle_factor(&factor, matrix[0], SIZE, SIZE));
+        fl_triangle_remove(&factor, LOST);
+        fl_triangle_solve(&factor, sums);
+        for (size_t i = 0; i < SIZE - 1; i++)
+            EXPECT_NEAR(sums[i], 1, 1e-12);
+        fl_arena_free(&arena);
+    }
+}
+
+TEST(quantiles_of_many_values_interpolate_between_neighbours) {
+    enum { MANY = 100000 };
+    static double values[MANY], scratch[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        values[i] = -(double)(i * 7919 % MANY);
+    EXPECT_NEAR(fl_quantile_of(values, MANY, true, 0.5, scratch), 49999.5, 0);
+    EXPECT_NEAR(fl_quantile_of(values, MANY, false, 0.25, scratch), -74999.25, 0);
+}
