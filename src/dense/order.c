@@ -20,7 +20,7 @@ static size_t partition(double *values, size_t count, double pivot, bool takes_t
 static double select_rank(double *values, size_t count, size_t rank) {
     for (uint64_t random = count;;) {
         random = random * 6364136223846793005u + 1442695040888963407u;
-        double pivot = values[(random >> 16) % count];
+        double pivot = values[(size_t)((__uint128_t)random * count >> 64)];
         size_t below = partition(values, count, pivot, false);
         if (rank < below) {
             count = below;

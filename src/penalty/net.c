@@ -60,6 +60,10 @@ fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, do
     net->l1 = l1;
     net->l2 = l2;
     net->is_precise = is_final && !has_rows;
+    if (net->dual && !needs_dual) { /* the ridge is gone, and its point has too many terms for the factor */
+        fl_clear(net->point, net->problem->size);
+        net->factored_l2 = NAN;
+    }
     if (!has_rows && l2 > 0 && !is_final)
         FL_TRY(descend(net, &is_solved, error));
     if (!is_solved && !needs_dual)

@@ -10,6 +10,7 @@ enum { PATH_POINTS = 100, MOST_WARM_STARTS = 30 };
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
 static const double RIDGE_START = 1e3; /* times the largest variance */
 static const double WARM_START_RATIO = 0.6;
+static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
 /* Below these, rounded sums leave fewer than 11 digits: a share of the response left over; a pivot. */
 static const double LEAST_ROUNDED_ERROR = 1e-4, LEAST_ROUNDED_PIVOT = 1e-2;
 
@@ -137,7 +138,7 @@ static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
     figures->folds = (int64_t)folds;
     figures->lambda_min = f->lambdas[best];
     figures->lambda_1se = f->lambdas[simplest];
-    if (best + 1 == f->count)
+    if (best + 1 == f->count && best > 0 && means[best] < STILL_FALLING * means[best - 1])
         fl_warn(&f->job->model->warnings,
                 "the least lambda that was tried is the best; a smaller one may be better");
     return f->job->options->one_se ? simplest : best;

@@ -84,6 +84,7 @@ static fitline_status gather(attempt *a, bool is_survey, fitline_error *error) {
     FL_TRY(choose_terms(a, is_survey, error));
     if (is_survey && a->summed.term_count == 1 && a->data->rows >= 0) {
         solution->rows = a->data->rows;
+        solution->coding.polynomials = FL_NEW(&model->arena, fl_polynomials, a->schema.variable_count);
     } else {
         fl_fold_request request = {.reading = &a->reading,
                                    .summed = &a->summed,

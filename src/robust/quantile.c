@@ -173,7 +173,8 @@ fitline_status fl_solve_quantile(fl_robust *fit, fitline_error *error) {
                 .ratios = fit->residuals};
     FL_TRY(fl_arena_status(fit->arena, error));
     FL_TRY(fl_sweep_run(&fit->sweep, measure_rows, &s, false, error));
-    fit->converged = terms == 0;
+    fit->converged =
+        terms == 0 || fit->engine->kernels->largest(fl_matrix_column(&fit->rows, terms), count) == 0;
     bool is_near = fit->converged;
     size_t sampled = fl_max(FEWEST_SAMPLED, (size_t)(0.8 * pow((double)(count * terms), 2.0 / 3)));
     for (; !is_near; sampled *= 3) {

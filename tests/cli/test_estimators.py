@@ -166,6 +166,17 @@ def test_threads_change_no_bit_and_a_saved_model_predicts(fitline, method):
     )
 
 
+def test_rows_that_all_lie_on_the_fit_are_every_quantile(fitline):
+    name = write(fitline, table(1, 300, 12) | {"y": [4] * 300})
+    fit = fitline.json("fit", name, "--loss", "quantile", "--tau", 0.01)
+    assert (estimates(fit), fit["objective"]) == ([4] + [0] * 13, 0)
+
+
+def test_a_wide_elastic_net_with_no_penalty_passes_through_the_rows(fitline):
+    fit = fitline.json("fit", write(fitline, table(1, 30, 300)), "--penalty", "elastic-net", "--lambda", 0)
+    assert fit["sse"] == approx(0, abs=1e-12)
+
+
 def test_several_quantiles_are_saved_together(fitline):
     name = write(fitline, {"y": range(1, 12)})
     fitline.run(
