@@ -10,6 +10,8 @@ void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const 
     fl_text_add_equation(text, summary);
     if (model->solution.offset_label)
         fl_text_format(text, " + %s", model->solution.offset_label);
+    if (model->absorbed.label)
+        fl_text_format(text, " + an effect for each %s", model->absorbed.label);
 }
 
 static void add_caption(fitline_figure *figure, const fitline_model *model) {

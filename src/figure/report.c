@@ -205,11 +205,22 @@ static void add_settings(report *r, const fl_spec *spec) {
         fl_page_add_element(&r->page, "p", fl_figure_format(r->frame, "Rows where %s.", spec->where));
 }
 
+/* A fit with an intercept for each absorbed level has no one line to draw. */
+static fitline_status read_rows(report *r, const fitline_model *model, fitline_data *data,
+                                fitline_error *error) {
+    if (model->absorbed.label && data) {
+        r->rows.model = model;
+        r->rows.response_count = fl_min(fitline_model_response_count(model), FL_MAX_DRAWN_RESPONSES);
+        return FITLINE_OK;
+    }
+    FL_TRY(fl_model_rows_open(&r->rows, model, data, &r->frame->options.run, error));
+    return fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error);
+}
+
 static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data,
                                  const char *plotly, fitline_error *error) {
     FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
-    FL_TRY(fl_model_rows_open(&r->rows, model, data, &r->frame->options.run, error));
-    FL_TRY(fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
+    FL_TRY(read_rows(r, model, data, error));
     fl_page_add_element(&r->page, "h1", r->frame->title);
     add_settings(r, &model->spec);
     add_warnings(r, model);
@@ -223,7 +234,8 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
         add_coefficients(r, summary);
         add_inference(r, summary);
         add_summary(r, summary);
-        FL_TRY(add_figures(r, response, error));
+        if (!model->absorbed.label)
+            FL_TRY(add_figures(r, response, error));
         FL_TRY(add_diagnostics(r, (fl_row_source){model, response, data, &r->frame->options.run}, error));
     }
     fl_page_end(&r->page);

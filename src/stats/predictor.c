@@ -123,10 +123,10 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
     const fl_solution *solution = &model->solution;
     double *image = space->image.hi;
     for (size_t j = 0; j < solution->column_count; j++) {
-        if (rows->absorbed)
-            image[j] = fl_dd_subtract(fl_dd_get(space->image, j),
-                                      fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
-                           .hi;
+        if (rows->absorbed) /* the image is negated, so this takes the centre away */
+            image[j] =
+                fl_dd_add(fl_dd_get(space->image, j), fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
+                    .hi;
         if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(image[j]) > solution->slack[j])
             return false;
         image[j] = solution->is_dropped[j] ? 0 : image[j];

@@ -244,8 +244,9 @@ def test_the_text_explains_each_diagnostic(fitline):
     assert "No term is close to being determined" in text
 
 
-def test_the_report_page_has_the_diagnostics_and_their_plots(fitline):
-    fitline.run("fit", "y ~ x + z", PANEL, "--se", "hc3", "--anova", "--report", "r.html")
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z | firm"])
+def test_the_report_page_has_the_diagnostics_and_their_plots(fitline, formula):
+    fitline.run("fit", formula, PANEL, "--se", "hc3", "--anova", "--report", "r.html")
     page = (fitline.folder / "r.html").read_text()
     for part in (
         "Standard errors: HC3",

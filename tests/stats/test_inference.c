@@ -1,5 +1,6 @@
 /* Inference from C, on tables small enough to work by hand. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "support/fits.h"
 
@@ -50,4 +51,37 @@ TEST(groups_of_arrays_come_in_level_order_and_outlive_the_data) {
     EXPECT_NEAR(fitline_groups_get(groups, 1)->summaries->coefficients[1].estimate, 3, 1e-15);
     assert_null(fitline_groups_get(groups, 2));
     fitline_groups_destroy(groups);
+}
+
+/* More rows than either the batches of the moments or the sorted rows may hold in memory. */
+TEST(groups_of_a_table_past_the_memory_budget_equal_fits_of_their_rows_alone) {
+    enum { ROWS = 3000000, WIDTH = 3 };
+    double *cells = malloc((size_t)ROWS * WIDTH * sizeof *cells);
+    assert_non_null(cells);
+    uint64_t seed = 3;
+    for (double *row = cells; row < cells + (size_t)ROWS * WIDTH; row += WIDTH) {
+        row[0] = (double)test_below(&seed, 100);
+        row[1] = test_uniform(&seed);
+        row[2] = row[0] * (1 + row[1]) + test_uniform(&seed);
+    }
+    const fitline_column columns[] = {{"g", FITLINE_DOUBLE, cells, WIDTH},
+                                      {"x", FITLINE_DOUBLE, cells + 1, WIDTH},
+                                      {"y", FITLINE_DOUBLE, cells + 2, WIDTH}};
+    fitline_data *data;
+    EXPECT_OK(fitline_data_from_columns(columns, WIDTH, ROWS, &data, &test_error));
+    for (int is_robust = 0; is_robust <= 1; is_robust++) {
+        fitline_fit_options options = {.inference.errors = is_robust ? FITLINE_HC3 : FITLINE_CLASSICAL};
+        fitline_groups *groups;
+        fitline_model *alone;
+        EXPECT_OK(fitline_fit_groups("y ~ x", "g", data, &options, &groups, &test_error));
+        options.where = "g == 77";
+        EXPECT_OK(fitline_fit("y ~ x", data, &options, &alone, &test_error));
+        const fitline_coefficient *slope = &fitline_groups_get(groups, 77)->summaries->coefficients[1];
+        EXPECT_NEAR(slope->estimate, coefficient(alone, "x")->estimate, 1e-14);
+        EXPECT_NEAR(slope->std_error, coefficient(alone, "x")->std_error, 1e-12);
+        fitline_model_destroy(alone);
+        fitline_groups_destroy(groups);
+    }
+    fitline_data_destroy(data);
+    free(cells);
 }
