@@ -118,7 +118,8 @@ bool cli_parse(const cli_group *groups, size_t group_count, char **arguments, cl
 
 void cli_print_options(const cli_group *groups, size_t group_count, FILE *stream) {
     for (size_t g = 0; g < group_count; g++) {
-        fprintf(stream, "\n%s:\n", groups[g].title);
+        if (groups[g].options->name)
+            fprintf(stream, "\n%s:\n", groups[g].title);
         for (const cli_option *option = groups[g].options; option->name; option++) {
             int width = fprintf(stream, "  --%s %s", option->name, option->value ? option->value : "");
             if (width >= HELP_COLUMN) {

@@ -7,8 +7,10 @@
 #include <string.h>
 
 #include "solve/cholesky.h"
+#include "solve/coding.h"
 #include "stats/inference.h"
 #include "stats/level_sums.h"
+#include "stats/whitened.h"
 
 /* The means add rounding of their own to that of the first fit. */
 static const double DOUBT_MARGIN = 4;
@@ -182,6 +184,16 @@ static void finish_column(const absorber *a, size_t j) {
     copy(row, j + 1, fl_dd_from(solution->root, j * solution->stride));
 }
 
+/* Whether the levels explain all of a response, so that its slopes are only rounding. */
+static bool is_constant_within(const absorber *a, size_t response) {
+    const fl_response_fit *fit = &a->model->solution.responses[response];
+    const fl_dd *coordinates = fl_coordinates_of_fit(a->arena, &a->model->solution, response);
+    double within = 0;
+    for (size_t k = 0; k < a->count && coordinates; k++)
+        within = hypot(within, coordinates[k].hi);
+    return fit->residual_norm == 0 && within <= FL_ARITHMETIC_NOISE * fit->between_norm;
+}
+
 static void finish_response(const absorber *a, size_t j, double between_norm) {
     fl_response_fit *fit = &a->model->solution.responses[j - a->count];
     fl_dd_array row = row_of(a, a->rows, j);
@@ -192,6 +204,10 @@ static void finish_response(const absorber *a, size_t j, double between_norm) {
     fit->explained_norm = hypot(fit->explained_norm, fit->residual_norm * fl_dd_sqrt(gained).hi);
     fit->residual_norm *= a->left_over[j].hi;
     fit->between_norm = between_norm;
+    if (is_constant_within(a, j - a->count)) {
+        clear(row, a->count);
+        clear(fit->coefficients, a->count);
+    }
 }
 
 /* The weighted norm of the levels' means of a column, about the mean of all. */
@@ -252,5 +268,6 @@ fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source 
     FL_TRY(fl_cholesky_run(&a.cholesky, error));
     update_rows(&a);
     finish(&a);
+    FL_TRY(fl_arena_status(scratch, error));
     return fl_arena_status(&model->arena, error);
 }

@@ -46,10 +46,9 @@ static inline size_t fl_first_listed(const fitline_model *model) {
     return fl_absorbed_count(model) > 0;
 }
 
-/* `hi` is NULL if nothing is absorbed. */
+/* Only of a model that absorbs a factor. */
 static inline fl_dd_array fl_centres_of(const fitline_model *model, size_t column) {
-    return model->absorbed.centres.hi ? fl_dd_from(model->absorbed.centres, column * model->absorbed.stride)
-                                      : (fl_dd_array){0};
+    return fl_dd_from(model->absorbed.centres, column * model->absorbed.stride);
 }
 
 static inline const double *fl_meat_of(const fitline_model *model, size_t response) {

@@ -147,10 +147,11 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     size_t offset = predictor->source.schema.offset;
     fl_dd_array fitted =
         fl_design_rows_times(space->reader, model->solution.responses[response].coefficients);
-    fl_dd_array effects = fl_centres_of(model, model->solution.column_count + response);
-    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++)
-        fl_dd_set(fitted, row,
-                  fl_dd_add(fl_dd_get(fitted, row), fl_dd_get(effects, design_rows->absorbed[row])));
+    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++) {
+        fl_dd effect = fl_dd_get(fl_centres_of(model, model->solution.column_count + response),
+                                 design_rows->absorbed[row]);
+        fl_dd_set(fitted, row, fl_dd_add(fl_dd_get(fitted, row), effect));
+    }
     double margin = predictor->critical * model->summaries[response].sigma;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {

@@ -51,6 +51,8 @@ void *fl_harvest_records(fl_harvest *harvest, size_t size) {
 
 void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
                            double *sums) {
+    if (size == 0)
+        return;
     fl_columns side = {.count = size, .hi = (const double *const *)columns};
     for (size_t done = 0; done < padded;) {
         size_t rows = fl_min(FL_SUM_ROWS, padded - done);
@@ -119,14 +121,16 @@ static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
     for (size_t j = 0, kept = 0; j < count; j++) {
         if (solution->is_dropped[j])
             continue;
-        c.centres = fl_centres_of(model, j);
+        if (c.levels)
+            c.centres = fl_centres_of(model, j);
         c.is_exact = !solution->doubts || solution->doubts[j] > PLAIN_DOUBT;
         c.out.hi = rows->whitened[kept++];
         pass->kernels->combine(&c);
         c.coefficients = fl_dd_from(c.coefficients, count + 1);
     }
     c.start = rows->response;
-    c.centres = fl_centres_of(model, count + pass->source.response);
+    if (c.levels)
+        c.centres = fl_centres_of(model, count + pass->source.response);
     c.scales = NULL;
     c.is_exact = true;
     c.out.hi = rows->residuals;

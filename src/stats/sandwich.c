@@ -254,7 +254,7 @@ fitline_status fl_find_meat(fl_arena *scratch, fitline_model *model, fl_row_sour
                        "%" PRId64 " lags need more than the %" PRId64 " rows; use fewer", meat->lags,
                        solution->rows);
     /* With no residuals, every kind of error is the classical one: zero, or without a value. */
-    if (!(model->summaries[source.response].sigma > 0) || s.size == 0)
+    if (!(model->summaries[source.response].sigma > 0))
         return FITLINE_OK;
     meat->matrix = FL_NEW(&model->arena, double, solution->column_count * solution->column_count);
     s.outer = create_outer_sum(scratch, s.size);

@@ -90,7 +90,8 @@ double fl_orthonormalize(fl_dd *vectors, size_t count, size_t length, size_t str
 }
 
 double fl_wald_f(double *covariance, double *distances, size_t size, const fitline_summary *summary) {
-    if (size == 0 || (summary->cluster_counts[0] > 0 && (int64_t)size > summary->df_test))
+    bool is_one_way = summary->cluster_counts[0] > 0 && summary->cluster_counts[1] == 0;
+    if (size == 0 || (is_one_way && (int64_t)size > summary->df_test))
         return NAN;
     for (size_t j = 0; j < size; j++) {
         double *row = covariance + j * size;

@@ -256,3 +256,14 @@ def test_the_report_page_has_the_diagnostics_and_their_plots(fitline, formula):
         "against leverage",
     ):
         assert part in page
+
+
+def test_a_response_that_the_levels_explain_has_slopes_of_zero(fitline):
+    fit = fitline.json("fit", "size ~ x | firm", PANEL)
+    assert (column(fit, "estimate"), fit["r_squared"], fit["r_squared_within"]) == ([0], 1, None)
+
+
+@pytest.mark.parametrize("errors", [["--se", "hc3"], ["--cluster", "year"], ["--se", "newey-west"]])
+def test_effects_alone_have_no_robust_test(fitline, errors):
+    fit = fitline.json("fit", "y ~ 1 | firm", PANEL, *errors)
+    assert (fit["coefficients"], fit["rank"], fit["f_statistic"]) == ([], 14, None)
