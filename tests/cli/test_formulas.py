@@ -152,7 +152,7 @@ def test_summary_figures_follow_their_definitions(fitline):
         ("y ~ 2*x", 2, "I()"),
         ("y ~ lg(x)", 2, "did you mean log?"),
         ("y ~ poly(x, 0.5)", 2, "whole number"),
-        ("y ~ x | g", 2, "not supported"),
+        ("y ~ x | g | k", 2, "one |"),
         ("y ~ xx", 1, "did you mean 'x'?"),
         ("g ~ x", 1, ":2: column 'g' holds \"b\""),
         ("y ~ log(k - 2)", 1, ":3: log(k - 2) has no finite value where column 'k' is 2"),
