@@ -127,10 +127,10 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
     const fl_solution *solution = &model->solution;
     double *image = space->image.hi;
     for (size_t j = 0; j < solution->column_count; j++) {
-        if (rows->absorbed)
-            image[j] = fl_dd_subtract(fl_dd_get(space->image, j),
-                                      fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
-                           .hi;
+        if (rows->absorbed) /* the image is negated, so this takes the centre away */
+            image[j] =
+                fl_dd_add(fl_dd_get(space->image, j), fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
+                    .hi;
         if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(image[j]) > solution->slack[j])
             return false;
         image[j] = solution->is_dropped[j] ? 0 : image[j];
@@ -151,10 +151,11 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     size_t offset = predictor->source.schema.offset;
     fl_dd_array fitted =
         fl_design_rows_times(space->reader, model->solution.responses[response].coefficients);
-    fl_dd_array effects = fl_centres_of(model, model->solution.column_count + response);
-    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++)
-        fl_dd_set(fitted, row,
-                  fl_dd_add(fl_dd_get(fitted, row), fl_dd_get(effects, design_rows->absorbed[row])));
+    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++) {
+        fl_dd effect = fl_dd_get(fl_centres_of(model, model->solution.column_count + response),
+                                 design_rows->absorbed[row]);
+        fl_dd_set(fitted, row, fl_dd_add(fl_dd_get(fitted, row), effect));
+    }
     double margin = predictor->critical * model->summaries[response].sigma;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {
