@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "plot.h"
 #include "progress.h"
@@ -93,6 +94,16 @@ int cli_check_output(const cli_call *call, const char *path) {
             return cli_wrong_call("%s is an input, and would be overwritten; choose another name", path);
     }
     return CLI_DONE;
+}
+
+/* A file's name may hold a ~ too. One that is missing, before others, may be a formula that lacks it. */
+bool cli_starts_with_formula(const cli_list *operands) {
+    const char *first = operands->count ? operands->items[0] : "-";
+    if (strcmp(first, "-") == 0 || access(first, F_OK) == 0)
+        return false;
+    bool has_tilde =
+        strchr(first + (first[0] != '\0'), '~') || strstr(first, "\u223c") || strstr(first, "\uff5e");
+    return has_tilde || (operands->count > 1 && strpbrk(first, "=+~"));
 }
 
 static bool asks_for_help(char **arguments) {

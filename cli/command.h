@@ -48,6 +48,8 @@ int cli_run_command(const cli_command *command, char **arguments);
 /* The library's form of the call's file options. Returns an exit status. */
 int cli_csv_options(const cli_call *call, fitline_csv_options *options);
 
+bool cli_starts_with_formula(const cli_list *operands);
+
 /* Opens files as one table, under the call's file options. Returns an exit status. */
 int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data);
 

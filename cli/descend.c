@@ -1,7 +1,4 @@
 /* fitline cost and fitline descend: the two commands on a formula's cost. */
-#include <string.h>
-#include <unistd.h>
-
 #include "search.h"
 
 static int search_data(const cli_call *call, const char *formula, fitline_data *data) {
@@ -18,14 +15,9 @@ static int search_data(const cli_call *call, const char *formula, fitline_data *
     return status;
 }
 
-static bool is_formula(const cli_list *operands) {
-    const char *first = operands->items[0];
-    return strcmp(first, "-") != 0 && access(first, F_OK) != 0 && (operands->count > 1 || strchr(first, '~'));
-}
-
 static int run_on_files(const cli_call *call) {
     const cli_list *operands = &call->operands;
-    size_t formulas = operands->count > 0 && is_formula(operands);
+    size_t formulas = cli_starts_with_formula(operands);
     if (operands->count == formulas)
         return cli_wrong_call("a formula and a file are needed, as in 'sales ~ temp' cafe.csv");
     fitline_data *data = NULL;

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "estimators.h"
 #include "plot.h"
@@ -35,16 +34,6 @@ static const cli_option options[] = {
     CLI_RESULT_OPTIONS(fit_options),
     {0},
 };
-
-/* A file's name may hold a ~ too. One that is missing, before others, may be a formula that lacks it. */
-static bool is_formula(const cli_list *operands) {
-    const char *first = operands->items[0];
-    if (strcmp(first, "-") == 0 || access(first, F_OK) == 0)
-        return false;
-    bool has_tilde =
-        strchr(first + (first[0] != '\0'), '~') || strstr(first, "\u223c") || strstr(first, "\uff5e");
-    return has_tilde || (operands->count > 1 && strpbrk(first, "=+~"));
-}
 
 static fitline_fit_options fitting_options(const cli_call *call) {
     const fit_options *given = call->own;
@@ -199,7 +188,7 @@ static int fit_whole(const cli_call *call, const char *formula, fitline_data *da
 static int run(const cli_call *call) {
     const fit_options *given = call->own;
     const cli_list *operands = &call->operands;
-    size_t first_file = operands->count > 0 && is_formula(operands);
+    size_t first_file = cli_starts_with_formula(operands);
     if (first_file == operands->count)
         return cli_wrong_call("fit needs a file, or - for standard input: fitline fit [FORMULA] FILE...");
     const char *formula = first_file ? operands->items[0] : NULL;

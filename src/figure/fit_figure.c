@@ -7,14 +7,6 @@
 
 enum { CAPTION_TERMS = 4 };
 
-void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const fitline_summary *summary) {
-    fl_text_add_equation(text, summary);
-    if (model->solution.offset_label)
-        fl_text_format(text, " + %s", model->solution.offset_label);
-    if (model->absorbed.label)
-        fl_text_format(text, " + an effect for each %s", model->absorbed.label);
-}
-
 static void add_caption(fitline_figure *figure, const fitline_model *model) {
     const fitline_summary *summary = fitline_model_summary(model, 0);
     fl_text caption = {0};
@@ -23,7 +15,7 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
         fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
                        fl_show_number(summary->coefficients[k].estimate, 4).text);
     if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
-        fl_text_add_full_equation(&caption, model, summary);
+        fl_text_add_equation(&caption, model, summary);
         fl_text_add(&caption, ";  ");
     }
     if (isfinite(summary->r_squared))

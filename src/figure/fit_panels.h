@@ -4,9 +4,6 @@
 
 #include "figure/model_rows.h"
 
-/* The equation of the printed summary, with the offset if there is one. */
-void fl_text_add_full_equation(fl_text *text, const fitline_model *model, const fitline_summary *summary);
-
 /* The rows with the line, the level means or the plane; else observed against fitted. Adds one panel, or over
  * a plane two if `has_room` is set. */
 fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response,

@@ -40,7 +40,7 @@ static void add_warnings(report *r, const fitline_model *model) {
 
 static void add_equation(report *r, const fitline_summary *summary) {
     fl_text equation = {0};
-    fl_text_add_full_equation(&equation, r->rows.model, summary);
+    fl_text_add_equation(&equation, r->rows.model, summary);
     fl_page_add_element(&r->page, "p class=\"equation\"", fl_text_string(&equation));
     r->page.failed |= equation.failed;
     fl_text_free(&equation);

@@ -10,7 +10,7 @@
 void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *summary);
 
 /* "price = 3.2 + 2.15 area - 11 town[Busan]", cut short if there are many terms. Not yet made printable. */
-void fl_text_add_equation(fl_text *out, const fitline_summary *summary);
+void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary);
 
 json_t *fl_model_json(const fitline_model *model);
 

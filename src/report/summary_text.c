@@ -25,7 +25,7 @@ static fl_number_text r_squared(double value) {
     return fl_show_figure(value, digits);
 }
 
-void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
+void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
     fl_text_format(out, "%s =", summary->response);
     size_t shown = 0;
     for (const fitline_coefficient *c = summary->coefficients;
@@ -40,19 +40,19 @@ void fl_text_add_equation(fl_text *out, const fitline_summary *summary) {
     if (shown > EQUATION_TERMS)
         fl_text_format(out, " + ... (%zu more)", shown - EQUATION_TERMS);
     fl_text_add(out, shown ? "" : " 0");
+    if (model->solution.offset_label)
+        fl_text_format(out, " + %s", model->solution.offset_label);
 }
 
 static void add_heading(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
     fl_text line = {0};
     bool has_equation = fl_has_equation(model);
     if (has_equation)
-        fl_text_add_equation(&line, summary);
+        fl_text_add_equation(&line, model, summary);
     else
         fl_text_add(&line, fl_given_formula(model));
     if (!has_equation && model->solution.response_count > 1)
         fl_text_format(&line, ", for %s", summary->response);
-    if (has_equation && model->solution.offset_label)
-        fl_text_format(&line, " + %s", model->solution.offset_label);
     if (model->absorbed.label)
         fl_text_format(&line, " + an effect for each %s", model->absorbed.label);
     out->failed |= line.failed;
