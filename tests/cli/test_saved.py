@@ -142,3 +142,24 @@ def test_a_failed_save_is_reported_and_no_input_is_overwritten(fitline):
     assert "No such file" in fitline.error("fit", data, "--save", "missing/model.json")
     assert "would be overwritten" in fitline.error("fit", data, "--save", "./data.csv", status=2)
     assert [(path.name, path.read_text()) for path in fitline.folder.iterdir()] == [("data.csv", LINE)]
+
+
+OTHER_MODELS = {
+    "clustered": ["fit", "y ~ x + z", "--cluster", "k"],
+    "absorbed": ["fit", "y ~ x + z | g"],
+    "lasso": ["fit", "y ~ x + z + g", "--penalty", "lasso", "--lambda", 0.2],
+    "quantiles": ["fit", "y ~ x + z", "--loss", "quantile", "--tau", "0.35,0.65"],
+    "curve": ["curve", "y ~ a * x^b", "--start", "a=1,b=1"],
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_MODELS)
+def test_every_kind_of_model_in_format_1_predicts_as_a_fresh_one(fitline, kind):
+    table = fitline.root / "tests/saved/table.csv"
+    fitline.run(*OTHER_MODELS[kind], table, "--save", "fresh.json")
+    options = ["--interval", "confidence"] if kind in ("clustered", "absorbed") else []
+    old, new = (
+        fitline.run("predict", path, "x=7", "z=2", "g=b", *options).stdout.split()[1].split(",")
+        for path in (table.with_name(f"{kind}-1.json"), "fresh.json")
+    )
+    assert list(map(float, old)) == approx(list(map(float, new)), rel=1e-7)
