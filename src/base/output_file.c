@@ -23,6 +23,20 @@ int fl_write_all(int descriptor, const char *bytes, size_t size) {
     return 0;
 }
 
+const char *fl_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int fl_open_temporary(void) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/fitline-XXXXXX", fl_temporary_folder());
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
 static int append(void *context, const char *bytes, size_t size) {
     fl_output_file *file = context;
     if (file->write_error == 0)

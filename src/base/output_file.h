@@ -17,6 +17,11 @@ fitline_status fl_output_open(fl_output_file *file, const char *path, fitline_er
 /* Keeps the file if `status` is FITLINE_OK, and removes it otherwise. Returns the first failure. */
 fitline_status fl_output_close(fl_output_file *file, fitline_status status, fitline_error *error);
 
+/* TMPDIR, or else /tmp. */
+const char *fl_temporary_folder(void);
+/* A file there with no name, which goes when it is closed. Returns its descriptor, or -1 with errno set. */
+int fl_open_temporary(void);
+
 /* Returns 0, or an errno value. */
 int fl_write_all(int descriptor, const char *bytes, size_t size);
 

@@ -59,10 +59,6 @@ static fitline_status add_tile(void *context, void *scratch, void *part, const f
     return loading->fill(loading->context, &tile, error);
 }
 
-static fitline_status fail_changed(fitline_error *error) {
-    return fl_fail(error, FITLINE_BAD_DATA, "the data changed while it was being read");
-}
-
 static fitline_status commit_tiles(void *context, void *part, fitline_error *error) {
     fl_loading *loading = context;
     fl_matrix *matrix = &loading->matrix;
@@ -71,7 +67,7 @@ static fitline_status commit_tiles(void *context, void *part, fitline_error *err
     for (size_t i = 0; i < t->tile_count; i++) {
         size_t rows = t->rows[i];
         if (rows > loading->rows - matrix->rows)
-            return fail_changed(error);
+            return fl_fail_rows_changed(error);
         for (size_t j = 0; j < matrix->columns; j++, cells += fl_round_up(rows, FL_MAX_LANES))
             fl_copy(fl_matrix_column(matrix, j) + matrix->rows, cells, rows);
         matrix->rows += rows;
@@ -110,7 +106,7 @@ fitline_status fl_load_rows(fl_arena *arena, fitline_data *data, const fitline_r
 fitline_status fl_reload_rows(fl_arena *arena, fitline_data *data, const fitline_run *run,
                               fl_loading *loading, fitline_error *error) {
     FL_TRY(fl_load_rows(arena, data, run, loading, error));
-    return loading->matrix.rows == loading->rows ? FITLINE_OK : fail_changed(error);
+    return loading->matrix.rows == loading->rows ? FITLINE_OK : fl_fail_rows_changed(error);
 }
 
 static void place_words(const fl_tile *tile, size_t columns, bool are_low, double *out) {

@@ -96,15 +96,11 @@ static fitline_status add_block(void *context, void *reader, void *own, const fl
     return FITLINE_OK;
 }
 
-static fitline_status fail_changed(const loader *l, fitline_error *error) {
-    return fl_fail(error, FITLINE_BAD_DATA, "%s changed while it was being read", l->regression->data->name);
-}
-
 static fitline_status commit_part(void *context, void *own, fitline_error *error) {
     loader *l = context;
     const part *p = own;
     if (p->count > (size_t)l->regression->row_count - l->filled)
-        return fail_changed(l, error);
+        return fl_fail_rows_changed(error);
     if (p->count)
         fl_copy(l->cells + l->filled * l->width, p->cells, p->count * l->width);
     l->filled += p->count;
@@ -131,7 +127,7 @@ static fitline_status make_copy(fl_arena *arena, loader *l, fitline_error *error
                                   .commit = commit_part,
                                   .columns = l->width};
     FL_TRY(r->data->pass(r->data, &pass, error));
-    return l->filled == all->count ? FITLINE_OK : fail_changed(l, error);
+    return l->filled == all->count ? FITLINE_OK : fl_fail_rows_changed(error);
 }
 
 static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_error *error) {

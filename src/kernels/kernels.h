@@ -25,8 +25,7 @@ typedef struct {
     int32_t *field_ends; /* the offset of each delimiter and line end; of CRLF, the LF */
     int32_t *row_ends;   /* for each line end, its index in field_ends */
     size_t field_count, row_count;
-    size_t scanned;       /* bytes; less than `size` if it stopped early */
-    ptrdiff_t open_quote; /* the offset of a quote that is unclosed at `scanned`, or -1 */
+    ptrdiff_t open_quote; /* the offset of a quote that is unclosed where it stopped, or -1 */
     bool is_malformed;    /* it stopped at a quote that closes `open_quote` in mid-field, on a later line */
     bool has_returns, has_quotes, has_quoted_breaks;
 } fl_scan;

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/output_file.h"
+
 enum { MOST_BYTES_IN_MEMORY = 64 << 20 };
 
 _Static_assert(sizeof(const char *) == sizeof(double), "a column of cells serves as an array of either");
@@ -21,14 +23,10 @@ static fitline_status make_room(fl_arena *arena, fl_group_rows *rows, fitline_er
         rows->cells = fl_arena_scratch(arena, rows->bytes, 1);
         return fl_arena_status(arena, error);
     }
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    char *path = fl_arena_format(arena, "%s/fitline-XXXXXX", folder);
-    FL_TRY(fl_arena_status(arena, error));
-    int file = mkostemp(path, O_CLOEXEC);
+    const char *folder = fl_temporary_folder();
+    int file = fl_open_temporary();
     if (file < 0)
         return fl_fail_errno(error, errno, "create a temporary file in", folder);
-    unlink(path);
     /* Claimed now, since a full disk would otherwise end the process in mid-write. */
     int code = posix_fallocate(file, 0, (off_t)rows->bytes);
     void *cells = code ? MAP_FAILED : mmap(NULL, rows->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -86,10 +84,6 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
     return FITLINE_OK;
 }
 
-static fitline_status fail_changed(fitline_error *error) {
-    return fl_fail(error, FITLINE_BAD_DATA, "the data changed while it was being read");
-}
-
 static fitline_status commit(void *context, void *argument, fitline_error *error) {
     fl_group_rows *rows = context;
     const fl_text *part = argument;
@@ -98,7 +92,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     for (size_t at = 0; at < part->size / sizeof *cells; at += fields + 1) {
         size_t code = (size_t)cells[at].number;
         if (code >= rows->moments->count || rows->ends[code] == rows->rows)
-            return fail_changed(error);
+            return fl_fail_rows_changed(error);
         size_t row = rows->ends[code]++;
         for (size_t f = 0; f < fields; f++)
             rows->cells[f * rows->rows + row] = cells[at + 1 + f];
@@ -124,7 +118,7 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
     for (size_t code = 0, end = 0; code < moments->count; code++) {
         end += (size_t)moments->sums[code].rows;
         if (rows->ends[code] != end)
-            return fail_changed(error);
+            return fl_fail_rows_changed(error);
     }
     return FITLINE_OK;
 }

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,16 +16,6 @@ static fitline_status fail_changed(const fl_raw_input *input, fitline_error *err
                    fl_show_path(input->name).text);
 }
 
-static void open_spool(fl_raw_input *input) {
-    const char *folder = getenv("TMPDIR");
-    char path[4096];
-    snprintf(path, sizeof path, "%s/fitline-XXXXXX", folder && *folder ? folder : "/tmp");
-    input->spool = mkostemp(path, O_CLOEXEC);
-    input->spool_error = input->spool < 0 ? errno : 0;
-    if (input->spool >= 0)
-        unlink(path);
-}
-
 static void describe(fl_raw_input *input, const struct stat *status) {
     input->first_seen = *status;
     /* Files of the kernel's own making claim to be empty. */
@@ -38,7 +26,8 @@ static void describe(fl_raw_input *input, const struct stat *status) {
     }
     input->size = -1;
     fcntl(input->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
-    open_spool(input);
+    input->spool = fl_open_temporary();
+    input->spool_error = input->spool < 0 ? errno : 0;
 }
 
 fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {

@@ -75,6 +75,10 @@ typedef struct {
     bool was_retyped;
 } fl_pass;
 
+/* For a later pass that does not find the rows that an earlier one counted. */
+#define fl_fail_rows_changed(error)                                                                          \
+    fl_fail(error, FITLINE_BAD_DATA, "the data changed while it was being read")
+
 struct fitline_data {
     fl_arena arena;
     const char *name; /* for messages */

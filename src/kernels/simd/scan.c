@@ -204,7 +204,6 @@ FL_INLINE void scan_text(fl_scan *scan, bool by_spaces) {
     }
     scan->field_count = fields;
     scan->row_count = rows;
-    scan->scanned = fl_min(base, size);
     scan->open_quote = state.inside ? state.opened : -1;
     scan->has_returns = all_returns != 0;
     scan->has_quotes = state.opened >= 0;
