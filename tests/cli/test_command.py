@@ -120,7 +120,7 @@ def test_the_libraries_export_the_public_names_and_no_others(fitline, library):
     listing = subprocess.check_output(
         ["nm", "--defined-only", "--extern-only", *library], cwd=fitline.program.parent, text=True
     )
-    headers = "".join(path.read_text() for path in (fitline.root / "include").iterdir())
+    headers = "".join(path.read_text() for path in (fitline.root / "include").rglob("*.h"))
     declared = set(re.findall(r"^FITLINE_API [^(;]*\b(fitline_\w+)\(", headers, re.MULTILINE))
     assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == declared
 

@@ -1,0 +1,67 @@
+/* Tables: files, bytes and arrays. Part of <fitline.h>. */
+#ifndef FITLINE_DATA_H
+#define FITLINE_DATA_H
+
+#include "basics.h"
+
+typedef struct fitline_data fitline_data;
+
+typedef enum { FITLINE_HEADER_DETECT, FITLINE_HEADER_PRESENT, FITLINE_HEADER_ABSENT } fitline_header;
+
+/* Whatever is left at zero is read off each file. */
+typedef struct {
+    char delimiter;        /* ' ' means runs of spaces and tabs */
+    char decimal;          /* '.' or ',' */
+    const char *thousands; /* the mark that groups digits; NULL: none is accepted */
+    fitline_header header;
+    bool fixed_skip;            /* false: find the title rows */
+    int64_t skip;               /* lines above the table; read only under fixed_skip */
+    const char *const *missing; /* more spellings of a missing value */
+    size_t missing_count;
+    const char *encoding; /* an iconv name; NULL: UTF-8 */
+    bool reread;          /* keep all of a pipe in a temporary file, so that several calls can read it */
+} fitline_csv_options;
+
+/* One table from delimited files, plain, gzip or zstd. "-" is standard input. Copies its arguments. */
+FITLINE_API fitline_status fitline_data_from_files(const char *const *paths, size_t count,
+                                                   const fitline_csv_options *options, fitline_data **out,
+                                                   fitline_error *error);
+
+/* The same from bytes in memory, which it borrows until it is destroyed. Messages call it `name`. */
+FITLINE_API fitline_status fitline_data_from_bytes(const char *name, const char *bytes, size_t size,
+                                                   const fitline_csv_options *options, fitline_data **out,
+                                                   fitline_error *error);
+
+typedef enum {
+    FITLINE_DOUBLE, /* NaN is missing */
+    FITLINE_FLOAT,
+    FITLINE_STRING /* `const char *`; NULL and "" are missing */
+} fitline_type;
+
+typedef struct {
+    const char *name;
+    fitline_type type;
+    const void *values;
+    ptrdiff_t stride; /* elements from one row to the next; 0 means 1 */
+} fitline_column;
+
+/* A table over the caller's arrays, which it borrows until it is destroyed. Copies the names. */
+FITLINE_API fitline_status fitline_data_from_columns(const fitline_column *columns, size_t count,
+                                                     int64_t rows, fitline_data **out, fitline_error *error);
+
+typedef struct {
+    const void *x; /* rows by columns, with no gaps */
+    const void *y; /* one value for each row; NULL for data to predict on */
+    int64_t rows;
+    size_t columns;
+    fitline_type type; /* of both x and y */
+    bool column_major;
+} fitline_matrix;
+
+/* The same for a matrix, with columns named x1, x2, ... and y. */
+FITLINE_API fitline_status fitline_data_from_matrix(const fitline_matrix *matrix, fitline_data **out,
+                                                    fitline_error *error);
+
+FITLINE_API void fitline_data_destroy(fitline_data *data);
+
+#endif

@@ -1,0 +1,153 @@
+/* Least squares, whole or by group. Part of <fitline.h>. */
+#ifndef FITLINE_FIT_H
+#define FITLINE_FIT_H
+
+#include "data.h"
+
+/* ---- Least squares -------------------------------------------------------------------------- */
+
+typedef struct fitline_model fitline_model;
+
+typedef enum {
+    FITLINE_DEFAULT_ERRORS, /* classical, or HC1 if there are clusters */
+    FITLINE_CLASSICAL,
+    FITLINE_HC0,
+    FITLINE_HC1,
+    FITLINE_HC2,
+    FITLINE_HC3,
+    FITLINE_NEWEY_WEST
+} fitline_errors;
+
+/* Errors other than classical, and diagnostics, read the data again: a pipe needs `reread`. */
+typedef struct {
+    fitline_errors errors;
+    const char *clusters[2]; /* columns' names; the second, or both, may be NULL */
+    bool fixed_lags;         /* false: choose the lags of Newey-West from the data */
+    int64_t lags;            /* read only under fixed_lags */
+    const char *test;        /* equations in the coefficients to test jointly, such as "a = b, c = 0" */
+    bool covariance, anova, diagnostics;
+} fitline_inference_options;
+
+typedef struct {
+    const char *weights; /* a column's name */
+    const char *where;   /* a condition on columns; other rows are ignored */
+    double level;        /* of confidence intervals; 0: 0.95 */
+    fitline_run run;
+    fitline_inference_options inference;
+} fitline_fit_options;
+
+typedef struct {
+    const char *term;
+    double estimate, std_error, t_value, p_value, conf_low, conf_high;
+} fitline_coefficient;
+
+typedef struct {
+    const char *hypothesis;
+    int64_t df; /* the number of equations */
+    double f_value, p_value;
+} fitline_test;
+
+typedef struct {
+    const char *term;
+    int64_t df;
+    double sum_sq, f_value, p_value;
+} fitline_anova_row;
+
+typedef struct {
+    const char *term;
+    int64_t df;
+    double value; /* the generalised factor, for a term of several columns */
+} fitline_inflation;
+
+typedef struct {
+    double durbin_watson, breusch_pagan, breusch_pagan_p, jarque_bera, jarque_bera_p;
+    size_t vif_count;
+    const fitline_inflation *vif;
+} fitline_diagnostics;
+
+typedef struct {
+    const char *response;
+    int64_t n, n_dropped, rank, df_residual;
+    size_t coefficient_count;
+    const fitline_coefficient *coefficients;
+    double sse, sigma, r_squared, adj_r_squared, f_statistic, f_p_value, log_likelihood, aic, bic;
+    fitline_errors errors;     /* never FITLINE_DEFAULT_ERRORS */
+    int64_t f_df;              /* the restrictions that F tests */
+    int64_t df_test;           /* of t, and under F: df_residual, or the fewest clusters less 1 */
+    int64_t cluster_counts[2]; /* 0 where there are none */
+    int64_t lags;              /* of Newey-West */
+    int64_t absorbed_levels;   /* counted in `rank`; 0 unless the formula has a | */
+    double r_squared_within;
+    /* Each is NULL unless it was asked for. A loaded model has the covariance only. */
+    const double *covariance; /* coefficient_count rows of as many values */
+    const fitline_test *test;
+    const fitline_anova_row *anova;
+    size_t anova_count;
+    const fitline_diagnostics *diagnostics;
+} fitline_summary;
+
+/* Fits `formula`; NULL fits the last column on all the others. The model does not refer to `data`.
+ * A formula that absorbs a factor, as `y ~ x | firm` does, reads the data twice. */
+FITLINE_API fitline_status fitline_fit(const char *formula, fitline_data *data,
+                                       const fitline_fit_options *options, fitline_model **out,
+                                       fitline_error *error);
+
+/* What these return lives as long as the model. An index past the last gives NULL. */
+FITLINE_API size_t fitline_model_response_count(const fitline_model *model);
+FITLINE_API const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response);
+FITLINE_API const char *fitline_model_warning(const fitline_model *model, size_t index);
+
+/* The name of an absorbed level, in order of first appearance, and in `effect` its intercept. */
+FITLINE_API const char *fitline_model_effect(const fitline_model *model, size_t response, size_t level,
+                                             double *effect);
+
+/* Streams CSV of row, fitted, residual, studentized, leverage and cooks_distance, for each row fitted.
+ * `data` must be the data of the fit. `run` may be NULL. */
+FITLINE_API fitline_status fitline_residuals_write(const fitline_model *model, fitline_data *data,
+                                                   const fitline_run *run, const fitline_writer *writer,
+                                                   fitline_error *error);
+/* The same into a file, which it replaces whole or not at all. */
+FITLINE_API fitline_status fitline_residuals_save(const fitline_model *model, fitline_data *data,
+                                                  const fitline_run *run, const char *path,
+                                                  fitline_error *error);
+
+/* Writes the summary as a table for people, or as one JSON object. */
+FITLINE_API fitline_status fitline_model_write(const fitline_model *model, fitline_format format,
+                                               const fitline_writer *writer, fitline_error *error);
+
+/* Saving replaces `path` whole or not at all. */
+FITLINE_API fitline_status fitline_model_save(const fitline_model *model, const char *path,
+                                              fitline_error *error);
+FITLINE_API fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error);
+FITLINE_API void fitline_model_destroy(fitline_model *model);
+
+/* ---- Least squares by group ----------------------------------------------------------------- */
+
+typedef struct fitline_groups fitline_groups;
+
+typedef struct {
+    const char *name;
+    const fitline_summary *summaries; /* one for each response; NaN throughout if the group has no fit */
+    const char *const *warnings;      /* ends with NULL */
+} fitline_group;
+
+/* Fits `formula` to the rows of each level of the column `by`, as if they were a table of their own. */
+FITLINE_API fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_data *data,
+                                              const fitline_fit_options *options, fitline_groups **out,
+                                              fitline_error *error);
+
+/* Groups are in level order. What these return lives as long as `groups`; past the last is NULL. */
+FITLINE_API size_t fitline_groups_count(const fitline_groups *groups);
+FITLINE_API size_t fitline_groups_response_count(const fitline_groups *groups);
+FITLINE_API const fitline_group *fitline_groups_get(const fitline_groups *groups, size_t index);
+FITLINE_API const char *fitline_groups_warning(const fitline_groups *groups, size_t index);
+
+/* Writes every group's summary, or with the second call CSV with a row for each coefficient of each. */
+FITLINE_API fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format format,
+                                                const fitline_run *run, const fitline_writer *writer,
+                                                fitline_error *error);
+FITLINE_API fitline_status fitline_groups_write_csv(const fitline_groups *groups, const fitline_run *run,
+                                                    const fitline_writer *writer, fitline_error *error);
+FITLINE_API void fitline_groups_destroy(fitline_groups *groups);
+
+#endif

@@ -1,0 +1,28 @@
+/* Least squares in pieces. Part of <fitline.h>. */
+#ifndef FITLINE_MOMENTS_H
+#define FITLINE_MOMENTS_H
+
+#include "fit.h"
+
+typedef struct fitline_moments fitline_moments;
+
+/* Copies the formula, `weights` and `where`. The first data added fixes the columns and their kinds. */
+FITLINE_API fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
+                                                  fitline_moments **out, fitline_error *error);
+/* Adds every row of `data`. If the data is at fault, the moments are unchanged. */
+FITLINE_API fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
+                                               const fitline_run *run, fitline_error *error);
+/* Adds moments of the same model, matching levels by name. If they do not match, `into` is unchanged. */
+FITLINE_API fitline_status fitline_moments_merge(fitline_moments *into, const fitline_moments *from,
+                                                 fitline_error *error);
+/* Reads `level`, `run` and `inference`, of which it refuses what needs rows. More rows may be added later. */
+FITLINE_API fitline_status fitline_moments_solve(const fitline_moments *moments,
+                                                 const fitline_fit_options *options, fitline_model **out,
+                                                 fitline_error *error);
+FITLINE_API fitline_status fitline_moments_save(const fitline_moments *moments, const char *path,
+                                                fitline_error *error);
+FITLINE_API fitline_status fitline_moments_load(const char *path, fitline_moments **out,
+                                                fitline_error *error);
+FITLINE_API void fitline_moments_destroy(fitline_moments *moments);
+
+#endif

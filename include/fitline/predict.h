@@ -1,0 +1,51 @@
+/* Predictions and scores. Part of <fitline.h>. */
+#ifndef FITLINE_PREDICT_H
+#define FITLINE_PREDICT_H
+
+#include "fit.h"
+
+typedef enum { FITLINE_NO_INTERVAL, FITLINE_CONFIDENCE, FITLINE_PREDICTION } fitline_interval;
+
+typedef struct {
+    fitline_interval interval;
+    double level;      /* 0: 0.95 */
+    bool keep_columns; /* CSV output only: put the input's columns before the predictions */
+    fitline_run run;
+} fitline_predict_options;
+
+typedef struct {
+    int64_t rows;
+    int64_t incomplete;  /* rows that lack a predictor */
+    int64_t inestimable; /* rows that break a dependency for which a term was dropped */
+} fitline_predict_counts;
+
+/* Fills `values` row by row: for each response the fit and, with an interval, its lower and upper end.
+ * `capacity` is the number of rows that `values` has room for. `counts` may be NULL. */
+FITLINE_API fitline_status fitline_predict(const fitline_model *model, fitline_data *data,
+                                           const fitline_predict_options *options, double *values,
+                                           int64_t capacity, fitline_predict_counts *counts,
+                                           fitline_error *error);
+
+/* Streams the same figures as CSV (FITLINE_TEXT) or JSON, in constant memory. */
+FITLINE_API fitline_status fitline_predict_write(const fitline_model *model, fitline_data *data,
+                                                 const fitline_predict_options *options,
+                                                 fitline_format format, const fitline_writer *writer,
+                                                 fitline_predict_counts *counts, fitline_error *error);
+
+typedef struct {
+    const char *response; /* lives as long as the model */
+    int64_t n, n_dropped; /* rows scored, and rows that lack a value or cannot be estimated */
+    double rmse, mae;
+    double r_squared; /* about the mean of the rows scored; below 0 if that mean predicts them better */
+} fitline_score;
+
+/* Compares predictions with the responses in `data`, all rows counting alike. Fills one score for each
+ * response. `run` may be NULL. */
+FITLINE_API fitline_status fitline_model_score(const fitline_model *model, fitline_data *data,
+                                               const fitline_run *run, fitline_score *scores,
+                                               fitline_error *error);
+FITLINE_API fitline_status fitline_scores_write(const fitline_score *scores, size_t count,
+                                                fitline_format format, const fitline_writer *writer,
+                                                fitline_error *error);
+
+#endif
