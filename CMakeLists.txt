@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(fitline VERSION ${version} LANGUAGES C CXX)
 
 option(FITLINE_TESTS "Build the tests" OFF)
+option(FITLINE_PYTHON "Build the Python package" OFF)
 option(FITLINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(FITLINE_WERROR "Treat warnings as errors" OFF)
 set(FITLINE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
@@ -47,6 +48,10 @@ foreach(source ${programs})
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE fitline m)
 endforeach()
+
+if(FITLINE_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(FITLINE_TESTS OR FITLINE_FUZZ)
   enable_testing()

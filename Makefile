@@ -3,18 +3,24 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 600
+ENVIRONMENT ?= $(abspath $(BUILD))/environment
 
 BUILD_PACKAGES = gcc g++ cmake pkg-config libboost-math-dev libisal-dev libjansson-dev libutf8proc-dev \
                  librandom123-dev libzstd-dev
-TEST_PACKAGES = libcmocka-dev python3-pytest zstd
+PYTHON_PACKAGES = python3-dev python3-venv
+TEST_PACKAGES = $(PYTHON_PACKAGES) libcmocka-dev python3-pytest zstd
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test lint format sanitize arm fuzz bench clean
+.PHONY: all python demo test lint format sanitize arm fuzz bench clean
 
 all:
 	@tools/install-packages $(BUILD_PACKAGES)
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 	@cmake --build $(BUILD) --parallel $(JOBS)
+
+python: $(BUILD)/plotly.min.js
+	@tools/install-packages $(PYTHON_PACKAGES)
+	@$(MAKE) all CMAKE_OPTIONS="-DFITLINE_PYTHON=ON $(CMAKE_OPTIONS)"
 
 demo: all figures
 	$(BUILD)/fitline fit 'price ~ area + age + town' examples/homes.csv --save $(BUILD)/homes.json \
@@ -24,17 +30,19 @@ demo: all figures
 
 test: figure-tests
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	@$(MAKE) all CMAKE_OPTIONS="-DFITLINE_TESTS=ON $(CMAKE_OPTIONS)"
+	@tools/make-environment $(ENVIRONMENT) tests/python/requirements.txt
+	@$(MAKE) python \
+	    CMAKE_OPTIONS="-DFITLINE_TESTS=ON -DPython_EXECUTABLE=$(ENVIRONMENT)/bin/python $(CMAKE_OPTIONS)"
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 
 lint format:
-	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-tidy python3-venv
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-tidy
 	@tools/lint $@
 
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)/address \
+	@$(MAKE) test BUILD=$(BUILD)/address ENVIRONMENT=$(ENVIRONMENT) \
 	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=address,undefined"
-	@$(MAKE) test BUILD=$(BUILD)/thread \
+	@$(MAKE) test BUILD=$(BUILD)/thread ENVIRONMENT=$(ENVIRONMENT) \
 	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=thread"
 
 arm:

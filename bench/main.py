@@ -3,12 +3,11 @@
 import sys
 
 import arrays
+import descent
 import estimators
 import files
 import inference
 from harness import THREADS, report
-
-import descent
 
 
 def main() -> None:

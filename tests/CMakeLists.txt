@@ -31,3 +31,11 @@ find_program(pytest NAMES pytest-3 pytest REQUIRED)
 add_test(NAME command COMMAND ${pytest} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 set_tests_properties(command PROPERTIES ENVIRONMENT
   "FITLINE_BUILD=${PROJECT_BINARY_DIR};FITLINE_SANITIZE=${FITLINE_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+if(FITLINE_PYTHON AND python_tests AND NOT FITLINE_SANITIZE)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
+                               ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "FITLINE_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+endif()
