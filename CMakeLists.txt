@@ -1,13 +1,16 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 file(STRINGS include/fitline.h version_line REGEX "define FITLINE_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(fitline VERSION ${version} LANGUAGES C CXX)
+project(fitline VERSION ${version} LANGUAGES NONE
+        DESCRIPTION "Linear regression and gradient descent")
 
 option(FITLINE_TESTS "Build the tests" OFF)
 option(FITLINE_PYTHON "Build the Python package" OFF)
 option(FITLINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(FITLINE_WERROR "Treat warnings as errors" OFF)
 set(FITLINE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+
+include(cmake/requirements.cmake)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -36,11 +39,7 @@ if(FITLINE_FUZZ)
 endif()
 
 include(cmake/library.cmake)
-
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(fitline_command ${cli_sources})
-set_target_properties(fitline_command PROPERTIES OUTPUT_NAME fitline)
-target_link_libraries(fitline_command PRIVATE fitline_static)
+include(cmake/command.cmake)
 
 file(GLOB programs CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${programs})
@@ -52,6 +51,8 @@ endforeach()
 if(FITLINE_PYTHON)
   include(cmake/python.cmake)
 endif()
+
+include(cmake/install.cmake)
 
 if(FITLINE_TESTS OR FITLINE_FUZZ)
   enable_testing()

@@ -5,13 +5,12 @@ CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 600
 ENVIRONMENT ?= $(abspath $(BUILD))/environment
 
-BUILD_PACKAGES = gcc g++ cmake pkg-config libboost-math-dev libisal-dev libjansson-dev libutf8proc-dev \
-                 librandom123-dev libzstd-dev
+BUILD_PACKAGES = $(file < cmake/debian-packages.txt)
 PYTHON_PACKAGES = python3-dev python3-venv
 TEST_PACKAGES = $(PYTHON_PACKAGES) libcmocka-dev python3-pytest zstd
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all python demo test lint format sanitize arm fuzz bench clean
+.PHONY: all python demo test lint format sanitize arm fuzz bench reference clean
 
 all:
 	@tools/install-packages $(BUILD_PACKAGES)
@@ -57,7 +56,11 @@ bench: all
 	@tools/install-packages python3-venv time
 	@bench/run $(ONLY)
 
+reference: all
+	cp $(BUILD)/manual/markdown docs/command.md
+
 clean:
 	rm -rf $(BUILD)
 
 include figures.mk
+include packages.mk

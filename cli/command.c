@@ -10,6 +10,13 @@
 #include "plot.h"
 #include "progress.h"
 
+extern const cli_command cli_fit, cli_predict, cli_score, cli_cost, cli_descend, cli_minimize, cli_curve,
+    cli_simulate, cli_merge;
+
+const cli_command *const cli_commands[] = {&cli_fit,     &cli_predict,  &cli_score, &cli_cost,
+                                           &cli_descend, &cli_minimize, &cli_curve, &cli_simulate,
+                                           &cli_merge,   NULL};
+
 #define COMMON(field) offsetof(cli_common_options, field)
 static const cli_option common_options[] = {
     {"json", NULL, CLI_FLAG, COMMON(json), "print one JSON object"},
@@ -125,20 +132,26 @@ static int run_parsed(const cli_command *command, cli_call *call) {
     return status == CLI_DONE ? command->run(call) : status;
 }
 
+size_t cli_option_groups(const cli_command *command, cli_call *call, cli_group groups[CLI_MOST_GROUPS]) {
+    size_t count = 0;
+    groups[count++] = (cli_group){"Options", command->options, call->own};
+    groups[count++] = (cli_group){"Everywhere", common_options, &call->common};
+    if (command->draws)
+        groups[count++] = (cli_group){"Pictures", cli_plot_option_table, &call->plot};
+    if (command->reads_files)
+        groups[count++] =
+            (cli_group){"Reading files (read off the file unless given)", file_options, &call->files};
+    return count;
+}
+
 int cli_run_command(const cli_command *command, char **arguments) {
     cli_call call = {.own = calloc(1, command->options_size)};
     if (!call.own) {
         cli_error("out of memory");
         return CLI_FAILED;
     }
-    cli_group groups[4] = {{"Options", command->options, call.own},
-                           {"Everywhere", common_options, &call.common}};
-    size_t group_count = 2;
-    if (command->draws)
-        groups[group_count++] = (cli_group){"Pictures", cli_plot_option_table, &call.plot};
-    if (command->reads_files)
-        groups[group_count++] =
-            (cli_group){"Reading files (read off the file unless given)", file_options, &call.files};
+    cli_group groups[CLI_MOST_GROUPS];
+    size_t group_count = cli_option_groups(command, &call, groups);
     int status = CLI_DONE;
     if (asks_for_help(arguments)) {
         printf("fitline %s: %s\n\nUsage: fitline %s %s [OPTION...]\n", command->name, command->summary,

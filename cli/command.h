@@ -42,6 +42,15 @@ typedef struct {
     int (*run)(const cli_call *call); /* returns the exit status */
 } cli_command;
 
+#define CLI_SUMMARY "linear regression and gradient descent"
+
+extern const cli_command *const cli_commands[]; /* ends with NULL */
+
+enum { CLI_MOST_GROUPS = 4 };
+
+/* The command's own options and then the shared ones that it takes, to fill `call`. Returns their number. */
+size_t cli_option_groups(const cli_command *command, cli_call *call, cli_group groups[CLI_MOST_GROUPS]);
+
 /* Parses the arguments after the command's name, and runs it or prints its help. */
 int cli_run_command(const cli_command *command, char **arguments);
 

@@ -3,18 +3,11 @@
 
 #include "command.h"
 
-extern const cli_command cli_fit, cli_predict, cli_score, cli_cost, cli_descend, cli_minimize, cli_curve,
-    cli_simulate, cli_merge;
-
-static const cli_command *const commands[] = {&cli_fit,   &cli_predict,  &cli_score,
-                                              &cli_cost,  &cli_descend,  &cli_minimize,
-                                              &cli_curve, &cli_simulate, &cli_merge};
-
 static void print_help(FILE *stream) {
-    fputs("fitline: linear regression and gradient descent\n\nUsage:\n", stream);
-    for (size_t i = 0; i < CLI_LENGTH(commands); i++)
-        fprintf(stream, "  fitline %-9s%-33s%s\n", commands[i]->name, commands[i]->operands,
-                commands[i]->summary);
+    fputs("fitline: " CLI_SUMMARY "\n\nUsage:\n", stream);
+    for (size_t i = 0; cli_commands[i]; i++)
+        fprintf(stream, "  fitline %-9s%-33s%s\n", cli_commands[i]->name, cli_commands[i]->operands,
+                cli_commands[i]->summary);
     fputs("\nExamples:\n"
           "  fitline fit data.csv                 the last column on all the others\n"
           "  fitline fit 'price ~ area + town' homes.csv --save model.json\n"
@@ -37,9 +30,9 @@ static int dispatch(char **arguments) {
         printf("fitline %s (%s)\n", fitline_version(), fitline_instructions());
         return CLI_DONE;
     }
-    for (size_t i = 0; i < CLI_LENGTH(commands); i++)
-        if (strcmp(first, commands[i]->name) == 0)
-            return cli_run_command(commands[i], arguments + 1);
+    for (size_t i = 0; cli_commands[i]; i++)
+        if (strcmp(first, cli_commands[i]->name) == 0)
+            return cli_run_command(cli_commands[i], arguments + 1);
     return cli_wrong_call("'%s' is not a command; 'fitline --help' lists them", first);
 }
 

@@ -116,6 +116,10 @@ bool cli_parse(const cli_group *groups, size_t group_count, char **arguments, cl
     return true;
 }
 
+bool cli_takes_file(const cli_option *option) {
+    return option->kind == CLI_TEXT && strncmp(option->value, "FILE", strlen("FILE")) == 0;
+}
+
 void cli_print_options(const cli_group *groups, size_t group_count, FILE *stream) {
     for (size_t g = 0; g < group_count; g++) {
         if (groups[g].options->name)

@@ -52,6 +52,8 @@ typedef struct {
  * are options, so `-x^2` and `-` are operands. Prints the reason when it returns false. */
 bool cli_parse(const cli_group *groups, size_t group_count, char **arguments, cli_list *operands);
 
+bool cli_takes_file(const cli_option *option);
+
 void cli_print_options(const cli_group *groups, size_t group_count, FILE *stream);
 
 /* Frees the lists in the groups' structs. */

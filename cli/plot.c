@@ -38,7 +38,7 @@ static int read_figure_options(const cli_call *call, fitline_figure_options *opt
 
 static int check_path_is_free(const cli_command *command, const cli_call *call) {
     for (const cli_option *option = command->options; option->name; option++) {
-        if (option->kind != CLI_TEXT || strncmp(option->value, "FILE", strlen("FILE")) != 0)
+        if (!cli_takes_file(option))
             continue;
         const char *path = *(const char *const *)((const char *)call->own + option->offset);
         if (path && strcmp(path, call->plot.path) == 0)

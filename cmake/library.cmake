@@ -1,11 +1,12 @@
 # libfitline, shared and static, from one set of objects.
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libutf8proc libzstd libisal)
-set(dependencies PkgConfig::packages Threads::Threads m stdc++)
+set(runtime_flags -lstdc++ -lm -pthread)
+set(dependencies PkgConfig::packages ${runtime_flags})
+# What a program needs after the installed archive.
+set(static_flags ${packages_LDFLAGS} ${runtime_flags})
 
 add_library(fitline_internals INTERFACE)
 target_include_directories(fitline_internals INTERFACE include src)
+target_include_directories(fitline_internals SYSTEM INTERFACE ${BOOST_MATH_FOLDER} ${RANDOM123_FOLDER})
 target_link_libraries(fitline_internals INTERFACE ${dependencies})
 
 # Every file in src/kernels/simd is built once for each instruction set; src/kernels/dispatch.c picks.
@@ -40,7 +41,7 @@ add_library(fitline SHARED ${objects})
 set_target_properties(fitline PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_link_options(fitline PRIVATE LINKER:--version-script=${exports})
 target_link_libraries(fitline PRIVATE ${dependencies})
-target_include_directories(fitline PUBLIC include)
+target_include_directories(fitline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 # An archive hides nothing, so its objects are joined into one in which only the public names stay global.
 set(joined ${PROJECT_BINARY_DIR}/fitline.o)
@@ -52,5 +53,6 @@ add_custom_command(
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(fitline_static STATIC ${joined})
 set_target_properties(fitline_static PROPERTIES OUTPUT_NAME fitline LINKER_LANGUAGE C)
-target_link_libraries(fitline_static PRIVATE ${dependencies})
-target_include_directories(fitline_static PUBLIC include)
+target_link_libraries(fitline_static INTERFACE "$<BUILD_INTERFACE:${dependencies}>"
+                                               "$<INSTALL_INTERFACE:${static_flags}>")
+target_include_directories(fitline_static PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,5 +1,4 @@
 # The Python package: one extension, on the limited API of 3.11, beside the files of python/fitline.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 set(package ${PROJECT_BINARY_DIR}/python/fitline)
 
 file(GLOB extension_sources CONFIGURE_DEPENDS python/extension/*.c)
@@ -11,15 +10,6 @@ if(extension_sources)
   target_link_libraries(fitline_python PRIVATE fitline_static)
   # Another copy of the library in the same process must not stand in for this one.
   target_link_options(fitline_python PRIVATE LINKER:--exclude-libs=ALL)
-endif()
-
-if(SKBUILD)
-  execute_process(
-    COMMAND ${Python_EXECUTABLE} -c "import importlib.resources as r; print(r.files('plotly'))"
-    OUTPUT_VARIABLE plotly_package OUTPUT_STRIP_TRAILING_WHITESPACE)
-  install(TARGETS fitline_python DESTINATION fitline)
-  install(FILES ${plotly_package}/package_data/plotly.min.js DESTINATION fitline)
-  return()
 endif()
 
 # In the build folder the package is made of links, so that an edit needs no build.

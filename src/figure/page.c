@@ -36,6 +36,11 @@ static int open_plotly(const char *path) {
     Dl_info library;
     if (descriptor < 0 && dladdr(fl_page_js, &library) && library.dli_fname[0] == '/')
         descriptor = open_near(library.dli_fname);
+    /* A program that has the static library in it can be anywhere. */
+    static const char *const installed[] = {"/usr/local/share/fitline/plotly.min.js",
+                                            "/usr/share/fitline/plotly.min.js"};
+    for (size_t i = 0; i < FL_COUNT(installed) && descriptor < 0; i++)
+        descriptor = open(installed[i], O_RDONLY | O_CLOEXEC);
     return descriptor;
 }
 

@@ -130,3 +130,8 @@ def test_the_example_program_gets_the_same_fit_at_once_and_in_blocks(fitline):
     table = "a,b,y\n1,0,3.1\n2,1,3.9\n3,0,7.2\n4,2,6.8\n5,1,10.1\n6,3,9.9\n"
     want = [f"{c['estimate']:.4f}" for c in fitline.json("fit", "-", stdin=table)["coefficients"]]
     assert [line.split()[1] for line in lines if line.startswith(" ")] == want * 2
+
+
+def test_the_reference_is_what_the_option_tables_print(fitline):
+    printed = (fitline.program.parent / "manual/markdown").read_text()
+    assert (fitline.root / "docs/command.md").read_text() == printed, "run `make reference`"

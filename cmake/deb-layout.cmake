@@ -1,0 +1,5 @@
+# Run by CPack on the staged files, for the few that Debian keeps in a way of its own.
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+file(RENAME ${share}/doc/fitline/LICENSE ${share}/doc/fitline/copyright)
+execute_process(COMMAND gzip -9n ${share}/man/man1/fitline.1 COMMAND_ERROR_IS_FATAL ANY)

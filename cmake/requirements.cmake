@@ -1,0 +1,36 @@
+# Finds what the build needs. pip cannot install any of it, so a failure says how to.
+function(require what)
+  if(${ARGN})
+    return()
+  endif()
+  file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/debian-packages.txt names)
+  if(FITLINE_PYTHON)
+    string(APPEND names " python3-dev")
+  endif()
+  message(FATAL_ERROR "fitline needs ${what}. On Debian or Ubuntu, this installs all that it needs:\n"
+                      "  sudo apt-get install ${names}\n")
+endfunction()
+
+include(CheckLanguage)
+foreach(language C CXX)
+  check_language(${language})
+  if(NOT CMAKE_${language}_COMPILER)
+    unset(CMAKE_${language}_COMPILER CACHE) # so that the next run looks again
+    require("compilers for C and C++" FALSE)
+  endif()
+endforeach()
+enable_language(C CXX)
+
+find_package(PkgConfig)
+require("pkg-config" PKG_CONFIG_FOUND)
+pkg_check_modules(packages IMPORTED_TARGET jansson libutf8proc libzstd libisal)
+require("the libraries Jansson, utf8proc, zstd and ISA-L" packages_FOUND)
+find_path(BOOST_MATH_FOLDER boost/math/distributions/students_t.hpp)
+require("the headers of Boost.Math" BOOST_MATH_FOLDER)
+find_path(RANDOM123_FOLDER Random123/philox.h)
+require("the headers of Random123" RANDOM123_FOLDER)
+
+if(FITLINE_PYTHON)
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+  require("Python 3.11 or later, with its headers" Python_FOUND)
+endif()

@@ -1,0 +1,30 @@
+# Installing, and the files to hand to others. Those are left in $(BUILD)/dist.
+PREFIX ?= /usr/local
+DIST = $(BUILD)/dist
+
+.PHONY: install uninstall deb sdist wheel test-packages
+
+install uninstall: all $(BUILD)/plotly.min.js
+	@tools/install $@ $(BUILD) "$(PREFIX)"
+
+deb: all $(BUILD)/plotly.min.js
+	@tools/install-packages dpkg-dev file
+	@rm -rf $(BUILD)/deb $(DIST)/*.deb
+	cpack --config $(BUILD)/CPackConfig.cmake
+	@mkdir -p $(DIST) && mv $(BUILD)/deb/*.deb $(DIST)
+
+sdist:
+	@tools/install-packages $(PYTHON_PACKAGES)
+	@tools/make-environment $(BUILD)/wheel-tools tools/wheel-requirements.txt
+	@rm -f $(DIST)/*.tar.gz
+	$(BUILD)/wheel-tools/bin/python -m build --quiet --sdist --outdir $(DIST)
+
+# From the sdist, which shows that it is whole.
+wheel: sdist
+	@tools/install-packages $(BUILD_PACKAGES)
+	@PATH="$(abspath $(BUILD))/wheel-tools/bin:$$PATH" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/make-wheel $(DIST)
+
+test-packages: deb wheel
+	@tools/install-packages $(TEST_PACKAGES) fish git groff-base zsh
+	FITLINE_BUILD=$(abspath $(BUILD)) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) PYTHONDONTWRITEBYTECODE=1 \
+	    pytest-3 -q -p no:cacheprovider tests/packages
