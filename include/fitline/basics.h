@@ -17,8 +17,10 @@ typedef enum {
     FITLINE_CANCELLED /* a callback asked to stop */
 } fitline_status;
 
+/* Written only on failure. */
 typedef struct {
-    char message[1024]; /* written only on failure; safe to print on a terminal */
+    char message[1020]; /* safe to print on a terminal */
+    int system_code;    /* the errno value behind FITLINE_IO; 0 if there is none */
 } fitline_error;
 
 /* How a pass over rows is run. No field changes a result, but `instructions` may change its last bits. */

@@ -10,7 +10,7 @@ void fl_explain(fitline_error *error, const char *format, ...) {
     if (!error)
         return;
     /* An argument may be the message that this one replaces. */
-    fitline_error fresh;
+    fitline_error fresh = {0};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -22,4 +22,6 @@ void fl_explain_errno(fitline_error *error, int code, const char *action, const 
     char reason[128];
     fl_explain(error, "cannot %s %s: %s", action, fl_show_path(path).text,
                strerror_r(code, reason, sizeof reason));
+    if (error)
+        error->system_code = code;
 }

@@ -39,13 +39,13 @@ size_t fl_fold_workers(const fitline_run *run, int64_t tasks) {
     return fl_min(fl_min((size_t)threads, FL_MAX_THREADS), (size_t)tasks);
 }
 
-static void end_fold(shared_state *shared, fitline_status status, const char *message) {
+static void end_fold(shared_state *shared, fitline_status status, const fitline_error *error) {
     if (shared->is_over)
         return;
     shared->is_over = true;
     shared->status = status;
-    if (status != FITLINE_OK)
-        fl_explain(shared->error, "%s", message);
+    if (status != FITLINE_OK && shared->error)
+        *shared->error = *error;
     pthread_cond_broadcast(&shared->slot_freed);
 }
 
@@ -85,7 +85,7 @@ static void commit_worked_tasks(shared_state *shared, size_t worker) {
         shared->committed++;
         pthread_cond_broadcast(&shared->slot_freed);
         if (slot->status != FITLINE_OK || task.is_last)
-            end_fold(shared, slot->status, slot->error.message);
+            end_fold(shared, slot->status, &slot->error);
     }
 }
 
@@ -105,7 +105,7 @@ static void work_tasks(shared_state *shared, size_t worker) {
         pthread_mutex_lock(&shared->lock);
         slot->is_worked = true;
         if (is_cancelled)
-            end_fold(shared, FITLINE_CANCELLED, "cancelled");
+            end_fold(shared, FITLINE_CANCELLED, &(fitline_error){.message = "cancelled"});
         commit_worked_tasks(shared, worker);
     }
     pthread_mutex_unlock(&shared->lock);
