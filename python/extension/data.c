@@ -1,0 +1,118 @@
+/* Tables over files and arrays. */
+#include "binding.h"
+
+PY_DEFINE_KIND(data)
+
+static PyObject *data_from_files(PyObject *module, PyObject *arguments, PyObject *keywords) {
+    static char *keys[] = {"",       "missing", "delimiter", "decimal", "thousands",
+                           "header", "skip",    "encoding",  "reread",  NULL};
+    PyObject *names, *spellings;
+    fitline_csv_options options = {0};
+    long long skip = -1;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|ccziLzO&", keys, &names, &spellings,
+                                     &options.delimiter, &options.decimal, &options.thousands,
+                                     &options.header, &skip, &options.encoding, py_to_flag, &options.reread))
+        return NULL;
+    options.fixed_skip = skip >= 0;
+    options.skip = options.fixed_skip ? skip : 0;
+    const char *const *paths;
+    size_t count;
+    PyObject *held_paths = py_borrow_strings(names, &paths, &count);
+    PyObject *held =
+        held_paths ? py_borrow_strings(spellings, &options.missing, &options.missing_count) : NULL;
+    PyObject *handle = NULL;
+    if (held) {
+        py_call call;
+        fitline_data *data;
+        py_begin(&call);
+        fitline_status status = fitline_data_from_files(paths, count, &options, &data, &call.error);
+        handle = py_end_with(&call, status, module, &py_data_kind, data, NULL);
+    }
+    Py_XDECREF(held);
+    Py_XDECREF(held_paths);
+    return handle;
+}
+
+static PyObject *data_from_matrix(PyObject *module, PyObject *arguments) {
+    PyObject *x, *y;
+    fitline_matrix matrix;
+    PyObject *held = PyArg_ParseTuple(arguments, "OO", &x, &y) ? py_borrow_matrix(x, y, &matrix) : NULL;
+    if (!held)
+        return NULL;
+    py_call call;
+    fitline_data *data;
+    py_begin(&call);
+    fitline_status status = fitline_data_from_matrix(&matrix, &data, &call.error);
+    PyObject *handle = py_end_with(&call, status, module, &py_data_kind, data, held);
+    Py_DECREF(held);
+    return handle;
+}
+
+static bool borrow_numbers(PyObject *array, Py_ssize_t rows, fitline_column *column) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES) != 0)
+        return false;
+    bool fits = view.ndim == 1 && view.shape[0] == rows;
+    column->values = view.buf;
+    column->stride = fits ? view.strides[0] / view.itemsize : 0;
+    PyBuffer_Release(&view);
+    if (!fits)
+        PyErr_Format(PyExc_ValueError, "column '%s' does not have %zd rows", column->name, rows);
+    return fits;
+}
+
+static bool borrow_column(PyObject *description, Py_ssize_t rows, fitline_column *column) {
+    PyObject *values;
+    return PyArg_ParseTuple(description, "siO", &column->name, &column->type, &values) &&
+           borrow_numbers(values, rows, column);
+}
+
+static PyObject *data_from_columns(PyObject *module, PyObject *arguments) {
+    PyObject *descriptions, *owners;
+    Py_ssize_t rows;
+    if (!PyArg_ParseTuple(arguments, "O!nO", &PyTuple_Type, &descriptions, &rows, &owners))
+        return NULL;
+    Py_ssize_t count = PyTuple_Size(descriptions), ready = 0;
+    fitline_column *columns = PyMem_Calloc((size_t)count, sizeof *columns);
+    if (!columns)
+        return PyErr_NoMemory();
+    while (ready < count && borrow_column(PyTuple_GetItem(descriptions, ready), rows, &columns[ready]))
+        ready++;
+    PyObject *handle = NULL;
+    if (ready == count) {
+        py_call call;
+        fitline_data *data;
+        py_begin(&call);
+        fitline_status status = fitline_data_from_columns(columns, (size_t)count, rows, &data, &call.error);
+        handle = py_end_with(&call, status, module, &py_data_kind, data, arguments);
+    }
+    PyMem_Free(columns);
+    return handle;
+}
+
+/* The address of each string's UTF-8, which the string owns. None is empty, and so missing. */
+static PyObject *text_addresses(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *texts;
+    if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &texts))
+        return NULL;
+    Py_ssize_t count = PyList_Size(texts);
+    PyObject *room = PyByteArray_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(char *));
+    const char **addresses = room ? (const char **)PyByteArray_AsString(room) : NULL;
+    for (Py_ssize_t i = 0; room && i < count; i++) {
+        PyObject *text = PyList_GetItem(texts, i);
+        Py_ssize_t size = 0;
+        addresses[i] = text == Py_None ? "" : PyUnicode_AsUTF8AndSize(text, &size);
+        if (addresses[i] && strlen(addresses[i]) == (size_t)size)
+            continue;
+        if (addresses[i])
+            PyErr_SetString(PyExc_ValueError, "text with a zero byte");
+        Py_CLEAR(room);
+    }
+    return room;
+}
+
+PyMethodDef py_data_functions[] = {PY_KEYWORD_FUNCTION(data_from_files),
+                                   PY_FUNCTION(data_from_matrix),
+                                   PY_FUNCTION(data_from_columns),
+                                   PY_FUNCTION(text_addresses),
+                                   {0}};

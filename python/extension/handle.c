@@ -1,0 +1,53 @@
+/* The one Python type, which owns a handle of the library. */
+#include "binding.h"
+
+typedef struct {
+    PyObject base;
+    const py_kind *kind;
+    void *pointer;
+    PyObject *borrowed;
+} handle;
+
+/* There is no `clear`: what a handle borrows must outlive it, so a cycle is broken elsewhere. */
+static int visit_handle(PyObject *object, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(object));
+    Py_VISIT(((handle *)object)->borrowed);
+    return 0;
+}
+
+static void free_handle(PyObject *object) {
+    handle *self = (handle *)object;
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    PyObject_GC_UnTrack(object);
+    self->kind->destroy(self->pointer);
+    Py_XDECREF(self->borrowed);
+    PyObject_GC_Del(object);
+    Py_DECREF(type);
+}
+
+static PyType_Slot slots[] = {{Py_tp_dealloc, free_handle}, {Py_tp_traverse, visit_handle}, {0}};
+
+PyType_Spec py_handle_spec = {.name = "fitline._core.Handle",
+                              .basicsize = sizeof(handle),
+                              .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE |
+                                       Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                              .slots = slots};
+
+PyObject *py_wrap(PyObject *module, const py_kind *kind, void *pointer, PyObject *borrowed) {
+    const py_module_state *state = PyModule_GetState(module);
+    handle *self = (handle *)PyType_GenericAlloc((PyTypeObject *)state->handle_type, 0);
+    if (!self) {
+        kind->destroy(pointer);
+        return NULL;
+    }
+    self->kind = kind;
+    self->pointer = pointer;
+    self->borrowed = Py_XNewRef(borrowed);
+    return &self->base;
+}
+
+void *py_unwrap(PyObject *object, const py_kind *kind) {
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == free_handle && ((handle *)object)->kind == kind)
+        return ((handle *)object)->pointer;
+    return PyErr_Format(PyExc_TypeError, "expected a handle of %s", kind->name);
+}

@@ -1,0 +1,91 @@
+/* What a model holds, and its saved form. */
+#include "binding.h"
+
+PY_DEFINE_KIND(model)
+
+static PyObject *model_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    fitline_format format;
+    if (!PyArg_ParseTuple(arguments, "O&i", py_to_model, &model, &format))
+        return NULL;
+    py_call call;
+    py_output output;
+    py_begin(&call);
+    fitline_status status = fitline_model_write(model, format, py_output_open(&output), &call.error);
+    return py_output_close(&output, &call, status);
+}
+
+static PyObject *model_warnings(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && fitline_model_warning(model, i); i++)
+        list = py_append(list, PyUnicode_FromString(fitline_model_warning(model, i)));
+    return list;
+}
+
+static PyObject *model_responses(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t r = 0; list && r < fitline_model_response_count(model); r++)
+        list = py_append(list, PyUnicode_FromString(fitline_model_summary(model, r)->response));
+    return list;
+}
+
+static PyObject *model_terms(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    const fitline_summary *summary = fitline_model_summary(model, 0);
+    PyObject *list = PyList_New(0);
+    for (size_t k = 0; list && k < summary->coefficient_count; k++)
+        list = py_append(list, PyUnicode_FromString(summary->coefficients[k].term));
+    return list;
+}
+
+static PyObject *model_coefficients(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    enum { FIGURES = 6 };
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    size_t responses = fitline_model_response_count(model);
+    size_t terms = fitline_model_summary(model, 0)->coefficient_count;
+    PyObject *room = py_doubles(NULL, responses * terms * FIGURES);
+    char *next = room ? PyByteArray_AsString(room) : NULL;
+    for (size_t i = 0; room && i < responses * terms; i++) {
+        const fitline_coefficient *c = &fitline_model_summary(model, i / terms)->coefficients[i % terms];
+        const double figures[FIGURES] = {c->estimate, c->std_error, c->t_value,
+                                         c->p_value,  c->conf_low,  c->conf_high};
+        next = mempcpy(next, figures, sizeof figures);
+    }
+    return room;
+}
+
+static PyObject *model_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "O&y", py_to_model, &model, &path))
+        return NULL;
+    py_call call;
+    py_begin(&call);
+    return py_end_with_none(&call, fitline_model_save(model, path, &call.error));
+}
+
+static PyObject *model_load(PyObject *module, PyObject *arguments) {
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "y", &path))
+        return NULL;
+    py_call call;
+    fitline_model *model;
+    py_begin(&call);
+    fitline_status status = fitline_model_load(path, &model, &call.error);
+    return py_end_with(&call, status, module, &py_model_kind, model, NULL);
+}
+
+PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),        PY_FUNCTION(model_warnings),
+                                    PY_FUNCTION(model_responses),    PY_FUNCTION(model_terms),
+                                    PY_FUNCTION(model_coefficients), PY_FUNCTION(model_save),
+                                    PY_FUNCTION(model_load),         {0}};
