@@ -1,7 +1,8 @@
-/* Tables: files, bytes and arrays. Part of <fitline.h>. */
+/* Tables: files, bytes, arrays and Arrow streams. Part of <fitline.h>. */
 #ifndef FITLINE_DATA_H
 #define FITLINE_DATA_H
 
+#include "arrow.h"
 #include "basics.h"
 
 typedef struct fitline_data fitline_data;
@@ -35,7 +36,17 @@ FITLINE_API fitline_status fitline_data_from_bytes(const char *name, const char 
 typedef enum {
     FITLINE_DOUBLE, /* NaN is missing */
     FITLINE_FLOAT,
-    FITLINE_STRING /* `const char *`; NULL and "" are missing */
+    FITLINE_STRING, /* `const char *`; NULL and "" are missing */
+    FITLINE_INT8,
+    FITLINE_INT16,
+    FITLINE_INT32,
+    FITLINE_INT64,
+    FITLINE_UINT8,
+    FITLINE_UINT16,
+    FITLINE_UINT32,
+    FITLINE_UINT64,
+    FITLINE_BOOL /* one byte: the levels FALSE and TRUE, but 0 and 1 in a matrix or where numbers are needed
+                  */
 } fitline_type;
 
 typedef struct {
@@ -61,6 +72,26 @@ typedef struct {
 /* The same for a matrix, with columns named x1, x2, ... and y. */
 FITLINE_API fitline_status fitline_data_from_matrix(const fitline_matrix *matrix, fitline_data **out,
                                                     fitline_error *error);
+
+typedef struct {
+    /* Opens the same rows again, for a pass after the first, and returns 0. It is an error of that pass if
+     * they turn out to differ. NULL: the stream serves one pass, unless `reread` is set. */
+    int (*reopen)(void *context, struct ArrowArrayStream *out);
+    void *context;
+    /* Fetch every batch now, and keep them all. For a data frame, which is in memory anyway, this costs
+     * nothing and makes the table as fast as arrays are. */
+    bool reread;
+    fitline_run run; /* its `progress` may cancel that fetching */
+} fitline_arrow_options;
+
+/* A table over a stream of record batches, which it reads in place and releases as it goes. It takes the
+ * stream over, even if it fails. The producer is called only on the thread that calls the library. */
+FITLINE_API fitline_status fitline_data_from_arrow(struct ArrowArrayStream *stream,
+                                                   const fitline_arrow_options *options, fitline_data **out,
+                                                   fitline_error *error);
+
+/* The rows of arrays, or of an Arrow stream under `reread`. -1 for any other table. */
+FITLINE_API int64_t fitline_data_rows(const fitline_data *data);
 
 FITLINE_API void fitline_data_destroy(fitline_data *data);
 

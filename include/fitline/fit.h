@@ -119,6 +119,11 @@ FITLINE_API fitline_status fitline_model_write(const fitline_model *model, fitli
 FITLINE_API fitline_status fitline_model_save(const fitline_model *model, const char *path,
                                               fitline_error *error);
 FITLINE_API fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error);
+/* The same as the bytes of that file. */
+FITLINE_API fitline_status fitline_model_to_bytes(const fitline_model *model, const fitline_writer *writer,
+                                                  fitline_error *error);
+FITLINE_API fitline_status fitline_model_from_bytes(const char *bytes, size_t size, fitline_model **out,
+                                                    fitline_error *error);
 FITLINE_API void fitline_model_destroy(fitline_model *model);
 
 /* ---- Least squares by group ----------------------------------------------------------------- */

@@ -23,6 +23,11 @@ FITLINE_API fitline_status fitline_moments_save(const fitline_moments *moments, 
                                                 fitline_error *error);
 FITLINE_API fitline_status fitline_moments_load(const char *path, fitline_moments **out,
                                                 fitline_error *error);
+/* The same as the bytes of that file. */
+FITLINE_API fitline_status fitline_moments_to_bytes(const fitline_moments *moments,
+                                                    const fitline_writer *writer, fitline_error *error);
+FITLINE_API fitline_status fitline_moments_from_bytes(const char *bytes, size_t size, fitline_moments **out,
+                                                      fitline_error *error);
 FITLINE_API void fitline_moments_destroy(fitline_moments *moments);
 
 #endif

@@ -17,7 +17,8 @@ static const fitline_column *array_of(const loader *l, size_t variable) {
     size_t input = fl_bare_input(&schema->variables[variable].program);
     if (input == FL_NONE)
         return NULL;
-    return &r->data->arrays[fl_data_find(r->data, schema->inputs[input].name)];
+    const fitline_column *array = &r->data->arrays[fl_data_find(r->data, schema->inputs[input].name)];
+    return array->values && array->type <= FITLINE_FLOAT ? array : NULL;
 }
 
 static const fitline_column *array_of_term(const loader *l, const fl_term *term) {

@@ -226,7 +226,7 @@ static void begin_json(stream *s, fl_arena *arena) {
 static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model *model, fitline_data *data,
                                  const fitline_predict_options *options, fitline_error *error) {
     FL_TRY(fl_predictor_create(arena, model, data, options, FL_PREDICTS, &s->predictor, error));
-    if (options->keep_columns && (s->add_row != add_csv_row || data->rows >= 0))
+    if (options->keep_columns && (s->add_row != add_csv_row || data->arrays))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "the input's columns can be kept only from a file, in CSV output");
     if (s->add_row == add_csv_row)

@@ -219,6 +219,7 @@ fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error
     FL_TRY(fl_arena_status(arena, error));
     fill_factors(pass);
     fl_pass reading = fl_reading_pass(&pass->reading.reading, source->run);
+    reading.ignores_order = !pass->commit || pass->commits_in_any_order;
     reading.consumer = (fl_consumer){.context = pass,
                                      .create_scratch = create_scratch,
                                      .create_part = create_part,

@@ -46,6 +46,7 @@ struct fl_row_pass {
     fl_row_source source;
     fl_row_needs needs; /* each includes those before it; residuals come with the whitened rows */
     unsigned coded_keys;
+    bool commits_in_any_order;
     size_t sum_count;
     void *context;
     void (*visit)(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harvest *harvest);

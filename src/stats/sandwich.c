@@ -203,6 +203,7 @@ static fitline_status sum_clusters(sandwich *s, fitline_model *model, fl_row_pas
     s->pairs.arena = s->arena;
     pass->coded_keys = 1u << FL_CLUSTER_KEY | 1u << FL_SECOND_CLUSTER_KEY;
     pass->commit = commit_clusters;
+    pass->commits_in_any_order = true;
     FL_TRY(fl_row_pass_run(s->arena, pass, error));
     const fitline_summary *summary = model->summaries;
     double factor = s->errors == FITLINE_HC1 ? (double)(summary->n - 1) / (double)summary->df_residual : 1;

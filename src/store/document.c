@@ -42,12 +42,14 @@ uint32_t fl_document_checksum(json_t *content) {
     return add_to_checksum(0, content);
 }
 
-fitline_status fl_document_save(const fl_document_format *format, json_t *content, const char *path,
+fitline_status fl_document_save(const fl_document_format *format, json_t *content, fl_place place,
                                 fitline_error *error) {
     json_t *document = json_pack("{ss si sI so}", "format", format->name, "version", format->version,
                                  "checksum", (json_int_t)fl_document_checksum(content), "content", content);
+    if (place.writer)
+        return fl_json_write(document, place.writer, error);
     fl_output_file file;
-    fitline_status status = fl_output_open(&file, path, error);
+    fitline_status status = fl_output_open(&file, place.path, error);
     if (status == FITLINE_OK)
         return fl_output_close(&file, fl_json_write(document, &file.writer, error), error);
     json_decref(document);
@@ -94,14 +96,18 @@ static size_t read_some(void *buffer, size_t size, void *context) {
     return got;
 }
 
-static fitline_status parse(const fl_document_format *format, const char *path, json_t **document,
-                            fitline_error *error) {
-    json_input input = {.file = fopen(path, "re")};
-    if (!input.file)
-        return fl_fail_errno(error, errno, "open", path);
+static fitline_status parse(const fl_document_format *format, fl_place place, const char *path,
+                            json_t **document, fitline_error *error) {
+    json_input input = {0};
     json_error_t fault;
-    *document = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &fault);
-    fclose(input.file);
+    if (place.path) {
+        if (!(input.file = fopen(path, "re")))
+            return fl_fail_errno(error, errno, "open", path);
+        *document = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &fault);
+        fclose(input.file);
+    } else {
+        *document = json_loadb(place.bytes, place.size, JSON_REJECT_DUPLICATES, &fault);
+    }
     if (*document)
         return FITLINE_OK;
     if (input.read_error)
@@ -111,11 +117,12 @@ static fitline_status parse(const fl_document_format *format, const char *path, 
                    fl_show_path(path).text, format->name, fault.line);
 }
 
-fitline_status fl_document_load(const fl_document_format *format, const char *path,
+fitline_status fl_document_load(const fl_document_format *format, fl_place place,
                                 fitline_status (*read)(json_t *content, void *out, fitline_error *error),
                                 void *out, fitline_error *error) {
     json_t *document;
-    FL_TRY(parse(format, path, &document, error));
+    const char *path = place.path ? place.path : "the buffer";
+    FL_TRY(parse(format, place, path, &document, error));
     fitline_status status = check_wrapping(format, path, document, error);
     if (status == FITLINE_OK) {
         status = read(json_object_get(document, "content"), out, error);

@@ -15,12 +15,20 @@ typedef struct {
 
 extern const fl_document_format fl_model_format, fl_moments_format;
 
+/* Where a document goes, or comes from: the file at `path`, or else the writer or the bytes. */
+typedef struct {
+    const char *path;
+    const fitline_writer *writer;
+    const char *bytes;
+    size_t size;
+} fl_place;
+
 /* Wraps `content`, which may be NULL after a failed allocation, and releases it. */
-fitline_status fl_document_save(const fl_document_format *format, json_t *content, const char *path,
+fitline_status fl_document_save(const fl_document_format *format, json_t *content, fl_place place,
                                 fitline_error *error);
 
 /* Checks the wrapping and calls `read`, whose FITLINE_BAD_DATA or FITLINE_BAD_CALL means a damaged file. */
-fitline_status fl_document_load(const fl_document_format *format, const char *path,
+fitline_status fl_document_load(const fl_document_format *format, fl_place place,
                                 fitline_status (*read)(json_t *content, void *out, fitline_error *error),
                                 void *out, fitline_error *error);
 

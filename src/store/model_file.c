@@ -81,7 +81,7 @@ static json_t *absorbed_json(const fitline_model *model) {
                      fl_packed_json(&centres));
 }
 
-fitline_status fitline_model_save(const fitline_model *model, const char *path, fitline_error *error) {
+static fitline_status save(const fitline_model *model, fl_place place, fitline_error *error) {
     const fl_solution *solution = &model->solution;
     fl_arena arena = {0};
     fl_schema schema;
@@ -100,7 +100,7 @@ fitline_status fitline_model_save(const fitline_model *model, const char *path, 
             content = fl_json_with(content, "absorbed", absorbed_json(model));
         if (model->estimator)
             content = fl_json_with(content, "estimator", fl_estimator_json(model));
-        status = fl_document_save(&fl_model_format, content, path, error);
+        status = fl_document_save(&fl_model_format, content, place, error);
     }
     fl_arena_free(&arena);
     return status;
@@ -310,10 +310,29 @@ static fitline_status read_model(json_t *content, void *out, fitline_error *erro
     return fl_model_summarize(model, NULL, error);
 }
 
-fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error) {
+static fitline_status load(fl_place place, fitline_model **out, fitline_error *error) {
     *out = NULL;
     fitline_model *model = fl_model_create();
     if (!model)
         return fl_no_memory(error);
-    return fl_owner_hand_over(fl_document_load(&fl_model_format, path, read_model, model, error), model, out);
+    return fl_owner_hand_over(fl_document_load(&fl_model_format, place, read_model, model, error), model,
+                              out);
+}
+
+fitline_status fitline_model_save(const fitline_model *model, const char *path, fitline_error *error) {
+    return save(model, (fl_place){.path = path}, error);
+}
+
+fitline_status fitline_model_to_bytes(const fitline_model *model, const fitline_writer *writer,
+                                      fitline_error *error) {
+    return save(model, (fl_place){.writer = writer}, error);
+}
+
+fitline_status fitline_model_load(const char *path, fitline_model **out, fitline_error *error) {
+    return load((fl_place){.path = path}, out, error);
+}
+
+fitline_status fitline_model_from_bytes(const char *bytes, size_t size, fitline_model **out,
+                                        fitline_error *error) {
+    return load((fl_place){.bytes = bytes, .size = size}, out, error);
 }

@@ -27,7 +27,7 @@ static json_t *tally_json(const fl_schema *schema, const fl_tally *tally) {
     return json_pack("{so so}", "cells", cells, "sums", fl_packed_json(&packed));
 }
 
-fitline_status fitline_moments_save(const fitline_moments *moments, const char *path, fitline_error *error) {
+static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
     const fl_schema *schema = &moments->bound->schema;
@@ -44,7 +44,7 @@ fitline_status fitline_moments_save(const fitline_moments *moments, const char *
                   (json_int_t)sums->rows, "n_dropped", (json_int_t)sums->incomplete, "log_weights",
                   sums->log_weights.hi, "weight_exponent", sums->weight_exponent, "warnings",
                   fl_json_names(&moments->bound->warnings), "variables", variables, "tallies", tallies);
-    return fl_document_save(&fl_moments_format, content, path, error);
+    return fl_document_save(&fl_moments_format, content, place, error);
 }
 
 static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set, json_t *names,
@@ -117,12 +117,30 @@ static fitline_status read_moments(json_t *content, void *out, fitline_error *er
     return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
 }
 
-fitline_status fitline_moments_load(const char *path, fitline_moments **out, fitline_error *error) {
+static fitline_status load(fl_place place, fitline_moments **out, fitline_error *error) {
     FL_TRY(fitline_moments_create(NULL, NULL, out, error));
-    fitline_status status = fl_document_load(&fl_moments_format, path, read_moments, *out, error);
+    fitline_status status = fl_document_load(&fl_moments_format, place, read_moments, *out, error);
     if (status != FITLINE_OK) {
         fitline_moments_destroy(*out);
         *out = NULL;
     }
     return status;
+}
+
+fitline_status fitline_moments_save(const fitline_moments *moments, const char *path, fitline_error *error) {
+    return save(moments, (fl_place){.path = path}, error);
+}
+
+fitline_status fitline_moments_to_bytes(const fitline_moments *moments, const fitline_writer *writer,
+                                        fitline_error *error) {
+    return save(moments, (fl_place){.writer = writer}, error);
+}
+
+fitline_status fitline_moments_load(const char *path, fitline_moments **out, fitline_error *error) {
+    return load((fl_place){.path = path}, out, error);
+}
+
+fitline_status fitline_moments_from_bytes(const char *bytes, size_t size, fitline_moments **out,
+                                          fitline_error *error) {
+    return load((fl_place){.bytes = bytes, .size = size}, out, error);
 }

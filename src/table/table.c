@@ -136,6 +136,10 @@ void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size) {
     out->size += (size_t)(at - room);
 }
 
+int64_t fitline_data_rows(const fitline_data *data) {
+    return data->rows;
+}
+
 void fitline_data_destroy(fitline_data *data) {
     fl_owner_destroy(data);
 }

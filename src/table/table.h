@@ -70,6 +70,7 @@ typedef struct {
     const fl_kernels *kernels;
     bool first_block_only;
     bool keeps_blank_rows; /* and makes no checks on columns as a whole */
+    bool ignores_order;    /* the rows need not come in the order of an earlier pass */
     fl_warnings *warnings; /* may be NULL */
     /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
     bool was_retyped;
@@ -85,8 +86,8 @@ struct fitline_data {
     fl_column *columns;
     size_t column_count;
     bool has_header;
-    int64_t rows;           /* of arrays, which are cheap to read again; -1 for text */
-    fitline_column *arrays; /* NULL for text */
+    int64_t rows;           /* of arrays, which are cheap to read again; -1 for text and streams */
+    fitline_column *arrays; /* NULL for text; without values for an Arrow column that is no plain array */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
     /* Made by fl_data_index. */
     fl_names names, caseless_names;

@@ -1,0 +1,113 @@
+/* One column in memory, the caller's or Arrow's, and how its cells become numbers or text. */
+#ifndef FL_ARRAY_H
+#define FL_ARRAY_H
+
+#include <string.h>
+
+#include "table/table.h"
+
+typedef enum {
+    FL_UNREADABLE,
+    FL_NULLS,
+    FL_REALS,
+    FL_SIGNED,
+    FL_UNSIGNED,
+    FL_TRUTH_BYTES,
+    FL_TRUTH_BITS,
+    FL_C_STRINGS,
+    FL_OFFSET_STRINGS,
+    FL_STRING_VIEWS
+} fl_encoding;
+
+typedef struct fl_array_type fl_array_type;
+struct fl_array_type {
+    fl_encoding encoding;
+    size_t size;                  /* bytes of an element */
+    double unit;                  /* what a decimal or a time is divided by; else 0 */
+    bool is_date;                 /* `unit` is then the ticks in a day */
+    const fl_array_type *entries; /* of a dictionary, whose elements are indices */
+    const char *format;           /* as Arrow spells it */
+};
+
+/* A bit for each row, from bit `offset` on. */
+typedef struct {
+    const uint8_t *bytes;
+    int64_t offset;
+} fl_bitmap;
+
+typedef struct fl_array fl_array;
+struct fl_array {
+    const fl_array_type *type;
+    int64_t rows;
+    const char *values;    /* the element of row 0 */
+    ptrdiff_t stride;      /* in elements */
+    fl_bitmap truths;      /* in place of `values` */
+    fl_bitmap validity[2]; /* the column's and its table's; without bytes if no row is null */
+    const void *const *texts;
+    const int64_t *text_sizes; /* of the buffers that views point into */
+    const fl_array *entries;
+};
+
+static inline const char *fl_array_element(const fl_array *array, int64_t row) {
+    return array->values + row * array->stride * (ptrdiff_t)array->type->size;
+}
+
+static inline bool fl_bit(fl_bitmap bitmap, int64_t row) {
+    uint64_t place = (uint64_t)(bitmap.offset + row);
+    return bitmap.bytes[place / 8] >> place % 8 & 1;
+}
+
+static inline bool fl_array_has_nulls(const fl_array *array) {
+    return array->validity[0].bytes || array->validity[1].bytes;
+}
+
+static inline bool fl_array_is_null(const fl_array *array, int64_t row) {
+    return (array->validity[0].bytes && !fl_bit(array->validity[0], row)) ||
+           (array->validity[1].bytes && !fl_bit(array->validity[1], row));
+}
+
+/* Whether it is aligned doubles or floats with no nulls, which the kernels read as they are. */
+static inline bool fl_array_is_plain(const fl_array *array) {
+    const fl_array_type *type = array->type;
+    return type->encoding == FL_REALS && type->size >= sizeof(float) && !fl_array_has_nulls(array) &&
+           ((uintptr_t)array->values & (type->size - 1)) == 0;
+}
+
+static inline bool fl_holds_strings(const fl_array_type *type) {
+    return (type->entries ? type->entries : type)->encoding >= FL_C_STRINGS;
+}
+
+/* Whole numbers with more digits than a double holds. */
+static inline bool fl_holds_long_integers(const fl_array_type *type) {
+    return (type->encoding == FL_SIGNED || type->encoding == FL_UNSIGNED) && type->unit <= 1 &&
+           (type->size == 8 || type->size == 16);
+}
+
+/* How a table lists a column of this type. */
+fl_column fl_column_of_type(const char *name, const fl_array_type *type);
+
+/* Converts the elements of anything but strings, with NaN for a null. A dictionary gives its indices. */
+void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out);
+
+/* One thread's memory of the cells of one column that it has turned into codes. */
+typedef struct {
+    fl_arena *arena;
+    fl_levels *levels;
+    fl_level_cache cache;
+    struct fl_coded_entry *entries;
+    size_t entry_capacity;
+    int64_t failed_row; /* after a failure */
+} fl_coder;
+
+void fl_coder_init(fl_coder *coder, fl_arena *arena, fl_levels *levels);
+
+/* Codes cells of any type by their text. */
+fitline_status fl_code_cells(fl_coder *coder, const fl_array *array, int64_t first, size_t count,
+                             uint32_t *codes, fitline_error *error);
+
+/* Codes the entries that `indices` name, which must be NaN or in range. `serial` is above 0, and tells
+ * one dictionary from another. */
+fitline_status fl_code_entries(fl_coder *coder, const fl_array *entries, int64_t serial,
+                               const double *indices, size_t count, uint32_t *codes, fitline_error *error);
+
+#endif

@@ -1,0 +1,108 @@
+/* Converts elements to doubles. They are loaded with memcpy, since Arrow does not promise to align them. */
+#include <math.h>
+
+#include "table/array.h"
+
+fl_column fl_column_of_type(const char *name, const fl_array_type *type) {
+    bool is_truth = type->encoding == FL_TRUTH_BYTES || type->encoding == FL_TRUTH_BITS;
+    fl_kind kind = is_truth || type->entries || fl_holds_strings(type) ? FL_TEXT : FL_NUMBER;
+    return (fl_column){.name = name,
+                       .is_date = type->is_date,
+                       .kind = kind,
+                       .category_kind = type->is_date ? FL_TEXT : kind};
+}
+
+static double from_half(uint16_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double finite = exponent ? (fraction + 1024) * 0x1p-25 * (1u << exponent) : fraction * 0x1p-24;
+    double magnitude = exponent < 31 ? finite : fraction ? NAN : INFINITY;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static bool is_set(uint8_t byte) {
+    return byte != 0;
+}
+
+#define CONVERTER(name, type, convert)                                                                       \
+    static void name(const char *values, ptrdiff_t step, size_t count, double *restrict out) {               \
+        for (size_t row = 0; row < count; row++) {                                                           \
+            type element;                                                                                    \
+            memcpy(&element, values + (ptrdiff_t)row * step, sizeof element);                                \
+            out[row] = (double)convert(element);                                                             \
+        }                                                                                                    \
+    }
+
+CONVERTER(from_halves, uint16_t, from_half)
+CONVERTER(from_floats, float, +)
+CONVERTER(from_doubles, double, +)
+CONVERTER(from_int8, int8_t, +)
+CONVERTER(from_int16, int16_t, +)
+CONVERTER(from_int32, int32_t, +)
+CONVERTER(from_int64, int64_t, +)
+CONVERTER(from_uint8, uint8_t, +)
+CONVERTER(from_uint16, uint16_t, +)
+CONVERTER(from_uint32, uint32_t, +)
+CONVERTER(from_uint64, uint64_t, +)
+CONVERTER(from_truths, uint8_t, is_set)
+
+/* By encoding, and by the logarithm of the size. */
+static void (*const converters[][4])(const char *values, ptrdiff_t step, size_t count, double *out) = {
+    [FL_REALS] = {NULL, from_halves, from_floats, from_doubles},
+    [FL_SIGNED] = {from_int8, from_int16, from_int32, from_int64},
+    [FL_UNSIGNED] = {from_uint8, from_uint16, from_uint32, from_uint64},
+    [FL_TRUTH_BYTES] = {from_truths}};
+
+/* Two's complement in several words, the least first. Most need only that one. */
+static double from_words(const char *element, size_t size) {
+    int64_t words[4];
+    size_t count = size / sizeof *words;
+    memcpy(words, element, 2 * sizeof *words);
+    if (count > 2)
+        memcpy(words + 2, element + 2 * sizeof *words, 2 * sizeof *words);
+    while (count > 1 && words[count - 1] == (words[count - 2] < 0 ? -1 : 0))
+        count--;
+    if (count == 1)
+        return (double)words[0];
+    long double value = words[--count];
+    while (count > 0)
+        value = value * 0x1p64L + (uint64_t)words[--count];
+    return (double)value;
+}
+
+/* Databases store an infinite date as the largest integer. */
+static void divide(const fl_array_type *type, size_t count, double *values) {
+    double endless = !type->is_date ? INFINITY : type->size == 4 ? INT32_MAX : 0x1p63;
+    for (size_t row = 0; row < count; row++)
+        values[row] /= fabs(values[row]) >= endless ? 0 : type->unit;
+}
+
+static void mark_nulls(fl_bitmap validity, int64_t first, size_t count, double *out) {
+    size_t begin = (size_t)(validity.offset + first), end = begin + count;
+    for (size_t byte = begin / 8; byte * 8 < end; byte++)
+        for (unsigned nulls = validity.bytes[byte] ^ 0xffu; nulls; nulls &= nulls - 1) {
+            size_t place = byte * 8 + (size_t)__builtin_ctz(nulls);
+            if (place >= begin && place < end)
+                out[place - begin] = NAN;
+        }
+}
+
+void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out) {
+    const fl_array_type *type = array->type;
+    if (type->encoding == FL_NULLS)
+        for (size_t row = 0; row < count; row++)
+            out[row] = NAN;
+    else if (type->encoding == FL_TRUTH_BITS)
+        for (size_t row = 0; row < count; row++)
+            out[row] = fl_bit(array->truths, first + (int64_t)row);
+    else if (type->size > sizeof(int64_t))
+        for (size_t row = 0; row < count; row++)
+            out[row] = from_words(fl_array_element(array, first + (int64_t)row), type->size);
+    else
+        converters[type->encoding][__builtin_ctzll(type->size)](
+            fl_array_element(array, first), array->stride * (ptrdiff_t)type->size, count, out);
+    if (type->unit != 0)
+        divide(type, count, out);
+    for (size_t i = 0; i < FL_COUNT(array->validity); i++)
+        if (array->validity[i].bytes)
+            mark_nulls(array->validity[i], first, count, out);
+}

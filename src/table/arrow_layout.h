@@ -1,0 +1,19 @@
+/* Arrow's types and buffers, as arrays. */
+#ifndef FL_ARROW_LAYOUT_H
+#define FL_ARROW_LAYOUT_H
+
+#include "table/batches.h"
+
+/* Gives the table the columns of a stream's schema. */
+fitline_status fl_arrow_describe(fl_batch_table *table, const struct ArrowSchema *schema,
+                                 fitline_error *error);
+
+bool fl_arrow_same_schema(const struct ArrowSchema *a, const struct ArrowSchema *b);
+
+/* Whether a batch has the columns, lengths and buffers that the table's types call for. */
+bool fl_arrow_is_well_formed(const fl_batch_table *table, const struct ArrowArray *batch);
+
+/* Lists the plain columns of a table of one batch in `data.arrays`, for methods that sweep them in place. */
+void fl_arrow_list_plain_arrays(fl_batch_table *table);
+
+#endif

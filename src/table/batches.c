@@ -1,0 +1,158 @@
+#include "table/batches.h"
+
+#include <stdlib.h>
+
+#include "base/unicode.h"
+
+enum { TASK_CELLS = 1 << 17 };
+
+/* A stream's batches hold the columns that are not read, too. So many of those count as one that is. */
+enum { UNREAD_COLUMNS_PER_FIELD = 4 };
+
+static fitline_status work(void *context, const fl_task *task, fitline_error *error) {
+    fl_batch_pass *state = context;
+    fl_seat *seat = &state->crew.worker_seats[task->worker];
+    if (!seat->of_source)
+        seat->of_source = fl_batch_reader_create(state, &seat->arena);
+    FL_TRY(fl_crew_begin(&state->crew, task, error));
+    size_t row = (size_t)(state->first_row + task->index * state->task_rows);
+    size_t end = fl_min(row + (size_t)state->task_rows, (size_t)state->end_row);
+    for (const fl_block *block; row < end; row += block->rows) {
+        FL_TRY(fl_batch_read(seat->of_source, (int64_t)row, fl_min(state->crew.block_rows, end - row), &block,
+                             error));
+        FL_TRY(fl_crew_add(&state->crew, task, block, error));
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, fl_task *task, fitline_error *error) {
+    fl_batch_pass *state = context;
+    state->rows_done = (int64_t)fl_min((size_t)(state->rows_done + state->task_rows), (size_t)state->end_row);
+    return fl_crew_commit(&state->crew, task, error);
+}
+
+static bool keep_going(void *context) {
+    fl_batch_pass *state = context;
+    int64_t rows = state->table->data.rows;
+    return fl_crew_report(&state->crew, state->rows_done, rows < 0 ? 0 : rows);
+}
+
+fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitline_error *error) {
+    state->first_row = state->end_row;
+    state->end_row = end_row;
+    int64_t tasks = (end_row - state->first_row + state->task_rows - 1) / state->task_rows;
+    fl_fold fold = {.context = state,
+                    .tasks = state->crew.pass->first_block_only ? 1 : tasks,
+                    .workers = fl_min(state->crew.workers, fl_max((size_t)tasks, 1)),
+                    .work = work,
+                    .commit = commit,
+                    .keep_going = keep_going};
+    return fl_fold_run(&fold, error);
+}
+
+static fitline_status check_field(const fl_batch_table *table, const fl_field *field, fitline_error *error) {
+    const fl_array_type *type = &table->types[field->column];
+    const char *name = table->data.columns[field->column].name;
+    if (type->encoding == FL_UNREADABLE)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "column '%s' is of a type that cannot be read (Arrow format \"%s\"); convert it to "
+                       "numbers or text, or leave it out",
+                       fl_show(name).text, fl_show((type->entries ? type->entries : type)->format).text);
+    if (field->kind == FL_NUMBER && fl_holds_strings(type))
+        return fl_fail(error, FITLINE_BAD_DATA, "column '%s' holds text, where the model needs numbers",
+                       fl_show(name).text);
+    return FITLINE_OK;
+}
+
+static bool continues(const fl_batch_pass *state, const fl_field_run *run, const fl_field *field) {
+    const fl_batch_table *table = state->table;
+    const fl_field *first_field = &state->crew.pass->fields[run->fields[0]];
+    const fitline_column *first = &table->data.arrays[first_field->column];
+    const fitline_column *next = &table->data.arrays[field->column];
+    size_t size = table->types[field->column].size;
+    return first_field->kind == FL_NUMBER && field->kind == FL_NUMBER && first->type <= FITLINE_FLOAT &&
+           next->type == first->type && next->stride == first->stride &&
+           (ptrdiff_t)run->count < first->stride && (uintptr_t)first->values % size == 0 &&
+           (uintptr_t)next->values == (uintptr_t)first->values + run->count * size;
+}
+
+static int by_column(const void *a, const void *b, void *fields) {
+    size_t first = ((const fl_field *)fields)[*(const size_t *)a].column;
+    size_t second = ((const fl_field *)fields)[*(const size_t *)b].column;
+    return (first > second) - (first < second);
+}
+
+static fitline_status find_runs(fl_batch_pass *state, fitline_error *error) {
+    const fl_pass *pass = state->crew.pass;
+    size_t *order = FL_NEW(&state->crew.arena, size_t, pass->field_count);
+    state->runs = FL_NEW(&state->crew.arena, fl_field_run, pass->field_count);
+    FL_TRY(fl_arena_status(&state->crew.arena, error));
+    for (size_t f = 0; f < pass->field_count; f++)
+        order[f] = f;
+    qsort_r(order, pass->field_count, sizeof *order, by_column, (void *)pass->fields);
+    for (size_t i = 0; i < pass->field_count; i++) {
+        const fl_field *field = &pass->fields[order[i]];
+        FL_TRY(check_field(state->table, field, error));
+        if (i > 0 && continues(state, &state->runs[state->run_count - 1], field))
+            state->runs[state->run_count - 1].count++;
+        else
+            state->runs[state->run_count++] = (fl_field_run){.fields = order + i, .count = 1};
+    }
+    return FITLINE_OK;
+}
+
+/* Few tasks come in a power of two, so that threads end together. */
+static int64_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
+    size_t width =
+        fl_max(pass->field_count, data->rows < 0 ? data->column_count / UNREAD_COLUMNS_PER_FIELD : 0);
+    size_t wanted = fl_max(TASK_CELLS / fl_max(width, 1), pass->consumer.task_rows);
+    size_t tasks = 1, rows = data->rows < 0 ? SIZE_MAX : (size_t)data->rows;
+    while (tasks * wanted < rows && tasks < 64)
+        tasks *= 2;
+    if (tasks * wanted < rows)
+        return (int64_t)fl_round_up(wanted, FL_SUM_ROWS);
+    return (int64_t)fl_round_up(rows / tasks + 1, 64);
+}
+
+fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, fl_pass *pass,
+                                   fitline_error *error) {
+    *state = (fl_batch_pass){.table = table};
+    state->task_rows = pass->first_block_only ? FL_SUM_ROWS : rows_per_task(pass, &table->data);
+    int64_t rows = table->data.rows < 0 ? INT32_MAX : table->data.rows;
+    FL_TRY(fl_crew_init(&state->crew, pass, (rows + state->task_rows - 1) / state->task_rows, rows, error));
+    state->has_long_codes = FL_NEW(&state->crew.arena, _Atomic bool, pass->field_count);
+    return find_runs(state, error);
+}
+
+/* Under factor(), long codes keep their last digits by being read again as text. */
+static fitline_status retype(const fl_batch_pass *state, fl_pass *pass, fitline_error *error) {
+    for (size_t f = 0; f < pass->field_count; f++) {
+        fl_column *column = &state->table->data.columns[pass->fields[f].column];
+        if (!state->has_long_codes[f])
+            continue;
+        if (pass->fields[f].is_settled)
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "column '%s' holds codes of over 15 digits, where the earlier rows had none; "
+                           "convert it to text",
+                           fl_show(column->name).text);
+        column->category_kind = FL_TEXT;
+        pass->was_retyped = true;
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fl_batch_pass_end(fl_batch_pass *state, fl_pass *pass, fitline_status status,
+                                 fitline_error *error) {
+    if (status == FITLINE_OK)
+        status = retype(state, pass, error);
+    fl_arena_free(&state->crew.arena);
+    return status;
+}
+
+fitline_status fl_pass_over_batches(fitline_data *data, fl_pass *pass, fitline_error *error) {
+    fl_batch_pass state;
+    fitline_status status = fl_batch_pass_begin(&state, (fl_batch_table *)data, pass, error);
+    if (status == FITLINE_OK)
+        status = fl_batch_pass_advance(&state, data->rows, error);
+    return fl_batch_pass_end(&state, pass, status, error);
+}

@@ -1,0 +1,62 @@
+/* A table whose rows lie in memory, in batches of typed columns, and the pass over it. The caller's arrays
+ * are one batch. Tasks and blocks ignore where batches end, so that those ends change no result. */
+#ifndef FL_BATCHES_H
+#define FL_BATCHES_H
+
+#include "table/array.h"
+#include "table/crew.h"
+
+typedef struct {
+    int64_t first_row, end_row;
+    struct ArrowArray arrow;
+} fl_batch;
+
+typedef struct fl_batch_table fl_batch_table;
+struct fl_batch_table {
+    fitline_data data;
+    fl_array_type *types;
+    fl_batch *batches; /* those at hand: in order, and none empty */
+    size_t batch_count;
+    /* Sets out[0] to a readable column of a batch, and out[1] to its dictionary if it has one. */
+    void (*find_array)(const fl_batch_table *table, const fl_batch *batch, size_t column, fl_array *out);
+};
+
+/* Fields that are neighbours in each row of a matrix, and so are transposed together. */
+typedef struct {
+    const size_t *fields;
+    size_t count;
+} fl_field_run;
+
+typedef struct {
+    fl_batch_table *table;
+    fl_crew crew;
+    fl_field_run *runs;
+    size_t run_count;
+    int64_t task_rows;
+    int64_t first_row, end_row; /* of the stretch in hand */
+    _Atomic int64_t rows_done;
+    _Atomic bool *has_long_codes; /* for each field: a category that doubles would confuse with another */
+} fl_batch_pass;
+
+/* End a pass even if it failed to begin. Ending returns `status`, or a failure of its own. */
+fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, fl_pass *pass,
+                                   fitline_error *error);
+fitline_status fl_batch_pass_end(fl_batch_pass *state, fl_pass *pass, fitline_status status,
+                                 fitline_error *error);
+
+/* Passes over the next rows, which must be at hand. `end_row` ends a task or the table. */
+fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitline_error *error);
+
+/* The `pass` of a table that has all its batches at hand. */
+fitline_status fl_pass_over_batches(fitline_data *data, fl_pass *pass, fitline_error *error);
+
+/* batch_blocks.c: one thread's reader. */
+typedef struct fl_batch_reader fl_batch_reader;
+
+fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *arena);
+
+/* The block lasts until the next call. */
+fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t rows, const fl_block **block,
+                             fitline_error *error);
+
+#endif
