@@ -92,6 +92,12 @@ FITLINE_API fitline_status fitline_fit(const char *formula, fitline_data *data,
                                        const fitline_fit_options *options, fitline_model **out,
                                        fitline_error *error);
 
+/* Checks the formula and options of a fit, and reads no rows. Sets a flag for each column of `data`: whether
+ * they name it. A table of only those columns has the same fit. */
+FITLINE_API fitline_status fitline_fit_columns(const char *formula, const fitline_data *data,
+                                               const fitline_fit_options *options, bool *is_named,
+                                               fitline_error *error);
+
 /* What these return lives as long as the model. An index past the last gives NULL. */
 FITLINE_API size_t fitline_model_response_count(const fitline_model *model);
 FITLINE_API const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response);

@@ -237,7 +237,11 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
         add_summary(r, summary);
         if (!model->absorbed.label)
             FL_TRY(add_figures(r, response, error));
-        FL_TRY(add_diagnostics(r, (fl_row_source){model, response, data, &r->frame->options.run}, error));
+        FL_TRY(add_diagnostics(
+            r,
+            (fl_row_source){
+                .model = model, .response = response, .data = data, .run = &r->frame->options.run},
+            error));
     }
     fl_page_end(&r->page);
     return fl_arena_status(&r->frame->arena, error);

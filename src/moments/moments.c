@@ -10,8 +10,8 @@ fitline_status fitline_moments_create(const char *formula, const fitline_fit_opt
     fl_spec wanted = {.formula = formula,
                       .weights = options ? options->weights : NULL,
                       .where = options ? options->where : NULL};
-    if (options && options->inference.clusters[0])
-        return fl_fail(error, FITLINE_BAD_CALL, "clustered errors need the rows, which moments do not keep");
+    if (options)
+        memcpy(wanted.clusters, options->inference.clusters, sizeof wanted.clusters);
     FL_TRY(fl_spec_check(&wanted, error));
     fitline_moments *moments = fl_owner_create(sizeof *moments);
     if (!moments)
@@ -36,6 +36,10 @@ static fitline_status check_match(const fl_bound_moments *a, const fl_bound_mome
     if (!same_text(first->weights, second->weights))
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the moments have different weights; make them all with the same");
+    if (!same_text(first->clusters[0], second->clusters[0]) ||
+        !same_text(first->clusters[1], second->clusters[1]))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the moments have different clusters; make them all with the same");
     if (a->schema.has_intercept == b->schema.has_intercept && fl_basis_matches(&a->basis, &b->basis))
         return FITLINE_OK;
     for (const fl_column *one = first->columns; one < first->columns + first->column_count; one++)

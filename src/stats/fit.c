@@ -1,4 +1,6 @@
 /* From data, or from moments, to a model. */
+#include <string.h>
+
 #include "moments/moments.h"
 #include "stats/inference.h"
 
@@ -83,4 +85,33 @@ fitline_status fitline_moments_solve(const fitline_moments *moments, const fitli
     fitline_model *model = NULL;
     FL_TRY(solve(moments->bound, &options, &model, error));
     return fl_owner_hand_over(fl_infer(model, NULL, &options, NULL, error), model, out);
+}
+
+fitline_status fitline_sandwich_solve(const fitline_sandwich *sandwich, const fitline_moments *moments,
+                                      const fitline_fit_options *given, fitline_model **out,
+                                      fitline_error *error) {
+    *out = NULL;
+    fitline_fit_options options = given ? *given : (fitline_fit_options){0};
+    FL_TRY(fl_check_piecewise_options(&options, error));
+    if (!sandwich || !moments || !moments->bound)
+        return fl_fail(error, FITLINE_BAD_CALL, "solving needs a sandwich, and moments of some data");
+    fitline_model *model = NULL;
+    FL_TRY(solve(moments->bound, &options, &model, error));
+    return fl_owner_hand_over(fl_infer_from_sandwich(model, sandwich, &options, error), model, out);
+}
+
+fitline_status fitline_fit_columns(const char *formula, const fitline_data *data,
+                                   const fitline_fit_options *given, bool *is_named, fitline_error *error) {
+    fitline_fit_options options = given ? *given : (fitline_fit_options){0};
+    FL_TRY(fl_check_fit_options(&options, error));
+    fl_arena arena = {0};
+    fl_spec spec = fl_spec_of(formula, &options);
+    fl_schema schema;
+    fitline_status status = fl_schema_create(&arena, &spec, data, &schema, error);
+    memset(is_named, false, data->column_count * sizeof *is_named);
+    for (size_t i = 0, column; status == FITLINE_OK && i < schema.spec.column_count; i++)
+        if ((status = fl_data_require(data, schema.spec.columns[i].name, &column, error)) == FITLINE_OK)
+            is_named[column] = true;
+    fl_arena_free(&arena);
+    return status;
 }

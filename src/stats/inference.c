@@ -59,29 +59,52 @@ static void explain_gaps(fitline_model *model, const fitline_summary *summary) {
                           "there may be more slopes than the clusters can test");
 }
 
+static fitline_status find_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                                const fitline_sandwich *sandwich, const fitline_inference_options *options,
+                                fitline_error *error) {
+    fl_meat *meat = &model->meats[source.response];
+    fl_score_shape shape;
+    FL_TRY(fl_score_shape_of(model, options, &shape, error));
+    meat->lags = (int64_t)shape.lags;
+    if (!fl_has_scores(model, source.response))
+        return FITLINE_OK;
+    if (sandwich)
+        return fl_finish_meat(scratch, model, source, &sandwich->sums[source.response], error);
+    if (options->errors == FITLINE_NEWEY_WEST && !options->fixed_lags)
+        FL_TRY(fl_choose_lags(scratch, source, &meat->lags, error));
+    shape.lags = (size_t)meat->lags;
+    fl_score_sums sums;
+    FL_TRY(fl_score_sums_init(&sums, scratch, shape, error));
+    FL_TRY(fl_sum_scores(&sums, source, error));
+    return fl_finish_meat(scratch, model, source, &sums, error);
+}
+
 static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                                 const fitline_inference_options *options, fitline_error *error) {
+                                 const fitline_sandwich *sandwich, const fitline_inference_options *options,
+                                 fitline_error *error) {
     size_t count = model->solution.column_count, responses = model->solution.response_count;
     FL_TRY(fl_check_memory((double)(responses + 6) * (double)(count * count * sizeof(double)),
                            "this covariance", error));
+    if (sandwich)
+        FL_TRY(fl_check_sandwich(sandwich, model, options, error));
     model->errors = options->errors;
     model->meats = FL_NEW(&model->arena, fl_meat, responses);
     FL_TRY(fl_arena_status(&model->arena, error));
     for (source.response = 0; source.response < responses; source.response++) {
         fl_arena_free(scratch);
-        FL_TRY(fl_find_meat(scratch, model, source, options, error));
+        FL_TRY(find_meat(scratch, model, source, sandwich, options, error));
     }
     return FITLINE_OK;
 }
 
 static fitline_status infer(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                            const fitline_inference_options *options, fl_critical_values *known,
-                            fitline_error *error) {
+                            const fitline_sandwich *sandwich, const fitline_inference_options *options,
+                            fl_critical_values *known, fitline_error *error) {
     if (model->absorbed.label)
         FL_TRY(fl_absorb(scratch, model, source, error));
     if (options->errors != FITLINE_CLASSICAL) {
         FL_TRY(fl_model_summarize(model, known, error));
-        FL_TRY(find_meats(scratch, model, source, options, error));
+        FL_TRY(find_meats(scratch, model, source, sandwich, options, error));
     }
     model->shows_covariance = options->covariance;
     FL_TRY(fl_model_summarize(model, known, error));
@@ -103,7 +126,16 @@ fitline_status fl_infer(fitline_model *model, fitline_data *data, const fitline_
                         fl_critical_values *known, fitline_error *error) {
     fl_arena scratch = {0};
     fl_row_source source = {.model = model, .data = data, .run = &options->run};
-    fitline_status status = infer(&scratch, model, source, &options->inference, known, error);
+    fitline_status status = infer(&scratch, model, source, NULL, &options->inference, known, error);
+    fl_arena_free(&scratch);
+    return status;
+}
+
+fitline_status fl_infer_from_sandwich(fitline_model *model, const fitline_sandwich *sandwich,
+                                      const fitline_fit_options *options, fitline_error *error) {
+    fl_arena scratch = {0};
+    fl_row_source source = {.model = model, .run = &options->run};
+    fitline_status status = infer(&scratch, model, source, sandwich, &options->inference, NULL, error);
     fl_arena_free(&scratch);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef FL_INFERENCE_H
 #define FL_INFERENCE_H
 
-#include "stats/row_pass.h"
+#include "stats/sandwich.h"
 
 /* Fills in the defaults, and refuses options that contradict each other. */
 fitline_status fl_check_fit_options(fitline_fit_options *options, fitline_error *error);
@@ -18,12 +18,12 @@ fitline_status fl_fit(const fl_spec *spec, fitline_data *data, const fitline_fit
 fitline_status fl_infer(fitline_model *model, fitline_data *data, const fitline_fit_options *options,
                         fl_critical_values *known, fitline_error *error);
 
+/* The same with no rows, and robust errors from sums that were made elsewhere. */
+fitline_status fl_infer_from_sandwich(fitline_model *model, const fitline_sandwich *sandwich,
+                                      const fitline_fit_options *options, fitline_error *error);
+
 /* absorb.c: turns the exact fit with one intercept into that with one for each absorbed level. */
 fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source source, fitline_error *error);
-
-/* sandwich.c: the meat of one response. */
-fitline_status fl_find_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                            const fitline_inference_options *options, fitline_error *error);
 
 /* lags.c: the lags that Newey and West's rule of 1994 chooses. */
 fitline_status fl_choose_lags(fl_arena *scratch, fl_row_source source, int64_t *lags, fitline_error *error);

@@ -228,7 +228,7 @@ fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error
                                      .commit = commit,
                                      .columns = 2 * solution->column_count};
     FL_TRY(source->data->pass(source->data, &reading, error));
-    if (pass->rows_used != solution->rows)
+    if (pass->rows_used != solution->rows && !source->is_piece)
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that the model was fitted to",
                        fl_show_path(source->data->name).text);
     return FITLINE_OK;

@@ -38,6 +38,7 @@ typedef struct {
     size_t response;
     fitline_data *data;
     const fitline_run *run;
+    bool is_piece; /* the data has only some of the rows */
 } fl_row_source;
 
 typedef struct fl_row_pass fl_row_pass;

@@ -7,11 +7,13 @@
 
 #include "base/output_file.h"
 #include "base/unicode.h"
+#include "stats/model.h"
 
-enum { DIGITS_PER_WORD = 16, DIGITS_PER_VALUE = 2 * DIGITS_PER_WORD };
+enum { DIGITS_PER_WORD = 16 };
 
 const fl_document_format fl_model_format = {"fitline model", 1, "predict"};
 const fl_document_format fl_moments_format = {"fitline moments", 1, "merge"};
+const fl_document_format fl_sandwich_format = {"fitline sandwich", 1, NULL};
 
 static uint32_t crc_of(uint32_t crc, const void *bytes, size_t size) {
     return crc32_gzip_refl(crc, bytes, size);
@@ -170,6 +172,13 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
     return spec->formula ? FITLINE_OK : fl_malformed(error, "formula");
 }
 
+fitline_status fl_robust_errors_read(const char *kind, fitline_errors *errors, fitline_error *error) {
+    for (*errors = FITLINE_HC0; strcmp(kind, fl_errors_name(*errors)) != 0; ++*errors)
+        if (*errors == FITLINE_NEWEY_WEST)
+            return fl_malformed(error, "kind");
+    return FITLINE_OK;
+}
+
 fitline_status fl_warnings_read(json_t *json, fl_warnings *warnings, fitline_error *error) {
     fl_text printable = {0};
     for (size_t i = 0; i < json_array_size(json); i++) {
@@ -184,17 +193,22 @@ fitline_status fl_warnings_read(json_t *json, fl_warnings *warnings, fitline_err
     return fl_arena_status(warnings->arena, error);
 }
 
-void fl_pack(fl_text *packed, fl_dd_array values, size_t count) {
-    char *out = fl_text_room(packed, count * DIGITS_PER_VALUE);
+void fl_pack_doubles(fl_text *packed, const double *values, size_t count) {
+    char *out = count ? fl_text_room(packed, count * DIGITS_PER_WORD) : NULL;
     if (!out)
         return;
-    for (size_t i = 0; i < 2 * count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t bits;
-        memcpy(&bits, (i % 2 ? values.lo : values.hi) + i / 2, sizeof bits);
+        memcpy(&bits, &values[i], sizeof bits);
         for (int shift = 60; shift >= 0; shift -= 4)
             *out++ = "0123456789abcdef"[bits >> shift & 15];
     }
-    packed->size += count * DIGITS_PER_VALUE;
+    packed->size += count * DIGITS_PER_WORD;
+}
+
+void fl_pack(fl_text *packed, fl_dd_array values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fl_pack_doubles(packed, (double[]){values.hi[i], values.lo[i]}, 2);
 }
 
 json_t *fl_packed_json(fl_text *packed) {
@@ -204,20 +218,31 @@ json_t *fl_packed_json(fl_text *packed) {
     return string;
 }
 
-fl_unpacker fl_unpacker_of(json_t *string, size_t count) {
+fl_unpacker fl_unpacker_of_doubles(json_t *string, size_t count) {
     const char *digits = json_string_value(string);
     size_t size = json_string_length(string);
-    bool fits = digits && size % DIGITS_PER_VALUE == 0 && size / DIGITS_PER_VALUE == count;
+    bool fits = digits && size % DIGITS_PER_WORD == 0 && size / DIGITS_PER_WORD == count;
     return (fl_unpacker){.next = digits, .failed = !fits || strspn(digits, "0123456789abcdef") != size};
 }
 
-void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count) {
-    for (size_t i = 0; i < 2 * count && !unpacker->failed; i++) {
+fl_unpacker fl_unpacker_of(json_t *string, size_t count) {
+    return fl_unpacker_of_doubles(string, 2 * count);
+}
+
+void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count) {
+    for (size_t i = 0; i < count && !unpacker->failed; i++) {
         uint64_t bits = 0;
-        for (const char *end = unpacker->next + DIGITS_PER_WORD; unpacker->next < end; unpacker->next++)
-            bits = bits << 4 | (uint64_t)((*unpacker->next & 15) + (*unpacker->next >> 6) * 9);
-        double *word = (i % 2 ? values.lo : values.hi) + i / 2;
-        memcpy(word, &bits, sizeof bits);
-        unpacker->failed = !isfinite(*word);
+        for (const char *digit = unpacker->next; digit < unpacker->next + DIGITS_PER_WORD; digit++)
+            bits = bits << 4 | (uint64_t)((*digit & 15) + (*digit >> 6) * 9);
+        unpacker->next += DIGITS_PER_WORD;
+        memcpy(&values[i], &bits, sizeof bits);
+        unpacker->failed = !isfinite(values[i]);
+    }
+}
+
+void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        fl_unpack_doubles(unpacker, &values.hi[i], 1);
+        fl_unpack_doubles(unpacker, &values.lo[i], 1);
     }
 }

@@ -1,4 +1,4 @@
-/* What saved models and saved moments share. docs/formats.md describes both. */
+/* What saved models, moments and sandwiches share. docs/formats.md describes them. */
 #ifndef FL_DOCUMENT_H
 #define FL_DOCUMENT_H
 
@@ -13,7 +13,7 @@ typedef struct {
     const char *reader; /* the command that takes it */
 } fl_document_format;
 
-extern const fl_document_format fl_model_format, fl_moments_format;
+extern const fl_document_format fl_model_format, fl_moments_format, fl_sandwich_format;
 
 /* Where a document goes, or comes from: the file at `path`, or else the writer or the bytes. */
 typedef struct {
@@ -47,10 +47,12 @@ static inline bool fl_is_exponent(int exponent) {
 json_t *fl_spec_json(const fl_spec *spec);
 /* The strings stay in `json`. */
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error);
+fitline_status fl_robust_errors_read(const char *kind, fitline_errors *errors, fitline_error *error);
 fitline_status fl_warnings_read(json_t *json, fl_warnings *warnings, fitline_error *error);
 
 /* Double-doubles are packed into one string, which is exact and far quicker than an array of numbers. */
 void fl_pack(fl_text *packed, fl_dd_array values, size_t count);
+void fl_pack_doubles(fl_text *packed, const double *values, size_t count);
 json_t *fl_packed_json(fl_text *packed); /* frees the text */
 
 typedef struct {
@@ -60,7 +62,9 @@ typedef struct {
 
 /* Fails unless the string holds just `count` values. */
 fl_unpacker fl_unpacker_of(json_t *string, size_t count);
+fl_unpacker fl_unpacker_of_doubles(json_t *string, size_t count);
 /* Fails on anything but finite values. */
 void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count);
+void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count);
 
 #endif

@@ -226,9 +226,7 @@ static fitline_status read_errors(json_t *json, fitline_model *model, fitline_er
     if (json_unpack(json, "{ss s[II] so}", "kind", &kind, "clusters", &counts[0], &counts[1], "meats",
                     &meats) != 0)
         return fl_malformed(error, "errors");
-    for (model->errors = FITLINE_HC0; strcmp(kind, fl_errors_name(model->errors)) != 0; model->errors++)
-        if (model->errors == FITLINE_NEWEY_WEST)
-            return fl_malformed(error, "kind");
+    FL_TRY(fl_robust_errors_read(kind, &model->errors, error));
     for (size_t i = 0; i < FL_COUNT(counts); i++) {
         if (!fl_is_row_count(counts[i]) || (counts[i] > 0 && !model->spec.clusters[i]))
             return fl_malformed(error, "clusters");
