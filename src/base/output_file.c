@@ -44,22 +44,48 @@ static int append(void *context, const char *bytes, size_t size) {
     return file->write_error;
 }
 
-/* Not mkstemp, whose files ignore the umask. Returns 0, or an errno value. */
-static int create_beside_target(fl_output_file *file) {
-    const char *slash = strrchr(file->target, '/');
-    int folder_size = slash ? (int)(slash + 1 - file->target) : 0;
+static int folder_size(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Gives the file a hidden name beside its target, and creates it there if it is not yet open. Not by mkstemp,
+ * whose files ignore the umask. Returns 0, or an errno value. */
+static int take_temporary_name(fl_output_file *file) {
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        file->temporary = fl_arena_format(&file->arena, "%.*s.fitline-%ld-%d.tmp", folder_size, file->target,
-                                          (long)getpid(), attempt);
-        if (!file->temporary)
+        const char *name = fl_arena_format(&file->arena, "%.*s.fitline-%ld-%d.tmp", folder_size(file->target),
+                                           file->target, (long)getpid(), attempt);
+        if (!name)
             return ENOMEM;
-        file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor >= 0)
+        int result = file->unnamed
+                         ? linkat(AT_FDCWD, file->unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW)
+                         : (file->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        if (result >= 0) {
+            file->temporary = name;
             return 0;
+        }
         if (errno != EEXIST)
             break;
     }
     return errno;
+}
+
+/* A file with no name leaves nothing behind if the process is killed. Not every file system has them, and
+ * naming one later takes /proc. Returns 0, or an errno value. */
+static int create_beside_target(fl_output_file *file) {
+    const char *folder = fl_arena_format(&file->arena, "%.*s.", folder_size(file->target), file->target);
+    if (!folder)
+        return ENOMEM;
+    file->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (file->descriptor < 0)
+        return take_temporary_name(file);
+    const char *unnamed = fl_arena_format(&file->arena, "/proc/self/fd/%d", file->descriptor);
+    if (unnamed && access(unnamed, F_OK) == 0) {
+        file->unnamed = unnamed;
+        return 0;
+    }
+    close(file->descriptor);
+    return take_temporary_name(file);
 }
 
 static int open_descriptor(fl_output_file *file) {
@@ -93,17 +119,28 @@ fitline_status fl_output_open(fl_output_file *file, const char *path, fitline_er
     return fl_fail_errno(error, code, "write", path);
 }
 
+/* Closes the file, and puts it in its target's place. Returns 0, or an errno value. */
+static int replace_target(fl_output_file *file) {
+    int code = fsync(file->descriptor) == 0 ? 0 : errno;
+    if (code == 0 && file->unnamed)
+        code = take_temporary_name(file);
+    if (close(file->descriptor) != 0 && code == 0)
+        code = errno;
+    if (code == 0 && rename(file->temporary, file->target) != 0)
+        code = errno;
+    return code;
+}
+
 fitline_status fl_output_close(fl_output_file *file, fitline_status status, fitline_error *error) {
-    bool replaces = file->temporary != NULL;
-    if (file->write_error)
-        status = fl_fail_errno(error, file->write_error, "write", file->path);
-    if (status == FITLINE_OK && replaces && fsync(file->descriptor) != 0)
-        status = fl_fail_errno(error, errno, "write", file->path);
-    if (close(file->descriptor) != 0 && status == FITLINE_OK)
-        status = fl_fail_errno(error, errno, "write", file->path);
-    if (status == FITLINE_OK && replaces && rename(file->temporary, file->target) != 0)
-        status = fl_fail_errno(error, errno, "write", file->path);
-    if (status != FITLINE_OK && replaces)
+    int code = file->write_error;
+    bool is_whole = status == FITLINE_OK && code == 0;
+    if (is_whole && (file->unnamed || file->temporary))
+        code = replace_target(file);
+    else if (close(file->descriptor) != 0 && is_whole)
+        code = errno;
+    if (code != 0)
+        status = fl_fail_errno(error, code, "write", file->path);
+    if (status != FITLINE_OK && file->temporary)
         unlink(file->temporary);
     fl_arena_free(&file->arena);
     return status;

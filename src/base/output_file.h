@@ -1,4 +1,4 @@
-/* A file that is replaced whole or not at all: written under a temporary name, then renamed. */
+/* A file that is replaced whole or not at all: written out of sight, then renamed. */
 #ifndef FL_OUTPUT_FILE_H
 #define FL_OUTPUT_FILE_H
 
@@ -8,7 +8,8 @@ typedef struct {
     fitline_writer writer; /* appends to the file; the struct must not move while it is in use */
     fl_arena arena;
     const char *path, *target;
-    const char *temporary; /* NULL for a device or a pipe, which is written directly */
+    /* A path to it while it has no name, and its hidden name. A device or a pipe has neither. */
+    const char *unnamed, *temporary;
     int descriptor, write_error;
 } fl_output_file;
 
