@@ -16,6 +16,12 @@ static fitline_status fail_changed(const fl_raw_input *input, fitline_error *err
                    fl_show_path(input->name).text);
 }
 
+static bool is_as_first_seen(const fl_raw_input *input, const struct stat *now) {
+    const struct stat *then = &input->first_seen;
+    return now->st_ino == then->st_ino && now->st_size == then->st_size &&
+           now->st_mtim.tv_sec == then->st_mtim.tv_sec && now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
 static void describe(fl_raw_input *input, const struct stat *status) {
     input->first_seen = *status;
     /* Files of the kernel's own making claim to be empty. */
@@ -46,10 +52,7 @@ fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {
     if (!input->was_opened)
         describe(input, &now);
     input->was_opened = true;
-    const struct stat *then = &input->first_seen;
-    bool is_same = now.st_ino == then->st_ino && now.st_size == then->st_size &&
-                   now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
-    return is_same ? FITLINE_OK : fail_changed(input, error);
+    return is_as_first_seen(input, &now) ? FITLINE_OK : fail_changed(input, error);
 }
 
 /* A negative offset reads from where the descriptor stands. Returns 0, or an errno value. */
@@ -108,9 +111,11 @@ fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, si
         return FITLINE_OK;
     }
     int code = read_fully(input->descriptor, input->origin + offset, buffer, size, got);
-    if (code)
-        return fl_fail_errno(error, code, "read", input->name);
-    return *got == size ? FITLINE_OK : fail_changed(input, error);
+    /* A write stamps the file before its bytes land, so old and new bytes are never mixed unseen. */
+    struct stat now;
+    if (code || fstat(input->descriptor, &now) != 0)
+        return fl_fail_errno(error, code ? code : errno, "read", input->name);
+    return *got == size && is_as_first_seen(input, &now) ? FITLINE_OK : fail_changed(input, error);
 }
 
 void fl_raw_close(fl_raw_input *input) {

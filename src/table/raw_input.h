@@ -24,8 +24,8 @@ typedef struct {
 
 /* Opens it if it is not open. A file must be as it was when it was first opened. */
 fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error);
-/* Fills the buffer unless the input ends. Threads may share a file; a pipe is read by one, in order,
- * and may be read again from an earlier offset as long as it is spooled. */
+/* Fills the buffer unless the input ends, and fails if a file has changed. Threads may share a file; a pipe
+ * is read by one, in order, and may be read again from an earlier offset as long as it is spooled. */
 fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
                            fitline_error *error);
 void fl_raw_close(fl_raw_input *input);
