@@ -1,4 +1,5 @@
 /* Picks the subcommand. */
+#include <signal.h>
 #include <string.h>
 
 #include "command.h"
@@ -37,6 +38,7 @@ static int dispatch(char **arguments) {
 }
 
 int main(int count, char **arguments) {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error, as a full disk is */
     int status = dispatch(arguments + (count > 0));
     bool is_reported = status == CLI_FAILED || status == CLI_WRONG_CALL;
     if ((fflush(stdout) != 0 || ferror(stdout)) && !is_reported)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -41,6 +42,22 @@ static int create_memory_file(void) {
     return moved;
 }
 
+/* Had it inherited an ignored SIGXFSZ, gnuplot would cut its picture at a limit on file size, and succeed. */
+static int spawn(char *const *arguments, const posix_spawn_file_actions_t *actions, pid_t *child) {
+    posix_spawnattr_t attributes;
+    int code = posix_spawnattr_init(&attributes);
+    if (code != 0)
+        return code;
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGXFSZ);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    code = posix_spawnp(child, arguments[0], actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return code;
+}
+
 /* Returns 0, or an errno value. */
 static int start(const fl_gnuplot_job *job, const int streams[static STREAM_COUNT], pid_t *child) {
     posix_spawn_file_actions_t actions;
@@ -55,17 +72,18 @@ static int start(const fl_gnuplot_job *job, const int streams[static STREAM_COUN
     /* Given as a file, the script ends at its first error, with a failing status. */
     char *arguments[] = {(char *)job->program, "--default-settings", "/dev/stdin", NULL};
     if (code == 0)
-        code = posix_spawnp(child, job->program, &actions, NULL, arguments, environ);
+        code = spawn(arguments, &actions, child);
     posix_spawn_file_actions_destroy(&actions);
     return code;
 }
 
-/* If the caller ignores SIGCHLD the status is lost, and only the output can tell. */
+/* The exit status, or minus the signal that ended it. If the caller ignores SIGCHLD the status is lost, and
+ * only the output can tell. */
 static int wait_for(pid_t child) {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
 static fitline_status fail_with_last_words(int complaints, fitline_error *error) {
@@ -97,6 +115,8 @@ static fitline_status run_on(const fl_gnuplot_job *job, const int streams[static
                        fl_show_path(job->program).text);
     if (code != 0)
         return fl_fail_errno(error, code, "start", job->program);
+    if (exit_status == -SIGXFSZ)
+        return fl_fail_errno(error, EFBIG, "write", "the picture");
     if (exit_status != 0 || lseek(streams[STDOUT_FILENO], 0, SEEK_END) <= 0)
         return fail_with_last_words(streams[STDERR_FILENO], error);
     return FITLINE_OK;
