@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/json.h"
 #include "base/output_file.h"
 #include "base/unicode.h"
 #include "figure/render.h"
+#include "table/cell.h"
 
 static int collect(void *context, const char *bytes, size_t size) {
     fl_text_add_bytes(context, bytes, size);
@@ -36,7 +36,7 @@ fitline_status fitline_picture_format_of(const char *path, fitline_picture_forma
         return fl_fail(error, FITLINE_BAD_CALL, "a picture needs a path and a place for its format");
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < FL_COUNT(formats); i++)
-        if (strcasecmp(ending, formats[i].ending) == 0) {
+        if (fl_cell_reads((fl_cell){.bytes = ending, .size = strlen(ending)}, formats[i].ending)) {
             *format = (fitline_picture_format)i;
             return FITLINE_OK;
         }
