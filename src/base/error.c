@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,10 +19,11 @@ void fl_explain(fitline_error *error, const char *format, ...) {
     *error = fresh;
 }
 
-void fl_explain_errno(fitline_error *error, int code, const char *action, const char *path) {
+bool fl_explain_errno(fitline_error *error, int code, const char *action, const char *path) {
     char reason[128];
     fl_explain(error, "cannot %s %s: %s", action, fl_show_path(path).text,
                strerror_r(code, reason, sizeof reason));
     if (error)
         error->system_code = code;
+    return code == ENOMEM;
 }

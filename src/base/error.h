@@ -18,7 +18,8 @@
 
 /* Pass users' text through fl_show, and doubles through fl_show_number: %g follows the locale. */
 FL_PRINTF(2) void fl_explain(fitline_error *error, const char *format, ...);
-void fl_explain_errno(fitline_error *error, int code, const char *action, const char *path);
+/* Returns whether the reason is a lack of memory. */
+bool fl_explain_errno(fitline_error *error, int code, const char *action, const char *path);
 
 /* The message so far, to build a longer one on. */
 static inline const char *fl_message(const fitline_error *error) {
@@ -29,6 +30,7 @@ static inline const char *fl_message(const fitline_error *error) {
 #define fl_fail(error, status, ...) (fl_explain(error, __VA_ARGS__), (status))
 #define fl_no_memory(error) fl_fail(error, FITLINE_NO_MEMORY, "out of memory")
 /* "cannot ACTION PATH: the system's reason" */
-#define fl_fail_errno(error, code, action, path) (fl_explain_errno(error, code, action, path), FITLINE_IO)
+#define fl_fail_errno(error, code, action, path)                                                             \
+    (fl_explain_errno(error, code, action, path) ? FITLINE_NO_MEMORY : FITLINE_IO)
 
 #endif

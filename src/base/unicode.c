@@ -74,6 +74,16 @@ char *fl_normalize(fl_arena *arena, const char *string, fl_normal_form form) {
     return fl_text_finish(&text, arena);
 }
 
+const char *fl_caseless_label(const char *label, fl_label_room *room) {
+    const utf8proc_option_t options =
+        UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD;
+    const utf8proc_ssize_t capacity = FL_COUNT(room->points) - 1;
+    utf8proc_ssize_t count = utf8proc_decompose((const uint8_t *)label, 0, room->points, capacity, options);
+    if (count < 0 || count > capacity || utf8proc_reencode(room->points, count, options) < 0)
+        return NULL;
+    return (const char *)room->points;
+}
+
 static bool is_control(int32_t point) {
     bool reorders_text = (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
     return point < 0x20 || (point >= 0x7f && point < 0xa0) || reorders_text;

@@ -2,6 +2,7 @@
 #ifndef FL_UNICODE_H
 #define FL_UNICODE_H
 
+#include "base/limits.h"
 #include "base/text.h"
 
 /* Whether the bytes are UTF-8 with no zero byte. */
@@ -16,6 +17,14 @@ typedef enum {
 /* Appends the normal form of valid UTF-8. */
 void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal_form form);
 char *fl_normalize(fl_arena *arena, const char *string, fl_normal_form form);
+
+typedef struct {
+    int32_t points[2 * FL_MAX_LABEL_BYTES];
+} fl_label_room;
+
+/* The FL_CASELESS form, with no allocation that could fail. NULL if it is not UTF-8, or too long for a label.
+ */
+const char *fl_caseless_label(const char *label, fl_label_room *room);
 
 /* Appends text with control characters and invalid bytes escaped, so that a terminal only shows it. */
 void fl_text_add_printable(fl_text *text, const char *bytes, size_t size);

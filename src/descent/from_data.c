@@ -63,6 +63,7 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(fitline_fit(formula, data, &(fitline_fit_options){.where = options->where, .run = options->run},
                        &model, error));
     fl_arena_defer(&objective->arena, destroy_model, model);
+    FL_TRY(fl_arena_status(&objective->arena, error));
     if (model->absorbed.label)
         return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
     fl_regression *r = objective->regression = FL_NEW(&objective->arena, fl_regression, 1);

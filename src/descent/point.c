@@ -149,8 +149,9 @@ fitline_status fl_point_names(const char *text, fl_names *names, fitline_error *
         char *item = rest;
         rest = cut_at(item, ',');
         fl_syntax name;
-        if (!cut_at(item, '=') || fl_parse(names->arena, item, "name", &name, NULL) != FITLINE_OK ||
-            name.root->kind != FL_NODE_NAME)
+        bool is_parsed = cut_at(item, '=') && fl_parse(names->arena, item, "name", &name, NULL) == FITLINE_OK;
+        FL_TRY(fl_arena_status(names->arena, error));
+        if (!is_parsed || name.root->kind != FL_NODE_NAME)
             return fl_fail(error, FITLINE_BAD_CALL, "in the point '%s', write each part as NAME=VALUE",
                            fl_show(text).text);
         fl_names_add(names, name.root->text, strlen(name.root->text));

@@ -83,6 +83,7 @@ static fitline_status add_to_log(const fl_recorder *r, const fitline_step *step,
     fl_text_format(&line, "%s %6" PRId64 "  %s %-13s  %s\n", r->options->batch ? "epoch" : "step", step->step,
                    r->objective->value_name, fl_show_number(step->value, LOG_DIGITS).text,
                    fl_show_point(&arena, r->objective, step->point));
+    line.failed |= arena.failed;
     fitline_status status = fl_text_flush(&line, r->options->log, error);
     fl_text_free(&line);
     fl_arena_free(&arena);

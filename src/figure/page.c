@@ -46,6 +46,8 @@ static int open_plotly(const char *path) {
 
 static fitline_status add_plotly(fl_text *page, const char *path, fitline_error *error) {
     int descriptor = open_plotly(path);
+    if (descriptor < 0 && errno != ENOENT)
+        return fl_fail_errno(error, errno, "open", path ? path : "plotly.min.js");
     if (descriptor < 0)
         return fl_fail(error, FITLINE_IO,
                        "a page needs plotly.js, which was not found %s%s; run 'make figures', or set "

@@ -94,13 +94,15 @@ static const fitline_step *best_step(const fl_search *search) {
     return best;
 }
 
-/* Searches on from the best point so far. If that fails the figure only lacks a mark. */
+/* Searches on from the best point so far. If the search finds nothing, the figure only lacks a mark. */
 static void find_optimum(fl_search *search, fitline_objective *objective) {
     const double *start = best_step(search)->point;
     fitline_descent_options options = {
         .rule = {.maximize = search->maximize}, .start = start, .without_path = true};
     fitline_descent *descent = NULL;
-    if (fitline_minimize(objective, &options, &descent, NULL) != FITLINE_OK)
+    fitline_status status = fitline_minimize(objective, &options, &descent, NULL);
+    search->arena.failed |= status == FITLINE_NO_MEMORY;
+    if (status != FITLINE_OK)
         return;
     const fitline_descent_summary *found = fitline_descent_result(descent);
     double *optimum = FL_NEW(&search->arena, double, objective->size);

@@ -210,6 +210,7 @@ fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation
         for (size_t i = 0; i < simulation->count; i++)
             fl_text_format(&definitions, "%s%s", i ? ";  " : "", simulation->definitions[i]);
         d.figure->caption = fl_figure_text(&d.figure->arena, fl_text_string(&definitions), FL_TITLE_COLUMNS);
+        d.figure->arena.failed |= definitions.failed;
         fl_text_free(&definitions);
     }
     fl_arena_free(&d.arena);

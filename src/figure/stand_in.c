@@ -49,6 +49,8 @@ fitline_objective *fl_drawn_objective(fl_search *search) {
     copy->arena = (fl_arena){0};
     copy->warnings = (fl_warnings){.arena = &copy->arena};
     fl_arena_defer(&search->arena, free_own_arena, copy);
+    if (search->arena.failed)
+        return NULL;
     if (!copy->regression)
         return copy;
     *regression = *copy->regression;

@@ -67,6 +67,7 @@ static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from
     fl_arena arena = {0};
     fl_sums copy;
     const fl_kernels *kernels;
+    FL_TRY(fl_arena_status(&from->arena, error)); /* an earlier merge may have stopped halfway */
     FL_TRY(fl_kernels_select(NULL, &kernels, error));
     fl_sums_init(&copy, &arena, &into->basis, true);
     fitline_status status = fl_arena_status(&arena, error);

@@ -113,6 +113,7 @@ static void add_grid(fl_text *out, const fitline_grid *grid) {
     if (s->outside_domain)
         fl_text_format(out, "Outside the domain: %" PRId64 " point%s.\n", s->outside_domain,
                        plural(s->outside_domain));
+    out->failed |= arena.failed;
     fl_arena_free(&arena);
 }
 

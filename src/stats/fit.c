@@ -10,6 +10,7 @@ static const double SMALLEST_MEASURED_RESIDUAL = 1e-9;
 
 static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_options *options,
                             fitline_model **out, fitline_error *error) {
+    FL_TRY(fl_arena_status(&moments->arena, error)); /* a merge may have stopped halfway */
     fitline_model *model = fl_model_create();
     if (!model)
         return fl_no_memory(error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/output_file.h"
@@ -88,32 +89,46 @@ static fitline_status check_wrapping(const fl_document_format *format, const cha
 
 typedef struct {
     FILE *file;
+    size_t size_read;
     int read_error;
+    bool ran_short; /* of memory, which Jansson reports as bad syntax, or hides by dropping text */
 } json_input;
 
+static bool has_room(size_t size) {
+    void *volatile room = malloc(size);
+    bool was_given = room != NULL;
+    free(room);
+    return was_given;
+}
+
+/* Pauses after each quote, since errno alone shows that memory ran short, and the next number resets it.
+ * Ends the text if memory stays short: Jansson would overrun a string whose closing quote it has dropped. */
 static size_t read_some(void *buffer, size_t size, void *context) {
     json_input *input = context;
-    size_t got = fread(buffer, 1, size, input->file);
-    input->read_error = ferror(input->file) ? errno : input->read_error;
+    input->ran_short |= errno == ENOMEM;
+    if (errno == ENOMEM && !has_room(2 * input->size_read))
+        return 0;
+    char *bytes = buffer;
+    size_t got = 0;
+    for (int byte = 0; got < size && byte != '"' && (byte = getc_unlocked(input->file)) != EOF;)
+        bytes[got++] = (char)byte;
+    input->read_error = ferror_unlocked(input->file) ? errno : input->read_error;
+    input->size_read += got;
+    errno = 0;
     return got;
 }
 
-static fitline_status parse(const fl_document_format *format, fl_place place, const char *path,
+/* The caller releases *document, even after a failure. */
+static fitline_status parse(const fl_document_format *format, json_input *input, const char *path,
                             json_t **document, fitline_error *error) {
-    json_input input = {0};
     json_error_t fault;
-    if (place.path) {
-        if (!(input.file = fopen(path, "re")))
-            return fl_fail_errno(error, errno, "open", path);
-        *document = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &fault);
-        fclose(input.file);
-    } else {
-        *document = json_loadb(place.bytes, place.size, JSON_REJECT_DUPLICATES, &fault);
-    }
+    errno = 0;
+    *document = json_load_callback(read_some, input, JSON_REJECT_DUPLICATES, &fault);
+    input->ran_short |= errno == ENOMEM;
     if (*document)
-        return FITLINE_OK;
-    if (input.read_error)
-        return fl_fail_errno(error, input.read_error, "read", path);
+        return check_wrapping(format, path, *document, error);
+    if (input->read_error)
+        return fl_fail_errno(error, input->read_error, "read", path);
     return fl_fail(error, FITLINE_BAD_DATA,
                    "%s is damaged, or is not a %s file: its JSON breaks off at line %d",
                    fl_show_path(path).text, format->name, fault.line);
@@ -122,17 +137,22 @@ static fitline_status parse(const fl_document_format *format, fl_place place, co
 fitline_status fl_document_load(const fl_document_format *format, fl_place place,
                                 fitline_status (*read)(json_t *content, void *out, fitline_error *error),
                                 void *out, fitline_error *error) {
-    json_t *document;
     const char *path = place.path ? place.path : "the buffer";
-    FL_TRY(parse(format, place, path, &document, error));
-    fitline_status status = check_wrapping(format, path, document, error);
+    const char *bytes = place.size ? place.bytes : "";
+    json_input input = {.file = place.path ? fopen(path, "re") : fmemopen((void *)bytes, place.size, "r")};
+    if (!input.file)
+        return fl_fail_errno(error, errno, "open", path);
+    json_t *document;
+    fitline_status status = parse(format, &input, path, &document, error);
+    fclose(input.file);
     if (status == FITLINE_OK) {
         status = read(json_object_get(document, "content"), out, error);
+        input.ran_short |= errno == ENOMEM;
         if (status == FITLINE_BAD_DATA || status == FITLINE_BAD_CALL)
             status = fail_damaged(path, fl_message(error), error);
     }
     json_decref(document);
-    return status;
+    return status == FITLINE_BAD_DATA && input.ran_short ? fl_no_memory(error) : status;
 }
 
 json_t *fl_spec_json(const fl_spec *spec) {

@@ -30,6 +30,7 @@ static json_t *tally_json(const fl_schema *schema, const fl_tally *tally) {
 static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
+    FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
     const fl_schema *schema = &moments->bound->schema;
     const fl_sums *sums = &moments->bound->sums;
     json_t *variables = json_array(), *tallies = json_array();

@@ -295,7 +295,7 @@ static fitline_status judge_columns(const csv_pass *state, fitline_data *data, f
         if (pass->warnings)
             fl_census_warn(&state->censuses[f], column->name, pass->warnings);
     }
-    return FITLINE_OK;
+    return pass->warnings ? fl_arena_status(pass->warnings->arena, error) : FITLINE_OK;
 }
 
 static fitline_status read_files(csv_pass *state, fl_csv_table *table, fitline_error *error) {

@@ -6,6 +6,7 @@
 #include <isa-l/igzip_lib.h>
 #include <string.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/unicode.h"
 
@@ -105,6 +106,8 @@ static fitline_status unzstd_some(fl_decoder *d, void *buffer, size_t size, size
     ZSTD_inBuffer in = {.src = d->stored.next, .size = d->stored.left};
     ZSTD_outBuffer out = {.dst = buffer, .size = size};
     size_t result = ZSTD_decompressStream(d->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return fl_no_memory(error);
     if (ZSTD_isError(result))
         return fail_damaged(d, ZSTD_getErrorName(result), error);
     d->stored.next += in.pos;
@@ -193,6 +196,8 @@ static void free_zstd(void *stream) {
 static fitline_status start(fl_decoder *d, fitline_error *error) {
     if (d->encoding) {
         d->converter = iconv_open("UTF-8", d->encoding);
+        if ((intptr_t)d->converter == -1 && errno != EINVAL)
+            return fl_fail_errno(error, errno, "decode", d->input->name);
         if ((intptr_t)d->converter == -1)
             return fl_fail(error, FITLINE_BAD_CALL,
                            "the encoding '%s' is not known; 'iconv -l' lists the names",

@@ -42,13 +42,10 @@ size_t fl_data_find(const fitline_data *data, const char *name) {
     uint32_t index = fl_names_find(&data->names, name, strlen(name));
     if (index != FL_NO_NAME)
         return data->column_of_name[index];
-    if (!fl_is_utf8(name, strlen(name)))
-        return FL_NO_COLUMN;
-    fl_arena arena = {0};
-    const char *folded = caseless(&arena, name);
+    fl_label_room room;
+    const char *folded = fl_caseless_label(name, &room);
     if (folded)
         index = fl_names_find(&data->caseless_names, folded, strlen(folded));
-    fl_arena_free(&arena);
     return index == FL_NO_NAME ? FL_NO_COLUMN : data->column_of_caseless_name[index];
 }
 
