@@ -7,7 +7,7 @@ ENVIRONMENT ?= $(abspath $(BUILD))/environment
 
 BUILD_PACKAGES = $(file < cmake/debian-packages.txt)
 PYTHON_PACKAGES = python3-dev python3-venv
-TEST_PACKAGES = $(PYTHON_PACKAGES) libcmocka-dev python3-pytest zstd
+TEST_PACKAGES = $(PYTHON_PACKAGES) libcmocka-dev locales python3-pytest zstd
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all python demo test lint format sanitize arm fuzz bench reference clean

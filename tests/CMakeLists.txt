@@ -19,11 +19,27 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC fitline_open PkgConfig::cmocka)
 
+# The linker sends the calls that faults/failing.c names through it, so the library needs no hooks.
+add_library(test_faults OBJECT faults/failing.c faults/job.c faults/jobs.c)
+target_link_libraries(test_faults PUBLIC test_support)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/failing.c)
+file(STRINGS faults/failing.c wrappers REGEX "^WRAP")
+list(TRANSFORM wrappers REPLACE "^[^,]*,[^,]*,[^,]*,[^,]*, ([A-Za-z0-9_]+).*" "LINKER:--wrap=\\1")
+target_link_options(test_faults INTERFACE ${wrappers})
+
+set(locale ${CMAKE_CURRENT_BINARY_DIR}/tr_TEST)
+add_custom_command(OUTPUT ${locale}/LC_NUMERIC COMMAND localedef -i tr_TR -f ISO-8859-9 ${locale})
+target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC)
+target_compile_definitions(test_faults INTERFACE TEST_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
+
 file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
+  if(source MATCHES "/faults/[^/]*$")
+    target_link_libraries(${name} PRIVATE test_faults)
+  endif()
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
