@@ -45,8 +45,9 @@ typedef enum {
     FITLINE_UINT16,
     FITLINE_UINT32,
     FITLINE_UINT64,
-    FITLINE_BOOL /* one byte: the levels FALSE and TRUE, but 0 and 1 in a matrix or where numbers are needed
-                  */
+    FITLINE_BOOL, /* a byte: the levels FALSE and TRUE, but 0 and 1 in a matrix or where numbers are needed */
+    FITLINE_TIME, /* `int64_t` microseconds from 1970, used as a file's dates are; INT64_MIN is missing */
+    FITLINE_UNREADABLE /* no values: a model that uses the column fails, and no other does */
 } fitline_type;
 
 typedef struct {

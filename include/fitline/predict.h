@@ -26,11 +26,27 @@ FITLINE_API fitline_status fitline_predict(const fitline_model *model, fitline_d
                                            int64_t capacity, fitline_predict_counts *counts,
                                            fitline_error *error);
 
+/* Streams the bytes of the same doubles, for data whose rows have not been counted. */
+FITLINE_API fitline_status fitline_predict_stream(const fitline_model *model, fitline_data *data,
+                                                  const fitline_predict_options *options,
+                                                  const fitline_writer *writer,
+                                                  fitline_predict_counts *counts, fitline_error *error);
+
 /* Streams the same figures as CSV (FITLINE_TEXT) or JSON, in constant memory. */
 FITLINE_API fitline_status fitline_predict_write(const fitline_model *model, fitline_data *data,
                                                  const fitline_predict_options *options,
                                                  fitline_format format, const fitline_writer *writer,
                                                  fitline_predict_counts *counts, fitline_error *error);
+
+typedef struct {
+    int64_t row; /* of the data, from 0 */
+    double fitted, residual, studentized, leverage, cooks_distance;
+} fitline_residual;
+
+/* The figures of fitline_residuals_write for one response. `residuals` has room for the summary's `n`. */
+FITLINE_API fitline_status fitline_residuals(const fitline_model *model, size_t response, fitline_data *data,
+                                             const fitline_run *run, fitline_residual *residuals,
+                                             fitline_error *error);
 
 typedef struct {
     const char *response; /* lives as long as the model */

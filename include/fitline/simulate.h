@@ -17,4 +17,9 @@ typedef struct {
 FITLINE_API fitline_status fitline_simulate(const fitline_simulation *simulation, fitline_format format,
                                             const fitline_writer *writer, fitline_error *error);
 
+/* Fills `values` with one column after another. `legend` receives a JSON object with a member for each
+ * column: null for numbers, and for text a list of labels, to which its values are indices. */
+FITLINE_API fitline_status fitline_simulate_columns(const fitline_simulation *simulation, double *values,
+                                                    const fitline_writer *legend, fitline_error *error);
+
 #endif

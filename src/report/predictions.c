@@ -274,6 +274,12 @@ fitline_status fitline_predict_write(const fitline_model *model, fitline_data *d
                    error);
 }
 
+fitline_status fitline_predict_stream(const fitline_model *model, fitline_data *data,
+                                      const fitline_predict_options *options, const fitline_writer *writer,
+                                      fitline_predict_counts *counts, fitline_error *error) {
+    return predict(model, data, options, add_array_row, writer, counts, error);
+}
+
 typedef struct {
     char *next;
     size_t room;

@@ -1,5 +1,5 @@
-/* Streams each row's residual and influence as CSV. Threads format all but the row numbers, which depend
- * on the rows before. */
+/* Each row's residual and influence, as CSV or in an array. Threads do all but the row numbers, which
+ * depend on the rows before. */
 #include <string.h>
 
 #include "base/digits.h"
@@ -113,4 +113,47 @@ fitline_status fitline_residuals_save(const fitline_model *model, fitline_data *
     fl_output_file file;
     FL_TRY(fl_output_open(&file, path, error));
     return fl_output_close(&file, fitline_residuals_write(model, data, run, &file.writer, error), error);
+}
+
+typedef struct {
+    fitline_residual *next, *end;
+} residual_array;
+
+static void record_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harvest *harvest) {
+    for (size_t row = 0; row < rows->count; row++) {
+        double f[FIGURES];
+        find_figures(pass, rows, row, f);
+        int64_t origin = harvest->rows_read + (int64_t)fl_rows_origin(rows->rows, row);
+        fitline_residual record = {origin, f[0], f[1], f[2], f[3], f[4]};
+        fl_text_add_bytes(&harvest->records, (const char *)&record, sizeof record);
+    }
+}
+
+static fitline_status copy_rows(const fl_row_pass *pass, fl_harvest *harvest, fitline_error *error) {
+    residual_array *array = pass->context;
+    for (size_t at = 0; at < harvest->records.size; at += sizeof *array->next) {
+        if (array->next == array->end)
+            return fl_fail(error, FITLINE_BAD_DATA, "the data has more rows than the model was fitted to");
+        memcpy(array->next, harvest->records.bytes + at, sizeof *array->next);
+        array->next++->row += pass->rows_read;
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fitline_residuals(const fitline_model *model, size_t response, fitline_data *data,
+                                 const fitline_run *run, fitline_residual *residuals, fitline_error *error) {
+    if (!model || !data || !residuals || response >= model->solution.response_count)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "residuals need a model, one of its responses, its data and room");
+    FL_TRY(fl_require_least_squares(model, "a table of residuals", error));
+    residual_array array = {residuals, residuals + model->summaries[response].n};
+    fl_arena arena = {0};
+    fl_row_pass pass = {.source = {model, response, data, run},
+                        .needs = FL_NEEDS_LEVERAGES,
+                        .context = &array,
+                        .visit = record_rows,
+                        .commit = copy_rows};
+    fitline_status status = fl_row_pass_run(&arena, &pass, error);
+    fl_arena_free(&arena);
+    return status;
 }

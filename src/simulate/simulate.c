@@ -26,6 +26,7 @@ typedef struct {
     const fitline_simulation *options;
     const fitline_writer *writer;
     bool is_json;
+    double *columns; /* if not NULL, these are filled and only a legend is written */
     const fl_kernels *kernels;
     fl_powers_of_ten powers;
     fl_recipe recipe;
@@ -93,13 +94,20 @@ static fitline_status fail_not_finite(const simulation *s, size_t column, int64_
                    row, fl_show(s->options->definitions[column]).text);
 }
 
+static bool holds_text(const simulation *s, size_t slot) {
+    return slot > 0 && s->recipe.stages[slot - 1].is_text;
+}
+
+static bool is_whole(double value) {
+    return value == trunc(value) && fabs(value) < 0x1p53;
+}
+
 static void add_value(const simulation *s, fl_text *text, size_t slot, double value) {
-    bool is_whole = value == trunc(value) && fabs(value) < 0x1p53;
-    if (slot > 0 && s->recipe.stages[slot - 1].is_text)
+    if (holds_text(s, slot))
         fl_text_add(text, s->labels[(size_t)value]);
-    else if (is_whole && fabs(value) >= 1e5) /* the shortest form would be 1e+05 */
+    else if (is_whole(value) && fabs(value) >= 1e5) /* the shortest form would be 1e+05 */
         fl_text_format(text, "%" PRId64, (int64_t)value);
-    else if (s->options->digits && !is_whole)
+    else if (s->options->digits && !is_whole(value))
         fl_text_add(text, fl_show_number(value, s->options->digits).text);
     else
         fl_text_add_number(text, value);
@@ -148,6 +156,33 @@ static void add_plain_rows(const simulation *s, fl_text *text, const worker *w, 
         text->size += s->kernels->write_numbers(&rows, &s->powers, room, w->row_ends);
 }
 
+static double as_written(double value, int digits) {
+    if (!digits || is_whole(value))
+        return value;
+    fl_number_text size = fl_show_number(fabs(value), digits);
+    double rounded;
+    fl_read_number(size.text, strlen(size.text), &rounded);
+    return copysign(rounded, value);
+}
+
+static void fill_columns(const simulation *s, const double *cells, int64_t first, size_t count) {
+    size_t columns = s->recipe.columns.count;
+    for (size_t c = 0; c < columns; c++) {
+        double *column = s->columns + c * (size_t)s->options->rows + first;
+        for (size_t i = 0; i < count; i++)
+            column[i] = as_written(cells[i * columns + c], s->options->digits);
+    }
+}
+
+static json_t *legend_json(const simulation *s) {
+    json_t *legend = json_object();
+    for (size_t c = 0; c < s->recipe.columns.count; c++)
+        legend = fl_json_with(legend, s->recipe.columns.entries[c].text,
+                              holds_text(s, s->recipe.column_slots[c]) ? fl_json_names(&s->recipe.labels)
+                                                                       : json_null());
+    return legend;
+}
+
 /* The header goes out with the first block, so that a definition that fails at once prints nothing. */
 static fitline_status write_block(void *context, const fl_task *task, fitline_error *error) {
     simulation *s = context;
@@ -163,6 +198,10 @@ static fitline_status write_block(void *context, const fl_task *task, fitline_er
                 return fail_not_finite(s, c, first + (int64_t)i, error);
             w->cells[i * columns + c] = value + 0; /* not -0 */
         }
+    if (s->columns) {
+        fill_columns(s, w->cells, first, count);
+        return FITLINE_OK;
+    }
     /* A copy, so that threads do not share a cache line. */
     fl_text text = s->texts[task->slot];
     if (first == 0)
@@ -214,6 +253,10 @@ static void equip(simulation *s) {
 
 static fitline_status simulate(simulation *s, fitline_error *error) {
     const fitline_simulation *options = s->options;
+    if (!options || options->rows < 0 || options->rows > (int64_t)1 << 53)
+        return fl_fail(error, FITLINE_BAD_CALL, "a simulation needs definitions, and from 0 to 2^53 rows");
+    if (options->digits < 0 || options->digits > MOST_DIGITS)
+        return fl_fail(error, FITLINE_BAD_CALL, "the digits must be from 1 to %d", MOST_DIGITS);
     FL_TRY(fl_kernels_select(&options->run, &s->kernels, error));
     fl_powers_of_ten_fill(&s->powers);
     FL_TRY(fl_compile_recipe(&s->arena, options->definitions, options->count, &s->recipe, error));
@@ -224,17 +267,25 @@ static fitline_status simulate(simulation *s, fitline_error *error) {
     equip(s);
     FL_TRY(fl_arena_status(&s->arena, error));
     FL_TRY(fl_fold_run(&fold, error));
+    if (s->columns)
+        return fl_json_write(legend_json(s), s->writer, error);
     fl_text_add(&s->texts[0], s->is_json ? "\n]}\n" : "");
     return fl_text_flush(&s->texts[0], s->writer, error);
 }
 
 fitline_status fitline_simulate(const fitline_simulation *options, fitline_format format,
                                 const fitline_writer *writer, fitline_error *error) {
-    if (!options || options->rows < 0 || options->rows > (int64_t)1 << 53)
-        return fl_fail(error, FITLINE_BAD_CALL, "a simulation needs definitions, and from 0 to 2^53 rows");
-    if (options->digits < 0 || options->digits > MOST_DIGITS)
-        return fl_fail(error, FITLINE_BAD_CALL, "the digits must be from 1 to %d", MOST_DIGITS);
     simulation s = {.options = options, .writer = writer, .is_json = format == FITLINE_JSON};
+    fitline_status status = simulate(&s, error);
+    fl_arena_free(&s.arena);
+    return status;
+}
+
+fitline_status fitline_simulate_columns(const fitline_simulation *options, double *values,
+                                        const fitline_writer *legend, fitline_error *error) {
+    if (!values || !legend)
+        return fl_fail(error, FITLINE_BAD_CALL, "a simulation needs room for its values, and a writer");
+    simulation s = {.options = options, .writer = legend, .columns = values};
     fitline_status status = simulate(&s, error);
     fl_arena_free(&s.arena);
     return status;

@@ -72,8 +72,9 @@ static double from_words(const char *element, size_t size) {
 /* Databases store an infinite date as the largest integer. */
 static void divide(const fl_array_type *type, size_t count, double *values) {
     double endless = !type->is_date ? INFINITY : type->size == 4 ? INT32_MAX : 0x1p63;
+    double at_the_ends = type->marks_missing ? NAN : 0;
     for (size_t row = 0; row < count; row++)
-        values[row] /= fabs(values[row]) >= endless ? 0 : type->unit;
+        values[row] /= fabs(values[row]) >= endless ? at_the_ends : type->unit;
 }
 
 static void mark_nulls(fl_bitmap validity, int64_t first, size_t count, double *out) {

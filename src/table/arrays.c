@@ -15,7 +15,10 @@ static const fl_array_type array_types[] = {
     [FITLINE_UINT16] = {.encoding = FL_UNSIGNED, .size = 2},
     [FITLINE_UINT32] = {.encoding = FL_UNSIGNED, .size = 4},
     [FITLINE_UINT64] = {.encoding = FL_UNSIGNED, .size = 8},
-    [FITLINE_BOOL] = {.encoding = FL_TRUTH_BYTES, .size = 1}};
+    [FITLINE_BOOL] = {.encoding = FL_TRUTH_BYTES, .size = 1},
+    [FITLINE_TIME] =
+        {.encoding = FL_SIGNED, .size = 8, .unit = 86400e6, .is_date = true, .marks_missing = true},
+    [FITLINE_UNREADABLE] = {.encoding = FL_UNREADABLE}};
 
 static bool is_a_type(fitline_type type) {
     return (unsigned)type < FL_COUNT(array_types);
@@ -40,7 +43,8 @@ static fitline_status describe_columns(fl_batch_table *table, const fitline_colu
         fitline_column column = columns[i];
         if (!column.name || !*column.name || !fl_is_utf8(column.name, strlen(column.name)))
             return fl_fail(error, FITLINE_BAD_CALL, "column %zu needs a name in UTF-8", i);
-        if ((!column.values && data->rows > 0) || !is_a_type(column.type))
+        if ((!column.values && data->rows > 0 && column.type != FITLINE_UNREADABLE) ||
+            !is_a_type(column.type))
             return fl_fail(error, FITLINE_BAD_CALL, "column '%s' needs values and a type",
                            fl_show(column.name).text);
         column.name = fl_normalize(&data->arena, column.name, FL_COMPOSED);

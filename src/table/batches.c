@@ -53,6 +53,11 @@ fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitl
 static fitline_status check_field(const fl_batch_table *table, const fl_field *field, fitline_error *error) {
     const fl_array_type *type = &table->types[field->column];
     const char *name = table->data.columns[field->column].name;
+    if (type->encoding == FL_UNREADABLE && !type->format)
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "column '%s' is neither all numbers, all dates nor all text; convert it, or leave it out",
+            fl_show(name).text);
     if (type->encoding == FL_UNREADABLE)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "column '%s' is of a type that cannot be read (Arrow format \"%s\"); convert it to "
