@@ -15,6 +15,15 @@ int py_to_run(PyObject *threads, void *run) {
     return 1;
 }
 
+int py_to_array(PyObject *object, void *array) {
+    Py_buffer view = {.itemsize = 1};
+    if (object != Py_None && PyObject_GetBuffer(object, &view, PyBUF_CONTIG) != 0)
+        return 0;
+    *(py_array *)array = (py_array){view.buf, (size_t)(view.len / view.itemsize)};
+    PyBuffer_Release(&view);
+    return 1;
+}
+
 int py_read_dict(PyObject *dict, const char *format, char **keys, ...) {
     PyObject *no_arguments = PyTuple_New(0);
     va_list targets;
@@ -42,9 +51,9 @@ PyObject *py_borrow_strings(PyObject *tuple, const char *const **strings, size_t
 }
 
 static bool describe_matrix(const Py_buffer *x, const Py_buffer *y, fitline_matrix *matrix) {
-    bool is_double = strcmp(x->format, "d") == 0;
-    if (x->ndim != 2 || (!is_double && strcmp(x->format, "f") != 0) ||
-        (y->obj && (y->ndim != 1 || y->shape[0] != x->shape[0] || strcmp(x->format, y->format) != 0))) {
+    bool is_double = strchr(x->format, 'd');
+    if (x->ndim != 2 || (!is_double && !strchr(x->format, 'f')) ||
+        (y->obj && (y->ndim != 1 || y->shape[0] != x->shape[0] || y->itemsize != x->itemsize))) {
         PyErr_SetString(PyExc_ValueError,
                         "expected a matrix of floats, and one of the same type for each row");
         return false;

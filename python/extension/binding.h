@@ -13,8 +13,10 @@
 /* ---- The module ----------------------------------------------------------------------------- */
 
 /* Each file ends with a table of its functions, which module.c adds. _core.pyi describes them. */
-extern PyMethodDef py_data_functions[], py_fit_functions[], py_model_functions[], py_moments_functions[],
-    py_estimator_functions[], py_piece_functions[];
+extern PyMethodDef py_data_functions[], py_fit_functions[], py_group_functions[], py_model_functions[],
+    py_moments_functions[], py_predict_functions[], py_objective_functions[], py_search_functions[],
+    py_stepper_functions[], py_simulate_functions[], py_figure_functions[], py_estimator_functions[],
+    py_piece_functions[];
 
 /* Rows of such a table: for (module, arguments), and for (module, arguments, keywords). */
 /* clang-format off */
@@ -56,6 +58,9 @@ void *py_unwrap(PyObject *object, const py_kind *kind);
 PY_DECLARE_KIND(data);
 PY_DECLARE_KIND(model);
 PY_DECLARE_KIND(moments);
+PY_DECLARE_KIND(objective);
+PY_DECLARE_KIND(grid);
+PY_DECLARE_KIND(descent);
 
 /* ---- Calls into the library ----------------------------------------------------------------- */
 
@@ -93,13 +98,29 @@ int py_to_run(PyObject *threads, void *run);  /* fitline_run */
 /* fitline_fit_options, from the dict of _options.least_squares, whose strings it borrows. */
 int py_to_fit_options(PyObject *dict, void *options);
 
+/* fitline_rule, from the tuple of _search.rule, whose string it borrows. */
+int py_to_rule(PyObject *tuple, void *rule);
+/* fitline_points, from the dict of _search.Points, whose array it borrows. */
+int py_to_points(PyObject *dict, void *points);
+
+typedef struct {
+    void *items;
+    size_t count;
+} py_array;
+
+/* py_array, borrowed from an array that the package made for this call. None gives {0}. */
+int py_to_array(PyObject *object, void *array);
+
 /* Reads a dict as PyArg_ParseTupleAndKeywords reads keywords. */
 int py_read_dict(PyObject *dict, const char *format, char **keys, ...);
 
-/* Borrows the arrays as a matrix; `y` may be None. Returns an object to hold while the matrix is in use. */
+/* Borrows native floats as a matrix; `y` may be None. Returns an object to hold while the matrix is in use.
+ */
 PyObject *py_borrow_matrix(PyObject *x, PyObject *y, fitline_matrix *matrix);
 /* The same for a tuple of bytes, as C strings. */
 PyObject *py_borrow_strings(PyObject *tuple, const char *const **strings, size_t *count);
+/* The same for the dict of _simulate.Simulation. */
+PyObject *py_borrow_simulation(PyObject *dict, fitline_simulation *simulation);
 
 /* ---- Results -------------------------------------------------------------------------------- */
 
@@ -114,7 +135,12 @@ const fitline_writer *py_output_open(py_output *output);
 /* Ends the call too. Returns what was written, as a bytearray. */
 PyObject *py_output_close(py_output *output, py_call *call, fitline_status status);
 
-PyObject *py_doubles(const double *values, size_t count); /* a bytearray */
+PyObject *py_doubles(const double *values, size_t count); /* a bytearray; NULL leaves it to be filled */
+
+enum { PY_COEFFICIENT_FIGURES = 6 };
+/* Copies the figures, from the estimate to conf_high, and returns their end. */
+double *py_copy_coefficient(double *out, const fitline_coefficient *coefficient);
+
 /* Appends `item`, whose reference it takes. If that fails, it releases the list and gives NULL. */
 PyObject *py_append(PyObject *list, PyObject *item);
 

@@ -1,4 +1,4 @@
-/* Tables over files and arrays. */
+/* Tables over files, arrays and Arrow streams. */
 #include "binding.h"
 
 PY_DEFINE_KIND(data)
@@ -48,7 +48,7 @@ static PyObject *data_from_matrix(PyObject *module, PyObject *arguments) {
     return handle;
 }
 
-static bool borrow_numbers(PyObject *array, Py_ssize_t rows, fitline_column *column) {
+static bool borrow_values(PyObject *array, Py_ssize_t rows, fitline_column *column) {
     Py_buffer view;
     if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES) != 0)
         return false;
@@ -64,7 +64,7 @@ static bool borrow_numbers(PyObject *array, Py_ssize_t rows, fitline_column *col
 static bool borrow_column(PyObject *description, Py_ssize_t rows, fitline_column *column) {
     PyObject *values;
     return PyArg_ParseTuple(description, "siO", &column->name, &column->type, &values) &&
-           borrow_numbers(values, rows, column);
+           (values == Py_None || borrow_values(values, rows, column));
 }
 
 static PyObject *data_from_columns(PyObject *module, PyObject *arguments) {
@@ -88,6 +88,48 @@ static PyObject *data_from_columns(PyObject *module, PyObject *arguments) {
     }
     PyMem_Free(columns);
     return handle;
+}
+
+static bool take_stream(PyObject *producer, struct ArrowArrayStream *out) {
+    PyObject *capsule = PyObject_CallMethod(producer, "__arrow_c_stream__", NULL);
+    struct ArrowArrayStream *stream = capsule ? PyCapsule_GetPointer(capsule, "arrow_array_stream") : NULL;
+    if (stream) {
+        *out = *stream;
+        stream->release = NULL;
+    }
+    Py_XDECREF(capsule);
+    return stream != NULL;
+}
+
+static int reopen_stream(void *producer, struct ArrowArrayStream *out) {
+    if (!py_enter_callback())
+        return -1;
+    take_stream(producer, out);
+    return py_leave_callback() ? 0 : -1;
+}
+
+static PyObject *data_from_arrow(PyObject *module, PyObject *arguments) {
+    PyObject *producer;
+    bool reopens;
+    fitline_arrow_options options = {.run = py_run(0)};
+    struct ArrowArrayStream stream;
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &producer, py_to_flag, &options.reread, py_to_flag, &reopens) ||
+        !take_stream(producer, &stream))
+        return NULL;
+    options.reopen = reopens ? reopen_stream : NULL;
+    options.context = producer;
+    py_call call;
+    fitline_data *data;
+    py_begin(&call);
+    fitline_status status = fitline_data_from_arrow(&stream, &options, &data, &call.error);
+    return py_end_with(&call, status, module, &py_data_kind, data, producer);
+}
+
+static PyObject *data_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_data *data;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_data, &data))
+        return NULL;
+    return PyLong_FromLongLong(fitline_data_rows(data));
 }
 
 /* The address of each string's UTF-8, which the string owns. None is empty, and so missing. */
@@ -114,5 +156,7 @@ static PyObject *text_addresses(PyObject *Py_UNUSED(module), PyObject *arguments
 PyMethodDef py_data_functions[] = {PY_KEYWORD_FUNCTION(data_from_files),
                                    PY_FUNCTION(data_from_matrix),
                                    PY_FUNCTION(data_from_columns),
+                                   PY_FUNCTION(data_from_arrow),
+                                   PY_FUNCTION(data_rows),
                                    PY_FUNCTION(text_addresses),
                                    {0}};

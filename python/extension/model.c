@@ -47,20 +47,15 @@ static PyObject *model_terms(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *model_coefficients(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    enum { FIGURES = 6 };
     fitline_model *model;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
         return NULL;
     size_t responses = fitline_model_response_count(model);
     size_t terms = fitline_model_summary(model, 0)->coefficient_count;
-    PyObject *room = py_doubles(NULL, responses * terms * FIGURES);
-    char *next = room ? PyByteArray_AsString(room) : NULL;
-    for (size_t i = 0; room && i < responses * terms; i++) {
-        const fitline_coefficient *c = &fitline_model_summary(model, i / terms)->coefficients[i % terms];
-        const double figures[FIGURES] = {c->estimate, c->std_error, c->t_value,
-                                         c->p_value,  c->conf_low,  c->conf_high};
-        next = mempcpy(next, figures, sizeof figures);
-    }
+    PyObject *room = py_doubles(NULL, responses * terms * PY_COEFFICIENT_FIGURES);
+    double *next = room ? (double *)PyByteArray_AsString(room) : NULL;
+    for (size_t i = 0; room && i < responses * terms; i++)
+        next = py_copy_coefficient(next, &fitline_model_summary(model, i / terms)->coefficients[i % terms]);
     return room;
 }
 
@@ -85,7 +80,31 @@ static PyObject *model_load(PyObject *module, PyObject *arguments) {
     return py_end_with(&call, status, module, &py_model_kind, model, NULL);
 }
 
+static PyObject *model_to_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    py_call call;
+    py_output output;
+    py_begin(&call);
+    fitline_status status = fitline_model_to_bytes(model, py_output_open(&output), &call.error);
+    return py_output_close(&output, &call, status);
+}
+
+static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
+    const char *bytes;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size))
+        return NULL;
+    py_call call;
+    fitline_model *model;
+    py_begin(&call);
+    fitline_status status = fitline_model_from_bytes(bytes, (size_t)size, &model, &call.error);
+    return py_end_with(&call, status, module, &py_model_kind, model, NULL);
+}
+
 PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),        PY_FUNCTION(model_warnings),
                                     PY_FUNCTION(model_responses),    PY_FUNCTION(model_terms),
                                     PY_FUNCTION(model_coefficients), PY_FUNCTION(model_save),
-                                    PY_FUNCTION(model_load),         {0}};
+                                    PY_FUNCTION(model_load),         PY_FUNCTION(model_to_bytes),
+                                    PY_FUNCTION(model_from_bytes),   {0}};

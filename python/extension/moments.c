@@ -68,10 +68,30 @@ static PyObject *moments_load(PyObject *module, PyObject *arguments) {
     return py_end_with(&call, status, module, &py_moments_kind, moments, NULL);
 }
 
-PyMethodDef py_moments_functions[] = {PY_FUNCTION(moments_create),
-                                      PY_FUNCTION(moments_add),
-                                      PY_FUNCTION(moments_merge),
-                                      PY_FUNCTION(moments_solve),
-                                      PY_FUNCTION(moments_save),
-                                      PY_FUNCTION(moments_load),
-                                      {0}};
+static PyObject *moments_to_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_moments *moments;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_moments, &moments))
+        return NULL;
+    py_call call;
+    py_output output;
+    py_begin(&call);
+    fitline_status status = fitline_moments_to_bytes(moments, py_output_open(&output), &call.error);
+    return py_output_close(&output, &call, status);
+}
+
+static PyObject *moments_from_bytes(PyObject *module, PyObject *arguments) {
+    const char *bytes;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size))
+        return NULL;
+    py_call call;
+    fitline_moments *moments;
+    py_begin(&call);
+    fitline_status status = fitline_moments_from_bytes(bytes, (size_t)size, &moments, &call.error);
+    return py_end_with(&call, status, module, &py_moments_kind, moments, NULL);
+}
+
+PyMethodDef py_moments_functions[] = {
+    PY_FUNCTION(moments_create),   PY_FUNCTION(moments_add),        PY_FUNCTION(moments_merge),
+    PY_FUNCTION(moments_solve),    PY_FUNCTION(moments_save),       PY_FUNCTION(moments_load),
+    PY_FUNCTION(moments_to_bytes), PY_FUNCTION(moments_from_bytes), {0}};

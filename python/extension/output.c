@@ -36,6 +36,12 @@ PyObject *py_doubles(const double *values, size_t count) {
     return PyByteArray_FromStringAndSize((const char *)values, (Py_ssize_t)(count * sizeof *values));
 }
 
+double *py_copy_coefficient(double *out, const fitline_coefficient *c) {
+    const double figures[PY_COEFFICIENT_FIGURES] = {c->estimate, c->std_error, c->t_value,
+                                                    c->p_value,  c->conf_low,  c->conf_high};
+    return mempcpy(out, figures, sizeof figures);
+}
+
 PyObject *py_append(PyObject *list, PyObject *item) {
     if (list && (!item || PyList_Append(list, item) != 0))
         Py_CLEAR(list);

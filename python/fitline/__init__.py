@@ -3,11 +3,39 @@
 from typing import Any
 
 from ._core import version as __version__
+from ._descend import cost, descend, minimize
 from ._errors import FitlineWarning
-from ._fit import fit
-from ._model import Model
+from ._figures import Figure
+from ._fit import curve, fit
+from ._groups import Group, Groups
+from ._model import Model, Score, load
+from ._moments import Moments
+from ._search import Descent, Grid, Points
+from ._simulate import Simulation, simulate
+from ._stepper import Stepper
 
-__all__ = ["FitlineWarning", "Model", "__version__", "fit"]
+__all__ = [
+    "Descent",
+    "Figure",
+    "FitlineWarning",
+    "Grid",
+    "Group",
+    "Groups",
+    "Model",
+    "Moments",
+    "Points",
+    "Score",
+    "Simulation",
+    "Stepper",
+    "__version__",
+    "cost",
+    "curve",
+    "descend",
+    "fit",
+    "load",
+    "minimize",
+    "simulate",
+]
 
 # These need scikit-learn, so they are imported when first used, and `import *` leaves them out.
 _ESTIMATORS = (

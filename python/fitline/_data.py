@@ -1,14 +1,38 @@
 """Whatever holds rows, as a table of the library."""
 
 import os
+import re
+import sys
+import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import _core
+from . import _columns, _core, _options
 
 Data: TypeAlias = Any
+Pairs: TypeAlias = list[tuple[str, Any]]
+
+_WEIGHTS = "(weights)"
+_MARKS = {"tab": "\t", "\\t": "\t", "space": " "}
+_ALL_COLUMNS = r"(?<![\w.])\.(?![\w.])"
+
+
+class FileOptions(TypedDict, total=False):
+    """Whatever is left out is read off the file."""
+
+    delimiter: str | None
+    decimal: str | None
+    thousands: str | None
+    header: bool | None
+    skip: int | None
+    na: str | Sequence[str] | None
+    encoding: str | None
+
+
+FILE_OPTIONS = FileOptions.__optional_keys__
 
 
 class Table(NamedTuple):
@@ -16,29 +40,218 @@ class Table(NamedTuple):
     rows: int | None  # unknown for files and streams
 
 
-def _open_files(paths: Sequence[Any], reread: bool) -> Table:
-    return Table(_core.data_from_files(tuple(map(os.fsencode, paths)), (), reread=reread), None)
+def _character(name: str, mark: str | None) -> bytes:
+    encoded = _MARKS.get(mark, mark).encode() if _options.text(name, mark) and mark else b"\0"
+    if len(encoded) != 1 or mark == "":
+        raise ValueError(f"{name}= takes one character")
+    return encoded
 
 
-def _open_columns(columns: Mapping[str, Any]) -> Table:
+def _open_files(paths: Sequence[_options.Path], reading: Mapping[str, Any], reread: bool) -> _core.Handle:
+    missing, thousands = reading.get("na") or (), reading.get("thousands")
+    return _core.data_from_files(
+        tuple(map(os.fsencode, paths)),
+        tuple(str(text).encode() for text in (missing if isinstance(missing, list | tuple) else [missing])),
+        delimiter=_character("delimiter", reading.get("delimiter")),
+        decimal=_character("decimal", reading.get("decimal")),
+        thousands=" " if thousands == "space" else thousands,
+        header=_header(reading.get("header")),
+        skip=_options.whole("skip", reading.get("skip"), 0),
+        encoding=reading.get("encoding"),
+        reread=reread,
+    )
+
+
+def _header(header: bool | None) -> int:
+    if header is not None and not isinstance(header, bool):  # to pandas, 0 means that there is one
+        raise TypeError("header= takes True or False")
+    return (None, True, False).index(header)
+
+
+def _paths(data: Data) -> Sequence[_options.Path]:
+    paths = data if isinstance(data, list | tuple) else [data]
+    return paths if all(isinstance(path, str | bytes | os.PathLike) for path in paths) else ()
+
+
+def _is_pandas(data: Data) -> bool:
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
+def as_matrix(x: Data) -> NDArray[Any]:
+    matrix: NDArray[Any] = np.asanyarray(x)
+    if matrix.ndim not in (1, 2):
+        raise TypeError(
+            "data is a path, a list of paths, a mapping of columns, a data frame, an Arrow stream or a "
+            f"matrix; not {f'an array of {matrix.ndim} dimensions' if matrix.ndim else type(x).__name__}"
+        )
+    return matrix[:, None] if matrix.ndim == 1 else matrix
+
+
+def _numbered(prefix: str, matrix: NDArray[Any]) -> Pairs:
+    columns = matrix.view(np.uint8).T if matrix.dtype == bool else matrix.T
+    return [(f"{prefix}{i}", values) for i, values in enumerate(columns, 1)]
+
+
+def _named_columns(data: Data) -> Pairs | None:
+    if isinstance(data, Mapping) or _is_pandas(data):
+        return [(str(name), values) for name, values in data.items()]
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return [(name, data[name]) for name in data.dtype.names]
+    if isinstance(data, list) and data and isinstance(data[0], Mapping):
+        names = dict.fromkeys(name for row in data for name in row)
+        return [(str(name), [row.get(name) for row in data]) for name in names]
+    return None
+
+
+def _columns_of_pair(x: Data, y: Data) -> Pairs:
+    if hasattr(x, "iter_columns"):  # Polars
+        x = {series.name: series for series in x.iter_columns()}
+    columns = _named_columns(x) or _numbered("x", as_matrix(x))
+    if y is None:
+        return columns
+    if np.ndim(y) == 2 and np.shape(y)[1] != 1:
+        return columns + _numbered("y", as_matrix(y))
+    return [*columns, ("y_" if "y" in dict(columns) else "y", y)]
+
+
+def _is_plain_matrix(x: Data, y: Data) -> bool:
+    if type(x) is not np.ndarray or x.ndim != 2 or x.dtype not in (np.float64, np.float32):
+        return False
+    if y is not None and (type(y) is not np.ndarray or (y.dtype, y.shape) != (x.dtype, x.shape[:1])):
+        return False
+    return all(array is None or (array.flags.forc and array.flags.aligned) for array in (x, y))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _without_unused(columns: Pairs, wording: str | None) -> Pairs:
+    """Spares the conversion of columns that a call cannot mean. They keep their names, for messages."""
+    if wording is None or re.search(_ALL_COLUMNS, wording):
+        return columns
+    folded = _folded(wording).replace("\\", "")
+    kept = [(name, values if _folded(name).replace("\\", "") in folded else None) for name, values in columns]
+    return kept if any(values is not None for _, values in kept) else columns
+
+
+def _is_single(values: object) -> bool:
+    return (
+        isinstance(values, str | bytes) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0
+    )
+
+
+def _open_columns(columns: Pairs) -> _core.Handle:
+    """A single value stands for every row."""
+    lengths = {name: len(values) for name, values in columns if not _is_single(values)}
+    rows = next(iter(lengths.values()), 1)
     described, owners = [], []
-    for name, values in columns.items():
-        array = np.asarray(values)
-        if array.dtype.kind in "OU":
-            owners.append(array.tolist())
-            described.append((name, 2, np.frombuffer(_core.text_addresses(owners[-1]), np.uintp)))
-        else:
-            described.append((name, 0, np.ascontiguousarray(array, float)))
-    rows = len(described[0][2])
-    return Table(_core.data_from_columns(tuple(described), rows, owners), rows)
+    for name, values in columns:
+        if lengths.get(name, rows) != rows:
+            raise ValueError(
+                f"column {name!r} has {lengths[name]} rows, and {next(iter(lengths))!r} has {rows}"
+            )
+        kind, array, texts = (
+            _columns.column(values) if values is not None else _columns.Column(_columns.UNREADABLE)
+        )
+        described.append((name, kind, array if array is None or len(array) == rows else array.repeat(rows)))
+        owners.append(texts)
+    return _core.data_from_columns(tuple(described), rows, owners)
+
+
+def _open_frame(columns: Pairs) -> _core.Handle:
+    arrow = sys.modules.get("pyarrow")  # pandas imports it if it is installed
+    if not arrow or all(series is None or isinstance(series.dtype, np.dtype) for _, series in columns):
+        return _open_columns(columns)
+    from . import _pandas
+
+    return _core.data_from_arrow(_pandas.arrow_table(sys.modules["pandas"], arrow, columns), True, False)
+
+
+def _open_stream(producer: Data, reread: bool) -> _core.Handle:
+    """A frame is held, as it is in memory anyway. A query runs again for each pass, which a reader cannot."""
+    is_frame = type(producer).__module__.startswith(("polars", "pyarrow")) and hasattr(producer, "__len__")
+    is_reader = hasattr(producer, "__next__")
+    return _core.data_from_arrow(producer, is_frame or (is_reader and reread), not is_reader)
+
+
+class Source:
+    """Data with the way to read it. Each call opens a table of its own, so threads share nothing.
+
+    `wording` is every text of the call that may name a column; None if that is not known.
+    """
+
+    def __init__(self, data: Data, reading: Mapping[str, Any], wording: str | None = None) -> None:
+        self._data, self._reading, self.wording = data, reading, wording
+        self._paths = _paths(data)
+        if not self._paths:
+            for name, value in reading.items():
+                if value is not None:
+                    raise ValueError(f"{name}= applies only to files")
+
+    def take_weights(self, weights: Any) -> str | None:  # noqa: ANN401
+        """The name of their column, which is added if they are an array."""
+        if weights is None or isinstance(weights, str):
+            return weights
+        columns = self._columns()
+        if columns is None or _is_single(weights):
+            raise TypeError("weights= takes a column's name, or an array beside arrays or a pandas frame")
+        self._data = {_WEIGHTS: weights, **dict(columns)}
+        self.wording = self.wording and f"{self.wording} {_WEIGHTS}"
+        return _WEIGHTS
+
+    def _pair(self) -> tuple[Data, Data]:
+        return self._data if isinstance(self._data, tuple) and len(self._data) == 2 else (self._data, None)
+
+    def _columns(self) -> Pairs | None:
+        columns = _named_columns(self._data)
+        if columns is not None or self._paths or hasattr(self._data, "__arrow_c_stream__"):
+            return columns
+        return _columns_of_pair(*self._pair())
+
+    def _open(self, reread: bool) -> _core.Handle:
+        if self._paths:
+            return _open_files(self._paths, self._reading, reread)
+        if _is_plain_matrix(*self._pair()):
+            return _core.data_from_matrix(*self._pair())
+        columns = self._columns()
+        if columns is None:
+            return _open_stream(self._data, reread)
+        columns = _without_unused([pair for pair in columns if pair[0]], self.wording)
+        return _open_frame(columns) if _is_pandas(self._data) else _open_columns(columns)
+
+    def open(self, reread: bool = False) -> Table:
+        """`reread` keeps a pipe or an Arrow reader, for a call that needs several passes."""
+        handle = self._open(reread)
+        rows = _core.data_rows(handle)
+        return Table(handle, rows if rows >= 0 else None)
+
+    def output(self, path: _options.Path) -> bytes:
+        """A path to write to, unless it is an input."""
+        if os.path.isfile(path) and any(os.path.exists(p) and os.path.samefile(p, path) for p in self._paths):
+            raise ValueError(
+                f"{os.fsdecode(path)} is an input, and would be overwritten; choose another name"
+            )
+        return os.fsencode(path)
 
 
 def open_table(data: Data, *, reread: bool = False) -> Table:
-    """`data` is a path, a list of paths, a mapping of columns, or a pair (X, y) whose y may be None."""
-    if isinstance(data, str | os.PathLike):
-        return _open_files([data], reread)
-    if isinstance(data, list):
-        return _open_files(data, reread)
-    if isinstance(data, tuple):
-        return Table(_core.data_from_matrix(*data), len(data[0]))
-    return _open_columns(data)
+    return Source(data, {}).open(reread)
+
+
+def formula_and_source(formula: Any, data: Data, options: Mapping[str, Any]) -> tuple[str | None, Source]:  # noqa: ANN401
+    """Sorts out the three ways to call: (formula, data), (data) and (X, y)."""
+    if data is None:
+        if formula is None or (
+            isinstance(formula, str) and "~" in formula[1:] and not os.path.exists(formula)
+        ):
+            raise TypeError("the formula needs data")
+        formula, data = None, formula
+    elif formula is not None and not isinstance(formula, str):
+        count = np.shape(data)[1] if np.ndim(data) == 2 else 1
+        responses = ", ".join(f"y{i + 1}" for i in range(count))
+        formula, data = f"cbind({responses}) ~ ." if count > 1 else None, (formula, data)
+    named = [options.get(key) for key in ("weights", "where", "cluster", "by", "fold_column")]
+    texts = [text for item in named for text in (item if isinstance(item, list | tuple) else [item])]
+    wording = formula and " ".join([formula, *(text for text in texts if isinstance(text, str))])
+    return formula, Source(data, _options.among(options, FILE_OPTIONS), wording)

@@ -1,30 +1,238 @@
 """A fitted model."""
 
-import json
-from typing import Any
+import os
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _errors, _options
+from . import _core, _data, _errors, _figures, _options
+from ._result import Array, Fields, Result
+
+COEFFICIENT_FIGURES = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
+_RESIDUAL_FIGURES = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
+_RESIDUAL = np.dtype([("row", np.int64), *((name, float) for name in _RESIDUAL_FIGURES)])
 
 
-class Model:
+class _RowOptions(_figures.PlotOptions, _data.FileOptions):
+    """For a figure that reads rows."""
+
+
+class Coefficients(Fields):
+    """Arrays with a value for each term. Several responses give a row for each."""
+
+    n: int
+    n_dropped: int
+    coefficients: list[dict[str, Any]]
+    warnings: list[str]
+
+    def _cube(self) -> Array:
+        """By response, term and figure."""
+        raise NotImplementedError
+
+    def _figure(self, which: int | slice) -> Array:
+        figures = self._cube()[:, :, which]
+        return np.ascontiguousarray(figures[0] if len(figures) == 1 else figures)
+
+    @property
+    def coef(self) -> Array:
+        """The estimates, with NaN for a term that was dropped."""
+        return self._figure(0)
+
+    @property
+    def std_errors(self) -> Array:
+        return self._figure(1)
+
+    @property
+    def t_values(self) -> Array:
+        return self._figure(2)
+
+    @property
+    def p_values(self) -> Array:
+        return self._figure(3)
+
+    @property
+    def conf_int(self) -> Array:
+        """The low and the high end for each term."""
+        return self._figure(slice(4, 6))
+
+
+class Score(Result):
+    """How well a model predicts: n, n_dropped, rmse, mae and r_squared."""
+
+    __module__ = "fitline"
+
+
+class Model(Result, Coefficients):
+    """What fit(), curve() and load() return. Each field of to_dict() is an attribute too.
+
+    A method that reads rows takes `data` as fit() does, with the options for files. Without it, the method
+    reads the data of the fit again, to which the model keeps a reference until it is pickled or copied.
+    """
+
+    __module__ = "fitline"
+    _source: _data.Source | None = None
+    _wording: str | None = None
+
     def __init__(self, handle: _core.Handle) -> None:
         self._handle = handle
 
     @classmethod
-    def _fitted(cls, handle: _core.Handle) -> "Model":
+    def _fitted(cls, handle: _core.Handle, source: _data.Source | None = None) -> "Model":
         """A new fit, whose warnings are raised."""
+        model = cls(handle)
+        model._source, model._wording = source, source.wording if source else None
         _errors.warn(_core.model_warnings(handle))
-        return cls(handle)
+        return model
+
+    def _write(self, format: int) -> bytearray:
+        return _core.model_write(self._handle, format)
+
+    def _cube(self) -> Array:
+        responses = len(_core.model_responses(self._handle))
+        return np.frombuffer(_core.model_coefficients(self._handle)).reshape(
+            responses, -1, len(COEFFICIENT_FIGURES)
+        )
 
     @property
-    def coef(self) -> NDArray[np.float64]:
-        return np.frombuffer(_core.model_coefficients(self._handle))[::6]
+    def terms(self) -> list[str]:
+        return _core.model_terms(self._handle)
 
-    def to_dict(self) -> dict[str, Any]:
-        return dict(json.loads(_core.model_write(self._handle, _options.JSON)))
+    def _rows(self, method: str, data: _data.Data, reading: Mapping[str, Any]) -> _data.Source:
+        _options.known(method, reading, _data.FILE_OPTIONS if data is not None else ())
+        if data is not None:
+            return _data.Source(data, reading, self._wording)
+        if self._source is None:
+            raise TypeError(f"{method}() needs data, as this model does not refer to the data of its fit")
+        return self._source
 
-    def summary(self) -> str:
-        return _core.model_write(self._handle, _options.TEXT).decode()
+    def _check_width(self, data: _data.Data) -> None:
+        """The columns of a matrix have no names, so one too many is a mistake."""
+        if type(data) is np.ndarray and data.ndim == 2 and self._wording is None:
+            terms = [term for term in self.terms if term != "(Intercept)"]
+            if terms == [f"x{i + 1}" for i in range(len(terms))] and data.shape[1] != len(terms):
+                raise ValueError(f"the matrix has {data.shape[1]} columns, but the model has {len(terms)}")
+
+    def predict(
+        self,
+        data: _data.Data = None,
+        *,
+        interval: str | None = None,
+        level: float | None = None,
+        threads: int | None = None,
+        **more: Any,  # noqa: ANN401
+    ) -> Array:
+        """One prediction for each row, or NaN if it lacks a predictor.
+
+        Without `data`, other keywords are the values of one row. Several responses add an axis. An
+        interval, "confidence" or "prediction", adds a last axis of fit, lower and upper.
+        """
+        kind = _options.choice("interval", interval, (None, "confidence", "prediction"))
+        if not interval:
+            _options.refuse("{} needs interval=", level=level)
+        if data is None and more:
+            data, more = more, {}
+        self._check_width(data)
+        table = self._rows("predict", data, more).open()
+        responses = len(_core.model_responses(self._handle))
+        shape = ((responses,) if responses > 1 else ()) + ((3,) if interval else ())
+        values = None if table.rows is None else np.empty((table.rows, *shape))
+        streamed, inestimable = _core.predict(
+            self._handle,
+            table.handle,
+            _options.thread_count(threads),
+            kind,
+            _options.confidence(level),
+            values,
+        )
+        if inestimable:
+            reason = "break the dependency for which a term was dropped"
+            _errors.warn([f"no prediction for {inestimable} of the rows, which {reason}"])
+        return np.frombuffer(streamed).reshape(-1, *shape) if values is None else values
+
+    def score(
+        self, data: _data.Data = None, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
+    ) -> Score:
+        """Compares predictions with the responses in `data`, all rows counting alike."""
+        table = self._rows("score", data, reading).open()
+        text, fields = _core.score(self._handle, table.handle, _options.thread_count(threads))
+        score = Score()
+        score._written = text.decode(), fields.decode()
+        return score
+
+    def influence(
+        self, data: _data.Data = None, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
+    ) -> NDArray[np.void]:
+        """A record for each row fitted: row (from 0), fitted, residual, studentized, leverage and
+        cooks_distance. `data` must be that of the fit. Several responses give a row of records for each.
+        """
+        responses = len(_core.model_responses(self._handle))
+        table = self._rows("influence", data, reading).open(reread=responses > 1)
+        records = np.empty((responses, self.n if responses == 1 else self.responses[0]["n"]), _RESIDUAL)
+        for response, room in enumerate(records):
+            _core.residuals(self._handle, table.handle, _options.thread_count(threads), response, room)
+        return records[0] if responses == 1 else records
+
+    def residuals(
+        self, data: _data.Data = None, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
+    ) -> Array:
+        """The residual of each row fitted."""
+        return np.ascontiguousarray(self.influence(data, threads=threads, **reading)["residual"])
+
+    def save_residuals(
+        self,
+        path: _options.Path,
+        data: _data.Data = None,
+        *,
+        threads: int | None = None,
+        **reading: Unpack[_data.FileOptions],
+    ) -> None:
+        """Streams the figures of influence() to a CSV file, as the command does."""
+        source = self._rows("save_residuals", data, reading)
+        _core.residuals_save(
+            self._handle, source.open().handle, _options.thread_count(threads), source.output(path)
+        )
+
+    def plot(
+        self, path: _options.Path | None = None, *, data: _data.Data = None, **options: Unpack[_RowOptions]
+    ) -> _figures.Figure:
+        """The rows with the fit, saved to `path` if it is given. Takes title, ranges, seed and threads."""
+        if path is not None and not isinstance(path, str | bytes | os.PathLike):
+            raise TypeError("plot() takes the file to draw to first; give the rows as data=")
+        source = self._rows("plot", data, _options.among(options, _data.FILE_OPTIONS))
+        drawing = _options.among(options, options.keys() - _data.FILE_OPTIONS)
+        return _figures.draw(
+            _core.figure_of_fit, (self._handle, source.open().handle), path, drawing, source.output
+        )
+
+    def report(self, path: _options.Path, *, data: _data.Data = None, **options: Unpack[_RowOptions]) -> None:
+        """Saves a web page with the tables, the fit and its residuals. Takes the options of plot()."""
+        if not os.fsdecode(path).lower().endswith((".html", ".htm")):
+            raise ValueError("a report is a web page; end its name with .html")
+        source = self._rows("report", data, _options.among(options, _data.FILE_OPTIONS))
+        drawing = _figures.figure_options(
+            "report", _options.among(options, options.keys() - _data.FILE_OPTIONS)
+        )
+        _core.report_save(self._handle, source.open().handle, source.output(path), drawing)
+
+    def save(self, path: _options.Path) -> None:
+        """For load(), and for `fitline predict`. Replaces the file whole or not at all."""
+        _core.model_save(self._handle, self._source.output(path) if self._source else os.fsencode(path))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A saved model lacks tests, diagnostics and the path of a penalty, which the written forms have.
+        return {
+            **super().__getstate__(),
+            "_wording": self._wording,
+            "saved": bytes(_core.model_to_bytes(self._handle)),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._handle = _core.model_from_bytes(state["saved"])
+        self._written, self._wording = state["_written"], state["_wording"]
+
+
+def load(path: _options.Path) -> Model:
+    """Opens a model that Model.save() or the command saved."""
+    return Model(_core.model_load(os.fsencode(path)))

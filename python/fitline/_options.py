@@ -2,14 +2,16 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, TypeAlias
+
+import numpy as np
 
 Path: TypeAlias = str | os.PathLike[str]
 
 TEXT, JSON = range(2)
 _ERRORS = (None, "classical", "hc0", "hc1", "hc2", "hc3", "newey-west")
-_LARGEST_INT = 2**31 - 1
+LARGEST_INT = 2**31 - 1
 
 
 def choice(name: str, value: str | None, words: Sequence[str | None]) -> int:
@@ -43,7 +45,11 @@ def text(name: str, value: str | None) -> str | None:
 
 
 def thread_count(threads: int | None) -> int:
-    return whole("threads", threads, 1, _LARGEST_INT)
+    return whole("threads", threads, 1, LARGEST_INT)
+
+
+def random_seed(seed: int | None) -> int:
+    return whole("seed", seed or 0, 0)
 
 
 def confidence(level: float | None) -> float:
@@ -74,7 +80,7 @@ def least_squares(
     threads: int | None = None,
 ) -> dict[str, Any]:
     """The form of fitline_fit_options that the extension reads."""
-    clusters = cluster if isinstance(cluster, list | tuple) else [cluster]
+    clusters: Sequence[Any] = cluster if isinstance(cluster, list | tuple) else [cluster]
     if not 1 <= len(clusters) <= 2:
         raise ValueError("cluster= takes one column or two")
     return {
@@ -91,3 +97,22 @@ def least_squares(
         "anova": anova,
         "diagnostics": diagnostics,
     }
+
+
+def known(function: str, options: Mapping[str, object], names: Container[str]) -> None:
+    for name in options:
+        if name not in names:
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+
+
+def among(options: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in names}
+
+
+def spelled(values: Any, mark: str) -> str:  # noqa: ANN401
+    """A point, an axis or a range as the command takes it, which the library then reads and checks."""
+    if isinstance(values, str):
+        return values
+    if hasattr(values, "items"):
+        return mark.join(f"{name}={float(value)!r}" for name, value in values.items())
+    return mark.join(map(repr, np.asarray(values, float).ravel().tolist()))

@@ -1,0 +1,80 @@
+"""Figures: to files, to bytes and to notebooks."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from . import _core, _options
+
+_FORMATS = ("png", "svg", "pdf", "gif", "html", "json", "text")  # in the order of fitline_picture_format
+_FRAME_PIXELS = 720
+
+
+class PlotOptions(TypedDict, total=False):
+    title: str | None
+    ranges: Sequence[tuple[float, float] | str | None]
+    seed: int | None
+    threads: int | None
+
+
+def figure_options(function: str, options: Mapping[str, Any]) -> tuple[Any, ...]:
+    """The form of fitline_figure_options that the extension reads."""
+    _options.known(function, options, PlotOptions.__optional_keys__)
+    ranges = ["auto" if ends is None else _options.spelled(ends, ":") for ends in options.get("ranges", ())]
+    if len(ranges) > 3:
+        raise ValueError(f"a figure has at most three axes, but ranges= has {len(ranges)}")
+    return (
+        (*ranges, "auto", "auto", "auto")[:3],
+        _options.text("title", options.get("title")),
+        _options.random_seed(options.get("seed")),
+        _options.thread_count(options.get("threads")),
+    )
+
+
+def _width(width: int | None) -> int:
+    return _options.whole("width", width, 1, _options.LARGEST_INT)
+
+
+class Figure:
+    """What plot() returns. HTML and notebooks need nothing installed; other formats need gnuplot."""
+
+    __module__ = "fitline"
+
+    def __init__(self, handle: _core.Handle, threads: int, output: Callable[[_options.Path], bytes]) -> None:
+        self._handle, self._threads, self._output = handle, threads, output
+
+    def save(self, path: _options.Path, *, width: int | None = None) -> None:
+        """Draws to a .png, .svg, .pdf, .gif or .html file. `width` is in pixels."""
+        _core.figure_save(self._handle, self._output(path), _width(width), self._threads)
+
+    def to_bytes(self, format: str = "png", *, width: int | None = None) -> bytes:
+        """The same in memory. The format "text" is for a terminal, and its `width` is in columns."""
+        code = _options.choice("format", format, _FORMATS)
+        return bytes(_core.figure_write(self._handle, code, _width(width), self._threads))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The panels and their marks."""
+        return dict(json.loads(self.to_bytes("json")))
+
+    def _repr_html_(self) -> str:
+        import html
+
+        page = html.escape(self.to_bytes("html").decode())
+        style = f"width: 100%; height: {_FRAME_PIXELS}px; border: 0"
+        return f'<iframe sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def draw(
+    build: Callable[..., _core.Handle],
+    subject: tuple[object, ...],
+    path: _options.Path | None,
+    options: Mapping[str, Any],
+    output: Callable[[_options.Path], bytes] = os.fsencode,
+) -> Figure:
+    """`output` checks a path before it is written."""
+    checked = figure_options("plot", options)
+    figure = Figure(build(*subject, checked), checked[-1], output)
+    if path is not None:
+        figure.save(path)
+    return figure

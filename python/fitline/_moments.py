@@ -1,0 +1,83 @@
+"""Least squares in pieces."""
+
+import os
+import threading
+from typing import Any, Self, Unpack
+
+from . import _core, _data, _options
+from ._model import Model
+
+
+class Moments:
+    """The sums that a least-squares fit needs, which add up over pieces of data, processes and machines.
+
+    The first data added fixes the columns and their kinds. Threads may share one object.
+    """
+
+    __module__ = "fitline"
+
+    def __init__(
+        self, formula: str | None = None, *, weights: str | None = None, where: str | None = None
+    ) -> None:
+        handle = _core.moments_create(formula, _options.least_squares(weights=weights, where=where))
+        self._hold(handle, formula and f"{formula} {weights or ''} {where or ''}")
+
+    def _hold(self, handle: _core.Handle, wording: str | None) -> None:
+        self._handle, self._wording, self._lock = handle, wording, threading.Lock()
+
+    @classmethod
+    def load(cls, path: _options.Path) -> Self:
+        """Opens what save() or `fitline fit --save-moments` wrote."""
+        moments = cls.__new__(cls)
+        moments._hold(_core.moments_load(os.fsencode(path)), None)
+        return moments
+
+    def add(
+        self, data: _data.Data, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
+    ) -> Self:
+        """Adds every row of `data`. If the data is at fault, nothing changes."""
+        _options.known("add", reading, _data.FILE_OPTIONS)
+        table = _data.Source(data, reading, self._wording).open()
+        with self._lock:
+            _core.moments_add(self._handle, table.handle, _options.thread_count(threads))
+        return self
+
+    def merge(self, other: "Moments") -> Self:
+        """Adds moments of the same model, matching levels by name. If they do not match, nothing changes."""
+        if not isinstance(other, Moments):
+            raise TypeError(f"merge() takes Moments, not {type(other).__name__}")
+        if other is self:
+            raise ValueError("moments cannot be merged with themselves")
+        first, second = sorted((self._lock, other._lock), key=id)  # one order, so no thread waits for ever
+        with first, second:
+            _core.moments_merge(self._handle, other._handle)
+        return self
+
+    def solve(
+        self,
+        *,
+        level: float | None = None,
+        test: str | None = None,
+        covariance: bool = False,
+        anova: bool = False,
+        threads: int | None = None,
+    ) -> Model:
+        """The fit of the rows so far. More may be added later."""
+        options = _options.least_squares(
+            level=level, test=test, covariance=covariance, anova=anova, threads=threads
+        )
+        with self._lock:
+            handle = _core.moments_solve(self._handle, options)
+        return Model._fitted(handle)
+
+    def save(self, path: _options.Path) -> None:
+        """For load(), and for `fitline merge`. Replaces the file whole or not at all."""
+        with self._lock:
+            _core.moments_save(self._handle, os.fsencode(path))
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {"saved": bytes(_core.moments_to_bytes(self._handle)), "wording": self._wording}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._hold(_core.moments_from_bytes(state["saved"]), state["wording"])
