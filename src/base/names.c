@@ -7,7 +7,7 @@ static uint64_t mix(uint64_t state, uint64_t word) {
     return state ^ state >> 32;
 }
 
-static uint32_t hash_of(const char *bytes, size_t size) {
+uint32_t fl_hash_bytes(const char *bytes, size_t size) {
     uint64_t state = size;
     for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), bytes += sizeof(uint64_t)) {
         uint64_t word;
@@ -47,13 +47,13 @@ static bool add_buckets(fl_names *names) {
 }
 
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size) {
-    return names->count ? *bucket_for(names, bytes, size, hash_of(bytes, size)) - 1 : FL_NO_NAME;
+    return names->count ? *bucket_for(names, bytes, size, fl_hash_bytes(bytes, size)) - 1 : FL_NO_NAME;
 }
 
 uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size) {
     if (2 * names->count >= names->bucket_count && !add_buckets(names))
         return FL_NO_NAME;
-    uint32_t hash = hash_of(bytes, size);
+    uint32_t hash = fl_hash_bytes(bytes, size);
     uint32_t *bucket = bucket_for(names, bytes, size, hash);
     if (*bucket == 0) {
         const char *copy = fl_arena_copy(names->arena, bytes, size);

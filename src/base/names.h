@@ -20,6 +20,8 @@ typedef struct {
     size_t bucket_count;
 } fl_names;
 
+uint32_t fl_hash_bytes(const char *bytes, size_t size);
+
 /* The string's number, or FL_NO_NAME. */
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size);
 /* The string's number, old or new; FL_NO_NAME only when memory runs out. */

@@ -13,9 +13,9 @@ static size_t next_point(const char *bytes, size_t size, int32_t *point) {
     return length > 0 ? (size_t)length : 1;
 }
 
-static bool is_ascii(const char *bytes, size_t size) {
+bool fl_is_ascii(const char *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
-        if ((unsigned char)bytes[i] >= 0x80)
+        if (bytes[i] == 0 || (unsigned char)bytes[i] >= 0x80)
             return false;
     return true;
 }
@@ -48,7 +48,7 @@ static size_t without_final_punctuation(const char *bytes, size_t size) {
 }
 
 void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal_form form) {
-    if (form == FL_COMPOSED && is_ascii(bytes, size)) {
+    if (form == FL_COMPOSED && fl_is_ascii(bytes, size)) {
         fl_text_add_bytes(text, bytes, size);
         return;
     }

@@ -7,6 +7,7 @@
 
 /* Whether the bytes are UTF-8 with no zero byte. */
 bool fl_is_utf8(const char *bytes, size_t size);
+bool fl_is_ascii(const char *bytes, size_t size);
 
 typedef enum {
     FL_COMPOSED, /* NFC, in which names and levels compare */

@@ -1,44 +1,11 @@
-/* Orders a factor's levels, and looks them over for signs of a mistake. */
+/* Looks a factor's levels over for signs of a mistake. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/unicode.h"
 #include "formula/design.h"
-#include "table/cell.h"
 
 enum { FEWEST_IDENTIFIERS = 20, MOST_LOOKALIKES = 10 };
-
-typedef struct {
-    const char *name;
-    double value;
-    uint32_t code;
-} level;
-
-static int by_value_then_name(const void *first, const void *second) {
-    const level *a = first, *b = second;
-    return a->value == b->value ? strcmp(a->name, b->name) : a->value < b->value ? -1 : 1;
-}
-
-void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
-    level *levels = FL_NEW(arena, level, list->count);
-    if (!levels)
-        return;
-    bool are_numbers = factor->is_declared;
-    for (size_t i = 0; i < list->count; i++) {
-        levels[i] = (level){.name = list->names[i], .code = codes[i]};
-        fl_cell cell = {list->names[i], strlen(list->names[i]), false};
-        are_numbers = are_numbers &&
-                      fl_classify(&(fl_notation){.decimal = '.'}, cell, &levels[i].value) == FL_CELL_NUMBER;
-    }
-    for (size_t i = 0; i < list->count && !are_numbers; i++)
-        levels[i].value = 0;
-    qsort(levels, list->count, sizeof *levels, by_value_then_name);
-    for (size_t i = 0; i < list->count; i++) {
-        list->names[i] = levels[i].name;
-        codes[i] = levels[i].code;
-    }
-}
 
 fitline_status fl_fail_too_many_levels(const fl_factor *factor, fitline_error *error) {
     return fl_fail(

@@ -7,17 +7,6 @@
 
 enum { KEPT, INCOMPLETE, ABSENT };
 
-/* Whole numbers below this, as identifiers mostly are, find their codes in a plain array. */
-enum { LISTED_NUMBERS = 1 << 22 };
-
-/* One thread's memory of the numbers that it has already turned into codes. */
-typedef struct {
-    fl_arena *arena;
-    uint32_t *listed; /* a code plus one, or 0 */
-    size_t capacity;
-    fl_level_cache others;
-} number_cache;
-
 struct fl_row_reader {
     const fl_reading *reading;
     fl_rows rows;
@@ -33,9 +22,8 @@ struct fl_row_reader {
     uint32_t *origins;
     double *computed, *values, *program_scratch;
     uint32_t *factor_codes;
-    number_cache *caches;
+
     uint32_t *key_codes[FL_KEY_COUNT], *incomplete_groups;
-    number_cache key_caches[FL_KEY_COUNT];
 };
 
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
@@ -44,7 +32,12 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
     *reading = (fl_reading){.schema = schema,
                             .uses = uses,
                             .fields = FL_NEW(arena, fl_field, schema->input_count),
-                            .inputs = FL_NEW(arena, size_t, schema->input_count)};
+                            .inputs = FL_NEW(arena, size_t, schema->input_count),
+                            .factor_numbers = FL_NEW(arena, fl_number_codes *, schema->factor_count)};
+    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++)
+        reading->factor_numbers[f] = fl_number_codes_create(arena, &schema->factors[f]);
+    for (size_t key = 0; key < FL_KEY_COUNT; key++)
+        reading->key_numbers[key] = fl_number_codes_create(arena, &schema->keys[key]);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < schema->input_count; i++) {
         const fl_input *input = &schema->inputs[i];
@@ -73,11 +66,6 @@ static void note_program(fl_row_reader *reader, const fl_program *program, size_
         reader->compares_text |= step->op == FL_OP_INPUT && inputs[step->input].field.kind == FL_TEXT;
 }
 
-static void init_cache(number_cache *cache, fl_arena *arena) {
-    cache->arena = arena;
-    fl_level_cache_init(&cache->others, arena);
-}
-
 static bool is_coded(const fl_row_reader *reader, size_t key) {
     return reader->reading->coded_keys >> key & 1 && reader->reading->schema->keys[key].label;
 }
@@ -103,22 +91,16 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                         .origins = FL_NEW(arena, uint32_t, stride),
                         .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
                         .values = FL_NEW(arena, double, stride),
-                        .factor_codes = FL_NEW(arena, uint32_t, schema->factor_count * stride),
-                        .caches = FL_NEW(arena, number_cache, schema->factor_count)};
+                        .factor_codes = FL_NEW(arena, uint32_t, schema->factor_count * stride)};
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
     for (size_t v = 0; v < schema->variable_count; v++)
         note_program(reader, &schema->variables[v].program, &depth);
-    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++) {
+    for (size_t f = 0; f < schema->factor_count; f++)
         note_program(reader, &schema->factors[f].program, &depth);
-        if (schema->factors[f].text_input == FL_NONE)
-            init_cache(&reader->caches[f], arena);
-    }
     for (size_t key = 0; key < FL_KEY_COUNT; key++)
-        if (is_coded(reader, key)) {
+        if (is_coded(reader, key))
             reader->rows.keys[key] = reader->key_codes[key] = FL_NEW(arena, uint32_t, stride);
-            init_cache(&reader->key_caches[key], arena);
-        }
     if (is_coded(reader, FL_GROUP_KEY))
         reader->rows.incomplete_groups = reader->incomplete_groups = FL_NEW(arena, uint32_t, stride);
     reader->program_scratch = FL_NEW(arena, double, depth *stride);
@@ -264,42 +246,6 @@ static fitline_status evaluate(fl_row_reader *reader, const char *label, const f
     return isfinite(*largest) ? FITLINE_OK : fail_not_finite(reader, label, program, *values, error);
 }
 
-static fitline_status add_level(const fl_factor *factor, double value, uint32_t *code, fitline_error *error) {
-    /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
-    fl_number_text digits = fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
-    const char *truth = value != 0 ? "TRUE" : "FALSE";
-    const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
-    return fl_levels_add(factor->levels, name, strlen(name), code, error);
-}
-
-static fitline_status code_number(const fl_factor *factor, number_cache *cache, double value, uint32_t *code,
-                                  fitline_error *error) {
-    if (value >= 0 && value < LISTED_NUMBERS && value == (double)(int32_t)value) {
-        size_t place = (size_t)(int32_t)value;
-        if (place >= cache->capacity && !FL_RESERVE(cache->arena, cache->listed, cache->capacity, place + 1))
-            return fl_no_memory(error);
-        *code = cache->listed[place] - 1;
-        if (*code == FL_NO_LEVEL) {
-            FL_TRY(add_level(factor, value, code, error));
-            cache->listed[place] = *code + 1;
-        }
-        return FITLINE_OK;
-    }
-    const double key[FL_SHORT_KEY_BYTES / sizeof(double)] = {value};
-    *code = FL_NO_LEVEL;
-    if (isnan(value) || fl_level_cache_find(&cache->others, (const char *)key, sizeof(double), code))
-        return FITLINE_OK;
-    FL_TRY(add_level(factor, value, code, error));
-    return fl_level_cache_add(&cache->others, (const char *)key, sizeof(double), *code, error);
-}
-
-static fitline_status code_numbers(const fl_factor *factor, number_cache *cache, const double *values,
-                                   size_t count, uint32_t *codes, fitline_error *error) {
-    for (size_t row = 0; row < count; row++)
-        FL_TRY(code_number(factor, cache, values[row], &codes[row], error));
-    return FITLINE_OK;
-}
-
 static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->factors[index];
     uint32_t *codes = reader->factor_codes + index * reader->stride;
@@ -307,7 +253,7 @@ static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_e
     double largest;
     FL_TRY(evaluate(reader, factor->label, &factor->program, reader->values, &values, &largest, error));
     reader->rows.factors[index] = codes;
-    return code_numbers(factor, &reader->caches[index], values, reader->rows.count, codes, error);
+    return fl_code_numbers(reader->reading->factor_numbers[index], values, reader->rows.count, codes, error);
 }
 
 /* Before the gaps are closed, since an incomplete row counts against its group. */
@@ -318,8 +264,8 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
     if (factor->text_input != FL_NONE)
         memcpy(codes, reader->codes[factor->text_input], count * sizeof *codes);
     else
-        FL_TRY(code_numbers(factor, &reader->key_caches[key],
-                            reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
+        FL_TRY(fl_code_numbers(reader->reading->key_numbers[key],
+                               reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
     for (size_t row = 0, kept = 0, incomplete = 0; has_gaps && row < count; row++) {
         if (key == FL_GROUP_KEY && reader->fates[row] == INCOMPLETE)
             reader->incomplete_groups[incomplete++] = codes[row];

@@ -2,7 +2,7 @@
 #ifndef FL_ROWS_H
 #define FL_ROWS_H
 
-#include "formula/schema.h"
+#include "formula/number_codes.h"
 
 /* A schema matched to one table, for some of its uses. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     size_t field_count;
     size_t *inputs;      /* for each field, the schema's input */
     unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
+    fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
 } fl_reading;
 
 enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES };

@@ -102,6 +102,38 @@ typedef struct {
     bool is_exact; /* if not, only hi words are read and written */
 } fl_elimination;
 
+/* ---- Many small regressions ---- */
+
+enum { FL_RECORD_COLUMNS = 8 };
+
+/* A record for each group: a head of FL_RECORD_COLUMNS doubles, then the high and the low words of the upper
+ * triangle of the columns' products, row by row. The head is the number of rows, each variable's origin
+ * (its first value) and, with weights, the sum of their logarithms. */
+typedef struct {
+    size_t columns; /* the constant, the predictors and the response */
+    bool is_weighted;
+    double *values; /* zeros for a group of no rows */
+} fl_records;
+
+static inline size_t fl_record_sum_count(const fl_records *records) {
+    return fl_round_up(records->columns * (records->columns + 1) / 2, FL_MAX_LANES);
+}
+
+static inline double *fl_record_of(const fl_records *records, uint32_t code) {
+    return records->values + code * (FL_RECORD_COLUMNS + 2 * fl_record_sum_count(records));
+}
+
+/* A row is its columns and, with weights, the logarithm of its weight and the weight. */
+static inline size_t fl_record_row_size(const fl_records *records) {
+    return records->columns + (records->is_weighted ? 2 : 0);
+}
+
+typedef struct {
+    double estimates[FL_RECORD_COLUMNS], variances[FL_RECORD_COLUMNS]; /* the latter for a sigma of 1 */
+    double residual_squares, explained_squares;
+    bool is_ordinary; /* if not, a column is close to depending on others, and the figures mean nothing */
+} fl_small_fit;
+
 /* ---- Rows of a design ---- */
 
 /* One entry of each sparse row: a term has one for each combination of its polynomials' degrees. */
@@ -150,6 +182,8 @@ typedef struct {
                            double *out, size_t out_stride);
     /* The largest magnitude; NaN if there is one. */
     double (*largest)(const double *values, size_t count);
+    /* Whether each magnitude is zero or within the bounds. */
+    bool (*are_within)(const double *values, size_t count, double least, double most);
     /* Sets the lowest bit of the mark of each NaN. */
     void (*mark_missing)(const double *values, size_t count, uint8_t *marks);
     /* The sum of the values that are not NaN. */
@@ -168,6 +202,14 @@ typedef struct {
     void (*add_products)(const fl_products *products);
     void (*add_scattered_products)(const fl_scattered_products *products);
     void (*eliminate)(const fl_elimination *elimination);
+
+    /* `rows` has FL_RECORD_COLUMNS readable doubles after its end. */
+    void (*add_to_records)(const fl_records *records, const double *rows, const uint32_t *codes,
+                           size_t count);
+    void (*solve_records)(const fl_records *records, const uint32_t *codes, size_t count, fl_small_fit *fits);
+    /* The continued fraction of the incomplete beta function, for a multiple of FL_MAX_LANES values. */
+    void (*beta_fractions)(const double *a, const double *b, const double *x, size_t count,
+                           double *fractions);
 
     void (*combine)(const fl_combination *combination);
     /* These two take a multiple of FL_MAX_LANES values: values *= factors, and sums += values^2. */

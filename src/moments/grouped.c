@@ -1,5 +1,6 @@
-/* Adding each row to its own group's sums would miss the cache every time. So rows are dealt into bins by
- * their group, up to a budget; then each bin is sorted, and each group's rows are summed as one run. */
+/* The rows of a narrow model go straight to their groups' records. Any other model's sums are too large to
+ * visit for each row. So its rows are dealt into bins by their group, up to a budget; then each bin is
+ * sorted, and each group's rows are summed as one run. */
 #include "moments/grouped.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ enum { BINS = 64, BATCH_BYTES = 64 << 20, RUN_ROWS = 1024 };
 
 /* A row in a bin is doubles: its group's place in the bin, then its variables, factor codes and weight. */
 typedef struct {
+    fl_packed_rows packed;
     fl_text bins[BINS];
     fl_text incomplete; /* the group codes of incomplete rows */
 } dealt_rows;
@@ -47,6 +49,8 @@ static void *create_part(void *context, fl_arena *arena) {
     for (size_t bin = 0; bin < BINS; bin++)
         fl_text_attach(&part->bins[bin], arena);
     fl_text_attach(&part->incomplete, arena);
+    fl_text_attach(&part->packed.values, arena);
+    fl_text_attach(&part->packed.codes, arena);
     return part;
 }
 
@@ -55,7 +59,7 @@ static void reset(void *context, void *argument) {
     (void)context;
     for (size_t bin = 0; bin < BINS; bin++)
         part->bins[bin].size = 0;
-    part->incomplete.size = 0;
+    part->incomplete.size = part->packed.values.size = part->packed.codes.size = 0;
 }
 
 static void copy_row(const fl_schema *schema, const fl_rows *rows, size_t row, double *out) {
@@ -67,12 +71,7 @@ static void copy_row(const fl_schema *schema, const fl_rows *rows, size_t row, d
         *out = rows->weights[row];
 }
 
-static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
-                          fitline_error *error) {
-    const grouping *g = context;
-    dealt_rows *part = argument;
-    const fl_rows *rows;
-    FL_TRY(fl_read_rows(reader, block, &rows, error));
+static fitline_status deal(const grouping *g, const fl_rows *rows, dealt_rows *part, fitline_error *error) {
     size_t bytes = g->width * sizeof(double);
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t code = rows->keys[FL_GROUP_KEY][row], place = code / BINS;
@@ -85,6 +84,17 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
         if (!g->counts_only)
             copy_row(g->schema, rows, row, out + 1);
     }
+    return FITLINE_OK;
+}
+
+static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const grouping *g = context;
+    dealt_rows *part = argument;
+    const fl_rows *rows;
+    FL_TRY(fl_read_rows(reader, block, &rows, error));
+    if (!fl_group_records_pack(&g->out->records, rows, g->reading.kernels, &part->packed))
+        FL_TRY(deal(g, rows, part, error));
     fl_text_add_bytes(&part->incomplete, (const char *)rows->incomplete_groups,
                       rows->incomplete * sizeof(uint32_t));
     return part->incomplete.failed ? fl_no_memory(error) : FITLINE_OK;
@@ -155,6 +165,11 @@ static fitline_status sum_bin(void *context, const fl_task *task, fitline_error 
 }
 
 static fitline_status sum_batch(grouping *g, fitline_error *error) {
+    fl_grouped_moments *out = g->out;
+    if (g->batch_bytes == 0)
+        return FITLINE_OK;
+    if (!FL_RESERVE(&out->arena, out->sums, out->capacity, out->count))
+        return fl_no_memory(error);
     FL_TRY(
         fl_fold_run(&(fl_fold){.context = g, .tasks = BINS, .workers = g->workers, .work = sum_bin}, error));
     reset(g, g->batch);
@@ -167,7 +182,9 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     const dealt_rows *part = argument;
     fl_grouped_moments *out = g->out;
     out->count = fl_levels_count(g->schema->keys[FL_GROUP_KEY].levels);
-    if (!FL_RESERVE(&out->arena, out->sums, out->capacity, out->count + 1))
+    FL_TRY(fl_group_records_add(&out->arena, &out->records, out->count, &part->packed, g->reading.kernels,
+                                error));
+    if (part->incomplete.size && !FL_RESERVE(&out->arena, out->sums, out->capacity, out->count))
         return fl_no_memory(error);
     const uint32_t *codes = (const void *)part->incomplete.bytes;
     for (size_t i = 0; i < part->incomplete.size / sizeof *codes; i++)
@@ -179,6 +196,20 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
             return fl_no_memory(error);
     }
     return g->batch_bytes < BATCH_BYTES ? FITLINE_OK : sum_batch(g, error);
+}
+
+/* For the groups that have extreme values among ordinary ones. */
+static fitline_status move_records_to_sums(const grouping *g, fl_arena *scratch, fitline_error *error) {
+    fl_grouped_moments *out = g->out;
+    for (uint32_t code = 0; code < fl_min(out->count, out->capacity); code++) {
+        if (out->sums[code].rows == 0 || fl_group_records_rows(&out->records, code) == 0)
+            continue;
+        fl_sums expanded;
+        FL_TRY(fl_group_records_expand(scratch, &out->records, code, &expanded, error));
+        FL_TRY(fl_sums_absorb(&out->sums[code], &expanded, g->reading.kernels, error));
+        fl_record_of(&out->records.records, code)[0] = 0;
+    }
+    return FITLINE_OK;
 }
 
 static void free_arena(void *arena) {
@@ -211,6 +242,8 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *dat
     g->width = g->counts_only
                    ? 1
                    : 1 + schema->variable_count + schema->factor_count + (schema->weight_input != FL_NONE);
+    if (!g->counts_only)
+        fl_group_records_init(&g->out->records, &g->out->shared->basis);
     g->workers = fl_fold_workers(g->run, BINS);
     g->batch = create_part(g, scratch);
     g->summers = FL_NEW(scratch, summer *, g->workers);
@@ -226,7 +259,10 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *dat
     pass.consumer = (fl_consumer){g, create_scratch, create_part, reset, add, commit, 0, g->width};
     FL_TRY(data->pass(data, &pass, error));
     *was_retyped = pass.was_retyped;
-    return pass.was_retyped ? FITLINE_OK : sum_batch(g, error);
+    if (pass.was_retyped)
+        return FITLINE_OK;
+    FL_TRY(sum_batch(g, error));
+    return move_records_to_sums(g, scratch, error);
 }
 
 fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,

@@ -3,13 +3,26 @@
 #define FL_GROUPED_H
 
 #include "moments/moments.h"
+#include "moments/records.h"
 
+/* A group's rows are all in its record, or all in its sums. */
 typedef struct {
     fl_arena arena;
     fl_bound_moments *shared; /* the schema, the basis and the warnings; its sums count rows of no group */
-    fl_sums *sums;            /* for each code of the group key; no rows at all where it is unused */
-    size_t count, capacity;
+    size_t count;             /* codes of the group key, some of which may have no rows */
+    fl_group_records records;
+    fl_sums *sums; /* for each code below `capacity`; they also count incomplete rows */
+    size_t capacity;
 } fl_grouped_moments;
+
+static inline int64_t fl_rows_of_group(const fl_grouped_moments *moments, uint32_t code) {
+    return fl_group_records_rows(&moments->records, code) +
+           (code < moments->capacity ? moments->sums[code].rows : 0);
+}
+
+static inline int64_t fl_incomplete_of_group(const fl_grouped_moments *moments, uint32_t code) {
+    return code < moments->capacity ? moments->sums[code].incomplete : 0;
+}
 
 /* With `counts_only`, or an absorbed factor, the sums have nothing but their numbers of rows.
  * The result is freed with fl_owner_destroy. */

@@ -7,14 +7,14 @@
 #include "report/summary.h"
 #include "stats/groups.h"
 
-enum { TASK_GROUPS = 256 };
+enum { TASK_GROUPS = 256, CSV_FIGURES = 9, CSV_BATCH = 64 };
 
 typedef struct report report;
 
 struct report {
     const fitline_groups *groups;
     size_t responses;
-    void (*add_group)(const report *r, const fitline_group *group, fl_text *out);
+    void (*add_groups)(const report *r, const fitline_group *first, const fitline_group *end, fl_text *out);
     const fitline_writer *writer;
     const fl_kernels *kernels;
     fl_powers_of_ten powers;
@@ -33,6 +33,12 @@ static void add_text_group(const report *r, const fitline_group *group, fl_text 
         else
             fl_text_add_summary(out, shared, &group->summaries[i]);
     }
+}
+
+static void add_text_groups(const report *r, const fitline_group *first, const fitline_group *end,
+                            fl_text *out) {
+    for (const fitline_group *group = first; group < end; group++)
+        add_text_group(r, group, out);
 }
 
 static int append(const char *bytes, size_t size, void *text) {
@@ -56,34 +62,73 @@ static void add_json_group(const report *r, const fitline_group *group, fl_text 
     add_json(out, fl_json_with(object, "warnings", fl_json_strings(group->warnings, warnings)));
 }
 
+static void add_json_groups(const report *r, const fitline_group *first, const fitline_group *end,
+                            fl_text *out) {
+    for (const fitline_group *group = first; group < end; group++)
+        add_json_group(r, group, out);
+}
+
+/* Lines of CSV that wait for their numbers to be spelt together. */
+typedef struct {
+    size_t count;
+    fl_text labels;
+    uint32_t label_ends[CSV_BATCH + 1];
+    double figures[CSV_BATCH][CSV_FIGURES];
+} csv_lines;
+
+static void finish_lines(const report *r, csv_lines *lines, fl_text *out) {
+    char numbers[CSV_BATCH * CSV_FIGURES * FL_NUMBER_BYTES + FL_TEXT_MARGIN];
+    uint32_t ends[CSV_BATCH + 1] = {0};
+    fl_number_rows rows = {lines->figures[0], lines->count, CSV_FIGURES, ""};
+    size_t size = r->kernels->write_numbers(&rows, &r->powers, numbers, ends + 1) + lines->labels.size;
+    out->failed |= lines->labels.failed;
+    char *next = fl_text_room(out, size);
+    for (size_t i = 0; next && i < lines->count; i++) {
+        const uint32_t *label = &lines->label_ends[i];
+        next = mempcpy(next, lines->labels.bytes + label[0], label[1] - label[0]);
+        next = mempcpy(next, numbers + ends[i], ends[i + 1] - ends[i]);
+    }
+    out->size += next ? size : 0;
+    lines->count = lines->labels.size = 0;
+}
+
 static void add_cell(fl_text *out, const char *text) {
     fl_text_add_csv_cell(out, text, strlen(text));
     fl_text_add(out, ",");
 }
 
-static void add_csv_group(const report *r, const fitline_group *group, fl_text *out) {
-    for (const fitline_summary *s = group->summaries; s < group->summaries + r->responses; s++)
-        for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count;
-             c++) {
-            add_cell(out, group->name);
-            if (r->responses > 1)
-                add_cell(out, s->response);
-            add_cell(out, c->term);
-            const double figures[] = {c->estimate,  c->std_error, c->t_value, c->p_value,  c->conf_low,
-                                      c->conf_high, (double)s->n, s->sigma,   s->r_squared};
-            fl_number_rows row = {figures, 1, FL_COUNT(figures), ""};
-            char *room = fl_text_room(out, FL_COUNT(figures) * FL_NUMBER_BYTES + FL_TEXT_MARGIN);
-            if (room)
-                out->size += r->kernels->write_numbers(&row, &r->powers, room, &(uint32_t){0});
-        }
+static void add_csv_summary(const report *r, const char *group, const fitline_summary *s, csv_lines *lines,
+                            fl_text *out) {
+    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
+        add_cell(&lines->labels, group);
+        if (r->responses > 1)
+            add_cell(&lines->labels, s->response);
+        add_cell(&lines->labels, c->term);
+        const double figures[CSV_FIGURES] = {c->estimate,  c->std_error, c->t_value, c->p_value,  c->conf_low,
+                                             c->conf_high, (double)s->n, s->sigma,   s->r_squared};
+        memcpy(lines->figures[lines->count++], figures, sizeof figures);
+        lines->label_ends[lines->count] = (uint32_t)lines->labels.size;
+        if (lines->count == CSV_BATCH)
+            finish_lines(r, lines, out);
+    }
+}
+
+static void add_csv_groups(const report *r, const fitline_group *first, const fitline_group *end,
+                           fl_text *out) {
+    csv_lines lines = {0};
+    for (const fitline_group *group = first; group < end; group++)
+        for (size_t i = 0; i < r->responses; i++)
+            add_csv_summary(r, group->name, &group->summaries[i], &lines, out);
+    finish_lines(r, &lines, out);
+    fl_text_free(&lines.labels);
 }
 
 static fitline_status format_some(void *context, const fl_task *task, fitline_error *error) {
     const report *r = context;
     fl_text text = r->slots[task->slot]; /* a copy, as neighbours share a cache line */
     size_t first = (size_t)task->index * TASK_GROUPS;
-    for (size_t i = first; i < fl_min(first + TASK_GROUPS, r->groups->count); i++)
-        r->add_group(r, &r->groups->groups[i], &text);
+    const fitline_group *groups = r->groups->groups;
+    r->add_groups(r, groups + first, groups + fl_min(first + TASK_GROUPS, r->groups->count), &text);
     r->slots[task->slot] = text;
     return text.failed ? fl_no_memory(error) : FITLINE_OK;
 }
@@ -120,10 +165,10 @@ static fitline_status write_all(report *r, const fitline_run *run, fl_text *head
 fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format format,
                                     const fitline_run *run, const fitline_writer *writer,
                                     fitline_error *error) {
-    report r = {.groups = groups, .add_group = add_text_group, .writer = writer};
+    report r = {.groups = groups, .add_groups = add_text_groups, .writer = writer};
     fl_text head = {0}, tail = {0};
     if (format == FITLINE_JSON) {
-        r.add_group = add_json_group;
+        r.add_groups = add_json_groups;
         fl_text_add(&head, "{\"formula\": ");
         add_json(&head, json_string(groups->shared->spec.formula));
         fl_text_add(&head, ", \"by\": ");
@@ -138,7 +183,7 @@ fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format
 
 fitline_status fitline_groups_write_csv(const fitline_groups *groups, const fitline_run *run,
                                         const fitline_writer *writer, fitline_error *error) {
-    report r = {.groups = groups, .add_group = add_csv_group, .writer = writer};
+    report r = {.groups = groups, .add_groups = add_csv_groups, .writer = writer};
     fl_powers_of_ten_fill(&r.powers);
     fl_text head = {0};
     fl_text_format(&head,

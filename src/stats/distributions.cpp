@@ -45,3 +45,7 @@ double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
 double fl_chi_squared_upper_tail(double value, double df) {
     return std::isfinite(value) && value >= 0 && df > 0 ? cdf(complement(chi_squared(df), value)) : NAN;
 }
+
+double fl_beta(double a, double b) {
+    return boost::math::beta(a, b, quiet());
+}

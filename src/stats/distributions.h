@@ -11,6 +11,7 @@ double fl_t_two_tails(double t, double df);
 double fl_t_critical(double level, double df);
 double fl_f_upper_tail(double f, double numerator_df, double denominator_df);
 double fl_chi_squared_upper_tail(double value, double df);
+double fl_beta(double a, double b);
 
 #ifdef __cplusplus
 }

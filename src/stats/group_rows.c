@@ -106,17 +106,18 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
     FL_TRY(fl_reading_create(arena, &moments->shared->schema, data, FL_FOR_FITTING, true, run, &rows->reading,
                              error));
     rows->reading.coded_keys = 1u << FL_GROUP_KEY;
-    for (size_t code = 0; code < moments->count; code++) {
+    for (uint32_t code = 0; code < moments->count; code++) {
         rows->ends[code] = rows->rows;
-        rows->rows += (size_t)moments->sums[code].rows;
+        rows->rows += (size_t)fl_rows_of_group(moments, code);
     }
     rows->bytes = rows->rows * rows->reading.field_count * sizeof *rows->cells;
     FL_TRY(make_room(arena, rows, error));
     fl_pass pass = fl_reading_pass(&rows->reading, run);
     pass.consumer = (fl_consumer){rows, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
     FL_TRY(data->pass(data, &pass, error));
-    for (size_t code = 0, end = 0; code < moments->count; code++) {
-        end += (size_t)moments->sums[code].rows;
+    size_t end = 0;
+    for (uint32_t code = 0; code < moments->count; code++) {
+        end += (size_t)fl_rows_of_group(moments, code);
         if (rows->ends[code] != end)
             return fl_fail_rows_changed(error);
     }
@@ -136,7 +137,7 @@ static size_t field_named(const fl_reading *reading, const char *name) {
 fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
                               fitline_error *error) {
     const fl_spec *spec = &rows->reading.schema->spec;
-    int64_t count = rows->moments->sums[code].rows;
+    int64_t count = fl_rows_of_group(rows->moments, code);
     fitline_column *columns = calloc(spec->column_count, sizeof *columns);
     if (!columns)
         return fl_no_memory(error);

@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "stats/group_rows.h"
 #include "stats/inference.h"
+#include "stats/small_fits.h"
 
 enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
 
@@ -16,6 +17,7 @@ typedef struct {
     fl_arena arena;
     fl_names texts;
     fl_critical_values known;
+    fl_tail_constants t_constants, f_constants;
 } keeper;
 
 typedef struct {
@@ -27,6 +29,10 @@ typedef struct {
     uint32_t *codes;
     size_t task_groups;
     keeper **keepers;
+    /* For every group, if the model and the options allow fits straight from the records. Else NULL. */
+    fitline_summary *small_summaries;
+    fitline_coefficient *small_coefficients;
+    fl_small_fitter small_fitter;
 } fitting;
 
 static const char *keep_text(keeper *k, const char *text) {
@@ -95,41 +101,89 @@ static fitline_status fit_rows(const fitting *f, uint32_t code, keeper *k, fitli
 
 static fitline_status fit_group(const fitting *f, uint32_t code, keeper *k, fitline_model **model,
                                 fitline_error *error) {
-    const fl_sums *sums = &f->moments->sums[code];
-    if (sums->rows == 0)
+    const fl_grouped_moments *moments = f->moments;
+    if (fl_rows_of_group(moments, code) == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
     if (f->rows.cells)
         return fit_rows(f, code, k, model, error);
     fitline_model *m = *model = fl_model_create();
     if (!m)
         return fl_no_memory(error);
-    m->spec = f->moments->shared->schema.spec;
+    m->spec = moments->shared->schema.spec;
     m->level = f->options.level;
-    FL_TRY(fl_solve(&m->arena, sums, &f->options.run, &m->solution, &m->warnings, error));
+    fl_sums sums;
+    if (fl_group_records_rows(&moments->records, code) > 0)
+        FL_TRY(fl_group_records_expand(&m->arena, &moments->records, code, &sums, error));
+    else
+        sums = moments->sums[code];
+    FL_TRY(fl_solve(&m->arena, &sums, &f->options.run, &m->solution, &m->warnings, error));
     return fl_infer(m, NULL, &f->options, &k->known, error);
 }
 
 /* A group whose data allows no fit is left with the reason, and no summaries. */
+static fitline_status fit_and_keep(const fitting *f, size_t index, keeper *k, fitline_error *error) {
+    fitline_group *group = &f->out->groups[index];
+    fitline_model *model = NULL;
+    fitline_error reason;
+    fitline_status status = fit_group(f, f->codes[index], k, &model, &reason);
+    if (status == FITLINE_OK)
+        keep_model(k, model, fl_incomplete_of_group(f->moments, f->codes[index]), group);
+    fitline_model_destroy(model);
+    if (status == FITLINE_BAD_DATA)
+        group->warnings =
+            keep_array(k, (const char *[]){keep_text(k, reason.message), NULL}, 2, sizeof(char *));
+    else if (status != FITLINE_OK)
+        return fl_fail(error, status, "%s", reason.message);
+    return fl_arena_status(&k->arena, error);
+}
+
+static void fit_small(const fitting *f, size_t first, size_t end, keeper *k) {
+    static const char *const no_warnings[] = {NULL};
+    fl_small_fitter fitter = f->small_fitter;
+    fitter.critical_values = &k->known;
+    fitter.t_constants = &k->t_constants;
+    fitter.f_constants = &k->f_constants;
+    size_t terms = f->moments->shared->schema.term_count;
+    for (size_t i = first; i < end; i += FL_SMALL_FITS)
+        fl_fit_small_groups(&fitter, f->codes + i, fl_min(FL_SMALL_FITS, end - i), f->small_summaries + i,
+                            f->small_coefficients + i * terms);
+    for (size_t i = first; i < end; i++)
+        if (f->small_summaries[i].n > 0) {
+            f->small_summaries[i].n_dropped = fl_incomplete_of_group(f->moments, f->codes[i]);
+            f->out->groups[i].summaries = &f->small_summaries[i];
+            f->out->groups[i].warnings = no_warnings;
+        }
+}
+
 static fitline_status fit_some(void *context, const fl_task *task, fitline_error *error) {
     const fitting *f = context;
     keeper *k = f->keepers[task->worker];
-    size_t first = (size_t)task->index * f->task_groups;
-    for (size_t i = first; i < fl_min(first + f->task_groups, f->out->count); i++) {
-        fitline_group *group = &f->out->groups[i];
-        fitline_model *model = NULL;
-        fitline_error reason;
-        fitline_status status = fit_group(f, f->codes[i], k, &model, &reason);
-        if (status == FITLINE_OK)
-            keep_model(k, model, f->moments->sums[f->codes[i]].incomplete, group);
-        fitline_model_destroy(model);
-        if (status == FITLINE_BAD_DATA)
-            group->warnings =
-                keep_array(k, (const char *[]){keep_text(k, reason.message), NULL}, 2, sizeof(char *));
-        else if (status != FITLINE_OK)
-            return fl_fail(error, status, "%s", reason.message);
-        FL_TRY(fl_arena_status(&k->arena, error));
-    }
+    size_t first = (size_t)task->index * f->task_groups, end = fl_min(first + f->task_groups, f->out->count);
+    if (f->small_summaries)
+        fit_small(f, first, end, k);
+    for (size_t i = first; i < end; i++)
+        if (!f->out->groups[i].summaries)
+            FL_TRY(fit_and_keep(f, i, k, error));
     return FITLINE_OK;
+}
+
+static fitline_status prepare_small_fits(fitting *f, fitline_error *error) {
+    const fitline_inference_options *wanted = &f->options.inference;
+    if (f->moments->records.records.columns == 0 || wanted->test || wanted->anova || wanted->covariance)
+        return FITLINE_OK;
+    const fl_schema *schema = &f->moments->shared->schema;
+    fl_arena *arena = &f->out->arena;
+    fl_design design;
+    FL_TRY(fl_design_create(arena, schema, (fl_coding){0}, &design, error));
+    f->small_fitter = (fl_small_fitter){.records = &f->moments->records,
+                                        .response = fl_arena_string(arena, schema->responses[0].label),
+                                        .terms = design.names,
+                                        .level = f->options.level};
+    f->small_summaries = fl_arena_scratch(arena, f->out->count, sizeof(fitline_summary));
+    f->small_coefficients =
+        fl_arena_scratch(arena, f->out->count * design.column_count, sizeof(fitline_coefficient));
+    FL_TRY(fl_arena_status(arena, error));
+    return fl_kernels_select(&f->run, &f->small_fitter.kernels, error);
 }
 
 static bool keep_going(void *context) {
@@ -162,7 +216,7 @@ static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *
     f->codes = FL_NEW(scratch, uint32_t, moments->count);
     FL_TRY(fl_arena_status(scratch, error));
     for (uint32_t code = 0; code < moments->count; code++)
-        if (moments->sums[code].rows + moments->sums[code].incomplete > 0) {
+        if (fl_rows_of_group(moments, code) + fl_incomplete_of_group(moments, code) > 0) {
             list.names[list.count] = fl_levels_name(key->levels, code);
             f->codes[list.count++] = code;
         }
@@ -179,13 +233,14 @@ static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *
 }
 
 /* The terms of another group's summary, with no figures. */
-static fitline_summary blank_summary(fl_arena *arena, const fitline_summary *like, const fl_sums *sums) {
+static fitline_summary blank_summary(fl_arena *arena, const fitline_summary *like,
+                                     const fl_grouped_moments *moments, uint32_t code) {
     fitline_coefficient *coefficients = FL_NEW(arena, fitline_coefficient, like->coefficient_count);
     for (size_t i = 0; i < like->coefficient_count && coefficients; i++)
         coefficients[i] = (fitline_coefficient){like->coefficients[i].term, NAN, NAN, NAN, NAN, NAN, NAN};
     fitline_summary s = {.response = like->response,
-                         .n = sums->rows,
-                         .n_dropped = sums->incomplete,
+                         .n = fl_rows_of_group(moments, code),
+                         .n_dropped = fl_incomplete_of_group(moments, code),
                          .coefficient_count = like->coefficient_count,
                          .coefficients = coefficients,
                          .errors = like->errors};
@@ -208,7 +263,7 @@ static fitline_status fill_blanks(const fitting *f, fitline_error *error) {
         fitline_summary *blanks = FL_NEW(&out->arena, fitline_summary, responses);
         for (size_t r = 0; r < responses && blanks; r++)
             blanks[r] =
-                blank_summary(&out->arena, &out->groups[fitted].summaries[r], &f->moments->sums[f->codes[i]]);
+                blank_summary(&out->arena, &out->groups[fitted].summaries[r], f->moments, f->codes[i]);
         out->groups[i].summaries = blanks;
     }
     return fl_arena_status(&out->arena, error);
@@ -257,6 +312,7 @@ static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_spec *s
     FL_TRY(list_groups(f, scratch, error));
     if (needs_rows || f->out->shared->absorbed.label)
         FL_TRY(fl_group_rows_read(scratch, f->moments, data, &f->run, &f->rows, error));
+    FL_TRY(prepare_small_fits(f, error));
     FL_TRY(fit_all(f, scratch, error));
     FL_TRY(fill_blanks(f, error));
     gather_warnings(f->out);

@@ -75,6 +75,23 @@ typedef struct {
     double values[1024];
 } fl_critical_values;
 
+/* `known` may be NULL. */
+double fl_critical_value(fl_critical_values *known, double level, int64_t df);
+
+/* Completes a summary that has its counts, but for F's p-value and the coefficients. */
+void fl_summarize_norms(fitline_summary *s, double residual, double explained, double log_weights);
+
+/* All but the p-value. */
+static inline fitline_coefficient fl_coefficient_of(const char *term, double estimate, double std_error,
+                                                    double critical) {
+    return (fitline_coefficient){.term = term,
+                                 .estimate = estimate,
+                                 .std_error = std_error,
+                                 .t_value = fl_finite_or_nan(estimate / std_error),
+                                 .conf_low = estimate - critical * std_error,
+                                 .conf_high = estimate + critical * std_error};
+}
+
 /* Computes the summaries from the solution and the meats. `known` may be NULL. */
 fitline_status fl_model_summarize(fitline_model *model, fl_critical_values *known, fitline_error *error);
 

@@ -2,20 +2,18 @@
 #include "stats/distributions.h"
 #include "stats/whitened.h"
 
-static void summarize_fit(const fl_solution *solution, const fl_response_fit *fit, fitline_summary *s) {
+void fl_summarize_norms(fitline_summary *s, double residual, double explained, double log_weights) {
     double n = (double)s->n, df = s->df_residual > 0 ? (double)s->df_residual : NAN;
-    double model_df = (double)s->rank - solution->has_intercept;
-    double residual = s->df_residual > 0 ? fit->residual_norm : 0;
-    double total = hypot(residual, fit->explained_norm);
+    double model_df = (double)s->f_df;
+    residual = s->df_residual > 0 ? residual : 0;
+    double total = hypot(residual, explained);
     s->sse = fl_finite_or_nan(residual * residual);
     s->sigma = residual / sqrt(df);
-    s->r_squared = (fit->explained_norm / total) * (fit->explained_norm / total);
-    s->adj_r_squared = 1 - (residual / total) * (residual / total) * ((n - solution->has_intercept) / df);
-    double ratio = fit->explained_norm / s->sigma;
+    s->r_squared = (explained / total) * (explained / total);
+    s->adj_r_squared = 1 - (residual / total) * (residual / total) * ((df + model_df) / df);
+    double ratio = explained / s->sigma;
     s->f_statistic = fl_finite_or_nan(ratio * ratio / model_df);
-    s->f_p_value = fl_f_upper_tail(s->f_statistic, model_df, df);
-    s->log_likelihood =
-        fl_finite_or_nan((solution->log_weights - n * (log(2 * M_PI / n) + 1 + 2 * log(residual))) / 2);
+    s->log_likelihood = fl_finite_or_nan((log_weights - n * (log(2 * M_PI / n) + 1 + 2 * log(residual))) / 2);
     double parameters = (double)s->rank + 1;
     s->aic = 2 * parameters - 2 * s->log_likelihood;
     s->bic = log(n) * parameters - 2 * s->log_likelihood;
@@ -66,14 +64,9 @@ static fitline_status summarize_coefficients(fitline_model *model, size_t respon
             fl_spread(fl_meat_of(model, response), columns->column, solution->column_count, columns->image);
         double estimate = solution->is_dropped[k] ? NAN : solution->responses[response].coefficients.hi[k];
         double std_error = solution->is_dropped[k] ? NAN : summary->sigma * (spread / columns->scales[k]);
-        double t = fl_finite_or_nan(estimate / std_error);
-        *next++ = (fitline_coefficient){.term = solution->names[k],
-                                        .estimate = estimate,
-                                        .std_error = std_error,
-                                        .t_value = t,
-                                        .p_value = fl_t_two_tails(t, (double)summary->df_test),
-                                        .conf_low = estimate - critical * std_error,
-                                        .conf_high = estimate + critical * std_error};
+        *next = fl_coefficient_of(solution->names[k], estimate, std_error, critical);
+        next->p_value = fl_t_two_tails(next->t_value, (double)summary->df_test);
+        next++;
         if (covariance)
             fill_covariances(model, summary->sigma, k, columns, covariance);
     }
@@ -133,7 +126,7 @@ static fitline_summary count_up(const fitline_model *model) {
     return s;
 }
 
-static double critical_value(fl_critical_values *known, double level, int64_t df) {
+double fl_critical_value(fl_critical_values *known, double level, int64_t df) {
     if (!known || df <= 0)
         return fl_t_critical(level, (double)df);
     size_t place = (size_t)df % FL_COUNT(known->df);
@@ -155,13 +148,16 @@ static fitline_status summarize(fitline_model *model, fl_critical_values *known,
     for (size_t j = 0; j < count; j++)
         columns.scales[j] = ldexp(1, -ilogb(solution->root.hi[j * solution->stride + j]));
     fitline_summary counts = count_up(model);
-    double critical = critical_value(known, model->level, counts.df_test);
+    double critical = fl_critical_value(known, model->level, counts.df_test);
     for (size_t r = 0; r < solution->response_count; r++) {
         fitline_summary *summary = &model->summaries[r];
         *summary = counts;
         summary->response = solution->responses[r].label;
         summary->lags = model->meats ? model->meats[r].lags : 0;
-        summarize_fit(solution, &solution->responses[r], summary);
+        const fl_response_fit *fit = &solution->responses[r];
+        fl_summarize_norms(summary, fit->residual_norm, fit->explained_norm, solution->log_weights);
+        summary->f_p_value =
+            fl_f_upper_tail(summary->f_statistic, (double)counts.f_df, (double)counts.df_residual);
         if (model->meats || summary->absorbed_levels > 0)
             FL_TRY(summarize_slopes(model, r, scratch, error));
         FL_TRY(summarize_coefficients(model, r, &columns, critical, error));

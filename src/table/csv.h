@@ -30,6 +30,7 @@ typedef struct {
     size_t *places;          /* where the file has each of the table's columns, or FL_NO_COLUMN */
     bool is_written_as_read; /* its rows of numerals need no change to go into CSV output */
     size_t block_rows, column_stride;
+    fl_level_cache *spellings; /* for each field of text */
 } fl_csv_job;
 
 /* What a task finds, beside the consumer's part. */
@@ -45,7 +46,7 @@ typedef struct {
     double *numbers;
     bool has_spaces, has_quotes, has_exponents; /* learnt from the cells that the kernel declined */
     uint32_t *codes;
-    fl_level_cache cache;
+    fl_level_cache *spellings;
 } fl_csv_column;
 
 /* One thread's means of turning rows of a chunk into a block. */

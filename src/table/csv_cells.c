@@ -160,6 +160,8 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
     fl_csv_reader *reader = s->reader;
     const char *bytes = reader->spans.text + reader->spans.begin[row];
     size_t size = (size_t)(reader->spans.end[row] - reader->spans.begin[row]);
+    if (fl_level_cache_search(s->column->spellings, bytes, size, spelling))
+        return FITLINE_OK;
     fl_cell cell = fl_cell_of(bytes, size);
     double value;
     uint32_t class = fl_classify(s->notation, cell, &value), code = FL_NO_LEVEL;
@@ -179,18 +181,17 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
         FL_TRY(status);
     }
     *spelling = (code + 1) << CLASS_BITS | class;
-    return fl_level_cache_add(&s->column->cache, bytes, size, *spelling, error);
+    return fl_level_cache_add(s->column->spellings, bytes, size, *spelling, error);
 }
 
 static fitline_status read_texts(const strip *s, size_t count, fitline_error *error) {
     find_spans(s, count);
-    const fl_spans spans = s->reader->spans;
     uint32_t *codes = s->column->codes + s->first_row;
+    fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
     size_t words = 0;
     for (size_t row = 0; row < count; row++) {
-        uint32_t spelling;
-        size_t size = (size_t)(spans.end[row] - spans.begin[row]);
-        if (!fl_level_cache_find(&s->column->cache, spans.text + spans.begin[row], size, &spelling))
+        uint32_t spelling = codes[row];
+        if (spelling == FL_UNSEEN)
             FL_TRY(learn_spelling(s, row, &spelling, error));
         codes[row] = (spelling >> CLASS_BITS) - 1;
         uint32_t class = spelling & ((1 << CLASS_BITS) - 1);

@@ -80,7 +80,7 @@ fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena) {
             reader->cells[f].numbers = column->numbers = numbers + f * rows;
         } else {
             reader->cells[f].codes = column->codes = FL_NEW(arena, uint32_t, rows);
-            fl_level_cache_init(&column->cache, arena);
+            column->spellings = &job->spellings[f];
         }
     }
     return reader;

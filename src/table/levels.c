@@ -29,14 +29,19 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         return fl_fail(error, FITLINE_BAD_DATA,
                        "\"%s\" is longer than a level may be (%d bytes); leave the column out",
                        fl_show_bytes(bytes, size).text, FL_MAX_LABEL_BYTES);
-    if (!fl_is_utf8(bytes, size))
+    bool is_ascii = fl_is_ascii(bytes, size);
+    if (!is_ascii && !fl_is_utf8(bytes, size))
         return fl_fail(error, FITLINE_BAD_DATA,
                        "\"%s\" is not UTF-8; name the encoding with --encoding, such as cp949 or cp1252",
                        fl_show_bytes(bytes, size).text);
     fl_text normal = {0};
-    fl_text_add_normal(&normal, bytes, size, FL_COMPOSED);
+    if (!is_ascii) {
+        fl_text_add_normal(&normal, bytes, size, FL_COMPOSED);
+        bytes = normal.bytes;
+        size = normal.size;
+    }
     pthread_mutex_lock(&levels->lock);
-    *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, normal.bytes, normal.size);
+    *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
     pthread_mutex_unlock(&levels->lock);
     fl_text_free(&normal);
     if (*code == FL_NO_NAME)
@@ -59,27 +64,4 @@ size_t fl_levels_count(fl_levels *levels) {
     size_t count = levels->names.count;
     pthread_mutex_unlock(&levels->lock);
     return count;
-}
-
-void fl_level_cache_init(fl_level_cache *cache, fl_arena *arena) {
-    *cache = (fl_level_cache){.recent = FL_NEW(arena, fl_recent_key, (size_t)1 << FL_RECENT_BITS),
-                              .keys = {.arena = arena}};
-}
-
-bool fl_level_cache_search(fl_level_cache *cache, const char *bytes, size_t size, uint32_t *value) {
-    uint32_t index = fl_names_find(&cache->keys, bytes, size);
-    if (index != FL_NO_NAME)
-        *value = cache->values[index];
-    return index != FL_NO_NAME;
-}
-
-fitline_status fl_level_cache_add(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value,
-                                  fitline_error *error) {
-    if (!FL_RESERVE(cache->keys.arena, cache->values, cache->capacity, cache->keys.count + 1))
-        return fl_no_memory(error);
-    uint32_t index = fl_names_add(&cache->keys, bytes, size);
-    if (index == FL_NO_NAME)
-        return fl_no_memory(error);
-    cache->values[index] = value;
-    return FITLINE_OK;
 }

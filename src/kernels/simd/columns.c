@@ -83,6 +83,15 @@ double FL_KERNEL(largest)(const double *values, size_t count) {
     return magnitude;
 }
 
+bool FL_KERNEL(are_within)(const double *values, size_t count, double least, double most) {
+    reals strays = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        reals size = magnitude(i + LANES <= count ? load(values + i) : load_some(values + i, count - i));
+        strays += (reals)((integers)size & ((size < least) | (size > most)));
+    }
+    return sum_of_lanes(strays) == 0;
+}
+
 void FL_KERNEL(mark_missing)(const double *restrict values, size_t count, uint8_t *restrict marks) {
     for (size_t at = 0; at < count; at++)
         marks[at] |= isnan(values[at]) != 0;

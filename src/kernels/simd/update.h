@@ -16,10 +16,6 @@ FL_INLINE reals square_root(reals value) {
     return value;
 }
 
-FL_INLINE reals magnitude(reals value) {
-    return (reals)((integers)value & INT64_MAX);
-}
-
 FL_INLINE reals keep(double *state, reals value) {
     store(state, (reals)((integers)value & (magnitude(value) > splat(NEGLIGIBLE))));
     return value;

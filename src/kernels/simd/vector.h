@@ -67,6 +67,10 @@ FL_INLINE reals splat(double value) {
     return value - (reals){0};
 }
 
+FL_INLINE reals magnitude(reals value) {
+    return (reals)((integers)value & INT64_MAX);
+}
+
 /* a * b + c, rounded once */
 FL_INLINE reals fused(reals a, reals b, reals c) {
 #if defined(__AVX512F__)
@@ -196,6 +200,7 @@ FL_DECLARE_KERNEL(read_numbers);
 FL_DECLARE_KERNEL(write_numbers);
 FL_DECLARE_KERNEL(gather_columns);
 FL_DECLARE_KERNEL(largest);
+FL_DECLARE_KERNEL(are_within);
 FL_DECLARE_KERNEL(mark_missing);
 FL_DECLARE_KERNEL(sum_present);
 FL_DECLARE_KERNEL(shift);
@@ -206,6 +211,9 @@ FL_DECLARE_KERNEL(add_multiple);
 FL_DECLARE_KERNEL(add_products);
 FL_DECLARE_KERNEL(add_scattered_products);
 FL_DECLARE_KERNEL(eliminate);
+FL_DECLARE_KERNEL(add_to_records);
+FL_DECLARE_KERNEL(solve_records);
+FL_DECLARE_KERNEL(beta_fractions);
 FL_DECLARE_KERNEL(combine);
 FL_DECLARE_KERNEL(scale_each);
 FL_DECLARE_KERNEL(add_squares);

@@ -29,10 +29,6 @@ FL_INLINE words whole_to_word(reals value) {
     return (words)(value + 0x1p52) & UINT32_MAX;
 }
 
-FL_INLINE reals magnitude(reals value) {
-    return (reals)((integers)value & INT64_MAX);
-}
-
 /* The eight digits of a number below 10^8, by splitting it in two three times. */
 FL_INLINE words digits_of(words value) {
     words first_four = times(value, 109951163) >> 40;

@@ -1,0 +1,100 @@
+/* Orders a factor's levels, of which there may be millions. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "formula/design.h"
+#include "table/cell.h"
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 2048 };
+
+/* Levels are in the order of their keys, and then of their names. */
+typedef struct {
+    uint64_t key;
+    const char *name;
+    uint32_t code;
+} level;
+
+static int by_key_then_name(const void *first, const void *second) {
+    const level *a = first, *b = second;
+    return a->key == b->key ? strcmp(a->name, b->name) : a->key < b->key ? -1 : 1;
+}
+
+static bool key_by_value(level *levels, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double value;
+        fl_cell cell = {levels[i].name, strlen(levels[i].name), false};
+        if (fl_classify(&(fl_notation){.decimal = '.'}, cell, &value) != FL_CELL_NUMBER)
+            return false;
+        uint64_t bits;
+        value += 0.0;
+        memcpy(&bits, &value, sizeof bits);
+        levels[i].key = value < 0 ? 0 - bits : bits | (uint64_t)1 << 63;
+    }
+    return true;
+}
+
+/* The first eight bytes after those that all names share. */
+static void key_by_text(level *levels, size_t count) {
+    size_t shared = count ? strlen(levels[0].name) : 0;
+    for (size_t i = 1; i < count; i++)
+        while (strncmp(levels[i].name, levels[0].name, shared) != 0)
+            shared--;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned char *next = (const unsigned char *)levels[i].name + shared;
+        levels[i].key = 0;
+        for (int shift = 56; shift >= 0 && *next; shift -= 8)
+            levels[i].key |= (uint64_t)*next++ << shift;
+    }
+}
+
+/* A radix sort, over the bits in which keys differ. Returns the array that holds the result. */
+static level *sort_by_key(level *levels, level *spare, size_t count) {
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= levels[i].key ^ levels[0].key;
+    while (varying) {
+        int shift = __builtin_ctzll(varying);
+        varying &= ~((uint64_t)(DIGITS - 1) << shift);
+        uint32_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(levels[i].key >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(levels[i].key >> shift) % DIGITS]++] = levels[i];
+        level *sorted = spare;
+        spare = levels;
+        levels = sorted;
+    }
+    return levels;
+}
+
+static level *sort(level *levels, size_t count) {
+    if (count < FEWEST_FOR_RADIX) {
+        qsort(levels, count, sizeof *levels, by_key_then_name);
+        return levels;
+    }
+    levels = sort_by_key(levels, levels + count, count);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && levels[end].key == levels[first].key)
+            end++;
+        if (end - first > 1)
+            qsort(levels + first, end - first, sizeof *levels, by_key_then_name);
+    }
+    return levels;
+}
+
+void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
+    level *levels = fl_arena_scratch(arena, 2 * list->count, sizeof *levels);
+    if (!levels)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        levels[i] = (level){.name = list->names[i], .code = codes[i]};
+    if (!factor->is_declared || !key_by_value(levels, list->count))
+        key_by_text(levels, list->count);
+    levels = sort(levels, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        list->names[i] = levels[i].name;
+        codes[i] = levels[i].code;
+    }
+}

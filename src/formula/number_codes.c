@@ -1,0 +1,106 @@
+#include "formula/number_codes.h"
+
+#include <string.h>
+
+#include "base/digits.h"
+
+/* Whole numbers below this, as identifiers mostly are, find their codes in a plain array. */
+enum { LISTED_NUMBERS = 1 << 22 };
+
+/* As in the cache, threads read without the lock, and outgrown lists stay. */
+typedef struct {
+    _Atomic uint32_t *codes; /* a code plus one, or 0 */
+    size_t size;
+} list;
+
+struct fl_number_codes {
+    const fl_factor *factor;
+    _Atomic(const list *) listed;
+    fl_level_cache others; /* its lock and its arena serve the list too */
+};
+
+fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
+    static const list empty;
+    fl_number_codes *known =
+        factor->label && factor->text_input == FL_NONE ? FL_NEW(arena, fl_number_codes, 1) : NULL;
+    if (known) {
+        known->factor = factor;
+        known->listed = &empty;
+        fl_level_cache_init(&known->others, arena);
+    }
+    return known;
+}
+
+static fitline_status add_level(const fl_factor *factor, double value, uint32_t *code, fitline_error *error) {
+    /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
+    fl_number_text digits = fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
+    const char *truth = value != 0 ? "TRUE" : "FALSE";
+    const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
+    return fl_levels_add(factor->levels, name, strlen(name), code, error);
+}
+
+/* Past the end of any list for a number that has no place in one. */
+FL_INLINE size_t place_of(double value) {
+    size_t place = value >= 0 && value < LISTED_NUMBERS ? (size_t)(int32_t)value : LISTED_NUMBERS;
+    return value == (double)(int32_t)place ? place : LISTED_NUMBERS;
+}
+
+FL_INLINE uint32_t listed_code(list listed, size_t place) {
+    return place < listed.size ? atomic_load_explicit(&listed.codes[place], memory_order_acquire) - 1
+                               : FL_UNSEEN;
+}
+
+static const list *list_with_place(fl_number_codes *known, size_t place) {
+    const list *old = known->listed;
+    if (place < old->size)
+        return old;
+    size_t size = fl_min(2 * (place + 1), LISTED_NUMBERS);
+    list *longer = FL_NEW(&known->others.arena, list, 1);
+    _Atomic uint32_t *codes = FL_NEW(&known->others.arena, _Atomic uint32_t, size);
+    if (known->others.arena.failed)
+        return NULL;
+    for (size_t i = 0; i < old->size; i++)
+        atomic_store_explicit(&codes[i], old->codes[i], memory_order_relaxed);
+    *longer = (list){codes, size};
+    known->listed = longer;
+    return longer;
+}
+
+static fitline_status learn_listed(fl_number_codes *known, size_t place, uint32_t *code,
+                                   fitline_error *error) {
+    if ((*code = listed_code(*known->listed, place)) != FL_UNSEEN)
+        return FITLINE_OK;
+    FL_TRY(add_level(known->factor, (double)place, code, error));
+    pthread_mutex_lock(&known->others.lock);
+    const list *listed = list_with_place(known, place);
+    if (listed)
+        atomic_store_explicit(&listed->codes[place], *code + 1, memory_order_release);
+    pthread_mutex_unlock(&known->others.lock);
+    return listed ? FITLINE_OK : fl_no_memory(error);
+}
+
+static fitline_status learn(fl_number_codes *known, double value, uint32_t *code, fitline_error *error) {
+    if (place_of(value) < LISTED_NUMBERS)
+        return learn_listed(known, place_of(value), code, error);
+    *code = FL_NO_LEVEL;
+    if (isnan(value) || fl_level_cache_search(&known->others, (const char *)&value, sizeof value, code))
+        return FITLINE_OK;
+    FL_TRY(add_level(known->factor, value, code, error));
+    return fl_level_cache_add(&known->others, (const char *)&value, sizeof value, *code, error);
+}
+
+fitline_status fl_code_numbers(fl_number_codes *known, const double *values, size_t count, uint32_t *codes,
+                               fitline_error *error) {
+    const list listed = *known->listed;
+    size_t unseen = 0;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t code = codes[row] = listed_code(listed, place_of(values[row]));
+        unseen += code == FL_UNSEEN;
+    }
+    if (unseen > count / 2)
+        fl_level_cache_find_numbers(&known->others, values, count, codes);
+    for (size_t row = 0; unseen && row < count; row++)
+        if (codes[row] == FL_UNSEEN)
+            FL_TRY(learn(known, values[row], &codes[row], error));
+    return FITLINE_OK;
+}

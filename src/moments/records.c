@@ -1,0 +1,99 @@
+#include "moments/records.h"
+
+#include <string.h>
+
+/* Products of three values within these bounds, and their low words, stay far inside a double's range. */
+static const double SMALLEST = 0x1p-100, LARGEST = 0x1p100;
+
+void fl_group_records_init(fl_group_records *g, const fl_basis *basis) {
+    const fl_schema *schema = basis->schema;
+    bool is_weighted = schema->weight_input != FL_NONE;
+    size_t columns = schema->term_count + 1;
+    *g = (fl_group_records){.basis = basis};
+    if (!schema->has_intercept || schema->response_count != 1 || columns + is_weighted > FL_RECORD_COLUMNS ||
+        columns != basis->monomial_count || schema->factor_count > 0)
+        return;
+    for (size_t t = 1; t < schema->term_count; t++) {
+        const fl_part *part = fl_term_part(schema, &schema->terms[t], 0);
+        if (schema->terms[t].count != 1 || part->kind != FL_POWER || part->degree != 1)
+            return;
+        g->variables[t] = part->index;
+    }
+    g->variables[columns - 1] = schema->responses[0].variable;
+    g->records = (fl_records){.columns = columns, .is_weighted = is_weighted};
+}
+
+bool fl_group_records_pack(const fl_group_records *g, const fl_rows *rows, const fl_kernels *kernels,
+                           fl_packed_rows *packed) {
+    size_t columns = g->records.columns, width = fl_record_row_size(&g->records);
+    if (columns == 0)
+        return false;
+    const double *sources[FL_RECORD_COLUMNS] = {rows->weights};
+    for (size_t c = 1; c < columns; c++)
+        sources[c] = rows->variables[g->variables[c]];
+    for (size_t c = !rows->weights; c < columns; c++)
+        if (!kernels->are_within(sources[c], rows->count, SMALLEST, LARGEST))
+            return false;
+    size_t bytes = rows->count * width * sizeof(double);
+    double *out = (void *)fl_text_room(&packed->values, bytes + sizeof(double[FL_RECORD_COLUMNS]));
+    if (!out)
+        return false;
+    for (size_t row = 0; row < rows->count; row++)
+        out[row * width] = 1;
+    for (size_t c = 1; c < columns; c++)
+        for (size_t row = 0; row < rows->count; row++)
+            out[row * width + c] = sources[c][row];
+    for (size_t row = 0; rows->weights && row < rows->count; row++) {
+        out[row * width + columns] = log(rows->weights[row]);
+        out[row * width + columns + 1] = rows->weights[row];
+    }
+    memset(out + rows->count * width, 0, sizeof(double[FL_RECORD_COLUMNS]));
+    packed->values.size += bytes;
+    fl_text_add_bytes(&packed->codes, (const char *)rows->keys[FL_GROUP_KEY], rows->count * sizeof(uint32_t));
+    return true;
+}
+
+fitline_status fl_group_records_add(fl_arena *arena, fl_group_records *g, size_t groups,
+                                    const fl_packed_rows *packed, const fl_kernels *kernels,
+                                    fitline_error *error) {
+    if (g->records.columns == 0)
+        return FITLINE_OK;
+    size_t needed = groups * (FL_RECORD_COLUMNS + 2 * fl_record_sum_count(&g->records));
+    if (needed > g->capacity)
+        FL_TRY(fl_check_memory(2.0 * (double)needed * sizeof(double), "a fit of so many groups", error));
+    if (packed->values.failed || packed->codes.failed ||
+        !FL_RESERVE(arena, g->records.values, g->capacity, needed))
+        return fl_no_memory(error);
+    kernels->add_to_records(&g->records, (const void *)packed->values.bytes,
+                            (const void *)packed->codes.bytes, packed->codes.size / sizeof(uint32_t));
+    return FITLINE_OK;
+}
+
+fitline_status fl_group_records_expand(fl_arena *arena, const fl_group_records *g, uint32_t code,
+                                       fl_sums *sums, fitline_error *error) {
+    uint32_t record;
+    fl_sums_init(sums, arena, g->basis, true);
+    FL_TRY(fl_arena_status(arena, error));
+    fl_tally *tally = &sums->tallies[0];
+    FL_TRY(fl_tally_add(tally, arena, NULL, &record, error));
+    size_t columns = g->records.columns, places[FL_RECORD_COLUMNS] = {0};
+    for (size_t c = 1; c < columns; c++) {
+        fl_monomial linear = fl_monomial_times((fl_monomial){0}, g->variables[c], 1);
+        places[c] = fl_group_find(tally->shape->left, fl_basis_find(g->basis, &linear));
+    }
+    const double *head = fl_record_of(&g->records, code), *next = head + FL_RECORD_COLUMNS;
+    for (size_t i = 0; i < columns; i++) {
+        /* A column of zeros must leave the choice of a scale to any rows that it is merged with. */
+        if (i > 0)
+            sums->origins[g->variables[i]] =
+                (fl_origin){head[i], head[i] == 0 && *next == 0 ? FL_LEAST_EXPONENT : 0};
+        for (size_t j = i; j < columns; j++, next++)
+            fl_dd_set(tally->sums,
+                      fl_min(places[i], places[j]) * tally->shape->stride + fl_max(places[i], places[j]),
+                      fl_dd_sum(*next, next[fl_record_sum_count(&g->records)]));
+    }
+    sums->has_origin = true;
+    sums->rows = fl_group_records_rows(g, code);
+    sums->log_weights = fl_dd_of(fl_group_records_log_weights(g, code));
+    return FITLINE_OK;
+}
