@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
-
 json_t *fl_json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
@@ -49,11 +47,15 @@ static int collect(const char *bytes, size_t size, void *context) {
     return text->failed ? -1 : 0;
 }
 
+void fl_text_add_json(fl_text *text, json_t *value, size_t flags) {
+    if (!value || json_dump_callback(value, collect, text, flags | JSON_ENCODE_ANY) != 0)
+        text->failed = true;
+    json_decref(value);
+}
+
 fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error) {
     fl_text text = {0};
-    if (!value || json_dump_callback(value, collect, &text, JSON_INDENT(2)) != 0)
-        text.failed = true;
-    json_decref(value);
+    fl_text_add_json(&text, value, JSON_INDENT(2));
     fl_text_add(&text, "\n");
     fitline_status status = fl_text_flush(&text, writer, error);
     fl_text_free(&text);

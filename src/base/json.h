@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/text.h"
 #include "base/warnings.h"
 
 /* These return NULL when memory runs out, as Jansson's do; json_pack("o") passes that on. */
@@ -18,7 +19,8 @@ json_t *fl_json_append(json_t *array, json_t *item);
 /* The same for a member of an object. */
 json_t *fl_json_with(json_t *object, const char *key, json_t *value);
 
-/* Writes `value`, which may be NULL after a failed allocation, and a line end. Releases it. */
+/* These two release `value`, which may be NULL after a failed allocation. The second adds a line end. */
+void fl_text_add_json(fl_text *text, json_t *value, size_t flags);
 fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error);
 
 #endif

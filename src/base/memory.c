@@ -145,6 +145,10 @@ void fl_arena_free(fl_arena *arena) {
     }
 }
 
+void fl_arena_attach(fl_arena *inner, fl_arena *outer) {
+    fl_arena_defer(outer, fl_owner_destroy, inner);
+}
+
 void *fl_owner_create(size_t size) {
     fl_arena arena = {0};
     fl_arena *owner = fl_arena_allocate(&arena, 1, size);

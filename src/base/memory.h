@@ -36,6 +36,8 @@ bool fl_arena_reserve(fl_arena *arena, void *array, size_t *capacity, size_t nee
     fl_arena_reserve(arena, &(array), &(capacity), needed, sizeof *(array))
 
 void fl_arena_free(fl_arena *arena);
+/* Frees `inner` along with `outer`, which it must live as long as. */
+void fl_arena_attach(fl_arena *inner, fl_arena *outer);
 
 #define fl_arena_status(arena, error) ((arena)->failed ? fl_no_memory(error) : FITLINE_OK)
 

@@ -40,8 +40,10 @@ static bool add_buckets(fl_names *names) {
     names->buckets = buckets;
     names->bucket_count = count;
     for (uint32_t i = 0; i < names->count; i++) {
-        const fl_name *entry = &names->entries[i];
-        *bucket_for(names, entry->text, entry->size, entry->hash) = i + 1;
+        size_t at = names->entries[i].hash;
+        while (buckets[at & (count - 1)])
+            at++;
+        buckets[at & (count - 1)] = i + 1;
     }
     return true;
 }

@@ -7,32 +7,16 @@
 
 #include "base/digits.h"
 
-char *fl_text_room(fl_text *text, size_t size) {
-    if (text->failed)
+char *fl_text_grow(fl_text *text, size_t size) {
+    size_t capacity = fl_max(text->size + size + 64, 2 * text->capacity);
+    char *bytes = text->failed ? NULL : realloc(text->bytes, capacity);
+    if (!bytes) {
+        text->failed = true;
         return NULL;
-    if (text->size + size >= text->capacity) {
-        size_t capacity = fl_max(text->size + size + 64, 2 * text->capacity);
-        char *bytes = realloc(text->bytes, capacity);
-        if (!bytes) {
-            text->failed = true;
-            return NULL;
-        }
-        text->bytes = bytes;
-        text->capacity = capacity;
     }
-    return text->bytes + text->size;
-}
-
-void fl_text_add_bytes(fl_text *text, const char *bytes, size_t size) {
-    char *room = fl_text_room(text, size);
-    if (room && size) {
-        memcpy(room, bytes, size);
-        text->size += size;
-    }
-}
-
-void fl_text_add(fl_text *text, const char *string) {
-    fl_text_add_bytes(text, string, strlen(string));
+    text->bytes = bytes;
+    text->capacity = capacity;
+    return bytes + text->size;
 }
 
 void fl_text_repeat(fl_text *text, char byte, size_t count) {

@@ -2,6 +2,8 @@
 #ifndef FL_TEXT_H
 #define FL_TEXT_H
 
+#include <string.h>
+
 #include "base/memory.h"
 
 /* Starts as {0}. After a failed allocation `failed` stays set and additions do nothing. */
@@ -11,10 +13,27 @@ typedef struct {
     bool failed;
 } fl_text;
 
+/* The slow half of fl_text_room. */
+char *fl_text_grow(fl_text *text, size_t size);
+
 /* Room for `size` more bytes, or NULL. The caller adds what it wrote to text->size. */
-char *fl_text_room(fl_text *text, size_t size);
-void fl_text_add_bytes(fl_text *text, const char *bytes, size_t size);
-void fl_text_add(fl_text *text, const char *string);
+static inline char *fl_text_room(fl_text *text, size_t size) {
+    return text->size + size < text->capacity && !text->failed ? text->bytes + text->size
+                                                               : fl_text_grow(text, size);
+}
+
+static inline void fl_text_add_bytes(fl_text *text, const char *bytes, size_t size) {
+    char *room = fl_text_room(text, size);
+    if (room && size) {
+        memcpy(room, bytes, size);
+        text->size += size;
+    }
+}
+
+static inline void fl_text_add(fl_text *text, const char *string) {
+    fl_text_add_bytes(text, string, strlen(string));
+}
+
 void fl_text_repeat(fl_text *text, char byte, size_t count);
 FL_PRINTF(2) void fl_text_format(fl_text *text, const char *format, ...);
 /* The shortest digits that read back to the same double. */

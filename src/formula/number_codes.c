@@ -16,7 +16,9 @@ typedef struct {
 struct fl_number_codes {
     const fl_factor *factor;
     _Atomic(const list *) listed;
-    fl_level_cache others; /* its lock and its arena serve the list too */
+    fl_level_cache others;
+    pthread_mutex_t lock; /* held for a whole block of new numbers, so that threads do not fight over each */
+    fl_arena lists;
 };
 
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
@@ -26,6 +28,8 @@ fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor
     if (known) {
         known->factor = factor;
         known->listed = &empty;
+        known->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        fl_arena_attach(&known->lists, arena);
         fl_level_cache_init(&known->others, arena);
     }
     return known;
@@ -41,8 +45,11 @@ static fitline_status add_level(const fl_factor *factor, double value, uint32_t 
 
 /* Past the end of any list for a number that has no place in one. */
 FL_INLINE size_t place_of(double value) {
-    size_t place = value >= 0 && value < LISTED_NUMBERS ? (size_t)(int32_t)value : LISTED_NUMBERS;
-    return value == (double)(int32_t)place ? place : LISTED_NUMBERS;
+    /* Adding 2^52 leaves a whole number in the low bits. */
+    double raised = value + 0x1p52;
+    uint64_t bits;
+    memcpy(&bits, &raised, sizeof bits);
+    return raised - 0x1p52 == value ? bits - 0x4330000000000000u : SIZE_MAX;
 }
 
 FL_INLINE uint32_t listed_code(list listed, size_t place) {
@@ -55,9 +62,9 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
     if (place < old->size)
         return old;
     size_t size = fl_min(2 * (place + 1), LISTED_NUMBERS);
-    list *longer = FL_NEW(&known->others.arena, list, 1);
-    _Atomic uint32_t *codes = FL_NEW(&known->others.arena, _Atomic uint32_t, size);
-    if (known->others.arena.failed)
+    list *longer = FL_NEW(&known->lists, list, 1);
+    _Atomic uint32_t *codes = FL_NEW(&known->lists, _Atomic uint32_t, size);
+    if (known->lists.failed)
         return NULL;
     for (size_t i = 0; i < old->size; i++)
         atomic_store_explicit(&codes[i], old->codes[i], memory_order_relaxed);
@@ -71,11 +78,11 @@ static fitline_status learn_listed(fl_number_codes *known, size_t place, uint32_
     if ((*code = listed_code(*known->listed, place)) != FL_UNSEEN)
         return FITLINE_OK;
     FL_TRY(add_level(known->factor, (double)place, code, error));
-    pthread_mutex_lock(&known->others.lock);
+
     const list *listed = list_with_place(known, place);
     if (listed)
         atomic_store_explicit(&listed->codes[place], *code + 1, memory_order_release);
-    pthread_mutex_unlock(&known->others.lock);
+
     return listed ? FITLINE_OK : fl_no_memory(error);
 }
 
@@ -99,8 +106,16 @@ fitline_status fl_code_numbers(fl_number_codes *known, const double *values, siz
     }
     if (unseen > count / 2)
         fl_level_cache_find_numbers(&known->others, values, count, codes);
-    for (size_t row = 0; unseen && row < count; row++)
+    size_t row = unseen ? 0 : count;
+    while (row < count && (codes[row] != FL_UNSEEN || isnan(values[row])))
+        row++;
+    if (row == count)
+        return FITLINE_OK;
+    fitline_status status = FITLINE_OK;
+    pthread_mutex_lock(&known->lock);
+    for (; row < count && status == FITLINE_OK; row++)
         if (codes[row] == FL_UNSEEN)
-            FL_TRY(learn(known, values[row], &codes[row], error));
-    return FITLINE_OK;
+            status = learn(known, values[row], &codes[row], error);
+    pthread_mutex_unlock(&known->lock);
+    return status;
 }

@@ -212,10 +212,6 @@ static fitline_status move_records_to_sums(const grouping *g, fl_arena *scratch,
     return FITLINE_OK;
 }
 
-static void free_arena(void *arena) {
-    fl_arena_free(arena);
-}
-
 static summer *create_summer(const grouping *g, fl_arena *arena) {
     summer *s = FL_NEW(arena, summer, 1);
     fl_block *block = FL_NEW(arena, fl_block, 1);
@@ -251,7 +247,7 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *dat
     for (size_t i = 0; i < g->workers && g->summers; i++)
         g->summers[i] = create_summer(g, scratch);
     for (size_t bin = 0; bin < BINS && g->bin_arenas; bin++)
-        fl_arena_defer(&g->out->arena, free_arena, &g->bin_arenas[bin]);
+        fl_arena_attach(&g->bin_arenas[bin], &g->out->arena);
     if (scratch->failed || g->out->arena.failed)
         return fl_no_memory(error);
     fl_pass pass = fl_reading_pass(&g->reading, g->run);

@@ -5,6 +5,8 @@
 /* Products of three values within these bounds, and their low words, stay far inside a double's range. */
 static const double SMALLEST = 0x1p-100, LARGEST = 0x1p100;
 
+enum { SMALL_ARRAY = 1 << 20 };
+
 void fl_group_records_init(fl_group_records *g, const fl_basis *basis) {
     const fl_schema *schema = basis->schema;
     bool is_weighted = schema->weight_input != FL_NONE;
@@ -61,6 +63,9 @@ fitline_status fl_group_records_add(fl_arena *arena, fl_group_records *g, size_t
     size_t needed = groups * (FL_RECORD_COLUMNS + 2 * fl_record_sum_count(&g->records));
     if (needed > g->capacity)
         FL_TRY(fl_check_memory(2.0 * (double)needed * sizeof(double), "a fit of so many groups", error));
+    /* Room that is never touched costs nothing, and saves copies. */
+    if (needed > g->capacity && needed < SMALL_ARRAY)
+        needed *= 8;
     if (packed->values.failed || packed->codes.failed ||
         !FL_RESERVE(arena, g->records.values, g->capacity, needed))
         return fl_no_memory(error);

@@ -14,7 +14,25 @@ void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitlin
 
 json_t *fl_model_json(const fitline_model *model);
 
-json_t *fl_json_with_summaries(json_t *object, const fitline_summary *summaries, size_t count);
+/* A number in a struct, as a member of a JSON object. */
+typedef struct {
+    const char *key;
+    const char *lead; /* what comes between the member before and this one's value */
+    size_t lead_size, offset;
+    bool is_count;
+} fl_member;
+
+/* Each list ends with a NULL key. */
+extern const fl_member fl_summary_counts[], fl_coefficient_figures[], fl_summary_figures[];
+
+static inline double fl_member_value(const fl_member *member, const void *object) {
+    const void *place = (const char *)object + member->offset;
+    return member->is_count ? (double)*(const int64_t *)place : *(const double *)place;
+}
+
+/* The members that a summary has only under some options. */
+bool fl_has_inference(const fitline_summary *summary);
+json_t *fl_json_with_inference(json_t *object, const fitline_summary *summary);
 
 /* "NA" where there is no finite value. */
 fl_number_text fl_show_figure(double value, int digits);

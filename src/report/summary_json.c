@@ -1,15 +1,39 @@
 #include "report/estimator_report.h"
 #include "report/summary.h"
 
-static json_t *coefficients_json(const fitline_summary *summary) {
+#define LEAD(name) ", \"" #name "\": "
+#define MEMBER(type, name, is_count)                                                                         \
+    { #name, LEAD(name), sizeof LEAD(name) - 1, offsetof(type, name), is_count }
+#define COUNT(name) MEMBER(fitline_summary, name, true)
+#define FIGURE(name) MEMBER(fitline_summary, name, false)
+#define OF_COEFFICIENT(name) MEMBER(fitline_coefficient, name, false)
+
+const fl_member fl_summary_counts[] = {COUNT(n), COUNT(n_dropped), COUNT(rank), COUNT(df_residual), {0}};
+const fl_member fl_coefficient_figures[] = {OF_COEFFICIENT(estimate),
+                                            OF_COEFFICIENT(std_error),
+                                            OF_COEFFICIENT(t_value),
+                                            OF_COEFFICIENT(p_value),
+                                            OF_COEFFICIENT(conf_low),
+                                            OF_COEFFICIENT(conf_high),
+                                            {0}};
+const fl_member fl_summary_figures[] = {
+    FIGURE(sse),       FIGURE(sigma),          FIGURE(r_squared), FIGURE(adj_r_squared), FIGURE(f_statistic),
+    FIGURE(f_p_value), FIGURE(log_likelihood), FIGURE(aic),       FIGURE(bic),           {0}};
+
+static json_t *with_members(json_t *object, const fl_member *members, const void *source) {
+    for (const fl_member *member = members; member->key; member++) {
+        double value = fl_member_value(member, source);
+        object = fl_json_with(object, member->key,
+                              member->is_count ? json_integer((json_int_t)value) : fl_json_number(value));
+    }
+    return object;
+}
+
+static json_t *coefficients_json(const fitline_summary *s) {
     json_t *list = json_array();
-    for (const fitline_coefficient *c = summary->coefficients;
-         c < summary->coefficients + summary->coefficient_count; c++)
-        list = fl_json_append(
-            list, json_pack("{ss so so so so so so}", "term", c->term, "estimate",
-                            fl_json_number(c->estimate), "std_error", fl_json_number(c->std_error), "t_value",
-                            fl_json_number(c->t_value), "p_value", fl_json_number(c->p_value), "conf_low",
-                            fl_json_number(c->conf_low), "conf_high", fl_json_number(c->conf_high)));
+    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++)
+        list =
+            fl_json_append(list, with_members(json_pack("{ss}", "term", c->term), fl_coefficient_figures, c));
     return list;
 }
 
@@ -55,7 +79,12 @@ static json_t *with_errors(json_t *object, const fitline_summary *s) {
     return fl_json_with(object, "clusters", counts);
 }
 
-static json_t *with_inference(json_t *object, const fitline_summary *s) {
+bool fl_has_inference(const fitline_summary *s) {
+    return s->errors != FITLINE_CLASSICAL || s->absorbed_levels > 0 || s->covariance || s->test || s->anova ||
+           s->diagnostics;
+}
+
+json_t *fl_json_with_inference(json_t *object, const fitline_summary *s) {
     if (s->errors != FITLINE_CLASSICAL)
         object = with_errors(object, s);
     if (s->absorbed_levels > 0) {
@@ -76,31 +105,12 @@ static json_t *with_inference(json_t *object, const fitline_summary *s) {
 }
 
 static json_t *with_summary(json_t *object, const fitline_summary *s) {
-    const struct {
-        const char *key;
-        json_t *value;
-    } members[] = {
-        {"n", json_integer(s->n)},
-        {"n_dropped", json_integer(s->n_dropped)},
-        {"rank", json_integer(s->rank)},
-        {"df_residual", json_integer(s->df_residual)},
-        {"coefficients", coefficients_json(s)},
-        {"sse", fl_json_number(s->sse)},
-        {"sigma", fl_json_number(s->sigma)},
-        {"r_squared", fl_json_number(s->r_squared)},
-        {"adj_r_squared", fl_json_number(s->adj_r_squared)},
-        {"f_statistic", fl_json_number(s->f_statistic)},
-        {"f_p_value", fl_json_number(s->f_p_value)},
-        {"log_likelihood", fl_json_number(s->log_likelihood)},
-        {"aic", fl_json_number(s->aic)},
-        {"bic", fl_json_number(s->bic)},
-    };
-    for (size_t i = 0; i < FL_COUNT(members); i++)
-        object = fl_json_with(object, members[i].key, members[i].value);
-    return with_inference(object, s);
+    object = with_members(object, fl_summary_counts, s);
+    object = fl_json_with(object, "coefficients", coefficients_json(s));
+    return fl_json_with_inference(with_members(object, fl_summary_figures, s), s);
 }
 
-json_t *fl_json_with_summaries(json_t *object, const fitline_summary *summaries, size_t count) {
+static json_t *with_summaries(json_t *object, const fitline_summary *summaries, size_t count) {
     if (count == 1)
         return with_summary(object, summaries);
     json_t *list = json_array();
@@ -110,8 +120,8 @@ json_t *fl_json_with_summaries(json_t *object, const fitline_summary *summaries,
 }
 
 json_t *fl_model_json(const fitline_model *model) {
-    json_t *object = fl_json_with_summaries(json_pack("{ss}", "formula", fl_given_formula(model)),
-                                            model->summaries, model->solution.response_count);
+    json_t *object = with_summaries(json_pack("{ss}", "formula", fl_given_formula(model)), model->summaries,
+                                    model->solution.response_count);
     if (model->estimator)
         object = fl_with_estimator(object, model);
     return fl_json_with(object, "warnings", fl_json_names(&model->warnings));

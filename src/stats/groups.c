@@ -159,6 +159,10 @@ static fitline_status fit_some(void *context, const fl_task *task, fitline_error
     const fitting *f = context;
     keeper *k = f->keepers[task->worker];
     size_t first = (size_t)task->index * f->task_groups, end = fl_min(first + f->task_groups, f->out->count);
+    const fl_name *names = fl_levels_names(f->moments->shared->schema.keys[FL_GROUP_KEY].levels);
+    for (size_t i = first; i < end; i++)
+        f->out->groups[i].name = fl_arena_copy(&k->arena, names[f->codes[i]].text, names[f->codes[i]].size);
+    FL_TRY(fl_arena_status(&k->arena, error));
     if (f->small_summaries)
         fit_small(f, first, end, k);
     for (size_t i = first; i < end; i++)
@@ -215,9 +219,10 @@ static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *
     fl_level_list list = {.names = FL_NEW(scratch, const char *, moments->count)};
     f->codes = FL_NEW(scratch, uint32_t, moments->count);
     FL_TRY(fl_arena_status(scratch, error));
+    const fl_name *names = fl_levels_names(key->levels);
     for (uint32_t code = 0; code < moments->count; code++)
         if (fl_rows_of_group(moments, code) + fl_incomplete_of_group(moments, code) > 0) {
-            list.names[list.count] = fl_levels_name(key->levels, code);
+            list.names[list.count] = names[code].text;
             f->codes[list.count++] = code;
         }
     if (list.count == 0)
@@ -227,8 +232,6 @@ static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *
     FL_TRY(fl_arena_status(scratch, error));
     f->out->count = list.count;
     f->out->groups = FL_NEW(&f->out->arena, fitline_group, list.count);
-    for (size_t i = 0; i < list.count && f->out->groups; i++)
-        f->out->groups[i].name = fl_arena_string(&f->out->arena, list.names[i]);
     return fl_arena_status(&f->out->arena, error);
 }
 

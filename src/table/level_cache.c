@@ -33,15 +33,11 @@ typedef struct fl_cache_table {
     int bits;
 } table;
 
-static void free_arena(void *arena) {
-    fl_arena_free(arena);
-}
-
 void fl_level_cache_init(fl_level_cache *cache, fl_arena *arena) {
     static const entry none[2];
     static const table empty = {(entry *)none, 1};
     *cache = (fl_level_cache){.table = &empty, .lock = PTHREAD_MUTEX_INITIALIZER};
-    fl_arena_defer(arena, free_arena, &cache->arena);
+    fl_arena_attach(&cache->arena, arena);
 }
 
 static key key_of(const char *bytes, size_t size) {

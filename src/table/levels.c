@@ -65,3 +65,7 @@ size_t fl_levels_count(fl_levels *levels) {
     pthread_mutex_unlock(&levels->lock);
     return count;
 }
+
+const fl_name *fl_levels_names(const fl_levels *levels) {
+    return levels->names.entries;
+}

@@ -18,5 +18,7 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
                              fitline_error *error);
 const char *fl_levels_name(fl_levels *levels, uint32_t code);
 size_t fl_levels_count(fl_levels *levels);
+/* All the names, by code, while no thread is adding to them. */
+const fl_name *fl_levels_names(const fl_levels *levels);
 
 #endif

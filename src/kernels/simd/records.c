@@ -4,7 +4,7 @@
 enum {
     WIDTH = FL_RECORD_COLUMNS,
     MOST_SUM_VECTORS = (WIDTH * (WIDTH + 1) / 2 + FL_MAX_LANES) / LANES,
-    ROWS_AHEAD = 24,
+    ROWS_AHEAD = 48,
     /* Low words grow with each row, so they are folded into the high ones this often. */
     RENORMALISING_ROWS = 256
 };
