@@ -13,6 +13,7 @@ import samples
 import statsmodels.api as sm
 from files import PROGRAM
 from harness import THREADS, Lines, Result, best_of, check_agreement, rscript
+from polars_ols import compute_least_squares
 
 ROWS, LEVELS = 5_000_000, 100_000
 SLOPES = [f"x{i}" for i in range(1, 6)]
@@ -42,9 +43,9 @@ def statsmodels_fit(path: Path, kind: str) -> None:
     sm.OLS(table["y"], sm.add_constant(table[SLOPES])).fit(cov_type=kind, cov_kwds=options).bse.sum()
 
 
-def errors_line(formula: str, options: list[str], vcov: str, kind: str = "") -> Result:
+def errors_line(formula: str, options: list[str], vcov: str, kind: str = "", named: bool = False) -> Result:
     """statsmodels has a `kind` of errors to match, unless a factor is absorbed, which it cannot do."""
-    path = samples.panel(ROWS, len(SLOPES), LEVELS)
+    path = samples.panel(ROWS, len(SLOPES), LEVELS, named)
     peers = {"fread + fixest": fixest_seconds(path, formula, vcov, errors(formula, path, *options))}
     if kind:
         peers["pandas + statsmodels"] = best_of(lambda: statsmodels_fit(path, kind), 1)
@@ -57,15 +58,16 @@ def against_fastest(ours: float, peers: dict[str, float], target: float) -> Resu
     return Result(ours, fastest, peers[fastest], target, others)
 
 
-def groups_line() -> Result:
-    """The peers give only each group's line; fitline also gives errors, tests and intervals, as text."""
-    path = samples.panel(ROWS, 1, LEVELS)
+def groups_line(named: bool) -> Result:
+    """The peers give only each group's line; fitline also gives errors, tests and intervals, as CSV.
+
+    The peers leave their result in memory, so fitline's goes to the null device.
+    """
+    path = samples.panel(ROWS, 1, LEVELS, named)
     slope = pl.cov("x1", "y") / pl.var("x1")
     query = f"select unit, regr_slope(y, x1), regr_intercept(y, x1) from '{path}' group by unit order by unit"
     duckdb.sql(f"set threads = {THREADS}")
-
-    def ours() -> bytes:
-        return subprocess.check_output([PROGRAM, "fit", "y ~ x1", path, "--by", "unit", "--csv"])
+    command: list[str | Path] = [PROGRAM, "fit", "y ~ x1", path, "--by", "unit", "--csv"]
 
     def polars() -> pl.DataFrame:
         lines = pl.scan_csv(path).group_by("unit").agg(slope=slope, x=pl.mean("x1"), y=pl.mean("y"))
@@ -73,16 +75,30 @@ def groups_line() -> Result:
             lines.with_columns(intercept=pl.col("y") - pl.col("slope") * pl.col("x")).sort("unit").collect()
         )
 
-    check_agreement(pl.read_csv(io.BytesIO(ours())).filter(term="x1")["estimate"], polars()["slope"])
-    peers = {"Polars": best_of(polars, 3), "DuckDB": best_of(lambda: duckdb.sql(query).fetchnumpy(), 3)}
-    return against_fastest(best_of(ours), peers, 3)
+    def polars_ols() -> pl.DataFrame:
+        fit = compute_least_squares("y", "x1", add_intercept=True, mode="coefficients")
+        return pl.scan_csv(path).group_by("unit").agg(fit).collect()
 
+    table = pl.read_csv(io.BytesIO(subprocess.check_output(command)))
+    check_agreement(table.filter(term="x1")["estimate"], polars()["slope"])
+    peers = {
+        "Polars": best_of(polars),
+        "DuckDB": best_of(lambda: duckdb.sql(query).fetchnumpy(), 3),
+        "polars-ols": best_of(polars_ols, 1),
+    }
+    ours = best_of(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
+    return against_fastest(ours, peers, 3)
+
+
+clusters_line = partial(errors_line, FORMULA, ["--cluster", "unit"], "~unit", "cluster")
+absorbed_line = partial(errors_line, FORMULA + " | unit", [], '"iid"')
 
 LINES: Lines = {
     "inference: HC3, 5M x 5": partial(errors_line, FORMULA, ["--se", "hc3"], '"hc3"', "HC3"),
-    "inference: 100k clusters, 5M x 5": partial(
-        errors_line, FORMULA, ["--cluster", "unit"], "~unit", "cluster"
-    ),
-    "inference: 100k absorbed levels, 5M x 5": partial(errors_line, FORMULA + " | unit", [], '"iid"'),
-    "inference: 100k groups, 5M x 1": groups_line,
+    "inference: 100k clusters, 5M x 5": clusters_line,
+    "inference: 100k named clusters, 5M x 5": partial(clusters_line, named=True),
+    "inference: 100k absorbed levels, 5M x 5": absorbed_line,
+    "inference: 100k named absorbed levels, 5M x 5": partial(absorbed_line, named=True),
+    "inference: 100k groups, 5M x 1": partial(groups_line, named=False),
+    "inference: 100k named groups, 5M x 1": partial(groups_line, named=True),
 }

@@ -83,14 +83,16 @@ def repeated(plain: Path, times: int) -> Path:
     return cached(f"{times} of {plain.name}", write)
 
 
-def panel(rows: int, predictors: int, levels: int) -> Path:
-    """Rows in random order, each with one of so many whole-number identifiers."""
+def panel(rows: int, predictors: int, levels: int, named: bool) -> Path:
+    """Rows in random order, each with one of so many identifiers: whole numbers, or names."""
 
     def write(path: Path) -> None:
         unit = np.random.default_rng(11).integers(levels, size=rows)
         table = frame(rows, predictors).with_columns(
             unit=pl.Series(unit), y=pl.col("y") + pl.Series(unit % 7)
         )
+        if named:
+            table = table.with_columns(unit=pl.format("firm{}", "unit"))
         table.write_csv(path, float_precision=4)
 
-    return cached(f"{rows}x{predictors} in {levels}.csv", write)
+    return cached(f"{rows}x{predictors} in {levels}{' named' * named}.csv", write)

@@ -126,9 +126,20 @@ static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t cou
     if (count == 0 || pthread_attr_init(&attributes) != 0)
         return 0;
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+    /* Linux often queues a new thread behind its creator for some 10 ms. So it starts on another core, and is
+     * then free to move. */
+    cpu_set_t allowed, others;
+    bool is_steered = sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1;
+    if (is_steered) {
+        others = allowed;
+        CPU_CLR(sched_getcpu(), &others);
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    }
     size_t started = 0;
-    while (started < count && pthread_create(&threads[started], &attributes, run_helper, shared) == 0)
-        started++;
+    for (; started < count && pthread_create(&threads[started], &attributes, run_helper, shared) == 0;
+         started++)
+        if (is_steered)
+            pthread_setaffinity_np(threads[started], sizeof allowed, &allowed);
     pthread_attr_destroy(&attributes);
     return started;
 }

@@ -32,20 +32,34 @@ static uint32_t *bucket_for(const fl_names *names, const char *bytes, size_t siz
     }
 }
 
-static bool add_buckets(fl_names *names) {
-    size_t count = fl_max(16, 2 * names->bucket_count);
-    uint32_t *buckets = FL_NEW(names->arena, uint32_t, count);
-    if (!buckets)
-        return false;
-    names->buckets = buckets;
-    names->bucket_count = count;
-    for (uint32_t i = 0; i < names->count; i++) {
-        size_t at = names->entries[i].hash;
-        while (buckets[at & (count - 1)])
+/* Gives every name a bucket, and leaves room for another. */
+static bool index_names(fl_names *names) {
+    if (2 * names->count >= names->bucket_count) {
+        size_t count = 16;
+        while (2 * names->count >= count)
+            count *= 2;
+        uint32_t *buckets = FL_NEW(names->arena, uint32_t, count);
+        if (!buckets)
+            return false;
+        names->buckets = buckets;
+        names->bucket_count = count;
+        names->indexed = 0;
+    }
+    for (; names->indexed < names->count; names->indexed++) {
+        size_t at = names->entries[names->indexed].hash;
+        while (names->buckets[at & (names->bucket_count - 1)])
             at++;
-        buckets[at & (count - 1)] = i + 1;
+        names->buckets[at & (names->bucket_count - 1)] = (uint32_t)names->indexed + 1;
     }
     return true;
+}
+
+static uint32_t append(fl_names *names, const void *bytes, size_t size, uint32_t hash) {
+    const char *copy = fl_arena_copy(names->arena, bytes, size);
+    if (!copy || !FL_RESERVE(names->arena, names->entries, names->capacity, names->count + 1))
+        return FL_NO_NAME;
+    names->entries[names->count] = (fl_name){.text = copy, .size = (uint32_t)size, .hash = hash};
+    return (uint32_t)names->count++;
 }
 
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size) {
@@ -53,16 +67,17 @@ uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size) {
 }
 
 uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size) {
-    if (2 * names->count >= names->bucket_count && !add_buckets(names))
+    if (!index_names(names))
         return FL_NO_NAME;
     uint32_t hash = fl_hash_bytes(bytes, size);
     uint32_t *bucket = bucket_for(names, bytes, size, hash);
     if (*bucket == 0) {
-        const char *copy = fl_arena_copy(names->arena, bytes, size);
-        if (!copy || !FL_RESERVE(names->arena, names->entries, names->capacity, names->count + 1))
-            return FL_NO_NAME;
-        names->entries[names->count++] = (fl_name){.text = copy, .size = (uint32_t)size, .hash = hash};
-        *bucket = (uint32_t)names->count;
+        *bucket = append(names, bytes, size, hash) + 1;
+        names->indexed = names->count;
     }
     return *bucket - 1;
+}
+
+uint32_t fl_names_add_new(fl_names *names, const void *bytes, size_t size) {
+    return append(names, bytes, size, fl_hash_bytes(bytes, size));
 }

@@ -17,7 +17,7 @@ typedef struct {
     fl_name *entries;
     size_t count, capacity;
     uint32_t *buckets; /* an entry's number plus one; 0 is empty */
-    size_t bucket_count;
+    size_t bucket_count, indexed;
 } fl_names;
 
 uint32_t fl_hash_bytes(const char *bytes, size_t size);
@@ -26,5 +26,7 @@ uint32_t fl_hash_bytes(const char *bytes, size_t size);
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size);
 /* The string's number, old or new; FL_NO_NAME only when memory runs out. */
 uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size);
+/* The same, faster, for a string that is not there. No fl_names_find may follow before an fl_names_add. */
+uint32_t fl_names_add_new(fl_names *names, const void *bytes, size_t size);
 
 #endif

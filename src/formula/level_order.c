@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "formula/design.h"
 #include "table/cell.h"
 
@@ -23,7 +24,8 @@ static bool key_by_value(level *levels, size_t count) {
     for (size_t i = 0; i < count; i++) {
         double value;
         fl_cell cell = {levels[i].name, strlen(levels[i].name), false};
-        if (fl_classify(&(fl_notation){.decimal = '.'}, cell, &value) != FL_CELL_NUMBER)
+        bool is_plain = cell.size > 0 && fl_read_number(cell.bytes, cell.size, &value) == cell.size;
+        if (!is_plain && fl_classify(&(fl_notation){.decimal = '.'}, cell, &value) != FL_CELL_NUMBER)
             return false;
         uint64_t bits;
         value += 0.0;

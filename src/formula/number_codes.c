@@ -19,6 +19,8 @@ struct fl_number_codes {
     fl_level_cache others;
     pthread_mutex_t lock; /* held for a whole block of new numbers, so that threads do not fight over each */
     fl_arena lists;
+    size_t own_levels; /* how many of the first levels are listed numbers, which no other listed number
+                          repeats */
 };
 
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
@@ -35,12 +37,11 @@ fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor
     return known;
 }
 
-static fitline_status add_level(const fl_factor *factor, double value, uint32_t *code, fitline_error *error) {
+static fl_number_text name_of(const fl_factor *factor, double value) {
+    if (fl_program_is_condition(&factor->program))
+        return value != 0 ? (fl_number_text){"TRUE"} : (fl_number_text){"FALSE"};
     /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
-    fl_number_text digits = fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
-    const char *truth = value != 0 ? "TRUE" : "FALSE";
-    const char *name = fl_program_is_condition(&factor->program) ? truth : digits.text;
-    return fl_levels_add(factor->levels, name, strlen(name), code, error);
+    return fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
 }
 
 /* Past the end of any list for a number that has no place in one. */
@@ -77,7 +78,10 @@ static fitline_status learn_listed(fl_number_codes *known, size_t place, uint32_
                                    fitline_error *error) {
     if ((*code = listed_code(*known->listed, place)) != FL_UNSEEN)
         return FITLINE_OK;
-    FL_TRY(add_level(known->factor, (double)place, code, error));
+    const fl_factor *factor = known->factor;
+    FL_TRY(fl_levels_add_new(factor->levels, name_of(factor, (double)place).text, known->own_levels, code,
+                             error));
+    known->own_levels += *code == known->own_levels;
 
     const list *listed = list_with_place(known, place);
     if (listed)
@@ -92,7 +96,8 @@ static fitline_status learn(fl_number_codes *known, double value, uint32_t *code
     *code = FL_NO_LEVEL;
     if (isnan(value) || fl_level_cache_search(&known->others, (const char *)&value, sizeof value, code))
         return FITLINE_OK;
-    FL_TRY(add_level(known->factor, value, code, error));
+    fl_number_text name = name_of(known->factor, value);
+    FL_TRY(fl_levels_add(known->factor->levels, name.text, strlen(name.text), code, error));
     return fl_level_cache_add(&known->others, (const char *)&value, sizeof value, *code, error);
 }
 

@@ -13,12 +13,6 @@ struct fl_coded_entry {
     uint32_t code;
 };
 
-typedef struct {
-    const char *bytes;
-    size_t size;
-    size_t readable; /* bytes from the first on, whoever they belong to */
-} cell_key;
-
 void fl_coder_init(fl_coder *coder, fl_arena *arena, fl_levels *levels) {
     *coder = (fl_coder){.arena = arena, .levels = levels};
     fl_level_cache_init(&coder->cache, arena);
@@ -37,37 +31,37 @@ FL_INLINE int64_t integer_at(const fl_array *array, int64_t row) {
 }
 
 /* A view is a size, and then the text if it is short; else a prefix, a buffer and an offset in that. */
-FL_INLINE cell_key key_of_view(const fl_array *array, int64_t row) {
+FL_INLINE fl_cell_key key_of_view(const fl_array *array, int64_t row) {
     const char *view = fl_array_element(array, row);
     uint32_t words[4];
     memcpy(words, view, sizeof words);
     if (words[0] <= MOST_INLINE_BYTES)
-        return (cell_key){view + sizeof *words, words[0],
-                          (size_t)(array->rows - row) * sizeof words - sizeof *words};
-    return (cell_key){(const char *)array->texts[words[2]] + words[3], words[0],
-                      (size_t)array->text_sizes[words[2]] - words[3]};
+        return (fl_cell_key){view + sizeof *words, words[0],
+                             (size_t)(array->rows - row) * sizeof words - sizeof *words};
+    return (fl_cell_key){(const char *)array->texts[words[2]] + words[3], words[0],
+                         (size_t)array->text_sizes[words[2]] - words[3]};
 }
 
-FL_INLINE cell_key key_at(const fl_array *array, fl_encoding encoding, int64_t row) {
-    static const char truths[1 + FL_SHORT_KEY_BYTES] = {0, 1};
+FL_INLINE fl_cell_key key_at(const fl_array *array, fl_encoding encoding, int64_t row) {
+    static const char truths[32] = {0, 1};
     if (encoding == FL_STRING_VIEWS)
         return key_of_view(array, row);
     if (encoding == FL_OFFSET_STRINGS) {
         int64_t begin = integer_at(array, row), end = integer_at(array, row + 1);
-        return (cell_key){end > begin ? (const char *)array->texts[0] + begin : NULL, (size_t)(end - begin),
-                          (size_t)(integer_at(array, array->rows) - begin)};
+        return (fl_cell_key){end > begin ? (const char *)array->texts[0] + begin : NULL,
+                             (size_t)(end - begin), (size_t)(integer_at(array, array->rows) - begin)};
     }
     if (encoding == FL_C_STRINGS) {
         const char *text = *(const char *const *)fl_array_element(array, row);
-        return (cell_key){text, text ? strlen(text) : 0, 0};
+        return (fl_cell_key){text, text ? strlen(text) : 0, 0};
     }
     if (encoding == FL_TRUTH_BITS)
-        return (cell_key){truths + fl_bit(array->truths, row), 1, FL_SHORT_KEY_BYTES};
+        return (fl_cell_key){truths + fl_bit(array->truths, row), 1, sizeof truths - 1};
     if (encoding == FL_NULLS)
-        return (cell_key){0};
+        return (fl_cell_key){0};
     size_t size = array->type->size;
-    return (cell_key){fl_array_element(array, row), size,
-                      array->stride == 1 ? (size_t)(array->rows - row) * size : 0};
+    return (fl_cell_key){fl_array_element(array, row), size,
+                         array->stride == 1 ? (size_t)(array->rows - row) * size : 0};
 }
 
 /* In ISO form and UTC, with no more of the time than it has. */
@@ -87,7 +81,7 @@ static void spell_date(int64_t ticks, int64_t ticks_per_day, fl_text *text) {
         fl_text_format(text, "%" PRId64, 10 * rest / per_second);
 }
 
-static void spell_long_integer(cell_key key, bool is_negative, fl_text *text) {
+static void spell_long_integer(fl_cell_key key, bool is_negative, fl_text *text) {
     unsigned __int128 bits = is_negative ? ~(unsigned __int128)0 : 0;
     memcpy(&bits, key.bytes, key.size);
     char digits[40];
@@ -99,7 +93,7 @@ static void spell_long_integer(cell_key key, bool is_negative, fl_text *text) {
 }
 
 /* Adds nothing for a missing value. */
-static void spell(const fl_array *array, int64_t row, cell_key key, fl_text *text) {
+static void spell(const fl_array *array, int64_t row, fl_cell_key key, fl_text *text) {
     const fl_array_type *type = array->type;
     if (fl_holds_strings(type)) {
         fl_text_add_bytes(text, key.bytes, key.size);
@@ -117,8 +111,10 @@ static void spell(const fl_array *array, int64_t row, cell_key key, fl_text *tex
         fl_text_add(text, fl_show_number(value + 0.0, 0).text);
 }
 
-static fitline_status learn(fl_coder *coder, const fl_array *array, int64_t row, cell_key key, uint32_t *code,
-                            fitline_error *error) {
+static fitline_status learn(fl_coder *coder, const fl_array *array, int64_t row, fl_cell_key key,
+                            uint32_t *code, fitline_error *error) {
+    if (fl_level_cache_search(&coder->cache, key.bytes, key.size, code))
+        return FITLINE_OK;
     fl_text text = {0};
     spell(array, row, key, &text);
     coder->failed_row = row;
@@ -134,18 +130,19 @@ FL_INLINE fitline_status code_cells(fl_coder *coder, const fl_array *array, fl_e
                                     int64_t first, size_t count, uint32_t *restrict codes,
                                     fitline_error *error) {
     bool has_nulls = fl_array_has_nulls(array);
-    for (int64_t row = first; row < first + (int64_t)count; row++, codes++) {
-        *codes = FL_NO_LEVEL;
-        if (has_nulls && fl_array_is_null(array, row))
-            continue;
-        cell_key key = key_at(array, encoding, row);
-        if (key.size == 0)
-            continue;
-        bool is_known = key.readable >= FL_SHORT_KEY_BYTES
-                            ? fl_level_cache_find(&coder->cache, key.bytes, key.size, codes)
-                            : fl_level_cache_search(&coder->cache, key.bytes, key.size, codes);
-        if (!is_known)
-            FL_TRY(learn(coder, array, row, key, codes, error));
+    fl_cell_key keys[FL_KEY_BATCH];
+    for (size_t done = 0; done < count; done += FL_KEY_BATCH) {
+        size_t size = fl_min(FL_KEY_BATCH, count - done);
+        int64_t start = first + (int64_t)done;
+        for (size_t i = 0; i < size; i++) {
+            int64_t row = start + (int64_t)i;
+            keys[i] =
+                has_nulls && fl_array_is_null(array, row) ? (fl_cell_key){0} : key_at(array, encoding, row);
+        }
+        fl_level_cache_find_keys(&coder->cache, keys, size, codes + done);
+        for (size_t i = 0; i < size; i++)
+            if (codes[done + i] == FL_UNSEEN && keys[i].size > 0)
+                FL_TRY(learn(coder, array, start + (int64_t)i, keys[i], &codes[done + i], error));
     }
     return FITLINE_OK;
 }

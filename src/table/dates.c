@@ -96,6 +96,8 @@ bool fl_read_iso_date(const char *bytes, size_t size, double *days) {
 
 static bool is_among(fl_cell word, const char *const *list) {
     for (; *list; list++) {
+        if ((word.bytes[0] | ' ') != (**list | ' '))
+            continue;
         char short_form[4] = {0};
         memcpy(short_form, *list, strnlen(*list, 3));
         if (fl_cell_reads(word, *list) || fl_cell_reads(word, short_form))

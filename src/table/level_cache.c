@@ -7,7 +7,7 @@
 enum {
     KEY_WORDS = 3,
     SHORT_BYTES = KEY_WORDS * sizeof(uint64_t),
-    BATCH = 64,
+    BATCH = FL_KEY_BATCH,
     FIRST_BITS = 6,
     /* Up to this size a table is kept nearly empty, so that the first probe is seldom wrong. */
     SPARSE_BITS = 13
@@ -36,15 +36,15 @@ typedef struct fl_cache_table {
 void fl_level_cache_init(fl_level_cache *cache, fl_arena *arena) {
     static const entry none[2];
     static const table empty = {(entry *)none, 1};
-    *cache = (fl_level_cache){.table = &empty, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cache = (fl_level_cache){.table = &empty, .lock = FL_BRIEF_LOCK};
     fl_arena_attach(&cache->arena, arena);
 }
 
 static key key_of(const char *bytes, size_t size) {
     key made = {0};
-    if (size <= SHORT_BYTES) {
+    if (size > 0 && size <= SHORT_BYTES) {
         memcpy(made.words, bytes, size);
-    } else {
+    } else if (size > 0) {
         made.of_long.hash = fl_hash_bytes(bytes, size);
         made.of_long.bytes = bytes;
     }
@@ -118,6 +118,18 @@ FL_INLINE void answer(table t, const query *queries, size_t count, uint32_t *val
         const entry *found = find(t, queries[i].place, &queries[i].key, queries[i].size);
         values[i] = found ? found->value : FL_UNSEEN;
     }
+}
+
+void fl_level_cache_find_keys(const fl_level_cache *cache, const fl_cell_key keys[FL_KEY_BATCH], size_t count,
+                              uint32_t *values) {
+    const table t = table_of(cache);
+    query queries[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const fl_cell_key k = keys[i];
+        ask(t, k.readable >= SHORT_BYTES ? key_of_padded(k.bytes, k.size) : key_of(k.bytes, k.size), k.size,
+            &queries[i]);
+    }
+    answer(t, queries, count, values);
 }
 
 void fl_level_cache_find_texts(const fl_level_cache *cache, const fl_spans *spans, uint32_t *values) {

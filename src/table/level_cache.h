@@ -8,7 +8,12 @@
 
 #include "kernels/kernels.h"
 
-#define FL_UNSEEN UINT32_MAX
+#define FL_UNSEEN UINT32_MAX /* the same as FL_NO_LEVEL, so that a missing cell needs no entry */
+
+/* A lock that is held for less time than it would take to sleep, so that a thread first spins for it. */
+#define FL_BRIEF_LOCK PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+
+enum { FL_KEY_BATCH = 128 };
 
 typedef struct {
     _Atomic(const struct fl_cache_table *) table;
@@ -24,8 +29,16 @@ bool fl_level_cache_search(const fl_level_cache *cache, const char *bytes, size_
 fitline_status fl_level_cache_add(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value,
                                   fitline_error *error);
 
+typedef struct {
+    const char *bytes;
+    size_t size;
+    size_t readable; /* bytes from the first on, whoever they belong to; a few spare ones save time */
+} fl_cell_key;
+
 /* These search for many at once, which hides the wait for memory, and give FL_UNSEEN for those not found.
  * The text needs its margins. A number's key is its eight bytes. */
+void fl_level_cache_find_keys(const fl_level_cache *cache, const fl_cell_key keys[FL_KEY_BATCH], size_t count,
+                              uint32_t *values);
 void fl_level_cache_find_texts(const fl_level_cache *cache, const fl_spans *spans, uint32_t *values);
 void fl_level_cache_find_numbers(const fl_level_cache *cache, const double *numbers, size_t count,
                                  uint32_t *values);

@@ -1,6 +1,7 @@
 #include "table/levels.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "base/limits.h"
 #include "base/unicode.h"
@@ -17,10 +18,19 @@ fl_levels *fl_levels_create(fl_arena *arena) {
         arena->failed = true;
         return NULL;
     }
-    levels->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    levels->lock = (pthread_mutex_t)FL_BRIEF_LOCK;
     levels->names.arena = &levels->arena;
     fl_arena_defer(arena, fl_owner_destroy, levels);
     return arena->failed ? NULL : levels;
+}
+
+static fitline_status check_code(uint32_t code, fitline_error *error) {
+    if (code == FL_NO_NAME)
+        return fl_no_memory(error);
+    if (code >= FL_MAX_DISTINCT_TEXTS)
+        return fl_fail(error, FITLINE_BAD_DATA, "there are more distinct texts than the limit of %d",
+                       FL_MAX_DISTINCT_TEXTS);
+    return FITLINE_OK;
 }
 
 fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
@@ -44,12 +54,16 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
     *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
     pthread_mutex_unlock(&levels->lock);
     fl_text_free(&normal);
-    if (*code == FL_NO_NAME)
-        return fl_no_memory(error);
-    if (*code >= FL_MAX_DISTINCT_TEXTS)
-        return fl_fail(error, FITLINE_BAD_DATA, "there are more distinct texts than the limit of %d",
-                       FL_MAX_DISTINCT_TEXTS);
-    return FITLINE_OK;
+    return check_code(*code, error);
+}
+
+fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t known, uint32_t *code,
+                                 fitline_error *error) {
+    fl_names *names = &levels->names;
+    pthread_mutex_lock(&levels->lock);
+    *code = (names->count == known ? fl_names_add_new : fl_names_add)(names, digits, strlen(digits));
+    pthread_mutex_unlock(&levels->lock);
+    return check_code(*code, error);
 }
 
 const char *fl_levels_name(fl_levels *levels, uint32_t code) {

@@ -216,6 +216,16 @@ def test_groups_make_a_table_in_which_a_degenerate_one_is_blank(fitline):
     assert "column 'g': 1" in done.stderr
 
 
+@pytest.mark.parametrize("options", [["y ~ x"], ["cbind(y, w) ~ x"], ["y ~ x", "--se", "hc1", "--anova"]])
+def test_a_group_has_the_json_of_a_lone_fit(fitline, options):
+    path = fitline.write("t.csv", table(300))
+    group = fitline.json("fit", options[0], path, "--by", "g", *options[1:])["groups"][1]
+    alone = fitline.json("fit", options[0], path, "--where", f'g == "{group.pop("group")}"', *options[1:])
+    del alone["formula"]
+    assert list(group) == list(alone)
+    expect_within(group, alone)
+
+
 def test_moments_answer_tests_and_anova(fitline):
     options = ["--anova", "--covariance", "--test", "x = 2"]
     want = fitline.json("fit", "y ~ x + kind", PANEL, *options, "--save-moments", "m.json")
