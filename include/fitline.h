@@ -25,6 +25,7 @@ extern "C" {
 #include "fitline/estimators.h"
 #include "fitline/figures.h"
 #include "fitline/fit.h"
+#include "fitline/linear.h"
 #include "fitline/moments.h"
 #include "fitline/predict.h"
 #include "fitline/simulate.h"

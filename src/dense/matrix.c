@@ -14,6 +14,15 @@ fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error) {
     return FITLINE_OK;
 }
 
+fitline_status fl_engine_share(const fl_engine *engine,
+                               fitline_status (*work)(void *context, const fl_task *task, fitline_error *error),
+                               void *context, size_t count, size_t each, fitline_error *error) {
+    int64_t tasks = (int64_t)((count + each - 1) / each);
+    fl_fold fold = {
+        .context = context, .tasks = tasks, .workers = fl_fold_workers(&engine->run, tasks), .work = work};
+    return fl_fold_run(&fold, error);
+}
+
 fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,
                                 fitline_error *error) {
     /* Odd in cache lines, so that a row spreads over the cache. */

@@ -2,6 +2,7 @@
 #ifndef FL_MATRIX_H
 #define FL_MATRIX_H
 
+#include "base/fold.h"
 #include "descent/vectors.h"
 #include "kernels/dense_kernels.h"
 
@@ -14,6 +15,10 @@ typedef struct {
 fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitline_error *error);
 /* Asks the caller's progress function whether to go on. Only on the calling thread. */
 fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error);
+/* Works `count` things in parallel, `each` to a task, with no commits. */
+fitline_status fl_engine_share(const fl_engine *engine,
+                               fitline_status (*work)(void *context, const fl_task *task, fitline_error *error),
+                               void *context, size_t count, size_t each, fitline_error *error);
 
 /* Column by column; each is padded with zeros to a multiple of FL_ROUGH_LANES rows. */
 typedef struct {
@@ -26,6 +31,10 @@ fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl
 
 static inline double *fl_matrix_column(const fl_matrix *matrix, size_t column) {
     return matrix->cells + column * matrix->stride;
+}
+
+static inline fl_matrix fl_matrix_part(const fl_matrix *matrix, size_t first, size_t columns) {
+    return (fl_matrix){matrix->rows, columns, matrix->stride, fl_matrix_column(matrix, first)};
 }
 
 /* A copy of the listed rows. */

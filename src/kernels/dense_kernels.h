@@ -16,6 +16,7 @@ typedef struct {
     void (*solve_upper)(const double *lower, size_t stride, size_t size, double *vector);
 
     /* These take a multiple of FL_MAX_LANES values; `out` may be an operand. */
+    void (*multiply)(const double *a, const double *b, size_t count, double *out);
     void (*chain)(const double *a, const double *b, size_t count, double *out); /* a b, but 0 if either is */
     void (*divide)(const double *a, const double *b, size_t count, double *out);
     void (*exp)(const double *values, size_t count, double *out); /* within two units of the last place */

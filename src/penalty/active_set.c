@@ -46,7 +46,7 @@ static void refactor(fl_net *net) {
 /* The share of the step at which the first coefficient reaches zero; `place` is left if none does. */
 static double find_reach(const fl_net *net, size_t *place) {
     double reach = 1;
-    for (size_t k = 0; k < net->factor.size && net->l1 > 0; k++) {
+    for (size_t k = 0; k < net->factor.size && fl_net_has_corners(net); k++) {
         size_t j = net->active[k];
         double closing = -net->signs[j] * net->step[k], room = fl_larger(net->signs[j] * net->point[j], 0);
         if (closing > 0 && room <= reach * closing) {
@@ -87,7 +87,7 @@ static int by_excess(const void *first, const void *second) {
 static size_t find_violators(const fl_net *net) {
     size_t count = 0;
     for (size_t j = 0; j < net->problem->size; j++) {
-        if (fabs(net->slopes.hi[j]) <= fl_net_l1(net, j) || net->signs[j] != 0)
+        if (fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j) || net->signs[j] != 0)
             continue;
         double excess = fl_net_excess(net, j);
         if (excess > 0)
@@ -99,7 +99,7 @@ static size_t find_violators(const fl_net *net) {
 
 /* A column that depends on the set enters only alone: the step then trades it for one that is there. */
 static void admit(fl_net *net, size_t count) {
-    size_t most = net->l1 > 0 ? fl_max(FEWEST_ENTRANTS, net->factor.size / 2) : count;
+    size_t most = fl_net_has_corners(net) ? fl_max(FEWEST_ENTRANTS, net->factor.size / 2) : count;
     for (size_t i = 0; i < fl_min(count, most) && net->factor.size < net->factor.capacity; i++) {
         size_t column = net->violators[i].column;
         if (enter(net, column, net->slopes.hi[column]))
@@ -120,8 +120,8 @@ static bool is_balanced(const fl_net *net) {
 fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error) {
     if (net->factored_l2 != net->l2)
         refactor(net);
-    size_t refinements = 0;
-    for (size_t round = 0; round < SPARE_ROUNDS + 10 * net->factor.capacity; round++) {
+    size_t refinements = 0, most = net->problem->most_rounds;
+    for (size_t round = 0; round < (most ? most : SPARE_ROUNDS + 10 * net->factor.capacity); round++) {
         double moved = settle(net);
         FL_TRY(fl_net_evaluate(net, error));
         size_t count = find_violators(net);

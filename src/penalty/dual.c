@@ -64,7 +64,7 @@ static bool update_kernel(const fl_net *net) {
     const fl_problem *problem = net->problem;
     size_t changes = 0;
     for (size_t j = 0; j < problem->size; j++) {
-        bool is_active = fabs(d->slopes[j]) >= fl_net_l1(net, j);
+        bool is_active = fl_net_pull(net, d->slopes[j]) >= fl_net_l1(net, j);
         if (is_active == d->is_active[j])
             continue;
         d->is_active[j] = is_active;
@@ -93,7 +93,7 @@ static void factor_hessian(const fl_net *net) {
 
 static double coefficient_at(const fl_net *net, size_t j, double share) {
     const struct fl_dual *d = net->dual;
-    return fl_shrink(d->slopes[j] + share * d->slope_steps[j], fl_net_l1(net, j)) / fl_net_l2(net, j);
+    return fl_net_shrink(net, j, d->slopes[j] + share * d->slope_steps[j]) / fl_net_l2(net, j);
 }
 
 /* The derivative of the dual along the step, so far along it. */

@@ -1,35 +1,27 @@
 /* Problems from rows in memory, for designs with more columns than rows. */
-#include "base/fold.h"
-#include "dense/load.h"
 #include "penalty/sources.h"
 
-enum { TASK_COLUMNS = 512 };
+enum { TASK_CELLS = 1 << 17 };
 
 typedef struct {
     fl_problem_source source;
-    const fl_design *design;
-    const fl_fold_plan *plan;
-    fl_matrix all; /* the design's columns, the responses, the weights if any, and the folds */
-    double *weights, *folds;
+    fl_held_rows all;
     bool is_posed_once; /* so the columns may be standardised where they lie */
 } row_source;
 
-static const double *response_of(const row_source *s, size_t response) {
-    return fl_matrix_column(&s->all, s->design->column_count + response);
-}
+/* The training or the tested rows of one problem, less those that have no weight. */
+typedef struct {
+    size_t *rows, count;
+    double *shares, *roots; /* of their weight */
+} selection;
 
-static double *predictor_of(const row_source *s, size_t predictor) {
-    return fl_matrix_column(&s->all, s->source.has_intercept + predictor);
-}
-
-/* The training rows of one problem. */
 typedef struct {
     const row_source *s;
     const fl_engine *engine;
     fl_problem *problem;
-    size_t *rows, count;
-    double *shares, *roots; /* of the weight */
-} training;
+    selection trained, tested;
+    size_t task_columns;
+} posing;
 
 typedef struct {
     fl_dd mean;
@@ -38,188 +30,141 @@ typedef struct {
 
 /* Leaves in `out` the column's deviations from its centre, in the `unit`s that it returns, times the roots.
  */
-static column_figures centre_column(const training *t, const double *column, double *out) {
-    const fl_kernels *kernels = t->engine->kernels;
-    const fl_dense_kernels *dense = t->engine->dense;
-    size_t count = t->count, padded = fl_round_up(count, FL_MAX_LANES);
+static column_figures centre_column(const posing *p, const double *column, double *out) {
+    const fl_kernels *kernels = p->engine->kernels;
+    const fl_dense_kernels *dense = p->engine->dense;
+    const selection *trained = &p->trained, *tested = &p->tested;
+    size_t count = trained->count, padded = fl_round_up(count, FL_MAX_LANES);
     for (size_t i = 0; out != column && i < count; i++)
-        out[i] = column[t->rows[i]];
-    double unit = fl_unit_near(kernels->largest(out, count));
-    double first = out[0] / unit; /* subtracting one of its values makes a constant column exactly zero */
-    kernels->shift(out, count, 1 / unit, first, out, NULL);
-    double rest = dense->dot(out, t->shares, count);
+        out[i] = column[trained->rows[i]];
+    double unit = fl_unit_near(kernels->largest(out, count)), scale = 1 / unit;
+    double first = out[0] * scale; /* subtracting one of its values makes a constant column exactly zero */
+    kernels->shift(out, count, scale, first, out, NULL);
+    double rest = dense->dot(out, trained->shares, count);
     kernels->shift(out, count, 1, rest, out, NULL);
-    dense->chain(out, t->roots, padded, out);
+    dense->multiply(out, trained->roots, padded, out);
     column_figures figures = {fl_dd_sum(first * unit, rest * unit), kernels->norm(out, padded) * unit, unit};
-    if (!t->s->source.has_intercept)
-        dense->add_scaled(out, first + rest, t->roots, count);
+    if (!p->s->source.has_intercept) {
+        dense->add_scaled(out, first + rest, trained->roots, count);
+        first = rest = 0;
+    }
+    for (size_t i = 0; i < tested->count; i++)
+        out[p->problem->first_tested + i] = ((column[tested->rows[i]] * scale - first) - rest) * tested->roots[i];
     return figures;
 }
 
-static void standardize(const training *t, size_t j) {
-    fl_problem *problem = t->problem;
-    const fl_engine *engine = t->engine;
+static void standardize(const posing *p, size_t j) {
+    fl_problem *problem = p->problem;
+    const fl_engine *engine = p->engine;
+    size_t count = p->trained.count, padded = fl_round_up(count, FL_ROUGH_LANES);
     double *column = fl_matrix_column(&problem->x, j);
-    column_figures figures = centre_column(t, predictor_of(t->s, j), column);
-    fl_problem_describe(problem, &t->s->source, j, figures.mean, figures.spread, 0);
-    double scale = problem->spreads[j] > 0 ? figures.unit / figures.spread : 0;
-    engine->kernels->shift(column, t->count, scale, 0, column, NULL);
-    problem->pulls.hi[j] = engine->dense->dot(column, problem->y, t->count);
-    size_t padded = fl_round_up(t->count, FL_ROUGH_LANES);
-    double step = problem->rough_steps[j] = engine->kernels->largest(column, t->count) / FL_ROUGH_LARGEST;
+    column_figures figures = centre_column(p, fl_matrix_column(&p->s->all.x, j), column);
+    fl_problem_describe(problem, &p->s->source, j, figures.mean, figures.spread, 0);
+    double scale = problem->spreads[j] > 0 ? figures.unit / problem->spreads[j] : 0;
+    engine->kernels->shift(column, problem->first_tested + problem->tested, scale, 0, column, NULL);
+    problem->pulls.hi[j] = engine->dense->dot(column, problem->y, count);
+    double step = problem->rough_steps[j] = engine->kernels->largest(column, count) / FL_ROUGH_LARGEST;
     engine->dense->roughen(column, padded, step > 0 ? 1 / step : 0, problem->rough + j * padded);
 }
 
 static fitline_status standardize_some(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
-    const training *t = context;
-    size_t first = (size_t)task->index * TASK_COLUMNS;
-    for (size_t j = first; j < fl_min(first + TASK_COLUMNS, t->problem->size); j++)
-        standardize(t, j);
+    const posing *p = context;
+    size_t first = (size_t)task->index * p->task_columns;
+    for (size_t j = first; j < fl_min(first + p->task_columns, p->problem->size); j++)
+        standardize(p, j);
     return FITLINE_OK;
 }
 
-static void choose_rows(training *t, size_t fold) {
-    const row_source *s = t->s;
+/* The listed rows, or all the others. */
+static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_rows listed, bool is_inverted) {
+    size_t count = is_inverted ? all->x.rows : listed.count, room = count + FL_MAX_LANES;
+    selection s = {FL_NEW(arena, size_t, room), 0, fl_vector(arena, room), fl_vector(arena, room)};
+    bool *is_excluded = FL_NEW(arena, bool, all->x.rows);
+    if (arena->failed)
+        return s;
+    for (size_t i = 0; is_inverted && i < listed.count; i++)
+        is_excluded[fl_row_at(&listed, i)] = true;
     double total = 0;
-    for (size_t row = 0; row < s->all.rows; row++)
-        if (fold == FL_NO_FOLD || s->folds[row] != (double)fold) {
-            t->rows[t->count++] = row;
-            total += s->weights[row];
-        }
-    for (size_t i = 0; i < t->count; i++) {
-        t->shares[i] = s->weights[t->rows[i]] / total;
-        t->roots[i] = sqrt(t->shares[i]);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = is_inverted ? i : fl_row_at(&listed, i);
+        if (is_excluded[row] || all->weights[row] == 0)
+            continue;
+        s.rows[s.count++] = row;
+        total += all->weights[row];
     }
+    for (size_t i = 0; i < s.count; i++) {
+        s.shares[i] = all->weights[s.rows[i]] / total;
+        s.roots[i] = sqrt(s.shares[i]);
+    }
+    return s;
 }
 
-static void pose_response(const training *t, const double *response) {
-    fl_problem *problem = t->problem;
-    problem->unit = fl_unit_near(fl_largest(response, t->s->all.rows));
-    column_figures figures = centre_column(t, response, problem->y);
-    fl_scale(problem->y, figures.unit / problem->unit, t->count);
-    problem->squares = fl_dot(problem->y, problem->y, t->count);
-    if (t->s->source.has_intercept)
+static void pose_response(const posing *p, const double *response) {
+    fl_problem *problem = p->problem;
+    problem->unit = fl_unit_near(fl_largest(response, p->s->all.x.rows));
+    column_figures figures = centre_column(p, response, problem->y);
+    fl_scale(problem->y, figures.unit / problem->unit, problem->first_tested + problem->tested);
+    problem->squares = fl_dot(problem->y, problem->y, p->trained.count);
+    if (p->s->source.has_intercept)
         problem->centres[problem->size] = figures.mean;
 }
 
 static fitline_status pose(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
                            size_t response, size_t fold, fl_problem *problem, fitline_error *error) {
     const row_source *s = (const row_source *)source;
-    size_t stride = s->all.stride, size = source->size;
-    training t = {.s = s,
-                  .engine = engine,
-                  .problem = problem,
-                  .rows = FL_NEW(arena, size_t, stride),
-                  .shares = fl_vector(arena, stride),
-                  .roots = fl_vector(arena, stride)};
-    *problem = fl_problem_create(arena, size);
-    problem->y = fl_vector(arena, stride);
-    problem->rough = fl_arena_scratch(arena, size * stride, sizeof(int16_t));
-    problem->rough_steps = fl_vector(arena, size);
+    fitline_split split = fold == FL_NO_FOLD ? (fitline_split){0} : s->all.splits[fold];
+    bool is_rest = split.train.count == 0;
+    posing p = {.s = s,
+                .engine = engine,
+                .problem = problem,
+                .trained = select_rows(arena, &s->all, is_rest ? split.test : split.train, is_rest),
+                .tested = select_rows(arena, &s->all, split.test, false),
+                .task_columns = TASK_CELLS / s->all.x.stride + 1};
+    *problem = fl_problem_create(arena, source);
+    problem->first_tested = fl_round_up(p.trained.count, FL_ROUGH_LANES);
+    problem->tested = p.tested.count;
+    problem->x = s->all.x;
+    if (!s->is_posed_once || p.trained.count < s->all.x.rows)
+        FL_TRY(fl_matrix_create(arena, problem->first_tested + problem->tested, source->size, &problem->x, error));
+    problem->x.rows = p.trained.count;
+    problem->y = fl_vector(arena, problem->x.stride);
+    problem->rough = fl_arena_scratch(arena, source->size * problem->first_tested, sizeof(int16_t));
+    problem->rough_steps = fl_vector(arena, source->size);
     FL_TRY(fl_arena_status(arena, error));
-    choose_rows(&t, fold);
-    problem->x = (fl_matrix){t.count, size, stride, predictor_of(s, 0)};
-    if (!s->is_posed_once)
-        FL_TRY(fl_matrix_create(arena, t.count, size, &problem->x, error));
-    pose_response(&t, response_of(s, response));
-    int64_t tasks = (int64_t)((size + TASK_COLUMNS - 1) / TASK_COLUMNS);
-    fl_fold work = {.context = &t,
-                    .tasks = tasks,
-                    .workers = fl_fold_workers(&engine->run, tasks),
-                    .work = standardize_some};
-    return fl_fold_run(&work, error);
-}
-
-static void add_deviations(const double *column, fl_dd centre, double factor, size_t rows, double *sums) {
-    for (size_t row = 0; row < rows; row++)
-        sums[row] += factor * ((column[row] - centre.hi) - centre.lo);
+    pose_response(&p, fl_matrix_column(&s->all.y, response));
+    return fl_engine_share(engine, standardize_some, &p, source->size, p.task_columns, error);
 }
 
 static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response,
                          size_t fold, const fl_problem *problem, const double *point, double *residuals) {
-    const row_source *s = (const row_source *)source;
-    size_t rows = s->all.rows;
-    if (fold == FL_NO_FOLD) {
-        fl_problem_residuals(problem, engine, point, residuals);
-        return fl_dot(residuals, residuals, rows);
+    (void)source, (void)response;
+    fl_problem rows = *problem;
+    if (fold != FL_NO_FOLD) {
+        rows.x.rows = problem->tested;
+        rows.x.cells += problem->first_tested;
+        rows.y += problem->first_tested;
     }
-    fl_clear(residuals, rows);
-    add_deviations(response_of(s, response), problem->centres[source->size], 1 / problem->unit, rows,
-                   residuals);
-    for (size_t j = 0; j < source->size; j++)
-        if (point[j] != 0)
-            add_deviations(predictor_of(s, j), problem->centres[j], -point[j] / problem->spreads[j], rows,
-                           residuals);
-    double squares = 0, weight = 0;
-    for (size_t row = 0; row < rows; row++)
-        if (s->folds[row] == (double)fold) {
-            squares += s->weights[row] * residuals[row] * residuals[row];
-            weight += s->weights[row];
-        }
-    return squares / weight;
+    fl_problem_residuals(&rows, engine, point, residuals);
+    return fl_dot(residuals, residuals, rows.x.rows);
 }
 
-static fitline_status fill_tile(const void *context, const fl_tile *tile, fitline_error *error) {
-    const row_source *s = context;
-    const fl_schema *schema = s->design->schema;
-    size_t columns = s->design->column_count;
-    double *weights = tile->cells + (columns + schema->response_count) * tile->stride;
-    for (size_t row = 0; row < tile->rows->count; row++) {
-        weights[row] = 1;
-        if (s->plan->column)
-            FL_TRY(fl_fold_key(s->plan, tile->rows, row, &weights[tile->stride + row], error));
-    }
-    fl_tile_design(tile, columns, (fl_dd_array){tile->cells, NULL});
-    fl_tile_responses(tile, schema, tile->cells + columns * tile->stride);
-    return FITLINE_OK;
-}
-
-static fitline_status number_folds(row_source *s, fitline_error *error) {
-    fl_dealer dealer;
-    fl_fold_keys known = {0};
-    fl_dealer_start(&dealer, s->plan);
-    for (size_t row = 0; row < s->all.rows && fl_has_folds(s->plan); row++) {
-        size_t fold;
-        FL_TRY(
-            fl_fold_number(&known, s->plan->count ? (double)fl_deal(&dealer) : s->folds[row], &fold, error));
-        s->folds[row] = (double)fold;
-    }
-    s->source.fold_count = known.count;
-    return FITLINE_OK;
-}
-
-fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, const fl_engine *engine,
-                                 fl_wide_rows *rows, const fl_problem_source **out, fitline_error *error) {
-    const fl_design *design = rows->reading->design;
-    size_t responses = design->schema->response_count;
+fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, const fl_held_rows *rows,
+                                 const fl_problem_source **out, fitline_error *error) {
     row_source *s = FL_NEW(arena, row_source, 1);
     FL_TRY(fl_arena_status(arena, error));
-    *s = (row_source){.source = outline,
-                      .design = design,
-                      .plan = rows->plan,
-                      .is_posed_once = responses == 1 && !fl_has_folds(rows->plan)};
-    fl_loading loading = {.reading = rows->reading,
-                          .extra = rows->plan->column ? &rows->plan->field : NULL,
-                          .rows = (size_t)rows->rows,
-                          .columns = design->column_count + responses + 2,
-                          .fill = fill_tile,
-                          .context = s};
-    FL_TRY(fl_load_rows(arena, rows->data, &engine->run, &loading, error));
-    s->all = loading.matrix;
-    rows->rows = (int64_t)s->all.rows;
-    rows->incomplete = loading.incomplete;
-    s->weights = fl_matrix_column(&s->all, loading.columns - 2);
-    s->folds = fl_matrix_column(&s->all, loading.columns - 1);
+    *s = (row_source){outline, *rows, .is_posed_once = rows->y.columns == 1 && outline.fold_count == 0};
     double total = 0;
-    for (size_t row = 0; row < s->all.rows; row++)
-        total += s->weights[row];
+    for (size_t row = 0; row < rows->x.rows; row++)
+        total += rows->weights[row];
     s->source.weight_root = sqrt(total);
     s->source.is_exact = true;
     s->source.pose = pose;
     s->source.mean_error = mean_error;
-    s->source.scratch_size = s->all.stride;
-    s->source.problem_bytes = (double)(s->all.stride * s->all.columns * (sizeof(double) + sizeof(int16_t)));
+    s->source.scratch_size = rows->x.rows;
+    for (size_t fold = 0; fold < outline.fold_count; fold++)
+        s->source.scratch_size = fl_max(s->source.scratch_size, rows->splits[fold].test.count);
+    s->source.problem_bytes = (double)(rows->x.stride * rows->x.columns * (sizeof(double) + sizeof(int16_t)));
     *out = &s->source;
-    return number_folds(s, error);
+    return FITLINE_OK;
 }

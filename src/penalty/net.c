@@ -3,15 +3,17 @@
 
 /* Along a path, coordinate descent may stop at a gap that leaves about nine digits in the fit. */
 static const double DESCENT_GAP = 1e-18;
+static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
+static const double LEAST_ROUNDED_PIVOT = 1e-2;
 enum { SWEEPS_PER_CHECK = 4 };
 
-fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem, fl_net *net,
+fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem, double l1_ratio, fl_net *net,
                              fitline_error *error) {
     size_t size = problem->size;
     size_t capacity = problem->gram.hi ? size : fl_min(size, problem->x.rows + 1);
     *net = (fl_net){.arena = arena,
                     .engine = engine,
-                    .problem = problem,
+                    .problem = problem, .l1_ratio = l1_ratio,
                     .point = fl_vector(arena, size),
                     .slopes = fl_dd_array_create(arena, size + FL_MAX_LANES),
                     .residuals = fl_vector(arena, problem->x.stride),
@@ -25,12 +27,26 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
     return fl_arena_status(arena, error);
 }
 
+bool fl_net_start_from(fl_net *net, const double *coefficients) {
+    const fl_problem *problem = net->problem;
+    size_t count = 0;
+    for (size_t j = 0; j < problem->size; j++) {
+        double value = coefficients[j] * problem->spreads[j] / problem->unit;
+        net->point[j] = isfinite(value) && fl_net_pull(net, value) > 0 ? value : 0;
+        count += net->point[j] != 0;
+    }
+    net->factored_l2 = NAN;
+    if (count > net->factor.capacity)
+        fl_clear(net->point, problem->size);
+    return count <= net->factor.capacity;
+}
+
 static void sweep_coordinates(fl_net *net) {
     const fl_problem *problem = net->problem;
     for (size_t j = 0; j < problem->size; j++) {
         const double *row = problem->gram.hi + j * problem->stride;
         double pull = net->slopes.hi[j] + row[j] * net->point[j];
-        double next = fl_shrink(pull, fl_net_l1(net, j)) / (row[j] + fl_net_l2(net, j));
+        double next = fl_net_shrink(net, j, pull) / (row[j] + fl_net_l2(net, j));
         if (next == net->point[j])
             continue;
         net->engine->dense->add_scaled(net->slopes.hi, net->point[j] - next, row, problem->size);
@@ -53,12 +69,11 @@ static fitline_status descend(fl_net *net, bool *is_solved, fitline_error *error
     return FITLINE_OK;
 }
 
-fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap,
-                            fitline_error *error) {
+fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    double l2 = net->l2 = lambda * (1 - net->l1_ratio);
+    net->l1 = lambda * net->l1_ratio / net->problem->unit;
     bool has_rows = !net->problem->gram.hi, is_solved = false;
-    bool needs_dual = has_rows && l2 > 0 && (l1 == 0 || net->dual);
-    net->l1 = l1;
-    net->l2 = l2;
+    bool needs_dual = has_rows && l2 > 0 && (net->l1 == 0 || net->dual);
     net->is_precise = is_final && !has_rows;
     if (net->dual && !needs_dual) { /* the ridge is gone, and its point has too many terms for the factor */
         fl_clear(net->point, net->problem->size);
@@ -70,6 +85,23 @@ fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, do
         FL_TRY(fl_net_exchange(net, is_final, &needs_dual, error));
     if (needs_dual && l2 > 0)
         FL_TRY(fl_net_solve_dual(net, error));
-    *gap = fl_net_gap(net);
-    return FITLINE_OK;
+    net->gap = fl_net_gap(net);
+    return fl_engine_poll(net->engine, error);
+}
+
+fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    double first = net->l1_ratio > 0 ? fmin(fl_problem_steepest(net->problem) / net->l1_ratio, 0x1p1000) : 0;
+    double next = first * WARM_START_RATIO, last = fmax(lambda / WARM_START_RATIO, first * LEAST_WARM_START);
+    while (next > last) {
+        FL_TRY(fl_net_solve(net, next, false, error));
+        next *= WARM_START_RATIO;
+    }
+    return fl_net_solve(net, lambda, is_final, error);
+}
+
+bool fl_net_is_delicate(const fl_net *net) {
+    bool is_delicate = net->problem->is_doubtful;
+    for (size_t k = 0; k < net->factor.size; k++)
+        is_delicate |= net->factor.lower[k * (net->factor.stride + 1)] < LEAST_ROUNDED_PIVOT;
+    return is_delicate;
 }

@@ -14,8 +14,9 @@ typedef struct {
     fl_arena *arena;
     const fl_engine *engine;
     const fl_problem *problem;
-    double l1, l2;
+    double l1_ratio, l1, l2;
     double *point;
+    double gap; /* the duality gap, as a share of the objective at zero */
     int64_t iterations;
 
     /* Set by fl_net_evaluate. */
@@ -37,16 +38,27 @@ typedef struct {
     struct fl_dual *dual; /* made once it is needed */
 } fl_net;
 
-fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem, fl_net *net,
-                             fitline_error *error);
+fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
+                             double l1_ratio, fl_net *net, fitline_error *error);
 
-/* Moves `point` to the minimum, and gives its duality gap as a share of the objective at zero.
- * `is_final` asks for every digit of the coefficients. */
-fitline_status fl_net_solve(fl_net *net, double l1, double l2, bool is_final, double *gap,
-                            fitline_error *error);
+/* Starts from these coefficients, in the user's units, if the factor has room for them. Returns whether. */
+bool fl_net_start_from(fl_net *net, const double *coefficients);
+
+/* Moves `point` to the minimum. `is_final` asks for every digit of the coefficients. */
+fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error);
+/* The same from zero, by way of larger lambdas. */
+fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error);
+
+/* Whether rounded sums may have left the point fewer than 11 digits. */
+bool fl_net_is_delicate(const fl_net *net);
 
 /* A larger gap means that the solver stopped short. */
 #define FL_GAP_TOLERANCE 1e-10
+
+/* NaN is the worst. */
+static inline double fl_worse_gap(double a, double b) {
+    return isnan(a) || b <= a ? a : b;
+}
 
 /* ---- What the methods share ---- */
 
@@ -59,8 +71,19 @@ static inline double fl_net_l2(const fl_net *net, size_t column) {
     return fl_smaller(net->l2 * charge * charge, 0x1p1000);
 }
 
-static inline double fl_shrink(double value, double by) {
-    return fabs(value) > by ? value - copysign(by, value) : 0;
+/* How hard a slope pulls a coefficient of zero, in a direction that is allowed. */
+static inline double fl_net_pull(const fl_net *net, double slope) {
+    return net->problem->is_positive ? slope : fabs(slope);
+}
+
+static inline double fl_net_shrink(const fl_net *net, size_t column, double slope) {
+    double by = fl_net_l1(net, column);
+    return fl_net_pull(net, slope) > by ? slope - copysign(by, slope) : 0;
+}
+
+/* Whether the objective has a corner where a coefficient is zero. */
+static inline bool fl_net_has_corners(const fl_net *net) {
+    return net->l1 > 0 || net->problem->is_positive;
 }
 
 /* optimality.c */

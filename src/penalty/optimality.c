@@ -1,5 +1,4 @@
 /* The slopes at a point, and how far from the minimum they prove it to be. */
-#include "base/fold.h"
 #include "penalty/net.h"
 
 enum { TASK_CELLS = 1 << 19 };
@@ -61,10 +60,7 @@ static fitline_status evaluate_rows(fl_net *net, fitline_error *error) {
         net->rough_residuals[row] = (float)(net->residuals[row] / s.unit);
         s.residual_sum += fabs(net->residuals[row]);
     }
-    int64_t tasks = (int64_t)((problem->size + s.task_columns - 1) / s.task_columns);
-    fl_fold fold = {
-        .context = &s, .tasks = tasks, .workers = fl_fold_workers(&net->engine->run, tasks), .work = screen};
-    return fl_fold_run(&fold, error);
+    return fl_engine_share(net->engine, screen, &s, problem->size, s.task_columns, error);
 }
 
 fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
@@ -88,7 +84,7 @@ double fl_net_imbalance(const fl_net *net, size_t j, double sign) {
 double fl_net_excess(const fl_net *net, size_t j) {
     double b = net->point[j];
     double excess =
-        b == 0 ? fabs(net->slopes.hi[j]) - fl_net_l1(net, j) : fabs(fl_net_imbalance(net, j, copysign(1, b)));
+        b == 0 ? fl_net_pull(net, net->slopes.hi[j]) - fl_net_l1(net, j) : fabs(fl_net_imbalance(net, j, copysign(1, b)));
     excess -= net->noise * net->problem->norms[j];
     return excess <= 0 ? 0 : excess;
 }
@@ -99,7 +95,7 @@ double fl_net_excess(const fl_net *net, size_t j) {
 double fl_net_gap(const fl_net *net) {
     double smooth = 0, share = 1, squares = net->squares, charged = 0, unbalanced = 0;
     for (size_t j = 0; j < net->problem->size; j++) {
-        if (net->point[j] == 0 && fabs(net->slopes.hi[j]) <= fl_net_l1(net, j))
+        if (net->point[j] == 0 && fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
             continue;
         double excess = fl_net_excess(net, j), l1 = fl_net_l1(net, j), l2 = fl_net_l2(net, j);
         double size = fabs(net->point[j]);

@@ -1,18 +1,18 @@
 #include "penalty/path.h"
 
-#include "base/fold.h"
 #include "base/unicode.h"
 #include "penalty/net.h"
+#include "penalty/ridge_path.h"
+#include "penalty/validation.h"
 
-enum { PATH_POINTS = 100, MOST_WARM_STARTS = 30 };
+enum { PATH_POINTS = 100 };
 /* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term.
  */
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
 static const double RIDGE_START = 1e3; /* times the largest variance */
-static const double WARM_START_RATIO = 0.6;
 static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
-/* Below these, rounded sums leave fewer than 11 digits: a share of the response left over; a pivot. */
-static const double LEAST_ROUNDED_ERROR = 1e-4, LEAST_ROUNDED_PIVOT = 1e-2;
+/* With less of the response left over, rounded sums leave fewer than 11 digits of it. */
+static const double LEAST_ROUNDED_ERROR = 1e-4;
 
 typedef struct {
     fl_arena arena;
@@ -23,27 +23,17 @@ typedef struct {
     double lambdas[PATH_POINTS];
     size_t count;
     double *errors; /* for each fold, one for each lambda */
-    double *gaps;   /* for each fold, the largest */
-    bool *is_doubtful;
     fl_estimate *estimate;
 } path_fit;
-
-static fitline_status solve_at(const path_fit *f, fl_net *net, double lambda, bool is_final, double *gap,
-                               fitline_error *error) {
-    double ratio = f->job->options->l1_ratio, own;
-    FL_TRY(
-        fl_net_solve(net, lambda * ratio / net->problem->unit, lambda * (1 - ratio), is_final, &own, error));
-    *gap = own <= *gap ? *gap : own;
-    return FITLINE_OK;
-}
 
 static double first_lambda(const path_fit *f) {
     const fl_problem *problem = &f->problem;
     double ratio = f->job->options->l1_ratio, largest = 0;
-    for (size_t j = 0; j < problem->size; j++) {
+    if (ratio > 0)
+        largest = fl_problem_steepest(problem) / ratio;
+    for (size_t j = 0; j < problem->size && ratio == 0; j++) {
         double norm = problem->norms[j] / problem->charges[j];
-        double pull = fabs(problem->pulls.hi[j]) / problem->charges[j] * problem->unit;
-        largest = fmax(largest, ratio > 0 ? pull / ratio : RIDGE_START * norm * norm);
+        largest = fmax(largest, RIDGE_START * norm * norm);
     }
     return largest > 0 ? fmin(largest, 0x1p1000) : 1;
 }
@@ -56,65 +46,26 @@ static void plan_lambdas(path_fit *f) {
     if (options->fixed_lambda && options->lambda > 0)
         last = options->lambda;
     double span = log(last) - log(first);
-    if (options->fixed_lambda && !options->path)
-        f->count = options->l1_ratio > 0
-                       ? (size_t)fmax(fmin(span / log(WARM_START_RATIO), MOST_WARM_STARTS), 0) + 1
-                       : 1;
-    if (!(span < 0))
+    if (!(span < 0) || (options->fixed_lambda && !options->path))
         f->count = 1;
     for (size_t i = 0; i + 1 < f->count; i++)
         f->lambdas[i] = first * exp(span * (double)i / (double)(f->count - 1));
     f->lambdas[f->count - 1] = options->fixed_lambda ? options->lambda : last;
 }
 
-static fitline_status score_fold(const path_fit *f, fl_arena *arena, size_t fold, fitline_error *error) {
-    const fl_problem_source *source = f->source;
-    fl_engine engine = *f->job->engine;
-    engine.run = (fitline_run){.threads = 1};
-    fl_problem problem;
-    fl_net net;
-    double *scratch = fl_vector(arena, source->scratch_size);
-    FL_TRY(source->pose(source, arena, &engine, f->response, fold, &problem, error));
-    FL_TRY(fl_net_create(arena, &engine, &problem, &net, error));
-    f->is_doubtful[fold] = problem.is_doubtful;
-    for (size_t i = 0; i < f->count; i++) {
-        FL_TRY(solve_at(f, &net, f->lambdas[i], false, &f->gaps[fold], error));
-        f->errors[fold * PATH_POINTS + i] =
-            source->mean_error(source, &engine, f->response, fold, &problem, net.point, scratch);
-    }
-    return FITLINE_OK;
-}
-
-static fitline_status work_fold(void *context, const fl_task *task, fitline_error *error) {
-    fl_arena arena = {0};
-    fitline_status status = score_fold(context, &arena, (size_t)task->index, error);
-    fl_arena_free(&arena);
-    return status;
-}
-
-static bool keep_going(void *context) {
-    return fl_engine_poll(((const path_fit *)context)->job->engine, NULL) == FITLINE_OK;
-}
-
 static fitline_status score_folds(path_fit *f, fitline_error *error) {
-    size_t folds = f->source->fold_count;
-    f->errors = fl_vector(&f->arena, folds * PATH_POINTS);
-    f->gaps = fl_vector(&f->arena, folds);
-    f->is_doubtful = FL_NEW(&f->arena, bool, folds);
+    f->errors = fl_vector(&f->arena, f->source->fold_count * f->count);
     FL_TRY(fl_arena_status(&f->arena, error));
-    fl_fold fold = {.context = f,
-                    .tasks = (int64_t)folds,
-                    .workers = fl_fold_workers(&f->job->engine->run, (int64_t)folds),
-                    .work = work_fold,
-                    .keep_going = keep_going};
-    while (fold.workers > 1 &&
-           fl_check_memory((double)(fold.workers + 2) * f->source->problem_bytes, "", NULL))
-        fold.workers--;
-    FL_TRY(fl_fold_run(&fold, error));
-    for (size_t k = 0; k < folds; k++) {
-        f->estimate->figures.converged &= f->gaps[k] <= FL_GAP_TOLERANCE;
-        f->job->needs_exact_sums |= f->is_doubtful[k];
-    }
+    fl_validation validation = {.source = f->source,
+                                .engine = f->job->engine,
+                                .response = f->response,
+                                .l1_ratio = f->job->options->l1_ratio,
+                                .lambdas = f->lambdas,
+                                .count = f->count,
+                                .errors = f->errors};
+    FL_TRY(fl_validate(&validation, error));
+    f->estimate->figures.converged &= validation.gap <= FL_GAP_TOLERANCE;
+    f->job->needs_exact_sums |= validation.is_doubtful;
     return FITLINE_OK;
 }
 
@@ -124,9 +75,9 @@ static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
     double means[PATH_POINTS] = {0}, errors[PATH_POINTS] = {0}, unit = f->problem.unit;
     for (size_t i = 0; i < f->count; i++) {
         for (size_t k = 0; k < folds; k++)
-            means[i] += f->errors[k * PATH_POINTS + i] / (double)folds;
+            means[i] += f->errors[k * f->count + i] / (double)folds;
         for (size_t k = 0; k < folds; k++)
-            errors[i] = hypot(errors[i], f->errors[k * PATH_POINTS + i] - means[i]);
+            errors[i] = hypot(errors[i], f->errors[k * f->count + i] - means[i]);
         errors[i] /= sqrt((double)(folds * (folds - 1)));
         path[i].cv_error = means[i] * unit * unit;
         path[i].cv_std_error = errors[i] * unit * unit;
@@ -144,20 +95,14 @@ static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
     return f->job->options->one_se ? simplest : best;
 }
 
-/* Into the user's units, the intercept first if there is one. `out` starts as zeros; its `lo` may be NULL.
+/* Into the user's units, the intercept first if there is one. `out.lo` may be NULL.
  * Returns how many predictors have a coefficient. */
 static int64_t restate(const path_fit *f, const double *point, fl_dd_array out) {
     const fl_problem *problem = &f->problem;
-    fl_dd intercept = problem->centres[problem->size];
+    fl_dd intercept = fl_problem_restate(problem, point, out.hi + f->source->has_intercept);
     int64_t nonzero = 0;
-    for (size_t j = 0; j < problem->size; j++) {
-        if (point[j] == 0)
-            continue;
-        double coefficient = point[j] / problem->spreads[j] * problem->unit;
-        out.hi[f->source->has_intercept + j] = coefficient;
-        intercept = fl_dd_add_product(intercept, fl_dd_of(-coefficient), problem->centres[j]);
-        nonzero++;
-    }
+    for (size_t j = 0; j < problem->size; j++)
+        nonzero += point[j] != 0;
     if (f->source->has_intercept)
         out.hi[0] = intercept.hi;
     if (f->source->has_intercept && out.lo)
@@ -177,9 +122,7 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
     f->estimate->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
     f->estimate->figures.lambda = lambda;
     f->estimate->figures.nonzero = restate(f, net->point, fit->coefficients);
-    bool is_doubtful = f->problem.is_doubtful || left < LEAST_ROUNDED_ERROR;
-    for (size_t k = 0; k < net->factor.size; k++)
-        is_doubtful |= net->factor.lower[k * (net->factor.stride + 1)] < LEAST_ROUNDED_PIVOT;
+    bool is_doubtful = fl_net_is_delicate(net) || left < LEAST_ROUNDED_ERROR;
     f->job->needs_exact_sums |= is_doubtful && !source->is_exact;
     return fl_check_coefficients(solution, f->response, error);
 }
@@ -192,17 +135,20 @@ static fitline_status follow_path(path_fit *f, fitline_path_point *path, size_t 
     double *estimates = path ? fl_vector(&model->arena, f->count * columns) : NULL, gap = 0;
     FL_TRY(fl_arena_status(&model->arena, error));
     fl_net net;
-    FL_TRY(fl_net_create(&f->arena, f->job->engine, &f->problem, &net, error));
+    fl_ridge_path ridge = {0};
+    FL_TRY(fl_net_create(&f->arena, f->job->engine, &f->problem, figures->l1_ratio, &net, error));
+    if (fl_suits_ridge_path(&f->problem, figures->l1_ratio, f->lambdas, f->count))
+        FL_TRY(fl_ridge_path_create(&f->arena, f->job->engine, &f->problem, &ridge, error));
     for (size_t i = 0; i < f->count; i++) {
-        double own_gap = 0;
-        FL_TRY(solve_at(f, &net, f->lambdas[i], i == chosen, &own_gap, error));
-        FL_TRY(fl_engine_poll(f->job->engine, error));
+        if (ridge.kernel && i != chosen)
+            fl_ridge_path_point(&ridge, f->lambdas[i], net.point);
+        else
+            FL_TRY((i == 0 ? fl_net_reach : fl_net_solve)(&net, f->lambdas[i], i == chosen, error));
+        gap = fl_worse_gap(gap, net.gap);
         if (i == chosen) {
             FL_TRY(keep_solution(f, &net, f->lambdas[i], error));
-            figures->duality_gap = own_gap;
+            figures->duality_gap = net.gap;
         }
-        if ((path || i == chosen) && !(own_gap <= gap))
-            gap = own_gap;
         if (path) {
             path[i].estimates = estimates + i * columns;
             path[i].nonzero = restate(f, net.point, (fl_dd_array){estimates + i * columns, NULL});

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
+#include "penalty/from_design.h"
 #include "penalty/path.h"
-#include "penalty/sources.h"
 #include "solve/coding.h"
 
 enum { USUAL_FOLDS = 10, FEWEST_WIDE_TERMS = 128 };
@@ -116,8 +116,8 @@ static fl_problem_source outline_of(const attempt *a) {
 static fitline_status load_rows(attempt *a, fitline_error *error) {
     fl_solution *solution = &a->model->solution;
     FL_TRY(fl_design_reading_create(&a->arena, &a->design, &a->reading, &a->design_reading, error));
-    fl_wide_rows rows = {a->data, &a->design_reading, &a->plan, solution->rows, 0};
-    FL_TRY(fl_source_of_rows(&a->arena, outline_of(a), a->engine, &rows, &a->source, error));
+    fl_design_table rows = {a->data, &a->design_reading, &a->plan, solution->rows, 0};
+    FL_TRY(fl_source_of_design_rows(&a->arena, outline_of(a), a->engine, &rows, &a->source, error));
     solution->rows = rows.rows;
     solution->incomplete = rows.incomplete;
     return require_rows(a, error);
@@ -136,8 +136,8 @@ static fitline_status find_source(attempt *a, fitline_error *error) {
     if (a->must_repeat)
         return FITLINE_OK;
     FL_TRY(fl_design_create(&a->arena, &a->summed, a->model->solution.coding, &a->summed_design, error));
-    return fl_source_of_moments(&a->arena, outline_of(a), &a->sums, &a->summed_design, a->codes, &a->source,
-                                error);
+    fl_design_sums sums = {&a->sums, &a->summed_design, a->codes};
+    return fl_source_of_design_sums(&a->arena, outline_of(a), a->engine, &sums, &a->source, error);
 }
 
 static fitline_status try_fit(attempt *a, const fl_spec *spec, fitline_error *error) {

@@ -15,6 +15,8 @@ typedef struct {
     double squares;    /* y'y */
     double *norms;     /* of the columns */
     double *charges;
+    bool is_positive; /* b may not be negative */
+    size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
     fl_dd *centres;
@@ -27,6 +29,7 @@ typedef struct {
 
     fl_matrix x;
     double *y;
+    size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
     int16_t *rough; /* each column in multiples of its step, to screen with */
     double *rough_steps;
 } fl_problem;
@@ -37,7 +40,9 @@ typedef struct {
 typedef struct fl_problem_source fl_problem_source;
 struct fl_problem_source {
     size_t size, fold_count;
-    bool has_intercept, is_standardized, is_wide, is_exact;
+    bool has_intercept, is_standardized, is_wide, is_exact, is_positive;
+    bool fits_constants; /* with no intercept, a column's spread is about 0, so that a constant may stand in */
+    size_t most_rounds;
     double weight_root; /* of the sum of all the weights */
     /* The problem of all rows outside `fold`, whose response is in the same unit for every fold. */
     fitline_status (*pose)(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
@@ -51,11 +56,17 @@ struct fl_problem_source {
 };
 
 /* Allocates what every problem has. A failure is recorded in the arena. */
-fl_problem fl_problem_create(fl_arena *arena, size_t size);
+fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source);
 
 /* Records a column's mean and standard deviation; the column is constant if that is within `noise`. */
 void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
                          double spread, double noise);
+
+/* The least penalty on |b|_1, in the user's units, that zeroes every coefficient. */
+double fl_problem_steepest(const fl_problem *problem);
+
+/* Fills `coefficients` in the user's units, and returns the intercept. */
+fl_dd fl_problem_restate(const fl_problem *problem, const double *point, double *coefficients);
 
 /* y - X point, under rows. */
 void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point,

@@ -39,6 +39,11 @@ static void solve_upper(const double *lower, size_t stride, size_t size, double 
     }
 }
 
+static void multiply(const double *a, const double *b, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, load(a + i) * load(b + i));
+}
+
 static void chain(const double *a, const double *b, size_t count, double *out) {
     for (size_t i = 0; i < count; i += LANES) {
         reals left = load(a + i), right = load(b + i);
@@ -134,6 +139,7 @@ const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .add_scaled = add_scaled,
     .solve_lower = solve_lower,
     .solve_upper = solve_upper,
+    .multiply = multiply,
     .chain = chain,
     .divide = divide,
     .exp = exponentials,
