@@ -15,7 +15,8 @@ fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error) {
 }
 
 fitline_status fl_engine_share(const fl_engine *engine,
-                               fitline_status (*work)(void *context, const fl_task *task, fitline_error *error),
+                               fitline_status (*work)(void *context, const fl_task *task,
+                                                      fitline_error *error),
                                void *context, size_t count, size_t each, fitline_error *error) {
     int64_t tasks = (int64_t)((count + each - 1) / each);
     fl_fold fold = {

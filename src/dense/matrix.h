@@ -17,7 +17,8 @@ fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitli
 fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error);
 /* Works `count` things in parallel, `each` to a task, with no commits. */
 fitline_status fl_engine_share(const fl_engine *engine,
-                               fitline_status (*work)(void *context, const fl_task *task, fitline_error *error),
+                               fitline_status (*work)(void *context, const fl_task *task,
+                                                      fitline_error *error),
                                void *context, size_t count, size_t each, fitline_error *error);
 
 /* Column by column; each is padded with zeros to a multiple of FL_ROUGH_LANES rows. */

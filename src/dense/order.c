@@ -88,3 +88,8 @@ double fl_quantile_of(const double *values, size_t count, bool of_magnitudes, do
         b = collect(values, count, of_magnitudes, (bracket){.low = -INFINITY, .high = INFINITY}, scratch);
     return interpolate(scratch, b.within, rank - b.below, place - (double)rank);
 }
+
+int fl_falling(const void *first, const void *second) {
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a < b) - (a > b);
+}

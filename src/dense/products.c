@@ -134,7 +134,8 @@ static fitline_status commit_task(void *context, fl_task *task, fitline_error *e
     for (size_t i = 0; s->slots && i < s->pass->columns; i++) {
         fl_dd_array from = s->slots[task->slot];
         size_t skipped = i / FL_MAX_LANES * FL_MAX_LANES, at = i * s->stride + skipped;
-        s->engine->kernels->add_multiple(fl_dd_of(1), (fl_dd_array){from.hi + at, from.lo ? from.lo + at : NULL},
+        s->engine->kernels->add_multiple(fl_dd_of(1),
+                                         (fl_dd_array){from.hi + at, from.lo ? from.lo + at : NULL},
                                          s->stride - skipped, fl_dd_from(s->sums, at));
     }
     return FITLINE_OK;
@@ -156,7 +157,8 @@ static fitline_status sum_in(fl_arena *arena, summing *s, fitline_error *error) 
     size_t columns = s->pass->columns;
     int64_t tasks = (int64_t)((s->pass->rows + s->task_rows - 1) / s->task_rows);
     size_t workers = fl_fold_workers(&s->engine->run, tasks), slots = workers * FL_SLOTS_PER_WORKER;
-    FL_TRY(fl_check_memory((double)((slots + 1) * square_size(columns) * sizeof(fl_dd)), "this model", error));
+    FL_TRY(
+        fl_check_memory((double)((slots + 1) * square_size(columns) * sizeof(fl_dd)), "this model", error));
     s->workers = FL_NEW(arena, worker, workers);
     s->slots = tasks > 1 ? FL_NEW(arena, fl_dd_array, slots) : NULL;
     for (size_t i = 0; s->workers && i < workers; i++)

@@ -11,11 +11,18 @@ typedef struct {
     /* These take any count. */
     double (*dot)(const double *a, const double *b, size_t count);
     void (*add_scaled)(double *sums, double factor, const double *values, size_t count);
+    /* sums += the columns times their factors. */
+    void (*add_columns)(double *sums, const double *factors, const double *const *columns, size_t width,
+                        size_t count);
+    /* sums += each row times the factors. The rows are floats or doubles, FL_MAX_LANES wide or more. */
+    void (*add_row_dots)(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                         const double *factors, size_t width);
     /* In place, with a lower triangle that is stored row by row, or with its transpose. */
     void (*solve_lower)(const double *lower, size_t stride, size_t size, double *vector);
     void (*solve_upper)(const double *lower, size_t stride, size_t size, double *vector);
 
     /* These take a multiple of FL_MAX_LANES values; `out` may be an operand. */
+    void (*subtract)(const double *a, const double *b, size_t count, double *out);
     void (*multiply)(const double *a, const double *b, size_t count, double *out);
     void (*chain)(const double *a, const double *b, size_t count, double *out); /* a b, but 0 if either is */
     void (*divide)(const double *a, const double *b, size_t count, double *out);

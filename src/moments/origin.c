@@ -1,8 +1,9 @@
 /* Chooses the shift and the scale of each variable. */
+#include "moments/origin.h"
+
 #include "moments/accumulate.h"
 
-/* 0 wherever products of this degree are safe unscaled, so that ordinary data is used as it lies. */
-static int exponent_for(double largest, uint32_t degree) {
+int fl_exponent_for(double largest, uint32_t degree) {
     if (largest == 0)
         return FL_LEAST_EXPONENT;
     if (degree <= 2 && largest > 0x1p-64 && largest < 0x1p64)
@@ -10,9 +11,7 @@ static int exponent_for(double largest, uint32_t degree) {
     return (int)fmin(fmax(ilogb(largest), FL_LEAST_EXPONENT), FL_GREATEST_EXPONENT);
 }
 
-/* The value nearest the mean: one of the values, so that a constant column becomes exactly zero. Or 0, which
- * saves a subtraction, if the mean is within `tolerated` standard deviations of it. */
-static double shift_for(const double *values, size_t count, double scale, double tolerated) {
+double fl_shift_for(const double *values, size_t count, double scale, double tolerated) {
     double sum = 0, squares = 0;
     for (size_t row = 0; row < count; row++) {
         sum += values[row] * scale;
@@ -31,19 +30,19 @@ static double shift_for(const double *values, size_t count, double scale, double
 void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels, fl_origin *spare) {
     const fl_basis *basis = sums->basis;
     int weight_exponent =
-        rows->weights ? exponent_for(kernels->largest(rows->weights, rows->count), 1) / 2 * 2 : 0;
+        rows->weights ? fl_exponent_for(kernels->largest(rows->weights, rows->count), 1) / 2 * 2 : 0;
     if (sums->has_origin && sums->weight_exponent > weight_exponent)
         weight_exponent = sums->weight_exponent;
     bool has_moved = !sums->has_origin || weight_exponent != sums->weight_exponent;
     for (size_t v = 0; v < basis->schema->variable_count; v++) {
         uint32_t degree = basis->highest_degrees[v];
-        int exponent = degree ? exponent_for(rows->largest[v], degree) : 0;
+        int exponent = degree ? fl_exponent_for(rows->largest[v], degree) : 0;
         spare[v] = sums->origins[v];
         if (!sums->has_origin) {
             /* Exact sums of first powers have digits to spare; others need every one. */
             double tolerated = sums->is_exact && degree == 1 ? 64 : 0.5;
             double shift =
-                degree ? shift_for(rows->variables[v], rows->count, ldexp(1, -exponent), tolerated) : 0;
+                degree ? fl_shift_for(rows->variables[v], rows->count, ldexp(1, -exponent), tolerated) : 0;
             spare[v] = (fl_origin){shift, exponent};
         } else if (exponent > spare[v].exponent) {
             spare[v].exponent = exponent;

@@ -14,8 +14,9 @@ static void follow_links(const fl_share_lists *links, fl_cloud *c) {
     for (size_t j = c->count; j-- > 0;)
         for (size_t at = links->starts[j]; at < links->starts[j + 1]; at++) {
             const fl_share *link = &links->shares[at];
-            fl_dd_set(c->means, j,
-                      fl_dd_add_product(fl_dd_get(c->means, j), link->factor, fl_dd_get(c->means, link->index)));
+            fl_dd_set(
+                c->means, j,
+                fl_dd_add_product(fl_dd_get(c->means, j), link->factor, fl_dd_get(c->means, link->index)));
             if (link->index == 0)
                 continue;
             c->sizes[j] += fabs(link->factor.hi) * c->sizes[link->index];

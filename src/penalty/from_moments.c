@@ -68,8 +68,8 @@ static void standard_products(const training *t, size_t i, size_t count, fl_dd_a
         kernels->add_multiple(fl_dd_negate(gap), fl_dd_from(t->gaps, 1), count, out);
     }
     if (!t->m->source.has_intercept)
-        kernels->add_multiple(fl_dd_multiply(fl_dd_get(t->means, i), t->weight), fl_dd_from(t->means, 1), count,
-                              out);
+        kernels->add_multiple(fl_dd_multiply(fl_dd_get(t->means, i), t->weight), fl_dd_from(t->means, 1),
+                              count, out);
     kernels->multiply(out, (fl_dd_array){t->scales + 1, NULL}, count, out);
     kernels->scale(fl_dd_multiply(t->per_weight, fl_dd_of(t->scales[i])), out, count);
 }
@@ -94,7 +94,8 @@ static void describe_predictors(const training *t, fl_problem *problem) {
 static void describe_response(const training *t, size_t y, fl_problem *problem) {
     const fl_cloud *all = &t->m->clouds.all;
     bool has_intercept = t->m->source.has_intercept;
-    double unit = fl_unit_near(all->sizes[y] / sqrt(all->weight.hi) + (has_intercept ? 0 : fabs(all->means.hi[y])));
+    double unit =
+        fl_unit_near(all->sizes[y] / sqrt(all->weight.hi) + (has_intercept ? 0 : fabs(all->means.hi[y])));
     problem->unit = ldexp(unit, all->sizes[y] > 0 || all->means.hi[y] != 0 ? all->exponents[y] : 0);
     t->scales[y] = 1 / unit;
     fl_dd mean = fl_dd_get(t->means, y), squares = variance(t, y);
@@ -136,7 +137,8 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
         if (j != y && point[k] == 0)
             continue;
         shares[j] = j == y ? ldexp(1 / problem->unit, c->exponents[y]) : -point[k] * scale_of(m, problem, k);
-        fl_dd gap = fl_dd_subtract(fl_dd_get(c->means, j), fl_dd_scale(problem->centres[k], -c->exponents[j]));
+        fl_dd gap =
+            fl_dd_subtract(fl_dd_get(c->means, j), fl_dd_scale(problem->centres[k], -c->exponents[j]));
         mean = fl_dd_add_product(mean, fl_dd_of(shares[j]), gap);
         engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_cloud_row(c, j), c->stride, image);
     }

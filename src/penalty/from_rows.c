@@ -49,7 +49,8 @@ static column_figures centre_column(const posing *p, const double *column, doubl
         first = rest = 0;
     }
     for (size_t i = 0; i < tested->count; i++)
-        out[p->problem->first_tested + i] = ((column[tested->rows[i]] * scale - first) - rest) * tested->roots[i];
+        out[p->problem->first_tested + i] =
+            ((column[tested->rows[i]] * scale - first) - rest) * tested->roots[i];
     return figures;
 }
 
@@ -77,7 +78,8 @@ static fitline_status standardize_some(void *context, const fl_task *task, fitli
 }
 
 /* The listed rows, or all the others. */
-static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_rows listed, bool is_inverted) {
+static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_rows listed,
+                             bool is_inverted) {
     size_t count = is_inverted ? all->x.rows : listed.count, room = count + FL_MAX_LANES;
     selection s = {FL_NEW(arena, size_t, room), 0, fl_vector(arena, room), fl_vector(arena, room)};
     bool *is_excluded = FL_NEW(arena, bool, all->x.rows);
@@ -126,7 +128,8 @@ static fitline_status pose(const fl_problem_source *source, fl_arena *arena, con
     problem->tested = p.tested.count;
     problem->x = s->all.x;
     if (!s->is_posed_once || p.trained.count < s->all.x.rows)
-        FL_TRY(fl_matrix_create(arena, problem->first_tested + problem->tested, source->size, &problem->x, error));
+        FL_TRY(fl_matrix_create(arena, problem->first_tested + problem->tested, source->size, &problem->x,
+                                error));
     problem->x.rows = p.trained.count;
     problem->y = fl_vector(arena, problem->x.stride);
     problem->rough = fl_arena_scratch(arena, source->size * problem->first_tested, sizeof(int16_t));

@@ -7,13 +7,14 @@ static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 static const double LEAST_ROUNDED_PIVOT = 1e-2;
 enum { SWEEPS_PER_CHECK = 4 };
 
-fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem, double l1_ratio, fl_net *net,
-                             fitline_error *error) {
+fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
+                             double l1_ratio, fl_net *net, fitline_error *error) {
     size_t size = problem->size;
     size_t capacity = problem->gram.hi ? size : fl_min(size, problem->x.rows + 1);
     *net = (fl_net){.arena = arena,
                     .engine = engine,
-                    .problem = problem, .l1_ratio = l1_ratio,
+                    .problem = problem,
+                    .l1_ratio = l1_ratio,
                     .point = fl_vector(arena, size),
                     .slopes = fl_dd_array_create(arena, size + FL_MAX_LANES),
                     .residuals = fl_vector(arena, problem->x.stride),
@@ -70,6 +71,7 @@ static fitline_status descend(fl_net *net, bool *is_solved, fitline_error *error
 }
 
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    int64_t earlier = net->iterations;
     double l2 = net->l2 = lambda * (1 - net->l1_ratio);
     net->l1 = lambda * net->l1_ratio / net->problem->unit;
     bool has_rows = !net->problem->gram.hi, is_solved = false;
@@ -86,6 +88,7 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
     if (needs_dual && l2 > 0)
         FL_TRY(fl_net_solve_dual(net, error));
     net->gap = fl_net_gap(net);
+    net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);
 }
 

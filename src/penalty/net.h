@@ -16,8 +16,8 @@ typedef struct {
     const fl_problem *problem;
     double l1_ratio, l1, l2;
     double *point;
-    double gap; /* the duality gap, as a share of the objective at zero */
-    int64_t iterations;
+    double gap;                          /* the duality gap, as a share of the objective at zero */
+    int64_t iterations, last_iterations; /* in all; at the last penalty */
 
     /* Set by fl_net_evaluate. */
     fl_dd_array slopes; /* X'(y - X point); under rows, only roughly where a column is far from entering */

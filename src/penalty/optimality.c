@@ -83,8 +83,8 @@ double fl_net_imbalance(const fl_net *net, size_t j, double sign) {
 
 double fl_net_excess(const fl_net *net, size_t j) {
     double b = net->point[j];
-    double excess =
-        b == 0 ? fl_net_pull(net, net->slopes.hi[j]) - fl_net_l1(net, j) : fabs(fl_net_imbalance(net, j, copysign(1, b)));
+    double excess = b == 0 ? fl_net_pull(net, net->slopes.hi[j]) - fl_net_l1(net, j)
+                           : fabs(fl_net_imbalance(net, j, copysign(1, b)));
     excess -= net->noise * net->problem->norms[j];
     return excess <= 0 ? 0 : excess;
 }

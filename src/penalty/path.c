@@ -9,7 +9,7 @@ enum { PATH_POINTS = 100 };
 /* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term.
  */
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
-static const double RIDGE_START = 1e3; /* times the largest variance */
+static const double RIDGE_START = 1e3;     /* times the largest variance */
 static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
 /* With less of the response left over, rounded sums leave fewer than 11 digits of it. */
 static const double LEAST_ROUNDED_ERROR = 1e-4;

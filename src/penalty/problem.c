@@ -2,7 +2,9 @@
 
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
     size_t size = source->size;
-    return (fl_problem){.size = size, .is_positive = source->is_positive, .most_rounds = source->most_rounds,
+    return (fl_problem){.size = size,
+                        .is_positive = source->is_positive,
+                        .most_rounds = source->most_rounds,
                         .pulls = fl_dd_array_create(arena, size + FL_MAX_LANES),
                         .norms = fl_vector(arena, size),
                         .charges = fl_vector(arena, size),

@@ -15,7 +15,7 @@ typedef struct {
     double squares;    /* y'y */
     double *norms;     /* of the columns */
     double *charges;
-    bool is_positive; /* b may not be negative */
+    bool is_positive;   /* b may not be negative */
     size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
@@ -30,7 +30,7 @@ typedef struct {
     fl_matrix x;
     double *y;
     size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
-    int16_t *rough; /* each column in multiples of its step, to screen with */
+    int16_t *rough;              /* each column in multiples of its step, to screen with */
     double *rough_steps;
 } fl_problem;
 
@@ -41,7 +41,8 @@ typedef struct fl_problem_source fl_problem_source;
 struct fl_problem_source {
     size_t size, fold_count;
     bool has_intercept, is_standardized, is_wide, is_exact, is_positive;
-    bool fits_constants; /* with no intercept, a column's spread is about 0, so that a constant may stand in */
+    bool
+        fits_constants; /* with no intercept, a column's spread is about 0, so that a constant may stand in */
     size_t most_rounds;
     double weight_root; /* of the sum of all the weights */
     /* The problem of all rows outside `fold`, whose response is in the same unit for every fold. */

@@ -106,8 +106,8 @@ double fl_ridge_path_error(const fl_ridge_path *path, double l2) {
     find_duals(path, l2);
     double squares = 0;
     for (size_t i = problem->first_tested; i < problem->first_tested + problem->tested; i++) {
-        double residual = problem->y[i] -
-                          path->engine->dense->dot(path->kernel + i * path->stride, path->duals, problem->x.rows);
+        double residual = problem->y[i] - path->engine->dense->dot(path->kernel + i * path->stride,
+                                                                   path->duals, problem->x.rows);
         squares += residual * residual;
     }
     return squares;

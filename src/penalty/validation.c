@@ -15,8 +15,8 @@ typedef struct {
     verdict verdicts[FL_MAX_THREADS * FL_SLOTS_PER_WORKER];
 } validator;
 
-static fitline_status score_fold(const fl_validation *v, const fl_engine *engine, fl_arena *arena, size_t fold,
-                                 verdict *out, fitline_error *error) {
+static fitline_status score_fold(const fl_validation *v, const fl_engine *engine, fl_arena *arena,
+                                 size_t fold, verdict *out, fitline_error *error) {
     const fl_problem_source *source = v->source;
     double *errors = v->errors + fold * v->count, *scratch = fl_vector(arena, source->scratch_size);
     fl_problem problem;
@@ -68,7 +68,8 @@ fitline_status fl_validate(fl_validation *v, fitline_error *error) {
                     .workers = fl_fold_workers(&v->engine->run, folds),
                     .work = work_fold,
                     .commit = commit_fold};
-    while (fold.workers > 1 && fl_check_memory((double)(fold.workers + 2) * v->source->problem_bytes, "", NULL))
+    while (fold.workers > 1 &&
+           fl_check_memory((double)(fold.workers + 2) * v->source->problem_bytes, "", NULL))
         fold.workers--;
     return fl_fold_run(&fold, error);
 }

@@ -155,6 +155,8 @@ fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double star
     fitline_status status = begin(&arena, problem, start, &s, error);
     if (status == FITLINE_OK)
         status = iterate(fit, problem, &s, tolerance, is_near, error);
+    if (status == FITLINE_OK && problem->duals)
+        fl_copy(problem->duals, s.d, problem->rows.rows);
     fit->sweep.matrix = &fit->rows;
     fl_arena_free(&arena);
     return status;

@@ -3,20 +3,6 @@
 
 enum { CHAINS = 4, CHAINED = CHAINS * LANES }; /* independent sums, to hide the latency of each */
 
-typedef float floats __attribute__((vector_size(4 * LANES)));
-
-FL_INLINE reals load_as_reals(const void *values, bool are_floats, ptrdiff_t at) {
-    if (!are_floats)
-        return load((const double *)values + at);
-#if defined(__AVX512F__)
-    return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)values + at));
-#else
-    floats narrow;
-    memcpy(&narrow, (const float *)values + at, sizeof narrow);
-    return __builtin_convertvector(narrow, reals);
-#endif
-}
-
 /* Transposes whole vectors, and returns how many rows that covered. A vector may take in cells of the
  * next row, but never reaches past the last. */
 FL_INLINE size_t gather_rows(const void *values, bool are_floats, ptrdiff_t stride, size_t rows,

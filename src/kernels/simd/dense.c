@@ -27,6 +27,62 @@ static inline void add_scaled(double *sums, double factor, const double *values,
         sums[i] += factor * values[i];
 }
 
+static void add_columns(double *sums, const double *factors, const double *const *columns, size_t width,
+                        size_t count) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        reals sum = load(sums + i);
+        for (size_t j = 0; j < width; j++)
+            sum = multiply_add(splat(factors[j]), load(columns[j] + i), sum);
+        store(sums + i, sum);
+    }
+    for (; i < count; i++)
+        for (size_t j = 0; j < width; j++)
+            sums[i] = multiply_add(splat(factors[j]), splat(columns[j][i]), splat(sums[i]))[0];
+}
+
+/* Four rows at a time, repeating the last if need be. A row's last vector overlaps the one before, and has
+ * factors of zero there. */
+FL_INLINE void add_dots_of(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                           const double *factors, size_t width) {
+    enum { AHEAD = 4096 };
+    size_t whole = (width - 1) / LANES * LANES, bytes = are_floats ? sizeof(float) : sizeof(double);
+    reals last = load(factors + width - LANES);
+    for (size_t lane = 0; width - LANES + lane < whole; lane++)
+        last[lane] = 0;
+    for (size_t i = 0; i < count; i += CHAINS) {
+        reals parts[CHAINS];
+        size_t starts[CHAINS];
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++) {
+            starts[c] = fl_min(i + c, count - 1) * stride;
+            __builtin_prefetch((const char *)rows + (starts[c] + width) * bytes + AHEAD);
+            parts[c] = last * load_as_reals(rows, are_floats, (ptrdiff_t)(starts[c] + width - LANES));
+        }
+        for (size_t j = 0; j < whole; j += LANES) {
+            UNROLLED
+            for (size_t c = 0; c < CHAINS; c++) {
+                __builtin_prefetch((const char *)rows + (starts[c] + j) * bytes + AHEAD);
+                parts[c] = multiply_add(
+                    load(factors + j), load_as_reals(rows, are_floats, (ptrdiff_t)(starts[c] + j)), parts[c]);
+            }
+        }
+        quad totals = sums_of_lanes(parts);
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++)
+            if (i + c < count)
+                sums[i + c] += totals[c];
+    }
+}
+
+static void add_row_dots(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                         const double *factors, size_t width) {
+    if (are_floats)
+        add_dots_of(sums, rows, true, stride, count, factors, width);
+    else
+        add_dots_of(sums, rows, false, stride, count, factors, width);
+}
+
 static void solve_lower(const double *lower, size_t stride, size_t size, double *vector) {
     for (size_t i = 0; i < size; i++, lower += stride)
         vector[i] = (vector[i] - dot(lower, vector, i)) * (1 / lower[i]);
@@ -37,6 +93,11 @@ static void solve_upper(const double *lower, size_t stride, size_t size, double 
         vector[i] *= 1 / lower[i * stride + i];
         add_scaled(vector, -vector[i], lower + i * stride, i);
     }
+}
+
+static void subtract(const double *a, const double *b, size_t count, double *out) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, load(a + i) - load(b + i));
 }
 
 static void multiply(const double *a, const double *b, size_t count, double *out) {
@@ -137,8 +198,11 @@ static void rough_dots(const int16_t *columns, size_t rows, size_t count, const 
 const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .dot = dot,
     .add_scaled = add_scaled,
+    .add_columns = add_columns,
+    .add_row_dots = add_row_dots,
     .solve_lower = solve_lower,
     .solve_upper = solve_upper,
+    .subtract = subtract,
     .multiply = multiply,
     .chain = chain,
     .divide = divide,

@@ -55,6 +55,20 @@ FL_INLINE void store(double *to, reals value) {
     memcpy(to, &value, sizeof value);
 }
 
+typedef float floats __attribute__((vector_size(4 * LANES)));
+
+FL_INLINE reals load_as_reals(const void *values, bool are_floats, ptrdiff_t at) {
+    if (!are_floats)
+        return load((const double *)values + at);
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)values + at));
+#else
+    floats narrow;
+    memcpy(&narrow, (const float *)values + at, sizeof narrow);
+    return __builtin_convertvector(narrow, reals);
+#endif
+}
+
 /* The first `count` values, and zeros. */
 FL_INLINE reals load_some(const double *from, size_t count) {
     reals value = {0};

@@ -1,0 +1,22 @@
+/* Which coefficients of a quantile may be other than zero under a penalty of alpha |b|_1. */
+#ifndef FL_CANDIDATES_H
+#define FL_CANDIDATES_H
+
+#include "dense/matrix.h"
+
+typedef struct {
+    fl_matrix x;
+    const double *y, *weights;
+    bool has_intercept;
+    double tau, alpha;
+    /* Results. */
+    double weight;   /* of all rows */
+    double *spreads; /* each column's mean distance from its centre */
+    size_t *columns, count;
+    int64_t iterations;
+} fl_candidates;
+
+fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_candidates *candidates,
+                                  fitline_error *error);
+
+#endif
