@@ -7,6 +7,7 @@ typedef struct {
     fl_engine engine;
     const fitline_linear *linear;
     const fitline_array *x;
+    bool gives_floats;
     void *values;
     size_t task_rows;
 } prediction;
@@ -35,9 +36,9 @@ static bool predict_tile(const prediction *p, fitline_rows rows, size_t solution
                                       (size_t)x->row_stride, rows.count, coefficients, x->columns);
     else
         add_columns(p, rows, coefficients, sums);
-    for (size_t i = 0; x->type == FITLINE_FLOAT && i < rows.count; i++)
+    for (size_t i = 0; p->gives_floats && i < rows.count; i++)
         ((float *)p->values)[at + i * count] = (float)sums[i];
-    for (size_t i = 0; x->type == FITLINE_DOUBLE && i < rows.count; i++)
+    for (size_t i = 0; !p->gives_floats && i < rows.count; i++)
         ((double *)p->values)[at + i * count] = sums[i];
     return isfinite(p->engine.kernels->largest(sums, rows.count));
 }
@@ -56,14 +57,14 @@ static fitline_status predict_some(void *context, const fl_task *task, fitline_e
 }
 
 fitline_status fitline_linear_predict(const fitline_linear *linear, const fitline_array *x,
-                                      const fitline_run *run, void *values, fitline_error *error) {
-    if (!linear || !x || !values)
+                                      const fitline_run *run, fitline_type type, void *values, fitline_error *error) {
+    if (!linear || !x || !values || (type != FITLINE_DOUBLE && type != FITLINE_FLOAT))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs coefficients, rows and room for its values");
     FL_TRY(fl_array_check(x, "X", error));
-    prediction p = {.linear = linear, .x = x, .values = values};
+    prediction p = {.linear = linear, .x = x, .gives_floats = type == FITLINE_FLOAT, .values = values};
     p.task_rows = fl_round_up(TASK_CELLS / (x->columns + 1) + 1, fl_array_is_by_rows(x) ? 16 : TILE_ROWS / 2);
-    FL_TRY(fl_engine_create(run ? run : &(fitline_run){0}, &p.engine, error));
+    FL_TRY(fl_engine_create(run, &p.engine, error));
     fitline_status status = fl_engine_share(&p.engine, predict_some, &p, x->rows, p.task_rows, error);
     if (status == FITLINE_BAD_DATA)
         fl_array_survey(x, "X", NULL, error);

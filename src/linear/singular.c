@@ -27,22 +27,24 @@ static bool rotate(const fl_dense_kernels *dense, double *const rows[2], double 
     return true;
 }
 
-static void orthogonalize(const fl_dense_kernels *dense, const fl_cholesky *c, double *squares) {
+static fitline_status orthogonalize(const fl_engine *engine, const fl_cholesky *c, double *squares, fitline_error *error) {
     bool has_turned = true;
     for (int sweep = 0; sweep < MOST_SWEEPS && has_turned; sweep++) {
         has_turned = false;
-        for (size_t i = 0; i < c->size; i++)
+        for (size_t i = 0; i < c->size; i++) {
             for (size_t k = i + 1; k < c->size && squares[i] > 0; k++)
-                has_turned |=
-                    rotate(dense, (double *[]){c->gram.hi + i * c->stride, c->gram.hi + k * c->stride},
-                           (double *[]){squares + i, squares + k}, c->size);
+                has_turned |= rotate(engine->dense, (double *[]){c->gram.hi + i * c->stride, c->gram.hi + k * c->stride},
+                                     (double *[]){squares + i, squares + k}, c->size);
+            FL_TRY(fl_engine_poll(engine, error));
+        }
     }
+    return FITLINE_OK;
 }
 
-static fitline_status find_values(fl_arena *arena, const fl_kept *kept, double *values, size_t count,
+static fitline_status find_values(fl_arena *arena, const fl_kept *kept, const fitline_run *run, double *values, size_t count,
                                   fitline_error *error) {
     fl_engine engine;
-    FL_TRY(fl_engine_create(&(fitline_run){0}, &engine, error));
+    FL_TRY(fl_engine_create(run, &engine, error));
     fl_inverse inverse = {.engine = &engine, .of = kept};
     double *squares = fl_vector(arena, kept->size);
     FL_TRY(fl_inverse_create(arena, &inverse, error));
@@ -56,20 +58,20 @@ static fitline_status find_values(fl_arena *arena, const fl_kept *kept, double *
             row[j] = j < i ? 0 : ldexp(row[j], exponents[j] - greatest);
         squares[i] = engine.dense->dot(row, row, kept->size);
     }
-    orthogonalize(engine.dense, &inverse.cholesky, squares);
+    FL_TRY(orthogonalize(&engine, &inverse.cholesky, squares, error));
     qsort(squares, kept->size, sizeof *squares, fl_falling);
     for (size_t i = 0; i < count; i++)
         values[i] = i < kept->size ? ldexp(sqrt(squares[i]), greatest + kept->cloud.weight_exponent / 2) : 0;
     return FITLINE_OK;
 }
 
-fitline_status fitline_linear_singular_values(const void *moments, size_t size, double *values, size_t count,
+fitline_status fitline_linear_singular_values(const void *moments, size_t size, const fitline_run *run, double *values, size_t count,
                                               fitline_error *error) {
     fl_arena arena = {0};
     fl_kept kept;
     fitline_status status = fl_recall(&arena, moments, size, &kept, error);
     if (status == FITLINE_OK)
-        status = find_values(&arena, &kept, values, count, error);
+        status = find_values(&arena, &kept, run, values, count, error);
     fl_arena_free(&arena);
     return status;
 }
