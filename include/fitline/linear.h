@@ -93,10 +93,13 @@ FITLINE_API fitline_status fitline_linear_quantile(const fitline_linear_data *da
 FITLINE_API void fitline_linear_destroy(fitline_linear *linear);
 
 /* Fills `values` row by row, as doubles or floats. Reads only `count`, `coefficients` and `intercepts`. */
-FITLINE_API fitline_status fitline_linear_predict(const fitline_linear *linear, const fitline_array *x, const fitline_run *run, fitline_type type, void *values, fitline_error *error);
+FITLINE_API fitline_status fitline_linear_predict(const fitline_linear *linear, const fitline_array *x,
+                                                  const fitline_run *run, fitline_type type, void *values,
+                                                  fitline_error *error);
 
 /* The `count` largest singular values of the centred and weighted x whose moments these are. */
-FITLINE_API fitline_status fitline_linear_singular_values(const void *moments, size_t size, const fitline_run *run, double *values,
+FITLINE_API fitline_status fitline_linear_singular_values(const void *moments, size_t size,
+                                                          const fitline_run *run, double *values,
                                                           size_t count, fitline_error *error);
 
 #endif

@@ -36,11 +36,13 @@ static int to_matrix(PyObject *object, void *out) {
 /* fitline_linear_data, from estimators._inputs.Data. */
 static int to_data(PyObject *tuple, void *out) {
     fitline_linear_data *data = out;
-    py_array weights;
-    if (!PyArg_ParseTuple(tuple, "O&O&O&O&O&", to_matrix, &data->x, to_matrix, &data->y, py_to_array, &weights,
-                          py_to_flag, &data->no_intercept, py_to_run, &data->run))
+    PyObject *given;
+    fitline_array weights = {0};
+    if (!PyArg_ParseTuple(tuple, "O&O&OO&O&", to_matrix, &data->x, to_matrix, &data->y, &given, py_to_flag,
+                          &data->no_intercept, py_to_run, &data->run) ||
+        (given != Py_None && !to_matrix(given, &weights)))
         return 0;
-    data->weights = weights.items;
+    data->weights = weights.values;
     return 1;
 }
 
@@ -59,16 +61,15 @@ static fitline_split *make_splits(py_array figures) {
 
 static bool read_call(PyObject *arguments, PyObject *keywords, fitline_linear_data *data,
                       fitline_linear_options *o) {
-    static char *keys[] = {"",          "alphas",  "l1_ratios",  "positive", "most_steps",
-                           "sums_errors", "tolerance", "start", "keeps_moments", "is_partial",
-                           "moments",   "alpha_count", "depth",  "splits",   "split_count", NULL};
+    static char *keys[] = {"",          "alphas", "l1_ratios",     "positive",   "most_steps", "sums_errors",
+                           "tolerance", "start",  "keeps_moments", "is_partial", "moments",    "alpha_count",
+                           "depth",     "splits", "split_count",   NULL};
     py_array alphas = {0}, ratios = {0}, start = {0}, splits = {0};
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&|O&O&O&nO&dO&O&O&z#ndO&n", keys, to_data, data,
-                                     py_to_array, &alphas, py_to_array, &ratios, py_to_flag, &o->positive,
-                                     &o->most_steps, py_to_flag, &o->sums_errors, &o->tolerance, py_to_array,
-                                     &start, py_to_flag, &o->keeps_moments, py_to_flag, &o->is_partial,
-                                     &o->moments, &o->moments_size, &o->alpha_count, &o->depth, py_to_array,
-                                     &splits, &o->split_count))
+    if (!PyArg_ParseTupleAndKeywords(
+            arguments, keywords, "O&|O&O&O&nO&dO&O&O&z#ndO&n", keys, to_data, data, py_to_array, &alphas,
+            py_to_array, &ratios, py_to_flag, &o->positive, &o->most_steps, py_to_flag, &o->sums_errors,
+            &o->tolerance, py_to_array, &start, py_to_flag, &o->keeps_moments, py_to_flag, &o->is_partial,
+            &o->moments, &o->moments_size, &o->alpha_count, &o->depth, py_to_array, &splits, &o->split_count))
         return false;
     o->alphas = alphas.items;
     o->alpha_count = alphas.items ? alphas.count : o->alpha_count;
@@ -86,13 +87,12 @@ static PyObject *end_with_solution(py_call *call, fitline_status status, fitline
     PyObject *fields = NULL;
     if (py_end(call, status)) {
         size_t alphas = s->alphas ? options->alpha_count * options->l1_ratio_count : 0;
-        fields = Py_BuildValue("NNNNdnNNny#", py_doubles(s->coefficients, s->count * columns),
-                               py_doubles(s->intercepts, s->count), py_doubles(s->gaps, s->count),
-                               PyByteArray_FromStringAndSize((const char *)s->steps,
-                                                             (Py_ssize_t)(s->count * sizeof *s->steps)),
-                               s->worst_gap, s->rank, py_doubles(s->alphas, alphas),
-                               py_doubles(s->errors, alphas * options->split_count), s->best, s->moments,
-                               s->moments_size);
+        fields = Py_BuildValue(
+            "NNNNdnNNny#", py_doubles(s->coefficients, s->count * columns),
+            py_doubles(s->intercepts, s->count), py_doubles(s->gaps, s->count),
+            PyByteArray_FromStringAndSize((const char *)s->steps, (Py_ssize_t)(s->count * sizeof *s->steps)),
+            s->worst_gap, s->rank, py_doubles(s->alphas, alphas),
+            py_doubles(s->errors, alphas * options->split_count), s->best, s->moments, s->moments_size);
     }
     fitline_linear_destroy(s);
     return fields;
@@ -142,14 +142,15 @@ static PyObject *linear_predict(PyObject *Py_UNUSED(module), PyObject *arguments
     if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", to_matrix, &x, py_to_array, &coefficients, py_to_array,
                           &intercepts, to_matrix, &out, py_to_run, &run))
         return NULL;
-    if (coefficients.count != x.columns * out.columns || intercepts.count != out.columns || out.rows != x.rows)
+    if (coefficients.count != x.columns * out.columns || intercepts.count != out.columns ||
+        out.rows != x.rows)
         return PyErr_Format(PyExc_ValueError, "coef_ and intercept_ do not fit %zu features", x.columns);
     fitline_linear linear = {
         .count = out.columns, .coefficients = coefficients.items, .intercepts = intercepts.items};
     py_call call;
     py_begin(&call);
-    return py_end_with_none(&call,
-                            fitline_linear_predict(&linear, &x, &run, out.type, (void *)out.values, &call.error));
+    return py_end_with_none(
+        &call, fitline_linear_predict(&linear, &x, &run, out.type, (void *)out.values, &call.error));
 }
 
 static PyObject *linear_singular_values(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -161,8 +162,8 @@ static PyObject *linear_singular_values(PyObject *Py_UNUSED(module), PyObject *a
     py_call call;
     fitline_run run = py_run(0);
     py_begin(&call);
-    return py_end_with_none(
-        &call, fitline_linear_singular_values(moments, (size_t)size, &run, out.items, out.count, &call.error));
+    return py_end_with_none(&call, fitline_linear_singular_values(moments, (size_t)size, &run, out.items,
+                                                                  out.count, &call.error));
 }
 
 PyMethodDef py_estimator_functions[] = {PY_KEYWORD_FUNCTION(linear_fit),

@@ -57,7 +57,8 @@ static fitline_status predict_some(void *context, const fl_task *task, fitline_e
 }
 
 fitline_status fitline_linear_predict(const fitline_linear *linear, const fitline_array *x,
-                                      const fitline_run *run, fitline_type type, void *values, fitline_error *error) {
+                                      const fitline_run *run, fitline_type type, void *values,
+                                      fitline_error *error) {
     if (!linear || !x || !values || (type != FITLINE_DOUBLE && type != FITLINE_FLOAT))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs coefficients, rows and room for its values");

@@ -27,13 +27,15 @@ static bool rotate(const fl_dense_kernels *dense, double *const rows[2], double 
     return true;
 }
 
-static fitline_status orthogonalize(const fl_engine *engine, const fl_cholesky *c, double *squares, fitline_error *error) {
+static fitline_status orthogonalize(const fl_engine *engine, const fl_cholesky *c, double *squares,
+                                    fitline_error *error) {
     bool has_turned = true;
     for (int sweep = 0; sweep < MOST_SWEEPS && has_turned; sweep++) {
         has_turned = false;
         for (size_t i = 0; i < c->size; i++) {
             for (size_t k = i + 1; k < c->size && squares[i] > 0; k++)
-                has_turned |= rotate(engine->dense, (double *[]){c->gram.hi + i * c->stride, c->gram.hi + k * c->stride},
+                has_turned |= rotate(engine->dense,
+                                     (double *[]){c->gram.hi + i * c->stride, c->gram.hi + k * c->stride},
                                      (double *[]){squares + i, squares + k}, c->size);
             FL_TRY(fl_engine_poll(engine, error));
         }
@@ -41,8 +43,8 @@ static fitline_status orthogonalize(const fl_engine *engine, const fl_cholesky *
     return FITLINE_OK;
 }
 
-static fitline_status find_values(fl_arena *arena, const fl_kept *kept, const fitline_run *run, double *values, size_t count,
-                                  fitline_error *error) {
+static fitline_status find_values(fl_arena *arena, const fl_kept *kept, const fitline_run *run,
+                                  double *values, size_t count, fitline_error *error) {
     fl_engine engine;
     FL_TRY(fl_engine_create(run, &engine, error));
     fl_inverse inverse = {.engine = &engine, .of = kept};
@@ -65,8 +67,8 @@ static fitline_status find_values(fl_arena *arena, const fl_kept *kept, const fi
     return FITLINE_OK;
 }
 
-fitline_status fitline_linear_singular_values(const void *moments, size_t size, const fitline_run *run, double *values, size_t count,
-                                              fitline_error *error) {
+fitline_status fitline_linear_singular_values(const void *moments, size_t size, const fitline_run *run,
+                                              double *values, size_t count, fitline_error *error) {
     fl_arena arena = {0};
     fl_kept kept;
     fitline_status status = fl_recall(&arena, moments, size, &kept, error);

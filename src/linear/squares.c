@@ -16,10 +16,11 @@ fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weig
         fitline_status status = fl_inverse_create(&arena, &inverse, error);
         job->is_doubtful = inverse.is_doubtful && inverse.stops_in_doubt;
         job->result->rank = moments->size - inverse.null_count;
-        for (; status == FITLINE_OK && target < job->targets && fl_job_alpha(job, target) == alpha; target++) {
+        for (; status == FITLINE_OK && target < job->targets && fl_job_alpha(job, target) == alpha;
+             target++) {
             solve(context, &inverse, target, scratch);
- job->steps[target] = 1;
-}
+            job->steps[target] = 1;
+        }
         fl_arena_free(&arena);
         if (status != FITLINE_OK || job->is_doubtful)
             return status;

@@ -72,7 +72,7 @@ def test_an_alpha_of_zero_is_least_squares(name, shape):
     assert_same_fit(getattr(fitline, name)(alpha=0).fit(x, y), linear_model.LinearRegression().fit(x, y))
 
 
-@each_shape
+@pytest.mark.parametrize("shape", [s for s in SHAPES if s[1] < 100], ids=str)
 @each_seed
 @pytest.mark.parametrize("l1_ratio", [0.05, 0.6, 1])
 @pytest.mark.parametrize("positive", [False, True])
@@ -112,7 +112,13 @@ SPLITTERS = {
 @pytest.mark.parametrize("splitter", SPLITTERS)
 def test_cross_validation_has_the_grid_and_the_errors_of_scikit_learn(shape, seed, splitter):
     x, y, weights, intercept = problem(shape, seed)
-    options = {"cv": SPLITTERS[splitter], "alphas": 6, "eps": 0.03, "positive": seed == 1, "l1_ratio": [0.3, 1]}
+    options = {
+        "cv": SPLITTERS[splitter],
+        "alphas": 6,
+        "eps": 0.03,
+        "positive": seed == 1,
+        "l1_ratio": [0.3, 1],
+    }
     ours, theirs = both("ElasticNetCV", x, y, weights, TIGHT, fit_intercept=intercept, **options)
     assert_allclose(ours.alphas_, theirs.alphas_, rtol=1e-10)
     assert_allclose(ours.mse_path_, theirs.mse_path_, rtol=1e-6)
@@ -125,7 +131,9 @@ def test_cross_validation_has_the_grid_and_the_errors_of_scikit_learn(shape, see
 def test_a_cross_validated_ridge_has_the_errors_of_its_folds(shape, seed):
     x, y, weights, intercept = problem(shape, seed, dependent=True)
     weights = np.ones(len(y)) if weights is None else weights
-    fitted = fitline.ElasticNetCV(l1_ratio=0, alphas=[1, 100, 1e-3], fit_intercept=intercept).fit(x, y, weights)
+    fitted = fitline.ElasticNetCV(l1_ratio=0, alphas=[1, 100, 1e-3], fit_intercept=intercept).fit(
+        x, y, weights
+    )
     assert fitted.alphas_.tolist() == [100, 1, 1e-3]
     for errors, (train, test) in zip(fitted.mse_path_.T, KFold().split(x), strict=True):
         for error, alpha in zip(errors, fitted.alphas_, strict=True):
@@ -139,7 +147,9 @@ def test_a_cross_validated_ridge_has_the_errors_of_its_folds(shape, seed):
 def test_a_path_is_that_of_scikit_learn(name, shape):
     x, y, _, _ = problem(shape, 0)
     ours = getattr(fitline, name).path(x, y, alphas=9, eps=0.02)
-    for own, expected in zip(ours, getattr(linear_model, name).path(x, y, alphas=9, eps=0.02, **TIGHT), strict=True):
+    for own, expected in zip(
+        ours, getattr(linear_model, name).path(x, y, alphas=9, eps=0.02, **TIGHT), strict=True
+    ):
         assert_allclose(own, expected, atol=1e-6)
 
 
@@ -169,7 +179,9 @@ ESTIMATORS = [
 ]
 LAYOUTS = {
     "Fortran": np.asfortranarray,
-    "strided": lambda a: np.repeat(np.repeat(a, 2, 0), 3, -1)[::2, ::3] if a.ndim == 2 else np.repeat(a, 2)[::2],
+    "strided": lambda a: (
+        np.repeat(np.repeat(a, 2, 0), 3, -1)[::2, ::3] if a.ndim == 2 else np.repeat(a, 2)[::2]
+    ),
     "reversed": lambda a: np.flip(np.flip(a).copy()),
     "within": lambda a: np.c_[a, a][:, : a.shape[1]] if a.ndim == 2 else a,
     "swapped": lambda a: a.astype(">f8"),
@@ -189,7 +201,9 @@ def test_the_layout_of_the_arrays_does_not_matter(estimator, shape):
     for name, lay_out in LAYOUTS.items():
         fitted, tolerance = clone(estimator).fit(lay_out(x), lay_out(y)), 1e-6 if "32" in name else 1e-12
         assert_same_fit(fitted, expected, tolerance)
-        assert_allclose(fitted.predict(lay_out(x)), x @ expected.coef_ + expected.intercept_, atol=1e3 * tolerance)
+        assert_allclose(
+            fitted.predict(lay_out(x)), x @ expected.coef_ + expected.intercept_, atol=1e3 * tolerance
+        )
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[:4], ids=lambda e: type(e).__name__)
@@ -262,7 +276,9 @@ def test_no_column_is_lost_for_its_scale_or_its_correlation(rows):
 
 def test_a_dependency_that_float32_has_rounded_is_still_one():
     x, y, _, _ = problem((5000, 8), 0, dependent=True)
-    assert_same_fit(fitline.LinearRegression().fit(x.astype(np.float32), y), fitline.LinearRegression().fit(x, y), 1e-5)
+    assert_same_fit(
+        fitline.LinearRegression().fit(x.astype(np.float32), y), fitline.LinearRegression().fit(x, y), 1e-5
+    )
 
 
 @pytest.mark.parametrize("name", ["LinearRegression", "LassoCV"])

@@ -72,15 +72,15 @@ def test_attributes_have_the_shapes_and_types_of_scikit_learn(name, dtype, targe
 
 @pytest.mark.parametrize("name", ["Ridge", "Lasso", "ElasticNet", "QuantileRegressor"])
 def test_a_grid_search_over_a_pipeline_chooses_as_with_scikit_learn(name):
-    x, y = sample(60, 8)
-    ours, theirs = (
-        GridSearchCV(
-            make_pipeline(StandardScaler(), getattr(module, name)()), {f"{name.lower()}__alpha": [0.01, 0.1, 9]}
-        ).fit(x, y)
-        for module in (fitline, linear_model)
+    x, y = sample(62, 8)  # a median of 31 rows is unique
+    grid = {f"{name.lower()}__alpha": [0.01, 0.1, 9]}
+    options = {} if name == "QuantileRegressor" else {"tol": 1e-13}
+    pipelines = (
+        make_pipeline(StandardScaler(), getattr(m, name)(**options)) for m in (fitline, linear_model)
     )
+    ours, theirs = (GridSearchCV(pipeline, grid, cv=2).fit(x, y) for pipeline in pipelines)
     assert ours.best_params_ == theirs.best_params_
-    assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"], atol=1e-3)
+    assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"], atol=1e-8)
 
 
 @each_name
@@ -163,7 +163,8 @@ def test_a_negative_weight_is_refused():
 
 def test_too_few_steps_give_a_warning():
     with pytest.warns(ConvergenceWarning):
-        assert fitline.Lasso(1e-3, max_iter=1, tol=0).fit(*sample(60, 50)).dual_gap_ > 0
+        fitted = fitline.Lasso(1e3, max_iter=1, warm_start=True).fit(*sample(60, 50))
+        assert fitted.set_params(alpha=1e-3).fit(*sample(60, 50)).dual_gap_ > 0
 
 
 def test_groups_are_routed_to_the_splitter():

@@ -3,7 +3,9 @@
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
-    raise ModuleNotFoundError("fitline's estimators need scikit-learn: pip install scikit-learn", name="sklearn")
+    raise ModuleNotFoundError(
+        "fitline's estimators need scikit-learn: pip install scikit-learn", name="sklearn"
+    )
 
 from ._nets import ElasticNet, Lasso
 from ._quantile import QuantileRegressor

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
 from . import _inputs, _parameters
-from ._inputs import Array, Columns, Data, Input
+from ._inputs import Array, Columns, Data, Input, doubles
 
 _ROUNDING_GAP = 1e-10
 _SPARSE_BLOCK_CELLS = 2**22
@@ -63,7 +63,7 @@ class LinearModel(RegressorMixin, BaseEstimator):
         out = np.empty((x.shape[0], *coefficients.shape[:-1]), dtype)
         intercepts = np.empty(coefficients.shape[:-1] or 1)
         intercepts[:] = self.intercept_
-        terms = np.ascontiguousarray(coefficients, np.float64), intercepts
+        terms = doubles(coefficients), intercepts
         if isinstance(x, (np.ndarray, Columns)):
             _core.linear_predict(x, *terms, out, self._threads())
             return out

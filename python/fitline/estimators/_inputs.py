@@ -121,7 +121,9 @@ def features(estimator: BaseEstimator, X: Input) -> Input:
     return x if issparse(x) else as_floats(x)
 
 
-def examples(estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool) -> tuple[Matrix, Array]:
+def examples(
+    estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool
+) -> tuple[Matrix, Array]:
     """Rows to fit, with several targets only if `many`. Under `reset` their features become the estimator's."""
     x, names = _plain_features(X)
     targets = _plain_targets(y, many)

@@ -51,7 +51,9 @@ RULES = {
     "selection": Rule(one_of("cyclic").allows, "'cyclic', as fitline's solver draws nothing at random"),
     "solver_options": Rule(lambda v: v is None or v == {}, "None, as fitline does not use HiGHS"),
     "tol": SIZE,
-    "verbose": Rule(lambda v: isinstance(v, (*_INTEGERS, np.bool_)) and not v, "0, as fitline prints nothing"),
+    "verbose": Rule(
+        lambda v: isinstance(v, (*_INTEGERS, np.bool_)) and not v, "0, as fitline prints nothing"
+    ),
     "warm_start": FLAG,
 }
 

@@ -4,10 +4,9 @@ from numbers import Integral
 from typing import Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
-
-from sklearn import get_config
 
 from .. import _core
 from ._base import LinearModel, Solution, figures
@@ -81,7 +80,9 @@ class ValidatedNet(LinearModel):
 
     def get_metadata_routing(self) -> MetadataRouter:
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        return router.add(splitter=check_cv(self.cv), method_mapping=MethodMapping().add(caller="fit", callee="split"))
+        return router.add(
+            splitter=check_cv(self.cv), method_mapping=MethodMapping().add(caller="fit", callee="split")
+        )
 
     def _route(self, sample_weight: Input, params: dict[str, Input]) -> dict[str, Input]:
         if get_config()["enable_metadata_routing"]:
