@@ -124,7 +124,7 @@ def features(estimator: BaseEstimator, X: Input) -> Input:
 def examples(
     estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool
 ) -> tuple[Matrix, Array]:
-    """Rows to fit, with several targets only if `many`. Under `reset` their features become the estimator's."""
+    """Rows to fit, with several targets only if `many`. `reset` records their features."""
     x, names = _plain_features(X)
     targets = _plain_targets(y, many)
     if x is not None and targets is not None and x.shape[0] == len(targets):

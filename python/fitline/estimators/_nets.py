@@ -49,7 +49,7 @@ class ElasticNet(MomentModel):
         self.selection = selection
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None, check_input: bool = True) -> Self:
-        """Fits these rows, and forgets any earlier ones. They are checked at no cost, even if that is waived."""
+        """Fits these rows, and forgets any earlier ones. They are always checked, as that costs nothing."""
         return super().fit(X, y, sample_weight)
 
     @property

@@ -11,7 +11,7 @@ _NUMBERS = (float, int, np.floating, np.integer)
 
 
 class Rule(NamedTuple):
-    allows: Callable[[Any], bool]
+    allows: Callable[[Any], object]
     wanted: str
 
 

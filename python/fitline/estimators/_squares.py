@@ -34,7 +34,7 @@ class LinearRegression(MomentModel):
 
     @property
     def singular_(self) -> Array:
-        """The singular values of the centred X. They take longer than the fit, so they wait to be asked for."""
+        """The singular values of the centred X. They take longer than the fit, so they are found now."""
         if "rank_" not in vars(self) or self._moments is None:
             raise AttributeError("only a fit with positive=False has singular_")
         values = np.empty(min(self._shape))

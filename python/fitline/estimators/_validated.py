@@ -92,8 +92,8 @@ class ValidatedNet(LinearModel):
         return {}
 
     def _split(self, X: Input, y: Array, params: dict[str, Input]) -> tuple[int, list[Array]]:
-        """The count of splits, and the training and tested rows of each, unless they are consecutive folds."""
-        cv = _USUAL_FOLDS if self.cv is None else self.cv
+        """The count of splits; and each one's training and tested rows, unless they are plain folds."""
+        cv: Input = _USUAL_FOLDS if self.cv is None else self.cv
         folds = cv.n_splits if type(cv) is KFold and not cv.shuffle else cv
         if isinstance(folds, Integral) and 2 <= int(folds) <= len(y):
             return int(folds), []
