@@ -69,6 +69,7 @@ fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t
     }
     FL_TRY(fl_arena_status(b->arena, b->error));
     schema->inputs[*input].uses |= uses;
+schema->inputs[*input].readers++;
     return FITLINE_OK;
 }
 

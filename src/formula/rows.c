@@ -52,6 +52,15 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
     return fl_kernels_select(run, &reading->kernels, error);
 }
 
+void fl_reading_skip_keys(fl_reading *reading) {
+    for (size_t f = 0; f < reading->field_count; f++) {
+        size_t keys = 0;
+        for (const fl_factor *key = reading->schema->keys; key < reading->schema->keys + FL_KEY_COUNT; key++)
+            keys += key->label && key->text_input == reading->inputs[f];
+        reading->fields[f].is_only_checked = keys == reading->schema->inputs[reading->inputs[f]].readers;
+    }
+}
+
 fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run) {
     return (fl_pass){.fields = reading->fields,
                      .field_count = reading->field_count,

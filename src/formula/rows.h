@@ -23,6 +23,9 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
                                  unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
                                  fitline_error *error);
 
+/* For a pass that codes no key: spares it the search for the levels of text that only keys read. */
+void fl_reading_skip_keys(fl_reading *reading);
+
 /* A pass that reads the fields; the caller fills in the consumer. */
 fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run);
 

@@ -156,6 +156,25 @@ static fitline_status read_numbers(const strip *s, size_t count, fitline_error *
     return FITLINE_OK;
 }
 
+static bool is_bare_na(fl_cell cell) {
+return !cell.was_quoted && cell.size == 2 && memcmp(cell.bytes, "NA", 2) == 0;
+}
+
+static bool has_no_gaps(const strip *s) {
+    const fl_spans spans = s->reader->spans;
+    for (size_t row = 0; row < spans.count; row++) {
+        const char *bytes = spans.text + spans.begin[row];
+        size_t size = (size_t)(spans.end[row] - spans.begin[row]);
+        bool is_plain = size > 0 && bytes[0] > '"' && bytes[0] != 'N';
+        if (is_plain)
+            continue;
+        fl_cell cell = fl_cell_of(bytes, size);
+        if (cell.size == 0 || is_bare_na(cell))
+            return false;
+    }
+    return s->notation->missing_count == 0;
+}
+
 static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spelling, fitline_error *error) {
     fl_csv_reader *reader = s->reader;
     const char *bytes = reader->spans.text + reader->spans.begin[row];
@@ -166,7 +185,7 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
     double value;
     uint32_t class = fl_classify(s->notation, cell, &value), code = FL_NO_LEVEL;
     bool is_declared = fl_is_declared_missing(s->notation, cell);
-    if (!is_declared && !cell.was_quoted && cell.size == 2 && memcmp(cell.bytes, "NA", 2) == 0) {
+    if (!is_declared && is_bare_na(cell)) {
         class = BARE_NA;
     } else if (!is_declared && cell.size > 0) {
         fl_text *text = &reader->unquoted;
@@ -187,7 +206,11 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
 static fitline_status read_texts(const strip *s, size_t count, fitline_error *error) {
     find_spans(s, count);
     uint32_t *codes = s->column->codes + s->first_row;
-    fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
+    if (s->field->is_only_checked && has_no_gaps(s)) {
+memset(codes, 0, count * sizeof *codes);
+return FITLINE_OK;
+}
+fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
     size_t words = 0;
     for (size_t row = 0; row < count; row++) {
         uint32_t spelling = codes[row];

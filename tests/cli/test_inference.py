@@ -226,6 +226,16 @@ def test_a_group_has_the_json_of_a_lone_fit(fitline, options):
     expect_within(group, alone)
 
 
+@pytest.mark.parametrize("gap", ["", "NA", " NA ", '""', "\u00a0", "?"])
+def test_a_row_that_lacks_its_cluster_or_level_is_left_out(fitline, gap):
+    rows = [f"{name},{x},{(x * 7 + len(name)) % 5}\n" for x in range(4) for name in ("Nan", "서울", '"NA"')]
+    clean = "g,x,y\n" + "".join(rows)
+    for arguments in (["y ~ x", "-", "--cluster", "g"], ["y ~ x | g", "-"]):
+        fit = fitline.json("fit", *arguments, *["--na", "?"] * (gap == "?"), stdin=f"{clean}{gap},9,99\n")
+        assert fit["n_dropped"] == 1
+        expect_within(fit["coefficients"], fitline.json("fit", *arguments, stdin=clean)["coefficients"])
+
+
 def test_moments_answer_tests_and_anova(fitline):
     options = ["--anova", "--covariance", "--test", "x = 2"]
     want = fitline.json("fit", "y ~ x + kind", PANEL, *options, "--save-moments", "m.json")
