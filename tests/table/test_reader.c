@@ -134,9 +134,9 @@ static fitline_status append_rows(void *context, void *text, fitline_error *erro
 static void expect_rows(fitline_data *data, const fl_kernels *kernels, int threads, const char *want) {
     fl_arena arena = {0};
     listing got = {.notes = fl_levels_create(&arena)};
-    const fl_field fields[] = {{0, FL_NUMBER, false, true, NULL},
-                               {1, FL_TEXT, false, true, got.notes},
-                               {2, FL_NUMBER, false, true, NULL}};
+    const fl_field fields[] = {{.column = 0, .kind = FL_NUMBER, .is_settled = true},
+                               {.column = 1, .kind = FL_TEXT, .is_settled = true, .levels = got.notes},
+                               {.column = 2, .kind = FL_NUMBER, .is_settled = true}};
     fl_pass pass = {.fields = fields,
                     .field_count = 3,
                     .consumer = {&got, create_nothing, create_text, clear_text, list_rows, append_rows, 0, 0},
