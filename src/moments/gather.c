@@ -106,6 +106,7 @@ static fitline_status read_all(fl_bound_moments *moments, fitline_data *data, co
     fl_reading_skip_keys(&g.reading);
 fl_pass pass = fl_reading_pass(&g.reading, run);
     pass.warnings = &moments->warnings;
+    pass.ignores_order = true;
     pass.consumer = (fl_consumer){.context = &g,
                                   .create_scratch = create_scratch,
                                   .create_part = create_part,

@@ -22,10 +22,10 @@ typedef enum {
 typedef struct fl_array_type fl_array_type;
 struct fl_array_type {
     fl_encoding encoding;
-    size_t size;                  /* bytes of an element */
-    double unit;                  /* what a decimal or a time is divided by; else 0 */
     bool is_date;                 /* `unit` is then the ticks in a day */
     bool marks_missing;           /* by the most extreme integers */
+    size_t size;                  /* bytes of an element */
+    double unit;                  /* what a decimal or a time is divided by; else 0 */
     const fl_array_type *entries; /* of a dictionary, whose elements are indices */
     const char *format;           /* as Arrow spells it */
 };

@@ -48,8 +48,10 @@ FL_INLINE fl_cell_key key_at(const fl_array *array, fl_encoding encoding, int64_
         return key_of_view(array, row);
     if (encoding == FL_OFFSET_STRINGS) {
         int64_t begin = integer_at(array, row), end = integer_at(array, row + 1);
-        return (fl_cell_key){end > begin ? (const char *)array->texts[0] + begin : NULL,
-                             (size_t)(end - begin), (size_t)(integer_at(array, array->rows) - begin)};
+        if (end <= begin)
+            return (fl_cell_key){0};
+        return (fl_cell_key){(const char *)array->texts[0] + begin, (size_t)(end - begin),
+                             (size_t)(integer_at(array, array->rows) - begin)};
     }
     if (encoding == FL_C_STRINGS) {
         const char *text = *(const char *const *)fl_array_element(array, row);

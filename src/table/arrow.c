@@ -19,6 +19,7 @@ typedef struct {
     bool has_lost_start; /* so that a pass must open the stream again */
     int64_t known_rows;  /* from the first whole pass; -1 before it */
     fl_fingerprint known;
+    bool is_order_fixed; /* by a pass that depends on it */
 } arrow_table;
 
 static void close_stream(arrow_table *t) {
@@ -158,13 +159,19 @@ static fitline_status check_same_rows(arrow_table *t, const fl_pass *pass, fl_fi
     if (t->known_rows >= 0 && t->rows_fetched != t->known_rows)
         return fail_changed(error, "then gave %" PRId64 " rows in place of %" PRId64, t->rows_fetched,
                             t->known_rows);
-    if (found.fields == t->known.fields && found.content != t->known.content)
-        return fail_changed(error, "then gave other values");
-    if (found.fields == t->known.fields && found.order != t->known.order && !pass->ignores_order)
-        return fail_changed(error, "then gave its rows in another order");
-    if (found.fields != t->known.fields)
-        t->known = found;
     t->known_rows = t->rows_fetched;
+    if (found.fields != t->known.fields) {
+        t->known = found;
+        t->is_order_fixed = false;
+    }
+    if (found.content != t->known.content)
+        return fail_changed(error, "then gave other values");
+    if (pass->ignores_order)
+        return FITLINE_OK;
+    if (t->is_order_fixed && found.order != t->known.order)
+        return fail_changed(error, "then gave its rows in another order");
+    t->known.order = found.order;
+    t->is_order_fixed = true;
     return FITLINE_OK;
 }
 

@@ -37,10 +37,14 @@ static bool keep_going(void *context) {
     return fl_crew_report(&state->crew, state->rows_done, rows < 0 ? 0 : rows);
 }
 
+static int64_t count_tasks(const fl_batch_pass *state, int64_t rows) {
+    return (rows + state->task_rows - 1) / state->task_rows;
+}
+
 fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitline_error *error) {
     state->first_row = state->end_row;
     state->end_row = end_row;
-    int64_t tasks = (end_row - state->first_row + state->task_rows - 1) / state->task_rows;
+    int64_t tasks = count_tasks(state, end_row - state->first_row);
     fl_fold fold = {.context = state,
                     .tasks = state->crew.pass->first_block_only ? 1 : tasks,
                     .workers = fl_min(state->crew.workers, fl_max((size_t)tasks, 1)),
@@ -107,7 +111,7 @@ static fitline_status find_runs(fl_batch_pass *state, fitline_error *error) {
 }
 
 /* Few tasks come in a power of two, so that threads end together. */
-static int64_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
+static size_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
     size_t width =
         fl_max(pass->field_count, data->rows < 0 ? data->column_count / UNREAD_COLUMNS_PER_FIELD : 0);
     size_t wanted = fl_max(TASK_CELLS / fl_max(width, 1), pass->consumer.task_rows);
@@ -115,16 +119,18 @@ static int64_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
     while (tasks * wanted < rows && tasks < 64)
         tasks *= 2;
     if (tasks * wanted < rows)
-        return (int64_t)fl_round_up(wanted, FL_SUM_ROWS);
-    return (int64_t)fl_round_up(rows / tasks + 1, 64);
+        return fl_round_up(wanted, FL_SUM_ROWS);
+    return fl_round_up(rows / tasks + 1, 64);
 }
 
 fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, fl_pass *pass,
                                    fitline_error *error) {
     *state = (fl_batch_pass){.table = table};
-    state->task_rows = pass->first_block_only ? FL_SUM_ROWS : rows_per_task(pass, &table->data);
+    state->task_rows = FL_SUM_ROWS;
+    if (!pass->first_block_only)
+        state->task_rows = (int64_t)fl_max(rows_per_task(pass, &table->data), 1);
     int64_t rows = table->data.rows < 0 ? INT32_MAX : table->data.rows;
-    FL_TRY(fl_crew_init(&state->crew, pass, (rows + state->task_rows - 1) / state->task_rows, rows, error));
+    FL_TRY(fl_crew_init(&state->crew, pass, count_tasks(state, rows), rows, error));
     state->has_long_codes = FL_NEW(&state->crew.arena, _Atomic bool, pass->field_count);
     return find_runs(state, error);
 }

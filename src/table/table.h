@@ -71,7 +71,7 @@ typedef struct {
     const fl_kernels *kernels;
     bool first_block_only;
     bool keeps_blank_rows; /* and makes no checks on columns as a whole */
-    bool ignores_order;    /* the rows need not come in the order of an earlier pass */
+    bool ignores_order;    /* its result is the same for the rows in any order */
     fl_warnings *warnings; /* may be NULL */
     /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
     bool was_retyped;

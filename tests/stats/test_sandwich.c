@@ -1,4 +1,4 @@
-/* Robust errors from pieces of a table, each of whose sums travels as bytes. */
+/* Robust errors from pieces of a table, whose sums may travel as bytes. */
 #include <math.h>
 
 #include "base/text.h"
@@ -85,24 +85,25 @@ static fitline_sandwich *sum_between(const first_pass *p, int64_t first, int64_t
         EXPECT_OK(fitline_sandwich_merge(sums, later, &test_error));
         fitline_sandwich_destroy(later);
     }
-    SEND(sandwich, sums);
+    if (seed && test_below(seed, 2))
+        SEND(sandwich, sums);
     return sums;
 }
 
 TEST(any_tree_of_pieces_gives_the_errors_of_the_whole) {
-    const fitline_inference_options kinds[] = {
-        {.errors = FITLINE_HC0},
-        {.errors = FITLINE_HC1},
-        {.errors = FITLINE_HC2},
-        {.errors = FITLINE_HC3},
-        {.clusters = {"FIRM"}},
-        {.errors = FITLINE_HC0, .clusters = {"firm", "year"}},
-        {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true},
-        {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 4},
-        {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 150}};
+    const fitline_fit_options kinds[] = {
+        {.inference.errors = FITLINE_HC0},
+        {.inference.errors = FITLINE_HC1},
+        {.inference.errors = FITLINE_HC2},
+        {.inference.errors = FITLINE_HC3},
+        {.inference.clusters = {"FIRM"}},
+        {.inference = {.errors = FITLINE_HC0, .clusters = {"firm", "year"}}},
+        {.inference = {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true}},
+        {.inference = {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 4}},
+        {.inference = {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 150}}};
     uint64_t seed = 3;
     for (size_t i = 0; i < 6 * FL_COUNT(kinds); i++) {
-        first_pass p = make_first_pass(kinds[i / 6]);
+        first_pass p = make_first_pass(kinds[i / 6].inference);
         fitline_sandwich *sums = sum_between(&p, 0, ROWS, (int)(i % 6), &seed);
         fitline_data *data = rows_between(0, ROWS);
         fitline_model *got, *want;

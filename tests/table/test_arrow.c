@@ -15,7 +15,7 @@ typedef enum { SAME, EMPTY, OTHER_VALUES, REVERSED_BATCHES } reopening;
 
 typedef struct {
     int64_t rows, batch_rows, failing_row;
-    reopening when_reopened;
+    reopening when_reopened; /* every other time */
     reopening now;
     int64_t next, rows_held, most_rows_held, openings, closings;
 } producer;
@@ -112,7 +112,7 @@ static void release_stream(struct ArrowArrayStream *stream) {
 
 static int open_stream(void *context, struct ArrowArrayStream *out) {
     producer *p = context;
-    p->now = p->openings++ ? p->when_reopened : SAME;
+    p->now = p->openings++ % 2 ? p->when_reopened : SAME;
     p->next = 0;
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, p};
     return 0;

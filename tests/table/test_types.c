@@ -16,7 +16,7 @@ static fitline_model *fit_column(const char *formula, fitline_type type, const v
 }
 
 #define EXPECT_AS_DOUBLES(c_type, type, least, most)                                                         \
-    expect_same_fit(fit_column("y ~ x", type, (c_type[]){least, 1, 2, most, 7}),                             \
+    expect_same_fit(fit_column("y ~ x", type, (const c_type[]){(least), 1, 2, (most), 7}),                   \
                     fit_column("y ~ x", FITLINE_DOUBLE, (double[]){least, 1, 2, (double)(most), 7}), 0)
 
 TEST(integers_are_the_nearest_doubles_over_their_whole_range) {

@@ -1,0 +1,100 @@
+"""Least squares on a Dask data frame: sums for each partition, merged in a tree."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from dask.delayed import delayed
+
+from . import _core, _data, _options
+from ._model import Model
+
+_FAN_IN = 8
+
+
+class _Sums(NamedTuple):
+    """One kind of sums, which travel between workers as bytes."""
+
+    to_bytes: Callable[[_core.Handle], bytearray]
+    from_bytes: Callable[[bytes], _core.Handle]
+    merge: Callable[[_core.Handle, _core.Handle], None]
+
+    def merge_all(self, first: bytes, *others: bytes) -> bytes:
+        total = self.from_bytes(first)
+        for other in others:
+            self.merge(total, self.from_bytes(other))
+        return bytes(self.to_bytes(total))
+
+
+_MOMENTS = _Sums(_core.moments_to_bytes, _core.moments_from_bytes, _core.moments_merge)
+_SANDWICH = _Sums(_core.sandwich_to_bytes, _core.sandwich_from_bytes, _core.sandwich_merge)
+
+
+def _moments_of(table: _core.Handle, formula: str | None, options: dict[str, Any]) -> bytearray:
+    moments = _core.moments_create(formula, options)
+    _core.moments_add(moments, table, options["threads"])
+    return _core.moments_to_bytes(moments)
+
+
+def _sandwich_of(table: _core.Handle, model: bytes, options: dict[str, Any]) -> bytearray:
+    return _core.sandwich_to_bytes(_core.sandwich_create(_core.model_from_bytes(model), table, options))
+
+
+def _sum_partition(
+    partition: pd.DataFrame, start: object, sums_of: Callable[..., bytearray], partition_info: dict[str, Any]
+) -> bytes:
+    try:
+        return bytes(sums_of(_data.open_table(partition).handle, start))
+    except ValueError as error:
+        raise ValueError(f"partition {partition_info['number']}: {error}") from None
+
+
+def _sum_frame(
+    frame: _data.Data, sums_of: Callable[..., bytearray], start: object, kind: _Sums
+) -> _core.Handle:
+    """The tree depends on the number of partitions alone, so no worker's fate changes a bit."""
+    # map_partitions makes reading and summing one task, so that rows stay where they are read.
+    sums = frame.map_partitions(_sum_partition, start, sums_of, meta=(None, object), enforce_metadata=False)
+    level = sums.to_delayed()
+    merge = delayed(kind.merge_all)
+    while len(level) > 1:
+        level = [merge(*level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
+    return kind.from_bytes(level[0].compute())
+
+
+def _with_named_columns(formula: str | None, frame: _data.Data, options: dict[str, Any]) -> _data.Data:
+    """Selecting them lets Dask leave the others unread."""
+    labels = {str(label): label for label in frame.columns if str(label)}
+    no_rows = _data.open_table(dict.fromkeys(labels, np.empty(0)))
+    flags = _core.fit_columns(formula, no_rows.handle, len(labels), options)
+    return frame[list(compress(labels.values(), flags))]
+
+
+def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    supported = inspect.signature(_options.least_squares).parameters.keys() - {"diagnostics"}
+    others = {name: value for name, value in options.items() if name not in supported}
+    _options.refuse("{} is not supported on a Dask data frame", **others)
+    if options.get("se") == "newey-west" and options.get("lags") is None:
+        raise ValueError('on a Dask data frame, se="newey-west" needs lags=')
+    checked = _options.least_squares(**{name: options[name] for name in options.keys() & supported})
+    return checked | {"threads": checked["threads"] or 1}  # Dask runs a task on each core
+
+
+def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noqa: ANN401
+    if not hasattr(frame, "columns"):
+        raise TypeError(
+            f"of Dask's collections only a data frame can be fitted, not a {type(frame).__name__}"
+        )
+    checked = _checked_options(options)
+    frame = _with_named_columns(formula, frame, checked)
+    moments = _sum_frame(frame, partial(_moments_of, options=checked), formula, _MOMENTS)
+    if options.get("se") in (None, "classical") and not checked["cluster"]:
+        return Model._fitted(_core.moments_solve(moments, checked))
+    classical = _core.moments_solve(moments, _options.least_squares(test=checked["test"]))
+    model = delayed(bytes(_core.model_to_bytes(classical)))
+    sandwich = _sum_frame(frame, partial(_sandwich_of, options=checked), model, _SANDWICH)
+    return Model._fitted(_core.sandwich_solve(sandwich, moments, checked))

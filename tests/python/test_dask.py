@@ -1,0 +1,175 @@
+"""Fits on Dask data frames, against the same rows on one machine."""
+
+import os
+import signal
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import fitline
+
+FORMULA = "y ~ poly(x, 2) + town * z + factor(year)"
+ROWS = 3000
+ON_LOOPBACK = {
+    "n_workers": 3,
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
+
+
+def make_rows():
+    """Each town is in a few partitions, and each firm in most."""
+    random = np.random.default_rng(4)
+    rows = pd.DataFrame(
+        {
+            "x": random.normal(1e3, 1, ROWS),
+            "z": random.normal(size=ROWS),
+            "town": np.repeat(["Ulsan", "Seoul", "Daegu", "Busan"], ROWS // 4),
+            "firm": random.integers(0, 60, ROWS).astype(str),
+            "year": random.integers(2015, 2024, ROWS),
+            "w": random.integers(0, 5, ROWS),
+        }
+    )
+    rows["y"] = rows.x + rows.z * random.normal(size=ROWS)
+    rows.loc[random.random(ROWS) < 0.03, "firm"] = None
+    rows.loc[:99, "y"] = np.nan
+    rows.loc[1000:1099, "town"] = None
+    return rows
+
+
+WHOLE = make_rows()
+META = WHOLE.iloc[:0].astype({"town": "category"})
+# Among them are partitions with no rows, with one, and with none that is complete.
+CUTS = [0, 0, 100, 101, 103, 103, *range(200, ROWS + 1, 100)]
+SLICES = [slice(first, end) for first, end in zip(CUTS, CUTS[1:], strict=False)]
+
+
+def partition(rows):
+    return WHOLE.iloc[rows].astype({"town": "category"})
+
+
+def split(make=partition):
+    return dd.from_map(make, SLICES, meta=META)
+
+
+def assert_same(got, want):
+    if isinstance(want, dict):
+        assert got.keys() == want.keys()
+        got, want = [got[key] for key in want], list(want.values())
+    if isinstance(want, list):
+        for one, other in zip(got, want, strict=True):
+            assert_same(one, other)
+    else:
+        assert got == (pytest.approx(want, rel=1e-9, abs=1e-13) if isinstance(want, float) else want)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"weights": "w", "where": "year > 2016", "anova": True, "test": "z = 0", "level": 0.9},
+        {"se": "hc0"},
+        {"se": "hc1", "covariance": True, "anova": True, "test": "z = 0"},
+        {"se": "hc2", "weights": "w"},
+        {"se": "hc3", "where": 'town != "Daegu"'},
+        {"cluster": "firm", "weights": "w"},
+        {"se": "newey-west", "lags": 7},
+    ],
+    ids=str,
+)
+def test_the_model_is_that_of_one_machine(options):
+    assert_same(
+        fitline.fit(FORMULA, split(), **options).to_dict(), fitline.fit(FORMULA, WHOLE, **options).to_dict()
+    )
+
+
+@pytest.mark.filterwarnings("ignore:F has no value")
+@pytest.mark.parametrize("formula", [None, "cbind(y, x) ~ .", 'y ~ relevel(town, ref = "Seoul") + X'])
+def test_two_way_clusters_span_partitions_and_stay_out_of_the_dot(formula):
+    got, want = (fitline.fit(formula, data, cluster=["firm", "year"]) for data in (split(), WHOLE))
+    assert_same(got.to_dict(), want.to_dict())
+
+
+def test_a_row_of_leverage_one_gives_the_same_warning():
+    formula = f"y ~ I(x == {float(WHOLE.x[2500])!r})"
+    with pytest.warns(fitline.FitlineWarning, match="1 of the rows has leverage 1"):
+        fitline.fit(formula, split(), se="hc3")
+
+
+def test_only_the_named_columns_are_read():
+    asked = []
+
+    def read(rows, columns=None):
+        asked.append(columns)
+        return partition(rows)[columns]
+
+    fitline.fit("y ~ x", split(read), weights="w", cluster="firm")
+    assert len(asked) == 2 * len(SLICES)
+    assert {frozenset(columns) for columns in asked} == {frozenset(["x", "y", "w", "firm"])}
+
+
+def test_parquet_files_are_fitted(tmp_path):
+    dd.from_pandas(WHOLE, npartitions=12).to_parquet(tmp_path)
+    got, want = (fitline.fit("y ~ x + town", data, se="hc1") for data in (dd.read_parquet(tmp_path), WHOLE))
+    assert_same(got.to_dict(), want.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("y ~ x", {"by": "town"}, "by= is not supported on a Dask"),
+        ("y ~ x", {"penalty": "lasso"}, "penalty= is not supported on a Dask"),
+        ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
+        ("y ~ x", {"se": "newey-west"}, "needs lags="),
+        ("y ~ x | firm", {}, "absorb"),
+        ("y ~ twon", {}, "did you mean 'town'"),
+        ("y ~ x", {"where": "year < 0"}, "no rows"),
+        ("y ~ log(w)", {}, r"partition \d+: row \d+ .*log\(w\) has no finite value"),
+    ],
+)
+def test_what_cannot_be_done_is_named(formula, options, message):
+    with pytest.raises(ValueError, match=message):
+        fitline.fit(formula, split(), **options)
+
+
+def test_rows_that_change_between_the_passes_are_an_error():
+    reads = []
+
+    def shrinking(rows):
+        reads.append(rows)
+        return partition(rows).iloc[int(len(reads) > len(SLICES)) :]
+
+    with pytest.raises(ValueError, match="the second pass found"):
+        fitline.fit("y ~ x", split(shrinking), se="hc1")
+
+
+def test_workers_that_are_killed_midway_change_no_bit(tmp_path, monkeypatch):
+    pieces = [partition(rows) for rows in SLICES]
+    options = {"cluster": ["firm", "year"], "weights": "w"}
+    undisturbed = fitline.fit("y ~ x + town", split(), **options).to_dict()
+    solve = fitline._core.moments_solve
+
+    def solve_and_doom(*arguments):
+        (tmp_path / "doomed-25").touch()
+        return solve(*arguments)
+
+    def read_or_die(number):
+        doom = tmp_path / f"doomed-{number}"
+        if doom.exists():
+            doom.rename(tmp_path / f"killed-{number}")
+            os.kill(os.getpid(), signal.SIGKILL)
+        return pieces[number]
+
+    (tmp_path / "doomed-12").touch()
+    monkeypatch.setattr(fitline._core, "moments_solve", solve_and_doom)  # one more, in the second pass
+    frame = dd.from_map(read_or_die, range(len(pieces)), meta=META)
+    with LocalCluster(**ON_LOOPBACK, local_directory=tmp_path) as cluster, Client(cluster):
+        got = fitline.fit("y ~ x + town", frame, **options).to_dict()
+    assert sorted(path.name for path in tmp_path.glob("killed-*")) == ["killed-12", "killed-25"]
+    assert got == undisturbed
+    assert_same(got, fitline.fit("y ~ x + town", WHOLE, **options).to_dict())
