@@ -20,7 +20,9 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC fitline_open PkgConfig::cmocka)
 
 # The linker sends the calls that faults/failing.c names through it, so the library needs no hooks.
-add_library(test_faults OBJECT faults/failing.c faults/job.c faults/jobs.c)
+file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.c)
+list(FILTER fault_sources EXCLUDE REGEX "/test_[^/]*$")
+add_library(test_faults OBJECT ${fault_sources})
 target_link_libraries(test_faults PUBLIC test_support)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/failing.c)
 file(STRINGS faults/failing.c wrappers REGEX "^WRAP")

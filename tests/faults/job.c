@@ -14,10 +14,18 @@
 #include "faults/failing.h"
 #include "support/check.h"
 
-enum { TABLE_ROWS = 24, TABLE_BYTES = 2048 };
+enum { TABLE_BYTES = 2048 };
 static const char OLD[] = "old";
 
+job jobs[MOST_JOBS + 1];
+static size_t job_count;
 static job_path inputs;
+
+void job_register(job added) {
+    if (job_count == MOST_JOBS)
+        abort();
+    jobs[job_count++] = added;
+}
 
 static job_path path_in(const job_path *folder, const char *name) {
     job_path path;
@@ -57,7 +65,7 @@ static size_t make_table(char *table) {
     static const char *const towns[] = {"\"Bu,san\"", "Daegu", "Seoul"};
     uint64_t seed = 1;
     int size = sprintf(table, "A title\nday,x,Z,w,town,firm,y\n");
-    for (int i = 0; i < TABLE_ROWS; i++) {
+    for (int i = 0; i < JOB_TABLE_ROWS; i++) {
         int x = 1 + (int)test_below(&seed, 9), z = (int)test_below(&seed, 50);
         size += sprintf(table + size, "2024-01-%02d,%d.25,%d,%d,%s,f%d,%d.5\n", i + 1, x, z, 1 + i % 2,
                         i == 7 ? "NA" : towns[i % 3], i % 4, 3 * x + i % 3 + (int)test_below(&seed, 4));
@@ -135,6 +143,8 @@ job_outcome job_run(const job *which, int threads) {
     fitline_grid_destroy(state.grid);
     fitline_objective_destroy(state.objective);
     fitline_groups_destroy(state.groups);
+    fitline_sandwich_destroy(state.sandwich);
+    fitline_sandwich_destroy(state.other_sandwich);
     fitline_moments_destroy(state.moments);
     fitline_moments_destroy(state.other_moments);
     fitline_model_destroy(state.model);

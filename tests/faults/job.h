@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { JOB_PATH_BYTES = 256 };
+enum { MOST_JOBS = 100, JOB_PATH_BYTES = 256, JOB_TABLE_ROWS = 24, JOB_TABLE_COLUMNS = 7 };
 
 typedef struct {
     char text[JOB_PATH_BYTES];
@@ -28,6 +28,7 @@ typedef struct {
     fitline_data *data;
     fitline_model *model, *other_model;
     fitline_moments *moments, *other_moments;
+    fitline_sandwich *sandwich, *other_sandwich;
     fitline_groups *groups;
     fitline_objective *objective;
     fitline_grid *grid;
@@ -41,7 +42,16 @@ typedef struct {
     fitline_status (*run)(job_state *state, fitline_error *error);
 } job;
 
-extern const job jobs[];
+extern job jobs[MOST_JOBS + 1];
+
+void job_register(job added);
+
+#define JOB(name)                                                                                            \
+    static fitline_status name(job_state *s, fitline_error *error);                                          \
+    __attribute__((constructor)) static void register_##name(void) {                                         \
+        job_register((job){#name, name});                                                                    \
+    }                                                                                                        \
+    static fitline_status name(job_state *s, fitline_error *error)
 
 job_outcome job_run(const job *which, int threads);
 

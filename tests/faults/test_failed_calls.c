@@ -76,6 +76,9 @@ static void fail_each_call(fault f) {
 }
 
 TEST(a_failed_allocation_is_reported_as_one) {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it is long, and has one thread */
+#endif
     fail_each_call((fault){FAULT_MEMORY, FITLINE_NO_MEMORY, "memory", .threads = 1, .by_site = true});
 }
 

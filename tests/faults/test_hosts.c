@@ -6,21 +6,20 @@
 #include "faults/job.h"
 #include "support/fits.h"
 
-enum { HOST_THREADS = 6, MOST_JOBS = 100, PREDICTED_ROWS = 3 };
+enum { HOST_THREADS = 6, PREDICTED_ROWS = 3 };
 
 typedef struct {
     job_outcome of_job[MOST_JOBS];
 } outcomes;
 
 static void *run_all(void *results) {
-    for (size_t j = 0; jobs[j].name && j < MOST_JOBS; j++)
+    for (size_t j = 0; jobs[j].name; j++)
         ((outcomes *)results)->of_job[j] = job_run(&jobs[j], 2);
     return NULL;
 }
 
 static void expect_same(const outcomes *got, const outcomes *usual) {
     for (size_t j = 0; jobs[j].name; j++) {
-        assert_true(j < MOST_JOBS);
         const job_outcome *a = &got->of_job[j], *b = &usual->of_job[j];
         if (a->status != FITLINE_OK || a->digest != b->digest || a->saved != b->saved)
             fail_msg("%s differs: %s", jobs[j].name, a->error.message);

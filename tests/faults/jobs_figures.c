@@ -1,0 +1,32 @@
+#include "faults/steps.h"
+
+JOB(simulation) {
+    const char *const definitions[] = {"g = choice(\"a\", \"b\")", "x = row / 4", "y = normal(x, 0.5)"};
+    fitline_simulation wanted = {.definitions = definitions, .count = 3, .rows = 6, .run = s->run};
+    FL_TRY(fitline_simulate(&wanted, FITLINE_TEXT, &s->writer, error));
+    FL_TRY(fitline_simulate(&wanted, FITLINE_JSON, &s->writer, error));
+    double values[3 * 6];
+    FL_TRY(fitline_simulate_columns(&wanted, values, &s->writer, error));
+    job_note(s, values, sizeof values);
+    fitline_figure_options options = {.title = "A title", .run = s->run};
+    FL_TRY(fitline_range_read("-0.5:2.5", &options.ranges[0], error));
+    FL_TRY(fitline_figure_of_simulation(&wanted, &options, &s->figure, error));
+    FL_TRY(write_figure(s, FITLINE_PICTURE_JSON, error));
+    return write_figure(s, FITLINE_PICTURE_HTML, error);
+}
+
+JOB(drawn_fit) {
+    FL_TRY(fit(s, "y ~ day + town", (fitline_fit_options){0}, error));
+    FL_TRY(draw_fit(s, error));
+    FL_TRY(write_figure(s, FITLINE_PICTURE_TEXT, error));
+    job_path path = job_output(s, "fit.svg");
+    return job_saved(s, &path, fitline_figure_save(s->figure, path.text, &s->drawing, error));
+}
+
+JOB(report) {
+    FL_TRY(fit(s, "y ~ x", (fitline_fit_options){0}, error));
+    job_path path = job_output(s, "report.html");
+    fitline_figure_options options = {.run = s->run};
+    return job_saved(s, &path,
+                     fitline_report_save(s->model, s->data, path.text, &options, &s->drawing, error));
+}
