@@ -37,12 +37,10 @@ static uint32_t mark_of(const fitline_model *model) {
 static bool names_the_column(const char *given, const char *column) {
     if (!given || !column)
         return given == column;
-    fl_arena arena = {0};
-    const char *wanted = fl_is_utf8(given, strlen(given)) ? fl_normalize(&arena, given, FL_CASELESS) : NULL;
-    const char *found = fl_normalize(&arena, column, FL_CASELESS);
-    bool is_same = wanted && found && strcmp(wanted, found) == 0;
-    fl_arena_free(&arena);
-    return is_same;
+    fl_label_room given_room, column_room;
+    const char *wanted = fl_caseless_label(given, &given_room);
+    const char *found = fl_caseless_label(column, &column_room);
+    return wanted && found && strcmp(wanted, found) == 0;
 }
 
 static fitline_status find_shape(const fitline_model *model, const fitline_inference_options *options,
@@ -99,6 +97,7 @@ void fitline_sandwich_destroy(fitline_sandwich *sandwich) {
 
 static fitline_status check_match(const fitline_sandwich *sandwich, uint32_t model_mark,
                                   size_t response_count, fl_score_shape shape, fitline_error *error) {
+    FL_TRY(fl_arena_status(&sandwich->arena, error));
     const fl_score_shape *own = &sandwich->sums->shape;
     if (sandwich->model_mark == model_mark && sandwich->response_count == response_count &&
         own->errors == shape.errors && own->size == shape.size && own->ways == shape.ways &&
@@ -185,11 +184,13 @@ fitline_status fitline_sandwich_merge(fitline_sandwich *into, const fitline_sand
                                       fitline_error *error) {
     if (!into || !from || into == from)
         return fl_fail(error, FITLINE_BAD_CALL, "merging needs two sandwiches");
-    fitline_status status =
-        check_match(into, from->model_mark, from->response_count, from->sums->shape, error);
+    FL_TRY(fl_arena_status(&from->arena, error));
+    FL_TRY(check_match(into, from->model_mark, from->response_count, from->sums->shape, error));
+    fitline_status status = FITLINE_OK;
     fl_arena scratch = {0};
     for (size_t r = 0; r < into->response_count && status == FITLINE_OK; r++)
         status = merge_sums(&scratch, &into->sums[r], &from->sums[r], error);
+    into->arena.failed |= status != FITLINE_OK; /* it has half of `from`, and is of no more use */
     fl_arena_free(&scratch);
     return status;
 }

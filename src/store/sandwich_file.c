@@ -48,6 +48,7 @@ static json_t *sums_json(fl_arena *scratch, const fl_score_sums *sums) {
 
 fitline_status fitline_sandwich_to_bytes(const fitline_sandwich *sandwich, const fitline_writer *writer,
                                          fitline_error *error) {
+    FL_TRY(fl_arena_status(&sandwich->arena, error)); /* a merge may have stopped halfway */
     fl_arena scratch = {0};
     json_t *responses = json_array();
     for (size_t r = 0; r < sandwich->response_count; r++)

@@ -145,6 +145,8 @@ job_outcome job_run(const job *which, int threads) {
     fitline_groups_destroy(state.groups);
     fitline_sandwich_destroy(state.sandwich);
     fitline_sandwich_destroy(state.other_sandwich);
+    fitline_linear_destroy(state.linear);
+    fitline_linear_destroy(state.other_linear);
     fitline_moments_destroy(state.moments);
     fitline_moments_destroy(state.other_moments);
     fitline_model_destroy(state.model);

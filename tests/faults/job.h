@@ -29,6 +29,7 @@ typedef struct {
     fitline_model *model, *other_model;
     fitline_moments *moments, *other_moments;
     fitline_sandwich *sandwich, *other_sandwich;
+    fitline_linear *linear, *other_linear;
     fitline_groups *groups;
     fitline_objective *objective;
     fitline_grid *grid;
