@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from . import _columns, _core, _options
 
 Data: TypeAlias = Any
-Pairs: TypeAlias = list[tuple[str, Any]]
+Pairs: TypeAlias = list[tuple[str, Any]]  # names and values; None for a column that is not used
 
 _WEIGHTS = "(weights)"
 _MARKS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -94,7 +94,7 @@ def _numbered(prefix: str, matrix: NDArray[Any]) -> Pairs:
 
 def _named_columns(data: Data) -> Pairs | None:
     if isinstance(data, Mapping) or _is_pandas(data):
-        return [(str(name), values) for name, values in data.items()]
+        return [(str(name), np.nan if values is None else values) for name, values in data.items()]
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
     if isinstance(data, list) and data and isinstance(data[0], Mapping):

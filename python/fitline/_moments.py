@@ -15,21 +15,24 @@ class Moments:
     """
 
     __module__ = "fitline"
+    _wording: str | None = None
+    _while_empty: dict[str, Any] | None = None  # what to pickle, as moments of no data have no saved form
 
     def __init__(
         self, formula: str | None = None, *, weights: str | None = None, where: str | None = None
     ) -> None:
-        handle = _core.moments_create(formula, _options.least_squares(weights=weights, where=where))
-        self._hold(handle, formula and f"{formula} {weights or ''} {where or ''}")
+        self._hold(_core.moments_create(formula, _options.least_squares(weights=weights, where=where)))
+        self._wording = formula and f"{formula} {weights or ''} {where or ''}"
+        self._while_empty = {"formula": formula, "weights": weights, "where": where}
 
-    def _hold(self, handle: _core.Handle, wording: str | None) -> None:
-        self._handle, self._wording, self._lock = handle, wording, threading.Lock()
+    def _hold(self, handle: _core.Handle) -> None:
+        self._handle, self._lock = handle, threading.Lock()
 
     @classmethod
     def load(cls, path: _options.Path) -> Self:
         """Opens what save() or `fitline fit --save-moments` wrote."""
         moments = cls.__new__(cls)
-        moments._hold(_core.moments_load(os.fsencode(path)), None)
+        moments._hold(_core.moments_load(os.fsencode(path)))
         return moments
 
     def add(
@@ -40,6 +43,7 @@ class Moments:
         table = _data.Source(data, reading, self._wording).open()
         with self._lock:
             _core.moments_add(self._handle, table.handle, _options.thread_count(threads))
+            self._while_empty = None
         return self
 
     def merge(self, other: "Moments") -> Self:
@@ -51,6 +55,7 @@ class Moments:
         first, second = sorted((self._lock, other._lock), key=id)  # one order, so no thread waits for ever
         with first, second:
             _core.moments_merge(self._handle, other._handle)
+            self._while_empty = other._while_empty and self._while_empty
         return self
 
     def solve(
@@ -77,7 +82,14 @@ class Moments:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return {"saved": bytes(_core.moments_to_bytes(self._handle)), "wording": self._wording}
+            return self._while_empty or {
+                "saved": bytes(_core.moments_to_bytes(self._handle)),
+                "wording": self._wording,
+            }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._hold(_core.moments_from_bytes(state["saved"]), state["wording"])
+        if "saved" in state:
+            self._hold(_core.moments_from_bytes(state["saved"]))
+            self._wording = state["wording"]
+        else:
+            Moments.__init__(self, **state)

@@ -95,7 +95,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("formula", "options"), [(FORMULA, {}), ("y ~ x + factor(day)", {"cluster": "g"})])
+@pytest.mark.parametrize(
+    ("formula", "options"), [(FORMULA, {}), ("y ~ x", {"cluster": "day"}), ("y ~ factor(day)", {"se": "hc3"})]
+)
 def test_every_form_of_a_table_gives_the_fit_of_its_file(lists, file, form, formula, options):
     options = {**options, "where": "count > -9"}
     assert_same_fit(
@@ -122,10 +124,7 @@ def test_several_files_are_one_table(homes):
 X = np.array([3, 1, 4, 1, 5, 9, 2, 6])
 Y = np.array([2.0, 7, 1, 8, 2, 8, 1, 8])
 LAYOUTS = {
-    **{
-        dtype: X.astype(dtype)
-        for dtype in ["i1", "u1", "i2", "u2", "i4", "u4", "u8", "f2", "f4", "g", ">f8", ">i4", ">f2"]
-    },
+    **{dtype: X.astype(dtype) for dtype in [*"bBhHiIQefg", ">f8", ">i4", ">f2"]},
     "strided": np.repeat(X, 3).astype(float)[::3],
     "reversed": X[::-1].astype(float)[::-1],
     "unaligned": np.frombuffer(b"\0" + X.astype(float).tobytes(), offset=1),
