@@ -52,7 +52,7 @@ fuzz:
 	@tools/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
 	@tools/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS)
 
-bench: all
+bench: python
 	@tools/install-packages python3-venv time
 	@bench/run $(ONLY)
 

@@ -1,11 +1,19 @@
-"""Fits of arrays in memory, through the C interface."""
+"""Fits of arrays and data frames in memory, from Python."""
 
+import compileall
+import subprocess
+import sys
 from functools import partial
+from importlib import import_module
 from typing import Literal
 
-import library
 import numpy as np
 from harness import Lines, Result, bare_gram, best_of, check_agreement, linear_data
+
+import fitline
+
+MOST_IMPORT_SECONDS = 0.03
+MOST_FRAME_RATIO = 1.5
 
 
 def array_line(
@@ -19,20 +27,63 @@ def array_line(
 ) -> Result:
     doubles, response = linear_data(rows, predictors, noise)
     x, y = np.asarray(doubles + mean, dtype, order), response.astype(dtype)
-    check_agreement(library.fit(x, y), bare_gram(x.astype(float), y.astype(float)))
-    ours = best_of(lambda: library.fit(x, y), 9)
+    check_agreement(fitline.fit(x, y).coef, bare_gram(x.astype(float), y.astype(float)))
+    ours = best_of(lambda: fitline.fit(x, y).coef, 9)
     return Result(ours, "bare Gram", best_of(lambda: bare_gram(x, y)), target)
 
 
+def call_line() -> Result:
+    from sklearn.linear_model import LinearRegression
+
+    x, y = linear_data(100, 1)
+    check_agreement(fitline.fit(x, y).coef[1:], LinearRegression().fit(x, y).coef_)
+    ours = best_of(lambda: fitline.fit(x, y).coef, 1000)
+    return Result(ours, "scikit-learn", best_of(lambda: LinearRegression().fit(x, y), 1000), 5)
+
+
+def frame_line(package: str, rows: int, predictors: int) -> Result:
+    """Beside the faster order of the same numbers as an array."""
+    x, y = linear_data(rows, predictors)
+    frame = import_module(package).DataFrame({**{f"x{i}": x[:, i].copy() for i in range(predictors)}, "y": y})
+    check_agreement(fitline.fit("y ~ .", frame).coef, bare_gram(x, y))
+    array = min(best_of(partial(fitline.fit, matrix, y), 9) for matrix in (x, np.asfortranarray(x)))
+    return Result(
+        best_of(lambda: fitline.fit("y ~ .", frame), 9), "fitline, array", array, 1 / MOST_FRAME_RATIO
+    )
+
+
+def import_line() -> Result:
+    """From bytecode, which an installed package has."""
+    compileall.compile_dir(fitline.__path__[0], quiet=1)
+    script = (
+        "import numpy, time; start = time.perf_counter(); import fitline; print(time.perf_counter() - start)"
+    )
+    seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(7))
+    return Result(seconds, "allowed", MOST_IMPORT_SECONDS, 1, "after NumPy's")
+
+
+# Rows, predictors, and the ratio wanted.
+SHAPES = {
+    "10M x 1": (10_000_000, 1, 3),
+    "2M x 20": (2_000_000, 20, 4),
+    "200k x 200": (200_000, 200, 2),
+    "30k x 1000": (30_000, 1000, 1.2),
+}
+
 LINES: Lines = {
-    "array 10M x 1": partial(array_line, 10_000_000, 1, 3),
-    "array 2M x 20": partial(array_line, 2_000_000, 20, 4),
-    "array 200k x 200": partial(array_line, 200_000, 200, 2),
-    "array 30k x 1000": partial(array_line, 30_000, 1000, 1.2),
-    "array 2M x 20, column-major": partial(array_line, 2_000_000, 20, 4, "F"),
-    "array 200k x 200, column-major": partial(array_line, 200_000, 200, 2, "F"),
-    "array 2M x 20, float": partial(array_line, 2_000_000, 20, 2, dtype="float32"),
+    **{f"array {name}": partial(array_line, *shape) for name, shape in SHAPES.items()},
+    **{f"array {name}, column-major": partial(array_line, *shape, "F") for name, shape in SHAPES.items()},
+    **{
+        f"array {name}, float": partial(array_line, *shape, dtype="float32") for name, shape in SHAPES.items()
+    },
     "array 5M x 7, mean 50": partial(array_line, 5_000_000, 7, 3, mean=50),
     "array 700k x 61, mean 50": partial(array_line, 700_000, 61, 2, mean=50),
     "array 200k x 200, nearly perfect": partial(array_line, 200_000, 200, 2, noise=1e-3),
+    "array 100 x 1, one call": call_line,
+    **{
+        f"frame {name}, {package}": partial(frame_line, package, *shape[:2])
+        for name, shape in SHAPES.items()
+        for package in ("polars", "pandas")
+    },
+    "import fitline": import_line,
 }
