@@ -88,7 +88,7 @@ static fl_dd_array shifted(const fl_accumulator *a, const double *values, size_t
     return (fl_dd_array){own.hi, has_lows ? own.lo : NULL};
 }
 
-static void fill_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
+const fl_dd_array *fl_monomial_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
     column_set *set = &a->plain;
     size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
     set->has_lows = false;
@@ -106,6 +106,7 @@ static void fill_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *
         set->columns[m] = own;
         set->has_lows |= own.lo != NULL;
     }
+    return set->columns;
 }
 
 static void fill_weighted_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
@@ -205,7 +206,7 @@ fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *su
     if (rows->count == 0)
         return FITLINE_OK;
     fl_fit_origin(sums, rows, a->kernels, a->spare_origins);
-    fill_columns(a, rows, sums);
+    fl_monomial_columns(a, rows, sums);
     if (rows->weights) {
         fill_weighted_columns(a, rows, sums);
         sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));

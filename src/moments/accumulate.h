@@ -14,6 +14,10 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
 fitline_status fl_accumulate(fl_accumulator *accumulator, const fl_rows *rows, fl_sums *sums,
                              fitline_error *error);
 
+/* The rows as a padded column for each monomial, about the origin of `sums`. They last until the next call.
+ */
+const fl_dd_array *fl_monomial_columns(fl_accumulator *accumulator, const fl_rows *rows, const fl_sums *sums);
+
 /* Gives the sums an origin if they have none, and exponents large enough for the rows.
  * `spare` has room for an origin for each variable. */
 void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels, fl_origin *spare);

@@ -1,7 +1,7 @@
 /* From data, or from moments, to a model. */
 #include <string.h>
 
-#include "moments/moments.h"
+#include "solve/refine.h"
 #include "stats/inference.h"
 
 /* Coefficients from rounded sums are off by about 1e-15 of the response, which adds the square of that to the
@@ -24,39 +24,48 @@ static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_o
     return fl_owner_hand_over(status, model, out);
 }
 
+static fitline_status measure_residuals(fitline_model *model, fitline_data *data, const fitline_run *run,
+                                        fitline_error *error) {
+    fl_solution *solution = &model->solution;
+    FL_TRY(fl_measure_residuals(model, data, run, error));
+    for (const fl_response_fit *fit = solution->responses;
+         fit < solution->responses + solution->response_count; fit++)
+        if (!(fit->residual_norm > SMALLEST_MEASURED_RESIDUAL * fit->explained_norm &&
+              fit->explained_norm > 0))
+            solution->assurance = FL_NEEDS_EXACT_SUMS;
+    return FITLINE_OK;
+}
+
+/* Leaves no model if only exact sums can assure one. */
+static fitline_status solve_assuredly(fl_bound_moments *moments, fitline_data *data,
+                                      const fitline_fit_options *options, fitline_model **model,
+                                      fitline_error *error) {
+    FL_TRY(solve(moments, options, model, error));
+    if ((*model)->solution.assurance == FL_NEEDS_RESIDUALS)
+        FL_TRY(measure_residuals(*model, data, &options->run, error));
+    if ((*model)->solution.assurance != FL_NEEDS_EXACT_SUMS)
+        return FITLINE_OK;
+    fitline_model_destroy(*model);
+    *model = NULL;
+    FL_TRY(fl_refine_sums(moments, data, &options->run, error));
+    return moments->sums.is_exact ? solve(moments, options, model, error) : FITLINE_OK;
+}
+
 static fitline_status fit_once(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
                                bool may_round, fitline_model **out, fitline_error *error) {
     fl_bound_moments *moments;
     FL_TRY(fl_moments_gather(spec, data, &options->run, may_round, &moments, error));
-    fitline_status status = solve(moments, options, out, error);
+    fitline_status status = solve_assuredly(moments, data, options, out, error);
     fl_owner_destroy(moments);
     return status;
-}
-
-static fitline_status fit_assuredly(const fl_spec *spec, fitline_data *data,
-                                    const fitline_fit_options *options, fitline_model **model,
-                                    fitline_error *error) {
-    FL_TRY(fit_once(spec, data, options, true, model, error));
-    fl_solution *solution = &(*model)->solution;
-    if (solution->assurance == FL_NEEDS_RESIDUALS) {
-        FL_TRY(fl_measure_residuals(*model, data, &options->run, error));
-        for (const fl_response_fit *fit = solution->responses;
-             fit < solution->responses + solution->response_count; fit++)
-            if (!(fit->residual_norm > SMALLEST_MEASURED_RESIDUAL * fit->explained_norm &&
-                  fit->explained_norm > 0))
-                solution->assurance = FL_NEEDS_EXACT_SUMS;
-    }
-    if (solution->assurance != FL_NEEDS_EXACT_SUMS)
-        return FITLINE_OK;
-    fitline_model_destroy(*model);
-    *model = NULL;
-    return fit_once(spec, data, options, false, model, error);
 }
 
 fitline_status fl_fit(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
                       fl_critical_values *known, fitline_model **out, fitline_error *error) {
     fitline_model *model = NULL;
-    fitline_status status = fit_assuredly(spec, data, options, &model, error);
+    fitline_status status = fit_once(spec, data, options, true, &model, error);
+    if (status == FITLINE_OK && !model)
+        status = fit_once(spec, data, options, false, &model, error);
     if (status == FITLINE_OK)
         status = fl_infer(model, data, options, known, error);
     return fl_owner_hand_over(status, model, out);

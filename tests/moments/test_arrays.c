@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "kernels/kernels.h"
+#include "solve/least_squares.h"
+#include "solve/refine.h"
 #include "support/fits.h"
 
 enum { ROWS = 9001, COLUMNS = 45 };
@@ -54,11 +56,13 @@ static fitline_model *fit_in_blocks(size_t block_rows) {
 }
 
 TEST(a_wide_fit_keeps_eleven_digits_whether_it_is_easy_nearly_perfect_or_ill_conditioned) {
-    static const double cases[][3] = {{0, 0, 1},    {1000, 0, 1}, {0, 0, 1e-5},
-                                      {0, 0, 1e-9}, {0, 0.9, 1},  {5, 0.99999, 1e-6}};
+    static const double cases[][3] = {{0, 0, 1},   {1000, 0, 1},  {0, 0, 1e-5},      {0, 0, 1e-9},
+                                      {0, 0.9, 1}, {0, 0.993, 1}, {5, 0.99999, 1e-6}};
     for (size_t i = 0; i < FL_COUNT(cases); i++) {
         make_data(cases[i][0], cases[i][1], cases[i][2]);
-        double tolerance = cases[i][0] > 100 ? 1e-9 : 1e-11; /* the intercept is 2 +- 200 there */
+        /* The intercept is 2 +- 200 in one case, and in another even exact sums give sigma to only 10 digits.
+         */
+        double tolerance = cases[i][0] > 100 || cases[i][2] < 1e-8 ? 1e-9 : 1e-11;
         expect_same_fit(fit_matrix(row_major, (fitline_run){0}), fit_in_blocks(ROWS), tolerance);
     }
 }
@@ -71,6 +75,60 @@ TEST(a_dependent_column_of_a_wide_array_is_found) {
     assert_int_equal(fitline_model_summary(model, 0)->rank, COLUMNS);
     assert_true(isnan(coefficient(model, "x31")->estimate));
     fitline_model_destroy(model);
+}
+
+/* Column 30 is left as the sum of two others, but for `share` of it; the last is `lift` times what is left.
+ */
+static void entangle(double share, double lift, uint64_t *seed) {
+    for (size_t row = 0; row < ROWS; row++) {
+        double rest = share * test_uniform(seed);
+        x[row][30] = 0.1 * x[row][2] - x[row][17] / 3 + rest;
+        x[row][7] = 4;
+        x[row][12] = row % 3 == 0;
+        x[row][13] = row % 3 != 0;
+        x[row][COLUMNS - 1] =
+            lift ? lift * (x[row][30] - x[row][2] * 0.1) + x[row][17] * (lift / 3) : x[row][COLUMNS - 1];
+    }
+}
+
+TEST(dependent_and_nearly_dependent_columns_of_a_wide_array_get_the_fit_of_exact_sums) {
+    static const double cases[][2] = {{0, 0}, {1e-3, 0}, {1e-6, 0}, {1e-3, 1}, {1e-6, 1e6}};
+    uint64_t seed = 2;
+    for (size_t i = 0; i < 2 * FL_COUNT(cases); i++) {
+        make_data(i % 2 ? 30 : 0, 0.3, 1);
+        entangle(cases[i / 2][0], cases[i / 2][1], &seed);
+        expect_same_fit(fit_matrix(row_major, (fitline_run){0}), fit_in_blocks(ROWS), 1e-10);
+    }
+}
+
+static fl_solution solve_refined(fl_arena *arena, const fl_spec *spec, fitline_data *data, bool may_round) {
+    fl_bound_moments *moments;
+    fl_solution solution;
+    EXPECT_OK(fl_moments_gather(spec, data, NULL, may_round, &moments, &test_error));
+    assert_int_equal(moments->sums.is_exact, !may_round);
+    if (may_round)
+        EXPECT_OK(fl_refine_sums(moments, data, NULL, &test_error));
+    assert_true(moments->sums.is_exact);
+    EXPECT_OK(fl_solve(arena, &moments->sums, NULL, &solution, &(fl_warnings){.arena = arena}, &test_error));
+    fl_owner_destroy(moments);
+    return solution;
+}
+
+TEST(a_few_doubtful_columns_need_no_exact_sums_even_with_weights_and_powers) {
+    uint64_t seed = 4;
+    make_data(30, 0.3, 1e-6);
+    entangle(1e-6, 0, &seed);
+    const fl_spec spec = {.formula = "y ~ . + I(x1^2)", .weights = "x40"};
+    fitline_data *data = table_of(row_major);
+    fl_arena arena = {0};
+    fl_solution got = solve_refined(&arena, &spec, data, true),
+                want = solve_refined(&arena, &spec, data, false);
+    assert_memory_equal(got.is_dropped, want.is_dropped, want.column_count);
+    for (size_t k = 0; k < want.column_count; k++)
+        EXPECT_NEAR(got.responses->coefficients.hi[k], want.responses->coefficients.hi[k], 1e-10);
+    EXPECT_NEAR(got.responses->residual_norm, want.responses->residual_norm, 1e-11);
+    fl_arena_free(&arena);
+    fitline_data_destroy(data);
 }
 
 TEST(order_type_and_thread_count_change_no_bit) {
