@@ -35,11 +35,13 @@ fl_dd_array fl_square_create(fl_arena *arena, size_t size) {
     return fl_dd_array_create(arena, square_size(size));
 }
 
-void fl_square_mirror(double *square, size_t size) {
-    size_t stride = fl_matrix_stride(size);
-    for (size_t i = 1; i < size; i++)
-        for (size_t j = 0; j < i; j++)
-            square[i * stride + j] = square[j * stride + i];
+void fl_square_mirror(double *square, size_t size, size_t stride) {
+    for (size_t first = 0; first < size; first += FL_MAX_LANES) {
+        size_t end = fl_min(first + FL_MAX_LANES, size);
+        for (size_t j = 0; j < end; j++)
+            for (size_t i = fl_max(first, j + 1); i < end; i++)
+                square[i * stride + j] = square[j * stride + i];
+    }
 }
 
 static fl_dd_array create_cells(fl_arena *arena, size_t count, bool has_lows) {

@@ -28,7 +28,7 @@ typedef struct {
 /* Room for a square matrix whose rows are fl_matrix_stride(size) apart. */
 fl_dd_array fl_square_create(fl_arena *arena, size_t size);
 /* Copies the upper triangle to the lower. */
-void fl_square_mirror(double *square, size_t size);
+void fl_square_mirror(double *square, size_t size, size_t stride);
 
 /* Adds to the upper triangle of a square. */
 fitline_status fl_sum_products(const fl_engine *engine, const fl_product_pass *pass, fl_dd_array sums,

@@ -1,16 +1,18 @@
 #include "dense/triangle.h"
 
+#include "dense/products.h"
 #include "solve/cholesky.h"
 
 /* As a share of the diagonal: a smaller pivot is mostly rounding. */
 static const double LEAST_PIVOT = 1e-14;
 
-fl_triangle fl_triangle_create(fl_arena *arena, const fl_dense_kernels *dense, size_t capacity) {
-    size_t stride = fl_matrix_stride(capacity);
-    return (fl_triangle){.dense = dense,
+fl_triangle fl_triangle_create(fl_arena *arena, const fl_engine *engine, size_t capacity) {
+    size_t stride = fl_matrix_stride(capacity), rows = fl_round_up(capacity, FL_ELIMINATION_ROWS) + 1;
+    return (fl_triangle){.kernels = engine->kernels,
+                         .dense = engine->dense,
                          .capacity = capacity,
                          .stride = stride,
-                         .lower = fl_arena_scratch(arena, capacity * stride, sizeof(double)),
+                         .lower = fl_arena_scratch(arena, rows * stride, sizeof(double)),
                          .cosines = fl_vector(arena, capacity),
                          .sines = fl_vector(arena, capacity)};
 }
@@ -43,18 +45,51 @@ void fl_triangle_remove(fl_triangle *t, size_t place) {
     }
 }
 
+/* Subtracts from `height` rows of the upper factor their parts along the rows from `source` up to them. */
+static void reduce(const fl_triangle *t, size_t row, size_t height, size_t source) {
+    size_t column = row / FL_MAX_LANES * FL_MAX_LANES;
+    double *sources = t->lower + source * t->stride;
+    t->kernels->eliminate(&(fl_elimination){.target_count = height,
+                                            .source_count = row - source,
+                                            .width = fl_round_up(t->size, FL_MAX_LANES) - column,
+                                            .stride = t->stride,
+                                            .factor_stride = t->stride,
+                                            .targets = {t->lower + row * t->stride + column, NULL},
+                                            .sources = {sources + column, NULL},
+                                            .factors = {sources + row, NULL}});
+}
+
+/* Leaves zeros wherever the kernel's whole vectors reach beyond the triangle. */
+static void copy_upper(const fl_triangle *t, const double *upper, size_t stride) {
+    size_t size = t->size, padded = fl_round_up(size, FL_MAX_LANES);
+    for (size_t i = 0; i < fl_round_up(size, FL_ELIMINATION_ROWS); i++) {
+        double *row = t->lower + i * t->stride;
+        if (i < size && upper != t->lower)
+            fl_copy(row + i, upper + i * stride + i, size - i);
+        fl_clear(row + i - i % FL_MAX_LANES, i % FL_MAX_LANES);
+        fl_clear(row + size, padded - size);
+    }
+}
+
+/* The upper factor is made first, as the kernel takes several of its rows at a time, and then mirrored. */
 bool fl_triangle_factor(fl_triangle *t, const double *upper, size_t stride, size_t size) {
     bool is_regular = true;
-    t->size = 0;
+    double *floors = t->sines;
+    t->size = size;
+    copy_upper(t, upper, stride);
+    for (size_t j = 0; j < size; j++)
+        floors[j] = LEAST_PIVOT * t->lower[j * (t->stride + 1)];
     for (size_t j = 0; j < size; j++) {
-        double *row = fl_triangle_next(t);
-        for (size_t k = 0; k <= j; k++)
-            row[k] = upper[k * stride + j];
-        if (!fl_triangle_grow(t)) {
-            row[j] = INFINITY;
-            is_regular = false;
-        }
+        double *pivot = t->lower + j * (t->stride + 1);
+        if (j % FL_ELIMINATION_ROWS == 0)
+            reduce(t, j, FL_ELIMINATION_ROWS, 0);
+        else
+            reduce(t, j, 1, j - j % FL_ELIMINATION_ROWS);
+        is_regular &= *pivot > floors[j];
+        *pivot = *pivot > floors[j] ? sqrt(*pivot) : INFINITY;
+        fl_scale(pivot + 1, 1 / *pivot, size - j - 1);
     }
+    fl_square_mirror(t->lower, size, t->stride);
     return is_regular;
 }
 

@@ -5,6 +5,7 @@
 #include "dense/matrix.h"
 
 typedef struct {
+    const fl_kernels *kernels;
     const fl_dense_kernels *dense;
     size_t size, capacity, stride;
     double *lower; /* row by row */
@@ -12,7 +13,7 @@ typedef struct {
 } fl_triangle;
 
 /* A failure is recorded in the arena. */
-fl_triangle fl_triangle_create(fl_arena *arena, const fl_dense_kernels *dense, size_t capacity);
+fl_triangle fl_triangle_create(fl_arena *arena, const fl_engine *engine, size_t capacity);
 
 /* Where to put the next variable's products with those before it and then with itself. */
 static inline double *fl_triangle_next(const fl_triangle *triangle) {
@@ -23,8 +24,8 @@ static inline double *fl_triangle_next(const fl_triangle *triangle) {
 bool fl_triangle_grow(fl_triangle *triangle);
 void fl_triangle_remove(fl_triangle *triangle, size_t place);
 
-/* Factors a whole matrix, given by its upper triangle. Solutions leave dependent variables at 0. Returns
- * whether there are none. */
+/* Factors a whole matrix, given by its upper triangle, which may lie in `lower`. Solutions leave dependent
+ * variables at 0. Returns whether there are none. */
 bool fl_triangle_factor(fl_triangle *triangle, const double *upper, size_t stride, size_t size);
 
 void fl_triangle_solve(const fl_triangle *triangle, double *vector);

@@ -7,7 +7,7 @@ enum { FORMAT = 0x666c6d31, GREATEST_EXPONENT = 1100 };
 typedef struct {
     uint32_t format, count, size;
     int32_t weight_exponent;
-    uint32_t is_exact, is_centred, is_of_rows, unused;
+    uint32_t is_exact, is_centred, is_closed, unused;
     fl_dd weight;
 } header;
 
@@ -47,7 +47,7 @@ fitline_status fl_keep(const fl_job *job, const fl_kept *kept, fitline_error *er
                 .weight_exponent = cloud->weight_exponent,
                 .is_exact = cloud->is_exact,
                 .is_centred = kept->is_centred,
-                .is_of_rows = kept->is_of_rows,
+                .is_closed = kept->is_closed,
                 .weight = cloud->weight};
     char *bytes = fl_arena_scratch(job->lasting, bytes_for(&h), 1);
     FL_TRY(fl_arena_status(job->lasting, error));
@@ -69,7 +69,7 @@ fitline_status fl_recall(fl_arena *arena, const void *bytes, size_t size, fl_kep
         memcpy(&h, bytes, sizeof h);
     bool is_sound = h.format == FORMAT && h.size < h.count && (double)h.count * h.count < (double)size &&
                     bytes_for(&h) == size && is_exponent(h.weight_exponent);
-    *kept = (fl_kept){fl_cloud_create(arena, is_sound ? h.count : 0), h.size, h.is_centred, h.is_of_rows};
+    *kept = (fl_kept){fl_cloud_create(arena, is_sound ? h.count : 0), h.size, h.is_centred, h.is_closed};
     FL_TRY(fl_arena_status(arena, error));
     fl_cloud *cloud = &kept->cloud;
     cloud->weight = h.weight;
@@ -82,8 +82,7 @@ fitline_status fl_recall(fl_arena *arena, const void *bytes, size_t size, fl_kep
     if (!is_sound)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the moments are damaged, or come from another kind of machine");
-    fl_square_mirror(cloud->cross.hi, cloud->count);
-    fl_square_mirror(cloud->cross.lo, cloud->count);
+    fl_cloud_mirror(cloud);
     return FITLINE_OK;
 }
 
@@ -140,9 +139,9 @@ static void merge(const fl_kernels *kernels, fl_cloud *into, fl_cloud *from) {
 fitline_status fl_add_earlier(fl_job *job, fl_cloud *cloud, fitline_error *error) {
     fl_kept earlier;
     FL_TRY(fl_recall(&job->arena, job->options->moments, job->options->moments_size, &earlier, error));
-    if (earlier.is_of_rows)
+    if (earlier.is_closed)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "a whole fit of more columns than rows cannot be added to; make every piece partial");
+                       "the earlier fit was too wide to add rows to; make every piece a partial fit");
     if (earlier.size != job->size || earlier.cloud.count != cloud->count)
         return fl_fail(error, FITLINE_BAD_CALL, "the earlier rows had %zu columns and %zu targets",
                        earlier.size, earlier.cloud.count - 1 - earlier.size);

@@ -8,7 +8,8 @@ typedef struct {
     fl_cloud cloud;
     size_t size; /* the columns that follow the intercept's and are no targets */
     bool is_centred;
-    bool is_of_rows; /* its columns are the rows of wide data */
+    bool is_closed; /* it cannot be added to, as it lacks some targets, or its columns are the rows of wide
+                       data */
 } fl_kept;
 
 /* Into the job's result. */

@@ -1,7 +1,7 @@
 /* A quantile with a penalty on |b|_1. The check losses of u and -u add up to |u|, so the penalty on a
  * coefficient is the loss of two more rows, and the solver of robust losses does the rest. */
 #include "base/digits.h"
-#include "linear/job.h"
+#include "linear/squares.h"
 #include "robust/candidates.h"
 
 /* A term that is below these shares of the mean loss and of all the terms is the rounding of a zero. */
@@ -135,6 +135,11 @@ static fitline_status fit_quantile(fl_job *job, fitline_error *error) {
     /* A table has no stride of 0, so such an array is copied. */
     if (fl_job_alpha(job, 0) > 0 || data->x.row_stride == 0 || data->y.row_stride == 0)
         return fit_penalized(job, estimates, error);
+    if (fl_job_is_wide(job)) { /* a fit through every row has no loss */
+        FL_TRY(fl_fit_wide_squares(job, error));
+        if (job->is_doubtful || job->result->rank + !data->no_intercept == job->rows)
+            return FITLINE_OK;
+    }
     FL_TRY(fl_array_survey(&data->x, "X", NULL, error));
     FL_TRY(fl_array_survey(&data->y, "y", NULL, error));
     table t = {&data->x, &data->y, data->weights, data->no_intercept ? "y ~ 0 + ." : "y ~ ."};

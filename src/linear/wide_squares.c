@@ -106,8 +106,7 @@ static fitline_status gather(wide_fit *w, fl_cloud *cloud, fitline_error *error)
     cloud->weight = fl_dd_of(1);
     cloud->weight_exponent = job->weight_exponent;
     cloud->is_exact = job->is_exact;
-    fl_square_mirror(cloud->cross.hi, cloud->count);
-    fl_square_mirror(cloud->cross.lo, cloud->count);
+    fl_cloud_mirror(cloud);
     fl_dd_array pulls = fl_dd_array_create(&job->arena, cloud->stride);
     FL_TRY(fl_arena_status(&job->arena, error));
     if (!job->data->no_intercept)
@@ -195,7 +194,7 @@ fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
     FL_TRY(fl_matrix_create(arena, job->rows, job->targets + 1, &w.duals, error));
     FL_TRY(fl_array_load(arena, &job->engine, &job->data->y, "y", &w.y, error));
     weigh_rows(&w);
-    fl_kept products = {.size = job->rows, .is_centred = true, .is_of_rows = true};
+    fl_kept products = {.size = job->rows, .is_centred = true, .is_closed = true};
     FL_TRY(gather(&w, &products.cloud, error));
     if (job->options->keeps_moments)
         FL_TRY(fl_keep(job, &products, error));

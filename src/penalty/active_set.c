@@ -34,13 +34,48 @@ static void leave(fl_net *net, size_t place) {
     fl_triangle_remove(&net->factor, place);
 }
 
-static void refactor(fl_net *net) {
-    net->factor.size = 0;
+/* The upper triangle of the products of the first `count` active columns, into the factor's room. */
+static void find_products(const fl_net *net, size_t count) {
+    const fl_problem *problem = net->problem;
+    const fl_triangle *factor = &net->factor;
+    for (size_t i = 0; i < count; i++) {
+        double *row = factor->lower + i * factor->stride;
+        fl_clear(row, factor->stride);
+        for (size_t k = i; problem->gram.hi && k < count; k++)
+            row[k] = problem->gram.hi[net->active[i] * problem->stride + net->active[k]];
+        row[i] += fl_net_l2(net, net->active[i]);
+    }
+    size_t padded = fl_round_up(problem->x.rows, FL_MAX_LANES);
+    for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
+        for (size_t i = 0; i < count; i++)
+            net->columns[i] = fl_matrix_column(&problem->x, net->active[i]) + first;
+        fl_columns columns = {.count = count, .hi = net->columns};
+        net->engine->kernels->add_products(&(fl_products){.left = columns,
+                                                          .right = columns,
+                                                          .rows = fl_min(FL_SUM_ROWS, padded - first),
+                                                          .sums = {factor->lower, NULL},
+                                                          .stride = factor->stride,
+                                                          .prefetch = &(fl_prefetch){0}});
+    }
+}
+
+/* All at once; or one by one, without the columns that are dependent. Returns whether it kept them all. */
+static bool refactor(fl_net *net) {
+    size_t count = 0;
     net->factored_l2 = net->l2;
-    memset(net->signs, 0, net->problem->size);
-    for (size_t j = 0; j < net->problem->size; j++)
-        if (net->point[j] != 0)
-            enter(net, j, net->point[j]);
+    for (size_t j = 0; j < net->problem->size; j++) {
+        net->signs[j] = (int8_t)((net->point[j] > 0) - (net->point[j] < 0));
+        if (net->signs[j] != 0)
+            net->active[count++] = j;
+    }
+    find_products(net, count);
+    if (fl_triangle_factor(&net->factor, net->factor.lower, net->factor.stride, count))
+        return true;
+    net->factor.size = 0;
+    for (size_t k = 0; k < count; k++)
+        if (!enter(net, net->active[k], net->point[net->active[k]]))
+            leave(net, net->factor.size - 1);
+    return false;
 }
 
 /* The share of the step at which the first coefficient reaches zero; `place` is left if none does. */
@@ -118,8 +153,9 @@ static bool is_balanced(const fl_net *net) {
 }
 
 fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error) {
-    if (net->factored_l2 != net->l2)
-        refactor(net);
+    bool has_moved = isnan(net->factored_l2);
+    if (net->factored_l2 != net->l2 && (!refactor(net) || has_moved))
+        FL_TRY(fl_net_evaluate(net, error));
     size_t refinements = 0, most = net->problem->most_rounds;
     for (size_t round = 0; round < (most ? most : SPARE_ROUNDS + 10 * net->factor.capacity); round++) {
         double moved = settle(net);

@@ -12,9 +12,13 @@ fl_cloud fl_cloud_create(fl_arena *arena, size_t count) {
                       .sizes = fl_vector(arena, count)};
 }
 
+void fl_cloud_mirror(const fl_cloud *c) {
+    fl_square_mirror(c->cross.hi, c->count, c->stride);
+    fl_square_mirror(c->cross.lo, c->count, c->stride);
+}
+
 void fl_cloud_centre(fl_cloud *c, const fl_kernels *kernels) {
-    fl_square_mirror(c->cross.hi, c->count);
-    fl_square_mirror(c->cross.lo, c->count);
+    fl_cloud_mirror(c);
     c->weight = fl_dd_get(c->cross, 0);
     for (size_t j = 0; j < c->count; j++)
         fl_dd_set(c->means, j, fl_dd_divide(fl_dd_get(c->cross, j), c->weight));

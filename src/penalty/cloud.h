@@ -17,6 +17,9 @@ typedef struct {
 /* A failure is recorded in the arena. */
 fl_cloud fl_cloud_create(fl_arena *arena, size_t count);
 
+/* Copies the upper triangle of `cross` to the lower. */
+void fl_cloud_mirror(const fl_cloud *cloud);
+
 /* Finds the weight, the means and all of `cross` from plain sums of products in its upper triangle. */
 void fl_cloud_centre(fl_cloud *cloud, const fl_kernels *kernels);
 

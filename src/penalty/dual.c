@@ -26,7 +26,7 @@ static fitline_status create_dual(fl_net *net, fitline_error *error) {
                           .kernel = fl_vector(arena, rows * stride),
                           .is_active = FL_NEW(arena, bool, size),
                           .hessian = fl_vector(arena, rows * stride),
-                          .factor = fl_triangle_create(arena, net->engine->dense, rows),
+                          .factor = fl_triangle_create(arena, net->engine, rows),
                           .residuals = fl_duplicate(arena, net->residuals, rows),
                           .step = fl_vector(arena, rows),
                           .slopes = fl_vector(arena, size),
@@ -93,7 +93,8 @@ static void factor_hessian(const fl_net *net) {
 
 static double coefficient_at(const fl_net *net, size_t j, double share) {
     const struct fl_dual *d = net->dual;
-    return fl_net_shrink(net, j, d->slopes[j] + share * d->slope_steps[j]) / fl_net_l2(net, j);
+    double excess = fl_net_shrink(net, j, d->slopes[j] + share * d->slope_steps[j]);
+    return excess == 0 ? 0 : excess / fl_net_l2(net, j);
 }
 
 /* The derivative of the dual along the step, so far along it. */
@@ -102,8 +103,11 @@ static double rise_at(const fl_net *net, double share) {
     double rise = 0;
     for (size_t i = 0; i < net->problem->x.rows; i++)
         rise += d->step[i] * (d->residuals[i] + share * d->step[i] - net->problem->y[i]);
-    for (size_t j = 0; j < net->problem->size; j++)
-        rise += d->slope_steps[j] * coefficient_at(net, j, share);
+    for (size_t j = 0; j < net->problem->size; j++) {
+        double coefficient = coefficient_at(net, j, share);
+        if (coefficient != 0)
+            rise += d->slope_steps[j] * coefficient;
+    }
     return rise;
 }
 

@@ -140,7 +140,10 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
         fl_dd gap =
             fl_dd_subtract(fl_dd_get(c->means, j), fl_dd_scale(problem->centres[k], -c->exponents[j]));
         mean = fl_dd_add_product(mean, fl_dd_of(shares[j]), gap);
-        engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_cloud_row(c, j), c->stride, image);
+        if (c->is_exact)
+            engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_cloud_row(c, j), c->stride, image);
+        else
+            engine->dense->add_scaled(image.hi, shares[j], fl_cloud_row(c, j).hi, c->stride);
     }
     for (size_t j = 1; j < c->count; j++)
         if (shares[j] != 0)

@@ -30,10 +30,13 @@ typedef struct {
     /* The active set: the columns that may be other than zero, in the order of their factor. */
     fl_triangle factor;
     size_t *active;
-    int8_t *signs; /* for each column; 0 outside the set */
-    double factored_l2;
+    int8_t *signs;            /* for each column; 0 outside the set */
+    double factored_l2;       /* NaN if the point has moved from the set and the slopes */
     double *imbalance, *step; /* for each place */
+    const double **columns;
     fl_violator *violators;
+    bool is_outgrown; /* the set has passed the problem's `most_active`, and the point is no solution */
+    bool is_slow_to_descend;
 
     struct fl_dual *dual; /* made once it is needed */
 } fl_net;
@@ -46,7 +49,7 @@ bool fl_net_start_from(fl_net *net, const double *coefficients);
 
 /* Moves `point` to the minimum. `is_final` asks for every digit of the coefficients. */
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error);
-/* The same from zero, by way of larger lambdas. */
+/* The same from zero, by way of larger lambdas if need be. */
 fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error);
 
 /* Whether rounded sums may have left the point fewer than 11 digits. */

@@ -17,6 +17,7 @@ typedef struct {
     double *charges;
     bool is_positive;   /* b may not be negative */
     size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
+    size_t most_active; /* under rows, the solver gives up beyond so many columns; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
     fl_dd *centres;

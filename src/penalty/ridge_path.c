@@ -80,7 +80,7 @@ fitline_status fl_ridge_path_create(fl_arena *arena, const fl_engine *engine, co
     path->unit = fl_unit_near(largest);
     fl_product_pass pass = {.columns = all, .rows = problem->size, .fill = fill_transposed, .context = path};
     FL_TRY(fl_sum_products(engine, &pass, kernel, error));
-    fl_square_mirror(path->kernel, all);
+    fl_square_mirror(path->kernel, all, path->stride);
     tridiagonalize(path);
     return FITLINE_OK;
 }

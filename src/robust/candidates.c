@@ -8,8 +8,10 @@
 #include "dense/order.h"
 #include "robust/robust.h"
 
-enum { FEWEST_ENTRANTS = 32, ROWS_PER_COLUMN = 4, SHEDDING_ROUNDS = 10 };
+enum { FEWEST_ENTRANTS = 32, ROWS_PER_COLUMN = 4, SHEDDING_ROUNDS = 10, MOST_UNNARROWED = 2048 };
 static const double GAP = 1e-8;
+/* Of a column's spread. The method squares it, so a smaller alpha leaves few digits in the pulls. */
+static const double LEAST_SHARP_ALPHA = 1e-6;
 /* Pulls, as shares of alpha. */
 static const double ENTERING = 1 + 1e-6, STAYING = 0.9, ACTIVE = 0.99;
 
@@ -67,14 +69,19 @@ static fitline_status find_pulls(search *s, fl_arena *arena, bool *is_near, fitl
     fl_tilted problem;
     FL_TRY(pose(s, arena, &problem, error));
     size_t rows = c->x.rows, terms = problem.rows.columns - 1;
-    fl_robust fit = {.terms = terms, .bread = fl_triangle_create(arena, s->engine->dense, terms)};
+    fl_robust fit = {.terms = terms, .bread = fl_triangle_create(arena, s->engine, terms)};
     FL_TRY(fl_sweep_create(arena, s->engine, &problem.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
     FL_TRY(fl_approach(&fit, &problem, 1 - 2 * c->tau, GAP, is_near, error));
     c->iterations += fit.iterations;
     for (size_t i = 0; i < rows; i++)
         s->slopes[i] = s->shares[i] * (problem.duals[i] + 2 * c->tau - 1) / 2;
+    const double *own = problem.duals + rows; /* a penalty's row has its column's pull, to more digits */
     for (size_t k = 0; k < c->count; k++) {
         size_t j = c->columns[k];
+        if (s->is_chosen[j]) {
+            s->pulls[j] = fabs(*own++);
+            continue;
+        }
         s->engine->kernels->shift(fl_matrix_column(&c->x, j), rows, 1, s->centres[j], s->scratch, NULL);
         s->pulls[j] = fabs(s->engine->dense->dot(s->scratch, s->slopes, rows)) / c->alpha;
     }
@@ -144,5 +151,7 @@ fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_c
             c->columns[c->count++] = j;
     }
     bool are_many = c->count > 2 * (size_t)FEWEST_ENTRANTS && c->count * ROWS_PER_COLUMN > rows;
-    return are_many && c->alpha > 0 ? narrow(&s, error) : FITLINE_OK;
+    bool is_sharp = c->alpha > LEAST_SHARP_ALPHA * fl_largest(c->spreads, size);
+    return are_many && (is_sharp || (c->count > MOST_UNNARROWED && c->alpha > 0)) ? narrow(&s, error)
+                                                                                  : FITLINE_OK;
 }

@@ -9,6 +9,8 @@
 
 enum { FEWEST_SAMPLED = 2000, CORNER_ROWS_PER_TERM = 40, MOST_REPAIRS = 8 };
 static const double SAMPLE_GAP = 1e-3, NEAR_GAP = 1e-6, SIGN_ROUNDING = 0x1p-48;
+/* A longer row weighs too much to leave to chance, so every sample has it, at its share. */
+static const double LONG_ROW = 0.2;
 
 typedef struct {
     fl_robust *fit;
@@ -89,8 +91,18 @@ static fitline_status approach_sample(search *s, fl_arena *arena, size_t wanted,
     size_t step = fit->rows.rows / wanted, count = fit->rows.rows / step;
     for (size_t i = 0; i < count; i++)
         s->listed[i] = i * step + fl_random_below(&random, step);
+    size_t drawn = 0;
+    for (size_t i = 0; i < count; i++)
+        if (s->lengths[s->listed[i]] <= LONG_ROW)
+            s->listed[drawn++] = s->listed[i];
+    count = drawn;
+    for (size_t i = 0; i < fit->rows.rows; i++)
+        if (s->lengths[i] > LONG_ROW)
+            s->listed[count++] = i;
     fl_tilted problem = {.tilt = s->tilt, .point = fit->point};
     FL_TRY(fl_matrix_take(arena, &fit->rows, s->listed, count, &problem.rows, error));
+    for (size_t j = 0; j <= fit->terms; j++)
+        fl_scale(fl_matrix_column(&problem.rows, j) + drawn, 1 / (double)step, count - drawn);
     for (size_t j = 0; j < fit->terms; j++) {
         const double *column = fl_matrix_column(&problem.rows, j);
         double sum = 0;

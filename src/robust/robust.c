@@ -88,7 +88,7 @@ static fitline_status solve(const robust_job *job, fl_arena *arena, size_t respo
                      .scratch = fl_arena_scratch(arena, count + 1, sizeof(double)),
                      .point = fl_vector(arena, terms),
                      .residuals = fl_vector(arena, job->rows.stride),
-                     .bread = fl_triangle_create(arena, job->engine.dense, terms)};
+                     .bread = fl_triangle_create(arena, &job->engine, terms)};
     FL_TRY(fl_sweep_create(arena, &job->engine, &fit.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
     FL_TRY(job->options->loss == FITLINE_HUBER ? fl_solve_huber(&fit, error)
                                                : fl_solve_quantile(&fit, error));

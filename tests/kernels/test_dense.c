@@ -43,8 +43,8 @@ TEST(a_factor_that_loses_a_variable_solves_for_the_rest) {
     enum { SIZE = 21, LOST = 4 };
     for (size_t set = 0; fl_kernels_available(set); set++) {
         fl_arena arena = {0};
-        fl_triangle factor =
-            fl_triangle_create(&arena, fl_dense_kernels_for(fl_kernels_available(set)), SIZE);
+        fl_engine engine = {fl_kernels_available(set), fl_dense_kernels_for(fl_kernels_available(set)), {0}};
+        fl_triangle factor = fl_triangle_create(&arena, &engine, SIZE);
         double matrix[SIZE][SIZE], sums[SIZE] = {0};
         for (int i = 0; i < SIZE; i++)
             for (int j = 0; j < SIZE; j++) {

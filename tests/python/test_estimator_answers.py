@@ -287,3 +287,52 @@ def test_threads_change_no_bit(name, shape):
     x, y, weights, _ = problem(shape, 1)
     one, three = (getattr(fitline, name)(n_jobs=jobs).fit(x, y, weights) for jobs in (1, 3))
     assert_array_equal(one.predict(x), three.predict(x))
+
+
+@pytest.mark.parametrize("name", ["LinearRegression", "Ridge", "ElasticNet"])
+@pytest.mark.parametrize("shape", [(203, 7), (35, 90)], ids=str)
+def test_many_targets_are_each_fitted_as_if_alone(name, shape):
+    x, y, weights, _ = problem(shape, 1)
+    targets = np.cos(np.outer(y, np.arange(1, 142))) + np.arange(141) * x[:, :1]
+    options = {"alpha": np.arange(1.0, 142)} if name == "Ridge" else {}
+    ours, theirs = both(name, x, targets, weights, TIGHT if name == "ElasticNet" else {}, **options)
+    assert_same_fit(ours, theirs, 1e-6)
+    assert_allclose(ours.predict(x), x @ ours.coef_.T + ours.intercept_, atol=1e-10)
+    with pytest.raises(ValueError, match="every piece"):
+        ours.partial_fit(x, targets)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.01])
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+def test_a_net_of_many_columns_is_right_whether_it_is_sparse_or_not(alpha, l1_ratio):
+    random = np.random.default_rng(0)
+    x = random.standard_normal((1500, 650))
+    y = x[:, :9].sum(axis=1) + random.standard_normal(1500)
+    assert_same_fit(*both("ElasticNet", x, y, None, TIGHT, alpha=alpha, l1_ratio=l1_ratio))
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 0.1])
+def test_a_penalised_quantile_of_many_rows_is_that_of_their_counts(alpha):
+    x, y, _, _ = problem((301, 4), 0)
+    many = fitline.QuantileRegressor(alpha=alpha, quantile=0.7).fit(np.tile(x, (70, 1)), np.tile(y, 70))
+    assert_same_fit(many, linear_model.QuantileRegressor(alpha=alpha, quantile=0.7).fit(x, y))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_lasso_of_low_rank_meets_the_conditions_of_a_minimum_from_any_start(seed):
+    random = np.random.default_rng(seed)
+    rows, rank = random.choice([17, 130]), random.choice([3, 20])
+    x = random.standard_normal((rows, rank)) @ random.standard_normal((rank, 31))
+    y, alpha = random.standard_normal(rows), 10 ** random.uniform(-6, -1)
+    fitted = fitline.Lasso(alpha, warm_start=seed % 2 == 1, tol=0)
+    fitted.coef_ = random.standard_normal(31)
+    pulls = x.T @ (y - fitted.fit(x, y).predict(x)) / rows
+    assert_allclose(
+        pulls, np.where(fitted.coef_, alpha * np.sign(fitted.coef_), pulls.clip(-alpha, alpha)), atol=1e-11
+    )
+
+
+def test_a_faint_penalty_still_picks_the_cheapest_columns_of_a_wide_quantile():
+    x = np.random.default_rng(0).standard_normal((1, 100)) * np.geomspace(1e-3, 1e3, 100)
+    fitted = fitline.QuantileRegressor(alpha=1e-7, fit_intercept=False).fit(x, [5])
+    assert_allclose(fitted.coef_, np.where(abs(x[0]) == abs(x).max(), 5 / x[0], 0))

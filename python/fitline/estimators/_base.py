@@ -18,7 +18,7 @@ from ._inputs import Array, Columns, Data, Input, doubles
 _ROUNDING_GAP = 1e-10
 _SPARSE_BLOCK_CELLS = 2**22
 # A wider fit keeps no moments, which would dwarf the model.
-_MOST_REMEMBERED_FEATURES = 1024
+_MOST_REMEMBERED_FEATURES = 512
 
 
 class Solution(NamedTuple):
