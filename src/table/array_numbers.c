@@ -23,13 +23,20 @@ static bool is_set(uint8_t byte) {
     return byte != 0;
 }
 
+/* Neighbouring elements get a loop of their own, which the compiler turns into vectors. */
 #define CONVERTER(name, type, convert)                                                                       \
-    static void name(const char *values, ptrdiff_t step, size_t count, double *restrict out) {               \
+    FL_INLINE void name##_at_steps(const char *values, ptrdiff_t step, size_t count, double *restrict out) { \
         for (size_t row = 0; row < count; row++) {                                                           \
             type element;                                                                                    \
             memcpy(&element, values + (ptrdiff_t)row * step, sizeof element);                                \
             out[row] = (double)convert(element);                                                             \
         }                                                                                                    \
+    }                                                                                                        \
+    static void name(const char *values, ptrdiff_t step, size_t count, double *restrict out) {               \
+        if (step == sizeof(type))                                                                            \
+            name##_at_steps(values, sizeof(type), count, out);                                               \
+        else                                                                                                 \
+            name##_at_steps(values, step, count, out);                                                       \
     }
 
 CONVERTER(from_halves, uint16_t, from_half)
@@ -38,12 +45,30 @@ CONVERTER(from_doubles, double, +)
 CONVERTER(from_int8, int8_t, +)
 CONVERTER(from_int16, int16_t, +)
 CONVERTER(from_int32, int32_t, +)
-CONVERTER(from_int64, int64_t, +)
+CONVERTER(from_any_int64, int64_t, +)
 CONVERTER(from_uint8, uint8_t, +)
 CONVERTER(from_uint16, uint16_t, +)
 CONVERTER(from_uint32, uint32_t, +)
 CONVERTER(from_uint64, uint64_t, +)
 CONVERTER(from_truths, uint8_t, is_set)
+
+/* Most vector units cannot convert 64-bit integers. But adding one of magnitude below 2^51 to the bits of
+ * 1.5 * 2^52 adds it to that double's value, and leaves the exponent alone. */
+static void from_int64(const char *values, ptrdiff_t step, size_t count, double *restrict out) {
+    const uint64_t base_bits = 0x4338000000000000;
+    uint64_t changes = 0;
+    for (size_t row = 0; row < count && step == sizeof(int64_t); row++) {
+        uint64_t bits;
+        double sum;
+        memcpy(&bits, values + row * sizeof bits, sizeof bits);
+        bits += base_bits;
+        changes |= bits ^ base_bits;
+        memcpy(&sum, &bits, sizeof sum);
+        out[row] = sum - 0x1.8p52;
+    }
+    if (changes >> 52 || step != sizeof(int64_t))
+        from_any_int64(values, step, count, out);
+}
 
 /* By encoding, and by the logarithm of the size. */
 static void (*const converters[][4])(const char *values, ptrdiff_t step, size_t count, double *out) = {
@@ -78,13 +103,19 @@ static void divide(const fl_array_type *type, size_t count, double *values) {
 }
 
 static void mark_nulls(fl_bitmap validity, int64_t first, size_t count, double *out) {
-    size_t begin = (size_t)(validity.offset + first), end = begin + count;
-    for (size_t byte = begin / 8; byte * 8 < end; byte++)
-        for (unsigned nulls = validity.bytes[byte] ^ 0xffu; nulls; nulls &= nulls - 1) {
-            size_t place = byte * 8 + (size_t)__builtin_ctz(nulls);
+    size_t begin = (size_t)(validity.offset + first), end = begin + count, byte_end = (end + 7) / 8;
+    for (size_t byte = begin / 8; byte < byte_end; byte += sizeof(uint64_t)) {
+        uint64_t bits = UINT64_MAX;
+        if (byte + sizeof bits <= byte_end)
+            memcpy(&bits, validity.bytes + byte, sizeof bits);
+        else
+            memcpy(&bits, validity.bytes + byte, byte_end - byte);
+        for (uint64_t nulls = ~bits; nulls; nulls &= nulls - 1) {
+            size_t place = byte * 8 + (size_t)__builtin_ctzll(nulls);
             if (place >= begin && place < end)
                 out[place - begin] = NAN;
         }
+    }
 }
 
 void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out) {

@@ -16,14 +16,19 @@ static fitline_model *fit_column(const char *formula, fitline_type type, const v
 }
 
 #define EXPECT_AS_DOUBLES(c_type, type, least, most)                                                         \
-    expect_same_fit(fit_column("y ~ x", type, (const c_type[]){(least), 1, 2, (most), 7}),                   \
-                    fit_column("y ~ x", FITLINE_DOUBLE, (double[]){least, 1, 2, (double)(most), 7}), 0)
+    expect_same_fit(                                                                                         \
+        fit_column("y ~ x", type, (const c_type[]){(least), 1, 2, (most), 7}),                               \
+        fit_column("y ~ x", FITLINE_DOUBLE, (double[]){(double)(least), 1, 2, (double)(most), 7}), 0)
 
 TEST(integers_are_the_nearest_doubles_over_their_whole_range) {
     EXPECT_AS_DOUBLES(int8_t, FITLINE_INT8, INT8_MIN, INT8_MAX);
     EXPECT_AS_DOUBLES(int16_t, FITLINE_INT16, INT16_MIN, INT16_MAX);
     EXPECT_AS_DOUBLES(int32_t, FITLINE_INT32, INT32_MIN, INT32_MAX);
     EXPECT_AS_DOUBLES(int64_t, FITLINE_INT64, INT64_MIN, INT64_MAX);
+    for (int64_t edge = ((int64_t)1 << 51) - 1; edge < (int64_t)1 << 53; edge += edge % 2 ? 1 : edge - 1) {
+        EXPECT_AS_DOUBLES(int64_t, FITLINE_INT64, -edge - 1, 0);
+        EXPECT_AS_DOUBLES(int64_t, FITLINE_INT64, 0, edge);
+    }
     EXPECT_AS_DOUBLES(uint8_t, FITLINE_UINT8, 0, UINT8_MAX);
     EXPECT_AS_DOUBLES(uint16_t, FITLINE_UINT16, 0, UINT16_MAX);
     EXPECT_AS_DOUBLES(uint32_t, FITLINE_UINT32, 0, UINT32_MAX);
