@@ -113,6 +113,15 @@ def test_only_the_named_columns_are_read():
     assert {frozenset(columns) for columns in asked} == {frozenset(["x", "y", "w", "firm"])}
 
 
+def test_a_model_predicts_for_each_partition():
+    frame = dd.from_pandas(WHOLE, npartitions=4)
+    model = fitline.fit("y ~ x + town", frame)
+    predicted = frame.map_partitions(
+        lambda rows: rows.assign(fit=model.predict(rows)), meta=frame.dtypes.to_dict() | {"fit": float}
+    )
+    np.testing.assert_array_equal(predicted["fit"].compute(), model.predict(WHOLE))
+
+
 def test_parquet_files_are_fitted(tmp_path):
     dd.from_pandas(WHOLE, npartitions=12).to_parquet(tmp_path)
     got, want = (fitline.fit("y ~ x + town", data, se="hc1") for data in (dd.read_parquet(tmp_path), WHOLE))
