@@ -28,7 +28,7 @@ def in_batches(batch_rows: int, columns: dict[str, Any]) -> pa.Table:
 
 
 def frame_line(make_frame: Callable[[dict[str, Any]], object], rows: int, predictors: int) -> Result:
-    """A frame may take 1.5 times as long as the same numbers in a matrix."""
+    """A frame may take 1.5 times as long as the same numbers in a matrix, its own export included."""
     x, y = linear_data(rows, predictors)
     x, frame = np.asfortranarray(x), make_frame(numeric_columns(rows, predictors))
     check_agreement(fitline.fit("y ~ .", frame).coef, fitline.fit(x, y).coef)
