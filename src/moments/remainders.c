@@ -8,9 +8,8 @@
 typedef struct {
     fl_sums sums; /* for their origin */
     fl_reading reading;
-    const double *combinations;
-    size_t width, count;
-    fl_dd *products;
+    fl_remainders wanted;
+    size_t width;
     int64_t rows;
 } measurement;
 
@@ -28,7 +27,7 @@ typedef struct {
 } task_part;
 
 static size_t product_count(const measurement *m) {
-    return m->count * (m->width + m->count);
+    return m->wanted.count * (m->width + m->wanted.count);
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
@@ -38,8 +37,8 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     if (s)
         *s = (scratch_space){fl_row_reader_create(arena, &m->reading, block_rows),
                              fl_accumulator_create(arena, m->sums.basis, m->reading.kernels, block_rows),
-                             fl_dd_array_create(arena, m->count * stride), FL_NEW(arena, double, stride),
-                             stride};
+                             fl_dd_array_create(arena, m->wanted.count * stride),
+                             FL_NEW(arena, double, stride), stride};
     return s;
 }
 
@@ -62,7 +61,8 @@ static void combine(const measurement *m, const double *combination, const fl_dd
     memset(out.lo, 0, padded * sizeof(double));
     for (size_t k = 0; k < m->width; k++)
         if (combination[k] != 0)
-            m->reading.kernels->add_multiple(fl_dd_of(combination[k]), columns[k], padded, out);
+            m->reading.kernels->add_multiple(fl_dd_of(combination[k]), columns[m->wanted.monomials[k]],
+                                             padded, out);
 }
 
 static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
@@ -76,10 +76,11 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     const fl_dense_kernels *dense = fl_dense_kernels_for(kernels);
     const fl_dd_array *columns = fl_monomial_columns(s->accumulator, rows, &m->sums);
     size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
-    for (size_t i = 0; i < m->count; i++)
-        combine(m, m->combinations + i * m->width, columns, padded, fl_dd_from(s->remainders, i * s->stride));
+    for (size_t i = 0; i < m->wanted.count; i++)
+        combine(m, m->wanted.combinations + i * m->width, columns, padded,
+                fl_dd_from(s->remainders, i * s->stride));
     double *next = part->products;
-    for (size_t i = 0; i < m->count; i++) {
+    for (size_t i = 0; i < m->wanted.count; i++) {
         const double *left = s->remainders.hi + i * s->stride;
         if (rows->weights) {
             kernels->shift(rows->weights, rows->count, ldexp(1, -m->sums.weight_exponent), 0, s->weighted,
@@ -88,8 +89,8 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
             left = s->weighted;
         }
         for (size_t k = 0; k < m->width; k++)
-            *next++ += dense->dot(left, columns[k].hi, rows->count);
-        for (size_t other = 0; other < m->count; other++)
+            *next++ += dense->dot(left, columns[m->wanted.monomials[k]].hi, rows->count);
+        for (size_t other = 0; other < m->wanted.count; other++)
             *next++ += dense->dot(left, s->remainders.hi + other * s->stride, rows->count);
     }
     part->rows += (int64_t)rows->count;
@@ -101,7 +102,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     const task_part *part = argument;
     (void)error;
     for (size_t i = 0; i < product_count(m); i++)
-        m->products[i] = fl_dd_add(m->products[i], fl_dd_of(part->products[i]));
+        m->wanted.products[i] = fl_dd_add(m->wanted.products[i], fl_dd_of(part->products[i]));
     m->rows += part->rows;
     return FITLINE_OK;
 }
@@ -119,13 +120,9 @@ static fitline_status measure(fl_arena *arena, measurement *m, fitline_data *dat
 }
 
 fitline_status fl_measure_remainders(const fl_bound_moments *moments, fitline_data *data,
-                                     const fitline_run *run, const double *combinations, size_t count,
-                                     fl_dd *products, fitline_error *error) {
-    measurement m = {.sums = moments->sums,
-                     .combinations = combinations,
-                     .width = moments->basis.monomial_count,
-                     .count = count,
-                     .products = products};
+                                     const fitline_run *run, const fl_remainders *remainders,
+                                     fitline_error *error) {
+    measurement m = {.sums = moments->sums, .wanted = *remainders, .width = moments->basis.monomial_count};
     m.sums.is_exact = true;
     fl_arena arena = {0};
     fitline_status status = measure(&arena, &m, data, run, error);

@@ -4,10 +4,16 @@
 
 #include "moments/moments.h"
 
-/* Each row of `combinations` gives a remainder, which is formed exactly however much cancels. A row of
- * `products` gets that remainder's weighted products with each monomial, and then with each remainder. */
+typedef struct {
+    const uint32_t *monomials;  /* all of them, in the order of the columns below */
+    const double *combinations; /* a row for each remainder, which is formed exactly however much cancels */
+    size_t count;
+    /* A row for each remainder gets its weighted products with each column, then with each remainder. */
+    fl_dd *products;
+} fl_remainders;
+
 fitline_status fl_measure_remainders(const fl_bound_moments *moments, fitline_data *data,
-                                     const fitline_run *run, const double *combinations, size_t count,
-                                     fl_dd *products, fitline_error *error);
+                                     const fitline_run *run, const fl_remainders *remainders,
+                                     fitline_error *error);
 
 #endif

@@ -21,7 +21,8 @@ static const double NEGLIGIBLE_REMAINDER = 0x1p-28;
 typedef struct {
     fl_arena arena;
     const fl_tally *tally;
-    size_t size;
+    size_t size, first_response;
+    uint32_t *monomials; /* for each column */
     double *norms, *exchanged_norms;
     size_t *doubtful; /* the columns */
     size_t count, most;
@@ -32,7 +33,8 @@ typedef struct {
 } refiner;
 
 static size_t place_of(const refiner *r, size_t i, size_t j) {
-    return fl_min(i, j) * r->tally->shape->stride + fl_max(i, j);
+    size_t a = r->monomials[i], b = r->monomials[j];
+    return fl_min(a, b) * r->tally->shape->stride + fl_max(a, b);
 }
 
 static fl_dd *products_of(const refiner *r, size_t column) {
@@ -55,7 +57,8 @@ static double cancelled_squares(const refiner *r, size_t j, const double *combin
 
 static bool notes_doubts(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
     refiner *r = context;
-    if (r->norms[j] == 0 || cancelled_squares(r, j, combination.hi) <= TOLERATED_GROWTH * left_over.hi)
+    bool is_sound = cancelled_squares(r, j, combination.hi) <= TOLERATED_GROWTH * left_over.hi;
+    if (r->norms[j] == 0 || (is_sound && j < r->first_response))
         return r->norms[j] > 0;
     r->has_failed |= r->count == r->most;
     if (r->has_failed)
@@ -116,9 +119,24 @@ static void undo_exchange(const refiner *r, fl_dd *column) {
         }
 }
 
+/* Responses come last and are always exchanged, for their residuals, which refines the estimates. */
+static void order_columns(refiner *r, const fl_basis *basis) {
+    const fl_schema *schema = basis->schema;
+    size_t front = 0, back = r->size;
+    for (uint32_t m = 0; m < r->size; m++) {
+        const fl_monomial *monomial = &basis->monomials[m];
+        bool is_response = false;
+        for (size_t i = 0; i < schema->response_count && monomial->degree == 1; i++)
+            is_response |= monomial->of[0].variable == schema->responses[i].variable;
+        r->monomials[is_response ? --back : front++] = m;
+    }
+    r->first_response = front;
+}
+
 static fitline_status refine(refiner *r, fl_bound_moments *moments, fitline_data *data,
                              const fitline_run *run, fitline_error *error) {
     fl_arena *arena = &r->arena;
+    r->monomials = FL_NEW(arena, uint32_t, r->size);
     r->norms = FL_NEW(arena, double, r->size);
     r->exchanged_norms = FL_NEW(arena, double, r->size);
     r->doubtful = FL_NEW(arena, size_t, r->most);
@@ -127,13 +145,15 @@ static fitline_status refine(refiner *r, fl_bound_moments *moments, fitline_data
     r->products = FL_NEW(arena, fl_dd, r->most * (r->size + r->most));
     fl_dd *column = FL_NEW(arena, fl_dd, r->size);
     FL_TRY(fl_arena_status(arena, error));
+    order_columns(r, &moments->basis);
     for (size_t j = 0; j < r->size; j++) {
         r->norms[j] = sqrt(r->tally->sums.hi[place_of(r, j, j)]);
         r->numbers[j] = FL_NONE;
     }
     FL_TRY(factor(r, (fl_cholesky){.keeps = notes_doubts, .context = r, .run = run}, error));
     if (r->count > 0 && !r->has_failed) {
-        FL_TRY(fl_measure_remainders(moments, data, run, r->combinations, r->count, r->products, error));
+        const fl_remainders remainders = {r->monomials, r->combinations, r->count, r->products};
+        FL_TRY(fl_measure_remainders(moments, data, run, &remainders, error));
         FL_TRY(factor(r, (fl_cholesky){.keeps = checks_exchange, .context = r, .run = run}, error));
     }
     if (r->count > 0 && !r->has_failed)
@@ -146,7 +166,7 @@ fitline_status fl_refine_sums(fl_bound_moments *moments, fitline_data *data, con
                               fitline_error *error) {
     /* More remainders than this would cost as much as exact sums. */
     size_t size = moments->basis.monomial_count;
-    refiner r = {.tally = &moments->sums.tallies[0], .size = size, .most = 2 + size / 8};
+    refiner r = {.tally = &moments->sums.tallies[0], .size = size, .most = 3 + size / 8};
     fitline_status status = refine(&r, moments, data, run, error);
     fl_arena_free(&r.arena);
     return status;
