@@ -2,7 +2,7 @@
 FIGURE_PACKAGES = gnuplot-nox fonts-dejavu-core fonts-nanum
 IS_UBUNTU = $(shell grep -s '^ID=ubuntu' /etc/os-release)
 # Ubuntu has Chromium only as a snap, which neither runs in a container nor reads the tests' files.
-BROWSER_PACKAGES = $(if $(IS_UBUNTU),,chromium chromium-driver)
+BROWSER_PACKAGES = $(if $(IS_UBUNTU),,chromium chromium-driver chromium-sandbox)
 FIGURE_TEST_PACKAGES = $(BROWSER_PACKAGES) poppler-utils python3-pil python3-selenium
 
 .PHONY: figures figure-tests pictures

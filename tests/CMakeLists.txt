@@ -50,10 +50,18 @@ add_test(NAME command COMMAND ${pytest} -q -p no:cacheprovider ${CMAKE_CURRENT_S
 set_tests_properties(command PROPERTIES ENVIRONMENT
   "FITLINE_BUILD=${PROJECT_BINARY_DIR};FITLINE_SANITIZE=${FITLINE_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
 
-file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
-if(FITLINE_PYTHON AND python_tests AND NOT FITLINE_SANITIZE)
-  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
-                               ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python PROPERTIES ENVIRONMENT
-    "FITLINE_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+if(NOT FITLINE_PYTHON OR FITLINE_SANITIZE MATCHES thread)
+  return()
 endif()
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+set(variables FITLINE_BUILD=${PROJECT_BINARY_DIR} FITLINE_SANITIZE=${FITLINE_SANITIZE}
+              PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1)
+if(FITLINE_SANITIZE MATCHES address)
+  # Python itself is not sanitized, so the runtime is loaded ahead of it, and it frees too little at exit for
+  # leaks to be sought. libstdc++ must be there as early, or a C++ exception in another package is fatal.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND variables LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+endif()
+add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${python_tests})
+set_tests_properties(python PROPERTIES ENVIRONMENT "${variables}")

@@ -92,7 +92,7 @@ bool fl_share_is_inside(fl_point share) {
 }
 
 void fl_face_surface(fl_panel *panel, const fl_layer *surface) {
-    if (surface->count == 0)
+    if (surface->count == 0 || surface->arena->failed)
         return;
     /* The corners that are nearest after 0, 1, 2 and 3 quarter turns. */
     const size_t corners[] = {surface->columns - 1, surface->count - 1, surface->count - surface->columns, 0};

@@ -14,13 +14,13 @@
 #include <utf8proc.h>
 #include <zstd.h>
 
-enum { SITE_FRAMES = 8, SITE_SLOTS = 1 << 22, MOST_SURVEYED_CALLS = 1 << 16 };
+enum { SITE_FRAMES = 8, SITE_SLOTS = 1 << 20, CALLS_WHILE_NEW = 2, MOST_SURVEYED_CALLS = 1 << 16 };
 
 static fault_kind planned;
 static bool is_lasting, is_surveying;
 static long spared_calls;
 static atomic_long calls;
-static atomic_bool is_known_site[SITE_SLOTS];
+static atomic_int calls_from_site[SITE_SLOTS];
 static bool is_new_site[MOST_SURVEYED_CALLS];
 
 void fault_plan(fault_kind kind, long spared, bool lasts) {
@@ -47,7 +47,7 @@ static void note_site(long call) {
     for (int i = backtrace(frames, SITE_FRAMES); i-- > 0;)
         hash = (hash + ((uintptr_t)frames[i] & 0xfff)) * 0x9e3779b97f4a7c15u; /* the bits that never move */
     if (call < MOST_SURVEYED_CALLS)
-        is_new_site[call] = !atomic_exchange(&is_known_site[(hash >> 32) % SITE_SLOTS], true);
+        is_new_site[call] = calls_from_site[(hash >> 32) % SITE_SLOTS]++ < CALLS_WHILE_NEW;
 }
 
 bool fault_strikes(fault_kind kind) {

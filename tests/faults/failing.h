@@ -21,7 +21,7 @@ void fault_plan(fault_kind kind, long spared, bool lasts);
 /* Fails nothing, but notes where each call of that kind comes from. */
 void fault_survey(fault_kind kind);
 
-/* Whether the last survey was the first to see a call come from where this one of its calls did. */
+/* Whether this call of the last survey was the first or second, in any survey, to come from its place. */
 bool fault_is_new_site(long call);
 
 /* Counts a call, and says whether it must fail. */

@@ -1,7 +1,7 @@
 /* Each call to the system, in each job, fails in turn. The job must then give its usual result or the true
  * reason, and leave no file damaged and nothing open. `make sanitize` adds the check for leaks.
  *
- * Of the allocations that come from one place only the first is failed, unless FITLINE_EVERY_CALL is set. */
+ * Of the allocations that come from one place the first two are failed; under FITLINE_EVERY_CALL, all. */
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
