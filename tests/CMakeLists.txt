@@ -62,6 +62,7 @@ if(FITLINE_SANITIZE MATCHES address)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(APPEND variables LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+  list(FILTER python_tests EXCLUDE REGEX test_dask) # a cluster takes too long to start this way
 endif()
 add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${python_tests})
 set_tests_properties(python PROPERTIES ENVIRONMENT "${variables}")
