@@ -4,7 +4,7 @@
 #include "curve/curve.h"
 #include "solve/cholesky.h"
 
-enum { MOST_STEPS = 3000 };
+enum { MOST_STEPS = 3000, PATIENT_STEPS = 50 };
 /* What a Gauss-Newton step may still gain at the end, as a share of the squares: aimed at, and accepted. */
 static const double AIMED_GAIN = 1e-22, ACCEPTED_GAIN = 1e-12;
 static const double LEAST_PIVOT = 1e-24, MOST_DAMPING = 1e30;
@@ -104,14 +104,27 @@ static void update_metric(search *s, measure kind) {
     }
 }
 
+/* Where the least squares lie at infinity, the steps go on for ever and gain nothing that the data could
+ * notice: far less than one row's share of the squares. */
+static bool has_stalled(const search *s, const state *earlier) {
+    double share = s->now.squares / (double)s->rows->rows.rows;
+    return earlier->squares - s->now.squares < 1e-5 * share && s->now.gain > earlier->gain / 2;
+}
+
 static fitline_status descend(search *s, measure kind, double damping, int64_t *iterations,
                               fitline_error *error) {
     double growth = 2;
+    state earlier = s->now;
     fl_clear(s->metric, s->size);
     for (int steps = 0; steps < MOST_STEPS && damping < MOST_DAMPING; steps++, ++*iterations) {
         double noise = noise_of(s), blur = 16 * noise * (sqrt(s->now.squares) + noise), predicted;
         if (s->now.gain <= AIMED_GAIN * s->now.squares)
             break;
+        if (steps % PATIENT_STEPS == PATIENT_STEPS - 1) {
+            if (has_stalled(s, &earlier))
+                break;
+            earlier = s->now;
+        }
         /* Where rounding hides the fall in the squares, the fall in the gain shows progress. */
         bool is_blurred = s->now.gain <= blur;
         update_metric(s, kind);
