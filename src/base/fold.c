@@ -26,6 +26,11 @@ typedef struct {
     bool is_committing, is_over;
     fitline_status status;
     fitline_error *error;
+    /* Linux often starts or wakes a thread on its partner's core, and leaves another idle for tens of ms. So
+     * where each worker can have a core, a helper that finds itself sharing one steps aside. */
+    bool is_steered;
+    cpu_set_t allowed;
+    int cores[FL_MAX_THREADS]; /* where each worker last began a task, plus one */
 } shared_state;
 
 size_t fl_fold_workers(const fitline_run *run, int64_t tasks) {
@@ -89,6 +94,19 @@ static void commit_worked_tasks(shared_state *shared, size_t worker) {
     }
 }
 
+/* Called with the lock held. Returns whether the worker should move, to one of `vacant`. */
+static bool shares_a_core(shared_state *shared, size_t worker, cpu_set_t *vacant) {
+    int core = shared->cores[worker] = sched_getcpu() + 1;
+    bool is_shared = false;
+    *vacant = shared->allowed;
+    for (size_t other = 0; other < shared->fold->workers; other++) {
+        is_shared |= other != worker && shared->cores[other] == core;
+        if (shared->cores[other] > 0)
+            CPU_CLR(shared->cores[other] - 1, vacant);
+    }
+    return is_shared && worker > 0;
+}
+
 static void work_tasks(shared_state *shared, size_t worker) {
     const fl_fold *fold = shared->fold;
     pthread_mutex_lock(&shared->lock);
@@ -99,7 +117,11 @@ static void work_tasks(shared_state *shared, size_t worker) {
         }
         fl_task task = task_at(shared, shared->started++, worker);
         slot_state *slot = &shared->slots[task.slot];
+        cpu_set_t vacant;
+        bool moves = shared->is_steered && shares_a_core(shared, worker, &vacant);
         pthread_mutex_unlock(&shared->lock);
+        if (moves && sched_setaffinity(0, sizeof vacant, &vacant) == 0)
+            sched_setaffinity(0, sizeof shared->allowed, &shared->allowed);
         slot->status = fold->work(fold->context, &task, &slot->error);
         bool is_cancelled = worker == 0 && fold->keep_going && !fold->keep_going(fold->context);
         pthread_mutex_lock(&shared->lock);
@@ -126,20 +148,19 @@ static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t cou
     if (count == 0 || pthread_attr_init(&attributes) != 0)
         return 0;
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    /* Linux often queues a new thread behind its creator for some 10 ms. So it starts on another core, and is
-     * then free to move. */
-    cpu_set_t allowed, others;
-    bool is_steered = sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1;
-    if (is_steered) {
-        others = allowed;
-        CPU_CLR(sched_getcpu(), &others);
-        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    const cpu_set_t *allowed = &shared->allowed;
+    shared->is_steered =
+        sched_getaffinity(0, sizeof *allowed, &shared->allowed) == 0 && (size_t)CPU_COUNT(allowed) > count;
+    if (shared->is_steered) {
+        cpu_set_t vacant;
+        shares_a_core(shared, 0, &vacant);
+        pthread_attr_setaffinity_np(&attributes, sizeof vacant, &vacant);
     }
     size_t started = 0;
     for (; started < count && pthread_create(&threads[started], &attributes, run_helper, shared) == 0;
          started++)
-        if (is_steered)
-            pthread_setaffinity_np(threads[started], sizeof allowed, &allowed);
+        if (shared->is_steered)
+            pthread_setaffinity_np(threads[started], sizeof *allowed, allowed);
     pthread_attr_destroy(&attributes);
     return started;
 }
