@@ -1,88 +1,17 @@
-"""Penalties, robust losses and curves, on arrays in memory, through the C interface."""
+"""Penalties, robust losses, curves and the scikit-learn estimators, on arrays in memory."""
 
-import ctypes
 import tempfile
-from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from harness import Array, Lines, Result, best_of, check_agreement, linear_data, rscript
-from library import C, call, data_from
+from arrays import SHAPES
+from harness import Array, Lines, Result, bare_gram, best_of, check_agreement, linear_data, rscript
+from sklearn import linear_model
 
-ABSOLUTE, HUBER = 0, 2
+import fitline
 
-
-class PenaltyOptions(ctypes.Structure):
-    _fields_ = (
-        ("penalty", c_int),
-        ("fixed_lambda", c_bool),
-        ("strength", c_double),
-        ("l1_ratio", c_double),
-        ("no_standardize", c_bool),
-        ("path", c_bool),
-        ("one_se", c_bool),
-        ("folds", c_int),
-        ("defaults", c_void_p * 8),
-    )
-
-
-class RobustOptions(ctypes.Structure):
-    _fields_ = (("loss", c_int), ("defaults", c_void_p * 9))
-
-
-class CurveOptions(ctypes.Structure):
-    _fields_ = (("start", c_char_p), ("defaults", c_void_p * 7))
-
-
-class PathPoint(ctypes.Structure):
-    _fields_ = (("figures", c_double * 3), ("nonzero", c_int64), ("estimates", POINTER(c_double)))
-
-
-class Estimate(ctypes.Structure):
-    _fields_ = (
-        ("method", c_char_p),
-        ("converged", c_bool),
-        ("figures", c_double * 11),
-        ("path", POINTER(PathPoint)),
-        ("path_count", c_size_t),
-    )
-
-
-C.fitline_model_estimate.restype = POINTER(Estimate)
-
-
-def read_estimates(model: c_void_p) -> Array:
-    summary = C.fitline_model_summary(model, c_size_t(0)).contents
-    return np.array([c.figures[0] for c in summary.coefficients[: summary.coefficient_count]])
-
-
-def read_path(model: c_void_p) -> Array:
-    """A row for each lambda: the lambda, then the coefficients."""
-    estimate = C.fitline_model_estimate(model, c_size_t(0)).contents
-    count = C.fitline_model_summary(model, c_size_t(0)).contents.coefficient_count
-    points = estimate.path[: estimate.path_count]
-    return np.array([np.append(p.figures[0], np.ctypeslib.as_array(p.estimates, (count,))) for p in points])
-
-
-def fitter(
-    function: Any,  # noqa: ANN401
-    options: ctypes.Structure,
-    x: Array,
-    y: Array,
-    formula: bytes | None = None,
-) -> Callable[..., Array]:
-    def fit(read: Callable[[c_void_p], Array] = lambda _: np.empty(0)) -> Array:
-        data, model = data_from(x, y), c_void_p()
-        call(function, formula, data, byref(options), byref(model))
-        assert C.fitline_model_estimate(model, c_size_t(0)).contents.converged
-        result = read(model)
-        C.fitline_model_destroy(model)
-        C.fitline_data_destroy(data)
-        return result
-
-    return fit
+Order = Literal["C", "F"]
 
 
 def in_r(x: Array, y: Array, package: str, fit: str, answer: str) -> tuple[float, Array]:
@@ -100,15 +29,37 @@ def in_r(x: Array, y: Array, package: str, fit: str, answer: str) -> tuple[float
     return numbers[0], numbers[1:]
 
 
-def validated_lasso_line(rows: int, predictors: int) -> Result:
-    from sklearn.linear_model import LassoCV
-
+def laid_out(rows: int, predictors: int, order: Order, dtype: str) -> tuple[Array, Array]:
     x, y = linear_data(rows, predictors)
-    fit = fitter(C.fitline_fit_penalized, PenaltyOptions(no_standardize=True), x, y)
-    peer = LassoCV(alphas=fit(read_path)[:, 0], cv=10, n_jobs=-1)
+    return np.asarray(x, dtype, order), y.astype(dtype)
+
+
+def validated_lasso_line(rows: int, predictors: int, order: Order, dtype: str) -> Result:
+    x, y = laid_out(rows, predictors, order, dtype)
+    ours, peer = fitline.LassoCV(cv=10), linear_model.LassoCV(cv=10, n_jobs=-1)
     seconds = best_of(lambda: peer.fit(x, y), 1)
-    check_agreement(fit(read_estimates)[1:], peer.coef_, 1e-3)
-    return Result(best_of(fit), "LassoCV", seconds, 50)
+    check_agreement(ours.fit(x, y).coef_, peer.coef_, 1e-3)
+    return Result(best_of(lambda: ours.fit(x, y)), "LassoCV", seconds, 50)
+
+
+def least_squares_line(rows: int, predictors: int, target: float, order: Order, dtype: str) -> Result:
+    x, y = laid_out(rows, predictors, order, dtype)
+    fit = partial(fitline.LinearRegression().fit, x, y)
+    check_agreement(fit().coef_, bare_gram(x.astype(float), y.astype(float))[1:], 1e-6)
+    return Result(best_of(fit, 9), "bare Gram", best_of(lambda: bare_gram(x, y)), target)
+
+
+def estimator_line(name: str, rows: int, predictors: int, target: float = 2) -> Result:
+    """Beside scikit-learn at its own tolerance, which is why the answers are only near."""
+    x, y = linear_data(rows, predictors)
+    if predictors > rows:
+        y = x[:, :30].sum(axis=1) + np.random.default_rng(rows).standard_normal(rows)
+    kind = "Ridge" if name == "predict" else name
+    ours, peer = (getattr(m, kind)(**OPTIONS[name]).fit(x, y) for m in (fitline, linear_model))
+    check_agreement(ours.predict(x) / y.std(), peer.predict(x) / y.std(), 0.02)
+    runs = max(10**6 // (x.size * (100 if name in SLOW else 1) + 10**4), 2)
+    calls = [partial(e.predict, x) if name == "predict" else partial(e.fit, x, y) for e in (ours, peer)]
+    return Result(best_of(calls[0], runs + 3), "scikit-learn", best_of(calls[1], runs), target)
 
 
 def wide_lasso_line(rows: int, predictors: int) -> Result:
@@ -120,9 +71,8 @@ def wide_lasso_line(rows: int, predictors: int) -> Result:
     y = x[:, :30] @ random.standard_normal(30) + random.standard_normal(rows)
     y -= y.mean()
     last = np.abs(x.T @ y).max() / rows / 100
-    fit = fitter(C.fitline_fit_penalized, PenaltyOptions(fixed_lambda=True, strength=last, path=True), x, y)
-    path = fit(read_path)
-    lambdas, ours = path[:, 0], path[-1, 2:]
+    fit = partial(fitline.fit, x, y, penalty="lasso", lambda_=last, path=True)
+    lambdas, ours = np.array([point["lambda"] for point in fit().to_dict()["path"]]), fit().coef[1:]
     glmnet = f"glmnet(x, y, lambda = c({','.join(map(str, lambdas))}), standardize = FALSE, thresh = 1e-13)"
     seconds, theirs = in_r(x, y, "glmnet", glmnet, "f$beta[, ncol(f$beta)]")
     check_agreement(ours, theirs, 1e-4)
@@ -133,16 +83,16 @@ def wide_lasso_line(rows: int, predictors: int) -> Result:
     return Result(best_of(fit), fastest, times[fastest], 2, f"slower peer {1e3 * max(times.values()):.0f} ms")
 
 
-def robust_line(loss: int, rows: int, predictors: int) -> Result:
+def robust_line(loss: str, rows: int, predictors: int) -> Result:
     x, y = linear_data(rows, predictors, 0)
     y += np.random.default_rng(rows).standard_t(3, rows)
-    fit = fitter(C.fitline_fit_robust, RobustOptions(loss=loss), x, y)
-    if loss == HUBER:
+    fit = partial(fitline.fit, x, y, loss=loss)
+    if loss == "huber":
         name, target, package, peer = "MASS::rlm", 10, "MASS", "rlm(x1, y)"
     else:
         name, target, package, peer = "quantreg pfn", 5, "quantreg", "rq.fit.pfn(x1, y)"
     seconds, theirs = in_r(x, y, package, peer, "f$coefficients")
-    check_agreement(fit(read_estimates), theirs, 1e-5)
+    check_agreement(fit().coef, theirs, 1e-5)
     return Result(best_of(fit), name, seconds, target)
 
 
@@ -155,16 +105,52 @@ def curve_line(rows: int) -> Result:
     random = np.random.default_rng(rows)
     t = random.uniform(0, 4, rows)
     y = decay(t, 2.5, 1.3, 0.5) + 0.2 * random.standard_normal(rows)
-    options = CurveOptions(start=b"a=1,b=1,c=1")
-    fit = fitter(C.fitline_fit_curve, options, t[:, None], y, b"y ~ a * exp(-b * x1) + c")
-    check_agreement(fit(read_estimates), curve_fit(decay, t, y)[0], 1e-6)
+    fit = partial(fitline.curve, "y ~ a * exp(-b * t) + c", {"t": t, "y": y})
+    check_agreement(fit().coef, curve_fit(decay, t, y)[0], 1e-6)
     return Result(best_of(fit), "curve_fit", best_of(lambda: curve_fit(decay, t, y), 3), 5)
 
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    "LinearRegression": {},
+    "Ridge": {},
+    "Lasso": {"alpha": 0.1},
+    "ElasticNet": {"alpha": 0.1},
+    "LassoCV": {},
+    "ElasticNetCV": {},
+    "QuantileRegressor": {"alpha": 0.01},
+    "predict": {},
+}
+# The most rows, and cells, on which scikit-learn ends within seconds.
+SLOW = {"LassoCV": (10**5, 10**7), "ElasticNetCV": (10**5, 10**7), "QuantileRegressor": (2000, 10**5)}
+GRID = [
+    *((rows, predictors) for rows in (100, 100_000) for predictors in (1, 8, 60, 500)),
+    *((2000, 8), (2000, 500), (3_000_000, 1), (3_000_000, 8), (1_000_000, 60), (200, 5000), (500, 30_000)),
+]
+LAYOUTS: dict[str, tuple[Order, str]] = {
+    "": ("C", "float64"),
+    ", column-major": ("F", "float64"),
+    ", float": ("C", "float32"),
+}
+
 LINES: Lines = {
-    "lasso 500k x 100, 100 lambdas, 10 folds": partial(validated_lasso_line, 500_000, 100),
+    **{
+        f"lasso 500k x 100, 10 folds{words}": partial(validated_lasso_line, 500_000, 100, *layout)
+        for words, layout in LAYOUTS.items()
+    },
+    **{
+        f"LinearRegression {name}{words}": partial(least_squares_line, *shape, *layout)
+        for words, layout in LAYOUTS.items()
+        for name, shape in SHAPES.items()
+    },
+    "LinearRegression 100 x 1, one call": partial(estimator_line, "LinearRegression", 100, 1, 5),
+    **{
+        f"estimator {name} {rows:,} x {predictors:,}": partial(estimator_line, name, rows, predictors)
+        for name in OPTIONS
+        for rows, predictors in GRID
+        if name not in SLOW or (rows <= SLOW[name][0] and rows * predictors <= SLOW[name][1])
+    },
     "wide path 500 x 20,000": partial(wide_lasso_line, 500, 20_000),
-    "median 1M x 10": partial(robust_line, ABSOLUTE, 1_000_000, 10),
-    "Huber 1M x 10": partial(robust_line, HUBER, 1_000_000, 10),
+    "median 1M x 10": partial(robust_line, "absolute", 1_000_000, 10),
+    "Huber 1M x 10": partial(robust_line, "huber", 1_000_000, 10),
     "curve 1M": partial(curve_line, 1_000_000),
 }
