@@ -36,17 +36,28 @@ static void plan_prefetch(const gathering *g, size_t next, fl_slab *slab) {
     slab->next[plan->count++] = fl_array_at(y, next, 0);
 }
 
+/* The error of an exact sum goes with the largest value in it, so a row of no weight is made zeros. A value
+ * that is not finite becomes NaN, and is still found. */
+static void blank_unweighted(const gathering *g, fl_slab *slab) {
+    for (size_t i = 0; i < slab->count; i++)
+        for (size_t j = 0; j < g->count && slab->weights[i] == 0; j++) {
+            slab->cells.hi[j * slab->stride + i] *= 0;
+            slab->cells.lo[j * slab->stride + i] = 0;
+        }
+}
+
 static void fill(const void *context, fl_slab *slab) {
     const gathering *g = context;
     const fl_job *job = g->job;
     const fl_kernels *kernels = job->engine.kernels;
     fitline_rows rows = {g->rows.indices ? g->rows.indices + slab->first : NULL, g->rows.first + slab->first,
                          slab->count};
+    bool may_blank = job->is_exact && job->data->weights;
     slab->hi[0] = g->ones;
     read_columns(g, rows, (fl_array_block){slab->cells.hi, slab->stride, slab->hi});
     for (size_t j = 0; j < g->count; j++) {
         slab->lo[j] = NULL;
-        if (g->scales[j] == 1 && g->shifts[j] == 0 && slab->count == slab->padded)
+        if (g->scales[j] == 1 && g->shifts[j] == 0 && slab->count == slab->padded && !may_blank)
             continue;
         double *hi = slab->cells.hi + j * slab->stride,
                *lo = job->is_exact ? slab->cells.lo + j * slab->stride : NULL;
@@ -59,6 +70,8 @@ static void fill(const void *context, fl_slab *slab) {
             slab->weights[i] = job->data->weights[fl_row_at(&rows, i)];
         kernels->shift(slab->weights, rows.count, ldexp(1, -job->weight_exponent), 0, slab->weights, NULL);
     }
+    if (may_blank)
+        blank_unweighted(g, slab);
     plan_prefetch(g, rows.first + rows.count, slab);
 }
 

@@ -25,10 +25,11 @@ static void read_deviations(const wide_fit *w, size_t first, size_t count, fl_ar
     const fl_engine *engine = &w->job->engine;
     fitline_array part = fl_array_part(&w->job->data->x, first, count);
     size_t padded = fl_round_up(count, FL_MAX_LANES);
-    double scale = ldexp(1, -w->exponent);
+    double unit = ldexp(1, -w->exponent);
     fl_array_read_across(engine->kernels, &part, out);
     for (size_t i = 0; i < part.rows; i++) {
         double *row = out.cells + i * out.stride;
+        double scale = w->roots[i + 1] > 0 ? unit : 0; /* a row of no weight may hold anything finite */
         if (scale != 1 || count < padded || lo) {
             engine->kernels->shift(out.columns[i], count, scale, 0, row, lo ? lo + i * out.stride : NULL);
             out.columns[i] = row;

@@ -104,7 +104,10 @@ static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_r
 
 static void pose_response(const posing *p, const double *response) {
     fl_problem *problem = p->problem;
-    problem->unit = fl_unit_near(fl_largest(response, p->s->all.x.rows));
+    double largest = 0;
+    for (size_t row = 0; row < p->s->all.x.rows; row++)
+        largest = fl_larger(largest, p->s->all.weights[row] > 0 ? fabs(response[row]) : 0);
+    problem->unit = fl_unit_near(largest);
     column_figures figures = centre_column(p, response, problem->y);
     fl_scale(problem->y, figures.unit / problem->unit, problem->first_tested + problem->tested);
     problem->squares = fl_dot(problem->y, problem->y, p->trained.count);

@@ -132,7 +132,7 @@ fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_c
     size_t rows = c->x.rows, size = c->x.columns;
     search s = {.c = c,
                 .engine = engine,
-                .shares = fl_duplicate(arena, c->weights, rows),
+                .shares = fl_vector(arena, rows),
                 .centres = fl_vector(arena, size),
                 .slopes = fl_vector(arena, rows),
                 .pulls = fl_vector(arena, size),
@@ -142,7 +142,7 @@ fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_c
     c->columns = FL_NEW(arena, size_t, size);
     FL_TRY(fl_arena_status(arena, error));
     c->weight = engine->kernels->sum_present(c->weights, rows);
-    fl_scale(s.shares, 1 / c->weight, rows);
+    fl_add_scaled(s.shares, s.shares, 1 / c->weight, c->weights, rows);
     /* g lies between tau - 1 and tau. An intercept makes it sum to 0, so only half that range counts. */
     double steepest = c->has_intercept ? 0.5 : fl_larger(c->tau, 1 - c->tau);
     for (size_t j = 0; j < size; j++) {

@@ -336,3 +336,15 @@ def test_a_faint_penalty_still_picks_the_cheapest_columns_of_a_wide_quantile():
     x = np.random.default_rng(0).standard_normal((1, 100)) * np.geomspace(1e-3, 1e3, 100)
     fitted = fitline.QuantileRegressor(alpha=1e-7, fit_intercept=False).fit(x, [5])
     assert_allclose(fitted.coef_, np.where(abs(x[0]) == abs(x).max(), 5 / x[0], 0))
+
+
+@pytest.mark.parametrize("estimator", [*ESTIMATORS[:4], ESTIMATORS[5]], ids=lambda e: type(e).__name__)
+@pytest.mark.parametrize("shape", [(50, 7), (25, 90), (9000, 40)], ids=str)
+@pytest.mark.parametrize("filler", [1e37, 1e300])
+def test_a_row_of_no_weight_may_hold_anything_finite(estimator, shape, filler):
+    x, y, weights, _ = problem(shape, 1)
+    kept = weights > 0
+    x[~kept], y[~kept] = filler, -filler
+    assert_same_fit(
+        clone(estimator).fit(x, y, weights), clone(estimator).fit(x[kept], y[kept], weights[kept])
+    )

@@ -98,6 +98,14 @@ def test_the_sparse_output_of_an_encoder_is_fitted():
     assert_allclose(pipeline.predict(levels), [1, 2, 6, 1])
 
 
+def test_a_long_sparse_matrix_is_fitted_a_block_at_a_time(monkeypatch):
+    monkeypatch.setattr(estimators._inputs, "_SPARSE_BLOCK_CELLS", 30)
+    x, y = sample()
+    weights = np.arange(40) // 15
+    fitted = fitline.Lasso().fit(scipy.sparse.csc_array(x), y, weights)
+    assert_allclose(fitted.predict(scipy.sparse.coo_array(x)), fitline.Lasso().fit(x, y, weights).predict(x))
+
+
 def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
     with pytest.raises(ValueError, match="too large to make dense"):
         fitline.Ridge().fit(scipy.sparse.eye(20_000), np.ones(20_000))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -13,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
 from . import _inputs, _parameters
-from ._inputs import Array, Columns, Data, Input, doubles
+from ._inputs import Array, Data, Input, doubles
 
 _ROUNDING_GAP = 1e-10
-_SPARSE_BLOCK_CELLS = 2**22
+_MOST_STREAMED_FEATURES = 2048
 # A wider fit keeps no moments, which would dwarf the model.
 _MOST_REMEMBERED_FEATURES = 512
 
@@ -64,12 +65,11 @@ class LinearModel(RegressorMixin, BaseEstimator):
         intercepts = np.empty(coefficients.shape[:-1] or 1)
         intercepts[:] = self.intercept_
         terms = doubles(coefficients), intercepts
-        if isinstance(x, (np.ndarray, Columns)):
+        if issparse(x):
+            for block in _inputs.blocks(x):
+                _core.linear_predict(x[block].toarray(), *terms, out[block], self._threads())
+        else:
             _core.linear_predict(x, *terms, out, self._threads())
-            return out
-        rows = _SPARSE_BLOCK_CELLS // x.shape[1] + 1
-        for block in (slice(first, first + rows) for first in range(0, len(out), rows)):
-            _core.linear_predict(x[block].toarray(), *terms, out[block], self._threads())
         return out
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -85,9 +85,15 @@ class LinearModel(RegressorMixin, BaseEstimator):
         jobs = vars(self).get("n_jobs") or 0
         return max(len(os.sched_getaffinity(0)) + 1 + jobs, 1) if jobs < 0 else jobs
 
+    def _streams(self, sparse: Input) -> bool:
+        """Whether to fit it a block at a time."""
+        return False
+
     def _read(self, X: Input, y: Input, sample_weight: Input, reset: bool = True) -> Data:
         _parameters.check(type(self).__name__, vars(self), self._rules)
         x, y = _inputs.examples(self, X, y, many=self._has_many_targets, reset=reset)
+        if issparse(x) and not self._streams(x):
+            x = _inputs.dense(x)
         return Data(x, y, _inputs.weights(sample_weight, len(y)), not self.fit_intercept, self._threads())
 
     def _adopt(self, solution: Solution, data: Data, dtype: np.dtype[Any]) -> None:
@@ -95,6 +101,18 @@ class LinearModel(RegressorMixin, BaseEstimator):
         coefficients, intercepts = figures(solution.coefficients, dtype), figures(solution.intercepts, dtype)
         self.coef_ = coefficients if len(intercepts) == 1 else coefficients.reshape(len(intercepts), -1)
         self.intercept_ = 0.0 if data.no_intercept else intercepts if data.y.ndim == 2 else intercepts[0]
+
+
+def _fit_blocks(data: Data, options: dict[str, object]) -> Solution:
+    x: Input = data.x
+    weights = np.ones(len(data.y)) if data.weights is None else data.weights
+    blocks = _inputs.blocks(x)
+    for block in [block for block in blocks if weights[block].any()] or blocks:
+        own = None if data.weights is None else weights[block]
+        piece = data._replace(x=x[block].toarray(), y=data.y[block], weights=own)
+        solution = Solution(*_core.linear_fit(piece, **options | {"keeps_moments": True, "is_partial": True}))
+        options["moments"] = solution.moments
+    return solution
 
 
 class MomentModel(LinearModel):
@@ -121,8 +139,13 @@ class MomentModel(LinearModel):
     def _solve(self, data: Data, **options: object) -> None:
         raise NotImplementedError
 
+    def _streams(self, sparse: Input) -> bool:
+        return sparse.shape[1] <= _MOST_STREAMED_FEATURES and len(_inputs.blocks(sparse)) > 1
+
     def _solve_with(self, data: Data, **options: object) -> Solution:
-        solution = Solution(*_core.linear_fit(data, **options))
+        solution = (
+            _fit_blocks(data, options) if issparse(data.x) else Solution(*_core.linear_fit(data, **options))
+        )
         self._adopt(solution, data, data.x.dtype)
         self._moments = solution.moments
         return solution

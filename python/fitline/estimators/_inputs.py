@@ -18,7 +18,8 @@ Input: TypeAlias = Any  # whatever scikit-learn takes for an array
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 CHECKS = {"accept_sparse": "csr", "dtype": FLOATS}
-MOST_SPARSE_CELLS = 2**28
+_MOST_SPARSE_CELLS = 2**28
+_SPARSE_BLOCK_CELLS = 2**24
 # With fewer rows, copying a frame is quicker than asking it for each column.
 _FEWEST_BORROWED_ROWS = 2**15
 
@@ -104,12 +105,15 @@ def _is_as_fitted(estimator: BaseEstimator, x: Matrix, names: list[str] | None) 
 def dense(x: Input) -> Array:
     if not issparse(x):
         return as_floats(x)
-    if x.shape[0] * x.shape[1] > MOST_SPARSE_CELLS:
-        raise ValueError(
-            f"a sparse matrix of shape {x.shape} is too large to make dense; "
-            "give it to partial_fit some rows at a time, or use scikit-learn's estimator"
-        )
+    if x.shape[0] * x.shape[1] > _MOST_SPARSE_CELLS:
+        raise ValueError(f"a sparse matrix of shape {x.shape} is too large to make dense")
     return x.toarray()
+
+
+def blocks(x: Input) -> list[slice]:
+    """The rows of a sparse matrix, as many at a time as may be made dense."""
+    rows = _SPARSE_BLOCK_CELLS // x.shape[1] + 1
+    return [slice(first, first + rows) for first in range(0, x.shape[0], rows)]
 
 
 def features(estimator: BaseEstimator, X: Input) -> Input:
@@ -121,9 +125,7 @@ def features(estimator: BaseEstimator, X: Input) -> Input:
     return x if issparse(x) else as_floats(x)
 
 
-def examples(
-    estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool
-) -> tuple[Matrix, Array]:
+def examples(estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool) -> tuple[Input, Array]:
     """Rows to fit, with several targets only if `many`. `reset` records their features."""
     x, names = _plain_features(X)
     targets = _plain_targets(y, many)
@@ -136,7 +138,7 @@ def examples(
         if reset or _is_as_fitted(estimator, x, names):
             return x, targets
     x, y = validate_data(estimator, X, y, reset=reset, multi_output=many, y_numeric=True, **CHECKS)
-    return dense(x), dense(y)
+    return x if issparse(x) else as_floats(x), dense(y)
 
 
 def weights(given: Input, rows: int) -> Array | None:
