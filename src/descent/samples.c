@@ -1,11 +1,13 @@
 #include "descent/samples.h"
 
+#include <pthread.h>
+
 #include "base/fold.h"
 #include "descent/random.h"
 #include "descent/vectors.h"
 
-enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8, GATHER_ROWS = 128 };
-enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24 };
+enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8 };
+enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24, MOST_GATHERERS = 8, SPINS = 1 << 17 };
 
 fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, size_t columns,
                              size_t responses, bool has_intercept, fitline_cost cost) {
@@ -81,16 +83,6 @@ size_t fl_block_buffer_size(const fl_samples *rows) {
     return fl_block_rows(rows) * row_width(rows);
 }
 
-static void gather_column(const fitline_column *column, const uint32_t *order, size_t first, size_t count,
-                          double *out, size_t out_stride) {
-    ptrdiff_t stride = column->stride ? column->stride : 1;
-    for (size_t i = 0; i < count; i++) {
-        ptrdiff_t at = (ptrdiff_t)(order ? order[first + i] : first + i) * stride;
-        out[i * out_stride] = column->type == FITLINE_FLOAT ? ((const float *)column->values)[at]
-                                                            : ((const double *)column->values)[at];
-    }
-}
-
 FL_INLINE void prefetch_row(const fl_row_block *all, size_t row) {
     for (size_t c = 0; c < all->columns + FL_MAX_LANES; c += FL_MAX_LANES)
         __builtin_prefetch(all->x + row * all->x_stride + fl_min(c, all->columns));
@@ -101,10 +93,8 @@ static void gather(const fl_samples *rows, const uint32_t *order, size_t first, 
                    double *buffer) {
     const fl_row_block *all = &rows->all;
     size_t width = row_width(rows);
-    for (size_t done = 0; rows->columns && done < count; done += GATHER_ROWS)
-        for (size_t c = 0; c < width; c++)
-            gather_column(&rows->columns[c], order, first + done, fl_min(GATHER_ROWS, count - done),
-                          buffer + done * width + c, width);
+    if (rows->columns)
+        rows->kernels->copy_rows(&(fl_array_rows){rows->columns, width, order, first, count}, buffer);
     for (size_t i = 0; !rows->columns && i < count; i++) {
         size_t row = order ? order[first + i] : first + i;
         if (order && i + ROWS_AHEAD < count)
@@ -209,23 +199,46 @@ typedef struct {
     const fl_samples *rows;
     const fl_row_view *view;
     fl_batches *batches;
-    double *buffers; /* these two for each slot */
-    fl_row_block *blocks;
+    double *buffers;      /* for each worker */
+    _Atomic int64_t turn; /* the block whose steps come next */
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
 } pass;
 
-static fitline_status gather_block(void *context, const fl_task *task, fitline_error *error) {
+static void sleep_until(pass *p, int64_t turn) {
+    if (p->turn >= turn)
+        return;
+    pthread_mutex_lock(&p->lock);
+    while (p->turn < turn)
+        pthread_cond_wait(&p->turn_passed, &p->lock);
+    pthread_mutex_unlock(&p->lock);
+}
+
+/* A block's steps take less time than waking does, so the next in line stays awake for a while. */
+static void await_turn(pass *p, int64_t turn) {
+    sleep_until(p, turn - 1);
+    for (int spins = 0; spins < SPINS && p->turn < turn; spins++)
+        continue;
+    sleep_until(p, turn);
+}
+
+static void pass_turn(pass *p) {
+    pthread_mutex_lock(&p->lock);
+    p->turn++;
+    pthread_mutex_unlock(&p->lock);
+    pthread_cond_broadcast(&p->turn_passed);
+}
+
+/* The thread that gathered a block takes its steps, as moving it to another core costs more than they do. */
+static fitline_status step_through_block(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
     pass *p = context;
     size_t count = fl_block_rows(p->rows);
-    double *buffer = p->buffers + task->slot * fl_block_buffer_size(p->rows);
-    p->blocks[task->slot] = fl_samples_block(p->rows, p->view, (size_t)task->index * count, count, buffer);
-    return FITLINE_OK;
-}
-
-static fitline_status step_through_block(void *context, fl_task *task, fitline_error *error) {
-    (void)error;
-    pass *p = context;
-    p->rows->kernels->batch_steps(&p->blocks[task->slot], p->batches);
+    double *buffer = p->buffers + task->worker * fl_block_buffer_size(p->rows);
+    fl_row_block block = fl_samples_block(p->rows, p->view, (size_t)task->index * count, count, buffer);
+    await_turn(p, task->index);
+    p->rows->kernels->batch_steps(&block, p->batches);
+    pass_turn(p);
     return FITLINE_OK;
 }
 
@@ -238,13 +251,18 @@ fitline_status fl_samples_pass(const fl_samples *rows, const fl_row_view *view, 
         return FITLINE_OK;
     }
     fl_arena arena = {0};
-    pass p = {.rows = rows, .view = view, .batches = batches};
-    fl_fold fold = {.context = &p, .work = gather_block, .commit = step_through_block};
+    pass p = {.rows = rows,
+              .view = view,
+              .batches = batches,
+              .lock = PTHREAD_MUTEX_INITIALIZER,
+              .turn_passed = PTHREAD_COND_INITIALIZER};
+    fl_fold fold = {.context = &p, .work = step_through_block};
     fold.tasks = task_count(rows, fl_block_rows(rows));
-    fold.workers = fl_fold_workers(run, fold.tasks);
-    p.buffers = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER * fl_block_buffer_size(rows));
-    p.blocks = FL_NEW(&arena, fl_row_block, fold.workers * FL_SLOTS_PER_WORKER);
+    fold.workers = fl_min(fl_fold_workers(run, fold.tasks), MOST_GATHERERS);
+    p.buffers = fl_vector(&arena, fold.workers * fl_block_buffer_size(rows));
     fitline_status status = arena.failed ? fl_no_memory(error) : fl_fold_run(&fold, error);
+    pthread_cond_destroy(&p.turn_passed);
+    pthread_mutex_destroy(&p.lock);
     fl_arena_free(&arena);
     return status;
 }

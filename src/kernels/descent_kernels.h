@@ -38,6 +38,14 @@ typedef struct {
     const uint32_t *order; /* the rows to take; NULL: the first `count` */
 } fl_row_block;
 
+/* Some rows of the caller's arrays of doubles or floats. No stride is 0. */
+typedef struct {
+    const fitline_column *columns;
+    size_t width;
+    const uint32_t *order; /* NULL: as they come */
+    size_t first, count;   /* places in the order */
+} fl_array_rows;
+
 /* A pass of mini-batches, which may span blocks. */
 typedef struct {
     fl_update *update;
@@ -69,6 +77,8 @@ typedef struct {
     void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
     /* The predictions of one response. */
     void (*predict_rows)(const fl_row_block *rows, const double *point, double *predictions);
+    /* Writes the rows as doubles, one after another. */
+    void (*copy_rows)(const fl_array_rows *rows, double *out);
 } fl_descent_kernels;
 
 /* Those of the same instruction set as `kernels`. */

@@ -205,6 +205,34 @@ def test_an_epoch_takes_the_steps_of_a_descent(layout):
     np.testing.assert_allclose(stepper.point, expected, rtol=1e-10)
 
 
+@pytest.mark.parametrize("instructions", ["portable", None])
+@pytest.mark.parametrize("seed", range(12))
+def test_batches_take_the_same_steps_in_any_layout_on_any_threads(seed, instructions, monkeypatch):
+    if instructions:
+        monkeypatch.setenv("FITLINE_INSTRUCTIONS", instructions)
+    random = np.random.default_rng(seed)
+    rows, width = int(random.choice([5, 32, 30_011])), int(random.choice([1, 2, 6, 7, 8, 20]))
+    x, y = (random.normal(size=shape).astype("f4").astype(float) for shape in ((rows, width), rows))
+
+    def epoch(x, threads):
+        stepper = fitline.Stepper(np.zeros(width + 1), rate=1e-3)
+        stepper.epoch(x, y.astype(x.dtype), batch=7, in_order=seed % 2 == 0, threads=threads)
+        return stepper.point
+
+    for layout in (np.asfortranarray(x), x.astype("f4"), x.astype("f4", "F")):
+        np.testing.assert_array_equal(epoch(layout, 3), epoch(layout, 1))
+        np.testing.assert_allclose(epoch(layout, 3), epoch(x, 1), rtol=0, atol=1e-14)
+
+
+def test_batches_read_arrays_of_mixed_types_and_backward_strides():
+    whole = np.random.default_rng(0).integers(-4, 5, (40, 4)).astype(float)
+    x, y, options = whole[:, 1:], whole[:, 0], {"rate": 1e-3, "batch": 7, "steps": 2}
+    for layout in (x.astype("f4", "F"), x[::-1].astype("f4")[::-1], x.astype("i2")):
+        np.testing.assert_allclose(
+            fitline.descend(layout, y, **options).point, fitline.descend(x, y, **options).point
+        )
+
+
 def test_a_stepper_follows_given_gradients_and_refuses_what_does_not_fit():
     stepper = fitline.Stepper([1, 1], rate=0.5)
     stepper.step([2, -4])
