@@ -47,7 +47,8 @@ endforeach()
 
 find_program(pytest NAMES pytest-3 pytest REQUIRED)
 add_test(NAME command COMMAND ${pytest} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(command PROPERTIES ENVIRONMENT
+# A cost makes CTest start these long tests first.
+set_tests_properties(command PROPERTIES COST 100 ENVIRONMENT
   "FITLINE_BUILD=${PROJECT_BINARY_DIR};FITLINE_SANITIZE=${FITLINE_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
 
 if(NOT FITLINE_PYTHON OR FITLINE_SANITIZE MATCHES thread)
@@ -65,4 +66,4 @@ if(FITLINE_SANITIZE MATCHES address)
   list(FILTER python_tests EXCLUDE REGEX test_dask) # a cluster takes too long to start this way
 endif()
 add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${python_tests})
-set_tests_properties(python PROPERTIES ENVIRONMENT "${variables}")
+set_tests_properties(python PROPERTIES COST 100 ENVIRONMENT "${variables}")
