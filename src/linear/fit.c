@@ -3,11 +3,20 @@
 #include "linear/posing.h"
 #include "linear/squares.h"
 
-/* With many columns, a sparse solution is sooner found from the rows than their products are summed. It stops
- * being so when one column in so many is active. */
+/* With many columns, a solution is often found from the rows sooner than their products are summed: by
+ * descent, or while under one column in so many is active. */
 enum { FEWEST_SPARSE_COLUMNS = 640, COLUMNS_PER_ACTIVE = 6 };
 /* The products of targets with each other are of no use, so many targets are fitted a batch at a time. */
 enum { FEWEST_BATCHED_TARGETS = 64 };
+
+/* Each column that pulls at the start may cost the descent as much as so many products would. */
+static bool starts_sparse(const fl_problem *problem, double l1) {
+    enum { PRODUCTS_PER_PULL = 1400 };
+    size_t count = 0;
+    for (size_t j = 0; j < problem->size; j++)
+        count += fabs(problem->pulls.hi[j]) * problem->unit > l1 * problem->charges[j];
+    return count * PRODUCTS_PER_PULL <= problem->size * problem->size;
+}
 
 static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_problem_source *source,
                                    size_t target, bool *is_solved, fitline_error *error) {
@@ -20,6 +29,9 @@ static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_proble
     FL_TRY(source->pose(source, arena, &job->engine, target, FL_NO_FOLD, &problem, error));
     if (!problem.gram.hi && !fl_job_is_wide(job))
         problem.most_active = job->size / COLUMNS_PER_ACTIVE;
+    *is_solved = !problem.most_active || starts_sparse(&problem, lambda * fl_job_l1_ratio(job, 0));
+    if (!*is_solved)
+        return FITLINE_OK;
     FL_TRY(fl_net_create(arena, &job->engine, &problem, fl_job_l1_ratio(job, 0), &net, error));
     bool is_warm = options->start && fl_net_start_from(&net, options->start + target * job->size);
     FL_TRY((is_warm ? fl_net_solve : fl_net_reach)(&net, lambda, true, error));

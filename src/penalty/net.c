@@ -3,6 +3,9 @@
 
 /* Along a path, coordinate descent may stop at a gap that leaves about nine digits in the fit. */
 static const double DESCENT_GAP = 1e-18;
+/* On rows it may end the fit, while each check finds no more than a share of the gap before. With a ridge the
+ * gap goes with the square of the error. */
+static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SLOWEST_ROW_DESCENT = 0.25;
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 static const double LEAST_ROUNDED_PIVOT = 1e-2;
 enum { SWEEPS_PER_CHECK = 4, ACTIVE_PER_SWEEP = 16, MOST_SIGN_SWEEPS = 16, COLUMNS_PER_TURN = 128 };
@@ -121,7 +124,52 @@ static bool find_signs(fl_net *net, double lambda) {
     return false;
 }
 
+/* Over the columns that were active, or pulled hard enough, at the last evaluation. */
+static void sweep_rows(fl_net *net) {
+    const fl_problem *problem = net->problem;
+    const fl_dense_kernels *dense = net->engine->dense;
+    for (size_t j = 0; j < problem->size; j++) {
+        if (net->point[j] == 0 && fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
+            continue;
+        const double *column = fl_matrix_column(&problem->x, j);
+        double squares = problem->norms[j] * problem->norms[j];
+        double pull = dense->dot(column, net->residuals, problem->x.rows) + squares * net->point[j];
+        double next = fl_net_shrink(net, j, pull) / (squares + fl_net_l2(net, j));
+        if (next != net->point[j])
+            dense->add_scaled(net->residuals, net->point[j] - next, column, problem->x.rows);
+        net->point[j] = next;
+    }
+}
+
+/* Long columns that are not much correlated need no factor at all. If the descent is slow, it stays at zero.
+ */
+static fitline_status descend_rows(fl_net *net, double lambda, bool *is_solved, fitline_error *error) {
+    set_penalty(net, lambda);
+    FL_TRY(fl_net_evaluate(net, error));
+    net->gap = fl_net_gap(net);
+    double enough = net->l2 > 0 ? NET_END_GAP : LASSO_END_GAP;
+    for (double former = INFINITY; net->gap > enough && net->gap < SLOWEST_ROW_DESCENT * former;) {
+        former = net->iterations > 1 ? net->gap : INFINITY;
+        for (int i = 0; i < SWEEPS_PER_CHECK; i++)
+            sweep_rows(net);
+        FL_TRY(fl_net_evaluate(net, error));
+        FL_TRY(fl_engine_poll(net->engine, error));
+        net->gap = fl_net_gap(net);
+    }
+    net->last_iterations = net->iterations;
+    net->factored_l2 = NAN;
+    *is_solved = net->gap <= enough;
+    if (!*is_solved)
+        fl_clear(net->point, net->problem->size);
+    return FITLINE_OK;
+}
+
 fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    bool is_solved = false;
+    if (net->problem->most_active)
+        FL_TRY(descend_rows(net, lambda, &is_solved, error));
+    if (is_solved)
+        return FITLINE_OK;
     if (net->problem->gram.hi && lambda * net->l1_ratio > 0 && find_signs(net, lambda))
         return fl_net_solve(net, lambda, is_final, error);
     double first = net->l1_ratio > 0 ? fmin(fl_problem_steepest(net->problem) / net->l1_ratio, 0x1p1000) : 0;

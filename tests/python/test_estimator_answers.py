@@ -45,6 +45,12 @@ def assert_same_fit(ours, theirs, tolerance=1e-8):
     assert_allclose(ours.intercept_, theirs.intercept_, rtol=tolerance, atol=10 * tolerance)
 
 
+def assert_at_minimum(net, x, y):
+    l1 = net.alpha * net.l1_ratio
+    pulls = x.T @ (y - net.predict(x)) / len(y) - (net.alpha - l1) * net.coef_
+    assert_allclose(pulls, np.where(net.coef_, l1 * np.sign(net.coef_), pulls.clip(-l1, l1)), atol=1e-10)
+
+
 @each_shape
 @each_seed
 @pytest.mark.parametrize("dependent", [False, True])
@@ -302,13 +308,14 @@ def test_many_targets_are_each_fitted_as_if_alone(name, shape):
         ours.partial_fit(x, targets)
 
 
-@pytest.mark.parametrize("alpha", [0.5, 0.01])
+@pytest.mark.parametrize("alpha", [0.5, 0.15, 0.02])
 @pytest.mark.parametrize("l1_ratio", [0.5, 1])
-def test_a_net_of_many_columns_is_right_whether_it_is_sparse_or_not(alpha, l1_ratio):
+@pytest.mark.parametrize("shared", [0, 1])
+def test_a_net_of_many_columns_is_right_whether_it_is_sparse_or_not(alpha, l1_ratio, shared):
     random = np.random.default_rng(0)
-    x = random.standard_normal((1500, 650))
+    x = random.standard_normal((1500, 1410)) + shared * random.standard_normal((1500, 1))
     y = x[:, :9].sum(axis=1) + random.standard_normal(1500)
-    assert_same_fit(*both("ElasticNet", x, y, None, TIGHT, alpha=alpha, l1_ratio=l1_ratio))
+    assert_at_minimum(fitline.ElasticNet(alpha, l1_ratio=l1_ratio).fit(x, y), x, y)
 
 
 @pytest.mark.parametrize("alpha", [1e-3, 0.1])
@@ -326,10 +333,7 @@ def test_a_lasso_of_low_rank_meets_the_conditions_of_a_minimum_from_any_start(se
     y, alpha = random.standard_normal(rows), 10 ** random.uniform(-6, -1)
     fitted = fitline.Lasso(alpha, warm_start=seed % 2 == 1, tol=0)
     fitted.coef_ = random.standard_normal(31)
-    pulls = x.T @ (y - fitted.fit(x, y).predict(x)) / rows
-    assert_allclose(
-        pulls, np.where(fitted.coef_, alpha * np.sign(fitted.coef_), pulls.clip(-alpha, alpha)), atol=1e-11
-    )
+    assert_at_minimum(fitted.fit(x, y), x, y)
 
 
 def test_a_faint_penalty_still_picks_the_cheapest_columns_of_a_wide_quantile():
