@@ -13,14 +13,24 @@ typedef struct {
     size_t first, end;
 } panel;
 
+/* Written at once, since a fresh page that is first read and then written faults twice. */
+static fl_dd_array create_matrix(fl_arena *arena, size_t count, bool is_exact) {
+    double *words =
+        is_exact ? fl_arena_scratch(arena, 2 * count, sizeof *words) : FL_NEW(arena, double, 2 * count);
+    if (!words)
+        return (fl_dd_array){0};
+    memset(words, 0, (is_exact ? 2 : 1) * count * sizeof *words);
+    return (fl_dd_array){words, words + count};
+}
+
 fitline_status fl_cholesky_init(fl_cholesky *cholesky, size_t size, fl_arena *gram_arena,
                                 fl_arena *inverse_arena, fitline_error *error) {
     size_t stride = fl_matrix_stride(size), count = fl_round_up(size, FL_ELIMINATION_ROWS) * stride;
     FL_TRY(fl_check_memory(2 * (double)count * sizeof(fl_dd), "this model", error));
     cholesky->size = size;
     cholesky->stride = stride;
-    cholesky->gram = fl_dd_array_create(gram_arena, count);
-    cholesky->inverse = fl_dd_array_create(inverse_arena, count);
+    cholesky->gram = create_matrix(gram_arena, count, cholesky->is_exact);
+    cholesky->inverse = create_matrix(inverse_arena, count, cholesky->is_exact);
     return gram_arena->failed || inverse_arena->failed ? fl_no_memory(error) : FITLINE_OK;
 }
 

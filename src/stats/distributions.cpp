@@ -16,6 +16,7 @@ using quick = policies::normalise<quiet, policies::promote_double<false>>::type;
 // Long doubles take several times longer, and only many degrees of freedom need their digits.
 constexpr double FEW_DEGREES = 1000;
 using student = boost::math::students_t_distribution<double, quiet>;
+using quick_student = boost::math::students_t_distribution<double, quick>;
 using chi_squared = boost::math::chi_squared_distribution<double, quiet>;
 using fisher = boost::math::fisher_f_distribution<double, quiet>;
 
@@ -25,12 +26,16 @@ double fl_t_two_tails(double t, double df) {
     if (!std::isfinite(t) || !(df > 0))
         return NAN;
     if (df <= FEW_DEGREES)
-        return 2 * cdf(complement(boost::math::students_t_distribution<double, quick>(df), std::fabs(t)));
+        return 2 * cdf(complement(quick_student(df), std::fabs(t)));
     return 2 * cdf(complement(student(df), std::fabs(t)));
 }
 
 double fl_t_critical(double level, double df) {
-    return df > 0 ? quantile(complement(student(df), (1 - level) / 2)) : NAN;
+    if (!(df > 0))
+        return NAN;
+    if (df <= FEW_DEGREES)
+        return quantile(complement(quick_student(df), (1 - level) / 2));
+    return quantile(complement(student(df), (1 - level) / 2));
 }
 
 double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
