@@ -34,6 +34,8 @@ static double function_slope(fl_op op, double a, double result) {
     switch (op) {
     case FL_OP_NEGATE:
         return -1;
+    case FL_OP_AS_NUMBER:
+        return 1;
     case FL_OP_EXP:
         return result;
     case FL_OP_EXPM1:
@@ -80,6 +82,12 @@ fl_partials fl_step_partials(const fl_program *program, const double *values, si
         return (fl_partials){1 / b, -values[step] / b};
     case FL_OP_POWER:
         return power_partials(a, b, values[step], program->steps[instruction->b].op == FL_OP_CONSTANT);
+    case FL_OP_REMAINDER:
+        return (fl_partials){1, -rint((a - values[step]) / b)};
+    case FL_OP_THEN:
+        return (fl_partials){0, a != 0};
+    case FL_OP_UNLESS:
+        return (fl_partials){b == 0, 0};
     case FL_OP_MIN:
         return selection_partials(a < b, a == b);
     case FL_OP_MAX:

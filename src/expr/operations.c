@@ -18,6 +18,27 @@ static bool is_true(double a) {
     return islessgreater(a, 0);
 }
 
+/* It has the sign of b, as in R. */
+static double remainder_of(double a, double b) {
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+typedef struct {
+    double year, month;
+} civil_date;
+
+/* Years are counted from March, so that a leap day comes last. */
+static civil_date date_of(double days_since_1970) {
+    const double days_in_400_years = 146097, days_in_4_years = 1461;
+    double quarters = 4 * (floor(days_since_1970) + 719468) + 3;
+    double century = floor(quarters / days_in_400_years);
+    quarters = 4 * floor((quarters - century * days_in_400_years) / 4) + 3;
+    double year = floor(quarters / days_in_4_years), day = floor((quarters - year * days_in_4_years) / 4);
+    double month = floor((5 * day + 2) / 153) + 3;
+    return (civil_date){100 * century + year + (month > 12), month > 12 ? month - 12 : month};
+}
+
 /* A loop for each operation, so that the compiler vectorises those that it can. */
 #define ELEMENTWISE(name, result)                                                                            \
     static void apply_##name(size_t count, const double *left, const double *right, double *out) {           \
@@ -49,6 +70,15 @@ ELEMENTWISE(tanh, tanh(a))
 ELEMENTWISE(abs, fabs(a))
 ELEMENTWISE(floor, floor(a))
 ELEMENTWISE(ceiling, ceil(a))
+ELEMENTWISE(round, rint(a))
+ELEMENTWISE(as_number, a)
+ELEMENTWISE(year, date_of(a).year)
+ELEMENTWISE(month, date_of(a).month)
+ELEMENTWISE(weekday, remainder_of(floor(a) + 4, 7) + 1)
+ELEMENTWISE(remainder, remainder_of(a, b))
+ELEMENTWISE(quotient, rint((a - remainder_of(a, b)) / b))
+ELEMENTWISE(then, known(a, a, a != 0 ? b : 0))
+ELEMENTWISE(unless, known(b, b, b != 0 ? 0 : a))
 ELEMENTWISE(min, known(a, b, a < b ? a : b))
 ELEMENTWISE(max, known(a, b, a > b ? a : b))
 ELEMENTWISE(less, known(a, b, a < b))
@@ -60,6 +90,7 @@ ELEMENTWISE(not_equal, known(a, b, a != b))
 ELEMENTWISE(both, a == 0 || b == 0 ? 0 : known(a, b, 1))
 ELEMENTWISE(either, is_true(a) || is_true(b) ? 1 : known(a, b, 0))
 ELEMENTWISE(opposite, known(a, a, a == 0))
+ELEMENTWISE(holds, is_true(a))
 ELEMENTWISE(is_missing, isnan(a) ? 1 : 0)
 
 const fl_operation fl_operations[FL_OP_COUNT] = {
@@ -86,6 +117,15 @@ const fl_operation fl_operations[FL_OP_COUNT] = {
     [FL_OP_ABS] = {"abs", 1, apply_abs},
     [FL_OP_FLOOR] = {"floor", 1, apply_floor},
     [FL_OP_CEILING] = {"ceiling", 1, apply_ceiling},
+    [FL_OP_ROUND] = {"round", 1, apply_round},
+    [FL_OP_AS_NUMBER] = {"as.numeric", 1, apply_as_number},
+    [FL_OP_YEAR] = {"year", 1, apply_year},
+    [FL_OP_MONTH] = {"month", 1, apply_month},
+    [FL_OP_WEEKDAY] = {"wday", 1, apply_weekday},
+    [FL_OP_REMAINDER] = {"%%", 2, apply_remainder},
+    [FL_OP_QUOTIENT] = {"%/%", 2, apply_quotient},
+    [FL_OP_THEN] = {"%then%", 2, apply_then},
+    [FL_OP_UNLESS] = {"%unless%", 2, apply_unless},
     [FL_OP_MIN] = {"min", 2, apply_min},
     [FL_OP_MAX] = {"max", 2, apply_max},
     [FL_OP_LESS] = {"<", 2, apply_less},
@@ -97,6 +137,7 @@ const fl_operation fl_operations[FL_OP_COUNT] = {
     [FL_OP_AND] = {"&", 2, apply_both},
     [FL_OP_OR] = {"|", 2, apply_either},
     [FL_OP_NOT] = {"!", 1, apply_opposite},
+    [FL_OP_HOLDS] = {"isTRUE", 1, apply_holds},
     [FL_OP_IS_MISSING] = {"is.na", 1, apply_is_missing},
 };
 

@@ -29,6 +29,15 @@ typedef enum {
     FL_OP_ABS,
     FL_OP_FLOOR,
     FL_OP_CEILING,
+    FL_OP_ROUND,
+    FL_OP_AS_NUMBER,
+    FL_OP_YEAR,
+    FL_OP_MONTH,
+    FL_OP_WEEKDAY,
+    FL_OP_REMAINDER,
+    FL_OP_QUOTIENT,
+    FL_OP_THEN,   /* b if a holds, and else 0 */
+    FL_OP_UNLESS, /* 0 if b holds, and else a; ifelse() is the sum of these two */
     FL_OP_MIN,
     FL_OP_MAX,
     FL_OP_LESS, /* this and those after it give conditions */
@@ -40,6 +49,7 @@ typedef enum {
     FL_OP_AND,
     FL_OP_OR,
     FL_OP_NOT,
+    FL_OP_HOLDS,
     FL_OP_IS_MISSING,
     FL_OP_COUNT
 } fl_op;

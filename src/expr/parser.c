@@ -5,16 +5,16 @@
 #include "base/unicode.h"
 #include "expr/lexer.h"
 
-enum { NOT_INFIX, ASSIGNMENT, TILDE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, COLON, SIGN, POWER };
+enum { NOT_INFIX, ASSIGNMENT, TILDE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SPECIAL, COLON, SIGN, POWER };
 
 static const struct {
     const char *symbol;
     int precedence;
 } infix_operators[] = {
-    {"+", SUM},         {"-", SUM},         {"*", PRODUCT},     {"/", PRODUCT},
-    {"^", POWER},       {":", COLON},       {"~", TILDE},       {"|", OR},
-    {"&", AND},         {"<", COMPARISON},  {">", COMPARISON},  {"<=", COMPARISON},
-    {">=", COMPARISON}, {"==", COMPARISON}, {"!=", COMPARISON}, {"=", ASSIGNMENT},
+    {"+", SUM},        {"-", SUM},         {"*", PRODUCT},     {"/", PRODUCT},     {"^", POWER},
+    {":", COLON},      {"~", TILDE},       {"|", OR},          {"&", AND},         {"<", COMPARISON},
+    {">", COMPARISON}, {"<=", COMPARISON}, {">=", COMPARISON}, {"==", COMPARISON}, {"!=", COMPARISON},
+    {"=", ASSIGNMENT}, {"%%", SPECIAL},    {"%/%", SPECIAL},   {"%in%", SPECIAL},
 };
 
 typedef struct {

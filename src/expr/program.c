@@ -1,6 +1,7 @@
 #include "expr/program.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -50,12 +51,50 @@ static fitline_status emit_operation(compiler *c, fl_op op, size_t a, const fl_n
     return emit(c, (fl_instruction){.op = op, .a = a, .b = last_step(c), .node = node});
 }
 
+/* Computes steps `first` to `last` again. A copy, unlike a second compilation, reads the same random draws.
+ */
+static fitline_status repeat(compiler *c, size_t first, size_t last, const fl_node *node) {
+    if (c->program->count + (last - first) > FL_MAX_EXPRESSION_BYTES)
+        return fl_syntax_fail(c->syntax, node->offset, c->error, FITLINE_BAD_CALL,
+                              "this takes more steps than the limit of %d", FL_MAX_EXPRESSION_BYTES);
+    size_t distance = c->program->count - first;
+    for (size_t i = first; i <= last; i++) {
+        fl_instruction step = c->program->steps[i];
+        if (fl_operations[step.op].operands > 0) {
+            step.a += distance;
+            step.b += distance;
+        }
+        FL_TRY(emit(c, step));
+    }
+    return FITLINE_OK;
+}
+
+/* For R's functions that look at more than one row. NULL for any other. */
+static const char *advice_on(const char *function) {
+    static const struct {
+        const char *names, *advice;
+    } known[] = {
+        {" mean sd median scale sum ",
+         "needs a whole column, and rows are read one at a time; write its value, as in I((x - 40) / 12)"},
+        {" cut ", "is not available; write the bands, as in factor(x %/% 10) or I(x > 40)"},
+        {" ns bs s ", "is not available; use poly(x, 3), or knots such as max(x - 40, 0)^3"},
+        {" lag lead diff cumsum ", "needs other rows; add it to the data as a column"}};
+    char word[16];
+    snprintf(word, sizeof word, " %.12s ", function);
+    for (size_t i = 0; i < FL_COUNT(known); i++)
+        if (strstr(known[i].names, word))
+            return known[i].advice;
+    return NULL;
+}
+
 static fitline_status fail_unknown(const compiler *c, const fl_node *node) {
     const char *problem = "has no meaning here";
     const char *nearest = NULL;
     if (node->kind == FL_NODE_STRING)
         problem = "is text, which can only be compared with a column; a name goes in backquotes";
-    if (node->kind == FL_NODE_CALL) {
+    if (node->kind == FL_NODE_CALL && advice_on(node->text)) {
+        problem = advice_on(node->text);
+    } else if (node->kind == FL_NODE_CALL) {
         const char *names[FL_OP_COUNT];
         for (size_t op = 0; op < FL_OP_COUNT; op++)
             names[op] = fl_operations[op].name;
@@ -87,10 +126,29 @@ static fitline_status compile_log_with_base(compiler *c, const fl_node *call) {
     return emit_operation(c, FL_OP_DIVIDE, numerator, call);
 }
 
+static fitline_status compile_ifelse(compiler *c, const fl_node *call) {
+    if (fl_argument_count(call) != 3)
+        return fl_syntax_fail(c->syntax, call->offset, c->error, FITLINE_BAD_CALL,
+                              "ifelse takes a condition and two values");
+    size_t first = c->program->count;
+    FL_TRY(compile_node(c, call->right, NULL));
+    size_t condition = last_step(c);
+    FL_TRY(compile_node(c, call->right->next, NULL));
+    FL_TRY(emit_operation(c, FL_OP_THEN, condition, call));
+    size_t if_true = last_step(c);
+    FL_TRY(compile_node(c, call->right->next->next, NULL));
+    size_t otherwise = last_step(c);
+    FL_TRY(repeat(c, first, condition, call));
+    FL_TRY(emit_operation(c, FL_OP_UNLESS, otherwise, call));
+    return emit_operation(c, FL_OP_ADD, if_true, call);
+}
+
 static fitline_status compile_call(compiler *c, const fl_node *call) {
     size_t count = fl_argument_count(call);
     if (fl_node_is(call, FL_NODE_CALL, "I") && count == 1)
         return compile_node(c, call->right, NULL);
+    if (fl_node_is(call, FL_NODE_CALL, "ifelse"))
+        return compile_ifelse(c, call);
     bool is_parallel = fl_node_is(call, FL_NODE_CALL, "pmin") || fl_node_is(call, FL_NODE_CALL, "pmax");
     fl_op op = fl_find_operation(call->text + is_parallel, 0);
     if (op == FL_OP_COUNT)
@@ -118,8 +176,33 @@ static bool is_comparison(const fl_node *node) {
     return op >= FL_OP_LESS && op <= FL_OP_NOT_EQUAL;
 }
 
-/* The left operand is already compiled. */
-static fitline_status compile_binary(compiler *c, const fl_node *node) {
+/* The first of the values after %in%, which are chained by `next`. */
+static const fl_node *members_of(const fl_node *membership) {
+    const fl_node *set = membership->right;
+    return fl_node_is(set, FL_NODE_CALL, "c") && set->right ? set->right : set;
+}
+
+/* x %in% c(a, b) is x == a | x == b but, as in R, it is false for a missing x. */
+static fitline_status compile_membership(compiler *c, const fl_node *node, size_t first) {
+    size_t last = last_step(c), so_far = last;
+    for (const fl_node *member = members_of(node); member; member = member->next) {
+        bool is_first = member == members_of(node);
+        if (!is_first)
+            FL_TRY(repeat(c, first, last, node));
+        size_t value = last_step(c);
+        FL_TRY(compile_node(c, member, node->left));
+        FL_TRY(emit_operation(c, FL_OP_EQUAL, value, node));
+        if (!is_first)
+            FL_TRY(emit_operation(c, FL_OP_OR, so_far, node));
+        so_far = last_step(c);
+    }
+    return emit_operation(c, FL_OP_HOLDS, so_far, node);
+}
+
+/* The left operand is already compiled, from step `first` on. */
+static fitline_status compile_binary(compiler *c, const fl_node *node, size_t first) {
+    if (fl_node_is(node, FL_NODE_BINARY, "%in%"))
+        return compile_membership(c, node, first);
     fl_op op = fl_find_operation(node->text, 2);
     if (op == FL_OP_COUNT)
         return fail_unknown(c, node);
@@ -156,12 +239,15 @@ static fitline_status compile_operand(compiler *c, const fl_node *node, const fl
 
 static fitline_status compile_node(compiler *c, const fl_node *node, const fl_node *other) {
     const fl_node *at = fl_leftmost(node);
-    if (at != node)
+    size_t first = c->program->count;
+    if (at != node && fl_node_is(at->parent, FL_NODE_BINARY, "%in%"))
+        other = members_of(at->parent);
+    else if (at != node)
         other = is_comparison(at->parent) ? at->parent->right : NULL;
     FL_TRY(compile_operand(c, at, other));
     while (at != node) {
         at = at->parent;
-        FL_TRY(compile_binary(c, at));
+        FL_TRY(compile_binary(c, at, first));
     }
     return FITLINE_OK;
 }

@@ -58,6 +58,10 @@ void fl_text_add_name(fl_text *text, const char *name) {
         add_quoted(text, name, '`');
 }
 
+static bool is_tight(const char *symbol) {
+    return strchr("^/:%", symbol[0]) && strcmp(symbol, "%in%") != 0;
+}
+
 /* Everything but the left operand. */
 static void add_own_part(fl_text *text, const fl_node *node) {
     switch (node->kind) {
@@ -71,7 +75,7 @@ static void add_own_part(fl_text *text, const fl_node *node) {
         fl_text_add_name(text, node->text);
         return;
     case FL_NODE_BINARY:
-        fl_text_format(text, strchr("^/:", node->text[0]) ? "%s" : " %s ", node->text);
+        fl_text_format(text, is_tight(node->text) ? "%s" : " %s ", node->text);
         break;
     case FL_NODE_ARGUMENT:
         fl_text_add_name(text, node->text);

@@ -69,7 +69,7 @@ fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t
     }
     FL_TRY(fl_arena_status(b->arena, b->error));
     schema->inputs[*input].uses |= uses;
-schema->inputs[*input].readers++;
+    schema->inputs[*input].readers++;
     return FITLINE_OK;
 }
 
@@ -165,9 +165,20 @@ static fitline_status check_uses_of_text(fl_binding *b, const fl_syntax *syntax,
     return require_numbers(b, last, uses);
 }
 
+static const fl_instruction *find_step(const fl_program *program, fl_op op) {
+    for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++)
+        if (step->op == op)
+            return step;
+    return NULL;
+}
+
 fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
                                  fl_program *program) {
     name_context context = {.binding = b, .syntax = syntax, .uses = uses};
     FL_TRY(fl_compile(b->arena, syntax, node, &(fl_binder){bind, &context}, program, b->error));
+    const fl_instruction *test = find_step(program, FL_OP_IS_MISSING);
+    if (test && uses != FL_FILTERS && find_step(program, FL_OP_THEN))
+        return fl_syntax_fail(syntax, test->node->offset, b->error, FITLINE_BAD_CALL,
+                              "a row that lacks a value is left out, so ifelse cannot fill it in");
     return check_uses_of_text(b, syntax, program, uses);
 }

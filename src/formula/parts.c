@@ -88,7 +88,7 @@ static bool is_condition(const fl_node *node) {
     if (node->kind != FL_NODE_BINARY && node->kind != FL_NODE_UNARY)
         return false;
     fl_op op = fl_find_operation(node->text, 0);
-    return op >= FL_OP_LESS && op < FL_OP_COUNT;
+    return (op >= FL_OP_LESS && op < FL_OP_COUNT) || fl_node_is(node, FL_NODE_BINARY, "%in%");
 }
 
 static fitline_status read_part(fl_binding *b, const fl_node *node, fl_part *part) {

@@ -79,7 +79,12 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
     fl_spec spec = fl_spec_of(formula, &options);
-    return fl_fit(&spec, data, &options, NULL, out, error);
+    fitline_status status = fl_fit(&spec, data, &options, NULL, out, error);
+    if (status == FITLINE_BAD_DATA && !formula && data->columns[data->column_count - 1].kind == FL_TEXT)
+        fl_explain(error,
+                   "%s. With no formula the last column is the response; to fit another, write 'NAME ~ .'",
+                   fl_message(error));
+    return status;
 }
 
 fitline_status fitline_moments_solve(const fitline_moments *moments, const fitline_fit_options *given,

@@ -63,6 +63,18 @@ def test_relevel_and_conditions_are_factors(fitline):
     assert_exact(result, [[1, r.g == "C", r.g == "b", r.x > 5] for r in ROWS], COLUMNS["y"])
 
 
+def test_sets_choices_and_remainders_make_terms(fitline):
+    formula = 'y ~ I(g%in%c("a","C")) + ifelse(h=="p",x,-z) + I(k %% 4)'
+    result = fitline.json("fit", formula, "-", stdin=TABLE)
+    names = ['I(g %in% c("a", "C"))[TRUE]', 'ifelse(h == "p", x, -z)', "I(k%%4)"]
+    assert column(result, "term")[1:] == names
+    assert_exact(result, [[1, r.g != "b", r.x if r.h == "p" else -r.z, r.k % 4] for r in ROWS], COLUMNS["y"])
+
+
+def test_a_last_column_of_text_is_explained_when_there_is_no_formula(fitline):
+    assert "last column is the response" in fitline.error("fit", "-", stdin="y,g\n1,a\n2,b\n")
+
+
 def test_an_offset_is_taken_from_each_of_several_responses(fitline):
     result = fitline.json("fit", "cbind(y, w) ~ x + offset(k) + offset(2 * k)", "-", stdin=TABLE)
     assert [fit["response"] for fit in result["responses"]] == ["y", "w"]
@@ -151,6 +163,8 @@ def test_summary_figures_follow_their_definitions(fitline):
         ("y = x", 2, "one ~"),
         ("y ~ 2*x", 2, "I()"),
         ("y ~ lg(x)", 2, "did you mean log?"),
+        ("y ~ scale(x)", 2, "needs a whole column"),
+        ("y ~ ifelse(is.na(x), 0, x)", 2, "cannot fill it in"),
         ("y ~ poly(x, 0.5)", 2, "whole number"),
         ("y ~ x | g | k", 2, "one |"),
         ("y ~ xx", 1, "did you mean 'x'?"),

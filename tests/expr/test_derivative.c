@@ -22,11 +22,36 @@ static double slope(const char *source, double x) {
 
 static void add_random_expression(fl_text *text, uint64_t *seed, int depth) {
     static const char *const leaves[] = {"x", "y", "z", "x", "y", "z", "0.7", "2", "pi"};
-    static const char *const shapes[] = {
-        "(_ + _)",    "(_ - _)",   "(_ * _)",   "(_ / _)",      "(_)^2",    "(_)^3",        "(_)^-1",
-        "abs(_)^(_)", "(-_)",      "exp(_)",    "expm1(_)",     "log(_)",   "log1p(_)",     "log2(_)",
-        "log10(_)",   "log(_, _)", "sqrt(_)",   "sin(_)",       "cos(_)",   "tan(_)",       "atan(_)",
-        "tanh(_)",    "abs(_)",    "min(_, _)", "max(_, _, _)", "floor(_)", "((_ < _) * _)"};
+    static const char *const shapes[] = {"(_ + _)",
+                                         "(_ - _)",
+                                         "(_ * _)",
+                                         "(_ / _)",
+                                         "(_)^2",
+                                         "(_)^3",
+                                         "(_)^-1",
+                                         "abs(_)^(_)",
+                                         "(-_)",
+                                         "exp(_)",
+                                         "expm1(_)",
+                                         "log(_)",
+                                         "log1p(_)",
+                                         "log2(_)",
+                                         "log10(_)",
+                                         "log(_, _)",
+                                         "sqrt(_)",
+                                         "sin(_)",
+                                         "cos(_)",
+                                         "tan(_)",
+                                         "atan(_)",
+                                         "tanh(_)",
+                                         "abs(_)",
+                                         "min(_, _)",
+                                         "max(_, _, _)",
+                                         "floor(_)",
+                                         "((_ < _) * _)",
+                                         "as.numeric(_)",
+                                         "ifelse(_ < _, _, _)",
+                                         "((_) %% 0.9)"};
     if (depth == 0) {
         fl_text_add(text, leaves[test_below(seed, FL_COUNT(leaves))]);
         return;

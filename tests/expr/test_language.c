@@ -1,5 +1,6 @@
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/limits.h"
 #include "expr/program.h"
@@ -42,6 +43,35 @@ TEST(operators_bind_as_in_r) {
     EXPECT_NEAR(value_of("x - 2 - 1 + 12/x/2", 3), 2, 0);
     EXPECT_NEAR(value_of("!x > 5 & x == 3 | FALSE", 3), 1, 0);
     EXPECT_NEAR(value_of("max(1, x, 2) + log(8, base = 2) + cos(pi)", 3), 5, 1e-15);
+}
+
+TEST(remainders_rounding_sets_and_choices_are_those_of_r) {
+    EXPECT_NEAR(value_of("2 * x %% 4", -7), 2, 0);
+    EXPECT_NEAR(value_of("x %% -4 + 10 * x %/% 4", 7), 9, 0);
+    EXPECT_NEAR(value_of("round(x) + 10 * round(x + 1)", 2.5), 42, 0);
+    EXPECT_NEAR(value_of("(x + 1) %in% c(1, 4, -2) + 2 * x %in% 4 + 4 * !x %in% c(5, 6)", 3), 5, 0);
+    EXPECT_NEAR(value_of("!x %in% c(1, 2)", NAN), 1, 0);
+    EXPECT_NEAR(value_of("ifelse(x > 0, log(x), ifelse(x < -5, 1, 7))", -3), 7, 0);
+    assert_true(isnan(value_of("ifelse(x > 0, 1, 2)", NAN)));
+}
+
+TEST(the_parts_of_a_date_agree_with_the_c_library) {
+    uint64_t seed = 1;
+    for (int i = 0; i < 3000; i++) {
+        double days = i < 800 ? 10950 + i : 3e5 * test_uniform(&seed);
+        time_t seconds = (time_t)floor(days) * 86400;
+        struct tm t;
+        gmtime_r(&seconds, &t);
+        EXPECT_NEAR(value_of("1000 * year(x) + 10 * month(x) + wday(x)", days),
+                    1000 * (t.tm_year + 1900) + 10 * (t.tm_mon + 1) + t.tm_wday + 1, 0);
+    }
+}
+
+TEST(conditions_that_double_at_each_level_are_refused) {
+    char source[512] = "x";
+    for (size_t level = 0; level < 30; level++)
+        memcpy(source + 1 + level * 12, " %in% c(1,2)", 12);
+    EXPECT_FAILURE(evaluate(source, 1, &(double){0}), FITLINE_BAD_CALL, "more steps than the limit");
 }
 
 TEST(a_missing_value_leaves_a_condition_open_unless_the_rest_settles_it) {
