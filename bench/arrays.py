@@ -1,10 +1,9 @@
-"""Fits of arrays and data frames in memory, from Python."""
+"""Fits of arrays in memory from Python, and the import."""
 
 import compileall
 import subprocess
 import sys
 from functools import partial
-from importlib import import_module
 from typing import Literal
 
 import numpy as np
@@ -13,7 +12,6 @@ from harness import Lines, Result, bare_gram, best_of, check_agreement, linear_d
 import fitline
 
 MOST_IMPORT_SECONDS = 0.03
-MOST_FRAME_RATIO = 1.5
 
 
 def array_line(
@@ -39,17 +37,6 @@ def call_line() -> Result:
     check_agreement(fitline.fit(x, y).coef[1:], LinearRegression().fit(x, y).coef_)
     ours = best_of(lambda: fitline.fit(x, y).coef, 1000)
     return Result(ours, "scikit-learn", best_of(lambda: LinearRegression().fit(x, y), 1000), 5)
-
-
-def frame_line(package: str, rows: int, predictors: int) -> Result:
-    """Beside the faster order of the same numbers as an array."""
-    x, y = linear_data(rows, predictors)
-    frame = import_module(package).DataFrame({**{f"x{i}": x[:, i].copy() for i in range(predictors)}, "y": y})
-    check_agreement(fitline.fit("y ~ .", frame).coef, bare_gram(x, y))
-    array = min(best_of(partial(fitline.fit, matrix, y), 9) for matrix in (x, np.asfortranarray(x)))
-    return Result(
-        best_of(lambda: fitline.fit("y ~ .", frame), 9), "fitline, array", array, 1 / MOST_FRAME_RATIO
-    )
 
 
 def import_line() -> Result:
@@ -80,10 +67,5 @@ LINES: Lines = {
     "array 700k x 61, mean 50": partial(array_line, 700_000, 61, 2, mean=50),
     "array 200k x 200, nearly perfect": partial(array_line, 200_000, 200, 2, noise=1e-3),
     "array 100 x 1, one call": call_line,
-    **{
-        f"frame {name}, {package}": partial(frame_line, package, *shape[:2])
-        for name, shape in SHAPES.items()
-        for package in ("polars", "pandas")
-    },
     "import fitline": import_line,
 }

@@ -1,6 +1,6 @@
 """Linear regression and gradient descent."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._core import version as __version__
 from ._descend import cost, descend, minimize
@@ -13,6 +13,9 @@ from ._moments import Moments
 from ._search import Descent, Grid, Points
 from ._simulate import Simulation, simulate
 from ._stepper import Stepper
+
+if TYPE_CHECKING:
+    from .estimators import *  # noqa: F403
 
 __all__ = [
     "Descent",

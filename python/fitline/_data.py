@@ -168,13 +168,6 @@ def _open_frame(columns: Pairs) -> _core.Handle:
     return _core.data_from_arrow(_pandas.arrow_table(sys.modules["pandas"], arrow, columns), True, False)
 
 
-def _open_stream(producer: Data, reread: bool) -> _core.Handle:
-    """A frame is held, as it is in memory anyway. A query runs again for each pass, which a reader cannot."""
-    is_frame = type(producer).__module__.startswith(("polars", "pyarrow")) and hasattr(producer, "__len__")
-    is_reader = hasattr(producer, "__next__")
-    return _core.data_from_arrow(producer, is_frame or (is_reader and reread), not is_reader)
-
-
 class Source:
     """Data with the way to read it. Each call opens a table of its own, so threads share nothing.
 
@@ -184,6 +177,8 @@ class Source:
     def __init__(self, data: Data, reading: Mapping[str, Any], wording: str | None = None) -> None:
         self._data, self._reading, self.wording = data, reading, wording
         self._paths = _paths(data)
+        self._added: Pairs = []
+        self._is_spent = False
         if not self._paths:
             for name, value in reading.items():
                 if value is not None:
@@ -193,10 +188,9 @@ class Source:
         """The name of their column, which is added if they are an array."""
         if weights is None or isinstance(weights, str):
             return weights
-        columns = self._columns()
-        if columns is None or _is_single(weights):
+        if self._columns() is None or _is_single(weights):
             raise TypeError("weights= takes a column's name, or an array beside arrays or a pandas frame")
-        self._data = {_WEIGHTS: weights, **dict(columns)}
+        self._added = [(_WEIGHTS, weights)]
         self.wording = self.wording and f"{self.wording} {_WEIGHTS}"
         return _WEIGHTS
 
@@ -205,20 +199,30 @@ class Source:
 
     def _columns(self) -> Pairs | None:
         columns = _named_columns(self._data)
-        if columns is not None or self._paths or hasattr(self._data, "__arrow_c_stream__"):
+        is_stream = hasattr(self._data, "__arrow_c_stream__") and type(self._data).__name__ != "Series"
+        if columns is not None or self._paths or is_stream:
             return columns
         return _columns_of_pair(*self._pair())
+
+    def _open_stream(self, reread: bool) -> _core.Handle:
+        """A frame is held, as it is in memory anyway. A query runs again for each pass; a reader cannot."""
+        if self._is_spent:
+            raise ValueError("the fit used up its Arrow reader; give the rows again as data=")
+        stream = self._data
+        is_frame = type(stream).__module__.startswith(("polars", "pyarrow")) and hasattr(stream, "__len__")
+        is_reader = self._is_spent = hasattr(stream, "__next__")
+        return _core.data_from_arrow(stream, is_frame or (is_reader and reread), not is_reader)
 
     def _open(self, reread: bool) -> _core.Handle:
         if self._paths:
             return _open_files(self._paths, self._reading, reread)
-        if _is_plain_matrix(*self._pair()):
+        if _is_plain_matrix(*self._pair()) and not self._added:
             return _core.data_from_matrix(*self._pair())
         columns = self._columns()
         if columns is None:
-            return _open_stream(self._data, reread)
-        columns = _without_unused([pair for pair in columns if pair[0]], self.wording)
-        return _open_frame(columns) if _is_pandas(self._data) else _open_columns(columns)
+            return self._open_stream(reread)
+        columns = _without_unused([pair for pair in self._added + columns if pair[0]], self.wording)
+        return _open_frame(columns) if _is_pandas(self._data) and not self._added else _open_columns(columns)
 
     def open(self, reread: bool = False) -> Table:
         """`reread` keeps a pipe or an Arrow reader, for a call that needs several passes."""
@@ -248,6 +252,8 @@ def formula_and_source(formula: Any, data: Data, options: Mapping[str, Any]) -> 
             raise TypeError("the formula needs data")
         formula, data = None, formula
     elif formula is not None and not isinstance(formula, str):
+        if isinstance(data, str):
+            raise TypeError("the formula comes first, and then the data")
         count = np.shape(data)[1] if np.ndim(data) == 2 else 1
         responses = ", ".join(f"y{i + 1}" for i in range(count))
         formula, data = f"cbind({responses}) ~ ." if count > 1 else None, (formula, data)

@@ -109,10 +109,10 @@ class Model(Result, Coefficients):
 
     def _check_width(self, data: _data.Data) -> None:
         """The columns of a matrix have no names, so one too many is a mistake."""
-        if type(data) is np.ndarray and data.ndim == 2 and self._wording is None:
-            terms = [term for term in self.terms if term != "(Intercept)"]
-            if terms == [f"x{i + 1}" for i in range(len(terms))] and data.shape[1] != len(terms):
-                raise ValueError(f"the matrix has {data.shape[1]} columns, but the model has {len(terms)}")
+        if self._wording is None and isinstance(data, np.ndarray | list) and np.ndim(data) == 2:
+            terms, width = [term for term in self.terms if term != "(Intercept)"], np.shape(data)[1]
+            if 0 < len(terms) != width and terms == [f"x{i + 1}" for i in range(len(terms))]:
+                raise ValueError(f"the matrix has {width} columns, but the model has {len(terms)}")
 
     def predict(
         self,

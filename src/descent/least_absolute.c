@@ -29,6 +29,8 @@ typedef struct {
     double *residuals, *rates;
     int8_t *signs; /* 0 for a holder */
     crossing *crossings;
+    fitline_run run;
+    bool is_cancelled;
 } walk;
 
 /* Sets `row`, and returns the response. */
@@ -177,9 +179,11 @@ static bool follow_edge(walk *w, size_t term) {
 static bool walk_down(walk *w) {
     begin_round(w);
     size_t left = MOST_EDGES_PER_TERM * (w->terms + 10);
-    for (size_t term; (term = choose_edge(w)) < w->terms; left--)
-        if (left == 0 || !follow_edge(w, term))
+    for (size_t term; (term = choose_edge(w)) < w->terms; left--) {
+        w->is_cancelled = w->run.progress && !w->run.progress(w->run.progress_context, 0, 0);
+        if (left == 0 || w->is_cancelled || !follow_edge(w, term))
             return false;
+    }
     for (size_t i = 0; i < REFINEMENTS * w->terms; i++) {
         size_t j = i % w->terms;
         if (w->holders[j] >= 0)
@@ -224,6 +228,7 @@ bool fl_walk_to_corner(fl_arena *arena, const fl_samples *rows, const double *ti
 
 static walk walk_create(fl_arena *arena, const fl_regression *r) {
     walk w = walk_over(arena, &r->rows, r->terms);
+    w.run = r->run;
     for (size_t j = 0; j < r->terms && !arena->failed; j++) {
         if (r->squares.root[j * r->squares.stride + j] == 0)
             w.holders[(j + r->terms - r->has_intercept) % r->terms] = ALWAYS_HELD;
@@ -234,23 +239,22 @@ static walk walk_create(fl_arena *arena, const fl_regression *r) {
 }
 
 /* From the least squares solution, which `solution` holds. */
-static bool solve(fl_arena *arena, const fl_regression *r, double *solution) {
-    walk w = walk_create(arena, r);
+static bool solve(fl_arena *arena, walk *w, const fl_regression *r, double *solution) {
     double *packed = fl_vector(arena, fl_packed_size(r, FL_FOR_ROWS));
     if (arena->failed)
         return false;
-    if (w.view.means)
+    if (w->view.means)
         fl_to_standard(r, solution);
     fl_pack_point(r, FL_FOR_ROWS, solution, packed);
     /* The second round starts where outliers no longer swell the residuals, and with them the shaking. */
     for (size_t i = 0; i < ROUNDS * r->responses; i++) {
-        w.response = i / ROUNDS;
-        w.point = packed + w.response * w.stride;
-        if (!walk_down(&w))
+        w->response = i / ROUNDS;
+        w->point = packed + w->response * w->stride;
+        if (!walk_down(w))
             return false;
     }
     fl_unpack_point(r, FL_FOR_ROWS, packed, solution);
-    if (w.view.means)
+    if (w->view.means)
         fl_from_standard(r, solution);
     return true;
 }
@@ -268,8 +272,10 @@ fitline_status fl_find_least_absolute(fitline_objective *objective, fitline_erro
     FL_TRY(fl_arena_status(&objective->arena, error));
     fl_unpack_point(r, FL_FOR_MOMENTS, r->squares.centre.hi, solution);
     fl_arena arena = {0};
-    bool is_solved = solve(&arena, r, solution);
-    fitline_status status = fl_arena_status(&arena, error);
+    walk w = walk_create(&arena, r);
+    bool is_solved = solve(&arena, &w, r, solution);
+    fitline_status status =
+        w.is_cancelled ? fl_fail(error, FITLINE_CANCELLED, "cancelled") : fl_arena_status(&arena, error);
     fl_arena_free(&arena);
     if (is_solved)
         status = fitline_objective_evaluate(objective, solution, NULL, &r->least_absolute_cost, NULL, error);

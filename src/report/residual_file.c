@@ -93,7 +93,7 @@ fitline_status fitline_residuals_write(const fitline_model *model, fitline_data 
             fl_text_add(&s.prefix, ",");
         }
         fl_arena arena = {0};
-        fl_row_pass pass = {.source = {model, r, data, run},
+        fl_row_pass pass = {.source = {.model = model, .response = r, .data = data, .run = run},
                             .needs = FL_NEEDS_LEVERAGES,
                             .context = &s,
                             .visit = visit,
@@ -148,7 +148,7 @@ fitline_status fitline_residuals(const fitline_model *model, size_t response, fi
     FL_TRY(fl_require_least_squares(model, "a table of residuals", error));
     residual_array array = {residuals, residuals + model->summaries[response].n};
     fl_arena arena = {0};
-    fl_row_pass pass = {.source = {model, response, data, run},
+    fl_row_pass pass = {.source = {.model = model, .response = response, .data = data, .run = run},
                         .needs = FL_NEEDS_LEVERAGES,
                         .context = &array,
                         .visit = record_rows,

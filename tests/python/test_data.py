@@ -199,6 +199,13 @@ def test_a_pair_takes_formulas_names_weights_and_several_responses():
     )
 
 
+@pytest.mark.parametrize("series", [pd.Series, pl.Series])
+def test_a_series_is_one_predictor(series):
+    np.testing.assert_allclose(
+        fitline.fit(series(X), series(Y)).predict(series(X)), np.polyval(np.polyfit(X, Y, 1), X)
+    )
+
+
 def test_columns_of_different_lengths_are_refused():
     with pytest.raises(ValueError, match="'y' has 1 rows, and 'x' has 8"):
         fitline.fit("y ~ x", {"x": X, "y": [1]})
@@ -286,3 +293,16 @@ def test_a_failure_to_open_a_stream_again_is_the_producers_exception(lists):
 
     with pytest.raises(IndexError):
         fitline.fit(FORMULA, Once(), se="hc3")
+
+
+def test_a_reader_that_the_fit_used_up_is_not_taken_for_an_empty_table(lists):
+    model = fitline.fit(FORMULA, pa.table(lists).to_reader())
+    with pytest.raises(ValueError, match="used up"):
+        model.predict()
+
+
+def test_a_name_that_two_columns_share_is_refused_beside_weights_too():
+    frame = pd.DataFrame(np.column_stack([X, X**2, Y]), columns=["x", "x", "y"])
+    for weights in (None, Y):
+        with pytest.raises(ValueError, match="'x'"):
+            fitline.fit("y ~ x", frame, weights=weights)

@@ -161,6 +161,11 @@ def test_a_warning_is_raised_at_the_line_of_the_call():
     assert np.isnan(model.coef[2])
 
 
+def test_a_solver_that_falls_short_warns_and_still_gives_its_model():
+    with pytest.warns(fitline.FitlineWarning, match="stopped short"):
+        assert not fitline.curve("y ~ exp(a)", {"y": [-1, -2, -4]}).converged
+
+
 def test_a_sound_fit_gives_no_warning(homes):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
