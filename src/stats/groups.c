@@ -2,23 +2,22 @@
 #include "stats/groups.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/fold.h"
 #include "base/unicode.h"
 #include "stats/group_rows.h"
 #include "stats/inference.h"
+#include "stats/keeper.h"
 #include "stats/small_fits.h"
 
 enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
 
 /* One thread's share of the results. */
 typedef struct {
-    fl_arena arena;
-    fl_names texts;
+    fl_keeper kept;
     fl_critical_values known;
     fl_tail_constants t_constants, f_constants;
-} keeper;
+} worker;
 
 typedef struct {
     fitline_groups *out;
@@ -28,84 +27,32 @@ typedef struct {
     fl_group_rows rows; /* has no cells if the moments are enough */
     uint32_t *codes;
     size_t task_groups;
-    keeper **keepers;
+    worker **workers;
     /* For every group, if the model and the options allow fits straight from the records. Else NULL. */
     fitline_summary *small_summaries;
     fitline_coefficient *small_coefficients;
     fl_small_fitter small_fitter;
 } fitting;
 
-static const char *keep_text(keeper *k, const char *text) {
-    uint32_t index = fl_names_add(&k->texts, text, strlen(text));
-    return index == FL_NO_NAME ? "" : k->texts.entries[index].text;
-}
-
-/* Passes NULL through. */
-static void *keep_array(keeper *k, const void *items, size_t count, size_t size) {
-    void *copy = items ? fl_arena_allocate(&k->arena, count, size) : NULL;
-    return copy ? memcpy(copy, items, count * size) : NULL;
-}
-
-static fitline_summary keep_summary(keeper *k, fitline_summary s) {
-    size_t count = s.coefficient_count, vif_count = s.diagnostics ? s.diagnostics->vif_count : 0;
-    fitline_coefficient *coefficients = keep_array(k, s.coefficients, count, sizeof *coefficients);
-    fitline_anova_row *anova = keep_array(k, s.anova, s.anova_count, sizeof *anova);
-    fitline_test *test = keep_array(k, s.test, 1, sizeof *test);
-    fitline_diagnostics *diagnostics = keep_array(k, s.diagnostics, 1, sizeof *diagnostics);
-    fitline_inflation *vif = diagnostics ? keep_array(k, diagnostics->vif, vif_count, sizeof *vif) : NULL;
-    for (size_t i = 0; coefficients && i < count; i++)
-        coefficients[i].term = keep_text(k, coefficients[i].term);
-    for (size_t i = 0; anova && i < s.anova_count; i++)
-        anova[i].term = keep_text(k, anova[i].term);
-    for (size_t i = 0; vif && i < vif_count; i++)
-        vif[i].term = keep_text(k, vif[i].term);
-    if (test)
-        test->hypothesis = keep_text(k, test->hypothesis);
-    if (diagnostics)
-        diagnostics->vif = vif;
-    s.response = keep_text(k, s.response);
-    s.covariance = keep_array(k, s.covariance, count * count, sizeof(double));
-    s.coefficients = coefficients;
-    s.anova = anova;
-    s.test = test;
-    s.diagnostics = diagnostics;
-    return s;
-}
-
-static void keep_model(keeper *k, const fitline_model *model, int64_t incomplete, fitline_group *group) {
-    fitline_summary *summaries = FL_NEW(&k->arena, fitline_summary, model->solution.response_count);
-    const char **warnings = FL_NEW(&k->arena, const char *, model->warnings.count + 1);
-    if (k->arena.failed)
-        return;
-    for (size_t r = 0; r < model->solution.response_count; r++) {
-        summaries[r] = keep_summary(k, model->summaries[r]);
-        summaries[r].n_dropped = incomplete;
-    }
-    for (size_t i = 0; i < model->warnings.count; i++)
-        warnings[i] = keep_text(k, model->warnings.entries[i].text);
-    group->summaries = summaries;
-    group->warnings = warnings;
-}
-
-static fitline_status fit_rows(const fitting *f, uint32_t code, keeper *k, fitline_model **model,
+static fitline_status fit_rows(const fitting *f, uint32_t code, worker *w, fitline_model **model,
                                fitline_error *error) {
     fl_spec spec = f->moments->shared->schema.spec;
     spec.where = NULL;
     spec.column_count = 0;
     fitline_data *table;
     FL_TRY(fl_group_table(&f->rows, code, &table, error));
-    fitline_status status = fl_fit(&spec, table, &f->options, &k->known, model, error);
+    fitline_status status = fl_fit(&spec, table, &f->options, &w->known, model, error);
     fitline_data_destroy(table);
     return status;
 }
 
-static fitline_status fit_group(const fitting *f, uint32_t code, keeper *k, fitline_model **model,
+static fitline_status fit_group(const fitting *f, uint32_t code, worker *w, fitline_model **model,
                                 fitline_error *error) {
     const fl_grouped_moments *moments = f->moments;
     if (fl_rows_of_group(moments, code) == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
     if (f->rows.cells)
-        return fit_rows(f, code, k, model, error);
+        return fit_rows(f, code, w, model, error);
     fitline_model *m = *model = fl_model_create();
     if (!m)
         return fl_no_memory(error);
@@ -117,32 +64,31 @@ static fitline_status fit_group(const fitting *f, uint32_t code, keeper *k, fitl
     else
         sums = moments->sums[code];
     FL_TRY(fl_solve(&m->arena, &sums, &f->options.run, &m->solution, &m->warnings, error));
-    return fl_infer(m, NULL, &f->options, &k->known, error);
+    return fl_infer(m, NULL, &f->options, &w->known, error);
 }
 
 /* A group whose data allows no fit is left with the reason, and no summaries. */
-static fitline_status fit_and_keep(const fitting *f, size_t index, keeper *k, fitline_error *error) {
+static fitline_status fit_and_keep(const fitting *f, size_t index, worker *w, fitline_error *error) {
     fitline_group *group = &f->out->groups[index];
     fitline_model *model = NULL;
     fitline_error reason;
-    fitline_status status = fit_group(f, f->codes[index], k, &model, &reason);
+    fitline_status status = fit_group(f, f->codes[index], w, &model, &reason);
     if (status == FITLINE_OK)
-        keep_model(k, model, fl_incomplete_of_group(f->moments, f->codes[index]), group);
+        fl_keep_model(&w->kept, model, fl_incomplete_of_group(f->moments, f->codes[index]), group);
     fitline_model_destroy(model);
     if (status == FITLINE_BAD_DATA)
-        group->warnings =
-            keep_array(k, (const char *[]){keep_text(k, reason.message), NULL}, 2, sizeof(char *));
+        fl_keep_reason(&w->kept, reason.message, group);
     else if (status != FITLINE_OK)
         return fl_fail(error, status, "%s", reason.message);
-    return fl_arena_status(&k->arena, error);
+    return fl_arena_status(&w->kept.arena, error);
 }
 
-static void fit_small(const fitting *f, size_t first, size_t end, keeper *k) {
+static void fit_small(const fitting *f, size_t first, size_t end, worker *w) {
     static const char *const no_warnings[] = {NULL};
     fl_small_fitter fitter = f->small_fitter;
-    fitter.critical_values = &k->known;
-    fitter.t_constants = &k->t_constants;
-    fitter.f_constants = &k->f_constants;
+    fitter.critical_values = &w->known;
+    fitter.t_constants = &w->t_constants;
+    fitter.f_constants = &w->f_constants;
     size_t terms = f->moments->shared->schema.term_count;
     for (size_t i = first; i < end; i += FL_SMALL_FITS)
         fl_fit_small_groups(&fitter, f->codes + i, fl_min(FL_SMALL_FITS, end - i), f->small_summaries + i,
@@ -157,17 +103,18 @@ static void fit_small(const fitting *f, size_t first, size_t end, keeper *k) {
 
 static fitline_status fit_some(void *context, const fl_task *task, fitline_error *error) {
     const fitting *f = context;
-    keeper *k = f->keepers[task->worker];
+    worker *w = f->workers[task->worker];
     size_t first = (size_t)task->index * f->task_groups, end = fl_min(first + f->task_groups, f->out->count);
     const fl_name *names = fl_levels_names(f->moments->shared->schema.keys[FL_GROUP_KEY].levels);
     for (size_t i = first; i < end; i++)
-        f->out->groups[i].name = fl_arena_copy(&k->arena, names[f->codes[i]].text, names[f->codes[i]].size);
-    FL_TRY(fl_arena_status(&k->arena, error));
+        f->out->groups[i].name =
+            fl_arena_copy(&w->kept.arena, names[f->codes[i]].text, names[f->codes[i]].size);
+    FL_TRY(fl_arena_status(&w->kept.arena, error));
     if (f->small_summaries)
-        fit_small(f, first, end, k);
+        fit_small(f, first, end, w);
     for (size_t i = first; i < end; i++)
         if (!f->out->groups[i].summaries)
-            FL_TRY(fit_and_keep(f, i, k, error));
+            FL_TRY(fit_and_keep(f, i, w, error));
     return FITLINE_OK;
 }
 
@@ -200,14 +147,14 @@ static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *erro
     fl_fold fold = {.context = f, .work = fit_some, .keep_going = keep_going};
     fold.tasks = (int64_t)((f->out->count + f->task_groups - 1) / f->task_groups);
     fold.workers = fl_fold_workers(&f->run, fold.tasks);
-    f->keepers = FL_NEW(scratch, keeper *, fold.workers);
+    f->workers = FL_NEW(scratch, worker *, fold.workers);
     FL_TRY(fl_arena_status(scratch, error));
     for (size_t i = 0; i < fold.workers; i++) {
-        keeper *k = f->keepers[i] = fl_owner_create(sizeof *k);
-        if (!k)
+        worker *w = f->workers[i] = fl_owner_create(sizeof *w);
+        if (!w)
             return fl_no_memory(error);
-        k->texts.arena = &k->arena;
-        fl_arena_defer(&f->out->arena, fl_owner_destroy, k);
+        w->kept.texts.arena = &w->kept.arena;
+        fl_arena_defer(&f->out->arena, fl_owner_destroy, w);
         FL_TRY(fl_arena_status(&f->out->arena, error));
     }
     return fl_fold_run(&fold, error);
