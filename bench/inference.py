@@ -83,7 +83,7 @@ def groups_line(named: bool) -> Result:
     check_agreement(table.filter(term="x1")["estimate"], polars()["slope"])
     peers = {
         "Polars": best_of(polars),
-        "DuckDB": best_of(lambda: duckdb.sql(query).fetchnumpy(), 3),
+        "DuckDB": best_of(lambda: duckdb.execute(query).fetchnumpy(), 3),
         "polars-ols": best_of(polars_ols, 1),
     }
     ours = best_of(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _options
+from . import _columns, _core, _lazy, _options
 
 Data: TypeAlias = Any
 Pairs: TypeAlias = list[tuple[str, Any]]  # names and values; None for a column that is not used
@@ -47,10 +47,10 @@ def _character(name: str, mark: str | None) -> bytes:
     return encoded
 
 
-def _open_files(paths: Sequence[_options.Path], reading: Mapping[str, Any], reread: bool) -> _core.Handle:
+def _open_files(paths: Sequence[bytes], reading: Mapping[str, Any], reread: bool) -> _core.Handle:
     missing, thousands = reading.get("na") or (), reading.get("thousands")
     return _core.data_from_files(
-        tuple(map(os.fsencode, paths)),
+        tuple(paths),
         tuple(str(text).encode() for text in (missing if isinstance(missing, list | tuple) else [missing])),
         delimiter=_character("delimiter", reading.get("delimiter")),
         decimal=_character("decimal", reading.get("decimal")),
@@ -68,13 +68,20 @@ def _header(header: bool | None) -> int:
     return (None, True, False).index(header)
 
 
-def _paths(data: Data) -> Sequence[_options.Path]:
+def _paths(data: Data) -> Sequence[bytes]:
     paths = data if isinstance(data, list | tuple) else [data]
-    return paths if all(isinstance(path, str | bytes | os.PathLike) for path in paths) else ()
+    are_paths = all(isinstance(path, str | bytes | os.PathLike) for path in paths)
+    return list(map(_options.encoded, paths)) if are_paths else ()
 
 
 def _is_pandas(data: Data) -> bool:
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
+def is_pandas_row(data: Data) -> bool:
+    """As frame.iloc[0] gives it: labelled by the columns' names, and not itself named as a column is."""
+    is_series = "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].Series)
+    return is_series and data.index.inferred_type == "string" and not isinstance(data.name, str)
 
 
 def as_matrix(x: Data) -> NDArray[Any]:
@@ -177,6 +184,9 @@ class Source:
     def __init__(self, data: Data, reading: Mapping[str, Any], wording: str | None = None) -> None:
         self._data, self._reading, self.wording = data, reading, wording
         self._paths = _paths(data)
+        if names := _lazy.column_names(data):
+            used = _without_unused([(name, True) for name in names], wording)
+            self._data = _lazy.Query(data, [name for name, is_used in used if is_used])
         self._added: Pairs = []
         self._is_spent = False
         if not self._paths:
@@ -232,11 +242,12 @@ class Source:
 
     def output(self, path: _options.Path) -> bytes:
         """A path to write to, unless it is an input."""
-        if os.path.isfile(path) and any(os.path.exists(p) and os.path.samefile(p, path) for p in self._paths):
+        name = _options.encoded(path)
+        if os.path.isfile(name) and any(os.path.exists(p) and os.path.samefile(p, name) for p in self._paths):
             raise ValueError(
                 f"{os.fsdecode(path)} is an input, and would be overwritten; choose another name"
             )
-        return os.fsencode(path)
+        return name
 
 
 def open_table(data: Data, *, reread: bool = False) -> Table:

@@ -1,7 +1,6 @@
 """Figures: to files, to bytes and to notebooks."""
 
 import json
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -70,7 +69,7 @@ def draw(
     subject: tuple[object, ...],
     path: _options.Path | None,
     options: Mapping[str, Any],
-    output: Callable[[_options.Path], bytes] = os.fsencode,
+    output: Callable[[_options.Path], bytes] = _options.encoded,
 ) -> Figure:
     """`output` checks a path before it is written."""
     checked = figure_options("plot", options)

@@ -133,6 +133,8 @@ class Model(Result, Coefficients):
             _options.refuse("{} needs interval=", level=level)
         if data is None and more:
             data, more = more, {}
+        if self._wording and _data.is_pandas_row(data):
+            data = data.to_dict()
         self._check_width(data)
         table = self._rows("predict", data, more).open()
         responses = len(_core.model_responses(self._handle))
@@ -218,7 +220,7 @@ class Model(Result, Coefficients):
 
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline predict`. Replaces the file whole or not at all."""
-        _core.model_save(self._handle, self._source.output(path) if self._source else os.fsencode(path))
+        _core.model_save(self._handle, self._source.output(path) if self._source else _options.encoded(path))
 
     def __getstate__(self) -> dict[str, Any]:
         # A saved model lacks tests, diagnostics and the path of a penalty, which the written forms have.
@@ -235,4 +237,4 @@ class Model(Result, Coefficients):
 
 def load(path: _options.Path) -> Model:
     """Opens a model that Model.save() or the command saved."""
-    return Model(_core.model_load(os.fsencode(path)))
+    return Model(_core.model_load(_options.encoded(path)))

@@ -1,6 +1,5 @@
 """Least squares in pieces."""
 
-import os
 import threading
 from typing import Any, Self, Unpack
 
@@ -32,7 +31,7 @@ class Moments:
     def load(cls, path: _options.Path) -> Self:
         """Opens what save() or `fitline fit --save-moments` wrote."""
         moments = cls.__new__(cls)
-        moments._hold(_core.moments_load(os.fsencode(path)))
+        moments._hold(_core.moments_load(_options.encoded(path)))
         return moments
 
     def add(
@@ -78,7 +77,7 @@ class Moments:
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline merge`. Replaces the file whole or not at all."""
         with self._lock:
-            _core.moments_save(self._handle, os.fsencode(path))
+            _core.moments_save(self._handle, _options.encoded(path))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

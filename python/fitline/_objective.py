@@ -1,6 +1,5 @@
 """A function of a point: an expression, a Python function, or the cost of a linear model."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -20,7 +19,9 @@ COSTS = ("mse", "sse", "half-mse", "mae")  # in the order of fitline_cost
 class Objective:
     """`lock` is held by whoever uses the handle, or a handle that came from it."""
 
-    def __init__(self, handle: _core.Handle, output: Callable[[_options.Path], bytes] = os.fsencode) -> None:
+    def __init__(
+        self, handle: _core.Handle, output: Callable[[_options.Path], bytes] = _options.encoded
+    ) -> None:
         self.handle, self.output, self.lock = handle, output, threading.RLock()
 
     def point(self, point: Point) -> Array:

@@ -14,6 +14,11 @@ _ERRORS = (None, "classical", "hc0", "hc1", "hc2", "hc3", "newey-west")
 LARGEST_INT = 2**31 - 1
 
 
+def encoded(path: Path) -> bytes:
+    """No shell has expanded its ~."""
+    return os.fsencode(os.path.expanduser(path))
+
+
 def choice(name: str, value: str | None, words: Sequence[str | None]) -> int:
     """`words` are in the order of the library's enumerators."""
     if value not in words:

@@ -30,6 +30,8 @@ def column(series: Series) -> _columns.Column:
         return _columns.column(series.to_numpy())
     if getattr(dtype, "tz", None):
         return _columns.column(series.dt.tz_convert(None).to_numpy())
+    if dtype.name.startswith(("period", "interval")):
+        return column(series.astype("category"))
     if dtype.kind in "biuf" and not series.hasnans:
         return _columns.column(np.asarray(series))
     if dtype.kind in "iuf":
@@ -39,7 +41,8 @@ def column(series: Series) -> _columns.Column:
 
 def _arrow_array(pandas: ModuleType, arrow: ModuleType, series: Series | None, rows: int) -> object:
     arrays = pandas.arrays
-    if series is not None and series.dtype.name == "category":
+    if series is not None and series.dtype.name.startswith(("category", "period", "interval")):
+        series = series.astype("category")
         codes = series.array.codes
         return arrow.DictionaryArray.from_arrays(codes, arrow.array(_labels(series), "string"), codes < 0)
     if series is not None and isinstance(

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset
 import pytest
 
 import fitline
@@ -306,3 +307,32 @@ def test_a_name_that_two_columns_share_is_refused_beside_weights_too():
     for weights in (None, Y):
         with pytest.raises(ValueError, match="'x'"):
             fitline.fit("y ~ x", frame, weights=weights)
+
+
+def test_lazy_tables_are_streamed_again_for_each_pass(lists, tmp_path):
+    path = tmp_path / "rows.parquet"
+    pl.DataFrame(lists).with_columns(unused=pl.lit([1, 2])).write_parquet(path)
+    expected = fitline.fit(FORMULA, lists, se="hc3")
+    for lazy in (pl.scan_parquet(path), pyarrow.dataset.dataset(path)):
+        model = fitline.fit(FORMULA, lazy, se="hc3")
+        assert_same_fit(model, expected)
+        np.testing.assert_allclose(model.predict(lazy), expected.predict(lists))
+
+
+def test_periods_are_levels_and_a_row_of_a_frame_is_predicted():
+    frame = pd.DataFrame(
+        {"month": pd.period_range("2024-01", periods=2, freq="M").repeat(2), "y": [1, 3, 7, 9]}
+    )
+    assert fitline.fit("y ~ month", frame).terms == ["(Intercept)", "month[2024-02]"]
+    frame["month"] = frame["month"].astype(str)
+    assert fitline.fit("y ~ month", frame).predict(frame.iloc[3]).tolist() == [8]
+
+
+def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "t.csv").write_text("x,y\n1,2\n2,5\n3,6\n")
+    model = fitline.fit("y ~ x", "~/t.csv")
+    model.save("~/model.json")
+    assert fitline.load(tmp_path / "model.json").n == 3
+    with pytest.raises(ValueError, match="is an input"):
+        model.save("~/t.csv")

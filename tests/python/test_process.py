@@ -127,7 +127,7 @@ def use_everything(x, text, homes):
     fitline.fit(homes, na=text).predict()
     fitline.Moments("y ~ x").add(columns).solve()
     fitline.cost(x, x, at=[0, 1]), fitline.cost(x, x, grid=[(0, 1, 1)] * 2).to_dict()
-    fitline.minimize(lambda point: point @ x[:1], 1, gradient=lambda _: x[:1], rate=1, steps=2).path
+    assert fitline.minimize(lambda point: point @ x[:1], 1, gradient=lambda _: x[:1], rate=1, steps=2).path
     fitline.Stepper([0, 0], rate=0.01).epoch(x, x)
     fitline.simulate("x = row", rows=3)
     for failing in (lambda: fitline.fit("y ~ absent", columns), lambda: fitline.minimize(lambda p: p[9], 0)):
