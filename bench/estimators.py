@@ -56,7 +56,10 @@ def estimator_line(name: str, rows: int, predictors: int, target: float = 2) -> 
         y = x[:, :30].sum(axis=1) + np.random.default_rng(rows).standard_normal(rows)
     kind = "Ridge" if name == "predict" else name
     ours, peer = (getattr(m, kind)(**OPTIONS[name]).fit(x, y) for m in (fitline, linear_model))
-    check_agreement(ours.predict(x) / y.std(), peer.predict(x) / y.std(), 0.02)
+    if name.endswith("CV"):
+        check_agreement(ours.mse_path_ / y.var(), peer.mse_path_ / y.var(), 0.02)
+    else:
+        check_agreement(ours.predict(x) / y.std(), peer.predict(x) / y.std(), 0.02)
     runs = max(10**6 // (x.size * (100 if name in SLOW else 1) + 10**4), 2)
     calls = [partial(e.predict, x) if name == "predict" else partial(e.fit, x, y) for e in (ours, peer)]
     return Result(best_of(calls[0], runs + 3), "scikit-learn", best_of(calls[1], runs), target)

@@ -122,7 +122,11 @@ static fitline_status fit_penalized(fl_job *job, double *estimates, fitline_erro
         weights[row] = fl_job_weight(job, row);
     FL_TRY(fl_find_candidates(&job->arena, &job->engine, &c, error));
     job->steps[0] = c.iterations;
-    return c.has_intercept || c.count ? fit_candidates(job, &c, estimates, error) : FITLINE_OK;
+    if (c.has_intercept || c.count)
+        FL_TRY(fit_candidates(job, &c, estimates, error));
+    if (c.is_unproven)
+        job->result->worst_gap = job->gaps[0] = NAN;
+    return FITLINE_OK;
 }
 
 static fitline_status fit_quantile(fl_job *job, fitline_error *error) {

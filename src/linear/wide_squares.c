@@ -15,7 +15,7 @@ typedef struct {
     fl_dd_array shares; /* of their squares, likewise */
     double weight;
     fl_matrix y;
-    fl_matrix duals; /* a for each target; and the shares, which give the means */
+    fl_dd_array duals; /* a row of a for each target; and one of the shares, which give the means */
     double *means;
     size_t task_columns;
 } wide_fit;
@@ -131,7 +131,7 @@ static void weigh_rows(wide_fit *w) {
     }
     for (size_t i = 1; i <= job->rows; i++)
         fl_dd_set(w->shares, i, fl_dd_divide(fl_dd_product(w->roots[i], w->roots[i]), total));
-    fl_copy(fl_matrix_column(&w->duals, job->targets), w->shares.hi + 1, job->rows);
+    fl_dd_copy(fl_dd_from(w->duals, job->targets * job->rows), fl_dd_from(w->shares, 1), job->rows);
     w->weight = total.hi;
 }
 
@@ -141,7 +141,7 @@ static void solve_target(void *context, const fl_inverse *inverse, size_t target
     const fl_job *job = w->job;
     const double *y = fl_matrix_column(&w->y, target), *roots = w->roots + 1, *shares = w->shares.hi + 1;
     bool has_intercept = !job->data->no_intercept;
-    double first = has_intercept ? y[w->pivot] : 0, rest = 0, sum = 0;
+    double first = has_intercept ? y[w->pivot] : 0, rest = 0;
     for (size_t i = 0; has_intercept && i < job->rows; i++)
         rest += shares[i] * (y[i] - first);
     job->intercepts[target] = first + rest;
@@ -149,32 +149,49 @@ static void solve_target(void *context, const fl_inverse *inverse, size_t target
         fl_dd_set(solution, i, fl_dd_of(roots[i] * ((y[i] - first) - rest)));
     fl_inverse_shorten(inverse, solution.hi);
     fl_inverse_solve(inverse, solution);
-    double *duals = fl_matrix_column(&w->duals, target);
+    fl_dd_array duals = fl_dd_from(w->duals, target * job->rows);
+    fl_dd sum = fl_dd_of(0);
     for (size_t i = 0; i < job->rows; i++) {
-        duals[i] = ldexp(solution.hi[i] * roots[i], -w->exponent);
-        sum += duals[i];
+        fl_dd_set(duals, i,
+                  fl_dd_scale(fl_dd_multiply(fl_dd_get(solution, i), fl_dd_of(roots[i])), -w->exponent));
+        sum = fl_dd_subtract(sum, fl_dd_get(duals, i));
     }
-    fl_add_scaled(duals, duals, has_intercept ? -sum : 0, shares, job->rows);
+    for (size_t i = 0; has_intercept && i < job->rows; i++)
+        fl_dd_set(duals, i, fl_dd_add_product(fl_dd_get(duals, i), sum, fl_dd_get(w->shares, i + 1)));
+}
+
+/* Where the products had to be exact, the duals cancel, and so this sum must be exact too. */
+static void combine(const wide_fit *w, fl_dd_array duals, fl_dd_array rows, size_t stride, size_t count,
+                    fl_dd_array sums) {
+    const fl_engine *engine = &w->job->engine;
+    size_t padded = fl_round_up(count, FL_MAX_LANES);
+    fl_clear(sums.hi, padded);
+    fl_clear(sums.lo, padded);
+    for (size_t i = 0; i < w->job->rows; i++)
+        if (rows.lo)
+            engine->kernels->add_multiple(fl_dd_get(duals, i), fl_dd_from(rows, i * stride), padded, sums);
+        else
+            engine->dense->add_scaled(sums.hi, duals.hi[i], rows.hi + i * stride, padded);
 }
 
 static fitline_status combine_rows(void *context, const fl_task *task, fitline_error *error) {
     const wide_fit *w = context;
     const fl_job *job = w->job;
-    size_t width = fl_round_up(fl_min(BLOCK_CELLS / job->rows + 1, job->size), 8 * FL_MAX_LANES);
+    size_t width = fl_round_up(fl_min(BLOCK_CELLS / job->rows + 1, job->size), 8 * (size_t)FL_MAX_LANES);
     size_t first = (size_t)task->index * w->task_columns, end = fl_min(first + w->task_columns, job->size);
+    size_t stride = fl_matrix_stride(width);
     fl_arena arena = {0};
-    fl_array_block block = {.stride = fl_matrix_stride(width),
-                            .columns = FL_NEW(&arena, const double *, job->rows)};
-    block.cells = fl_arena_scratch(&arena, job->rows * block.stride, sizeof(double));
+    fl_dd_array rows = fl_dd_scratch_create(&arena, job->rows * stride),
+                sums = fl_dd_array_create(&arena, width);
+    fl_array_block block = {rows.hi, stride, FL_NEW(&arena, const double *, job->rows)};
+    rows.lo = job->is_exact ? rows.lo : NULL;
     for (; first < end && !arena.failed; first += width) {
         size_t count = fl_min(width, end - first);
-        read_deviations(w, first, count, block, NULL);
+        read_deviations(w, first, count, block, rows.lo);
         for (size_t t = 0; t <= job->targets; t++) {
-            double *sums = (t < job->targets ? job->coefficients + t * job->size : w->means) + first;
-            fl_clear(sums, count);
-            for (size_t i = 0; i < job->rows; i++)
-                job->engine.dense->add_scaled(sums, fl_matrix_column(&w->duals, t)[i], block.columns[i],
-                                              count);
+            combine(w, fl_dd_from(w->duals, t * job->rows), rows, stride, count, sums);
+            fl_copy((t < job->targets ? job->coefficients + t * job->size : w->means) + first, sums.hi,
+                    count);
         }
     }
     fitline_status status = fl_arena_status(&arena, error);
@@ -190,9 +207,9 @@ fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
                   .reference = fl_vector(arena, job->size + FL_MAX_LANES),
                   .roots = fl_vector(arena, stride),
                   .shares = fl_dd_array_create(arena, stride),
+                  .duals = fl_dd_array_create(arena, (job->targets + 1) * job->rows),
                   .means = fl_vector(arena, job->size),
                   .task_columns = fl_round_up(TASK_CELLS / job->rows + 1, FL_SUM_ROWS)};
-    FL_TRY(fl_matrix_create(arena, job->rows, job->targets + 1, &w.duals, error));
     FL_TRY(fl_array_load(arena, &job->engine, &job->data->y, "y", &w.y, error));
     weigh_rows(&w);
     fl_kept products = {.size = job->rows, .is_centred = true, .is_closed = true};

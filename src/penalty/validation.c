@@ -1,5 +1,7 @@
 #include "penalty/validation.h"
 
+#include <stdatomic.h>
+
 #include "base/fold.h"
 #include "base/limits.h"
 #include "penalty/net.h"
@@ -12,6 +14,7 @@ typedef struct {
 
 typedef struct {
     fl_validation *v;
+    atomic_bool is_cancelled;
     verdict verdicts[FL_MAX_THREADS * FL_SLOTS_PER_WORKER];
 } validator;
 
@@ -39,16 +42,26 @@ static fitline_status score_fold(const fl_validation *v, const fl_engine *engine
     return FITLINE_OK;
 }
 
+/* Only the calling thread may ask the caller, so the others go by its answer. */
+static bool is_wanted(void *context, int64_t done, int64_t total) {
+    (void)done, (void)total;
+    return !((validator *)context)->is_cancelled;
+}
+
 static fitline_status work_fold(void *context, const fl_task *task, fitline_error *error) {
     validator *all = context;
     fl_engine engine = *all->v->engine;
     engine.run.threads = 1;
-    if (task->worker > 0)
-        engine.run.progress = NULL;
+    if (task->worker > 0) {
+        engine.run.progress = is_wanted;
+        engine.run.progress_context = all;
+    }
     fl_arena arena = {0};
     fitline_status status =
         score_fold(all->v, &engine, &arena, (size_t)task->index, &all->verdicts[task->slot], error);
     fl_arena_free(&arena);
+    if (status == FITLINE_CANCELLED)
+        all->is_cancelled = true;
     return status;
 }
 

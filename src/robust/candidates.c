@@ -9,7 +9,7 @@
 #include "robust/robust.h"
 
 enum { FEWEST_ENTRANTS = 32, ROWS_PER_COLUMN = 4, SHEDDING_ROUNDS = 10, MOST_UNNARROWED = 2048 };
-static const double GAP = 1e-8;
+static const double GAP = 1e-8, PROVEN_GAP = 1e-6, PROVEN_PULL = 1e-3;
 /* Of a column's spread. The method squares it, so a smaller alpha leaves few digits in the pulls. */
 static const double LEAST_SHARP_ALPHA = 1e-6;
 /* Pulls, as shares of alpha. */
@@ -58,10 +58,25 @@ static fitline_status pose(const search *s, fl_arena *arena, fl_tilted *problem,
     }
     double centre, spread = mean_distance(s, c->y, &centre);
     place_column(s, c->y, centre, fl_unit_near(spread), fl_matrix_column(&problem->rows, terms));
+    for (size_t i = 0; i < rows; i++)
+        problem->duals[i] = 1 - 2 * c->tau;
     for (size_t t = 0; t < terms; t++)
         for (size_t i = 0; i < rows; i++)
             problem->tilt[t] += (1 - 2 * c->tau) * fl_matrix_column(&problem->rows, t)[i];
     return FITLINE_OK;
+}
+
+/* Rounding can mislead the method's own account of its gap, so it is found afresh. Overwrites the response.
+ */
+static bool has_small_gap(const fl_tilted *problem) {
+    const fl_matrix *rows = &problem->rows;
+    size_t terms = rows->columns - 1;
+    double *residuals = fl_matrix_column(rows, terms), sum = 0;
+    for (size_t t = 0; t < terms; t++)
+        fl_add_scaled(residuals, residuals, -problem->point[t], fl_matrix_column(rows, t), rows->rows);
+    for (size_t i = 0; i < rows->rows; i++)
+        sum += fabs(residuals[i]);
+    return sum - fl_dot(residuals, problem->duals, rows->rows) <= PROVEN_GAP * sum;
 }
 
 static fitline_status find_pulls(search *s, fl_arena *arena, bool *is_near, fitline_error *error) {
@@ -71,19 +86,20 @@ static fitline_status find_pulls(search *s, fl_arena *arena, bool *is_near, fitl
     size_t rows = c->x.rows, terms = problem.rows.columns - 1;
     fl_robust fit = {.terms = terms, .bread = fl_triangle_create(arena, s->engine, terms)};
     FL_TRY(fl_sweep_create(arena, s->engine, &problem.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
-    FL_TRY(fl_approach(&fit, &problem, 1 - 2 * c->tau, GAP, is_near, error));
+    FL_TRY(fl_approach(&fit, &problem, 0, GAP, is_near, error));
     c->iterations += fit.iterations;
+    *is_near &= has_small_gap(&problem);
     for (size_t i = 0; i < rows; i++)
         s->slopes[i] = s->shares[i] * (problem.duals[i] + 2 * c->tau - 1) / 2;
     const double *own = problem.duals + rows; /* a penalty's row has its column's pull, to more digits */
     for (size_t k = 0; k < c->count; k++) {
         size_t j = c->columns[k];
-        if (s->is_chosen[j]) {
-            s->pulls[j] = fabs(*own++);
-            continue;
-        }
         s->engine->kernels->shift(fl_matrix_column(&c->x, j), rows, 1, s->centres[j], s->scratch, NULL);
         s->pulls[j] = fabs(s->engine->dense->dot(s->scratch, s->slopes, rows)) / c->alpha;
+        if (s->is_chosen[j]) {
+            *is_near &= fabs(s->pulls[j] - fabs(*own)) <= PROVEN_PULL;
+            s->pulls[j] = fabs(*own++);
+        }
     }
     return FITLINE_OK;
 }
@@ -108,7 +124,7 @@ static bool exchange(search *s, bool may_shed) {
     return true;
 }
 
-/* If the method fails to come near, every candidate stays. */
+/* If the method fails to come near, every candidate stays, unless they are too many. */
 static fitline_status narrow(search *s, fitline_error *error) {
     fl_candidates *c = s->c;
     for (int round = 0; round == 0 || exchange(s, round < SHEDDING_ROUNDS); round++) {
@@ -116,12 +132,15 @@ static fitline_status narrow(search *s, fitline_error *error) {
         bool is_near = false;
         fitline_status status = find_pulls(s, &arena, &is_near, error);
         fl_arena_free(&arena);
-        if (status != FITLINE_OK || !is_near)
+        if (status != FITLINE_OK || (!is_near && c->count <= MOST_UNNARROWED))
             return status;
+        c->is_unproven = !is_near;
+        if (c->is_unproven && round >= 2 * SHEDDING_ROUNDS)
+            break;
     }
     size_t count = 0;
     for (size_t k = 0; k < c->count; k++)
-        if (s->is_chosen[c->columns[k]] && s->pulls[c->columns[k]] > ACTIVE)
+        if (s->is_chosen[c->columns[k]] && (c->is_unproven || s->pulls[c->columns[k]] > ACTIVE))
             c->columns[count++] = c->columns[k];
     c->count = count;
     return FITLINE_OK;

@@ -14,6 +14,7 @@ typedef struct {
     double *spreads; /* each column's mean distance from its centre */
     size_t *columns, count;
     int64_t iterations;
+    bool is_unproven; /* rounding left the choice in doubt, among too many columns to keep them all */
 } fl_candidates;
 
 fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_candidates *candidates,

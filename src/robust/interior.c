@@ -113,7 +113,7 @@ static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double st
     for (size_t i = 0; i < rows->rows; i++)
         typical += fabs(u[i]) / (double)rows->rows;
     for (size_t i = 0; i < rows->rows; i++) {
-        s->d[i] = start;
+        s->d[i] = problem->duals ? problem->duals[i] : start;
         s->w[i] = fl_larger(u[i], 0) + typical / 2;
         s->z[i] = fl_larger(-u[i], 0) + typical / 2;
     }

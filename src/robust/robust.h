@@ -41,7 +41,7 @@ typedef struct {
     fl_matrix rows;
     double *tilt;
     double *point;
-    double *duals; /* may be NULL: gets the slope of each row's |u| */
+    double *duals; /* may be NULL: the slope of each row's |u|, to start from and as it ends */
 } fl_tilted;
 
 /* interior.c. Moves the point until the duality gap is `tolerance` of the objective. */

@@ -352,3 +352,17 @@ def test_a_row_of_no_weight_may_hold_anything_finite(estimator, shape, filler):
     assert_same_fit(
         clone(estimator).fit(x, y, weights), clone(estimator).fit(x[kept], y[kept], weights[kept])
     )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_an_extreme_quantile_of_wide_data_of_low_rank_is_found(seed):
+    random = np.random.default_rng(seed)
+    x = random.standard_normal((40, 3)) @ random.standard_normal((3, 140))
+    y, weights = x[:, :5].sum(axis=1) + random.standard_normal(40), random.integers(0, 4, 40)
+    assert_same_fit(*both("QuantileRegressor", x, y, weights, quantile=0.99, alpha=0.06), 1e-6)
+
+
+def test_a_wide_fit_passes_through_every_row_though_the_scales_of_its_columns_differ():
+    random = np.random.default_rng(0)
+    x, y = random.standard_normal((64, 70)) * np.geomspace(1e-3, 1e3, 70), random.standard_normal(64)
+    assert_allclose(fitline.LinearRegression(tol=0).fit(x, y).predict(x), y, atol=1e-11)
