@@ -57,7 +57,7 @@ def estimator_line(name: str, rows: int, predictors: int, target: float = 2) -> 
     kind = "Ridge" if name == "predict" else name
     ours, peer = (getattr(m, kind)(**OPTIONS[name]).fit(x, y) for m in (fitline, linear_model))
     if name.endswith("CV"):
-        check_agreement(ours.mse_path_ / y.var(), peer.mse_path_ / y.var(), 0.02)
+        check_agreement(ours.mse_path_.mean(1) / y.var(), peer.mse_path_.mean(1) / y.var(), 0.02)
     else:
         check_agreement(ours.predict(x) / y.std(), peer.predict(x) / y.std(), 0.02)
     runs = max(10**6 // (x.size * (100 if name in SLOW else 1) + 10**4), 2)
