@@ -29,8 +29,8 @@ typedef struct {
 typedef struct {
     const char *name;
     fl_field field;
-unsigned uses;
-size_t readers; /* how many factors, keys and expressions read it */
+    unsigned uses;
+    size_t readers; /* how many factors, keys and expressions read it */
 } fl_input;
 
 typedef struct {

@@ -104,7 +104,7 @@ static fitline_status read_all(fl_bound_moments *moments, fitline_data *data, co
     FL_TRY(fl_reading_create(&moments->arena, &moments->schema, data, FL_FOR_FITTING, !moments->is_guessed,
                              run, &g.reading, error));
     fl_reading_skip_keys(&g.reading);
-fl_pass pass = fl_reading_pass(&g.reading, run);
+    fl_pass pass = fl_reading_pass(&g.reading, run);
     pass.warnings = &moments->warnings;
     pass.ignores_order = true;
     pass.consumer = (fl_consumer){.context = &g,

@@ -157,7 +157,7 @@ static fitline_status read_numbers(const strip *s, size_t count, fitline_error *
 }
 
 static bool is_bare_na(fl_cell cell) {
-return !cell.was_quoted && cell.size == 2 && memcmp(cell.bytes, "NA", 2) == 0;
+    return !cell.was_quoted && cell.size == 2 && memcmp(cell.bytes, "NA", 2) == 0;
 }
 
 static bool has_no_gaps(const strip *s) {
@@ -207,10 +207,10 @@ static fitline_status read_texts(const strip *s, size_t count, fitline_error *er
     find_spans(s, count);
     uint32_t *codes = s->column->codes + s->first_row;
     if (s->field->is_only_checked && has_no_gaps(s)) {
-memset(codes, 0, count * sizeof *codes);
-return FITLINE_OK;
-}
-fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
+        memset(codes, 0, count * sizeof *codes);
+        return FITLINE_OK;
+    }
+    fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
     size_t words = 0;
     for (size_t row = 0; row < count; row++) {
         uint32_t spelling = codes[row];

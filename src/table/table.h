@@ -22,9 +22,9 @@ typedef struct {
     size_t column;
     fl_kind kind;
     bool is_category;
-    bool is_settled;   /* `kind` is required, not guessed */
-    fl_levels *levels; /* of text */
-bool is_only_checked; /* text of which only the gaps matter, so that other cells may get any code */
+    bool is_settled;      /* `kind` is required, not guessed */
+    fl_levels *levels;    /* of text */
+    bool is_only_checked; /* text of which only the gaps matter, so that other cells may get any code */
 } fl_field;
 
 typedef struct {
