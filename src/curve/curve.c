@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/random.h"
 #include "dense/load.h"
-#include "descent/random.h"
 #include "stats/estimator.h"
 
 /* On long data, a sample comes near the minimum at little cost. */

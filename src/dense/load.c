@@ -68,8 +68,13 @@ static fitline_status commit_tiles(void *context, void *part, fitline_error *err
         size_t rows = t->rows[i];
         if (rows > loading->rows - matrix->rows)
             return fl_fail_rows_changed(error);
-        for (size_t j = 0; j < matrix->columns; j++, cells += fl_round_up(rows, FL_MAX_LANES))
-            fl_copy(fl_matrix_column(matrix, j) + matrix->rows, cells, rows);
+        size_t stride = fl_round_up(rows, FL_MAX_LANES);
+        if (loading->is_row_major)
+            fl_copy(matrix->cells + matrix->rows * matrix->columns, cells, rows * matrix->columns);
+        else
+            for (size_t j = 0; j < matrix->columns; j++)
+                fl_copy(fl_matrix_column(matrix, j) + matrix->rows, cells + j * stride, rows);
+        cells += stride * matrix->columns;
         matrix->rows += rows;
     }
     loading->incomplete += t->incomplete;

@@ -21,6 +21,7 @@ typedef struct {
     size_t columns, scratch_columns;
     fitline_status (*fill)(const void *context, const fl_tile *tile, fitline_error *error);
     const void *context;
+    bool is_row_major; /* `fill` writes one row after another, and so the cells of the matrix lie */
     /* Results. */
     fl_matrix matrix;
     int64_t incomplete;

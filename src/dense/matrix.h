@@ -3,7 +3,7 @@
 #define FL_MATRIX_H
 
 #include "base/fold.h"
-#include "descent/vectors.h"
+#include "base/vectors.h"
 #include "kernels/dense_kernels.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "dense/order.h"
 
-#include "descent/vectors.h"
+#include "base/vectors.h"
 
 enum { SAMPLE = 8192, SAMPLE_MARGIN = 200 /* over four standard deviations of a rank in the sample */ };
 

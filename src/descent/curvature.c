@@ -1,6 +1,6 @@
 #include "descent/curvature.h"
 
-#include "descent/random.h"
+#include "base/random.h"
 
 enum { MOST_MEASURED_AXES = 2000, MOST_ITERATIONS = 1000, NUDGE_ATTEMPTS = 40, LANCZOS_STEPS = 60 };
 static const double NUDGE = 1e-5, SMALLEST_LENGTH = 1e-3, RESIDUAL_LEFT = 1e-10, LEAST_CURVATURE = 1e-14;

@@ -4,8 +4,8 @@
 #include <float.h>
 
 #include "base/digits.h"
+#include "base/random.h"
 #include "descent/kink.h"
-#include "descent/random.h"
 
 enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
 static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01,

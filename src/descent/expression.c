@@ -1,7 +1,7 @@
 #include "descent/expression.h"
 
 #include "base/digits.h"
-#include "descent/vectors.h"
+#include "base/vectors.h"
 
 static const double WORK_PER_STEP = 5;
 

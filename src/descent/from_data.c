@@ -1,6 +1,6 @@
 /* A cost from a formula and data: one exact fit gives all that squared error needs. */
+#include "base/vectors.h"
 #include "descent/regression.h"
-#include "descent/vectors.h"
 
 static void destroy_model(void *model) {
     fitline_model_destroy(model);

@@ -1,7 +1,7 @@
 /* The caller's function, as an objective. */
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "descent/objective.h"
-#include "descent/vectors.h"
 
 /* The cube root of the rounding unit, which balances the two errors of a central difference. */
 static const double DIFFERENCE_STEP = 6e-6;

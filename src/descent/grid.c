@@ -4,8 +4,8 @@
 #include "base/digits.h"
 #include "base/fold.h"
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "descent/result.h"
-#include "descent/vectors.h"
 
 enum { MOST_IMPROVEMENTS = 10000, MOST_DECIMALS = 15, MOST_TASK_POINTS = 1 << 16 };
 static const double MOST_WORK = 3e11, TASK_WORK = 1e6, BLOCK_SPEEDUP = 8, END_SLACK = 1e-9;

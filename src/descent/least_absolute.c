@@ -3,8 +3,8 @@
  * and follows that edge to its lowest point (the idea of Barrodale and Roberts). */
 #include "descent/least_absolute.h"
 
-#include "descent/random.h"
-#include "descent/vectors.h"
+#include "base/random.h"
+#include "base/vectors.h"
 
 enum { MOST_EDGES_PER_TERM = 200, ROUNDS = 2, REFINEMENTS = 2 };
 /* A term is held by a row's number, or else by one of these. */

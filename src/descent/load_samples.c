@@ -1,13 +1,13 @@
 /* The rows of a cost: the caller's own arrays where the design is just their columns, and else a copy. */
+#include "base/vectors.h"
+#include "dense/load.h"
 #include "descent/regression.h"
-#include "descent/vectors.h"
 
 /* A row of the copy holds the terms but the intercept, and then the responses. */
 typedef struct {
     fl_regression *regression;
     fl_model_reading model;
-    size_t width, filled;
-    double *cells;
+    size_t width;
 } loader;
 
 /* The array that a variable merely passes on, or NULL. */
@@ -41,30 +41,11 @@ static bool find_arrays(const loader *l, fitline_column *columns) {
     return true;
 }
 
-typedef struct {
-    fl_arena *arena;
-    double *cells;
-    size_t count, capacity;
-} part;
-
-static void *create_reader(void *context, fl_arena *arena, size_t block_rows) {
-    return fl_design_reader_create(arena, &((loader *)context)->model.design_reading, block_rows);
-}
-
-static void *create_part(void *context, fl_arena *arena) {
-    (void)context;
-    part *p = FL_NEW(arena, part, 1);
-    if (p)
-        p->arena = arena;
-    return p;
-}
-
-static void reset_part(void *context, void *own) {
-    (void)context;
-    ((part *)own)->count = 0;
-}
-
-static void spread_out(const loader *l, const fl_design_rows *rows, double *cells) {
+static fitline_status spread_out(const void *context, const fl_tile *tile, fitline_error *error) {
+    const loader *l = context;
+    const fl_design_rows *rows = tile->design;
+    double *cells = tile->cells;
+    (void)error;
     const fl_regression *r = l->regression;
     size_t count = rows->rows->count;
     fl_clear(cells, count * l->width);
@@ -82,53 +63,23 @@ static void spread_out(const loader *l, const fl_design_rows *rows, double *cell
         for (size_t row = 0; row < count; row++)
             cells[row * l->width + k] = response[row];
     }
-}
-
-static fitline_status add_block(void *context, void *reader, void *own, const fl_block *block,
-                                fitline_error *error) {
-    const loader *l = context;
-    part *p = own;
-    const fl_design_rows *rows;
-    FL_TRY(fl_read_design_rows(reader, block, &rows, error));
-    if (!FL_RESERVE(p->arena, p->cells, p->capacity, (p->count + rows->rows->count) * l->width + 1))
-        return fl_no_memory(error);
-    spread_out(l, rows, p->cells + p->count * l->width);
-    p->count += rows->rows->count;
     return FITLINE_OK;
 }
 
-static fitline_status commit_part(void *context, void *own, fitline_error *error) {
-    loader *l = context;
-    const part *p = own;
-    if (p->count > (size_t)l->regression->row_count - l->filled)
-        return fl_fail_rows_changed(error);
-    if (p->count)
-        fl_copy(l->cells + l->filled * l->width, p->cells, p->count * l->width);
-    l->filled += p->count;
-    return FITLINE_OK;
-}
-
-static fitline_status make_copy(fl_arena *arena, loader *l, fitline_error *error) {
+static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_error *error) {
     fl_regression *r = l->regression;
     fl_row_block *all = &r->rows.all;
-    FL_TRY(fl_check_memory((double)all->count * (double)l->width * sizeof(double),
-                           "holding the rows for MAE or batches", error));
-    l->cells = fl_vector(arena, all->count * l->width);
-    if (!l->cells)
-        return fl_no_memory(error);
-    all->x = l->cells;
-    all->y = l->cells + all->columns;
+    fl_loading loading = {.reading = &l->model.design_reading,
+                          .rows = all->count,
+                          .columns = l->width,
+                          .fill = spread_out,
+                          .context = l,
+                          .is_row_major = true};
+    FL_TRY(fl_reload_rows(arena, r->data, &r->run, &loading, error));
+    all->x = loading.matrix.cells;
+    all->y = all->x + all->columns;
     all->x_stride = all->y_stride = l->width;
-    fl_pass pass = fl_reading_pass(&l->model.reading, &r->run);
-    pass.consumer = (fl_consumer){.context = l,
-                                  .create_scratch = create_reader,
-                                  .create_part = create_part,
-                                  .reset = reset_part,
-                                  .add = add_block,
-                                  .commit = commit_part,
-                                  .columns = l->width};
-    FL_TRY(r->data->pass(r->data, &pass, error));
-    return l->filled == all->count ? FITLINE_OK : fl_fail_rows_changed(error);
+    return FITLINE_OK;
 }
 
 static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_error *error) {

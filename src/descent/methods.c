@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "descent/vectors.h"
+#include "base/vectors.h"
 
 static const double ADAM_FIRST_BETA = 0.9;
 

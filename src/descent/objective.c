@@ -2,8 +2,8 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "descent/expression.h"
-#include "descent/vectors.h"
 
 enum { SHOWN_VARIABLES = 6, SHOWN_DIGITS = 7 };
 static const double DEFAULT_H = 0.01;

@@ -1,7 +1,7 @@
 /* Points and axes, from the text that users type. */
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "descent/expression.h"
-#include "descent/vectors.h"
 
 enum { LISTED_NAMES = 8 };
 

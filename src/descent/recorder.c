@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
-#include "descent/vectors.h"
+#include "base/vectors.h"
 #include "table/table.h"
 
 /* The path keeps DENSE_STEPS steps in a row, and then about as many each time the count grows by e. */

@@ -1,6 +1,6 @@
 #include "descent/regression.h"
 
-#include "descent/vectors.h"
+#include "base/vectors.h"
 
 static const char *const cost_names[] = {
     [FITLINE_MSE] = "MSE", [FITLINE_SSE] = "SSE", [FITLINE_HALF_MSE] = "half MSE", [FITLINE_MAE] = "MAE"};

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "base/fold.h"
-#include "descent/random.h"
-#include "descent/vectors.h"
+#include "base/random.h"
+#include "base/vectors.h"
 
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8 };
 enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24, MOST_GATHERERS = 8, SPINS = 1 << 17 };

@@ -2,10 +2,10 @@
 #ifndef FL_SEARCH_H
 #define FL_SEARCH_H
 
+#include "base/vectors.h"
 #include "descent/methods.h"
 #include "descent/recorder.h"
 #include "descent/regression.h"
-#include "descent/vectors.h"
 
 /* The options, checked and with their defaults filled in. */
 typedef struct {

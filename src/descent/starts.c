@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/fold.h"
+#include "base/random.h"
 #include "descent/examine.h"
-#include "descent/random.h"
 
 enum { MOST_DRAWS = 100 };
 static const double DEFAULT_SPREAD = 5, SAME_PLACE = 1e-4, SAME_VALUE = 1e-9;

@@ -1,8 +1,8 @@
 /* An update rule whose loop is the caller's. */
+#include "base/vectors.h"
 #include "descent/methods.h"
 #include "descent/objective.h"
 #include "descent/samples.h"
-#include "descent/vectors.h"
 
 struct fitline_stepper {
     fl_arena arena;

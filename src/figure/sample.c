@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "descent/random.h"
+#include "base/random.h"
 #include "figure/cells.h"
 
 enum {

@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "descent/vectors.h"
+#include "base/vectors.h"
 #include "figure/scatter.h"
 #include "simulate/recipe.h"
 

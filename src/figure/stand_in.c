@@ -1,7 +1,7 @@
 /* The objective that a figure evaluates tens of thousands of times. */
 #include <string.h>
 
-#include "descent/random.h"
+#include "base/random.h"
 #include "descent/regression.h"
 #include "figure/sample.h"
 #include "figure/search.h"

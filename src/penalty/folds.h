@@ -2,7 +2,7 @@
 #ifndef FL_FOLDS_H
 #define FL_FOLDS_H
 
-#include "descent/random.h"
+#include "base/random.h"
 #include "formula/rows.h"
 
 enum { FL_MAX_FOLDS = 1000 };

@@ -5,9 +5,9 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "descent/expression.h"
 #include "descent/regression.h"
-#include "descent/vectors.h"
 #include "report/objective_report.h"
 
 enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS };

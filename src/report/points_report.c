@@ -1,6 +1,6 @@
 /* The value and the gradient at given points, side by side. */
+#include "base/vectors.h"
 #include "descent/regression.h"
-#include "descent/vectors.h"
 #include "report/explain.h"
 #include "report/objective_report.h"
 

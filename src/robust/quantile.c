@@ -2,9 +2,9 @@
  * term, so just the rows near the fit need be solved for (Portnoy and Koenker). A sample tells which those
  * are; the interior point method comes close; a walk along edges ends on the exact corner; and the signs of
  * all the other rows are then checked. */
+#include "base/random.h"
 #include "dense/order.h"
 #include "descent/least_absolute.h"
-#include "descent/random.h"
 #include "robust/robust.h"
 
 enum { FEWEST_SAMPLED = 2000, CORNER_ROWS_PER_TERM = 40, MOST_REPAIRS = 8 };

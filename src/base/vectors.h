@@ -1,4 +1,4 @@
-/* Arithmetic on points and directions. */
+/* Arithmetic on short vectors. */
 #ifndef FL_VECTORS_H
 #define FL_VECTORS_H
 
