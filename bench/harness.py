@@ -73,16 +73,17 @@ def rscript(code: str) -> str:
     return subprocess.run([program, "-e", code], check=True, capture_output=True, text=True).stdout
 
 
-def report(name: str, line: Callable[[], Result]) -> None:
+def report(name: str, line: Callable[[], Result]) -> Result | None:
     try:
         result = line()
     except MissingPeer as reason:
-        print(f"{name:46}skipped: {reason}", flush=True)
-        return
+        print(f"{name:56}skipped: {reason}", flush=True)
+        return None
     ratio = result.peer / result.ours
     verdict = "met" if ratio >= result.target else "MISSED"
     print(
-        f"{name:46}{1e3 * result.ours:9.4g}  {result.peer_name:24}{1e3 * result.peer:9.4g}"
+        f"{name:56}{1e3 * result.ours:9.4g}  {result.peer_name:24}{1e3 * result.peer:9.4g}"
         f"{ratio:9.2f}{result.target:8.3g}  {verdict}  {result.note}".rstrip(),
         flush=True,
     )
+    return result

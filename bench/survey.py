@@ -1,4 +1,4 @@
-"""Plain fits over a grid of shapes and kinds of data that nothing was tuned to, ranked worst first."""
+"""Plain fits over a grid of shapes and kinds of data that nothing was tuned to."""
 
 import tempfile
 import warnings
@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from files import estimates
 from harness import HOME, Array, Lines, Result, bare_gram, best_of, check_agreement, linear_data, rscript
+from sklearn.linear_model import LinearRegression
 
 import fitline
 
@@ -22,7 +23,7 @@ SHAPES = [
     (10_000_000, 8),
     (1_000_000, 60),
 ]
-UNUSED_COLUMNS = 40
+FEW_ROWS, UNUSED_COLUMNS = 100, 40
 
 warnings.simplefilter("ignore", fitline.FitlineWarning)
 
@@ -52,8 +53,7 @@ def nearly_perfect(rows: int, predictors: int) -> tuple[Array, Array]:
 
 def dependent(rows: int, predictors: int) -> tuple[Array, Array]:
     x, y = integers(rows, predictors)
-    if predictors > 2:
-        x[:, -1] = x[:, 0] + x[:, 1]
+    x[:, -1] = x[:, 0] + x[:, 1]
     return x, y
 
 
@@ -83,10 +83,15 @@ def check_fit(coefficients: Array, x: Array, y: Array) -> None:
 
 def array_line(kind: Kind, rows: int, predictors: int) -> Result:
     x, y = kind(rows, predictors)
-    runs = 200 if rows * predictors < 1e6 else 3
+    runs = 200 if rows * predictors < 1e4 else 20 if rows * predictors < 1e6 else 3
     check_fit(fitline.fit(x, y).coef, x, y)
     ours = best_of(lambda: fitline.fit(x, y).coef, runs)
-    return Result(ours, "bare Gram", best_of(lambda: peer_fit(x, y), runs), 2)
+    gram = best_of(lambda: peer_fit(x, y), runs)
+    if rows > FEW_ROWS:
+        return Result(ours, "bare Gram", gram, 2)
+    # So small a fit is mostly its checks and statistics, so its peer is a whole call too.
+    whole = best_of(lambda: LinearRegression().fit(x, y), runs)
+    return Result(ours, "scikit-learn", whole, 2, f"bare Gram {1e3 * gram:.3g}")
 
 
 def write_table(path: Path, x: Array, y: Array, unused: int) -> list[str]:
@@ -105,14 +110,14 @@ def file_line(kind: Kind, rows: int, predictors: int, unused: int = 0) -> Result
         path = Path(folder) / "table.csv"
         names = write_table(path, x, y, unused)
         formula = "y ~ " + " + ".join(names)
-        check_fit(np.array(estimates(formula, path), dtype=float), x, y)
-        ours = best_of(lambda: estimates(formula, path), 3)
+        check_fit(np.array(estimates(formula, path, "--quiet"), dtype=float), x, y)
+        ours = best_of(lambda: estimates(formula, path, "--quiet"), 3)
 
         def polars() -> None:
             table = pl.read_csv(path, columns=[*names, "y"])
             peer_fit(table.drop("y").cast(pl.Float64).to_numpy(), table["y"].cast(pl.Float64).to_numpy())
 
-        if rows * predictors > 1e6 or unused:
+        if rows > FEW_ROWS:
             return Result(ours, "Polars + bare Gram", best_of(polars, 2), 2)
         # Starting a process is most of a small job, so its peer is a process too.
         code = f'summary(lm({formula}, read.csv("{path}")))'
@@ -124,6 +129,7 @@ LINES: Lines = {
     for source, line in (("array", array_line), ("file", file_line))
     for rows, predictors in SHAPES
     for name, kind in KINDS.items()
+    if predictors > 1 or kind not in (correlated, dependent)
 } | {
     f"survey, file: {rows:,} x {predictors}, unused columns": partial(
         file_line, mixed_widths, rows, predictors, UNUSED_COLUMNS

@@ -4,6 +4,7 @@ import inspect
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -191,3 +192,11 @@ def test_scikit_learn_is_needed_only_by_the_estimators():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "imported\n"
     assert "pip install scikit-learn" in done.stderr
+
+
+def test_moments_of_format_1_take_more_rows():
+    """The file has the rows (0, 1), (1, 3) and (2, 2)."""
+    model = fitline.LinearRegression().partial_fit([[0]], [0])
+    model._moments = (Path(__file__).parents[1] / "saved/estimator-moments-1.bin").read_bytes()
+    model.partial_fit([[3]], [6])
+    assert_allclose([model.intercept_, *model.coef_], [0.9, 1.4])
