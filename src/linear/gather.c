@@ -57,7 +57,8 @@ static void fill(const void *context, fl_slab *slab) {
     read_columns(g, rows, (fl_array_block){slab->cells.hi, slab->stride, slab->hi});
     for (size_t j = 0; j < g->count; j++) {
         slab->lo[j] = NULL;
-        if (g->scales[j] == 1 && g->shifts[j] == 0 && slab->count == slab->padded && !may_blank)
+        bool is_ready = g->scales[j] == 1 && g->shifts[j] == 0 && slab->count == slab->padded && !may_blank;
+        if (is_ready && !fl_repays_copy(slab->hi[j], g->count))
             continue;
         double *hi = slab->cells.hi + j * slab->stride,
                *lo = job->is_exact ? slab->cells.lo + j * slab->stride : NULL;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { FEWEST_COPIED_COLUMNS = 300 };
-
 /* A column for each monomial of the basis. */
 typedef struct {
     fl_dd_array *columns; /* `lo` is NULL where it would be all zeros */
@@ -82,10 +80,7 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
 static fl_dd_array shifted(const fl_accumulator *a, const double *values, size_t count, fl_origin origin,
                            bool is_exact, fl_dd_array own) {
     bool is_unchanged = origin.shift == 0 && origin.exponent == 0;
-    /* A wide block is read so many times that a copy repays the loads that would straddle cache lines. */
-    bool repays_copy = a->basis->monomial_count >= FEWEST_COPIED_COLUMNS &&
-                       (uintptr_t)values % sizeof(double[FL_MAX_LANES]) != 0;
-    if (is_unchanged && count % FL_MAX_LANES == 0 && !repays_copy)
+    if (is_unchanged && count % FL_MAX_LANES == 0 && !fl_repays_copy(values, a->basis->monomial_count))
         return (fl_dd_array){(double *)values, NULL};
     double scale = origin.exponent ? ldexp(1, -origin.exponent) : 1;
     double *lo = is_exact && origin.shift != 0 ? own.lo : NULL;
