@@ -25,7 +25,7 @@ slope, error = figure_of_x1("estimate"), figure_of_x1("std_error")
 
 
 class Job(NamedTuple):
-    """In both, M stands for the formula of every predictor. In R, `d` is the table and `X()` the design."""
+    """In both, M stands for the formula of every predictor. In R, `d` is the table and `X(d)` the design."""
 
     arguments: list[str]
     figure: Callable[[Any], float]  # of the JSON
@@ -83,21 +83,23 @@ JOBS = {
         f"fwrite(list(seq_along(e), fitted(f), e, s, v, s^2 * v), '{OUTPUT}'); coef(f)['x1']}}",
     ),
     "--loss absolute": Job(
-        ["fit", "M", "--loss", "absolute"], slope, "quantreg", "quantreg::rq.fit.pfn(X(), d$y)$coef[2]", 1e-4
+        ["fit", "M", "--loss", "absolute"], slope, "quantreg", "quantreg::rq.fit.pfn(X(d), d$y)$coef[2]", 1e-4
     ),
-    "--loss huber": Job(["fit", "M", "--loss", "huber"], slope, "MASS", "coef(MASS::rlm(X(), d$y))[2]", 1e-4),
+    "--loss huber": Job(
+        ["fit", "M", "--loss", "huber"], slope, "MASS", "coef(MASS::rlm(X(d), d$y))[2]", 1e-4
+    ),
     "lasso, one lambda": Job(
         ["fit", "M", "--penalty", "lasso", "--lambda", "0.01"],
         slope,
         "glmnet",
-        "glmnet::glmnet(X()[, -1], d$y, lambda = 0.01)$beta[1]",
+        "glmnet::glmnet(X(d)[, -1], d$y, lambda = 0.01)$beta[1]",
         1e-3,
     ),
     "descend --cost mae": Job(
         ["descend", "M", "--cost", "mae"],
         lambda descent: descent["point"][1],
         "quantreg",
-        "quantreg::rq.fit.pfn(X(), d$y)$coef[2]",
+        "quantreg::rq.fit.pfn(X(d), d$y)$coef[2]",
         1e-4,
     ),
     "curve": Job(
@@ -129,8 +131,8 @@ def option_line(job: Job, rows: int, predictors: int) -> Result:
     command = [PROGRAM, name, model.replace("M", formula), path, *options, "--json", "--quiet"]
     printed = rscript(f"""
         library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
-        X <- function() cbind(1, as.matrix(d[, 1:{predictors}]))
-        run <- function() {{ d <<- fread("{path}"); {job.code.replace("(M", "(" + formula)} }}
+        X <- function(d) cbind(1, as.matrix(d[, 1:{predictors}]))
+        run <- function() {{ d <- fread("{path}"); {job.code.replace("(M", "(" + formula)} }}
         times <- replicate(2, system.time(figure <<- run())[["elapsed"]])
         cat(min(times), format(figure, digits = 15))""")
     seconds, theirs = map(float, printed.split())

@@ -109,7 +109,7 @@ fitline_status fl_code_numbers(fl_number_codes *known, const double *values, siz
         uint32_t code = codes[row] = listed_code(listed, place_of(values[row]));
         unseen += code == FL_UNSEEN;
     }
-    if (unseen > count / 2)
+    if (unseen > count / 2 && place_of(values[count / 2]) >= LISTED_NUMBERS)
         fl_level_cache_find_numbers(&known->others, values, count, codes);
     size_t row = unseen ? 0 : count;
     while (row < count && (codes[row] != FL_UNSEEN || isnan(values[row])))
@@ -119,7 +119,9 @@ fitline_status fl_code_numbers(fl_number_codes *known, const double *values, siz
     fitline_status status = FITLINE_OK;
     pthread_mutex_lock(&known->lock);
     for (; row < count && status == FITLINE_OK; row++)
-        if (codes[row] == FL_UNSEEN)
+        if (row > 0 && values[row] == values[row - 1])
+            codes[row] = codes[row - 1];
+        else if (codes[row] == FL_UNSEEN)
             status = learn(known, values[row], &codes[row], error);
     pthread_mutex_unlock(&known->lock);
     return status;

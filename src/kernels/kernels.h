@@ -111,21 +111,29 @@ typedef struct {
 
 enum { FL_RECORD_COLUMNS = 8 };
 
-/* A record for each group: a head of FL_RECORD_COLUMNS doubles, then the high and the low words of the upper
- * triangle of the columns' products, row by row. The head is the number of rows, each variable's origin
- * (its first value) and, with weights, the sum of their logarithms. */
+/* A record for each group: the high words of its slots, then the low words. The slots are the number of rows,
+ * each variable's origin (its first value), with weights the sum of their logarithms, and then the upper
+ * triangle of the columns' products, row by row. With one predictor that fills just two cache lines. */
 typedef struct {
     size_t columns; /* the constant, the predictors and the response */
     bool is_weighted;
     double *values; /* zeros for a group of no rows */
 } fl_records;
 
-static inline size_t fl_record_sum_count(const fl_records *records) {
-    return fl_round_up(records->columns * (records->columns + 1) / 2, FL_MAX_LANES);
+/* The slot of a product. Without weights the first is the number of rows. */
+static inline size_t fl_record_slot(const fl_records *records, size_t product) {
+    if (records->is_weighted)
+        return records->columns + 1 + product;
+    return product ? records->columns - 1 + product : 0;
 }
 
-static inline double *fl_record_of(const fl_records *records, uint32_t code) {
-    return records->values + code * (FL_RECORD_COLUMNS + 2 * fl_record_sum_count(records));
+static inline size_t fl_record_slots(const fl_records *records) {
+    return fl_round_up(fl_record_slot(records, records->columns * (records->columns + 1) / 2), FL_MAX_LANES);
+}
+
+static inline fl_dd_array fl_record_of(const fl_records *records, uint32_t code) {
+    double *hi = records->values + code * 2 * fl_record_slots(records);
+    return (fl_dd_array){hi, hi + fl_record_slots(records)};
 }
 
 /* A row is its columns and, with weights, the logarithm of its weight and the weight. */

@@ -207,7 +207,7 @@ static fitline_status move_records_to_sums(const grouping *g, fl_arena *scratch,
         fl_sums expanded;
         FL_TRY(fl_group_records_expand(scratch, &out->records, code, &expanded, error));
         FL_TRY(fl_sums_absorb(&out->sums[code], &expanded, g->reading.kernels, error));
-        fl_record_of(&out->records.records, code)[0] = 0;
+        fl_record_of(&out->records.records, code).hi[0] = 0;
     }
     return FITLINE_OK;
 }

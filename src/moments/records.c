@@ -60,7 +60,7 @@ fitline_status fl_group_records_add(fl_arena *arena, fl_group_records *g, size_t
                                     fitline_error *error) {
     if (g->records.columns == 0)
         return FITLINE_OK;
-    size_t needed = groups * (FL_RECORD_COLUMNS + 2 * fl_record_sum_count(&g->records));
+    size_t needed = groups * 2 * fl_record_slots(&g->records);
     if (needed > g->capacity)
         FL_TRY(fl_check_memory(2.0 * (double)needed * sizeof(double), "a fit of so many groups", error));
     /* Room that is never touched costs nothing, and saves copies. */
@@ -86,16 +86,18 @@ fitline_status fl_group_records_expand(fl_arena *arena, const fl_group_records *
         fl_monomial linear = fl_monomial_times((fl_monomial){0}, g->variables[c], 1);
         places[c] = fl_group_find(tally->shape->left, fl_basis_find(g->basis, &linear));
     }
-    const double *head = fl_record_of(&g->records, code), *next = head + FL_RECORD_COLUMNS;
-    for (size_t i = 0; i < columns; i++) {
+    fl_dd_array held = fl_record_of(&g->records, code);
+    for (size_t i = 0, product = 0; i < columns; i++) {
         /* A column of zeros must leave the choice of a scale to any rows that it is merged with. */
+        bool is_zero = held.hi[i] == 0 && held.hi[fl_record_slot(&g->records, product)] == 0;
         if (i > 0)
-            sums->origins[g->variables[i]] =
-                (fl_origin){head[i], head[i] == 0 && *next == 0 ? FL_LEAST_EXPONENT : 0};
-        for (size_t j = i; j < columns; j++, next++)
+            sums->origins[g->variables[i]] = (fl_origin){held.hi[i], is_zero ? FL_LEAST_EXPONENT : 0};
+        for (size_t j = i; j < columns; j++) {
+            size_t slot = fl_record_slot(&g->records, product++);
             fl_dd_set(tally->sums,
                       fl_min(places[i], places[j]) * tally->shape->stride + fl_max(places[i], places[j]),
-                      fl_dd_sum(*next, next[fl_record_sum_count(&g->records)]));
+                      fl_dd_sum(held.hi[slot], held.lo[slot]));
+        }
     }
     sums->has_origin = true;
     sums->rows = fl_group_records_rows(g, code);

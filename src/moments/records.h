@@ -29,11 +29,12 @@ fitline_status fl_group_records_add(fl_arena *arena, fl_group_records *g, size_t
                                     fitline_error *error);
 
 static inline int64_t fl_group_records_rows(const fl_group_records *g, uint32_t code) {
-    return g->records.columns ? (int64_t)fl_record_of(&g->records, code)[0] : 0;
+    return g->records.columns ? (int64_t)fl_record_of(&g->records, code).hi[0] : 0;
 }
 
 static inline double fl_group_records_log_weights(const fl_group_records *g, uint32_t code) {
-    return g->records.is_weighted ? fl_record_of(&g->records, code)[g->records.columns] : 0;
+    fl_dd_array record = fl_record_of(&g->records, code);
+    return g->records.is_weighted ? record.hi[g->records.columns] + record.lo[g->records.columns] : 0;
 }
 
 /* The same moments, for the general solver. */

@@ -107,6 +107,8 @@ static fitline_status fit_some(void *context, const fl_task *task, fitline_error
     size_t first = (size_t)task->index * f->task_groups, end = fl_min(first + f->task_groups, f->out->count);
     const fl_name *names = fl_levels_names(f->moments->shared->schema.keys[FL_GROUP_KEY].levels);
     for (size_t i = first; i < end; i++)
+        __builtin_prefetch(names[f->codes[i]].text);
+    for (size_t i = first; i < end; i++)
         f->out->groups[i].name =
             fl_arena_copy(&w->kept.arena, names[f->codes[i]].text, names[f->codes[i]].size);
     FL_TRY(fl_arena_status(&w->kept.arena, error));

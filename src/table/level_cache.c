@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/names.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
     SHORT_BYTES = KEY_WORDS * sizeof(uint64_t),
     BATCH = FL_KEY_BATCH,
     FIRST_BITS = 6,
+    TAG_HASH_BITS = 6,
     /* Up to this size a table is kept nearly empty, so that the first probe is seldom wrong. */
     SPARSE_BITS = 13
 };
@@ -24,7 +26,7 @@ typedef union {
 
 typedef struct {
     key key;
-    _Atomic uint32_t size_plus_one; /* written last; 0 is empty */
+    _Atomic uint32_t tag; /* written last; 0 is empty */
     uint32_t value;
 } entry;
 
@@ -66,11 +68,23 @@ FL_INLINE key key_of_padded(const char *bytes, size_t size) {
     return made;
 }
 
-FL_INLINE size_t first_place(table t, const key *k, size_t size) {
-    uint64_t hash = k->words[0] * 0x9e3779b97f4a7c15u;
+typedef struct {
+    key key;
+    uint32_t tag;   /* its size plus one, and a few bits of its hash */
+    uint32_t place; /* the first of a pair of entries, which share a cache line */
+} query;
+
+FL_INLINE query query_for(table t, key k, size_t size) {
+    uint64_t hash = k.words[0] * 0x9e3779b97f4a7c15u;
     if (size <= SHORT_BYTES)
-        hash += k->words[1] * 0xc2b2ae3d27d4eb4fu + k->words[2] * 0x165667b19e3779f9u;
-    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93u >> (64 - t.bits);
+        hash += k.words[1] * 0xc2b2ae3d27d4eb4fu + k.words[2] * 0x165667b19e3779f9u;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93u;
+    uint32_t tag = (uint32_t)(size + 1) << TAG_HASH_BITS | (uint32_t)(hash >> 32) % (1 << TAG_HASH_BITS);
+    return (query){k, tag, (uint32_t)(hash >> (64 - t.bits)) & ~1u};
+}
+
+FL_INLINE size_t size_of(uint32_t tag) {
+    return (tag >> TAG_HASH_BITS) - 1;
 }
 
 FL_INLINE bool are_equal(const key *a, const key *b, size_t size) {
@@ -79,11 +93,14 @@ FL_INLINE bool are_equal(const key *a, const key *b, size_t size) {
     return ((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2])) == 0;
 }
 
-FL_INLINE const entry *find(table t, size_t place, const key *k, size_t size) {
+FL_INLINE const entry *find(table t, const query *q) {
+    /* The tag chooses within the pair, where a branch would often be guessed wrong. */
+    size_t place =
+        q->place + (atomic_load_explicit(&t.entries[q->place].tag, memory_order_relaxed) != q->tag);
     for (;; place = (place + 1) & (((size_t)1 << t.bits) - 1)) {
         const entry *e = &t.entries[place];
-        uint32_t held = atomic_load_explicit(&e->size_plus_one, memory_order_acquire);
-        if (__builtin_expect(held == size + 1 && are_equal(&e->key, k, size), 1))
+        uint32_t held = atomic_load_explicit(&e->tag, memory_order_acquire);
+        if (__builtin_expect(held == q->tag && are_equal(&e->key, &q->key, size_of(held)), 1))
             return e;
         if (held == 0)
             return NULL;
@@ -96,26 +113,21 @@ static table table_of(const fl_level_cache *cache) {
 
 bool fl_level_cache_search(const fl_level_cache *cache, const char *bytes, size_t size, uint32_t *value) {
     table t = table_of(cache);
-    key k = key_of(bytes, size);
-    const entry *found = find(t, first_place(t, &k, size), &k, size);
+    query q = query_for(t, key_of(bytes, size), size);
+    const entry *found = find(t, &q);
     if (found)
         *value = found->value;
     return found;
 }
 
-typedef struct {
-    key key;
-    uint32_t size, place;
-} query;
-
 FL_INLINE void ask(table t, key k, size_t size, query *q) {
-    *q = (query){k, (uint32_t)size, (uint32_t)first_place(t, &k, size)};
+    *q = query_for(t, k, size);
     __builtin_prefetch(&t.entries[q->place]);
 }
 
 FL_INLINE void answer(table t, const query *queries, size_t count, uint32_t *values) {
     for (size_t i = 0; i < count; i++) {
-        const entry *found = find(t, queries[i].place, &queries[i].key, queries[i].size);
+        const entry *found = find(t, &queries[i]);
         values[i] = found ? found->value : FL_UNSEEN;
     }
 }
@@ -162,12 +174,13 @@ void fl_level_cache_find_numbers(const fl_level_cache *cache, const double *numb
 }
 
 static void publish(table t, const key *k, size_t size, uint32_t value) {
-    size_t place = first_place(t, k, size);
-    while (atomic_load_explicit(&t.entries[place].size_plus_one, memory_order_relaxed))
+    query q = query_for(t, *k, size);
+    size_t place = q.place;
+    while (atomic_load_explicit(&t.entries[place].tag, memory_order_relaxed))
         place = (place + 1) & (((size_t)1 << t.bits) - 1);
     t.entries[place].key = *k;
     t.entries[place].value = value;
-    atomic_store_explicit(&t.entries[place].size_plus_one, (uint32_t)size + 1, memory_order_release);
+    atomic_store_explicit(&t.entries[place].tag, q.tag, memory_order_release);
 }
 
 static bool make_room(fl_level_cache *cache) {
@@ -182,8 +195,8 @@ static bool make_room(fl_level_cache *cache) {
         return false;
     *larger = (table){entries, bits};
     for (const entry *e = old.entries; e < old.entries + places; e++)
-        if (e->size_plus_one)
-            publish(*larger, &e->key, e->size_plus_one - 1, e->value);
+        if (e->tag)
+            publish(*larger, &e->key, size_of(e->tag), e->value);
     atomic_store_explicit(&cache->table, larger, memory_order_release);
     return true;
 }
@@ -191,7 +204,8 @@ static bool make_room(fl_level_cache *cache) {
 static bool add_locked(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value) {
     table t = table_of(cache);
     key k = key_of(bytes, size);
-    if (find(t, first_place(t, &k, size), &k, size))
+    query q = query_for(t, k, size);
+    if (size > FL_MAX_ROW_BYTES || find(t, &q))
         return true;
     if (size > SHORT_BYTES && !(k.of_long.bytes = fl_arena_copy(&cache->arena, bytes, size)))
         return false;

@@ -3,7 +3,8 @@
 
 enum {
     WIDTH = FL_RECORD_COLUMNS,
-    MOST_SUM_VECTORS = (WIDTH * (WIDTH + 1) / 2 + FL_MAX_LANES) / LANES,
+    HEAD_VECTORS = WIDTH / LANES,
+    MOST_VECTORS = (WIDTH + WIDTH * (WIDTH + 1) / 2 + FL_MAX_LANES) / LANES,
     ROWS_AHEAD = 48,
     /* Low words grow with each row, so they are folded into the high ones this often. */
     RENORMALISING_ROWS = 256
@@ -23,22 +24,24 @@ FL_INLINE reals pick(const double *table, integers index) {
 #endif
 }
 
+/* What each slot of a record is. */
 typedef struct {
-    integers left[MOST_SUM_VECTORS], right[MOST_SUM_VECTORS];     /* the columns that each sum multiplies */
-    integers is_variable[WIDTH / LANES], is_total[WIDTH / LANES]; /* for each slot of a record's head */
+    integers is_product[MOST_VECTORS], left[MOST_VECTORS], right[MOST_VECTORS];
+    integers is_origin[HEAD_VECTORS], is_total[HEAD_VECTORS]; /* of the value in the same place in a row */
 } lane_plan;
 
 static lane_plan plan_lanes(const fl_records *records) {
     lane_plan plan = {0};
-    for (size_t i = 0, sum = 0; i < records->columns; i++)
-        for (size_t j = i; j < records->columns; j++, sum++) {
-            plan.left[sum / LANES][sum % LANES] = (int64_t)i;
-            plan.right[sum / LANES][sum % LANES] = (int64_t)j;
+    for (size_t i = 0, product = 0; i < records->columns; i++)
+        for (size_t j = i; j < records->columns; j++) {
+            size_t slot = fl_record_slot(records, product++);
+            plan.is_product[slot / LANES][slot % LANES] = -1;
+            plan.left[slot / LANES][slot % LANES] = (int64_t)i;
+            plan.right[slot / LANES][slot % LANES] = (int64_t)j;
         }
     for (size_t slot = 0; slot < WIDTH; slot++) {
-        bool is_total = slot == 0 || (slot == records->columns && records->is_weighted);
-        plan.is_variable[slot / LANES][slot % LANES] = slot > 0 && slot < records->columns ? -1 : 0;
-        plan.is_total[slot / LANES][slot % LANES] = is_total ? -1 : 0;
+        plan.is_origin[slot / LANES][slot % LANES] = slot > 0 && slot < records->columns ? -1 : 0;
+        plan.is_total[slot / LANES][slot % LANES] = slot == 0 || slot == records->columns ? -1 : 0;
     }
     return plan;
 }
@@ -47,57 +50,71 @@ FL_INLINE reals masked(reals value, integers mask) {
     return (reals)((integers)value & mask);
 }
 
-/* Updates the record's head, and leaves the row less its origin in `shifted`. */
-FL_INLINE void shift_row(const lane_plan *plan, const double *row, double *head, fl_dd_array shifted) {
-    if (__builtin_expect(head[0] == 0, 0))
-        for (size_t v = 0; v < WIDTH / LANES; v++)
-            store(head + v * LANES, masked(load(row + v * LANES), plan->is_variable[v]));
+/* A group's first row becomes its origin. */
+FL_INLINE void fetch_origin(const lane_plan *plan, const double *row, double *record,
+                            reals origin[HEAD_VECTORS]) {
+    if (__builtin_expect(record[0] == 0, 0))
+        for (size_t v = 0; v < HEAD_VECTORS; v++)
+            store(record + v * LANES, masked(load(row + v * LANES), plan->is_origin[v]));
     UNROLLED
-    for (size_t v = 0; v < WIDTH / LANES; v++) {
-        reals values = load(row + v * LANES), held = load(head + v * LANES);
-        pairs difference = exact_sum(values, masked(-held, plan->is_variable[v]));
-        store(head + v * LANES, held + masked(values, plan->is_total[v]));
-        store(shifted.hi + v * LANES, difference.hi);
-        store(shifted.lo + v * LANES, difference.lo);
+    for (size_t v = 0; v < HEAD_VECTORS; v++)
+        origin[v] = masked(load(record + v * LANES), plan->is_origin[v]);
+}
+
+/* `weight` is NULL if there are none. */
+FL_INLINE void add_row(const lane_plan *plan, const double *row, const double *weight,
+                       const reals origin[HEAD_VECTORS], size_t slots, double *record) {
+    double hi[WIDTH], lo[WIDTH];
+    UNROLLED
+    for (size_t v = 0; v < HEAD_VECTORS; v++) {
+        pairs shifted = exact_sum(load(row + v * LANES), -origin[v]);
+        store(hi + v * LANES, shifted.hi);
+        store(lo + v * LANES, shifted.lo);
+    }
+    bool renormalises = (uint32_t)(int64_t)record[0] % RENORMALISING_ROWS == RENORMALISING_ROWS - 1;
+    for (size_t v = 0; v < slots / LANES; v++) {
+        pairs left = {pick(hi, plan->left[v]), pick(lo, plan->left[v])};
+        if (weight)
+            left = pair_product(left, (pairs){splat(*weight), {0}});
+        pairs term = pair_product(left, (pairs){pick(hi, plan->right[v]), pick(lo, plan->right[v])});
+        term = (pairs){masked(term.hi, plan->is_product[v]), masked(term.lo, plan->is_product[v])};
+        if (weight && v < HEAD_VECTORS)
+            term.hi += masked(load(row + v * LANES), plan->is_total[v]);
+        pairs sum = pair_sum((pairs){load(record + v * LANES), load(record + slots + v * LANES)}, term);
+        if (__builtin_expect(renormalises, 0))
+            sum = exact_sum(sum.hi, sum.lo);
+        store(record + v * LANES, sum.hi);
+        store(record + slots + v * LANES, sum.lo);
     }
 }
 
 FL_INLINE void add_rows(const fl_records records, const double *rows, const uint32_t *codes, size_t count,
-                        size_t sum_count, bool is_weighted) {
+                        size_t slots, bool is_weighted) {
     const lane_plan plan = plan_lanes(&records);
-    const size_t size = WIDTH + 2 * sum_count, width = fl_record_row_size(&records);
-    const size_t used = records.columns * (records.columns + 1) / 2;
+    const size_t width = fl_record_row_size(&records);
+    reals origin[HEAD_VECTORS] = {0};
     for (size_t r = 0; r < count; r++, rows += width) {
-        const double *later = records.values + codes[fl_min(r + ROWS_AHEAD, count - 1)] * size;
-        for (size_t line = 0; line < size; line += FL_MAX_LANES)
+        double *record = records.values + codes[r] * 2 * slots;
+        /* In sorted data each row would otherwise wait for the last one's sums, which lie beside the origin.
+         */
+        if (r == 0 || codes[r] != codes[r - 1])
+            fetch_origin(&plan, rows, record, origin);
+        const double *later = records.values + codes[fl_min(r + ROWS_AHEAD, count - 1)] * 2 * slots;
+        for (size_t line = 0; line < 2 * slots; line += FL_MAX_LANES)
             __builtin_prefetch(later + line, 1);
-        double *head = records.values + codes[r] * size, hi[WIDTH], lo[WIDTH];
-        fl_dd_array sums = {head + WIDTH, head + WIDTH + sum_count};
-        bool renormalises = (int64_t)head[0] % RENORMALISING_ROWS == RENORMALISING_ROWS - 1;
-        shift_row(&plan, rows, head, (fl_dd_array){hi, lo});
-        for (size_t v = 0; v * LANES < used; v++) {
-            pairs left = {pick(hi, plan.left[v]), pick(lo, plan.left[v])};
-            if (is_weighted)
-                left = pair_product(left, (pairs){splat(rows[width - 1]), {0}});
-            pairs product = pair_product(left, (pairs){pick(hi, plan.right[v]), pick(lo, plan.right[v])});
-            pairs sum = pair_sum((pairs){load(sums.hi + v * LANES), load(sums.lo + v * LANES)}, product);
-            if (__builtin_expect(renormalises, 0))
-                sum = exact_sum(sum.hi, sum.lo);
-            store(sums.hi + v * LANES, sum.hi);
-            store(sums.lo + v * LANES, sum.lo);
-        }
+        add_row(&plan, rows, is_weighted ? rows + width - 1 : NULL, origin, slots, record);
     }
 }
 
 void FL_KERNEL(add_to_records)(const fl_records *records, const double *rows, const uint32_t *codes,
                                size_t count) {
-    size_t sum_count = fl_record_sum_count(records);
+    size_t slots = fl_record_slots(records);
     if (records->is_weighted)
-        add_rows(*records, rows, codes, count, sum_count, true);
-    else if (sum_count == FL_MAX_LANES)
+        add_rows(*records, rows, codes, count, slots, true);
+    else if (slots == FL_MAX_LANES)
         add_rows(*records, rows, codes, count, FL_MAX_LANES, false);
     else
-        add_rows(*records, rows, codes, count, sum_count, false);
+        add_rows(*records, rows, codes, count, slots, false);
 }
 
 /* Gram-Schmidt on the sums, as in solve/cholesky.h, but with no column skipped. */
@@ -130,14 +147,15 @@ FL_INLINE reals across(const double *const heads[LANES], size_t place) {
 }
 
 static void load_groups(const fl_records *records, const uint32_t *codes, size_t count, lane_fits *f) {
-    size_t sum_count = fl_record_sum_count(records);
+    size_t slots = fl_record_slots(records);
     const double *heads[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
-        heads[lane] = fl_record_of(records, codes[fl_min(lane, count - 1)]);
+        heads[lane] = fl_record_of(records, codes[fl_min(lane, count - 1)]).hi;
     f->size = records->columns;
-    for (size_t i = 0, sum = WIDTH; i < f->size; i++) {
-        for (size_t j = i; j < f->size; j++, sum++) {
-            f->gram[i][j] = exact_sum(across(heads, sum), across(heads, sum + sum_count));
+    for (size_t i = 0, product = 0; i < f->size; i++) {
+        for (size_t j = i; j < f->size; j++) {
+            size_t slot = fl_record_slot(records, product++);
+            f->gram[i][j] = exact_sum(across(heads, slot), across(heads, slots + slot));
             f->combinations[j][i] = (pairs){splat(i == j), {0}};
         }
         reals origin = across(heads, i);
@@ -201,12 +219,12 @@ static void store_fits(lane_fits *f, size_t count, fl_small_fit *fits) {
 
 void FL_KERNEL(solve_records)(const fl_records *records, const uint32_t *codes, size_t count,
                               fl_small_fit *fits) {
-    size_t size = WIDTH + 2 * fl_record_sum_count(records);
+    size_t size = 2 * fl_record_slots(records);
     lane_fits f = {0};
     for (size_t first = 0; first < count; first += LANES) {
         for (size_t next = first + LANES; next < fl_min(first + (size_t)2 * LANES, count); next++)
             for (size_t line = 0; line < size; line += FL_MAX_LANES)
-                __builtin_prefetch(fl_record_of(records, codes[next]) + line);
+                __builtin_prefetch(fl_record_of(records, codes[next]).hi + line);
         load_groups(records, codes + first, count - first, &f);
         reduce_columns(&f);
         store_fits(&f, fl_min(LANES, count - first), fits + first);
