@@ -1,6 +1,7 @@
 """The command's options on files, each beside fread and the fastest R package that does the same."""
 
 import json
+import re
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -51,7 +52,7 @@ JOBS = {
         ["fit", "M", "--cluster", "g", "--cluster", "h"],
         error,
         "fixest",
-        "se(feols(M, d, ~g + h, ssc = ssc(G.df = 'conventional')))['x1']",
+        "se(feols(M, d, vcov_cluster(~g + h, ssc = ssc(G.df = 'conventional'), vcov_fix = FALSE)))['x1']",
     ),
     "two-way effects, clusters": Job(
         ["fit", "M + factor(h) | g", "--cluster", "g"], slope, "fixest", "coef(feols(M | g + h, d, ~g))['x1']"
@@ -129,10 +130,11 @@ def option_line(job: Job, rows: int, predictors: int) -> Result:
     formula = "y ~ " + " + ".join(f"x{i + 1}" for i in range(predictors))
     name, model, *options = job.arguments
     command = [PROGRAM, name, model.replace("M", formula), path, *options, "--json", "--quiet"]
+    code = re.sub(r"\bM\b", formula, job.code)
     printed = rscript(f"""
         library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
         X <- function(d) cbind(1, as.matrix(d[, 1:{predictors}]))
-        run <- function() {{ d <- fread("{path}"); {job.code.replace("(M", "(" + formula)} }}
+        run <- function() {{ d <- fread("{path}"); {code} }}
         times <- replicate(2, system.time(figure <<- run())[["elapsed"]])
         cat(min(times), format(figure, digits = 15))""")
     seconds, theirs = map(float, printed.split())

@@ -75,8 +75,6 @@ typedef struct {
      * Adds to `sums`, unless it is NULL, each row times its residual or the residual's sign. */
     double (*row_sums)(const fl_row_block *rows, const double *point, double *sums);
     void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
-    /* The predictions of one response. */
-    void (*predict_rows)(const fl_row_block *rows, const double *point, double *predictions);
     /* Writes the rows as doubles, one after another. */
     void (*copy_rows)(const fl_array_rows *rows, double *out);
 } fl_descent_kernels;

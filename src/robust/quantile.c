@@ -4,7 +4,7 @@
  * all the other rows are then checked. */
 #include "base/random.h"
 #include "dense/order.h"
-#include "descent/least_absolute.h"
+
 #include "robust/robust.h"
 
 enum { FEWEST_SAMPLED = 2000, CORNER_ROWS_PER_TERM = 40, MOST_REPAIRS = 8 };
@@ -134,20 +134,9 @@ static fitline_status walk_band(search *s, fl_arena *arena, bool *is_solved, fit
     fl_robust *fit = s->fit;
     fl_tilted problem;
     FL_TRY(narrow(s, arena, &problem, error));
-    size_t count = problem.rows.rows, width = fit->terms + 1;
-    double *cells = fl_vector(arena, count * width + FL_MAX_LANES);
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t j = 0; j < width; j++)
-        for (size_t i = 0; i < count; i++)
-            cells[i * width + j] = fl_matrix_column(&problem.rows, j)[i];
-    fl_samples rows = fl_samples_create(fl_descent_kernels_for(fit->engine->kernels), count, fit->terms, 1,
-                                        false, FITLINE_MAE);
-    rows.all.x = cells;
-    rows.all.y = cells + fit->terms;
-    rows.all.x_stride = rows.all.y_stride = width;
-    *is_solved = count >= fit->terms && fl_walk_to_corner(arena, &rows, s->tilt, s->trial);
     fit->iterations++;
-    return fl_arena_status(arena, error);
+    return problem.rows.rows < fit->terms ? FITLINE_OK
+                                          : fl_walk_to_corner(arena, fit->engine, &problem, is_solved, error);
 }
 
 /* Rows that turn out to be on the wrong side join those that are solved for, if they are few. */

@@ -48,4 +48,8 @@ typedef struct {
 fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance,
                            bool *is_near, fitline_error *error);
 
+/* corner.c. Moves the point to the minimum, unless there is none or rounding keeps the walk from ending. */
+fitline_status fl_walk_to_corner(fl_arena *arena, const fl_engine *engine, const fl_tilted *problem,
+                                 bool *is_solved, fitline_error *error);
+
 #endif

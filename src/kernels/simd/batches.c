@@ -139,20 +139,6 @@ double FL_KERNEL(row_sums)(const fl_row_block *rows, const double *point, double
     return add_rows(&r, 0, rows->count, point, sums);
 }
 
-void FL_KERNEL(predict_rows)(const fl_row_block *rows, const double *point, double *predictions) {
-    reader r = reader_of(rows);
-    size_t place = 0;
-    for (; place + GROUP <= rows->count; place += GROUP) {
-        group g = group_at(&r, place, GROUP);
-        quad values = predictions_of(&r, &g, point, GROUP);
-        memcpy(predictions + place, &values, sizeof values);
-    }
-    for (; place < rows->count; place++) {
-        group g = group_at(&r, place, 1);
-        predictions[place] = predictions_of(&r, &g, point, 1)[0];
-    }
-}
-
 FL_INLINE void finish_batch(fl_batches *b, fl_update *update) {
     double factor = b->is_mean ? b->factor / (double)b->filled : b->factor;
     begin_update(update, update->kind);

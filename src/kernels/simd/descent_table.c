@@ -11,6 +11,6 @@ const fl_descent_kernels FL_KERNEL(descent_kernels) = {
     .quadratic_block = FL_KERNEL(quadratic_block),
     .row_sums = FL_KERNEL(row_sums),
     .batch_steps = FL_KERNEL(batch_steps),
-    .predict_rows = FL_KERNEL(predict_rows),
+
     .copy_rows = FL_KERNEL(copy_rows),
 };

@@ -72,7 +72,7 @@ FL_DECLARE_DESCENT_KERNEL(quadratic_steps);
 FL_DECLARE_DESCENT_KERNEL(quadratic_block);
 FL_DECLARE_DESCENT_KERNEL(row_sums);
 FL_DECLARE_DESCENT_KERNEL(batch_steps);
-FL_DECLARE_DESCENT_KERNEL(predict_rows);
+
 FL_DECLARE_DESCENT_KERNEL(copy_rows);
 
 #endif
