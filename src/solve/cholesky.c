@@ -11,6 +11,7 @@ enum { PANEL_ROWS = 32, STRIP_COLUMNS = 32, OPERATIONS_PER_WORKER = 1 << 20 };
 typedef struct {
     const fl_cholesky *c;
     size_t first, end;
+    size_t kept_end; /* the rows from here on are zeros so far, as most are with more columns than rows */
 } panel;
 
 /* Written at once, since a fresh page that is first read and then written faults twice. */
@@ -41,6 +42,8 @@ typedef struct {
 /* Subtracts from `height` rows, starting at `row`, their parts along the source rows. */
 static void reduce(const fl_cholesky *c, fl_dd_array matrix, size_t row, size_t height, range sources,
                    range columns) {
+    if (sources.to <= sources.from)
+        return;
     c->kernels->eliminate(
         &(fl_elimination){.target_count = height,
                           .source_count = sources.to - sources.from,
@@ -62,7 +65,7 @@ static fitline_status reduce_strip(void *context, const fl_task *task, fitline_e
     bool is_inverse = column < p->first;
     for (size_t row = p->first; row < p->end; row += FL_ELIMINATION_ROWS)
         reduce(p->c, is_inverse ? p->c->inverse : p->c->gram, row, FL_ELIMINATION_ROWS,
-               (range){is_inverse ? column : 0, p->first}, columns);
+               (range){is_inverse ? column : 0, p->kept_end}, columns);
     return FITLINE_OK;
 }
 
@@ -80,16 +83,19 @@ static void scale(const fl_cholesky *c, fl_dd_array row, range columns, fl_dd fa
     }
 }
 
-static void finish_row(const fl_cholesky *c, size_t first, size_t j) {
+static void finish_row(panel *p, size_t j) {
+    const fl_cholesky *c = p->c;
     fl_dd_array gram = fl_dd_from(c->gram, j * c->stride), inverse = fl_dd_from(c->inverse, j * c->stride);
     range right = {j / FL_MAX_LANES * FL_MAX_LANES, c->size}, left = {0, j + 1};
     inverse.hi[j] = 1;
-    reduce(c, c->gram, j, 1, (range){first, j}, right);
-    reduce(c, c->inverse, j, 1, (range){first, j}, left);
+    reduce(c, c->gram, j, 1, (range){p->first, p->kept_end}, right);
+    reduce(c, c->inverse, j, 1, (range){p->first, p->kept_end}, left);
     fl_dd left_over = c->is_exact ? fl_dd_get(gram, j) : fl_dd_of(gram.hi[j]);
     fl_dd factor = fl_dd_of(0);
     if (c->keeps(c->context, j, left_over, inverse))
         factor = fl_dd_divide(fl_dd_of(1), fl_dd_sqrt(left_over));
+    if (factor.hi != 0)
+        p->kept_end = j + 1;
     for (size_t column = right.from; column < j; column++)
         fl_dd_set(gram, column, fl_dd_of(0));
     scale(c, gram, right, factor);
@@ -98,9 +104,11 @@ static void finish_row(const fl_cholesky *c, size_t first, size_t j) {
 
 fitline_status fl_cholesky_run(fl_cholesky *c, fitline_error *error) {
     const fitline_run *run = c->run;
+    panel p = {.c = c};
     for (size_t first = 0; first < c->size; first += PANEL_ROWS) {
-        panel p = {c, first, fl_min(first + PANEL_ROWS, c->size)};
-        size_t operations = PANEL_ROWS * first * (c->size - first / 2) * (c->is_exact ? 8 : 1);
+        p.first = first;
+        p.end = fl_min(first + PANEL_ROWS, c->size);
+        size_t operations = PANEL_ROWS * p.kept_end * (c->size - first / 2) * (c->is_exact ? 8 : 1);
         fl_fold fold = {.context = &p,
                         .tasks = (int64_t)((c->size + STRIP_COLUMNS - 1) / STRIP_COLUMNS),
                         .workers = fl_fold_workers(run, (int64_t)(operations / OPERATIONS_PER_WORKER)),
@@ -108,7 +116,7 @@ fitline_status fl_cholesky_run(fl_cholesky *c, fitline_error *error) {
         if (first > 0)
             FL_TRY(fl_fold_run(&fold, error));
         for (size_t j = first; j < p.end; j++)
-            finish_row(c, first, j);
+            finish_row(&p, j);
         if (first > 0 && run && run->progress && !run->progress(run->progress_context, 0, 0))
             return fl_fail(error, FITLINE_CANCELLED, "cancelled");
     }
