@@ -82,6 +82,11 @@ void *fl_arena_scratch(fl_arena *arena, size_t count, size_t size) {
     return allocate(arena, count, size, false);
 }
 
+void *fl_arena_written(fl_arena *arena, size_t count, size_t size) {
+    void *memory = allocate(arena, count, size, false);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
 char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size) {
     char *copy = FL_NEW(arena, char, size + 1);
     if (copy && size)

@@ -17,6 +17,9 @@ typedef struct {
 void *fl_arena_allocate(fl_arena *arena, size_t count, size_t size);
 #define FL_NEW(arena, type, count) ((type *)fl_arena_allocate(arena, count, sizeof(type)))
 
+/* The same, written at once: for tables that are read first, whose fresh pages would each fault twice. */
+void *fl_arena_written(fl_arena *arena, size_t count, size_t size);
+
 /* The same, but not zeroed: for large buffers that may go unused, or are written before they are read. */
 void *fl_arena_scratch(fl_arena *arena, size_t count, size_t size);
 

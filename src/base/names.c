@@ -38,7 +38,7 @@ static bool index_names(fl_names *names) {
         size_t count = 16;
         while (2 * names->count >= count)
             count *= 2;
-        uint32_t *buckets = FL_NEW(names->arena, uint32_t, count);
+        uint32_t *buckets = fl_arena_written(names->arena, count, sizeof *buckets);
         if (!buckets)
             return false;
         names->buckets = buckets;

@@ -64,7 +64,7 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
         return old;
     size_t size = fl_min(2 * (place + 1), LISTED_NUMBERS);
     list *longer = FL_NEW(&known->lists, list, 1);
-    _Atomic uint32_t *codes = FL_NEW(&known->lists, _Atomic uint32_t, size);
+    _Atomic uint32_t *codes = fl_arena_written(&known->lists, size, sizeof *codes);
     if (known->lists.failed)
         return NULL;
     for (size_t i = 0; i < old->size; i++)

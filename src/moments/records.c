@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/vectors.h"
+
 /* Products of three values within these bounds, and their low words, stay far inside a double's range. */
 static const double SMALLEST = 0x1p-100, LARGEST = 0x1p100;
 
@@ -64,11 +66,14 @@ fitline_status fl_group_records_add(fl_arena *arena, fl_group_records *g, size_t
     if (needed > g->capacity)
         FL_TRY(fl_check_memory(2.0 * (double)needed * sizeof(double), "a fit of so many groups", error));
     /* Room that is never touched costs nothing, and saves copies. */
-    if (needed > g->capacity && needed < SMALL_ARRAY)
-        needed *= 8;
+    size_t room = needed > g->capacity && needed < SMALL_ARRAY ? 8 * needed : needed;
     if (packed->values.failed || packed->codes.failed ||
-        !FL_RESERVE(arena, g->records.values, g->capacity, needed))
+        !FL_RESERVE(arena, g->records.values, g->capacity, room))
         return fl_no_memory(error);
+    /* A fresh page that the kernel first read would fault again when it was written. */
+    if (needed > g->used)
+        fl_clear(g->records.values + g->used, needed - g->used);
+    g->used = needed;
     kernels->add_to_records(&g->records, (const void *)packed->values.bytes,
                             (const void *)packed->codes.bytes, packed->codes.size / sizeof(uint32_t));
     return FITLINE_OK;

@@ -6,8 +6,8 @@
 #include "moments/sums.h"
 
 typedef struct {
-    fl_records records; /* no columns if the model is not of that kind */
-    size_t capacity;    /* in doubles */
+    fl_records records;    /* no columns if the model is not of that kind */
+    size_t used, capacity; /* in doubles */
     const fl_basis *basis;
     size_t variables[FL_RECORD_COLUMNS]; /* for each column after the constant */
 } fl_group_records;

@@ -14,14 +14,10 @@ typedef struct {
     size_t kept_end; /* the rows from here on are zeros so far, as most are with more columns than rows */
 } panel;
 
-/* Written at once, since a fresh page that is first read and then written faults twice. */
+/* The low words of a rounded factor are mostly never touched. */
 static fl_dd_array create_matrix(fl_arena *arena, size_t count, bool is_exact) {
-    double *words =
-        is_exact ? fl_arena_scratch(arena, 2 * count, sizeof *words) : FL_NEW(arena, double, 2 * count);
-    if (!words)
-        return (fl_dd_array){0};
-    memset(words, 0, (is_exact ? 2 : 1) * count * sizeof *words);
-    return (fl_dd_array){words, words + count};
+    return (fl_dd_array){fl_arena_written(arena, count, sizeof(double)),
+                         (is_exact ? fl_arena_written : fl_arena_allocate)(arena, count, sizeof(double))};
 }
 
 fitline_status fl_cholesky_init(fl_cholesky *cholesky, size_t size, fl_arena *gram_arena,

@@ -190,7 +190,7 @@ static bool make_room(fl_level_cache *cache) {
         return true;
     int bits = old.bits < FIRST_BITS ? FIRST_BITS : old.bits + 1;
     table *larger = FL_NEW(&cache->arena, table, 1);
-    entry *entries = FL_NEW(&cache->arena, entry, (size_t)1 << bits);
+    entry *entries = fl_arena_written(&cache->arena, (size_t)1 << bits, sizeof *entries);
     if (cache->arena.failed)
         return false;
     *larger = (table){entries, bits};
