@@ -19,8 +19,8 @@ struct fl_number_codes {
     fl_level_cache others;
     pthread_mutex_t lock; /* held for a whole block of new numbers, so that threads do not fight over each */
     fl_arena lists;
-    size_t own_levels; /* how many of the first levels are listed numbers, which no other listed number
-                          repeats */
+    /* How many of the first levels are listed numbers, which no other listed number repeats. */
+    size_t own_levels;
 };
 
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
@@ -64,11 +64,13 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
         return old;
     size_t size = fl_min(2 * (place + 1), LISTED_NUMBERS);
     list *longer = FL_NEW(&known->lists, list, 1);
-    _Atomic uint32_t *codes = fl_arena_written(&known->lists, size, sizeof *codes);
+    _Atomic uint32_t *codes = FL_NEW(&known->lists, _Atomic uint32_t, size);
     if (known->lists.failed)
         return NULL;
+    /* A few large numbers touch only a few pages. */
     for (size_t i = 0; i < old->size; i++)
-        atomic_store_explicit(&codes[i], old->codes[i], memory_order_relaxed);
+        if (old->codes[i])
+            atomic_store_explicit(&codes[i], old->codes[i], memory_order_relaxed);
     *longer = (list){codes, size};
     known->listed = longer;
     return longer;
