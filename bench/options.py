@@ -129,7 +129,15 @@ def option_line(job: Job, rows: int, predictors: int) -> Result:
     path = table(rows, predictors)
     formula = "y ~ " + " + ".join(f"x{i + 1}" for i in range(predictors))
     name, model, *options = job.arguments
-    command = [PROGRAM, name, model.replace("M", formula), path, *options, "--json", "--quiet"]
+    command: list[str | Path] = [
+        PROGRAM,
+        name,
+        model.replace("M", formula),
+        path,
+        *options,
+        "--json",
+        "--quiet",
+    ]
     code = re.sub(r"\bM\b", formula, job.code)
     printed = rscript(f"""
         library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
