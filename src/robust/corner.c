@@ -202,7 +202,8 @@ fitline_status fl_walk_to_corner(fl_arena *arena, const fl_engine *engine, const
               .rates = fl_vector(arena, count),
               .signs = FL_NEW(arena, int8_t, count),
               .crossings = FL_NEW(arena, crossing, count)};
-    FL_TRY(fl_arena_status(arena, error));
+    if (!w.point || arena->failed)
+        return fl_no_memory(error);
     for (size_t j = 0; j <= terms; j++)
         w.columns[j] = fl_matrix_column(&problem->rows, j);
     /* The second round starts where outliers no longer swell the residuals, and with them the shaking. */
