@@ -75,8 +75,8 @@ static fl_finding judge_order(double statistic, int64_t rows) {
     else if (fabs(correlation) > fmax(2 / sqrt((double)rows), NOTABLE_CORRELATION))
         finding.meaning =
             correlation > 0
-                ? "Neighbouring rows have similar errors; if they are in time order, use --se newey-west."
-                : "Neighbouring rows have opposite errors; if they are in time order, use --se newey-west.";
+                ? "Neighbouring rows have similar errors; in time order, that calls for --se newey-west."
+                : "Neighbouring rows have opposite errors; in time order, that calls for --se newey-west.";
     return finding;
 }
 
