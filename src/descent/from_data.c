@@ -2,10 +2,6 @@
 #include "base/vectors.h"
 #include "descent/regression.h"
 
-static void destroy_model(void *model) {
-    fitline_model_destroy(model);
-}
-
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
     objective->warnings.arena = &objective->arena;
     for (size_t i = 0; i < model->data_warning_count; i++)
@@ -62,7 +58,7 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(fl_kernels_select(&options->run, &kernels, error));
     FL_TRY(fitline_fit(formula, data, &(fitline_fit_options){.where = options->where, .run = options->run},
                        &model, error));
-    fl_arena_defer(&objective->arena, destroy_model, model);
+    fl_arena_defer(&objective->arena, fl_owner_destroy, model);
     FL_TRY(fl_arena_status(&objective->arena, error));
     if (model->absorbed.label)
         return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");

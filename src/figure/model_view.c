@@ -160,10 +160,6 @@ static fitline_column factor_column(fl_arena *arena, const fl_model_view *view, 
     return (fitline_column){.name = input->name, .type = FITLINE_DOUBLE, .values = numbers};
 }
 
-static void destroy_data(void *data) {
-    fitline_data_destroy(data);
-}
-
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
                                  size_t count, double weight, fitline_data **data, fitline_error *error) {
     const fl_schema *schema = view->design->schema;
@@ -186,7 +182,7 @@ fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, con
         columns[width++] = (fitline_column){
             .name = lacks_weights ? schema->inputs[schema->weight_input].name : "weight", .values = weights};
     FL_TRY(fitline_data_from_columns(columns, width, (int64_t)count, data, error));
-    fl_arena_defer(arena, destroy_data, *data);
+    fl_arena_defer(arena, fl_owner_destroy, *data);
     return fl_arena_status(arena, error);
 }
 

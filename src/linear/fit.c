@@ -108,8 +108,7 @@ static fitline_status check_options(const fl_job *job, fitline_error *error) {
     if (options->alpha_count > 1 && options->alpha_count != job->targets)
         return fl_fail(error, FITLINE_BAD_CALL, "there are %zu alphas for %zu targets", options->alpha_count,
                        job->targets);
-    if (options->l1_ratio_count > 1)
-        return fl_fail(error, FITLINE_BAD_CALL, "only cross-validation takes several l1 ratios");
+    FL_TRY(fl_job_check_one_ratio(job, error));
     if (options->moments && !options->is_partial)
         return fl_fail(error, FITLINE_BAD_CALL, "only a partial fit adds to earlier moments");
     return FITLINE_OK;

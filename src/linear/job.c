@@ -76,6 +76,22 @@ fitline_status fl_job_reserve(fl_job *job, size_t count, fitline_error *error) {
     return fl_arena_status(job->lasting, error);
 }
 
+fitline_status fl_job_hold_rows(fl_job *job, fl_held_rows *rows, fitline_error *error) {
+    double *weights = fl_vector(&job->arena, job->rows);
+    *rows = (fl_held_rows){.weights = weights};
+    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->x, "X", &rows->x, error));
+    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->y, "y", &rows->y, error));
+    for (size_t row = 0; row < job->rows; row++)
+        weights[row] = fl_job_weight(job, row);
+    return FITLINE_OK;
+}
+
+fitline_status fl_job_check_one_ratio(const fl_job *job, fitline_error *error) {
+    if (job->options->l1_ratio_count > 1)
+        return fl_fail(error, FITLINE_BAD_CALL, "only cross-validation takes several l1 ratios");
+    return FITLINE_OK;
+}
+
 static fitline_status check_result(const fl_job *job, fitline_error *error) {
     size_t count = job->result->count;
     if (!fl_all_finite(job->coefficients, count * job->size) || !fl_all_finite(job->intercepts, count))

@@ -29,6 +29,11 @@ fitline_status fl_job_run(const fitline_linear_data *data, const fitline_linear_
 /* Gives the result room for so many solutions. */
 fitline_status fl_job_reserve(fl_job *job, size_t count, fitline_error *error);
 
+/* A checked copy of x, y and the weights, with no splits. */
+fitline_status fl_job_hold_rows(fl_job *job, fl_held_rows *rows, fitline_error *error);
+
+fitline_status fl_job_check_one_ratio(const fl_job *job, fitline_error *error);
+
 static inline double fl_job_weight(const fl_job *job, size_t row) {
     return job->data->weights ? job->data->weights[row] : 1;
 }

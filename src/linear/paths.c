@@ -58,8 +58,7 @@ static fitline_status begin(paths *p, const fl_splits *splits, fitline_error *er
 }
 
 static fitline_status follow_path(fl_job *job, fitline_error *error) {
-    if (job->options->l1_ratio_count > 1)
-        return fl_fail(error, FITLINE_BAD_CALL, "only cross-validation takes several l1 ratios");
+    FL_TRY(fl_job_check_one_ratio(job, error));
     paths p = {.job = job};
     fl_net net;
     FL_TRY(begin(&p, &(fl_splits){0}, error));

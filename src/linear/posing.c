@@ -11,12 +11,9 @@ fitline_status fl_job_source(fl_job *job, const fl_splits *splits, const fl_clou
                                  .most_rounds = job->options->most_steps};
     if (clouds)
         return fl_source_of_moments(arena, outline, clouds, source, error);
-    double *weights = fl_vector(arena, job->rows);
-    fl_held_rows rows = {.weights = weights, .splits = splits->list};
-    FL_TRY(fl_array_load(arena, &job->engine, &job->data->x, "X", &rows.x, error));
-    FL_TRY(fl_array_load(arena, &job->engine, &job->data->y, "y", &rows.y, error));
-    for (size_t row = 0; row < job->rows; row++)
-        weights[row] = fl_job_weight(job, row);
+    fl_held_rows rows;
+    FL_TRY(fl_job_hold_rows(job, &rows, error));
+    rows.splits = splits->list;
     return fl_source_of_rows(arena, outline, &rows, source, error);
 }
 

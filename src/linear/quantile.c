@@ -1,8 +1,8 @@
 /* A quantile with a penalty on |b|_1. The check losses of u and -u add up to |u|, so the penalty on a
  * coefficient is the loss of two more rows, and the solver of robust losses does the rest. */
-#include "base/digits.h"
 #include "linear/squares.h"
 #include "robust/candidates.h"
+#include "robust/robust.h"
 
 /* A term that is below these shares of the mean loss and of all the terms is the rounding of a zero. */
 static const double ZERO_OF_LOSS = 1e-11, ZERO_OF_TERMS = 1e-14;
@@ -20,10 +20,6 @@ typedef struct {
 
 static fitline_column column_of(const fitline_array *array, size_t column, const char *name) {
     return (fitline_column){name, array->type, fl_array_at(array, 0, column), array->row_stride};
-}
-
-static void destroy_data(void *data) {
-    fitline_data_destroy(data);
 }
 
 /* Fills `estimates` in the formula's order, with 0 for a dependent column, and gives the sum of the losses.
@@ -46,7 +42,7 @@ static fitline_status fit_table(fl_job *job, const table *t, double *estimates, 
     fitline_data *data;
     fitline_model *model;
     FL_TRY(fitline_data_from_columns(columns, count, (int64_t)t->x->rows, &data, error));
-    fl_arena_defer(&job->arena, destroy_data, data);
+    fl_arena_defer(&job->arena, fl_owner_destroy, data);
     FL_TRY(fl_arena_status(&job->arena, error));
     FL_TRY(fitline_fit_robust(t->formula, data, &options, &model, error));
     const fitline_summary *summary = fitline_model_summary(model, 0);
@@ -109,17 +105,14 @@ static fitline_status fit_candidates(fl_job *job, const fl_candidates *c, double
 }
 
 static fitline_status fit_penalized(fl_job *job, double *estimates, fitline_error *error) {
-    double *weights = fl_vector(&job->arena, job->rows);
-    fl_candidates c = {.weights = weights,
+    fl_held_rows rows;
+    FL_TRY(fl_job_hold_rows(job, &rows, error));
+    fl_candidates c = {.x = rows.x,
+                       .y = rows.y.cells,
+                       .weights = rows.weights,
                        .has_intercept = !job->data->no_intercept,
                        .tau = ((const quantile_options *)job->options)->tau,
                        .alpha = fl_job_alpha(job, 0)};
-    fl_matrix y;
-    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->x, "X", &c.x, error));
-    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->y, "y", &y, error));
-    c.y = y.cells;
-    for (size_t row = 0; row < job->rows; row++)
-        weights[row] = fl_job_weight(job, row);
     FL_TRY(fl_find_candidates(&job->arena, &job->engine, &c, error));
     job->steps[0] = c.iterations;
     if (c.has_intercept || c.count)
@@ -156,9 +149,7 @@ static fitline_status fit_quantile(fl_job *job, fitline_error *error) {
 fitline_status fitline_linear_quantile(const fitline_linear_data *data, double tau, double alpha,
                                        fitline_linear **out, fitline_error *error) {
     *out = NULL;
-    if (!(tau > 0 && tau < 1))
-        return fl_fail(error, FITLINE_BAD_CALL, "tau is %s; it must lie between 0 and 1, as 0.9 does",
-                       fl_show_number(tau, 0).text);
+    FL_TRY(fl_check_tau(tau, error));
     quantile_options options = {{.alphas = &alpha, .alpha_count = 1}, tau};
     return fl_job_run(data, &options.options, fit_quantile, out, error);
 }

@@ -183,6 +183,13 @@ static fitline_status refit(robust_job *job, fl_arena *scratch, fitline_error *e
     return fl_estimator_finish(model, error);
 }
 
+fitline_status fl_check_tau(double tau, fitline_error *error) {
+    if (!(tau > 0 && tau < 1))
+        return fl_fail(error, FITLINE_BAD_CALL, "tau is %s; it must lie between 0 and 1, as 0.9 does",
+                       fl_show_number(tau, 0).text);
+    return FITLINE_OK;
+}
+
 static fitline_status check_options(const fitline_robust_options *options, fitline_error *error) {
     if ((unsigned)options->loss > FITLINE_HUBER)
         return fl_fail(error, FITLINE_BAD_CALL, "the loss must be absolute, quantile or Huber");
@@ -191,13 +198,11 @@ static fitline_status check_options(const fitline_robust_options *options, fitli
     if (options->tau_count > MOST_TAUS)
         return fl_fail(error, FITLINE_BAD_CALL, "there are more taus than the limit of %d", MOST_TAUS);
     for (size_t i = 0; i < options->tau_count; i++) {
-        fl_number_text tau = fl_show_number(options->taus[i], 0);
-        if (!(options->taus[i] > 0 && options->taus[i] < 1))
-            return fl_fail(error, FITLINE_BAD_CALL, "tau is %s; it must lie between 0 and 1, as 0.9 does",
-                           tau.text);
+        FL_TRY(fl_check_tau(options->taus[i], error));
         for (size_t k = 0; k < i; k++)
             if (options->taus[k] == options->taus[i])
-                return fl_fail(error, FITLINE_BAD_CALL, "tau %s is given twice", tau.text);
+                return fl_fail(error, FITLINE_BAD_CALL, "tau %s is given twice",
+                               fl_show_number(options->taus[i], 0).text);
     }
     return FITLINE_OK;
 }

@@ -30,6 +30,8 @@ enum { FL_ROBUST_SCRATCH = 2 }; /* columns of each strip */
 fitline_status fl_solve_quantile(fl_robust *fit, fitline_error *error);
 fitline_status fl_solve_huber(fl_robust *fit, fitline_error *error);
 
+fitline_status fl_check_tau(double tau, fitline_error *error);
+
 /* Sets the objective and the covariance of a quantile. */
 fitline_status fl_judge_quantile(fl_robust *fit, fitline_error *error);
 
