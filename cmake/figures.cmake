@@ -1,7 +1,7 @@
 # Turns the page's style sheet and script into C strings, and adds the file to `sources`.
-set(page_assets "#include \"figure/page.h\"\n")
+set(page_assets "#include \"plot/render/page.h\"\n")
 foreach(kind css js)
-  set(asset ${PROJECT_SOURCE_DIR}/src/figure/page.${kind})
+  set(asset ${PROJECT_SOURCE_DIR}/src/plot/render/page.${kind})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
   file(READ ${asset} digits HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")

@@ -47,15 +47,15 @@ def page(fitline, chromium):
 
 def test_the_player_plays_pauses_and_slides(page):
     browser = page("minimize", "(x-2)^2/4", "--rate", 1, "--start", 6, "--steps", 30, "--plot")
-    trail = f"{PANELS}[0].data.find(trace => trace.name == 'gd, rate 1').x"
+    trajectory = f"{PANELS}[0].data.find(trace => trace.name == 'gd, rate 1').x"
     slider = browser.find(".player input")
     slider.send_keys(Keys.HOME, Keys.RIGHT, Keys.RIGHT)
     assert browser.evaluate(CAPTION) == "step 2: x = 3, value = 0.25"
-    assert browser.evaluate(trail) == [6, 4, 3]
+    assert browser.evaluate(trajectory) == [6, 4, 3]
     assert sorted(browser.texts(".textpoint")) == ["shift -0.5", "slope 0.5"]
 
     browser.find(".play").click()
-    browser.wait_until(f"{trail}.length > 3")
+    browser.wait_until(f"{trajectory}.length > 3")
     browser.find(".pause").click()
     paused_at = browser.evaluate(CAPTION)
     time.sleep(0.7)  # two frames' worth, in which nothing must move
@@ -64,7 +64,7 @@ def test_the_player_plays_pauses_and_slides(page):
     slider.send_keys(Keys.END, Keys.LEFT)
     browser.find(".play").click()
     browser.wait_until("!document.querySelector('.play').disabled")
-    assert len(browser.evaluate(trail)) == 31
+    assert len(browser.evaluate(trajectory)) == 31
 
 
 def test_the_surface_rotates_and_stays_turned_as_the_steps_go_on(page, fitline):

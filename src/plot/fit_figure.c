@@ -1,0 +1,57 @@
+/* The figure of a fit. */
+#include "base/digits.h"
+
+#include "plot/panels/fit_panels.h"
+#include "plot/panels/penalty_panels.h"
+#include "report/summary.h"
+
+enum { CAPTION_TERMS = 4 };
+
+static void add_caption(fitline_figure *figure, const fitline_model *model) {
+    const fitline_summary *summary = fitline_model_summary(model, 0);
+    fl_text caption = {0};
+    bool is_curve = model->estimator && model->estimator->method == FL_CURVE;
+    for (size_t k = 0; is_curve && k < summary->coefficient_count; k++)
+        fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
+                       fl_show_number(summary->coefficients[k].estimate, 4).text);
+    if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
+        fl_text_add_equation(&caption, model, summary);
+        fl_text_add(&caption, ";  ");
+    }
+    if (isfinite(summary->r_squared))
+        fl_text_format(&caption, "R² = %s, ", fl_show_number(summary->r_squared, 4).text);
+    fl_text_format(&caption, "n = %s", fl_grouped_digits(figure, summary->n));
+    figure->caption = fl_figure_text(&figure->arena, fl_text_string(&caption), FL_TITLE_COLUMNS);
+    figure->arena.failed |= caption.failed;
+    fl_text_free(&caption);
+}
+
+static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fitline_error *error) {
+    size_t responses = fitline_model_response_count(rows->model);
+    if (responses == 1)
+        fl_add_penalty_panels(figure, rows->model, 0);
+    for (size_t r = 0; r < rows->response_count; r++)
+        FL_TRY(fl_add_fit_panels(figure, rows, r, responses == 1, error));
+    if (responses == 1)
+        add_caption(figure, rows->model);
+    if (rows->response_count < responses)
+        fl_figure_note(figure, fl_figure_format(figure, "The first %zu of %zu responses are shown.",
+                                                rows->response_count, responses));
+    return FITLINE_OK;
+}
+
+fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
+                                     const fitline_figure_options *options, fitline_figure **out,
+                                     fitline_error *error) {
+    FL_TRY(fl_require_subject(model, out, error));
+    fitline_figure *figure = NULL;
+    FL_TRY(fl_figure_create(options, fl_given_formula(model), &figure, error));
+    fl_model_rows rows = {0};
+    fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
+    if (status == FITLINE_OK)
+        status = fl_model_rows_read(&rows, data, figure, FL_MAX_PANELS, false, error);
+    if (status == FITLINE_OK)
+        status = draw(figure, &rows, error);
+    fl_arena_free(&rows.arena);
+    return fl_figure_finish(figure, status, out, error);
+}

@@ -1,0 +1,233 @@
+#include "plot/panels/fit_panels.h"
+
+#include "base/digits.h"
+#include "plot/scene/colours.h"
+
+enum {
+    PLANE_SIDE = 15,
+    MOST_PLANES = 7,
+    MOST_STEMS = 150,
+    MOST_PREDICTION_BANDS = 4,
+    MOST_CONFIDENCE_BANDS = 12
+};
+
+typedef struct {
+    fitline_figure *figure;
+    const fl_model_rows *rows;
+    size_t response;
+    const fl_scatter *scatter;
+    fl_panel *panel;
+} drawing;
+
+static const char *interval_name(const drawing *fit, fitline_interval interval, const char *noun) {
+    return fl_figure_format(fit->figure, "%s%% %s %s", fl_show_number(100 * fit->rows->model->level, 6).text,
+                            interval == FITLINE_CONFIDENCE ? "confidence" : "prediction", noun);
+}
+
+static bool has_interval(const drawing *fit, fitline_interval interval) {
+    size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
+    bool has_room = fit->scatter->arrangement == FL_ALONG_CATEGORY || fit->scatter->colour_count <= most;
+    return has_room && !fit->rows->model->estimator &&
+           fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
+}
+
+/* A lone fit stands out from its points; the fit of a level has that level's colour. */
+static fl_style fit_style(const drawing *fit, size_t colour) {
+    return fl_series_style(fit->scatter->colour_count == 1 ? 1 : colour);
+}
+
+/* ---- One numeric predictor ---- */
+
+/* Each level's curve spans its own rows, so that nothing is drawn where there is no data. */
+static fitline_status add_curve(const drawing *fit, size_t colour, fitline_interval interval,
+                                fitline_error *error) {
+    fl_row places[FL_CURVE_POINTS];
+    fl_prediction values[FL_CURVE_POINTS];
+    fl_places_along(fit->scatter, colour, places, FL_CURVE_POINTS);
+    FL_TRY(fl_predict_at(fit->rows, fit->response, places, FL_CURVE_POINTS, interval, values, error));
+    fl_style style = fit_style(fit, colour);
+    fl_layer *layer;
+    if (interval == FITLINE_NO_INTERVAL) {
+        style.width = 2.2;
+        const char *name =
+            fit->scatter->colour_count == 1 ? "fitted" : fl_level_name(fit->figure, fit->scatter, colour);
+        layer = fl_add_layer(fit->figure, fit->panel, FL_MARK_LINE, name, style);
+    } else {
+        style.transparency = interval == FITLINE_CONFIDENCE   ? 0.7
+                             : fit->scatter->colour_count > 1 ? 0.9
+                                                              : 0.86;
+        layer =
+            fl_add_layer(fit->figure, fit->panel, FL_MARK_BAND, interval_name(fit, interval, "band"), style);
+    }
+    for (size_t i = 0; i < FL_CURVE_POINTS; i++) {
+        double x = places[i].fields[FL_ROW_X];
+        if (interval == FITLINE_NO_INTERVAL)
+            fl_add_xy(layer, x, values[i].fit);
+        else if (isfinite(values[i].lower) || layer->count > 0)
+            fl_add_point(layer, (fl_point){x, values[i].lower, values[i].upper});
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status add_curves(const drawing *fit, fitline_interval interval, fitline_error *error) {
+    if (interval != FITLINE_NO_INTERVAL && !has_interval(fit, interval))
+        return FITLINE_OK;
+    for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
+        if (fl_has_rows(fit->scatter, colour))
+            FL_TRY(add_curve(fit, colour, interval, error));
+    return FITLINE_OK;
+}
+
+static fitline_status draw_along_number(const drawing *fit, fitline_error *error) {
+    bool is_crowded = fit->scatter->sample.total > FL_SAMPLE_ROWS; /* the rows would hide the bands */
+    if (is_crowded)
+        fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+    FL_TRY(add_curves(fit, FITLINE_PREDICTION, error));
+    FL_TRY(add_curves(fit, FITLINE_CONFIDENCE, error));
+    if (!is_crowded)
+        fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+    size_t colours = fit->scatter->colour_count;
+    if (colours > MOST_PREDICTION_BANDS && !fit->rows->model->estimator)
+        fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
+                                        ? "With so many levels, the bands are left out."
+                                        : "With so many levels, the prediction bands are left out.");
+    return add_curves(fit, FITLINE_NO_INTERVAL, error);
+}
+
+/* ---- Factors alone ---- */
+
+static fitline_status add_level_marks(const drawing *fit, fitline_interval interval, fitline_error *error) {
+    const fl_scatter *scatter = fit->scatter;
+    if (interval != FITLINE_NO_INTERVAL && !has_interval(fit, interval))
+        return FITLINE_OK;
+    fl_row places[FL_MAX_GROUPS];
+    fl_prediction values[FL_MAX_GROUPS];
+    size_t count = 0;
+    for (uint32_t group = 0; group < FL_MAX_GROUPS; group++)
+        if (fl_has_rows(scatter, group))
+            places[count++] = (fl_row){.group = group};
+    FL_TRY(fl_predict_at(fit->rows, fit->response, places, count, interval, values, error));
+    bool is_line = interval == FITLINE_NO_INTERVAL;
+    fl_style style = {.colour = is_line ? FL_INK : FL_SLATE, .width = 2.2};
+    style.transparency = is_line ? 0 : interval == FITLINE_CONFIDENCE ? 0.65 : 0.88;
+    const char *name = is_line ? "fitted" : interval_name(fit, interval, "interval");
+    for (size_t i = 0; i < count; i++) {
+        fl_layer *layer =
+            fl_add_layer(fit->figure, fit->panel, is_line ? FL_MARK_LINE : FL_MARK_BAND, name, style);
+        for (int side = -1; side <= 1; side += 2) {
+            double x = fl_category_place(scatter, places[i].group) + side * 0.42 * fl_category_room(scatter);
+            fl_add_point(layer, (fl_point){x, is_line ? values[i].fit : values[i].lower,
+                                           is_line ? 0 : values[i].upper});
+        }
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status draw_along_category(const drawing *fit, fitline_error *error) {
+    FL_TRY(add_level_marks(fit, FITLINE_PREDICTION, error));
+    FL_TRY(add_level_marks(fit, FITLINE_CONFIDENCE, error));
+    fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+    return add_level_marks(fit, FITLINE_NO_INTERVAL, error);
+}
+
+/* ---- Two numeric predictors ---- */
+
+static fl_extent extent_of(const fl_sample *sample, fl_row_field field) {
+    fl_extent extent = FL_NO_EXTENT;
+    for (size_t i = 0; i < sample->count; i++)
+        fl_extend(&extent, sample->rows[i].fields[field]);
+    return extent;
+}
+
+static fitline_status add_plane(const drawing *fit, size_t colour, fitline_error *error) {
+    enum { COUNT = PLANE_SIDE * PLANE_SIDE };
+    fl_row places[COUNT];
+    fl_prediction values[COUNT];
+    fl_extent across = fl_chosen_range(fit->figure, 0, extent_of(&fit->scatter->sample, FL_ROW_X));
+    fl_extent deep = fl_chosen_range(fit->figure, 1, extent_of(&fit->scatter->sample, FL_ROW_X2));
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t row = i / PLANE_SIDE;
+        places[i] = (fl_row){.group = (uint32_t)colour};
+        places[i].fields[FL_ROW_X] = fl_along(across, (double)(i % PLANE_SIDE) / (PLANE_SIDE - 1));
+        places[i].fields[FL_ROW_X2] = fl_along(deep, (double)row / (PLANE_SIDE - 1));
+    }
+    FL_TRY(fl_predict_at(fit->rows, fit->response, places, COUNT, FITLINE_NO_INTERVAL, values, error));
+    fl_style style = fit_style(fit, colour);
+    style.transparency = 1 - 0.7 / (1 + (double)fit->scatter->colour_count);
+    fl_layer *plane = fl_add_layer(fit->figure, fit->panel, FL_MARK_SURFACE,
+                                   fit->scatter->colour_count == 1 ? "fitted" : NULL, style);
+    plane->columns = PLANE_SIDE;
+    for (size_t i = 0; i < COUNT; i++)
+        fl_add_point(plane,
+                     (fl_point){places[i].fields[FL_ROW_X], places[i].fields[FL_ROW_X2], values[i].fit});
+    return FITLINE_OK;
+}
+
+/* A stem from each point to the plane shows its depth, which a flat picture otherwise hides. */
+static void add_stems(const drawing *fit) {
+    const fl_sample *sample = &fit->scatter->sample;
+    fl_style style = {.colour = FL_SLATE, .width = 0.8, .is_backdrop = true};
+    fl_layer *stems = fl_add_layer(fit->figure, fit->panel, FL_MARK_LINE, "residual", style);
+    for (size_t i = 0; i < sample->count && sample->count <= MOST_STEMS; i++) {
+        const double *fields = sample->rows[i].fields;
+        fl_add_point(stems, (fl_point){fields[FL_ROW_X], fields[FL_ROW_X2], fields[FL_ROW_Y]});
+        fl_add_point(stems, (fl_point){fields[FL_ROW_X], fields[FL_ROW_X2], fields[FL_ROW_FITTED]});
+        fl_add_break(stems);
+    }
+}
+
+static fitline_status draw_over_plane(const drawing *fit, fitline_error *error) {
+    for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
+        if (fl_has_rows(fit->scatter, colour))
+            FL_TRY(add_plane(fit, colour, error));
+    add_stems(fit);
+    fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+    return FITLINE_OK;
+}
+
+/* ---- Any model ---- */
+
+static void add_fitted_panel(const drawing *fit, const char *title, bool takes_ranges) {
+    fitline_figure *figure = fit->figure;
+    const fl_scatter *scatter = fit->scatter;
+    const char *response = fl_figure_text(&figure->arena, scatter->response, FL_TITLE_COLUMNS);
+    fl_panel *panel = fl_add_panel(figure, title, fl_figure_format(figure, "fitted %s", response),
+                                   fl_figure_format(figure, "observed %s", response), NULL);
+    fl_add_rows(figure, panel, scatter, FL_FITTED_VIEW);
+    fl_extent fitted = fl_padded(extent_of(&scatter->sample, FL_ROW_FITTED), 0);
+    fl_style style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
+    fl_layer *diagonal = fl_add_layer(figure, panel, FL_MARK_LINE, "observed = fitted", style);
+    fl_add_xy(diagonal, fitted.low, fitted.low);
+    fl_add_xy(diagonal, fitted.high, fitted.high);
+    if (takes_ranges)
+        fl_frame_as_chosen(figure, panel);
+    else
+        fl_frame_points(panel);
+}
+
+fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response,
+                                 bool has_room, fitline_error *error) {
+    const fl_scatter *scatter = &rows->scatters[response];
+    drawing fit = {.figure = figure, .rows = rows, .response = response, .scatter = scatter};
+    bool is_plane = scatter->arrangement == FL_OVER_PLANE;
+    if (scatter->arrangement == FL_ALONG_FITTED ||
+        (is_plane && (!has_room || scatter->colour_count > MOST_PLANES))) {
+        add_fitted_panel(&fit, "Observed against fitted", true);
+        return FITLINE_OK;
+    }
+    fit.panel = fl_add_scatter_panel(figure, scatter, is_plane ? "Fitted surface" : NULL);
+    if (is_plane)
+        FL_TRY(draw_over_plane(&fit, error));
+    else if (scatter->arrangement == FL_ALONG_NUMBER)
+        FL_TRY(draw_along_number(&fit, error));
+    else
+        FL_TRY(draw_along_category(&fit, error));
+    fl_frame_as_chosen(figure, fit.panel);
+    if (is_plane && fit.panel->first) {
+        fl_face_surface(fit.panel, fit.panel->first);
+        add_fitted_panel(&fit, "Observed against fitted", false);
+    }
+    if (rows->model->spec.weights && !is_plane && has_interval(&fit, FITLINE_PREDICTION))
+        fl_figure_note(figure, "Predictions are for a row of the mean weight.");
+    return FITLINE_OK;
+}

@@ -1,0 +1,161 @@
+/* Turns blocks of a table into rows for the samplers. */
+#include "plot/panels/model_rows.h"
+
+enum { TASK_ROWS = 8192 };
+
+typedef struct {
+    const fl_model_rows *target;
+    size_t number_fields[2]; /* the fields of the pass that hold the view's numbers */
+    fl_sampler *samplers[FL_MAX_DRAWN_RESPONSES];
+    int64_t rows_before; /* the part that is committed next, counting those left out */
+    double weight_sum;
+} gathering;
+
+/* A task's rows. They are numbered from its start until it is committed. */
+typedef struct {
+    fl_arena arena; /* parts grow on several threads at once */
+    fl_row *rows[FL_MAX_DRAWN_RESPONSES];
+    size_t capacities[FL_MAX_DRAWN_RESPONSES];
+    size_t count;
+    int64_t rows_read;
+    double weight_sum;
+} part;
+
+static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    return fl_design_reader_create(arena, &((gathering *)context)->target->source.design_reading, block_rows);
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    (void)context;
+    part *created = fl_owner_create(sizeof *created);
+    if (created)
+        fl_arena_defer(arena, fl_owner_destroy, created);
+    else
+        arena->failed = true;
+    return created;
+}
+
+static void reset(void *context, void *own) {
+    (void)context;
+    part *rows = own;
+    rows->count = 0;
+    rows->rows_read = 0;
+    rows->weight_sum = 0;
+}
+
+static void place_rows(const gathering *g, const fl_rows *from, int64_t first_number, fl_row *rows) {
+    const fl_model_view *view = &g->target->view;
+    for (size_t i = 0; i < from->count; i++) {
+        size_t origin = fl_rows_origin(from, i);
+        fl_row *row = &rows[i];
+        *row = (fl_row){.number = first_number + (int64_t)origin};
+        for (size_t k = 0; k < view->number_count; k++)
+            row->fields[FL_ROW_X + k] = from->block->cells[g->number_fields[k]].numbers[origin];
+        for (size_t k = 0; k < view->factor_count; k++) {
+            size_t factor = view->factors[k].factor;
+            uint32_t level = g->target->source.design_reading.places[factor][from->factors[factor][i]];
+            row->group += level * (uint32_t)view->factors[k].stride;
+        }
+        if (view->scatter.arrangement == FL_ALONG_CATEGORY)
+            row->fields[FL_ROW_X] = row->group;
+    }
+}
+
+static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from,
+                                   size_t response, fl_row *rows, fitline_error *error) {
+    const fl_schema *schema = &g->target->source.schema;
+    const double *less_offset = from->variables[schema->responses[response].variable];
+    const double *offsets = schema->offset == FL_NONE ? NULL : from->variables[schema->offset];
+    fl_dd_array fitted =
+        fl_design_rows_times(reader, g->target->model->solution.responses[response].coefficients);
+    for (size_t i = 0; i < from->count; i++) {
+        double *fields = rows[i].fields;
+        double offset = offsets ? offsets[i] : 0;
+        fields[FL_ROW_Y] = less_offset[i] + offset;
+
+        fields[FL_ROW_FITTED] = fitted.hi[i] + offset;
+        fields[FL_ROW_RESIDUAL] =
+            ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) * (from->weights ? sqrt(from->weights[i]) : 1);
+        bool is_finite = true;
+        for (size_t field = 0; field < FL_ROW_FIELDS; field++)
+            is_finite &= fabs(fields[field]) < INFINITY;
+        if (!is_finite)
+            return fl_block_fail(from->block, fl_rows_origin(from, i), error, "the row is too large to draw");
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status add(void *context, void *scratch, void *own, const fl_block *block,
+                          fitline_error *error) {
+    const gathering *g = context;
+    part *into = own;
+    const fl_design_rows *design_rows;
+    FL_TRY(fl_read_design_rows(scratch, block, &design_rows, error));
+    const fl_rows *from = design_rows->rows;
+    for (size_t r = 0; r < g->target->response_count && from->count > 0; r++) {
+        if (!FL_RESERVE(&into->arena, into->rows[r], into->capacities[r], into->count + from->count))
+            return fl_no_memory(error);
+        place_rows(g, from, into->rows_read + 1, into->rows[r] + into->count);
+        FL_TRY(add_response(g, scratch, from, r, into->rows[r] + into->count, error));
+    }
+    for (size_t i = 0; from->weights && i < from->count; i++)
+        into->weight_sum += from->weights[i];
+    into->count += from->count;
+    into->rows_read += (int64_t)block->rows;
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *own, fitline_error *error) {
+    (void)error;
+    gathering *g = context;
+    part *done = own;
+    for (size_t r = 0; r < g->target->response_count; r++) {
+        for (size_t i = 0; i < done->count; i++)
+            done->rows[r][i].number += g->rows_before;
+        fl_sampler_add(g->samplers[r], done->rows[r], done->count);
+    }
+    g->rows_before += done->rows_read;
+    g->weight_sum += done->weight_sum;
+    return FITLINE_OK;
+}
+
+static void find_number_fields(gathering *g) {
+    const fl_reading *reading = &g->target->source.reading;
+    for (size_t field = 0; field < reading->field_count; field++)
+        for (size_t k = 0; k < g->target->view.number_count; k++)
+            if (reading->inputs[field] == g->target->view.numbers[k])
+                g->number_fields[k] = field;
+}
+
+fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
+                                  size_t most_responses, bool ranks_residuals, fitline_error *error) {
+    gathering g = {.target = rows};
+    find_number_fields(&g);
+    rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
+    for (size_t r = 0; r < rows->response_count; r++) {
+        double sigma = fitline_model_summary(rows->model, r)->sigma;
+        fl_sample_plan plan = fl_scatter_plan(&rows->view.scatter, figure, true,
+                                              ranks_residuals && isfinite(sigma) ? sigma : 0);
+        g.samplers[r] = fl_sampler_create(&rows->arena, &plan);
+    }
+    FL_TRY(fl_arena_status(&rows->arena, error));
+    fl_pass pass = fl_reading_pass(&rows->source.reading, &figure->options.run);
+    pass.consumer = (fl_consumer){.context = &g,
+                                  .create_scratch = create_scratch,
+                                  .create_part = create_part,
+                                  .reset = reset,
+                                  .add = add,
+                                  .commit = commit,
+                                  .task_rows = TASK_ROWS,
+                                  .columns = rows->source.schema.term_count};
+    FL_TRY(data->pass(data, &pass, error));
+    for (size_t r = 0; r < rows->response_count; r++) {
+        rows->scatters[r] = rows->view.scatter;
+        rows->scatters[r].response = rows->model->solution.responses[r].label;
+        rows->scatters[r].sample = fl_sampler_finish(g.samplers[r], &rows->arena);
+    }
+    if (rows->scatters[0].sample.total == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "there is no complete row to draw");
+    rows->mean_weight = g.weight_sum / (double)rows->scatters[0].sample.total;
+    return fl_arena_status(&rows->arena, error);
+}

@@ -1,0 +1,65 @@
+#include "plot/panels/model_rows.h"
+
+fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *model, const fitline_data *data,
+                                  const fitline_run *run, fitline_error *error) {
+    if (!data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
+    if (model->absorbed.label)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a fit that absorbs a factor with | has no plot; --report shows its residuals");
+    rows->model = model;
+    FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));
+    rows->view = fl_view_design(&rows->arena, &rows->source.design, data);
+    return fl_arena_status(&rows->arena, error);
+}
+
+typedef struct {
+    const fl_model_rows *rows;
+    size_t response;
+    const fl_row *places;
+    fitline_interval interval;
+    fl_prediction *values;
+} request;
+
+static fitline_status predict_into(fl_arena *arena, const request *asked, fl_span span,
+                                   fitline_error *error) {
+    const fl_model_rows *rows = asked->rows;
+    size_t count = span.to - span.from;
+    size_t per_response = asked->interval == FITLINE_NO_INTERVAL ? 1 : 3;
+    size_t width = per_response * fitline_model_response_count(rows->model);
+    double *all = FL_NEW(arena, double, count *width);
+    fitline_data *data = NULL;
+    FL_TRY(fl_places_as_data(arena, &rows->view, asked->places + span.from, count, rows->mean_weight, &data,
+                             error));
+    fitline_predict_options options = {
+        .interval = asked->interval, .level = rows->model->level, .run = {.threads = 1}};
+    FL_TRY(fitline_predict(rows->model, data, &options, all, (int64_t)count, NULL, error));
+    for (size_t i = 0; i < count; i++) {
+        const double *own = all + i * width + asked->response * per_response;
+        asked->values[span.from + i] = (fl_prediction){own[0], own[per_response / 2], own[per_response - 1]};
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status predict(const request *asked, fl_span span, fitline_error *error) {
+    fl_arena arena = {0};
+    fitline_status status = predict_into(&arena, asked, span, error);
+    fl_arena_free(&arena);
+    return status;
+}
+
+fitline_status fl_predict_at(const fl_model_rows *rows, size_t response, const fl_row *places, size_t count,
+                             fitline_interval interval, fl_prediction *values, fitline_error *error) {
+    request asked = {rows, response, places, interval, values};
+    fitline_status status = predict(&asked, (fl_span){0, count}, error);
+    if (status != FITLINE_BAD_DATA)
+        return status;
+    /* Some place is outside the domain of a term, and only trying each tells which. */
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (fl_prediction){NAN, NAN, NAN};
+        status = predict(&asked, (fl_span){i, i + 1}, error);
+        if (status != FITLINE_OK && status != FITLINE_BAD_DATA)
+            return status;
+    }
+    return FITLINE_OK;
+}

@@ -1,0 +1,36 @@
+/* How the predictors of a design map onto a figure: which are axes, and which are colours. */
+#ifndef FL_PLOT_PANELS_MODEL_VIEW_H
+#define FL_PLOT_PANELS_MODEL_VIEW_H
+
+#include "formula/design_rows.h"
+#include "plot/panels/scatter.h"
+
+enum { FL_MAX_VIEW_FACTORS = 4 };
+
+typedef struct {
+    size_t factor, input;
+    size_t level_count;
+    size_t stride; /* a level's place times this is its part of a row's group */
+} fl_view_factor;
+
+typedef struct {
+    const fl_design *design;
+    fl_scatter scatter; /* all but the response and the sample */
+    size_t numbers[2];  /* the inputs along the axes */
+    size_t number_count;
+    fl_view_factor factors[FL_MAX_VIEW_FACTORS];
+    size_t factor_count;
+} fl_model_view;
+
+/* A failure is recorded in the arena. */
+fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data);
+
+/* A table of the predictors at places in the figure: the first two fields of each, and its group. If the
+ * design has weights, they are all `weight`. It is destroyed with the arena. Not along fitted values. */
+fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
+                                 size_t count, double weight, fitline_data **data, fitline_error *error);
+
+/* Evenly spaced places from the first to the last row of a colour. */
+void fl_places_along(const fl_scatter *scatter, size_t colour, fl_row *places, size_t count);
+
+#endif

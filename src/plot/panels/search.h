@@ -1,0 +1,78 @@
+/* A search as figures see it: trajectories of points on an objective. The steps of a descent are a
+ * trajectory, so are the improvements of a grid, and a candidate is a trajectory of one point. */
+#ifndef FL_PLOT_PANELS_SEARCH_H
+#define FL_PLOT_PANELS_SEARCH_H
+
+#include "descent/objective.h"
+#include "plot/scene/axis.h"
+
+typedef struct {
+    const char *name;
+    fl_style style;
+    const fitline_step *steps; /* a gradient may be NULL */
+    size_t count;
+    bool has_diverged;
+} fl_trajectory;
+
+typedef struct {
+    fitline_figure *figure;
+    fl_arena arena; /* for what the figure does not keep */
+    const fitline_objective *objective;
+    fl_evaluator evaluator; /* of the objective, or of a cheaper estimate of it */
+    fitline_gradient_options gradient;
+    bool maximize;
+    const fl_trajectory *trajectories;
+    size_t trajectory_count;
+    const char *step_name;             /* "step", "epoch" or "evaluation" */
+    const int64_t *frame_steps;        /* the step that each frame shows */
+    const double *optimum;             /* or NULL */
+    const fitline_found *local_optima; /* that random starts found, other than the best */
+    size_t local_count;
+    const fitline_axis *grid; /* or NULL */
+    fl_extent window[2];      /* the part of one or two variables that is drawn */
+} fl_search;
+
+/* How many steps of a trajectory have been taken by a frame. A still picture shows them all. */
+size_t fl_steps_by(const fl_search *search, const fl_trajectory *trajectory, size_t frame);
+
+/* The frames of a figure, and then FL_STILL: for (size_t i = 0; i <= frame_count; i++) fl_nth_frame(...). */
+static inline size_t fl_nth_frame(const fitline_figure *figure, size_t index) {
+    return index < figure->frame_count ? index : FL_STILL;
+}
+
+/* ---- subsampled_objective.c ---- */
+
+/* A private copy of the objective, on which a search leaves no trace in the caller's. If each evaluation
+ * would read many rows, it reads a sample of them, and the figure says so. NULL when memory runs out. */
+fitline_objective *fl_subsampled_objective(fl_search *search);
+
+/* ---- window.c: what to look at, for one or two variables ---- */
+
+void fl_find_window(fl_search *search);
+bool fl_is_in_window(const fl_search *search, const double *point);
+
+/* The range of the value axis: that of the finite `heights`, which are sorted, less those that explode. */
+fl_extent fl_height_range(fl_search *search, const double *heights, size_t count);
+
+/* ---- The panels ---- */
+
+void fl_add_curve_panel(fl_search *search, bool is_only_panel); /* curve_panel.c: one variable */
+void fl_add_surface_panels(fl_search *search);                  /* surface_panels.c: two variables */
+void fl_add_history_panel(fl_search *search);                   /* trajectory_panels.c: value against step */
+void fl_add_coordinates_panel(fl_search *search); /* trajectory_panels.c: variables against step */
+
+/* data_panel.c: each trajectory's line over the data. Adds nothing unless the model has one predictor. */
+fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error);
+
+/* A coefficient is named after its term, which on an axis would be taken for the column. */
+const char *fl_variable_title(fl_search *search, size_t variable);
+
+/* Where a step lies in a panel. */
+typedef fl_point fl_step_place(fl_search *search, const fitline_step *step);
+
+/* Adds each trajectory, growing from frame to frame with a larger symbol at its head. */
+void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *place);
+/* Adds a cross at the optimum, if it is known, and a ring at each other that was found. */
+void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place);
+
+#endif

@@ -1,0 +1,264 @@
+/* Finding the part of a function that is worth drawing. */
+#include "plot/panels/search.h"
+
+enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
+
+#define DIVERGENT                                                                                            \
+    12.0 /* a diverging trajectory is followed until it is so many times as far off as it began */
+#define DIVERGENT_AMONG_OTHERS 1.6
+#define ROUNDING 1e-12 /* a relative difference that is too small to draw */
+#define SCAN_GROWTH 1.15
+#define MARGIN 0.12
+
+static size_t dimensions(const fl_search *search) {
+    return search->objective->size;
+}
+
+static double half_width(fl_extent extent) {
+    return extent.high / 2 - extent.low / 2;
+}
+
+static fl_extent widened_to(fl_extent extent, double half) {
+    double middle = fl_along(extent, 0.5);
+    return half > half_width(extent) ? (fl_extent){middle - half, middle + half} : extent;
+}
+
+static double distance(const fl_search *search, const double *a, const double *b) {
+    return hypot(a[0] - b[0], dimensions(search) > 1 ? a[1] - b[1] : 0);
+}
+
+static size_t steps_to_frame(const fl_search *search, const fl_trajectory *trajectory) {
+    if (!trajectory->has_diverged)
+        return trajectory->count;
+    const double *start = trajectory->steps[0].point;
+    const double *anchor = search->optimum ? search->optimum : start;
+    double scale = distance(search, start, anchor);
+    if (scale == 0)
+        scale = fmax(1, distance(search, start, (double[2]){0})) / 2;
+    double farthest = DIVERGENT * scale;
+    for (size_t t = 0; t < search->trajectory_count; t++)
+        if (!search->trajectories[t].has_diverged)
+            farthest = DIVERGENT_AMONG_OTHERS * scale;
+    size_t count = 1;
+    while (count < trajectory->count && distance(search, trajectory->steps[count].point, anchor) <= farthest)
+        count++;
+    return count;
+}
+
+static void hold_point(fl_search *search, const double *point) {
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        fl_extend(&search->window[axis], point[axis]);
+}
+
+/* Sets the window to hold the trajectories and the optima, and returns the extent of their values. */
+static fl_extent hold_trajectories(fl_search *search) {
+    fl_extent values = FL_NO_EXTENT;
+    search->window[0] = search->window[1] = FL_NO_EXTENT;
+    const double *goal = search->optimum;
+    for (size_t t = 0; t < search->trajectory_count; t++) {
+        const fl_trajectory *trajectory = &search->trajectories[t];
+        size_t count = steps_to_frame(search, trajectory);
+        for (size_t i = 0; i < count; i++) {
+            hold_point(search, trajectory->steps[i].point);
+            fl_extend(&values, trajectory->steps[i].value);
+        }
+        goal = goal ? goal : trajectory->steps[count - 1].point;
+    }
+    /* Room on the far side too, or a minimum would look like the end of a slope. */
+    double mirrored = dimensions(search) == 1 ? 0.8 : 0.45;
+    for (size_t axis = 0; axis < dimensions(search) && goal; axis++) {
+        fl_extent held = search->window[axis];
+        fl_extend(&search->window[axis], goal[axis] + mirrored * (goal[axis] - held.low));
+        fl_extend(&search->window[axis], goal[axis] + mirrored * (goal[axis] - held.high));
+    }
+    for (size_t i = 0; i < search->local_count; i++)
+        hold_point(search, search->local_optima[i].point);
+    if (search->optimum)
+        fl_extend(&values, fl_evaluate(&search->evaluator, search->optimum, NULL));
+    return values;
+}
+
+/* The value on the line along `axis` through the optimum, or else through the middle of the window. */
+static double height_along(fl_search *search, size_t axis, double position) {
+    double point[2] = {0};
+    for (size_t i = 0; i < dimensions(search); i++)
+        point[i] = search->optimum ? search->optimum[i] : fl_along(search->window[i], 0.5);
+    point[axis] = position;
+    return fl_evaluate(&search->evaluator, point, NULL);
+}
+
+/* How far along an axis the value has changed by `rise`; 0 if it never does. */
+static double reach_of(fl_search *search, size_t axis, double rise) {
+    double middle = search->optimum ? search->optimum[axis] : fl_along(search->window[axis], 0.5);
+    double base = height_along(search, axis, middle);
+    for (int power = -DOUBLINGS; power <= DOUBLINGS && rise > 0; power++) {
+        double reach = ldexp(1, power);
+        if (fabs(height_along(search, axis, middle + reach) - base) >= rise)
+            return reach;
+    }
+    return 0;
+}
+
+/* Gives a width to an axis along which the trajectories hardly move. */
+static void widen_idle_axes(fl_search *search, fl_extent values) {
+    double widest = 0;
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        widest = fmax(widest, half_width(search->window[axis]));
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        fl_extent *window = &search->window[axis];
+        /* Coefficients have units of their own, and a cost is seen to rise only against its own size. The
+         * variables of an expression are taken to share a unit. */
+        if (search->objective->regression)
+            *window =
+                widened_to(*window, reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4);
+        else if (dimensions(search) == 2)
+            *window = widened_to(*window, fmin(reach_of(search, axis, values.high - values.low) / 2, widest));
+        double size = fabs(fl_along(*window, 0.5));
+        if (half_width(*window) <= ROUNDING * size || half_width(*window) < 1e-300)
+            *window = widened_to(*window, fmax(size / 2, widest > ROUNDING * size ? widest : 1));
+    }
+}
+
+/* The peaks and troughs along an axis. A reversal that could be rounding does not count. */
+static int count_turning_points(fl_search *search, size_t axis, fl_extent extent, fl_extent *where) {
+    int turns = 0;
+    int direction = 0;
+    double last = NAN;
+    for (int i = 0; i < SCAN_POINTS; i++) {
+        double position = fl_along(extent, i / (SCAN_POINTS - 1.0));
+        double height = height_along(search, axis, position);
+        if (fabs(height - last) <= 1e-9 * fmax(fabs(height), fabs(last)))
+            continue;
+        int now = isfinite(height - last) ? (height > last ? 1 : -1) : 0;
+        if (now * direction < 0) {
+            turns++;
+            fl_extend(where, position);
+        }
+        direction = now;
+        last = height;
+    }
+    return turns;
+}
+
+/* A path that leaps over many periods would show only a blur, so the view closes in on the optimum. */
+static void zoom_to_optimum(fl_search *search, size_t axis) {
+    int most = dimensions(search) == 1 ? 40 : 16;
+    fl_extent turning = FL_NO_EXTENT;
+    if (!search->optimum || count_turning_points(search, axis, search->window[axis], &turning) <= most)
+        return;
+    fl_extent at_optimum = {search->optimum[axis], search->optimum[axis]};
+    double widest = half_width(search->window[axis]);
+    double half = fmax(widest * 1e-9, ROUNDING * fabs(at_optimum.low));
+    while (half < widest &&
+           count_turning_points(search, axis, widened_to(at_optimum, half), &turning) < most / 3)
+        half *= SCAN_GROWTH;
+    search->window[axis] = widened_to(at_optimum, half);
+}
+
+/* Widens an axis to a few periods of a function that keeps turning, or else to the turns that are near. */
+static void include_turning_points(fl_search *search, size_t axis) {
+    fl_extent start = search->window[axis];
+    double near = 3 * half_width(start);
+    double far = 64 * fmax(fmax(half_width(start), fabs(fl_along(start, 0.5))), 1);
+    int enough = dimensions(search) == 1 ? 6 : 4; /* a surface is harder to read than a curve */
+
+    double half = half_width(start);
+    for (int trial = 0; trial < DOUBLINGS && half <= far; trial++) {
+        fl_extent turning = FL_NO_EXTENT;
+        int turns = count_turning_points(search, axis, widened_to(start, half), &turning);
+        if (turns >= enough) {
+            search->window[axis] = widened_to(start, half);
+            return;
+        }
+        if (turns > 1 && half <= near) {
+            fl_extend(&search->window[axis], fl_padded(turning, MARGIN).low);
+            fl_extend(&search->window[axis], fl_padded(turning, MARGIN).high);
+        }
+        half *= SCAN_GROWTH;
+    }
+}
+
+/* On equal scales, gradients are seen to cross the contours at right angles. */
+static void equalise_scales(fl_search *search) {
+    double halves[] = {half_width(search->window[0]), half_width(search->window[1])};
+    double widest = fmax(halves[0], halves[1]);
+    for (size_t axis = 0; axis < 2 && widest <= 5 * fmin(halves[0], halves[1]); axis++)
+        search->window[axis] = widened_to(search->window[axis], widest);
+}
+
+static void trim_to_domain(fl_search *search) {
+    fl_extent finite[] = {FL_NO_EXTENT, FL_NO_EXTENT};
+    int rows = dimensions(search) == 2 ? DOMAIN_SIDE : 1;
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < DOMAIN_SIDE; column++) {
+            double shares[] = {column / (DOMAIN_SIDE - 1.0), row / (DOMAIN_SIDE - 1.0)};
+            double point[] = {fl_along(search->window[0], shares[0]), fl_along(search->window[1], shares[1])};
+            if (isnan(fl_evaluate(&search->evaluator, point, NULL)))
+                continue;
+            fl_extend(&finite[0], shares[0]);
+            fl_extend(&finite[1], shares[1]);
+        }
+    double cell = 1.0 / (DOMAIN_SIDE - 1);
+    for (size_t axis = 0; axis < dimensions(search) && finite[0].low <= finite[0].high; axis++) {
+        fl_extent whole = search->window[axis];
+        search->window[axis] = (fl_extent){fl_along(whole, fmax(finite[axis].low - cell, 0)),
+                                           fl_along(whole, fmin(finite[axis].high + cell, 1))};
+    }
+}
+
+static void find_automatically(fl_search *search) {
+    fl_extent values = hold_trajectories(search);
+    widen_idle_axes(search, values);
+    bool is_bowl = search->objective->is_quadratic || search->objective->regression;
+    for (size_t axis = 0; axis < dimensions(search) && !is_bowl; axis++) {
+        zoom_to_optimum(search, axis);
+        include_turning_points(search, axis);
+    }
+    if (dimensions(search) == 2 && !search->objective->regression)
+        equalise_scales(search);
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        search->window[axis] = fl_padded(search->window[axis], MARGIN);
+    if (!is_bowl)
+        trim_to_domain(search);
+}
+
+void fl_find_window(fl_search *search) {
+    if (!search->grid)
+        find_automatically(search);
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        if (search->grid)
+            search->window[axis] =
+                fl_padded((fl_extent){search->grid[axis].low, search->grid[axis].high}, 0.04);
+        search->window[axis] = fl_chosen_range(search->figure, axis, search->window[axis]);
+    }
+}
+
+bool fl_is_in_window(const fl_search *search, const double *point) {
+    for (size_t axis = 0; axis < dimensions(search); axis++)
+        if (!(point[axis] >= search->window[axis].low && point[axis] <= search->window[axis].high))
+            return false;
+    return true;
+}
+
+fl_extent fl_height_range(fl_search *search, const double *heights, size_t count) {
+    fl_extent held = FL_NO_EXTENT;
+    for (size_t t = 0; t < search->trajectory_count; t++)
+        for (size_t i = 0; i < (search->trajectories[t].has_diverged ? 1 : search->trajectories[t].count);
+             i++)
+            if (fl_is_in_window(search, search->trajectories[t].steps[i].point))
+                fl_extend(&held, search->trajectories[t].steps[i].value);
+    if (search->optimum && fl_is_in_window(search, search->optimum))
+        fl_extend(&held, fl_evaluate(&search->evaluator, search->optimum, NULL));
+    fl_extent range = held;
+    if (count > 0) {
+        /* The bulk of the heights and the trajectories are always in view, and up to three times as much
+         * beyond. */
+        fl_extend(&held, heights[count / 4]);
+        fl_extend(&held, heights[count * 3 / 5]);
+        double beyond = 3 * (held.high - held.low);
+        bool is_bounded = search->objective->is_quadratic || beyond == 0;
+        fl_extend(&range, is_bounded ? heights[0] : fmax(heights[0], held.low - beyond));
+        fl_extend(&range, is_bounded ? heights[count - 1] : fmin(heights[count - 1], held.high + beyond));
+    }
+    return fl_padded(range, 0);
+}

@@ -1,0 +1,42 @@
+/* A picture in the making, as a gnuplot script: positions, text and the styles of lines and symbols. */
+#ifndef FL_PLOT_RENDER_CANVAS_H
+#define FL_PLOT_RENDER_CANVAS_H
+
+#include "plot/render/gnuplot_script.h"
+
+/* Lengths are in pixels at the figure's natural size, from the top left corner. */
+typedef struct {
+    double left, top, width, height;
+} fl_box;
+
+typedef struct {
+    const fitline_figure *figure;
+    size_t frame;
+    double width, height;
+    fl_arena arena;
+    fl_text script;
+} fl_canvas;
+
+void fl_canvas_free(fl_canvas *canvas);
+
+typedef struct {
+    const char *alignment; /* left, center or right */
+    double scale;          /* of ordinary text */
+    uint32_t colour;
+    bool is_bold, is_upright;
+} fl_text_style;
+
+/* A position for `set label`, `set arrow` and `set object`. */
+const char *fl_canvas_position(fl_canvas *canvas, double x, double y);
+
+/* The pixels of ordinary text that would take as much room. */
+double fl_unscaled_width(double room, fl_text_style how);
+
+/* Writes one line, centred on `y`, with the next plot. It is cut short if it is longer than `room`. */
+void fl_canvas_write(fl_canvas *canvas, double x, double y, const char *text, double room, fl_text_style how);
+
+/* The options that draw a layer's lines, and its symbols. They last as long as the canvas. */
+const char *fl_canvas_line_style(fl_canvas *canvas, const fl_style *style);
+const char *fl_canvas_symbol_style(fl_canvas *canvas, const fl_style *style);
+
+#endif
