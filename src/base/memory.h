@@ -51,9 +51,6 @@ void fl_owner_destroy(void *owner);
 /* Ends a constructor: stores the owner in *out if `status` is FITLINE_OK, and destroys it otherwise. */
 fitline_status fl_owner_hand_over(fitline_status status, void *owner, void *out);
 
-/* Refuses a job that needs more bytes than the machine, or a cap on the process, allows. */
-fitline_status fl_check_memory(double bytes, const char *job, fitline_error *error);
-
 static inline size_t fl_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

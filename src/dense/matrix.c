@@ -1,5 +1,7 @@
 #include "dense/matrix.h"
 
+#include "platform/resources.h"
+
 fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitline_error *error) {
     FL_TRY(fl_kernels_select(run, &engine->kernels, error));
     engine->dense = fl_dense_kernels_for(engine->kernels);
@@ -19,9 +21,9 @@ fitline_status fl_engine_share(const fl_engine *engine,
                                                       fitline_error *error),
                                void *context, size_t count, size_t each, fitline_error *error) {
     int64_t tasks = (int64_t)((count + each - 1) / each);
-    fl_fold fold = {
-        .context = context, .tasks = tasks, .workers = fl_fold_workers(&engine->run, tasks), .work = work};
-    return fl_fold_run(&fold, error);
+    fl_reduce reduce = {
+        .context = context, .tasks = tasks, .workers = fl_worker_count(&engine->run, tasks), .work = work};
+    return fl_reduce_run(&reduce, error);
 }
 
 fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,

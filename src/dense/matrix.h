@@ -2,9 +2,9 @@
 #ifndef FL_MATRIX_H
 #define FL_MATRIX_H
 
-#include "base/fold.h"
 #include "base/vectors.h"
 #include "kernels/dense_kernels.h"
+#include "platform/parallel.h"
 
 typedef struct {
     const fl_kernels *kernels;

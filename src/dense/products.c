@@ -1,6 +1,7 @@
 #include "dense/products.h"
 
-#include "base/fold.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 #include "solve/cholesky.h"
 
 enum { SLAB_CELLS = 8192, TASK_CELLS = 1 << 17, FEWEST_TASK_ROWS = 1024, MOST_TASK_ROWS = 4096 };
@@ -158,7 +159,7 @@ static size_t rows_per_task(const fl_product_pass *pass) {
 static fitline_status sum_in(fl_arena *arena, summing *s, fitline_error *error) {
     size_t columns = s->pass->columns;
     int64_t tasks = (int64_t)((s->pass->rows + s->task_rows - 1) / s->task_rows);
-    size_t workers = fl_fold_workers(&s->engine->run, tasks), slots = workers * FL_SLOTS_PER_WORKER;
+    size_t workers = fl_worker_count(&s->engine->run, tasks), slots = workers * FL_SLOTS_PER_WORKER;
     FL_TRY(
         fl_check_memory((double)((slots + 1) * square_size(columns) * sizeof(fl_dd)), "this model", error));
     s->workers = FL_NEW(arena, worker, workers);
@@ -168,13 +169,13 @@ static fitline_status sum_in(fl_arena *arena, summing *s, fitline_error *error) 
     for (size_t i = 0; s->slots && i < slots; i++)
         s->slots[i] = create_cells(arena, square_size(columns), s->pass->is_exact);
     FL_TRY(fl_arena_status(arena, error));
-    fl_fold fold = {.context = s,
-                    .tasks = tasks,
-                    .workers = workers,
-                    .work = sum_task,
-                    .commit = commit_task,
-                    .keep_going = keep_going};
-    return fl_fold_run(&fold, error);
+    fl_reduce reduce = {.context = s,
+                        .tasks = tasks,
+                        .workers = workers,
+                        .work = sum_task,
+                        .commit = commit_task,
+                        .keep_going = keep_going};
+    return fl_reduce_run(&reduce, error);
 }
 
 fitline_status fl_sum_products(const fl_engine *engine, const fl_product_pass *pass, fl_dd_array sums,

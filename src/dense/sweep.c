@@ -1,6 +1,7 @@
 #include "dense/sweep.h"
 
-#include "base/fold.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 #include "solve/cholesky.h"
 
 enum { TASK_ROWS = 16 * FL_STRIP_ROWS };
@@ -20,7 +21,7 @@ static fl_sweep_sums create_sums(fl_arena *arena, const fl_sweep *sweep) {
 
 fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
                                size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error) {
-    size_t workers = fl_fold_workers(&engine->run, task_count(matrix));
+    size_t workers = fl_worker_count(&engine->run, task_count(matrix));
     size_t slots = workers * FL_SLOTS_PER_WORKER;
     FL_TRY(fl_check_memory((double)((slots + 1) * terms * terms * sizeof(fl_dd)), "this model", error));
     *sweep = (fl_sweep){.engine = engine,
@@ -90,12 +91,12 @@ fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *co
     sweep->has_gram = has_gram;
     clear_sums(sweep, &sweep->sums);
     int64_t tasks = task_count(sweep->matrix);
-    fl_fold fold = {.context = sweep,
-                    .tasks = tasks,
-                    .workers = fl_min(sweep->workers, fl_max((size_t)tasks, 1)),
-                    .work = work_task,
-                    .commit = commit_task};
-    FL_TRY(fl_fold_run(&fold, error));
+    fl_reduce reduce = {.context = sweep,
+                        .tasks = tasks,
+                        .workers = fl_min(sweep->workers, fl_max((size_t)tasks, 1)),
+                        .work = work_task,
+                        .commit = commit_task};
+    FL_TRY(fl_reduce_run(&reduce, error));
     return fl_engine_poll(sweep->engine, error);
 }
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
-#include "base/fold.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "descent/result.h"
+#include "platform/parallel.h"
 
 enum { MOST_IMPROVEMENTS = 10000, MOST_DECIMALS = 15, MOST_TASK_POINTS = 1 << 16 };
 static const double MOST_WORK = 3e11, TASK_WORK = 1e6, BLOCK_SPEEDUP = 8, END_SLACK = 1e-9;
@@ -235,16 +235,16 @@ static fitline_status search(sweep *s, const fitline_axis *axes, fitline_error *
     }
     s->task_points = (int64_t)fmin(fmin(ceil(TASK_WORK / point_work(grid->objective)), MOST_TASK_POINTS),
                                    (double)s->total);
-    fl_fold fold = {
+    fl_reduce reduce = {
         .context = s, .work = evaluate_stretch, .commit = note_improvements, .keep_going = keep_going};
-    fold.tasks = (s->total + s->task_points - 1) / s->task_points;
-    fold.workers = s->worker_count =
-        grid->objective->function.evaluate ? 1 : fl_fold_workers(s->run, fold.tasks);
+    reduce.tasks = (s->total + s->task_points - 1) / s->task_points;
+    reduce.workers = s->worker_count =
+        grid->objective->function.evaluate ? 1 : fl_worker_count(s->run, reduce.tasks);
     equip(s);
     s->found = FL_NEW(&grid->arena, fitline_found, fl_min(MOST_IMPROVEMENTS, (size_t)s->total));
     if (s->arena.failed || !s->found)
         return fl_no_memory(error);
-    FL_TRY(fl_fold_run(&fold, error));
+    FL_TRY(fl_reduce_run(&reduce, error));
     return publish(s, error);
 }
 

@@ -2,8 +2,8 @@
 #ifndef FL_RECORDER_H
 #define FL_RECORDER_H
 
-#include "base/output_file.h"
 #include "descent/objective.h"
+#include "platform/output_file.h"
 
 typedef struct {
     fl_arena *arena; /* holds the path */

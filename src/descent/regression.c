@@ -1,6 +1,7 @@
 #include "descent/regression.h"
 
 #include "base/vectors.h"
+#include "platform/resources.h"
 
 static const char *const cost_names[] = {
     [FITLINE_MSE] = "MSE", [FITLINE_SSE] = "SSE", [FITLINE_HALF_MSE] = "half MSE", [FITLINE_MAE] = "MAE"};

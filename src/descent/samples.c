@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "base/fold.h"
 #include "base/random.h"
 #include "base/vectors.h"
+#include "platform/parallel.h"
 
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8 };
 enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24, MOST_GATHERERS = 8, SPINS = 1 << 17 };
@@ -183,13 +183,13 @@ fitline_status fl_samples_sum(const fl_samples *rows, int threads, const double 
     }
     fl_arena arena = {0};
     summation s = {.rows = rows, .point = point, .width = width, .total_loss = loss, .total_sums = sums};
-    fl_fold fold = {.context = &s, .work = sum_blocks, .commit = add_to_total};
-    fold.tasks = task_count(rows, BLOCKS_PER_SUM * fl_block_rows(rows));
-    fold.workers = fl_fold_workers(&(fitline_run){.threads = threads}, fold.tasks);
-    s.buffers = rows->columns ? fl_vector(&arena, fold.workers * fl_block_buffer_size(rows)) : NULL;
-    s.losses = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER);
-    s.sums = fl_vector(&arena, fold.workers * FL_SLOTS_PER_WORKER * width);
-    fitline_status status = arena.failed ? FITLINE_NO_MEMORY : fl_fold_run(&fold, NULL);
+    fl_reduce reduce = {.context = &s, .work = sum_blocks, .commit = add_to_total};
+    reduce.tasks = task_count(rows, BLOCKS_PER_SUM * fl_block_rows(rows));
+    reduce.workers = fl_worker_count(&(fitline_run){.threads = threads}, reduce.tasks);
+    s.buffers = rows->columns ? fl_vector(&arena, reduce.workers * fl_block_buffer_size(rows)) : NULL;
+    s.losses = fl_vector(&arena, reduce.workers * FL_SLOTS_PER_WORKER);
+    s.sums = fl_vector(&arena, reduce.workers * FL_SLOTS_PER_WORKER * width);
+    fitline_status status = arena.failed ? FITLINE_NO_MEMORY : fl_reduce_run(&reduce, NULL);
     fl_arena_free(&arena);
     return status;
 }
@@ -256,11 +256,11 @@ fitline_status fl_samples_pass(const fl_samples *rows, const fl_row_view *view, 
               .batches = batches,
               .lock = PTHREAD_MUTEX_INITIALIZER,
               .turn_passed = PTHREAD_COND_INITIALIZER};
-    fl_fold fold = {.context = &p, .work = step_through_block};
-    fold.tasks = task_count(rows, fl_block_rows(rows));
-    fold.workers = fl_min(fl_fold_workers(run, fold.tasks), MOST_GATHERERS);
-    p.buffers = fl_vector(&arena, fold.workers * fl_block_buffer_size(rows));
-    fitline_status status = arena.failed ? fl_no_memory(error) : fl_fold_run(&fold, error);
+    fl_reduce reduce = {.context = &p, .work = step_through_block};
+    reduce.tasks = task_count(rows, fl_block_rows(rows));
+    reduce.workers = fl_min(fl_worker_count(run, reduce.tasks), MOST_GATHERERS);
+    p.buffers = fl_vector(&arena, reduce.workers * fl_block_buffer_size(rows));
+    fitline_status status = arena.failed ? fl_no_memory(error) : fl_reduce_run(&reduce, error);
     pthread_cond_destroy(&p.turn_passed);
     pthread_mutex_destroy(&p.lock);
     fl_arena_free(&arena);

@@ -1,6 +1,6 @@
 /* One search from one start: the state that the methods move and the drivers judge. */
-#ifndef FL_SEARCH_H
-#define FL_SEARCH_H
+#ifndef FL_DESCENT_SEARCH_H
+#define FL_DESCENT_SEARCH_H
 
 #include "base/vectors.h"
 #include "descent/methods.h"

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/fold.h"
 #include "base/random.h"
 #include "descent/examine.h"
+#include "platform/parallel.h"
 
 enum { MOST_DRAWS = 100 };
 static const double DEFAULT_SPREAD = 5, SAME_PLACE = 1e-4, SAME_VALUE = 1e-9;
@@ -154,20 +154,21 @@ fitline_status fl_try_starts(fitline_descent *result, const fl_plan *plan, doubl
                 .plan = plan,
                 .size = result->objective->size,
                 .best = {.start = best_start, .value = NAN}};
-    fl_fold fold = {.context = &s,
-                    .tasks = plan->options.starts + 1,
-                    .work = try_start,
-                    .commit = note_attempt,
-                    .keep_going = keep_going};
-    fold.workers = result->objective->function.evaluate ? 1 : fl_fold_workers(&plan->options.run, fold.tasks);
-    size_t slots = fold.workers * FL_SLOTS_PER_WORKER;
+    fl_reduce reduce = {.context = &s,
+                        .tasks = plan->options.starts + 1,
+                        .work = try_start,
+                        .commit = note_attempt,
+                        .keep_going = keep_going};
+    reduce.workers =
+        result->objective->function.evaluate ? 1 : fl_worker_count(&plan->options.run, reduce.tasks);
+    size_t slots = reduce.workers * FL_SLOTS_PER_WORKER;
     s.attempts = FL_NEW(&result->arena, attempt, slots);
     for (size_t i = 0; s.attempts && i < slots; i++)
         s.attempts[i] =
             (attempt){.start = fl_vector(&result->arena, s.size), .end = fl_vector(&result->arena, s.size)};
     FL_TRY(fl_arena_status(&result->arena, error));
     draw_start(&s, NULL, true, best_start);
-    FL_TRY(fl_fold_run(&fold, error));
+    FL_TRY(fl_reduce_run(&reduce, error));
     publish(&s);
     return FITLINE_OK;
 }

@@ -1,6 +1,6 @@
 /* Reading the caller's arrays. */
-#ifndef FL_ARRAY_H
-#define FL_ARRAY_H
+#ifndef FL_LINEAR_ARRAY_H
+#define FL_LINEAR_ARRAY_H
 
 #include "dense/matrix.h"
 

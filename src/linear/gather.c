@@ -1,6 +1,7 @@
 #include "linear/gather.h"
 
 #include "moments/origin.h"
+#include "platform/resources.h"
 
 enum { FEWEST_PILOT_ROWS = 8, MOST_PILOT_ROWS = 128, MOST_PREFETCHED_COLUMNS = 128 };
 /* In standard deviations: a mean that is nearer 0 is not worth subtracting. */

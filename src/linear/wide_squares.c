@@ -3,6 +3,7 @@
  * afterwards. */
 #include "linear/gather.h"
 #include "linear/squares.h"
+#include "platform/resources.h"
 
 enum { TASK_CELLS = 1 << 18, BLOCK_CELLS = 1 << 15 };
 

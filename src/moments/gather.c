@@ -1,10 +1,11 @@
 /* The pass that turns a table into moments. */
 #include <string.h>
 
-#include "base/fold.h"
 #include "formula/design.h"
 #include "moments/accumulate.h"
 #include "moments/moments.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 
 /* Below these sizes exact sums cost little more than reading the arrays. */
 enum { FEWEST_ROUNDED_COLUMNS = 12, FEWEST_ROUNDED_ROWS = 4096 };
@@ -97,7 +98,7 @@ static fitline_status read_all(fl_bound_moments *moments, fitline_data *data, co
                                bool may_round, bool *was_retyped, fitline_error *error) {
     gathering g = {.moments = moments};
     size_t width = moments->basis.groups[0].monomial_count;
-    double copies = 3 + (double)fl_fold_workers(run, width < 512 ? 1 : INT64_MAX) * FL_SLOTS_PER_WORKER;
+    double copies = 3 + (double)fl_worker_count(run, width < 512 ? 1 : INT64_MAX) * FL_SLOTS_PER_WORKER;
     FL_TRY(fl_check_memory(copies * (double)(width * width * sizeof(fl_dd)), "this model", error));
     moments->sums.is_exact = !may_round || !is_worth_rounding(&moments->basis, data);
     fl_sums_init(&g.start, &moments->arena, &moments->basis, moments->sums.is_exact);

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "base/fold.h"
 #include "moments/accumulate.h"
+#include "platform/parallel.h"
 
 enum { BINS = 64, BATCH_BYTES = 64 << 20, RUN_ROWS = 1024 };
 
@@ -170,8 +170,8 @@ static fitline_status sum_batch(grouping *g, fitline_error *error) {
         return FITLINE_OK;
     if (!FL_RESERVE(&out->arena, out->sums, out->capacity, out->count))
         return fl_no_memory(error);
-    FL_TRY(
-        fl_fold_run(&(fl_fold){.context = g, .tasks = BINS, .workers = g->workers, .work = sum_bin}, error));
+    FL_TRY(fl_reduce_run(&(fl_reduce){.context = g, .tasks = BINS, .workers = g->workers, .work = sum_bin},
+                         error));
     reset(g, g->batch);
     g->batch_bytes = 0;
     return FITLINE_OK;
@@ -240,7 +240,7 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *dat
                    : 1 + schema->variable_count + schema->factor_count + (schema->weight_input != FL_NONE);
     if (!g->counts_only)
         fl_group_records_init(&g->out->records, &g->out->shared->basis);
-    g->workers = fl_fold_workers(g->run, BINS);
+    g->workers = fl_worker_count(g->run, BINS);
     g->batch = create_part(g, scratch);
     g->summers = FL_NEW(scratch, summer *, g->workers);
     g->bin_arenas = FL_NEW(&g->out->arena, fl_arena, BINS);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/vectors.h"
+#include "platform/resources.h"
 
 /* Products of three values within these bounds, and their low words, stay far inside a double's range. */
 static const double SMALLEST = 0x1p-100, LARGEST = 0x1p100;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "platform/resources.h"
+
 /* The bucket that holds the key, or the empty one where it belongs. */
 FL_INLINE uint32_t *bucket_for(const fl_tally *tally, const uint32_t *key, size_t arity) {
     /* Codes are small and dense, so a lone one is its own best hash, and a pair nearly so. */

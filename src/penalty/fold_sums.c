@@ -1,9 +1,10 @@
 #include "penalty/fold_sums.h"
 
-#include "base/fold.h"
 #include "dense/load.h"
 #include "moments/accumulate.h"
 #include "moments/moments.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 
 /* A fold's rows wait in a bin until they are enough for the kernels to run at speed. */
 enum { BIN_ROWS = 128, BIN_STRIDE = BIN_ROWS + FL_MAX_LANES, TASK_ROWS_PER_FOLD = 16 * BIN_ROWS };
@@ -175,7 +176,7 @@ static fitline_status add_block(void *context, void *scratch, void *part, const 
 
 static fitline_status check_room(const gathering *g, size_t folds, fitline_error *error) {
     size_t width = g->out->basis.groups[0].monomial_count;
-    size_t copies = 2 + fl_fold_workers(g->request->run, INT64_MAX) * FL_SLOTS_PER_WORKER;
+    size_t copies = 2 + fl_worker_count(g->request->run, INT64_MAX) * FL_SLOTS_PER_WORKER;
     return fl_check_memory((double)((folds * copies + 4) * width * width * sizeof(fl_dd)), "this model",
                            error);
 }

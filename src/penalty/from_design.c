@@ -1,6 +1,7 @@
 #include "penalty/from_design.h"
 
 #include "dense/load.h"
+#include "platform/resources.h"
 #include "solve/working.h"
 
 static void add_line(const fl_cloud *c, size_t to, size_t from, size_t step, fl_dd factor) {

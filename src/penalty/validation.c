@@ -2,10 +2,11 @@
 
 #include <stdatomic.h>
 
-#include "base/fold.h"
 #include "base/limits.h"
 #include "penalty/net.h"
 #include "penalty/ridge_path.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 
 typedef struct {
     double gap;
@@ -76,13 +77,13 @@ static fitline_status commit_fold(void *context, fl_task *task, fitline_error *e
 fitline_status fl_validate(fl_validation *v, fitline_error *error) {
     validator all = {.v = v};
     int64_t folds = (int64_t)v->source->fold_count;
-    fl_fold fold = {.context = &all,
-                    .tasks = folds,
-                    .workers = fl_fold_workers(&v->engine->run, folds),
-                    .work = work_fold,
-                    .commit = commit_fold};
-    while (fold.workers > 1 &&
-           fl_check_memory((double)(fold.workers + 2) * v->source->problem_bytes, "", NULL))
-        fold.workers--;
-    return fl_fold_run(&fold, error);
+    fl_reduce reduce = {.context = &all,
+                        .tasks = folds,
+                        .workers = fl_worker_count(&v->engine->run, folds),
+                        .work = work_fold,
+                        .commit = commit_fold};
+    while (reduce.workers > 1 &&
+           fl_check_memory((double)(reduce.workers + 2) * v->source->problem_bytes, "", NULL))
+        reduce.workers--;
+    return fl_reduce_run(&reduce, error);
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/output_file.h"
 #include "base/unicode.h"
+#include "platform/output_file.h"
 #include "plot/render/render.h"
 #include "table/cell.h"
 

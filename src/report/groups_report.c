@@ -1,8 +1,8 @@
 /* Writes the fits of groups, in order. Threads do the formatting. */
 #include <inttypes.h>
 
-#include "base/fold.h"
 #include "base/json.h"
+#include "platform/parallel.h"
 #include "report/group_lines.h"
 
 enum { TASK_GROUPS = 256 };
@@ -35,18 +35,18 @@ static fitline_status write_some(void *context, fl_task *task, fitline_error *er
 static fitline_status write_all(report *r, const fitline_run *run, fl_text *head, fl_text *tail,
                                 fitline_error *error) {
     fl_arena arena = {0};
-    fl_fold fold = {.context = r, .work = format_some, .commit = write_some};
-    fold.tasks = (int64_t)((r->groups->count + TASK_GROUPS - 1) / TASK_GROUPS);
-    fold.workers = fl_fold_workers(run, fold.tasks);
+    fl_reduce reduce = {.context = r, .work = format_some, .commit = write_some};
+    reduce.tasks = (int64_t)((r->groups->count + TASK_GROUPS - 1) / TASK_GROUPS);
+    reduce.workers = fl_worker_count(run, reduce.tasks);
     fl_powers_of_ten_fill(&r->powers);
-    r->slots = FL_NEW(&arena, fl_text, fold.workers * FL_SLOTS_PER_WORKER);
-    for (size_t i = 0; i < fold.workers * FL_SLOTS_PER_WORKER && r->slots; i++)
+    r->slots = FL_NEW(&arena, fl_text, reduce.workers * FL_SLOTS_PER_WORKER);
+    for (size_t i = 0; i < reduce.workers * FL_SLOTS_PER_WORKER && r->slots; i++)
         fl_text_attach(&r->slots[i], &arena);
     fitline_status status = arena.failed ? fl_no_memory(error) : fl_kernels_select(run, &r->kernels, error);
     if (status == FITLINE_OK)
         status = fl_text_flush(head, r->writer, error);
     if (status == FITLINE_OK)
-        status = fl_fold_run(&fold, error);
+        status = fl_reduce_run(&reduce, error);
     if (status == FITLINE_OK)
         status = fl_text_flush(tail, r->writer, error);
     fl_text_free(head);

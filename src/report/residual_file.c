@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/digits.h"
-#include "base/output_file.h"
+#include "platform/output_file.h"
 #include "stats/estimator.h"
 #include "stats/row_pass.h"
 

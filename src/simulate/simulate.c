@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/digits.h"
-#include "base/fold.h"
 #include "base/json.h"
 #include "base/random.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "fitline.h"
+#include "platform/parallel.h"
 #include "simulate/recipe.h"
 #include "table/table.h"
 
@@ -35,7 +35,7 @@ typedef struct {
     size_t block_rows;
     size_t worker_count;
     worker *workers;
-    fl_text *texts; /* for each slot of the fold */
+    fl_text *texts; /* for each slot of the parallel reduce */
     int64_t reported;
 } simulation;
 
@@ -261,12 +261,12 @@ static fitline_status simulate(simulation *s, fitline_error *error) {
     fl_powers_of_ten_fill(&s->powers);
     FL_TRY(fl_compile_recipe(&s->arena, options->definitions, options->count, &s->recipe, error));
     s->block_rows = fl_round_up(1 + BLOCK_CELLS / (s->recipe.stage_count + options->count), FL_RANDOM_WORDS);
-    fl_fold fold = {.context = s, .work = write_block, .commit = send_block, .keep_going = keep_going};
-    fold.tasks = options->rows / (int64_t)s->block_rows + 1;
-    fold.workers = s->worker_count = fl_fold_workers(&options->run, fold.tasks);
+    fl_reduce reduce = {.context = s, .work = write_block, .commit = send_block, .keep_going = keep_going};
+    reduce.tasks = options->rows / (int64_t)s->block_rows + 1;
+    reduce.workers = s->worker_count = fl_worker_count(&options->run, reduce.tasks);
     equip(s);
     FL_TRY(fl_arena_status(&s->arena, error));
-    FL_TRY(fl_fold_run(&fold, error));
+    FL_TRY(fl_reduce_run(&reduce, error));
     if (s->columns)
         return fl_json_write(legend_json(s), s->writer, error);
     fl_text_add(&s->texts[0], s->is_json ? "\n]}\n" : "");

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "base/fold.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
 
 /* A panel of rows is first reduced by all earlier rows, in parallel strips of columns, and then by its own.
  */
@@ -105,12 +106,12 @@ fitline_status fl_cholesky_run(fl_cholesky *c, fitline_error *error) {
         p.first = first;
         p.end = fl_min(first + PANEL_ROWS, c->size);
         size_t operations = PANEL_ROWS * p.kept_end * (c->size - first / 2) * (c->is_exact ? 8 : 1);
-        fl_fold fold = {.context = &p,
-                        .tasks = (int64_t)((c->size + STRIP_COLUMNS - 1) / STRIP_COLUMNS),
-                        .workers = fl_fold_workers(run, (int64_t)(operations / OPERATIONS_PER_WORKER)),
-                        .work = reduce_strip};
+        fl_reduce reduce = {.context = &p,
+                            .tasks = (int64_t)((c->size + STRIP_COLUMNS - 1) / STRIP_COLUMNS),
+                            .workers = fl_worker_count(run, (int64_t)(operations / OPERATIONS_PER_WORKER)),
+                            .work = reduce_strip};
         if (first > 0)
-            FL_TRY(fl_fold_run(&fold, error));
+            FL_TRY(fl_reduce_run(&reduce, error));
         for (size_t j = first; j < p.end; j++)
             finish_row(&p, j);
         if (first > 0 && run && run->progress && !run->progress(run->progress_context, 0, 0))

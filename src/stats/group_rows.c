@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/output_file.h"
+#include "platform/output_file.h"
 
 enum { MOST_BYTES_IN_MEMORY = 64 << 20 };
 

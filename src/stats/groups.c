@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "base/fold.h"
 #include "base/unicode.h"
+#include "platform/parallel.h"
 #include "stats/group_rows.h"
 #include "stats/inference.h"
 #include "stats/keeper.h"
@@ -146,12 +146,12 @@ static bool keep_going(void *context) {
 
 static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *error) {
     f->task_groups = fl_min(f->out->count / FEWEST_TASKS + 1, MOST_GROUPS_IN_A_TASK);
-    fl_fold fold = {.context = f, .work = fit_some, .keep_going = keep_going};
-    fold.tasks = (int64_t)((f->out->count + f->task_groups - 1) / f->task_groups);
-    fold.workers = fl_fold_workers(&f->run, fold.tasks);
-    f->workers = FL_NEW(scratch, worker *, fold.workers);
+    fl_reduce reduce = {.context = f, .work = fit_some, .keep_going = keep_going};
+    reduce.tasks = (int64_t)((f->out->count + f->task_groups - 1) / f->task_groups);
+    reduce.workers = fl_worker_count(&f->run, reduce.tasks);
+    f->workers = FL_NEW(scratch, worker *, reduce.workers);
     FL_TRY(fl_arena_status(scratch, error));
-    for (size_t i = 0; i < fold.workers; i++) {
+    for (size_t i = 0; i < reduce.workers; i++) {
         worker *w = f->workers[i] = fl_owner_create(sizeof *w);
         if (!w)
             return fl_no_memory(error);
@@ -159,7 +159,7 @@ static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *erro
         fl_arena_defer(&f->out->arena, fl_owner_destroy, w);
         FL_TRY(fl_arena_status(&f->out->arena, error));
     }
-    return fl_fold_run(&fold, error);
+    return fl_reduce_run(&reduce, error);
 }
 
 static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *error) {

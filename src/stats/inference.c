@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "platform/resources.h"
 
 fitline_status fl_check_fit_options(fitline_fit_options *options, fitline_error *error) {
     fitline_inference_options *o = &options->inference;

@@ -1,5 +1,7 @@
 #include "stats/ledger.h"
 
+#include "platform/resources.h"
+
 fitline_status fl_ledger_reserve(fl_ledger *ledger, size_t count, fitline_error *error) {
     size_t sums = fl_max(count * ledger->width, 1);
     if (sums > ledger->sum_capacity)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "platform/resources.h"
 #include "stats/distributions.h"
 #include "stats/estimator.h"
 #include "stats/row_pass.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "platform/resources.h"
 #include "stats/inference.h"
 
 fitline_status fl_check_piecewise_options(fitline_fit_options *options, fitline_error *error) {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/output_file.h"
 #include "base/unicode.h"
+#include "platform/output_file.h"
 #include "stats/model.h"
 
 enum { DIGITS_PER_WORD = 16 };

@@ -136,17 +136,17 @@ static fitline_status reopen(arrow_table *t, fitline_error *error) {
 }
 
 static fitline_status read_first_block(arrow_table *t, fl_batch_pass *state, fitline_error *error) {
-    FL_TRY(fetch(t, state->task_rows, state->task_rows, state->crew.pass->run, 0, error));
+    FL_TRY(fetch(t, state->task_rows, state->task_rows, state->workers.pass->run, 0, error));
     return fl_batch_pass_advance(state, t->rows_fetched, error);
 }
 
 static fitline_status read_windows(arrow_table *t, fl_batch_pass *state, fitline_error *error) {
     int64_t task_rows = state->task_rows;
-    int64_t window_rows = WINDOW_TASKS_PER_WORKER * (int64_t)state->crew.workers * task_rows;
+    int64_t window_rows = WINDOW_TASKS_PER_WORKER * (int64_t)state->workers.count * task_rows;
     t->has_lost_start = true;
     do {
         int64_t row = state->end_row;
-        FL_TRY(fetch(t, row + task_rows, row + window_rows, state->crew.pass->run, row, error));
+        FL_TRY(fetch(t, row + task_rows, row + window_rows, state->workers.pass->run, row, error));
         int64_t unfinished = t->stream.release ? t->rows_fetched % task_rows : 0;
         FL_TRY(fl_batch_pass_advance(state, t->rows_fetched - unfinished, error));
         release_before(t, state->end_row);

@@ -39,8 +39,8 @@ static void locate(const fl_block *block, size_t row, fitline_error *error) {
 }
 
 fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *arena) {
-    const fl_pass *pass = state->crew.pass;
-    size_t count = pass->field_count, stride = state->crew.column_stride;
+    const fl_pass *pass = state->workers.pass;
+    size_t count = pass->field_count, stride = state->workers.column_stride;
     fl_batch_reader *reader = FL_NEW(arena, fl_batch_reader, 1);
     double *numbers = FL_NEW(arena, double, count *stride);
     if (arena->failed)
@@ -153,7 +153,8 @@ static fitline_status read_numbers(const fl_batch_reader *reader, const fl_field
         reader->cells[run->fields[0]].numbers = values;
     else
         reader->pass->kernels->gather_columns(values, are_floats, array->stride, p.rows, run->count,
-                                              first->numbers + p.in_block, reader->state->crew.column_stride);
+                                              first->numbers + p.in_block,
+                                              reader->state->workers.column_stride);
     return FITLINE_OK;
 }
 
@@ -161,7 +162,7 @@ static fitline_status read_numbers(const fl_batch_reader *reader, const fl_field
 static void plan_prefetch(fl_batch_reader *reader, int64_t row) {
     const fl_batch_pass *state = reader->state;
     fl_prefetch *plan = &reader->prefetch;
-    size_t rows = state->crew.block_rows;
+    size_t rows = state->workers.block_rows;
     *plan = (fl_prefetch){.starts = reader->next_starts};
     if (reader->pass->field_count > MOST_PREFETCHED_FIELDS || row + (int64_t)rows > reader->batch_end)
         return;

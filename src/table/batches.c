@@ -11,16 +11,16 @@ enum { UNREAD_COLUMNS_PER_FIELD = 4 };
 
 static fitline_status work(void *context, const fl_task *task, fitline_error *error) {
     fl_batch_pass *state = context;
-    fl_seat *seat = &state->crew.worker_seats[task->worker];
-    if (!seat->of_source)
-        seat->of_source = fl_batch_reader_create(state, &seat->arena);
-    FL_TRY(fl_crew_begin(&state->crew, task, error));
+    fl_workspace *workspace = &state->workers.per_worker[task->worker];
+    if (!workspace->of_source)
+        workspace->of_source = fl_batch_reader_create(state, &workspace->arena);
+    FL_TRY(fl_workers_begin(&state->workers, task, error));
     size_t row = (size_t)(state->first_row + task->index * state->task_rows);
     size_t end = fl_min(row + (size_t)state->task_rows, (size_t)state->end_row);
     for (const fl_block *block; row < end; row += block->rows) {
-        FL_TRY(fl_batch_read(seat->of_source, (int64_t)row, fl_min(state->crew.block_rows, end - row), &block,
-                             error));
-        FL_TRY(fl_crew_add(&state->crew, task, block, error));
+        FL_TRY(fl_batch_read(workspace->of_source, (int64_t)row, fl_min(state->workers.block_rows, end - row),
+                             &block, error));
+        FL_TRY(fl_workers_add(&state->workers, task, block, error));
     }
     return FITLINE_OK;
 }
@@ -28,13 +28,13 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
 static fitline_status commit(void *context, fl_task *task, fitline_error *error) {
     fl_batch_pass *state = context;
     state->rows_done = (int64_t)fl_min((size_t)(state->rows_done + state->task_rows), (size_t)state->end_row);
-    return fl_crew_commit(&state->crew, task, error);
+    return fl_workers_commit(&state->workers, task, error);
 }
 
 static bool keep_going(void *context) {
     fl_batch_pass *state = context;
     int64_t rows = state->table->data.rows;
-    return fl_crew_report(&state->crew, state->rows_done, rows < 0 ? 0 : rows);
+    return fl_workers_report(&state->workers, state->rows_done, rows < 0 ? 0 : rows);
 }
 
 static int64_t count_tasks(const fl_batch_pass *state, int64_t rows) {
@@ -45,13 +45,13 @@ fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitl
     state->first_row = state->end_row;
     state->end_row = end_row;
     int64_t tasks = count_tasks(state, end_row - state->first_row);
-    fl_fold fold = {.context = state,
-                    .tasks = state->crew.pass->first_block_only ? 1 : tasks,
-                    .workers = fl_min(state->crew.workers, fl_max((size_t)tasks, 1)),
-                    .work = work,
-                    .commit = commit,
-                    .keep_going = keep_going};
-    return fl_fold_run(&fold, error);
+    fl_reduce reduce = {.context = state,
+                        .tasks = state->workers.pass->first_block_only ? 1 : tasks,
+                        .workers = fl_min(state->workers.count, fl_max((size_t)tasks, 1)),
+                        .work = work,
+                        .commit = commit,
+                        .keep_going = keep_going};
+    return fl_reduce_run(&reduce, error);
 }
 
 static fitline_status check_field(const fl_batch_table *table, const fl_field *field, fitline_error *error) {
@@ -75,7 +75,7 @@ static fitline_status check_field(const fl_batch_table *table, const fl_field *f
 
 static bool continues(const fl_batch_pass *state, const fl_field_run *run, const fl_field *field) {
     const fl_batch_table *table = state->table;
-    const fl_field *first_field = &state->crew.pass->fields[run->fields[0]];
+    const fl_field *first_field = &state->workers.pass->fields[run->fields[0]];
     const fitline_column *first = &table->data.arrays[first_field->column];
     const fitline_column *next = &table->data.arrays[field->column];
     size_t size = table->types[field->column].size;
@@ -92,10 +92,10 @@ static int by_column(const void *a, const void *b, void *fields) {
 }
 
 static fitline_status find_runs(fl_batch_pass *state, fitline_error *error) {
-    const fl_pass *pass = state->crew.pass;
-    size_t *order = FL_NEW(&state->crew.arena, size_t, pass->field_count);
-    state->runs = FL_NEW(&state->crew.arena, fl_field_run, pass->field_count);
-    FL_TRY(fl_arena_status(&state->crew.arena, error));
+    const fl_pass *pass = state->workers.pass;
+    size_t *order = FL_NEW(&state->workers.arena, size_t, pass->field_count);
+    state->runs = FL_NEW(&state->workers.arena, fl_field_run, pass->field_count);
+    FL_TRY(fl_arena_status(&state->workers.arena, error));
     for (size_t f = 0; f < pass->field_count; f++)
         order[f] = f;
     qsort_r(order, pass->field_count, sizeof *order, by_column, (void *)pass->fields);
@@ -130,8 +130,8 @@ fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, 
     if (!pass->first_block_only)
         state->task_rows = (int64_t)fl_max(rows_per_task(pass, &table->data), 1);
     int64_t rows = table->data.rows < 0 ? INT32_MAX : table->data.rows;
-    FL_TRY(fl_crew_init(&state->crew, pass, count_tasks(state, rows), rows, error));
-    state->has_long_codes = FL_NEW(&state->crew.arena, _Atomic bool, pass->field_count);
+    FL_TRY(fl_workers_init(&state->workers, pass, count_tasks(state, rows), rows, error));
+    state->has_long_codes = FL_NEW(&state->workers.arena, _Atomic bool, pass->field_count);
     return find_runs(state, error);
 }
 
@@ -156,7 +156,7 @@ fitline_status fl_batch_pass_end(fl_batch_pass *state, fl_pass *pass, fitline_st
                                  fitline_error *error) {
     if (status == FITLINE_OK)
         status = retype(state, pass, error);
-    fl_arena_free(&state->crew.arena);
+    fl_arena_free(&state->workers.arena);
     return status;
 }
 

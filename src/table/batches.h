@@ -4,7 +4,7 @@
 #define FL_BATCHES_H
 
 #include "table/array.h"
-#include "table/crew.h"
+#include "table/workers.h"
 
 typedef struct {
     int64_t first_row, end_row;
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     fl_batch_table *table;
-    fl_crew crew;
+    fl_workers workers;
     fl_field_run *runs;
     size_t run_count;
     int64_t task_rows;

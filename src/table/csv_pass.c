@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "table/crew.h"
 #include "table/csv.h"
+#include "table/workers.h"
 
 enum {
     TASK_BYTES = 512 << 10,
@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
     fl_csv_job job;
-    fl_crew crew;
+    fl_workers workers;
     size_t task_bytes, chunk_bytes;
     atomic_bool expects_quoted_breaks;
     _Atomic int64_t position; /* of the first row that is not committed */
@@ -104,8 +104,8 @@ static size_t rows_before(const fl_chunk *chunk, int64_t limit) {
 static fitline_status read_chunk_rows(csv_pass *state, const fl_task *task, size_t rows,
                                       fitline_error *error) {
     const fl_pass *pass = state->job.pass;
-    fl_csv_reader *reader = state->crew.worker_seats[task->worker].of_source;
-    fl_csv_findings *findings = state->crew.slot_seats[task->slot].of_source;
+    fl_csv_reader *reader = state->workers.per_worker[task->worker].of_source;
+    fl_csv_findings *findings = state->workers.per_slot[task->slot].of_source;
     for (size_t next = 0; next < rows;) {
         FL_TRY(fl_csv_take_rows(reader, &next, rows, error));
         if (reader->block.rows == 0)
@@ -114,7 +114,7 @@ static fitline_status read_chunk_rows(csv_pass *state, const fl_task *task, size
         if (!pass->keeps_blank_rows)
             note_totals(reader, next == rows || fl_chunk_row_is_blank(&reader->chunk, next),
                         &findings->totals);
-        FL_TRY(fl_crew_add(&state->crew, task, &reader->block, error));
+        FL_TRY(fl_workers_add(&state->workers, task, &reader->block, error));
         if (pass->first_block_only)
             break;
     }
@@ -124,8 +124,8 @@ static fitline_status read_chunk_rows(csv_pass *state, const fl_task *task, size
 /* Reads the task's rows from `start`. Without a line to start on, lines are counted from 0. */
 static fitline_status read_rows(csv_pass *state, const fl_task *task, int64_t start, int64_t line,
                                 fitline_error *error) {
-    fl_chunk *chunk = &((fl_csv_reader *)state->crew.worker_seats[task->worker].of_source)->chunk;
-    fl_csv_findings *findings = state->crew.slot_seats[task->slot].of_source;
+    fl_chunk *chunk = &((fl_csv_reader *)state->workers.per_worker[task->worker].of_source)->chunk;
+    fl_csv_findings *findings = state->workers.per_slot[task->slot].of_source;
     size_t longest_row = line ? FL_MAX_ROW_BYTES : state->chunk_bytes;
     size_t overhang = 2 * state->job.file->dialect.row_bytes + 256;
     int64_t limit = task_start(state, task->index + 1);
@@ -159,13 +159,13 @@ static fl_csv_findings *create_findings(const fl_pass *pass, fl_arena *arena) {
 }
 
 static fitline_status begin(csv_pass *state, const fl_task *task, fitline_error *error) {
-    fl_seat *worker = &state->crew.worker_seats[task->worker];
-    fl_seat *slot = &state->crew.slot_seats[task->slot];
+    fl_workspace *worker = &state->workers.per_worker[task->worker];
+    fl_workspace *slot = &state->workers.per_slot[task->slot];
     if (!worker->of_source)
         worker->of_source = fl_csv_reader_create(&state->job, &worker->arena);
     if (!slot->of_source)
         slot->of_source = create_findings(state->job.pass, &slot->arena);
-    FL_TRY(fl_crew_begin(&state->crew, task, error));
+    FL_TRY(fl_workers_begin(&state->workers, task, error));
     fl_csv_reader *reader = worker->of_source;
     reader->chunk.source = &state->job.file->source;
     reader->chunk.scan.delimiter = state->job.file->dialect.delimiter;
@@ -180,7 +180,7 @@ static fitline_status begin(csv_pass *state, const fl_task *task, fitline_error 
 static fitline_status work(void *context, const fl_task *task, fitline_error *error) {
     csv_pass *state = context;
     FL_TRY(begin(state, task, error));
-    fl_csv_reader *reader = state->crew.worker_seats[task->worker].of_source;
+    fl_csv_reader *reader = state->workers.per_worker[task->worker].of_source;
     int64_t start = task_start(state, task->index);
     if (task->index > 0)
         FL_TRY(guess_first_row(state, &reader->chunk, start, &start, error));
@@ -189,7 +189,7 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
 
 static fitline_status commit(void *context, fl_task *task, fitline_error *error) {
     csv_pass *state = context;
-    fl_seat *slot = &state->crew.slot_seats[task->slot];
+    fl_workspace *slot = &state->workers.per_slot[task->slot];
     int64_t first_line = state->line;
     if (task->status != FITLINE_OK || ((fl_csv_findings *)slot->of_source)->start != state->position) {
         state->expects_quoted_breaks = true;
@@ -206,7 +206,7 @@ static fitline_status commit(void *context, fl_task *task, fitline_error *error)
     task->is_last = findings->ends_file;
     if (!task->is_last)
         fl_source_release(&state->job.file->source, task_start(state, task->index + 1) - 1);
-    fitline_status status = fl_crew_commit(&state->crew, task, error);
+    fitline_status status = fl_workers_commit(&state->workers, task, error);
     state->consumer_failed = status == FITLINE_BAD_DATA;
     return status;
 }
@@ -214,7 +214,7 @@ static fitline_status commit(void *context, fl_task *task, fitline_error *error)
 static bool keep_going(void *context) {
     csv_pass *state = context;
     int64_t done = state->stored_before + fl_source_stored_offset(&state->job.file->source, state->position);
-    return fl_crew_report(&state->crew, done, state->stored_total);
+    return fl_workers_report(&state->workers, done, state->stored_total);
 }
 
 /* Finds the table's columns in a later file, by name. */
@@ -269,14 +269,14 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     fl_totals_reset(&state->totals);
     int64_t size = fl_source_size(&file->source);
     int64_t tasks = size < 0 ? INT64_MAX : size / (int64_t)state->task_bytes + 1;
-    fl_fold fold = {.context = state,
-                    .tasks = tasks,
-                    .workers = fl_min(state->crew.workers, (size_t)tasks),
-                    .work = work,
-                    .commit = commit,
-                    .commits_failures = true,
-                    .keep_going = keep_going};
-    FL_TRY(fl_fold_run(&fold, error));
+    fl_reduce reduce = {.context = state,
+                        .tasks = tasks,
+                        .workers = fl_min(state->workers.count, (size_t)tasks),
+                        .work = work,
+                        .commit = commit,
+                        .commits_failures = true,
+                        .keep_going = keep_going};
+    FL_TRY(fl_reduce_run(&reduce, error));
     return pass->first_block_only ? FITLINE_OK : fl_totals_check(&state->totals, &file->source, error);
 }
 
@@ -299,10 +299,10 @@ static fitline_status judge_columns(const csv_pass *state, fitline_data *data, f
 }
 
 static fitline_status read_files(csv_pass *state, fl_csv_table *table, fitline_error *error) {
-    fl_arena *arena = &state->crew.arena;
+    fl_arena *arena = &state->workers.arena;
     const fl_pass *pass = state->job.pass;
-    state->job.block_rows = state->crew.block_rows;
-    state->job.column_stride = state->crew.column_stride;
+    state->job.block_rows = state->workers.block_rows;
+    state->job.column_stride = state->workers.column_stride;
     state->job.places = FL_NEW(arena, size_t, table->data.column_count);
     state->censuses = FL_NEW(arena, fl_census, pass->field_count);
     fl_totals_init(&state->totals, arena, pass->field_count);
@@ -329,7 +329,7 @@ static fitline_status read_files(csv_pass *state, fl_csv_table *table, fitline_e
 fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *error) {
     fl_csv_table *table = (fl_csv_table *)data;
     csv_pass state = {.job = {.table = table, .pass = pass}};
-    fitline_status status = fl_crew_init(&state.crew, pass, INT64_MAX, INT32_MAX, error);
+    fitline_status status = fl_workers_init(&state.workers, pass, INT64_MAX, INT32_MAX, error);
     if (status == FITLINE_OK)
         status = read_files(&state, table, error);
     /* Too many levels is better explained, where it can be, by what the cells were. */
@@ -337,6 +337,6 @@ fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *err
         fitline_status verdict = judge_columns(&state, data, pass, error);
         status = verdict == FITLINE_OK ? status : verdict;
     }
-    fl_arena_free(&state.crew.arena);
+    fl_arena_free(&state.workers.arena);
     return status;
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "base/output_file.h"
 #include "base/unicode.h"
+#include "platform/output_file.h"
 
 enum { PIPE_BYTES = 1 << 20 };
 

@@ -10,8 +10,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "base/output_file.h"
 #include "faults/failing.h"
+#include "platform/output_file.h"
 #include "support/check.h"
 
 enum { TABLE_BYTES = 2048 };

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/output_file.h"
 #include "faults/job.h"
+#include "platform/output_file.h"
 #include "support/fits.h"
 
 enum { ROWS = 100000, ROW_BYTES = 16, TABLE_BYTES = (ROWS + 1) * ROW_BYTES };

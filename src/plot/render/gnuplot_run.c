@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/output_file.h"
 #include "base/unicode.h"
+#include "platform/output_file.h"
 
 enum { READ_BYTES = 1 << 16, STREAM_COUNT = 3, NOT_FOUND_STATUS = 127 };
 

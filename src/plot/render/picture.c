@@ -1,7 +1,7 @@
 /* PNG, SVG, PDF and GIF, through gnuplot. */
 #include <unistd.h>
 
-#include "base/fold.h"
+#include "platform/parallel.h"
 #include "plot/render/gnuplot_run.h"
 #include "plot/render/layout.h"
 #include "plot/render/render.h"
@@ -115,9 +115,9 @@ fitline_status fl_render_gif(const fitline_figure *figure, const fitline_draw_op
     gif.count = fl_min(fl_max(figure->frame_count, 1), MOST_GIF_FRAMES);
     for (size_t i = 0; i < gif.count; i++)
         gif.pictures[i] = -1;
-    fl_fold fold = {.context = &gif, .tasks = (int64_t)gif.count, .work = draw_frame};
-    fold.workers = fl_fold_workers(&(fitline_run){.threads = options->threads}, fold.tasks);
-    fitline_status status = fl_fold_run(&fold, error);
+    fl_reduce reduce = {.context = &gif, .tasks = (int64_t)gif.count, .work = draw_frame};
+    reduce.workers = fl_worker_count(&(fitline_run){.threads = options->threads}, reduce.tasks);
+    fitline_status status = fl_reduce_run(&reduce, error);
     if (status == FITLINE_OK)
         status = join_frames(&gif, out, error);
     for (size_t i = 0; i < gif.count; i++)

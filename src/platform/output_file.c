@@ -1,4 +1,4 @@
-#include "base/output_file.h"
+#include "platform/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

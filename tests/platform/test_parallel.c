@@ -1,4 +1,4 @@
-#include "base/fold.h"
+#include "platform/parallel.h"
 #include "support/check.h"
 
 enum { WORKERS = 7 };
@@ -26,8 +26,9 @@ static fitline_status count(void *context, fl_task *task, fitline_error *error) 
 
 TEST(tasks_are_committed_in_order_up_to_the_earliest_failure) {
     record r = {.first_failure = 5000};
-    fl_fold fold = {.context = &r, .tasks = INT64_MAX, .workers = WORKERS, .work = square, .commit = count};
-    EXPECT_FAILURE(fl_fold_run(&fold, &test_error), FITLINE_IO, "task 5000");
+    fl_reduce reduce = {
+        .context = &r, .tasks = INT64_MAX, .workers = WORKERS, .work = square, .commit = count};
+    EXPECT_FAILURE(fl_reduce_run(&reduce, &test_error), FITLINE_IO, "task 5000");
     assert_int_equal(r.committed, 5000);
     assert_false(r.was_out_of_order);
 }
@@ -37,9 +38,9 @@ static bool refuse(void *context) {
     return false;
 }
 
-TEST(an_endless_fold_can_be_cancelled) {
+TEST(an_endless_reduce_can_be_cancelled) {
     record r = {.first_failure = INT64_MAX};
-    fl_fold fold = {
+    fl_reduce reduce = {
         .context = &r, .tasks = INT64_MAX, .workers = WORKERS, .work = square, .keep_going = refuse};
-    EXPECT_FAILURE(fl_fold_run(&fold, &test_error), FITLINE_CANCELLED, "cancelled");
+    EXPECT_FAILURE(fl_reduce_run(&reduce, &test_error), FITLINE_CANCELLED, "cancelled");
 }

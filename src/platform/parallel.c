@@ -1,4 +1,4 @@
-#include "base/fold.h"
+#include "platform/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -15,7 +15,7 @@ typedef struct {
 } slot_state;
 
 typedef struct {
-    const fl_fold *fold;
+    const fl_reduce *reduce;
     slot_state *slots;
     size_t slot_count;
     size_t *slot_of_task; /* a ring, for the tasks in hand */
@@ -33,7 +33,7 @@ typedef struct {
     int cores[FL_MAX_THREADS]; /* where each worker last began a task, plus one */
 } shared_state;
 
-size_t fl_fold_workers(const fitline_run *run, int64_t tasks) {
+size_t fl_worker_count(const fitline_run *run, int64_t tasks) {
     if (tasks <= 1)
         return 1;
     int threads = run ? run->threads : 0;
@@ -44,7 +44,7 @@ size_t fl_fold_workers(const fitline_run *run, int64_t tasks) {
     return fl_min(fl_min((size_t)threads, FL_MAX_THREADS), (size_t)tasks);
 }
 
-static void end_fold(shared_state *shared, fitline_status status, const fitline_error *error) {
+static void end_reduce(shared_state *shared, fitline_status status, const fitline_error *error) {
     if (shared->is_over)
         return;
     shared->is_over = true;
@@ -72,17 +72,17 @@ static bool take_slot(shared_state *shared, size_t worker) {
 
 /* Called with the lock held. Whoever finds the oldest task worked commits it, and those after it. */
 static void commit_worked_tasks(shared_state *shared, size_t worker) {
-    const fl_fold *fold = shared->fold;
+    const fl_reduce *reduce = shared->reduce;
     while (!shared->is_committing && !shared->is_over && shared->committed < shared->started) {
         fl_task task = task_at(shared, shared->committed, worker);
         slot_state *slot = &shared->slots[task.slot];
         if (!slot->is_worked)
             return;
         task.status = slot->status;
-        if (fold->commit && (slot->status == FITLINE_OK || fold->commits_failures)) {
+        if (reduce->commit && (slot->status == FITLINE_OK || reduce->commits_failures)) {
             shared->is_committing = true;
             pthread_mutex_unlock(&shared->lock);
-            slot->status = fold->commit(fold->context, &task, &slot->error);
+            slot->status = reduce->commit(reduce->context, &task, &slot->error);
             pthread_mutex_lock(&shared->lock);
             shared->is_committing = false;
         }
@@ -90,7 +90,7 @@ static void commit_worked_tasks(shared_state *shared, size_t worker) {
         shared->committed++;
         pthread_cond_broadcast(&shared->slot_freed);
         if (slot->status != FITLINE_OK || task.is_last)
-            end_fold(shared, slot->status, &slot->error);
+            end_reduce(shared, slot->status, &slot->error);
     }
 }
 
@@ -99,7 +99,7 @@ static bool shares_a_core(shared_state *shared, size_t worker, cpu_set_t *vacant
     int core = shared->cores[worker] = sched_getcpu() + 1;
     bool is_shared = false;
     *vacant = shared->allowed;
-    for (size_t other = 0; other < shared->fold->workers; other++) {
+    for (size_t other = 0; other < shared->reduce->workers; other++) {
         is_shared |= other != worker && shared->cores[other] == core;
         if (shared->cores[other] > 0)
             CPU_CLR(shared->cores[other] - 1, vacant);
@@ -108,9 +108,9 @@ static bool shares_a_core(shared_state *shared, size_t worker, cpu_set_t *vacant
 }
 
 static void work_tasks(shared_state *shared, size_t worker) {
-    const fl_fold *fold = shared->fold;
+    const fl_reduce *reduce = shared->reduce;
     pthread_mutex_lock(&shared->lock);
-    while (!shared->is_over && shared->started < fold->tasks) {
+    while (!shared->is_over && shared->started < reduce->tasks) {
         if (!take_slot(shared, worker)) {
             pthread_cond_wait(&shared->slot_freed, &shared->lock);
             continue;
@@ -122,12 +122,12 @@ static void work_tasks(shared_state *shared, size_t worker) {
         pthread_mutex_unlock(&shared->lock);
         if (moves && sched_setaffinity(0, sizeof vacant, &vacant) == 0)
             sched_setaffinity(0, sizeof shared->allowed, &shared->allowed);
-        slot->status = fold->work(fold->context, &task, &slot->error);
-        bool is_cancelled = worker == 0 && fold->keep_going && !fold->keep_going(fold->context);
+        slot->status = reduce->work(reduce->context, &task, &slot->error);
+        bool is_cancelled = worker == 0 && reduce->keep_going && !reduce->keep_going(reduce->context);
         pthread_mutex_lock(&shared->lock);
         slot->is_worked = true;
         if (is_cancelled)
-            end_fold(shared, FITLINE_CANCELLED, &(fitline_error){.message = "cancelled"});
+            end_reduce(shared, FITLINE_CANCELLED, &(fitline_error){.message = "cancelled"});
         commit_worked_tasks(shared, worker);
     }
     pthread_mutex_unlock(&shared->lock);
@@ -165,10 +165,10 @@ static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t cou
     return started;
 }
 
-fitline_status fl_fold_run(const fl_fold *fold, fitline_error *error) {
+fitline_status fl_reduce_run(const fl_reduce *reduce, fitline_error *error) {
     fl_arena arena = {0};
-    shared_state shared = {.fold = fold,
-                           .slot_count = fold->workers * FL_SLOTS_PER_WORKER,
+    shared_state shared = {.reduce = reduce,
+                           .slot_count = reduce->workers * FL_SLOTS_PER_WORKER,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .slot_freed = PTHREAD_COND_INITIALIZER,
                            .error = error};
@@ -179,7 +179,7 @@ fitline_status fl_fold_run(const fl_fold *fold, fitline_error *error) {
         return fl_no_memory(error);
     }
     pthread_t threads[FL_MAX_THREADS];
-    size_t helpers = start_helpers(&shared, threads, fold->workers - 1);
+    size_t helpers = start_helpers(&shared, threads, reduce->workers - 1);
     work_tasks(&shared, 0);
     for (size_t i = 0; i < helpers; i++)
         pthread_join(threads[i], NULL);
