@@ -11,6 +11,8 @@ enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
 static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01,
                     POLE_SHARE = 1e-3;
 static const double SAME_VALUE = 1e-14;
+/* A term this small beside the others is what the rounding of the data leaves of zero. */
+static const double ZERO_SHARE = 1e-13;
 
 fl_examiner fl_examiner_create(fl_search *search) {
     return (fl_examiner){.search = search,
@@ -41,53 +43,93 @@ static bool is_unresolvable(const fl_examiner *e, double resolution) {
            fl_largest(e->move, search->size) <= resolution * (1 + 1e-6);
 }
 
-/* A coefficient is measured against itself or, if that is more, against one that explains the response. */
-static double relative_error(const fl_examiner *e) {
-    const fl_regression *fit = e->search->fit;
-    double most = 0;
-    for (size_t i = 0; i < e->search->size; i++) {
-        size_t term = i % fit->terms;
-        double typical =
-            fit->response_spreads[i / fit->terms] / (fabs(fit->means[term]) + fit->spreads[term]);
-        most = fl_larger(fabs(e->move[i]) / fl_larger(fabs(e->search->now.point[i]), typical), most);
-    }
-    return most;
+static double column_size(const fl_regression *fit, size_t term) {
+    return fabs(fit->means[term]) + fit->spreads[term];
 }
 
-static bool is_exact_enough(fl_examiner *e, double resolution) {
+/* Each coefficient is measured against its own exact value. Zero has no size to be relative to, so there
+ * the measure is the coefficient that would explain the response; but not under MAE, where outliers make
+ * the response's standard deviation no measure of anything. */
+static fl_evidence compare_response(const fl_regression *fit, size_t response, const double *point,
+                                    const double *move, double tolerance) {
+    double deviation = fit->response_spreads[response];
+    double total = deviation;
+    for (size_t j = 0; j < fit->terms; j++)
+        total += fabs(point[j] + move[j]) * column_size(fit, j);
+    fl_evidence evidence = FL_NEAR_SOLUTION;
+    for (size_t j = 0; j < fit->terms; j++) {
+        double exact = fabs(point[j] + move[j]);
+        if (fabs(move[j]) <= tolerance * exact)
+            continue;
+        bool is_zero = fit->cost != FITLINE_MAE && exact * column_size(fit, j) <= ZERO_SHARE * total;
+        if (!is_zero || !(fabs(move[j]) * column_size(fit, j) <= tolerance * deviation))
+            return FL_NO_EVIDENCE;
+        evidence = FL_NEAR_SOLUTION_WITH_ZEROS;
+    }
+    return evidence;
+}
+
+static fl_evidence compare_coefficients(const fl_regression *fit, const double *point, const double *move,
+                                        double tolerance) {
+    fl_evidence evidence = FL_NEAR_SOLUTION;
+    for (size_t k = 0; k < fit->responses && evidence != FL_NO_EVIDENCE; k++) {
+        fl_evidence own = compare_response(fit, k, point + k * fit->terms, move + k * fit->terms, tolerance);
+        evidence = own == FL_NEAR_SOLUTION ? evidence : own;
+    }
+    return evidence;
+}
+
+/* The least absolute error may be shared by a whole face of points. An equal value does not show that the
+ * point is on it, since one outlier can hide a long way in the value's rounding; a gradient of zero does. */
+static bool is_level(const fl_regression *fit, const double *gradient, double *scratch) {
+    fl_copy(scratch, gradient, fit->terms * fit->responses);
+    fl_gradient_to_standard(fit, scratch);
+    return fl_largest(scratch, fit->terms * fit->responses) <= SAME_VALUE;
+}
+
+static fl_evidence compare_with_solution(fl_examiner *e, double resolution) {
     const fl_search *search = e->search;
     const fl_regression *fit = search->fit;
     double least;
     if (!fl_exact_solution(fit, search->now.point, e->move, &least))
-        return false;
+        return FL_NO_EVIDENCE;
     fl_add_scaled(e->move, e->move, -1, search->now.point, search->size);
     if (is_unresolvable(e, resolution))
-        return true;
+        return FL_NEAR_SOLUTION;
     double tolerance = search->plan->options.tolerance;
     double excess = search->now.value - least;
+    double allowed = tolerance * least;
+    if (fit->cost != FITLINE_MAE) {
+        double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
+        allowed = fl_larger(allowed, error * error * fit->share * (double)fit->row_count);
+    } else if (excess <= SAME_VALUE * least && is_level(fit, search->now.gradient, e->direction)) {
+        return FL_LEAST_VALUE;
+    }
+    return excess <= allowed ? compare_coefficients(fit, search->now.point, e->move, tolerance)
+                             : FL_NO_EVIDENCE;
+}
 
-    /* The least absolute error may be reached on a whole face of points, so an equal value is enough.
-     * Outliers make the response's spread no measure of its coefficients. */
-    if (fit->cost == FITLINE_MAE)
-        return excess <= SAME_VALUE * least ||
-               (excess <= tolerance * least &&
-                fl_relative_size(e->move, search->now.point, DBL_MIN, search->size) <= tolerance);
-    double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
-    return excess <= fl_larger(tolerance * least, error * error * fit->share * (double)fit->row_count) &&
-           relative_error(e) <= tolerance;
+/* The largest share that the move is of a coordinate. One that is within the tolerance of zero has no size
+ * to be relative to, and counts as 1. */
+static double relative_distance(const fl_examiner *e) {
+    const fl_search *search = e->search;
+    double most = 0;
+    for (size_t i = 0; i < search->size; i++) {
+        double size = fabs(search->now.point[i]);
+        most = fl_larger(fabs(e->move[i]) / (size > search->plan->options.tolerance ? size : 1), most);
+    }
+    return most;
 }
 
 /* How many times too far the minimum of the local quadratic is, in place or in value. */
-static double shortfall_of(const fl_examiner *e, double *fall) {
+static double shortfall_of(const fl_examiner *e, double distance, double fall) {
     const fl_search *search = e->search;
     double tolerance = search->plan->options.tolerance;
     double so_far = search->first_value - search->now.value;
     double allowed = tolerance * fl_larger(fabs(search->now.value), tolerance * fmin(so_far, 1));
-    *fall = fabs(fl_dot(e->curvature.gradient, e->move, search->size)) / 2;
-    if (!isfinite(*fall))
+    if (!isfinite(fall))
         return INFINITY;
-    double distance = fl_relative_size(e->move, search->now.point, 1, search->size);
-    return fl_larger(distance / tolerance, *fall == 0 ? 0 : sqrt(*fall / allowed));
+    return fl_larger(distance / tolerance, fall == 0 ? 0 : sqrt(fall / allowed));
 }
 
 typedef enum { RISES, FALLS, STAYS_LEVEL } trend;
@@ -173,17 +215,28 @@ static bool is_at_pole(fl_examiner *e) {
     return rise > ROUNDING * fabs(search->now.value) && last_digit > POLE_SHARE * rise;
 }
 
+static fl_evidence judge_newton_step(fl_examiner *e, double fall, double resolution, bool is_stuck) {
+    fl_search *search = e->search;
+    double shortfall = shortfall_of(e, relative_distance(e), fall);
+    search->examine_below = fl_largest(search->now.gradient, search->size) / fmin(fmax(shortfall, 2), 1e4);
+    if (shortfall <= 1 || (isfinite(shortfall) && is_unresolvable(e, resolution)))
+        return FL_SMALL_NEWTON_STEP;
+    /* The rounding of larger terms may keep a small coordinate from ever getting its own digits. */
+    double distance = fl_relative_size(e->move, search->now.point, 1, search->size);
+    return is_stuck && shortfall_of(e, distance, fall) <= 1 ? FL_SMALL_ABSOLUTE_STEP : FL_NO_EVIDENCE;
+}
+
 static fl_finding examine_function(fl_examiner *e, double resolution, bool is_stuck) {
     fl_search *search = e->search;
     fl_curvature_measure(&e->curvature);
     fl_newton_move(&e->curvature, e->move);
     double radius = FIRST_RADIUS;
-    double fall;
-    double shortfall = shortfall_of(e, &fall);
-    search->examine_below = fl_largest(search->now.gradient, search->size) / fmin(fmax(shortfall, 2), 1e4);
-    if (!(shortfall <= 1) && !(isfinite(shortfall) && is_unresolvable(e, resolution))) {
+    double fall = fabs(fl_dot(e->curvature.gradient, e->move, search->size)) / 2;
+    e->evidence = judge_newton_step(e, fall, resolution, is_stuck);
+    if (e->evidence == FL_NO_EVIDENCE) {
         if (!is_stuck || !is_at_kink(e, resolution))
             return FL_NOT_YET;
+        e->evidence = FL_ZERO_SUBGRADIENT;
         /* Lower points may lie as far off as the kink does. */
         fall = 0;
         radius = fl_larger(4 * fl_relative_size(e->radii, search->now.point, 1, search->size), radius);
@@ -199,8 +252,10 @@ bool fl_is_promising(const fl_search *search) {
 
 fl_finding fl_examine(fl_examiner *examiner, double resolution, bool is_stuck) {
     fl_search *search = examiner->search;
-    if (search->fit)
-        return is_exact_enough(examiner, resolution) ? FL_AT_MINIMUM : FL_NOT_YET;
+    if (search->fit) {
+        examiner->evidence = compare_with_solution(examiner, resolution);
+        return examiner->evidence == FL_NO_EVIDENCE ? FL_NOT_YET : FL_AT_MINIMUM;
+    }
     /* Checking is no part of the method, whose evaluations are what is counted. */
     int64_t evaluations = search->evaluator.evaluations;
     fl_finding finding = examine_function(examiner, resolution, is_stuck);
@@ -215,7 +270,49 @@ fitline_status fl_leave_saddle(fl_search *search) {
     return fl_search_count(search, 1);
 }
 
-void fl_end_with_finding(fl_search *search, fl_finding finding, double resolution) {
+static void end_near_solution(const fl_examiner *e, double resolution) {
+    fl_search *search = e->search;
+    if (e->evidence == FL_LEAST_VALUE)
+        fl_search_end(
+            search, FITLINE_CONVERGED,
+            "The gradient is zero and the cost equals the exact minimum, which other points share.");
+    else if (resolution > 0)
+        fl_search_end(search, FITLINE_CONVERGED,
+                      "It is within %s of the exact solution, which is as finely as it looks.",
+                      fl_show_number(resolution, 0).text);
+    else
+        fl_search_end(search, FITLINE_CONVERGED,
+                      "Every coefficient is within %s of the exact solution, relative to its size.",
+                      fl_show_number(search->plan->options.tolerance, 0).text);
+    if (e->evidence == FL_NEAR_SOLUTION_WITH_ZEROS)
+        fl_text_add(&search->verdict, " Where that is zero, the tolerance is relative to the response.");
+}
+
+/* No finite number of evaluations proves a minimum of a general function, so this says what was checked. */
+static void end_with_local_checks(const fl_examiner *e, double resolution) {
+    fl_search *search = e->search;
+    double tolerance = search->plan->options.tolerance;
+    bool has_zero = false;
+    for (size_t i = 0; i < search->size; i++)
+        has_zero |= fabs(search->now.point[i]) <= tolerance;
+    const char *measure = "relative to each coordinate";
+    if (resolution > 0)
+        measure = "which is as finely as it looks";
+    else if (e->evidence != FL_SMALL_NEWTON_STEP)
+        measure = "relative to each coordinate above 1 and absolute for the rest";
+    else if (has_zero)
+        measure = "relative to each coordinate and absolute for those at zero";
+    fl_search_end(
+        search, FITLINE_CONVERGED,
+        "%s within %s, %s, and no point tried nearby is %s. That suggests a local %s, but is no proof.",
+        e->evidence == FL_ZERO_SUBGRADIENT ? "The gradients on all sides balance"
+                                           : "A Newton step from here stays",
+        fl_show_number(fl_larger(resolution, tolerance), 0).text, measure, fl_better(search),
+        fl_goal(search));
+}
+
+void fl_end_with_finding(const fl_examiner *examiner, fl_finding finding, double resolution) {
+    fl_search *search = examiner->search;
     if (finding == FL_AT_POLE)
         fl_end_bottomless(search);
     else if (finding == FL_ON_PLATEAU)
@@ -223,11 +320,8 @@ void fl_end_with_finding(fl_search *search, fl_finding finding, double resolutio
                       "The function is too flat here for a double to hold its slope, so this may be no %s. "
                       "Try another --start, or --starts.",
                       fl_goal(search));
-    else if (resolution > 0)
-        fl_search_end(search, FITLINE_CONVERGED, "It is within %s of a %s, which is as finely as it looks.",
-                      fl_show_number(resolution, 0).text, fl_goal(search));
+    else if (search->fit)
+        end_near_solution(examiner, resolution);
     else
-        fl_search_end(search, FITLINE_CONVERGED, "It is at %s %s, to within the tolerance of %s.",
-                      search->fit ? "the" : "a", fl_goal(search),
-                      fl_show_number(search->plan->options.tolerance, 0).text);
+        end_with_local_checks(examiner, resolution);
 }

@@ -136,7 +136,7 @@ static fitline_status look_for_minimum(follower *f) {
     }
     if (finding != FL_NOT_YET) {
         f->is_over = true;
-        fl_end_with_finding(search, finding, resolution);
+        fl_end_with_finding(&f->examiner, finding, resolution);
         if (finding == FL_AT_MINIMUM && search->steps > 0)
             describe_approach(f);
     } else if (is_stuck) {

@@ -86,10 +86,11 @@ static void restart(prober *p) {
     fl_clear(p->place, p->search->size);
 }
 
-static void end_with_none_better(fl_search *search, fl_finding finding) {
+static void end_with_none_better(const fl_examiner *examiner, fl_finding finding) {
+    fl_search *search = examiner->search;
     double stride = search->plan->options.probe;
     if (finding != FL_NOT_YET && finding != FL_AT_SADDLE) {
-        fl_end_with_finding(search, finding, stride);
+        fl_end_with_finding(examiner, finding, stride);
         return;
     }
     fl_search_end(
@@ -144,7 +145,7 @@ fitline_status fl_probe(fl_search *search) {
         }
         fl_finding finding = fl_examine(&examiner, p.stride, true);
         if (finding != FL_AT_SADDLE || options->fixed_steps) {
-            end_with_none_better(search, finding);
+            end_with_none_better(&examiner, finding);
             return FITLINE_OK;
         }
         FL_TRY(fl_leave_saddle(search));

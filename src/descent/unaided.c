@@ -115,11 +115,10 @@ static fitline_status conclude(const descent *d) {
     } else if (search->plan->options.fixed_steps) {
         fl_end_after_fixed_steps(search);
         if (d->finding == FL_AT_MINIMUM)
-            fl_text_format(&search->verdict, " It was at a %s by step %" PRId64 ".", fl_goal(search),
-                           search->steps);
+            fl_text_format(&search->verdict, " It had converged by step %" PRId64 ".", search->steps);
         return use_up_steps(search);
     } else if (d->finding != FL_NOT_YET) {
-        fl_end_with_finding(search, d->finding, 0);
+        fl_end_with_finding(&d->stages.examiner, d->finding, 0);
     } else {
         fl_search_end(search, FITLINE_STOPPED,
                       "It can get no %s, but cannot show that this is a %s: the function may level off for "
