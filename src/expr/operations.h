@@ -31,7 +31,7 @@ typedef enum {
     FL_OP_CEILING,
     FL_OP_ROUND,
     FL_OP_AS_NUMBER,
-    FL_OP_YEAR,
+    FL_OP_YEAR, /* from here to the weekday, they go by local time */
     FL_OP_MONTH,
     FL_OP_WEEKDAY,
     FL_OP_REMAINDER,

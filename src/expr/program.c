@@ -143,6 +143,12 @@ static fitline_status compile_ifelse(compiler *c, const fl_node *call) {
     return emit_operation(c, FL_OP_ADD, if_true, call);
 }
 
+/* Marks the inputs from step `first` on. */
+static void use_local_times(fl_program *program, size_t first) {
+    for (size_t i = first; i < program->count; i++)
+        program->steps[i].is_local_time = program->steps[i].op == FL_OP_INPUT;
+}
+
 static fitline_status compile_call(compiler *c, const fl_node *call) {
     size_t count = fl_argument_count(call);
     if (fl_node_is(call, FL_NODE_CALL, "I") && count == 1)
@@ -158,7 +164,10 @@ static fitline_status compile_call(compiler *c, const fl_node *call) {
     if (!has_base && (takes_many ? count < 2 : count != 1))
         return fl_syntax_fail(c->syntax, call->offset, c->error, FITLINE_BAD_CALL, "%s takes %s", call->text,
                               takes_many ? "two or more arguments" : "one argument");
+    size_t first = c->program->count;
     FL_TRY(compile_node(c, call->right, NULL));
+    if (op >= FL_OP_YEAR && op <= FL_OP_WEEKDAY)
+        use_local_times(c->program, first);
     if (has_base)
         return compile_log_with_base(c, call);
     if (!takes_many)
@@ -261,6 +270,11 @@ fitline_status fl_compile(fl_arena *arena, const fl_syntax *syntax, const fl_nod
 
 void fl_program_run(const fl_program *program, const double *const *inputs, size_t rows, double *scratch,
                     double *out) {
+    fl_program_run_zoned(program, inputs, inputs, rows, scratch, out);
+}
+
+void fl_program_run_zoned(const fl_program *program, const double *const *inputs,
+                          const double *const *local_times, size_t rows, double *scratch, double *out) {
     /* Each level of nesting leaves at most one value waiting, and formulas add a few levels of their own. */
     const double *waiting[2 * FL_MAX_NESTING];
     waiting[0] = out;
@@ -276,7 +290,8 @@ void fl_program_run(const fl_program *program, const double *const *inputs, size
         } else if (operands) {
             fl_operations[step->op].apply(rows, waiting[count], waiting[count + operands - 1], result);
         }
-        waiting[count++] = step->op == FL_OP_INPUT ? inputs[step->input] : result;
+        const double *const *source = step->is_local_time ? local_times : inputs;
+        waiting[count++] = step->op == FL_OP_INPUT ? source[step->input] : result;
     }
     if (waiting[0] != out)
         memcpy(out, waiting[0], rows * sizeof *out);

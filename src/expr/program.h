@@ -9,6 +9,7 @@ typedef struct {
     fl_op op;
     size_t a, b;         /* earlier steps; `b` repeats `a` for one operand */
     size_t input;        /* of FL_OP_INPUT */
+    bool is_local_time;  /* an input within year() or its kin, which go by the clock and not the instant */
     double constant;     /* of FL_OP_CONSTANT */
     const fl_node *node; /* where it came from */
 } fl_instruction;
@@ -43,5 +44,8 @@ static inline bool fl_program_is_condition(const fl_program *program) {
 /* Evaluates `rows` rows into `out`. `scratch` has room for depth * rows doubles. */
 void fl_program_run(const fl_program *program, const double *const *inputs, size_t rows, double *scratch,
                     double *out);
+/* The same, where `local_times` has the inputs as the clock read them in their own zones. */
+void fl_program_run_zoned(const fl_program *program, const double *const *inputs,
+                          const double *const *local_times, size_t rows, double *scratch, double *out);
 
 #endif

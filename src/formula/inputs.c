@@ -180,5 +180,11 @@ fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const f
     if (test && uses != FL_FILTERS && find_step(program, FL_OP_THEN))
         return fl_syntax_fail(syntax, test->node->offset, b->error, FITLINE_BAD_CALL,
                               "a row that lacks a value is left out, so ifelse cannot fill it in");
-    return check_uses_of_text(b, syntax, program, uses);
+    FL_TRY(check_uses_of_text(b, syntax, program, uses));
+    for (fl_instruction *step = program->steps; step < program->steps + program->count; step++) {
+        step->is_local_time &= !is_text(b, step);
+        if (step->is_local_time)
+            b->schema->inputs[step->input].field.wants_local_times = true;
+    }
+    return FITLINE_OK;
 }

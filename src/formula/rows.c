@@ -12,10 +12,10 @@ struct fl_row_reader {
     fl_rows rows;
     size_t stride;
     /* For each of the schema's inputs. Text that expressions compare has numbers too: its codes. */
-    const double **numbers;
+    const double **numbers, **local_times;
     const uint32_t **codes;
     double *largest;
-    double *own_numbers;
+    double *own_numbers, **own_local_times;
     uint32_t *own_codes;
     bool compares_text;
     uint8_t *fates;
@@ -92,6 +92,8 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                                  .factors = FL_NEW(arena, const uint32_t *, schema->factor_count)},
                         .stride = stride,
                         .numbers = FL_NEW(arena, const double *, inputs),
+                        .local_times = FL_NEW(arena, const double *, inputs),
+                        .own_local_times = FL_NEW(arena, double *, inputs),
                         .codes = FL_NEW(arena, const uint32_t *, inputs),
                         .largest = FL_NEW(arena, double, inputs),
                         .own_numbers = fl_arena_scratch(arena, inputs * stride, sizeof(double)),
@@ -101,6 +103,9 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                         .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
                         .values = FL_NEW(arena, double, stride),
                         .factor_codes = FL_NEW(arena, uint32_t, schema->factor_count * stride)};
+    for (size_t i = 0; i < inputs && !arena->failed; i++)
+        if (schema->inputs[i].field.wants_local_times)
+            reader->own_local_times[i] = FL_NEW(arena, double, stride);
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
     for (size_t v = 0; v < schema->variable_count; v++)
@@ -122,6 +127,7 @@ static void take_cells(fl_row_reader *reader, const fl_block *block) {
         size_t input = reading->inputs[f];
         const uint32_t *codes = reader->codes[input] = block->cells[f].codes;
         reader->numbers[input] = block->cells[f].numbers;
+        reader->local_times[input] = fl_local_times(&block->cells[f]);
         if (codes && reader->compares_text) {
             double *numbers = reader->own_numbers + input * reader->stride;
             for (size_t row = 0; row < block->rows; row++)
@@ -129,6 +135,10 @@ static void take_cells(fl_row_reader *reader, const fl_block *block) {
             reader->numbers[input] = numbers;
         }
     }
+}
+
+static void run(const fl_row_reader *reader, const fl_program *program, size_t count, double *out) {
+    fl_program_run_zoned(program, reader->numbers, reader->local_times, count, reader->program_scratch, out);
 }
 
 static bool lacks_a_code(const uint32_t *codes, size_t count) {
@@ -165,7 +175,7 @@ static bool mark_unwanted(fl_row_reader *reader, size_t count) {
     const fl_program *where = &reader->reading->schema->where;
     if (where->count == 0 || !(reader->reading->uses & FL_FILTERS))
         return false;
-    fl_program_run(where, reader->numbers, count, reader->program_scratch, reader->values);
+    run(reader, where, count, reader->values);
     for (size_t row = 0; row < count; row++)
         reader->fates[row] = reader->values[row] == 1 ? reader->fates[row] : ABSENT;
     return true;
@@ -192,6 +202,14 @@ static fitline_status mark_weightless(fl_row_reader *reader, const fl_block *blo
     return FITLINE_OK;
 }
 
+/* Points *values at a copy in `to` of those that are kept. */
+static void keep_numbers(const fl_rows *rows, const double **values, double *to) {
+    const double *from = *values;
+    for (size_t row = 0; row < rows->count; row++)
+        to[row] = from[rows->origins[row]];
+    *values = to;
+}
+
 static void close_gaps(fl_row_reader *reader, size_t block_rows) {
     const fl_reading *reading = reader->reading;
     uint32_t *origins = reader->origins;
@@ -207,13 +225,12 @@ static void close_gaps(fl_row_reader *reader, size_t block_rows) {
     for (size_t f = 0; f < reading->field_count; f++) {
         size_t input = reading->inputs[f];
         if (reader->numbers[input]) {
-            const double *from = reader->numbers[input];
-            double *to = reader->own_numbers + input * reader->stride;
-            for (size_t row = 0; row < count; row++)
-                to[row] = from[origins[row]];
-            reader->numbers[input] = to;
-            reader->largest[input] = reading->kernels->largest(to, count);
+            keep_numbers(&reader->rows, &reader->numbers[input],
+                         reader->own_numbers + input * reader->stride);
+            reader->largest[input] = reading->kernels->largest(reader->numbers[input], count);
         }
+        if (reader->own_local_times[input])
+            keep_numbers(&reader->rows, &reader->local_times[input], reader->own_local_times[input]);
         if (reader->codes[input]) {
             const uint32_t *from = reader->codes[input];
             uint32_t *to = reader->own_codes + input * reader->stride;
@@ -249,7 +266,7 @@ static fitline_status evaluate(fl_row_reader *reader, const char *label, const f
                                fitline_error *error) {
     size_t input = fl_bare_input(program), count = reader->rows.count;
     if (input == FL_NONE)
-        fl_program_run(program, reader->numbers, count, reader->program_scratch, scratch);
+        run(reader, program, count, scratch);
     *values = input == FL_NONE ? scratch : reader->numbers[input];
     *largest = input == FL_NONE ? reader->reading->kernels->largest(scratch, count) : reader->largest[input];
     return isfinite(*largest) ? FITLINE_OK : fail_not_finite(reader, label, program, *values, error);

@@ -63,7 +63,7 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
     fl_text *part = argument;
     const fl_rows *rows;
     FL_TRY(fl_read_rows(reader, block, &rows, error));
-    size_t bytes = rows->count * (reading->field_count + 1) * sizeof(fl_stored_cell);
+    size_t bytes = rows->count * (((const fl_group_rows *)context)->columns + 1) * sizeof(fl_stored_cell);
     fl_stored_cell *out = (void *)fl_text_room(part, bytes + 1);
     if (!out)
         return fl_no_memory(error);
@@ -79,6 +79,8 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
                 out->text = codes[origin] == FL_NO_LEVEL
                                 ? NULL
                                 : fl_levels_name(reading->fields[f].levels, codes[origin]);
+            if (reading->fields[f].wants_local_times)
+                (++out)->number = fl_local_times(&block->cells[f])[origin];
         }
     }
     return FITLINE_OK;
@@ -88,7 +90,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     fl_group_rows *rows = context;
     const fl_text *part = argument;
     const fl_stored_cell *cells = (const void *)part->bytes;
-    size_t fields = rows->reading.field_count;
+    size_t fields = rows->columns;
     for (size_t at = 0; at < part->size / sizeof *cells; at += fields + 1) {
         size_t code = (size_t)cells[at].number;
         if (code >= rows->moments->count || rows->ends[code] == rows->rows)
@@ -98,6 +100,13 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
             rows->cells[f * rows->rows + row] = cells[at + 1 + f];
     }
     return FITLINE_OK;
+}
+
+static size_t first_column_of(const fl_reading *reading, size_t field) {
+    size_t column = field;
+    for (size_t f = 0; f < field; f++)
+        column += reading->fields[f].wants_local_times;
+    return column;
 }
 
 fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *moments, fitline_data *data,
@@ -110,7 +119,8 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
         rows->ends[code] = rows->rows;
         rows->rows += (size_t)fl_rows_of_group(moments, code);
     }
-    rows->bytes = rows->rows * rows->reading.field_count * sizeof *rows->cells;
+    rows->columns = first_column_of(&rows->reading, rows->reading.field_count);
+    rows->bytes = rows->rows * rows->columns * sizeof *rows->cells;
     FL_TRY(make_room(arena, rows, error));
     fl_pass pass = fl_reading_pass(&rows->reading, run);
     pass.consumer = (fl_consumer){rows, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
@@ -134,6 +144,24 @@ static size_t field_named(const fl_reading *reading, const char *name) {
     return 0;
 }
 
+static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, size_t field) {
+    size_t first_row = rows->ends[code] - (size_t)fl_rows_of_group(rows->moments, code);
+    return rows->cells + first_column_of(&rows->reading, field) * rows->rows + first_row;
+}
+
+static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, fitline_data *table,
+                                      fitline_error *error) {
+    table->copied = FL_NEW(&table->arena, fl_copied_column, table->column_count);
+    for (size_t i = 0; i < table->column_count && table->copied; i++) {
+        size_t f = field_named(&rows->reading, table->columns[i].name);
+        const fl_field *field = &rows->reading.fields[f];
+        table->copied[i].levels = field->levels;
+        if (field->wants_local_times)
+            table->copied[i].local_times = &cells_of(rows, code, f)[rows->rows].number;
+    }
+    return fl_arena_status(&table->arena, error);
+}
+
 fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
                               fitline_error *error) {
     const fl_spec *spec = &rows->reading.schema->spec;
@@ -146,9 +174,11 @@ fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_
         columns[i] = (fitline_column){.name = spec->columns[i].name,
                                       .type = rows->reading.fields[field].kind == FL_TEXT ? FITLINE_STRING
                                                                                           : FITLINE_DOUBLE,
-                                      .values = rows->cells + field * rows->rows + rows->ends[code] - count};
+                                      .values = cells_of(rows, code, field)};
     }
-    fitline_status status = fitline_data_from_columns(columns, spec->column_count, count, out, error);
+    fitline_data *table;
+    fitline_status status = fitline_data_from_columns(columns, spec->column_count, count, &table, error);
     free(columns);
-    return status;
+    FL_TRY(status);
+    return fl_owner_hand_over(describe_copies(rows, code, table, error), table, out);
 }

@@ -13,7 +13,8 @@ typedef union {
 typedef struct {
     const fl_grouped_moments *moments;
     fl_reading reading;
-    fl_stored_cell *cells; /* a column for each field; in a temporary file if they are many */
+    fl_stored_cell *cells; /* by column; in a temporary file if they are many */
+    size_t columns;        /* one for each field, and after it one for its local times if it wants them */
     size_t rows, bytes;
     size_t *ends; /* for each code, where its rows end */
 } fl_group_rows;

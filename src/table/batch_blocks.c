@@ -195,6 +195,10 @@ fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t 
                        ? read_codes(reader, run->fields[0], p, error)
                        : read_numbers(reader, run, p, error));
     }
+    for (size_t f = 0; state->table->data.copied && f < reader->pass->field_count; f++) {
+        const double *local_times = state->table->data.copied[reader->pass->fields[f].column].local_times;
+        reader->cells[f].local_times = local_times ? local_times + first_row : NULL;
+    }
     plan_prefetch(reader, first_row + (int64_t)rows);
     return FITLINE_OK;
 }

@@ -145,6 +145,13 @@ fl_cell_class fl_classify(const fl_notation *notation, fl_cell cell, double *val
     return fl_looks_like_date(cell.bytes, cell.size) ? FL_CELL_OTHER_DATE : fl_quantity_class(cell, NULL);
 }
 
+double fl_local_time(fl_cell cell, fl_cell_class class, double value) {
+    double instant;
+    if (class == FL_CELL_ISO_DATE)
+        fl_read_iso_time(cell.bytes, cell.size, &instant, &value);
+    return value;
+}
+
 void fl_text_add_cell(fl_text *text, fl_cell cell) {
     char *out = fl_text_room(text, cell.size);
     if (!out)

@@ -35,6 +35,9 @@ fl_cell fl_cell_of(const char *bytes, size_t size);
 /* Sets `value`, to NaN for anything but a number or an ISO date. */
 fl_cell_class fl_classify(const fl_notation *notation, fl_cell cell, double *value);
 
+/* The value of a classified cell, with a time as it is written, whatever its zone. */
+double fl_local_time(fl_cell cell, fl_cell_class class, double value);
+
 static inline bool fl_has_value(fl_cell_class class) {
     return class == FL_CELL_NUMBER || class == FL_CELL_ISO_DATE;
 }

@@ -43,7 +43,7 @@ typedef struct {
 } fl_csv_findings;
 
 typedef struct {
-    double *numbers;
+    double *numbers, *local_times;
     bool has_spaces, has_quotes, has_exponents; /* learnt from the cells that the kernel declined */
     uint32_t *codes;
     fl_level_cache *spellings;

@@ -76,10 +76,14 @@ static bool is_unfit_category(const strip *s, fl_cell_class class, double value)
 static fitline_status read_declined(const strip *s, size_t row, double *value, fitline_error *error) {
     const fl_spans *spans = &s->reader->spans;
     /* Dates fill whole columns, so they are tried before the cell is trimmed and sorted out. */
-    bool is_date =
-        !s->notation->missing_count && fl_read_iso_date(spans->text + spans->begin[row],
-                                                        (size_t)(spans->end[row] - spans->begin[row]), value);
+    double local_time;
+    bool is_date = !s->notation->missing_count &&
+                   fl_read_iso_time(spans->text + spans->begin[row],
+                                    (size_t)(spans->end[row] - spans->begin[row]), value, &local_time);
     fl_cell_class class = is_date ? FL_CELL_ISO_DATE : fl_classify(s->notation, cell_at(s, row), value);
+    if (s->column->local_times)
+        s->column->local_times[s->first_row + row] =
+            is_date ? local_time : fl_local_time(cell_at(s, row), class, *value);
     if (isinf(*value)) {
         fl_example found = example_at(s, row, class);
         return fl_line_fail(found.source, found.line, error,
@@ -144,6 +148,8 @@ static fitline_status read_numbers(const strip *s, size_t count, fitline_error *
     s->census->counts[FL_CELL_MISSING] += (int64_t)gaps;
     if (s->notation->missing_count)
         decline_declared_missing(s, values);
+    if (s->column->local_times)
+        memcpy(s->column->local_times + s->first_row, values, count * sizeof *values);
     if (s->field->is_category)
         for (size_t row = 0; row < count; row++)
             if (is_unfit_category(s, FL_CELL_NUMBER, values[row]))

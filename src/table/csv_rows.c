@@ -78,6 +78,8 @@ fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena) {
         fl_csv_column *column = &reader->columns[f];
         if (pass->fields[f].kind == FL_NUMBER) {
             reader->cells[f].numbers = column->numbers = numbers + f * rows;
+            if (pass->fields[f].wants_local_times)
+                reader->cells[f].local_times = column->local_times = FL_NEW(arena, double, rows);
         } else {
             reader->cells[f].codes = column->codes = FL_NEW(arena, uint32_t, rows);
             column->spellings = &job->spellings[f];

@@ -80,7 +80,7 @@ static bool take_zone(cursor *c, int *seconds_ahead) {
     return true;
 }
 
-bool fl_read_iso_date(const char *bytes, size_t size, double *days) {
+bool fl_read_iso_time(const char *bytes, size_t size, double *days, double *local_days) {
     cursor c = {bytes, bytes + size};
     int date, zone = 0;
     double seconds = 0;
@@ -91,7 +91,13 @@ bool fl_read_iso_date(const char *bytes, size_t size, double *days) {
     if (c.at != c.end)
         return false;
     *days = ((double)date * SECONDS_PER_DAY - zone + seconds) / SECONDS_PER_DAY;
+    *local_days = zone ? ((double)date * SECONDS_PER_DAY + seconds) / SECONDS_PER_DAY : *days;
     return true;
+}
+
+bool fl_read_iso_date(const char *bytes, size_t size, double *days) {
+    double local_days;
+    return fl_read_iso_time(bytes, size, days, &local_days);
 }
 
 static bool is_among(fl_cell word, const char *const *list) {

@@ -90,6 +90,9 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
                        block->rows);
         else
             hash_numbers(block->cells[f].numbers, block->rows, scratch->row_hashes);
+    for (size_t f = 0; f < pass->field_count; f++)
+        if (pass->fields[f].wants_local_times)
+            hash_numbers(fl_local_times(&block->cells[f]), block->rows, scratch->row_hashes);
     FL_TRY(fl_arena_status(scratch->arena, error));
     for (size_t row = 0; row < block->rows; row++) {
         part.content += scratch->row_hashes[row];

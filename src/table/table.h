@@ -15,6 +15,7 @@ typedef struct {
     bool is_date;          /* its first rows are ISO dates, so figures label it with dates */
     fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
     fl_kind category_kind; /* the same under factor(), where one word makes it text */
+    bool is_logical;       /* text that is all TRUE and FALSE, in any letter case; a guess too */
 } fl_column;
 
 /* A column that a pass reads. */
@@ -25,12 +26,21 @@ typedef struct {
     bool is_settled;      /* `kind` is required, not guessed */
     fl_levels *levels;    /* of text */
     bool is_only_checked; /* text of which only the gaps matter, so that other cells may get any code */
+    bool is_logical;      /* TRUE and FALSE in any letter case are two levels or, as numbers, 1 and 0 */
+    bool wants_local_times;
 } fl_field;
 
 typedef struct {
     const double *numbers; /* NaN is missing */
     const uint32_t *codes; /* of text; FL_NO_LEVEL is missing */
+    /* Under wants_local_times: what the clock read in the zone that each time states, in days since 1970,
+     * where `numbers` has the instant. NULL stands for the same as `numbers`. */
+    const double *local_times;
 } fl_cells;
+
+static inline const double *fl_local_times(const fl_cells *cells) {
+    return cells->local_times ? cells->local_times : cells->numbers;
+}
 
 typedef struct fl_block fl_block;
 struct fl_block {
@@ -81,14 +91,21 @@ typedef struct {
 #define fl_fail_rows_changed(error)                                                                          \
     fl_fail(error, FITLINE_BAD_DATA, "the data changed while it was being read")
 
+/* What an array that was copied from another table needs to be read as the original was. */
+typedef struct {
+    const double *local_times; /* as in fl_cells */
+    fl_levels *levels;         /* of text: the original's, which may have a declared order */
+} fl_copied_column;
+
 struct fitline_data {
     fl_arena arena;
     const char *name; /* for messages */
     fl_column *columns;
     size_t column_count;
     bool has_header;
-    int64_t rows;           /* of arrays, which are cheap to read again; -1 for text and streams */
-    fitline_column *arrays; /* NULL for text; without values for an Arrow column that is no plain array */
+    int64_t rows;             /* of arrays, which are cheap to read again; -1 for text and streams */
+    fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
+    fl_copied_column *copied; /* NULL unless the arrays are copies */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
     /* Made by fl_data_index. */
     fl_names names, caseless_names;
