@@ -227,10 +227,27 @@ static fitline_status list_tallies(builder *b) {
     return FITLINE_OK;
 }
 
+/* A weight, a factor or another variable can pick out some rows of a variable and silence the rest. */
+static fitline_status mark_local_variables(builder *b) {
+    fl_basis *basis = b->basis;
+    const fl_schema *schema = basis->schema;
+    basis->is_local = FL_NEW(b->arena, bool, schema->variable_count);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    for (const fl_group *group = basis->groups; group < basis->groups + basis->group_count; group++)
+        for (size_t m = 0; m < group->monomial_count; m++) {
+            const fl_monomial *monomial = &basis->monomials[group->monomials[m]];
+            bool is_local = schema->spec.weights || group->factors.count > 0 || monomial->count > 1;
+            for (size_t i = 0; i < monomial->count; i++)
+                basis->is_local[monomial->of[i].variable] |= is_local;
+        }
+    return FITLINE_OK;
+}
+
 static fitline_status build(builder *b) {
     FL_TRY(find_groups(b));
     FL_TRY(collect_members(b));
     FL_TRY(number_monomials(b));
+    FL_TRY(mark_local_variables(b));
     return list_tallies(b);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     size_t tally_count;
     size_t *polynomial_tallies; /* for a variable under poly(): the unweighted sums of its powers */
     uint32_t *highest_degrees;  /* for each variable, among the monomials that have it */
+    bool *is_local;             /* for each variable: whether a few of its rows can matter by themselves */
 } fl_basis;
 
 fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, fl_basis *basis,

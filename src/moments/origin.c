@@ -27,6 +27,16 @@ double fl_shift_for(const double *values, size_t count, double scale, double tol
     return nearest;
 }
 
+/* A bounded shift is given up at the first value that is under this share of it. */
+static const double LEAST_SHARE_OF_SHIFT = 0.25;
+
+static bool has_value_below(const double *values, size_t count, double bound) {
+    double below = 0;
+    for (size_t row = 0; row < count; row++)
+        below = fabs(values[row]) < bound ? 1 : below;
+    return below > 0;
+}
+
 void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels, fl_origin *spare) {
     const fl_basis *basis = sums->basis;
     int weight_exponent =
@@ -46,6 +56,11 @@ void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels
             spare[v] = (fl_origin){shift, exponent};
         } else if (exponent > spare[v].exponent) {
             spare[v].exponent = exponent;
+            has_moved = true;
+        }
+        if (spare[v].shift != 0 && fl_has_bounded_shift(sums, v) &&
+            has_value_below(rows->variables[v], rows->count, LEAST_SHARE_OF_SHIFT * fabs(spare[v].shift))) {
+            spare[v].shift = 0;
             has_moved = true;
         }
     }

@@ -3,6 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Powers above this degree cancel beyond double-double unless they are centred, so they keep their shift. */
+enum { HIGHEST_UNCENTRED_DEGREE = 10 };
+
+bool fl_has_bounded_shift(const fl_sums *sums, size_t variable) {
+    return sums->is_exact && sums->basis->is_local[variable] &&
+           sums->basis->highest_degrees[variable] <= HIGHEST_UNCENTRED_DEGREE;
+}
+
 void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is_exact) {
     *sums = (fl_sums){.arena = arena,
                       .basis = basis,
@@ -134,6 +142,8 @@ static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_erro
         common[v] = into->origins[v];
         if (from->origins[v].exponent > common[v].exponent)
             common[v].exponent = from->origins[v].exponent;
+        if (fl_has_bounded_shift(into, v) && fabs(from->origins[v].shift) < fabs(common[v].shift))
+            common[v].shift = from->origins[v].shift;
     }
     int weight_exponent =
         into->weight_exponent > from->weight_exponent ? into->weight_exponent : from->weight_exponent;

@@ -31,6 +31,10 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
 /* Empties the sums, and gives them the origin of `model`, if that has one. */
 void fl_sums_reset(fl_sums *sums, const fl_sums *model);
 
+/* Whether the variable's shift must stay near or below every one of its values. A row far smaller than the
+ * shift keeps no digits of its own in the sums of its powers, which is fatal where such rows decide a term. */
+bool fl_has_bounded_shift(const fl_sums *sums, size_t variable);
+
 /* Restates the sums about other origins, whose exponents are no smaller. */
 void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent);
 

@@ -44,16 +44,28 @@ static fl_dd gram_at(const solver *s, size_t i, size_t j) {
     return fl_dd_get(s->cholesky.gram, fl_min(i, j) * s->cholesky.stride + fl_max(i, j));
 }
 
+/* The sum of the norms of all the shifted parts of a design column. */
+static double size_of_parts(const solver *s, size_t j) {
+    const fl_share_lists *links = &s->working.links;
+    double size = s->sizes[j];
+    for (size_t at = links->starts[j]; at < links->starts[j + 1]; at++)
+        size += fabs(links->shares[at].factor.hi) * s->sizes[links->shares[at].index];
+    return size;
+}
+
+/* The parts cancel where a column is smaller than its shift. What the sums cannot tell from zero is given as
+ * their noise, so that nothing is judged negligible on the strength of a norm that was lost. */
 static double design_norm(const solver *s, size_t j) {
     const fl_share_lists *links = &s->working.links;
     const fl_share *first = links->shares + links->starts[j], *end = links->shares + links->starts[j + 1];
-    double squares = gram_at(s, j, j).hi;
+    fl_dd squares = gram_at(s, j, j);
     for (const fl_share *a = first; a < end; a++) {
-        squares += 2 * a->factor.hi * gram_at(s, a->index, j).hi;
+        fl_dd products = fl_dd_scale(gram_at(s, a->index, j), 1);
         for (const fl_share *b = first; b < end; b++)
-            squares += a->factor.hi * b->factor.hi * gram_at(s, a->index, b->index).hi;
+            products = fl_dd_add_product(products, b->factor, gram_at(s, a->index, b->index));
+        squares = fl_dd_add_product(squares, a->factor, products);
     }
-    return sqrt(fmax(squares, 0));
+    return fmax(fl_dd_sqrt(squares).hi, FL_ARITHMETIC_NOISE * size_of_parts(s, j));
 }
 
 static void measure_columns(solver *s) {
@@ -65,11 +77,13 @@ static void measure_columns(solver *s) {
         }
         s->spreads[j] = sqrt(fmax(squares.hi, 0));
         s->norms[j] = design_norm(s, j);
+        if (!s->sums->is_exact && size_of_parts(s, j) > sqrt(ASSURED_GROWTH) * s->norms[j])
+            s->solution->assurance = FL_NEEDS_EXACT_SUMS;
     }
 }
 
 static void judge_rounded_sums(solver *s, size_t j, double growth) {
-    fl_assurance needed = FL_NEEDS_EXACT_SUMS;
+    fl_assurance needed = FL_NEEDS_REFINEMENT;
     if (growth > 0 && growth <= ASSURED_GROWTH)
         needed = FL_ASSURED;
     else if (j >= s->design.column_count)
@@ -245,7 +259,7 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     do {
         fl_arena_free(&s->scratch);
         FL_TRY(factor(s, error));
-        if (solution->assurance == FL_NEEDS_EXACT_SUMS)
+        if (solution->assurance >= FL_NEEDS_REFINEMENT)
             return FITLINE_OK;
     } while (mark_dropped(s));
     finish_root(s);

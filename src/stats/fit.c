@@ -32,7 +32,7 @@ static fitline_status measure_residuals(fitline_model *model, fitline_data *data
          fit < solution->responses + solution->response_count; fit++)
         if (!(fit->residual_norm > SMALLEST_MEASURED_RESIDUAL * fit->explained_norm &&
               fit->explained_norm > 0))
-            solution->assurance = FL_NEEDS_EXACT_SUMS;
+            solution->assurance = FL_NEEDS_REFINEMENT;
     return FITLINE_OK;
 }
 
@@ -43,11 +43,13 @@ static fitline_status solve_assuredly(fl_bound_moments *moments, fitline_data *d
     FL_TRY(solve(moments, options, model, error));
     if ((*model)->solution.assurance == FL_NEEDS_RESIDUALS)
         FL_TRY(measure_residuals(*model, data, &options->run, error));
-    if ((*model)->solution.assurance != FL_NEEDS_EXACT_SUMS)
+    fl_assurance assurance = (*model)->solution.assurance;
+    if (assurance < FL_NEEDS_REFINEMENT)
         return FITLINE_OK;
     fitline_model_destroy(*model);
     *model = NULL;
-    FL_TRY(fl_refine_sums(moments, data, &options->run, error));
+    if (assurance == FL_NEEDS_REFINEMENT)
+        FL_TRY(fl_refine_sums(moments, data, &options->run, error));
     return moments->sums.is_exact ? solve(moments, options, model, error) : FITLINE_OK;
 }
 
