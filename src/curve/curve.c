@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/random.h"
-#include "dense/load.h"
-#include "stats/estimator.h"
+#include "formula/design_matrix.h"
+#include "inference/estimator.h"
 
 /* On long data, a sample comes near the minimum at little cost. */
 enum { SAMPLE_ROWS = 16384, FEWEST_SAMPLED = 4 * SAMPLE_ROWS };
@@ -46,8 +46,8 @@ static fitline_status load(curve_job *job, fitline_data *data, fitline_error *er
                           .context = &job->source.schema};
     FL_TRY(fl_reload_rows(&job->arena, data, &job->engine.run, &loading, error));
     /* The root of a mean is one over the root of the weights' sum. */
-    double norm =
-        hypot(means->responses->residual_norm, means->responses->coefficients.hi[0] / means->root.hi[0]);
+    double norm = hypot(means->responses->residual_norm,
+                        means->responses->coefficients.hi[0] / means->inverse_factor.hi[0]);
     fl_curve_rows *rows = &job->rows;
     *rows = (fl_curve_rows){.curve = &job->curve,
                             .engine = &job->engine,

@@ -3,8 +3,8 @@
 #define FL_CURVE_H
 
 #include "base/names.h"
-#include "dense/sweep.h"
 #include "expr/program.h"
+#include "linalg/sweep.h"
 
 /* The parts of the expression that hold no parameter are computed once, as columns. */
 typedef struct {

@@ -2,7 +2,7 @@
  * matters, and which steps are long depends on their measure, so a search that ends badly is tried again
  * under another. */
 #include "curve/curve.h"
-#include "solve/cholesky.h"
+#include "linalg/cholesky.h"
 
 enum { MOST_STEPS = 3000, PATIENT_STEPS = 50 };
 /* What a Gauss-Newton step may still gain at the end, as a share of the squares: aimed at, and accepted. */

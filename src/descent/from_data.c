@@ -24,7 +24,7 @@ static void name_coefficients(fitline_objective *objective, const fl_solution *s
  * therefore be found one after another. */
 static void find_root_column(const fl_kernels *kernels, const fl_solution *solution, size_t j, size_t stride,
                              fl_dd_array columns) {
-    fl_dd_array combination = fl_dd_from(solution->root, j * solution->stride);
+    fl_dd_array combination = fl_dd_from(solution->inverse_factor, j * solution->stride);
     fl_dd_array column = fl_dd_from(columns, j * stride);
     column.hi[j] = !solution->is_dropped[j];
     for (size_t k = 0; k < j; k++)

@@ -1,7 +1,7 @@
 /* The rows of a cost: the caller's own arrays where the design is just their columns, and else a copy. */
 #include "base/vectors.h"
-#include "dense/load.h"
 #include "descent/regression.h"
+#include "formula/design_matrix.h"
 
 /* A row of the copy holds the terms but the intercept, and then the responses. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "descent/objective.h"
 #include "descent/samples.h"
-#include "stats/model.h"
+#include "model/model.h"
 
 struct fl_regression {
     const fl_descent_kernels *kernels;

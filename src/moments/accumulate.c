@@ -151,9 +151,9 @@ static void measure(const fl_accumulator *a, const column_view *view, size_t cou
         view->norms[i] = a->kernels->norm(view->hi[i], rows);
 }
 
-static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *left, const fl_tally *tally,
-                      bool is_exact) {
-    const fl_tally_shape *shape = tally->shape;
+static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *left,
+                      const fl_cell_sums *tally, bool is_exact) {
+    const fl_cell_shape *shape = tally->shape;
     size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
     for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
         fl_products products = {.right =
@@ -174,16 +174,16 @@ static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *
     }
 }
 
-static fitline_status add_to_tally(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_tally *tally,
+static fitline_status add_to_tally(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_cell_sums *tally,
                                    fitline_error *error) {
-    const fl_tally_shape *shape = tally->shape;
+    const fl_cell_shape *shape = tally->shape;
     const column_set *left = rows->weights && shape->is_weighted ? &a->weighted : &a->plain;
     if (shape->factors.count == 0) {
-        FL_TRY(fl_tally_add(tally, sums->arena, NULL, a->records, error));
+        FL_TRY(fl_cell_sums_add(tally, sums->arena, NULL, a->records, error));
         add_dense(a, rows, left, tally, sums->is_exact || !shape->is_weighted);
         return FITLINE_OK;
     }
-    FL_TRY(fl_tally_add_rows(tally, sums->arena, rows->factors, rows->count, a->records, error));
+    FL_TRY(fl_cell_sums_add_rows(tally, sums->arena, rows->factors, rows->count, a->records, error));
     bool is_a_count = left == &a->plain && fl_record_size(shape) == 1;
     if (is_a_count) {
         for (size_t row = 0; row < rows->count; row++)

@@ -193,7 +193,7 @@ static fitline_status number_monomials(builder *b) {
 }
 
 static size_t add_tally(fl_basis *basis, const fl_group *left, const fl_group *right, bool is_weighted) {
-    fl_tally_shape shape = {
+    fl_cell_shape shape = {
         .left = left, .right = right, .factors = left->factors, .is_weighted = is_weighted};
     for (size_t i = 0; i < right->factors.count; i++)
         add_factor(&shape.factors, right->factors.factors[i]);
@@ -210,8 +210,8 @@ static fitline_status list_tallies(builder *b) {
     fl_basis *basis = b->basis;
     const fl_schema *schema = basis->schema;
     size_t groups = basis->group_count;
-    basis->tallies = fl_arena_scratch(b->arena, groups * (groups + 1) / 2 + schema->variable_count,
-                                      sizeof(fl_tally_shape));
+    basis->tallies =
+        fl_arena_scratch(b->arena, groups * (groups + 1) / 2 + schema->variable_count, sizeof(fl_cell_shape));
     basis->polynomial_tallies = FL_NEW(b->arena, size_t, schema->variable_count);
     FL_TRY(fl_arena_status(b->arena, b->error));
     for (fl_group *left = basis->groups; left < basis->groups + groups; left++) {

@@ -36,7 +36,7 @@ typedef struct {
     fl_factor_set factors;
     size_t stride;
     bool is_weighted;
-} fl_tally_shape;
+} fl_cell_shape;
 
 typedef struct {
     const fl_schema *schema;
@@ -45,7 +45,7 @@ typedef struct {
     fl_group *groups; /* group 0 has no factors, and holds the responses */
     size_t group_count;
     size_t *group_of_term;
-    fl_tally_shape *tallies;
+    fl_cell_shape *tallies;
     size_t tally_count;
     size_t *polynomial_tallies; /* for a variable under poly(): the unweighted sums of its powers */
     uint32_t *highest_degrees;  /* for each variable, among the monomials that have it */

@@ -85,8 +85,8 @@ fitline_status fl_group_records_expand(fl_arena *arena, const fl_group_records *
     uint32_t record;
     fl_sums_init(sums, arena, g->basis, true);
     FL_TRY(fl_arena_status(arena, error));
-    fl_tally *tally = &sums->tallies[0];
-    FL_TRY(fl_tally_add(tally, arena, NULL, &record, error));
+    fl_cell_sums *tally = &sums->tallies[0];
+    FL_TRY(fl_cell_sums_add(tally, arena, NULL, &record, error));
     size_t columns = g->records.columns, places[FL_RECORD_COLUMNS] = {0};
     for (size_t c = 1; c < columns; c++) {
         fl_monomial linear = fl_monomial_times((fl_monomial){0}, g->variables[c], 1);

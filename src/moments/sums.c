@@ -17,7 +17,7 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
                       .is_exact = is_exact,
                       .has_low_words = is_exact,
                       .origins = FL_NEW(arena, fl_origin, basis->schema->variable_count),
-                      .tallies = FL_NEW(arena, fl_tally, basis->tally_count)};
+                      .tallies = FL_NEW(arena, fl_cell_sums, basis->tally_count)};
     for (size_t t = 0; t < basis->tally_count && sums->tallies; t++)
         sums->tallies[t].shape = &basis->tallies[t];
 }
@@ -33,7 +33,7 @@ void fl_sums_reset(fl_sums *sums, const fl_sums *model) {
     sums->has_origin = model->has_origin;
     take_origin(sums, model->origins, model->weight_exponent);
     for (size_t t = 0; t < sums->basis->tally_count; t++)
-        fl_tally_clear(&sums->tallies[t], t > 0 || sums->has_low_words);
+        fl_cell_sums_clear(&sums->tallies[t], t > 0 || sums->has_low_words);
     sums->has_low_words = sums->is_exact;
 }
 
@@ -48,16 +48,16 @@ static int shrinkage(const fl_sums *sums, uint32_t index, const fl_origin *origi
     return total;
 }
 
-static void rescale(const fl_sums *sums, const fl_tally *tally, const fl_origin *origins,
+static void rescale(const fl_sums *sums, const fl_cell_sums *tally, const fl_origin *origins,
                     int weight_exponent) {
-    const fl_tally_shape *shape = tally->shape;
+    const fl_cell_shape *shape = tally->shape;
     int of_weight = shape->is_weighted ? weight_exponent - sums->weight_exponent : 0;
     for (size_t i = 0; i < shape->left->monomial_count; i++) {
         int of_row = of_weight + shrinkage(sums, shape->left->monomials[i], origins);
         for (size_t j = fl_first_counted(shape, i); j < shape->right->monomial_count; j++) {
             int total = of_row + shrinkage(sums, shape->right->monomials[j], origins);
             for (size_t r = 0; r < tally->count && total; r++) {
-                fl_dd_array record = fl_tally_record(tally, r);
+                fl_dd_array record = fl_cell_sums_record(tally, r);
                 fl_dd_set(record, i * shape->stride + j,
                           fl_dd_scale(fl_dd_get(record, i * shape->stride + j), -total));
             }
@@ -65,20 +65,20 @@ static void rescale(const fl_sums *sums, const fl_tally *tally, const fl_origin 
     }
 }
 
-static void mirror(const fl_tally *tally) {
-    const fl_tally_shape *shape = tally->shape;
+static void mirror(const fl_cell_sums *tally) {
+    const fl_cell_shape *shape = tally->shape;
     for (size_t i = 0; i < shape->left->monomial_count; i++)
         for (size_t j = 0; j < fl_first_counted(shape, i); j++)
             fl_dd_set(tally->sums, i * shape->stride + j, fl_dd_get(tally->sums, j * shape->stride + i));
 }
 
 /* In every record, row (or column) `to` += factor * row (or column) `from`. */
-static void add_line(const fl_tally *tally, bool is_row, size_t to, size_t from, fl_dd factor) {
-    const fl_tally_shape *shape = tally->shape;
+static void add_line(const fl_cell_sums *tally, bool is_row, size_t to, size_t from, fl_dd factor) {
+    const fl_cell_shape *shape = tally->shape;
     size_t across = is_row ? shape->stride : 1, along = is_row ? 1 : shape->stride;
     size_t length = (is_row ? shape->right : shape->left)->monomial_count;
     for (size_t r = 0; r < tally->count; r++) {
-        fl_dd_array record = fl_tally_record(tally, r);
+        fl_dd_array record = fl_cell_sums_record(tally, r);
         for (size_t at = 0; at < length * along; at += along)
             fl_dd_set(record, to * across + at,
                       fl_dd_add_product(fl_dd_get(record, to * across + at), factor,
@@ -88,7 +88,7 @@ static void add_line(const fl_tally *tally, bool is_row, size_t to, size_t from,
 
 /* Turns sums in t into sums in t + step, by Horner's scheme: each round gives the powers from that
  * round up one more factor of (t + step) in place of t. */
-static void shift_side(const fl_basis *basis, const fl_tally *tally, bool is_row, size_t variable,
+static void shift_side(const fl_basis *basis, const fl_cell_sums *tally, bool is_row, size_t variable,
                        fl_dd step) {
     const fl_group *group = is_row ? tally->shape->left : tally->shape->right;
     for (uint32_t round = 1; round <= basis->highest_degrees[variable]; round++)
@@ -108,7 +108,8 @@ void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exp
         is_scaled |= origins[v].exponent != sums->origins[v].exponent;
         is_shifted |= origins[v].shift != sums->origins[v].shift;
     }
-    for (const fl_tally *tally = sums->tallies; tally < sums->tallies + sums->basis->tally_count; tally++) {
+    for (const fl_cell_sums *tally = sums->tallies; tally < sums->tallies + sums->basis->tally_count;
+         tally++) {
         sums->has_low_words |= (is_scaled || is_shifted) && tally->count;
         if (is_scaled && tally->count)
             rescale(sums, tally, origins, weight_exponent);
@@ -153,7 +154,7 @@ static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_erro
     return FITLINE_OK;
 }
 
-static void add_record(const fl_tally_shape *shape, fl_dd_array to, fl_dd_array from, bool has_lows,
+static void add_record(const fl_cell_shape *shape, fl_dd_array to, fl_dd_array from, bool has_lows,
                        const fl_kernels *kernels) {
     for (size_t i = 0; i < shape->left->monomial_count; i++) {
         size_t skipped = fl_first_counted(shape, i) / FL_MAX_LANES * FL_MAX_LANES,
@@ -176,12 +177,12 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
     if (from->rows > 0)
         FL_TRY(agree_on_origin(into, from, error));
     for (size_t t = 0; t < into->basis->tally_count; t++) {
-        fl_tally *to = &into->tallies[t];
-        const fl_tally *tally = &from->tallies[t];
+        fl_cell_sums *to = &into->tallies[t];
+        const fl_cell_sums *tally = &from->tallies[t];
         for (size_t r = 0; r < tally->count; r++) {
             uint32_t record;
-            FL_TRY(fl_tally_add(to, into->arena, fl_tally_key(tally, r), &record, error));
-            add_record(to->shape, fl_tally_record(to, record), fl_tally_record(tally, r),
+            FL_TRY(fl_cell_sums_add(to, into->arena, fl_cell_sums_key(tally, r), &record, error));
+            add_record(to->shape, fl_cell_sums_record(to, record), fl_cell_sums_record(tally, r),
                        t > 0 || from->has_low_words, kernels);
         }
     }
@@ -190,13 +191,13 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
     return FITLINE_OK;
 }
 
-static fitline_status translate_key(const fl_sums *into, const fl_sums *from, const fl_tally *tally,
+static fitline_status translate_key(const fl_sums *into, const fl_sums *from, const fl_cell_sums *tally,
                                     size_t record, uint32_t *key, fitline_error *error) {
     const fl_factor_set *set = &tally->shape->factors;
     for (size_t i = 0; i < set->count; i++) {
         size_t factor = set->factors[i];
         const char *name =
-            fl_levels_name(from->basis->schema->factors[factor].levels, fl_tally_key(tally, record)[i]);
+            fl_levels_name(from->basis->schema->factors[factor].levels, fl_cell_sums_key(tally, record)[i]);
         FL_TRY(
             fl_levels_add(into->basis->schema->factors[factor].levels, name, strlen(name), &key[i], error));
     }
@@ -206,14 +207,16 @@ static fitline_status translate_key(const fl_sums *into, const fl_sums *from, co
 fitline_status fl_sums_translate(fl_sums *into, const fl_sums *from, fitline_error *error) {
     fl_sums_reset(into, from);
     for (size_t t = 0; t < into->basis->tally_count; t++) {
-        const fl_tally *tally = &from->tallies[t];
+        const fl_cell_sums *tally = &from->tallies[t];
         size_t bytes = fl_record_size(tally->shape) * sizeof(double);
         for (size_t r = 0; r < tally->count; r++) {
             uint32_t key[FL_MAX_KEY], record;
             FL_TRY(translate_key(into, from, tally, r, key, error));
-            FL_TRY(fl_tally_add(&into->tallies[t], into->arena, key, &record, error));
-            memcpy(fl_tally_record(&into->tallies[t], record).hi, fl_tally_record(tally, r).hi, bytes);
-            memcpy(fl_tally_record(&into->tallies[t], record).lo, fl_tally_record(tally, r).lo, bytes);
+            FL_TRY(fl_cell_sums_add(&into->tallies[t], into->arena, key, &record, error));
+            memcpy(fl_cell_sums_record(&into->tallies[t], record).hi, fl_cell_sums_record(tally, r).hi,
+                   bytes);
+            memcpy(fl_cell_sums_record(&into->tallies[t], record).lo, fl_cell_sums_record(tally, r).lo,
+                   bytes);
         }
     }
     add_counts(into, from);

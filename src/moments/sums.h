@@ -2,7 +2,7 @@
 #ifndef FL_SUMS_H
 #define FL_SUMS_H
 
-#include "moments/tally.h"
+#include "moments/cell_sums.h"
 
 enum { FL_LEAST_EXPONENT = -1000, FL_GREATEST_EXPONENT = 1022 };
 
@@ -23,7 +23,7 @@ typedef struct {
     int weight_exponent; /* even, so that its square root is exact */
     int64_t rows, incomplete;
     fl_dd log_weights;
-    fl_tally *tallies;
+    fl_cell_sums *tallies;
 } fl_sums;
 
 /* A failure is recorded in the arena. */
@@ -32,7 +32,8 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
 void fl_sums_reset(fl_sums *sums, const fl_sums *model);
 
 /* Whether the variable's shift must stay near or below every one of its values. A row far smaller than the
- * shift keeps no digits of its own in the sums of its powers, which is fatal where such rows decide a term. */
+ * shift keeps no digits of its own in the sums of its powers, which is fatal where such rows decide a term.
+ */
 bool fl_has_bounded_shift(const fl_sums *sums, size_t variable);
 
 /* Restates the sums about other origins, whose exponents are no smaller. */

@@ -1,9 +1,9 @@
 /* The figure of a fit. */
 #include "base/digits.h"
 
+#include "output/summary.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/penalty_panels.h"
-#include "report/summary.h"
 
 enum { CAPTION_TERMS = 4 };
 

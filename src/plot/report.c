@@ -2,12 +2,12 @@
 #include "base/digits.h"
 #include "plot/draw.h"
 
+#include "inference/estimator.h"
+#include "inference/inference.h"
+#include "output/summary.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/influence_panels.h"
 #include "plot/render/page.h"
-#include "report/summary.h"
-#include "stats/estimator.h"
-#include "stats/inference.h"
 
 enum { DIGITS = 6, P_DIGITS = 3 };
 

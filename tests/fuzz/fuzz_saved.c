@@ -1,6 +1,6 @@
 /* Any bytes as a model, moments and a sandwich, with the checksum mended so that it stops nothing. */
 #include "exercise.h"
-#include "store/document.h"
+#include "saved/document.h"
 
 static void try_moments(const char *bytes, size_t size, fitline_data *data) {
     fitline_error error;

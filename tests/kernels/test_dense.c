@@ -1,5 +1,5 @@
-#include "dense/order.h"
-#include "dense/triangle.h"
+#include "linalg/order.h"
+#include "linalg/updatable_cholesky.h"
 #include "support/check.h"
 
 enum { COUNT = 96 };
@@ -44,16 +44,16 @@ TEST(a_factor_that_loses_a_variable_solves_for_the_rest) {
     for (size_t set = 0; fl_kernels_available(set); set++) {
         fl_arena arena = {0};
         fl_engine engine = {fl_kernels_available(set), fl_dense_kernels_for(fl_kernels_available(set)), {0}};
-        fl_triangle factor = fl_triangle_create(&arena, &engine, SIZE);
+        fl_updatable_cholesky factor = fl_updatable_cholesky_create(&arena, &engine, SIZE);
         double matrix[SIZE][SIZE], sums[SIZE] = {0};
         for (int i = 0; i < SIZE; i++)
             for (int j = 0; j < SIZE; j++) {
                 matrix[i][j] = pow(0.8, fabs((double)(i - j)));
                 sums[i - (i > LOST)] += i == LOST || j == LOST ? 0 : matrix[i][j];
             }
-        assert_true(fl_triangle_factor(&factor, matrix[0], SIZE, SIZE));
-        fl_triangle_remove(&factor, LOST);
-        fl_triangle_solve(&factor, sums);
+        assert_true(fl_updatable_cholesky_factor(&factor, matrix[0], SIZE, SIZE));
+        fl_updatable_cholesky_remove(&factor, LOST);
+        fl_updatable_cholesky_solve(&factor, sums);
         for (size_t i = 0; i < SIZE - 1; i++)
             EXPECT_NEAR(sums[i], 1, 1e-12);
         fl_arena_free(&arena);

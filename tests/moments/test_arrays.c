@@ -1,9 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "estimators/least_squares/solve.h"
 #include "kernels/kernels.h"
-#include "solve/least_squares.h"
-#include "solve/refine.h"
+#include "moments/refine.h"
 #include "support/fits.h"
 
 enum { ROWS = 9001, COLUMNS = 45 };

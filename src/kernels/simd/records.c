@@ -117,7 +117,7 @@ void FL_KERNEL(add_to_records)(const fl_records *records, const double *rows, co
         add_rows(*records, rows, codes, count, slots, false);
 }
 
-/* Gram-Schmidt on the sums, as in solve/cholesky.h, but with no column skipped. */
+/* Gram-Schmidt on the sums, as in linalg/cholesky.h, but with no column skipped. */
 typedef struct {
     size_t size;
     pairs gram[WIDTH][WIDTH];

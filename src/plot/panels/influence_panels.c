@@ -6,14 +6,14 @@
 static const fl_row_field LEVERAGE = FL_ROW_X, ROOT_SIZE = FL_ROW_X2, STANDARDIZED = FL_ROW_Y,
                           DISTANCE = FL_ROW_RESIDUAL;
 
-static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harvest *harvest) {
+static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const fitline_summary *summary = &pass->source.model->summaries[pass->source.response];
     for (size_t i = 0; i < rows->count; i++) {
         fl_influence influence = fl_influence_of(summary, rows->standardized[i], rows->leverages[i]);
-        fl_row *row = isfinite(influence.cooks_distance) ? fl_harvest_records(harvest, sizeof *row) : NULL;
+        fl_row *row = isfinite(influence.cooks_distance) ? fl_partial_records(partial, sizeof *row) : NULL;
         if (!row)
             continue;
-        *row = (fl_row){.number = harvest->rows_read + (int64_t)fl_rows_origin(rows->rows, i) + 1};
+        *row = (fl_row){.number = partial->rows_read + (int64_t)fl_rows_origin(rows->rows, i) + 1};
         row->fields[FL_ROW_FITTED] = fl_fitted_value(pass, rows, i);
         row->fields[LEVERAGE] = influence.leverage;
         row->fields[STANDARDIZED] = influence.standardized;
@@ -22,9 +22,9 @@ static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_harves
     }
 }
 
-static fitline_status commit(const fl_row_pass *pass, fl_harvest *harvest, fitline_error *error) {
-    fl_row *rows = (void *)harvest->records.bytes;
-    size_t count = harvest->records.size / sizeof *rows;
+static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    fl_row *rows = (void *)partial->records.bytes;
+    size_t count = partial->records.size / sizeof *rows;
     (void)error;
     for (size_t i = 0; i < count; i++)
         rows[i].number += pass->rows_read;

@@ -2,8 +2,8 @@
 #ifndef FL_PLOT_PANELS_INFLUENCE_PANELS_H
 #define FL_PLOT_PANELS_INFLUENCE_PANELS_H
 
+#include "inference/row_pass.h"
 #include "plot/scene/figure.h"
-#include "stats/row_pass.h"
 
 /* The scale-location plot, and residuals against leverage. Makes a pass of its own over the rows. */
 fitline_status fl_add_influence_panels(fitline_figure *figure, fl_row_source source, fitline_error *error);

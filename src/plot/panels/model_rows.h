@@ -2,8 +2,8 @@
 #ifndef FL_PLOT_PANELS_MODEL_ROWS_H
 #define FL_PLOT_PANELS_MODEL_ROWS_H
 
+#include "model/model.h"
 #include "plot/panels/model_view.h"
-#include "stats/model.h"
 
 enum { FL_MAX_DRAWN_RESPONSES = 8 };
 

@@ -2,8 +2,8 @@
 #ifndef FL_PLOT_PANELS_PENALTY_PANELS_H
 #define FL_PLOT_PANELS_PENALTY_PANELS_H
 
+#include "inference/estimator.h"
 #include "plot/scene/figure.h"
-#include "stats/estimator.h"
 
 /* Adds the coefficients along the path and the cross-validated error, if the model has them. */
 void fl_add_penalty_panels(fitline_figure *figure, const fitline_model *model, size_t response);

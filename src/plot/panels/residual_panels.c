@@ -1,8 +1,8 @@
 /* What a fit leaves over. */
+#include "inference/distributions.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/scene/colours.h"
 #include "plot/scene/labels.h"
-#include "stats/distributions.h"
 
 enum { NAMED_ROWS = 3, FEW_ROWS = 10 };
 

@@ -1,0 +1,141 @@
+/* A solution for each target. */
+#include "estimators/arrays/gather.h"
+#include "estimators/arrays/posing.h"
+#include "estimators/arrays/squares.h"
+
+/* With many columns, a solution is often found from the rows sooner than their products are summed: by
+ * descent, or while under one column in so many is active. */
+enum { FEWEST_SPARSE_COLUMNS = 640, COLUMNS_PER_ACTIVE = 6 };
+/* The products of targets with each other are of no use, so many targets are fitted a batch at a time. */
+enum { FEWEST_BATCHED_TARGETS = 64 };
+
+/* Each column that pulls at the start may cost the descent as much as so many products would. */
+static bool starts_sparse(const fl_problem *problem, double l1) {
+    enum { PRODUCTS_PER_PULL = 1400 };
+    size_t count = 0;
+    for (size_t j = 0; j < problem->size; j++)
+        count += fabs(problem->pulls.hi[j]) * problem->unit > l1 * problem->charges[j];
+    return count * PRODUCTS_PER_PULL <= problem->size * problem->size;
+}
+
+static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_problem_source *source,
+                                   size_t target, bool *is_solved, fitline_error *error) {
+    const fitline_linear_options *options = job->options;
+    double lambda = fl_job_alpha(job, target);
+    if (options->sums_errors)
+        lambda = lambda / source->weight_root / source->weight_root;
+    fl_problem problem;
+    fl_net net;
+    FL_TRY(source->pose(source, arena, &job->engine, target, FL_NO_FOLD, &problem, error));
+    if (!problem.gram.hi && !fl_job_is_wide(job))
+        problem.most_active = job->size / COLUMNS_PER_ACTIVE;
+    *is_solved = !problem.most_active || starts_sparse(&problem, lambda * fl_job_l1_ratio(job, 0));
+    if (!*is_solved)
+        return FITLINE_OK;
+    FL_TRY(fl_net_create(arena, &job->engine, &problem, fl_job_l1_ratio(job, 0), &net, error));
+    bool is_warm = options->start && fl_net_start_from(&net, options->start + target * job->size);
+    FL_TRY((is_warm ? fl_net_solve : fl_net_reach)(&net, lambda, true, error));
+    *is_solved = !net.is_outgrown;
+    if (*is_solved)
+        fl_job_record(job, &net, target, net.last_iterations);
+    return FITLINE_OK;
+}
+
+static fitline_status fit_nets(fl_job *job, const fl_clouds *clouds, bool *is_solved, fitline_error *error) {
+    const fl_problem_source *source;
+    FL_TRY(fl_job_source(job, &(fl_splits){0}, clouds, &source, error));
+    *is_solved = true;
+    for (size_t target = 0; target < job->targets && *is_solved; target++) {
+        fl_arena arena = {0};
+        fitline_status status = solve_target(job, &arena, source, target, is_solved, error);
+        fl_arena_free(&arena);
+        FL_TRY(status);
+    }
+    return FITLINE_OK;
+}
+
+static bool is_smooth(const fl_job *job) {
+    const fitline_linear_options *options = job->options;
+    return !options->positive &&
+           (fl_job_l1_ratio(job, 0) == 0 || fl_largest(options->alphas, options->alpha_count) == 0);
+}
+
+static fitline_status fit_moments(fl_job *job, bool is_batch, fitline_error *error) {
+    fl_clouds clouds;
+    FL_TRY(fl_gather_clouds(job, &(fl_splits){0}, &clouds, error));
+    if (job->options->moments)
+        FL_TRY(fl_add_earlier(job, &clouds.all, error));
+    fl_kept moments = {.cloud = clouds.all,
+                       .size = job->size,
+                       .is_centred = !job->data->no_intercept,
+                       .is_closed = is_batch};
+    if (job->options->keeps_moments && !job->result->moments)
+        FL_TRY(fl_keep(job, &moments, error));
+    bool is_solved;
+    return is_smooth(job) ? fl_fit_squares(job, &moments, error) : fit_nets(job, &clouds, &is_solved, error);
+}
+
+static fitline_status fit_batch(fl_job *job, size_t first, size_t count, fitline_error *error) {
+    fitline_linear_data data = *job->data;
+    fitline_linear_options options = *job->options;
+    data.y = fl_array_part(&data.y, first, count);
+    if (options.alpha_count > 1)
+        options.alphas += first;
+    if (options.start)
+        options.start += first * job->size;
+    options.alpha_count = fl_min(options.alpha_count, count);
+    fl_job batch = *job;
+    batch.arena = (fl_arena){0};
+    batch.data = &data;
+    batch.options = &options;
+    batch.targets = count;
+    batch.coefficients += first * job->size;
+    batch.intercepts += first;
+    batch.gaps += first;
+    batch.steps += first;
+    fitline_status status = fit_moments(&batch, true, error);
+    fl_arena_free(&batch.arena);
+    job->is_doubtful |= batch.is_doubtful;
+    if (status == FITLINE_BAD_DATA)
+        fl_array_survey(&job->data->y, "y", NULL, error); /* for the column's place in all of y */
+    return status;
+}
+
+static fitline_status check_options(const fl_job *job, fitline_error *error) {
+    const fitline_linear_options *options = job->options;
+    if (options->alpha_count && !options->alphas)
+        return fl_fail(error, FITLINE_BAD_CALL, "only a path chooses its own alphas");
+    if (options->alpha_count > 1 && options->alpha_count != job->targets)
+        return fl_fail(error, FITLINE_BAD_CALL, "there are %zu alphas for %zu targets", options->alpha_count,
+                       job->targets);
+    FL_TRY(fl_job_check_one_ratio(job, error));
+    if (options->moments && !options->is_partial)
+        return fl_fail(error, FITLINE_BAD_CALL, "only a partial fit adds to earlier moments");
+    return FITLINE_OK;
+}
+
+static fitline_status fit(fl_job *job, fitline_error *error) {
+    const fitline_linear_options *options = job->options;
+    FL_TRY(check_options(job, error));
+    FL_TRY(fl_job_reserve(job, job->targets, error));
+    bool is_solved = false;
+    if (fl_job_is_wide(job))
+        return is_smooth(job) ? fl_fit_wide_squares(job, error) : fit_nets(job, NULL, &is_solved, error);
+    bool may_be_sparse = !is_smooth(job) && fl_job_l1_ratio(job, 0) > 0 && job->size >= FEWEST_SPARSE_COLUMNS;
+    if (may_be_sparse && job->targets == 1 && !options->keeps_moments && !job->is_exact)
+        FL_TRY(fit_nets(job, NULL, &is_solved, error));
+    fl_arena_free(&job->arena);
+    if (is_solved)
+        return FITLINE_OK;
+    size_t batch = fl_max(job->size, FEWEST_BATCHED_TARGETS);
+    if (job->targets <= 2 * batch || options->is_partial)
+        return fit_moments(job, false, error);
+    for (size_t first = 0; first < job->targets; first += batch)
+        FL_TRY(fit_batch(job, first, fl_min(batch, job->targets - first), error));
+    return FITLINE_OK;
+}
+
+fitline_status fitline_linear_fit(const fitline_linear_data *data, const fitline_linear_options *options,
+                                  fitline_linear **out, fitline_error *error) {
+    return fl_job_run(data, options, fit, out, error);
+}

@@ -1,0 +1,125 @@
+#include "estimators/arrays/job.h"
+
+#include "base/digits.h"
+#include "moments/origin.h"
+
+/* Below so many products, exact ones take no time to speak of. */
+static const double FEWEST_ROUNDED_PRODUCTS = 1 << 16;
+
+typedef struct {
+    fl_arena arena;
+    fitline_linear linear;
+} owned_result;
+
+void fitline_linear_destroy(fitline_linear *linear) {
+    if (linear)
+        fl_owner_destroy((char *)linear - offsetof(owned_result, linear));
+}
+
+static fitline_status check_weights(fl_job *job, fitline_error *error) {
+    const double *weights = job->data->weights;
+    size_t faults = 0;
+    for (size_t row = 0; row < job->rows; row++)
+        faults += !(weights[row] >= 0 && weights[row] < INFINITY);
+    for (size_t row = 0; faults; row++)
+        if (!(weights[row] >= 0 && weights[row] < INFINITY))
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "the weight of row %zu (from 0) is %s; it must be finite, and 0 or more", row,
+                           fl_show_number(weights[row], 0).text);
+    double largest = job->engine.kernels->largest(weights, job->rows);
+    if (largest == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "every weight is zero");
+    job->weight_exponent = fl_exponent_for(largest, 1) / 2 * 2;
+    return FITLINE_OK;
+}
+
+static fitline_status check_penalties(const fitline_linear_options *options, fitline_error *error) {
+    for (size_t i = 0; options->alphas && i < options->alpha_count; i++)
+        if (!(options->alphas[i] >= 0 && options->alphas[i] < INFINITY))
+            return fl_fail(error, FITLINE_BAD_CALL, "alpha is %s; it must be finite, and 0 or more",
+                           fl_show_number(options->alphas[i], 0).text);
+    if (!options->l1_ratios != !options->l1_ratio_count)
+        return fl_fail(error, FITLINE_BAD_CALL, "a list of l1 ratios needs one at least");
+    for (size_t i = 0; i < options->l1_ratio_count; i++)
+        if (!(options->l1_ratios[i] >= 0 && options->l1_ratios[i] <= 1))
+            return fl_fail(error, FITLINE_BAD_CALL, "the l1 ratio is %s; it must lie between 0 and 1",
+                           fl_show_number(options->l1_ratios[i], 0).text);
+    return FITLINE_OK;
+}
+
+static fitline_status begin(fl_job *job, fitline_error *error) {
+    const fitline_linear_data *data = job->data;
+    if (!data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
+    FL_TRY(fl_array_check(&data->x, "X", error));
+    FL_TRY(fl_array_check(&data->y, "y", error));
+    if (data->x.rows != data->y.rows)
+        return fl_fail(error, FITLINE_BAD_CALL, "X has %zu rows, and y has %zu", data->x.rows, data->y.rows);
+    FL_TRY(check_penalties(job->options, error));
+    FL_TRY(fl_engine_create(&data->run, &job->engine, error));
+    job->rows = data->x.rows;
+    job->size = data->x.columns;
+    job->targets = data->y.columns;
+    double width = (double)(1 + job->size + job->targets);
+    job->is_exact = job->options->is_partial || (double)job->rows * width * width < FEWEST_ROUNDED_PRODUCTS;
+    return data->weights ? check_weights(job, error) : FITLINE_OK;
+}
+
+fitline_status fl_job_reserve(fl_job *job, size_t count, fitline_error *error) {
+    fitline_linear *result = job->result;
+    result->count = count;
+    result->coefficients = job->coefficients =
+        fl_arena_allocate(job->lasting, count, job->size * sizeof(double));
+    result->intercepts = job->intercepts = fl_vector(job->lasting, count);
+    result->gaps = job->gaps = fl_vector(job->lasting, count);
+    result->steps = job->steps = FL_NEW(job->lasting, int64_t, count);
+    return fl_arena_status(job->lasting, error);
+}
+
+fitline_status fl_job_hold_rows(fl_job *job, fl_held_rows *rows, fitline_error *error) {
+    double *weights = fl_vector(&job->arena, job->rows);
+    *rows = (fl_held_rows){.weights = weights};
+    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->x, "X", &rows->x, error));
+    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->y, "y", &rows->y, error));
+    for (size_t row = 0; row < job->rows; row++)
+        weights[row] = fl_job_weight(job, row);
+    return FITLINE_OK;
+}
+
+fitline_status fl_job_check_one_ratio(const fl_job *job, fitline_error *error) {
+    if (job->options->l1_ratio_count > 1)
+        return fl_fail(error, FITLINE_BAD_CALL, "only cross-validation takes several l1 ratios");
+    return FITLINE_OK;
+}
+
+static fitline_status check_result(const fl_job *job, fitline_error *error) {
+    size_t count = job->result->count;
+    if (!fl_all_finite(job->coefficients, count * job->size) || !fl_all_finite(job->intercepts, count))
+        return fl_fail(error, FITLINE_BAD_DATA, "a coefficient is too large for a double; rescale the data");
+    return FITLINE_OK;
+}
+
+fitline_status fl_job_run(const fitline_linear_data *data, const fitline_linear_options *options,
+                          fitline_status (*attempt)(fl_job *job, fitline_error *error), fitline_linear **out,
+                          fitline_error *error) {
+    static const fitline_linear_options defaults = {0};
+    fl_job job = {.data = data, .options = options ? options : &defaults};
+    *out = NULL;
+    FL_TRY(begin(&job, error));
+    for (;; job.is_exact = true) {
+        owned_result *owned = fl_owner_create(sizeof *owned);
+        if (!owned)
+            return fl_no_memory(error);
+        job.lasting = &owned->arena;
+        job.result = &owned->linear;
+        fitline_status status = attempt(&job, error);
+        fl_arena_free(&job.arena);
+        bool must_repeat = job.is_doubtful && !job.is_exact;
+        if (status == FITLINE_OK && !must_repeat && (status = check_result(&job, error)) == FITLINE_OK) {
+            *out = job.result;
+            return FITLINE_OK;
+        }
+        fl_owner_destroy(owned);
+        FL_TRY(status);
+    }
+}

@@ -1,0 +1,52 @@
+/* One call on arrays. */
+#ifndef FL_ESTIMATORS_ARRAYS_JOB_H
+#define FL_ESTIMATORS_ARRAYS_JOB_H
+
+#include "estimators/arrays/array.h"
+#include "estimators/penalty/sources.h"
+
+typedef struct {
+    fl_arena arena;    /* of one attempt */
+    fl_arena *lasting; /* of the result */
+    fl_engine engine;
+    const fitline_linear_data *data;
+    const fitline_linear_options *options;
+    size_t rows, size, targets;
+    int weight_exponent;
+    bool is_exact;    /* whether to sum exact products */
+    bool is_doubtful; /* an attempt sets it if rounded sums were not enough */
+    /* The result, and its arrays to write to. */
+    fitline_linear *result;
+    double *coefficients, *intercepts, *gaps;
+    int64_t *steps;
+} fl_job;
+
+/* Checks the data, and makes the attempt with rounded sums and then, if need be, with exact ones. */
+fitline_status fl_job_run(const fitline_linear_data *data, const fitline_linear_options *options,
+                          fitline_status (*attempt)(fl_job *job, fitline_error *error), fitline_linear **out,
+                          fitline_error *error);
+
+/* Gives the result room for so many solutions. */
+fitline_status fl_job_reserve(fl_job *job, size_t count, fitline_error *error);
+
+/* A checked copy of x, y and the weights, with no splits. */
+fitline_status fl_job_hold_rows(fl_job *job, fl_held_rows *rows, fitline_error *error);
+
+fitline_status fl_job_check_one_ratio(const fl_job *job, fitline_error *error);
+
+static inline double fl_job_weight(const fl_job *job, size_t row) {
+    return job->data->weights ? job->data->weights[row] : 1;
+}
+
+static inline double fl_job_alpha(const fl_job *job, size_t target) {
+    const fitline_linear_options *options = job->options;
+    return options->alpha_count ? options->alphas[target % options->alpha_count] : 0;
+}
+
+/* Whether to work with the rows, and not with a matrix of columns by columns. */
+static inline bool fl_job_is_wide(const fl_job *job) {
+    enum { FEWEST_WIDE_COLUMNS = 32 };
+    return job->size > job->rows && job->size >= FEWEST_WIDE_COLUMNS && !job->options->is_partial;
+}
+
+#endif

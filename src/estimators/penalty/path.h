@@ -1,0 +1,19 @@
+/* One response's penalised fit: its path, its cross-validation and its coefficients. */
+#ifndef FL_ESTIMATORS_PENALTY_PATH_H
+#define FL_ESTIMATORS_PENALTY_PATH_H
+
+#include "estimators/penalty/problem.h"
+#include "inference/estimator.h"
+
+typedef struct {
+    const fl_problem_source *source;
+    const fl_engine *engine;
+    const fitline_penalty_options *options; /* with `l1_ratio` settled */
+    fitline_model *model;
+    bool needs_exact_sums; /* a result: discard the fit, and gather again */
+} fl_path_job;
+
+/* Fills the response's coefficients and estimate in the model. */
+fitline_status fl_fit_path(fl_path_job *job, size_t response, fitline_error *error);
+
+#endif

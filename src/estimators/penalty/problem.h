@@ -1,0 +1,77 @@
+/* A penalised problem in standard units:
+ *
+ *     minimise |y - X b|^2 / 2 + sum over j of (l1 charge_j |b_j| + l2 (charge_j b_j)^2 / 2)
+ *
+ * The rows carry the roots of their shares of the weight, the columns of X have unit variance or are zero,
+ * and y is in `unit`s. It is held as X'X, or, if there are more columns than rows, as X itself. */
+#ifndef FL_ESTIMATORS_PENALTY_PROBLEM_H
+#define FL_ESTIMATORS_PENALTY_PROBLEM_H
+
+#include "linalg/matrix.h"
+
+typedef struct {
+    size_t size;
+    fl_dd_array pulls; /* X'y */
+    double squares;    /* y'y */
+    double *norms;     /* of the columns */
+    double *charges;
+    bool is_positive;   /* b may not be negative */
+    size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
+    size_t most_active; /* under rows, the solver gives up beyond so many columns; 0: no limit */
+
+    /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
+    fl_dd *centres;
+    double *spreads; /* 0 for a constant column */
+    double unit;
+    bool is_doubtful; /* rounded sums have left a spread with too few digits */
+
+    fl_dd_array gram; /* both triangles; `hi` is NULL under rows */
+    size_t stride;
+
+    fl_matrix x;
+    double *y;
+    size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
+    int16_t *rough;              /* each column in multiples of its step, to screen with */
+    double *rough_steps;
+} fl_problem;
+
+#define FL_NO_FOLD SIZE_MAX
+
+/* Where problems come from: moments or rows. */
+typedef struct fl_problem_source fl_problem_source;
+struct fl_problem_source {
+    size_t size, fold_count;
+    bool has_intercept, is_standardized, is_wide, is_exact, is_positive;
+    bool
+        fits_constants; /* with no intercept, a column's spread is about 0, so that a constant may stand in */
+    size_t most_rounds;
+    double weight_root; /* of the sum of all the weights */
+    /* The problem of all rows outside `fold`, whose response is in the same unit for every fold. */
+    fitline_status (*pose)(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
+                           size_t response, size_t fold, fl_problem *problem, fitline_error *error);
+    /* The weighted mean of the squared errors of a solution over `fold`, or over all rows, in the problem's
+     * units. `scratch` has room for `scratch_size` doubles. */
+    double (*mean_error)(const fl_problem_source *source, const fl_engine *engine, size_t response,
+                         size_t fold, const fl_problem *problem, const double *point, double *scratch);
+    size_t scratch_size;
+    double problem_bytes;
+};
+
+/* Allocates what every problem has. A failure is recorded in the arena. */
+fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source);
+
+/* Records a column's mean and standard deviation; the column is constant if that is within `noise`. */
+void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
+                         double spread, double noise);
+
+/* The least penalty on |b|_1, in the user's units, that zeroes every coefficient. */
+double fl_problem_steepest(const fl_problem *problem);
+
+/* Fills `coefficients` in the user's units, and returns the intercept. */
+fl_dd fl_problem_restate(const fl_problem *problem, const double *point, double *coefficients);
+
+/* y - X point, under rows. */
+void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point,
+                          double *out);
+
+#endif

@@ -1,0 +1,33 @@
+/* The two sources of problems. Each lives in `arena`, borrows what it is made of, and takes its options and
+ * sizes from `outline`. */
+#ifndef FL_ESTIMATORS_PENALTY_SOURCES_H
+#define FL_ESTIMATORS_PENALTY_SOURCES_H
+
+#include "estimators/penalty/cloud.h"
+#include "estimators/penalty/problem.h"
+
+/* All have the same exponents. */
+typedef struct {
+    fl_cloud all;
+    fl_cloud *tested;  /* for each fold */
+    fl_cloud *trained; /* may be NULL; so may a cloud's `sizes`, if its rows are all that are not tested */
+} fl_clouds;
+
+fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline, const fl_clouds *clouds,
+                                    const fl_problem_source **out, fitline_error *error);
+
+typedef struct {
+    fl_matrix x; /* which the source may overwrite */
+    fl_matrix y;
+    const double *weights;
+    const fitline_split *splits; /* for each fold */
+} fl_held_rows;
+
+fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, const fl_held_rows *rows,
+                                 const fl_problem_source **out, fitline_error *error);
+
+static inline size_t fl_row_at(const fitline_rows *rows, size_t place) {
+    return rows->indices ? (size_t)rows->indices[place] : rows->first + place;
+}
+
+#endif

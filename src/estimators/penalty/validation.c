@@ -1,0 +1,89 @@
+#include "estimators/penalty/validation.h"
+
+#include <stdatomic.h>
+
+#include "base/limits.h"
+#include "estimators/penalty/net.h"
+#include "estimators/penalty/ridge_path.h"
+#include "platform/parallel.h"
+#include "platform/resources.h"
+
+typedef struct {
+    double gap;
+    bool is_doubtful;
+} verdict;
+
+typedef struct {
+    fl_validation *v;
+    atomic_bool is_cancelled;
+    verdict verdicts[FL_MAX_THREADS * FL_SLOTS_PER_WORKER];
+} validator;
+
+static fitline_status score_fold(const fl_validation *v, const fl_engine *engine, fl_arena *arena,
+                                 size_t fold, verdict *out, fitline_error *error) {
+    const fl_problem_source *source = v->source;
+    double *errors = v->errors + fold * v->count, *scratch = fl_vector(arena, source->scratch_size);
+    fl_problem problem;
+    FL_TRY(source->pose(source, arena, engine, v->response, fold, &problem, error));
+    *out = (verdict){.is_doubtful = problem.is_doubtful};
+    if (fl_suits_ridge_path(&problem, v->l1_ratio, v->lambdas, v->count)) {
+        fl_ridge_path path;
+        FL_TRY(fl_ridge_path_create(arena, engine, &problem, &path, error));
+        for (size_t i = 0; i < v->count; i++)
+            errors[i] = fl_ridge_path_error(&path, v->lambdas[i]);
+        return FITLINE_OK;
+    }
+    fl_net net;
+    FL_TRY(fl_net_create(arena, engine, &problem, v->l1_ratio, &net, error));
+    for (size_t i = 0; i < v->count; i++) {
+        FL_TRY((i == 0 ? fl_net_reach : fl_net_solve)(&net, v->lambdas[i], false, error));
+        out->gap = fl_worse_gap(out->gap, net.gap);
+        errors[i] = source->mean_error(source, engine, v->response, fold, &problem, net.point, scratch);
+    }
+    return FITLINE_OK;
+}
+
+/* Only the calling thread may ask the caller, so the others go by its answer. */
+static bool is_wanted(void *context, int64_t done, int64_t total) {
+    (void)done, (void)total;
+    return !((validator *)context)->is_cancelled;
+}
+
+static fitline_status work_fold(void *context, const fl_task *task, fitline_error *error) {
+    validator *all = context;
+    fl_engine engine = *all->v->engine;
+    engine.run.threads = 1;
+    if (task->worker > 0) {
+        engine.run.progress = is_wanted;
+        engine.run.progress_context = all;
+    }
+    fl_arena arena = {0};
+    fitline_status status =
+        score_fold(all->v, &engine, &arena, (size_t)task->index, &all->verdicts[task->slot], error);
+    fl_arena_free(&arena);
+    if (status == FITLINE_CANCELLED)
+        all->is_cancelled = true;
+    return status;
+}
+
+static fitline_status commit_fold(void *context, fl_task *task, fitline_error *error) {
+    (void)error;
+    validator *all = context;
+    all->v->gap = fl_worse_gap(all->v->gap, all->verdicts[task->slot].gap);
+    all->v->is_doubtful |= all->verdicts[task->slot].is_doubtful;
+    return FITLINE_OK;
+}
+
+fitline_status fl_validate(fl_validation *v, fitline_error *error) {
+    validator all = {.v = v};
+    int64_t folds = (int64_t)v->source->fold_count;
+    fl_reduce reduce = {.context = &all,
+                        .tasks = folds,
+                        .workers = fl_worker_count(&v->engine->run, folds),
+                        .work = work_fold,
+                        .commit = commit_fold};
+    while (reduce.workers > 1 &&
+           fl_check_memory((double)(reduce.workers + 2) * v->source->problem_bytes, "", NULL))
+        reduce.workers--;
+    return fl_reduce_run(&reduce, error);
+}

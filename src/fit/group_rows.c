@@ -1,0 +1,184 @@
+#include "fit/group_rows.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "platform/output_file.h"
+
+enum { MOST_BYTES_IN_MEMORY = 64 << 20 };
+
+_Static_assert(sizeof(const char *) == sizeof(double), "a column of cells serves as an array of either");
+
+static void unmap(void *argument) {
+    const fl_group_rows *rows = argument;
+    munmap(rows->cells, rows->bytes);
+}
+
+static fitline_status make_room(fl_arena *arena, fl_group_rows *rows, fitline_error *error) {
+    if (rows->bytes <= MOST_BYTES_IN_MEMORY) {
+        rows->cells = fl_arena_scratch(arena, rows->bytes, 1);
+        return fl_arena_status(arena, error);
+    }
+    const char *folder = fl_temporary_folder();
+    int file = fl_open_temporary();
+    if (file < 0)
+        return fl_fail_errno(error, errno, "create a temporary file in", folder);
+    /* Claimed now, since a full disk would otherwise end the process in mid-write. */
+    int code = posix_fallocate(file, 0, (off_t)rows->bytes);
+    void *cells = code ? MAP_FAILED : mmap(NULL, rows->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    code = code ? code : errno;
+    close(file);
+    if (cells == MAP_FAILED)
+        return fl_fail_errno(error, code, "keep the groups' rows in", folder);
+    rows->cells = cells;
+    fl_arena_defer(arena, unmap, rows);
+    return fl_arena_status(arena, error);
+}
+
+static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    return fl_row_reader_create(arena, &((fl_group_rows *)context)->reading, block_rows);
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    (void)context;
+    fl_text *part = FL_NEW(arena, fl_text, 1);
+    if (part)
+        fl_text_attach(part, arena);
+    return part;
+}
+
+static void reset(void *context, void *part) {
+    (void)context;
+    ((fl_text *)part)->size = 0;
+}
+
+/* A part has, for each row, its group's code and then its cells. */
+static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const fl_reading *reading = &((const fl_group_rows *)context)->reading;
+    fl_text *part = argument;
+    const fl_rows *rows;
+    FL_TRY(fl_read_rows(reader, block, &rows, error));
+    size_t bytes = rows->count * (((const fl_group_rows *)context)->columns + 1) * sizeof(fl_stored_cell);
+    fl_stored_cell *out = (void *)fl_text_room(part, bytes + 1);
+    if (!out)
+        return fl_no_memory(error);
+    part->size += bytes;
+    for (size_t row = 0; row < rows->count; row++) {
+        size_t origin = fl_rows_origin(rows, row);
+        out++->number = rows->keys[FL_GROUP_KEY][row];
+        for (size_t f = 0; f < reading->field_count; f++, out++) {
+            const uint32_t *codes = block->cells[f].codes;
+            if (!codes)
+                out->number = block->cells[f].numbers[origin];
+            else
+                out->text = codes[origin] == FL_NO_LEVEL
+                                ? NULL
+                                : fl_levels_name(reading->fields[f].levels, codes[origin]);
+            if (reading->fields[f].wants_local_times)
+                (++out)->number = fl_local_times(&block->cells[f])[origin];
+        }
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *argument, fitline_error *error) {
+    fl_group_rows *rows = context;
+    const fl_text *part = argument;
+    const fl_stored_cell *cells = (const void *)part->bytes;
+    size_t fields = rows->columns;
+    for (size_t at = 0; at < part->size / sizeof *cells; at += fields + 1) {
+        size_t code = (size_t)cells[at].number;
+        if (code >= rows->moments->count || rows->ends[code] == rows->rows)
+            return fl_fail_rows_changed(error);
+        size_t row = rows->ends[code]++;
+        for (size_t f = 0; f < fields; f++)
+            rows->cells[f * rows->rows + row] = cells[at + 1 + f];
+    }
+    return FITLINE_OK;
+}
+
+static size_t first_column_of(const fl_reading *reading, size_t field) {
+    size_t column = field;
+    for (size_t f = 0; f < field; f++)
+        column += reading->fields[f].wants_local_times;
+    return column;
+}
+
+fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *moments, fitline_data *data,
+                                  const fitline_run *run, fl_group_rows *rows, fitline_error *error) {
+    *rows = (fl_group_rows){.moments = moments, .ends = FL_NEW(arena, size_t, moments->count)};
+    FL_TRY(fl_reading_create(arena, &moments->shared->schema, data, FL_FOR_FITTING, true, run, &rows->reading,
+                             error));
+    rows->reading.coded_keys = 1u << FL_GROUP_KEY;
+    for (uint32_t code = 0; code < moments->count; code++) {
+        rows->ends[code] = rows->rows;
+        rows->rows += (size_t)fl_rows_of_group(moments, code);
+    }
+    rows->columns = first_column_of(&rows->reading, rows->reading.field_count);
+    rows->bytes = rows->rows * rows->columns * sizeof *rows->cells;
+    FL_TRY(make_room(arena, rows, error));
+    fl_pass pass = fl_reading_pass(&rows->reading, run);
+    pass.consumer = (fl_consumer){rows, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
+    FL_TRY(data->pass(data, &pass, error));
+    size_t end = 0;
+    for (uint32_t code = 0; code < moments->count; code++) {
+        end += (size_t)fl_rows_of_group(moments, code);
+        if (rows->ends[code] != end)
+            return fl_fail_rows_changed(error);
+    }
+    return FITLINE_OK;
+}
+
+/* The field that holds a column for the model, rather than for the condition alone; else any. */
+static size_t field_named(const fl_reading *reading, const char *name) {
+    for (size_t f = 0; f < reading->field_count; f++) {
+        const fl_input *input = &reading->schema->inputs[reading->inputs[f]];
+        if (input->uses != FL_FILTERS && strcmp(input->name, name) == 0)
+            return f;
+    }
+    return 0;
+}
+
+static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, size_t field) {
+    size_t first_row = rows->ends[code] - (size_t)fl_rows_of_group(rows->moments, code);
+    return rows->cells + first_column_of(&rows->reading, field) * rows->rows + first_row;
+}
+
+static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, fitline_data *table,
+                                      fitline_error *error) {
+    table->copied = FL_NEW(&table->arena, fl_copied_column, table->column_count);
+    for (size_t i = 0; i < table->column_count && table->copied; i++) {
+        size_t f = field_named(&rows->reading, table->columns[i].name);
+        const fl_field *field = &rows->reading.fields[f];
+        table->copied[i].levels = field->levels;
+        if (field->wants_local_times)
+            table->copied[i].local_times = &cells_of(rows, code, f)[rows->rows].number;
+    }
+    return fl_arena_status(&table->arena, error);
+}
+
+fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
+                              fitline_error *error) {
+    const fl_spec *spec = &rows->reading.schema->spec;
+    int64_t count = fl_rows_of_group(rows->moments, code);
+    fitline_column *columns = calloc(spec->column_count, sizeof *columns);
+    if (!columns)
+        return fl_no_memory(error);
+    for (size_t i = 0; i < spec->column_count; i++) {
+        size_t field = field_named(&rows->reading, spec->columns[i].name);
+        columns[i] = (fitline_column){.name = spec->columns[i].name,
+                                      .type = rows->reading.fields[field].kind == FL_TEXT ? FITLINE_STRING
+                                                                                          : FITLINE_DOUBLE,
+                                      .values = cells_of(rows, code, field)};
+    }
+    fitline_data *table;
+    fitline_status status = fitline_data_from_columns(columns, spec->column_count, count, &table, error);
+    free(columns);
+    FL_TRY(status);
+    return fl_owner_hand_over(describe_copies(rows, code, table, error), table, out);
+}

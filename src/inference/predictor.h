@@ -1,0 +1,37 @@
+/* Predictions and their intervals, a block at a time. */
+#ifndef FL_INFERENCE_PREDICTOR_H
+#define FL_INFERENCE_PREDICTOR_H
+
+#include "model/model.h"
+
+/* Threads share it. It must not move. */
+typedef struct {
+    const fitline_model *model;
+    fl_model_reading source;
+    fitline_interval interval;
+    size_t width; /* figures in a row */
+    double critical;
+    bool has_dropped;
+    fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
+} fl_predictor;
+
+/* `uses` is FL_PREDICTS, and whatever else the caller wants read. */
+fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
+                                   const fitline_predict_options *options, unsigned uses,
+                                   fl_predictor *predictor, fitline_error *error);
+
+/* One thread's scratch space. */
+typedef struct fl_prediction_space fl_prediction_space;
+
+fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predictor *predictor,
+                                                size_t block_rows);
+
+/* Gives `width` figures for each row of the block, NaN where there are none; they last until the next call.
+ * Adds the rows that it could not predict to `counts`. */
+fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *block, const double **figures,
+                                fitline_predict_counts *counts, fitline_error *error);
+
+/* The rows of the block that was last predicted. */
+const fl_rows *fl_predicted_rows(const fl_prediction_space *space);
+
+#endif

@@ -1,0 +1,235 @@
+#include "inference/row_pass.h"
+
+#include <string.h>
+
+#include "base/unicode.h"
+
+/* A column in less doubt than this cancels so little that doubles give it to 12 digits. */
+static const double PLAIN_DOUBT = 1e-12;
+
+typedef struct {
+    fl_design_reader *reader;
+    fl_fitted_rows rows;
+    double *root_weights, *low_words;
+} scratch_space;
+
+typedef struct {
+    fl_partial partial;
+    int64_t rows_used;
+} task_part;
+
+fl_influence fl_influence_of(const fitline_summary *summary, double residual, double leverage) {
+    double rest = 1 - leverage, df = (double)summary->df_residual;
+    if (rest < FL_LEVERAGE_NOISE)
+        return (fl_influence){1, NAN, NAN, NAN};
+    double standardized = summary->sigma > 0 ? residual / sqrt(rest) : NAN,
+           square = standardized * standardized;
+    return (fl_influence){.leverage = leverage,
+                          .standardized = standardized,
+                          .studentized = df > 1 ? standardized * sqrt((df - 1) / (df - square)) : NAN,
+                          .cooks_distance = square * leverage / (rest * (double)summary->rank)};
+}
+
+double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row) {
+    size_t offset = pass->reading.schema.offset;
+    double fitted = rows->response[row] - rows->residuals[row];
+    return offset == FL_NONE ? fitted : fitted + rows->rows->variables[offset][row];
+}
+
+size_t fl_count_kept(const fl_solution *solution) {
+    size_t count = 0;
+    for (size_t j = 0; j < solution->column_count; j++)
+        count += !solution->is_dropped[j];
+    return count;
+}
+
+void *fl_partial_records(fl_partial *partial, size_t size) {
+    char *room = size ? fl_text_room(&partial->records, size) : NULL;
+    partial->records.size += room ? size : 0;
+    return room;
+}
+
+void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
+                           double *sums) {
+    if (size == 0)
+        return;
+    fl_columns side = {.count = size, .hi = (const double *const *)columns};
+    for (size_t done = 0; done < padded;) {
+        size_t rows = fl_min(FL_SUM_ROWS, padded - done);
+        kernels->add_products(&(fl_products){.left = side,
+                                             .right = side,
+                                             .rows = rows,
+                                             .sums = {sums, sums},
+                                             .stride = fl_products_stride(size),
+                                             .prefetch = &(fl_prefetch){0}});
+        done += rows;
+        for (size_t j = 0; j < size; j++)
+            columns[j] += rows;
+    }
+    for (size_t j = 0; j < size; j++)
+        columns[j] -= padded;
+}
+
+static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    const fl_row_pass *pass = context;
+    size_t stride = block_rows + FL_MAX_LANES;
+    scratch_space *scratch = FL_NEW(arena, scratch_space, 1);
+    double **whitened = FL_NEW(arena, double *, pass->rank + FL_SPARE_COLUMNS);
+    if (arena->failed)
+        return NULL;
+    for (size_t j = 0; j < pass->rank && pass->needs != FL_NEEDS_DESIGN; j++)
+        whitened[j] = FL_NEW(arena, double, stride);
+    *scratch =
+        (scratch_space){.reader = fl_design_reader_create(arena, &pass->reading.design_reading, block_rows),
+                        .rows = {.residuals = FL_NEW(arena, double, stride),
+                                 .standardized = FL_NEW(arena, double, stride),
+                                 .whitened = whitened,
+                                 .leverages = FL_NEW(arena, double, stride)},
+                        .root_weights = FL_NEW(arena, double, stride),
+                        .low_words = FL_NEW(arena, double, stride)};
+    return scratch;
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    task_part *part = FL_NEW(arena, task_part, 1);
+    if (!part)
+        return NULL;
+    part->partial.sums = FL_NEW(arena, double, ((const fl_row_pass *)context)->sum_count);
+    fl_text_attach(&part->partial.records, arena);
+    return part;
+}
+
+static void reset(void *context, void *argument) {
+    task_part *part = argument;
+    memset(part->partial.sums, 0, ((const fl_row_pass *)context)->sum_count * sizeof(double));
+    part->partial.records.size = 0;
+    part->partial.rows_read = part->rows_used = 0;
+}
+
+static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
+    const fitline_model *model = pass->source.model;
+    const fl_solution *solution = &model->solution;
+    fl_fitted_rows *rows = &scratch->rows;
+    size_t count = solution->column_count;
+    fl_combination c = {.entries = rows->design->entries,
+                        .entry_count = rows->design->entry_count,
+                        .rows = rows->count,
+                        .coefficients = pass->factors,
+                        .levels = rows->design->absorbed,
+                        .scales = rows->root_weights,
+                        .out.lo = scratch->low_words};
+    for (size_t j = 0, kept = 0; j < count; j++) {
+        if (solution->is_dropped[j])
+            continue;
+        if (c.levels)
+            c.centres = fl_centres_of(model, j);
+        c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_DOUBT;
+        c.out.hi = rows->whitened[kept++];
+        pass->kernels->combine(&c);
+        c.coefficients = fl_dd_from(c.coefficients, count + 1);
+    }
+    c.start = rows->response;
+    if (c.levels)
+        c.centres = fl_centres_of(model, count + pass->source.response);
+    c.scales = NULL;
+    c.is_exact = true;
+    c.out.hi = rows->residuals;
+    pass->kernels->combine(&c);
+    double unit = 1 / model->summaries[pass->source.response].sigma;
+    pass->kernels->shift(rows->residuals, rows->count, unit, 0, rows->standardized, NULL);
+    if (rows->root_weights)
+        pass->kernels->scale_each(rows->root_weights, rows->padded, rows->standardized);
+}
+
+static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) {
+    memset(rows->leverages, 0, rows->padded * sizeof(double));
+    for (size_t row = 0; rows->design->absorbed && row < rows->count; row++) {
+        double share = pass->source.model->absorbed.mean_errors[rows->design->absorbed[row]];
+        share *= rows->root_weights ? rows->root_weights[row] : 1;
+        rows->leverages[row] = share * share;
+    }
+    for (size_t j = 0; j < pass->rank; j++)
+        pass->kernels->add_squares(rows->whitened[j], rows->padded, rows->leverages);
+}
+
+static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const fl_row_pass *pass = context;
+    scratch_space *scratch = space;
+    task_part *part = argument;
+    fl_fitted_rows *rows = &scratch->rows;
+    FL_TRY(fl_read_design_rows(scratch->reader, block, &rows->design, error));
+    rows->rows = rows->design->rows;
+    rows->count = rows->rows->count;
+    rows->padded = fl_round_up(rows->count, FL_MAX_LANES);
+    rows->response = rows->rows->variables[pass->reading.schema.responses[pass->source.response].variable];
+    if (rows->rows->weights && pass->needs >= FL_NEEDS_WHITENED) {
+        for (size_t row = 0; row < rows->count; row++)
+            scratch->root_weights[row] = sqrt(rows->rows->weights[row]);
+        rows->root_weights = scratch->root_weights;
+    }
+    if (pass->needs >= FL_NEEDS_WHITENED)
+        whiten(pass, scratch);
+    if (pass->needs >= FL_NEEDS_LEVERAGES)
+        find_leverages(pass, rows);
+    if (rows->count > 0)
+        pass->visit(pass, rows, &part->partial);
+    part->partial.rows_read += (int64_t)block->rows;
+    part->rows_used += (int64_t)rows->count;
+    return part->partial.records.failed ? fl_no_memory(error) : FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *argument, fitline_error *error) {
+    fl_row_pass *pass = context;
+    task_part *part = argument;
+    for (size_t i = 0; i < pass->sum_count; i++)
+        pass->totals[i] = fl_dd_add(pass->totals[i], fl_dd_of(part->partial.sums[i]));
+    if (pass->commit && part->rows_used > 0)
+        FL_TRY(pass->commit(pass, &part->partial, error));
+    pass->rows_read += part->partial.rows_read;
+    pass->rows_used += part->rows_used;
+    return FITLINE_OK;
+}
+
+static void fill_factors(const fl_row_pass *pass) {
+    const fl_solution *solution = &pass->source.model->solution;
+    size_t count = solution->column_count, at = 0;
+    for (size_t j = 0; j < count; j++) {
+        if (solution->is_dropped[j])
+            continue;
+        for (size_t k = 0; k <= j; k++)
+            fl_dd_set(pass->factors, at + k, fl_dd_get(solution->inverse_factor, j * solution->stride + k));
+        at += count + 1;
+    }
+    fl_dd_array estimates = solution->responses[pass->source.response].coefficients;
+    for (size_t k = 0; k < count; k++)
+        fl_dd_set(pass->factors, at + k, fl_dd_negate(fl_dd_get(estimates, k)));
+}
+
+fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
+    const fl_row_source *source = &pass->source;
+    const fl_solution *solution = &source->model->solution;
+    FL_TRY(fl_model_reading_create(arena, source->model, source->data, FL_FOR_FITTING, source->run,
+                                   &pass->reading, error));
+    pass->reading.reading.coded_keys |= pass->coded_keys;
+    pass->kernels = pass->reading.reading.kernels;
+    pass->rank = fl_count_kept(solution);
+    pass->totals = FL_NEW(arena, fl_dd, pass->sum_count);
+    pass->factors = fl_dd_array_create(arena, (pass->rank + 1) * (solution->column_count + 1));
+    FL_TRY(fl_arena_status(arena, error));
+    fill_factors(pass);
+    fl_pass reading = fl_reading_pass(&pass->reading.reading, source->run);
+    reading.ignores_order = !pass->commit || pass->commits_in_any_order;
+    reading.consumer = (fl_consumer){.context = pass,
+                                     .create_scratch = create_scratch,
+                                     .create_part = create_part,
+                                     .reset = reset,
+                                     .add = add,
+                                     .commit = commit,
+                                     .columns = 2 * solution->column_count};
+    FL_TRY(source->data->pass(source->data, &reading, error));
+    if (pass->rows_used != solution->rows && !source->is_piece)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that the model was fitted to",
+                       fl_show_path(source->data->name).text);
+    return FITLINE_OK;
+}

@@ -1,0 +1,94 @@
+/* A pass over the rows that a model was fitted to, with their residuals and whitened design rows. */
+#ifndef FL_INFERENCE_ROW_PASS_H
+#define FL_INFERENCE_ROW_PASS_H
+
+#include "model/model.h"
+
+/* A leverage nearer to 1 than this is 1, but for rounding. */
+#define FL_LEVERAGE_NOISE 1e-10
+
+/* Places after the whitened columns, where a visitor may list columns of its own. */
+enum { FL_SPARE_COLUMNS = 2 };
+
+/* One block. The arrays are padded as fl_columns are, and the visitor may overwrite them. */
+typedef struct {
+    const fl_design_rows *design;
+    const fl_rows *rows;
+    size_t count, padded;
+    const double *response;     /* less the offset */
+    const double *root_weights; /* NULL if there are no weights */
+    double *residuals;
+    double *standardized; /* sqrt(weight) * residual / sigma */
+    double **whitened;    /* sqrt(weight) * Mx: an array for each column that is not dropped */
+    double *leverages;
+} fl_fitted_rows;
+
+/* What one task leaves for its commit. */
+typedef struct {
+    double *sums;      /* added to the totals */
+    fl_text records;   /* whatever must be taken in row order */
+    int64_t rows_read; /* before the block in hand, counting those left out */
+} fl_partial;
+
+typedef enum { FL_NEEDS_DESIGN, FL_NEEDS_WHITENED, FL_NEEDS_LEVERAGES } fl_row_needs;
+
+/* A model, the data that it was fitted to, and how to pass over that. */
+typedef struct {
+    const fitline_model *model;
+    size_t response;
+    fitline_data *data;
+    const fitline_run *run;
+    bool is_piece; /* the data has only some of the rows */
+} fl_row_source;
+
+typedef struct fl_row_pass fl_row_pass;
+struct fl_row_pass {
+    /* The caller's. */
+    fl_row_source source;
+    fl_row_needs needs; /* each includes those before it; residuals come with the whitened rows */
+    unsigned coded_keys;
+    bool commits_in_any_order;
+    size_t sum_count;
+    void *context;
+    void (*visit)(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial);
+    fitline_status (*commit)(const fl_row_pass *pass, fl_partial *partial,
+                             fitline_error *error); /* or NULL */
+    /* Set as it runs. */
+    fl_model_reading reading;
+    const fl_kernels *kernels;
+    size_t rank; /* the number of whitened columns */
+    fl_dd *totals;
+    fl_dd_array factors; /* the root's kept rows and the negated estimates, each with a zero after it */
+    int64_t rows_read;   /* before the task that is being committed */
+    int64_t rows_used;
+};
+
+/* What it sets lives in `arena`. */
+fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error);
+
+typedef struct {
+    double leverage;
+    double standardized, studentized; /* by sigma with the row, and without it */
+    double cooks_distance;
+} fl_influence;
+
+/* From a row's entries in `standardized` and `leverages`. At leverage 1 the other figures are NaN. */
+fl_influence fl_influence_of(const fitline_summary *summary, double residual, double leverage);
+
+/* With the offset. */
+double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row);
+
+size_t fl_count_kept(const fl_solution *solution);
+
+/* Appends room for so many bytes to the records. NULL if there are none, or when memory runs out. */
+void *fl_partial_records(fl_partial *partial, size_t size);
+
+static inline size_t fl_products_stride(size_t size) {
+    return fl_round_up(size + FL_SUM_MARGIN, FL_MAX_LANES);
+}
+
+/* Adds the cross-products of padded columns to the upper triangle of `sums`, which has that stride. */
+void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
+                           double *sums);
+
+#endif

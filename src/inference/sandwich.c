@@ -1,0 +1,348 @@
+/* The meat of robust covariances: sums of outer products of scores, which are whitened rows times their
+ * residuals. Each row is its own term, or rows are first summed by cluster or over a moving window. */
+#include "inference/sandwich.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/unicode.h"
+
+/* Takes vectors one at a time, and adds their outer products to the totals a block at a time. */
+typedef struct {
+    const fl_kernels *kernels;
+    size_t size, pending;
+    double sign;
+    double **columns;
+    double *block;
+    fl_dd *totals;
+} outer_sum;
+
+typedef struct {
+    outer_sum outer;
+    double *ring, *sum; /* of the last `span` scores */
+    size_t span, oldest;
+} window;
+
+/* The scores of one row, with the codes of its clusters. */
+typedef struct {
+    uint32_t codes[2];
+    double scores[];
+} score_record;
+
+typedef struct {
+    fl_score_sums *sums;
+    window window;
+} summing;
+
+static fitline_status create_outer_sum(fl_arena *arena, size_t size, fl_dd *totals, const fitline_run *run,
+                                       outer_sum *sum, fitline_error *error) {
+    *sum = (outer_sum){.size = size,
+                       .sign = 1,
+                       .columns = FL_NEW(arena, double *, size),
+                       .block = FL_NEW(arena, double, size *fl_products_stride(size)),
+                       .totals = totals};
+    for (size_t j = 0; j < size && sum->columns; j++)
+        sum->columns[j] = FL_NEW(arena, double, FL_SUM_ROWS + FL_MAX_LANES);
+    FL_TRY(fl_arena_status(arena, error));
+    return fl_kernels_select(run, &sum->kernels, error);
+}
+
+static void flush(outer_sum *sum) {
+    size_t padded = fl_round_up(sum->pending, FL_MAX_LANES);
+    for (size_t j = 0; j < sum->size; j++)
+        memset(sum->columns[j] + sum->pending, 0, (padded - sum->pending) * sizeof(double));
+    fl_add_outer_products(sum->kernels, sum->columns, sum->size, padded, sum->block);
+    for (size_t i = 0; i < sum->size * fl_products_stride(sum->size); i++) {
+        sum->totals[i] = fl_dd_add(sum->totals[i], fl_dd_of(sum->sign * sum->block[i]));
+        sum->block[i] = 0;
+    }
+    sum->pending = 0;
+}
+
+static void add_outer(outer_sum *sum, const double *vector) {
+    for (size_t j = 0; j < sum->size; j++)
+        sum->columns[j][sum->pending] = vector[j];
+    if (++sum->pending == FL_SUM_ROWS)
+        flush(sum);
+}
+
+/* The last of the sums counts the rows of leverage 1. */
+static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    const fl_score_shape *s = &((const summing *)pass->context)->sums->shape;
+    for (size_t row = 0; pass->needs == FL_NEEDS_LEVERAGES && row < rows->count; row++) {
+        double rest = 1 - rows->leverages[row];
+        if (rest < FL_LEVERAGE_NOISE)
+            partial->sums[pass->sum_count - 1]++;
+        rows->standardized[row] /= s->errors == FITLINE_HC3 ? rest : sqrt(rest);
+    }
+    for (size_t j = 0; j < s->size; j++)
+        pass->kernels->scale_each(rows->standardized, rows->padded, rows->whitened[j]);
+    fl_add_outer_products(pass->kernels, rows->whitened, s->size, rows->padded, partial->sums);
+}
+
+static size_t record_bytes(const fl_score_shape *s) {
+    return sizeof(score_record) + s->size * sizeof(double);
+}
+
+static score_record *record_at(const fl_score_shape *s, void *records, size_t row) {
+    return (score_record *)((char *)records + row * record_bytes(s));
+}
+
+static void record_scores(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    const fl_score_shape *s = &((const summing *)pass->context)->sums->shape;
+    void *records = fl_partial_records(partial, rows->count * record_bytes(s));
+    for (size_t row = 0; records && row < rows->count; row++) {
+        score_record *record = record_at(s, records, row);
+        for (size_t way = 0; way < s->ways; way++)
+            record->codes[way] = rows->rows->keys[FL_CLUSTER_KEY + way][row];
+        for (size_t j = 0; j < s->size; j++)
+            record->scores[j] = rows->whitened[j][row] * rows->standardized[row];
+    }
+}
+
+fitline_status fl_add_to_pair(fl_score_sums *sums, const uint32_t codes[2], const double *scores,
+                              fitline_error *error) {
+    fl_level_sums *by_level = &sums->clusterings[FL_PAIRS];
+    uint32_t pair = fl_names_add(&sums->pairs, codes, 2 * sizeof *codes);
+    if (pair == FL_NO_NAME)
+        return fl_no_memory(error);
+    if (pair == by_level->count)
+        FL_TRY(fl_level_sums_reserve(by_level, pair + 1, error));
+    fl_add_vector(scores, by_level->width, fl_level_sums_visit(by_level, pair));
+    return FITLINE_OK;
+}
+
+static fitline_status commit_clusters(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    fl_score_sums *sums = ((summing *)pass->context)->sums;
+    const fl_score_shape *s = &sums->shape;
+    void *records = partial->records.bytes;
+    size_t count = partial->records.size / record_bytes(s);
+    for (size_t way = 0; way < s->ways; way++) {
+        fl_level_sums *by_level = &sums->clusterings[way];
+        FL_TRY(fl_level_sums_reserve(
+            by_level, fl_levels_count(pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels), error));
+        for (size_t row = 0; row < count; row++) {
+            const score_record *record = record_at(s, records, row);
+            if (row + FL_LEVEL_LOOKAHEAD < count)
+                fl_level_sums_prefetch(by_level, record_at(s, records, row + FL_LEVEL_LOOKAHEAD)->codes[way]);
+            fl_add_vector(record->scores, s->size, fl_level_sums_visit(by_level, record->codes[way]));
+        }
+    }
+    for (size_t row = 0; row < count && s->ways == 2; row++)
+        FL_TRY(fl_add_to_pair(sums, record_at(s, records, row)->codes, record_at(s, records, row)->scores,
+                              error));
+    return FITLINE_OK;
+}
+
+static fitline_status create_window(fl_arena *arena, const fl_score_sums *sums, const fitline_run *run,
+                                    window *w, fitline_error *error) {
+    size_t size = sums->shape.size, span = sums->shape.lags + 1;
+    *w =
+        (window){.ring = FL_NEW(arena, double, span *size), .sum = FL_NEW(arena, double, size), .span = span};
+    return create_outer_sum(arena, size, sums->products, run, &w->outer, error);
+}
+
+/* Two rows j apart share span - j windows, so the windows' outer products, over span, have Bartlett's
+ * weights, at a cost that does not depend on the lags. NULL stands for a row past the last. */
+static void slide_window(window *w, const double *scores) {
+    size_t size = w->outer.size;
+    double *oldest = w->ring + w->oldest * size;
+    for (size_t j = 0; j < size; j++) {
+        double score = scores ? scores[j] : 0;
+        w->sum[j] += score - oldest[j];
+        oldest[j] = score;
+    }
+    if (++w->oldest == w->span) { /* a fresh sum on each turn keeps rounding from building up */
+        w->oldest = 0;
+        memset(w->sum, 0, size * sizeof(double));
+        for (size_t i = 0; i < w->span; i++)
+            fl_add_vector(w->ring + i * size, size, w->sum);
+    }
+    add_outer(&w->outer, w->sum);
+}
+
+static void drain_window(window *w) {
+    for (size_t i = 1; i < w->span; i++)
+        slide_window(w, NULL);
+    flush(&w->outer);
+}
+
+fitline_status fl_add_windows(fl_score_sums *sums, const double *scores, size_t count, double sign,
+                              fitline_error *error) {
+    fl_arena arena = {0};
+    window w;
+    fitline_status status = create_window(&arena, sums, NULL, &w, error);
+    if (status == FITLINE_OK) {
+        w.outer.sign = sign;
+        for (size_t row = 0; row < count; row++)
+            slide_window(&w, scores + row * sums->shape.size);
+        drain_window(&w);
+    }
+    fl_arena_free(&arena);
+    return status;
+}
+
+static fitline_status commit_windows(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    summing *state = pass->context;
+    const fl_score_shape *s = &state->sums->shape;
+    (void)error;
+    for (size_t row = 0; row < partial->records.size / record_bytes(s); row++) {
+        const double *scores = record_at(s, partial->records.bytes, row)->scores;
+        size_t place = (size_t)pass->rows_used + row;
+        if (place < s->lags)
+            memcpy(state->sums->head + place * s->size, scores, s->size * sizeof *scores);
+        slide_window(&state->window, scores);
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status sum_windows(summing *state, fl_row_pass *pass, fitline_error *error) {
+    fl_score_sums *sums = state->sums;
+    window *w = &state->window;
+    FL_TRY(create_window(sums->arena, sums, pass->source.run, w, error));
+    pass->commit = commit_windows;
+    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
+    size_t size = sums->shape.size, edge = fl_min((size_t)pass->rows_used, sums->shape.lags);
+    for (size_t row = 0; row < edge; row++)
+        memcpy(sums->tail + row * size, w->ring + (w->oldest + w->span - edge + row) % w->span * size,
+               size * sizeof(double));
+    drain_window(w);
+    return FITLINE_OK;
+}
+
+static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
+    size_t count = sums->shape.size * fl_products_stride(sums->shape.size);
+    pass->needs = sums->shape.errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
+    pass->sum_count = count + 1;
+    pass->visit = visit_rows;
+    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
+    sums->unit_leverages = (int64_t)pass->totals[count].hi;
+    if (sums->unit_leverages == 0) /* else they are not finite */
+        sums->products = pass->totals;
+    return FITLINE_OK;
+}
+
+static fitline_status sum_clusters(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
+    pass->coded_keys = 1u << FL_CLUSTER_KEY | 1u << FL_SECOND_CLUSTER_KEY;
+    pass->commit = commit_clusters;
+    pass->commits_in_any_order = true;
+    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
+    for (size_t way = 0; way < sums->shape.ways; way++)
+        sums->clusters[way] = pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels;
+    return FITLINE_OK;
+}
+
+fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_error *error) {
+    summing state = {.sums = sums};
+    fl_row_pass pass = {
+        .source = source, .needs = FL_NEEDS_WHITENED, .context = &state, .visit = record_scores};
+    if (sums->shape.ways > 0)
+        FL_TRY(sum_clusters(sums, &pass, error));
+    else if (sums->shape.errors == FITLINE_NEWEY_WEST)
+        FL_TRY(sum_windows(&state, &pass, error));
+    else
+        FL_TRY(sum_rows(sums, &pass, error));
+    sums->rows = pass.rows_used;
+    return FITLINE_OK;
+}
+
+fitline_status fl_score_shape_of(const fitline_model *model, const fitline_inference_options *options,
+                                 fl_score_shape *shape, fitline_error *error) {
+    int64_t lags = options->fixed_lags ? options->lags : 0;
+    *shape = (fl_score_shape){.errors = options->errors,
+                              .size = fl_count_kept(&model->solution),
+                              .ways = (options->clusters[0] != NULL) + (options->clusters[1] != NULL),
+                              .lags = (size_t)lags};
+    if (lags < model->solution.rows)
+        return FITLINE_OK;
+    return fl_fail(error, FITLINE_BAD_DATA, "%" PRId64 " lags need more than the %" PRId64 " rows; use fewer",
+                   lags, model->solution.rows);
+}
+
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape,
+                                  fitline_error *error) {
+    *sums = (fl_score_sums){.arena = arena,
+                            .shape = shape,
+                            .products = FL_NEW(arena, fl_dd, shape.size * fl_products_stride(shape.size)),
+                            .pairs.arena = arena,
+                            .head = FL_NEW(arena, double, shape.lags *shape.size),
+                            .tail = FL_NEW(arena, double, shape.lags *shape.size)};
+    for (size_t i = 0; i < FL_CLUSTERINGS; i++)
+        sums->clusterings[i] = (fl_level_sums){.arena = arena, .width = shape.size};
+    for (size_t way = 0; way < shape.ways; way++)
+        sums->clusters[way] = fl_levels_create(arena);
+    return fl_arena_status(arena, error);
+}
+
+/* Adds a multiple of the totals to the meat, which has places for dropped columns too. */
+static void add_to_meat(const fl_solution *solution, const fl_dd *totals, size_t size, double factor,
+                        double *meat) {
+    size_t count = solution->column_count;
+    for (size_t j = 0, row = 0; j < count; row += !solution->is_dropped[j++])
+        for (size_t k = j, column = row; k < count && !solution->is_dropped[j]; k++)
+            if (!solution->is_dropped[k]) {
+                meat[j * count + k] += factor * totals[row * fl_products_stride(size) + column++].hi;
+                meat[k * count + j] = meat[j * count + k];
+            }
+}
+
+static void leave_undefined(const fl_solution *solution, double *meat) {
+    for (size_t i = 0; i < solution->column_count * solution->column_count; i++)
+        meat[i] = NAN;
+}
+
+static void finish_rows(fitline_model *model, const fl_score_sums *sums, double *meat) {
+    const fitline_summary *summary = model->summaries;
+    double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)summary->df_residual
+                                                      : 1 / (double)(sums->shape.lags + 1);
+    add_to_meat(&model->solution, sums->products, sums->shape.size, factor, meat);
+    if (sums->unit_leverages == 0)
+        return;
+    leave_undefined(&model->solution, meat);
+    fl_warn(&model->warnings,
+            "HC2 and HC3 errors have no value, as %" PRId64 " of the rows %s leverage 1, like the only row "
+            "of a level; use hc1, or leave such rows out",
+            sums->unit_leverages, sums->unit_leverages == 1 ? "has" : "have");
+}
+
+/* With two ways, rows that share both clusters would count twice, so the pairs are subtracted. */
+static void finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer, double *meat) {
+    const fitline_summary *summary = model->summaries;
+    size_t size = sums->shape.size;
+    double factor =
+        sums->shape.errors == FITLINE_HC1 ? (double)(summary->n - 1) / (double)summary->df_residual : 1;
+    for (size_t i = 0; i < FL_CLUSTERINGS && sums->clusterings[i].count > 0; i++) {
+        const fl_level_sums *by_level = &sums->clusterings[i];
+        memset(outer->totals, 0, size * fl_products_stride(size) * sizeof *outer->totals);
+        for (size_t place = 0; place < by_level->count; place++)
+            add_outer(outer, fl_level_sums_of(by_level, by_level->order[place]));
+        flush(outer);
+        double clusters = (double)by_level->count;
+        add_to_meat(&model->solution, outer->totals, size,
+                    (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
+    }
+    for (size_t way = 0; way < sums->shape.ways; way++) {
+        model->cluster_counts[way] = (int64_t)sums->clusterings[way].count;
+        if (sums->clusterings[way].count > 1)
+            continue;
+        leave_undefined(&model->solution, meat);
+        fl_warn(&model->warnings, "all rows are in one cluster of %s, so clustered errors have no value",
+                fl_show(model->spec.clusters[way]).text);
+    }
+}
+
+fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                              const fl_score_sums *sums, fitline_error *error) {
+    size_t count = model->solution.column_count, size = sums->shape.size;
+    double *meat = model->meats[source.response].matrix = FL_NEW(&model->arena, double, count *count);
+    FL_TRY(fl_arena_status(&model->arena, error));
+    if (sums->shape.ways == 0) {
+        finish_rows(model, sums, meat);
+        return FITLINE_OK;
+    }
+    outer_sum outer;
+    fl_dd *totals = FL_NEW(scratch, fl_dd, size * fl_products_stride(size));
+    FL_TRY(create_outer_sum(scratch, size, totals, source.run, &outer, error));
+    finish_clusters(model, sums, &outer, meat);
+    return FITLINE_OK;
+}

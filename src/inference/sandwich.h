@@ -1,0 +1,85 @@
+/* The sums that robust errors need, for all rows or for a stretch of them. */
+#ifndef FL_INFERENCE_SANDWICH_H
+#define FL_INFERENCE_SANDWICH_H
+
+#include "inference/level_sums.h"
+#include "inference/row_pass.h"
+
+enum { FL_PAIRS = 2, FL_CLUSTERINGS = 3 };
+
+typedef struct {
+    fitline_errors errors;
+    size_t size; /* of a score */
+    size_t ways; /* of clustering */
+    size_t lags; /* of Newey-West */
+} fl_score_shape;
+
+/* Of one response. */
+typedef struct {
+    fl_arena *arena;
+    fl_score_shape shape;
+    int64_t rows, unit_leverages;
+    fl_dd *products; /* without clusters: an upper triangle, of fl_products_stride */
+    fl_level_sums clusterings[FL_CLUSTERINGS]; /* of each way of clustering, and of their pairs */
+    fl_levels *clusters[2];
+    fl_names pairs;      /* the two codes of each */
+    double *head, *tail; /* the first and the last scores, which share windows with other stretches */
+} fl_score_sums;
+
+struct fitline_sandwich {
+    fl_arena arena;
+    uint32_t model_mark; /* tells the sums of one model from those of another */
+    size_t response_count;
+    fl_score_sums *sums;
+};
+
+static inline void fl_add_vector(const double *restrict from, size_t size, double *restrict to) {
+    for (size_t j = 0; j < size; j++)
+        to[j] += from[j];
+}
+
+static inline size_t fl_edge_rows(const fl_score_sums *sums) {
+    return fl_min((size_t)sums->rows, sums->shape.lags);
+}
+
+/* sandwich.c. Refuses more lags than the model has rows. */
+fitline_status fl_score_shape_of(const fitline_model *model, const fitline_inference_options *options,
+                                 fl_score_shape *shape, fitline_error *error);
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape,
+                                  fitline_error *error);
+
+/* With no residuals, every kind of error is the classical one: zero, or without a value. */
+static inline bool fl_has_scores(const fitline_model *model, size_t response) {
+    return model->summaries[response].sigma > 0;
+}
+
+/* Fills empty sums by a pass. */
+fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_error *error);
+
+fitline_status fl_add_to_pair(fl_score_sums *sums, const uint32_t codes[2], const double *scores,
+                              fitline_error *error);
+
+/* Adds `sign` times the products of all the windows over some scores. */
+fitline_status fl_add_windows(fl_score_sums *sums, const double *scores, size_t count, double sign,
+                              fitline_error *error);
+
+/* Turns the sums of all rows into the meat of a response. */
+fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                              const fl_score_sums *sums, fitline_error *error);
+
+/* sandwich_pieces.c. As fl_check_fit_options, and refuses what the sums of pieces cannot give. */
+fitline_status fl_check_piecewise_options(fitline_fit_options *options, fitline_error *error);
+
+/* Empty sums for each response. */
+fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape, size_t response_count,
+                                fitline_error *error);
+
+/* Adds to the sums of a cluster, and gives its code. */
+fitline_status fl_add_to_cluster(fl_score_sums *sums, size_t way, const char *name, const double *scores,
+                                 uint32_t *code, fitline_error *error);
+
+/* Whether they are the sums, over all its rows, that these options ask of a summarized model. */
+fitline_status fl_check_sandwich(const fitline_sandwich *sandwich, const fitline_model *model,
+                                 const fitline_inference_options *options, fitline_error *error);
+
+#endif

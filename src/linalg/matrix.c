@@ -1,0 +1,48 @@
+#include "linalg/matrix.h"
+
+#include "platform/resources.h"
+
+fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitline_error *error) {
+    FL_TRY(fl_kernels_select(run, &engine->kernels, error));
+    engine->dense = fl_dense_kernels_for(engine->kernels);
+    engine->run = run ? *run : (fitline_run){0};
+    return FITLINE_OK;
+}
+
+fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error) {
+    const fitline_run *run = &engine->run;
+    if (run->progress && !run->progress(run->progress_context, 0, 0))
+        return fl_fail(error, FITLINE_CANCELLED, "cancelled");
+    return FITLINE_OK;
+}
+
+fitline_status fl_engine_share(const fl_engine *engine,
+                               fitline_status (*work)(void *context, const fl_task *task,
+                                                      fitline_error *error),
+                               void *context, size_t count, size_t each, fitline_error *error) {
+    int64_t tasks = (int64_t)((count + each - 1) / each);
+    fl_reduce reduce = {
+        .context = context, .tasks = tasks, .workers = fl_worker_count(&engine->run, tasks), .work = work};
+    return fl_reduce_run(&reduce, error);
+}
+
+fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,
+                                fitline_error *error) {
+    /* Odd in cache lines, so that a row spreads over the cache. */
+    size_t stride = fl_round_up(rows, FL_ROUGH_LANES) + FL_MAX_LANES;
+    FL_TRY(fl_check_memory((double)stride * (double)columns * sizeof(double), "holding the rows", error));
+    *matrix = (fl_matrix){rows, columns, stride, fl_vector(arena, stride * columns)};
+    return fl_arena_status(arena, error);
+}
+
+fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
+                              fl_matrix *out, fitline_error *error) {
+    FL_TRY(fl_matrix_create(arena, count, from->columns, out, error));
+    for (size_t j = 0; j < from->columns; j++) {
+        const double *source = fl_matrix_column(from, j);
+        double *target = fl_matrix_column(out, j);
+        for (size_t i = 0; i < count; i++)
+            target[i] = source[rows[i]];
+    }
+    return FITLINE_OK;
+}

@@ -1,0 +1,54 @@
+/* Columns in memory, and what computes on them. */
+#ifndef FL_LINALG_MATRIX_H
+#define FL_LINALG_MATRIX_H
+
+#include "base/vectors.h"
+#include "kernels/dense_kernels.h"
+#include "platform/parallel.h"
+
+typedef struct {
+    const fl_kernels *kernels;
+    const fl_dense_kernels *dense;
+    fitline_run run;
+} fl_engine;
+
+fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitline_error *error);
+/* Asks the caller's progress function whether to go on. Only on the calling thread. */
+fitline_status fl_engine_poll(const fl_engine *engine, fitline_error *error);
+/* Works `count` things in parallel, `each` to a task, with no commits. */
+fitline_status fl_engine_share(const fl_engine *engine,
+                               fitline_status (*work)(void *context, const fl_task *task,
+                                                      fitline_error *error),
+                               void *context, size_t count, size_t each, fitline_error *error);
+
+/* Column by column; each is padded with zeros to a multiple of FL_ROUGH_LANES rows. */
+typedef struct {
+    size_t rows, columns, stride;
+    double *cells;
+} fl_matrix;
+
+fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,
+                                fitline_error *error);
+
+static inline double *fl_matrix_column(const fl_matrix *matrix, size_t column) {
+    return matrix->cells + column * matrix->stride;
+}
+
+static inline fl_matrix fl_matrix_part(const fl_matrix *matrix, size_t first, size_t columns) {
+    return (fl_matrix){matrix->rows, columns, matrix->stride, fl_matrix_column(matrix, first)};
+}
+
+/* A copy of the listed rows. */
+fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
+                              fl_matrix *out, fitline_error *error);
+
+static inline double fl_smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+/* A power of two near the magnitude, to scale by without rounding; 1 for 0. */
+static inline double fl_unit_near(double magnitude) {
+    return magnitude == 0 ? 1 : ldexp(1, ilogb(fmin(fmax(fabs(magnitude), 0x1p-1000), 0x1p1000)));
+}
+
+#endif

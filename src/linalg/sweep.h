@@ -1,0 +1,71 @@
+/* A parallel pass over a matrix's rows, a strip at a time, that adds up sums in a fixed order. */
+#ifndef FL_LINALG_SWEEP_H
+#define FL_LINALG_SWEEP_H
+
+#include "linalg/matrix.h"
+
+enum { FL_STRIP_ROWS = FL_SUM_ROWS, FL_SWEEP_PEAKS = 2, FL_SWEEP_TOTALS = 4 };
+
+/* What a pass adds up. All start at 0. */
+typedef struct {
+    double peaks[FL_SWEEP_PEAKS]; /* the largest is kept */
+    double totals[FL_SWEEP_TOTALS];
+    double *vector;   /* one for each term */
+    fl_dd_array gram; /* its upper triangle, if the pass asks for it */
+} fl_sweep_sums;
+
+typedef struct fl_sweep fl_sweep;
+
+typedef struct {
+    const fl_sweep *sweep;
+    size_t first, count;
+    size_t padded; /* `count`, rounded up to whole vectors */
+    fl_sweep_sums *sums;
+    double *scratch; /* the columns of FL_STRIP_ROWS that the sweep was created with */
+    /* For fl_strip_add_gram. */
+    double *weighted, *norms;
+    const double **left, **right;
+} fl_strip;
+
+typedef void fl_strip_work(const void *context, const fl_strip *strip);
+
+struct fl_sweep {
+    const fl_engine *engine;
+    const fl_matrix *matrix; /* may be changed for one of no more rows */
+    size_t terms, stride;
+    fl_sweep_sums sums; /* the result */
+    size_t workers;
+    fl_strip *strips;
+    fl_sweep_sums *slots;
+    /* Of the pass in hand. */
+    fl_strip_work *work;
+    const void *context;
+    bool has_gram;
+};
+
+fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
+                               size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error);
+fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
+                            fitline_error *error);
+
+static inline double *fl_strip_column(const fl_strip *strip, size_t column) {
+    return fl_matrix_column(strip->sweep->matrix, column) + strip->first;
+}
+
+static inline double *fl_strip_scratch(const fl_strip *strip, size_t column) {
+    return strip->scratch + column * FL_STRIP_ROWS;
+}
+
+/* These three take the matrix's first `terms` columns as X. */
+
+/* out -= X point */
+void fl_strip_subtract_fit(const fl_strip *strip, const double *point, double *out);
+/* vector += X' values */
+void fl_strip_add_pull(const fl_strip *strip, const double *values);
+/* gram += X' diag(weights) X. The weights may be NULL, and are read to `padded`. */
+void fl_strip_add_gram(const fl_strip *strip, const double *weights);
+
+/* gram += C'C exactly, where C is the `terms` columns of scratch from `first`, padded with zeros. */
+void fl_strip_add_exact_gram(const fl_strip *strip, size_t first);
+
+#endif

@@ -1,0 +1,58 @@
+#include "model/model.h"
+
+#include "base/digits.h"
+
+fitline_model *fl_model_create(void) {
+    fitline_model *model = fl_owner_create(sizeof *model);
+    if (model) {
+        model->warnings.arena = &model->arena;
+        model->errors = FITLINE_CLASSICAL;
+    }
+    return model;
+}
+
+void fitline_model_destroy(fitline_model *model) {
+    fl_owner_destroy(model);
+}
+
+size_t fitline_model_response_count(const fitline_model *model) {
+    return model->solution.response_count;
+}
+
+const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response) {
+    return response < model->solution.response_count ? &model->summaries[response] : NULL;
+}
+
+const char *fitline_model_warning(const fitline_model *model, size_t index) {
+    return index < model->warnings.count ? model->warnings.entries[index].text : NULL;
+}
+
+const char *fitline_model_effect(const fitline_model *model, size_t response, size_t level, double *effect) {
+    if (response >= model->solution.response_count || level >= fl_absorbed_count(model))
+        return NULL;
+    *effect = fl_centres_of(model, model->solution.column_count + response).hi[level];
+    return model->solution.coding.absorbed.names[level];
+}
+
+const char *fl_errors_name(fitline_errors errors) {
+    static const char *const names[] = {"default", "classical", "hc0", "hc1", "hc2", "hc3", "newey-west"};
+    return names[errors];
+}
+
+fitline_status fl_check_level(double *level, fitline_error *error) {
+    *level = *level == 0 ? 0.95 : *level;
+    if (*level > 0 && *level < 1)
+        return FITLINE_OK;
+    return fl_fail(error, FITLINE_BAD_CALL, "the level is %s; it must lie between 0 and 1, as 0.95 does",
+                   fl_show_number(*level, 0).text);
+}
+
+fitline_status fl_model_reading_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
+                                       unsigned uses, const fitline_run *run, fl_model_reading *out,
+                                       fitline_error *error) {
+    FL_TRY(fl_schema_create(arena, &model->spec, NULL, &out->schema, error));
+    FL_TRY(fl_design_create(arena, &out->schema, model->solution.coding, &out->design, error));
+    FL_TRY(fl_reading_create(arena, &out->schema, data, uses, true, run, &out->reading, error));
+    out->reading.coded_keys = 1u << FL_ABSORBED_KEY;
+    return fl_design_reading_create(arena, &out->design, &out->reading, &out->design_reading, error);
+}

@@ -1,0 +1,240 @@
+#include "output/explain.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/digits.h"
+#include "base/unicode.h"
+#include "base/vectors.h"
+#include "descent/expression.h"
+#include "descent/regression.h"
+#include "output/objective_report.h"
+
+enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS };
+
+static void add_titles(fl_grid *table, const char *const *titles, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fl_grid_add(table, titles[i]);
+}
+
+static void add_built_cell(fl_grid *table, fl_text *cell) {
+    fl_grid_add(table, fl_text_string(cell));
+    table->cells.failed |= cell->failed;
+    fl_text_free(cell);
+}
+
+/* ---- Expressions ---- */
+
+typedef struct {
+    const fitline_objective *objective;
+    const fl_program *program;
+    double *values, *adjoints;
+    const char **labels; /* of each step: its number, its variable, or n1, n2, ... */
+    bool *varies;
+} tape;
+
+static void label_steps(fl_arena *arena, tape *t) {
+    size_t nodes = 0;
+    for (size_t i = 0; i < t->program->count; i++) {
+        const fl_instruction *step = &t->program->steps[i];
+        if (step->op == FL_OP_CONSTANT) {
+            t->labels[i] = fl_arena_string(arena, fl_show_number(step->constant, DIGITS).text);
+        } else if (step->op == FL_OP_INPUT) {
+            t->labels[i] = t->objective->names[step->input];
+            t->varies[i] = true;
+        } else {
+            t->labels[i] = fl_arena_format(arena, "n%zu", ++nodes);
+            t->varies[i] = t->varies[step->a] || t->varies[step->b];
+        }
+    }
+}
+
+static void add_forward(fl_text *out, const tape *t) {
+    fl_grid table = {.columns = 2};
+    add_titles(&table, (const char *[]){"Forward: each node", "value"}, 2);
+    for (size_t i = 0; i < t->program->count; i++) {
+        const fl_instruction *step = &t->program->steps[i];
+        if (fl_operations[step->op].operands == 0)
+            continue;
+        fl_text cell = {0};
+        fl_text_format(&cell, "%s = ", t->labels[i]);
+        fl_text_add_operation(&cell, step->op, t->labels[step->a], t->labels[step->b]);
+        add_built_cell(&table, &cell);
+        fl_grid_add_number(&table, t->values[i], DIGITS);
+    }
+    fl_grid_finish(&table, out);
+}
+
+static void add_link(fl_grid *table, const tape *t, size_t node, size_t operand, double partial) {
+    if (!t->varies[operand])
+        return;
+    fl_text cell = {0};
+    fl_text_format(&cell, "df/d%s %s df/d%s * d%s/d%s", t->labels[operand],
+                   t->program->steps[operand].op == FL_OP_INPUT ? "+=" : "=", t->labels[node],
+                   t->labels[node], t->labels[operand]);
+    add_built_cell(table, &cell);
+    fl_grid_add_number(table, t->adjoints[node], DIGITS);
+    fl_grid_add_number(table, partial, DIGITS);
+    fl_grid_add_number(table, t->adjoints[operand], DIGITS);
+}
+
+static void add_backward(fl_text *out, const tape *t) {
+    fl_grid table = {.columns = 4};
+    add_titles(&table, (const char *[]){"Backward: the chain rule", "so far", "local", "product"}, 4);
+    for (size_t i = t->program->count; i-- > 0;) {
+        const fl_instruction *step = &t->program->steps[i];
+        int operands = fl_operations[step->op].operands;
+        if (operands == 0)
+            continue;
+        fl_partials partials = fl_step_partials(t->program, t->values, i);
+        add_link(&table, t, i, step->a, partials.a);
+        if (operands == 2)
+            add_link(&table, t, i, step->b, partials.b);
+    }
+    fl_grid_finish(&table, out);
+}
+
+static void explain_expression(fl_text *out, fl_arena *arena, const fitline_objective *objective,
+                               const double *point) {
+    const fl_program *program = &objective->expression->program;
+    tape t = {.objective = objective,
+              .program = program,
+              .values = fl_vector(arena, program->count),
+              .adjoints = fl_vector(arena, program->count),
+              .labels = FL_NEW(arena, const char *, program->count),
+              .varies = FL_NEW(arena, bool, program->count)};
+    double *gradient = fl_vector(arena, objective->size);
+    if (!arena->failed)
+        label_steps(arena, &t);
+    if (arena->failed)
+        return;
+    fl_program_values(program, point, t.values);
+    fl_program_differentiate(program, t.values, t.adjoints, gradient);
+    add_forward(out, &t);
+    fl_text_add(out, "\n");
+    add_backward(out, &t);
+    fl_text_add(out, "\nEach variable's products add up to its part of the gradient.\n");
+}
+
+/* ---- Costs ---- */
+
+/* `row` holds the terms. */
+static void add_row_working(fl_grid *table, const fl_regression *r, const double *row, double response,
+                            const double *point) {
+    double prediction = fl_dot(row, point, r->terms);
+    double error = prediction - response;
+    bool is_absolute = r->cost == FITLINE_MAE;
+    double slope = r->share * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
+    const double nodes[] = {response, prediction, error,
+                            r->share * (is_absolute ? fabs(error) : error * error), slope};
+    for (size_t i = 0; i < FL_COUNT(nodes); i++)
+        fl_grid_add_number(table, nodes[i], DIGITS);
+    for (size_t j = 0; j < r->terms; j++)
+        fl_grid_add_number(table, slope * row[j] + 0, DIGITS);
+}
+
+static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_objective *objective,
+                             size_t response, const double *point) {
+    const fl_regression *r = objective->regression;
+    double *buffer = fl_vector(arena, r->terms + r->responses);
+    double *row = fl_vector(arena, r->terms);
+    if (arena->failed)
+        return;
+    fl_grid table = {.columns = 6 + r->terms};
+    add_titles(&table, (const char *[]){"row", "y", "p", "e", "c", "dc/dp"}, 6);
+    for (size_t j = 0; j < r->terms; j++) {
+        fl_text cell = {0};
+        fl_text_format(&cell, "dc/db%zu", response * r->terms + j);
+        add_built_cell(&table, &cell);
+    }
+    for (size_t i = 0; i < fl_min(r->rows.all.count, SHOWN_ROWS); i++) {
+        fl_row_block block = fl_samples_block(&r->rows, NULL, i, 1, buffer);
+        row[0] = 1;
+        fl_copy(row + r->has_intercept, block.x, block.columns);
+        fl_grid_add_number(&table, (double)(i + 1), DIGITS);
+        add_row_working(&table, r, row, block.y[response], point + response * r->terms);
+    }
+    fl_text_add(out, "\n");
+    fl_grid_finish(&table, out);
+}
+
+static void add_legend(fl_text *out, const fitline_objective *objective) {
+    for (size_t i = 0; i < fl_min(objective->size, MOST_SPELLED_COEFFICIENTS); i++)
+        fl_text_format(out, "%sb%zu for %s", i ? ", " : "Coefficients: ", i,
+                       fl_show(objective->names[i]).text);
+    fl_text_add(out, objective->size > MOST_SPELLED_COEFFICIENTS ? ", and so on.\n" : ".\n");
+}
+
+static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective *objective,
+                         const double *point) {
+    const fl_regression *r = objective->regression;
+    bool is_absolute = r->cost == FITLINE_MAE;
+    char divided[FL_NUMBER_BYTES + 3] = "";
+    if (r->cost != FITLINE_SSE)
+        snprintf(divided, sizeof divided, " / %s", fl_show_number(round(1 / r->share), 15).text);
+    add_legend(out, objective);
+    fl_text_format(out,
+                   "Forward, for each row:  p = the sum of b * term,  e = p - y,  c = %s%s\n"
+                   "Backward:  dc/de = %s%s,  dc/dp = dc/de * 1,  dc/db = dc/dp * term\n",
+                   is_absolute ? "abs(e)" : "e^2", divided, is_absolute ? "sign(e)" : "2 * e", divided);
+    for (size_t response = 0; response < r->responses; response++)
+        add_rows_working(out, arena, objective, response, point);
+    if (r->row_count > SHOWN_ROWS)
+        fl_text_format(out, "... and %" PRId64 " more.\n", r->row_count - SHOWN_ROWS);
+    fl_text_format(out, "\nOver all rows, c adds up to the %s and each dc/db to its part of the gradient.\n",
+                   objective->value_name);
+}
+
+void fl_add_chain_rule(fl_text *out, const fitline_objective *objective, const double *point) {
+    fl_arena arena = {0};
+    if (objective->expression)
+        explain_expression(out, &arena, objective, point);
+    else
+        explain_cost(out, &arena, objective, point);
+    out->failed |= arena.failed;
+    fl_arena_free(&arena);
+}
+
+/* A factor that is only the rounding of the sum it came from is left out. */
+static void add_monomial(fl_text *out, const double *a, const double *b, size_t count, double times,
+                         const char *variables) {
+    double sum = fl_dot(a, b, count);
+    if (fabs(sum) > 1e-14 * fl_largest(a, count) * fl_largest(b, count))
+        fl_text_format(out, " %c %s %s", times * sum < 0 ? '-' : '+',
+                       fl_show_number(fabs(times * sum), DIGITS).text, variables);
+}
+
+/* |root (b - centre)|^2, where `image` is root centre, less its constant. */
+static void add_response_monomials(fl_text *out, const fl_quadratic *q, size_t first, const double *image) {
+    char variables[64];
+    for (size_t i = 0; i < q->terms; i++) {
+        snprintf(variables, sizeof variables, "b%zu", first + i);
+        add_monomial(out, q->root_columns + i * q->stride, image, q->terms, -2, variables);
+    }
+    for (size_t i = 0; i < q->terms; i++)
+        for (size_t j = i; j < q->terms; j++) {
+            snprintf(variables, sizeof variables, i == j ? "b%zu^2" : "b%zu b%zu", first + i, first + j);
+            add_monomial(out, q->root_columns + i * q->stride, q->root_columns + j * q->stride, q->terms,
+                         i == j ? 1 : 2, variables);
+        }
+}
+
+void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
+    if (!objective->regression || !objective->is_quadratic)
+        return;
+    if (objective->size > MOST_SPELLED_COEFFICIENTS) {
+        fl_text_format(out, "The %s is a quadratic in its %zu coefficients, too many to write out.\n",
+                       objective->value_name, objective->size);
+        return;
+    }
+    const fl_quadratic *q = &objective->regression->squares;
+    double images[MOST_SPELLED_COEFFICIENTS] = {0};
+    for (size_t i = 0; i < objective->size; i++)
+        images[i] =
+            fl_dot(q->root + i % q->terms * q->stride, q->centre.hi + i / q->terms * q->stride, q->terms);
+    fl_text_format(out, "At any coefficients:\n%s = %s", objective->value_name,
+                   fl_show_number(q->least + fl_dot(images, images, objective->size), DIGITS).text);
+    for (size_t first = 0; first < objective->size; first += q->terms)
+        add_response_monomials(out, q, first, images + first);
+    fl_text_add(out, "\n");
+}

@@ -1,0 +1,312 @@
+/* Streams predictions, in order, as CSV, as JSON or into an array. Threads do the formatting. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/digits.h"
+#include "base/json.h"
+#include "inference/predictor.h"
+
+typedef struct stream stream;
+
+/* One row's figures. `block` is NULL for a blank row. */
+typedef struct {
+    const double *figures;
+    const char *csv; /* the same as a line of text, for CSV output */
+    size_t csv_size;
+    const fl_block *block;
+    size_t row;
+} predicted_row;
+
+typedef void row_writer(const stream *s, const predicted_row *row, fl_text *out);
+
+struct stream {
+    fl_predictor predictor;
+    row_writer *add_row;
+    const fitline_writer *writer;
+    size_t kept_columns;
+    fl_powers_of_ten powers;
+    const char **json_openings; /* what comes before each figure */
+    const char *json_closing;
+    fl_text head; /* held back until there is a row, so that an early failure writes nothing */
+    fl_text blank_row;
+    int64_t waiting_blanks; /* written only if data follows */
+    fitline_predict_counts counts;
+};
+
+typedef struct {
+    fl_text text;
+    fitline_predict_counts counts;
+    int64_t leading_blanks, trailing_blanks;
+} stream_part;
+
+static const char *const figure_names[] = {"fit", "lower", "upper"};
+
+typedef struct {
+    fl_prediction_space *space;
+    fl_text csv;
+    uint32_t *row_ends;
+} stream_scratch;
+
+static void add_array_row(const stream *s, const predicted_row *row, fl_text *out) {
+    fl_text_add_bytes(out, (const char *)row->figures, s->predictor.width * sizeof(double));
+}
+
+static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out) {
+    if (s->kept_columns && row->block)
+        row->block->copy_row(row->block, row->row, out);
+    else
+        fl_text_repeat(out, ',', s->kept_columns);
+    fl_text_add_bytes(out, row->csv, row->csv_size);
+}
+
+static void add_csv_figures(const stream *s, const double *figures, size_t rows, uint32_t *row_ends,
+                            fl_text *out) {
+    size_t width = s->predictor.width;
+    /* Readers skip an empty line, so a lone missing cell is quoted. */
+    fl_number_rows numbers = {figures, rows, width, width + s->kept_columns == 1 ? "\"\"" : ""};
+    char *room = fl_text_room(out, rows * width * FL_NUMBER_BYTES + FL_TEXT_MARGIN);
+    if (room)
+        out->size += s->predictor.source.reading.kernels->write_numbers(&numbers, &s->powers, room, row_ends);
+}
+
+/* Every row starts with a comma; the first one's is not written. */
+static void add_json_row(const stream *s, const predicted_row *row, fl_text *out) {
+    const double *figures = row->figures;
+    for (size_t i = 0; i < s->predictor.width; i++) {
+        fl_text_add(out, s->json_openings[i]);
+        if (isfinite(figures[i]))
+            fl_text_add_number(out, figures[i]);
+        else
+            fl_text_add(out, "null");
+    }
+    fl_text_add(out, s->json_closing);
+}
+
+static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    stream_scratch *scratch = FL_NEW(arena, stream_scratch, 1);
+    if (!scratch)
+        return NULL;
+    scratch->space = fl_prediction_space_create(arena, &((stream *)context)->predictor, block_rows);
+    scratch->row_ends = FL_NEW(arena, uint32_t, block_rows);
+    fl_text_attach(&scratch->csv, arena);
+    return scratch;
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    (void)context;
+    stream_part *part = FL_NEW(arena, stream_part, 1);
+    if (part)
+        fl_text_attach(&part->text, arena);
+    return part;
+}
+
+static void reset(void *context, void *argument) {
+    stream_part *part = argument;
+    (void)context;
+    part->text.size = 0;
+    *part = (stream_part){.text = part->text};
+}
+
+static void add_row_or_blank(const stream *s, const predicted_row *row, stream_part *part) {
+    if (row->block->is_blank && row->block->is_blank[row->row]) {
+        *(part->counts.rows ? &part->trailing_blanks : &part->leading_blanks) += 1;
+        part->counts.incomplete -= s->predictor.source.reading.field_count > 0;
+        return;
+    }
+    for (; part->trailing_blanks > 0; part->trailing_blanks--, part->counts.rows++)
+        fl_text_add_bytes(&part->text, s->blank_row.bytes, s->blank_row.size);
+    s->add_row(s, row, &part->text);
+    part->counts.rows++;
+}
+
+static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const stream *s = context;
+    stream_scratch *scratch = space;
+    stream_part *part = argument;
+    predicted_row row = {.block = block};
+    FL_TRY(fl_predict_block(scratch->space, block, &row.figures, &part->counts, error));
+    bool is_csv = s->add_row == add_csv_row;
+    if (s->add_row != add_json_row && !s->kept_columns && !block->is_blank && !part->trailing_blanks) {
+        if (is_csv)
+            add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &part->text);
+        else
+            fl_text_add_bytes(&part->text, (const char *)row.figures,
+                              block->rows * s->predictor.width * sizeof(double));
+        part->counts.rows += (int64_t)block->rows;
+        return FITLINE_OK;
+    }
+    scratch->csv.size = 0;
+    if (is_csv)
+        add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &scratch->csv);
+    if (scratch->csv.failed)
+        return fl_no_memory(error);
+    for (; row.row < block->rows; row.row++, row.figures += s->predictor.width) {
+        if (is_csv) {
+            size_t start = row.row ? scratch->row_ends[row.row - 1] : 0;
+            row.csv = scratch->csv.bytes + start;
+            row.csv_size = scratch->row_ends[row.row] - start;
+        }
+        add_row_or_blank(s, &row, part);
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *argument, fitline_error *error) {
+    stream *s = context;
+    stream_part *part = argument;
+    s->waiting_blanks += part->leading_blanks;
+    if (part->counts.rows == 0)
+        return FITLINE_OK;
+    if (s->counts.rows == 0) {
+        s->waiting_blanks = 0;
+        FL_TRY(fl_text_flush(&s->head, s->writer, error));
+        if (s->add_row == add_json_row && part->text.size)
+            memmove(part->text.bytes, part->text.bytes + 1, --part->text.size);
+    }
+    for (; s->waiting_blanks > 0; s->waiting_blanks--, s->counts.rows++) {
+        fl_text copy = s->blank_row;
+        FL_TRY(fl_text_flush(&copy, s->writer, error));
+    }
+    s->waiting_blanks = part->trailing_blanks;
+    s->counts.rows += part->counts.rows;
+    s->counts.incomplete += part->counts.incomplete;
+    s->counts.inestimable += part->counts.inestimable;
+    return fl_text_flush(&part->text, s->writer, error);
+}
+
+static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, fl_arena *arena) {
+    const fl_solution *solution = &s->predictor.model->solution;
+    for (const fl_column *column = data->columns;
+         keeps_columns && column < data->columns + data->column_count; column++)
+        if (column->name) {
+            fl_text_add_csv_cell(&s->head, column->name, column->is_row_names ? 0 : strlen(column->name));
+            fl_text_add(&s->head, ",");
+            s->kept_columns++;
+        }
+    fl_powers_of_ten_fill(&s->powers);
+    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
+    for (size_t i = 0; i < s->predictor.width; i++) {
+        const char *name = figure_names[i % each];
+        if (solution->response_count > 1)
+            name = fl_arena_format(arena, "%s_%s", solution->responses[i / each].label, name);
+        if (name)
+            fl_text_add_csv_cell(&s->head, name, strlen(name));
+        fl_text_add(&s->head, i + 1 < s->predictor.width ? "," : "\n");
+    }
+}
+
+static const char *json_quoted(fl_arena *arena, const char *text) {
+    json_t *string = json_string(text);
+    size_t size = string ? json_dumpb(string, NULL, 0, JSON_ENCODE_ANY) : 0;
+    char *quoted = FL_NEW(arena, char, size + 1);
+    arena->failed |= !quoted || size == 0 || json_dumpb(string, quoted, size, JSON_ENCODE_ANY) != size;
+    json_decref(string);
+    return quoted;
+}
+
+/* With several responses, each row is an object with a member for each. */
+static void begin_json(stream *s, fl_arena *arena) {
+    const fl_solution *solution = &s->predictor.model->solution;
+    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
+    bool is_nested = solution->response_count > 1;
+    fl_text_add(&s->head, "{\"predictions\": [");
+    s->json_closing = is_nested ? "}}" : "}";
+    s->json_openings = FL_NEW(arena, const char *, s->predictor.width);
+    for (size_t i = 0; i < s->predictor.width && !arena->failed; i++) {
+        const char *before = i == 0 ? ",\n  {" : i % each ? ", " : "}, ";
+        bool opens_response = is_nested && i % each == 0;
+        const char *label = opens_response ? json_quoted(arena, solution->responses[i / each].label) : "";
+        if (!arena->failed)
+            s->json_openings[i] = fl_arena_format(arena, "%s%s%s\"%s\": ", before, label,
+                                                  opens_response ? ": {" : "", figure_names[i % each]);
+    }
+}
+
+static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model *model, fitline_data *data,
+                                 const fitline_predict_options *options, fitline_error *error) {
+    FL_TRY(fl_predictor_create(arena, model, data, options, FL_PREDICTS, &s->predictor, error));
+    if (options->keep_columns && (s->add_row != add_csv_row || data->arrays))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "the input's columns can be kept only from a file, in CSV output");
+    if (s->add_row == add_csv_row)
+        begin_csv(s, data, options->keep_columns, arena);
+    if (s->add_row == add_json_row)
+        begin_json(s, arena);
+    double *missing = FL_NEW(arena, double, s->predictor.width);
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t i = 0; i < s->predictor.width; i++)
+        missing[i] = NAN;
+    s->add_row(s, &(predicted_row){.figures = missing}, &s->blank_row);
+    if (s->add_row == add_csv_row)
+        add_csv_figures(s, missing, 1, &(uint32_t){0}, &s->blank_row);
+    if (s->blank_row.failed)
+        return fl_no_memory(error);
+    fl_pass pass = fl_reading_pass(&s->predictor.source.reading, &options->run);
+    pass.keeps_blank_rows = true;
+    pass.consumer = (fl_consumer){s, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
+    FL_TRY(data->pass(data, &pass, error));
+    fl_text_add(&s->head, s->add_row == add_json_row ? "\n]}\n" : "");
+    return fl_text_flush(&s->head, s->writer, error);
+}
+
+static fitline_status predict(const fitline_model *model, fitline_data *data,
+                              const fitline_predict_options *options, row_writer *add_row,
+                              const fitline_writer *writer, fitline_predict_counts *counts,
+                              fitline_error *error) {
+    fl_arena arena = {0};
+    stream s = {.add_row = add_row, .writer = writer};
+    fitline_status status =
+        run_stream(&s, &arena, model, data, options ? options : &(fitline_predict_options){0}, error);
+    if (counts)
+        *counts = s.counts;
+    fl_text_free(&s.head);
+    fl_text_free(&s.blank_row);
+    fl_arena_free(&arena);
+    return status;
+}
+
+fitline_status fitline_predict_write(const fitline_model *model, fitline_data *data,
+                                     const fitline_predict_options *options, fitline_format format,
+                                     const fitline_writer *writer, fitline_predict_counts *counts,
+                                     fitline_error *error) {
+    return predict(model, data, options, format == FITLINE_JSON ? add_json_row : add_csv_row, writer, counts,
+                   error);
+}
+
+fitline_status fitline_predict_stream(const fitline_model *model, fitline_data *data,
+                                      const fitline_predict_options *options, const fitline_writer *writer,
+                                      fitline_predict_counts *counts, fitline_error *error) {
+    return predict(model, data, options, add_array_row, writer, counts, error);
+}
+
+typedef struct {
+    char *next;
+    size_t room;
+    bool is_full;
+} array_sink;
+
+static int copy_to_array(void *context, const char *bytes, size_t size) {
+    array_sink *sink = context;
+    if ((sink->is_full = size > sink->room))
+        return -1;
+    sink->next = mempcpy(sink->next, bytes, size);
+    sink->room -= size;
+    return 0;
+}
+
+fitline_status fitline_predict(const fitline_model *model, fitline_data *data,
+                               const fitline_predict_options *options, double *values, int64_t capacity,
+                               fitline_predict_counts *counts, fitline_error *error) {
+    if (!model || !values || capacity < 0)
+        return fl_fail(error, FITLINE_BAD_CALL, "a prediction needs a model and room for its values");
+    size_t width = model->solution.response_count * (options && options->interval ? 3 : 1);
+    array_sink sink = {.room = (size_t)capacity * width * sizeof *values};
+    sink.next = (char *)values;
+    fitline_status status =
+        predict(model, data, options, add_array_row, &(fitline_writer){copy_to_array, &sink}, counts, error);
+    if (sink.is_full)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "the data has more rows than the %" PRId64 " that there is room for", capacity);
+    return status;
+}

@@ -1,0 +1,159 @@
+/* Each row's residual and influence, as CSV or in an array. Threads do all but the row numbers, which
+ * depend on the rows before. */
+#include <string.h>
+
+#include "base/digits.h"
+#include "inference/estimator.h"
+#include "inference/row_pass.h"
+#include "platform/output_file.h"
+
+enum { FIGURES = 5, BATCH_ROWS = 64, ROW_NUMBER_BYTES = 24 };
+
+/* Comes before each line of a task. */
+typedef struct {
+    int64_t row;
+    size_t size;
+} line_head;
+
+typedef struct {
+    const fitline_writer *writer;
+    fl_powers_of_ten powers;
+    fl_text prefix; /* the response's cell, if there are several */
+    fl_text lines;
+} stream;
+
+static void find_figures(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row, double *figures) {
+    const fitline_summary *summary = &pass->source.model->summaries[pass->source.response];
+    *figures++ = fl_fitted_value(pass, rows, row);
+    *figures++ = summary->sigma > 0 ? rows->residuals[row] : 0;
+    fl_influence influence = fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
+    *figures++ = influence.studentized;
+    *figures++ = influence.leverage;
+    *figures = influence.cooks_distance;
+}
+
+static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    const stream *s = pass->context;
+    double figures[BATCH_ROWS * FIGURES];
+    char text[BATCH_ROWS * FIGURES * FL_NUMBER_BYTES + FL_TEXT_MARGIN];
+    uint32_t ends[BATCH_ROWS + 1] = {0};
+    for (size_t first = 0; first < rows->count; first += BATCH_ROWS) {
+        size_t count = fl_min(BATCH_ROWS, rows->count - first);
+        for (size_t i = 0; i < count; i++)
+            find_figures(pass, rows, first + i, figures + i * FIGURES);
+        pass->kernels->write_numbers(&(fl_number_rows){figures, count, FIGURES, ""}, &s->powers, text,
+                                     ends + 1);
+        for (size_t i = 0; i < count; i++) {
+            line_head head = {partial->rows_read + (int64_t)fl_rows_origin(rows->rows, first + i),
+                              ends[i + 1] - ends[i]};
+            fl_text_add_bytes(&partial->records, (const char *)&head, sizeof head);
+            fl_text_add_bytes(&partial->records, text + ends[i], head.size);
+        }
+    }
+}
+
+static void add_row_number(fl_text *out, int64_t number) {
+    char digits[ROW_NUMBER_BYTES], *end = digits + sizeof digits, *at = end;
+    *--at = ',';
+    for (; number > 0; number /= 10)
+        *--at = (char)('0' + number % 10);
+    fl_text_add_bytes(out, at, (size_t)(end - at));
+}
+
+static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    stream *s = pass->context;
+    for (size_t at = 0; at < partial->records.size;) {
+        line_head head;
+        memcpy(&head, partial->records.bytes + at, sizeof head);
+        fl_text_add_bytes(&s->lines, s->prefix.bytes, s->prefix.size);
+        add_row_number(&s->lines, pass->rows_read + head.row + 1);
+        fl_text_add_bytes(&s->lines, partial->records.bytes + at + sizeof head, head.size);
+        at += sizeof head + head.size;
+    }
+    s->lines.failed |= s->prefix.failed;
+    return fl_text_flush(&s->lines, s->writer, error);
+}
+
+fitline_status fitline_residuals_write(const fitline_model *model, fitline_data *data, const fitline_run *run,
+                                       const fitline_writer *writer, fitline_error *error) {
+    if (!model || !data || !writer)
+        return fl_fail(error, FITLINE_BAD_CALL, "residuals need a model, its data and a writer");
+    FL_TRY(fl_require_least_squares(model, "a file of residuals", error));
+    size_t responses = model->solution.response_count;
+    stream s = {.writer = writer};
+    fl_powers_of_ten_fill(&s.powers);
+    fl_text_format(&s.lines, "%srow,fitted,residual,studentized,leverage,cooks_distance\n",
+                   responses > 1 ? "response," : "");
+    fitline_status status = FITLINE_OK;
+    for (size_t r = 0; r < responses && status == FITLINE_OK; r++) {
+        s.prefix.size = 0;
+        if (responses > 1) {
+            fl_text_add_csv_cell(&s.prefix, model->summaries[r].response,
+                                 strlen(model->summaries[r].response));
+            fl_text_add(&s.prefix, ",");
+        }
+        fl_arena arena = {0};
+        fl_row_pass pass = {.source = {.model = model, .response = r, .data = data, .run = run},
+                            .needs = FL_NEEDS_LEVERAGES,
+                            .context = &s,
+                            .visit = visit,
+                            .commit = commit};
+        status = fl_row_pass_run(&arena, &pass, error);
+        fl_arena_free(&arena);
+    }
+    fl_text_free(&s.prefix);
+    fl_text_free(&s.lines);
+    return status;
+}
+
+fitline_status fitline_residuals_save(const fitline_model *model, fitline_data *data, const fitline_run *run,
+                                      const char *path, fitline_error *error) {
+    if (!path)
+        return fl_fail(error, FITLINE_BAD_CALL, "a file of residuals needs a path");
+    fl_output_file file;
+    FL_TRY(fl_output_open(&file, path, error));
+    return fl_output_close(&file, fitline_residuals_write(model, data, run, &file.writer, error), error);
+}
+
+typedef struct {
+    fitline_residual *next, *end;
+} residual_array;
+
+static void record_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    for (size_t row = 0; row < rows->count; row++) {
+        double f[FIGURES];
+        find_figures(pass, rows, row, f);
+        int64_t origin = partial->rows_read + (int64_t)fl_rows_origin(rows->rows, row);
+        fitline_residual record = {origin, f[0], f[1], f[2], f[3], f[4]};
+        fl_text_add_bytes(&partial->records, (const char *)&record, sizeof record);
+    }
+}
+
+static fitline_status copy_rows(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    residual_array *array = pass->context;
+    for (size_t at = 0; at < partial->records.size; at += sizeof *array->next) {
+        if (array->next == array->end)
+            return fl_fail(error, FITLINE_BAD_DATA, "the data has more rows than the model was fitted to");
+        memcpy(array->next, partial->records.bytes + at, sizeof *array->next);
+        array->next++->row += pass->rows_read;
+    }
+    return FITLINE_OK;
+}
+
+fitline_status fitline_residuals(const fitline_model *model, size_t response, fitline_data *data,
+                                 const fitline_run *run, fitline_residual *residuals, fitline_error *error) {
+    if (!model || !data || !residuals || response >= model->solution.response_count)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "residuals need a model, one of its responses, its data and room");
+    FL_TRY(fl_require_least_squares(model, "a table of residuals", error));
+    residual_array array = {residuals, residuals + model->summaries[response].n};
+    fl_arena arena = {0};
+    fl_row_pass pass = {.source = {.model = model, .response = response, .data = data, .run = run},
+                        .needs = FL_NEEDS_LEVERAGES,
+                        .context = &array,
+                        .visit = record_rows,
+                        .commit = copy_rows};
+    fitline_status status = fl_row_pass_run(&arena, &pass, error);
+    fl_arena_free(&arena);
+    return status;
+}

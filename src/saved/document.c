@@ -1,0 +1,268 @@
+#include "saved/document.h"
+
+#include <errno.h>
+#include <isa-l/crc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/unicode.h"
+#include "model/model.h"
+#include "platform/output_file.h"
+
+enum { DIGITS_PER_WORD = 16 };
+
+const fl_document_format fl_model_format = {"fitline model", 1, "predict"};
+const fl_document_format fl_moments_format = {"fitline moments", 1, "merge"};
+const fl_document_format fl_sandwich_format = {"fitline sandwich", 1, NULL};
+
+static uint32_t crc_of(uint32_t crc, const void *bytes, size_t size) {
+    return crc32_gzip_refl(crc, bytes, size);
+}
+
+/* Over values rather than bytes, so that reformatting the JSON does no harm. */
+static uint32_t add_to_checksum(uint32_t crc, json_t *value) {
+    size_t index;
+    const char *key;
+    json_t *member;
+    if (json_is_string(value))
+        return crc_of(crc, json_string_value(value), json_string_length(value) + 1);
+    if (json_is_array(value)) {
+        json_array_foreach(value, index, member) crc = add_to_checksum(crc, member);
+        return crc;
+    }
+    if (json_is_object(value)) {
+        uint32_t members = 0;
+        json_object_foreach(value, key, member) members +=
+            add_to_checksum(crc_of(0, key, strlen(key)), member);
+        return crc_of(crc, &members, sizeof members);
+    }
+    double number = json_is_true(value) ? 1 : json_number_value(value) + 0.0;
+    return crc_of(crc, &number, sizeof number);
+}
+
+uint32_t fl_document_checksum(json_t *content) {
+    return add_to_checksum(0, content);
+}
+
+fitline_status fl_document_save(const fl_document_format *format, json_t *content, fl_place place,
+                                fitline_error *error) {
+    json_t *document = json_pack("{ss si sI so}", "format", format->name, "version", format->version,
+                                 "checksum", (json_int_t)fl_document_checksum(content), "content", content);
+    if (place.writer)
+        return fl_json_write(document, place.writer, error);
+    fl_output_file file;
+    fitline_status status = fl_output_open(&file, place.path, error);
+    if (status == FITLINE_OK)
+        return fl_output_close(&file, fl_json_write(document, &file.writer, error), error);
+    json_decref(document);
+    return status;
+}
+
+static fitline_status fail_damaged(const char *path, const char *reason, fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA, "%s is damaged: %s; save it again", fl_show_path(path).text,
+                   reason);
+}
+
+static fitline_status check_wrapping(const fl_document_format *format, const char *path, json_t *document,
+                                     fitline_error *error) {
+    const char *name = json_string_value(json_object_get(document, "format"));
+    const fl_document_format *other = format == &fl_model_format ? &fl_moments_format : &fl_model_format;
+    if (name && strcmp(name, other->name) == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s is a %s file, which is for 'fitline %s'",
+                       fl_show_path(path).text, other->name, other->reader);
+    if (!name || strcmp(name, format->name) != 0)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "%s is not a %s file; 'fitline fit --help' says how to save one",
+                       fl_show_path(path).text, format->name);
+    json_int_t version = json_integer_value(json_object_get(document, "version"));
+    if (version > format->version)
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "%s was saved by a newer fitline (format version %lld, where this one reads up to %d); upgrade",
+            fl_show_path(path).text, (long long)version, format->version);
+    json_int_t checksum = json_integer_value(json_object_get(document, "checksum"));
+    if (version < 1 || checksum != fl_document_checksum(json_object_get(document, "content")))
+        return fail_damaged(path, "its content does not match its checksum", error);
+    return FITLINE_OK;
+}
+
+typedef struct {
+    FILE *file;
+    size_t size_read;
+    int read_error;
+    bool ran_short; /* of memory, which Jansson reports as bad syntax, or hides by dropping text */
+} json_input;
+
+static bool has_room(size_t size) {
+    void *volatile room = malloc(size);
+    bool was_given = room != NULL;
+    free(room);
+    return was_given;
+}
+
+/* Pauses after each quote, since errno alone shows that memory ran short, and the next number resets it.
+ * Ends the text if memory stays short: Jansson would overrun a string whose closing quote it has dropped. */
+static size_t read_some(void *buffer, size_t size, void *context) {
+    json_input *input = context;
+    input->ran_short |= errno == ENOMEM;
+    if (errno == ENOMEM && !has_room(2 * input->size_read))
+        return 0;
+    char *bytes = buffer;
+    size_t got = 0;
+    for (int byte = 0; got < size && byte != '"' && (byte = getc_unlocked(input->file)) != EOF;)
+        bytes[got++] = (char)byte;
+    input->read_error = ferror_unlocked(input->file) ? errno : input->read_error;
+    input->size_read += got;
+    errno = 0;
+    return got;
+}
+
+/* The caller releases *document, even after a failure. */
+static fitline_status parse(const fl_document_format *format, json_input *input, const char *path,
+                            json_t **document, fitline_error *error) {
+    json_error_t fault;
+    errno = 0;
+    *document = json_load_callback(read_some, input, JSON_REJECT_DUPLICATES, &fault);
+    input->ran_short |= errno == ENOMEM;
+    if (*document)
+        return check_wrapping(format, path, *document, error);
+    if (input->read_error)
+        return fl_fail_errno(error, input->read_error, "read", path);
+    return fl_fail(error, FITLINE_BAD_DATA,
+                   "%s is damaged, or is not a %s file: its JSON breaks off at line %d",
+                   fl_show_path(path).text, format->name, fault.line);
+}
+
+fitline_status fl_document_load(const fl_document_format *format, fl_place place,
+                                fitline_status (*read)(json_t *content, void *out, fitline_error *error),
+                                void *out, fitline_error *error) {
+    const char *path = place.path ? place.path : "the buffer";
+    const char *bytes = place.size ? place.bytes : "";
+    json_input input = {.file = place.path ? fopen(path, "re") : fmemopen((void *)bytes, place.size, "r")};
+    if (!input.file)
+        return fl_fail_errno(error, errno, "open", path);
+    json_t *document;
+    fitline_status status = parse(format, &input, path, &document, error);
+    fclose(input.file);
+    if (status == FITLINE_OK) {
+        status = read(json_object_get(document, "content"), out, error);
+        input.ran_short |= errno == ENOMEM;
+        if (status == FITLINE_BAD_DATA || status == FITLINE_BAD_CALL)
+            status = fail_damaged(path, fl_message(error), error);
+    }
+    json_decref(document);
+    return status == FITLINE_BAD_DATA && input.ran_short ? fl_no_memory(error) : status;
+}
+
+json_t *fl_spec_json(const fl_spec *spec) {
+    json_t *columns = json_array();
+    for (const fl_column *column = spec->columns; column < spec->columns + spec->column_count; column++)
+        columns = fl_json_append(columns, json_pack("{ss sb sb sb}", "name", column->name, "text",
+                                                    column->kind == FL_TEXT, "text_under_factor",
+                                                    column->category_kind == FL_TEXT, "row_names",
+                                                    column->is_row_names));
+    json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
+                             spec->where, "columns", columns);
+    return spec->clusters[0]
+               ? fl_json_with(json, "clusters", fl_json_strings(spec->clusters, spec->clusters[1] ? 2 : 1))
+               : json;
+}
+
+fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error) {
+    json_t *list = json_object_get(json, "columns");
+    fl_column *columns = FL_NEW(arena, fl_column, json_array_size(list));
+    FL_TRY(fl_arena_status(arena, error));
+    *spec = (fl_spec){.formula = json_string_value(json_object_get(json, "formula")),
+                      .weights = json_string_value(json_object_get(json, "weights")),
+                      .where = json_string_value(json_object_get(json, "where")),
+                      .columns = columns,
+                      .column_count = json_array_size(list)};
+    for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)
+        spec->clusters[i] = json_string_value(json_array_get(json_object_get(json, "clusters"), i));
+    for (size_t i = 0; i < spec->column_count; i++) {
+        int is_text, is_text_under_factor, is_row_names;
+        if (json_unpack(json_array_get(list, i), "{ss sb sb sb}", "name", &columns[i].name, "text", &is_text,
+                        "text_under_factor", &is_text_under_factor, "row_names", &is_row_names) != 0)
+            return fl_malformed(error, "columns");
+        columns[i].kind = is_text ? FL_TEXT : FL_NUMBER;
+        columns[i].category_kind = is_text_under_factor ? FL_TEXT : FL_NUMBER;
+        columns[i].is_row_names = is_row_names;
+    }
+    return spec->formula ? FITLINE_OK : fl_malformed(error, "formula");
+}
+
+fitline_status fl_robust_errors_read(const char *kind, fitline_errors *errors, fitline_error *error) {
+    for (*errors = FITLINE_HC0; strcmp(kind, fl_errors_name(*errors)) != 0; ++*errors)
+        if (*errors == FITLINE_NEWEY_WEST)
+            return fl_malformed(error, "kind");
+    return FITLINE_OK;
+}
+
+fitline_status fl_warnings_read(json_t *json, fl_warnings *warnings, fitline_error *error) {
+    fl_text printable = {0};
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        json_t *warning = json_array_get(json, i);
+        printable.size = 0;
+        fl_text_add_printable(&printable, json_string_value(warning), json_string_length(warning));
+        if (printable.size)
+            fl_names_add(warnings, printable.bytes, printable.size);
+    }
+    warnings->arena->failed |= printable.failed;
+    fl_text_free(&printable);
+    return fl_arena_status(warnings->arena, error);
+}
+
+void fl_pack_doubles(fl_text *packed, const double *values, size_t count) {
+    char *out = count ? fl_text_room(packed, count * DIGITS_PER_WORD) : NULL;
+    if (!out)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        for (int shift = 60; shift >= 0; shift -= 4)
+            *out++ = "0123456789abcdef"[bits >> shift & 15];
+    }
+    packed->size += count * DIGITS_PER_WORD;
+}
+
+void fl_pack(fl_text *packed, fl_dd_array values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fl_pack_doubles(packed, (double[]){values.hi[i], values.lo[i]}, 2);
+}
+
+json_t *fl_packed_json(fl_text *packed) {
+    const char *digits = fl_text_string(packed);
+    json_t *string = packed->failed ? NULL : json_stringn_nocheck(digits, packed->size);
+    fl_text_free(packed);
+    return string;
+}
+
+fl_unpacker fl_unpacker_of_doubles(json_t *string, size_t count) {
+    const char *digits = json_string_value(string);
+    size_t size = json_string_length(string);
+    bool fits = digits && size % DIGITS_PER_WORD == 0 && size / DIGITS_PER_WORD == count;
+    return (fl_unpacker){.next = digits, .failed = !fits || strspn(digits, "0123456789abcdef") != size};
+}
+
+fl_unpacker fl_unpacker_of(json_t *string, size_t count) {
+    return fl_unpacker_of_doubles(string, 2 * count);
+}
+
+void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count) {
+    for (size_t i = 0; i < count && !unpacker->failed; i++) {
+        uint64_t bits = 0;
+        for (const char *digit = unpacker->next; digit < unpacker->next + DIGITS_PER_WORD; digit++)
+            bits = bits << 4 | (uint64_t)((*digit & 15) + (*digit >> 6) * 9);
+        unpacker->next += DIGITS_PER_WORD;
+        memcpy(&values[i], &bits, sizeof bits);
+        unpacker->failed = !isfinite(values[i]);
+    }
+}
+
+void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        fl_unpack_doubles(unpacker, &values.hi[i], 1);
+        fl_unpack_doubles(unpacker, &values.lo[i], 1);
+    }
+}

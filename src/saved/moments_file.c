@@ -1,0 +1,147 @@
+#include <string.h>
+
+#include "moments/moments.h"
+#include "saved/document.h"
+
+static size_t counted_in_record(const fl_cell_shape *shape) {
+    size_t rows = shape->left->monomial_count, columns = shape->right->monomial_count;
+    return shape->factors.count ? rows * columns : rows * (rows + 1) / 2;
+}
+
+static json_t *tally_json(const fl_schema *schema, const fl_cell_sums *tally) {
+    const fl_cell_shape *shape = tally->shape;
+    json_t *cells = json_array();
+    fl_text packed = {0};
+    for (size_t r = 0; r < tally->count; r++) {
+        const char *names[FL_MAX_KEY];
+        for (size_t i = 0; i < shape->factors.count; i++)
+            names[i] = fl_levels_name(schema->factors[shape->factors.factors[i]].levels,
+                                      fl_cell_sums_key(tally, r)[i]);
+        cells = fl_json_append(cells, fl_json_strings(names, shape->factors.count));
+        for (size_t i = 0; i < shape->left->monomial_count; i++) {
+            size_t first = fl_first_counted(shape, i);
+            fl_pack(&packed, fl_dd_from(fl_cell_sums_record(tally, r), i * shape->stride + first),
+                    shape->right->monomial_count - first);
+        }
+    }
+    return json_pack("{so so}", "cells", cells, "sums", fl_packed_json(&packed));
+}
+
+static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
+    if (!moments || !moments->bound)
+        return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
+    FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
+    const fl_schema *schema = &moments->bound->schema;
+    const fl_sums *sums = &moments->bound->sums;
+    json_t *variables = json_array(), *tallies = json_array();
+    for (size_t v = 0; v < schema->variable_count; v++)
+        variables = fl_json_append(variables,
+                                   json_pack("{ss sf si}", "label", schema->variables[v].label, "shift",
+                                             sums->origins[v].shift, "exponent", sums->origins[v].exponent));
+    for (size_t t = 0; t < sums->basis->tally_count; t++)
+        tallies = fl_json_append(tallies, tally_json(schema, &sums->tallies[t]));
+    json_t *content =
+        json_pack("{so sI sI sf si so so so}", "model", fl_spec_json(&schema->spec), "n",
+                  (json_int_t)sums->rows, "n_dropped", (json_int_t)sums->incomplete, "log_weights",
+                  sums->log_weights.hi, "weight_exponent", sums->weight_exponent, "warnings",
+                  fl_json_names(&moments->bound->warnings), "variables", variables, "tallies", tallies);
+    return fl_document_save(&fl_moments_format, content, place, error);
+}
+
+static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set, json_t *names,
+                               uint32_t *key, fitline_error *error) {
+    for (size_t i = 0; i < set->count; i++) {
+        json_t *name = json_array_get(names, i);
+        if (json_string_length(name) == 0)
+            return fl_malformed(error, "cells");
+        FL_TRY(fl_levels_add(schema->factors[set->factors[i]].levels, json_string_value(name),
+                             json_string_length(name), &key[i], error));
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status read_tally(fl_sums *sums, json_t *json, fl_cell_sums *tally, fitline_error *error) {
+    const fl_cell_shape *shape = tally->shape;
+    json_t *cells = json_object_get(json, "cells");
+    size_t count = json_array_size(cells);
+    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "sums"), count * counted_in_record(shape));
+    unpacker.failed |= (count == 0) != (sums->rows == 0);
+    for (size_t r = 0; r < count && !unpacker.failed; r++) {
+        uint32_t key[FL_MAX_KEY], record;
+        FL_TRY(read_key(sums->basis->schema, &shape->factors, json_array_get(cells, r), key, error));
+        FL_TRY(fl_cell_sums_add(tally, sums->arena, key, &record, error));
+        unpacker.failed = record != r;
+        for (size_t i = 0; i < shape->left->monomial_count; i++) {
+            size_t first = fl_first_counted(shape, i);
+            fl_unpack(&unpacker, fl_dd_from(fl_cell_sums_record(tally, record), i * shape->stride + first),
+                      shape->right->monomial_count - first);
+        }
+    }
+    return unpacker.failed ? fl_malformed(error, "tallies") : FITLINE_OK;
+}
+
+static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *error) {
+    const fl_schema *schema = sums->basis->schema;
+    json_int_t rows, incomplete;
+    json_t *variables, *tallies;
+    if (json_unpack(content, "{sI sI sF si so so}", "n", &rows, "n_dropped", &incomplete, "log_weights",
+                    &sums->log_weights.hi, "weight_exponent", &sums->weight_exponent, "variables", &variables,
+                    "tallies", &tallies) != 0 ||
+        !fl_is_row_count(rows) || !fl_is_row_count(incomplete) || !fl_is_exponent(sums->weight_exponent) ||
+        json_array_size(tallies) != sums->basis->tally_count)
+        return fl_malformed(error, "content");
+    sums->rows = rows;
+    sums->incomplete = incomplete;
+    sums->has_origin = rows > 0;
+    for (size_t v = 0; v < schema->variable_count; v++) {
+        const char *label;
+        fl_origin *origin = &sums->origins[v];
+        if (json_unpack(json_array_get(variables, v), "{ss sF si}", "label", &label, "shift", &origin->shift,
+                        "exponent", &origin->exponent) != 0 ||
+            strcmp(label, schema->variables[v].label) != 0 || !fl_is_exponent(origin->exponent))
+            return fl_malformed(error, "variables");
+    }
+    for (size_t t = 0; t < sums->basis->tally_count; t++)
+        FL_TRY(read_tally(sums, json_array_get(tallies, t), &sums->tallies[t], error));
+    return FITLINE_OK;
+}
+
+static fitline_status read_moments(json_t *content, void *out, fitline_error *error) {
+    fitline_moments *moments = out;
+    fl_spec spec;
+    FL_TRY(fl_spec_read(&moments->arena, json_object_get(content, "model"), &spec, error));
+    FL_TRY(fl_moments_bind(&spec, NULL, &moments->bound, error));
+    spec.column_count = 0;
+    moments->wanted = fl_spec_copy(&moments->arena, &spec);
+    FL_TRY(fl_arena_status(&moments->arena, error));
+    FL_TRY(read_sums(content, &moments->bound->sums, error));
+    return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
+}
+
+static fitline_status load(fl_place place, fitline_moments **out, fitline_error *error) {
+    FL_TRY(fitline_moments_create(NULL, NULL, out, error));
+    fitline_status status = fl_document_load(&fl_moments_format, place, read_moments, *out, error);
+    if (status != FITLINE_OK) {
+        fitline_moments_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+fitline_status fitline_moments_save(const fitline_moments *moments, const char *path, fitline_error *error) {
+    return save(moments, (fl_place){.path = path}, error);
+}
+
+fitline_status fitline_moments_to_bytes(const fitline_moments *moments, const fitline_writer *writer,
+                                        fitline_error *error) {
+    return save(moments, (fl_place){.writer = writer}, error);
+}
+
+fitline_status fitline_moments_load(const char *path, fitline_moments **out, fitline_error *error) {
+    return load((fl_place){.path = path}, out, error);
+}
+
+fitline_status fitline_moments_from_bytes(const char *bytes, size_t size, fitline_moments **out,
+                                          fitline_error *error) {
+    return load((fl_place){.bytes = bytes, .size = size}, out, error);
+}
