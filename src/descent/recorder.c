@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/csv_cell.h"
 #include "base/digits.h"
 #include "base/vectors.h"
-#include "table/table.h"
 
 /* The path keeps DENSE_STEPS steps in a row, and then about as many each time the count grows by e. */
 enum { DENSE_STEPS = 250, DENSE_CELLS = 50000, TRACE_FLUSH_BYTES = 1 << 16, LOG_DIGITS = 7 };

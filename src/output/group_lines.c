@@ -2,6 +2,7 @@
  * Jansson. */
 #include "output/group_lines.h"
 
+#include "base/csv_cell.h"
 #include "base/unicode.h"
 #include "output/form.h"
 #include "output/summary.h"

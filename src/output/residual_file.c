@@ -2,6 +2,7 @@
  * depend on the rows before. */
 #include <string.h>
 
+#include "base/csv_cell.h"
 #include "base/digits.h"
 #include "inference/estimator.h"
 #include "inference/row_pass.h"

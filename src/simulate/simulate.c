@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/csv_cell.h"
 #include "base/digits.h"
 #include "base/json.h"
 #include "base/random.h"

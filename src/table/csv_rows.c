@@ -1,6 +1,7 @@
 /* Picks the rows of a block from a chunk, and answers questions about them. */
 #include <string.h>
 
+#include "base/csv_cell.h"
 #include "table/csv.h"
 
 static void locate(const fl_block *block, size_t row, fitline_error *error) {

@@ -124,10 +124,4 @@ size_t fl_data_find(const fitline_data *data, const char *name);
 fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
                                fitline_error *error);
 
-/* Whether it is all digits, signs, points, commas and e. */
-bool fl_is_numerals(const char *bytes, size_t size);
-
-/* Appends a cell of CSV that a spreadsheet will not run as a formula. */
-void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size);
-
 #endif
