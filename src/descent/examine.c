@@ -10,9 +10,6 @@
 enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
 static const double ROUNDING = 4 * DBL_EPSILON, FIRST_RADIUS = 1e-6, PROBE_GROWTH = 4, ESCAPE_SHARE = 0.01,
                     POLE_SHARE = 1e-3;
-static const double SAME_VALUE = 1e-14;
-/* A term this small beside the others is what the rounding of the data leaves of zero. */
-static const double ZERO_SHARE = 1e-13;
 
 fl_examiner fl_examiner_create(fl_search *search) {
     return (fl_examiner){.search = search,
@@ -22,20 +19,6 @@ fl_examiner fl_examiner_create(fl_search *search) {
                          .direction = fl_search_vector(search)};
 }
 
-bool fl_exact_solution(const fl_regression *fit, const double *point, double *solution, double *value) {
-    fl_least_squares_near(fit, point, solution);
-    *value = fit->squares.least;
-    if (fit->cost != FITLINE_MAE)
-        return true;
-    /* What was added to the centre changes no prediction, and so suits any cost. */
-    for (size_t i = 0; fit->least_absolute && i < fit->terms * fit->responses; i++) {
-        double centre = fit->squares.centre.hi[i / fit->terms * fit->squares.stride + i % fit->terms];
-        solution[i] = fit->least_absolute[i] + (solution[i] - centre);
-    }
-    *value = fit->least_absolute ? fit->least_absolute_cost : NAN;
-    return fit->least_absolute != NULL;
-}
-
 /* Whether the move that is left is lost in rounding, or finer than the method can see. */
 static bool is_unresolvable(const fl_examiner *e, double resolution) {
     const fl_search *search = e->search;
@@ -43,70 +26,16 @@ static bool is_unresolvable(const fl_examiner *e, double resolution) {
            fl_largest(e->move, search->size) <= resolution * (1 + 1e-6);
 }
 
-static double column_size(const fl_regression *fit, size_t term) {
-    return fabs(fit->means[term]) + fit->spreads[term];
-}
-
-/* Each coefficient is measured against its own exact value. Zero has no size to be relative to, so there
- * the measure is the coefficient that would explain the response; but not under MAE, where outliers make
- * the response's standard deviation no measure of anything. */
-static fl_evidence compare_response(const fl_regression *fit, size_t response, const double *point,
-                                    const double *move, double tolerance) {
-    double deviation = fit->response_spreads[response];
-    double total = deviation;
-    for (size_t j = 0; j < fit->terms; j++)
-        total += fabs(point[j] + move[j]) * column_size(fit, j);
-    fl_evidence evidence = FL_NEAR_SOLUTION;
-    for (size_t j = 0; j < fit->terms; j++) {
-        double exact = fabs(point[j] + move[j]);
-        if (fabs(move[j]) <= tolerance * exact)
-            continue;
-        bool is_zero = fit->cost != FITLINE_MAE && exact * column_size(fit, j) <= ZERO_SHARE * total;
-        if (!is_zero || !(fabs(move[j]) * column_size(fit, j) <= tolerance * deviation))
-            return FL_NO_EVIDENCE;
-        evidence = FL_NEAR_SOLUTION_WITH_ZEROS;
-    }
-    return evidence;
-}
-
-static fl_evidence compare_coefficients(const fl_regression *fit, const double *point, const double *move,
-                                        double tolerance) {
-    fl_evidence evidence = FL_NEAR_SOLUTION;
-    for (size_t k = 0; k < fit->responses && evidence != FL_NO_EVIDENCE; k++) {
-        fl_evidence own = compare_response(fit, k, point + k * fit->terms, move + k * fit->terms, tolerance);
-        evidence = own == FL_NEAR_SOLUTION ? evidence : own;
-    }
-    return evidence;
-}
-
-/* The least absolute error may be shared by a whole face of points. An equal value does not show that the
- * point is on it, since one outlier can hide a long way in the value's rounding; a gradient of zero does. */
-static bool is_level(const fl_regression *fit, const double *gradient, double *scratch) {
-    fl_copy(scratch, gradient, fit->terms * fit->responses);
-    fl_gradient_to_standard(fit, scratch);
-    return fl_largest(scratch, fit->terms * fit->responses) <= SAME_VALUE;
-}
-
 static fl_evidence compare_with_solution(fl_examiner *e, double resolution) {
     const fl_search *search = e->search;
-    const fl_regression *fit = search->fit;
     double least;
-    if (!fl_exact_solution(fit, search->now.point, e->move, &least))
+    if (!search->convex->solution(search->objective, search->now.point, e->move, &least))
         return FL_NO_EVIDENCE;
     fl_add_scaled(e->move, e->move, -1, search->now.point, search->size);
     if (is_unresolvable(e, resolution))
         return FL_NEAR_SOLUTION;
-    double tolerance = search->plan->options.tolerance;
-    double excess = search->now.value - least;
-    double allowed = tolerance * least;
-    if (fit->cost != FITLINE_MAE) {
-        double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
-        allowed = fl_larger(allowed, error * error * fit->share * (double)fit->row_count);
-    } else if (excess <= SAME_VALUE * least && is_level(fit, search->now.gradient, e->direction)) {
-        return FL_LEAST_VALUE;
-    }
-    return excess <= allowed ? compare_coefficients(fit, search->now.point, e->move, tolerance)
-                             : FL_NO_EVIDENCE;
+    return search->convex->compare(search->objective, &search->now, e->move, search->plan->options.tolerance,
+                                   e->direction);
 }
 
 /* The largest share that the move is of a coordinate. One that is within the tolerance of zero has no size
@@ -247,12 +176,12 @@ static fl_finding examine_function(fl_examiner *e, double resolution, bool is_st
 }
 
 bool fl_is_promising(const fl_search *search) {
-    return search->fit || fl_largest(search->now.gradient, search->size) <= search->examine_below;
+    return search->convex || fl_largest(search->now.gradient, search->size) <= search->examine_below;
 }
 
 fl_finding fl_examine(fl_examiner *examiner, double resolution, bool is_stuck) {
     fl_search *search = examiner->search;
-    if (search->fit) {
+    if (search->convex) {
         examiner->evidence = compare_with_solution(examiner, resolution);
         return examiner->evidence == FL_NO_EVIDENCE ? FL_NOT_YET : FL_AT_MINIMUM;
     }
@@ -272,20 +201,14 @@ fitline_status fl_leave_saddle(fl_search *search) {
 
 static void end_near_solution(const fl_examiner *e, double resolution) {
     fl_search *search = e->search;
-    if (e->evidence == FL_LEAST_VALUE)
-        fl_search_end(
-            search, FITLINE_CONVERGED,
-            "The gradient is zero and the cost equals the exact minimum, which other points share.");
-    else if (resolution > 0)
+    if (resolution > 0 && e->evidence != FL_LEAST_VALUE) {
         fl_search_end(search, FITLINE_CONVERGED,
                       "It is within %s of the exact solution, which is as finely as it looks.",
                       fl_show_number(resolution, 0).text);
-    else
-        fl_search_end(search, FITLINE_CONVERGED,
-                      "Every coefficient is within %s of the exact solution, relative to its size.",
-                      fl_show_number(search->plan->options.tolerance, 0).text);
-    if (e->evidence == FL_NEAR_SOLUTION_WITH_ZEROS)
-        fl_text_add(&search->verdict, " Where that is zero, the tolerance is relative to the response.");
+        return;
+    }
+    search->outcome = FITLINE_CONVERGED;
+    search->convex->add_verdict(&search->verdict, e->evidence, search->plan->options.tolerance);
 }
 
 /* No finite number of evaluations proves a minimum of a general function, so this says what was checked. */
@@ -320,7 +243,7 @@ void fl_end_with_finding(const fl_examiner *examiner, fl_finding finding, double
                       "The function is too flat here for a double to hold its slope, so this may be no %s. "
                       "Try another --start, or --starts.",
                       fl_goal(search));
-    else if (search->fit)
+    else if (search->convex)
         end_near_solution(examiner, resolution);
     else
         end_with_local_checks(examiner, resolution);

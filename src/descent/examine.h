@@ -13,17 +13,6 @@ typedef enum {
     FL_ON_PLATEAU /* the slope is too small for a double */
 } fl_finding;
 
-/* Which check a point passed. */
-typedef enum {
-    FL_NO_EVIDENCE,
-    FL_NEAR_SOLUTION,
-    FL_NEAR_SOLUTION_WITH_ZEROS, /* some coordinates of the solution are zero, and were given another scale */
-    FL_LEAST_VALUE,              /* at another of the points that share the minimum */
-    FL_SMALL_NEWTON_STEP,
-    FL_SMALL_ABSOLUTE_STEP, /* a Newton step, with coordinates below 1 counted as 1 */
-    FL_ZERO_SUBGRADIENT
-} fl_evidence;
-
 typedef struct {
     fl_search *search;
     fl_evidence evidence; /* after FL_AT_MINIMUM */
@@ -47,8 +36,5 @@ fitline_status fl_leave_saddle(fl_search *search);
 
 /* Ends the search as converged, as stopped on a plateau, or as diverged at a pole. */
 void fl_end_with_finding(const fl_examiner *examiner, fl_finding finding, double resolution);
-
-/* The exact solution of a fit, and its cost; false if that has not been worked out. */
-bool fl_exact_solution(const fl_regression *fit, const double *point, double *solution, double *value);
 
 #endif

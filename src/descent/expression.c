@@ -31,6 +31,44 @@ static void evaluate_block(fl_evaluator *evaluator, const double *const *columns
     fl_program_run(&evaluator->objective->expression->program, columns, count, evaluator->scratch, values);
 }
 
+void fl_text_add_operation(fl_text *text, fl_op op, const char *a, const char *b) {
+    const fl_operation *operation = &fl_operations[op];
+    bool is_function = operation->name[0] >= 'a' && operation->name[0] <= 'z';
+    if (operation->operands == 1)
+        fl_text_format(text, is_function || a[0] == '-' ? "%s(%s)" : "%s%s", operation->name, a);
+    else if (is_function)
+        fl_text_format(text, "%s(%s, %s)", operation->name, a, b);
+    else if (op == FL_OP_POWER)
+        fl_text_format(text, a[0] == '-' ? "(%s)^%s" : "%s^%s", a, b);
+    else
+        fl_text_format(text, "%s %s %s", a, operation->name, b);
+}
+
+static const char *show_step(fl_arena *arena, const fl_instruction *step, const double *values,
+                             const char *lack) {
+    fl_text text = {0};
+    fl_text_add_operation(&text, step->op, fl_show_number(values[step->a], 7).text,
+                          fl_show_number(values[step->b], 7).text);
+    fl_text_format(&text, " has no finite %s", lack);
+    return fl_text_finish(&text, arena);
+}
+
+/* Names the first operation that has no finite value, or no finite slope, at `point`. NULL if all have. */
+static const char *describe_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
+    const fl_program *program = &objective->expression->program;
+    double *values = fl_vector(arena, program->count);
+    if (!values || !fl_all_finite(point, objective->size))
+        return NULL;
+    fl_program_values(program, point, values);
+    for (size_t i = 0; i < program->count; i++)
+        if (!isfinite(values[i]))
+            return show_step(arena, &program->steps[i], values, "value");
+    for (size_t i = 0; i < program->count; i++)
+        if (fl_operations[program->steps[i].op].operands && !isfinite(fl_step_partials(program, values, i).a))
+            return show_step(arena, &program->steps[i], values, "slope");
+    return NULL;
+}
+
 static fitline_status describe(fitline_objective *objective, const fl_expression *expression,
                                fitline_error *error) {
     const fl_program *program = &expression->program;
@@ -49,6 +87,7 @@ static fitline_status describe(fitline_objective *objective, const fl_expression
     objective->value_name = "value";
     objective->evaluate = evaluate;
     objective->evaluate_block = evaluate_block;
+    objective->describe_fault = describe_fault;
     objective->scratch_size = fl_max(2 * program->count, program->depth * FL_POINT_BLOCK);
     objective->work = WORK_PER_STEP * (double)program->count;
     objective->expression = expression;
@@ -83,41 +122,4 @@ fitline_status fitline_objective_from_expression(const char *expression, fitline
     if (!objective)
         return fl_no_memory(error);
     return fl_objective_finish(objective, compile(objective, expression, error), out, error);
-}
-
-void fl_text_add_operation(fl_text *text, fl_op op, const char *a, const char *b) {
-    const fl_operation *operation = &fl_operations[op];
-    bool is_function = operation->name[0] >= 'a' && operation->name[0] <= 'z';
-    if (operation->operands == 1)
-        fl_text_format(text, is_function || a[0] == '-' ? "%s(%s)" : "%s%s", operation->name, a);
-    else if (is_function)
-        fl_text_format(text, "%s(%s, %s)", operation->name, a, b);
-    else if (op == FL_OP_POWER)
-        fl_text_format(text, a[0] == '-' ? "(%s)^%s" : "%s^%s", a, b);
-    else
-        fl_text_format(text, "%s %s %s", a, operation->name, b);
-}
-
-static const char *show_step(fl_arena *arena, const fl_instruction *step, const double *values,
-                             const char *lack) {
-    fl_text text = {0};
-    fl_text_add_operation(&text, step->op, fl_show_number(values[step->a], 7).text,
-                          fl_show_number(values[step->b], 7).text);
-    fl_text_format(&text, " has no finite %s", lack);
-    return fl_text_finish(&text, arena);
-}
-
-const char *fl_expression_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
-    const fl_program *program = &objective->expression->program;
-    double *values = fl_vector(arena, program->count);
-    if (!values || !fl_all_finite(point, objective->size))
-        return NULL;
-    fl_program_values(program, point, values);
-    for (size_t i = 0; i < program->count; i++)
-        if (!isfinite(values[i]))
-            return show_step(arena, &program->steps[i], values, "value");
-    for (size_t i = 0; i < program->count; i++)
-        if (fl_operations[program->steps[i].op].operands && !isfinite(fl_step_partials(program, values, i).a))
-            return show_step(arena, &program->steps[i], values, "slope");
-    return NULL;
 }

@@ -11,9 +11,6 @@ struct fl_expression {
     fl_names variables;
 };
 
-/* Names the first operation that has no finite value, or no finite slope, at `point`. NULL if all have. */
-const char *fl_expression_fault(fl_arena *arena, const fitline_objective *objective, const double *point);
-
 /* Appends an operation on operands that are already spelled. */
 void fl_text_add_operation(fl_text *text, fl_op op, const char *a, const char *b);
 

@@ -1,4 +1,5 @@
-/* The driver for a given rate: it does as it is told, and says what came of it. */
+#include "descent/follow.h"
+
 #include <fenv.h>
 #include <inttypes.h>
 
@@ -27,7 +28,7 @@ static bool is_finite(const fl_search *search) {
 
 /* Tells a value that is too large from one that does not exist. */
 static bool has_overflowed(fl_search *search) {
-    if (search->objective->regression || !fl_all_finite(search->now.point, search->size))
+    if (search->objective->finite_sum || !fl_all_finite(search->now.point, search->size))
         return true;
     feclearexcept(FE_OVERFLOW);
     fl_search_value(search, search->now.point, search->trial.gradient);
@@ -149,7 +150,7 @@ static fitline_status look_for_minimum(follower *f) {
 static bool falls_for_ever(follower *f) {
     fl_search *search = f->search;
     fl_state kept = fl_search_state(search);
-    if (search->fit || search->arena.failed)
+    if (search->convex || search->arena.failed)
         return false;
     fl_state_copy(&kept, &search->now, search->size);
     double *direction = f->examiner.direction;

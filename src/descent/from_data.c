@@ -1,6 +1,7 @@
 /* A cost from a formula and data: one exact fit gives all that squared error needs. */
 #include "base/vectors.h"
 #include "descent/regression.h"
+#include "descent/search_support.h"
 
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
     objective->warnings.arena = &objective->arena;
@@ -62,7 +63,7 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(fl_arena_status(&objective->arena, error));
     if (model->absorbed.label)
         return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
-    fl_regression *r = objective->regression = FL_NEW(&objective->arena, fl_regression, 1);
+    fl_regression *r = objective->samples = FL_NEW(&objective->arena, fl_regression, 1);
     FL_TRY(fl_arena_status(&objective->arena, error));
     const fl_solution *solution = &model->solution;
 
@@ -77,6 +78,7 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
                          .responses = solution->response_count,
                          .has_intercept = solution->has_intercept};
     r->run.instructions = kernels->name;
+    objective->finite_sum = &fl_regression_finite_sum;
     objective->title = model->spec.formula;
     copy_warnings(objective, model);
     FL_TRY(fl_regression_begin(objective, error));

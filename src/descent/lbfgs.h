@@ -2,18 +2,19 @@
 #ifndef FL_LBFGS_H
 #define FL_LBFGS_H
 
-#include "descent/search.h"
+#include "descent/finite_sum.h"
 
 typedef struct {
-    const fl_regression *standard; /* to work in standardised columns; may be NULL */
+    const fitline_objective *objective;
+    const fl_finite_sum *standard; /* to work in its standard coordinates; may be NULL */
     size_t size, capacity;
     size_t added;            /* pairs since it last forgot; the newest is at (added - 1) % capacity */
     double *moves, *changes; /* of the point and of the gradient */
     double *products, *shares;
 } fl_lbfgs;
 
-/* A failure is recorded in the search's arena. */
-fl_lbfgs fl_lbfgs_create(fl_search *search, const fl_regression *standard);
+/* A failure is recorded in the arena. */
+fl_lbfgs fl_lbfgs_create(fl_arena *arena, const fitline_objective *objective, bool is_standard);
 
 void fl_lbfgs_direction(fl_lbfgs *memory, const double *gradient, double *direction);
 

@@ -3,12 +3,12 @@
 #include "base/vectors.h"
 
 double fl_least_absolute_work(const fitline_objective *objective) {
-    const fl_regression *r = objective->regression;
+    const fl_regression *r = fl_regression_of(objective);
     return 10 * (double)objective->size * (objective->work + 10 * (double)r->row_count);
 }
 
 fitline_status fl_find_least_absolute(fitline_objective *objective, fitline_error *error) {
-    fl_regression *r = objective->regression;
+    fl_regression *r = fl_regression_of(objective);
     if (r->least_absolute)
         return FITLINE_OK;
     double *solution = fl_vector(&objective->arena, objective->size);

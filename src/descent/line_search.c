@@ -16,8 +16,8 @@ double fl_cautious_stride(const fl_search *search, const double *direction) {
 }
 
 bool fl_is_bottomless(const fl_search *search, const fl_state *state) {
-    return !search->fit && (state->value < -BOTTOMLESS * fl_larger(fabs(search->first_value), 1) ||
-                            fl_largest(state->point, search->size) > BOTTOMLESS * search->reach);
+    return !search->convex && (state->value < -BOTTOMLESS * fl_larger(fabs(search->first_value), 1) ||
+                               fl_largest(state->point, search->size) > BOTTOMLESS * search->reach);
 }
 
 /* Where a slope that changes evenly is zero, kept well inside the bracket. */

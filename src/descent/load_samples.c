@@ -83,7 +83,7 @@ static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_error 
 }
 
 static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_error *error) {
-    fl_regression *r = objective->regression;
+    fl_regression *r = fl_regression_of(objective);
     loader l = {.regression = r, .width = r->rows.all.columns + r->responses};
     FL_TRY(fl_model_reading_create(scratch, r->model, r->data, FL_FOR_FITTING, &r->run, &l.model, error));
     fitline_column *arrays = FL_NEW(&objective->arena, fitline_column, l.width);
@@ -96,7 +96,7 @@ static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitl
 }
 
 fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error) {
-    fl_regression *r = objective->regression;
+    fl_regression *r = fl_regression_of(objective);
     if (r->has_rows)
         return FITLINE_OK;
     r->rows = fl_samples_create(r->kernels, (size_t)r->row_count, r->terms - r->has_intercept, r->responses,

@@ -1,13 +1,13 @@
 /* The public entry to a descent: plans it, runs it, and keeps what it found. */
-#include "descent/examine.h"
+#include "descent/driver.h"
 #include "descent/plan.h"
 #include "descent/starts.h"
 
 static void compare_with_exact(fitline_descent *result, const fl_search *search) {
     fitline_descent_summary *summary = &result->summary;
-    double *exact = search->fit ? fl_vector(&result->arena, search->size) : NULL;
+    double *exact = search->convex ? fl_vector(&result->arena, search->size) : NULL;
     summary->exact_value = summary->distance = NAN;
-    if (!exact || !fl_exact_solution(search->fit, summary->point, exact, &summary->exact_value))
+    if (!exact || !search->convex->solution(search->objective, summary->point, exact, &summary->exact_value))
         return;
     summary->exact = exact;
     summary->distance = 0;

@@ -3,7 +3,6 @@
 #include "base/digits.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
-#include "descent/expression.h"
 
 enum { SHOWN_VARIABLES = 6, SHOWN_DIGITS = 7 };
 static const double DEFAULT_H = 0.01;
@@ -81,9 +80,7 @@ const char *fl_show_point(fl_arena *arena, const fitline_objective *objective, c
 }
 
 const char *fl_show_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
-    if (objective->regression)
-        return "the cost or its gradient is too large for a double, so rescale the columns";
-    const char *fault = objective->expression ? fl_expression_fault(arena, objective, point) : NULL;
+    const char *fault = objective->describe_fault ? objective->describe_fault(arena, objective, point) : NULL;
     return fault ? fault : "the value or the gradient is not finite";
 }
 

@@ -6,10 +6,15 @@
 #include "base/warnings.h"
 #include "fitline.h"
 
-typedef struct fl_regression fl_regression; /* descent/regression.h */
+typedef struct fl_finite_sum fl_finite_sum; /* descent/finite_sum.h */
 typedef struct fl_expression fl_expression; /* descent/expression.h */
 
 enum { FL_MAX_VARIABLES = 10000000, FL_POINT_BLOCK = 256 };
+
+typedef struct {
+    double *point, *gradient; /* padded with zeros to a multiple of FL_MAX_LANES */
+    double value;
+} fl_state;
 
 /* What one thread needs in order to evaluate. */
 typedef struct {
@@ -33,14 +38,18 @@ struct fitline_objective {
     /* Optional. Values at up to FL_POINT_BLOCK points; columns[i] holds variable i of each. */
     void (*evaluate_block)(fl_evaluator *evaluator, const double *const *columns, size_t count,
                            double *values);
+    /* Optional. Why there is no finite value or gradient at `point`; NULL if that is not known. */
+    const char *(*describe_fault)(fl_arena *arena, const fitline_objective *objective, const double *point);
     size_t scratch_size; /* doubles */
     double work;         /* roughly the nanoseconds of one evaluation, for limits that need no clock */
     bool is_quadratic;
 
     /* One of these three is set. */
-    fl_regression *regression;
+    const fl_finite_sum *finite_sum;
     const fl_expression *expression;
     fitline_function function;
+
+    void *samples; /* of a finite sum, for the functions of its table */
 };
 
 /* A failure is recorded in the arena. */

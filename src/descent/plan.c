@@ -1,13 +1,9 @@
 #include "descent/plan.h"
 
-#include "descent/least_absolute.h"
-
 enum { MOST_NEIGHBOUR_VARIABLES = 15, MOST_STARTS = 1000000 };
 static const double DEFAULT_TOLERANCE = 1e-8;
 /* A search for the tolerance gives up after about this work, within these bounds on its steps. */
 static const double PATIENT_WORK = 2e9, STEP_OVERHEAD = 100, FEWEST_STEPS = 100, MOST_STEPS = 1e7;
-/* The work that may go on an exact solution that is only for comparison. */
-static const double COMPARISON_WORK = 2e8;
 
 static fitline_status refuse(fitline_error *error, const char *reason) {
     return fl_fail(error, FITLINE_BAD_CALL, "%s", reason);
@@ -55,7 +51,7 @@ static fitline_status check_batches(const fl_plan *plan, const fitline_objective
     const fitline_descent_options *o = &plan->options;
     if (o->batch == 0)
         return o->in_order ? refuse(error, "--in-order goes with --batch") : FITLINE_OK;
-    if (!objective->regression)
+    if (!objective->finite_sum)
         return refuse(error,
                       "sgd and --batch take rows of data, which a function does not have; use descend");
     if (plan->method->family != FL_RULE)
@@ -63,7 +59,7 @@ static fitline_status check_batches(const fl_plan *plan, const fitline_objective
                        plan->method->name);
     if (o->gradient.differences != FITLINE_AUTOMATIC)
         return refuse(error, "batches use the automatic gradient; leave out --gradient");
-    return o->in_order ? FITLINE_OK : fl_check_shuffle(objective->regression->row_count, error);
+    return FITLINE_OK;
 }
 
 static double work_of_step(const fl_plan *plan, const fitline_objective *objective) {
@@ -74,23 +70,9 @@ static double work_of_step(const fl_plan *plan, const fitline_objective *objecti
     if (fl_is_probing(plan->method))
         evaluations = plan->method->family == FL_AXES ? 2 * size : pow(3, size);
     double work = STEP_OVERHEAD + evaluations * objective->work;
-    if (plan->options.batch) {
-        int64_t rows = objective->regression->row_count;
-        work += fl_pass_work(rows, objective->size) * (1 + 3 / (double)plan->options.batch);
-    }
+    if (plan->options.batch)
+        work += objective->finite_sum->epoch_work(objective, plan->options.batch);
     return work;
-}
-
-static fitline_status load_data(const fl_plan *plan, fitline_objective *objective, fitline_error *error) {
-    const fitline_descent_options *o = &plan->options;
-    if (o->batch)
-        FL_TRY(fl_regression_need_rows(objective, error));
-    if (!objective->regression || objective->regression->cost != FITLINE_MAE || o->rule.maximize)
-        return FITLINE_OK;
-    bool only_compares = o->fixed_steps && (o->rule.rate != 0 || o->batch);
-    if (only_compares && fl_least_absolute_work(objective) > COMPARISON_WORK)
-        return FITLINE_OK;
-    return fl_find_least_absolute(objective, error);
 }
 
 fitline_status fl_make_plan(fitline_objective *objective, const fitline_descent_options *options,
@@ -114,5 +96,5 @@ fitline_status fl_make_plan(fitline_objective *objective, const fitline_descent_
     plan->step_limit = (int64_t)fmin(fmax(PATIENT_WORK / plan->step_work, FEWEST_STEPS), MOST_STEPS);
     if (o->fixed_steps)
         plan->step_limit = o->steps;
-    return load_data(plan, objective, error);
+    return objective->finite_sum ? objective->finite_sum->prepare(objective, o, error) : FITLINE_OK;
 }

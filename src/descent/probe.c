@@ -1,5 +1,5 @@
-/* The driver for the methods that use no gradient: they try points one stride away, and move if one is lower.
- */
+#include "descent/probe.h"
+
 #include <inttypes.h>
 
 #include "base/digits.h"

@@ -18,25 +18,17 @@ static fitline_status take_update(fl_rated_steps *s, int64_t *count) {
     return move_to_trial(search, count);
 }
 
-/* `point` and `gradient` are packed copies of the search's. */
-static fitline_status take_updates_on_moments(fl_rated_steps *s, int64_t *count) {
+static fitline_status take_fused_updates(fl_rated_steps *s, int64_t *count) {
     fl_search *search = s->search;
-    const fl_regression *fit = search->fit;
-    fl_state *next = &search->trial;
-    fl_pack_point(fit, FL_FOR_MOMENTS, search->now.point, s->point);
-    fl_pack_point(fit, FL_FOR_MOMENTS, search->now.gradient, s->gradient);
-    next->value = search->now.value;
-    *count = fit->kernels->quadratic_steps(&fit->squares, &s->update, *count, s->point, s->image, s->gradient,
-                                           &next->value);
-    fl_unpack_point(fit, FL_FOR_MOMENTS, s->point, next->point);
-    fl_unpack_point(fit, FL_FOR_MOMENTS, s->gradient, next->gradient);
+    *count = search->convex->fused_steps(search->objective, &s->update, *count, &search->now, &search->trial,
+                                         s->scratch);
     search->evaluator.evaluations += *count;
     fl_search_accept(search);
     return FITLINE_OK;
 }
 
 static fitline_status take_epoch(fl_rated_steps *s, int64_t *count) {
-    FL_TRY(fl_run_epoch(&s->epochs));
+    FL_TRY(fl_search_run_epoch(s->search, &s->epochs));
     return move_to_trial(s->search, count);
 }
 
@@ -62,8 +54,8 @@ static fitline_status take_lbfgs(fl_rated_steps *s, int64_t *count) {
         total_slope += fabs(search->now.gradient[i]);
     s->has_stepped = true;
     double stride = search->plan->options.rule.rate / fl_larger(total_slope, 1);
-    fl_lbfgs_direction(&s->memory, search->now.gradient, s->point);
-    fl_add_scaled(search->trial.point, search->now.point, stride, s->point, search->size);
+    fl_lbfgs_direction(&s->memory, search->now.gradient, s->scratch);
+    fl_add_scaled(search->trial.point, search->now.point, stride, s->scratch, search->size);
     FL_TRY(move_to_trial(search, count));
     fl_lbfgs_learn(&s->memory, &search->trial, &search->now, LBFGS_LEAST_CURVATURE);
     return FITLINE_OK;
@@ -75,20 +67,18 @@ fl_rated_steps fl_rated_steps_create(fl_search *search) {
     size_t width = fl_round_up(search->size, FL_MAX_LANES);
     if (plan->options.batch) {
         s.take = take_epoch;
-        s.epochs = fl_epochs_create(search, false);
+        s.epochs = fl_search_epochs(search, false);
     } else if (plan->method->family == FL_COORDINATE) {
         s.take = take_sweep;
     } else if (plan->method->family == FL_LBFGS) {
         s.take = take_lbfgs;
-        s.memory = fl_lbfgs_create(search, NULL);
-        s.point = fl_search_vector(search);
-    } else if (search->fit && search->objective->is_quadratic &&
+        s.memory = fl_lbfgs_create(&search->arena, search->objective, false);
+        s.scratch = fl_search_vector(search);
+    } else if (search->convex && search->objective->is_quadratic &&
                plan->options.gradient.differences == FITLINE_AUTOMATIC) {
-        s.take = take_updates_on_moments;
-        width = fl_packed_size(search->fit, FL_FOR_MOMENTS);
-        s.point = fl_vector(&search->arena, width);
-        s.gradient = fl_vector(&search->arena, width);
-        s.image = fl_vector(&search->arena, width);
+        s.take = take_fused_updates;
+        width = search->convex->fused_width(search->objective);
+        s.scratch = fl_vector(&search->arena, 3 * width);
     }
     s.update = fl_update_create(&search->arena, plan->method, &plan->options.rule, width);
     return s;

@@ -2,8 +2,8 @@
 #ifndef FL_RATED_STEPS_H
 #define FL_RATED_STEPS_H
 
-#include "descent/epoch.h"
 #include "descent/lbfgs.h"
+#include "descent/search.h"
 
 typedef struct fl_rated_steps {
     fl_search *search;
@@ -14,7 +14,7 @@ typedef struct fl_rated_steps {
     fl_epochs epochs;
     fl_lbfgs memory;
     bool has_stepped;
-    double *point, *gradient, *image; /* scratch */
+    double *scratch;
 } fl_rated_steps;
 
 /* A failure is recorded in the search's arena. */

@@ -33,7 +33,7 @@ void fl_unpack_point(const fl_regression *r, fl_packing packing, const double *p
 }
 
 static double evaluate_squares(fl_evaluator *evaluator, const double *point, double *gradient) {
-    const fl_regression *r = evaluator->objective->regression;
+    const fl_regression *r = fl_regression_of(evaluator->objective);
     size_t width = fl_packed_size(r, FL_FOR_MOMENTS);
     double *packed = evaluator->scratch;
     double *slopes = gradient ? packed + 2 * width : NULL;
@@ -46,13 +46,13 @@ static double evaluate_squares(fl_evaluator *evaluator, const double *point, dou
 
 static void evaluate_squares_block(fl_evaluator *evaluator, const double *const *columns, size_t count,
                                    double *values) {
-    const fl_regression *r = evaluator->objective->regression;
+    const fl_regression *r = fl_regression_of(evaluator->objective);
     double *scratch = evaluator->scratch + 3 * fl_packed_size(r, FL_FOR_MOMENTS);
     r->kernels->quadratic_block(&r->squares, columns, count, scratch, values);
 }
 
 static double evaluate_absolute(fl_evaluator *evaluator, const double *point, double *gradient) {
-    const fl_regression *r = evaluator->objective->regression;
+    const fl_regression *r = fl_regression_of(evaluator->objective);
     double *packed = evaluator->scratch;
     double *sums = gradient ? packed + fl_packed_size(r, FL_FOR_ROWS) : NULL;
     fl_pack_point(r, FL_FOR_ROWS, point, packed);
@@ -71,8 +71,13 @@ static double evaluate_absolute(fl_evaluator *evaluator, const double *point, do
     return loss / count;
 }
 
+static const char *describe_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
+    (void)arena, (void)objective, (void)point;
+    return "the cost or its gradient is too large for a double, so rescale the columns";
+}
+
 fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *error) {
-    fl_regression *r = objective->regression;
+    fl_regression *r = fl_regression_of(objective);
     fl_arena *arena = &objective->arena;
     size_t stride = fl_round_up(r->terms, FL_MAX_LANES);
     FL_TRY(fl_check_memory(2.0 * sizeof(double) * (double)stride * (double)stride, "this cost", error));
@@ -121,7 +126,7 @@ static void measure_terms(fl_regression *r) {
 }
 
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error) {
-    fl_regression *r = objective->regression;
+    fl_regression *r = fl_regression_of(objective);
     fl_quadratic *q = &r->squares;
     double root_of_share = sqrt(r->share);
     q->least *= r->share;
@@ -132,6 +137,7 @@ fitline_status fl_regression_complete(fitline_objective *objective, fitline_erro
         }
     measure_terms(r);
     objective->value_name = cost_names[r->cost];
+    objective->describe_fault = describe_fault;
     if (r->cost == FITLINE_MAE) {
         objective->evaluate = evaluate_absolute;
         objective->scratch_size = 2 * fl_packed_size(r, FL_FOR_ROWS);
@@ -146,21 +152,8 @@ fitline_status fl_regression_complete(fitline_objective *objective, fitline_erro
     return FITLINE_OK;
 }
 
-void fl_least_squares_near(const fl_regression *r, const double *point, double *solution) {
-    const fl_quadratic *q = &r->squares;
-    for (size_t k = 0; k < r->responses; k++, point += r->terms, solution += r->terms) {
-        const double *centre = q->centre.hi + k * q->stride;
-        fl_clear(solution, r->terms);
-        for (size_t i = r->terms; !r->is_full_rank && i-- > 0;) {
-            const double *row = q->root + i * q->stride;
-            double pull = fl_dot(row + i + 1, solution + i + 1, r->terms - i - 1);
-            solution[i] = row[i] == 0 ? point[i] - centre[i] : -pull / row[i];
-        }
-        fl_add_scaled(solution, centre, 1, solution, r->terms);
-    }
-}
-
-void fl_to_standard(const fl_regression *r, double *point) {
+void fl_to_standard(const fitline_objective *objective, double *point) {
+    const fl_regression *r = fl_regression_of(objective);
     for (size_t k = 0; k < r->responses; k++, point += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++) {
             point[0] += r->means[j] * point[j];
@@ -168,7 +161,8 @@ void fl_to_standard(const fl_regression *r, double *point) {
         }
 }
 
-void fl_from_standard(const fl_regression *r, double *point) {
+void fl_from_standard(const fitline_objective *objective, double *point) {
+    const fl_regression *r = fl_regression_of(objective);
     for (size_t k = 0; k < r->responses; k++, point += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++) {
             point[j] /= r->spreads[j];
@@ -176,7 +170,8 @@ void fl_from_standard(const fl_regression *r, double *point) {
         }
 }
 
-void fl_gradient_to_standard(const fl_regression *r, double *gradient) {
+void fl_gradient_to_standard(const fitline_objective *objective, double *gradient) {
+    const fl_regression *r = fl_regression_of(objective);
     for (size_t k = 0; k < r->responses; k++, gradient += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++)
             gradient[j] = (gradient[j] - r->means[j] * gradient[0]) / r->spreads[j];

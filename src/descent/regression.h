@@ -6,7 +6,7 @@
 #include "descent/samples.h"
 #include "model/model.h"
 
-struct fl_regression {
+typedef struct {
     const fl_descent_kernels *kernels;
     fitline_run run;
     fitline_data *data;
@@ -29,7 +29,12 @@ struct fl_regression {
     /* Filled on demand, under MAE. */
     double *least_absolute;
     double least_absolute_cost;
-};
+} fl_regression;
+
+/* NULL for an expression or the caller's function. */
+static inline fl_regression *fl_regression_of(const fitline_objective *objective) {
+    return objective->samples;
+}
 
 /* Allocates `squares` for the model that the fields above it describe, and sets `share`. */
 fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *error);
@@ -47,14 +52,11 @@ void fl_pack_point(const fl_regression *regression, fl_packing packing, const do
 void fl_unpack_point(const fl_regression *regression, fl_packing packing, const double *packed,
                      double *point);
 
-/* The least squares solution that keeps `point`'s coefficients of dependent terms. */
-void fl_least_squares_near(const fl_regression *regression, const double *point, double *solution);
-
 /* Between coefficients of the columns as they are and of the columns centred and scaled; in place.
  * A gradient goes the other way from a point, so it has a function of its own. */
-void fl_to_standard(const fl_regression *regression, double *point);
-void fl_from_standard(const fl_regression *regression, double *point);
-void fl_gradient_to_standard(const fl_regression *regression, double *gradient);
+void fl_to_standard(const fitline_objective *objective, double *point);
+void fl_from_standard(const fitline_objective *objective, double *point);
+void fl_gradient_to_standard(const fitline_objective *objective, double *gradient);
 fl_row_view fl_standard_view(const fl_regression *regression);
 
 #endif

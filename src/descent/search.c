@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/digits.h"
-
 double *fl_search_vector(fl_search *search) {
     return fl_vector(&search->arena, fl_round_up(search->size, FL_MAX_LANES));
 }
@@ -44,7 +42,7 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
                                const double *start, int threads, fitline_error *error) {
     *search = (fl_search){.objective = objective,
                           .plan = plan,
-                          .fit = plan->options.rule.maximize ? NULL : objective->regression,
+                          .convex = plan->options.rule.maximize ? NULL : objective->finite_sum,
                           .size = objective->size,
                           .gradient_options = plan->options.gradient,
                           .error = error,
@@ -66,10 +64,8 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
                        fl_show_fault(&search->arena, objective, search->now.point));
     search->first_value = search->now.value;
     search->reach = fl_larger(fl_largest(search->now.point, search->size), 1);
-    if (search->fit) {
-        size_t width = fl_packed_size(search->fit, FL_FOR_MOMENTS);
-        search->reach = fl_larger(fl_largest(search->fit->squares.centre.hi, width), search->reach);
-    }
+    if (search->convex)
+        search->reach = fl_larger(search->convex->solution_size(objective), search->reach);
     return FITLINE_OK;
 }
 
@@ -79,41 +75,16 @@ void fl_search_free(fl_search *search) {
     fl_arena_free(&search->arena);
 }
 
-static void describe_method(fl_search *search) {
-    const fitline_descent_options *options = &search->plan->options;
-    fl_text *how = &search->how;
-    fl_text_add(how, search->plan->method->title);
-    if (options->rule.momentum != 0) {
-        fl_text_add(how, options->rule.nesterov ? " with Nesterov momentum " : " with momentum ");
-        fl_text_add_number(how, options->rule.momentum);
-    }
-    if (options->batch)
-        fl_text_format(how, " on %s batches of %" PRId64 " row%s", options->in_order ? "ordered" : "shuffled",
-                       options->batch, options->batch == 1 ? "" : "s");
-    if (options->gradient.differences != FITLINE_AUTOMATIC)
-        fl_text_format(how, ", by %s differences of %s",
-                       options->gradient.differences == FITLINE_FORWARD ? "forward" : "central",
-                       fl_show_number(options->gradient.h, 0).text);
-    if (options->rule.rate != 0 || options->probe != 0) {
-        fl_text_add(how, options->probe != 0 ? ", in strides of " : ", at the rate ");
-        fl_text_add_number(how, options->rule.rate + options->probe);
-    }
+fl_epochs fl_search_epochs(fl_search *search, bool is_standard) {
+    const fl_plan *plan = search->plan;
+    return search->objective->finite_sum->create_epochs(&search->arena, search->objective, plan->method,
+                                                        &plan->options, is_standard);
 }
 
-fitline_status fl_search_run(fl_search *search) {
-    describe_method(search);
-    FL_TRY(fl_search_count(search, 0));
-    if (fl_is_probing(search->plan->method))
-        FL_TRY(fl_probe(search));
-    else
-        FL_TRY(search->plan->options.rule.rate != 0 ? fl_follow_rate(search) : fl_descend_unaided(search));
-    fl_text_add(&search->how, ".");
-    if (search->escapes)
-        fl_text_format(&search->how, " It moved off %d flat point%s that %s no %s.", search->escapes,
-                       search->escapes == 1 ? "" : "s", search->escapes == 1 ? "was" : "were",
-                       fl_goal(search));
-    bool failed = search->arena.failed || search->evaluator.status != FITLINE_OK;
-    return failed ? fl_no_memory(search->error) : FITLINE_OK;
+fitline_status fl_search_run_epoch(fl_search *search, fl_epochs *epochs) {
+    fl_copy(search->trial.point, search->now.point, search->size);
+    return search->objective->finite_sum->run_epoch(epochs, search->evaluator.threads, search->trial.point,
+                                                    search->error);
 }
 
 fitline_step fl_search_step(const fl_search *search) {

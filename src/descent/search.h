@@ -3,9 +3,8 @@
 #define FL_DESCENT_SEARCH_H
 
 #include "base/vectors.h"
-#include "descent/methods.h"
+#include "descent/finite_sum.h"
 #include "descent/recorder.h"
-#include "descent/regression.h"
 
 /* The options, checked and with their defaults filled in. */
 typedef struct {
@@ -18,15 +17,10 @@ typedef struct {
 
 /* A search always goes down: under `maximize`, values and gradients are negated. */
 typedef struct {
-    double *point, *gradient; /* padded with zeros to a multiple of FL_MAX_LANES */
-    double value;
-} fl_state;
-
-typedef struct {
     fl_arena arena;
     const fitline_objective *objective;
     const fl_plan *plan;
-    const fl_regression *fit; /* the objective's, if it is a cost that is being minimised */
+    const fl_finite_sum *convex; /* the objective's table, if it has one and is being minimised */
     size_t size;
     fl_evaluator evaluator;
     fitline_gradient_options gradient_options;
@@ -52,9 +46,6 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
                                const double *start, int threads, fitline_error *error);
 void fl_search_free(fl_search *search);
 
-/* Runs the plan's method to its end. */
-fitline_status fl_search_run(fl_search *search);
-
 /* Zeros, padded as a point is. A failure is recorded in the search's arena. */
 double *fl_search_vector(fl_search *search);
 fl_state fl_search_state(fl_search *search);
@@ -64,6 +55,11 @@ void fl_state_copy(fl_state *to, const fl_state *from, size_t size);
 bool fl_search_evaluate(fl_search *search, fl_state *state);
 /* The value and, unless `gradient` is NULL, the true gradient, whatever differences were asked for. */
 double fl_search_value(fl_search *search, const double *point, double *gradient);
+
+/* A failure is recorded in the search's arena. */
+fl_epochs fl_search_epochs(fl_search *search, bool is_standard);
+/* Leaves in `trial` the point after one more pass from `now`, not yet evaluated. */
+fitline_status fl_search_run_epoch(fl_search *search, fl_epochs *epochs);
 
 fitline_step fl_search_step(const fl_search *search);
 
@@ -80,10 +76,5 @@ void fl_end_outside_domain(fl_search *search);
 /* "minimum" or "maximum", and "lower" or "higher". */
 const char *fl_goal(const fl_search *search);
 const char *fl_better(const fl_search *search);
-
-/* The drivers, which fl_search_run chooses among. */
-fitline_status fl_follow_rate(fl_search *search);
-fitline_status fl_descend_unaided(fl_search *search);
-fitline_status fl_probe(fl_search *search);
 
 #endif

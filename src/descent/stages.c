@@ -13,11 +13,11 @@ fl_stages fl_stages_create(fl_search *search) {
     fl_stages stages = {.search = search,
                         .examiner = fl_examiner_create(search),
                         .update = fl_update_create(&search->arena, plan->method, &plan->options.rule, width),
-                        .memory = fl_lbfgs_create(search, search->fit),
+                        .memory = fl_lbfgs_create(&search->arena, search->objective, search->convex != NULL),
                         .direction = fl_search_vector(search),
                         .slopes = fl_search_vector(search)};
     if (plan->options.batch)
-        stages.epochs = fl_epochs_create(search, true);
+        stages.epochs = fl_search_epochs(search, true);
     return stages;
 }
 
@@ -28,37 +28,28 @@ void fl_stages_forget(fl_stages *stages) {
     stages->has_rate = false;
 }
 
-/* A cost is searched as if its columns were centred and scaled, which is what makes one rate suit all. */
+/* Where there are standard coordinates the search works in them, which is what makes one rate suit all. */
 static void find_slopes(fl_stages *s) {
     fl_copy(s->slopes, s->search->now.gradient, s->search->size);
-    if (s->search->fit)
-        fl_gradient_to_standard(s->search->fit, s->slopes);
+    if (s->search->convex)
+        s->search->convex->gradient_to_standard(s->search->objective, s->slopes);
 }
 
 static void leave_standard(fl_stages *s) {
-    if (s->search->fit)
-        fl_from_standard(s->search->fit, s->direction);
-}
-
-/* About how far the standardised coefficients have to go: the typical residual. */
-static double typical_residual(const fl_search *search) {
-    const fl_regression *fit = search->fit;
-    double mean = search->now.value / (fit->share * (double)fit->row_count * (double)fit->responses);
-    return fit->cost == FITLINE_MAE ? mean : sqrt(mean);
+    if (s->search->convex)
+        s->search->convex->from_standard(s->search->objective, s->direction);
 }
 
 static double first_stride(const fl_stages *s) {
-    const fl_regression *fit = s->search->fit;
-    if (!fit)
-        return fl_cautious_stride(s->search, s->direction);
-    if (fit->cost == FITLINE_MAE)
-        return typical_residual(s->search);
-    return 0.5 / (fit->share * (double)fit->row_count);
+    const fl_search *search = s->search;
+    if (search->convex)
+        return search->convex->first_step_size(search->objective, search->now.value);
+    return fl_cautious_stride(search, s->direction);
 }
 
 /* A function may have many minima, and a long first trial would leap past the nearest. */
 static double search_line(fl_stages *s, double first, double flatness) {
-    if (!s->search->fit)
+    if (!s->search->convex)
         first = fmin(first, LONGEST_TRIAL * fl_cautious_stride(s->search, s->direction));
     double stride = fl_line_search(s->search, s->direction, first, flatness);
     s->has_moved = stride > 0;
@@ -91,8 +82,8 @@ static void choose_rate(fl_stages *s) {
     fl_copy(s->direction, s->slopes, search->size);
     if (fl_is_linear(search->plan->method))
         s->update.rate = first_stride(s);
-    else if (search->fit)
-        s->update.rate = FIRST_SHARE * typical_residual(search);
+    else if (search->convex)
+        s->update.rate = FIRST_SHARE * search->convex->typical_distance(search->objective, search->now.value);
     else
         s->update.rate = FIRST_SHARE * fl_larger(fl_largest(search->now.point, search->size), 1);
     s->has_rate = true;
@@ -121,25 +112,16 @@ static fitline_status step_by_rule(fl_stages *s) {
     return FITLINE_OK;
 }
 
-/* A standardised row has a squared length of about its terms, and a batch curves less the more it holds. */
-static double first_epoch_rate(const fl_search *search) {
-    const fl_regression *r = search->objective->regression;
-    const fitline_descent_options *options = &search->plan->options;
-    double rate = 0.5 * (1 - options->rule.momentum) / (1 + (double)r->terms / (double)options->batch);
-    if (fl_is_linear(search->plan->method) && r->cost != FITLINE_MAE)
-        return rate;
-    return FIRST_SHARE * rate * (search->fit ? typical_residual(search) : 1);
-}
-
 /* The noise of the batches is in proportion to the rate, so the rate halves whenever an epoch gains little.
  * An epoch that loses is taken back, but still counts. */
 static fitline_status step_by_epoch(fl_stages *s) {
     fl_search *search = s->search;
     fl_update *update = &s->epochs.update;
     if (!s->has_rate)
-        update->rate = first_epoch_rate(search);
+        update->rate = search->objective->finite_sum->first_epoch_rate(
+            search->objective, search->plan->method, &search->plan->options, search->now.value);
     s->has_rate = s->has_moved = true;
-    FL_TRY(fl_run_epoch(&s->epochs));
+    FL_TRY(fl_search_run_epoch(search, &s->epochs));
     double gain = fl_search_evaluate(search, &search->trial) ? search->now.value - search->trial.value : -1;
     if (gain < LEAST_EPOCH_GAIN * fabs(search->now.value))
         update->rate /= 2;
@@ -175,8 +157,9 @@ static fitline_status step_along_kink(fl_stages *s) {
 static fitline_status step_to_solution(fl_stages *s) {
     fl_search *search = s->search;
     double value;
-    s->has_moved = fl_exact_solution(search->fit, search->now.point, search->trial.point, &value) &&
-                   fl_search_evaluate(search, &search->trial);
+    s->has_moved =
+        search->convex->solution(search->objective, search->now.point, search->trial.point, &value) &&
+        fl_search_evaluate(search, &search->trial);
     if (s->has_moved)
         fl_search_accept(search);
     return FITLINE_OK;
@@ -203,7 +186,7 @@ const fl_stage *fl_first_stage(const fl_search *search) {
 }
 
 const fl_stage *fl_later_stage(const fl_search *search, size_t turn) {
-    static const fl_stage *const for_fits[] = {&by_lbfgs, &to_solution, NULL};
-    static const fl_stage *const for_functions[] = {&by_lbfgs, &by_newton, &along_kink, NULL};
-    return search->fit ? for_fits[turn] : for_functions[turn];
+    static const fl_stage *const if_convex[] = {&by_lbfgs, &to_solution, NULL};
+    static const fl_stage *const otherwise[] = {&by_lbfgs, &by_newton, &along_kink, NULL};
+    return search->convex ? if_convex[turn] : otherwise[turn];
 }

@@ -2,7 +2,6 @@
 #ifndef FL_STAGES_H
 #define FL_STAGES_H
 
-#include "descent/epoch.h"
 #include "descent/examine.h"
 #include "descent/lbfgs.h"
 

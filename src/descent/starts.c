@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "descent/driver.h"
 #include "descent/examine.h"
 #include "platform/parallel.h"
 
@@ -89,7 +90,7 @@ static void add_minimum(survey *s, const attempt *a) {
     fl_arena *arena = &s->result->arena;
     /* A cost is convex: it has one minimum, though that may be a whole valley floor. */
     for (size_t i = 0; i < s->minimum_count; i++)
-        if (s->result->objective->regression || is_same_minimum(s, s->minima[i].point, a->end)) {
+        if (s->result->objective->finite_sum || is_same_minimum(s, s->minima[i].point, a->end)) {
             s->minima[i].count++;
             return;
         }

@@ -1,5 +1,5 @@
-/* The driver for no given rate. It begins with the method that was named; if that is not enough, stronger
- * ones take over, and the result says which. */
+#include "descent/unaided.h"
+
 #include <float.h>
 #include <inttypes.h>
 
@@ -27,7 +27,7 @@ static int64_t patience_of(const descent *d, const fl_stage *stage) {
     if (plan->options.batch && plan->options.fixed_steps)
         return INT64_MAX;
     double work = stage == d->first ? plan->step_work : d->search->objective->work;
-    double affordable = d->search->fit ? fmax(STAGE_WORK / work, FEWEST_STAGE_STEPS) : INFINITY;
+    double affordable = d->search->convex ? fmax(STAGE_WORK / work, FEWEST_STAGE_STEPS) : INFINITY;
     return (int64_t)fmin((double)stage->patience, affordable);
 }
 
@@ -131,7 +131,8 @@ static fitline_status conclude(const descent *d) {
 fitline_status fl_descend_unaided(fl_search *search) {
     descent d = {.search = search, .stages = fl_stages_create(search), .first = fl_first_stage(search)};
     FL_TRY(fl_arena_status(&search->arena, search->error));
-    fl_text_format(&search->how, "%s, %s", search->fit ? ", on standardised columns" : "", d.first->how);
+    fl_text_format(&search->how, "%s, %s", search->convex ? search->convex->preconditioning : "",
+                   d.first->how);
     FL_TRY(descend(&d));
     return conclude(&d);
 }

@@ -135,7 +135,7 @@ static void add_row_working(fl_grid *table, const fl_regression *r, const double
 
 static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_objective *objective,
                              size_t response, const double *point) {
-    const fl_regression *r = objective->regression;
+    const fl_regression *r = fl_regression_of(objective);
     double *buffer = fl_vector(arena, r->terms + r->responses);
     double *row = fl_vector(arena, r->terms);
     if (arena->failed)
@@ -167,7 +167,7 @@ static void add_legend(fl_text *out, const fitline_objective *objective) {
 
 static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective *objective,
                          const double *point) {
-    const fl_regression *r = objective->regression;
+    const fl_regression *r = fl_regression_of(objective);
     bool is_absolute = r->cost == FITLINE_MAE;
     char divided[FL_NUMBER_BYTES + 3] = "";
     if (r->cost != FITLINE_SSE)
@@ -220,14 +220,14 @@ static void add_response_monomials(fl_text *out, const fl_quadratic *q, size_t f
 }
 
 void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
-    if (!objective->regression || !objective->is_quadratic)
+    if (!objective->finite_sum || !objective->is_quadratic)
         return;
     if (objective->size > MOST_SPELLED_COEFFICIENTS) {
         fl_text_format(out, "The %s is a quadratic in its %zu coefficients, too many to write out.\n",
                        objective->value_name, objective->size);
         return;
     }
-    const fl_quadratic *q = &objective->regression->squares;
+    const fl_quadratic *q = &fl_regression_of(objective)->squares;
     double images[MOST_SPELLED_COEFFICIENTS] = {0};
     for (size_t i = 0; i < objective->size; i++)
         images[i] =

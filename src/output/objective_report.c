@@ -10,7 +10,7 @@
 enum { ROWS_AT_EACH_END = 20 };
 
 void fl_add_objective_heading(fl_text *out, const fitline_objective *objective) {
-    const fl_regression *r = objective->regression;
+    const fl_regression *r = fl_regression_of(objective);
     if (!objective->title)
         return;
     if (r)
@@ -58,7 +58,7 @@ json_t *fl_json_extend(json_t *object, json_t *more) {
 }
 
 json_t *fl_objective_json(const fitline_objective *objective) {
-    const fl_regression *r = objective->regression;
+    const fl_regression *r = fl_regression_of(objective);
     json_t *object = json_pack("{so}", "names", fl_json_strings(objective->names, objective->size));
     if (!r)
         return object;

@@ -106,7 +106,7 @@ fitline_status fitline_objective_write(fitline_objective *objective, const fitli
         return fl_fail(error, FITLINE_BAD_CALL, "there are no points to evaluate");
     if (points->explain && objective->function.evaluate)
         return fl_fail(error, FITLINE_BAD_CALL, "only an expression or a cost can be explained");
-    if (points->explain && objective->regression)
+    if (points->explain && objective->finite_sum)
         FL_TRY(fl_regression_need_rows(objective, error));
     comparison c = {.objective = objective, .points = points};
     fitline_status status = evaluate_all(&c, error);

@@ -108,7 +108,7 @@ static void find_optimum(fl_search *search, fitline_objective *objective) {
     const fitline_descent_summary *found = fitline_descent_result(descent);
     double *optimum = FL_NEW(&search->arena, double, objective->size);
     bool is_wanted = optimum && found->outcome == FITLINE_CONVERGED;
-    bool is_only_one = objective->regression || objective->is_quadratic;
+    bool is_only_one = objective->finite_sum || objective->is_quadratic;
     for (size_t i = 0; i < objective->size && is_wanted; i++) {
         optimum[i] = found->point[i];
         is_wanted = is_only_one || fabs(optimum[i] - start[i]) <= FARTHEST_OPTIMUM * fmax(1, fabs(start[i]));
@@ -141,11 +141,11 @@ static fitline_status choose_view(fl_search *search, fitline_error *error) {
 static fitline_status add_panels(fl_search *search, fitline_error *error) {
     const fitline_objective *objective = search->objective;
     bool has_data = false;
-    if (objective->regression)
+    if (objective->finite_sum)
         FL_TRY(fl_add_data_panel(search, &has_data, error));
     bool is_descent = search->step_name && !search->grid;
     bool has_history =
-        objective->size > 2 || (is_descent && (objective->regression || search->trajectory_count > 1));
+        objective->size > 2 || (is_descent && (objective->finite_sum || search->trajectory_count > 1));
     if (objective->size <= 2)
         FL_TRY(choose_view(search, error));
     if (objective->size == 1)
@@ -329,7 +329,7 @@ fitline_status fitline_figure_of_descents(const fitline_descent *const *descents
     fitline_status status = begin(&search, descents[0]->objective, count, options, &trajectories, error);
     search.maximize = descents[0]->rule.maximize;
     /* Every update of a cost without batches reads all the rows, so it is an epoch too. */
-    search.step_name = search.objective->regression ? "epoch" : "step";
+    search.step_name = search.objective->finite_sum ? "epoch" : "step";
     for (size_t t = 0; t < count && status == FITLINE_OK; t++)
         trace_descent(&search, descents[t], t, trajectories);
     return finish(&search, status, out, error);

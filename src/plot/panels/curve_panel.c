@@ -172,7 +172,7 @@ static void annotate(fl_search *search, fl_panel *panel, bool is_only_panel) {
 
 void fl_add_curve_panel(fl_search *search, bool is_only_panel) {
     const fitline_objective *objective = search->objective;
-    const char *title = is_only_panel ? NULL : objective->regression ? "Cost curve" : "Curve";
+    const char *title = is_only_panel ? NULL : objective->finite_sum ? "Cost curve" : "Curve";
     fl_panel *panel =
         fl_add_panel(search->figure, title, fl_variable_title(search, 0), objective->value_name, NULL);
     add_curve(search, panel);

@@ -149,7 +149,7 @@ static fitline_status draw(lines *l, fitline_data *data, fitline_error *error) {
 }
 
 fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error) {
-    const fl_regression *regression = search->objective->regression;
+    const fl_regression *regression = fl_regression_of(search->objective);
     lines l = {.search = search, .trial = *regression->model};
     fitline_status status =
         fl_model_rows_open(&l.rows, &l.trial, regression->data, &search->figure->options.run, error);

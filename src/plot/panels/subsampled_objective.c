@@ -51,11 +51,11 @@ fitline_objective *fl_subsampled_objective(fl_search *search) {
     fl_arena_defer(&search->arena, free_own_arena, copy);
     if (search->arena.failed)
         return NULL;
-    if (!copy->regression)
+    if (!copy->finite_sum)
         return copy;
-    *regression = *copy->regression;
+    *regression = *fl_regression_of(copy);
     regression->run = (fitline_run){.threads = 1, .instructions = regression->run.instructions};
-    copy->regression = regression;
+    copy->samples = regression;
     if (regression->cost == FITLINE_MAE && regression->row_count > FL_SAMPLE_ROWS) {
         sample_rows(search, regression);
         copy->work = fl_pass_work(regression->row_count, copy->size);

@@ -120,7 +120,7 @@ static fl_panel *add_panel(fl_search *search, const char *title, bool is_3d) {
 
 static void add_surface_panel(surface_grid *heights) {
     fl_search *search = heights->search;
-    fl_panel *panel = add_panel(search, search->objective->regression ? "Cost surface" : "Surface", true);
+    fl_panel *panel = add_panel(search, search->objective->finite_sum ? "Cost surface" : "Surface", true);
     fl_extent range = fl_height_range(search, heights->sorted, heights->finite_count);
     fl_extent with_floor = {fl_padded(range, FLOOR_DROP).low, fl_padded(range, 0.001).high};
     fl_set_range(&panel->z, fl_chosen_range(search->figure, 2, with_floor));
@@ -194,7 +194,7 @@ static void add_map_panel(surface_grid *heights) {
     fl_search *search = heights->search;
     fl_panel *panel = add_panel(search,
                                 fl_figure_format(search->figure, "Contours of %s%s",
-                                                 search->objective->regression ? "" : "the ",
+                                                 search->objective->finite_sum ? "" : "the ",
                                                  search->objective->value_name),
                                 false);
     add_surface(heights, panel);

@@ -9,7 +9,7 @@ enum { MOST_MARKED_STEPS = 60, MOST_COORDINATES = 7 };
 
 const char *fl_variable_title(fl_search *search, size_t variable) {
     const char *name = search->objective->names[variable];
-    if (!search->objective->regression)
+    if (!search->objective->finite_sum)
         return name;
     return strcmp(name, "(Intercept)") == 0 ? "intercept"
                                             : fl_figure_format(search->figure, "%s coefficient", name);
@@ -93,7 +93,7 @@ void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
         return;
     fitline_step step = {.point = search->optimum,
                          .value = fl_evaluate(&search->evaluator, search->optimum, NULL)};
-    const char *name = search->objective->regression ? "best fit" : search->maximize ? "maximum" : "minimum";
+    const char *name = search->objective->finite_sum ? "best fit" : search->maximize ? "maximum" : "minimum";
     fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 9};
     fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
 }
@@ -127,7 +127,7 @@ static double least_positive_value(const fl_search *search) {
 void fl_add_history_panel(fl_search *search) {
     const char *value_name = search->objective->value_name;
     const char *title =
-        fl_figure_format(search->figure, "%s against %s", search->objective->regression ? "Cost" : "Value",
+        fl_figure_format(search->figure, "%s against %s", search->objective->finite_sum ? "Cost" : "Value",
                          search->step_name ? search->step_name : "candidate");
     fl_panel *panel = fl_add_panel(search->figure, title, search->step_name ? search->step_name : "candidate",
                                    value_name, NULL);
@@ -151,10 +151,10 @@ void fl_add_coordinates_panel(fl_search *search) {
     const fitline_objective *objective = search->objective;
     fitline_figure *figure = search->figure;
     const fl_trajectory *trajectory = &search->trajectories[0];
-    const char *noun = objective->regression ? "Coefficients" : "Variables";
+    const char *noun = objective->finite_sum ? "Coefficients" : "Variables";
     fl_panel *panel =
         fl_add_panel(figure, fl_figure_format(figure, "%s against %s", noun, search->step_name),
-                     search->step_name, objective->regression ? "coefficient" : "coordinate", NULL);
+                     search->step_name, objective->finite_sum ? "coefficient" : "coordinate", NULL);
     panel->x.scale = FL_WHOLE;
     size_t count = fl_min(objective->size, MOST_COORDINATES);
     for (size_t variable = 0; variable < count; variable++) {

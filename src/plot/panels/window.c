@@ -108,7 +108,7 @@ static void widen_idle_axes(fl_search *search, fl_extent values) {
         fl_extent *window = &search->window[axis];
         /* Coefficients have units of their own, and a cost is seen to rise only against its own size. The
          * variables of an expression are taken to share a unit. */
-        if (search->objective->regression)
+        if (search->objective->finite_sum)
             *window =
                 widened_to(*window, reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4);
         else if (dimensions(search) == 2)
@@ -209,12 +209,12 @@ static void trim_to_domain(fl_search *search) {
 static void find_automatically(fl_search *search) {
     fl_extent values = hold_trajectories(search);
     widen_idle_axes(search, values);
-    bool is_bowl = search->objective->is_quadratic || search->objective->regression;
+    bool is_bowl = search->objective->is_quadratic || search->objective->finite_sum;
     for (size_t axis = 0; axis < dimensions(search) && !is_bowl; axis++) {
         zoom_to_optimum(search, axis);
         include_turning_points(search, axis);
     }
-    if (dimensions(search) == 2 && !search->objective->regression)
+    if (dimensions(search) == 2 && !search->objective->finite_sum)
         equalise_scales(search);
     for (size_t axis = 0; axis < dimensions(search); axis++)
         search->window[axis] = fl_padded(search->window[axis], MARGIN);
