@@ -34,7 +34,7 @@ add_custom_command(OUTPUT ${locale}/LC_NUMERIC COMMAND localedef -i tr_TR -f ISO
 target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC)
 target_compile_definitions(test_faults INTERFACE TEST_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
 
-file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

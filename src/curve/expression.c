@@ -1,5 +1,5 @@
 /* Splits a curve's formula into what the data gives and what the parameters move. */
-#include "descent/expression.h"
+#include "optimize/objectives/expression.h"
 #include "base/unicode.h"
 #include "curve/curve.h"
 #include "table/table.h"

@@ -6,8 +6,8 @@
 #include "base/digits.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
-#include "descent/expression.h"
-#include "descent/regression.h"
+#include "estimators/descent/regression.h"
+#include "optimize/objectives/expression.h"
 #include "output/objective_report.h"
 
 enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS };

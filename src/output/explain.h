@@ -2,7 +2,7 @@
 #ifndef FL_OUTPUT_EXPLAIN_H
 #define FL_OUTPUT_EXPLAIN_H
 
-#include "descent/objective.h"
+#include "optimize/objectives/objective.h"
 
 /* The chain rule at `point`, node by node. A cost must have its rows. A failure is recorded in `out`. */
 void fl_add_chain_rule(fl_text *out, const fitline_objective *objective, const double *point);

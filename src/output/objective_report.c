@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "descent/regression.h"
+#include "estimators/descent/regression.h"
 
 enum { ROWS_AT_EACH_END = 20 };
 

@@ -3,7 +3,7 @@
 #define FL_OUTPUT_OBJECTIVE_REPORT_H
 
 #include "base/json.h"
-#include "descent/objective.h"
+#include "optimize/objectives/objective.h"
 #include "output/grid.h"
 
 enum { FL_REPORT_DIGITS = 7 };

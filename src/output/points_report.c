@@ -1,6 +1,6 @@
 /* The value and the gradient at given points, side by side. */
 #include "base/vectors.h"
-#include "descent/regression.h"
+#include "estimators/descent/regression.h"
 #include "output/explain.h"
 #include "output/objective_report.h"
 

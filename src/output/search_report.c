@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/digits.h"
-#include "descent/result.h"
+#include "optimize/result.h"
 #include "output/objective_report.h"
 
 enum { GAP_DIGITS = 3 };

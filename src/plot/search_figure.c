@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/digits.h"
-#include "descent/methods.h"
-#include "descent/result.h"
+#include "optimize/result.h"
+#include "optimize/rules/methods.h"
 #include "plot/panels/search.h"
 #include "plot/scene/colours.h"
 

@@ -1,7 +1,7 @@
 /* The rows of a cost, with the line that each trajectory's coefficients give. */
 #include <string.h>
 
-#include "descent/regression.h"
+#include "estimators/descent/regression.h"
 #include "plot/panels/model_rows.h"
 #include "plot/panels/search.h"
 #include "plot/scene/colours.h"

@@ -3,7 +3,7 @@
 #ifndef FL_PLOT_PANELS_SEARCH_H
 #define FL_PLOT_PANELS_SEARCH_H
 
-#include "descent/objective.h"
+#include "optimize/objectives/objective.h"
 #include "plot/scene/axis.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "descent/regression.h"
+#include "estimators/descent/regression.h"
 #include "plot/panels/search.h"
 #include "plot/scene/sample.h"
 

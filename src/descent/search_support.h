@@ -1,9 +1,0 @@
-/* What a regression offers a search beyond its value and gradient. */
-#ifndef FL_SEARCH_SUPPORT_H
-#define FL_SEARCH_SUPPORT_H
-
-#include "descent/finite_sum.h"
-
-extern const fl_finite_sum fl_regression_finite_sum;
-
-#endif

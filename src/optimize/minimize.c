@@ -1,0 +1,90 @@
+/* The public entry to a descent: plans it, runs it, and keeps what it found. */
+#include "optimize/drivers/driver.h"
+#include "optimize/multistart.h"
+#include "optimize/search/settings.h"
+
+static void compare_with_exact(fitline_descent *result, const fl_search *search) {
+    fitline_descent_summary *summary = &result->summary;
+    double *exact = search->convex ? fl_vector(&result->arena, search->size) : NULL;
+    summary->exact_value = summary->distance = NAN;
+    if (!exact || !search->convex->solution(search->objective, summary->point, exact, &summary->exact_value))
+        return;
+    summary->exact = exact;
+    summary->distance = 0;
+    for (size_t i = 0; i < search->size; i++)
+        summary->distance = hypot(summary->distance, summary->point[i] - exact[i]);
+}
+
+static fitline_status summarise(fitline_descent *result, fl_search *search, const fl_recorder *recorder,
+                                fitline_error *error) {
+    fitline_descent_summary *summary = &result->summary;
+    const fitline_step *last = &recorder->path[recorder->path_length - 1];
+    summary->size = search->size;
+    summary->point = last->point;
+    summary->gradient = last->gradient;
+    summary->value = last->value;
+    summary->steps = search->steps;
+    summary->evaluations += search->evaluator.evaluations;
+    summary->outcome = search->outcome;
+    summary->fell_short = search->fell_short;
+    summary->behaviour = search->behaviour;
+    summary->how = fl_text_finish(&search->how, &result->arena);
+    summary->verdict = fl_text_finish(&search->verdict, &result->arena);
+    summary->stable_rate = search->stable_rate;
+    summary->path = recorder->path;
+    summary->path_length = recorder->path_length;
+    compare_with_exact(result, search);
+    return fl_arena_status(&result->arena, error);
+}
+
+static fitline_status run_recorded(fitline_descent *result, fl_search *search, fitline_error *error) {
+    const fl_plan *plan = search->plan;
+    fl_recorder recorder;
+    FL_TRY(fl_recorder_open(&recorder, &result->arena, result->objective, &plan->options, plan->step_work,
+                            error));
+    search->recorder = &recorder;
+    fitline_status status = fl_search_run(search);
+    search->recorder = NULL;
+    fitline_step last = fl_search_step(search);
+    FL_TRY(fl_recorder_close(&recorder, &last, status, error));
+    return summarise(result, search, &recorder, error);
+}
+
+static fitline_status descend(fitline_descent *result, const fl_plan *plan, fitline_error *error) {
+    const double *start = plan->options.start;
+    if (plan->options.starts) {
+        double *best = fl_vector(&result->arena, result->objective->size);
+        FL_TRY(fl_arena_status(&result->arena, error));
+        FL_TRY(fl_try_starts(result, plan, best, error));
+        start = best;
+    }
+    fl_search search;
+    fitline_status status =
+        fl_search_begin(&search, result->objective, plan, start, plan->options.run.threads, error);
+    if (status == FITLINE_OK)
+        status = run_recorded(result, &search, error);
+    fl_search_free(&search);
+    return status;
+}
+
+fitline_status fitline_minimize(fitline_objective *objective, const fitline_descent_options *options,
+                                fitline_descent **out, fitline_error *error) {
+    *out = NULL;
+    fl_plan plan;
+    FL_TRY(fl_make_plan(objective, options, &plan, error));
+    fitline_descent *result = fl_owner_create(sizeof *result);
+    if (!result)
+        return fl_no_memory(error);
+    result->objective = objective;
+    result->rule = plan.options.rule;
+    result->counts_epochs = plan.options.batch != 0;
+    return fl_owner_hand_over(descend(result, &plan, error), result, out);
+}
+
+const fitline_descent_summary *fitline_descent_result(const fitline_descent *descent) {
+    return &descent->summary;
+}
+
+void fitline_descent_destroy(fitline_descent *descent) {
+    fl_owner_destroy(descent);
+}
