@@ -9,7 +9,7 @@ typedef struct {
 
 static const cli_option options[] = {
     {"start", "POINT", CLI_TEXT, offsetof(curve_options, start),
-     "the parameters' first values; default all 1"},
+     "the parameters' first values; by default they are found from the data"},
     {"weights", "COLUMN", CLI_TEXT, offsetof(curve_options, weights), "weighted least squares"},
     {"where", "CONDITION", CLI_TEXT, offsetof(curve_options, where), "keep only the rows that match"},
     {"level", "0.95", CLI_NUMBER, offsetof(curve_options, results.level), "the confidence level"},
@@ -41,8 +41,7 @@ static int fit(const cli_call *call, fitline_data **data, fitline_model **model)
 static int run(const cli_call *call) {
     const curve_options *given = call->own;
     if (call->operands.count < 2)
-        return cli_wrong_call(
-            "curve needs a formula and a file: fitline curve 'Y ~ EXPRESSION' FILE --start POINT");
+        return cli_wrong_call("curve needs a formula and a file: fitline curve 'Y ~ EXPRESSION' FILE");
     fitline_data *data = NULL;
     fitline_model *model = NULL;
     int status = cli_check_result_options(call, &given->results);
@@ -63,7 +62,7 @@ const cli_command cli_curve = {
     .operands = "'Y ~ EXPRESSION' FILE...",
     .summary = "least squares that is not linear in its parameters",
     .examples =
-        "  fitline curve 'rate ~ top * dose / (half + dose)' assay.csv --start top=200,half=0.1\n"
+        "  fitline curve 'rate ~ top * dose / (half + dose)' assay.csv\n"
         "  fitline curve 'log(y) ~ a + b * exp(-k * t)' decay.csv --start a=0,b=1,k=0.5 --plot fit.png\n",
     .options = options,
     .options_size = sizeof(curve_options),

@@ -44,7 +44,7 @@ FITLINE_API fitline_status fitline_fit_robust(const char *formula, fitline_data 
                                               fitline_error *error);
 
 typedef struct {
-    const char *start; /* "a=1,b=0.5"; NULL: each name that is no column is a parameter, and starts at 1 */
+    const char *start; /* "a=1,b=0.5"; NULL: the names that are no columns, with starts found from the data */
     const char *weights, *where;
     double level;
     fitline_run run;

@@ -174,7 +174,8 @@ def curve(
 ) -> Model:
     """Least squares that is not linear in its parameters, such as "y ~ a * exp(b * x)".
 
-    `start` gives each parameter its first value; without it, every name that is no column starts at 1.
+    `start` gives each parameter its first value; without it, the names that are no columns are the
+    parameters, and their starts are found from the data.
     The options are weights, where, level, threads and those for files.
     """
     _options.known("curve", options, CurveOptions.__optional_keys__)

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
-#include "base/random.h"
+#include "base/unicode.h"
+#include "curve/marquardt.h"
+#include "curve/starts.h"
 #include "formula/design_matrix.h"
 #include "inference/estimator.h"
 
@@ -17,16 +19,54 @@ typedef struct {
     fl_model_reading source;
     fl_curve_rows rows;
     fl_curve_fit fit;
+    bool has_start;
+    fitline_fit_options reading;
     fitline_model *model; /* at first, the means of the columns */
 } curve_job;
 
 static fitline_status fill_tile(const void *context, const fl_tile *tile, fitline_error *error) {
     (void)error;
-    const fl_schema *schema = context;
-    fl_tile_responses(tile, schema, tile->cells);
-    double *weights = tile->cells + schema->response_count * tile->stride;
+    const curve_job *job = context;
+    fl_tile_responses(tile, &job->source.schema, tile->cells);
+    double *weights = tile->cells + job->curve.column_count * tile->stride;
     for (size_t row = 0; tile->rows->weights && row < tile->rows->count; row++)
         weights[row] = sqrt(weights[row]);
+    return FITLINE_OK;
+}
+
+/* A pass over the part alone finds the line at fault. */
+static fitline_status refuse_column(curve_job *job, fitline_data *data, const char *part,
+                                    fitline_error *error) {
+    fl_text text = {0};
+    fl_text_format(&text, "cbind(%s) ~ 1", part);
+    const char *formula = fl_text_finish(&text, &job->arena);
+    FL_TRY(fl_arena_status(&job->arena, error));
+    fitline_model *model;
+    FL_TRY(fitline_fit(formula, data, &job->reading, &model, error));
+    fitline_model_destroy(model);
+    return fl_fail(error, FITLINE_BAD_DATA, "%s is not a number on some row", fl_show(part).text);
+}
+
+/* The columns that may be infinite. What is not a number leaves the curve without a value. */
+static fitline_status derive_columns(curve_job *job, fitline_data *data, const fl_matrix *matrix,
+                                     fitline_error *error) {
+    const fl_curve *curve = &job->curve;
+    const double **inputs = FL_NEW(&job->arena, const double *, curve->parameters.count + curve->read_count);
+    for (size_t d = 0; d < curve->derived_count; d++) {
+        const fl_program *program = &curve->derived[d].program;
+        double *scratch = fl_vector(&job->arena, program->depth * FL_STRIP_ROWS);
+        double *out = fl_matrix_column(matrix, curve->read_count + d);
+        FL_TRY(fl_arena_status(&job->arena, error));
+        for (size_t first = 0; first < matrix->rows; first += FL_STRIP_ROWS) {
+            for (size_t c = 1; c < curve->read_count; c++)
+                inputs[curve->parameters.count + c - 1] = fl_matrix_column(matrix, c) + first;
+            fl_program_run(program, inputs, fl_min(FL_STRIP_ROWS, matrix->rows - first), scratch,
+                           out + first);
+        }
+        for (size_t row = 0; row < matrix->rows; row++)
+            if (isnan(out[row]))
+                return refuse_column(job, data, curve->derived[d].text, error);
+    }
     return FITLINE_OK;
 }
 
@@ -43,8 +83,9 @@ static fitline_status load(curve_job *job, fitline_data *data, fitline_error *er
                           .rows = (size_t)means->rows,
                           .columns = job->curve.column_count + is_weighted,
                           .fill = fill_tile,
-                          .context = &job->source.schema};
+                          .context = job};
     FL_TRY(fl_reload_rows(&job->arena, data, &job->engine.run, &loading, error));
+    FL_TRY(derive_columns(job, data, &loading.matrix, error));
     /* The root of a mean is one over the root of the weights' sum. */
     double norm = hypot(means->responses->residual_norm,
                         means->responses->coefficients.hi[0] / means->inverse_factor.hi[0]);
@@ -56,36 +97,65 @@ static fitline_status load(curve_job *job, fitline_data *data, fitline_error *er
                             .size = size,
                             .unit = fl_unit_near(norm / sqrt((double)means->rows)),
                             .scales = fl_vector(&job->arena, size)};
-    job->fit = (fl_curve_fit){.point = fl_duplicate(&job->arena, job->curve.start, size),
-                              .unit_errors = fl_vector(&job->arena, size)};
-    for (size_t j = 0; j < size && rows->scales; j++)
-        rows->scales[j] = fl_unit_near(job->curve.start[j]);
     return fl_sweep_create(&job->arena, &job->engine, &rows->rows, size + 1,
                            fl_curve_scratch_columns(&job->curve), &rows->sweep, error);
 }
 
-static fitline_status fit_sample(curve_job *job, fitline_error *error) {
-    fl_curve_rows sample = job->rows;
-    size_t *listed = FL_NEW(&job->arena, size_t, SAMPLE_ROWS), count = sample.rows.rows;
-    fl_random random = {.purpose = FL_FOR_SHUFFLES};
+/* `is_near` says that the start is a minimum on some of the rows. */
+static fitline_status fit_from(curve_job *job, const double *start, bool is_near, fl_curve_fit *fit,
+                               fitline_error *error) {
+    fl_curve_rows *rows = &job->rows, sample;
+    *fit = (fl_curve_fit){.point = fl_duplicate(&job->arena, start, rows->size),
+                          .unit_errors = fl_vector(&job->arena, rows->size),
+                          .converged = is_near};
     FL_TRY(fl_arena_status(&job->arena, error));
-    for (size_t i = 0; i < SAMPLE_ROWS; i++)
-        listed[i] = i * count / SAMPLE_ROWS + fl_random_below(&random, count / SAMPLE_ROWS);
-    FL_TRY(fl_matrix_take(&job->arena, &job->rows.rows, listed, SAMPLE_ROWS, &sample.rows, error));
-    return fl_curve_minimize(&job->arena, &sample, &job->fit, error);
+    for (size_t j = 0; j < rows->size; j++)
+        rows->scales[j] = fl_unit_near(start[j]);
+    if (rows->rows.rows >= FEWEST_SAMPLED) {
+        FL_TRY(fl_curve_sample(&job->arena, rows, SAMPLE_ROWS, &sample, error));
+        FL_TRY(fl_curve_minimize(&job->arena, &sample, fit, error));
+        if (fit->converged)
+            FL_TRY(fl_curve_minimize(&job->arena, rows, fit, error));
+        if (fit->converged)
+            return FITLINE_OK;
+        fl_copy(fit->point, start, rows->size);
+    }
+    return fl_curve_minimize(&job->arena, rows, fit, error);
 }
 
-static fitline_status minimize(curve_job *job, fitline_error *error) {
-    fl_curve_fit *fit = &job->fit;
-    if (job->rows.rows.rows >= FEWEST_SAMPLED)
-        FL_TRY(fit_sample(job, error));
-    if (fit->converged)
-        FL_TRY(fl_curve_minimize(&job->arena, &job->rows, fit, error));
-    if (!fit->converged) {
-        fl_copy(fit->point, job->curve.start, job->rows.size);
-        FL_TRY(fl_curve_minimize(&job->arena, &job->rows, fit, error));
-    }
-    if (!isfinite(fit->squares))
+static bool is_worse_than_mean(const curve_job *job, const fl_curve_fit *fit) {
+    const double rounding = 1e-12; /* of the response's norm, so that a flat curve ties with the mean */
+    double total_norm = job->model->solution.responses->residual_norm / job->rows.unit;
+    return sqrt(fit->squares) > total_norm + rounding * sqrt((double)job->rows.rows.rows);
+}
+
+static bool is_sound(const curve_job *job, const fl_curve_fit *fit) {
+    return fit->converged && fit->rank == job->rows.size && !is_worse_than_mean(job, fit);
+}
+
+/* A search that leads to no sound fit is followed by a longer one. */
+static fitline_status fit_without_start(curve_job *job, fitline_error *error) {
+    double *start = job->curve.start;
+    FL_TRY(fl_curve_find_start(&job->arena, &job->rows, false, start, error));
+    FL_TRY(fit_from(job, start, true, &job->fit, error));
+    if (is_sound(job, &job->fit))
+        return FITLINE_OK;
+    fl_curve_fit second;
+    FL_TRY(fl_curve_find_start(&job->arena, &job->rows, true, start, error));
+    FL_TRY(fit_from(job, start, true, &second, error));
+    if (second.squares < job->fit.squares)
+        job->fit = second;
+    if (!isfinite(job->fit.squares))
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "no values were found at which the curve and its slope are finite for every row; check "
+            "the formula, or give --start");
+    return FITLINE_OK;
+}
+
+static fitline_status fit_with_start(curve_job *job, fitline_error *error) {
+    FL_TRY(fit_from(job, job->curve.start, false, &job->fit, error));
+    if (!isfinite(job->fit.squares))
         return fl_fail(
             error, FITLINE_BAD_DATA,
             "at the start, the curve or its slope is not finite for some row; give another --start");
@@ -97,6 +167,7 @@ static fitline_status make_model(curve_job *job, const char *formula, fitline_er
     const fl_curve_fit *fit = &job->fit;
     size_t size = job->rows.size;
     double total_norm = model->solution.responses->residual_norm;
+    bool is_poor = is_worse_than_mean(job, fit);
     const char *offset_formula, **names = FL_NEW(&model->arena, const char *, size);
     for (size_t j = 0; j < size && names; j++)
         names[j] = fl_arena_string(&model->arena, job->curve.parameters.entries[j].text);
@@ -107,7 +178,7 @@ static fitline_status make_model(curve_job *job, const char *formula, fitline_er
     estimator->formula = fl_arena_string(&model->arena, formula);
     estimator->rank = (int64_t)fit->rank;
     estimator->estimates->total_norm = total_norm;
-    estimator->estimates->figures.converged = fit->converged;
+    estimator->estimates->figures.converged = fit->converged && !is_poor;
     estimator->estimates->figures.iterations = fit->iterations;
     model->solution.responses->residual_norm = sqrt(fit->squares) * job->rows.unit;
     fl_copy(estimator->parameters, fit->point, size);
@@ -117,20 +188,25 @@ static fitline_status make_model(curve_job *job, const char *formula, fitline_er
     if (fit->rank < size)
         fl_warn(&model->warnings, "the data does not tell all the parameters apart here, so other values fit "
                                   "as well and there are no standard errors");
-    return fl_estimator_finish(model, error);
+    if (is_poor)
+        fl_warn(&model->warnings, "the curve fits worse than the mean of the response; %s",
+                job->has_start ? "try another start or none, or check the formula"
+                               : "check the formula, or give a start");
+    return (fit->converged ? fl_estimator_summarize : fl_estimator_finish)(model, error);
 }
 
 static fitline_status fit_curve(curve_job *job, const char *formula, fitline_data *data,
                                 const fitline_curve_options *options, fitline_error *error) {
     FL_TRY(fl_spec_check(&(fl_spec){.formula = formula}, error));
     FL_TRY(fl_engine_create(&options->run, &job->engine, error));
-    FL_TRY(fl_curve_read(&job->arena, formula, options->start, data, &job->curve, error));
-    fitline_fit_options means = {
+    FL_TRY(fl_curve_read(&job->arena, formula, options, data, &job->curve, error));
+    job->reading = (fitline_fit_options){
         .weights = options->weights, .where = options->where, .level = options->level, .run = options->run};
-    FL_TRY(fitline_fit(job->curve.columns_formula, data, &means, &job->model, error));
+    FL_TRY(fitline_fit(job->curve.columns_formula, data, &job->reading, &job->model, error));
     fl_keep_data_warnings(job->model);
     FL_TRY(load(job, data, error));
-    FL_TRY(minimize(job, error));
+    job->has_start = options->start != NULL;
+    FL_TRY((job->has_start ? fit_with_start : fit_without_start)(job, error));
     return make_model(job, formula, error);
 }
 

@@ -6,18 +6,25 @@
 #include "expr/program.h"
 #include "linalg/sweep.h"
 
+/* A part with no parameter that may be infinite, such as log(dose). */
+typedef struct {
+    const char *text;
+    fl_program program; /* its inputs are numbered as the curve's */
+} fl_derived_column;
+
 /* The parts of the expression that hold no parameter are computed once, as columns. */
 typedef struct {
     fl_syntax syntax;
     fl_names parameters;
     double *start;
     fl_program program;          /* its inputs are the parameters, and then those columns */
-    const char *columns_formula; /* has the response and those columns as its responses */
-    size_t column_count;         /* with the response */
+    const char *columns_formula; /* its responses are the response and the columns that are read */
+    fl_derived_column *derived;  /* these follow them */
+    size_t read_count, derived_count, column_count; /* the first and the last count the response */
 } fl_curve;
 
 /* expression.c. It must not move. */
-fitline_status fl_curve_read(fl_arena *arena, const char *formula, const char *start,
+fitline_status fl_curve_read(fl_arena *arena, const char *formula, const fitline_curve_options *options,
                              const fitline_data *data, fl_curve *curve, fitline_error *error);
 /* A linear formula whose offset is the curve at the point. */
 fitline_status fl_curve_as_offset(fl_arena *arena, const fl_curve *curve, const double *point,
@@ -40,17 +47,8 @@ size_t fl_curve_scratch_columns(const fl_curve *curve);
 /* Leaves in the sweep's sums the cross-products of the Jacobian's columns and, last, the residual. */
 fitline_status fl_curve_evaluate(fl_curve_rows *rows, const double *point, fitline_error *error);
 
-typedef struct {
-    double *point;
-    double *unit_errors; /* for a sigma of one unit; NaN unless the data determines every parameter */
-    double squares;      /* in units; infinite if the start gives no finite value */
-    size_t rank;
-    int64_t iterations;
-    bool converged;
-} fl_curve_fit;
-
-/* marquardt.c. Starts from `fit->point`, which is taken to be near the end if `fit->converged` is set. */
-fitline_status fl_curve_minimize(fl_arena *arena, fl_curve_rows *rows, fl_curve_fit *fit,
-                                 fitline_error *error);
+/* A copy of `rows` that has at most `count` of them, evenly spread. It shares the sweep and the scales. */
+fitline_status fl_curve_sample(fl_arena *arena, const fl_curve_rows *rows, size_t count,
+                               fl_curve_rows *sample, fitline_error *error);
 
 #endif

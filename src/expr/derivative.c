@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define FL_INLINE static inline __attribute__((always_inline))
+
 double fl_program_values(const fl_program *program, const double *inputs, double *values) {
     for (size_t i = 0; i < program->count; i++) {
         const fl_instruction *step = &program->steps[i];
@@ -16,11 +18,12 @@ double fl_program_values(const fl_program *program, const double *inputs, double
     return values[program->count - 1];
 }
 
-static fl_partials power_partials(double base, double exponent, double result, bool has_fixed_exponent) {
+/* A base of 0 or infinity gives a power that is flat in its exponent, but for the jump at 0. */
+FL_INLINE fl_partials power_partials(double base, double exponent, double result, bool has_fixed_exponent) {
     fl_partials partials = {0};
     if (exponent != 0)
         partials.a = exponent * (exponent == 2 ? base : pow(base, exponent - 1));
-    if (!has_fixed_exponent && result != 0)
+    if (!has_fixed_exponent && result != 0 && base != 0 && !isinf(base))
         partials.b = result * log(base);
     return partials;
 }
@@ -30,7 +33,7 @@ static fl_partials selection_partials(bool takes_a, bool is_tie) {
     return (fl_partials){share, 1 - share};
 }
 
-static double function_slope(fl_op op, double a, double result) {
+FL_INLINE double function_slope(fl_op op, double a, double result) {
     switch (op) {
     case FL_OP_NEGATE:
         return -1;
@@ -67,11 +70,9 @@ static double function_slope(fl_op op, double a, double result) {
     }
 }
 
-fl_partials fl_step_partials(const fl_program *program, const double *values, size_t step) {
-    const fl_instruction *instruction = &program->steps[step];
-    double a = values[instruction->a];
-    double b = values[instruction->b];
-    switch (instruction->op) {
+/* The local rules. Inlined, so that a caller with a constant `op` keeps only what it uses. */
+FL_INLINE fl_partials partials_of(fl_op op, double a, double b, double result, bool is_b_fixed) {
+    switch (op) {
     case FL_OP_ADD:
         return (fl_partials){1, 1};
     case FL_OP_SUBTRACT:
@@ -79,11 +80,11 @@ fl_partials fl_step_partials(const fl_program *program, const double *values, si
     case FL_OP_MULTIPLY:
         return (fl_partials){b, a};
     case FL_OP_DIVIDE:
-        return (fl_partials){1 / b, -values[step] / b};
+        return (fl_partials){1 / b, -result / b};
     case FL_OP_POWER:
-        return power_partials(a, b, values[step], program->steps[instruction->b].op == FL_OP_CONSTANT);
+        return power_partials(a, b, result, is_b_fixed);
     case FL_OP_REMAINDER:
-        return (fl_partials){1, -rint((a - values[step]) / b)};
+        return (fl_partials){1, -rint((a - result) / b)};
     case FL_OP_THEN:
         return (fl_partials){0, a != 0};
     case FL_OP_UNLESS:
@@ -93,8 +94,46 @@ fl_partials fl_step_partials(const fl_program *program, const double *values, si
     case FL_OP_MAX:
         return selection_partials(a > b, a == b);
     default:
-        return (fl_partials){function_slope(instruction->op, a, values[step]), 0};
+        return (fl_partials){function_slope(op, a, result), 0};
     }
+}
+
+fl_partials fl_step_partials(const fl_program *program, const double *values, size_t step) {
+    const fl_instruction *own = &program->steps[step];
+    return partials_of(own->op, values[own->a], values[own->b], values[step],
+                       program->steps[own->b].op == FL_OP_CONSTANT);
+}
+
+FL_INLINE void fill_partials(fl_op op, const fl_step_rows *rows, bool by_b, double *restrict out) {
+    const double *a = rows->a, *b = rows->b, *result = rows->result;
+    size_t count = rows->count;
+    for (size_t i = 0; by_b && i < count; i++)
+        out[i] = partials_of(op, a[i], b[i], result[i], false).b;
+    for (size_t i = 0; !by_b && i < count; i++)
+        out[i] = partials_of(op, a[i], b[i], result[i], true).a;
+}
+
+FL_INLINE void fill_square_partials(const fl_step_rows *rows, double *restrict out) {
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = partials_of(FL_OP_POWER, rows->a[i], 2, 0, true).a;
+}
+
+/* The common operations get a loop each, which the compiler vectorises. */
+void fl_step_rows_partials(const fl_step_rows *rows, bool by_b, double *out) {
+    if (rows->is_square)
+        fill_square_partials(rows, out);
+    else if (rows->op == FL_OP_MULTIPLY)
+        fill_partials(FL_OP_MULTIPLY, rows, by_b, out);
+    else if (rows->op == FL_OP_DIVIDE)
+        fill_partials(FL_OP_DIVIDE, rows, by_b, out);
+    else if (rows->op == FL_OP_EXP)
+        fill_partials(FL_OP_EXP, rows, by_b, out);
+    else
+        fill_partials(rows->op, rows, by_b, out);
+}
+
+fl_partials fl_sum_partials(fl_op op) {
+    return partials_of(op, 0, 0, 0, true);
 }
 
 /* A zero factor wins over an infinite one: the tip of sqrt(x^2 + y^2) is a kink, like that of abs. */
@@ -118,26 +157,39 @@ void fl_program_differentiate(const fl_program *program, const double *values, d
     }
 }
 
-/* Infinite for what is no polynomial. */
-static double degree_of(const fl_instruction *step, const double *values, const double *degrees) {
-    if (step->op == FL_OP_CONSTANT || step->op == FL_OP_INPUT)
-        return step->op == FL_OP_INPUT;
+/* Of an operation; infinite for what is no polynomial. `exponent` is the second operand, or NaN. */
+static double degree_of(const fl_instruction *step, double exponent, const double *degrees) {
     double a = degrees[step->a];
     double b = degrees[step->b];
-    double exponent = values[step->b];
-    if (step->op == FL_OP_ADD || step->op == FL_OP_SUBTRACT || step->op == FL_OP_NEGATE)
+    if (fl_is_sum(step->op))
         return fmax(a, b);
     if (step->op == FL_OP_MULTIPLY || a + b == 0)
         return a + b;
-    if (step->op == FL_OP_DIVIDE && b == 0)
+    if ((step->op == FL_OP_DIVIDE || step->op == FL_OP_UNLESS) && b == 0)
         return a;
+    if (step->op == FL_OP_THEN && a == 0)
+        return b;
     if (step->op == FL_OP_POWER && b == 0 && (exponent == 1 || exponent == 2))
         return a * exponent;
     return INFINITY;
 }
 
 bool fl_program_is_quadratic(const fl_program *program, const double *values, double *degrees) {
-    for (size_t i = 0; i < program->count; i++)
-        degrees[i] = degree_of(&program->steps[i], values, degrees);
+    for (size_t i = 0; i < program->count; i++) {
+        const fl_instruction *step = &program->steps[i];
+        degrees[i] = fl_operations[step->op].operands ? degree_of(step, values[step->b], degrees)
+                                                      : step->op == FL_OP_INPUT;
+    }
     return degrees[program->count - 1] <= 2;
+}
+
+bool fl_program_is_linear(const fl_program *program, const bool *is_chosen, size_t count, double *degrees) {
+    for (size_t i = 0; i < program->count; i++) {
+        const fl_instruction *step = &program->steps[i];
+        if (fl_operations[step->op].operands)
+            degrees[i] = degree_of(step, NAN, degrees);
+        else
+            degrees[i] = step->op == FL_OP_INPUT && step->input < count && is_chosen[step->input];
+    }
+    return degrees[program->count - 1] <= 1;
 }

@@ -107,6 +107,8 @@ void fl_text_add_estimate(fl_text *out, const fitline_model *model, size_t respo
     add_figure(out, "R squared   ", summary->r_squared, "\n");
     add_figure(out, "AIC         ", summary->aic, "");
     add_figure(out, ", BIC ", summary->bic, "\n");
-    if (!figures->converged)
+    if (!figures->converged && model->estimator->method == FL_CURVE && summary->r_squared < 0)
+        fl_text_add(out, "Status      worse than the mean\n");
+    else if (!figures->converged)
         fl_text_add(out, "Status      stopped short of the minimum\n");
 }
