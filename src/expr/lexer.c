@@ -24,30 +24,6 @@ static size_t read_point(const char *text, int32_t *point) {
     return length > 0 ? (size_t)length : 1;
 }
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-static bool starts_number(const char *text) {
-    return is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]));
-}
-
-static size_t word_length(const char *text) {
-    for (size_t length = 0;;) {
-        int32_t point;
-        size_t step = read_point(text + length, &point);
-        utf8proc_category_t category = point > 0 ? utf8proc_category(point) : UTF8PROC_CATEGORY_CN;
-        bool is_letter_mark_or_digit = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NL;
-        if (!is_letter_mark_or_digit && point != '_' && point != '.')
-            return length;
-        length += step;
-    }
-}
-
-size_t fl_name_length(const char *text) {
-    return starts_number(text) ? 0 : word_length(text);
-}
-
 static size_t skip_spaces(const char *source, size_t at) {
     for (;;) {
         int32_t point;
@@ -92,7 +68,7 @@ static fitline_status read_quoted(fl_arena *arena, const fl_syntax *syntax, fl_t
 static fitline_status read_number(const fl_syntax *syntax, fl_token *token, fitline_error *error) {
     const char *start = syntax->source + token->offset;
     size_t length = fl_read_number(start, strnlen(start, 1024), &token->number);
-    size_t trailing = word_length(start + length);
+    size_t trailing = fl_word_length(start + length);
     if (trailing)
         return fl_syntax_fail(syntax, token->offset, error, FITLINE_BAD_CALL,
                               "'%s' is not a number; put * in a product, and backquotes round such a name",
@@ -130,9 +106,9 @@ fitline_status fl_next_token(fl_arena *arena, const fl_syntax *syntax, size_t fr
         return FITLINE_OK;
     if (*start == '`' || *start == '"' || *start == '\'')
         return read_quoted(arena, syntax, token, error);
-    if (starts_number(start))
+    if (fl_starts_number(start))
         return read_number(syntax, token, error);
-    size_t length = word_length(start);
+    size_t length = fl_word_length(start);
     if (length == 0)
         return read_symbol(syntax, token, error);
     token->kind = FL_TOKEN_NAME;

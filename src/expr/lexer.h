@@ -18,7 +18,4 @@ typedef struct {
 fitline_status fl_next_token(fl_arena *arena, const fl_syntax *syntax, size_t from, fl_token *token,
                              fitline_error *error);
 
-/* The length of the name that `text` starts with, or 0. */
-size_t fl_name_length(const char *text);
-
 #endif

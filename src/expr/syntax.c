@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "expr/lexer.h"
 
 enum { CONTEXT_BYTES = 60 };
 
@@ -42,22 +41,6 @@ fitline_status fl_each_name(const fl_node *node, fitline_status (*visit)(void *c
     }
 }
 
-static void add_quoted(fl_text *text, const char *content, char quote) {
-    fl_text_repeat(text, quote, 1);
-    for (; *content; content++) {
-        fl_text_repeat(text, '\\', *content == quote || *content == '\\');
-        fl_text_repeat(text, *content, 1);
-    }
-    fl_text_repeat(text, quote, 1);
-}
-
-void fl_text_add_name(fl_text *text, const char *name) {
-    if (*name && fl_name_length(name) == strlen(name))
-        fl_text_add(text, name);
-    else
-        add_quoted(text, name, '`');
-}
-
 static bool is_tight(const char *symbol) {
     return strchr("^/:%", symbol[0]) && strcmp(symbol, "%in%") != 0;
 }
@@ -69,7 +52,7 @@ static void add_own_part(fl_text *text, const fl_node *node) {
         fl_text_add_number(text, node->number);
         return;
     case FL_NODE_STRING:
-        add_quoted(text, node->text, '"');
+        fl_text_add_quoted(text, node->text, '"');
         return;
     case FL_NODE_NAME:
         fl_text_add_name(text, node->text);

@@ -2,7 +2,7 @@
 #ifndef FL_SYNTAX_H
 #define FL_SYNTAX_H
 
-#include "base/text.h"
+#include "base/quoting.h"
 
 typedef enum {
     FL_NODE_NUMBER,
@@ -48,8 +48,6 @@ fitline_status fl_each_name(const fl_node *node, fitline_status (*visit)(void *c
 
 /* Appends the node in one canonical spelling, spaced as R does, that parses back to the same tree. */
 void fl_text_add_node(fl_text *text, const fl_node *node);
-/* Appends a name, in backquotes if it needs them. */
-void fl_text_add_name(fl_text *text, const char *name);
 
 /* Adds to the message in `error` the source, with a mark under `offset`. */
 void fl_point_at(const fl_syntax *syntax, size_t offset, fitline_error *error);

@@ -10,6 +10,7 @@ typedef struct {
     const fitline_data *data;
     fl_schema *schema;
     fl_syntax syntax;
+    bool is_saved; /* bound to the columns of its own spec, and so checked once already */
     bool *is_mentioned, *is_outside_dot; /* for each column */
     fl_names part_labels, input_keys;
     size_t part_capacity, input_capacity;
@@ -32,6 +33,26 @@ size_t fl_column_of(const fl_binding *b, const fl_node *node);
 fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input);
 fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
                                  fl_program *program);
+
+/* Makes the values of a column the levels of `factor`. */
+fitline_status fl_bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
+                              fl_factor *factor);
+/* A program that passes on one input. */
+fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node *node, fl_program *program);
+
+/* ---- options.c ---- */
+
+/* Binds the weights, groups and clusters of the schema's spec, and keeps their columns out of the dot. */
+fitline_status fl_bind_options(fl_binding *b);
+/* Binds what follows the formula's |. */
+fitline_status fl_bind_absorbed(fl_binding *b, const fl_node *node);
+
+/* ---- unquoted_dates.c ---- */
+
+/* Refuses 2024-03-09 outside quotes. It needs no parse, which a time after the date would fail. */
+fitline_status fl_refuse_iso_dates(const char *source, const char *role, fitline_error *error);
+/* Refuses such as 3/9/2024 or 2024-03, which a column of dates is compared with. */
+fitline_status fl_refuse_date_arithmetic(const fl_syntax *syntax, const fl_node *node, fitline_error *error);
 
 /* ---- parts.c ---- */
 

@@ -53,9 +53,9 @@ static fitline_status find_baseline(const fl_design *design, const fl_part *part
             return FITLINE_OK;
     const char *nearest = fl_nearest_name(part->reference, levels->names, levels->count);
     return fl_fail(
-        error, FITLINE_BAD_DATA, "no row that is kept has the level \"%s\" that %s asks for; %s \"%s\"",
+        error, FITLINE_BAD_DATA, "no row that is kept has the level \"%s\" that %s asks for; %s %s",
         fl_show(part->reference).text, fl_show(part->label).text, nearest ? "the nearest is" : "the first is",
-        fl_show(nearest ? nearest : levels->names[0]).text);
+        fl_show_string(nearest ? nearest : levels->names[0]).text);
 }
 
 static fitline_status count_columns(fl_design *design, fitline_error *error) {

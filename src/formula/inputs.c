@@ -34,7 +34,7 @@ static fitline_status resolve(void *argument, fl_node *name) {
         name->text = name->text[0] == 'T' ? "TRUE" : "FALSE";
         return FITLINE_OK;
     }
-    fitline_status status = fl_data_require(b->data, name->text, &column, b->error);
+    fitline_status status = fl_data_require_in_formula(b->data, name->text, &column, b->error);
     if (status != FITLINE_OK) {
         fl_point_at(context->syntax, name->offset, b->error);
         return status;
@@ -73,6 +73,28 @@ fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t
     return FITLINE_OK;
 }
 
+fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node *node, fl_program *program) {
+    *program = (fl_program){.steps = FL_NEW(b->arena, fl_instruction, 1), .count = 1, .depth = 1};
+    if (program->steps)
+        program->steps[0] = (fl_instruction){.op = FL_OP_INPUT, .input = input, .node = node};
+    return fl_arena_status(b->arena, b->error);
+}
+
+fitline_status fl_bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
+                              fl_factor *factor) {
+    fl_kind kind = factor->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
+    size_t input;
+    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = factor->is_declared},
+                        uses, &input));
+    if (kind == FL_TEXT) {
+        factor->text_input = input;
+        factor->levels = b->schema->inputs[input].field.levels;
+        return FITLINE_OK;
+    }
+    factor->levels = fl_levels_create(b->arena);
+    return fl_compile_bare_input(b, input, node, &factor->program);
+}
+
 static bool is_truth(const fl_node *node) {
     return fl_node_is(node, FL_NODE_NAME, "TRUE") || fl_node_is(node, FL_NODE_NAME, "FALSE");
 }
@@ -96,6 +118,8 @@ static fitline_status bind_column(const name_context *context, const fl_node *no
                                   fl_instruction *step) {
     fl_binding *b = context->binding;
     fl_field field = field_for(b, fl_column_of(b, node), other);
+    if (other && !b->is_saved && b->data->columns[field.column].is_date)
+        FL_TRY(fl_refuse_date_arithmetic(context->syntax, other, b->error));
     step->op = FL_OP_INPUT;
     return fl_add_input(b, field, context->uses, &step->input);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/digits.h"
-#include "formula/design.h"
+#include "formula/crossing.h"
 #include "table/cell.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 2048 };
@@ -87,6 +87,10 @@ static level *sort(level *levels, size_t count) {
 }
 
 void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
+    if (factor->crossing) {
+        fl_sort_crossing(factor->crossing, list, codes, arena);
+        return;
+    }
     level *levels = fl_arena_scratch(arena, 2 * list->count, sizeof *levels);
     if (!levels)
         return;

@@ -11,7 +11,7 @@ fitline_status fl_fail_too_many_levels(const fl_factor *factor, fitline_error *e
     return fl_fail(
         error, FITLINE_BAD_DATA,
         "%s has more levels than the limit of %d; if it is an identifier, leave it out, as in y ~ . - %s",
-        fl_show(factor->label).text, FL_MAX_LEVELS, fl_show(factor->label).text);
+        fl_show(factor->label).text, FL_MAX_LEVELS, fl_show_code(factor->label).text);
 }
 
 static fitline_status warn_of_lookalikes(const fl_factor *factor, const fl_level_list *list,
@@ -42,7 +42,7 @@ static fitline_status warn_of_lookalikes(const fl_factor *factor, const fl_level
 
 fitline_status fl_review_levels(const fl_factor *factor, const fl_level_list *list, int64_t rows,
                                 fl_warnings *warnings, fitline_error *error) {
-    fl_shown label = fl_show(factor->label);
+    fl_shown label = fl_show_code(factor->label);
     bool is_nearly_unique = list->count >= FEWEST_IDENTIFIERS && (double)list->count > 0.75 * (double)rows;
     if (!factor->is_declared && (is_nearly_unique || (rows > 3 && (int64_t)list->count == rows)))
         return fl_fail(error, FITLINE_BAD_DATA,

@@ -25,8 +25,7 @@ struct fl_number_codes {
 
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
     static const list empty;
-    fl_number_codes *known =
-        factor->label && factor->text_input == FL_NONE ? FL_NEW(arena, fl_number_codes, 1) : NULL;
+    fl_number_codes *known = factor->program.count > 0 ? FL_NEW(arena, fl_number_codes, 1) : NULL;
     if (known) {
         known->factor = factor;
         known->listed = &empty;

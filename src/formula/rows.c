@@ -4,6 +4,7 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
+#include "formula/crossing.h"
 
 enum { KEPT, INCOMPLETE, ABSENT };
 
@@ -20,7 +21,7 @@ struct fl_row_reader {
     bool compares_text;
     uint8_t *fates;
     uint32_t *origins;
-    double *computed, *values, *program_scratch;
+    double *computed, *values, *weights, *program_scratch;
     uint32_t *factor_codes;
 
     uint32_t *key_codes[FL_KEY_COUNT], *incomplete_groups;
@@ -108,6 +109,8 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
             reader->own_local_times[i] = FL_NEW(arena, double, stride);
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
+    note_program(reader, &schema->weights, &depth);
+    reader->weights = fl_is_weighted(schema) ? FL_NEW(arena, double, stride) : NULL;
     for (size_t v = 0; v < schema->variable_count; v++)
         note_program(reader, &schema->variables[v].program, &depth);
     for (size_t f = 0; f < schema->factor_count; f++)
@@ -181,19 +184,31 @@ static bool mark_unwanted(fl_row_reader *reader, size_t count) {
     return true;
 }
 
+static const double *find_weights(const fl_row_reader *reader, size_t count) {
+    const fl_program *program = &reader->reading->schema->weights;
+    if (fl_bare_input(program) != FL_NONE)
+        return reader->numbers[fl_bare_input(program)];
+    run(reader, program, count, reader->weights);
+    return reader->weights;
+}
+
+static fitline_status fail_weight(const fl_row_reader *reader, size_t row, fitline_error *error) {
+    const fl_schema *schema = reader->reading->schema;
+    return fl_block_fail(
+        reader->rows.block, row, error, "the weight %s'%s' is %s; it must be finite, and 0 or more",
+        fl_bare_input(&schema->weights) == FL_NONE ? "" : "in column ", fl_show(schema->spec.weights).text,
+        fl_show_number(reader->rows.weights[row], 0).text);
+}
+
 static fitline_status mark_weightless(fl_row_reader *reader, const fl_block *block, bool *has_gaps,
                                       fitline_error *error) {
-    const fl_schema *schema = reader->reading->schema;
-    const double *weights = reader->numbers[schema->weight_input];
+    const double *weights = reader->rows.weights;
     for (size_t row = 0; row < block->rows; row++) {
-        if ((weights[row] > 0 && weights[row] < INFINITY) || isnan(weights[row]) ||
-            reader->fates[row] == ABSENT)
+        if ((weights[row] > 0 && weights[row] < INFINITY) || reader->fates[row] == ABSENT ||
+            (isnan(weights[row]) && reader->fates[row] == INCOMPLETE))
             continue;
         if (weights[row] != 0)
-            return fl_block_fail(block, row, error,
-                                 "the weight in column '%s' is %s; it must be finite, and 0 or more",
-                                 fl_show(schema->inputs[schema->weight_input].name).text,
-                                 fl_show_number(weights[row], 0).text);
+            return fail_weight(reader, row, error);
         if (reader->reading->uses & FL_RESPONDS) {
             reader->fates[row] = ABSENT;
             *has_gaps = true;
@@ -287,7 +302,9 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
                                fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->keys[key];
     uint32_t *codes = reader->key_codes[key];
-    if (factor->text_input != FL_NONE)
+    if (factor->crossing)
+        FL_TRY(fl_code_crossing(factor->crossing, reader->codes, reader->numbers, count, codes, error));
+    else if (factor->text_input != FL_NONE)
         memcpy(codes, reader->codes[factor->text_input], count * sizeof *codes);
     else
         FL_TRY(fl_code_numbers(reader->reading->key_numbers[key],
@@ -305,7 +322,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
                             fitline_error *error) {
     const fl_schema *schema = reader->reading->schema;
     unsigned uses = reader->reading->uses;
-    bool is_weighted = schema->weight_input != FL_NONE && (uses & FL_WEIGHS);
+    bool is_weighted = fl_is_weighted(schema) && (uses & FL_WEIGHS);
     fl_rows *rows = &reader->rows;
     *out = rows;
     rows->block = block;
@@ -316,6 +333,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     memset(reader->fates, KEPT, block->rows);
     bool has_gaps = mark_incomplete(reader, block->rows);
     has_gaps |= mark_unwanted(reader, block->rows);
+    rows->weights = is_weighted ? find_weights(reader, block->rows) : NULL;
     if (is_weighted)
         FL_TRY(mark_weightless(reader, block, &has_gaps, error));
     for (size_t key = 0; key < FL_KEY_COUNT; key++)
@@ -323,7 +341,8 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
             FL_TRY(code_key(reader, key, block->rows, has_gaps, error));
     if (has_gaps)
         close_gaps(reader, block->rows);
-    rows->weights = is_weighted ? reader->numbers[schema->weight_input] : NULL;
+    if (has_gaps && is_weighted)
+        rows->weights = find_weights(reader, rows->count);
     for (size_t v = 0; v < schema->variable_count; v++) {
         const fl_variable *variable = &schema->variables[v];
         if (variable->uses & uses)

@@ -29,7 +29,14 @@ static fitline_status parse_formula(fl_arena *arena, const char *formula, fl_syn
     return FITLINE_OK;
 }
 
+static fitline_status refuse_unquoted_dates(const fl_spec *spec, fitline_error *error) {
+    if (spec->formula)
+        FL_TRY(fl_refuse_iso_dates(spec->formula, "formula", error));
+    return spec->where ? fl_refuse_iso_dates(spec->where, "condition", error) : FITLINE_OK;
+}
+
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error) {
+    FL_TRY(refuse_unquoted_dates(spec, error));
     fl_arena arena = {0};
     fl_syntax syntax;
     fitline_status status = spec->formula ? parse_formula(&arena, spec->formula, &syntax, error) : FITLINE_OK;
@@ -53,71 +60,6 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
         .column_count = spec->column_count,
         .by = fl_arena_string(arena, spec->by),
         .clusters = {fl_arena_string(arena, spec->clusters[0]), fl_arena_string(arena, spec->clusters[1])}};
-}
-
-/* Finds the column that an option names, gives `name` its spelling, and keeps it out of the dot. */
-static fitline_status set_aside(fl_binding *b, const char *role, const char **name, size_t *column) {
-    if (!fl_is_utf8(*name, strlen(*name)))
-        return fl_fail(b->error, FITLINE_BAD_CALL, "the name of the %s is not UTF-8: %s", role,
-                       fl_show(*name).text);
-    const char *composed = fl_normalize(b->arena, *name, FL_COMPOSED);
-    FL_TRY(fl_arena_status(b->arena, b->error));
-    FL_TRY(fl_data_require(b->data, composed, column, b->error));
-    b->is_mentioned[*column] = b->is_outside_dot[*column] = true;
-    *name = b->data->columns[*column].name;
-    return FITLINE_OK;
-}
-
-static fitline_status bind_weights(fl_binding *b) {
-    size_t column;
-    FL_TRY(set_aside(b, "weights", &b->schema->spec.weights, &column));
-    fl_field field = {.column = column, .kind = FL_NUMBER, .is_settled = true};
-    return fl_add_input(b, field, FL_WEIGHS, &b->schema->weight_input);
-}
-
-/* Makes the values of a column the levels of `factor`. */
-static fitline_status bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
-                                  fl_factor *factor) {
-    fl_kind kind = factor->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
-    size_t input;
-    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = factor->is_declared},
-                        uses, &input));
-    if (kind == FL_TEXT) {
-        factor->text_input = input;
-        factor->levels = b->schema->inputs[input].field.levels;
-        return FITLINE_OK;
-    }
-    factor->levels = fl_levels_create(b->arena);
-    factor->program = (fl_program){.steps = FL_NEW(b->arena, fl_instruction, 1), .count = 1, .depth = 1};
-    if (factor->program.steps)
-        factor->program.steps[0] = (fl_instruction){.op = FL_OP_INPUT, .input = input, .node = node};
-    return fl_arena_status(b->arena, b->error);
-}
-
-/* A NULL name leaves the key absent. */
-static fitline_status bind_key(fl_binding *b, size_t key, const char *role, const char **name) {
-    size_t column;
-    if (!*name)
-        return FITLINE_OK;
-    FL_TRY(set_aside(b, role, name, &column));
-    fl_factor *factor = &b->schema->keys[key];
-    *factor =
-        (fl_factor){.label = fl_arena_string(b->arena, *name), .text_input = FL_NONE, .is_declared = true};
-    return bind_levels(b, column, key == FL_ABSORBED_KEY ? FL_PREDICTS : FL_DIVIDES, NULL, factor);
-}
-
-static fitline_status bind_absorbed(fl_binding *b, const fl_node *node) {
-    node = fl_ungrouped(node);
-    if ((fl_node_is(node, FL_NODE_CALL, "factor") || fl_node_is(node, FL_NODE_CALL, "C")) &&
-        fl_argument_count(node) == 1)
-        node = node->right;
-    size_t column = fl_column_of(b, node);
-    if (column == FL_NO_COLUMN)
-        return fl_formula_fail(b, node,
-                               "| absorbs one column; put other factors among the terms, as in "
-                               "y ~ x + factor(year) | firm");
-    const char *name = b->data->columns[column].name;
-    return bind_key(b, FL_ABSORBED_KEY, "absorbed column", &name);
 }
 
 static fitline_status bind_condition(fl_binding *b, const char *where) {
@@ -213,7 +155,7 @@ static fitline_status add_factor(fl_binding *b, const request *wanted) {
         factor->levels = fl_levels_create(b->arena);
         return fl_compile_inputs(b, &b->syntax, wanted->node, FL_PREDICTS, &factor->program);
     }
-    return bind_levels(b, column, FL_PREDICTS, wanted->node, factor);
+    return fl_bind_levels(b, column, FL_PREDICTS, wanted->node, factor);
 }
 
 static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
@@ -257,7 +199,7 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
     FL_TRY(fl_resolve_names(b, &b->syntax, left, true));
     FL_TRY(fl_resolve_names(b, &b->syntax, right, false));
     if (fl_node_is(right, FL_NODE_BINARY, "|")) {
-        FL_TRY(bind_absorbed(b, right->right));
+        FL_TRY(fl_bind_absorbed(b, right->right));
         right = right->left;
     }
     bool is_list = fl_node_is(left, FL_NODE_CALL, "cbind") && left->right;
@@ -277,16 +219,14 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
 static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     fl_schema *schema = b->schema;
     const fitline_data *data = b->data;
-    *schema = (fl_schema){.spec = *wanted, .offset = FL_NONE, .weight_input = FL_NONE};
+    *schema = (fl_schema){.spec = *wanted, .offset = FL_NONE};
     b->is_mentioned = FL_NEW(b->arena, bool, data->column_count);
     b->is_outside_dot = FL_NEW(b->arena, bool, data->column_count);
     fl_column *mentioned = FL_NEW(b->arena, fl_column, data->column_count);
     FL_TRY(fl_arena_status(b->arena, b->error));
-    if (wanted->weights)
-        FL_TRY(bind_weights(b));
-    FL_TRY(bind_key(b, FL_GROUP_KEY, "groups", &schema->spec.by));
-    for (size_t i = 0; i < FL_COUNT(wanted->clusters); i++)
-        FL_TRY(bind_key(b, FL_CLUSTER_KEY + i, "clusters", &schema->spec.clusters[i]));
+    if (!b->is_saved)
+        FL_TRY(refuse_unquoted_dates(wanted, b->error));
+    FL_TRY(fl_bind_options(b));
     if (!wanted->formula)
         FL_TRY(default_formula(b, &schema->spec.formula));
     FL_TRY(bind_formula(b, schema->spec.formula));
@@ -311,6 +251,7 @@ fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fi
                     .error = error,
                     .data = data ? data : &own,
                     .schema = schema,
+                    .is_saved = !data,
                     .part_labels = {.arena = arena},
                     .input_keys = {.arena = arena}};
     fitline_status status = data ? FITLINE_OK : fl_data_index(&own, error);

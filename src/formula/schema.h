@@ -14,13 +14,14 @@
 /* What a field or a variable is needed for. */
 enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8, FL_DIVIDES = 16 };
 
-/* A key is a column that divides the rows into sets, and gives no column of the design. */
+/* A key is a column, or a crossing of columns, that divides the rows into sets, and gives no column of the
+ * design. */
 enum { FL_ABSORBED_KEY, FL_GROUP_KEY, FL_CLUSTER_KEY, FL_SECOND_CLUSTER_KEY, FL_KEY_COUNT };
 
 /* All that is needed to bind the same schema again. */
 typedef struct {
     const char *formula;
-    const char *weights, *where; /* may be NULL */
+    const char *weights, *where; /* may be NULL; the weights are a column's name or else an expression */
     const fl_column *columns;    /* those that the above refer to */
     size_t column_count;
     const char *by, *clusters[2]; /* may be NULL */
@@ -46,6 +47,7 @@ typedef struct {
     fl_program program;
     bool is_declared; /* with factor(), so that it is never taken for an identifier */
     fl_levels *levels;
+    struct fl_crossing *crossing; /* of a key such as a:b, which has neither an input nor a program */
 } fl_factor;
 
 typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_CONTRASTS } fl_part_kind;
@@ -84,8 +86,7 @@ typedef struct {
     size_t input_count, variable_count, factor_count, part_count, term_count, response_count;
     bool has_intercept;
     size_t offset;                /* a variable, or FL_NONE */
-    size_t weight_input;          /* or FL_NONE */
-    fl_program where;             /* has no steps if there is no condition */
+    fl_program weights, where;    /* each has no steps if there is none */
     fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
 } fl_schema;
 
@@ -97,6 +98,10 @@ fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fi
 /* Checks all that can be checked without columns. */
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);
 fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec);
+
+static inline bool fl_is_weighted(const fl_schema *schema) {
+    return schema->weights.count > 0;
+}
 
 static inline const fl_part *fl_term_part(const fl_schema *schema, const fl_term *term, size_t place) {
     return &schema->parts[term->parts[place]];

@@ -53,15 +53,16 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
         return fl_fail(error, FITLINE_BAD_CALL,
                        "intervals of a model that absorbs a factor need classical errors, as the "
                        "effects have no robust ones");
+    fl_model_reading *source = &predictor->source;
+    FL_TRY(fl_model_reading_create(arena, model, data, uses, &options->run, source, error));
     if (options->interval == FITLINE_PREDICTION && model->spec.weights) {
-        size_t column;
-        if (fl_data_require(data, model->spec.weights, &column, error) != FITLINE_OK)
-            return fl_fail(error, FITLINE_BAD_DATA,
-                           "a prediction interval of a weighted fit needs each row's weight, and %s",
-                           fl_message(error));
-        uses |= FL_WEIGHS;
+        fitline_status status =
+            fl_model_reading_create(arena, model, data, uses | FL_WEIGHS, &options->run, source, error);
+        if (status == FITLINE_BAD_DATA)
+            fl_explain(error, "a prediction interval of a weighted fit needs each row's weight, and %s",
+                       fl_message(error));
+        FL_TRY(status);
     }
-    FL_TRY(fl_model_reading_create(arena, model, data, uses, &options->run, &predictor->source, error));
     return predictor->interval || predictor->has_dropped ? transpose_root(arena, predictor, error)
                                                          : FITLINE_OK;
 }

@@ -53,8 +53,7 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
                           .stride = stride,
                           .recipes = FL_NEW(arena, recipe, count),
                           .plain = create_set(arena, count, stride),
-                          .weighted =
-                              create_set(arena, basis->schema->weight_input == FL_NONE ? 0 : count, stride),
+                          .weighted = create_set(arena, fl_is_weighted(basis->schema) ? count : 0, stride),
                           .left = create_view(arena, count),
                           .right = create_view(arena, count),
                           .ones = FL_NEW(arena, double, stride),

@@ -114,7 +114,7 @@ static fitline_status sum_run(const grouping *g, summer *s, const double *column
             codes[row] = (uint32_t)column[row];
         s->run.factors[f] = codes;
     }
-    s->run.weights = g->schema->weight_input == FL_NONE ? NULL : column;
+    s->run.weights = fl_is_weighted(g->schema) ? column : NULL;
     FL_TRY(fl_accumulate(s->accumulator, &s->run, sums, error));
     return fl_check_level_counts(sums, error);
 }
@@ -235,9 +235,8 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *dat
     FL_TRY(fl_reading_create(scratch, schema, data, FL_FOR_FITTING, false, g->run, &g->reading, error));
     g->reading.coded_keys = 1u << FL_GROUP_KEY;
     g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL;
-    g->width = g->counts_only
-                   ? 1
-                   : 1 + schema->variable_count + schema->factor_count + (schema->weight_input != FL_NONE);
+    g->width =
+        g->counts_only ? 1 : 1 + schema->variable_count + schema->factor_count + fl_is_weighted(schema);
     if (!g->counts_only)
         fl_group_records_init(&g->out->records, &g->out->shared->basis);
     g->workers = fl_worker_count(g->run, BINS);

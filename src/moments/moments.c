@@ -49,7 +49,7 @@ static fitline_status check_match(const fl_bound_moments *a, const fl_bound_mome
                 return fl_fail(error, FITLINE_BAD_DATA,
                                "column '%s' is numbers in some moments and text in others; if it holds "
                                "categories, make them all with factor(%s)",
-                               fl_show(one->name).text, fl_show(one->name).text);
+                               fl_show(one->name).text, fl_show_name(one->name).text);
     return fl_fail(error, FITLINE_BAD_DATA,
                    "the moments are of different models or columns ('%s' and '%s'); make them all alike",
                    fl_show(first->formula).text, fl_show(second->formula).text);

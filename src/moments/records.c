@@ -12,7 +12,7 @@ enum { SMALL_ARRAY = 1 << 20 };
 
 void fl_group_records_init(fl_group_records *g, const fl_basis *basis) {
     const fl_schema *schema = basis->schema;
-    bool is_weighted = schema->weight_input != FL_NONE;
+    bool is_weighted = fl_is_weighted(schema);
     size_t columns = schema->term_count + 1;
     *g = (fl_group_records){.basis = basis};
     if (!schema->has_intercept || schema->response_count != 1 || columns + is_weighted > FL_RECORD_COLUMNS ||

@@ -51,6 +51,11 @@ bool fl_cell_reads(fl_cell cell, const char *word) {
     return word[cell.size] == '\0';
 }
 
+bool fl_read_truth(fl_cell cell, bool *truth) {
+    *truth = fl_cell_reads(cell, "true");
+    return *truth || fl_cell_reads(cell, "false");
+}
+
 static bool starts_with(const char *at, const char *end, const char *prefix) {
     size_t length = strlen(prefix);
     return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0;

@@ -48,6 +48,9 @@ bool fl_is_declared_missing(const fl_notation *notation, fl_cell cell);
 /* Whether it is `word`, in any case of its ASCII letters. `word` is in lower case. */
 bool fl_cell_reads(fl_cell cell, const char *word);
 
+/* Whether it is TRUE or FALSE, in any letter case. */
+bool fl_read_truth(fl_cell cell, bool *truth);
+
 /* Appends the text that the cell stands for: quotes undoubled, and line breaks as LF. */
 void fl_text_add_cell(fl_text *text, fl_cell cell);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/quoting.h"
 #include "table/quantities.h"
 
 enum { MOST_MEASURED_LEVELS = 20 };
@@ -55,7 +56,7 @@ fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, 
 static fitline_status fail_with_choice(const fl_example *cell, const char *column, fitline_error *error) {
     fitline_status status = fl_fail_not_a_number(cell, column, error);
     fl_explain(error, "%s; if the values are categories, use factor(%s)", fl_message(error),
-               fl_show(column).text);
+               fl_show_name(column).text);
     return status;
 }
 

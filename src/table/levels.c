@@ -5,11 +5,17 @@
 
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "table/cell.h"
 
 struct fl_levels {
     fl_arena arena;
     pthread_mutex_t lock;
     fl_names names;
+    const char *truths[2]; /* the spellings of false and true, once they are unified */
+    fl_names declared;
+    const char **order; /* the declared names */
+    uint32_t *ranks;    /* for each of `declared`, its place in `order` */
+    size_t order_capacity, rank_capacity;
 };
 
 fl_levels *fl_levels_create(fl_arena *arena) {
@@ -19,7 +25,7 @@ fl_levels *fl_levels_create(fl_arena *arena) {
         return NULL;
     }
     levels->lock = (pthread_mutex_t)FL_BRIEF_LOCK;
-    levels->names.arena = &levels->arena;
+    levels->names.arena = levels->declared.arena = &levels->arena;
     fl_arena_defer(arena, fl_owner_destroy, levels);
     return arena->failed ? NULL : levels;
 }
@@ -50,7 +56,11 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         bytes = normal.bytes;
         size = normal.size;
     }
+    bool truth;
     pthread_mutex_lock(&levels->lock);
+    if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
+        fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
+        bytes = levels->truths[truth];
     *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
     pthread_mutex_unlock(&levels->lock);
     fl_text_free(&normal);
@@ -64,6 +74,82 @@ fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t k
     *code = (names->count == known ? fl_names_add_new : fl_names_add)(names, digits, strlen(digits));
     pthread_mutex_unlock(&levels->lock);
     return check_code(*code, error);
+}
+
+void fl_levels_unify_truths(fl_levels *levels) {
+    levels->truths[false] = "FALSE";
+    levels->truths[true] = "TRUE";
+    for (size_t code = 0; code < levels->names.count; code++) {
+        const fl_name *name = &levels->names.entries[code];
+        bool truth;
+        if (fl_read_truth((fl_cell){name->text, name->size, false}, &truth))
+            levels->truths[truth] = name->text;
+    }
+}
+
+bool fl_levels_unifies_truths(const fl_levels *levels) {
+    return levels->truths[0] != NULL;
+}
+
+/* Rebuilds the order from the `known` names in `old` and the new ones among `numbers`, which are places in
+ * `declared`. A new name goes just before the next of `numbers` that is known and not yet placed. */
+static void merge_order(fl_levels *levels, const uint32_t *old, size_t known, const uint32_t *numbers,
+                        size_t count) {
+    size_t placed = 0, old_placed = 0, next_new = known, seen = known;
+    for (size_t i = 0; i <= count; i++) {
+        if (i < count && numbers[i] >= known) {
+            seen = fl_max(seen, (size_t)numbers[i] + 1);
+            continue;
+        }
+        size_t rank = i < count ? levels->ranks[numbers[i]] : known;
+        while (old_placed < rank)
+            levels->order[placed++] = levels->declared.entries[old[old_placed++]].text;
+        while (next_new < seen)
+            levels->order[placed++] = levels->declared.entries[next_new++].text;
+        if (old_placed == rank && rank < known)
+            levels->order[placed++] = levels->declared.entries[old[old_placed++]].text;
+    }
+    for (uint32_t rank = 0; rank < placed; rank++)
+        levels->ranks[fl_names_find(&levels->declared, levels->order[rank], strlen(levels->order[rank]))] =
+            rank;
+}
+
+fitline_status fl_levels_declare(fl_levels *levels, const char *const *names, size_t count,
+                                 fitline_error *error) {
+    fl_arena scratch = {0};
+    size_t known = levels->declared.count;
+    uint32_t *old = FL_NEW(&scratch, uint32_t, known), *numbers = FL_NEW(&scratch, uint32_t, count);
+    bool has_room = !scratch.failed &&
+                    FL_RESERVE(&levels->arena, levels->order, levels->order_capacity, known + count + 1) &&
+                    FL_RESERVE(&levels->arena, levels->ranks, levels->rank_capacity, known + count + 1);
+    for (size_t i = 0; i < count && has_room; i++)
+        has_room = (numbers[i] = fl_names_add(&levels->declared, names[i], strlen(names[i]))) != FL_NO_NAME;
+    if (has_room && levels->declared.count > known) {
+        for (uint32_t number = 0; number < known; number++)
+            old[levels->ranks[number]] = number;
+        merge_order(levels, old, known, numbers, count);
+    }
+    fl_arena_free(&scratch);
+    if (has_room)
+        return FITLINE_OK;
+    levels->declared = (fl_names){.arena = &levels->arena}; /* half an order is of no use */
+    return fl_no_memory(error);
+}
+
+const char *const *fl_levels_declared(const fl_levels *levels, size_t *count) {
+    *count = levels->declared.count;
+    return levels->order;
+}
+
+size_t fl_levels_rank(const fl_levels *levels, const char *name) {
+    uint32_t number = fl_names_find(&levels->declared, name, strlen(name));
+    return number == FL_NO_NAME ? levels->declared.count : levels->ranks[number];
+}
+
+fitline_status fl_levels_copy_order(fl_levels *into, const fl_levels *from, fitline_error *error) {
+    if (into == from || from->declared.count == 0)
+        return FITLINE_OK;
+    return fl_levels_declare(into, from->order, from->declared.count, error);
 }
 
 const char *fl_levels_name(fl_levels *levels, uint32_t code) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/unicode.h"
+#include "base/quoting.h"
 
 enum { LISTED_NAMES = 8 };
 
@@ -49,7 +49,8 @@ size_t fl_data_find(const fitline_data *data, const char *name) {
     return index == FL_NO_NAME ? FL_NO_COLUMN : data->column_of_caseless_name[index];
 }
 
-static void add_advice(const fitline_data *data, const char *wanted, const char **names, fl_text *advice) {
+static void add_advice(const fitline_data *data, const char *wanted, const char **names,
+                       fl_shown (*show)(const char *), fl_text *advice) {
     for (size_t i = 0; i < data->column_count; i++) {
         names[i] = data->columns[i].name;
         if (names[i] && !fl_is_utf8(names[i], strlen(names[i]))) {
@@ -60,19 +61,19 @@ static void add_advice(const fitline_data *data, const char *wanted, const char 
     }
     const char *nearest = data->has_header ? fl_nearest_name(wanted, names, data->column_count) : NULL;
     if (nearest) {
-        fl_text_format(advice, "did you mean '%s'?", fl_show(nearest).text);
+        fl_text_format(advice, "did you mean '%s'?", show(nearest).text);
         return;
     }
     fl_text_add(advice,
                 data->has_header ? "its columns are" : "it has no header (else say --header), so they are");
     for (size_t i = 0; i < fl_min(data->column_count, LISTED_NAMES); i++)
         if (names[i])
-            fl_text_format(advice, "%s '%s'", i ? "," : "", fl_show(names[i]).text);
+            fl_text_format(advice, "%s '%s'", i ? "," : "", show(names[i]).text);
     fl_text_add(advice, data->column_count > LISTED_NAMES ? ", ..." : "");
 }
 
-fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
-                               fitline_error *error) {
+static fitline_status require(const fitline_data *data, const char *name, fl_shown (*show)(const char *),
+                              size_t *column, fitline_error *error) {
     *column = fl_data_find(data, name);
     if (*column == FL_SEVERAL_COLUMNS)
         return fl_fail(error, FITLINE_BAD_DATA, "%s has more than one column named '%s'; rename all but one",
@@ -83,12 +84,22 @@ fitline_status fl_data_require(const fitline_data *data, const char *name, size_
     fl_text advice = {0};
     const char **names = FL_NEW(&arena, const char *, data->column_count);
     if (names)
-        add_advice(data, name, names, &advice);
+        add_advice(data, name, names, show, &advice);
     fl_explain(error, "%s has no column '%s'; %s", fl_show_path(data->name).text, fl_show(name).text,
                fl_text_string(&advice));
     fl_text_free(&advice);
     fl_arena_free(&arena);
     return FITLINE_BAD_DATA;
+}
+
+fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
+                               fitline_error *error) {
+    return require(data, name, fl_show_code, column, error);
+}
+
+fitline_status fl_data_require_in_formula(const fitline_data *data, const char *name, size_t *column,
+                                          fitline_error *error) {
+    return require(data, name, fl_show_name, column, error);
 }
 
 int64_t fitline_data_rows(const fitline_data *data) {

@@ -124,4 +124,8 @@ size_t fl_data_find(const fitline_data *data, const char *name);
 fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
                                fitline_error *error);
 
+/* The same, where the names that it suggests may need backquotes. */
+fitline_status fl_data_require_in_formula(const fitline_data *data, const char *name, size_t *column,
+                                          fitline_error *error);
+
 #endif

@@ -25,6 +25,8 @@ static const char *interval_name(const drawing *fit, fitline_interval interval, 
 }
 
 static bool has_interval(const drawing *fit, fitline_interval interval) {
+    if (interval == FITLINE_PREDICTION && !fl_places_have_weights(&fit->rows->view))
+        return false;
     size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
     bool has_room = fit->scatter->arrangement == FL_ALONG_CATEGORY || fit->scatter->colour_count <= most;
     return has_room && !fit->rows->model->estimator &&
@@ -227,7 +229,8 @@ fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *ro
         fl_face_surface(fit.panel, fit.panel->first);
         add_fitted_panel(&fit, "Observed against fitted", false);
     }
-    if (rows->model->spec.weights && !is_plane && has_interval(&fit, FITLINE_PREDICTION))
+    if (fl_bare_input(&rows->view.design->schema->weights) != FL_NONE && !is_plane &&
+        has_interval(&fit, FITLINE_PREDICTION))
         fl_figure_note(figure, "Predictions are for a row of the mean weight.");
     return FITLINE_OK;
 }

@@ -160,6 +160,14 @@ static fitline_column factor_column(fl_arena *arena, const fl_model_view *view, 
     return (fitline_column){.name = input->name, .type = FITLINE_DOUBLE, .values = numbers};
 }
 
+bool fl_places_have_weights(const fl_model_view *view) {
+    const fl_schema *schema = view->design->schema;
+    for (size_t input = 0; input < schema->input_count; input++)
+        if ((schema->inputs[input].uses & (FL_WEIGHS | FL_PREDICTS)) == FL_WEIGHS)
+            return fl_bare_input(&schema->weights) == input;
+    return true;
+}
+
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
                                  size_t count, double weight, fitline_data **data, fitline_error *error) {
     const fl_schema *schema = view->design->schema;
@@ -175,12 +183,12 @@ fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, con
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < count; i++)
         weights[i] = weight;
-    bool lacks_weights =
-        schema->weight_input != FL_NONE && !(schema->inputs[schema->weight_input].uses & FL_PREDICTS);
+    size_t weight_input = fl_bare_input(&schema->weights);
+    bool lacks_weights = weight_input != FL_NONE && !(schema->inputs[weight_input].uses & FL_PREDICTS);
     /* A model of no predictors still needs a column, to have rows. */
     if (lacks_weights || width == 0)
         columns[width++] = (fitline_column){
-            .name = lacks_weights ? schema->inputs[schema->weight_input].name : "weight", .values = weights};
+            .name = lacks_weights ? schema->inputs[weight_input].name : "weight", .values = weights};
     FL_TRY(fitline_data_from_columns(columns, width, (int64_t)count, data, error));
     fl_arena_defer(arena, fl_owner_destroy, *data);
     return fl_arena_status(arena, error);

@@ -25,6 +25,9 @@ typedef struct {
 /* A failure is recorded in the arena. */
 fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data);
 
+/* False if the weights are worked out from columns that a place in the figure does not give. */
+bool fl_places_have_weights(const fl_model_view *view);
+
 /* A table of the predictors at places in the figure: the first two fields of each, and its group. If the
  * design has weights, they are all `weight`. It is destroyed with the arena. Not along fitted values. */
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,

@@ -1,0 +1,156 @@
+#include "formula/crossing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/quoting.h"
+
+typedef struct {
+    uint32_t codes[FL_MAX_CROSSED];
+} combination;
+
+struct fl_crossing {
+    const fl_factor *factors;
+    size_t count;
+    fl_number_codes *numbers[FL_MAX_CROSSED];
+    fl_levels *levels;
+    fl_level_cache known; /* from a combination to its code */
+    pthread_mutex_t lock; /* guards what follows */
+    fl_arena arena;
+    combination *of_code;
+    size_t capacity;
+};
+
+fl_crossing *fl_crossing_create(fl_arena *arena, const fl_factor *factors, size_t count, fl_levels *levels) {
+    fl_crossing *crossing = FL_NEW(arena, fl_crossing, 1);
+    if (!crossing)
+        return NULL;
+    crossing->factors = factors;
+    crossing->count = count;
+    crossing->levels = levels;
+    crossing->lock = (pthread_mutex_t)FL_BRIEF_LOCK;
+    for (size_t i = 0; i < count; i++)
+        crossing->numbers[i] = fl_number_codes_create(arena, &factors[i]);
+    fl_level_cache_init(&crossing->known, arena);
+    fl_arena_attach(&crossing->arena, arena);
+    return crossing;
+}
+
+/* A value that holds a colon is quoted, so that no two combinations share a name. */
+static void add_name(const fl_crossing *crossing, const combination *row, fl_text *name) {
+    for (size_t i = 0; i < crossing->count; i++) {
+        const char *value = fl_levels_name(crossing->factors[i].levels, row->codes[i]);
+        fl_text_add(name, i ? ":" : "");
+        if (strchr(value, ':') || value[0] == '"')
+            fl_text_add_quoted(name, value, '"');
+        else
+            fl_text_add(name, value);
+    }
+}
+
+static fitline_status learn(fl_crossing *crossing, const combination *row, fl_cell_key key, uint32_t *code,
+                            fitline_error *error) {
+    if (fl_level_cache_search(&crossing->known, key.bytes, key.size, code))
+        return FITLINE_OK;
+    fl_text name = {0};
+    add_name(crossing, row, &name);
+    fitline_status status = name.failed ? fl_no_memory(error)
+                                        : fl_levels_add(crossing->levels, name.bytes, name.size, code, error);
+    fl_text_free(&name);
+    FL_TRY(status);
+    pthread_mutex_lock(&crossing->lock);
+    bool has_room = FL_RESERVE(&crossing->arena, crossing->of_code, crossing->capacity, (size_t)*code + 1);
+    if (has_room)
+        crossing->of_code[*code] = *row;
+    pthread_mutex_unlock(&crossing->lock);
+    return has_room ? fl_level_cache_add(&crossing->known, key.bytes, key.size, *code, error)
+                    : fl_no_memory(error);
+}
+
+/* At most FL_KEY_BATCH rows. */
+static fitline_status code_rows(fl_crossing *crossing, const combination *rows, size_t count, uint32_t *codes,
+                                fitline_error *error) {
+    fl_cell_key keys[FL_KEY_BATCH];
+    for (size_t row = 0; row < count; row++) {
+        bool is_complete = true;
+        for (size_t i = 0; i < crossing->count; i++)
+            is_complete &= rows[row].codes[i] != FL_NO_LEVEL;
+        keys[row] = is_complete ? (fl_cell_key){(const char *)&rows[row], crossing->count * sizeof(uint32_t),
+                                                sizeof *rows}
+                                : (fl_cell_key){0};
+    }
+    fl_level_cache_find_keys(&crossing->known, keys, count, codes);
+    for (size_t row = 0; row < count; row++)
+        if (codes[row] == FL_UNSEEN && keys[row].size > 0)
+            FL_TRY(learn(crossing, &rows[row], keys[row], &codes[row], error));
+    return FITLINE_OK;
+}
+
+fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *texts,
+                                const double *const *numbers, size_t rows, uint32_t *codes,
+                                fitline_error *error) {
+    combination batch[FL_KEY_BATCH] = {0};
+    for (size_t first = 0; first < rows; first += FL_KEY_BATCH) {
+        size_t count = fl_min(FL_KEY_BATCH, rows - first);
+        for (size_t i = 0; i < crossing->count; i++) {
+            const fl_factor *factor = &crossing->factors[i];
+            const uint32_t *own = (factor->text_input == FL_NONE ? codes : texts[factor->text_input]) + first;
+            if (factor->text_input == FL_NONE)
+                FL_TRY(fl_code_numbers(crossing->numbers[i], numbers[fl_bare_input(&factor->program)] + first,
+                                       count, codes + first, error));
+            for (size_t row = 0; row < count; row++)
+                batch[row].codes[i] = own[row];
+        }
+        FL_TRY(code_rows(crossing, batch, count, codes + first, error));
+    }
+    return FITLINE_OK;
+}
+
+/* For each of the factor's codes, its place in the order of the levels. NULL when memory runs out. */
+static const uint32_t *rank_levels(const fl_factor *factor, fl_arena *arena) {
+    size_t count = fl_levels_count(factor->levels);
+    fl_level_list list = {.names = FL_NEW(arena, const char *, count), .count = count};
+    uint32_t *codes = FL_NEW(arena, uint32_t, count), *ranks = FL_NEW(arena, uint32_t, count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t code = 0; code < count; code++) {
+        list.names[code] = fl_levels_names(factor->levels)[code].text;
+        codes[code] = code;
+    }
+    fl_sort_levels(factor, &list, codes, arena);
+    for (uint32_t rank = 0; rank < count; rank++)
+        ranks[codes[rank]] = rank;
+    return ranks;
+}
+
+typedef struct {
+    uint32_t ranks[FL_MAX_CROSSED], code;
+    const char *name;
+} ranked_level;
+
+static int by_ranks(const void *first, const void *second) {
+    const ranked_level *a = first, *b = second;
+    for (size_t i = 0; i < FL_MAX_CROSSED; i++)
+        if (a->ranks[i] != b->ranks[i])
+            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+    return 0;
+}
+
+void fl_sort_crossing(const fl_crossing *crossing, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
+    ranked_level *levels = FL_NEW(arena, ranked_level, list->count);
+    for (size_t i = 0; i < crossing->count; i++) {
+        const uint32_t *ranks = rank_levels(&crossing->factors[i], arena);
+        if (arena->failed)
+            return;
+        for (size_t place = 0; place < list->count; place++) {
+            levels[place].ranks[i] = ranks[crossing->of_code[codes[place]].codes[i]];
+            levels[place].code = codes[place];
+            levels[place].name = list->names[place];
+        }
+    }
+    qsort(levels, list->count, sizeof *levels, by_ranks);
+    for (size_t place = 0; place < list->count; place++) {
+        list->names[place] = levels[place].name;
+        codes[place] = levels[place].code;
+    }
+}

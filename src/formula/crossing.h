@@ -1,0 +1,23 @@
+/* The combinations of a few columns' values, as the levels of one key. */
+#ifndef FL_CROSSING_H
+#define FL_CROSSING_H
+
+#include "formula/design.h"
+
+enum { FL_MAX_CROSSED = 4 };
+
+typedef struct fl_crossing fl_crossing;
+
+/* Borrows `factors`, each of which is a bare column. Combinations are added to `levels`, named as in 1:day.
+ */
+fl_crossing *fl_crossing_create(fl_arena *arena, const fl_factor *factors, size_t count, fl_levels *levels);
+
+/* `texts` and `numbers` have the cells of the schema's inputs. A row that lacks one gets FL_NO_LEVEL. */
+fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *texts,
+                                const double *const *numbers, size_t rows, uint32_t *codes,
+                                fitline_error *error);
+
+/* As fl_sort_levels: by the order of the first column's levels, then of the next. */
+void fl_sort_crossing(const fl_crossing *crossing, fl_level_list *list, uint32_t *codes, fl_arena *arena);
+
+#endif
