@@ -134,14 +134,19 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
     return FITLINE_OK;
 }
 
-/* The field that holds a column for the model, rather than for the condition alone; else any. */
+/* The field that holds a column for the model, rather than for the condition alone; else any. Of several,
+ * the one that the others can be read from: text, or else times in their own zones. */
 static size_t field_named(const fl_reading *reading, const char *name) {
+    size_t found = FL_NONE;
     for (size_t f = 0; f < reading->field_count; f++) {
         const fl_input *input = &reading->schema->inputs[reading->inputs[f]];
-        if (input->uses != FL_FILTERS && strcmp(input->name, name) == 0)
+        if (input->uses == FL_FILTERS || strcmp(input->name, name) != 0)
+            continue;
+        if (input->field.kind == FL_TEXT)
             return f;
+        found = found == FL_NONE || input->field.wants_local_times ? f : found;
     }
-    return 0;
+    return found == FL_NONE ? 0 : found;
 }
 
 static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, size_t field) {
@@ -156,6 +161,11 @@ static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, 
         size_t f = field_named(&rows->reading, table->columns[i].name);
         const fl_field *field = &rows->reading.fields[f];
         table->copied[i].levels = field->levels;
+        if (field->kind == FL_TEXT) /* whatever one group's few texts may look like */
+            table->columns[i] = (fl_column){.name = table->columns[i].name,
+                                            .kind = rows->reading.schema->spec.columns[i].kind,
+                                            .category_kind = FL_TEXT,
+                                            .is_logical = field->is_logical};
         if (field->wants_local_times)
             table->copied[i].local_times = &cells_of(rows, code, f)[rows->rows].number;
     }

@@ -43,8 +43,15 @@ size_t fl_design_width(const fl_design *design, const fl_term *term, size_t plac
 /* For each part of the term, what its `column`th column takes from it: a level's place, or a degree. */
 void fl_design_choices(const fl_design *design, const fl_term *term, size_t column, size_t *choices);
 
-/* Puts levels in order: numeric under factor() of numbers, else by code point. `codes` moves with them. */
+/* Puts levels in order: first those of a declared order; then numeric under factor() of numbers, else by code
+ * point. `codes` moves with them. */
 void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena);
+
+/* Lets any spelling of TRUE and FALSE find its level, if the levels of `factor` are just those two. */
+void fl_accept_any_truths(const fl_factor *factor);
+
+/* Before levels are matched by name: takes over the declared order, and agrees on how truths are spelt. */
+fitline_status fl_reconcile_levels(const fl_factor *into, const fl_factor *from, fitline_error *error);
 
 /* Refuses what looks like an identifier, and warns of a lone level and of levels that look alike. */
 fitline_status fl_review_levels(const fl_factor *factor, const fl_level_list *list, int64_t rows,

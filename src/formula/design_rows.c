@@ -30,6 +30,12 @@ static const fl_level_list *levels_at(const fl_design *design, size_t index) {
     return index < design->schema->factor_count ? &design->coding.levels[index] : &design->coding.absorbed;
 }
 
+/* Whether a condition, which goes by exact spellings, reads the factor's text too. */
+static bool is_compared(const fl_reading *reading, const fl_factor *factor) {
+    return factor->text_input != FL_NONE &&
+           (reading->schema->inputs[factor->text_input].uses & reading->uses & FL_FILTERS);
+}
+
 fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
                                         fl_design_reading *out, fitline_error *error) {
     const fl_schema *schema = design->schema;
@@ -49,6 +55,8 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
             FL_TRY(fl_levels_add(levels, list->names[place], strlen(list->names[place]), &code, error));
             out->places[f][code] = place;
         }
+        if (!is_compared(reading, factor_at(schema, f)))
+            fl_accept_any_truths(factor_at(schema, f));
     }
     return fl_arena_status(arena, error);
 }

@@ -64,6 +64,9 @@ fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t
     if (*input == schema->input_count &&
         FL_RESERVE(b->arena, schema->inputs, b->input_capacity, *input + 1)) {
         field.levels = field.kind == FL_TEXT ? fl_levels_create(b->arena) : NULL;
+        field.is_logical = b->data->columns[field.column].is_logical;
+        if (field.levels && field.is_logical)
+            fl_levels_unify_truths(field.levels);
         const char *name = fl_arena_string(b->arena, b->data->columns[field.column].name);
         schema->inputs[schema->input_count++] = (fl_input){.name = name, .field = field};
     }

@@ -86,6 +86,17 @@ static level *sort(level *levels, size_t count) {
     return levels;
 }
 
+/* Keeps the order among the levels that are not declared. */
+static level *sort_as_declared(const fl_levels *declared, const level *sorted, size_t count,
+                               fl_arena *arena) {
+    level *levels = fl_arena_scratch(arena, 2 * count, sizeof *levels);
+    for (size_t i = 0; i < count && levels; i++) {
+        levels[i] = sorted[i];
+        levels[i].key = (uint64_t)fl_levels_rank(declared, sorted[i].name) << 32 | i;
+    }
+    return levels ? sort(levels, count) : NULL;
+}
+
 void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
     if (factor->crossing) {
         fl_sort_crossing(factor->crossing, list, codes, arena);
@@ -99,7 +110,11 @@ void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *code
     if (!factor->is_declared || !key_by_value(levels, list->count))
         key_by_text(levels, list->count);
     levels = sort(levels, list->count);
-    for (size_t i = 0; i < list->count; i++) {
+    size_t declared_count;
+    fl_levels_declared(factor->levels, &declared_count);
+    if (declared_count > 0)
+        levels = sort_as_declared(factor->levels, levels, list->count, arena);
+    for (size_t i = 0; i < list->count && levels; i++) {
         list->names[i] = levels[i].name;
         codes[i] = levels[i].code;
     }

@@ -49,6 +49,7 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
         *field = input->field;
         field->is_settled |= is_settled;
         FL_TRY(fl_data_require(data, input->name, &field->column, error));
+        field->is_logical |= field->kind == FL_NUMBER && data->columns[field->column].is_logical;
     }
     return fl_kernels_select(run, &reading->kernels, error);
 }
@@ -58,7 +59,8 @@ void fl_reading_skip_keys(fl_reading *reading) {
         size_t keys = 0;
         for (const fl_factor *key = reading->schema->keys; key < reading->schema->keys + FL_KEY_COUNT; key++)
             keys += key->label && key->text_input == reading->inputs[f];
-        reading->fields[f].is_only_checked = keys == reading->schema->inputs[reading->inputs[f]].readers;
+        reading->fields[f].is_only_checked =
+            !reading->fields[f].is_logical && keys == reading->schema->inputs[reading->inputs[f]].readers;
     }
 }
 

@@ -67,7 +67,9 @@ static fitline_status bind_condition(fl_binding *b, const char *where) {
     FL_TRY(fl_parse(b->arena, where, "condition", &syntax, b->error));
     FL_TRY(fl_resolve_names(b, &syntax, syntax.root, false));
     FL_TRY(fl_compile_inputs(b, &syntax, syntax.root, FL_FILTERS, &b->schema->where));
-    if (!fl_program_is_condition(&b->schema->where))
+    size_t column = fl_column_of(b, syntax.root);
+    bool is_logical = column != FL_NO_COLUMN && b->data->columns[column].is_logical;
+    if (!is_logical && !fl_program_is_condition(&b->schema->where))
         return fl_syntax_fail(&syntax, syntax.root->offset, b->error, FITLINE_BAD_CALL,
                               "nothing is compared; write it as in year >= 2020");
     return FITLINE_OK;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "formula/design.h"
 
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
@@ -69,6 +70,8 @@ static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from
     const fl_kernels *kernels;
     FL_TRY(fl_arena_status(&from->arena, error)); /* an earlier merge may have stopped halfway */
     FL_TRY(fl_kernels_select(NULL, &kernels, error));
+    for (size_t f = 0; f < into->schema.factor_count; f++)
+        FL_TRY(fl_reconcile_levels(&into->schema.factors[f], &from->schema.factors[f], error));
     fl_sums_init(&copy, &arena, &into->basis, true);
     fitline_status status = fl_arena_status(&arena, error);
     if (status == FITLINE_OK)

@@ -157,11 +157,13 @@ fitline_status fl_document_load(const fl_document_format *format, fl_place place
 
 json_t *fl_spec_json(const fl_spec *spec) {
     json_t *columns = json_array();
-    for (const fl_column *column = spec->columns; column < spec->columns + spec->column_count; column++)
-        columns = fl_json_append(columns, json_pack("{ss sb sb sb}", "name", column->name, "text",
-                                                    column->kind == FL_TEXT, "text_under_factor",
-                                                    column->category_kind == FL_TEXT, "row_names",
-                                                    column->is_row_names));
+    for (const fl_column *column = spec->columns; column < spec->columns + spec->column_count; column++) {
+        json_t *json = json_pack("{ss sb sb sb}", "name", column->name, "text", column->kind == FL_TEXT,
+                                 "text_under_factor", column->category_kind == FL_TEXT, "row_names",
+                                 column->is_row_names);
+        columns =
+            fl_json_append(columns, column->is_logical ? fl_json_with(json, "logical", json_true()) : json);
+    }
     json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
                              spec->where, "columns", columns);
     return spec->clusters[0]
@@ -188,6 +190,7 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
         columns[i].kind = is_text ? FL_TEXT : FL_NUMBER;
         columns[i].category_kind = is_text_under_factor ? FL_TEXT : FL_NUMBER;
         columns[i].is_row_names = is_row_names;
+        columns[i].is_logical = json_is_true(json_object_get(json_array_get(list, i), "logical"));
     }
     return spec->formula ? FITLINE_OK : fl_malformed(error, "formula");
 }

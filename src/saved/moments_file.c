@@ -27,6 +27,36 @@ static json_t *tally_json(const fl_schema *schema, const fl_cell_sums *tally) {
     return json_pack("{so so}", "cells", cells, "sums", fl_packed_json(&packed));
 }
 
+/* Adds, if any factor has a declared order, a list of each one's. */
+static json_t *with_orders(json_t *content, const fl_schema *schema) {
+    json_t *orders = json_array();
+    size_t total = 0;
+    for (size_t f = 0, count; f < schema->factor_count; f++) {
+        const char *const *names = fl_levels_declared(schema->factors[f].levels, &count);
+        orders = fl_json_append(orders, fl_json_strings(names, count));
+        total += count;
+    }
+    if (total > 0)
+        return fl_json_with(content, "declared_levels", orders);
+    json_decref(orders);
+    return content;
+}
+
+static fitline_status read_orders(fl_arena *arena, json_t *orders, const fl_schema *schema,
+                                  fitline_error *error) {
+    for (size_t f = 0; f < schema->factor_count && orders; f++) {
+        json_t *order = json_array_get(orders, f);
+        size_t count = json_array_size(order);
+        const char **names = FL_NEW(arena, const char *, count);
+        FL_TRY(fl_arena_status(arena, error));
+        for (size_t i = 0; i < count; i++)
+            if (!(names[i] = json_string_value(json_array_get(order, i))))
+                return fl_malformed(error, "declared_levels");
+        FL_TRY(fl_levels_declare(schema->factors[f].levels, names, count, error));
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
@@ -45,7 +75,7 @@ static fitline_status save(const fitline_moments *moments, fl_place place, fitli
                   (json_int_t)sums->rows, "n_dropped", (json_int_t)sums->incomplete, "log_weights",
                   sums->log_weights.hi, "weight_exponent", sums->weight_exponent, "warnings",
                   fl_json_names(&moments->bound->warnings), "variables", variables, "tallies", tallies);
-    return fl_document_save(&fl_moments_format, content, place, error);
+    return fl_document_save(&fl_moments_format, with_orders(content, schema), place, error);
 }
 
 static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set, json_t *names,
@@ -114,6 +144,8 @@ static fitline_status read_moments(json_t *content, void *out, fitline_error *er
     spec.column_count = 0;
     moments->wanted = fl_spec_copy(&moments->arena, &spec);
     FL_TRY(fl_arena_status(&moments->arena, error));
+    FL_TRY(read_orders(&moments->arena, json_object_get(content, "declared_levels"), &moments->bound->schema,
+                       error));
     FL_TRY(read_sums(content, &moments->bound->sums, error));
     return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
 }

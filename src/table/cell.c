@@ -70,7 +70,7 @@ bool fl_is_declared_missing(const fl_notation *notation, fl_cell cell) {
 }
 
 static bool is_missing(const fl_notation *notation, fl_cell cell) {
-    static const char *const spellings[] = {"", "na", "n/a", "nan", "null", "#n/a", "-nan"};
+    static const char *const spellings[] = {"", "na", "n/a", "nan", "null", "#n/a", "-nan", "?", ".", "\\n"};
     for (size_t i = 0; i < FL_COUNT(spellings); i++)
         if (fl_cell_reads(cell, spellings[i]))
             return true;

@@ -8,14 +8,42 @@
 
 enum { MOST_MEASURED_LEVELS = 20 };
 
+void fl_kind_sample_add(fl_kind_sample *sample, const fl_notation *notation, fl_cell cell) {
+    double value;
+    bool truth;
+    fl_cell_class class = fl_classify(notation, cell, &value);
+    sample->counts[class]++;
+    sample->truths += class == FL_CELL_WORD && fl_read_truth(cell, &truth);
+}
+
+void fl_guess_kind(const fl_kind_sample *sample, fl_column *column) {
+    const size_t *counts = sample->counts;
+    size_t present = 0;
+    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
+        present += counts[class];
+    column->kind = 2 * (counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE]) >= present ? FL_NUMBER : FL_TEXT;
+    column->category_kind = counts[FL_CELL_NUMBER] == present ? FL_NUMBER : FL_TEXT;
+    column->is_date = counts[FL_CELL_ISO_DATE] > counts[FL_CELL_NUMBER];
+    column->is_logical = present > 0 && sample->truths == present;
+}
+
+bool fl_census_take_truth(fl_census *census, fl_cell cell, double *value) {
+    bool truth;
+    if (!fl_read_truth(cell, &truth))
+        return false;
+    *value = truth;
+    census->truths++;
+    return true;
+}
+
 void fl_census_clear(fl_census *census) {
     memset(census->counts, 0, sizeof census->counts);
-    census->bare_na = 0;
-    census->stray.source = census->quantity.source = NULL;
+    census->bare_na = census->truths = 0;
+    census->stray.is_found = census->quantity.is_found = false;
 }
 
 static void keep_first(fl_example *into, const fl_example *from, int64_t first_line) {
-    if (!into->source && from->source) {
+    if (from->is_found && (!into->is_found || (!from->source && from->line < into->line))) {
         *into = *from;
         into->line += first_line;
     }
@@ -25,6 +53,7 @@ void fl_census_add(fl_census *into, const fl_census *from, int64_t first_line) {
     for (size_t class = 0; class < FL_CELL_CLASSES; class ++)
         into->counts[class] += from->counts[class];
     into->bare_na += from->bare_na;
+    into->truths += from->truths;
     keep_first(&into->stray, &from->stray, first_line);
     keep_first(&into->quantity, &from->quantity, first_line);
 }
@@ -32,6 +61,8 @@ void fl_census_add(fl_census *into, const fl_census *from, int64_t first_line) {
 static const char *advice_for(const fl_example *cell) {
     switch (cell->class) {
     case FL_CELL_DOUBTFUL:
+        if (!cell->source)
+            return "write it plainly, as in -1234.5";
         return "say what its marks mean with --thousands or --decimal, or write it plainly, as in -1234.5";
     case FL_CELL_OTHER_DATE:
         return "write dates as 2024-03-09, with any time as 14:05:00";
@@ -40,6 +71,8 @@ static const char *advice_for(const fl_example *cell) {
     case FL_CELL_MEASURE:
         return "remove the unit";
     default:
+        if (!cell->source)
+            return "correct it, or make it a missing value";
         if (strstr(cell->text.text, "\\x"))
             return "it is not UTF-8 either, so name the file's encoding with --encoding";
         return "correct it, or declare it missing with --na (delete a row of units; --skip passes over "
@@ -48,9 +81,13 @@ static const char *advice_for(const fl_example *cell) {
 }
 
 fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, fitline_error *error) {
-    return fl_line_fail(cell->source, cell->line, error,
-                        "column '%s' holds \"%s\", which is not a number; %s", fl_show(column).text,
-                        cell->text.text, advice_for(cell));
+    fl_explain(error, "column '%s' holds \"%s\", which is not a number; %s", fl_show(column).text,
+               cell->text.text, advice_for(cell));
+    if (cell->source)
+        fl_locate_line(cell->source, cell->line, error);
+    else
+        fl_explain(error, "row %" PRId64 " (from 0): %s", cell->line, fl_message(error));
+    return FITLINE_BAD_DATA;
 }
 
 static fitline_status fail_with_choice(const fl_example *cell, const char *column, fitline_error *error) {
@@ -67,7 +104,7 @@ void fl_census_warn(const fl_census *census, const char *column, fl_warnings *wa
                 " cell%s); if it is a level, such as "
                 "Namibia, put it in quotes",
                 fl_show(column).text, census->bare_na, census->bare_na == 1 ? "" : "s");
-    bool is_empty = census->counts[FL_CELL_MISSING] > 0;
+    bool is_empty = census->counts[FL_CELL_MISSING] > 0 && census->truths == 0;
     for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
         is_empty &= census->counts[class] == 0;
     if (is_empty)
@@ -92,14 +129,17 @@ static bool are_amounts(fl_levels *levels) {
     return unit.size > 0 && (has_fraction || count > MOST_MEASURED_LEVELS);
 }
 
-fitline_status fl_census_judge(const fl_census *census, const fl_field *field, const char *column,
-                               bool *should_be_text, fitline_error *error) {
+static fitline_status check_cells(const fl_census *census, const fl_field *field, const char *column,
+                                  fitline_error *error) {
     const int64_t *counts = census->counts;
     int64_t numbers = counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE];
     int64_t quantities = counts[FL_CELL_DOUBTFUL] + counts[FL_CELL_OTHER_DATE] + counts[FL_CELL_MONEY];
     int64_t present = numbers + quantities + counts[FL_CELL_MEASURE] + counts[FL_CELL_WORD];
-    *should_be_text = field->kind == FL_NUMBER && census->stray.source;
-    if (field->is_category || field->is_settled || !census->stray.source)
+    if (census->truths > 0 && numbers > 0)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "column '%s' holds numbers beside TRUE or FALSE; write all one way",
+                       fl_show(column).text);
+    if (field->is_category || field->is_settled || !census->stray.is_found)
         return FITLINE_OK;
     if (2 * numbers >= present)
         return fail_with_choice(&census->stray, column, error);
@@ -107,5 +147,42 @@ fitline_status fl_census_judge(const fl_census *census, const fl_field *field, c
         quantities += counts[FL_CELL_MEASURE];
     if (quantities > 0 && 2 * (numbers + quantities) > present)
         return fail_with_choice(&census->quantity, column, error);
+    return FITLINE_OK;
+}
+
+static bool is_truth(const char *text) {
+    bool truth;
+    return fl_read_truth((fl_cell){text, strlen(text), false}, &truth);
+}
+
+/* Whether the levels, less the spellings of a missing value, are just TRUE and FALSE. */
+static bool are_truths(fl_levels *levels) {
+    for (uint32_t code = 0, end = (uint32_t)fl_levels_count(levels); code < end; code++) {
+        const char *name = fl_levels_name(levels, code);
+        double value;
+        if (!is_truth(name) && fl_classify(&(fl_notation){.decimal = '.'},
+                                           (fl_cell){name, strlen(name), false}, &value) != FL_CELL_MISSING)
+            return false;
+    }
+    return true;
+}
+
+fitline_status fl_census_judge(const fl_census *census, const fl_field *field, fl_column *column,
+                               bool *was_retyped, fitline_error *error) {
+    FL_TRY(check_cells(census, field, column->name, error));
+    if (field->is_settled || !census->stray.is_found)
+        return FITLINE_OK;
+    if (field->kind == FL_NUMBER) {
+        column->category_kind = FL_TEXT;
+        column->kind = field->is_category ? column->kind : FL_TEXT;
+        column->is_logical = is_truth(census->stray.text.text);
+        *was_retyped = true;
+    } else if (field->is_logical && !are_truths(field->levels)) {
+        column->is_logical = false;
+        *was_retyped = true;
+    } else if (column->kind == FL_NUMBER && are_truths(field->levels)) { /* its first rows were empty */
+        column->kind = column->category_kind = FL_TEXT;
+        column->is_logical = *was_retyped = true;
+    }
     return FITLINE_OK;
 }

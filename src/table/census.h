@@ -7,7 +7,8 @@
 #include "table/table.h"
 
 typedef struct {
-    const fl_source *source; /* NULL if there is no example yet */
+    bool is_found;
+    const fl_source *source; /* NULL for an array, whose row is in `line` */
     int64_t line;
     fl_cell_class class;
     fl_shown text;
@@ -16,20 +17,35 @@ typedef struct {
 typedef struct {
     int64_t counts[FL_CELL_CLASSES];
     int64_t bare_na;     /* in text */
+    int64_t truths;      /* read as numbers */
     fl_example stray;    /* the first cell that is neither a number nor missing */
     fl_example quantity; /* the first of those that is not a word */
 } fl_census;
 
+/* The first cells of a column, from which its kind is guessed. */
+typedef struct {
+    size_t counts[FL_CELL_CLASSES];
+    size_t truths;
+} fl_kind_sample;
+
+enum { FL_KIND_ROWS = 400 };
+
+void fl_kind_sample_add(fl_kind_sample *sample, const fl_notation *notation, fl_cell cell);
+void fl_guess_kind(const fl_kind_sample *sample, fl_column *column);
+
+/* In a logical column that is read as numbers, gives a word that is TRUE or FALSE its value. */
+bool fl_census_take_truth(fl_census *census, fl_cell cell, double *value);
+
 void fl_census_clear(fl_census *census);
-/* The lines in `from` are counted from `first_line`. */
+/* The lines in `from` are counted from `first_line`. The earlier examples are kept. */
 void fl_census_add(fl_census *into, const fl_census *from, int64_t first_line);
 
 fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, fitline_error *error);
 
 void fl_census_warn(const fl_census *census, const char *column, fl_warnings *warnings);
 
-/* Sets `should_be_text` if the column was read as numbers and must be read again. */
-fitline_status fl_census_judge(const fl_census *census, const fl_field *field, const char *column,
-                               bool *should_be_text, fitline_error *error);
+/* If the column's kind was guessed wrong, corrects it and sets `was_retyped`. */
+fitline_status fl_census_judge(const fl_census *census, const fl_field *field, fl_column *column,
+                               bool *was_retyped, fitline_error *error);
 
 #endif

@@ -31,16 +31,17 @@ static fl_cell cell_at(const strip *s, size_t row) {
 static fl_example example_at(const strip *s, size_t row, fl_cell_class class) {
     const fl_chunk *chunk = &s->reader->chunk;
     fl_cell cell = cell_at(s, row);
-    return (fl_example){.source = chunk->source,
+    return (fl_example){.is_found = true,
+                        .source = chunk->source,
                         .line = fl_chunk_line_at(chunk, (size_t)(cell.bytes - chunk->scan.text)),
                         .class = class,
                         .text = fl_show_bytes(cell.bytes, cell.size)};
 }
 
 static void note_stray(const strip *s, size_t row, fl_cell_class class) {
-    if (!s->census->stray.source)
+    if (!s->census->stray.is_found)
         s->census->stray = example_at(s, row, class);
-    if (class != FL_CELL_WORD && !s->census->quantity.source)
+    if (class != FL_CELL_WORD && !s->census->quantity.is_found)
         s->census->quantity = example_at(s, row, class);
 }
 
@@ -93,6 +94,9 @@ static fitline_status read_declined(const strip *s, size_t row, double *value, f
     }
     class = is_unfit_category(s, class, *value) ? FL_CELL_WORD : class;
     s->census->counts[FL_CELL_MISSING]--;
+    if (class == FL_CELL_WORD && s->field->is_logical &&
+        fl_census_take_truth(s->census, cell_at(s, row), value))
+        return FITLINE_OK;
     s->census->counts[class]++;
     if (class == FL_CELL_MISSING || fl_has_value(class))
         return FITLINE_OK;
@@ -190,10 +194,10 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
     fl_cell cell = fl_cell_of(bytes, size);
     double value;
     uint32_t class = fl_classify(s->notation, cell, &value), code = FL_NO_LEVEL;
-    bool is_declared = fl_is_declared_missing(s->notation, cell);
-    if (!is_declared && is_bare_na(cell)) {
+    bool is_gap = s->field->is_logical ? class == FL_CELL_MISSING : fl_is_declared_missing(s->notation, cell);
+    if (!is_gap && is_bare_na(cell)) {
         class = BARE_NA;
-    } else if (!is_declared && cell.size > 0) {
+    } else if (!is_gap && cell.size > 0) {
         fl_text *text = &reader->unquoted;
         text->size = 0;
         fl_text_add_cell(text, cell);

@@ -280,21 +280,27 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     return pass->first_block_only ? FITLINE_OK : fl_totals_check(&state->totals, &file->source, error);
 }
 
+static void warn_of_doubtful_headers(const fl_csv_table *table, fl_warnings *warnings) {
+    for (const fl_csv_file *file = table->files; file < table->files + table->file_count; file++)
+        if (file->dialect.may_have_header)
+            fl_warn(
+                warnings,
+                "the first row of %s is unlike the others, and was read as data; say --header if it names "
+                "the columns, and else --no-header",
+                fl_show_path(file->source.input.name).text);
+}
+
 static fitline_status judge_columns(const csv_pass *state, fitline_data *data, fl_pass *pass,
                                     fitline_error *error) {
     for (size_t f = 0; f < pass->field_count; f++) {
         const fl_field *field = &pass->fields[f];
         fl_column *column = &data->columns[field->column];
-        bool should_be_text;
-        FL_TRY(fl_census_judge(&state->censuses[f], field, column->name, &should_be_text, error));
-        if (should_be_text) {
-            column->category_kind = FL_TEXT;
-            column->kind = field->is_category ? column->kind : FL_TEXT;
-            pass->was_retyped = true;
-        }
+        FL_TRY(fl_census_judge(&state->censuses[f], field, column, &pass->was_retyped, error));
         if (pass->warnings)
             fl_census_warn(&state->censuses[f], column->name, pass->warnings);
     }
+    if (pass->warnings)
+        warn_of_doubtful_headers(state->job.table, pass->warnings);
     return pass->warnings ? fl_arena_status(pass->warnings->arena, error) : FITLINE_OK;
 }
 

@@ -4,8 +4,9 @@
 
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "table/census.h"
 
-enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 32 << 10, FEWEST_ROWS = 24, KIND_CELLS = 4096, KIND_ROWS = 400 };
+enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 32 << 10, FEWEST_ROWS = 24, KIND_CELLS = 4096 };
 
 static fitline_status refuse_other_formats(const fl_chunk *chunk, fitline_error *error) {
     static const struct {
@@ -140,23 +141,16 @@ static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *opt
 /* Returns whether the column holds anything. */
 static bool guess_kind(const fl_chunk *chunk, const fl_layout *layout, size_t rows, size_t field,
                        fl_dialect *dialect) {
-    size_t counts[FL_CELL_CLASSES] = {0};
-    size_t present = 0;
+    fl_kind_sample sample = {0};
     bool is_used = false;
     for (size_t row = layout->data_row; row < rows; row++) {
         if (fl_chunk_field_count(chunk, row) != layout->fields)
             continue;
         fl_cell cell = fl_chunk_cell(chunk, row, field);
-        double value;
-        fl_cell_class class = fl_classify(&dialect->notation, cell, &value);
-        counts[class]++;
-        present += class != FL_CELL_MISSING;
+        fl_kind_sample_add(&sample, &dialect->notation, cell);
         is_used |= cell.size > 0;
     }
-    fl_column *column = &dialect->columns[field];
-    column->kind = 2 * (counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE]) >= present ? FL_NUMBER : FL_TEXT;
-    column->category_kind = counts[FL_CELL_NUMBER] == present ? FL_NUMBER : FL_TEXT;
-    column->is_date = counts[FL_CELL_ISO_DATE] > counts[FL_CELL_NUMBER];
+    fl_guess_kind(&sample, &dialect->columns[field]);
     return is_used;
 }
 
@@ -205,9 +199,10 @@ static fitline_status study(fl_arena *arena, fl_chunk *chunk, const fitline_csv_
         .data_offset = chunk->offset + (int64_t)data_start,
         .data_line = fl_chunk_line_at(chunk, data_start),
         .has_header = layout.has_header,
+        .may_have_header = layout.may_have_header,
         .row_bytes = data_bytes / fl_max(scan->row_count - layout.data_row, 1) + 1,
         .has_quoted_breaks = scan->has_quoted_breaks};
-    size_t sampled = fl_min(fl_max(KIND_CELLS / layout.fields, FEWEST_ROWS), KIND_ROWS);
+    size_t sampled = fl_min(fl_max(KIND_CELLS / layout.fields, FEWEST_ROWS), FL_KIND_ROWS);
     size_t rows = fl_min(scan->row_count, layout.data_row + sampled);
     char *decimal = &dialect->notation.decimal;
     if (!*decimal && options->thousands && strchr(".,", options->thousands[0]))

@@ -9,7 +9,7 @@ typedef struct {
     char delimiter;
     fl_notation notation;
     int64_t data_offset, data_line; /* just after the header */
-    bool has_header;
+    bool has_header, may_have_header;
     fl_column *columns;
     size_t column_count;
     size_t row_bytes; /* typical */
@@ -39,11 +39,17 @@ fl_cell_class fl_classify_loosely(fl_cell cell, double *value);
 typedef struct {
     size_t fields;
     bool has_header;
+    bool may_have_header; /* its first row is taken as data, in doubt */
     size_t header_row, data_row;
     size_t unnamed_first; /* 1 if the rows start with a row name that the header has no cell for */
 } fl_layout;
 
 fl_layout fl_find_layout(const fl_chunk *chunk, size_t fields, const fitline_csv_options *options);
+
+typedef enum { FL_DATA_ROW, FL_DOUBTFUL_ROW, FL_HEADER_ROW } fl_row_role;
+
+/* What a first row is that has numbers in every column of numbers. */
+fl_row_role fl_judge_first_row(const fl_chunk *chunk, size_t row, size_t fields);
 
 fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layout, size_t rows, char *mark,
                                     fitline_error *error);

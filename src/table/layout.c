@@ -228,10 +228,15 @@ fl_layout fl_find_layout(const fl_chunk *chunk, size_t fields, const fitline_csv
         first = next_filled_row(chunk, 0);
         has_header = true;
     }
+    fl_row_role role = FL_DATA_ROW;
+    if (!has_header && options->header == FITLINE_HEADER_DETECT)
+        role = fl_judge_first_row(chunk, first, fields);
+    has_header |= role == FL_HEADER_ROW;
     if (options->header != FITLINE_HEADER_DETECT)
         has_header = options->header == FITLINE_HEADER_PRESENT;
     return (fl_layout){.fields = fields,
                        .has_header = has_header,
+                       .may_have_header = role == FL_DOUBTFUL_ROW,
                        .header_row = first,
                        .data_row = first + has_header,
                        .unnamed_first = first == found.header ? profile(&body, first).unnamed_first : 0};
