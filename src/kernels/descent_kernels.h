@@ -15,13 +15,13 @@ typedef struct {
     double first_decay, second_decay; /* Adam's betas to the power of the updates so far; they start at 1 */
 } fl_update;
 
-/* least + the sum over responses of |root (point - centre)|^2.
+/* least + the sum over responses of |factor (point - centre)|^2.
  * A point has `stride` elements for each response: its coefficients, then zeros. */
 typedef struct {
     size_t terms, responses;
-    size_t stride;        /* a multiple of FL_MAX_LANES */
-    double *root;         /* upper triangular, row by row */
-    double *root_columns; /* the same, column by column */
+    size_t stride;          /* a multiple of FL_MAX_LANES */
+    double *factor;         /* the upper Cholesky factor of half the Hessian, row by row */
+    double *factor_columns; /* the same, column by column */
     fl_dd_array centre;
     double least;
 } fl_quadratic;
@@ -61,7 +61,7 @@ typedef struct {
 typedef struct {
     void (*update)(fl_update *update, const double *gradient, double *point);
 
-    /* Returns the value. Leaves root (point - centre) in `image`. `gradient` may be NULL. */
+    /* Returns the value. Leaves factor (point - centre) in `image`. `gradient` may be NULL. */
     double (*quadratic)(const fl_quadratic *quadratic, const double *point, double *image, double *gradient);
     /* Updates and evaluates `count` times, or until the value overflows; returns how many times. */
     int64_t (*quadratic_steps)(const fl_quadratic *quadratic, fl_update *update, int64_t count, double *point,

@@ -27,7 +27,7 @@ typedef struct {
     double *values; /* negated under `maximize`, and infinite outside the domain */
     double lowest;
     int64_t count, outside_domain;
-} stretch;
+} chunk;
 
 typedef struct {
     fl_arena arena;
@@ -38,7 +38,7 @@ typedef struct {
     int64_t total, task_points, reported;
     size_t worker_count;
     worker *workers;
-    stretch *stretches;   /* for each slot */
+    chunk *chunks;        /* for each slot */
     fitline_found *found; /* with no points yet */
     double lowest;
 } sweep;
@@ -57,8 +57,8 @@ static ticks ticks_of(const fitline_axis *axis) {
         }
         divisor *= 10;
     }
-    double strides = (axis->high - axis->low) / axis->step;
-    return (ticks){axis->low, axis->step, 1, 1 + (int64_t)(strides + END_SLACK)};
+    double intervals = (axis->high - axis->low) / axis->step;
+    return (ticks){axis->low, axis->step, 1, 1 + (int64_t)(intervals + END_SLACK)};
 }
 
 static double tick(const ticks *t, double place) {
@@ -124,7 +124,7 @@ static void fill_columns(const sweep *s, worker *w, int count) {
     }
 }
 
-static void orient(stretch *part, double *values, size_t count, double sign) {
+static void orient(chunk *part, double *values, size_t count, double sign) {
     double lowest = part->lowest;
     for (size_t k = 0; k < count; k++) {
         values[k] *= sign;
@@ -138,13 +138,13 @@ static void orient(stretch *part, double *values, size_t count, double sign) {
     part->lowest = lowest;
 }
 
-static fitline_status evaluate_stretch(void *context, const fl_task *task, fitline_error *error) {
+static fitline_status evaluate_chunk(void *context, const fl_task *task, fitline_error *error) {
     sweep *s = context;
     worker *w = &s->workers[task->worker];
-    stretch *part = &s->stretches[task->slot];
+    chunk *part = &s->chunks[task->slot];
     int64_t first = task->index * s->task_points;
     size_t count = fl_min((size_t)s->task_points, (size_t)(s->total - first));
-    *part = (stretch){.values = part->values, .lowest = INFINITY, .count = (int64_t)count};
+    *part = (chunk){.values = part->values, .lowest = INFINITY, .count = (int64_t)count};
     find_places(s, first, w->places);
     for (size_t done = 0; done < count; done += FL_POINT_BLOCK) {
         size_t block = fl_min(FL_POINT_BLOCK, count - done);
@@ -160,7 +160,7 @@ static fitline_status note_improvements(void *context, fl_task *task, fitline_er
     (void)error;
     sweep *s = context;
     fitline_grid_summary *summary = &s->grid->summary;
-    const stretch *part = &s->stretches[task->slot];
+    const chunk *part = &s->chunks[task->slot];
     for (int64_t k = 0; part->lowest < s->lowest; k++) {
         if (part->values[k] >= s->lowest)
             continue;
@@ -183,12 +183,12 @@ static bool keep_going(void *context) {
                                                  s->reported < s->total ? s->reported : s->total, s->total);
 }
 
-static void equip(sweep *s) {
+static void allocate_workers(sweep *s) {
     fl_arena *arena = &s->arena;
     s->workers = FL_NEW(arena, worker, s->worker_count);
-    s->stretches = FL_NEW(arena, stretch, s->worker_count * FL_SLOTS_PER_WORKER);
+    s->chunks = FL_NEW(arena, chunk, s->worker_count * FL_SLOTS_PER_WORKER);
     for (size_t i = 0; i < s->worker_count * FL_SLOTS_PER_WORKER && !arena->failed; i++)
-        s->stretches[i].values = fl_vector(arena, fl_round_up((size_t)s->task_points, FL_POINT_BLOCK));
+        s->chunks[i].values = fl_vector(arena, fl_round_up((size_t)s->task_points, FL_POINT_BLOCK));
     for (size_t i = 0; i < s->worker_count && !arena->failed; i++) {
         worker *w = &s->workers[i];
         w->evaluator = fl_evaluator_create(arena, s->grid->objective);
@@ -236,11 +236,11 @@ static fitline_status search(sweep *s, const fitline_axis *axes, fitline_error *
     s->task_points = (int64_t)fmin(fmin(ceil(TASK_WORK / point_work(grid->objective)), MOST_TASK_POINTS),
                                    (double)s->total);
     fl_reduce reduce = {
-        .context = s, .work = evaluate_stretch, .commit = note_improvements, .keep_going = keep_going};
+        .context = s, .work = evaluate_chunk, .commit = note_improvements, .keep_going = keep_going};
     reduce.tasks = (s->total + s->task_points - 1) / s->task_points;
     reduce.workers = s->worker_count =
         grid->objective->function.evaluate ? 1 : fl_worker_count(s->run, reduce.tasks);
-    equip(s);
+    allocate_workers(s);
     s->found = FL_NEW(&grid->arena, fitline_found, fl_min(MOST_IMPROVEMENTS, (size_t)s->total));
     if (s->arena.failed || !s->found)
         return fl_no_memory(error);

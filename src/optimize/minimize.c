@@ -1,4 +1,4 @@
-/* The public entry to a descent: plans it, runs it, and keeps what it found. */
+/* The public entry to a descent: checks its options, runs it, and keeps what it found. */
 #include "optimize/drivers/driver.h"
 #include "optimize/multistart.h"
 #include "optimize/search/settings.h"
@@ -38,10 +38,10 @@ static fitline_status summarise(fitline_descent *result, fl_search *search, cons
 }
 
 static fitline_status run_recorded(fitline_descent *result, fl_search *search, fitline_error *error) {
-    const fl_plan *plan = search->plan;
+    const fl_search_settings *settings = search->settings;
     fl_recorder recorder;
-    FL_TRY(fl_recorder_open(&recorder, &result->arena, result->objective, &plan->options, plan->step_work,
-                            error));
+    FL_TRY(fl_recorder_open(&recorder, &result->arena, result->objective, &settings->options,
+                            settings->step_work, error));
     search->recorder = &recorder;
     fitline_status status = fl_search_run(search);
     search->recorder = NULL;
@@ -50,17 +50,18 @@ static fitline_status run_recorded(fitline_descent *result, fl_search *search, f
     return summarise(result, search, &recorder, error);
 }
 
-static fitline_status descend(fitline_descent *result, const fl_plan *plan, fitline_error *error) {
-    const double *start = plan->options.start;
-    if (plan->options.starts) {
+static fitline_status descend(fitline_descent *result, const fl_search_settings *settings,
+                              fitline_error *error) {
+    const double *start = settings->options.start;
+    if (settings->options.starts) {
         double *best = fl_vector(&result->arena, result->objective->size);
         FL_TRY(fl_arena_status(&result->arena, error));
-        FL_TRY(fl_try_starts(result, plan, best, error));
+        FL_TRY(fl_multistart(result, settings, best, error));
         start = best;
     }
     fl_search search;
     fitline_status status =
-        fl_search_begin(&search, result->objective, plan, start, plan->options.run.threads, error);
+        fl_search_begin(&search, result->objective, settings, start, settings->options.run.threads, error);
     if (status == FITLINE_OK)
         status = run_recorded(result, &search, error);
     fl_search_free(&search);
@@ -70,15 +71,15 @@ static fitline_status descend(fitline_descent *result, const fl_plan *plan, fitl
 fitline_status fitline_minimize(fitline_objective *objective, const fitline_descent_options *options,
                                 fitline_descent **out, fitline_error *error) {
     *out = NULL;
-    fl_plan plan;
-    FL_TRY(fl_make_plan(objective, options, &plan, error));
+    fl_search_settings settings;
+    FL_TRY(fl_resolve_settings(objective, options, &settings, error));
     fitline_descent *result = fl_owner_create(sizeof *result);
     if (!result)
         return fl_no_memory(error);
     result->objective = objective;
-    result->rule = plan.options.rule;
-    result->counts_epochs = plan.options.batch != 0;
-    return fl_owner_hand_over(descend(result, &plan, error), result, out);
+    result->rule = settings.options.rule;
+    result->counts_epochs = settings.options.batch != 0;
+    return fl_owner_hand_over(descend(result, &settings, error), result, out);
 }
 
 const fitline_descent_summary *fitline_descent_result(const fitline_descent *descent) {

@@ -8,52 +8,52 @@
 #include "platform/parallel.h"
 
 enum { MOST_DRAWS = 100 };
-static const double DEFAULT_SPREAD = 5, SAME_PLACE = 1e-4, SAME_VALUE = 1e-9;
+static const double DEFAULT_RADIUS = 5, SAME_PLACE = 1e-4, SAME_VALUE = 1e-9;
 
 typedef struct {
     double *start, *end;
     double value;            /* negated under `maximize`; NaN if no start inside the domain was found */
     fitline_outcome outcome; /* converged if it is at a minimum, even after fixed steps */
     int64_t evaluations;
-} attempt;
+} local_search;
 
 typedef struct {
     fitline_descent *result;
-    const fl_plan *plan;
+    const fl_search_settings *settings;
     size_t size;
-    attempt *attempts; /* for each slot */
-    attempt best;
+    local_search *searches; /* for each slot */
+    local_search best;
     fitline_found *minima;
     size_t minimum_count, minimum_capacity;
     int64_t done;
-} survey;
+} multistart;
 
-static void draw_start(const survey *s, fl_random *random, bool is_given, double *start) {
-    const fitline_descent_options *options = &s->plan->options;
+static void draw_start(const multistart *s, fl_random *random, bool is_given, double *start) {
+    const fitline_descent_options *options = &s->settings->options;
     for (size_t i = 0; i < s->size; i++) {
         double centre = options->start ? options->start[i] : 0;
-        double spread = options->spread > 0 ? options->spread : DEFAULT_SPREAD * fl_larger(fabs(centre), 1);
-        start[i] = is_given ? centre : centre + spread * fl_random_signed(random);
+        double radius = options->spread > 0 ? options->spread : DEFAULT_RADIUS * fl_larger(fabs(centre), 1);
+        start[i] = is_given ? centre : centre + radius * fl_random_signed(random);
     }
 }
 
 static bool is_at_minimum(fl_search *search) {
-    const fitline_descent_options *options = &search->plan->options;
-    fl_examiner examiner = fl_examiner_create(search);
+    const fitline_descent_options *options = &search->settings->options;
+    fl_convergence_test test = fl_convergence_test_create(search);
     return !search->arena.failed &&
-           fl_examine(&examiner, options->probe + options->gradient.h, true) == FL_AT_MINIMUM;
+           fl_test_convergence(&test, options->probe + options->gradient.h, true) == FL_AT_MINIMUM;
 }
 
-static fitline_status search_from(const survey *s, attempt *a, fitline_error *error) {
+static fitline_status search_from(const multistart *s, local_search *a, fitline_error *error) {
     fl_search search;
-    fitline_status status = fl_search_begin(&search, s->result->objective, s->plan, a->start, 1, error);
+    fitline_status status = fl_search_begin(&search, s->result->objective, s->settings, a->start, 1, error);
     if (status == FITLINE_OK)
         status = fl_search_run(&search);
     if (status == FITLINE_OK) {
         fl_copy(a->end, search.now.point, s->size);
         a->value = isnan(search.now.value) ? INFINITY : search.now.value;
         a->outcome = search.outcome;
-        if (s->plan->options.fixed_steps && a->outcome == FITLINE_STOPPED && is_at_minimum(&search))
+        if (s->settings->options.fixed_steps && a->outcome == FITLINE_STOPPED && is_at_minimum(&search))
             a->outcome = FITLINE_CONVERGED;
         a->evaluations = search.evaluator.evaluations;
     }
@@ -63,10 +63,10 @@ static fitline_status search_from(const survey *s, attempt *a, fitline_error *er
 
 /* A start outside the domain is drawn again. */
 static fitline_status try_start(void *context, const fl_task *task, fitline_error *error) {
-    survey *s = context;
-    attempt *a = &s->attempts[task->slot];
+    multistart *s = context;
+    local_search *a = &s->searches[task->slot];
     fl_random random = {
-        .seed = s->plan->options.seed, .purpose = FL_FOR_STARTS, .stream = (uint64_t)task->index};
+        .seed = s->settings->options.seed, .purpose = FL_FOR_STARTS, .stream = (uint64_t)task->index};
     a->value = NAN;
     fitline_status status = FITLINE_BAD_DATA;
     for (int draw = 0; draw < (task->index ? MOST_DRAWS : 1) && status == FITLINE_BAD_DATA; draw++) {
@@ -76,8 +76,8 @@ static fitline_status try_start(void *context, const fl_task *task, fitline_erro
     return status == FITLINE_BAD_DATA ? FITLINE_OK : status;
 }
 
-static bool is_same_minimum(const survey *s, const double *a, const double *b) {
-    const fitline_descent_options *options = &s->plan->options;
+static bool is_same_minimum(const multistart *s, const double *a, const double *b) {
+    const fitline_descent_options *options = &s->settings->options;
     double share = fl_larger(SAME_PLACE, 10 * options->tolerance);
     double resolution = 2 * fl_larger(options->probe, options->gradient.h);
     for (size_t i = 0; i < s->size; i++)
@@ -86,7 +86,7 @@ static bool is_same_minimum(const survey *s, const double *a, const double *b) {
     return true;
 }
 
-static void add_minimum(survey *s, const attempt *a) {
+static void add_minimum(multistart *s, const local_search *a) {
     fl_arena *arena = &s->result->arena;
     /* A cost is convex: it has one minimum, though that may be a whole valley floor. */
     for (size_t i = 0; i < s->minimum_count; i++)
@@ -104,15 +104,15 @@ static int rank_of(fitline_outcome outcome) {
 }
 
 /* Of minima that are equally low, the one found first stays best. */
-static bool is_better(const attempt *a, const attempt *best) {
+static bool is_better(const local_search *a, const local_search *best) {
     if (isnan(best->value) || rank_of(a->outcome) != rank_of(best->outcome))
         return isnan(best->value) || rank_of(a->outcome) < rank_of(best->outcome);
     return a->value < best->value - SAME_VALUE * fabs(best->value);
 }
 
-static fitline_status note_attempt(void *context, fl_task *task, fitline_error *error) {
-    survey *s = context;
-    const attempt *a = &s->attempts[task->slot];
+static fitline_status commit_search(void *context, fl_task *task, fitline_error *error) {
+    multistart *s = context;
+    const local_search *a = &s->searches[task->slot];
     if (isnan(a->value))
         return FITLINE_OK;
     s->result->start_count++;
@@ -121,15 +121,15 @@ static fitline_status note_attempt(void *context, fl_task *task, fitline_error *
         add_minimum(s, a);
     if (is_better(a, &s->best)) {
         fl_copy(s->best.start, a->start, s->size);
-        s->best = (attempt){
+        s->best = (local_search){
             .start = s->best.start, .value = a->value, .outcome = a->outcome, .evaluations = a->evaluations};
     }
     return fl_arena_status(&s->result->arena, error);
 }
 
 static bool keep_going(void *context) {
-    survey *s = context;
-    const fitline_run *run = &s->plan->options.run;
+    multistart *s = context;
+    const fitline_run *run = &s->settings->options.run;
     return !run->progress || run->progress(run->progress_context, ++s->done, 0);
 }
 
@@ -138,10 +138,10 @@ static int by_value(const void *a, const void *b) {
     return (gap > 0) - (gap < 0);
 }
 
-static void publish(survey *s) {
+static void publish(multistart *s) {
     if (s->minimum_count)
         qsort(s->minima, s->minimum_count, sizeof *s->minima, by_value);
-    for (size_t i = 0; i < s->minimum_count && s->plan->options.rule.maximize; i++)
+    for (size_t i = 0; i < s->minimum_count && s->settings->options.rule.maximize; i++)
         s->minima[i].value = 0 - s->minima[i].value;
     s->result->summary.minima = s->minima;
     s->result->summary.minimum_count = s->minimum_count;
@@ -149,24 +149,24 @@ static void publish(survey *s) {
     s->result->summary.evaluations -= s->best.evaluations;
 }
 
-fitline_status fl_try_starts(fitline_descent *result, const fl_plan *plan, double *best_start,
+fitline_status fl_multistart(fitline_descent *result, const fl_search_settings *settings, double *best_start,
                              fitline_error *error) {
-    survey s = {.result = result,
-                .plan = plan,
-                .size = result->objective->size,
-                .best = {.start = best_start, .value = NAN}};
+    multistart s = {.result = result,
+                    .settings = settings,
+                    .size = result->objective->size,
+                    .best = {.start = best_start, .value = NAN}};
     fl_reduce reduce = {.context = &s,
-                        .tasks = plan->options.starts + 1,
+                        .tasks = settings->options.starts + 1,
                         .work = try_start,
-                        .commit = note_attempt,
+                        .commit = commit_search,
                         .keep_going = keep_going};
     reduce.workers =
-        result->objective->function.evaluate ? 1 : fl_worker_count(&plan->options.run, reduce.tasks);
+        result->objective->function.evaluate ? 1 : fl_worker_count(&settings->options.run, reduce.tasks);
     size_t slots = reduce.workers * FL_SLOTS_PER_WORKER;
-    s.attempts = FL_NEW(&result->arena, attempt, slots);
-    for (size_t i = 0; s.attempts && i < slots; i++)
-        s.attempts[i] =
-            (attempt){.start = fl_vector(&result->arena, s.size), .end = fl_vector(&result->arena, s.size)};
+    s.searches = FL_NEW(&result->arena, local_search, slots);
+    for (size_t i = 0; s.searches && i < slots; i++)
+        s.searches[i] = (local_search){.start = fl_vector(&result->arena, s.size),
+                                       .end = fl_vector(&result->arena, s.size)};
     FL_TRY(fl_arena_status(&result->arena, error));
     draw_start(&s, NULL, true, best_start);
     FL_TRY(fl_reduce_run(&reduce, error));

@@ -6,7 +6,7 @@
 #include "optimize/search/search.h"
 
 /* Lists the minima in the result, and writes to `best_start` the start whose search ended best. */
-fitline_status fl_try_starts(fitline_descent *result, const fl_plan *plan, double *best_start,
+fitline_status fl_multistart(fitline_descent *result, const fl_search_settings *settings, double *best_start,
                              fitline_error *error);
 
 #endif

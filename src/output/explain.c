@@ -124,9 +124,9 @@ static void add_row_working(fl_grid *table, const fl_regression *r, const double
     double prediction = fl_dot(row, point, r->terms);
     double error = prediction - response;
     bool is_absolute = r->cost == FITLINE_MAE;
-    double slope = r->share * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
+    double slope = r->loss_weight * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
     const double nodes[] = {response, prediction, error,
-                            r->share * (is_absolute ? fabs(error) : error * error), slope};
+                            r->loss_weight * (is_absolute ? fabs(error) : error * error), slope};
     for (size_t i = 0; i < FL_COUNT(nodes); i++)
         fl_grid_add_number(table, nodes[i], DIGITS);
     for (size_t j = 0; j < r->terms; j++)
@@ -171,7 +171,7 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
     bool is_absolute = r->cost == FITLINE_MAE;
     char divided[FL_NUMBER_BYTES + 3] = "";
     if (r->cost != FITLINE_SSE)
-        snprintf(divided, sizeof divided, " / %s", fl_show_number(round(1 / r->share), 15).text);
+        snprintf(divided, sizeof divided, " / %s", fl_show_number(round(1 / r->loss_weight), 15).text);
     add_legend(out, objective);
     fl_text_format(out,
                    "Forward, for each row:  p = the sum of b * term,  e = p - y,  c = %s%s\n"
@@ -209,12 +209,12 @@ static void add_response_monomials(fl_text *out, const fl_quadratic *q, size_t f
     char variables[64];
     for (size_t i = 0; i < q->terms; i++) {
         snprintf(variables, sizeof variables, "b%zu", first + i);
-        add_monomial(out, q->root_columns + i * q->stride, image, q->terms, -2, variables);
+        add_monomial(out, q->factor_columns + i * q->stride, image, q->terms, -2, variables);
     }
     for (size_t i = 0; i < q->terms; i++)
         for (size_t j = i; j < q->terms; j++) {
             snprintf(variables, sizeof variables, i == j ? "b%zu^2" : "b%zu b%zu", first + i, first + j);
-            add_monomial(out, q->root_columns + i * q->stride, q->root_columns + j * q->stride, q->terms,
+            add_monomial(out, q->factor_columns + i * q->stride, q->factor_columns + j * q->stride, q->terms,
                          i == j ? 1 : 2, variables);
         }
 }
@@ -231,7 +231,7 @@ void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
     double images[MOST_SPELLED_COEFFICIENTS] = {0};
     for (size_t i = 0; i < objective->size; i++)
         images[i] =
-            fl_dot(q->root + i % q->terms * q->stride, q->centre.hi + i / q->terms * q->stride, q->terms);
+            fl_dot(q->factor + i % q->terms * q->stride, q->centre.hi + i / q->terms * q->stride, q->terms);
     fl_text_format(out, "At any coefficients:\n%s = %s", objective->value_name,
                    fl_show_number(q->least + fl_dot(images, images, objective->size), DIGITS).text);
     for (size_t first = 0; first < objective->size; first += q->terms)

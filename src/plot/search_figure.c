@@ -205,7 +205,7 @@ static fitline_status trace_candidates(fl_search *search, const fitline_points *
                        fl_figure_format(search->figure, "The first %zu of %zu candidates are shown.",
                                         search->trajectory_count, points->count));
     search->maximize = points->maximize;
-    return fl_settle_gradient(&points->gradient, &search->gradient, error);
+    return fl_resolve_gradient_options(&points->gradient, &search->gradient, error);
 }
 
 fitline_status fitline_figure_of_points(fitline_objective *objective, const fitline_points *points,

@@ -15,9 +15,9 @@ static void least_squares_near(const fl_regression *r, const double *point, doub
         const double *centre = q->centre.hi + k * q->stride;
         fl_clear(solution, r->terms);
         for (size_t i = r->terms; !r->is_full_rank && i-- > 0;) {
-            const double *row = q->root + i * q->stride;
-            double pull = fl_dot(row + i + 1, solution + i + 1, r->terms - i - 1);
-            solution[i] = row[i] == 0 ? point[i] - centre[i] : -pull / row[i];
+            const double *row = q->factor + i * q->stride;
+            double sum = fl_dot(row + i + 1, solution + i + 1, r->terms - i - 1);
+            solution[i] = row[i] == 0 ? point[i] - centre[i] : -sum / row[i];
         }
         fl_add_scaled(solution, centre, 1, solution, r->terms);
     }
@@ -45,7 +45,7 @@ double fl_exact_solution_size(const fitline_objective *objective) {
 }
 
 static double column_size(const fl_regression *fit, size_t term) {
-    return fabs(fit->means[term]) + fit->spreads[term];
+    return fabs(fit->means[term]) + fit->deviations[term];
 }
 
 /* Each coefficient is measured against its own exact value. Zero has no size to be relative to, so there
@@ -53,7 +53,7 @@ static double column_size(const fl_regression *fit, size_t term) {
  * the response's standard deviation no measure of anything. */
 static fl_evidence compare_response(const fl_regression *fit, size_t response, const double *point,
                                     const double *move, double tolerance) {
-    double deviation = fit->response_spreads[response];
+    double deviation = fit->response_deviations[response];
     double total = deviation;
     for (size_t j = 0; j < fit->terms; j++)
         total += fabs(point[j] + move[j]) * column_size(fit, j);
@@ -82,7 +82,7 @@ static fl_evidence compare_coefficients(const fl_regression *fit, const double *
 
 /* The least absolute error may be shared by a whole face of points. An equal value does not show that the
  * point is on it, since one outlier can hide a long way in the value's rounding; a gradient of zero does. */
-static bool is_level(const fitline_objective *objective, const double *gradient, double *scratch) {
+static bool has_zero_gradient(const fitline_objective *objective, const double *gradient, double *scratch) {
     fl_copy(scratch, gradient, objective->size);
     fl_gradient_to_standard(objective, scratch);
     return fl_largest(scratch, objective->size) <= SAME_VALUE;
@@ -95,9 +95,9 @@ fl_evidence fl_compare_with_exact(const fitline_objective *objective, const fl_s
     double excess = state->value - least;
     double allowed = tolerance * least;
     if (fit->cost != FITLINE_MAE) {
-        double error = tolerance * fl_largest(fit->response_spreads, fit->responses);
-        allowed = fl_larger(allowed, error * error * fit->share * (double)fit->row_count);
-    } else if (excess <= SAME_VALUE * least && is_level(objective, state->gradient, scratch)) {
+        double error = tolerance * fl_largest(fit->response_deviations, fit->responses);
+        allowed = fl_larger(allowed, error * error * fit->loss_weight * (double)fit->row_count);
+    } else if (excess <= SAME_VALUE * least && has_zero_gradient(objective, state->gradient, scratch)) {
         return FL_LEAST_VALUE;
     }
     return excess <= allowed ? compare_coefficients(fit, state->point, move, tolerance) : FL_NO_EVIDENCE;

@@ -23,8 +23,8 @@ static void name_coefficients(fitline_objective *objective, const fl_solution *s
 /* Row j of the solution's root combines the design's columns into one of unit length, at right angles to
  * those before it, or into zero if column j is dependent. The same holds for the columns of R, which can
  * therefore be found one after another. */
-static void find_root_column(const fl_kernels *kernels, const fl_solution *solution, size_t j, size_t stride,
-                             fl_dd_array columns) {
+static void find_factor_column(const fl_kernels *kernels, const fl_solution *solution, size_t j,
+                               size_t stride, fl_dd_array columns) {
     fl_dd_array combination = fl_dd_from(solution->inverse_factor, j * solution->stride);
     fl_dd_array column = fl_dd_from(columns, j * stride);
     column.hi[j] = !solution->is_dropped[j];
@@ -38,10 +38,10 @@ static void find_root_column(const fl_kernels *kernels, const fl_solution *solut
 static fitline_status fill_squares(fl_quadratic *q, const fl_kernels *kernels, const fl_solution *solution,
                                    fitline_error *error) {
     fl_arena arena = {0};
-    fl_dd_array columns = {q->root_columns, fl_vector(&arena, q->terms * q->stride)};
+    fl_dd_array columns = {q->factor_columns, fl_vector(&arena, q->terms * q->stride)};
     FL_TRY(fl_arena_status(&arena, error));
     for (size_t j = 0; j < q->terms; j++)
-        find_root_column(kernels, solution, j, q->stride, columns);
+        find_factor_column(kernels, solution, j, q->stride, columns);
     fl_arena_free(&arena);
     for (size_t k = 0; k < q->responses; k++) {
         const fl_response_fit *fit = &solution->responses[k];

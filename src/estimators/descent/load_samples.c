@@ -41,7 +41,7 @@ static bool find_arrays(const loader *l, fitline_column *columns) {
     return true;
 }
 
-static fitline_status spread_out(const void *context, const fl_tile *tile, fitline_error *error) {
+static fitline_status copy_design_rows(const void *context, const fl_tile *tile, fitline_error *error) {
     const loader *l = context;
     const fl_design_rows *rows = tile->design;
     double *cells = tile->cells;
@@ -72,7 +72,7 @@ static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_error 
     fl_loading loading = {.reading = &l->model.design_reading,
                           .rows = all->count,
                           .columns = l->width,
-                          .fill = spread_out,
+                          .fill = copy_design_rows,
                           .context = l,
                           .is_row_major = true};
     FL_TRY(fl_reload_rows(arena, r->data, &r->run, &loading, error));

@@ -36,11 +36,11 @@ static double evaluate_squares(fl_evaluator *evaluator, const double *point, dou
     const fl_regression *r = fl_regression_of(evaluator->objective);
     size_t width = fl_packed_size(r, FL_FOR_MOMENTS);
     double *packed = evaluator->scratch;
-    double *slopes = gradient ? packed + 2 * width : NULL;
+    double *packed_gradient = gradient ? packed + 2 * width : NULL;
     fl_pack_point(r, FL_FOR_MOMENTS, point, packed);
-    double value = r->kernels->quadratic(&r->squares, packed, packed + width, slopes);
+    double value = r->kernels->quadratic(&r->squares, packed, packed + width, packed_gradient);
     if (gradient)
-        fl_unpack_point(r, FL_FOR_MOMENTS, slopes, gradient);
+        fl_unpack_point(r, FL_FOR_MOMENTS, packed_gradient, gradient);
     return value;
 }
 
@@ -84,13 +84,13 @@ fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *
     r->squares = (fl_quadratic){.terms = r->terms,
                                 .responses = r->responses,
                                 .stride = stride,
-                                .root = fl_vector(arena, stride * stride),
-                                .root_columns = fl_vector(arena, stride * stride),
+                                .factor = fl_vector(arena, stride * stride),
+                                .factor_columns = fl_vector(arena, stride * stride),
                                 .centre = fl_dd_array_create(arena, r->responses * stride)};
     r->means = fl_vector(arena, r->terms);
-    r->spreads = fl_vector(arena, r->terms);
-    r->response_spreads = fl_vector(arena, r->responses);
-    r->share = fl_cost_share(r->cost, (double)r->row_count * (double)r->responses);
+    r->deviations = fl_vector(arena, r->terms);
+    r->response_deviations = fl_vector(arena, r->responses);
+    r->loss_weight = fl_loss_weight(r->cost, (double)r->row_count * (double)r->responses);
     objective->size = r->terms * r->responses;
     return fl_arena_status(arena, error);
 }
@@ -103,37 +103,38 @@ static double norm_of(const double *values, size_t count) {
     return most * sqrt(sum);
 }
 
-/* The intercept's row of the root holds the means, and the rows below it what is left about them. */
+/* The intercept's row of the factor holds the means, and the rows below it what is left about them. */
 static void measure_terms(fl_regression *r) {
     const fl_quadratic *q = &r->squares;
     size_t first = r->has_intercept;
-    double unit = sqrt(r->share * (double)r->row_count);
+    double unit = sqrt(r->loss_weight * (double)r->row_count);
     r->is_full_rank = true;
     for (size_t j = 0; j < r->terms; j++) {
-        const double *column = q->root_columns + j * q->stride;
-        double spread = norm_of(column + first, j + 1 - first) / unit;
-        r->means[j] = first && j ? column[0] / q->root[0] : 0;
-        r->spreads[j] = spread > 0x1p-50 * fabs(r->means[j]) ? spread : fl_larger(fabs(r->means[j]), 1);
+        const double *column = q->factor_columns + j * q->stride;
+        double deviation = norm_of(column + first, j + 1 - first) / unit;
+        r->means[j] = first && j ? column[0] / q->factor[0] : 0;
+        r->deviations[j] =
+            deviation > 0x1p-50 * fabs(r->means[j]) ? deviation : fl_larger(fabs(r->means[j]), 1);
         r->is_full_rank &= column[j] != 0;
     }
     for (size_t k = 0; k < r->responses; k++) {
         const double *centre = q->centre.hi + k * q->stride;
-        double spread = sqrt(r->share) * r->model->solution.responses[k].residual_norm;
+        double deviation = sqrt(r->loss_weight) * r->model->solution.responses[k].residual_norm;
         for (size_t i = first; i < r->terms; i++)
-            spread = hypot(spread, fl_dot(q->root + i * q->stride + i, centre + i, r->terms - i));
-        r->response_spreads[k] = spread > 0 ? spread / unit : fl_larger(fabs(centre[0]), 1);
+            deviation = hypot(deviation, fl_dot(q->factor + i * q->stride + i, centre + i, r->terms - i));
+        r->response_deviations[k] = deviation > 0 ? deviation / unit : fl_larger(fabs(centre[0]), 1);
     }
 }
 
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error) {
     fl_regression *r = fl_regression_of(objective);
     fl_quadratic *q = &r->squares;
-    double root_of_share = sqrt(r->share);
-    q->least *= r->share;
+    double root_of_weight = sqrt(r->loss_weight);
+    q->least *= r->loss_weight;
     for (size_t i = 0; i < r->terms; i++)
         for (size_t j = i; j < r->terms; j++) {
-            q->root_columns[j * q->stride + i] *= root_of_share;
-            q->root[i * q->stride + j] = q->root_columns[j * q->stride + i];
+            q->factor_columns[j * q->stride + i] *= root_of_weight;
+            q->factor[i * q->stride + j] = q->factor_columns[j * q->stride + i];
         }
     measure_terms(r);
     objective->value_name = cost_names[r->cost];
@@ -157,7 +158,7 @@ void fl_to_standard(const fitline_objective *objective, double *point) {
     for (size_t k = 0; k < r->responses; k++, point += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++) {
             point[0] += r->means[j] * point[j];
-            point[j] *= r->spreads[j];
+            point[j] *= r->deviations[j];
         }
 }
 
@@ -165,7 +166,7 @@ void fl_from_standard(const fitline_objective *objective, double *point) {
     const fl_regression *r = fl_regression_of(objective);
     for (size_t k = 0; k < r->responses; k++, point += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++) {
-            point[j] /= r->spreads[j];
+            point[j] /= r->deviations[j];
             point[0] -= r->means[j] * point[j];
         }
 }
@@ -174,9 +175,10 @@ void fl_gradient_to_standard(const fitline_objective *objective, double *gradien
     const fl_regression *r = fl_regression_of(objective);
     for (size_t k = 0; k < r->responses; k++, gradient += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++)
-            gradient[j] = (gradient[j] - r->means[j] * gradient[0]) / r->spreads[j];
+            gradient[j] = (gradient[j] - r->means[j] * gradient[0]) / r->deviations[j];
 }
 
 fl_row_view fl_standard_view(const fl_regression *r) {
-    return (fl_row_view){.means = r->means + r->has_intercept, .spreads = r->spreads + r->has_intercept};
+    return (fl_row_view){.means = r->means + r->has_intercept,
+                         .deviations = r->deviations + r->has_intercept};
 }

@@ -16,11 +16,11 @@ typedef struct {
     size_t terms, responses; /* the intercept, if there is one, is term 0 */
     bool has_intercept, is_full_rank;
 
-    double share;         /* the cost is this times the sum of the rows' losses */
+    double loss_weight;   /* the cost is this times the sum of the rows' losses */
     fl_quadratic squares; /* the cost, or under MAE the mean squared error */
-    /* Of each term; about zero if there is no intercept. A spread is never 0. */
-    double *means, *spreads;
-    double *response_spreads;
+    /* Of each term; about zero if there is no intercept. A standard deviation is never 0. */
+    double *means, *deviations;
+    double *response_deviations;
 
     /* Filled on demand, since squared error needs no rows. */
     fl_samples rows;
@@ -36,9 +36,10 @@ static inline fl_regression *fl_regression_of(const fitline_objective *objective
     return objective->samples;
 }
 
-/* Allocates `squares` for the model that the fields above it describe, and sets `share`. */
+/* Allocates `squares` for the model that the fields above it describe, and sets `loss_weight`. */
 fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *error);
-/* Completes an objective whose `squares` hold the sum of squared errors, in `root_columns` but not `root`. */
+/* Completes an objective whose `squares` hold the sum of squared errors, in `factor_columns` but not
+ * `factor`. */
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error);
 
 /* Borrows the rows from arrays if it can, and else reads the data again, under the `run` that it was given.

@@ -42,14 +42,14 @@ void fl_samples_borrow(fl_samples *rows, const fitline_column *arrays) {
     all->y_stride = (size_t)responses->stride;
 }
 
-double fl_cost_share(fitline_cost cost, double residuals) {
+double fl_loss_weight(fitline_cost cost, double residuals) {
     if (cost == FITLINE_SSE)
         return 1;
     return (cost == FITLINE_HALF_MSE ? 0.5 : 1) / residuals;
 }
 
 fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize) {
-    double factor = (cost == FITLINE_MAE ? 1 : 2) * fl_cost_share(cost, (double)responses);
+    double factor = (cost == FITLINE_MAE ? 1 : 2) * fl_loss_weight(cost, (double)responses);
     return (fl_batches){
         .batch = (size_t)batch, .factor = maximize ? -factor : factor, .is_mean = cost != FITLINE_SSE};
 }
@@ -127,7 +127,7 @@ fl_row_block fl_samples_block(const fl_samples *rows, const fl_row_view *view, s
     block.x_stride = block.y_stride = row_width(rows);
     for (size_t i = 0; view && view->means && i < block.count; i++, buffer += block.x_stride)
         for (size_t c = 0; c < block.columns; c++)
-            buffer[c] = (buffer[c] - view->means[c]) / view->spreads[c];
+            buffer[c] = (buffer[c] - view->means[c]) / view->deviations[c];
     return block;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 
 /* Which rows, and in what units. */
 typedef struct {
-    const uint32_t *order;         /* NULL: as they come */
-    const double *means, *spreads; /* of each column, to standardise by; NULL: as they are */
+    const uint32_t *order;            /* NULL: as they come */
+    const double *means, *deviations; /* of each column, to standardise by; NULL: as they are */
 } fl_row_view;
 
 static inline size_t fl_row_stride(size_t columns) {
@@ -33,7 +33,7 @@ fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, si
 void fl_samples_borrow(fl_samples *rows, const fitline_column *arrays);
 
 /* The cost is this times the sum of so many residuals' squares or magnitudes. */
-double fl_cost_share(fitline_cost cost, double residuals);
+double fl_loss_weight(fitline_cost cost, double residuals);
 /* A pass whose updates follow the gradient of the cost. Its vectors are not yet set. */
 fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize);
 

@@ -29,7 +29,7 @@ static fitline_status prepare(fitline_objective *objective, const fitline_descen
 /* About how far the standardised coefficients have to go. */
 static double typical_residual(const fitline_objective *objective, double value) {
     const fl_regression *r = fl_regression_of(objective);
-    double mean = value / (r->share * (double)r->row_count * (double)r->responses);
+    double mean = value / (r->loss_weight * (double)r->row_count * (double)r->responses);
     return r->cost == FITLINE_MAE ? mean : sqrt(mean);
 }
 
@@ -37,7 +37,7 @@ static double first_step_size(const fitline_objective *objective, double value) 
     const fl_regression *r = fl_regression_of(objective);
     if (r->cost == FITLINE_MAE)
         return typical_residual(objective, value);
-    return 0.5 / (r->share * (double)r->row_count);
+    return 0.5 / (r->loss_weight * (double)r->row_count);
 }
 
 /* A standardised row has a squared length of about its terms, and a batch curves less the more it holds. */

@@ -87,7 +87,7 @@ fitline_status fitline_stepper_epoch(fitline_stepper *stepper, const fitline_mat
         stepper->update.second_decay = update.second_decay;
         stepper->epochs++;
         if (cost)
-            *cost = batches.loss * fl_cost_share(options.cost, (double)rows->rows);
+            *cost = batches.loss * fl_loss_weight(options.cost, (double)rows->rows);
     }
     fl_arena_free(&arena);
     return status;

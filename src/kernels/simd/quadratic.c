@@ -1,4 +1,4 @@
-/* Squared error from its moments. Measuring from the minimum, through a triangular root, leaves nothing to
+/* Squared error from its moments. Measuring from the minimum, through a Cholesky factor, leaves nothing to
  * cancel: the value and the gradient keep their digits however close the point comes. */
 #include "kernels/simd/update.h"
 
@@ -29,12 +29,12 @@ FL_INLINE reals one_response(const fl_quadratic *q, size_t base, const double *p
     for (size_t at = base; at < base + q->stride; at += LANES)
         store(image + at, from_centre(q, at, load(point + at)));
     for (size_t at = 0; at < q->terms; at += LANES) {
-        reals mapped = combine(q->root_columns + at, q->stride, image + base, at, q->terms);
+        reals mapped = combine(q->factor_columns + at, q->stride, image + base, at, q->terms);
         store(image + base + at, mapped);
         squares = multiply_add(mapped, mapped, squares);
     }
     for (size_t at = 0; gradient && at < q->terms; at += LANES) {
-        reals half = combine(q->root + at, q->stride, image + base, 0, fl_min(at + LANES, q->terms));
+        reals half = combine(q->factor + at, q->stride, image + base, 0, fl_min(at + LANES, q->terms));
         store(gradient + base + at, half + half);
     }
     return squares;
@@ -69,7 +69,7 @@ FL_INLINE int64_t steps_in_registers(const fl_quadratic *q, fl_update *update, f
     double hessian[LANES * LANES];
     for (size_t i = 0; i < fl_max(q->terms, 2); i++)
         store(hessian + i * LANES,
-              2 * combine(q->root, q->stride, q->root_columns + i * q->stride, 0, q->terms));
+              2 * combine(q->factor, q->stride, q->factor_columns + i * q->stride, 0, q->terms));
     reals position = load(point);
     reals slope = load(gradient);
     double reached = *value;
@@ -79,7 +79,7 @@ FL_INLINE int64_t steps_in_registers(const fl_quadratic *q, fl_update *update, f
         position = updated(update, kind, 0, slope, position);
         reals offset = from_centre(q, 0, position);
         slope = combine_lanes(hessian, LANES, offset, q->terms);
-        reals image = combine_lanes(q->root_columns, q->stride, offset, q->terms);
+        reals image = combine_lanes(q->factor_columns, q->stride, offset, q->terms);
         reached = q->least + sum_of_lanes(image * image);
     }
     store(point, position);
@@ -114,7 +114,7 @@ FL_INLINE reals block_squares(const fl_quadratic *q, size_t response, const doub
     }
     reals squares = {0};
     for (size_t i = 0; i < q->terms; i++) {
-        reals mapped = combine(offsets_by_term, LANES, q->root + i * q->stride, i, q->terms);
+        reals mapped = combine(offsets_by_term, LANES, q->factor + i * q->stride, i, q->terms);
         squares = multiply_add(mapped, mapped, squares);
     }
     return squares;

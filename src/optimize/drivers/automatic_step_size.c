@@ -13,85 +13,87 @@ typedef struct {
     fl_search *search;
     fl_stages stages;
     const fl_stage *first;
-    fl_finding finding; /* FL_NOT_YET while the search goes on */
-    bool is_bottomless;
+    fl_test_result result; /* FL_NOT_CONVERGED while the search goes on */
+    bool is_unbounded;
     uint32_t later_stages_used; /* a bit for each turn */
-} descent;
+} automatic_run;
 
-static bool is_over(const descent *d) {
-    return d->finding != FL_NOT_YET || d->is_bottomless || d->search->steps >= d->search->plan->step_limit;
+static bool is_over(const automatic_run *run) {
+    return run->result != FL_NOT_CONVERGED || run->is_unbounded ||
+           run->search->steps >= run->search->settings->step_limit;
 }
 
-static int64_t patience_of(const descent *d, const fl_stage *stage) {
-    const fl_plan *plan = d->search->plan;
-    if (plan->options.batch && plan->options.fixed_steps)
+static int64_t patience_of(const automatic_run *run, const fl_stage *stage) {
+    const fl_search_settings *settings = run->search->settings;
+    if (settings->options.batch && settings->options.fixed_steps)
         return INT64_MAX;
-    double work = stage == d->first ? plan->step_work : d->search->objective->work;
-    double affordable = d->search->convex ? fmax(STAGE_WORK / work, FEWEST_STAGE_STEPS) : INFINITY;
+    double work = stage == run->first ? settings->step_work : run->search->objective->work;
+    double affordable = run->search->convex ? fmax(STAGE_WORK / work, FEWEST_STAGE_STEPS) : INFINITY;
     return (int64_t)fmin((double)stage->patience, affordable);
 }
 
 /* Returns with `has_moved` set if there is reason to go on with the same stage. */
-static fitline_status examine(descent *d, bool is_stuck) {
-    d->finding = fl_examine(&d->stages.examiner, 0, is_stuck);
-    if (d->finding != FL_AT_SADDLE)
+static fitline_status test_convergence(automatic_run *run, bool is_stuck) {
+    run->result = fl_test_convergence(&run->stages.test, 0, is_stuck);
+    if (run->result != FL_AT_SADDLE)
         return FITLINE_OK;
-    d->finding = FL_NOT_YET;
-    if (is_over(d))
+    run->result = FL_NOT_CONVERGED;
+    if (is_over(run))
         return FITLINE_OK;
-    fl_stages_forget(&d->stages);
-    d->stages.has_moved = true;
-    return fl_leave_saddle(d->search);
+    fl_stages_reset(&run->stages);
+    run->stages.has_moved = true;
+    return fl_leave_saddle(run->search);
 }
 
-static fitline_status run_stage(descent *d, const fl_stage *stage) {
-    fl_search *search = d->search;
-    fl_stages_forget(&d->stages);
-    for (int64_t left = patience_of(d, stage); left > 0 && !is_over(d); left--) {
-        FL_TRY(stage->step(&d->stages));
-        if (d->stages.has_moved)
+static fitline_status run_stage(automatic_run *run, const fl_stage *stage) {
+    fl_search *search = run->search;
+    fl_stages_reset(&run->stages);
+    for (int64_t left = patience_of(run, stage); left > 0 && !is_over(run); left--) {
+        FL_TRY(stage->step(&run->stages));
+        if (run->stages.has_moved)
             FL_TRY(fl_search_count(search, 1));
-        d->is_bottomless = fl_is_bottomless(search, &search->now);
-        if (!d->is_bottomless && (!d->stages.has_moved || fl_is_promising(search)))
-            FL_TRY(examine(d, false));
-        if (!d->stages.has_moved)
+        run->is_unbounded = fl_is_unbounded(search, &search->now);
+        if (!run->is_unbounded && (!run->stages.has_moved || fl_is_test_due(search)))
+            FL_TRY(test_convergence(run, false));
+        if (!run->stages.has_moved)
             break;
     }
     return FITLINE_OK;
 }
 
-static fitline_status run_later_stages(descent *d) {
-    fl_search *search = d->search;
-    for (size_t turn = 0; fl_later_stage(search, turn) && !is_over(d); turn++) {
+static fitline_status run_later_stages(automatic_run *run) {
+    fl_search *search = run->search;
+    for (size_t turn = 0; fl_later_stage(search, turn) && !is_over(run); turn++) {
         const fl_stage *stage = fl_later_stage(search, turn);
         int64_t before = search->steps;
-        FL_TRY(run_stage(d, stage));
-        if (search->steps > before && stage->step != d->first->step && !(d->later_stages_used >> turn & 1)) {
+        FL_TRY(run_stage(run, stage));
+        if (search->steps > before && stage->step != run->first->step &&
+            !(run->later_stages_used >> turn & 1)) {
             fl_text_format(&search->how, "; then, from step %" PRId64 ", %s", before + 1, stage->how);
-            d->later_stages_used |= 1u << turn;
+            run->later_stages_used |= 1u << turn;
         }
     }
-    return is_over(d) ? FITLINE_OK : examine(d, true);
+    return is_over(run) ? FITLINE_OK : test_convergence(run, true);
 }
 
 /* Differences cannot lead closer than their own error, so the true gradient takes over. */
-static void drop_differences(descent *d) {
-    fl_search *search = d->search;
-    if (is_over(d) || search->gradient_options.differences == FITLINE_AUTOMATIC)
+static void drop_differences(automatic_run *run) {
+    fl_search *search = run->search;
+    if (is_over(run) || search->gradient_options.differences == FITLINE_AUTOMATIC)
         return;
     search->gradient_options = (fitline_gradient_options){0};
     fl_search_evaluate(search, &search->now);
     fl_text_add(&search->how, "; then the true gradient in place of differences");
 }
 
-static fitline_status descend(descent *d) {
-    fl_search *search = d->search;
-    FL_TRY(examine(d, false));
-    FL_TRY(run_stage(d, d->first));
-    drop_differences(d);
-    for (int round = 0; round < MOST_ROUNDS && !is_over(d); round++) {
+static fitline_status descend(automatic_run *run) {
+    fl_search *search = run->search;
+    FL_TRY(test_convergence(run, false));
+    FL_TRY(run_stage(run, run->first));
+    drop_differences(run);
+    for (int round = 0; round < MOST_ROUNDS && !is_over(run); round++) {
         double before = search->now.value;
-        FL_TRY(run_later_stages(d));
+        FL_TRY(run_later_stages(run));
         if (before - search->now.value <= 16 * DBL_EPSILON * fabs(before))
             break;
     }
@@ -100,7 +102,7 @@ static fitline_status descend(descent *d) {
 
 /* Steps that were asked for after the minimum is reached go nowhere, but are still shown. */
 static fitline_status use_up_steps(fl_search *search) {
-    int64_t limit = search->plan->step_limit;
+    int64_t limit = search->settings->step_limit;
     while (search->steps < limit) {
         int64_t next = search->recorder ? search->recorder->next_step : limit;
         FL_TRY(fl_search_count(search, (next < limit ? next : limit) - search->steps));
@@ -108,17 +110,17 @@ static fitline_status use_up_steps(fl_search *search) {
     return FITLINE_OK;
 }
 
-static fitline_status conclude(const descent *d) {
-    fl_search *search = d->search;
-    if (d->is_bottomless) {
-        fl_end_bottomless(search);
-    } else if (search->plan->options.fixed_steps) {
+static fitline_status conclude(const automatic_run *run) {
+    fl_search *search = run->search;
+    if (run->is_unbounded) {
+        fl_end_unbounded(search);
+    } else if (search->settings->options.fixed_steps) {
         fl_end_after_fixed_steps(search);
-        if (d->finding == FL_AT_MINIMUM)
+        if (run->result == FL_AT_MINIMUM)
             fl_text_format(&search->verdict, " It had converged by step %" PRId64 ".", search->steps);
         return use_up_steps(search);
-    } else if (d->finding != FL_NOT_YET) {
-        fl_end_with_finding(&d->stages.examiner, d->finding, 0);
+    } else if (run->result != FL_NOT_CONVERGED) {
+        fl_end_with_result(&run->stages.test, run->result, 0);
     } else {
         fl_search_end(search, FITLINE_STOPPED,
                       "It can get no %s, but cannot show that this is a %s: the function may level off for "
@@ -128,11 +130,12 @@ static fitline_status conclude(const descent *d) {
     return FITLINE_OK;
 }
 
-fitline_status fl_descend_unaided(fl_search *search) {
-    descent d = {.search = search, .stages = fl_stages_create(search), .first = fl_first_stage(search)};
+fitline_status fl_run_automatic_step_size(fl_search *search) {
+    automatic_run run = {
+        .search = search, .stages = fl_stages_create(search), .first = fl_first_stage(search)};
     FL_TRY(fl_arena_status(&search->arena, search->error));
     fl_text_format(&search->how, "%s, %s", search->convex ? search->convex->preconditioning : "",
-                   d.first->how);
-    FL_TRY(descend(&d));
-    return conclude(&d);
+                   run.first->how);
+    FL_TRY(descend(&run));
+    return conclude(&run);
 }

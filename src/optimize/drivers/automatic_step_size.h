@@ -5,6 +5,6 @@
 
 #include "optimize/search/search.h"
 
-fitline_status fl_descend_unaided(fl_search *search);
+fitline_status fl_run_automatic_step_size(fl_search *search);
 
 #endif

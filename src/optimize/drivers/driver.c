@@ -8,9 +8,9 @@
 #include "optimize/drivers/pattern_search.h"
 
 static void describe_method(fl_search *search) {
-    const fitline_descent_options *options = &search->plan->options;
+    const fitline_descent_options *options = &search->settings->options;
     fl_text *how = &search->how;
-    fl_text_add(how, search->plan->method->title);
+    fl_text_add(how, search->settings->method->title);
     if (options->rule.momentum != 0) {
         fl_text_add(how, options->rule.nesterov ? " with Nesterov momentum " : " with momentum ");
         fl_text_add_number(how, options->rule.momentum);
@@ -31,10 +31,11 @@ static void describe_method(fl_search *search) {
 fitline_status fl_search_run(fl_search *search) {
     describe_method(search);
     FL_TRY(fl_search_count(search, 0));
-    if (fl_is_probing(search->plan->method))
-        FL_TRY(fl_probe(search));
+    if (fl_is_probing(search->settings->method))
+        FL_TRY(fl_run_pattern_search(search));
     else
-        FL_TRY(search->plan->options.rule.rate != 0 ? fl_follow_rate(search) : fl_descend_unaided(search));
+        FL_TRY(search->settings->options.rule.rate != 0 ? fl_run_fixed_step_size(search)
+                                                        : fl_run_automatic_step_size(search));
     fl_text_add(&search->how, ".");
     if (search->escapes)
         fl_text_format(&search->how, " It moved off %d flat point%s that %s no %s.", search->escapes,

@@ -4,7 +4,7 @@
 
 #include "optimize/search/search.h"
 
-/* Runs the plan's method to its end. */
+/* Runs the search's method to its end. */
 fitline_status fl_search_run(fl_search *search);
 
 #endif

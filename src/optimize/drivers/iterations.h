@@ -5,22 +5,22 @@
 #include "optimize/search/lbfgs.h"
 #include "optimize/search/search.h"
 
-typedef struct fl_rated_steps {
+typedef struct fl_iterations {
     fl_search *search;
     /* Takes from 1 to *count steps, and sets *count. Stops at a state that is not finite. After a single
      * step, the search's `trial` holds the state before it. */
-    fitline_status (*take)(struct fl_rated_steps *steps, int64_t *count);
+    fitline_status (*take)(struct fl_iterations *steps, int64_t *count);
     fl_update update;
     fl_epochs epochs;
     fl_lbfgs memory;
     bool has_stepped;
     double *scratch;
-} fl_rated_steps;
+} fl_iterations;
 
 /* A failure is recorded in the search's arena. */
-fl_rated_steps fl_rated_steps_create(fl_search *search);
+fl_iterations fl_iterations_create(fl_search *search);
 
-/* The rate above which the plan's steps diverge on a quadratic; NaN if none is known. */
+/* The rate above which the search's steps diverge on a quadratic; NaN if none is known. */
 double fl_stable_rate(fl_search *search);
 
 #endif

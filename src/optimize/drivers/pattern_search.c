@@ -8,17 +8,17 @@
 
 typedef struct {
     fl_search *search;
-    double stride;
-    /* Points are counted in strides from an origin, so that rounding does not build up along the way. */
+    double step_size;
+    /* Points are counted in steps from an origin, so that rounding does not build up along the way. */
     double *origin, *place, *offsets, *best_offsets;
-} prober;
+} pattern_search;
 
-static double coordinate(const prober *p, size_t i, double offset) {
-    return p->origin[i] + (p->place[i] + offset) * p->stride;
+static double coordinate(const pattern_search *p, size_t i, double offset) {
+    return p->origin[i] + (p->place[i] + offset) * p->step_size;
 }
 
 /* Infinite outside the domain, so that such a point is never chosen. */
-static double value_at(prober *p, const double *offsets) {
+static double value_at(pattern_search *p, const double *offsets) {
     fl_search *search = p->search;
     for (size_t i = 0; i < search->size; i++)
         search->trial.point[i] = coordinate(p, i, offsets[i]);
@@ -36,7 +36,7 @@ static bool next_neighbour(double *offsets, size_t size) {
     return false;
 }
 
-static void choose_neighbour(prober *p, double lowest) {
+static void choose_neighbour(pattern_search *p, double lowest) {
     size_t size = p->search->size;
     for (size_t i = 0; i < size; i++)
         p->offsets[i] = -1;
@@ -49,7 +49,7 @@ static void choose_neighbour(prober *p, double lowest) {
     } while (next_neighbour(p->offsets, size));
 }
 
-static void choose_on_each_axis(prober *p, double here) {
+static void choose_on_each_axis(pattern_search *p, double here) {
     fl_clear(p->offsets, p->search->size);
     for (size_t i = 0; i < p->search->size; i++) {
         p->offsets[i] = -1;
@@ -63,10 +63,10 @@ static void choose_on_each_axis(prober *p, double here) {
 }
 
 /* The gradient is only for the record, so it is not counted; the point itself is one of each round. */
-static bool take_round(prober *p) {
+static bool poll_and_move(pattern_search *p) {
     fl_search *search = p->search;
     fl_clear(p->best_offsets, search->size);
-    if (search->plan->method->family == FL_NEIGHBOURS)
+    if (search->settings->method->family == FL_NEIGHBOURS)
         choose_neighbour(p, search->now.value);
     else
         choose_on_each_axis(p, search->now.value);
@@ -81,71 +81,71 @@ static bool take_round(prober *p) {
     return true;
 }
 
-static void restart(prober *p) {
+static void restart(pattern_search *p) {
     fl_copy(p->origin, p->search->now.point, p->search->size);
     fl_clear(p->place, p->search->size);
 }
 
-static void end_with_none_better(const fl_examiner *examiner, fl_finding finding) {
-    fl_search *search = examiner->search;
-    double stride = search->plan->options.probe;
-    if (finding != FL_NOT_YET && finding != FL_AT_SADDLE) {
-        fl_end_with_finding(examiner, finding, stride);
+static void end_with_none_better(const fl_convergence_test *test, fl_test_result result) {
+    fl_search *search = test->search;
+    double step_size = search->settings->options.probe;
+    if (result != FL_NOT_CONVERGED && result != FL_AT_SADDLE) {
+        fl_end_with_result(test, result, step_size);
         return;
     }
     fl_search_end(
         search, FITLINE_STOPPED,
         "No probe is %s, yet no %s lies within %s: the way on runs between the probes. Try a smaller "
         "--probe, or a method that uses the gradient.",
-        fl_better(search), fl_goal(search), fl_show_number(stride, 0).text);
+        fl_better(search), fl_goal(search), fl_show_number(step_size, 0).text);
     /* Running out of better probes is how these methods are meant to end. */
     search->fell_short = false;
 }
 
 /* Moving on all axes at once can go uphill, and so come round to the same place (Brent's test). */
-static bool has_come_round(const prober *p, double *marked) {
+static bool has_cycled(const pattern_search *p, double *marked) {
     const fl_search *search = p->search;
     bool is_back = fl_largest_gap(search->now.point, marked, search->size) == 0;
     if ((search->steps & (search->steps - 1)) == 0)
         fl_copy(marked, search->now.point, search->size);
-    return is_back && !search->plan->options.fixed_steps;
+    return is_back && !search->settings->options.fixed_steps;
 }
 
-static bool ends_after_step(prober *p, double *marked) {
+static bool ends_after_step(pattern_search *p, double *marked) {
     fl_search *search = p->search;
     if (!isfinite(search->now.value))
         fl_end_outside_domain(search);
-    else if (fl_is_bottomless(search, &search->now))
-        fl_end_bottomless(search);
-    else if (has_come_round(p, marked))
+    else if (fl_is_unbounded(search, &search->now))
+        fl_end_unbounded(search);
+    else if (has_cycled(p, marked))
         fl_search_end(search, FITLINE_OSCILLATING,
                       "The axes move together and overshoot, back and forth. Try --method neighbours, or a "
                       "smaller --probe.");
     return search->verdict.size > 0;
 }
 
-fitline_status fl_probe(fl_search *search) {
-    const fitline_descent_options *options = &search->plan->options;
-    prober p = {.search = search,
-                .stride = options->probe,
-                .origin = fl_search_vector(search),
-                .place = fl_search_vector(search),
-                .offsets = fl_search_vector(search),
-                .best_offsets = fl_search_vector(search)};
+fitline_status fl_run_pattern_search(fl_search *search) {
+    const fitline_descent_options *options = &search->settings->options;
+    pattern_search p = {.search = search,
+                        .step_size = options->probe,
+                        .origin = fl_search_vector(search),
+                        .place = fl_search_vector(search),
+                        .offsets = fl_search_vector(search),
+                        .best_offsets = fl_search_vector(search)};
     double *marked = fl_duplicate(&search->arena, search->now.point, search->size);
-    fl_examiner examiner = fl_examiner_create(search);
+    fl_convergence_test test = fl_convergence_test_create(search);
     FL_TRY(fl_arena_status(&search->arena, search->error));
     restart(&p);
-    while (search->steps < search->plan->step_limit) {
-        if (take_round(&p)) {
+    while (search->steps < search->settings->step_limit) {
+        if (poll_and_move(&p)) {
             FL_TRY(fl_search_count(search, 1));
             if (ends_after_step(&p, marked))
                 return FITLINE_OK;
             continue;
         }
-        fl_finding finding = fl_examine(&examiner, p.stride, true);
-        if (finding != FL_AT_SADDLE || options->fixed_steps) {
-            end_with_none_better(&examiner, finding);
+        fl_test_result result = fl_test_convergence(&test, p.step_size, true);
+        if (result != FL_AT_SADDLE || options->fixed_steps) {
+            end_with_none_better(&test, result);
             return FITLINE_OK;
         }
         FL_TRY(fl_leave_saddle(search));

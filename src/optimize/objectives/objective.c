@@ -47,18 +47,18 @@ void fl_evaluate_block(fl_evaluator *evaluator, const double *const *columns, si
     }
 }
 
-fitline_status fl_settle_gradient(const fitline_gradient_options *given, fitline_gradient_options *settled,
-                                  fitline_error *error) {
-    *settled = given ? *given : (fitline_gradient_options){0};
-    if ((unsigned)settled->differences > FITLINE_CENTRAL)
+fitline_status fl_resolve_gradient_options(const fitline_gradient_options *given,
+                                           fitline_gradient_options *resolved, fitline_error *error) {
+    *resolved = given ? *given : (fitline_gradient_options){0};
+    if ((unsigned)resolved->differences > FITLINE_CENTRAL)
         return fl_fail(error, FITLINE_BAD_CALL, "the gradient must be automatic, forward or central");
-    if (!isfinite(settled->h) || settled->h < 0)
+    if (!isfinite(resolved->h) || resolved->h < 0)
         return fl_fail(error, FITLINE_BAD_CALL, "h must be a number above 0");
-    if (settled->differences == FITLINE_AUTOMATIC && settled->h != 0)
+    if (resolved->differences == FITLINE_AUTOMATIC && resolved->h != 0)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "h is the step of differences; add --gradient forward or central");
-    if (settled->differences != FITLINE_AUTOMATIC && settled->h == 0)
-        settled->h = DEFAULT_H;
+    if (resolved->differences != FITLINE_AUTOMATIC && resolved->h == 0)
+        resolved->h = DEFAULT_H;
     return FITLINE_OK;
 }
 
@@ -99,12 +99,12 @@ const char *fitline_objective_warning(const fitline_objective *objective, size_t
 fitline_status fitline_objective_evaluate(const fitline_objective *objective, const double *point,
                                           const fitline_gradient_options *options, double *value,
                                           double *gradient, fitline_error *error) {
-    fitline_gradient_options settled;
-    FL_TRY(fl_settle_gradient(options, &settled, error));
+    fitline_gradient_options resolved;
+    FL_TRY(fl_resolve_gradient_options(options, &resolved, error));
     fl_arena arena = {0};
     fl_evaluator evaluator = fl_evaluator_create(&arena, objective);
     if (!arena.failed)
-        *value = fl_evaluate_with(&evaluator, &settled, point, gradient);
+        *value = fl_evaluate_with(&evaluator, &resolved, point, gradient);
     bool failed = arena.failed || evaluator.status != FITLINE_OK;
     fl_arena_free(&arena);
     return failed ? fl_no_memory(error) : FITLINE_OK;

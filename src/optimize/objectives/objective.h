@@ -68,8 +68,8 @@ double fl_evaluate_with(fl_evaluator *evaluator, const fitline_gradient_options 
 void fl_evaluate_block(fl_evaluator *evaluator, const double *const *columns, size_t count, double *values);
 
 /* Checks the options, which may be NULL, and fills in their defaults. */
-fitline_status fl_settle_gradient(const fitline_gradient_options *given, fitline_gradient_options *settled,
-                                  fitline_error *error);
+fitline_status fl_resolve_gradient_options(const fitline_gradient_options *given,
+                                           fitline_gradient_options *resolved, fitline_error *error);
 
 /* Hands over a new objective if `status` is FITLINE_OK and no allocation failed; else destroys it. */
 fitline_status fl_objective_finish(fitline_objective *objective, fitline_status status,

@@ -75,7 +75,7 @@ fl_update fl_update_create(fl_arena *arena, const fl_method *method, const fitli
     return update;
 }
 
-void fl_update_forget(fl_update *update) {
+void fl_update_reset(fl_update *update) {
     fl_clear(update->velocity, update->width);
     fl_clear(update->squares, update->width);
     update->first_decay = update->second_decay = 1;

@@ -30,6 +30,6 @@ fitline_status fl_find_method(const fitline_rule *rule, const fl_method **method
 
 /* For vectors of `width` elements. A failure is recorded in the arena. */
 fl_update fl_update_create(fl_arena *arena, const fl_method *method, const fitline_rule *rule, size_t width);
-void fl_update_forget(fl_update *update);
+void fl_update_reset(fl_update *update);
 
 #endif

@@ -14,8 +14,8 @@ fl_lbfgs fl_lbfgs_create(fl_arena *arena, const fitline_objective *objective, bo
                       .capacity = capacity,
                       .moves = fl_vector(arena, capacity * objective->size),
                       .changes = fl_vector(arena, capacity * objective->size),
-                      .products = fl_vector(arena, capacity),
-                      .shares = fl_vector(arena, capacity)};
+                      .curvatures = fl_vector(arena, capacity),
+                      .alphas = fl_vector(arena, capacity)};
 }
 
 /* The two-loop recursion (Nocedal). */
@@ -28,24 +28,25 @@ void fl_lbfgs_direction(fl_lbfgs *m, const double *gradient, double *direction) 
         m->standard->gradient_to_standard(m->objective, direction);
     for (size_t pair = m->added; pair-- > oldest;) {
         size_t at = pair % m->capacity;
-        m->shares[at] = fl_dot(m->moves + at * size, direction, size) / m->products[at];
-        fl_add_scaled(direction, direction, -m->shares[at], m->changes + at * size, size);
+        m->alphas[at] = fl_dot(m->moves + at * size, direction, size) / m->curvatures[at];
+        fl_add_scaled(direction, direction, -m->alphas[at], m->changes + at * size, size);
     }
     if (m->added) {
         size_t newest = (m->added - 1) % m->capacity;
         const double *change = m->changes + newest * size;
-        fl_scale(direction, m->products[newest] / fl_dot(change, change, size), size);
+        fl_scale(direction, m->curvatures[newest] / fl_dot(change, change, size), size);
     }
     for (size_t pair = oldest; pair < m->added; pair++) {
         size_t at = pair % m->capacity;
-        double share = m->shares[at] - fl_dot(m->changes + at * size, direction, size) / m->products[at];
-        fl_add_scaled(direction, direction, share, m->moves + at * size, size);
+        double coefficient =
+            m->alphas[at] - fl_dot(m->changes + at * size, direction, size) / m->curvatures[at];
+        fl_add_scaled(direction, direction, coefficient, m->moves + at * size, size);
     }
     if (m->standard)
         m->standard->from_standard(m->objective, direction);
 }
 
-void fl_lbfgs_learn(fl_lbfgs *m, const fl_state *from, const fl_state *to, double least) {
+void fl_lbfgs_update(fl_lbfgs *m, const fl_state *from, const fl_state *to, double least) {
     size_t at = m->added % m->capacity;
     double *move = m->moves + at * m->size;
     double *change = m->changes + at * m->size;
@@ -55,6 +56,6 @@ void fl_lbfgs_learn(fl_lbfgs *m, const fl_state *from, const fl_state *to, doubl
         m->standard->to_standard(m->objective, move);
         m->standard->gradient_to_standard(m->objective, change);
     }
-    m->products[at] = fl_dot(move, change, m->size);
-    m->added += m->products[at] > least && isfinite(m->products[at]);
+    m->curvatures[at] = fl_dot(move, change, m->size);
+    m->added += m->curvatures[at] > least && isfinite(m->curvatures[at]);
 }

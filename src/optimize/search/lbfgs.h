@@ -8,9 +8,9 @@ typedef struct {
     const fitline_objective *objective;
     const fl_finite_sum *standard; /* to work in its standard coordinates; may be NULL */
     size_t size, capacity;
-    size_t added;            /* pairs since it last forgot; the newest is at (added - 1) % capacity */
+    size_t added;            /* pairs since the last reset; the newest is at (added - 1) % capacity */
     double *moves, *changes; /* of the point and of the gradient */
-    double *products, *shares;
+    double *curvatures, *alphas;
 } fl_lbfgs;
 
 /* A failure is recorded in the arena. */
@@ -18,7 +18,7 @@ fl_lbfgs fl_lbfgs_create(fl_arena *arena, const fitline_objective *objective, bo
 
 void fl_lbfgs_direction(fl_lbfgs *memory, const double *gradient, double *direction);
 
-/* Learns from a step, if it showed curvature (move . change) above `least`. */
-void fl_lbfgs_learn(fl_lbfgs *memory, const fl_state *from, const fl_state *to, double least);
+/* Adds a step's pair, if it showed curvature (move . change) above `least`. */
+void fl_lbfgs_update(fl_lbfgs *memory, const fl_state *from, const fl_state *to, double least);
 
 #endif

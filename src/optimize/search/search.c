@@ -19,7 +19,7 @@ void fl_state_copy(fl_state *to, const fl_state *from, size_t size) {
 }
 
 static double oriented(const fl_search *search, double value, double *gradient) {
-    if (!search->plan->options.rule.maximize)
+    if (!search->settings->options.rule.maximize)
         return value;
     if (gradient)
         fl_scale(gradient, -1, search->size);
@@ -38,16 +38,17 @@ double fl_search_value(fl_search *search, const double *point, double *gradient)
     return oriented(search, fl_evaluate(&search->evaluator, point, gradient), gradient);
 }
 
-fitline_status fl_search_begin(fl_search *search, const fitline_objective *objective, const fl_plan *plan,
-                               const double *start, int threads, fitline_error *error) {
+fitline_status fl_search_begin(fl_search *search, const fitline_objective *objective,
+                               const fl_search_settings *settings, const double *start, int threads,
+                               fitline_error *error) {
     *search = (fl_search){.objective = objective,
-                          .plan = plan,
-                          .convex = plan->options.rule.maximize ? NULL : objective->finite_sum,
+                          .settings = settings,
+                          .convex = settings->options.rule.maximize ? NULL : objective->finite_sum,
                           .size = objective->size,
-                          .gradient_options = plan->options.gradient,
+                          .gradient_options = settings->options.gradient,
                           .error = error,
                           .stable_rate = NAN,
-                          .examine_below = INFINITY};
+                          .test_threshold = INFINITY};
     search->evaluator = fl_evaluator_create(&search->arena, objective);
     search->evaluator.threads = threads;
     search->now = fl_search_state(search);
@@ -58,14 +59,14 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
     bool is_finite = fl_search_evaluate(search, &search->now);
     if (search->evaluator.status != FITLINE_OK)
         return fl_no_memory(error);
-    if (!is_finite && !(fl_is_probing(plan->method) && isfinite(search->now.value)))
+    if (!is_finite && !(fl_is_probing(settings->method) && isfinite(search->now.value)))
         return fl_fail(error, FITLINE_BAD_DATA, "at step 0 (%s), %s. Try another --start",
                        fl_show_point(&search->arena, objective, search->now.point),
                        fl_show_fault(&search->arena, objective, search->now.point));
     search->first_value = search->now.value;
-    search->reach = fl_larger(fl_largest(search->now.point, search->size), 1);
+    search->scale = fl_larger(fl_largest(search->now.point, search->size), 1);
     if (search->convex)
-        search->reach = fl_larger(search->convex->solution_size(objective), search->reach);
+        search->scale = fl_larger(search->convex->solution_size(objective), search->scale);
     return FITLINE_OK;
 }
 
@@ -76,9 +77,9 @@ void fl_search_free(fl_search *search) {
 }
 
 fl_epochs fl_search_epochs(fl_search *search, bool is_standard) {
-    const fl_plan *plan = search->plan;
-    return search->objective->finite_sum->create_epochs(&search->arena, search->objective, plan->method,
-                                                        &plan->options, is_standard);
+    const fl_search_settings *settings = search->settings;
+    return search->objective->finite_sum->create_epochs(&search->arena, search->objective, settings->method,
+                                                        &settings->options, is_standard);
 }
 
 fitline_status fl_search_run_epoch(fl_search *search, fl_epochs *epochs) {
@@ -109,8 +110,8 @@ fitline_status fl_search_count(fl_search *search, int64_t steps) {
 
 void fl_search_end(fl_search *search, fitline_outcome outcome, const char *verdict, ...) {
     search->outcome = outcome;
-    search->fell_short =
-        outcome == FITLINE_DIVERGED || (outcome != FITLINE_CONVERGED && !search->plan->options.fixed_steps);
+    search->fell_short = outcome == FITLINE_DIVERGED ||
+                         (outcome != FITLINE_CONVERGED && !search->settings->options.fixed_steps);
     char sentence[sizeof search->error->message];
     va_list arguments;
     va_start(arguments, verdict);
@@ -123,7 +124,7 @@ void fl_end_after_fixed_steps(fl_search *search) {
     fl_search_end(search, FITLINE_STOPPED, "It took the steps that were asked for.");
 }
 
-void fl_end_bottomless(fl_search *search) {
+void fl_end_unbounded(fl_search *search) {
     fl_search_end(search, FITLINE_DIVERGED, "The value gets %s without end: there is no %s this way.",
                   fl_better(search), fl_goal(search));
 }
@@ -135,9 +136,9 @@ void fl_end_outside_domain(fl_search *search) {
 }
 
 const char *fl_goal(const fl_search *search) {
-    return search->plan->options.rule.maximize ? "maximum" : "minimum";
+    return search->settings->options.rule.maximize ? "maximum" : "minimum";
 }
 
 const char *fl_better(const fl_search *search) {
-    return search->plan->options.rule.maximize ? "higher" : "lower";
+    return search->settings->options.rule.maximize ? "higher" : "lower";
 }

@@ -13,13 +13,13 @@ typedef struct {
     const fl_descent_kernels *kernels;
     double step_work;   /* roughly the nanoseconds of one step */
     int64_t step_limit; /* the steps asked for, or those after which to give up */
-} fl_plan;
+} fl_search_settings;
 
 /* A search always goes down: under `maximize`, values and gradients are negated. */
 typedef struct {
     fl_arena arena;
     const fitline_objective *objective;
-    const fl_plan *plan;
+    const fl_search_settings *settings;
     const fl_finite_sum *convex; /* the objective's table, if it has one and is being minimised */
     size_t size;
     fl_evaluator evaluator;
@@ -29,10 +29,10 @@ typedef struct {
 
     fl_state now, trial;
     double first_value;
-    double reach; /* the size of the start or of the solution, and at least 1 */
+    double scale; /* the size of the start or of the solution, and at least 1 */
     int64_t steps;
-    int escapes;          /* from maxima and saddles */
-    double examine_below; /* the size of gradient at which to look again for a minimum */
+    int escapes;           /* from maxima and saddles */
+    double test_threshold; /* the size of gradient at which to look again for a minimum */
 
     fitline_outcome outcome;
     bool fell_short;
@@ -42,8 +42,9 @@ typedef struct {
 } fl_search;
 
 /* Evaluates the start, which must be inside the domain. Free the search even if this fails. */
-fitline_status fl_search_begin(fl_search *search, const fitline_objective *objective, const fl_plan *plan,
-                               const double *start, int threads, fitline_error *error);
+fitline_status fl_search_begin(fl_search *search, const fitline_objective *objective,
+                               const fl_search_settings *settings, const double *start, int threads,
+                               fitline_error *error);
 void fl_search_free(fl_search *search);
 
 /* Zeros, padded as a point is. A failure is recorded in the search's arena. */
@@ -70,7 +71,7 @@ fitline_status fl_search_count(fl_search *search, int64_t steps);
 
 FL_PRINTF(3) void fl_search_end(fl_search *search, fitline_outcome outcome, const char *verdict, ...);
 void fl_end_after_fixed_steps(fl_search *search);
-void fl_end_bottomless(fl_search *search);
+void fl_end_unbounded(fl_search *search);
 void fl_end_outside_domain(fl_search *search);
 
 /* "minimum" or "maximum", and "lower" or "higher". */

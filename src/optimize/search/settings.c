@@ -29,72 +29,72 @@ static fitline_status check_ranges(const fitline_descent_options *o, size_t size
     return FITLINE_OK;
 }
 
-static fitline_status check_probing(const fl_plan *plan, size_t size, fitline_error *error) {
-    const fitline_descent_options *o = &plan->options;
-    if (!fl_is_probing(plan->method))
+static fitline_status check_probing(const fl_search_settings *settings, size_t size, fitline_error *error) {
+    const fitline_descent_options *o = &settings->options;
+    if (!fl_is_probing(settings->method))
         return o->probe == 0 ? FITLINE_OK : refuse(error, "--probe goes with --method neighbours or axes");
     if (o->probe == 0)
         return fl_fail(error, FITLINE_BAD_CALL, "%s needs the size of its strides: add --probe 0.1, say",
-                       plan->method->name);
+                       settings->method->name);
     if (o->rule.rate != 0 || o->gradient.differences != FITLINE_AUTOMATIC)
         return fl_fail(error, FITLINE_BAD_CALL, "%s uses no gradient, and so no --rate or --gradient",
-                       plan->method->name);
-    if (plan->method->family == FL_NEIGHBOURS && size > MOST_NEIGHBOUR_VARIABLES)
+                       settings->method->name);
+    if (settings->method->family == FL_NEIGHBOURS && size > MOST_NEIGHBOUR_VARIABLES)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "each step would try 3^%zu neighbours; the limit is %d variables. Use --method axes",
                        size, MOST_NEIGHBOUR_VARIABLES);
     return FITLINE_OK;
 }
 
-static fitline_status check_batches(const fl_plan *plan, const fitline_objective *objective,
+static fitline_status check_batches(const fl_search_settings *settings, const fitline_objective *objective,
                                     fitline_error *error) {
-    const fitline_descent_options *o = &plan->options;
+    const fitline_descent_options *o = &settings->options;
     if (o->batch == 0)
         return o->in_order ? refuse(error, "--in-order goes with --batch") : FITLINE_OK;
     if (!objective->finite_sum)
         return refuse(error,
                       "sgd and --batch take rows of data, which a function does not have; use descend");
-    if (plan->method->family != FL_RULE)
+    if (settings->method->family != FL_RULE)
         return fl_fail(error, FITLINE_BAD_CALL, "%s compares whole costs, and so takes no --batch",
-                       plan->method->name);
+                       settings->method->name);
     if (o->gradient.differences != FITLINE_AUTOMATIC)
         return refuse(error, "batches use the automatic gradient; leave out --gradient");
     return FITLINE_OK;
 }
 
-static double work_of_step(const fl_plan *plan, const fitline_objective *objective) {
+static double work_of_step(const fl_search_settings *settings, const fitline_objective *objective) {
     double size = (double)objective->size;
-    double evaluations = plan->options.gradient.differences == FITLINE_AUTOMATIC ? 1 : 2 * size;
-    if (plan->method->family == FL_COORDINATE)
+    double evaluations = settings->options.gradient.differences == FITLINE_AUTOMATIC ? 1 : 2 * size;
+    if (settings->method->family == FL_COORDINATE)
         evaluations *= size;
-    if (fl_is_probing(plan->method))
-        evaluations = plan->method->family == FL_AXES ? 2 * size : pow(3, size);
+    if (fl_is_probing(settings->method))
+        evaluations = settings->method->family == FL_AXES ? 2 * size : pow(3, size);
     double work = STEP_OVERHEAD + evaluations * objective->work;
-    if (plan->options.batch)
-        work += objective->finite_sum->epoch_work(objective, plan->options.batch);
+    if (settings->options.batch)
+        work += objective->finite_sum->epoch_work(objective, settings->options.batch);
     return work;
 }
 
-fitline_status fl_make_plan(fitline_objective *objective, const fitline_descent_options *options,
-                            fl_plan *plan, fitline_error *error) {
-    *plan = (fl_plan){.method = NULL};
+fitline_status fl_resolve_settings(fitline_objective *objective, const fitline_descent_options *options,
+                                   fl_search_settings *settings, fitline_error *error) {
+    *settings = (fl_search_settings){.method = NULL};
     if (options)
-        plan->options = *options;
-    fitline_descent_options *o = &plan->options;
+        settings->options = *options;
+    fitline_descent_options *o = &settings->options;
     const fl_kernels *kernels;
     FL_TRY(fl_kernels_select(&o->run, &kernels, error));
-    FL_TRY(fl_find_method(&o->rule, &plan->method, error));
-    FL_TRY(fl_settle_gradient(options ? &options->gradient : NULL, &o->gradient, error));
+    FL_TRY(fl_find_method(&o->rule, &settings->method, error));
+    FL_TRY(fl_resolve_gradient_options(options ? &options->gradient : NULL, &o->gradient, error));
     FL_TRY(check_ranges(o, objective->size, error));
-    o->rule.method = plan->method->name;
+    o->rule.method = settings->method->name;
     o->tolerance = o->tolerance == 0 ? DEFAULT_TOLERANCE : o->tolerance;
-    o->batch = o->batch == 0 ? plan->method->is_stochastic : o->batch;
-    FL_TRY(check_probing(plan, objective->size, error));
-    FL_TRY(check_batches(plan, objective, error));
-    plan->kernels = fl_descent_kernels_for(kernels);
-    plan->step_work = work_of_step(plan, objective);
-    plan->step_limit = (int64_t)fmin(fmax(PATIENT_WORK / plan->step_work, FEWEST_STEPS), MOST_STEPS);
+    o->batch = o->batch == 0 ? settings->method->is_stochastic : o->batch;
+    FL_TRY(check_probing(settings, objective->size, error));
+    FL_TRY(check_batches(settings, objective, error));
+    settings->kernels = fl_descent_kernels_for(kernels);
+    settings->step_work = work_of_step(settings, objective);
+    settings->step_limit = (int64_t)fmin(fmax(PATIENT_WORK / settings->step_work, FEWEST_STEPS), MOST_STEPS);
     if (o->fixed_steps)
-        plan->step_limit = o->steps;
+        settings->step_limit = o->steps;
     return objective->finite_sum ? objective->finite_sum->prepare(objective, o, error) : FITLINE_OK;
 }

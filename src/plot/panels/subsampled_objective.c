@@ -29,7 +29,7 @@ static void sample_rows(fl_search *search, fl_regression *regression) {
         memcpy(x + i * sample.stride, row.x, sample.columns * sizeof *x);
         memcpy(y + i * sample.responses, row.y, sample.responses * sizeof *y);
     }
-    regression->share *= (double)sample.count / FL_SAMPLE_ROWS;
+    regression->loss_weight *= (double)sample.count / FL_SAMPLE_ROWS;
     regression->row_count = FL_SAMPLE_ROWS;
     regression->least_absolute = NULL;
     sample.x = x;

@@ -62,15 +62,15 @@ static fitline_matrix matrix_of_sample(void) {
         .x = s.x, .y = s.y, .rows = (int64_t)s.rows, .columns = s.columns, .column_major = s.column_major};
 }
 
-static problem pose_matrix(fitline_matrix matrix, fitline_cost_options options) {
+static problem problem_of_matrix(fitline_matrix matrix, fitline_cost_options options) {
     problem p = {0};
     EXPECT_OK(fitline_data_from_matrix(&matrix, &p.data, &test_error));
     EXPECT_OK(fitline_objective_from_data(NULL, p.data, &options, &p.objective, &test_error));
     return p;
 }
 
-static problem pose(fitline_cost cost, fitline_run run) {
-    return pose_matrix(matrix_of_sample(), (fitline_cost_options){.cost = cost, .run = run});
+static problem create_problem(fitline_cost cost, fitline_run run) {
+    return problem_of_matrix(matrix_of_sample(), (fitline_cost_options){.cost = cost, .run = run});
 }
 
 static const fitline_descent_summary *descend(problem *p, fitline_descent_options options) {
@@ -102,7 +102,7 @@ TEST(every_cost_and_gradient_is_that_of_a_plain_loop) {
     for (size_t trial = 0; trial < 240; trial++) {
         draw_sample(&seed, 1 + test_below(&seed, 70), 1 + test_below(&seed, MOST_COLUMNS));
         fitline_cost cost = (fitline_cost)test_below(&seed, 4);
-        problem p = pose(cost, some_instructions(trial));
+        problem p = create_problem(cost, some_instructions(trial));
         double point[MOST_TERMS] = {0};
         double got[MOST_TERMS];
         double want[MOST_TERMS];
@@ -146,7 +146,7 @@ TEST(every_rule_steps_as_a_plain_loop_does_in_batches_of_any_size) {
         options.in_order = options.batch != 0;
         options.steps = options.batch || rows > 100 ? 3 : 100;
         options.without_path = true;
-        problem p = pose(cost, options.run);
+        problem p = create_problem(cost, options.run);
         double want[MOST_TERMS] = {0};
         plain_epochs(cost, &options, want);
         expect_close(descend(&p, options)->point, want, 1e-12);
@@ -198,7 +198,7 @@ TEST(floats_and_rows_with_gaps_give_the_steps_of_the_complete_doubles) {
                                        {.x = x, .y = y, .rows = 5, .columns = 1, .type = FITLINE_FLOAT}};
     double points[FL_COUNT(matrices)][2];
     for (size_t i = 0; i < FL_COUNT(matrices); i++) {
-        problem p = pose_matrix(matrices[i], (fitline_cost_options){.cost = FITLINE_MSE});
+        problem p = problem_of_matrix(matrices[i], (fitline_cost_options){.cost = FITLINE_MSE});
         fitline_descent_options options = {
             .rule = {.method = "sgd", .rate = 0.01}, .fixed_steps = true, .steps = 3};
         memcpy(points[i], descend(&p, options)->point, sizeof points[i]);
@@ -221,7 +221,7 @@ TEST(a_shuffled_epoch_takes_each_row_once) {
                                            .fixed_steps = true,
                                            .steps = 1,
                                            .seed = trial};
-        problem p = pose(FITLINE_MAE, some_instructions(trial));
+        problem p = create_problem(FITLINE_MAE, some_instructions(trial));
         plain_epochs(FITLINE_MAE, &options, want);
         expect_close(descend(&p, options)->point, want, 1e-12);
         release(p);
@@ -235,7 +235,7 @@ TEST(threads_change_no_bit) {
         double points[2][7];
         for (int i = 0; i < 2; i++) {
             fitline_run run = {.threads = 1 + 3 * i};
-            problem p = pose(trial % 2 ? FITLINE_MAE : FITLINE_MSE, run);
+            problem p = create_problem(trial % 2 ? FITLINE_MAE : FITLINE_MSE, run);
             fitline_descent_options options = {
                 .rule.rate = 0.01, .batch = trial / 2 ? 7 : 0, .fixed_steps = true, .steps = 2, .run = run};
             memcpy(points[i], descend(&p, options)->point, sizeof points[i]);
@@ -256,7 +256,7 @@ TEST(with_no_rate_every_method_reaches_the_solution_however_the_columns_are_scal
             for (size_t row = 0; row < s.rows; row++)
                 *cell(row, c) = (*cell(row, c) + shift) * scale;
         }
-        problem p = pose(FITLINE_MSE, (fitline_run){0});
+        problem p = create_problem(FITLINE_MSE, (fitline_run){0});
         const fitline_descent_summary *result =
             descend(&p, (fitline_descent_options){.rule.method = methods[trial % FL_COUNT(methods)]});
         fitline_model *model;
@@ -291,7 +291,7 @@ TEST(the_least_absolute_error_is_reached_even_among_ties_and_outliers) {
             s.y[row] = round(s.y[row]);
         }
         s.y[0] += 1e4 * (trial % 3 == 0);
-        problem p = pose(FITLINE_MAE, (fitline_run){0});
+        problem p = create_problem(FITLINE_MAE, (fitline_run){0});
         const fitline_descent_summary *result = descend(&p, (fitline_descent_options){0});
         assert_int_equal(result->outcome, FITLINE_CONVERGED);
         EXPECT_NEAR(result->exact_value, least_absolute_by_pairs(), 1e-11);
@@ -305,7 +305,7 @@ TEST(steps_settle_just_below_the_stable_rate_and_diverge_just_above_it) {
     uint64_t seed = 7;
     for (size_t trial = 0; trial < 24; trial++) {
         draw_sample(&seed, 200, 1 + test_below(&seed, 20));
-        problem p = pose((fitline_cost)(trial % 3), (fitline_run){0});
+        problem p = create_problem((fitline_cost)(trial % 3), (fitline_run){0});
         fitline_descent_options options = {.rule = rules[trial % FL_COUNT(rules)], .fixed_steps = true};
         options.rule.rate = 1;
         double stable = descend(&p, options)->stable_rate;
@@ -325,7 +325,7 @@ TEST(the_cost_keeps_its_digits_beside_a_perfect_fit) {
         s.x[row] = 1e6 + (double)row;
         s.y[row] = 3 + 2 * s.x[row];
     }
-    problem p = pose(FITLINE_MSE, (fitline_run){0});
+    problem p = create_problem(FITLINE_MSE, (fitline_run){0});
     double value;
     double gradient[2];
     EXPECT_OK(fitline_objective_evaluate(p.objective, (double[]){3 + 0x1p-20, 2}, NULL, &value, gradient,
@@ -340,7 +340,7 @@ TEST(a_grid_finds_what_a_plain_loop_finds) {
     for (size_t trial = 0; trial < 12; trial++) {
         draw_sample(&seed, 30, 2);
         fitline_cost cost = (fitline_cost)(trial % 4);
-        problem p = pose(cost, some_instructions(trial));
+        problem p = create_problem(cost, some_instructions(trial));
         fitline_axis axes[] = {{-1, 2, 0.25}, {-1, 2, 0.25}, {-1, 2, 0.25}};
         fitline_grid *grid;
         EXPECT_OK(fitline_grid_search(p.objective, &(fitline_grid_options){.axes = axes, .axis_count = 3},

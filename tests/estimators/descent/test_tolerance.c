@@ -159,7 +159,7 @@ TEST(the_verdict_on_a_function_names_its_checks_and_claims_no_proof) {
     ending smooth = minimize("(x - 2)^2", (fitline_descent_options){0});
     assert_non_null(strstr(smooth.verdict, "A Newton step from here stays within 1e-08"));
     assert_non_null(strstr(smooth.verdict, "no proof"));
-    ending kinked = minimize("abs(x^2 - 2)", (fitline_descent_options){.start = &(double){1}});
-    assert_non_null(strstr(kinked.verdict, "gradients on all sides balance"));
-    assert_non_null(strstr(kinked.verdict, "no proof"));
+    ending nonsmooth = minimize("abs(x^2 - 2)", (fitline_descent_options){.start = &(double){1}});
+    assert_non_null(strstr(nonsmooth.verdict, "gradients on all sides balance"));
+    assert_non_null(strstr(nonsmooth.verdict, "no proof"));
 }
