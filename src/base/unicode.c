@@ -1,14 +1,14 @@
 #include "base/unicode.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/code_points.h"
+
 enum { SHOWN_BYTES = 80, SHOWN_PATH_BYTES = 200, COMPARED_POINTS = 64 };
 
-/* The length of the first character. An invalid byte counts as one, with a negative code point. */
-static size_t next_point(const char *bytes, size_t size, int32_t *point) {
+size_t fl_next_point(const char *bytes, size_t size, int32_t *point) {
     utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)bytes, (utf8proc_ssize_t)size, point);
     return length > 0 ? (size_t)length : 1;
 }
@@ -23,55 +23,11 @@ bool fl_is_ascii(const char *bytes, size_t size) {
 bool fl_is_utf8(const char *bytes, size_t size) {
     for (size_t at = 0; at < size;) {
         int32_t point;
-        at += next_point(bytes + at, size - at, &point);
+        at += fl_next_point(bytes + at, size - at, &point);
         if (point <= 0)
             return false;
     }
     return true;
-}
-
-/* Other punctuation tells levels apart, as in the grades A and A- or the languages C and C#. */
-static bool ends_a_phrase(int32_t point) {
-    const int32_t ideographic_stop = 0x3002;
-    return point == ideographic_stop || (point > 0 && point < 0x80 && strchr(".,;:!? ", point));
-}
-
-static size_t without_final_punctuation(const char *bytes, size_t size) {
-    size_t kept = 0;
-    for (size_t at = 0; at < size;) {
-        int32_t point;
-        at += next_point(bytes + at, size - at, &point);
-        if (!ends_a_phrase(point))
-            kept = at;
-    }
-    return kept;
-}
-
-void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal_form form) {
-    if (form == FL_COMPOSED && fl_is_ascii(bytes, size)) {
-        fl_text_add_bytes(text, bytes, size);
-        return;
-    }
-    unsigned options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
-    options |= form != FL_COMPOSED ? UTF8PROC_CASEFOLD : 0;
-    options |= form == FL_LOOSE ? UTF8PROC_COMPAT : 0;
-    uint8_t *mapped = NULL;
-    utf8proc_ssize_t length =
-        utf8proc_map((const uint8_t *)bytes, (utf8proc_ssize_t)size, &mapped, (utf8proc_option_t)options);
-    if (length < 0) {
-        text->failed = true;
-        return;
-    }
-    const char *normal = (const char *)mapped;
-    fl_text_add_bytes(text, normal,
-                      form == FL_LOOSE ? without_final_punctuation(normal, (size_t)length) : (size_t)length);
-    free(mapped);
-}
-
-char *fl_normalize(fl_arena *arena, const char *string, fl_normal_form form) {
-    fl_text text = {0};
-    fl_text_add_normal(&text, string, strlen(string), form);
-    return fl_text_finish(&text, arena);
 }
 
 const char *fl_caseless_label(const char *label, fl_label_room *room) {
@@ -89,10 +45,9 @@ static bool is_control(int32_t point) {
     return point < 0x20 || (point >= 0x7f && point < 0xa0) || reorders_text;
 }
 
-/* Writes the first character in printable form, and returns the bytes of input that it took. */
-static size_t printable_character(const char *bytes, size_t size, char out[static 12]) {
+size_t fl_printable_character(const char *bytes, size_t size, char out[static 12]) {
     int32_t point;
-    size_t length = next_point(bytes, size, &point);
+    size_t length = fl_next_point(bytes, size, &point);
     if (!is_control(point)) {
         memcpy(out, bytes, length);
         out[length] = '\0';
@@ -105,20 +60,12 @@ static size_t printable_character(const char *bytes, size_t size, char out[stati
     return length;
 }
 
-void fl_text_add_printable(fl_text *text, const char *bytes, size_t size) {
-    for (size_t at = 0; at < size;) {
-        char character[12];
-        at += printable_character(bytes + at, size - at, character);
-        fl_text_add(text, character);
-    }
-}
-
 static fl_shown show(const char *prefix, const char *bytes, size_t size, size_t most) {
     fl_shown shown;
     char *end = stpcpy(shown.text, prefix);
     size_t at = 0;
     while (at < size && end < shown.text + most) {
-        at += printable_character(bytes + at, size - at, end);
+        at += fl_printable_character(bytes + at, size - at, end);
         end += strlen(end);
     }
     stpcpy(end, at < size ? "..." : "");
@@ -145,7 +92,7 @@ size_t fl_display_width(const char *bytes, size_t size) {
     size_t width = 0;
     for (size_t at = 0; at < size;) {
         int32_t point;
-        at += next_point(bytes + at, size - at, &point);
+        at += fl_next_point(bytes + at, size - at, &point);
         width += point < 0 ? 1 : (size_t)utf8proc_charwidth(point);
     }
     return width;
@@ -155,7 +102,7 @@ static size_t lowercase_points(const char *string, int32_t points[static COMPARE
     size_t size = strlen(string);
     size_t count = 0;
     for (size_t at = 0; at < size && count < COMPARED_POINTS; count++) {
-        at += next_point(string + at, size - at, &points[count]);
+        at += fl_next_point(string + at, size - at, &points[count]);
         points[count] = points[count] < 0 ? -1 : utf8proc_tolower(points[count]);
     }
     return count;

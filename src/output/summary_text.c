@@ -7,15 +7,7 @@
 #include "output/grid.h"
 #include "output/summary.h"
 
-enum { DIGITS = 6, TEST_DIGITS = 4, P_DIGITS = 3, EQUATION_TERMS = 8 };
-
-fl_number_text fl_show_figure(double value, int digits) {
-    return isfinite(value) ? fl_show_number(value, digits) : (fl_number_text){"NA"};
-}
-
-fl_number_text fl_show_p_value(double p) {
-    return p < 1e-300 ? (fl_number_text){"<1e-300"} : fl_show_figure(p, P_DIGITS);
-}
+enum { DIGITS = 6, TEST_DIGITS = 4, EQUATION_TERMS = 8 };
 
 /* As many digits as it takes not to show 0.99996 as 1. */
 static fl_number_text r_squared(double value) {

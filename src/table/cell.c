@@ -42,15 +42,6 @@ fl_cell fl_cell_of(const char *bytes, size_t size) {
     return cell;
 }
 
-bool fl_cell_reads(fl_cell cell, const char *word) {
-    for (size_t i = 0; i < cell.size; i++) {
-        int byte = cell.bytes[i] >= 'A' && cell.bytes[i] <= 'Z' ? cell.bytes[i] - 'A' + 'a' : cell.bytes[i];
-        if (word[i] == '\0' || byte != word[i])
-            return false;
-    }
-    return word[cell.size] == '\0';
-}
-
 bool fl_read_truth(fl_cell cell, bool *truth) {
     *truth = fl_cell_reads(cell, "true");
     return *truth || fl_cell_reads(cell, "false");

@@ -46,7 +46,14 @@ static inline bool fl_has_value(fl_cell_class class) {
 bool fl_is_declared_missing(const fl_notation *notation, fl_cell cell);
 
 /* Whether it is `word`, in any case of its ASCII letters. `word` is in lower case. */
-bool fl_cell_reads(fl_cell cell, const char *word);
+static inline bool fl_cell_reads(fl_cell cell, const char *word) {
+    for (size_t i = 0; i < cell.size; i++) {
+        int byte = cell.bytes[i] >= 'A' && cell.bytes[i] <= 'Z' ? cell.bytes[i] - 'A' + 'a' : cell.bytes[i];
+        if (word[i] == '\0' || byte != word[i])
+            return false;
+    }
+    return word[cell.size] == '\0';
+}
 
 /* Whether it is TRUE or FALSE, in any letter case. */
 bool fl_read_truth(fl_cell cell, bool *truth);
