@@ -113,7 +113,7 @@ static void explain_expression(fl_text *out, fl_arena *arena, const fitline_obje
     add_forward(out, &t);
     fl_text_add(out, "\n");
     add_backward(out, &t);
-    fl_text_add(out, "\nEach variable's products add up to its part of the gradient.\n");
+    fl_text_add(out, "\nEach variable's products add up to its part of the exact gradient.\n");
 }
 
 /* ---- Costs ---- */
@@ -181,8 +181,9 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
         add_rows_working(out, arena, objective, response, point);
     if (r->row_count > SHOWN_ROWS)
         fl_text_format(out, "... and %" PRId64 " more.\n", r->row_count - SHOWN_ROWS);
-    fl_text_format(out, "\nOver all rows, c adds up to the %s and each dc/db to its part of the gradient.\n",
-                   objective->value_name);
+    fl_text_format(
+        out, "\nOver all rows%s, c adds up to the %s and each dc/db to its part of the exact gradient.\n",
+        r->responses > 1 ? " and responses" : "", objective->value_name);
 }
 
 void fl_add_chain_rule(fl_text *out, const fitline_objective *objective, const double *point) {
@@ -232,7 +233,7 @@ void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
     for (size_t i = 0; i < objective->size; i++)
         images[i] =
             fl_dot(q->factor + i % q->terms * q->stride, q->centre.hi + i / q->terms * q->stride, q->terms);
-    fl_text_format(out, "At any coefficients:\n%s = %s", objective->value_name,
+    fl_text_format(out, "At any coefficients, with each number rounded:\n%s = %s", objective->value_name,
                    fl_show_number(q->least + fl_dot(images, images, objective->size), DIGITS).text);
     for (size_t first = 0; first < objective->size; first += q->terms)
         add_response_monomials(out, q, first, images + first);

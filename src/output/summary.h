@@ -45,17 +45,19 @@ void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_
 /* "F 3.1 on 2 and 96 degrees of freedom, p 0.0496" */
 void fl_text_add_test_result(fl_text *out, const fitline_summary *summary);
 /* Whichever of the test, the analysis of variance, the covariance and the diagnostics the summary has. */
-void fl_text_add_inference(fl_text *out, const fitline_summary *summary);
+void fl_text_add_inference(fl_text *out, const fitline_model *model, const fitline_summary *summary);
 
 typedef struct {
     const char *name;
-    char result[400];
+    char result[512];
     const char *meaning;
+    const char *advice; /* or NULL */
 } fl_finding;
 
 enum { FL_FINDING_COUNT = 4 };
 
 /* Each diagnostic, with a sentence on what it suggests. */
-void fl_list_findings(const fitline_summary *summary, fl_finding findings[FL_FINDING_COUNT]);
+void fl_list_findings(const fitline_model *model, const fitline_summary *summary,
+                      fl_finding findings[FL_FINDING_COUNT]);
 
 #endif

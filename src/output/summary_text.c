@@ -113,5 +113,5 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
     if (isfinite(s->aic))
         fl_text_format(out, "AIC         %s, BIC %s\n", fl_show_figure(s->aic, DIGITS).text,
                        fl_show_figure(s->bic, DIGITS).text);
-    fl_text_add_inference(out, s);
+    fl_text_add_inference(out, model, s);
 }

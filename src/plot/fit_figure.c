@@ -48,6 +48,7 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
     FL_TRY(fl_figure_create(options, fl_given_formula(model), &figure, error));
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
+    rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);
     if (status == FITLINE_OK)
         status = fl_model_rows_read(&rows, data, figure, FL_MAX_PANELS, false, error);
     if (status == FITLINE_OK)

@@ -1,4 +1,6 @@
 /* The report page of a fit. */
+#include <string.h>
+
 #include "base/digits.h"
 #include "plot/draw.h"
 
@@ -41,6 +43,8 @@ static void add_warnings(report *r, const fitline_model *model) {
 static void add_equation(report *r, const fitline_summary *summary) {
     fl_text equation = {0};
     fl_text_add_equation(&equation, r->rows.model, summary);
+    if (r->rows.model->absorbed.label)
+        fl_text_format(&equation, " + an effect for each %s", r->rows.model->absorbed.label);
     fl_page_add_element(&r->page, "p class=\"equation\"", fl_text_string(&equation));
     r->page.failed |= equation.failed;
     fl_text_free(&equation);
@@ -84,29 +88,64 @@ static void add_explained(report *r, const char *name, const char *value, const 
     fl_text_add(&r->page, "</tr>\n");
 }
 
+static const char *r_squared_meaning(report *r) {
+    const fitline_model *model = r->rows.model;
+    bool is_about_zero = !model->solution.has_intercept && !model->absorbed.label;
+    return fl_figure_format(r->frame, "the share of the %svariation%s%s that the model explains%s",
+                            model->spec.weights ? "weighted " : "",
+                            model->solution.offset_label ? " of the response less the offset" : "",
+                            is_about_zero ? " about zero" : "",
+                            model->absorbed.label ? ", with the absorbed effects" : "");
+}
+
+static const char *f_meaning(report *r, const fitline_summary *s) {
+    const fitline_model *model = r->rows.model;
+    bool is_classical = s->errors == FITLINE_CLASSICAL;
+    const char *others = model->solution.has_intercept ? " but the intercept" : "";
+    if (model->absorbed.label)
+        others = is_classical ? " and every difference between absorbed effects" : " in the table";
+    return fl_figure_format(r->frame, "tests that every coefficient%s is zero%s", others,
+                            is_classical ? "" : ", under the chosen standard errors");
+}
+
+static const char *df_meaning(report *r, const fitline_summary *s) {
+    const char *meaning = s->absorbed_levels > 0
+                              ? "the rows less the coefficients and absorbed effects estimated"
+                              : "the rows less the coefficients estimated";
+    if (s->df_test == s->df_residual)
+        return meaning;
+    return fl_figure_format(r->frame, "%s; under clusters, tests use %s", meaning,
+                            fl_grouped_digits(r->frame, s->df_test));
+}
+
 static void add_summary(report *r, const fitline_summary *s) {
+    bool is_weighted = r->rows.model->spec.weights != NULL;
     const struct {
         const char *name, *value, *meaning;
     } lines[] = {
         {"rows used", fl_grouped_digits(r->frame, s->n), ""},
         {"rows left out", fl_grouped_digits(r->frame, s->n_dropped), "for a missing value"},
-        {"residual degrees of freedom", fl_grouped_digits(r->frame, s->df_residual),
-         "the rows less the coefficients estimated"},
+        {"residual degrees of freedom", fl_grouped_digits(r->frame, s->df_residual), df_meaning(r, s)},
         {"residual standard error", number_text(r, s->sigma, DIGITS),
-         "the typical distance of a row from the fit"},
-        {"sum of squared errors", number_text(r, s->sse, DIGITS), "what the fit makes least"},
-        {"R²", number_text(r, s->r_squared, DIGITS), "the share of the variation that the model explains"},
+         is_weighted ? "the standard deviation of an error at weight 1; at weight w, divide it by √w"
+                     : "the typical distance of a row from the fit"},
+        {"sum of squared errors", number_text(r, s->sse, DIGITS),
+         is_weighted ? "each times its row's weight; what the fit makes least" : "what the fit makes least"},
+        {"R²", number_text(r, s->r_squared, DIGITS), r_squared_meaning(r)},
         {"adjusted R²", number_text(r, s->adj_r_squared, DIGITS),
-         "the same, less what so many terms would explain by chance"},
-        {"F", number_text(r, s->f_statistic, DIGITS), "tests the model against one with no predictors"},
-        {"p of F", p_text(r, s->f_p_value), "the chance of so large an F if no predictor mattered"},
+         "R² less what so many terms would explain by chance"},
+        {"F", number_text(r, s->f_statistic, DIGITS), f_meaning(r, s)},
+        {"p of F", p_text(r, s->f_p_value), "the chance of so large an F if they were all zero"},
         {"log-likelihood", number_text(r, s->log_likelihood, DIGITS), ""},
-        {"AIC", number_text(r, s->aic, DIGITS), "of models on the same rows, lower is better"},
-        {"BIC", number_text(r, s->bic, DIGITS), "the same, with a heavier charge for each term"},
+        {"AIC", number_text(r, s->aic, DIGITS),
+         "of models of the same response on the same rows, lower is better"},
+        {"BIC", number_text(r, s->bic, DIGITS),
+         "as AIC, with a penalty for each coefficient that grows with the rows"},
     };
     fl_text_add(&r->page, "<h2>Summary</h2>\n<div class=\"table\"><table class=\"summary\">\n<tbody>\n");
     for (size_t i = 0; i < FL_COUNT(lines); i++)
-        add_explained(r, lines[i].name, lines[i].value, lines[i].meaning);
+        add_explained(r, lines[i].name, lines[i].value,
+                      strcmp(lines[i].value, "NA") == 0 ? "has no value for this fit" : lines[i].meaning);
     fl_text_add(&r->page, "</tbody>\n</table></div>\n");
 }
 
@@ -132,19 +171,24 @@ static fitline_status add_figures(report *r, size_t response, fitline_error *err
     }
     fl_text_add(&r->page, "<h2>Fit</h2>\n");
     FL_TRY(add_figure(r, response, false, error));
-    fl_text_add(
-        &r->page,
-        "<h2>Residuals</h2>\n<p>If the model suits the data, the residuals form a level cloud of even "
-        "height, with no bend and no funnel, and the points of the Q-Q plot keep to its line.</p>\n");
+    fl_text_add(&r->page,
+                "<h2>Residuals</h2>\n<p>A bend in the residuals suggests that the model lacks a term, "
+                "and a funnel that the errors' variance is not as it assumes.");
+    if (r->rows.scatters[response].sample.residual_count > 0)
+        fl_text_add(&r->page, " If the errors are normal, the points of the Q-Q plot keep near its line.");
+    fl_text_add(&r->page, "</p>\n");
     return add_figure(r, response, true, error);
 }
 
 static void add_findings(report *r, const fitline_summary *summary) {
     fl_finding findings[FL_FINDING_COUNT];
-    fl_list_findings(summary, findings);
+    fl_list_findings(r->rows.model, summary, findings);
     fl_text_add(&r->page, "<h2>Diagnostics</h2>\n<div class=\"table\"><table class=\"summary\">\n<tbody>\n");
     for (size_t i = 0; i < FL_FINDING_COUNT; i++)
-        add_explained(r, findings[i].name, findings[i].result, findings[i].meaning);
+        add_explained(r, findings[i].name, findings[i].result,
+                      findings[i].advice
+                          ? fl_figure_format(r->frame, "%s %s", findings[i].meaning, findings[i].advice)
+                          : findings[i].meaning);
     fl_text_add(&r->page, "</tbody>\n</table></div>\n");
 }
 
@@ -171,9 +215,11 @@ static fitline_status add_diagnostics(report *r, fl_row_source source, fitline_e
         (!summary->diagnostics && summary->coefficient_count > MOST_DIAGNOSED_COLUMNS))
         return FITLINE_OK;
     FL_TRY(diagnose(r, source, error));
-    fl_text_add(&r->page,
-                "<p>A rise or fall in the first plot means that the errors' spread changes. In the second, a "
-                "row far to the right and far from zero sways the fit; the rows named sway it most.</p>\n");
+    fl_text_add(
+        &r->page,
+        "<p>A rise or fall in the first plot suggests that the errors' variance is not as the model "
+        "assumes. In the second, a row far to the right and far from zero sways the fit. The three rows "
+        "of the largest Cook's distance are named where there is room.</p>\n");
     fitline_figure *figure = NULL;
     FL_TRY(fl_figure_create(&r->frame->options, r->frame->title, &figure, error));
     FL_TRY(fl_figure_finish(figure, fl_add_influence_panels(figure, source, error), &figure, error));
@@ -192,9 +238,9 @@ static void add_inference(report *r, const fitline_summary *summary) {
         fl_text_add_errors(&text, r->rows.model, summary);
         fl_text_add(&text, "\n");
     }
-    fl_text_add_inference(&text, &tables);
+    fl_text_add_inference(&text, r->rows.model, &tables);
     if (text.size > 0)
-        fl_page_add_element(&r->page, "pre class=\"table\"", fl_text_string(&text));
+        fl_page_add_lines(&r->page, fl_text_string(&text));
     r->page.failed |= text.failed;
     fl_text_free(&text);
 }
@@ -215,6 +261,7 @@ static fitline_status read_rows(report *r, const fitline_model *model, fitline_d
         return FITLINE_OK;
     }
     FL_TRY(fl_model_rows_open(&r->rows, model, data, &r->frame->options.run, error));
+    r->rows.shown_x = fl_chosen_range(r->frame, 0, r->rows.shown_x);
     return fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error);
 }
 

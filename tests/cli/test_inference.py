@@ -261,7 +261,7 @@ def test_the_text_explains_each_diagnostic(fitline):
     ).stdout
     assert "HC1, clustered by firm (14 clusters)" in text
     assert "Neighbouring rows have similar errors" in text
-    assert "No term is close to being determined" in text
+    assert "No VIF is above 10" in text
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z | firm"])

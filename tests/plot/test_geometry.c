@@ -121,7 +121,7 @@ TEST(a_line_to_a_far_point_is_cut_at_the_edge_of_the_panel) {
 TEST(a_string_for_gnuplot_holds_no_mark_that_it_could_act_on) {
     const char *text = "`ls` @a \"\\ 가";
     fl_text script = {0};
-    fl_script_add_string(&script, text, strlen(text));
+    fl_script_add_string(&script, text, false);
     assert_string_equal(fl_text_string(&script), "\"\\140ls\\140 \\100a \\042\\134 가\"");
     fl_text_free(&script);
 }

@@ -2,57 +2,50 @@
 #include <string.h>
 
 #include "estimators/descent/regression.h"
-#include "plot/panels/model_rows.h"
+#include "plot/panels/fitted_line.h"
 #include "plot/panels/search.h"
 #include "plot/scene/colours.h"
 
-enum { LINE_POINTS = 41, EARLIER_LINES = 8 };
+enum { EARLIER_LINES = 8 };
 
 typedef struct {
     fl_search *search;
     fitline_model trial; /* the cost's model, with the first response's coefficients replaced */
     fl_model_rows rows;
     const fl_scatter *scatter;
-    fl_row *places; /* so many for each line */
-    fl_prediction *values;
-    size_t line_count, points_a_line;
+    fl_fitted_line *lines; /* one for each group that has rows */
+    uint32_t *groups;
+    size_t line_count;
 } lines;
 
-/* Whether every term is a straight line in the predictor, which two points then draw. */
-static bool is_straight(const fl_schema *schema) {
-    for (size_t v = 0; v < schema->variable_count; v++)
-        if ((schema->variables[v].uses & FL_PREDICTS) &&
-            fl_bare_input(&schema->variables[v].program) == FL_NONE)
-            return false;
-    for (size_t i = 0; i < schema->part_count; i++) {
-        const fl_part *part = &schema->parts[i];
-        const fl_factor *factor = part->kind == FL_CONTRASTS ? &schema->factors[part->index] : NULL;
-        if (factor ? factor->text_input == FL_NONE && fl_bare_input(&factor->program) == FL_NONE
-                   : part->degree > 1)
-            return false;
-    }
-    return true;
-}
-
-static void add_places(lines *l, uint32_t group) {
-    fl_row *places = l->places + l->line_count++ * l->points_a_line;
-    if (l->scatter->arrangement == FL_ALONG_NUMBER) {
-        fl_places_along(l->scatter, group, places, l->points_a_line);
-        return;
-    }
+/* Along a category, a line is a dash across its group's rows. */
+static fitline_status create_dash(lines *l, uint32_t group, fl_fitted_line *line, fitline_error *error) {
+    fl_arena *arena = &l->rows.arena;
+    *line = (fl_fitted_line){.rows = &l->rows,
+                             .places = FL_NEW(arena, fl_row, 2),
+                             .values = FL_NEW(arena, fl_prediction, 2),
+                             .count = 2};
+    FL_TRY(fl_arena_status(arena, error));
     for (size_t end = 0; end < 2; end++) {
-        places[end] = (fl_row){.group = group};
-        places[end].fields[FL_ROW_X] =
+        line->places[end].group = group;
+        line->places[end].fields[FL_ROW_X] =
             fl_category_place(l->scatter, group) + (end ? 0.42 : -0.42) * fl_category_room(l->scatter);
     }
+    return FITLINE_OK;
+}
+
+static fitline_status create_line(lines *l, uint32_t group, fitline_error *error) {
+    l->groups[l->line_count] = group;
+    fl_fitted_line *line = &l->lines[l->line_count++];
+    if (l->scatter->arrangement == FL_ALONG_CATEGORY)
+        return create_dash(l, group, line, error);
+    return fl_fitted_line_create(&l->rows.arena, l->search->figure, &l->rows, 0, group, false, line, error);
 }
 
 static fitline_status lay_out(lines *l, fitline_error *error) {
     fl_arena *arena = &l->rows.arena;
-    bool is_curved = l->scatter->arrangement == FL_ALONG_NUMBER && !is_straight(&l->rows.source.schema);
-    l->points_a_line = is_curved ? LINE_POINTS : 2;
-    l->places = FL_NEW(arena, fl_row, FL_MAX_GROUPS * l->points_a_line);
-    l->values = FL_NEW(arena, fl_prediction, FL_MAX_GROUPS * l->points_a_line);
+    l->lines = FL_NEW(arena, fl_fitted_line, FL_MAX_GROUPS);
+    l->groups = FL_NEW(arena, uint32_t, FL_MAX_GROUPS);
     fl_solution *solution = &l->trial.solution;
     fl_response_fit *responses = FL_NEW(arena, fl_response_fit, solution->response_count);
     fl_dd_array coefficients = fl_dd_array_create(arena, solution->column_count + 1);
@@ -62,7 +55,7 @@ static fitline_status lay_out(lines *l, fitline_error *error) {
     solution->responses = responses;
     for (uint32_t group = 0; group < FL_MAX_GROUPS; group++)
         if (fl_has_rows(l->scatter, group))
-            add_places(l, group);
+            FL_TRY(create_line(l, group, error));
     return FITLINE_OK;
 }
 
@@ -72,13 +65,10 @@ static fitline_status add_lines(lines *l, fl_layer *const *layers, size_t layer_
     const fl_solution *solution = &l->trial.solution;
     memcpy(solution->responses[0].coefficients.hi, coefficients,
            solution->column_count * sizeof *coefficients);
-    size_t count = l->line_count * l->points_a_line;
-    FL_TRY(fl_predict_at(&l->rows, 0, l->places, count, FITLINE_NO_INTERVAL, l->values, error));
-    for (size_t i = 0; i < count; i++) {
-        fl_layer *layer = layers[layer_count > 1 ? l->places[i].group % layer_count : 0];
-        fl_add_xy(layer, l->places[i].fields[FL_ROW_X], l->values[i].fit);
-        if ((i + 1) % l->points_a_line == 0)
-            fl_add_break(layer);
+    for (size_t i = 0; i < l->line_count; i++) {
+        fl_layer *layer = layers[layer_count > 1 ? l->groups[i] % layer_count : 0];
+        FL_TRY(fl_fitted_line_draw(&l->lines[i], FITLINE_NO_INTERVAL, layer, error));
+        fl_add_break(layer);
     }
     return FITLINE_OK;
 }

@@ -1,15 +1,11 @@
 #include "plot/panels/fit_panels.h"
 
 #include "base/digits.h"
+#include "plot/panels/fitted_line.h"
+#include "plot/panels/fitted_surface.h"
 #include "plot/scene/colours.h"
 
-enum {
-    PLANE_SIDE = 15,
-    MOST_PLANES = 7,
-    MOST_STEMS = 150,
-    MOST_PREDICTION_BANDS = 4,
-    MOST_CONFIDENCE_BANDS = 12
-};
+enum { MOST_PLANES = 7, MOST_STEMS = 150, MOST_PREDICTION_BANDS = 4, MOST_CONFIDENCE_BANDS = 12 };
 
 typedef struct {
     fitline_figure *figure;
@@ -17,6 +13,9 @@ typedef struct {
     size_t response;
     const fl_scatter *scatter;
     fl_panel *panel;
+    fl_arena *scratch;
+    fl_fitted_line lines[FL_MAX_COLOURS];    /* along a number */
+    fl_fitted_surface surfaces[MOST_PLANES]; /* over a plane */
 } drawing;
 
 static const char *interval_name(const drawing *fit, fitline_interval interval, const char *noun) {
@@ -40,13 +39,8 @@ static fl_style fit_style(const drawing *fit, size_t colour) {
 
 /* ---- One numeric predictor ---- */
 
-/* Each level's curve spans its own rows, so that nothing is drawn where there is no data. */
-static fitline_status add_curve(const drawing *fit, size_t colour, fitline_interval interval,
+static fitline_status add_curve(drawing *fit, size_t colour, fitline_interval interval,
                                 fitline_error *error) {
-    fl_row places[FL_CURVE_POINTS];
-    fl_prediction values[FL_CURVE_POINTS];
-    fl_places_along(fit->scatter, colour, places, FL_CURVE_POINTS);
-    FL_TRY(fl_predict_at(fit->rows, fit->response, places, FL_CURVE_POINTS, interval, values, error));
     fl_style style = fit_style(fit, colour);
     fl_layer *layer;
     if (interval == FITLINE_NO_INTERVAL) {
@@ -61,17 +55,10 @@ static fitline_status add_curve(const drawing *fit, size_t colour, fitline_inter
         layer =
             fl_add_layer(fit->figure, fit->panel, FL_MARK_BAND, interval_name(fit, interval, "band"), style);
     }
-    for (size_t i = 0; i < FL_CURVE_POINTS; i++) {
-        double x = places[i].fields[FL_ROW_X];
-        if (interval == FITLINE_NO_INTERVAL)
-            fl_add_xy(layer, x, values[i].fit);
-        else if (isfinite(values[i].lower) || layer->count > 0)
-            fl_add_point(layer, (fl_point){x, values[i].lower, values[i].upper});
-    }
-    return FITLINE_OK;
+    return fl_fitted_line_draw(&fit->lines[colour], interval, layer, error);
 }
 
-static fitline_status add_curves(const drawing *fit, fitline_interval interval, fitline_error *error) {
+static fitline_status add_curves(drawing *fit, fitline_interval interval, fitline_error *error) {
     if (interval != FITLINE_NO_INTERVAL && !has_interval(fit, interval))
         return FITLINE_OK;
     for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
@@ -80,7 +67,24 @@ static fitline_status add_curves(const drawing *fit, fitline_interval interval, 
     return FITLINE_OK;
 }
 
-static fitline_status draw_along_number(const drawing *fit, fitline_error *error) {
+/* Between the rows a curve may run off to a pole, which would flatten all else if the panel followed it. */
+static void limit_height(const drawing *fit) {
+    fl_extent at_rows = fl_sample_extent(&fit->scatter->sample, FL_ROW_Y);
+    for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
+        if (fl_has_rows(fit->scatter, colour)) {
+            fl_extend(&at_rows, fit->lines[colour].at_rows.low);
+            fl_extend(&at_rows, fit->lines[colour].at_rows.high);
+        }
+    fl_axis *y = &fit->panel->y;
+    fl_extent limited = fl_overlap((fl_extent){y->low, y->high}, fl_padded(at_rows, 1));
+    fl_set_range(y, fl_chosen_range(fit->figure, 1, limited));
+}
+
+static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
+    for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
+        if (fl_has_rows(fit->scatter, colour))
+            FL_TRY(fl_fitted_line_create(fit->scratch, fit->figure, fit->rows, fit->response, colour, true,
+                                         &fit->lines[colour], error));
     bool is_crowded = fit->scatter->sample.total > FL_SAMPLE_ROWS; /* the rows would hide the bands */
     if (is_crowded)
         fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
@@ -134,34 +138,27 @@ static fitline_status draw_along_category(const drawing *fit, fitline_error *err
 
 /* ---- Two numeric predictors ---- */
 
-static fl_extent extent_of(const fl_sample *sample, fl_row_field field) {
-    fl_extent extent = FL_NO_EXTENT;
-    for (size_t i = 0; i < sample->count; i++)
-        fl_extend(&extent, sample->rows[i].fields[field]);
-    return extent;
-}
-
-static fitline_status add_plane(const drawing *fit, size_t colour, fitline_error *error) {
-    enum { COUNT = PLANE_SIDE * PLANE_SIDE };
-    fl_row places[COUNT];
-    fl_prediction values[COUNT];
-    fl_extent across = fl_chosen_range(fit->figure, 0, extent_of(&fit->scatter->sample, FL_ROW_X));
-    fl_extent deep = fl_chosen_range(fit->figure, 1, extent_of(&fit->scatter->sample, FL_ROW_X2));
-    for (size_t i = 0; i < COUNT; i++) {
-        size_t row = i / PLANE_SIDE;
-        places[i] = (fl_row){.group = (uint32_t)colour};
-        places[i].fields[FL_ROW_X] = fl_along(across, (double)(i % PLANE_SIDE) / (PLANE_SIDE - 1));
-        places[i].fields[FL_ROW_X2] = fl_along(deep, (double)row / (PLANE_SIDE - 1));
-    }
-    FL_TRY(fl_predict_at(fit->rows, fit->response, places, COUNT, FITLINE_NO_INTERVAL, values, error));
+static void add_plane(const drawing *fit, size_t colour) {
+    const fl_fitted_surface *surface = &fit->surfaces[colour];
     fl_style style = fit_style(fit, colour);
     style.transparency = 1 - 0.7 / (1 + (double)fit->scatter->colour_count);
     fl_layer *plane = fl_add_layer(fit->figure, fit->panel, FL_MARK_SURFACE,
                                    fit->scatter->colour_count == 1 ? "fitted" : NULL, style);
-    plane->columns = PLANE_SIDE;
-    for (size_t i = 0; i < COUNT; i++)
-        fl_add_point(plane,
-                     (fl_point){places[i].fields[FL_ROW_X], places[i].fields[FL_ROW_X2], values[i].fit});
+    plane->columns = surface->side;
+    for (size_t i = 0; i < surface->side * surface->side; i++)
+        fl_add_point(plane, surface->points[i]);
+}
+
+static fitline_status find_surfaces(drawing *fit, bool *are_faithful, fitline_error *error) {
+    *are_faithful = true;
+    for (size_t colour = 0; colour < fit->scatter->colour_count && *are_faithful; colour++)
+        if (fl_has_rows(fit->scatter, colour)) {
+            FL_TRY(fl_fitted_surface_create(fit->scratch, fit->figure, fit->rows, fit->response, colour,
+                                            &fit->surfaces[colour], error));
+            *are_faithful = fit->surfaces[colour].is_faithful;
+        }
+    if (!*are_faithful)
+        fl_figure_note(fit->figure, "The fitted surface changes too often to be drawn.");
     return FITLINE_OK;
 }
 
@@ -178,13 +175,12 @@ static void add_stems(const drawing *fit) {
     }
 }
 
-static fitline_status draw_over_plane(const drawing *fit, fitline_error *error) {
+static void draw_over_plane(const drawing *fit) {
     for (size_t colour = 0; colour < fit->scatter->colour_count; colour++)
         if (fl_has_rows(fit->scatter, colour))
-            FL_TRY(add_plane(fit, colour, error));
+            add_plane(fit, colour);
     add_stems(fit);
     fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
-    return FITLINE_OK;
 }
 
 /* ---- Any model ---- */
@@ -196,7 +192,7 @@ static void add_fitted_panel(const drawing *fit, const char *title, bool takes_r
     fl_panel *panel = fl_add_panel(figure, title, fl_figure_format(figure, "fitted %s", response),
                                    fl_figure_format(figure, "observed %s", response), NULL);
     fl_add_rows(figure, panel, scatter, FL_FITTED_VIEW);
-    fl_extent fitted = fl_padded(extent_of(&scatter->sample, FL_ROW_FITTED), 0);
+    fl_extent fitted = fl_padded(fl_sample_extent(&scatter->sample, FL_ROW_FITTED), 0);
     fl_style style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
     fl_layer *diagonal = fl_add_layer(figure, panel, FL_MARK_LINE, "observed = fitted", style);
     fl_add_xy(diagonal, fitted.low, fitted.low);
@@ -207,30 +203,45 @@ static void add_fitted_panel(const drawing *fit, const char *title, bool takes_r
         fl_frame_points(panel);
 }
 
-fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response,
-                                 bool has_room, fitline_error *error) {
-    const fl_scatter *scatter = &rows->scatters[response];
-    drawing fit = {.figure = figure, .rows = rows, .response = response, .scatter = scatter};
+static fitline_status add_panels(drawing *fit, bool has_room, fitline_error *error) {
+    const fl_scatter *scatter = fit->scatter;
     bool is_plane = scatter->arrangement == FL_OVER_PLANE;
-    if (scatter->arrangement == FL_ALONG_FITTED ||
-        (is_plane && (!has_room || scatter->colour_count > MOST_PLANES))) {
-        add_fitted_panel(&fit, "Observed against fitted", true);
+    bool has_surfaces = false;
+    if (is_plane && has_room && scatter->colour_count <= MOST_PLANES)
+        FL_TRY(find_surfaces(fit, &has_surfaces, error));
+    if (scatter->arrangement == FL_ALONG_FITTED || (is_plane && !has_surfaces)) {
+        add_fitted_panel(fit, "Observed against fitted", true);
         return FITLINE_OK;
     }
-    fit.panel = fl_add_scatter_panel(figure, scatter, is_plane ? "Fitted surface" : NULL);
+    fit->panel = fl_add_scatter_panel(fit->figure, scatter, is_plane ? "Fitted surface" : NULL);
     if (is_plane)
-        FL_TRY(draw_over_plane(&fit, error));
+        draw_over_plane(fit);
     else if (scatter->arrangement == FL_ALONG_NUMBER)
-        FL_TRY(draw_along_number(&fit, error));
+        FL_TRY(draw_along_number(fit, error));
     else
-        FL_TRY(draw_along_category(&fit, error));
-    fl_frame_as_chosen(figure, fit.panel);
-    if (is_plane && fit.panel->first) {
-        fl_face_surface(fit.panel, fit.panel->first);
-        add_fitted_panel(&fit, "Observed against fitted", false);
+        FL_TRY(draw_along_category(fit, error));
+    fl_frame_as_chosen(fit->figure, fit->panel);
+    if (scatter->arrangement == FL_ALONG_NUMBER)
+        limit_height(fit);
+    if (is_plane && fit->panel->first) {
+        fl_face_surface(fit->panel, fit->panel->first);
+        add_fitted_panel(fit, "Observed against fitted", false);
     }
-    if (fl_bare_input(&rows->view.design->schema->weights) != FL_NONE && !is_plane &&
-        has_interval(&fit, FITLINE_PREDICTION))
-        fl_figure_note(figure, "Predictions are for a row of the mean weight.");
+    if (fl_bare_input(&fit->rows->view.design->schema->weights) != FL_NONE && !is_plane &&
+        has_interval(fit, FITLINE_PREDICTION))
+        fl_figure_note(fit->figure, "Prediction intervals are for a row of the mean weight.");
     return FITLINE_OK;
+}
+
+fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response,
+                                 bool has_room, fitline_error *error) {
+    fl_arena scratch = {0};
+    drawing fit = {.figure = figure,
+                   .rows = rows,
+                   .response = response,
+                   .scatter = &rows->scatters[response],
+                   .scratch = &scratch};
+    fitline_status status = add_panels(&fit, has_room, error);
+    fl_arena_free(&scratch);
+    return status;
 }

@@ -3,6 +3,9 @@
 
 enum { TASK_ROWS = 8192 };
 
+/* An envelope has several bins to a pixel, and about one if it is drawn in many colours or many frames. */
+enum { FINE_BINS = 8192, MANY_COLOURS_BINS = 2048, MOVING_BINS = 1024, FEW_COLOURS = 7 };
+
 typedef struct {
     const fl_model_rows *target;
     size_t number_fields[2]; /* the fields of the pass that hold the view's numbers */
@@ -51,6 +54,9 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
         *row = (fl_row){.number = first_number + (int64_t)origin};
         for (size_t k = 0; k < view->number_count; k++)
             row->fields[FL_ROW_X + k] = from->block->cells[g->number_fields[k]].numbers[origin];
+        if (view->scatter.arrangement == FL_ALONG_NUMBER)
+            row->fields[FL_ROW_ZONE] =
+                fl_local_times(&from->block->cells[g->number_fields[0]])[origin] - row->fields[FL_ROW_X];
         for (size_t k = 0; k < view->factor_count; k++) {
             size_t factor = view->factors[k].factor;
             uint32_t level = g->target->source.design_reading.places[factor][from->factors[factor][i]];
@@ -105,6 +111,15 @@ static fitline_status add(void *context, void *scratch, void *own, const fl_bloc
     return FITLINE_OK;
 }
 
+static void add_to_envelopes(const fl_model_rows *target, size_t response, const fl_row *rows, size_t count) {
+    for (const fl_row *row = rows; row < rows + count; row++) {
+        double x = row->fields[FL_ROW_X];
+        if (x >= target->shown_x.low && x <= target->shown_x.high)
+            fl_envelope_add(target->envelopes[response][row->group],
+                            (fl_point){x, row->fields[FL_ROW_FITTED], row->fields[FL_ROW_ZONE]});
+    }
+}
+
 static fitline_status commit(void *context, void *own, fitline_error *error) {
     (void)error;
     gathering *g = context;
@@ -113,6 +128,8 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
         for (size_t i = 0; i < done->count; i++)
             done->rows[r][i].number += g->rows_before;
         fl_sampler_add(g->samplers[r], done->rows[r], done->count);
+        if (g->target->envelopes[r][0] && done->count > 0)
+            add_to_envelopes(g->target, r, done->rows[r], done->count);
     }
     g->rows_before += done->rows_read;
     g->weight_sum += done->weight_sum;
@@ -127,6 +144,17 @@ static void find_number_fields(gathering *g) {
                 g->number_fields[k] = field;
 }
 
+static void create_envelopes(fl_model_rows *rows, const fitline_figure *figure) {
+    const fl_scatter *scatter = &rows->view.scatter;
+    if (scatter->arrangement != FL_ALONG_NUMBER || fl_is_straight(&rows->view))
+        return;
+    size_t bins = scatter->colour_count <= FEW_COLOURS ? FINE_BINS : MANY_COLOURS_BINS;
+    for (size_t r = 0; r < rows->response_count; r++)
+        for (size_t colour = 0; colour < scatter->colour_count; colour++)
+            rows->envelopes[r][colour] =
+                fl_envelope_create(&rows->arena, figure->frame_count ? MOVING_BINS : bins);
+}
+
 fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
                                   size_t most_responses, bool ranks_residuals, fitline_error *error) {
     gathering g = {.target = rows};
@@ -138,6 +166,7 @@ fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const
                                               ranks_residuals && isfinite(sigma) ? sigma : 0);
         g.samplers[r] = fl_sampler_create(&rows->arena, &plan);
     }
+    create_envelopes(rows, figure);
     FL_TRY(fl_arena_status(&rows->arena, error));
     fl_pass pass = fl_reading_pass(&rows->source.reading, &figure->options.run);
     pass.consumer = (fl_consumer){.context = &g,

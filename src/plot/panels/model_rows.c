@@ -8,6 +8,7 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a fit that absorbs a factor with | has no plot; --report shows its residuals");
     rows->model = model;
+    rows->shown_x = (fl_extent){-INFINITY, INFINITY};
     FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));
     rows->view = fl_view_design(&rows->arena, &rows->source.design, data);
     return fl_arena_status(&rows->arena, error);
@@ -48,18 +49,27 @@ static fitline_status predict(const request *asked, fl_span span, fitline_error 
     return status;
 }
 
-fitline_status fl_predict_at(const fl_model_rows *rows, size_t response, const fl_row *places, size_t count,
-                             fitline_interval interval, fl_prediction *values, fitline_error *error) {
-    request asked = {rows, response, places, interval, values};
-    fitline_status status = predict(&asked, (fl_span){0, count}, error);
-    if (status != FITLINE_BAD_DATA)
-        return status;
-    /* Some place is outside the domain of a term, and only trying each tells which. */
-    for (size_t i = 0; i < count; i++) {
-        values[i] = (fl_prediction){NAN, NAN, NAN};
-        status = predict(&asked, (fl_span){i, i + 1}, error);
+/* If some place is outside the domain of a term, only halving the span tells which. */
+static fitline_status predict_where_defined(const request *asked, size_t count, fitline_error *error) {
+    size_t length = count;
+    for (size_t from = 0; from < count;) {
+        length = fl_min(length, count - from);
+        fitline_status status = predict(asked, (fl_span){from, from + length}, error);
         if (status != FITLINE_OK && status != FITLINE_BAD_DATA)
             return status;
+        if (status == FITLINE_OK) {
+            from += length;
+            length *= 2;
+        } else if (length == 1) {
+            asked->values[from++] = (fl_prediction){NAN, NAN, NAN};
+        } else {
+            length /= 2;
+        }
     }
     return FITLINE_OK;
+}
+
+fitline_status fl_predict_at(const fl_model_rows *rows, size_t response, const fl_row *places, size_t count,
+                             fitline_interval interval, fl_prediction *values, fitline_error *error) {
+    return predict_where_defined(&(request){rows, response, places, interval, values}, count, error);
 }

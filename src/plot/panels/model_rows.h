@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "plot/panels/model_view.h"
+#include "plot/scene/envelope.h"
 
 enum { FL_MAX_DRAWN_RESPONSES = 8 };
 
@@ -13,10 +14,14 @@ typedef struct {
     const fitline_model *model;
     fl_model_reading source;
     fl_model_view view;
+    fl_extent shown_x; /* lines are drawn within it; it is opened unbounded */
     /* Once it is read. */
     fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
     size_t response_count; /* of those that are drawn */
     double mean_weight;
+    /* Of each colour's fitted values within that range; NULL unless they lie on a line that is not straight.
+     */
+    fl_envelope *envelopes[FL_MAX_DRAWN_RESPONSES][FL_MAX_COLOURS];
 } fl_model_rows;
 
 /* Matches the model to the data, and chooses the view. Reads no rows. */

@@ -168,6 +168,17 @@ bool fl_places_have_weights(const fl_model_view *view) {
     return true;
 }
 
+/* month() and its kin go by the clock of the rows' own zone. The number is the first column. */
+static void give_local_times(fl_arena *arena, fitline_data *data, const fl_row *places, size_t count) {
+    double *times = FL_NEW(arena, double, count);
+    data->copied = FL_NEW(arena, fl_copied_column, data->column_count);
+    if (!times || !data->copied)
+        return;
+    for (size_t i = 0; i < count; i++)
+        times[i] = places[i].fields[FL_ROW_X] + places[i].fields[FL_ROW_ZONE];
+    data->copied[0].local_times = times;
+}
+
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
                                  size_t count, double weight, fitline_data **data, fitline_error *error) {
     const fl_schema *schema = view->design->schema;
@@ -191,15 +202,44 @@ fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, con
             .name = lacks_weights ? schema->inputs[weight_input].name : "weight", .values = weights};
     FL_TRY(fitline_data_from_columns(columns, width, (int64_t)count, data, error));
     fl_arena_defer(arena, fl_owner_destroy, *data);
+    if (!arena->failed && view->scatter.arrangement == FL_ALONG_NUMBER)
+        give_local_times(arena, *data, places, count);
     return fl_arena_status(arena, error);
 }
 
-void fl_places_along(const fl_scatter *scatter, size_t colour, fl_row *places, size_t count) {
-    fl_extent extent = scatter->sample.group_x[colour];
-    if (extent.low == extent.high && scatter->colour_count == 1)
-        extent = fl_padded(extent, 0);
-    for (size_t i = 0; i < count; i++) {
-        places[i] = (fl_row){.group = (uint32_t)colour};
-        places[i].fields[FL_ROW_X] = fl_along(extent, (double)i / (double)(count - 1));
+bool fl_has_levels_of_number(const fl_model_view *view) {
+    const fl_schema *schema = view->design->schema;
+    for (size_t f = 0; f < schema->factor_count; f++) {
+        const fl_program *program = &schema->factors[f].program;
+        if (reads_input(program, view->numbers[0]) && !fl_program_is_condition(program))
+            return true;
     }
+    return false;
+}
+
+static bool has_product_of_variables(const fl_schema *schema) {
+    for (const fl_term *term = schema->terms; term < schema->terms + schema->term_count; term++) {
+        size_t variables = 0;
+        for (size_t i = 0; i < term->count; i++)
+            variables += fl_term_part(schema, term, i)->kind != FL_CONTRASTS;
+        if (variables > 1)
+            return true;
+    }
+    return false;
+}
+
+bool fl_is_straight(const fl_model_view *view) {
+    const fl_schema *schema = view->design->schema;
+    for (size_t v = 0; v < schema->variable_count; v++)
+        if ((schema->variables[v].uses & FL_PREDICTS) &&
+            fl_bare_input(&schema->variables[v].program) == FL_NONE)
+            return false;
+    for (size_t i = 0; i < schema->part_count; i++) {
+        const fl_part *part = &schema->parts[i];
+        const fl_factor *factor = part->kind == FL_CONTRASTS ? &schema->factors[part->index] : NULL;
+        if (factor ? factor->text_input == FL_NONE && fl_bare_input(&factor->program) == FL_NONE
+                   : part->degree > 1)
+            return false;
+    }
+    return !fl_has_levels_of_number(view) && !has_product_of_variables(schema);
 }

@@ -7,6 +7,9 @@
 
 enum { FL_MAX_VIEW_FACTORS = 4 };
 
+/* Along one number, this field holds the days by which a row's clock is ahead of its instant. */
+#define FL_ROW_ZONE FL_ROW_X2
+
 typedef struct {
     size_t factor, input;
     size_t level_count;
@@ -33,7 +36,9 @@ bool fl_places_have_weights(const fl_model_view *view);
 fitline_status fl_places_as_data(fl_arena *arena, const fl_model_view *view, const fl_row *places,
                                  size_t count, double weight, fitline_data **data, fitline_error *error);
 
-/* Evenly spaced places from the first to the last row of a colour. */
-void fl_places_along(const fl_scatter *scatter, size_t colour, fl_row *places, size_t count);
+/* Of a view along one number: whether each colour's fit is a straight line; and whether a factor other than a
+ * condition is made from the number, so that some places may have a level that no row has. */
+bool fl_is_straight(const fl_model_view *view);
+bool fl_has_levels_of_number(const fl_model_view *view);
 
 #endif

@@ -52,6 +52,10 @@ static size_t colour_of(const fl_scatter *scatter, size_t group) {
     return group % fl_max(scatter->colour_count, 1);
 }
 
+double fl_jitter(int64_t index) {
+    return fmod((double)index * GOLDEN_RATIO, 1) - 0.5;
+}
+
 double fl_category_room(const fl_scatter *scatter) {
     return 0.8 / (double)scatter->colour_count;
 }
@@ -71,7 +75,7 @@ static fl_point place_row(const fl_scatter *scatter, const fl_row *row, fl_row_v
         return (fl_point){fields[FL_ROW_X], fields[FL_ROW_X2], fields[FL_ROW_Y]};
     if (scatter->arrangement == FL_ALONG_NUMBER)
         return (fl_point){.x = fields[FL_ROW_X], .y = fields[FL_ROW_Y]};
-    double jitter = fmod((double)row->number * GOLDEN_RATIO, 1) - 0.5;
+    double jitter = fl_jitter(row->number);
     return (fl_point){.x = fl_category_place(scatter, row->group) + 0.55 * jitter * fl_category_room(scatter),
                       .y = fields[FL_ROW_Y]};
 }

@@ -4,7 +4,7 @@
 
 #include "plot/scene/sample.h"
 
-enum { FL_MAX_COLOURS = 30, FL_CURVE_POINTS = 121 };
+enum { FL_MAX_COLOURS = 30 };
 
 typedef enum {
     FL_ALONG_NUMBER,   /* one numeric predictor */
@@ -38,6 +38,9 @@ fl_panel *fl_add_scatter_panel(fitline_figure *figure, const fl_scatter *scatter
 /* The colour, the symbol and the legend's name of a level. */
 fl_style fl_level_style(const fl_scatter *scatter, size_t colour);
 const char *fl_level_name(fitline_figure *figure, const fl_scatter *scatter, size_t colour);
+
+/* From -0.5 to 0.5, evenly spread over any run of indexes. */
+double fl_jitter(int64_t index);
 
 /* Along a category, the colours of one level stand side by side. */
 double fl_category_place(const fl_scatter *scatter, size_t group);

@@ -1,7 +1,5 @@
 #include "plot/render/canvas.h"
 
-#include <string.h>
-
 #include "plot/scene/text_metrics.h"
 
 static const char *arena_text(const char *text) {
@@ -25,7 +23,7 @@ void fl_canvas_write(fl_canvas *canvas, double x, double y, const char *text, do
         text = arena_text(fl_arena_format(&canvas->arena, "%.*s…", kept, text));
     }
     fl_text_add(&canvas->script, "set label ");
-    fl_script_add_string(&canvas->script, text, strlen(text));
+    fl_script_add_string(&canvas->script, text, canvas->is_svg);
     fl_text_format(&canvas->script,
                    " at %s %s rotate by %d font 'sans-serif%s,%s' textcolor rgb '#%06x' front\n",
                    fl_canvas_position(canvas, x, y), how.alignment, how.is_upright ? 90 : 0,

@@ -13,6 +13,7 @@ typedef struct {
     const fitline_figure *figure;
     size_t frame;
     double width, height;
+    bool is_svg;
     fl_arena arena;
     fl_text script;
 } fl_canvas;

@@ -1,7 +1,5 @@
 #include "plot/render/canvas_panel.h"
 
-#include <string.h>
-
 #include "plot/scene/colours.h"
 #include "plot/scene/text_metrics.h"
 
@@ -40,7 +38,7 @@ static void set_ticks(fl_canvas *canvas, char name, const fl_axis *axis, const f
                       const char *options) {
     fl_text_format(&canvas->script, "set %ctics out nomirror scale 0.5 textcolor rgb '#444444' %s ", name,
                    options);
-    fl_script_add_ticks(&canvas->script, axis, ticks);
+    fl_script_add_ticks(&canvas->script, axis, ticks, canvas->is_svg);
     fl_text_add(&canvas->script, "\n");
 }
 
@@ -170,7 +168,7 @@ static void set_labels(fl_canvas *canvas, const fl_panel *panel, const fl_layer 
         if (!fl_share_is_inside(share))
             continue;
         fl_text_add(&canvas->script, "set label ");
-        fl_script_add_string(&canvas->script, layer->texts[i], strlen(layer->texts[i]));
+        fl_script_add_string(&canvas->script, layer->texts[i], canvas->is_svg);
         fl_text_format(&canvas->script, " at %s, %s center front boxed font ',%s' textcolor rgb '#%06x'\n",
                        fl_script_number(share.x).text, fl_script_number(share.y).text,
                        fl_script_number(layer->style.size).text, layer->style.colour);

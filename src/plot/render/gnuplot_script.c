@@ -2,16 +2,43 @@
 
 #include <string.h>
 
+/* Gnuplot 6.0.5 loses its place in a script after a line of over 2,047 bytes. */
+enum { LONGEST_LINE = 500 };
+
 #define SURFACE_REACH 20 /* gnuplot cuts a surface at the top; it only needs the numbers to be moderate */
 
 fl_number_text fl_script_number(double value) {
     return fl_show_number(round(value * 1e5) / 1e5 + 0.0, 10);
 }
 
+#define WORD_JOINER "\u2060" /* has no width and no glyph */
+#define REPLACEMENT_CHARACTER "\ufffd"
+
+/* Where gnuplot would not show the start of `text` as it is, gives what to write instead, and the bytes that
+ * it replaces. Version 6 reads \U+ as an escape in any string. The SVG terminal passes on "&#x" and ">" as
+ * they are, which also lets us write references of our own. */
+static const char *substitute(const char *text, bool is_svg, size_t *size) {
+    static const struct {
+        const char *text, *in_svg, *elsewhere;
+    } substitutes[] = {
+        {"\\U+", "&#x5c;U+", "\\" WORD_JOINER "U+"},   {"&", "&#x26;", NULL}, {">", "&#x3e;", NULL},
+        {"\xef\xbf\xbe", REPLACEMENT_CHARACTER, NULL}, /* XML has no U+FFFE or U+FFFF */
+        {"\xef\xbf\xbf", REPLACEMENT_CHARACTER, NULL},
+    };
+    for (size_t i = 0; i < FL_COUNT(substitutes); i++) {
+        const char *instead = is_svg ? substitutes[i].in_svg : substitutes[i].elsewhere;
+        if (instead && strncmp(text, substitutes[i].text, strlen(substitutes[i].text)) == 0) {
+            *size = strlen(substitutes[i].text);
+            return instead;
+        }
+    }
+    *size = 1;
+    return NULL;
+}
+
 /* Gnuplot runs backquotes and expands @ before it reads a string, and reads octal escapes after, so every
  * ASCII mark is written in octal. */
 static void add_literal_bytes(fl_text *script, const char *text, size_t size, bool is_format) {
-    fl_text_add(script, "\"");
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)text[i];
         bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
@@ -20,21 +47,45 @@ static void add_literal_bytes(fl_text *script, const char *text, size_t size, bo
         else
             fl_text_format(script, byte == '%' && is_format ? "\\%03o\\045" : "\\%03o", byte);
     }
+}
+
+static void add_string(fl_text *script, const char *text, bool is_svg, bool is_format) {
+    fl_text_add(script, "\"");
+    for (size_t size = 0; *text; text += size) {
+        const char *instead = substitute(text, is_svg, &size);
+        add_literal_bytes(script, instead ? instead : text, instead ? strlen(instead) : size, is_format);
+    }
     fl_text_add(script, "\"");
 }
 
-void fl_script_add_string(fl_text *script, const char *text, size_t size) {
-    add_literal_bytes(script, text, size, false);
+void fl_script_add_string(fl_text *script, const char *text, bool is_svg) {
+    add_string(script, text, is_svg, false);
 }
 
-void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks) {
+void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks, bool is_svg) {
     fl_text_add(script, "(");
     for (size_t i = 0; i < ticks->count; i++) {
-        add_literal_bytes(script, ticks->labels[i], strlen(ticks->labels[i]), true);
+        add_string(script, ticks->labels[i], is_svg, true);
         fl_text_format(script, " %s, ", fl_script_number(fl_axis_share(axis, ticks->values[i])).text);
     }
     /* An empty list would bring back gnuplot's own ticks. */
     fl_text_add(script, "\"\" -1)");
+}
+
+void fl_script_wrap(fl_text *script) {
+    fl_text wrapped = {.failed = script->failed};
+    for (const char *rest = fl_text_string(script); *rest;) {
+        const char *line_end = memchr(rest, '\n', strnlen(rest, LONGEST_LINE + 1));
+        size_t size = line_end ? (size_t)(line_end + 1 - rest) : strnlen(rest, LONGEST_LINE);
+        while ((rest[size] & 0xc0) == 0x80) /* keeps a character whole */
+            size++;
+        fl_text_add_bytes(&wrapped, rest, size);
+        rest += size;
+        if (!line_end && *rest && *rest != '\n')
+            fl_text_add(&wrapped, "\\\n");
+    }
+    fl_text_free(script);
+    *script = wrapped;
 }
 
 static double clamp(double value, double low, double high) {

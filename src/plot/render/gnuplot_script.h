@@ -12,10 +12,14 @@
 fl_number_text fl_script_number(double value);
 
 /* Appends a string constant that gnuplot shows literally, provided that enhanced text is off. */
-void fl_script_add_string(fl_text *script, const char *text, size_t size);
+void fl_script_add_string(fl_text *script, const char *text, bool is_svg);
 
 /* Appends the list of ticks for `set xtics`. */
-void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks);
+void fl_script_add_ticks(fl_text *script, const fl_axis *axis, const fl_ticks *ticks, bool is_svg);
+
+/* The last step of a script: continues each long line on the next, which gnuplot allows even within a string.
+ */
+void fl_script_wrap(fl_text *script);
 
 /* A `plot` or `splot` command in the making. Starts as {.panel = ..., .frame = ...}. */
 typedef struct {

@@ -66,10 +66,9 @@ static fitline_status add_plotly(fl_text *page, const char *path, fitline_error 
     return FITLINE_OK;
 }
 
-void fl_page_add_element(fl_text *page, const char *tag, const char *text) {
+static void add_escaped(fl_text *page, const char *text, size_t size) {
     fl_text printable = {0};
-    fl_text_add_printable(&printable, text, strlen(text));
-    fl_text_format(page, "<%s>", tag);
+    fl_text_add_printable(&printable, text, size);
     for (size_t i = 0; i < printable.size; i++) {
         char byte = printable.bytes[i];
         if (byte == '<' || byte == '>' || byte == '&')
@@ -77,9 +76,25 @@ void fl_page_add_element(fl_text *page, const char *tag, const char *text) {
         else
             fl_text_add_bytes(page, &byte, 1);
     }
-    fl_text_format(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
     page->failed |= printable.failed;
     fl_text_free(&printable);
+}
+
+void fl_page_add_element(fl_text *page, const char *tag, const char *text) {
+    fl_text_format(page, "<%s>", tag);
+    add_escaped(page, text, strlen(text));
+    fl_text_format(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+}
+
+void fl_page_add_lines(fl_text *page, const char *text) {
+    fl_text_add(page, "<pre class=\"table\">");
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        add_escaped(page, text, size);
+        fl_text_add(page, "\n");
+        text += size + (text[size] == '\n');
+    }
+    fl_text_add(page, "</pre>\n");
 }
 
 fitline_status fl_page_begin(fl_text *page, const char *title, const char *plotly, fitline_error *error) {

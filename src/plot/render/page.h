@@ -9,6 +9,8 @@ fitline_status fl_page_begin(fl_text *page, const char *title, const char *plotl
 
 /* Appends an element, such as "h2" or "td", that holds users' text. */
 void fl_page_add_element(fl_text *page, const char *tag, const char *text);
+/* Text that is laid out in lines and columns already. */
+void fl_page_add_lines(fl_text *page, const char *text);
 void fl_page_add_figure(fl_text *page, const fitline_figure *figure);
 void fl_page_end(fl_text *page);
 

@@ -101,12 +101,12 @@ function labelFields(panel, shown) {
 
 // Along the lower edge and back along the upper one.
 function bandFields(panel, shown) {
-  const known = shown.x.map((_, i) => i).filter((i) => shown.y[i] !== null && shown.z[i] !== null);
-  const back = [...known].reverse();
-  return {
-    x: coordinates(panel.x, [...known, ...back].map((i) => shown.x[i])),
-    y: [...known.map((i) => shown.y[i]), ...back.map((i) => shown.z[i])],
-  };
+  const runs = [[]];
+  shown.x.forEach((_, i) => (shown.y[i] === null || shown.z[i] === null ? runs.push([]) : runs.at(-1).push(i)));
+  // Plotly fills each stretch between gaps on its own.
+  const outline = (lower, upper) =>
+    runs.flatMap((run) => [...run.map((i) => lower[i]), ...run.map((i) => upper[i]).reverse(), null]);
+  return { x: coordinates(panel.x, outline(shown.x, shown.x)), y: outline(shown.y, shown.z) };
 }
 
 // Lines with gaps between them, and a head at the end of each.

@@ -35,7 +35,9 @@ static void write_script(fl_canvas *canvas, const terminal *device, double scale
                    fl_script_number(device->font_scale * scale).text,
                    fl_script_number(device->line_scale * scale).text,
                    fl_script_number(device->point_scale * scale).text);
+    canvas->is_svg = device == &svg;
     fl_canvas_draw(canvas);
+    fl_script_wrap(&canvas->script);
 }
 
 static fitline_status draw_still(const fitline_figure *figure, const fitline_draw_options *options,

@@ -77,7 +77,7 @@ static void add_layer(terminal *view, fl_plot *plot, const fl_layer *layer) {
 
 static void add_ticks(fl_text *script, char name, const fl_axis *axis, const fl_ticks *ticks) {
     fl_text_format(script, "set %ctics nomirror scale 0 ", name);
-    fl_script_add_ticks(script, axis, ticks);
+    fl_script_add_ticks(script, axis, ticks, false);
     fl_text_add(script, "\n");
 }
 
@@ -127,6 +127,7 @@ static fitline_status add_drawing(terminal *view, const fl_panel *panel, fitline
                 (kind != BACKDROP || backdrops++ % BACKDROP_STRIDE == 0))
                 add_layer(view, &plot, layer);
     fl_plot_finish(&plot, &script);
+    fl_script_wrap(&script);
     fl_text drawing = {0};
     fitline_status status = fl_gnuplot_draw(
         &(fl_gnuplot_job){.program = view->options->gnuplot, .script = &script}, &drawing, error);

@@ -19,6 +19,11 @@ void fl_extend(fl_extent *extent, double value);
 /* Wider by a share of its width at each end. An empty extent, or that of one value, gets a width. */
 fl_extent fl_padded(fl_extent extent, double share);
 
+/* What both hold; its low end is above its high end if that is nothing. */
+static inline fl_extent fl_overlap(fl_extent a, fl_extent b) {
+    return (fl_extent){fmax(a.low, b.low), fmin(a.high, b.high)};
+}
+
 /* So far along the extent, without overflow. */
 static inline double fl_along(fl_extent extent, double share) {
     return extent.low * (1 - share) + extent.high * share;

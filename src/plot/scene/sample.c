@@ -276,3 +276,10 @@ fl_sample fl_sampler_finish(fl_sampler *sampler, fl_arena *arena) {
             is_whole ? rank_all_residuals(sampler, ranked) : rank_bucket_ends(sampler, ranked);
     return sample;
 }
+
+fl_extent fl_sample_extent(const fl_sample *sample, fl_row_field field) {
+    fl_extent extent = FL_NO_EXTENT;
+    for (size_t i = 0; i < sample->count; i++)
+        fl_extend(&extent, sample->rows[i].fields[field]);
+    return extent;
+}

@@ -55,4 +55,7 @@ void fl_sampler_add(fl_sampler *sampler, const fl_row *rows, size_t count);
 /* The sample lives in the arena, which records any failure. */
 fl_sample fl_sampler_finish(fl_sampler *sampler, fl_arena *arena);
 
+/* Over all the rows, since a sample keeps the extremes. */
+fl_extent fl_sample_extent(const fl_sample *sample, fl_row_field field);
+
 #endif
