@@ -7,6 +7,7 @@ project(fitline VERSION ${version} LANGUAGES NONE
 option(FITLINE_TESTS "Build the tests" OFF)
 option(FITLINE_PYTHON "Build the Python package" OFF)
 option(FITLINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(FITLINE_POSIX_ONLY "Use nothing beyond POSIX, even on Linux" OFF)
 option(FITLINE_WERROR "Treat warnings as errors" OFF)
 set(FITLINE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 
@@ -23,7 +24,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
 # Double-double arithmetic is wrong if the compiler fuses a product into a sum on its own.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla)
 if(FITLINE_WERROR)

@@ -17,7 +17,13 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(test_support PUBLIC fitline_open PkgConfig::cmocka)
+
+# The command as FITLINE_POSIX_ONLY builds it: the one file that differs takes the place of the archive's.
+add_executable(fitline_posix_only ../cli/main.c $<TARGET_OBJECTS:fitline_subcommands>
+                                  ../src/platform/extras_posix.c)
+target_link_libraries(fitline_posix_only PRIVATE fitline_open)
 
 # The linker sends the calls that faults/failing.c names through it, so the library needs no hooks.
 file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.c)

@@ -21,6 +21,7 @@ typedef struct {
     size_t missing_count;
     const char *encoding; /* an iconv name; NULL: UTF-8 */
     bool reread;          /* keep all of a pipe in a temporary file, so that several calls can read it */
+    fitline_run run;      /* its `progress` may cancel the wait for a pipe's first rows */
 } fitline_csv_options;
 
 /* One table from delimited files, plain, gzip or zstd. "-" is standard input. Copies its arguments. */

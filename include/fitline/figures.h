@@ -73,6 +73,8 @@ typedef struct {
     int threads;         /* GIF only: frames drawn at once; 0: the cores that the process may use */
     const char *gnuplot; /* the program; NULL: $FITLINE_GNUPLOT, or else gnuplot on the PATH */
     const char *plotly;  /* plotly.min.js; NULL: $FITLINE_PLOTLY, or else beside the program or library */
+    bool (*progress)(void *context, int64_t done, int64_t total); /* as in fitline_run */
+    void *progress_context;
 } fitline_draw_options;
 
 /* The format that the end of a file's name asks for. */

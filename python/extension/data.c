@@ -7,7 +7,7 @@ static PyObject *data_from_files(PyObject *module, PyObject *arguments, PyObject
     static char *keys[] = {"",       "missing", "delimiter", "decimal", "thousands",
                            "header", "skip",    "encoding",  "reread",  NULL};
     PyObject *names, *spellings;
-    fitline_csv_options options = {0};
+    fitline_csv_options options = {.run = py_run(0)};
     long long skip = -1;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|ccziLzO&", keys, &names, &spellings,
                                      &options.delimiter, &options.decimal, &options.thousands,

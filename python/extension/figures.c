@@ -100,7 +100,7 @@ static PyObject *figure_of_descents(PyObject *module, PyObject *arguments) {
 static PyObject *figure_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_figure *figure;
     fitline_picture_format format;
-    fitline_draw_options options = {0};
+    fitline_draw_options options = {.progress = py_run(0).progress};
     if (!PyArg_ParseTuple(arguments, "O&iii", py_to_figure, &figure, &format, &options.width,
                           &options.threads))
         return NULL;
@@ -115,7 +115,7 @@ static PyObject *figure_write(PyObject *Py_UNUSED(module), PyObject *arguments) 
 static PyObject *figure_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_figure *figure;
     const char *path;
-    fitline_draw_options options = {0};
+    fitline_draw_options options = {.progress = py_run(0).progress};
     if (!PyArg_ParseTuple(arguments, "O&yii", py_to_figure, &figure, &path, &options.width, &options.threads))
         return NULL;
     py_call call;
@@ -131,9 +131,10 @@ static PyObject *report_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O&yO&", py_to_model, &model, py_to_data, &data, &path,
                           to_figure_options, &options))
         return NULL;
+    fitline_draw_options drawing = {.progress = options.run.progress};
     py_call call;
     py_begin(&call);
-    return py_end_with_none(&call, fitline_report_save(model, data, path, &options, NULL, &call.error));
+    return py_end_with_none(&call, fitline_report_save(model, data, path, &options, &drawing, &call.error));
 }
 
 PyMethodDef py_figure_functions[] = {

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/c_locale.h"
 #include <math.h>
 
 json_t *fl_json_number(double value) {
@@ -47,8 +48,58 @@ static int collect(const char *bytes, size_t size, void *context) {
     return text->failed ? -1 : 0;
 }
 
+/* Jansson converts numbers by the locale, and aborts if its decimal mark has several bytes. */
+bool fl_json_dump(const json_t *value, json_dump_callback_t write, void *context, size_t flags) {
+    locale_t locale = fl_enter_c_locale();
+    bool was_written = locale && value && json_dump_callback(value, write, context, flags) == 0;
+    fl_leave_c_locale(locale);
+    return was_written;
+}
+
+static bool is_whole_real(const json_t *value) {
+    double number = json_real_value(value);
+    bool is_negative_zero = number == 0 && signbit(number);
+    return json_is_real(value) && fabs(number) <= 0x1p53 && number == floor(number) && !is_negative_zero;
+}
+
+/* Returns false if memory runs out. Jansson has limited the depth. */
+static bool restore_integers(json_t *container) {
+    size_t index;
+    const char *key;
+    json_t *item;
+    bool has_room = true;
+    json_array_foreach(container, index, item) {
+        if (is_whole_real(item))
+            has_room &=
+                !json_array_set_new(container, index, json_integer((json_int_t)json_real_value(item)));
+        else
+            has_room &= restore_integers(item);
+    }
+    json_object_foreach(container, key, item) {
+        if (is_whole_real(item))
+            has_room &= !json_object_set_new(container, key, json_integer((json_int_t)json_real_value(item)));
+        else
+            has_room &= restore_integers(item);
+    }
+    return has_room;
+}
+
+json_t *fl_json_load(json_load_callback_t read, void *context, json_error_t *fault) {
+    *fault = (json_error_t){0};
+    locale_t locale = fl_enter_c_locale();
+    if (!locale)
+        return NULL;
+    json_t *value =
+        json_load_callback(read, context, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, fault);
+    fl_leave_c_locale(locale);
+    if (restore_integers(value))
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
 void fl_text_add_json(fl_text *text, json_t *value, size_t flags) {
-    if (!value || json_dump_callback(value, collect, text, flags | JSON_ENCODE_ANY) != 0)
+    if (!fl_json_dump(value, collect, text, flags | JSON_ENCODE_ANY))
         text->failed = true;
     json_decref(value);
 }

@@ -1,12 +1,12 @@
 #include "base/memory.h"
 
+#include "base/large_blocks.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { LINE_BYTES = 64, WORD_BYTES = 16, HUGE_PAGE_BYTES = 2 << 20 };
+enum { LINE_BYTES = 64, WORD_BYTES = 16 };
 
 /* Under AddressSanitizer every object gets a chunk of its own, so that overruns are caught. */
 #ifdef FL_SANITIZE
@@ -40,9 +40,9 @@ static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     char *start = (char *)(chunk + 1);
     start += gap_to_alignment(start, LINE_BYTES);
     /* Faulting a large matrix in small pages takes longer than filling it. */
-    if (bytes >= 2 * (size_t)HUGE_PAGE_BYTES) {
-        size_t gap = gap_to_alignment(start, HUGE_PAGE_BYTES);
-        madvise(start + gap, (bytes - gap) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    if (bytes >= 2 * (size_t)FL_HUGE_PAGE_BYTES) {
+        size_t gap = gap_to_alignment(start, FL_HUGE_PAGE_BYTES);
+        fl_advise_large_block(start + gap, (bytes - gap) / FL_HUGE_PAGE_BYTES * FL_HUGE_PAGE_BYTES);
     }
     return start;
 }
@@ -94,17 +94,22 @@ char *fl_arena_string(fl_arena *arena, const char *text) {
     return text ? fl_arena_copy(arena, text, strlen(text)) : NULL;
 }
 
+char *fl_arena_vformat(fl_arena *arena, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+    va_end(measured);
+    char *text = FL_NEW(arena, char, size);
+    if (text)
+        vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *fl_arena_format(fl_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = fl_arena_vformat(arena, format, arguments);
     va_end(arguments);
-    char *text = FL_NEW(arena, char, size);
-    if (text) {
-        va_start(arguments, format);
-        vsnprintf(text, size, format, arguments);
-        va_end(arguments);
-    }
     return text;
 }
 

@@ -3,6 +3,7 @@
 #define FL_MEMORY_H
 
 #include "base/error.h"
+#include <stdarg.h>
 
 /* Starts as {0}. `failed` stays set after any failure, so that one check can follow many allocations. */
 typedef struct {
@@ -27,6 +28,7 @@ void *fl_arena_scratch(fl_arena *arena, size_t count, size_t size);
 char *fl_arena_copy(fl_arena *arena, const char *bytes, size_t size);
 char *fl_arena_string(fl_arena *arena, const char *text);
 FL_PRINTF(2) char *fl_arena_format(fl_arena *arena, const char *format, ...);
+char *fl_arena_vformat(fl_arena *arena, const char *format, va_list arguments);
 
 /* Calls `cleanup(object)` when the arena is freed, last in first out. */
 void fl_arena_defer(fl_arena *arena, void (*cleanup)(void *object), void *object);

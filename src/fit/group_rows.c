@@ -1,42 +1,23 @@
 #include "fit/group_rows.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "platform/output_file.h"
+#include "platform/files.h"
 
 enum { MOST_BYTES_IN_MEMORY = 64 << 20 };
 
 _Static_assert(sizeof(const char *) == sizeof(double), "a column of cells serves as an array of either");
-
-static void unmap(void *argument) {
-    const fl_group_rows *rows = argument;
-    munmap(rows->cells, rows->bytes);
-}
 
 static fitline_status make_room(fl_arena *arena, fl_group_rows *rows, fitline_error *error) {
     if (rows->bytes <= MOST_BYTES_IN_MEMORY) {
         rows->cells = fl_arena_scratch(arena, rows->bytes, 1);
         return fl_arena_status(arena, error);
     }
-    const char *folder = fl_temporary_folder();
-    int file = fl_open_temporary();
-    if (file < 0)
-        return fl_fail_errno(error, errno, "create a temporary file in", folder);
-    /* Claimed now, since a full disk would otherwise end the process in mid-write. */
-    int code = posix_fallocate(file, 0, (off_t)rows->bytes);
-    void *cells = code ? MAP_FAILED : mmap(NULL, rows->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    code = code ? code : errno;
-    close(file);
-    if (cells == MAP_FAILED)
-        return fl_fail_errno(error, code, "keep the groups' rows in", folder);
+    void *cells = NULL;
+    FL_TRY(fl_map_temporary(arena, rows->bytes, "keep the groups' rows in", &cells, error));
     rows->cells = cells;
-    fl_arena_defer(arena, unmap, rows);
-    return fl_arena_status(arena, error);
+    return FITLINE_OK;
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {

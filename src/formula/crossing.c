@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/quoting.h"
+#include "platform/lock.h"
 
 typedef struct {
     uint32_t codes[FL_MAX_CROSSED];
@@ -15,7 +16,7 @@ struct fl_crossing {
     fl_number_codes *numbers[FL_MAX_CROSSED];
     fl_levels *levels;
     fl_level_cache known; /* from a combination to its code */
-    pthread_mutex_t lock; /* guards what follows */
+    fl_lock lock;         /* guards what follows */
     fl_arena arena;
     combination *of_code;
     size_t capacity;
@@ -28,7 +29,7 @@ fl_crossing *fl_crossing_create(fl_arena *arena, const fl_factor *factors, size_
     crossing->factors = factors;
     crossing->count = count;
     crossing->levels = levels;
-    crossing->lock = (pthread_mutex_t)FL_BRIEF_LOCK;
+    crossing->lock = fl_brief_lock();
     for (size_t i = 0; i < count; i++)
         crossing->numbers[i] = fl_number_codes_create(arena, &factors[i]);
     fl_level_cache_init(&crossing->known, arena);
@@ -58,11 +59,11 @@ static fitline_status learn(fl_crossing *crossing, const combination *row, fl_ce
                                         : fl_levels_add(crossing->levels, name.bytes, name.size, code, error);
     fl_text_free(&name);
     FL_TRY(status);
-    pthread_mutex_lock(&crossing->lock);
+    fl_lock_acquire(&crossing->lock);
     bool has_room = FL_RESERVE(&crossing->arena, crossing->of_code, crossing->capacity, (size_t)*code + 1);
     if (has_room)
         crossing->of_code[*code] = *row;
-    pthread_mutex_unlock(&crossing->lock);
+    fl_lock_release(&crossing->lock);
     return has_room ? fl_level_cache_add(&crossing->known, key.bytes, key.size, *code, error)
                     : fl_no_memory(error);
 }

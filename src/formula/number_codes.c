@@ -17,7 +17,7 @@ struct fl_number_codes {
     const fl_factor *factor;
     _Atomic(const list *) listed;
     fl_level_cache others;
-    pthread_mutex_t lock; /* held for a whole block of new numbers, so that threads do not fight over each */
+    fl_lock lock; /* held for a whole block of new numbers, so that threads do not fight over each */
     fl_arena lists;
     /* How many of the first levels are listed numbers, which no other listed number repeats. */
     size_t own_levels;
@@ -29,7 +29,7 @@ fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor
     if (known) {
         known->factor = factor;
         known->listed = &empty;
-        known->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        known->lock = (fl_lock)FL_LOCK;
         fl_arena_attach(&known->lists, arena);
         fl_level_cache_init(&known->others, arena);
     }
@@ -118,12 +118,12 @@ fitline_status fl_code_numbers(fl_number_codes *known, const double *values, siz
     if (row == count)
         return FITLINE_OK;
     fitline_status status = FITLINE_OK;
-    pthread_mutex_lock(&known->lock);
+    fl_lock_acquire(&known->lock);
     for (; row < count && status == FITLINE_OK; row++)
         if (row > 0 && values[row] == values[row - 1])
             codes[row] = codes[row - 1];
         else if (codes[row] == FL_UNSEEN)
             status = learn(known, values[row], &codes[row], error);
-    pthread_mutex_unlock(&known->lock);
+    fl_lock_release(&known->lock);
     return status;
 }

@@ -291,7 +291,8 @@ static int copy_to_array(void *context, const char *bytes, size_t size) {
     array_sink *sink = context;
     if ((sink->is_full = size > sink->room))
         return -1;
-    sink->next = mempcpy(sink->next, bytes, size);
+    memcpy(sink->next, bytes, size);
+    sink->next += size;
     sink->room -= size;
     return 0;
 }

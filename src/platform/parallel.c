@@ -1,10 +1,12 @@
 #include "platform/parallel.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "platform/extras.h"
+#include "platform/progress.h"
+#include "platform/resources.h"
 
 enum { WORKER_STACK_BYTES = 1 << 20 };
 
@@ -18,30 +20,22 @@ typedef struct {
     const fl_reduce *reduce;
     slot_state *slots;
     size_t slot_count;
-    size_t *slot_of_task; /* a ring, for the tasks in hand */
-    pthread_mutex_t lock; /* guards everything below, and `is_worked` */
-    pthread_cond_t slot_freed;
+    size_t *slot_of_task;   /* a ring, for the tasks in hand */
+    pthread_mutex_t lock;   /* guards everything below, and `is_worked` */
+    pthread_cond_t changed; /* a slot is free, or a worker has finished */
     int64_t started, committed;
-    size_t workers_joined;
-    bool is_committing, is_over;
+    size_t workers_joined, workers_finished; /* besides the calling thread */
+    bool is_committing, is_over, is_cancelled;
     fitline_status status;
     fitline_error *error;
-    /* Linux often starts or wakes a thread on its partner's core, and leaves another idle for tens of ms. So
-     * where each worker can have a core, a helper that finds itself sharing one steps aside. */
-    bool is_steered;
-    cpu_set_t allowed;
-    int cores[FL_MAX_THREADS]; /* where each worker last began a task, plus one */
+    fl_placement *placement;
 } shared_state;
 
 size_t fl_worker_count(const fitline_run *run, int64_t tasks) {
     if (tasks <= 1)
         return 1;
-    int threads = run ? run->threads : 0;
-    if (threads <= 0) {
-        cpu_set_t cores;
-        threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    }
-    return fl_min(fl_min((size_t)threads, FL_MAX_THREADS), (size_t)tasks);
+    size_t threads = run && run->threads > 0 ? (size_t)run->threads : fl_usable_cores();
+    return fl_min(fl_min(threads, FL_MAX_THREADS), (size_t)tasks);
 }
 
 static void end_reduce(shared_state *shared, fitline_status status, const fitline_error *error) {
@@ -51,7 +45,7 @@ static void end_reduce(shared_state *shared, fitline_status status, const fitlin
     shared->status = status;
     if (status != FITLINE_OK && shared->error)
         *shared->error = *error;
-    pthread_cond_broadcast(&shared->slot_freed);
+    pthread_cond_broadcast(&shared->changed);
 }
 
 static fl_task task_at(const shared_state *shared, int64_t index, size_t worker) {
@@ -88,23 +82,32 @@ static void commit_worked_tasks(shared_state *shared, size_t worker) {
         }
         slot->is_taken = slot->is_worked = false;
         shared->committed++;
-        pthread_cond_broadcast(&shared->slot_freed);
+        pthread_cond_broadcast(&shared->changed);
         if (slot->status != FITLINE_OK || task.is_last)
             end_reduce(shared, slot->status, &slot->error);
     }
 }
 
-/* Called with the lock held. Returns whether the worker should move, to one of `vacant`. */
-static bool shares_a_core(shared_state *shared, size_t worker, cpu_set_t *vacant) {
-    int core = shared->cores[worker] = sched_getcpu() + 1;
-    bool is_shared = false;
-    *vacant = shared->allowed;
-    for (size_t other = 0; other < shared->reduce->workers; other++) {
-        is_shared |= other != worker && shared->cores[other] == core;
-        if (shared->cores[other] > 0)
-            CPU_CLR(shared->cores[other] - 1, vacant);
+/* Called with the lock held. A cancellation outranks a success, which a worker may still be waiting behind.
+ */
+static void cancel(shared_state *shared) {
+    shared->is_cancelled = true;
+    shared->is_over &= shared->status != FITLINE_OK;
+    end_reduce(shared, FITLINE_CANCELLED, &(fitline_error){.message = "cancelled"});
+}
+
+/* Called with the lock held. The calling thread goes on asking whether to cancel, however long it waits. */
+static void await_change(shared_state *shared, size_t worker) {
+    const fl_reduce *reduce = shared->reduce;
+    if (worker > 0 || !reduce->keep_going || shared->is_cancelled) {
+        pthread_cond_wait(&shared->changed, &shared->lock);
+    } else if (!fl_condition_wait_briefly(&shared->changed, &shared->lock)) {
+        pthread_mutex_unlock(&shared->lock);
+        bool goes_on = reduce->keep_going(reduce->context);
+        pthread_mutex_lock(&shared->lock);
+        if (!goes_on)
+            cancel(shared);
     }
-    return is_shared && worker > 0;
 }
 
 static void work_tasks(shared_state *shared, size_t worker) {
@@ -112,28 +115,27 @@ static void work_tasks(shared_state *shared, size_t worker) {
     pthread_mutex_lock(&shared->lock);
     while (!shared->is_over && shared->started < reduce->tasks) {
         if (!take_slot(shared, worker)) {
-            pthread_cond_wait(&shared->slot_freed, &shared->lock);
+            await_change(shared, worker);
             continue;
         }
         fl_task task = task_at(shared, shared->started++, worker);
         slot_state *slot = &shared->slots[task.slot];
-        cpu_set_t vacant;
-        bool moves = shared->is_steered && shares_a_core(shared, worker, &vacant);
         pthread_mutex_unlock(&shared->lock);
-        if (moves && sched_setaffinity(0, sizeof vacant, &vacant) == 0)
-            sched_setaffinity(0, sizeof shared->allowed, &shared->allowed);
+        fl_extra_place_worker(shared->placement, worker);
         slot->status = reduce->work(reduce->context, &task, &slot->error);
         bool is_cancelled = worker == 0 && reduce->keep_going && !reduce->keep_going(reduce->context);
         pthread_mutex_lock(&shared->lock);
         slot->is_worked = true;
         if (is_cancelled)
-            end_reduce(shared, FITLINE_CANCELLED, &(fitline_error){.message = "cancelled"});
+            cancel(shared);
         commit_worked_tasks(shared, worker);
     }
+    shared->workers_finished += worker > 0;
+    pthread_cond_broadcast(&shared->changed);
     pthread_mutex_unlock(&shared->lock);
 }
 
-static void *run_helper(void *argument) {
+static void *run_worker(void *argument) {
     shared_state *shared = argument;
     pthread_mutex_lock(&shared->lock);
     size_t worker = ++shared->workers_joined;
@@ -143,26 +145,26 @@ static void *run_helper(void *argument) {
 }
 
 /* Returns how many started. Fewer threads give the same result, so a refusal is no failure. */
-static size_t start_helpers(shared_state *shared, pthread_t *threads, size_t count) {
+static size_t start_workers(shared_state *shared, pthread_t *threads, size_t count) {
     pthread_attr_t attributes;
     if (count == 0 || pthread_attr_init(&attributes) != 0)
         return 0;
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    const cpu_set_t *allowed = &shared->allowed;
-    shared->is_steered =
-        sched_getaffinity(0, sizeof *allowed, &shared->allowed) == 0 && (size_t)CPU_COUNT(allowed) > count;
-    if (shared->is_steered) {
-        cpu_set_t vacant;
-        shares_a_core(shared, 0, &vacant);
-        pthread_attr_setaffinity_np(&attributes, sizeof vacant, &vacant);
-    }
     size_t started = 0;
-    for (; started < count && pthread_create(&threads[started], &attributes, run_helper, shared) == 0;
-         started++)
-        if (shared->is_steered)
-            pthread_setaffinity_np(threads[started], sizeof *allowed, allowed);
+    while (started < count &&
+           fl_extra_start_worker(shared->placement, &threads[started], &attributes, run_worker, shared) == 0)
+        started++;
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+static void join_workers(shared_state *shared, const pthread_t *threads, size_t count) {
+    pthread_mutex_lock(&shared->lock);
+    while (shared->reduce->keep_going && shared->workers_finished < count)
+        await_change(shared, 0);
+    pthread_mutex_unlock(&shared->lock);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
 }
 
 fitline_status fl_reduce_run(const fl_reduce *reduce, fitline_error *error) {
@@ -170,20 +172,20 @@ fitline_status fl_reduce_run(const fl_reduce *reduce, fitline_error *error) {
     shared_state shared = {.reduce = reduce,
                            .slot_count = reduce->workers * FL_SLOTS_PER_WORKER,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .slot_freed = PTHREAD_COND_INITIALIZER,
+                           .changed = PTHREAD_COND_INITIALIZER,
                            .error = error};
     shared.slots = FL_NEW(&arena, slot_state, shared.slot_count);
     shared.slot_of_task = FL_NEW(&arena, size_t, shared.slot_count);
+    shared.placement = fl_extra_placement(&arena, reduce->workers);
     if (arena.failed) {
         fl_arena_free(&arena);
         return fl_no_memory(error);
     }
     pthread_t threads[FL_MAX_THREADS];
-    size_t helpers = start_helpers(&shared, threads, reduce->workers - 1);
+    size_t started = start_workers(&shared, threads, reduce->workers - 1);
     work_tasks(&shared, 0);
-    for (size_t i = 0; i < helpers; i++)
-        pthread_join(threads[i], NULL);
-    pthread_cond_destroy(&shared.slot_freed);
+    join_workers(&shared, threads, started);
+    pthread_cond_destroy(&shared.changed);
     pthread_mutex_destroy(&shared.lock);
     fl_arena_free(&arena);
     return shared.status;

@@ -1,7 +1,7 @@
 /* The parallel reduce, which is the one use of threads: numbered tasks are worked in parallel and committed
  * in order, so that a result never depends on the number of threads. */
-#ifndef FL_PARALLEL_H
-#define FL_PARALLEL_H
+#ifndef FL_PLATFORM_PARALLEL_H
+#define FL_PLATFORM_PARALLEL_H
 
 #include "base/error.h"
 
@@ -25,7 +25,7 @@ typedef struct {
      * `commits_failures` is set. */
     fitline_status (*commit)(void *context, fl_task *task, fitline_error *error);
     bool commits_failures;
-    /* Optional. Runs on the calling thread between tasks; false cancels the reduce. */
+    /* Optional. Runs on the calling thread between tasks and while it waits; false cancels the reduce. */
     bool (*keep_going)(void *context);
 } fl_reduce;
 

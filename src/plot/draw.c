@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/unicode.h"
+#include "platform/environment.h"
 #include "platform/output_file.h"
 #include "plot/render/render.h"
 #include "table/cell.h"
@@ -48,7 +49,7 @@ fitline_status fitline_picture_format_of(const char *path, fitline_picture_forma
 }
 
 static const char *setting(const char *given, const char *variable, const char *usual) {
-    const char *value = given ? given : secure_getenv(variable);
+    const char *value = given ? given : fl_trusted_variable(variable);
     return value && *value ? value : usual;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/unicode.h"
 #include "model/model.h"
+#include "platform/files.h"
 #include "platform/output_file.h"
 
 enum { DIGITS_PER_WORD = 16 };
@@ -112,7 +113,7 @@ static size_t read_some(void *buffer, size_t size, void *context) {
     size_t got = 0;
     for (int byte = 0; got < size && byte != '"' && (byte = getc_unlocked(input->file)) != EOF;)
         bytes[got++] = (char)byte;
-    input->read_error = ferror_unlocked(input->file) ? errno : input->read_error;
+    input->read_error = errno && ferror(input->file) ? errno : input->read_error;
     input->size_read += got;
     errno = 0;
     return got;
@@ -123,7 +124,7 @@ static fitline_status parse(const fl_document_format *format, json_input *input,
                             json_t **document, fitline_error *error) {
     json_error_t fault;
     errno = 0;
-    *document = json_load_callback(read_some, input, JSON_REJECT_DUPLICATES, &fault);
+    *document = fl_json_load(read_some, input, &fault);
     input->ran_short |= errno == ENOMEM;
     if (*document)
         return check_wrapping(format, path, *document, error);
@@ -139,7 +140,7 @@ fitline_status fl_document_load(const fl_document_format *format, fl_place place
                                 void *out, fitline_error *error) {
     const char *path = place.path ? place.path : "the buffer";
     const char *bytes = place.size ? place.bytes : "";
-    json_input input = {.file = place.path ? fopen(path, "re") : fmemopen((void *)bytes, place.size, "r")};
+    json_input input = {.file = place.path ? fl_open_stream(path) : fmemopen((void *)bytes, place.size, "r")};
     if (!input.file)
         return fl_fail_errno(error, errno, "open", path);
     json_t *document;

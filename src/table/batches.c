@@ -85,21 +85,28 @@ static bool continues(const fl_batch_pass *state, const fl_field_run *run, const
            (uintptr_t)next->values == (uintptr_t)first->values + run->count * size;
 }
 
-static int by_column(const void *a, const void *b, void *fields) {
-    size_t first = ((const fl_field *)fields)[*(const size_t *)a].column;
-    size_t second = ((const fl_field *)fields)[*(const size_t *)b].column;
-    return (first > second) - (first < second);
+typedef struct {
+    size_t column, field;
+} field_place;
+
+static int by_column(const void *a, const void *b) {
+    const field_place *first = a, *second = b;
+    if (first->column != second->column)
+        return first->column < second->column ? -1 : 1;
+    return (first->field > second->field) - (first->field < second->field);
 }
 
 static fitline_status find_runs(fl_batch_pass *state, fitline_error *error) {
     const fl_pass *pass = state->workers.pass;
     size_t *order = FL_NEW(&state->workers.arena, size_t, pass->field_count);
+    field_place *places = FL_NEW(&state->workers.arena, field_place, pass->field_count);
     state->runs = FL_NEW(&state->workers.arena, fl_field_run, pass->field_count);
     FL_TRY(fl_arena_status(&state->workers.arena, error));
     for (size_t f = 0; f < pass->field_count; f++)
-        order[f] = f;
-    qsort_r(order, pass->field_count, sizeof *order, by_column, (void *)pass->fields);
+        places[f] = (field_place){pass->fields[f].column, f};
+    qsort(places, pass->field_count, sizeof *places, by_column);
     for (size_t i = 0; i < pass->field_count; i++) {
+        order[i] = places[i].field;
         const fl_field *field = &pass->fields[order[i]];
         FL_TRY(check_field(state->table, field, error));
         if (i > 0 && continues(state, &state->runs[state->run_count - 1], field))

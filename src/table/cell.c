@@ -87,7 +87,8 @@ static const char *copy_grouped_digits(const char *mark, const char *at, const c
     size_t digits = count_digits(at, end);
     size_t groups = 0;
     for (size_t length;; groups++) {
-        *out = mempcpy(*out, at, digits);
+        memcpy(*out, at, digits);
+        *out += digits;
         at += digits;
         if (!(length = mark_length(mark, at, end)))
             return groups == 0 || digits == 3 ? at : NULL;

@@ -54,6 +54,9 @@ static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline
     FL_TRY(fl_arena_status(arena, error));
     fl_csv_file *file = &table->files[table->file_count++];
     file->source = (fl_source){.input = input, .encoding = table->options.encoding};
+    fl_progress progress;
+    fl_progress_start(&progress, &table->options.run);
+    file->source.input.progress = &progress;
     fitline_status status = fl_find_dialect(arena, &file->source, &table->options, &file->dialect, error);
     fl_source_rest(&file->source);
     return status;

@@ -258,6 +258,7 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     const fl_dialect *dialect = &file->dialect;
     state->job.file = file;
     FL_TRY(match_columns(state, error));
+    file->source.input.progress = &state->workers.progress;
     FL_TRY(fl_source_rewind(&file->source, error));
     state->chunk_bytes = clamp(FL_SUM_ROWS * dialect->row_bytes, CHUNK_BYTES, MOST_CHUNK_BYTES);
     state->task_bytes = clamp(pass->consumer.task_rows * dialect->row_bytes, TASK_BYTES, MOST_TASK_BYTES);

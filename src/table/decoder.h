@@ -2,7 +2,7 @@
 #ifndef FL_DECODER_H
 #define FL_DECODER_H
 
-#include "table/raw_input.h"
+#include "platform/raw_input.h"
 
 enum { FL_MAGIC_BYTES = 4 };
 

@@ -38,7 +38,7 @@ typedef struct fl_cache_table {
 void fl_level_cache_init(fl_level_cache *cache, fl_arena *arena) {
     static const entry none[2];
     static const table empty = {(entry *)none, 1};
-    *cache = (fl_level_cache){.table = &empty, .lock = FL_BRIEF_LOCK};
+    *cache = (fl_level_cache){.table = &empty, .lock = fl_brief_lock()};
     fl_arena_attach(&cache->arena, arena);
 }
 
@@ -218,8 +218,8 @@ static bool add_locked(fl_level_cache *cache, const char *bytes, size_t size, ui
 
 fitline_status fl_level_cache_add(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value,
                                   fitline_error *error) {
-    pthread_mutex_lock(&cache->lock);
+    fl_lock_acquire(&cache->lock);
     bool is_added = add_locked(cache, bytes, size, value);
-    pthread_mutex_unlock(&cache->lock);
+    fl_lock_release(&cache->lock);
     return is_added ? FITLINE_OK : fl_no_memory(error);
 }

@@ -3,21 +3,18 @@
 #ifndef FL_LEVEL_CACHE_H
 #define FL_LEVEL_CACHE_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "kernels/kernels.h"
+#include "platform/lock.h"
 
 #define FL_UNSEEN UINT32_MAX /* the same as FL_NO_LEVEL, so that a missing cell needs no entry */
-
-/* A lock that is held for less time than it would take to sleep, so that a thread first spins for it. */
-#define FL_BRIEF_LOCK PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
 
 enum { FL_KEY_BATCH = 128 };
 
 typedef struct {
     _Atomic(const struct fl_cache_table *) table;
-    pthread_mutex_t lock; /* guards what follows, and all writing */
+    fl_lock lock; /* guards what follows, and all writing */
     fl_arena arena;
     size_t count;
 } fl_level_cache;

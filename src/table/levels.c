@@ -1,15 +1,15 @@
 #include "table/levels.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "platform/lock.h"
 #include "table/cell.h"
 
 struct fl_levels {
     fl_arena arena;
-    pthread_mutex_t lock;
+    fl_lock lock;
     fl_names names;
     const char *truths[2]; /* the spellings of false and true, once they are unified */
     fl_names declared;
@@ -24,7 +24,7 @@ fl_levels *fl_levels_create(fl_arena *arena) {
         arena->failed = true;
         return NULL;
     }
-    levels->lock = (pthread_mutex_t)FL_BRIEF_LOCK;
+    levels->lock = fl_brief_lock();
     levels->names.arena = levels->declared.arena = &levels->arena;
     fl_arena_defer(arena, fl_owner_destroy, levels);
     return arena->failed ? NULL : levels;
@@ -57,12 +57,12 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         size = normal.size;
     }
     bool truth;
-    pthread_mutex_lock(&levels->lock);
+    fl_lock_acquire(&levels->lock);
     if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
         fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
         bytes = levels->truths[truth];
     *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
-    pthread_mutex_unlock(&levels->lock);
+    fl_lock_release(&levels->lock);
     fl_text_free(&normal);
     return check_code(*code, error);
 }
@@ -70,9 +70,9 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
 fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t known, uint32_t *code,
                                  fitline_error *error) {
     fl_names *names = &levels->names;
-    pthread_mutex_lock(&levels->lock);
+    fl_lock_acquire(&levels->lock);
     *code = (names->count == known ? fl_names_add_new : fl_names_add)(names, digits, strlen(digits));
-    pthread_mutex_unlock(&levels->lock);
+    fl_lock_release(&levels->lock);
     return check_code(*code, error);
 }
 
@@ -153,16 +153,16 @@ fitline_status fl_levels_copy_order(fl_levels *into, const fl_levels *from, fitl
 }
 
 const char *fl_levels_name(fl_levels *levels, uint32_t code) {
-    pthread_mutex_lock(&levels->lock);
+    fl_lock_acquire(&levels->lock);
     const char *name = levels->names.entries[code].text;
-    pthread_mutex_unlock(&levels->lock);
+    fl_lock_release(&levels->lock);
     return name;
 }
 
 size_t fl_levels_count(fl_levels *levels) {
-    pthread_mutex_lock(&levels->lock);
+    fl_lock_acquire(&levels->lock);
     size_t count = levels->names.count;
-    pthread_mutex_unlock(&levels->lock);
+    fl_lock_release(&levels->lock);
     return count;
 }
 

@@ -25,14 +25,12 @@ static void drop_window(fl_source *source) {
     free_segments(source->first);
     free_segments(source->spare);
     free(source->error);
-    *source = (fl_source){.input = source->input,
-                          .encoding = source->encoding,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .grown = PTHREAD_COND_INITIALIZER};
+    *source = (fl_source){
+        .input = source->input, .encoding = source->encoding, .lock = FL_LOCK, .grown = FL_CONDITION};
 }
 
 fitline_status fl_source_rewind(fl_source *source, fitline_error *error) {
-    if (source->decoder && source->start == 0)
+    if (source->decoder && source->start == 0 && source->status != FITLINE_CANCELLED)
         return FITLINE_OK;
     drop_window(source);
     FL_TRY(fl_raw_open(&source->input, error));
@@ -62,11 +60,11 @@ static void grow_window(fl_source *source) {
     }
     segment->next = NULL;
     source->is_growing = true;
-    pthread_mutex_unlock(&source->lock);
+    fl_lock_release(&source->lock);
     size_t got = 0;
     fitline_status status =
         fl_decoder_read(source->decoder, segment->bytes, SEGMENT_BYTES, &got, source->error);
-    pthread_mutex_lock(&source->lock);
+    fl_lock_acquire(&source->lock);
     source->is_growing = false;
     source->status = status;
     *(source->first ? &source->last->next : &source->first) = segment;
@@ -76,7 +74,17 @@ static void grow_window(fl_source *source) {
         source->has_ended = got < SEGMENT_BYTES;
     }
     source->stored_position = fl_decoder_position(source->decoder);
-    pthread_cond_broadcast(&source->grown);
+    fl_condition_broadcast(&source->grown);
+}
+
+/* Called with the lock held. The thread that decodes may be waiting on a pipe, to hear from this one. */
+static fitline_status await_growth(fl_source *source, fitline_error *error) {
+    if (fl_condition_wait_briefly(&source->grown, &source->lock))
+        return FITLINE_OK;
+    fl_lock_release(&source->lock);
+    fitline_status status = fl_progress_check(source->input.progress, error);
+    fl_lock_acquire(&source->lock);
+    return status;
 }
 
 static size_t copy_from_window(const fl_source *source, int64_t offset, char *buffer, size_t size) {
@@ -101,22 +109,22 @@ fitline_status fl_source_read(fl_source *source, int64_t offset, char *buffer, s
     if (!source->decoder)
         return fl_raw_read(&source->input, offset, buffer, size, got, error);
     fitline_status status = FITLINE_OK;
-    pthread_mutex_lock(&source->lock);
+    fl_lock_acquire(&source->lock);
     while (source->end < offset + (int64_t)size && !source->has_ended && status == FITLINE_OK) {
         if (source->status != FITLINE_OK)
             status = fl_fail(error, source->status, "%s", source->error->message);
         else if (source->is_growing)
-            pthread_cond_wait(&source->grown, &source->lock);
+            status = await_growth(source, error);
         else
             grow_window(source);
     }
     *got = copy_from_window(source, offset, buffer, size);
-    pthread_mutex_unlock(&source->lock);
+    fl_lock_release(&source->lock);
     return status;
 }
 
 void fl_source_release(fl_source *source, int64_t offset) {
-    pthread_mutex_lock(&source->lock);
+    fl_lock_acquire(&source->lock);
     while (source->first != source->last && source->start + SEGMENT_BYTES <= offset) {
         fl_segment *segment = source->first;
         source->first = segment->next;
@@ -124,7 +132,7 @@ void fl_source_release(fl_source *source, int64_t offset) {
         source->spare = segment;
         source->start += SEGMENT_BYTES;
     }
-    pthread_mutex_unlock(&source->lock);
+    fl_lock_release(&source->lock);
 }
 
 int64_t fl_source_size(const fl_source *source) {
@@ -134,13 +142,14 @@ int64_t fl_source_size(const fl_source *source) {
 }
 
 int64_t fl_source_stored_offset(fl_source *source, int64_t offset) {
-    pthread_mutex_lock(&source->lock);
+    fl_lock_acquire(&source->lock);
     int64_t stored = source->decoder ? source->stored_position : offset;
-    pthread_mutex_unlock(&source->lock);
+    fl_lock_release(&source->lock);
     return stored;
 }
 
 void fl_source_rest(fl_source *source) {
+    source->input.progress = NULL;
     if (source->input.size >= 0)
         fl_source_close(source);
 }

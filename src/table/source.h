@@ -3,8 +3,7 @@
 #ifndef FL_SOURCE_H
 #define FL_SOURCE_H
 
-#include <pthread.h>
-
+#include "platform/lock.h"
 #include "table/decoder.h"
 
 typedef struct fl_segment fl_segment;
@@ -13,9 +12,9 @@ typedef struct fl_segment fl_segment;
 typedef struct {
     fl_raw_input input;
     const char *encoding;
-    fl_decoder *decoder;  /* NULL while closed, and for plain text that needs no window */
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t grown;
+    fl_decoder *decoder; /* NULL while closed, and for plain text that needs no window */
+    fl_lock lock;        /* guards the rest */
+    fl_condition grown;
     fl_segment *first, *last, *spare;
     int64_t start, end; /* of the window */
     int64_t stored_position;
@@ -35,7 +34,8 @@ void fl_source_release(fl_source *source, int64_t offset);
 int64_t fl_source_size(const fl_source *source);
 /* About how many stored bytes lie before `offset`. */
 int64_t fl_source_stored_offset(fl_source *source, int64_t offset);
-/* Frees what a rewind can get back, which for a pipe is nothing. */
+/* Ends a call's use of it: forgets its progress, and frees what a rewind can get back, which for a pipe is
+ * nothing. */
 void fl_source_rest(fl_source *source);
 void fl_source_close(fl_source *source);
 

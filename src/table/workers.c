@@ -12,6 +12,7 @@ fitline_status fl_workers_init(fl_workers *workers, const fl_pass *pass, int64_t
                                fitline_error *error) {
     *workers =
         (fl_workers){.pass = pass, .count = fl_worker_count(pass->run, pass->first_block_only ? 1 : tasks)};
+    fl_progress_start(&workers->progress, pass->run);
     size_t columns = fl_max(fl_max(pass->field_count, pass->consumer.columns), 1);
     size_t rows = fl_max(BLOCK_CELLS / columns / FL_SUM_ROWS, 1) * FL_SUM_ROWS;
     workers->block_rows = fl_min(fl_min(rows, MOST_BLOCK_ROWS), fl_round_up((size_t)most_rows + 1, 64));
@@ -42,6 +43,7 @@ fitline_status fl_workers_begin(fl_workers *workers, const fl_task *task, fitlin
 fitline_status fl_workers_add(fl_workers *workers, const fl_task *task, const fl_block *block,
                               fitline_error *error) {
     const fl_consumer *consumer = &workers->pass->consumer;
+    FL_TRY(fl_progress_check(&workers->progress, error)); /* a task of a wide model can take seconds */
     return consumer->add(consumer->context, workers->per_worker[task->worker].of_consumer,
                          workers->per_slot[task->slot].of_consumer, block, error);
 }
@@ -51,7 +53,6 @@ fitline_status fl_workers_commit(fl_workers *workers, const fl_task *task, fitli
     return consumer->commit(consumer->context, workers->per_slot[task->slot].of_consumer, error);
 }
 
-bool fl_workers_report(const fl_workers *workers, int64_t done, int64_t total) {
-    const fitline_run *run = workers->pass->run;
-    return !run || !run->progress || run->progress(run->progress_context, done, total);
+bool fl_workers_report(fl_workers *workers, int64_t done, int64_t total) {
+    return fl_progress_report(&workers->progress, done, total);
 }

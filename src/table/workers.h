@@ -3,6 +3,7 @@
 #define FL_WORKERS_H
 
 #include "platform/parallel.h"
+#include "platform/progress.h"
 #include "table/table.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     fl_arena arena;
     const fl_pass *pass;
+    fl_progress progress;
     size_t count, block_rows;
     size_t column_stride; /* for scratch columns: not a power of two, so that they spread over the cache */
     fl_workspace *per_worker, *per_slot;
@@ -27,6 +29,6 @@ fitline_status fl_workers_begin(fl_workers *workers, const fl_task *task, fitlin
 fitline_status fl_workers_add(fl_workers *workers, const fl_task *task, const fl_block *block,
                               fitline_error *error);
 fitline_status fl_workers_commit(fl_workers *workers, const fl_task *task, fitline_error *error);
-bool fl_workers_report(const fl_workers *workers, int64_t done, int64_t total);
+bool fl_workers_report(fl_workers *workers, int64_t done, int64_t total);
 
 #endif

@@ -79,7 +79,6 @@ WRAP(FAULT_MEMORY, ENOMEM, NULL, void *, malloc, (size_t size), (size))
 WRAP(FAULT_MEMORY, ENOMEM, NULL, void *, calloc, (size_t count, size_t size), (count, size))
 WRAP(FAULT_MEMORY, ENOMEM, NULL, void *, realloc, (void *old, size_t size), (old, size))
 WRAP(FAULT_MEMORY, ENOMEM, NULL, char *, realpath, (const char *path, char *out), (path, out))
-WRAP(FAULT_MEMORY, ENOMEM, -1, int, vasprintf, (char **out, const char *format, va_list list), (out, format, list))
 WRAP(FAULT_MEMORY, ENOMEM, NULL, ZSTD_DStream *, ZSTD_createDStream, (void), ())
 /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 WRAP(FAULT_MEMORY, ENOMEM, (iconv_t)-1, iconv_t, iconv_open, (const char *to, const char *from), (to, from))
@@ -89,7 +88,7 @@ WRAP(FAULT_THREAD, EAGAIN, EAGAIN, int, pthread_create,
      (pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *context),
      (thread, attributes, start, context))
 WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode))
-WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, mkostemp64, (char *path, int flags), (path, flags))
+WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, mkstemp64, (char *path), (path))
 WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, memfd_create, (const char *name, unsigned flags), (name, flags))
 WRAP(FAULT_READ, EIO, -1, ssize_t, read, (int file, void *out, size_t size), (file, out, size))
 WRAP(FAULT_READ, EIO, -1, ssize_t, pread64, (int file, void *out, size_t size, off_t at), (file, out, size, at))

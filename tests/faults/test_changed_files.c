@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "faults/job.h"
-#include "platform/output_file.h"
+#include "platform/files.h"
 #include "support/fits.h"
 
 enum { ROWS = 100000, ROW_BYTES = 16, TABLE_BYTES = (ROWS + 1) * ROW_BYTES };

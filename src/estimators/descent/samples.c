@@ -1,9 +1,8 @@
 #include "estimators/descent/samples.h"
 
-#include <pthread.h>
-
 #include "base/random.h"
 #include "base/vectors.h"
+#include "platform/lock.h"
 #include "platform/parallel.h"
 
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8 };
@@ -201,17 +200,17 @@ typedef struct {
     fl_batches *batches;
     double *buffers;      /* for each worker */
     _Atomic int64_t turn; /* the block whose steps come next */
-    pthread_mutex_t lock;
-    pthread_cond_t turn_passed;
+    fl_lock lock;
+    fl_condition turn_passed;
 } pass;
 
 static void sleep_until(pass *p, int64_t turn) {
     if (p->turn >= turn)
         return;
-    pthread_mutex_lock(&p->lock);
+    fl_lock_acquire(&p->lock);
     while (p->turn < turn)
-        pthread_cond_wait(&p->turn_passed, &p->lock);
-    pthread_mutex_unlock(&p->lock);
+        fl_condition_wait(&p->turn_passed, &p->lock);
+    fl_lock_release(&p->lock);
 }
 
 /* A block's steps take less time than waking does, so the next in line stays awake for a while. */
@@ -223,10 +222,10 @@ static void await_turn(pass *p, int64_t turn) {
 }
 
 static void pass_turn(pass *p) {
-    pthread_mutex_lock(&p->lock);
+    fl_lock_acquire(&p->lock);
     p->turn++;
-    pthread_mutex_unlock(&p->lock);
-    pthread_cond_broadcast(&p->turn_passed);
+    fl_lock_release(&p->lock);
+    fl_condition_broadcast(&p->turn_passed);
 }
 
 /* The thread that gathered a block takes its steps, as moving it to another core costs more than they do. */
@@ -251,18 +250,14 @@ fitline_status fl_samples_pass(const fl_samples *rows, const fl_row_view *view, 
         return FITLINE_OK;
     }
     fl_arena arena = {0};
-    pass p = {.rows = rows,
-              .view = view,
-              .batches = batches,
-              .lock = PTHREAD_MUTEX_INITIALIZER,
-              .turn_passed = PTHREAD_COND_INITIALIZER};
+    pass p = {.rows = rows, .view = view, .batches = batches, .lock = FL_LOCK, .turn_passed = FL_CONDITION};
     fl_reduce reduce = {.context = &p, .work = step_through_block};
     reduce.tasks = task_count(rows, fl_block_rows(rows));
     reduce.workers = fl_min(fl_worker_count(run, reduce.tasks), MOST_GATHERERS);
     p.buffers = fl_vector(&arena, reduce.workers * fl_block_buffer_size(rows));
     fitline_status status = arena.failed ? fl_no_memory(error) : fl_reduce_run(&reduce, error);
-    pthread_cond_destroy(&p.turn_passed);
-    pthread_mutex_destroy(&p.lock);
+    fl_condition_destroy(&p.turn_passed);
+    fl_lock_destroy(&p.lock);
     fl_arena_free(&arena);
     return status;
 }

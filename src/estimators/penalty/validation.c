@@ -82,8 +82,7 @@ fitline_status fl_validate(fl_validation *v, fitline_error *error) {
                         .workers = fl_worker_count(&v->engine->run, folds),
                         .work = work_fold,
                         .commit = commit_fold};
-    while (reduce.workers > 1 &&
-           fl_check_memory((double)(reduce.workers + 2) * v->source->problem_bytes, "", NULL))
+    while (reduce.workers > 1 && !fl_has_memory_for((double)(reduce.workers + 2) * v->source->problem_bytes))
         reduce.workers--;
     return fl_reduce_run(&reduce, error);
 }

@@ -1,47 +1,36 @@
 #include "plot/render/page.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/json.h"
 #include "base/unicode.h"
-#include "plot/render/gnuplot_run.h"
+#include "platform/environment.h"
+#include "platform/files.h"
 #include "plot/render/render.h"
-
-/* Opens plotly.js beside a program or library, as in a build folder, or where it would be installed. */
-static int open_near(const char *binary) {
-    static const char *const places[] = {"plotly.min.js", "../share/fitline/plotly.min.js"};
-    char folder[PATH_MAX];
-    if (!realpath(binary, folder))
-        return -1;
-    *strrchr(folder, '/') = '\0';
-    int descriptor = -1;
-    for (size_t i = 0; i < FL_COUNT(places) && descriptor < 0; i++) {
-        fl_text path = {0};
-        fl_text_format(&path, "%s/%s", folder, places[i]);
-        descriptor = open(fl_text_string(&path), O_RDONLY | O_CLOEXEC);
-        fl_text_free(&path);
-    }
-    return descriptor;
-}
+#include "table/cell.h"
 
 static int open_plotly(const char *path) {
     if (path)
-        return open(path, O_RDONLY | O_CLOEXEC);
-    int descriptor = open_near("/proc/self/exe");
-    Dl_info library;
-    if (descriptor < 0 && dladdr(fl_page_js, &library) && library.dli_fname[0] == '/')
-        descriptor = open_near(library.dli_fname);
+        return fl_open_to_read(path);
+    /* As in a build folder, and as installed. */
+    static const char *const nearby[] = {"plotly.min.js", "../share/fitline/plotly.min.js"};
+    int descriptor = fl_open_beside_program(nearby, FL_COUNT(nearby));
     /* A program that has the static library in it can be anywhere. */
     static const char *const installed[] = {"/usr/local/share/fitline/plotly.min.js",
                                             "/usr/share/fitline/plotly.min.js"};
     for (size_t i = 0; i < FL_COUNT(installed) && descriptor < 0; i++)
-        descriptor = open(installed[i], O_RDONLY | O_CLOEXEC);
+        descriptor = fl_open_to_read(installed[i]);
     return descriptor;
+}
+
+static bool ends_a_script(const char *source) {
+    static const char tag[] = "</script";
+    for (const char *at = source; (at = strstr(at, "</")); at++)
+        if (fl_cell_reads((fl_cell){.bytes = at, .size = strnlen(at, strlen(tag))}, tag))
+            return true;
+    return false;
 }
 
 static fitline_status add_plotly(fl_text *page, const char *path, fitline_error *error) {
@@ -55,12 +44,12 @@ static fitline_status add_plotly(fl_text *page, const char *path, fitline_error 
                        path ? "at " : "beside the program", path ? fl_show_path(path).text : "");
     size_t start = page->size;
     int code = fl_text_add_file(page, descriptor);
-    close(descriptor);
+    fl_close(descriptor);
     path = path ? path : "plotly.min.js";
     if (code != 0)
         return fl_fail_errno(error, code, "read", path);
     const char *source = fl_text_string(page) + (page->failed ? 0 : start);
-    if (!strstr(source, "plotly.js") || strcasestr(source, "</script"))
+    if (!strstr(source, "plotly.js") || ends_a_script(source))
         return fl_fail(error, FITLINE_IO, "%s is not plotly.js; run 'make figures' to get it",
                        fl_show_path(path).text);
     return FITLINE_OK;
@@ -126,7 +115,7 @@ static int add_json_bytes(const char *bytes, size_t size, void *context) {
 void fl_page_add_figure(fl_text *page, const fitline_figure *figure) {
     json_t *json = fl_figure_json(figure);
     fl_text_add(page, "<figure><script type=\"application/json\">");
-    if (!json || json_dump_callback(json, add_json_bytes, page, JSON_COMPACT | JSON_REAL_PRECISION(15)) != 0)
+    if (!fl_json_dump(json, add_json_bytes, page, JSON_COMPACT | JSON_REAL_PRECISION(15)))
         page->failed = true;
     fl_text_add(page, "</script></figure>\n");
     json_decref(json);

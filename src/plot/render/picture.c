@@ -1,6 +1,6 @@
 /* PNG, SVG, PDF and GIF, through gnuplot. */
-#include <unistd.h>
 
+#include "platform/files.h"
 #include "platform/parallel.h"
 #include "plot/render/gnuplot_run.h"
 #include "plot/render/layout.h"
@@ -45,7 +45,7 @@ static fitline_status draw_still(const fitline_figure *figure, const fitline_dra
     fl_canvas canvas = fl_canvas_for(figure, FL_STILL);
     write_script(&canvas, device, scale_for(&canvas, options, device == &png ? PNG_SCALE : 1));
     fitline_status status =
-        fl_gnuplot_draw(&(fl_gnuplot_job){.program = options->gnuplot, .script = &canvas.script}, out, error);
+        fl_gnuplot_draw(&(fl_gnuplot_job){.options = options, .script = &canvas.script}, out, error);
     fl_canvas_free(&canvas);
     return status;
 }
@@ -72,6 +72,7 @@ typedef struct {
     const fitline_draw_options *options;
     size_t count;
     int pictures[MOST_GIF_FRAMES];
+    fl_progress progress;
 } animation;
 
 static size_t frame_of(const animation *gif, size_t index) {
@@ -84,10 +85,16 @@ static fitline_status draw_frame(void *context, const fl_task *task, fitline_err
     animation *gif = context;
     fl_canvas canvas = fl_canvas_for(gif->figure, frame_of(gif, (size_t)task->index));
     write_script(&canvas, &png, scale_for(&canvas, gif->options, 1));
-    fl_gnuplot_job job = {.program = gif->options->gnuplot, .script = &canvas.script};
+    fl_gnuplot_job job = {
+        .options = gif->options, .script = &canvas.script, .shared_progress = &gif->progress};
     fitline_status status = fl_gnuplot_run(&job, &gif->pictures[task->index], error);
     fl_canvas_free(&canvas);
     return status;
+}
+
+static bool keep_going(void *context) {
+    animation *gif = context;
+    return fl_progress_report(&gif->progress, 0, 0);
 }
 
 static fitline_status join_frames(const animation *gif, fl_text *out, fitline_error *error) {
@@ -105,7 +112,10 @@ static fitline_status join_frames(const animation *gif, fl_text *out, fitline_er
     for (size_t i = 0; i < shown; i++)
         fl_text_format(&canvas.script, "plot '/dev/fd/%d' binary filetype=png with rgbimage\n",
                        gif->pictures[fl_min(i, gif->count - 1)]);
-    fl_gnuplot_job job = {gif->options->gnuplot, &canvas.script, gif->pictures, gif->count};
+    fl_gnuplot_job job = {.options = gif->options,
+                          .script = &canvas.script,
+                          .inputs = gif->pictures,
+                          .input_count = gif->count};
     fitline_status status = fl_gnuplot_draw(&job, out, error);
     fl_canvas_free(&canvas);
     return status;
@@ -117,13 +127,14 @@ fitline_status fl_render_gif(const fitline_figure *figure, const fitline_draw_op
     gif.count = fl_min(fl_max(figure->frame_count, 1), MOST_GIF_FRAMES);
     for (size_t i = 0; i < gif.count; i++)
         gif.pictures[i] = -1;
-    fl_reduce reduce = {.context = &gif, .tasks = (int64_t)gif.count, .work = draw_frame};
+    fl_drawing_progress_start(&gif.progress, options);
+    fl_reduce reduce = {
+        .context = &gif, .tasks = (int64_t)gif.count, .work = draw_frame, .keep_going = keep_going};
     reduce.workers = fl_worker_count(&(fitline_run){.threads = options->threads}, reduce.tasks);
     fitline_status status = fl_reduce_run(&reduce, error);
     if (status == FITLINE_OK)
         status = join_frames(&gif, out, error);
     for (size_t i = 0; i < gif.count; i++)
-        if (gif.pictures[i] >= 0)
-            close(gif.pictures[i]);
+        fl_close(gif.pictures[i]);
     return status;
 }

@@ -129,8 +129,8 @@ static fitline_status add_drawing(terminal *view, const fl_panel *panel, fitline
     fl_plot_finish(&plot, &script);
     fl_script_wrap(&script);
     fl_text drawing = {0};
-    fitline_status status = fl_gnuplot_draw(
-        &(fl_gnuplot_job){.program = view->options->gnuplot, .script = &script}, &drawing, error);
+    fitline_status status =
+        fl_gnuplot_draw(&(fl_gnuplot_job){.options = view->options, .script = &script}, &drawing, error);
     add_trimmed(view->out, fl_text_string(&drawing));
     fl_text_free(&drawing);
     fl_text_free(&script);

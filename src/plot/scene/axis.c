@@ -177,6 +177,13 @@ static void add_date_tick(fl_arena *arena, fl_ticks *ticks, double days, size_t 
     add_tick(arena, ticks, days, label);
 }
 
+/* Of a month that is counted from the year 0, in days since 1970. */
+static double first_day_of(int month) {
+    const double mean_month = 365.2425 / 12;
+    double middle = floor((month - 1970 * 12 + 0.5) * mean_month);
+    return middle - (calendar_date(middle).tm_mday - 1);
+}
+
 static void add_month_ticks(fl_arena *arena, const fl_axis *axis, double months, fl_ticks *ticks) {
     int stride = months > 8     ? 12 * (int)fmax(1, round_step(months / 12))
                  : months > 4   ? 6
@@ -184,8 +191,7 @@ static void add_month_ticks(fl_arena *arena, const fl_axis *axis, double months,
                                 : 1;
     struct tm start = calendar_date(axis->low);
     for (int month = (start.tm_year + 1900) * 12 / stride * stride;; month += stride) {
-        struct tm date = {.tm_year = month / 12 - 1900, .tm_mon = month % 12, .tm_mday = 1};
-        double days = (double)timegm(&date) / SECONDS_A_DAY;
+        double days = first_day_of(month);
         if (days > axis->high)
             return;
         if (days >= axis->low)

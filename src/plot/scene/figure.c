@@ -86,16 +86,9 @@ const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns) {
 const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int size = vasprintf(&text, format, arguments);
+    const char *text = fl_arena_vformat(&figure->arena, format, arguments);
     va_end(arguments);
-    if (size < 0) {
-        figure->arena.failed = true;
-        return "";
-    }
-    const char *copy = fl_arena_string(&figure->arena, text);
-    free(text);
-    return copy ? copy : "";
+    return text ? text : "";
 }
 
 const char *fl_grouped_digits(fitline_figure *figure, int64_t count) {

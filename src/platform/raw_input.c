@@ -1,4 +1,4 @@
-#include "table/raw_input.h"
+#include "platform/raw_input.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,9 @@
 
 #include "base/limits.h"
 #include "base/unicode.h"
-#include "platform/output_file.h"
-
-enum { PIPE_BYTES = 1 << 20 };
+#include "platform/extras.h"
+#include "platform/files.h"
+#include <poll.h>
 
 static fitline_status fail_changed(const fl_raw_input *input, fitline_error *error) {
     return fl_fail(error, FITLINE_IO, "%s changed while it was being read; try again once it is complete",
@@ -31,7 +31,7 @@ static void describe(fl_raw_input *input, const struct stat *status) {
         return;
     }
     input->size = -1;
-    fcntl(input->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    fl_extra_widen_pipe(input->descriptor);
     input->spool = fl_open_temporary();
     input->spool_error = input->spool < 0 ? errno : 0;
 }
@@ -40,8 +40,7 @@ fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {
     if (input->is_open || !input->path)
         return FITLINE_OK;
     bool is_standard = strcmp(input->path, "-") == 0;
-    input->descriptor =
-        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(input->path, O_RDONLY | O_CLOEXEC);
+    input->descriptor = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : fl_open_to_read(input->path);
     if (input->descriptor < 0)
         return fl_fail_errno(error, errno, "open", input->name);
     input->is_open = true;
@@ -55,18 +54,27 @@ fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {
     return is_as_first_seen(input, &now) ? FITLINE_OK : fail_changed(input, error);
 }
 
-/* A negative offset reads from where the descriptor stands. Returns 0, or an errno value. */
-static int read_fully(int descriptor, int64_t offset, char *buffer, size_t size, size_t *got) {
-    for (*got = 0; *got < size;) {
-        ssize_t count = offset < 0 ? read(descriptor, buffer + *got, size - *got)
-                                   : pread(descriptor, buffer + *got, size - *got, offset + (int64_t)*got);
+/* Fills the buffer unless the pipe ends. However long the writer is silent, the read can be cancelled. */
+static fitline_status read_more(fl_raw_input *input, char *buffer, size_t size, size_t *got,
+                                fitline_error *error) {
+    bool polls = input->progress && input->progress->report;
+    while (*got < size) {
+        FL_TRY(fl_progress_check(input->progress, error));
+        struct pollfd wait = {.fd = input->descriptor, .events = POLLIN};
+        int ready = polls ? poll(&wait, 1, FL_PROGRESS_MILLISECONDS) : 1;
+        if (ready == 0)
+            continue;
+        ssize_t count = ready < 0 ? -1 : read(input->descriptor, buffer + *got, size - *got);
         if (count == 0)
             break;
-        if (count < 0 && errno != EINTR)
-            return errno;
-        *got += count > 0 ? (size_t)count : 0;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (errno == EAGAIN) /* an inherited pipe may be set not to block */
+            polls = true;
+        else if (errno != EINTR)
+            return fl_fail_errno(error, errno, "read", input->name);
     }
-    return 0;
+    return FITLINE_OK;
 }
 
 static void add_to_spool(fl_raw_input *input, const char *bytes, size_t size) {
@@ -83,20 +91,18 @@ static void add_to_spool(fl_raw_input *input, const char *bytes, size_t size) {
 static fitline_status read_pipe(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
                                 fitline_error *error) {
     size_t old = 0;
-    int code = 0;
     if (offset < input->piped && input->spool_error)
         return fl_fail_errno(error, input->spool_error, "keep a temporary copy (see TMPDIR) of", input->name);
     if (offset < input->piped && input->spool < 0)
         return fl_fail(error, FITLINE_IO, "%s is a pipe, too long to read a second time; save it as a file",
                        fl_show_path(input->name).text);
-    if (offset < input->piped)
-        code = read_fully(input->spool, offset, buffer, size, &old);
-    *got = 0;
-    if (code == 0)
-        code = read_fully(input->descriptor, -1, buffer + old, size - old, got);
-    add_to_spool(input, buffer + old, *got);
-    *got += old;
-    return code ? fl_fail_errno(error, code, "read", input->name) : FITLINE_OK;
+    int code = offset < input->piped ? fl_read_at(input->spool, offset, buffer, size, &old) : 0;
+    *got = old;
+    if (code != 0)
+        return fl_fail_errno(error, code, "read", input->name);
+    fitline_status status = read_more(input, buffer, size, got, error);
+    add_to_spool(input, buffer + old, *got - old);
+    return status;
 }
 
 fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
@@ -110,7 +116,7 @@ fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, si
         *got = size;
         return FITLINE_OK;
     }
-    int code = read_fully(input->descriptor, input->origin + offset, buffer, size, got);
+    int code = fl_read_at(input->descriptor, input->origin + offset, buffer, size, got);
     /* A write stamps the file before its bytes land, so old and new bytes are never mixed unseen. */
     struct stat now;
     if (code || fstat(input->descriptor, &now) != 0)

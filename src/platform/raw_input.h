@@ -1,17 +1,18 @@
 /* The bytes of a file, a pipe or a buffer, as they are stored. */
-#ifndef FL_RAW_INPUT_H
-#define FL_RAW_INPUT_H
+#ifndef FL_PLATFORM_RAW_INPUT_H
+#define FL_PLATFORM_RAW_INPUT_H
 
 #include <sys/stat.h>
 
-#include "base/error.h"
+#include "platform/progress.h"
 
 typedef struct {
-    const char *name;  /* for messages */
-    const char *path;  /* NULL for a buffer */
-    const char *bytes; /* of a buffer */
-    int64_t size;      /* -1 for a pipe */
-    bool keeps_all;    /* whether to spool all of a pipe, rather than its first FL_MAX_SPOOL_BYTES */
+    const char *name;      /* for messages */
+    const char *path;      /* NULL for a buffer */
+    const char *bytes;     /* of a buffer */
+    int64_t size;          /* -1 for a pipe */
+    bool keeps_all;        /* whether to spool all of a pipe, rather than its first FL_MAX_SPOOL_BYTES */
+    fl_progress *progress; /* of the call that is reading, which may cancel a wait; or NULL */
     /* Set by fl_raw_open. */
     bool is_open, was_opened;
     int descriptor;
