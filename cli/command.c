@@ -9,6 +9,7 @@
 
 #include "plot.h"
 #include "progress.h"
+#include <strings.h>
 
 extern const cli_command cli_fit, cli_predict, cli_score, cli_cost, cli_descend, cli_minimize, cli_curve,
     cli_simulate, cli_merge;
@@ -51,9 +52,9 @@ const fitline_writer cli_standard_output = {.write = write_standard_output};
 static int character_of(const char *text) {
     if (!text)
         return 0;
-    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
+    if (strcasecmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
         return '\t';
-    if (strcmp(text, "space") == 0)
+    if (strcasecmp(text, "space") == 0)
         return ' ';
     return strlen(text) == 1 ? (unsigned char)text[0] : -1;
 }

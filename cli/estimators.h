@@ -19,7 +19,7 @@ typedef struct {
     {"loss", "squared|absolute|quantile|huber", CLI_CHOICE, offsetof(type, estimator.loss), "what to make least"}, \
     {"tau", "0.5", CLI_LIST, offsetof(type, estimator.taus), "the quantile; several as 0.1,0.5,0.9"}, \
     {"penalty", "ridge|lasso|elastic-net", CLI_CHOICE, offsetof(type, estimator.penalty), "shrink the coefficients"}, \
-    {"lambda", "VALUE|cv", CLI_TEXT, offsetof(type, estimator.lambda), "the penalty's strength; default cv"}, \
+    {"lambda", "VALUE|cv", CLI_WORD, offsetof(type, estimator.lambda), "the penalty's strength; default cv"}, \
     {"l1-ratio", "0.5", CLI_NUMBER, offsetof(type, estimator.l1_ratio), "the lasso's share of an elastic net"}, \
     {"folds", "10", CLI_COUNT, offsetof(type, estimator.folds), "of cross-validation, dealt by --seed"}, \
     {"fold-column", "COLUMN", CLI_TEXT, offsetof(type, estimator.fold_column), "take the folds from a column"}, \

@@ -16,7 +16,8 @@ typedef struct {
 
 static const cli_option options[] = {
     {"weights", "COLUMN", CLI_TEXT, offsetof(fit_options, weights), "weighted least squares"},
-    {"where", "CONDITION", CLI_TEXT, offsetof(fit_options, where), "keep only the rows that match"},
+    {"where", "CONDITION", CLI_CONDITIONS, offsetof(fit_options, where),
+     "keep only the rows that match (repeatable)"},
     {"se", "classical|hc0|hc1|hc2|hc3|newey-west", CLI_CHOICE, offsetof(fit_options, errors),
      "the kind of standard errors"},
     {"lags", "N", CLI_COUNT, offsetof(fit_options, lags), "of newey-west; by default chosen from the data"},

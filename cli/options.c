@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "messages.h"
+#include <ctype.h>
+#include <strings.h>
 
 enum { HELP_COLUMN = 26 };
 
@@ -37,7 +39,7 @@ static bool read_count(const char *text, cli_count *count) {
 static bool read_choice(const char *text, const char *choices, int *choice) {
     for (*choice = 1;; ++*choice) {
         size_t length = strcspn(choices, "|");
-        if (strlen(text) == length && strncmp(text, choices, length) == 0)
+        if (strlen(text) == length && strncasecmp(text, choices, length) == 0)
             return true;
         if (choices[length] == '\0')
             return false;
@@ -45,7 +47,34 @@ static bool read_choice(const char *text, const char *choices, int *choice) {
     }
 }
 
-static bool store(const cli_option *option, const char *text, void *field) {
+static bool is_joined(const cli_option *option) {
+    return option->kind == CLI_CONDITIONS || option->kind == CLI_EQUATIONS;
+}
+
+bool cli_may_repeat(const cli_option *option) {
+    return option->kind == CLI_LIST || is_joined(option);
+}
+
+/* Gives "a", "a, b" or "(a) & (b) & (c)". `earlier` is the number that are joined so far. */
+static bool join(cli_kind kind, size_t earlier, const char *text, char **joined) {
+    size_t size = (earlier ? strlen(*joined) : 0) + strlen(text) + sizeof "() & ()";
+    char *longer = malloc(size);
+    if (!longer) {
+        cli_error("out of memory");
+        return false;
+    }
+    if (earlier == 0)
+        snprintf(longer, size, "%s", text);
+    else if (kind == CLI_EQUATIONS)
+        snprintf(longer, size, "%s, %s", *joined, text);
+    else
+        snprintf(longer, size, earlier == 1 ? "(%s) & (%s)" : "%s & (%s)", *joined, text);
+    free(*joined);
+    *joined = longer;
+    return true;
+}
+
+static bool store(const cli_option *option, size_t earlier, char *text, void *field) {
     const char *wanted = NULL;
     switch (option->kind) {
     case CLI_FLAG:
@@ -54,6 +83,14 @@ static bool store(const cli_option *option, const char *text, void *field) {
     case CLI_TEXT:
         *(const char **)field = text;
         break;
+    case CLI_WORD:
+        *(const char **)field = text;
+        for (char *letter = text; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        break;
+    case CLI_CONDITIONS:
+    case CLI_EQUATIONS:
+        return join(option->kind, earlier, text, field);
     case CLI_LIST:
         return append(field, text);
     case CLI_NUMBER:
@@ -82,11 +119,11 @@ static const cli_option *find(const cli_group *groups, size_t group_count, const
     return NULL;
 }
 
-/* Leaves *cursor at the last argument that the option took. */
-static bool parse_option(const cli_group *groups, size_t group_count, char ***cursor) {
-    const char *name = **cursor + 2;
+/* Leaves *cursor at the last argument that the option took, and adds its name to those `given`. */
+static bool parse_option(const cli_group *groups, size_t group_count, char ***cursor, cli_list *given) {
+    char *name = **cursor + 2;
     size_t length = strcspn(name, "=");
-    const char *text = name[length] ? name + length + 1 : NULL;
+    char *text = name[length] ? name + length + 1 : NULL;
     void *field;
     const cli_option *option = find(groups, group_count, name, length, &field);
     if (!option) {
@@ -101,19 +138,29 @@ static bool parse_option(const cli_group *groups, size_t group_count, char ***cu
         cli_error("--%s needs a value: %s", option->name, option->value);
         return false;
     }
-    return store(option, text, field);
+    size_t earlier = 0;
+    for (size_t i = 0; i < given->count; i++)
+        earlier += strcmp(given->items[i], option->name) == 0;
+    if (earlier && option->kind != CLI_FLAG && !cli_may_repeat(option)) {
+        cli_error("--%s is given twice, but takes one value; give it once", option->name);
+        return false;
+    }
+    return append(given, option->name) && store(option, earlier, text, field);
 }
 
 bool cli_parse(const cli_group *groups, size_t group_count, char **arguments, cli_list *operands) {
-    bool options_ended = false;
-    for (char **cursor = arguments; *cursor; cursor++) {
+    bool options_ended = false, is_sound = true;
+    cli_list given = {0};
+    for (char **cursor = arguments; is_sound && *cursor; cursor++) {
         bool is_option = !options_ended && strncmp(*cursor, "--", 2) == 0;
         if (is_option && (*cursor)[2] == '\0')
             options_ended = true;
-        else if (!(is_option ? parse_option(groups, group_count, &cursor) : append(operands, *cursor)))
-            return false;
+        else
+            is_sound =
+                is_option ? parse_option(groups, group_count, &cursor, &given) : append(operands, *cursor);
     }
-    return true;
+    free(given.items);
+    return is_sound;
 }
 
 bool cli_takes_file(const cli_option *option) {
@@ -137,7 +184,11 @@ void cli_print_options(const cli_group *groups, size_t group_count, FILE *stream
 
 void cli_free_options(const cli_group *groups, size_t group_count) {
     for (size_t g = 0; g < group_count; g++)
-        for (const cli_option *option = groups[g].options; option->name; option++)
+        for (const cli_option *option = groups[g].options; option->name; option++) {
+            void *field = (char *)groups[g].values + option->offset;
             if (option->kind == CLI_LIST)
-                free(((cli_list *)((char *)groups[g].values + option->offset))->items);
+                free(((cli_list *)field)->items);
+            else if (is_joined(option))
+                free(*(char **)field);
+        }
 }

@@ -26,12 +26,15 @@ typedef struct {
 
 /* Each kind names the type of the field that it fills. */
 typedef enum {
-    CLI_FLAG,   /* bool */
-    CLI_TEXT,   /* const char * */
-    CLI_LIST,   /* cli_list; the option may be repeated */
-    CLI_NUMBER, /* cli_number; finite */
-    CLI_COUNT,  /* cli_count; 0 or more */
-    CLI_CHOICE  /* int: 0 if not given, else the place, from 1, among the words of `value` ("a|b|c") */
+    CLI_FLAG,       /* bool */
+    CLI_TEXT,       /* const char * */
+    CLI_WORD,       /* const char *, put in lower case */
+    CLI_CONDITIONS, /* const char *; the option may be repeated, and all must hold */
+    CLI_EQUATIONS,  /* const char *; the option may be repeated, and commas join them */
+    CLI_LIST,       /* cli_list; the option may be repeated */
+    CLI_NUMBER,     /* cli_number; finite */
+    CLI_COUNT,      /* cli_count; 0 or more */
+    CLI_CHOICE      /* int: 0 if not given, else the place, from 1, among the words of `value` ("a|b|c") */
 } cli_kind;
 
 typedef struct {
@@ -52,11 +55,12 @@ typedef struct {
  * are options, so `-x^2` and `-` are operands. Prints the reason when it returns false. */
 bool cli_parse(const cli_group *groups, size_t group_count, char **arguments, cli_list *operands);
 
+bool cli_may_repeat(const cli_option *option);
 bool cli_takes_file(const cli_option *option);
 
 void cli_print_options(const cli_group *groups, size_t group_count, FILE *stream);
 
-/* Frees the lists in the groups' structs. */
+/* Frees the lists and joined texts in the groups' structs. */
 void cli_free_options(const cli_group *groups, size_t group_count);
 
 #endif

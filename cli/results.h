@@ -13,8 +13,8 @@ typedef struct {
 /* Rows for an option table whose struct has a cli_result_options named `results`. */
 #define CLI_RESULT_OPTIONS(type)                                                                             \
     {"level", "0.95", CLI_NUMBER, offsetof(type, results.level), "the confidence level"},                    \
-        {"test", "'a = b, c = 0'", CLI_TEXT, offsetof(type, results.test),                                   \
-         "test equations in the coefficients jointly"},                                                      \
+        {"test", "'a = b, c = 0'", CLI_EQUATIONS, offsetof(type, results.test),                              \
+         "test equations in the coefficients jointly (repeatable)"},                                         \
         {"covariance", NULL, CLI_FLAG, offsetof(type, results.covariance),                                   \
          "add the covariance of the estimates"},                                                             \
         {"anova", NULL, CLI_FLAG, offsetof(type, results.anova), "add the sequential analysis of variance"}, \

@@ -20,7 +20,7 @@ typedef struct {
 /* clang-format off */
 #define CLI_COST_OPTIONS \
     {"cost", "mse|sse|half-mse|mae", CLI_CHOICE, CLI_SEARCH(cost), "default mse"}, \
-    {"where", "CONDITION", CLI_TEXT, CLI_SEARCH(where), "use only the rows that match"}
+    {"where", "CONDITION", CLI_CONDITIONS, CLI_SEARCH(where), "use only the rows that match (repeatable)"}
 #define CLI_POINT_OPTIONS \
     {"at", "POINT", CLI_LIST, CLI_SEARCH(at), "the value and gradient at x=1,y=2 or 1,2 (repeatable)"}, \
     {"explain", NULL, CLI_FLAG, CLI_SEARCH(explain), "with --at: show the chain rule, node by node"}, \
@@ -30,7 +30,7 @@ typedef struct {
     {"h", "SIZE", CLI_NUMBER, CLI_SEARCH(h), "the step of the differences; default 0.01"}, \
     {"maximize", NULL, CLI_FLAG, CLI_SEARCH(maximize), "look for the highest value"}
 #define CLI_STEP_OPTIONS \
-    {"method", "NAME", CLI_TEXT, CLI_SEARCH(method), \
+    {"method", "NAME", CLI_WORD, CLI_SEARCH(method), \
      "gd (default), sgd, adagrad, rmsprop, adam, lbfgs, coordinate, neighbours, axes"}, \
     {"rate", "RATE", CLI_NUMBER, CLI_SEARCH(rate), "the learning rate; without it, the minimum is reached unaided"}, \
     {"momentum", "SHARE", CLI_NUMBER, CLI_SEARCH(momentum), "of each step that carries on, such as 0.9"}, \
@@ -41,7 +41,7 @@ typedef struct {
     {"spread", "SIZE", CLI_NUMBER, CLI_SEARCH(spread), "how far those lie from --start; default 5 times its size, or 5"}, \
     {"steps", "N", CLI_COUNT, CLI_SEARCH(steps), "exactly N updates, or epochs of batches"}, \
     {"tolerance", "SIZE", CLI_NUMBER, CLI_SEARCH(tolerance), "else stop this near the minimum; default 1e-8"}, \
-    {"compare", "LIST", CLI_TEXT, CLI_SEARCH(compare), "with --plot: more runs, such as 0.1,0.5,adam:0.05"}, \
+    {"compare", "LIST", CLI_WORD, CLI_SEARCH(compare), "with --plot: more runs, such as 0.1,0.5,adam:0.05"}, \
     {"trace", "FILE", CLI_TEXT, CLI_SEARCH(trace), "write every step as CSV"}, \
     {"log-every", "N", CLI_COUNT, CLI_SEARCH(log_every), "print a line every N steps"}
 /* clang-format on */

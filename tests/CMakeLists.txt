@@ -37,7 +37,9 @@ target_link_options(test_faults INTERFACE ${wrappers})
 
 set(locale ${CMAKE_CURRENT_BINARY_DIR}/tr_TEST)
 add_custom_command(OUTPUT ${locale}/LC_NUMERIC COMMAND localedef -i tr_TR -f ISO-8859-9 ${locale})
-target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC)
+set(wide_locale ${CMAKE_CURRENT_BINARY_DIR}/ps_TEST)
+add_custom_command(OUTPUT ${wide_locale}/LC_NUMERIC COMMAND localedef -i ps_AF -f UTF-8 ${wide_locale})
+target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC ${wide_locale}/LC_NUMERIC)
 target_compile_definitions(test_faults INTERFACE TEST_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)

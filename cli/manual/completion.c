@@ -66,7 +66,7 @@ void manual_print_bash(void) {
 
 static void print_zsh_option(const cli_command *command, const cli_option *option) {
     (void)command;
-    printf("    '%s--%s%s[", option->kind == CLI_LIST ? "*" : "", option->name,
+    printf("    '%s--%s%s[", cli_may_repeat(option) ? "*" : "", option->name,
            option->kind == CLI_FLAG ? "" : "=");
     print_quoted(option->help, "[]:\\");
     putchar(']');

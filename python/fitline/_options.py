@@ -21,9 +21,10 @@ def encoded(path: Path) -> bytes:
 
 def choice(name: str, value: str | None, words: Sequence[str | None]) -> int:
     """`words` are in the order of the library's enumerators."""
-    if value not in words:
+    word = value.lower() if isinstance(value, str) else value
+    if word not in words:
         raise ValueError(f"{name}= takes one of {', '.join(filter(None, words))}, not {value!r}")
-    return words.index(value)
+    return words.index(word)
 
 
 def whole(name: str, value: int | None, least: int, most: int = 2**63 - 1) -> int:

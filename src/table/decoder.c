@@ -9,8 +9,11 @@
 #include <zstd_errors.h>
 
 #include "base/unicode.h"
+#include "platform/resources.h"
+#include "table/gzip_header.h"
 
 enum { STORED_BYTES = 128 << 10, ENCODED_BYTES = 32 << 10, CONVERTED_BYTES = 4 * ENCODED_BYTES };
+enum { WINDOW_STEP_BYTES = 64 << 20 };
 
 typedef struct {
     char *start;
@@ -25,7 +28,10 @@ struct fl_decoder {
     bool input_ended;
     queue stored, encoded, converted;
     struct inflate_state *gzip;
+    fl_gzip_header header;
+    bool is_mid_header;
     ZSTD_DStream *zstd;
+    size_t frame_size; /* decompressed so far */
     bool is_mid_frame;
     const char *encoding;
     iconv_t converter;
@@ -76,18 +82,42 @@ static fitline_status fail_damaged(const fl_decoder *d, const char *problem, fit
                    fl_show_path(d->input->name).text, problem);
 }
 
+static fitline_status fail_followed(const fl_decoder *d, fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA,
+                   "%s is whole %s data, but other bytes follow it; remove them, or compress them too",
+                   fl_show_path(d->input->name).text, d->gzip ? "gzip" : "zstd");
+}
+
+/* Frames may follow one another. Tapes pad them with zeros, and editors and shells add line ends. */
+static void skip_padding(queue *stored) {
+    for (; stored->left && (*stored->next == '\0' || strchr(" \t\r\n\x1a", *stored->next)); stored->left--)
+        stored->next++;
+}
+
+static fitline_status read_gzip_header(fl_decoder *d, fitline_error *error) {
+    for (; d->is_mid_header && d->stored.left; d->stored.left--) {
+        fl_gzip_verdict verdict = fl_gzip_header_add(&d->header, (uint8_t)*d->stored.next++);
+        if (verdict == FL_NOT_GZIP)
+            return fail_followed(d, error);
+        if (verdict == FL_GZIP_HEADER_DAMAGED)
+            return fail_damaged(d, "its gzip header is damaged", error);
+        d->is_mid_header = verdict == FL_GZIP_HEADER_PARTIAL;
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status gunzip_some(fl_decoder *d, char *buffer, size_t size, size_t *got,
                                   fitline_error *error) {
     struct inflate_state *state = d->gzip;
     if (!d->is_mid_frame) {
-        /* Members may follow one another, and tapes pad them with zeros. */
-        for (; d->stored.left && *d->stored.next == 0; d->stored.left--)
-            d->stored.next++;
-        if (d->stored.left == 0)
-            return FITLINE_OK;
         isal_inflate_init(state);
-        state->crc_flag = ISAL_GZIP;
+        state->crc_flag = ISAL_GZIP_NO_HDR_VER;
+        d->header = (fl_gzip_header){0};
+        d->is_mid_frame = d->is_mid_header = true;
     }
+    FL_TRY(read_gzip_header(d, error));
+    if (d->is_mid_header)
+        return FITLINE_OK;
     state->next_in = (uint8_t *)d->stored.next;
     state->avail_in = (uint32_t)d->stored.left;
     state->next_out = (uint8_t *)buffer;
@@ -101,20 +131,44 @@ static fitline_status gunzip_some(fl_decoder *d, char *buffer, size_t size, size
     return FITLINE_OK;
 }
 
+/* A long window takes its memory only as it fills, which that of a short file never does. */
+static fitline_status check_window(fl_decoder *d, size_t added, fitline_error *error) {
+    size_t before = d->frame_size;
+    d->frame_size += added;
+    if (d->frame_size / WINDOW_STEP_BYTES == before / WINDOW_STEP_BYTES ||
+        d->frame_size + WINDOW_STEP_BYTES > ZSTD_sizeof_DStream(d->zstd))
+        return FITLINE_OK;
+    return fl_check_memory_for(WINDOW_STEP_BYTES, "more of the file's zstd window",
+                               "compress it again without --long", error);
+}
+
+static bool can_start_zstd_frame(uint8_t byte) {
+    return byte == (uint8_t)ZSTD_MAGICNUMBER ||
+           (byte & ZSTD_MAGIC_SKIPPABLE_MASK) == (uint8_t)ZSTD_MAGIC_SKIPPABLE_START;
+}
+
 static fitline_status unzstd_some(fl_decoder *d, void *buffer, size_t size, size_t *got,
                                   fitline_error *error) {
+    if (!d->is_mid_frame) {
+        if (!can_start_zstd_frame((uint8_t)*d->stored.next))
+            return fail_followed(d, error);
+        d->frame_size = 0;
+    }
     ZSTD_inBuffer in = {.src = d->stored.next, .size = d->stored.left};
     ZSTD_outBuffer out = {.dst = buffer, .size = size};
     size_t result = ZSTD_decompressStream(d->zstd, &out, &in);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-        return fl_no_memory(error);
+        return fl_fail(
+            error, FITLINE_NO_MEMORY,
+            "there is not enough memory for the zstd window of %s; compress it again without --long",
+            fl_show_path(d->input->name).text);
     if (ZSTD_isError(result))
         return fail_damaged(d, ZSTD_getErrorName(result), error);
     d->stored.next += in.pos;
     d->stored.left -= in.pos;
     d->is_mid_frame = result != 0;
     *got = out.pos;
-    return FITLINE_OK;
+    return check_window(d, out.pos, error);
 }
 
 static fitline_status decompress(fl_decoder *d, char *buffer, size_t size, size_t *got,
@@ -131,6 +185,11 @@ static fitline_status decompress(fl_decoder *d, char *buffer, size_t size, size_
         bool is_starved = d->stored.left == 0;
         if (is_starved && !d->is_mid_frame)
             break;
+        if (!d->is_mid_frame) {
+            skip_padding(&d->stored);
+            if (d->stored.left == 0)
+                continue;
+        }
         size_t more = 0;
         FL_TRY(d->gzip ? gunzip_some(d, buffer + *got, size - *got, &more, error)
                        : unzstd_some(d, buffer + *got, size - *got, &more, error));
@@ -213,7 +272,11 @@ static fitline_status start(fl_decoder *d, fitline_error *error) {
         d->gzip = FL_NEW(&d->arena, struct inflate_state, 1);
     } else if (is_zstd(d->stored.next, d->stored.left)) {
         d->zstd = ZSTD_createDStream();
-        d->arena.failed |= !d->zstd;
+        if (!d->zstd)
+            return fl_no_memory(error);
+        /* By default it refuses the windows of `zstd --long=28` and up. */
+        ZSTD_DCtx_setParameter(d->zstd, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
         fl_arena_defer(&d->arena, free_zstd, d->zstd);
     }
     return fl_arena_status(&d->arena, error);

@@ -32,6 +32,26 @@ def test_the_optimizer_knows_nothing_of_data_or_models():
     assert "optimize" in used and used <= {"base", "platform", "kernels", "linalg", "expr", "optimize"}
 
 
+def test_only_the_platform_folder_includes_system_headers():
+    standard = (
+        "assert ctype errno fenv float inttypes limits locale math stdalign stdarg stdatomic stdbool stddef"
+    )
+    standard += " complex stdint stdio stdlib string time"
+    libraries = "iconv jansson utf8proc zstd zstd_errors isa-l Random123 immintrin cpuid arm_neon"
+    for source in (ROOT / "src").rglob("*.[ch]*"):
+        if source.suffix in (".c", ".h", ".cpp") and source.parent.name != "platform":
+            used = re.findall(r"#\s*include <([\w-]+)[\w/]*\.h>", source.read_text())
+            assert set(used) <= {*standard.split(), *libraries.split()}, source
+
+
+def test_no_two_headers_share_a_guard():
+    owners = {}
+    for folder in ("src", "include", "cli", "python", "tests", "bench"):
+        for header in (ROOT / folder).rglob("*.h"):
+            guard = re.search(r"^#ifndef (\w+)\n#define \1$", header.read_text(), re.MULTILINE)
+            assert guard and owners.setdefault(guard[1], header) == header, header
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

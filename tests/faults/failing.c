@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <utf8proc.h>
 #include <zstd.h>
@@ -64,10 +65,27 @@ long fault_end(void) {
     return calls;
 }
 
+static const fault_lack *lacked;
+
+void fault_lack_calls(const fault_lack *lacks) {
+    lacked = lacks;
+}
+
+static bool is_lacked(const char *function) {
+    for (const fault_lack *lack = lacked; lack && lack->function; lack++)
+        if (strcmp(lack->function, function) == 0) {
+            errno = lack->code;
+            return true;
+        }
+    return false;
+}
+
 /* The function `name` gives `failure`, with errno set to `code`, when a fault of `kind` strikes. */
 #define WRAP(kind, code, failure, type, name, parameters, arguments)                                         \
     type __real_##name parameters;                                                                           \
     type __wrap_##name parameters {                                                                          \
+        if (is_lacked(#name))                                                                                \
+            return failure;                                                                                  \
         if (!fault_strikes(kind))                                                                            \
             return __real_##name arguments;                                                                  \
         errno = code;                                                                                        \
@@ -90,10 +108,12 @@ WRAP(FAULT_THREAD, EAGAIN, EAGAIN, int, pthread_create,
 WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode))
 WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, mkstemp64, (char *path), (path))
 WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, memfd_create, (const char *name, unsigned flags), (name, flags))
+WRAP(FAULT_DESCRIPTOR, EMFILE, -1, int, fl_extra_unnamed_file, (const char *path, mode_t mode), (path, mode))
 WRAP(FAULT_READ, EIO, -1, ssize_t, read, (int file, void *out, size_t size), (file, out, size))
 WRAP(FAULT_READ, EIO, -1, ssize_t, pread64, (int file, void *out, size_t size, off_t at), (file, out, size, at))
 WRAP(FAULT_DISK, ENOSPC, -1, ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size))
 WRAP(FAULT_DISK, ENOSPC, -1, int, fsync, (int file), (file))
+WRAP(FAULT_DISK, ENOSPC, -1, int, fchmod, (int file, mode_t mode), (file, mode))
 WRAP(FAULT_DISK, ENOSPC, -1, int, rename, (const char *from, const char *to), (from, to))
 WRAP(FAULT_DISK, ENOSPC, -1, int, linkat,
      (int folder, const char *from, int other, const char *to, int flags), (folder, from, other, to, flags))

@@ -30,4 +30,12 @@ bool fault_strikes(fault_kind kind);
 /* Ends the plan or survey, and returns the number of calls that it counted. */
 long fault_end(void);
 
+typedef struct {
+    const char *function; /* NULL ends a list */
+    int code;
+} fault_lack;
+
+/* Makes those functions always fail with their codes, as where they are not supported. NULL ends that. */
+void fault_lack_calls(const fault_lack *lacks);
+
 #endif

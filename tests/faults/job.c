@@ -11,7 +11,7 @@
 #include <zstd.h>
 
 #include "faults/failing.h"
-#include "platform/output_file.h"
+#include "platform/files.h"
 #include "support/check.h"
 
 enum { TABLE_BYTES = 2048 };

@@ -26,19 +26,26 @@ static void expect_same(const outcomes *got, const outcomes *usual) {
     }
 }
 
-/* Turkish has a decimal comma, and an I whose lower case is not i. The build makes it, with localedef. */
-TEST(a_locale_with_a_decimal_comma_changes_no_byte) {
+/* The build makes the locales, with localedef. */
+static void expect_no_change_under(const char *locale, const char *decimal_mark) {
     static outcomes usual, got;
     run_all(&usual);
     setenv("LOCPATH", TEST_LOCALES, 1);
-    assert_non_null(setlocale(LC_CTYPE, "tr_TEST"));
-    assert_non_null(setlocale(LC_NUMERIC, "tr_TEST"));
-    assert_non_null(setlocale(LC_TIME, "tr_TEST"));
-    assert_non_null(setlocale(LC_COLLATE, "tr_TEST"));
-    assert_string_equal(localeconv()->decimal_point, ",");
+    assert_non_null(setlocale(LC_ALL, locale));
+    assert_string_equal(localeconv()->decimal_point, decimal_mark);
     run_all(&got);
+    assert_string_equal(localeconv()->decimal_point, decimal_mark);
     setlocale(LC_ALL, "C");
     expect_same(&got, &usual);
+}
+
+/* Turkish also has an I whose lower case is not i. */
+TEST(a_locale_with_a_decimal_comma_changes_no_byte) {
+    expect_no_change_under("tr_TEST", ",");
+}
+
+TEST(a_locale_whose_decimal_mark_has_two_bytes_changes_no_byte) {
+    expect_no_change_under("ps_TEST", "\u066b");
 }
 
 TEST(many_threads_at_once_get_what_one_does) {

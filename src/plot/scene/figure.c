@@ -9,6 +9,7 @@
 
 #include "base/unicode.h"
 #include "plot/scene/text_metrics.h"
+#include "table/cell.h"
 
 static bool is_valid_range(fitline_range range) {
     return range.low < range.high && isfinite(range.low) && isfinite(range.high);
@@ -25,7 +26,7 @@ fitline_status fitline_range_read(const char *text, fitline_range *range, fitlin
     if (!text || !range)
         return fl_fail(error, FITLINE_BAD_CALL, "reading a range needs its text and a place for it");
     *range = (fitline_range){0};
-    if (strcmp(text, "auto") == 0)
+    if (fl_cell_reads((fl_cell){.bytes = text, .size = strlen(text)}, "auto"))
         return FITLINE_OK;
     size_t low = fl_read_signed(text, &range->low);
     size_t high = low && text[low] == ':' ? fl_read_signed(text + low + 1, &range->high) : 0;
