@@ -24,6 +24,14 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Paths are made relative, so that another copy of the sources, such as pip makes, finds the same objects.
+# The depend mode spares a run of the preprocessor on each miss.
+find_program(FITLINE_CCACHE ccache)
+if(FITLINE_CCACHE AND NOT DEFINED CMAKE_C_COMPILER_LAUNCHER)
+  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 ${FITLINE_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+endif()
+
 add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
 # Double-double arithmetic is wrong if the compiler fuses a product into a sum on its own.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla)
@@ -32,7 +40,8 @@ if(FITLINE_WERROR)
 endif()
 if(FITLINE_SANITIZE)
   add_compile_definitions(FL_SANITIZE)
-  add_compile_options(-fsanitize=${FITLINE_SANITIZE} -fno-sanitize-recover=all -g)
+  # More optimisation or debugging information costs more time in compiling than the tests gain.
+  add_compile_options(-fsanitize=${FITLINE_SANITIZE} -fno-sanitize-recover=all -Og -g1)
   add_link_options(-fsanitize=${FITLINE_SANITIZE})
 endif()
 if(FITLINE_FUZZ)

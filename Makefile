@@ -8,9 +8,14 @@ ENVIRONMENT ?= $(abspath $(BUILD))/environment
 BUILD_PACKAGES = $(file < cmake/debian-packages.txt)
 PYTHON_PACKAGES = python3-dev python3-venv
 TEST_PACKAGES = $(PYTHON_PACKAGES) libcmocka-dev locales python3-pytest zstd
+LINT_PACKAGES = clang-tidy
+ARM_PACKAGES = g++-aarch64-linux-gnu qemu-user
+
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all python demo test lint format sanitize arm fuzz bench reference clean
+.PHONY: all python demo test lint format sanitize sanitize-address sanitize-thread arm ci-setup
+.PHONY: fuzz bench reference clean
 
 all:
 	@tools/install-packages $(BUILD_PACKAGES)
@@ -29,24 +34,35 @@ demo: all figures
 
 test: figure-tests
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	@tools/make-environment $(ENVIRONMENT) tests/python/requirements.txt
+	@tools/make-environment $(ENVIRONMENT) tests/python/requirements.txt --no-compile
 	@$(MAKE) python \
 	    CMAKE_OPTIONS="-DFITLINE_TESTS=ON -DPython_EXECUTABLE=$(ENVIRONMENT)/bin/python $(CMAKE_OPTIONS)"
-	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+	cd $(BUILD) && $(CTEST)
 
 lint format:
-	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) clang-tidy
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 	@tools/lint $@
 
-sanitize:
+sanitize: sanitize-address sanitize-thread
+
+sanitize-address: $(BUILD)/address/plotly.min.js
 	@$(MAKE) test BUILD=$(BUILD)/address ENVIRONMENT=$(ENVIRONMENT) \
-	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=address,undefined"
-	@$(MAKE) test BUILD=$(BUILD)/thread ENVIRONMENT=$(ENVIRONMENT) \
-	    CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=RelWithDebInfo -DFITLINE_SANITIZE=thread"
+	    CMAKE_OPTIONS="-DFITLINE_SANITIZE=address,undefined"
+
+sanitize-thread: $(BUILD)/thread/plotly.min.js figure-tests
+	@tools/install-packages $(TEST_PACKAGES)
+	@$(MAKE) all BUILD=$(BUILD)/thread CMAKE_OPTIONS="-DFITLINE_TESTS=ON -DFITLINE_SANITIZE=thread"
+	cd $(BUILD)/thread && $(CTEST)
 
 arm:
-	@tools/install-packages $(BUILD_PACKAGES) g++-aarch64-linux-gnu
-	@tools/compile-for-arm $(BUILD)/arm
+	@tools/install-packages $(BUILD_PACKAGES) $(ARM_PACKAGES)
+	@$(MAKE) --silent --jobs $(JOBS) --file tools/test-arm.mk OUT=$(BUILD)/arm
+
+# All that .ci/run needs, in one call of apt-get.
+ci-setup:
+	@tools/install-packages ccache ninja-build $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(ARM_PACKAGES) \
+	    $(PLOTLY_PACKAGES) $(FIGURE_PACKAGES) $(FIGURE_TEST_PACKAGES) $(DEB_PACKAGES) $(INSTALL_TEST_PACKAGES)
+	@$(MAKE) figures
 
 fuzz:
 	@tools/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev

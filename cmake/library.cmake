@@ -23,6 +23,10 @@ foreach(set ${instruction_sets})
   target_compile_definitions(fitline_${set} PRIVATE FL_ISA=${set})
   target_compile_options(fitline_${set} PRIVATE ${${set}_flags} -Wno-psabi)
   target_link_libraries(fitline_${set} PRIVATE fitline_internals)
+  if(FITLINE_SANITIZE AND ${set}_flags)
+    # Reading this header takes longer than compiling a kernel with little optimisation.
+    target_precompile_headers(fitline_${set} PRIVATE <immintrin.h>)
+  endif()
   list(APPEND objects $<TARGET_OBJECTS:fitline_${set}>)
   list(APPEND object_libraries fitline_${set})
 endforeach()
@@ -39,6 +43,12 @@ add_library(fitline_common OBJECT ${sources})
 target_link_libraries(fitline_common PRIVATE fitline_internals)
 # GCC's "unique" symbols, for the statics of templates, could not be made local below.
 target_compile_options(fitline_common PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+if(FITLINE_SANITIZE)
+  # Boost.Math is slow to instrument, and is given only numbers.
+  set(boost_users ${sources})
+  list(FILTER boost_users INCLUDE REGEX "/distributions.cpp$")
+  set_source_files_properties(${boost_users} PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O0;-g0")
+endif()
 list(APPEND objects $<TARGET_OBJECTS:fitline_common>)
 list(APPEND object_libraries fitline_common)
 
@@ -51,9 +61,10 @@ target_include_directories(fitline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 
 # An archive hides nothing, so its objects are joined into one in which only the public names stay global.
 set(joined ${PROJECT_BINARY_DIR}/fitline.o)
+set(linkable "$<FILTER:${objects},INCLUDE,[.]o$>") # not the precompiled headers
 add_custom_command(
   OUTPUT ${joined}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${joined} ${objects}
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${joined} "${linkable}"
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=fitline_* ${joined}
   DEPENDS ${objects} ${object_libraries}
   COMMAND_EXPAND_LISTS VERBATIM)

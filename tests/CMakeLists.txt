@@ -42,8 +42,13 @@ add_custom_command(OUTPUT ${wide_locale}/LC_NUMERIC COMMAND localedef -i ps_AF -
 target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC ${wide_locale}/LC_NUMERIC)
 target_compile_definitions(test_faults INTERFACE TEST_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
 
+# ThreadSanitizer is slow and has only races to find, so it gets the tests that mention threads.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
+  file(STRINGS ${source} mentions_threads REGEX "[Tt]hread|THREAD|workers" LIMIT_COUNT 1)
+  if(FITLINE_SANITIZE MATCHES thread AND NOT mentions_threads)
+    continue()
+  endif()
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
@@ -54,24 +59,39 @@ foreach(source ${test_sources})
 endforeach()
 
 find_program(pytest NAMES pytest-3 pytest REQUIRED)
-add_test(NAME command COMMAND ${pytest} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set(pytest_options -q -p no:cacheprovider --durations=5)
+# The environment is installed without bytecode, so that only what is imported gets compiled, once.
+set(variables FITLINE_BUILD=${PROJECT_BINARY_DIR} FITLINE_SANITIZE=${FITLINE_SANITIZE} PYTHONDONTWRITEBYTECODE=)
+if(FITLINE_SANITIZE MATCHES thread)
+  list(APPEND pytest_options -p threaded_only)
+  list(APPEND variables PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
+endif()
+add_test(NAME command COMMAND ${pytest} ${pytest_options} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 # A cost makes CTest start these long tests first.
-set_tests_properties(command PROPERTIES COST 100 ENVIRONMENT
-  "FITLINE_BUILD=${PROJECT_BINARY_DIR};FITLINE_SANITIZE=${FITLINE_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+set_tests_properties(command PROPERTIES COST 100 ENVIRONMENT "${variables}")
 
 if(NOT FITLINE_PYTHON OR FITLINE_SANITIZE MATCHES thread)
   return()
 endif()
+# The idle threads of BLAS and OpenMP, which compute only the references, would spin on the other tests' cores.
+list(APPEND variables PYTHONPATH=${PROJECT_BINARY_DIR}/python OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1)
+function(add_python_test name) # followed by pytest's arguments
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest ${pytest_options} ${ARGN})
+  set_tests_properties(${name} PROPERTIES COST 100 ENVIRONMENT "${variables}")
+endfunction()
+
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
-set(variables FITLINE_BUILD=${PROJECT_BINARY_DIR} FITLINE_SANITIZE=${FITLINE_SANITIZE}
-              PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1)
 if(FITLINE_SANITIZE MATCHES address)
   # Python itself is not sanitized, so the runtime is loaded ahead of it, and it frees too little at exit for
   # leaks to be sought. libstdc++ must be there as early, or a C++ exception in another package is fatal.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND variables LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+  list(APPEND variables LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0:malloc_context_size=2)
+  # The estimators' tests spend their time in scikit-learn, so their arrays are watched but not each object.
+  file(GLOB estimator_tests python/test_estimator_*.py)
+  add_python_test(python_estimators ${estimator_tests})
+  list(APPEND variables PYTHONMALLOC=malloc)
+  list(REMOVE_ITEM python_tests ${estimator_tests})
   list(FILTER python_tests EXCLUDE REGEX test_dask) # a cluster takes too long to start this way
 endif()
-add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${python_tests})
-set_tests_properties(python PROPERTIES COST 100 ENVIRONMENT "${variables}")
+add_python_test(python ${python_tests})

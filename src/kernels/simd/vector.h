@@ -17,8 +17,10 @@ enum { LANES = 2, REGISTERS = 32 };
 enum { LANES = 2, REGISTERS = 16 };
 #endif
 
-#if defined(__x86_64__)
+#if defined(__AVX__)
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h> /* SSE2 alone, which is far quicker to compile */
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
