@@ -48,8 +48,16 @@ typedef enum {
     FITLINE_UINT64,
     FITLINE_BOOL, /* a byte: the levels FALSE and TRUE, but 0 and 1 in a matrix or where numbers are needed */
     FITLINE_TIME, /* `int64_t` microseconds from 1970, used as a file's dates are; INT64_MIN is missing */
-    FITLINE_UNREADABLE /* no values: a model that uses the column fails, and no other does */
+    FITLINE_UNREADABLE, /* no values: a model that uses the column fails, and no other does */
+    FITLINE_ARROW       /* `values` points to one fitline_arrow_column */
 } fitline_type;
+
+/* A column of any type that a stream may have, in chunks that need not end where other columns' do. */
+typedef struct {
+    const struct ArrowSchema *schema;
+    const struct ArrowArray *chunks;
+    size_t chunk_count;
+} fitline_arrow_column;
 
 typedef struct {
     const char *name;
@@ -94,6 +102,11 @@ FITLINE_API fitline_status fitline_data_from_arrow(struct ArrowArrayStream *stre
 
 /* The rows of arrays, or of an Arrow stream under `reread`. -1 for any other table. */
 FITLINE_API int64_t fitline_data_rows(const fitline_data *data);
+
+/* Hashes the cells of every column, in one pass. The order of the rows does not matter, and the hashes of a
+ * table's pieces add up to the table's. It shows accidents, not forgery, and may differ between releases. */
+FITLINE_API fitline_status fitline_data_fingerprint(fitline_data *data, const fitline_run *run, uint64_t *out,
+                                                    fitline_error *error);
 
 FITLINE_API void fitline_data_destroy(fitline_data *data);
 

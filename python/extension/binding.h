@@ -16,7 +16,7 @@
 extern PyMethodDef py_data_functions[], py_fit_functions[], py_group_functions[], py_model_functions[],
     py_moments_functions[], py_predict_functions[], py_objective_functions[], py_search_functions[],
     py_stepper_functions[], py_simulate_functions[], py_figure_functions[], py_estimator_functions[],
-    py_piece_functions[];
+    py_piece_functions[], py_arrow_functions[];
 
 /* Rows of such a table: for (module, arguments), and for (module, arguments, keywords). */
 /* clang-format off */
@@ -41,6 +41,9 @@ extern PyType_Spec py_handle_spec;
 PyObject *py_wrap(PyObject *module, const py_kind *kind, void *pointer, PyObject *borrowed);
 /* NULL unless `object` is a handle of this kind. */
 void *py_unwrap(PyObject *object, const py_kind *kind);
+
+/* Destroys what a handle owns now. It is then of no kind. */
+void py_close(PyObject *object);
 
 /* For the library's type fitline_NAME, defines py_NAME_kind and the "O&" converter py_to_NAME. */
 #define PY_DEFINE_KIND(name)                                                                                 \
@@ -121,6 +124,11 @@ PyObject *py_borrow_matrix(PyObject *x, PyObject *y, fitline_matrix *matrix);
 PyObject *py_borrow_strings(PyObject *tuple, const char *const **strings, size_t *count);
 /* The same for the dict of _simulate.Simulation. */
 PyObject *py_borrow_simulation(PyObject *dict, fitline_simulation *simulation);
+
+/* Moves out the stream that __arrow_c_stream__ gives. */
+bool py_take_stream(PyObject *producer, struct ArrowArrayStream *out);
+/* Borrows the column from a handle of arrow.c. */
+const fitline_arrow_column *py_arrow_column(PyObject *object);
 
 /* ---- Results -------------------------------------------------------------------------------- */
 

@@ -62,15 +62,19 @@ static bool borrow_values(PyObject *array, Py_ssize_t rows, fitline_column *colu
 }
 
 static bool borrow_column(PyObject *description, Py_ssize_t rows, fitline_column *column) {
-    PyObject *values;
-    return PyArg_ParseTuple(description, "siO", &column->name, &column->type, &values) &&
-           (values == Py_None || borrow_values(values, rows, column));
+    PyObject *values, *owner;
+    if (!PyArg_ParseTuple(description, "siOO", &column->name, &column->type, &values, &owner))
+        return false;
+    if (column->type != FITLINE_ARROW)
+        return values == Py_None || borrow_values(values, rows, column);
+    column->values = py_arrow_column(values);
+    return column->values != NULL;
 }
 
 static PyObject *data_from_columns(PyObject *module, PyObject *arguments) {
-    PyObject *descriptions, *owners;
+    PyObject *descriptions;
     Py_ssize_t rows;
-    if (!PyArg_ParseTuple(arguments, "O!nO", &PyTuple_Type, &descriptions, &rows, &owners))
+    if (!PyArg_ParseTuple(arguments, "O!n", &PyTuple_Type, &descriptions, &rows))
         return NULL;
     Py_ssize_t count = PyTuple_Size(descriptions), ready = 0;
     fitline_column *columns = PyMem_Calloc((size_t)count, sizeof *columns);
@@ -90,21 +94,10 @@ static PyObject *data_from_columns(PyObject *module, PyObject *arguments) {
     return handle;
 }
 
-static bool take_stream(PyObject *producer, struct ArrowArrayStream *out) {
-    PyObject *capsule = PyObject_CallMethod(producer, "__arrow_c_stream__", NULL);
-    struct ArrowArrayStream *stream = capsule ? PyCapsule_GetPointer(capsule, "arrow_array_stream") : NULL;
-    if (stream) {
-        *out = *stream;
-        stream->release = NULL;
-    }
-    Py_XDECREF(capsule);
-    return stream != NULL;
-}
-
 static int reopen_stream(void *producer, struct ArrowArrayStream *out) {
     if (!py_enter_callback())
         return -1;
-    take_stream(producer, out);
+    py_take_stream(producer, out);
     return py_leave_callback() ? 0 : -1;
 }
 
@@ -114,7 +107,7 @@ static PyObject *data_from_arrow(PyObject *module, PyObject *arguments) {
     fitline_arrow_options options = {.run = py_run(0)};
     struct ArrowArrayStream stream;
     if (!PyArg_ParseTuple(arguments, "OO&O&", &producer, py_to_flag, &options.reread, py_to_flag, &reopens) ||
-        !take_stream(producer, &stream))
+        !py_take_stream(producer, &stream))
         return NULL;
     options.reopen = reopens ? reopen_stream : NULL;
     options.context = producer;
@@ -130,6 +123,26 @@ static PyObject *data_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&", py_to_data, &data))
         return NULL;
     return PyLong_FromLongLong(fitline_data_rows(data));
+}
+
+static PyObject *data_fingerprint(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_data *data;
+    fitline_run run;
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_to_data, &data, py_to_run, &run))
+        return NULL;
+    py_call call;
+    uint64_t fingerprint = 0;
+    py_begin(&call);
+    fitline_status status = fitline_data_fingerprint(data, &run, &fingerprint, &call.error);
+    return py_end(&call, status) ? PyLong_FromUnsignedLongLong(fingerprint) : NULL;
+}
+
+static PyObject *data_close(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *handle;
+    if (!PyArg_ParseTuple(arguments, "O", &handle) || !py_unwrap(handle, &py_data_kind))
+        return NULL;
+    py_close(handle);
+    Py_RETURN_NONE;
 }
 
 /* The address of each string's UTF-8, which the string owns. None is empty, and so missing. */
@@ -158,5 +171,7 @@ PyMethodDef py_data_functions[] = {PY_KEYWORD_FUNCTION(data_from_files),
                                    PY_FUNCTION(data_from_columns),
                                    PY_FUNCTION(data_from_arrow),
                                    PY_FUNCTION(data_rows),
+                                   PY_FUNCTION(data_fingerprint),
+                                   PY_FUNCTION(data_close),
                                    PY_FUNCTION(text_addresses),
                                    {0}};

@@ -46,6 +46,18 @@ PyObject *py_wrap(PyObject *module, const py_kind *kind, void *pointer, PyObject
     return &self->base;
 }
 
+static void destroy_nothing(void *pointer) {
+    (void)pointer;
+}
+
+void py_close(PyObject *object) {
+    static const py_kind closed = {"nothing", destroy_nothing};
+    handle *self = (handle *)object;
+    const py_kind *kind = self->kind;
+    self->kind = &closed;
+    kind->destroy(self->pointer);
+}
+
 void *py_unwrap(PyObject *object, const py_kind *kind) {
     if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == free_handle && ((handle *)object)->kind == kind)
         return ((handle *)object)->pointer;

@@ -1,49 +1,132 @@
-"""One column's values, in a form that the library reads. Arrays of numbers stay where they are."""
+"""One column's values, in a form that the library reads, whatever container they came in.
+
+Plain NumPy arrays and Arrow columns stay where they are. Anything else takes the Arrow type that says what it
+is, so that the library alone decides what a value means and how a level is spelled.
+"""
 
 import datetime
 import numbers
+import struct
 import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _versions
 
-# In the order of fitline_type.
-_TYPES = ("f8", "f4", "text", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?", "M8[us]", "unreadable")
-TEXT, TIME, UNREADABLE = map(_TYPES.index, ("text", "M8[us]", "unreadable"))
-_NUMBERS = {np.dtype(name): code for code, name in enumerate(_TYPES[:TIME]) if code != TEXT}
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+# In the order of fitline_type, with Arrow's formats.
+_TYPES = (
+    "f8",
+    "f4",
+    "text",
+    "i1",
+    "i2",
+    "i4",
+    "i8",
+    "u1",
+    "u2",
+    "u4",
+    "u8",
+    "?",
+    "time",
+    "unreadable",
+    "arrow",
+)
+_FORMATS = "gf csilCSILb"
+_TEXT, _UNREADABLE, _ARROW = map(_TYPES.index, ("text", "unreadable", "arrow"))
+_NUMBERS = {np.dtype(_TYPES[code]): code for code, format in enumerate(_FORMATS) if code != _TEXT}
+_LONG = 2**53  # from here on, a double cannot tell neighbouring integers apart
+_WIDE_DIGITS, _WIDE_BYTES = 76, 32  # of Arrow's widest decimal
+
+Mask = NDArray[np.bool_] | None  # true where a value is missing
 
 
 class Column(NamedTuple):
     type: int
-    values: NDArray[Any] | None = None
-    texts: list[str | None] | None = None  # what the values of a text column point into
+    values: Any = None  # an array, or the handle of an Arrow column
+    texts: Any = None  # the list that the values of a text column point into
+
+
+UNREADABLE = Column(_UNREADABLE)
 
 
 def label(level: object) -> str:
     """As the library spells a level."""
     if isinstance(level, bool | np.bool_):
         return str(level).upper()
-    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
+    return str(level).removesuffix(".0") if isinstance(level, float | np.floating) else str(level)
 
 
-def of_texts(texts: list[Any], codes: NDArray[Any] | None = None) -> Column:
-    """A text for each row, or else for each code. The code -1 is missing."""
-    texts = texts if codes is None else [*texts, None]
-    addresses = np.frombuffer(_core.text_addresses(texts), np.uintp)
-    return Column(TEXT, addresses if codes is None else addresses[codes], texts)
+def _bits(truths: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.packbits(truths, bitorder="little")
 
 
-def _of_numbers(array: NDArray[Any]) -> Column:
+def _validity(missing: Mask) -> NDArray[np.uint8] | None:
+    return _bits(~missing) if missing is not None and missing.any() else None
+
+
+def _arrow(format: str, values: NDArray[Any], missing: Mask = None, **parts: Any) -> Column:  # noqa: ANN401
+    buffer = _bits(values) if values.dtype == bool else np.ascontiguousarray(values)
+    return Column(_ARROW, _core.arrow_build(format, len(values), (_validity(missing), buffer), **parts))
+
+
+def _arrow_handle(column: Column) -> _core.Handle:
+    if column.type == _TEXT:
+        texts = [(text or "").encode() for text in column.texts]
+        ends = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+        return _core.arrow_build("U", len(texts), (None, ends, np.frombuffer(b"".join(texts), np.uint8)))
+    handle: _core.Handle = (
+        column if column.type == _ARROW else _arrow(_FORMATS[column.type], column.values)
+    ).values
+    return handle
+
+
+def of_categories(codes: NDArray[Any], categories: Column, is_ordered: bool) -> Column:
+    """A negative code is missing."""
+    if categories.type == _UNREADABLE:
+        return UNREADABLE
+    format = _FORMATS[_NUMBERS[codes.dtype]]
+    return _arrow(format, codes, codes < 0, dictionary=_arrow_handle(categories), is_ordered=is_ordered)
+
+
+def of_texts(texts: list[Any]) -> Column:
+    return Column(_TEXT, np.frombuffer(_core.text_addresses(texts), np.uintp), texts)
+
+
+def of_numbers(array: NDArray[Any], missing: Mask = None) -> Column:
+    """Or of truth values."""
     if array.dtype not in _NUMBERS:
         native = array.dtype.newbyteorder("=")
+        if native == np.float16:
+            return _arrow("e", array.astype(native, copy=False), missing)
         array = array.astype(native if native in _NUMBERS else float)
-    if array.ndim == 1 and (array.strides[0] == 0 or array.strides[0] % array.itemsize):
+    if missing is not None and missing.any():
+        return _arrow(_FORMATS[_NUMBERS[array.dtype]], array, missing)
+    if array.strides[0] == 0 or array.strides[0] % array.itemsize:
         array = array.copy()
     return Column(_NUMBERS[array.dtype], array)
+
+
+def of_times(instants: NDArray[Any], zone: str = "") -> Column:
+    """`zone` is a name, or an offset such as +09:00."""
+    unit = np.datetime_data(instants.dtype)[0]
+    unit = "ns" if unit in ("ps", "fs", "as") else unit if unit in ("ms", "us", "ns") else "s"
+    instants = instants.astype(f"M8[{unit}]", copy=False)
+    return _arrow(f"ts{unit[0]}:{zone}", instants.view(np.int64), np.isnat(instants))
+
+
+def of_times_with_offsets(instants: NDArray[Any], offsets: NDArray[Any]) -> Column:
+    """For times whose zone has no name, or that are not all in one zone."""
+    missing = np.isnat(instants)
+    minutes = np.where(missing, 0, offsets / np.timedelta64(1, "m")).round().astype(np.int16)
+    key, name = b"ARROW:extension:name", b"arrow.timestamp_with_offset"
+    metadata = struct.pack(f"=ii{len(key)}si{len(name)}s", 1, len(key), key, len(name), name)
+    children = of_times(instants, "UTC").values, _arrow("s", minutes).values
+    return Column(
+        _ARROW,
+        _core.arrow_build("+s", len(instants), (_validity(missing),), children=children, metadata=metadata),
+    )
 
 
 def _is_missing(item: object) -> bool:
@@ -51,9 +134,34 @@ def _is_missing(item: object) -> bool:
     return item is None or item is np.ma.masked or type(item).__name__ == "NAType" or bool(item != item)
 
 
-def _without_zone(item: object) -> object:
-    has_zone = isinstance(item, datetime.datetime) and item.tzinfo
-    return np.datetime64(0, "us") + (item - _EPOCH) if has_zone else item  # type: ignore[operator]
+def _of_number_objects(items: list[Any]) -> Column:
+    """Whole numbers that a double would round together keep their digits."""
+    doubles = np.array(items, float)
+    missing = np.isnan(doubles)
+    if _LONG <= np.abs(doubles[~missing]).max(initial=0) < 10.0**_WIDE_DIGITS:
+        exact = [0 if gap else item for item, gap in zip(items, missing.tolist(), strict=True)]
+        if all(item == int(item) for item in exact):
+            packed = b"".join(int(item).to_bytes(_WIDE_BYTES, "little", signed=True) for item in exact)
+            return _arrow(f"d:{_WIDE_DIGITS},0,256", np.frombuffer(packed, f"V{_WIDE_BYTES}"), missing)
+    return of_numbers(doubles)
+
+
+def _instant(item: Any, offset: datetime.timedelta | None) -> object:  # noqa: ANN401
+    if hasattr(item, "to_datetime64"):  # a Timestamp of pandas, which may have nanoseconds
+        return item.to_datetime64()
+    return item if offset is None else np.datetime64(item.replace(tzinfo=None)) - np.timedelta64(offset)
+
+
+def _of_time_objects(items: list[Any]) -> Column:
+    offsets = [item.utcoffset() if isinstance(item, datetime.datetime) else None for item in items]
+    instants = np.array(list(map(_instant, items, offsets)), "M8")
+    if not any(offsets):
+        return of_times(instants)
+    return of_times_with_offsets(instants, np.array([offset or 0 for offset in offsets], "m8[us]"))
+
+
+def _since_midnight(time: datetime.time) -> datetime.timedelta:
+    return datetime.datetime.combine(datetime.date.min, time, None) - datetime.datetime.min
 
 
 def _of_objects(items: list[Any]) -> Column:
@@ -65,43 +173,58 @@ def _of_objects(items: list[Any]) -> Column:
     kinds = set(map(type, items)) - {type(None)}
 
     def are_all(*wanted: type) -> bool:
-        return all(issubclass(kind, wanted) for kind in kinds)
+        return bool(kinds) and all(issubclass(kind, wanted) for kind in kinds)
 
-    if kinds and are_all(bool, np.bool_):
-        if None in items:
-            return of_texts([None if item is None else label(item) for item in items])
-        return _of_numbers(np.array(items))
-    if are_all(numbers.Number, np.bool_):
-        return _of_numbers(np.array(items, np.int64 if _are_long_codes(items, kinds) else float))
-    if are_all(datetime.date, np.datetime64):
-        return _of_array(np.array(list(map(_without_zone, items)), "M8[us]"))
-    if are_all(datetime.timedelta):
+    if are_all(bool, np.bool_):
+        return of_numbers(np.array(items, bool), np.array([item is None for item in items]))
+    if are_all(np.float32):
+        return of_numbers(np.array(items, np.float32))
+    if are_all(datetime.timedelta, np.timedelta64):
         return _of_array(np.array(items, "m8[us]"))
+    if are_all(numbers.Number, np.bool_) or not kinds:
+        return _of_number_objects(items)
+    if are_all(datetime.date, np.datetime64):
+        return _of_time_objects(items)
+    if are_all(datetime.time):
+        return _of_objects([item and _since_midnight(item) for item in items])
+    if {kind.__name__ for kind in kinds} <= {"Period", "Interval"}:
+        return of_texts([None if item is None else str(item) for item in items])
     return of_texts([item.decode() if isinstance(item, bytes) else item for item in items])
-
-
-def _are_long_codes(items: list[Any], kinds: set[type]) -> bool:
-    """Whole numbers that a double would round together."""
-    return kinds == {int} and None not in items and 2**53 < max(map(abs, items)) < 2**63
 
 
 def _of_array(array: NDArray[Any]) -> Column:
     kind = array.dtype.kind
     if isinstance(array, np.ma.MaskedArray):
-        if not np.ma.is_masked(array):
-            return _of_array(array.data)
-        if kind in "iuf":
-            return _of_numbers(np.ma.filled(array.astype(float), np.nan))
-        return (
-            _of_array(array.filled(array.dtype.type("NaT"))) if kind in "mM" else _of_objects(array.tolist())
-        )
+        if kind in "biuf":
+            return of_numbers(array.data, np.ma.getmaskarray(array))
+        if kind in "mM":
+            return _of_array(array.filled(array.dtype.type("NaT")))
     if kind in "biuf":
-        return _of_numbers(array)
+        return of_numbers(array)
     if kind == "M":
-        return Column(TIME, _of_numbers(array.astype("M8[us]", copy=False).view(np.int64)).values)
+        return of_times(array)
     if kind == "m":
-        return _of_numbers(np.asarray(array / np.timedelta64(1, "D")))
-    return _of_objects(array.tolist()) if kind in "OSTU" else Column(UNREADABLE)
+        return of_numbers(np.asarray(array / np.timedelta64(1, "D")))
+    return _of_objects(array.tolist()) if kind in "OSTU" else UNREADABLE
+
+
+def as_array(values: object) -> NDArray[Any]:
+    """A list's items stay objects where NumPy would spell numbers as text, or round long integers."""
+    array = np.asanyarray(values)
+    kind = array.dtype.kind
+    if isinstance(values, list | tuple) and (
+        kind in "SU" or (kind == "f" and (np.abs(array) >= _LONG).any())
+    ):
+        return np.array(values, object)
+    return array
+
+
+def is_arrow(values: object) -> bool:
+    return hasattr(type(values), "__arrow_c_stream__") or hasattr(type(values), "__arrow_c_array__")
+
+
+def of_arrow(values: object) -> Column:
+    return Column(_ARROW, _core.arrow_import(values))
 
 
 def _convert(values: Any) -> Column:  # noqa: ANN401
@@ -109,17 +232,18 @@ def _convert(values: Any) -> Column:  # noqa: ANN401
         from . import _pandas
 
         if isinstance(values, _pandas.array_types(pandas)):
-            return _pandas.column(pandas.Series(values, copy=False))
-    array = np.asanyarray(values)
-    if array.dtype.kind in "SU" and not isinstance(values, np.ndarray):
-        array = np.array(values, object)  # else NumPy spells numbers and NaN as text
+            return _pandas.column(values if isinstance(values, pandas.Series) else pandas.Series(values))
+    if is_arrow(values) and len(getattr(values, "shape", ())) < 2:
+        return of_arrow(values)
+    array = as_array(values)
     is_column = array.ndim < 2 or array.shape[1:] == (1,)
-    return _of_array(array.reshape(-1)) if is_column else Column(UNREADABLE)
+    return _of_array(array.reshape(-1)) if is_column else UNREADABLE
 
 
 def column(values: object) -> Column:
     """What cannot be read is an error only for a model that uses it."""
+    _versions.check(values)
     try:
         return _convert(values)
     except (TypeError, ValueError, OverflowError):
-        return Column(UNREADABLE)
+        return UNREADABLE

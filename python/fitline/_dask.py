@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -16,6 +17,12 @@ from ._model import Model
 _FAN_IN = 8
 
 
+@dataclass
+class _Message:
+    sums: bytes
+    fingerprint: int  # of the rows, in any order and partitions; 0 if there is only one pass
+
+
 class _Sums(NamedTuple):
     """One kind of sums, which travel between workers as bytes."""
 
@@ -23,11 +30,11 @@ class _Sums(NamedTuple):
     from_bytes: Callable[[bytes], _core.Handle]
     merge: Callable[[_core.Handle, _core.Handle], None]
 
-    def merge_all(self, first: bytes, *others: bytes) -> bytes:
-        total = self.from_bytes(first)
-        for other in others:
-            self.merge(total, self.from_bytes(other))
-        return bytes(self.to_bytes(total))
+    def merge_all(self, *messages: _Message) -> _Message:
+        total = self.from_bytes(messages[0].sums)
+        for other in messages[1:]:
+            self.merge(total, self.from_bytes(other.sums))
+        return _Message(bytes(self.to_bytes(total)), sum(message.fingerprint for message in messages) % 2**64)
 
 
 _MOMENTS = _Sums(_core.moments_to_bytes, _core.moments_from_bytes, _core.moments_merge)
@@ -45,25 +52,33 @@ def _sandwich_of(table: _core.Handle, model: bytes, options: dict[str, Any]) -> 
 
 
 def _sum_partition(
-    partition: pd.DataFrame, start: object, sums_of: Callable[..., bytearray], partition_info: dict[str, Any]
-) -> bytes:
+    partition: pd.DataFrame,
+    start: object,
+    sums_of: Callable[..., bytearray],
+    is_checked: bool,
+    partition_info: dict[str, Any],
+) -> _Message:
     try:
-        return bytes(sums_of(_data.open_table(partition).handle, start))
+        table = _data.open_table(partition).handle
+        return _Message(bytes(sums_of(table, start)), _core.data_fingerprint(table, 1) if is_checked else 0)
     except ValueError as error:
         raise ValueError(f"partition {partition_info['number']}: {error}") from None
 
 
 def _sum_frame(
-    frame: _data.Data, sums_of: Callable[..., bytearray], start: object, kind: _Sums
-) -> _core.Handle:
+    frame: _data.Data, sums_of: Callable[..., bytearray], start: object, kind: _Sums, is_checked: bool
+) -> tuple[_core.Handle, int]:
     """The tree depends on the number of partitions alone, so no worker's fate changes a bit."""
     # map_partitions makes reading and summing one task, so that rows stay where they are read.
-    sums = frame.map_partitions(_sum_partition, start, sums_of, meta=(None, object), enforce_metadata=False)
+    sums = frame.map_partitions(
+        _sum_partition, start, sums_of, is_checked, meta=(None, object), enforce_metadata=False
+    )
     level = sums.to_delayed()
     merge = delayed(kind.merge_all)
     while len(level) > 1:
         level = [merge(*level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
-    return kind.from_bytes(level[0].compute())
+    total = level[0].compute()
+    return kind.from_bytes(total.sums), total.fingerprint
 
 
 def _with_named_columns(formula: str | None, frame: _data.Data, options: dict[str, Any]) -> _data.Data:
@@ -91,10 +106,15 @@ def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noq
         )
     checked = _checked_options(options)
     frame = _with_named_columns(formula, frame, checked)
-    moments = _sum_frame(frame, partial(_moments_of, options=checked), formula, _MOMENTS)
-    if options.get("se") in (None, "classical") and not checked["cluster"]:
+    is_robust = options.get("se") not in (None, "classical") or bool(checked["cluster"])
+    moments, first = _sum_frame(frame, partial(_moments_of, options=checked), formula, _MOMENTS, is_robust)
+    if not is_robust:
         return Model._fitted(_core.moments_solve(moments, checked))
     classical = _core.moments_solve(moments, _options.least_squares(test=checked["test"]))
     model = delayed(bytes(_core.model_to_bytes(classical)))
-    sandwich = _sum_frame(frame, partial(_sandwich_of, options=checked), model, _SANDWICH)
+    sandwich, second = _sum_frame(frame, partial(_sandwich_of, options=checked), model, _SANDWICH, True)
+    if second != first:
+        raise ValueError(
+            "robust errors need a second pass over the frame, which then gave other rows; persist() it"
+        )
     return Model._fitted(_core.sandwich_solve(sandwich, moments, checked))

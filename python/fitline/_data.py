@@ -4,18 +4,21 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _lazy, _options
+from . import _columns, _core, _lazy, _options, _versions
 
 Data: TypeAlias = Any
 Pairs: TypeAlias = list[tuple[str, Any]]  # names and values; None for a column that is not used
+_Described: TypeAlias = tuple[tuple[tuple[str, int, object, object], ...], int]  # columns, and their rows
+_Result = TypeVar("_Result")
 
 _WEIGHTS = "(weights)"
+_PANDAS_INDEX = "__index_level_"  # how an Arrow table names an index that has no name
 _MARKS = {"tab": "\t", "\\t": "\t", "space": " "}
 _ALL_COLUMNS = r"(?<![\w.])\.(?![\w.])"
 
@@ -35,9 +38,19 @@ class FileOptions(TypedDict, total=False):
 FILE_OPTIONS = FileOptions.__optional_keys__
 
 
-class Table(NamedTuple):
-    handle: _core.Handle
-    rows: int | None  # unknown for files and streams
+class Table:
+    """Closes at once if a call fails. The traceback would keep it, and so a database's stream, open."""
+
+    def __init__(self, handle: _core.Handle) -> None:
+        rows = _core.data_rows(handle)
+        self.handle, self.rows = handle, rows if rows >= 0 else None  # unknown for files and streams
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            _core.data_close(self.handle)
 
 
 def _character(name: str, mark: str | None) -> bytes:
@@ -74,18 +87,19 @@ def _paths(data: Data) -> Sequence[bytes]:
     return list(map(_options.encoded, paths)) if are_paths else ()
 
 
-def _is_pandas(data: Data) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+def _is_pandas(data: Data, kind: str) -> bool:
+    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
 
 
 def is_pandas_row(data: Data) -> bool:
     """As frame.iloc[0] gives it: labelled by the columns' names, and not itself named as a column is."""
-    is_series = "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].Series)
-    return is_series and data.index.inferred_type == "string" and not isinstance(data.name, str)
+    return (
+        _is_pandas(data, "Series") and data.index.inferred_type == "string" and not isinstance(data.name, str)
+    )
 
 
 def as_matrix(x: Data) -> NDArray[Any]:
-    matrix: NDArray[Any] = np.asanyarray(x)
+    matrix = _columns.as_array(x)
     if matrix.ndim not in (1, 2):
         raise TypeError(
             "data is a path, a list of paths, a mapping of columns, a data frame, an Arrow stream or a "
@@ -94,14 +108,27 @@ def as_matrix(x: Data) -> NDArray[Any]:
     return matrix[:, None] if matrix.ndim == 1 else matrix
 
 
-def _numbered(prefix: str, matrix: NDArray[Any]) -> Pairs:
-    columns = matrix.view(np.uint8).T if matrix.dtype == bool else matrix.T
-    return [(f"{prefix}{i}", values) for i, values in enumerate(columns, 1)]
+def check_indexes(named: Pairs) -> None:
+    """Rows are paired by position, which is right only if pandas would pair them in the same way."""
+    indexed = [pair for pair in named if _is_pandas(pair[1], "Series") or _is_pandas(pair[1], "DataFrame")]
+    for name, values in indexed[1:]:
+        if not values.index.equals(indexed[0][1].index):
+            raise ValueError(
+                f"{indexed[0][0]!r} and {name!r} have different indexes; align them with reindex(), "
+                "or pair their rows by position with to_numpy()"
+            )
 
 
 def _named_columns(data: Data) -> Pairs | None:
-    if isinstance(data, Mapping) or _is_pandas(data):
+    """None for data whose columns have no names, or are not all in memory."""
+    kind = type(data)
+    if isinstance(data, Mapping) or _is_pandas(data, "DataFrame"):
         return [(str(name), np.nan if values is None else values) for name, values in data.items()]
+    if kind.__module__.startswith("polars") and hasattr(kind, "get_columns"):
+        return list(zip(data.columns, data.get_columns(), strict=True))
+    if kind.__module__.startswith("pyarrow") and hasattr(kind, "column_names"):
+        pairs = zip(data.column_names, data.columns, strict=True)
+        return [pair for pair in pairs if not pair[0].startswith(_PANDAS_INDEX)]
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
     if isinstance(data, list) and data and isinstance(data[0], Mapping):
@@ -110,15 +137,37 @@ def _named_columns(data: Data) -> Pairs | None:
     return None
 
 
+def _is_series(data: Data) -> bool:
+    """One column of a data-frame library. An Arrow column of structs is a table."""
+    if type(data).__module__.startswith("pyarrow"):
+        return getattr(getattr(data, "type", None), "num_fields", None) == 0
+    return type(data).__module__.startswith(("pandas", "polars")) and len(getattr(data, "shape", ())) == 1
+
+
+def _width(y: Data) -> int:
+    shape = () if _is_series(y) else np.shape(y)
+    return shape[1] if len(shape) == 2 else 1
+
+
+def _numbered(prefix: str, x: Data) -> Pairs:
+    """Truth values are 0 and 1 here, so that each column has one coefficient of its own name."""
+    if _is_series(x) and not str(getattr(x, "type", None) or x.dtype).lower().startswith("bool"):
+        return [(f"{prefix}1", x)]
+    matrix = as_matrix(x)
+    columns = matrix.view(np.uint8).T if matrix.dtype == bool else matrix.T
+    return [(f"{prefix}{i}", values) for i, values in enumerate(columns, 1)]
+
+
 def _columns_of_pair(x: Data, y: Data) -> Pairs:
-    if hasattr(x, "iter_columns"):  # Polars
-        x = {series.name: series for series in x.iter_columns()}
-    columns = _named_columns(x) or _numbered("x", as_matrix(x))
+    columns = _named_columns(x) or _numbered("x", x)
     if y is None:
         return columns
-    if np.ndim(y) == 2 and np.shape(y)[1] != 1:
-        return columns + _numbered("y", as_matrix(y))
-    return [*columns, ("y_" if "y" in dict(columns) else "y", y)]
+    responses = [
+        values for _, values in _named_columns(y) or (_numbered("y", y) if _width(y) > 1 else [("", y)])
+    ]
+    if len(responses) > 1:
+        return columns + [(f"y{i}", values) for i, values in enumerate(responses, 1)]
+    return [*columns, ("y_" if "y" in dict(columns) else "y", *responses)]
 
 
 def _is_plain_matrix(x: Data, y: Data) -> bool:
@@ -148,46 +197,40 @@ def _is_single(values: object) -> bool:
     )
 
 
-def _open_columns(columns: Pairs) -> _core.Handle:
+def _described(columns: Pairs) -> _Described:
     """A single value stands for every row."""
     lengths = {name: len(values) for name, values in columns if not _is_single(values)}
     rows = next(iter(lengths.values()), 1)
-    described, owners = [], []
-    for name, values in columns:
-        if lengths.get(name, rows) != rows:
-            raise ValueError(
-                f"column {name!r} has {lengths[name]} rows, and {next(iter(lengths))!r} has {rows}"
-            )
-        kind, array, texts = (
-            _columns.column(values) if values is not None else _columns.Column(_columns.UNREADABLE)
-        )
-        described.append((name, kind, array if array is None or len(array) == rows else array.repeat(rows)))
-        owners.append(texts)
-    return _core.data_from_columns(tuple(described), rows, owners)
+    for name, length in lengths.items():
+        if length != rows:
+            raise ValueError(f"column {name!r} has {length} rows, and {next(iter(lengths))!r} has {rows}")
+    check_indexes(columns)
 
+    def converted(values: object) -> _columns.Column:
+        if values is None:
+            return _columns.UNREADABLE
+        return _columns.column(np.repeat(np.asanyarray(values), rows) if _is_single(values) else values)
 
-def _open_frame(columns: Pairs) -> _core.Handle:
-    arrow = sys.modules.get("pyarrow")  # pandas imports it if it is installed
-    if not arrow or all(series is None or isinstance(series.dtype, np.dtype) for _, series in columns):
-        return _open_columns(columns)
-    from . import _pandas
-
-    return _core.data_from_arrow(_pandas.arrow_table(sys.modules["pandas"], arrow, columns), True, False)
+    return tuple((name, *converted(values)) for name, values in columns), rows
 
 
 class Source:
     """Data with the way to read it. Each call opens a table of its own, so threads share nothing.
 
-    `wording` is every text of the call that may name a column; None if that is not known.
+    Data is files, a stream, or columns in memory. Columns are taken from their container once, and so a later
+    change to it is not seen. `wording` is every text of the call that may name a column; None if not known.
     """
 
     def __init__(self, data: Data, reading: Mapping[str, Any], wording: str | None = None) -> None:
+        _versions.check(data)
         self._data, self._reading, self.wording = data, reading, wording
         self._paths = _paths(data)
-        if names := _lazy.column_names(data):
-            used = _without_unused([(name, True) for name in names], wording)
-            self._data = _lazy.Query(data, [name for name, is_used in used if is_used])
-        self._added: Pairs = []
+        if query := _lazy.query_type(data):
+            used = _without_unused([(name, True) for name in query.column_names(data)], wording)
+            self._data = query(data, [name for name, is_used in used if is_used])
+        self._weights: Pairs = []
+        self._columns: Pairs = []  # holding a Series makes pandas copy it before a change in place
+        self._description: _Described | None = None
         self._is_spent = False
         if not self._paths:
             for name, value in reading.items():
@@ -198,47 +241,60 @@ class Source:
         """The name of their column, which is added if they are an array."""
         if weights is None or isinstance(weights, str):
             return weights
-        if self._columns() is None or _is_single(weights):
-            raise TypeError("weights= takes a column's name, or an array beside arrays or a pandas frame")
-        self._added = [(_WEIGHTS, weights)]
-        self.wording = self.wording and f"{self.wording} {_WEIGHTS}"
+        if not self._weights:
+            if self._paths or self._is_stream() or _is_single(weights):
+                raise TypeError("weights= takes a column's name, or an array beside data that is in memory")
+            self._weights = [(_WEIGHTS, weights)]
+            self.wording = self.wording and f"{self.wording} {_WEIGHTS}"
         return _WEIGHTS
 
     def _pair(self) -> tuple[Data, Data]:
         return self._data if isinstance(self._data, tuple) and len(self._data) == 2 else (self._data, None)
 
-    def _columns(self) -> Pairs | None:
-        columns = _named_columns(self._data)
-        is_stream = hasattr(self._data, "__arrow_c_stream__") and type(self._data).__name__ != "Series"
-        if columns is not None or self._paths or is_stream:
-            return columns
-        return _columns_of_pair(*self._pair())
+    def _is_stream(self) -> bool:
+        data = self._data
+        is_frame = type(data).__module__.startswith(("polars", "pyarrow")) and hasattr(type(data), "shape")
+        is_in_memory = is_frame or _is_pandas(data, "DataFrame") or _is_series(data)
+        return hasattr(data, "__arrow_c_stream__") and not is_in_memory
 
     def _open_stream(self, reread: bool) -> _core.Handle:
-        """A frame is held, as it is in memory anyway. A query runs again for each pass; a reader cannot."""
+        """A query runs again for each pass; a reader cannot."""
         if self._is_spent:
             raise ValueError("the fit used up its Arrow reader; give the rows again as data=")
-        stream = self._data
-        is_frame = type(stream).__module__.startswith(("polars", "pyarrow")) and hasattr(stream, "__len__")
-        is_reader = self._is_spent = hasattr(stream, "__next__")
-        return _core.data_from_arrow(stream, is_frame or (is_reader and reread), not is_reader)
+        is_reader = self._is_spent = hasattr(self._data, "__next__")
+        return _core.data_from_arrow(self._data, is_reader and reread, not is_reader)
 
-    def _open(self, reread: bool) -> _core.Handle:
-        if self._paths:
-            return _open_files(self._paths, self._reading, reread)
-        if _is_plain_matrix(*self._pair()) and not self._added:
-            return _core.data_from_matrix(*self._pair())
-        columns = self._columns()
-        if columns is None:
-            return self._open_stream(reread)
-        columns = _without_unused([pair for pair in self._added + columns if pair[0]], self.wording)
-        return _open_frame(columns) if _is_pandas(self._data) and not self._added else _open_columns(columns)
+    def _open_columns(self) -> _core.Handle:
+        if self._description is None:
+            columns = _named_columns(self._data)
+            columns = self._weights + (_columns_of_pair(*self._pair()) if columns is None else columns)
+            self._columns = _without_unused([pair for pair in columns if pair[0]], self.wording)
+            self._description = _described(self._columns)
+        return _core.data_from_columns(*self._description)
 
     def open(self, reread: bool = False) -> Table:
         """`reread` keeps a pipe or an Arrow reader, for a call that needs several passes."""
-        handle = self._open(reread)
-        rows = _core.data_rows(handle)
-        return Table(handle, rows if rows >= 0 else None)
+        if self._paths:
+            return Table(_open_files(self._paths, self._reading, reread))
+        if _is_plain_matrix(*self._pair()) and not self._weights:
+            return Table(_core.data_from_matrix(*self._pair()))
+        return Table(self._open_stream(reread) if self._is_stream() else self._open_columns())
+
+    def read_in_order(
+        self,
+        read: Callable[[Table], _Result],
+        *,
+        trial: Callable[[Table], object] | None = None,
+        reread: bool = False,
+    ) -> _Result:
+        """For a result by row. A query that may give its rows in any order is read twice, and the library
+        fails if they then come in another. `trial` stands in for the first `read`, if that has effects.
+        """
+        query, is_sure = self._data.in_order() if isinstance(self._data, _lazy.Query) else (None, True)
+        with Table(_core.data_from_arrow(query, False, True)) if query else self.open(reread) as table:
+            if not is_sure:
+                (trial or read)(table)
+            return read(table)
 
     def output(self, path: _options.Path) -> bytes:
         """A path to write to, unless it is an input."""
@@ -265,7 +321,7 @@ def formula_and_source(formula: Any, data: Data, options: Mapping[str, Any]) -> 
     elif formula is not None and not isinstance(formula, str):
         if isinstance(data, str):
             raise TypeError("the formula comes first, and then the data")
-        count = np.shape(data)[1] if np.ndim(data) == 2 else 1
+        count = _width(data)
         responses = ", ".join(f"y{i + 1}" for i in range(count))
         formula, data = f"cbind({responses}) ~ ." if count > 1 else None, (formula, data)
     named = [options.get(key) for key in ("weights", "where", "cluster", "by", "fold_column")]

@@ -1,6 +1,7 @@
 """Fitting a formula."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
@@ -114,11 +115,14 @@ def _fit_whole(formula: str | None, source: _data.Source, options: Mapping[str, 
     common = _common(source, options)
     if options.get("penalty") is not None:
         penalty = _penalty(options)
-        return _core.fit_penalized(formula, source.open(reread=True).handle, common, **penalty)
+        with source.open(reread=True) as table:
+            return _core.fit_penalized(formula, table.handle, common, **penalty)
     if options.get("loss") not in (None, "squared"):
         loss, taus = _LOSSES.index(options["loss"]), _taus(options.get("tau"))
-        return _core.fit_robust(formula, source.open(reread=True).handle, common, loss, taus)
-    return _core.fit(formula, source.open(_needs_rows(formula, options)).handle, common)
+        with source.open(reread=True) as table:
+            return _core.fit_robust(formula, table.handle, common, loss, taus)
+    with source.open(_needs_rows(formula, options)) as table:
+        return _core.fit(formula, table.handle, common)
 
 
 def _needs_rows(formula: str | None, options: Mapping[str, Any]) -> bool:
@@ -159,10 +163,10 @@ def fit(
         _check_combinations(by, given)
     formula, source = _data.formula_and_source(formula, data, given)
     if _options.text("by", by) is None:
-        return Model._fitted(_fit_whole(formula, source, given), source)
+        return Model._fitted_to(source, partial(_fit_whole, formula, source, given))
     common = _common(source, given)
-    table = source.open(_needs_rows(formula, given))
-    return Groups(_core.fit_groups(formula, table.handle, common, str(by)), common["threads"])
+    with source.open(_needs_rows(formula, given)) as table:
+        return Groups(_core.fit_groups(formula, table.handle, common, str(by)), common["threads"])
 
 
 def curve(
@@ -182,4 +186,9 @@ def curve(
     _, source = _data.formula_and_source(_options.text("formula", formula), data, options)
     common = _common(source, options)
     point = None if start is None else _options.spelled(start, ",")
-    return Model._fitted(_core.fit_curve(formula, source.open(reread=True).handle, common, point), source)
+
+    def solve() -> _core.Handle:
+        with source.open(reread=True) as table:
+            return _core.fit_curve(formula, table.handle, common, point)
+
+    return Model._fitted_to(source, solve)

@@ -1,7 +1,7 @@
 """A fitted model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,6 +13,8 @@ from ._result import Array, Fields, Result
 COEFFICIENT_FIGURES = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
 _RESIDUAL_FIGURES = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
 _RESIDUAL = np.dtype([("row", np.int64), *((name, float) for name in _RESIDUAL_FIGURES)])
+# Sums over the rows of a query that come in another order differ by less than this.
+_SAME_FIT = 1e-11
 
 
 class _RowOptions(_figures.PlotOptions, _data.FileOptions):
@@ -73,17 +75,22 @@ class Model(Result, Coefficients):
 
     __module__ = "fitline"
     _source: _data.Source | None = None
+    _solve: Callable[[], _core.Handle]  # fits the source again
     _wording: str | None = None
 
     def __init__(self, handle: _core.Handle) -> None:
         self._handle = handle
 
     @classmethod
-    def _fitted(cls, handle: _core.Handle, source: _data.Source | None = None) -> "Model":
+    def _fitted(cls, handle: _core.Handle) -> "Model":
         """A new fit, whose warnings are raised."""
-        model = cls(handle)
-        model._source, model._wording = source, source.wording if source else None
         _errors.warn(_core.model_warnings(handle))
+        return cls(handle)
+
+    @classmethod
+    def _fitted_to(cls, source: _data.Source, solve: Callable[[], _core.Handle]) -> "Model":
+        model = cls._fitted(solve())
+        model._source, model._solve, model._wording = source, solve, source.wording
         return model
 
     def _write(self, format: int) -> bytearray:
@@ -105,7 +112,19 @@ class Model(Result, Coefficients):
             return _data.Source(data, reading, self._wording)
         if self._source is None:
             raise TypeError(f"{method}() needs data, as this model does not refer to the data of its fit")
+        self._check_unchanged(method)
         return self._source
+
+    def _check_unchanged(self, method: str) -> None:
+        """Arrays, files and databases may have been written to. Fitting them again shows that at no cost to
+        the fits that never come here, whereas a copy or a hash would take about as long as the fit itself.
+        """
+        then, now = (model._cube()[:, :, :2] for model in (self, Model(self._solve())))
+        if then.shape != now.shape or not np.allclose(then, now, _SAME_FIT, 0, equal_nan=True):
+            raise ValueError(
+                "the data has changed since the fit, or its rows come in another order; fit it again, "
+                f"or give {method}() the rows as data="
+            )
 
     def _check_width(self, data: _data.Data) -> None:
         """The columns of a matrix have no names, so one too many is a mistake."""
@@ -136,29 +155,27 @@ class Model(Result, Coefficients):
         if self._wording and _data.is_pandas_row(data):
             data = data.to_dict()
         self._check_width(data)
-        table = self._rows("predict", data, more).open()
         responses = len(_core.model_responses(self._handle))
         shape = ((responses,) if responses > 1 else ()) + ((3,) if interval else ())
-        values = None if table.rows is None else np.empty((table.rows, *shape))
-        streamed, inestimable = _core.predict(
-            self._handle,
-            table.handle,
-            _options.thread_count(threads),
-            kind,
-            _options.confidence(level),
-            values,
-        )
+        options = _options.thread_count(threads), kind, _options.confidence(level)
+
+        def read(table: _data.Table) -> tuple[Array, int]:
+            values = None if table.rows is None else np.empty((table.rows, *shape))
+            streamed, inestimable = _core.predict(self._handle, table.handle, *options, values)
+            return np.frombuffer(streamed).reshape(-1, *shape) if values is None else values, inestimable
+
+        values, inestimable = self._rows("predict", data, more).read_in_order(read)
         if inestimable:
             reason = "break the dependency for which a term was dropped"
             _errors.warn([f"no prediction for {inestimable} of the rows, which {reason}"])
-        return np.frombuffer(streamed).reshape(-1, *shape) if values is None else values
+        return values
 
     def score(
         self, data: _data.Data = None, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
     ) -> Score:
         """Compares predictions with the responses in `data`, all rows counting alike."""
-        table = self._rows("score", data, reading).open()
-        text, fields = _core.score(self._handle, table.handle, _options.thread_count(threads))
+        with self._rows("score", data, reading).open() as table:
+            text, fields = _core.score(self._handle, table.handle, _options.thread_count(threads))
         score = Score()
         score._written = text.decode(), fields.decode()
         return score
@@ -170,10 +187,13 @@ class Model(Result, Coefficients):
         cooks_distance. `data` must be that of the fit. Several responses give a row of records for each.
         """
         responses = len(_core.model_responses(self._handle))
-        table = self._rows("influence", data, reading).open(reread=responses > 1)
         records = np.empty((responses, self.n if responses == 1 else self.responses[0]["n"]), _RESIDUAL)
-        for response, room in enumerate(records):
-            _core.residuals(self._handle, table.handle, _options.thread_count(threads), response, room)
+
+        def read(table: _data.Table) -> None:
+            for response, room in enumerate(records):
+                _core.residuals(self._handle, table.handle, _options.thread_count(threads), response, room)
+
+        self._rows("influence", data, reading).read_in_order(read, reread=responses > 1)
         return records[0] if responses == 1 else records
 
     def residuals(
@@ -192,8 +212,12 @@ class Model(Result, Coefficients):
     ) -> None:
         """Streams the figures of influence() to a CSV file, as the command does."""
         source = self._rows("save_residuals", data, reading)
-        _core.residuals_save(
-            self._handle, source.open().handle, _options.thread_count(threads), source.output(path)
+        options = _options.thread_count(threads), source.output(path)
+        source.read_in_order(
+            lambda table: _core.residuals_save(self._handle, table.handle, *options),
+            trial=lambda table: _core.residuals_save(
+                self._handle, table.handle, options[0], os.devnull.encode()
+            ),
         )
 
     def plot(
@@ -204,9 +228,10 @@ class Model(Result, Coefficients):
             raise TypeError("plot() takes the file to draw to first; give the rows as data=")
         source = self._rows("plot", data, _options.among(options, _data.FILE_OPTIONS))
         drawing = _options.among(options, options.keys() - _data.FILE_OPTIONS)
-        return _figures.draw(
-            _core.figure_of_fit, (self._handle, source.open().handle), path, drawing, source.output
-        )
+        with source.open() as table:
+            return _figures.draw(
+                _core.figure_of_fit, (self._handle, table.handle), path, drawing, source.output
+            )
 
     def report(self, path: _options.Path, *, data: _data.Data = None, **options: Unpack[_RowOptions]) -> None:
         """Saves a web page with the tables, the fit and its residuals. Takes the options of plot()."""
@@ -216,7 +241,8 @@ class Model(Result, Coefficients):
         drawing = _figures.figure_options(
             "report", _options.among(options, options.keys() - _data.FILE_OPTIONS)
         )
-        _core.report_save(self._handle, source.open().handle, source.output(path), drawing)
+        with source.open() as table:
+            _core.report_save(self._handle, table.handle, source.output(path), drawing)
 
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline predict`. Replaces the file whole or not at all."""

@@ -39,8 +39,7 @@ class Moments:
     ) -> Self:
         """Adds every row of `data`. If the data is at fault, nothing changes."""
         _options.known("add", reading, _data.FILE_OPTIONS)
-        table = _data.Source(data, reading, self._wording).open()
-        with self._lock:
+        with _data.Source(data, reading, self._wording).open() as table, self._lock:
             _core.moments_add(self._handle, table.handle, _options.thread_count(threads))
             self._while_empty = None
         return self

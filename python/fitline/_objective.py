@@ -35,7 +35,8 @@ def of_data(formula: Any, data: _data.Data, options: Mapping[str, Any]) -> Objec
         _options.text("where", options.get("where")),
     )
     formula, source = _data.formula_and_source(formula, data, options)
-    handle = _core.objective_from_data(formula, source.open(reread=True).handle, threads, cost, where)
+    with source.open(reread=True) as table:
+        handle = _core.objective_from_data(formula, table.handle, threads, cost, where)
     _errors.warn(_core.objective_warnings(handle))
     return Objective(handle, source.output)
 

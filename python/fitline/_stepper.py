@@ -71,6 +71,7 @@ class Stepper:
         """
         if np.ma.is_masked(x) or np.ma.is_masked(y):
             raise ValueError("an epoch takes no missing values")
+        _data.check_indexes([("x", x), ("y", y)])
         matrix, responses = _data.as_matrix(x), np.ravel(y)
         if matrix.shape != (len(responses), self._point.size - 1):
             raise ValueError(f"x needs the shape {len(responses), self._point.size - 1}, not {matrix.shape}")

@@ -147,6 +147,8 @@ static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, 
                                             .kind = rows->reading.schema->spec.columns[i].kind,
                                             .category_kind = FL_TEXT,
                                             .is_logical = field->is_logical};
+        if (rows->reading.narrow_bits)
+            table->columns[i].narrow_bits = rows->reading.narrow_bits[rows->reading.inputs[f]];
         if (field->wants_local_times)
             table->copied[i].local_times = &cells_of(rows, code, f)[rows->rows].number;
     }

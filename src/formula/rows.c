@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/digits.h"
+#include "base/narrow.h"
 #include "base/unicode.h"
 #include "formula/crossing.h"
 
@@ -17,6 +18,8 @@ struct fl_row_reader {
     const uint32_t **codes;
     double *largest;
     double *own_numbers, **own_local_times;
+    const double **decimals; /* the numbers as a condition sees them */
+    double *own_decimals;
     uint32_t *own_codes;
     bool compares_text;
     uint8_t *fates;
@@ -50,7 +53,13 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
         field->is_settled |= is_settled;
         FL_TRY(fl_data_require(data, input->name, &field->column, error));
         field->is_logical |= field->kind == FL_NUMBER && data->columns[field->column].is_logical;
+        int bits = data->columns[field->column].narrow_bits;
+        if (bits && !reading->narrow_bits)
+            reading->narrow_bits = FL_NEW(arena, int, schema->input_count);
+        if (reading->narrow_bits)
+            reading->narrow_bits[i] = field->kind == FL_NUMBER ? bits : 0;
     }
+    FL_TRY(fl_arena_status(arena, error));
     return fl_kernels_select(run, &reading->kernels, error);
 }
 
@@ -109,6 +118,10 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
     for (size_t i = 0; i < inputs && !arena->failed; i++)
         if (schema->inputs[i].field.wants_local_times)
             reader->own_local_times[i] = FL_NEW(arena, double, stride);
+    if (reading->narrow_bits) {
+        reader->decimals = FL_NEW(arena, const double *, inputs);
+        reader->own_decimals = fl_arena_scratch(arena, inputs * stride, sizeof(double));
+    }
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
     note_program(reader, &schema->weights, &depth);
@@ -142,8 +155,32 @@ static void take_cells(fl_row_reader *reader, const fl_block *block) {
     }
 }
 
+static bool compares(const fl_program *program) {
+    for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++)
+        if (step->op >= FL_OP_LESS && step->op <= FL_OP_NOT_EQUAL)
+            return true;
+    return false;
+}
+
+/* The float 0.2 is a little more than the double, but must meet `dose <= 0.2`. */
+static const double *const *as_decimals(const fl_row_reader *reader, const fl_program *program,
+                                        size_t count) {
+    memcpy(reader->decimals, reader->numbers, reader->reading->schema->input_count * sizeof *reader->numbers);
+    for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++) {
+        int bits = step->op == FL_OP_INPUT ? reader->reading->narrow_bits[step->input] : 0;
+        if (bits == 0 || reader->decimals[step->input] != reader->numbers[step->input])
+            continue;
+        double *own = reader->own_decimals + step->input * reader->stride;
+        reader->decimals[step->input] = memcpy(own, reader->numbers[step->input], count * sizeof *own);
+        fl_restore_decimals(bits, count, own);
+    }
+    return reader->decimals;
+}
+
 static void run(const fl_row_reader *reader, const fl_program *program, size_t count, double *out) {
-    fl_program_run_zoned(program, reader->numbers, reader->local_times, count, reader->program_scratch, out);
+    bool needs_decimals = reader->decimals && compares(program);
+    fl_program_run_zoned(program, needs_decimals ? as_decimals(reader, program, count) : reader->numbers,
+                         reader->local_times, count, reader->program_scratch, out);
 }
 
 static bool lacks_a_code(const uint32_t *codes, size_t count) {

@@ -12,6 +12,7 @@ typedef struct {
     fl_field *fields; /* for the pass */
     size_t field_count;
     size_t *inputs;      /* for each field, the schema's input */
+    int *narrow_bits;    /* for each input, as in fl_column; NULL if all are 0 */
     unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
 } fl_reading;

@@ -2,9 +2,12 @@
 #ifndef FL_ARRAY_H
 #define FL_ARRAY_H
 
+#include <float.h>
 #include <string.h>
 
+#include "table/periods.h"
 #include "table/table.h"
+#include "table/zones.h"
 
 typedef enum {
     FL_UNREADABLE,
@@ -28,6 +31,10 @@ struct fl_array_type {
     double unit;                  /* what a decimal or a time is divided by; else 0 */
     const fl_array_type *entries; /* of a dictionary, whose elements are indices */
     const char *format;           /* as Arrow spells it */
+    int scale;                    /* of a decimal: its digits after the point */
+    fl_frequency frequency;       /* of periods, whose elements are their ordinals */
+    const char *zone;             /* of times, or NULL */
+    bool has_offsets;             /* times that each state an offset from UTC */
 };
 
 /* A bit for each row, from bit `offset` on. */
@@ -47,6 +54,7 @@ struct fl_array {
     const void *const *texts;
     const int64_t *text_sizes; /* of the buffers that views point into */
     const fl_array *entries;
+    const char *offsets; /* of times: minutes east of UTC, in 16 bits */
 };
 
 static inline const char *fl_array_element(const fl_array *array, int64_t row) {
@@ -78,10 +86,36 @@ static inline bool fl_holds_strings(const fl_array_type *type) {
     return (type->entries ? type->entries : type)->encoding >= FL_C_STRINGS;
 }
 
-/* Whole numbers with more digits than a double holds. */
+/* Strings and periods, which have no value as numbers. */
+static inline bool fl_holds_labels(const fl_array_type *type) {
+    return fl_holds_strings(type) || (type->entries ? type->entries : type)->frequency.unit != FL_NO_PERIODS;
+}
+
+/* Integers and decimals with more digits than a double holds. */
 static inline bool fl_holds_long_integers(const fl_array_type *type) {
-    return (type->encoding == FL_SIGNED || type->encoding == FL_UNSIGNED) && type->unit <= 1 &&
-           (type->size == 8 || type->size == 16);
+    return (type->encoding == FL_SIGNED || type->encoding == FL_UNSIGNED) &&
+           (type->unit <= 1 || type->scale > 0) && type->size >= sizeof(int64_t);
+}
+
+/* The bits in the significand of a float that is narrower than a double; else 0. */
+static inline int fl_narrow_bits(const fl_array_type *type) {
+    enum { HALF_BITS = 11 };
+    type = type->entries ? type->entries : type;
+    if (type->encoding != FL_REALS || type->size == sizeof(double))
+        return 0;
+    return type->size == sizeof(float) ? FLT_MANT_DIG : HALF_BITS;
+}
+
+/* Of 4 or 8 bytes. */
+FL_INLINE int64_t fl_array_integer(const fl_array *array, int64_t row) {
+    int32_t narrow;
+    int64_t wide;
+    if (array->type->size == sizeof narrow) {
+        memcpy(&narrow, fl_array_element(array, row), sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, fl_array_element(array, row), sizeof wide);
+    return wide;
 }
 
 /* How a table lists a column of this type. */
@@ -89,6 +123,16 @@ fl_column fl_column_of_type(const char *name, const fl_array_type *type);
 
 /* Converts the elements of anything but strings, with NaN for a null. A dictionary gives its indices. */
 void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out);
+
+static inline bool fl_has_zone(const fl_array_type *type) {
+    type = type->entries ? type->entries : type;
+    return type->zone || type->has_offsets;
+}
+
+/* For times with a zone: turns the instants that fl_array_numbers gave into what the clock read there.
+ * `zone` is that of the type, unless the times have offsets. */
+void fl_array_localize(const fl_array *array, const fl_zone *zone, int64_t first, size_t count,
+                       double *times);
 
 /* One thread's memory of the cells of one column that it has turned into codes. */
 typedef struct {

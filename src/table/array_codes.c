@@ -4,9 +4,10 @@
 #include <time.h>
 
 #include "base/digits.h"
+#include "base/narrow.h"
 #include "table/array.h"
 
-enum { SECONDS_PER_DAY = 86400, MOST_INLINE_BYTES = 12 };
+enum { SECONDS_PER_DAY = 86400, MOST_INLINE_BYTES = 12, MOST_INTEGER_BYTES = 32, MOST_INTEGER_DIGITS = 78 };
 
 struct fl_coded_entry {
     int64_t serial;
@@ -16,18 +17,6 @@ struct fl_coded_entry {
 void fl_coder_init(fl_coder *coder, fl_arena *arena, fl_levels *levels) {
     *coder = (fl_coder){.arena = arena, .levels = levels};
     fl_level_cache_init(&coder->cache, arena);
-}
-
-/* Of 4 or 8 bytes. */
-FL_INLINE int64_t integer_at(const fl_array *array, int64_t row) {
-    int32_t narrow;
-    int64_t wide;
-    if (array->type->size == sizeof narrow) {
-        memcpy(&narrow, fl_array_element(array, row), sizeof narrow);
-        return narrow;
-    }
-    memcpy(&wide, fl_array_element(array, row), sizeof wide);
-    return wide;
 }
 
 /* A view is a size, and then the text if it is short; else a prefix, a buffer and an offset in that. */
@@ -47,11 +36,11 @@ FL_INLINE fl_cell_key key_at(const fl_array *array, fl_encoding encoding, int64_
     if (encoding == FL_STRING_VIEWS)
         return key_of_view(array, row);
     if (encoding == FL_OFFSET_STRINGS) {
-        int64_t begin = integer_at(array, row), end = integer_at(array, row + 1);
+        int64_t begin = fl_array_integer(array, row), end = fl_array_integer(array, row + 1);
         if (end <= begin)
             return (fl_cell_key){0};
         return (fl_cell_key){(const char *)array->texts[0] + begin, (size_t)(end - begin),
-                             (size_t)(integer_at(array, array->rows) - begin)};
+                             (size_t)(fl_array_integer(array, array->rows) - begin)};
     }
     if (encoding == FL_C_STRINGS) {
         const char *text = *(const char *const *)fl_array_element(array, row);
@@ -83,15 +72,40 @@ static void spell_date(int64_t ticks, int64_t ticks_per_day, fl_text *text) {
         fl_text_format(text, "%" PRId64, 10 * rest / per_second);
 }
 
-static void spell_long_integer(fl_cell_key key, bool is_negative, fl_text *text) {
-    unsigned __int128 bits = is_negative ? ~(unsigned __int128)0 : 0;
-    memcpy(&bits, key.bytes, key.size);
-    char digits[40];
-    size_t first = sizeof digits;
-    for (bits = is_negative ? -bits : bits; bits; bits /= 10)
-        digits[--first] = (char)('0' + bits % 10);
+/* Divides an integer of several words, the least first, by 10. Returns the remainder. */
+static int take_last_digit(uint32_t *words, size_t count) {
+    uint64_t rest = 0;
+    while (count-- > 0) {
+        uint64_t part = rest << 32 | words[count];
+        words[count] = (uint32_t)(part / 10);
+        rest = part % 10;
+    }
+    return (int)rest;
+}
+
+/* All the digits of a two's complement integer over 10^scale, which is 1 or more in magnitude. */
+static void spell_long_number(fl_cell_key key, bool is_negative, int scale, fl_text *text) {
+    uint32_t words[MOST_INTEGER_BYTES / sizeof(uint32_t)];
+    size_t count = key.size / sizeof *words;
+    memcpy(words, key.bytes, key.size);
+    for (size_t i = 0, carry = 1; i < count && is_negative; i++) {
+        words[i] = ~words[i] + (uint32_t)carry;
+        carry &= words[i] == 0;
+    }
+    char digits[MOST_INTEGER_DIGITS];
+    for (size_t i = sizeof digits; i-- > 0;)
+        digits[i] = (char)('0' + take_last_digit(words, count));
+    size_t first = 0, end = sizeof digits, point = end - (size_t)(scale > 0 ? scale : 0);
+    while (digits[first] == '0')
+        first++;
+    while (end > point && digits[end - 1] == '0')
+        end--;
     fl_text_add(text, is_negative ? "-" : "");
-    fl_text_add_bytes(text, digits + first, sizeof digits - first);
+    fl_text_add_bytes(text, digits + first, point - first);
+    fl_text_add(text, end > point ? "." : "");
+    fl_text_add_bytes(text, digits + point, end - point);
+    for (; scale < 0; scale++)
+        fl_text_add(text, "0");
 }
 
 /* Adds nothing for a missing value. */
@@ -101,14 +115,19 @@ static void spell(const fl_array *array, int64_t row, fl_cell_key key, fl_text *
         fl_text_add_bytes(text, key.bytes, key.size);
         return;
     }
+    if (type->frequency.unit != FL_NO_PERIODS) {
+        fl_text_add_period(text, type->frequency, fl_array_integer(array, row));
+        return;
+    }
     double value;
     fl_array_numbers(array, row, 1, &value);
+    fl_restore_decimals(fl_narrow_bits(type), 1, &value);
     if (type->encoding == FL_TRUTH_BYTES || type->encoding == FL_TRUTH_BITS)
         fl_text_add(text, value != 0 ? "TRUE" : "FALSE");
     else if (type->is_date && fabs(value) < INT32_MAX)
-        spell_date(integer_at(array, row), (int64_t)type->unit, text);
+        spell_date(fl_array_integer(array, row), (int64_t)type->unit, text);
     else if (fl_holds_long_integers(type) && fabs(value) >= 0x1p53)
-        spell_long_integer(key, value < 0, text);
+        spell_long_number(key, value < 0, type->scale, text);
     else if (!isnan(value))
         fl_text_add(text, fl_show_number(value + 0.0, 0).text);
 }

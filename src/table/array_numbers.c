@@ -3,12 +3,16 @@
 
 #include "table/array.h"
 
+#define SECONDS_PER_DAY 86400.0
+#define LARGEST_EXACT_POWER 1e22 /* of ten, in a double */
+
 fl_column fl_column_of_type(const char *name, const fl_array_type *type) {
     bool is_truth = type->encoding == FL_TRUTH_BYTES || type->encoding == FL_TRUTH_BITS;
-    fl_kind kind = is_truth || type->entries || fl_holds_strings(type) ? FL_TEXT : FL_NUMBER;
+    fl_kind kind = is_truth || type->entries || fl_holds_labels(type) ? FL_TEXT : FL_NUMBER;
     return (fl_column){.name = name,
                        .is_date = type->is_date,
                        .kind = kind,
+                       .narrow_bits = fl_narrow_bits(type),
                        .category_kind = type->is_date ? FL_TEXT : kind};
 }
 
@@ -77,21 +81,30 @@ static void (*const converters[][4])(const char *values, ptrdiff_t step, size_t 
     [FL_UNSIGNED] = {from_uint8, from_uint16, from_uint32, from_uint64},
     [FL_TRUTH_BYTES] = {from_truths}};
 
-/* Two's complement in several words, the least first. Most need only that one. */
-static double from_words(const char *element, size_t size) {
+/* Two's complement in several words, the least first, over `unit`. Most need only that word. The others are
+ * divided before they are rounded to a double, so that a whole number stays one. */
+static double from_words(const char *element, size_t size, long double unit) {
     int64_t words[4];
     size_t count = size / sizeof *words;
-    memcpy(words, element, 2 * sizeof *words);
+    memcpy(words, element, sizeof *words);
+    if (count > 1)
+        memcpy(words + 1, element + sizeof *words, sizeof *words);
     if (count > 2)
         memcpy(words + 2, element + 2 * sizeof *words, 2 * sizeof *words);
     while (count > 1 && words[count - 1] == (words[count - 2] < 0 ? -1 : 0))
         count--;
-    if (count == 1)
-        return (double)words[0];
+    if (count == 1 && fabs((double)words[0]) < 0x1p53 && unit <= LARGEST_EXACT_POWER)
+        return (double)words[0] / (double)unit;
     long double value = words[--count];
     while (count > 0)
         value = value * 0x1p64L + (uint64_t)words[--count];
-    return (double)value;
+    return (double)(value / unit);
+}
+
+static void from_decimals(const fl_array *array, int64_t first, size_t count, double *out) {
+    long double unit = powl(10, array->type->scale);
+    for (size_t row = 0; row < count; row++)
+        out[row] = from_words(fl_array_element(array, first + (int64_t)row), array->type->size, unit);
 }
 
 /* Databases store an infinite date as the largest integer. */
@@ -120,21 +133,39 @@ static void mark_nulls(fl_bitmap validity, int64_t first, size_t count, double *
 
 void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out) {
     const fl_array_type *type = array->type;
+    bool is_wide = type->size > sizeof(int64_t) || (type->size == sizeof(int64_t) && type->scale != 0);
     if (type->encoding == FL_NULLS)
         for (size_t row = 0; row < count; row++)
             out[row] = NAN;
     else if (type->encoding == FL_TRUTH_BITS)
         for (size_t row = 0; row < count; row++)
             out[row] = fl_bit(array->truths, first + (int64_t)row);
-    else if (type->size > sizeof(int64_t))
-        for (size_t row = 0; row < count; row++)
-            out[row] = from_words(fl_array_element(array, first + (int64_t)row), type->size);
+    else if (is_wide)
+        from_decimals(array, first, count, out);
     else
         converters[type->encoding][__builtin_ctzll(type->size)](
             fl_array_element(array, first), array->stride * (ptrdiff_t)type->size, count, out);
-    if (type->unit != 0)
+    if (type->unit != 0 && !is_wide)
         divide(type, count, out);
     for (size_t i = 0; i < FL_COUNT(array->validity); i++)
         if (array->validity[i].bytes)
             mark_nulls(array->validity[i], first, count, out);
+}
+
+/* The offset is added to the ticks, since in days a local midnight could round into the day before. */
+void fl_array_localize(const fl_array *array, const fl_zone *zone, int64_t first, size_t count,
+                       double *times) {
+    double per_second = array->type->unit / SECONDS_PER_DAY;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(times[i]))
+            continue;
+        int64_t row = first + (int64_t)i;
+        double ticks = (double)fl_array_integer(array, row);
+        int16_t minutes = 0;
+        if (array->offsets)
+            memcpy(&minutes, array->offsets + row * (int64_t)sizeof minutes, sizeof minutes);
+        int seconds =
+            array->offsets ? 60 * minutes : fl_zone_offset(zone, (int64_t)floor(ticks / per_second));
+        times[i] = (ticks + seconds * per_second) / array->type->unit;
+    }
 }

@@ -159,8 +159,9 @@ static fitline_status check_same_rows(arrow_table *t, const fl_pass *pass, fl_fi
     if (t->known_rows >= 0 && t->rows_fetched != t->known_rows)
         return fail_changed(error, "then gave %" PRId64 " rows in place of %" PRId64, t->rows_fetched,
                             t->known_rows);
+    bool is_comparable = t->known_rows >= 0 && found.fields == t->known.fields;
     t->known_rows = t->rows_fetched;
-    if (found.fields != t->known.fields) {
+    if (!is_comparable) {
         t->known = found;
         t->is_order_fixed = false;
     }

@@ -4,6 +4,15 @@
 
 #include "table/batches.h"
 
+fl_array_type fl_arrow_type(fl_arena *arena, const struct ArrowSchema *schema);
+
+/* Whether it has the buffers that its type calls for, and `rows` rows or more. */
+bool fl_arrow_has_buffers(const fl_array_type *type, const struct ArrowArray *arrow, int64_t rows);
+
+/* Sets out[0] to the rows after the first `skipped`, and out[1] to their dictionary if they have one. */
+void fl_arrow_array(const fl_array_type *type, const struct ArrowArray *arrow, int64_t skipped,
+                    fl_array *out);
+
 /* Gives the table the columns of a stream's schema. */
 fitline_status fl_arrow_describe(fl_batch_table *table, const struct ArrowSchema *schema,
                                  fitline_error *error);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/narrow.h"
 #include "base/unicode.h"
 #include "table/batches.h"
 
@@ -10,6 +11,7 @@ enum { MOST_PREFETCHED_FIELDS = 128 };
 typedef struct {
     fl_array array[2]; /* in the batch in hand */
     double *numbers;
+    double *local_times; /* NULL unless they are wanted, and differ from the numbers */
     uint32_t *codes;
     fl_coder coder;
 } field_reader;
@@ -57,6 +59,8 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
         size_t f = state->runs[0].fields[i];
         field_reader *field = &reader->fields[f];
         field->numbers = numbers;
+        if (fl_needs_local_times(state->table, &pass->fields[f]))
+            reader->cells[f].local_times = field->local_times = FL_NEW(arena, double, stride);
         if (pass->fields[f].kind == FL_TEXT) {
             reader->cells[f].codes = field->codes = FL_NEW(arena, uint32_t, stride);
             fl_coder_init(&field->coder, arena, pass->fields[f].levels);
@@ -118,6 +122,20 @@ static fitline_status read_codes(const fl_batch_reader *reader, size_t f, piece 
     return fail_in_cell(reader, f, p.in_block + (size_t)row, error);
 }
 
+/* After the numbers, and the indices of a dictionary, were read. */
+static void localize(const fl_batch_reader *reader, size_t f, piece p) {
+    const field_reader *field = &reader->fields[f];
+    const fl_array *entries = field->array->entries;
+    const fl_zone *zone = reader->state->zones[f];
+    double *times =
+        memcpy(field->local_times + p.in_block, field->numbers + p.in_block, p.rows * sizeof *times);
+    if (!entries)
+        fl_array_localize(field->array, zone, p.in_batch, p.rows, times);
+    for (size_t row = 0; entries && row < p.rows; row++)
+        if (!isnan(times[row]))
+            fl_array_localize(entries, zone, (int64_t)reader->indices[row], 1, &times[row]);
+}
+
 static fitline_status convert(const fl_batch_reader *reader, size_t f, piece p, fitline_error *error) {
     const fl_array *array = reader->fields[f].array;
     double *out = reader->fields[f].numbers + p.in_block;
@@ -131,6 +149,8 @@ static fitline_status convert(const fl_batch_reader *reader, size_t f, piece p, 
     } else {
         fl_array_numbers(array, p.in_batch, p.rows, out);
     }
+    if (reader->fields[f].local_times)
+        localize(reader, f, p);
     if (reader->pass->fields[f].is_category &&
         fl_holds_long_integers(array->entries ? array->entries->type : array->type))
         for (size_t row = 0; row < p.rows; row++)
@@ -156,6 +176,14 @@ static fitline_status read_numbers(const fl_batch_reader *reader, const fl_field
                                               first->numbers + p.in_block,
                                               reader->state->workers.column_stride);
     return FITLINE_OK;
+}
+
+/* The level of a float 0.2 is 0.2, as it is in a file. Narrow floats are never read in place. */
+static void name_narrow_levels(const fl_batch_reader *reader) {
+    for (size_t f = 0; f < reader->pass->field_count; f++)
+        if (reader->pass->fields[f].is_category && reader->pass->fields[f].kind == FL_NUMBER)
+            fl_restore_decimals(fl_narrow_bits(reader->fields[f].array->type), reader->block.rows,
+                                reader->fields[f].numbers);
 }
 
 /* Lets the sums of this block hide the wait for the next one, if the cache has room for both. */
@@ -199,6 +227,7 @@ fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t 
         const double *local_times = state->table->data.copied[reader->pass->fields[f].column].local_times;
         reader->cells[f].local_times = local_times ? local_times + first_row : NULL;
     }
+    name_narrow_levels(reader);
     plan_prefetch(reader, first_row + (int64_t)rows);
     return FITLINE_OK;
 }

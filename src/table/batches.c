@@ -67,7 +67,7 @@ static fitline_status check_field(const fl_batch_table *table, const fl_field *f
                        "column '%s' is of a type that cannot be read (Arrow format \"%s\"); convert it to "
                        "numbers or text, or leave it out",
                        fl_show(name).text, fl_show((type->entries ? type->entries : type)->format).text);
-    if (field->kind == FL_NUMBER && fl_holds_strings(type))
+    if (field->kind == FL_NUMBER && fl_holds_labels(type))
         return fl_fail(error, FITLINE_BAD_DATA, "column '%s' holds text, where the model needs numbers",
                        fl_show(name).text);
     return FITLINE_OK;
@@ -117,6 +117,31 @@ static fitline_status find_runs(fl_batch_pass *state, fitline_error *error) {
     return FITLINE_OK;
 }
 
+static fitline_status load_zones(fl_batch_pass *state, fitline_error *error) {
+    const fl_pass *pass = state->workers.pass;
+    fl_arena *arena = &state->workers.arena;
+    state->zones = FL_NEW(arena, const fl_zone *, pass->field_count);
+    for (size_t f = 0; f < pass->field_count && !arena->failed; f++) {
+        size_t column = pass->fields[f].column;
+        const fl_array_type *type = &state->table->types[column];
+        type = type->entries ? type->entries : type;
+        if (!fl_needs_local_times(state->table, &pass->fields[f]) || type->has_offsets)
+            continue;
+        fl_zone *zone;
+        if (!fl_zone_load(type->zone, &zone))
+            return fl_no_memory(error);
+        if (!zone)
+            return fl_fail(
+                error, FITLINE_BAD_DATA,
+                "column '%s' is in the time zone '%s', which this system does not know; install its "
+                "package tzdata, or convert the column to another zone",
+                fl_show(state->table->data.columns[column].name).text, fl_show(type->zone).text);
+        fl_arena_defer(arena, fl_zone_destroy, zone);
+        state->zones[f] = zone;
+    }
+    return fl_arena_status(arena, error);
+}
+
 /* Few tasks come in a power of two, so that threads end together. */
 static size_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
     size_t width =
@@ -139,6 +164,7 @@ fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, 
     int64_t rows = table->data.rows < 0 ? INT32_MAX : table->data.rows;
     FL_TRY(fl_workers_init(&state->workers, pass, count_tasks(state, rows), rows, error));
     state->has_long_codes = FL_NEW(&state->workers.arena, _Atomic bool, pass->field_count);
+    FL_TRY(load_zones(state, error));
     return find_runs(state, error);
 }
 

@@ -1,5 +1,6 @@
 /* A table whose rows lie in memory, in batches of typed columns, and the pass over it. The caller's arrays
- * are one batch. Tasks and blocks ignore where batches end, so that those ends change no result. */
+ * are one batch unless some come in chunks. Tasks and blocks ignore where batches end, so that those ends
+ * change no result. */
 #ifndef FL_BATCHES_H
 #define FL_BATCHES_H
 
@@ -36,7 +37,12 @@ typedef struct {
     int64_t first_row, end_row; /* of the stretch in hand */
     _Atomic int64_t rows_done;
     _Atomic bool *has_long_codes; /* for each field: a category that doubles would confuse with another */
+    const fl_zone **zones;        /* for each field that needs local times from the rules of a zone */
 } fl_batch_pass;
+
+static inline bool fl_needs_local_times(const fl_batch_table *table, const fl_field *field) {
+    return field->wants_local_times && field->kind == FL_NUMBER && fl_has_zone(&table->types[field->column]);
+}
 
 /* End a pass even if it failed to begin. Ending returns `status`, or a failure of its own. */
 fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, fl_pass *pass,

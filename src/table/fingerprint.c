@@ -23,8 +23,9 @@ typedef struct {
     uint64_t content, order, power;
 } task_part;
 
+/* Without the addition, a hash of 0 would stay 0 over any number of zero words. */
 static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * MULTIPLIER;
+    hash = (hash ^ word) * MULTIPLIER + 1;
     return hash ^ hash >> 32;
 }
 
@@ -112,7 +113,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 }
 
 fl_pass fl_fingerprinted_pass(const fl_pass *pass, fl_fingerprinter *state) {
-    *state = (fl_fingerprinter){.found.fields = 1, .pass = pass};
+    *state = (fl_fingerprinter){.found.fields = MULTIPLIER, .pass = pass};
     for (const fl_field *field = pass->fields; field < pass->fields + pass->field_count; field++)
         state->found.fields = mix(mix(state->found.fields, field->column), field->kind);
     fl_pass wrapped = *pass;
@@ -123,4 +124,64 @@ fl_pass fl_fingerprinted_pass(const fl_pass *pass, fl_fingerprinter *state) {
     wrapped.consumer.add = add;
     wrapped.consumer.commit = commit;
     return wrapped;
+}
+
+static void *create_no_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    (void)arena, (void)block_rows;
+    return context;
+}
+
+static void *create_no_part(void *context, fl_arena *arena) {
+    (void)arena;
+    return context;
+}
+
+static void reset_nothing(void *context, void *part) {
+    (void)context, (void)part;
+}
+
+static fitline_status add_nothing(void *context, void *scratch, void *part, const fl_block *block,
+                                  fitline_error *error) {
+    (void)context, (void)scratch, (void)part, (void)block, (void)error;
+    return FITLINE_OK;
+}
+
+static fitline_status commit_nothing(void *context, void *part, fitline_error *error) {
+    (void)context, (void)part, (void)error;
+    return FITLINE_OK;
+}
+
+/* Columns are read as under factor(), where any cell is valid. */
+static fitline_status hash_columns(fl_arena *arena, fitline_data *data, const fitline_run *run, uint64_t *out,
+                                   fitline_error *error) {
+    fl_field *fields = FL_NEW(arena, fl_field, data->column_count);
+    fl_pass pass = {.fields = fields, .run = run, .ignores_order = true};
+    pass.consumer = (fl_consumer){.create_scratch = create_no_scratch,
+                                  .create_part = create_no_part,
+                                  .reset = reset_nothing,
+                                  .add = add_nothing,
+                                  .commit = commit_nothing};
+    for (size_t i = 0; i < data->column_count && !arena->failed; i++)
+        if (data->columns[i].name)
+            fields[pass.field_count++] = (fl_field){.column = i,
+                                                    .kind = data->columns[i].category_kind,
+                                                    .is_category = true,
+                                                    .levels = fl_levels_create(arena)};
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fl_kernels_select(run, &pass.kernels, error));
+    fl_fingerprinter state;
+    fl_pass hashing = fl_fingerprinted_pass(&pass, &state);
+    FL_TRY(data->pass(data, &hashing, error));
+    *out = state.found.content;
+    return hashing.was_retyped ? hash_columns(arena, data, run, out, error) : FITLINE_OK;
+}
+
+fitline_status fitline_data_fingerprint(fitline_data *data, const fitline_run *run, uint64_t *out,
+                                        fitline_error *error) {
+    if (!data || !out)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fingerprint needs data and room");
+    fl_arena arena = {0};
+    fitline_status status = hash_columns(&arena, data, run, out, error);
+    fl_arena_free(&arena);
+    return status;
 }

@@ -16,6 +16,7 @@ typedef struct {
     fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
     fl_kind category_kind; /* the same under factor(), where one word makes it text */
     bool is_logical;       /* text that is all TRUE and FALSE, in any letter case; a guess too */
+    int narrow_bits;       /* of floats narrower than doubles: the bits of their significands; else 0 */
 } fl_column;
 
 /* A column that a pass reads. */

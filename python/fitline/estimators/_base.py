@@ -1,7 +1,9 @@
 """What the estimators share."""
 
 import os
+import threading
 import warnings
+import weakref
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -20,6 +22,8 @@ _ROUNDING_GAP = 1e-10
 _MOST_STREAMED_FEATURES = 2048
 # A wider fit keeps no moments, which would dwarf the model.
 _MOST_REMEMBERED_FEATURES = 512
+# A lock for each estimator that takes pieces. As an attribute it would stop pickling and copying.
+_LOCKS: "weakref.WeakKeyDictionary[MomentModel, threading.Lock]" = weakref.WeakKeyDictionary()
 
 
 class Solution(NamedTuple):
@@ -129,12 +133,16 @@ class MomentModel(LinearModel):
 
     def partial_fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Adds these rows to the earlier ones. The result is that of one fit to them all."""
+        with _LOCKS.setdefault(self, threading.Lock()):
+            self._add(X, y, sample_weight)
+        return self
+
+    def _add(self, X: Input, y: Input, sample_weight: Input) -> None:
         is_first = not hasattr(self, "_moments")
         if not is_first and self._moments is None:
             raise ValueError("this fit was too wide to keep its moments; give every piece to partial_fit")
         data = self._read(X, y, sample_weight, reset=is_first)
         self._solve(data, keeps_moments=True, is_partial=True, moments=None if is_first else self._moments)
-        return self
 
     def _solve(self, data: Data, **options: object) -> None:
         raise NotImplementedError
