@@ -268,7 +268,7 @@ static const char *name_of_rule(fl_search *search, const fitline_rule *rule) {
         name = fl_figure_format(search->figure, "%s, rate %s", name, shown_number(search, rule->rate, 6));
     const fl_method *method = NULL;
     if (rule->rate == 0 && fl_find_method(rule, &method, NULL) == FITLINE_OK && !fl_is_probing(method))
-        name = fl_figure_format(search->figure, "%s, unaided", name);
+        name = fl_figure_format(search->figure, "%s, automatic rate", name);
     if (rule->momentum > 0)
         name = fl_figure_format(search->figure, "%s, %s %s", name, rule->nesterov ? "Nesterov" : "momentum",
                                 shown_number(search, rule->momentum, 6));

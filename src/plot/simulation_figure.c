@@ -114,8 +114,8 @@ static fl_row row_of(const drawing *d, double *const *slots, size_t index, size_
     fl_row row = {.number = (int64_t)slots[0][i] + 1};
     if (d->text != NO_COLUMN)
         row.group = d->groups[(size_t)slots[slot_of[d->text]][i]];
-    double unaided_x = d->text != NO_COLUMN ? row.group : slots[0][i];
-    row.fields[FL_ROW_X] = d->predictor_count ? slots[slot_of[d->predictors[index]]][i] : unaided_x;
+    double default_x = d->text != NO_COLUMN ? row.group : slots[0][i];
+    row.fields[FL_ROW_X] = d->predictor_count ? slots[slot_of[d->predictors[index]]][i] : default_x;
     row.fields[FL_ROW_X2] = d->predictor_count == 2 ? slots[slot_of[d->predictors[1]]][i] : 0;
     row.fields[FL_ROW_Y] = slots[slot_of[d->response]][i];
     return row;

@@ -114,3 +114,8 @@ def test_a_surface_is_as_fine_as_it_must_be_or_is_left_out(fitline, rate, side):
     drawn = figure(fitline, "fit", f"y ~ sin({rate} * x) + z", fitline.write("d.csv", rows))
     assert [each["columns"] for each in layers(drawn["panels"][0], "surface")] == ([side] if side else [])
     assert any("changes too often" in note for note in drawn["notes"]) == (side is None)
+
+
+def test_a_surface_that_is_only_steep_is_kept(fitline):
+    rows = "x,z,y\n" + "".join(f"{1.02**i},{noise(i)},{i}\n" for i in range(700))
+    assert figure(fitline, "fit", "y ~ log(x) + z", fitline.write("d.csv", rows))["panels"][0]["is_3d"]

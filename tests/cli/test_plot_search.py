@@ -172,7 +172,7 @@ def test_the_line_moves_with_the_point_and_the_cost(fitline):
 def test_a_curve_moves_over_the_data_too(fitline):
     data = fitline.write("d.csv", "x,y\n" + "".join(f"{x},{1 - x + x * x}\n" for x in range(-3, 4)))
     drawn = figure(fitline, "descend", "y ~ x + I(x^2)", data)
-    (line,) = layers(titled(drawn, "Data"), "line", "gd, unaided")
+    (line,) = layers(titled(drawn, "Data"), "line", "gd, automatic rate")
     assert shown(line, "y")[:-1] == approx([1 - x + x * x for x in shown(line, "x")[:-1]], abs=1e-6)
 
 

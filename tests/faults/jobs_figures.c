@@ -23,6 +23,11 @@ JOB(drawn_fit) {
     return job_saved(s, &path, fitline_figure_save(s->figure, path.text, &s->drawing, error));
 }
 
+JOB(drawn_steps) {
+    FL_TRY(fit(s, "y ~ factor(wday(day))", (fitline_fit_options){0}, error));
+    return draw_fit(s, error);
+}
+
 JOB(report) {
     FL_TRY(fit(s, "y ~ x", (fitline_fit_options){0}, error));
     job_path path = job_output(s, "report.html");

@@ -2,8 +2,8 @@
 
 enum { COARSE_SIDE = 15, FINE_SIDE = 57 };
 
-#define NEAR_SHARE 0.03 /* of the height of the rows */
-#define MOST_MISSED 0.1 /* the share of rows that may be farther, as those beside a step are */
+#define NEAR_SHARE 0.03  /* of the height of the rows */
+#define MOST_MISSED 0.03 /* the share of the rows that may be farther from the surface */
 
 typedef struct {
     const fl_model_rows *rows;
@@ -35,19 +35,39 @@ static double share_of(fl_extent extent, double value) {
     return extent.low == value ? 0 : fl_axis_share(&(fl_axis){.low = extent.low, .high = extent.high}, value);
 }
 
-/* Bilinear, at shares of the grid's width and depth. */
-static double interpolate(const fl_fitted_surface *surface, double across, double deep) {
+/* The heights that a surface allows at shares of its width and depth. */
+typedef fl_extent height_rule(const fl_fitted_surface *surface, double across, double deep);
+
+/* The first corner of the cell at these shares, which become shares of the cell. */
+static const fl_point *find_cell(const fl_fitted_surface *surface, double *across, double *deep) {
     double cells = (double)(surface->side - 1);
-    double column = fmin(floor(across * cells), cells - 1);
-    double row = fmin(floor(deep * cells), cells - 1);
-    const fl_point *near = &surface->points[(size_t)row * surface->side + (size_t)column];
-    const fl_point *far = near + surface->side;
-    fl_extent edges = {fl_along((fl_extent){near[0].z, near[1].z}, across * cells - column),
-                       fl_along((fl_extent){far[0].z, far[1].z}, across * cells - column)};
-    return fl_along(edges, deep * cells - row);
+    double column = fmin(floor(*across * cells), cells - 1);
+    double row = fmin(floor(*deep * cells), cells - 1);
+    *across = *across * cells - column;
+    *deep = *deep * cells - row;
+    return &surface->points[(size_t)row * surface->side + (size_t)column];
 }
 
-static bool is_faithful(const request *asked, const fl_fitted_surface *surface) {
+static fl_extent interpolated(const fl_fitted_surface *surface, double across, double deep) {
+    const fl_point *near = find_cell(surface, &across, &deep);
+    const fl_point *far = near + surface->side;
+    fl_extent edges = {fl_along((fl_extent){near[0].z, near[1].z}, across),
+                       fl_along((fl_extent){far[0].z, far[1].z}, across)};
+    return (fl_extent){fl_along(edges, deep), fl_along(edges, deep)};
+}
+
+/* A step or a steep rise within a cell stays between its corners; a wave that the grid aliases does not. */
+static fl_extent between_corners(const fl_fitted_surface *surface, double across, double deep) {
+    const fl_point *near = find_cell(surface, &across, &deep);
+    fl_extent heights = FL_NO_EXTENT;
+    for (size_t i = 0; i < 2; i++) {
+        fl_extend(&heights, near[i].z);
+        fl_extend(&heights, near[surface->side + i].z);
+    }
+    return heights;
+}
+
+static bool is_faithful(const request *asked, const fl_fitted_surface *surface, height_rule *rule) {
     const fl_sample *sample = &asked->rows->scatters[asked->response].sample;
     fl_extent heights = fl_padded(fl_sample_extent(sample, FL_ROW_Y), 0);
     double tolerance = NEAR_SHARE * heights.high - NEAR_SHARE * heights.low;
@@ -59,7 +79,9 @@ static bool is_faithful(const request *asked, const fl_fitted_surface *surface) 
         if (row->group != asked->colour || !(across >= 0 && across <= 1 && deep >= 0 && deep <= 1))
             continue;
         shown++;
-        missed += !(fabs(interpolate(surface, across, deep) - row->fields[FL_ROW_FITTED]) <= tolerance);
+        fl_extent allowed = rule(surface, across, deep);
+        double fitted = row->fields[FL_ROW_FITTED];
+        missed += !(fitted >= allowed.low - tolerance && fitted <= allowed.high + tolerance);
     }
     return (double)missed <= MOST_MISSED * (double)shown;
 }
@@ -67,14 +89,14 @@ static bool is_faithful(const request *asked, const fl_fitted_surface *surface) 
 fitline_status fl_fitted_surface_create(fl_arena *arena, const fitline_figure *figure,
                                         const fl_model_rows *rows, size_t response, size_t colour,
                                         fl_fitted_surface *surface, fitline_error *error) {
-    static const size_t sides[] = {COARSE_SIDE, FINE_SIDE};
     const fl_sample *sample = &rows->scatters[response].sample;
     request asked = {rows, response, colour, fl_chosen_range(figure, 0, fl_sample_extent(sample, FL_ROW_X)),
                      fl_chosen_range(figure, 1, fl_sample_extent(sample, FL_ROW_X2))};
-    surface->is_faithful = false;
-    for (size_t i = 0; i < FL_COUNT(sides) && !surface->is_faithful; i++) {
-        FL_TRY(evaluate_grid(arena, &asked, sides[i], surface, error));
-        surface->is_faithful = is_faithful(&asked, surface);
-    }
+    FL_TRY(evaluate_grid(arena, &asked, COARSE_SIDE, surface, error));
+    surface->is_faithful = is_faithful(&asked, surface, interpolated);
+    if (surface->is_faithful)
+        return FITLINE_OK;
+    FL_TRY(evaluate_grid(arena, &asked, FINE_SIDE, surface, error));
+    surface->is_faithful = is_faithful(&asked, surface, between_corners);
     return FITLINE_OK;
 }

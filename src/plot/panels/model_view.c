@@ -234,12 +234,11 @@ bool fl_is_straight(const fl_model_view *view) {
         if ((schema->variables[v].uses & FL_PREDICTS) &&
             fl_bare_input(&schema->variables[v].program) == FL_NONE)
             return false;
-    for (size_t i = 0; i < schema->part_count; i++) {
-        const fl_part *part = &schema->parts[i];
-        const fl_factor *factor = part->kind == FL_CONTRASTS ? &schema->factors[part->index] : NULL;
-        if (factor ? factor->text_input == FL_NONE && fl_bare_input(&factor->program) == FL_NONE
-                   : part->degree > 1)
+    for (size_t i = 0; i < schema->part_count; i++)
+        if (schema->parts[i].kind != FL_CONTRASTS && schema->parts[i].degree > 1)
             return false;
-    }
-    return !fl_has_levels_of_number(view) && !has_product_of_variables(schema);
+    for (size_t f = 0; f < schema->factor_count; f++)
+        if (reads_input(&schema->factors[f].program, view->numbers[0]))
+            return false;
+    return !has_product_of_variables(schema);
 }

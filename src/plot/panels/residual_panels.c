@@ -56,10 +56,12 @@ static double normal_score(int64_t rank, int64_t total) {
                     centred); /* t with no end to its df is the normal */
 }
 
-static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter, double sigma) {
+static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter, const char *residual_title,
+                               double sigma) {
     const fl_sample *sample = &scatter->sample;
     fl_panel *panel =
-        fl_add_panel(figure, "Normal Q-Q", "normal quantile", "residual / residual standard error", NULL);
+        fl_add_panel(figure, "Normal Q-Q", "normal quantile",
+                     fl_figure_format(figure, "%s / residual standard error", residual_title), NULL);
     fl_layer *points =
         fl_add_layer(figure, panel, FL_MARK_POINTS, "sorted residuals", fl_level_style(scatter, 0));
     for (size_t i = 0; i < sample->residual_count; i++)
@@ -78,8 +80,8 @@ static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter
 
 void fl_add_residual_panels(fitline_figure *figure, const fl_model_rows *rows, size_t response) {
     const fl_scatter *scatter = &rows->scatters[response];
-    add_residuals_against_fitted(figure, scatter,
-                                 rows->model->spec.weights ? "residual × √weight" : "residual");
+    const char *title = rows->model->spec.weights ? "residual × √weight" : "residual";
+    add_residuals_against_fitted(figure, scatter, title);
     if (scatter->sample.residual_count > 0)
-        add_quantile_panel(figure, scatter, fitline_model_summary(rows->model, response)->sigma);
+        add_quantile_panel(figure, scatter, title, fitline_model_summary(rows->model, response)->sigma);
 }
