@@ -4,6 +4,7 @@
 
 typedef struct {
     const char *start, *weights, *where;
+    int errors;
     cli_result_options results;
 } curve_options;
 
@@ -13,6 +14,10 @@ static const cli_option options[] = {
     {"weights", "COLUMN", CLI_TEXT, offsetof(curve_options, weights), "weighted least squares"},
     {"where", "CONDITION", CLI_CONDITIONS, offsetof(curve_options, where),
      "keep only the rows that match (repeatable)"},
+    {"se", "classical|hc0|hc1|hc2|hc3|newey-west", CLI_CHOICE, offsetof(curve_options, errors),
+     "the kind of standard errors"},
+    {"test", "'a = b, c = 0'", CLI_EQUATIONS, offsetof(curve_options, results.test),
+     "test equations in the parameters jointly"},
     {"level", "0.95", CLI_NUMBER, offsetof(curve_options, results.level), "the confidence level"},
     {"save", "FILE", CLI_TEXT, offsetof(curve_options, results.save),
      "save the model, for 'fitline predict'"},
@@ -26,16 +31,16 @@ static int fit(const cli_call *call, fitline_data **data, fitline_model **model)
     if (status != CLI_DONE)
         return status;
     reading.reread = true;
-    fitline_curve_options fitting = {.start = given->start,
-                                     .weights = given->weights,
-                                     .where = given->where,
-                                     .level = given->results.level.value,
-                                     .run = call->run};
+    fitline_fit_options fitting = cli_solving_options(call, &given->results);
+    fitting.method = (fitline_method_options){.name = "curve", .start = given->start};
+    fitting.weights = given->weights;
+    fitting.where = given->where;
+    fitting.inference.errors = (fitline_errors)given->errors;
     fitline_error error;
     fitline_status outcome =
         fitline_data_from_files(call->operands.items + 1, call->operands.count - 1, &reading, data, &error);
     if (outcome == FITLINE_OK)
-        outcome = fitline_fit_curve(call->operands.items[0], *data, &fitting, model, &error);
+        outcome = fitline_fit(call->operands.items[0], *data, &fitting, model, &error);
     return cli_exit_status(outcome, &error);
 }
 

@@ -41,21 +41,17 @@ int cli_check_estimator(const cli_estimator_options *o) {
 
 static int fit_penalized(const cli_call *call, const cli_estimator_options *given, const char *formula,
                          fitline_data *data, const fitline_fit_options *common, fitline_model **model) {
-    fitline_penalty_options options = {.penalty =
-                                           given->penalty == LASSO ? FITLINE_LASSO : FITLINE_ELASTIC_NET,
-                                       .fixed_lambda = given->lambda && strcmp(given->lambda, "cv") != 0,
-                                       .l1_ratio = given->l1_ratio.value,
-                                       .no_standardize = given->no_standardize,
-                                       .path = given->path || call->plot.path,
-                                       .one_se = given->one_se,
-                                       .folds = (int)given->folds.value,
-                                       .fold_column = given->fold_column,
-                                       .seed = (uint64_t)call->common.seed.value,
-                                       .weights = common->weights,
-                                       .where = common->where,
-                                       .run = call->run};
+    fitline_method_options options = {.name = given->penalty == LASSO ? "lasso" : "elastic-net",
+                                      .fixed_lambda = given->lambda && strcmp(given->lambda, "cv") != 0,
+                                      .l1_ratio = given->l1_ratio.value,
+                                      .no_standardize = given->no_standardize,
+                                      .path = given->path || call->plot.path,
+                                      .one_se = given->one_se,
+                                      .folds = (int)given->folds.value,
+                                      .fold_column = given->fold_column,
+                                      .seed = (uint64_t)call->common.seed.value};
     if (given->penalty == RIDGE || (given->l1_ratio.is_given && given->l1_ratio.value == 0))
-        options.penalty = FITLINE_RIDGE;
+        options.name = "ridge";
     if (options.fixed_lambda) {
         char *end;
         options.lambda = strtod(given->lambda, &end);
@@ -63,7 +59,9 @@ static int fit_penalized(const cli_call *call, const cli_estimator_options *give
             return cli_wrong_call("--lambda takes a number or cv, not '%s'", given->lambda);
     }
     fitline_error error;
-    return cli_exit_status(fitline_fit_penalized(formula, data, &options, model, &error), &error);
+    fitline_fit_options fitting = *common;
+    fitting.method = options;
+    return cli_exit_status(fitline_fit(formula, data, &fitting, model, &error), &error);
 }
 
 static int read_taus(const char *text, double *taus, size_t *count) {
@@ -84,17 +82,14 @@ int cli_fit_estimator(const cli_call *call, const cli_estimator_options *given, 
     if (given->penalty)
         return fit_penalized(call, given, formula, data, common, model);
     double taus[TAU_ROOM];
-    fitline_robust_options options = {.loss = (fitline_loss)(given->loss - ABSOLUTE),
-                                      .taus = taus,
-                                      .weights = common->weights,
-                                      .where = common->where,
-                                      .level = common->level,
-                                      .run = call->run};
+    static const char *const names[] = {[ABSOLUTE] = "absolute", [QUANTILE] = "quantile", [HUBER] = "huber"};
+    fitline_fit_options options = *common;
+    options.method = (fitline_method_options){.name = names[given->loss], .taus = taus};
     for (size_t i = 0; i < given->taus.count; i++)
-        if (read_taus(given->taus.items[i], taus, &options.tau_count) != CLI_DONE)
+        if (read_taus(given->taus.items[i], taus, &options.method.tau_count) != CLI_DONE)
             return CLI_WRONG_CALL;
     fitline_error error;
-    return cli_exit_status(fitline_fit_robust(formula, data, &options, model, &error), &error);
+    return cli_exit_status(fitline_fit(formula, data, &options, model, &error), &error);
 }
 
 int cli_convergence_status(int status, const fitline_model *model) {

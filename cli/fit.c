@@ -95,16 +95,7 @@ static int check_estimator(const fit_options *given) {
         const char *name;
         bool is_given;
     } others[] = {
-        {"--se", given->errors != 0},
-        {"--lags", given->lags.is_given},
-        {"--cluster", given->clusters.count > 0},
-        {"--diagnostics", given->diagnostics},
-        {"--residuals", given->residuals != NULL},
         {"--by", given->by != NULL},
-        {"--report", given->report != NULL},
-        {"--test", results->test != NULL},
-        {"--covariance", results->covariance},
-        {"--anova", results->anova},
         {"--save-moments", results->save_moments != NULL},
         {"--level", results->level.is_given && given->estimator.penalty},
     };

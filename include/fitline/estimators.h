@@ -4,7 +4,7 @@
 
 #include "fit.h"
 
-/* Each gives a model like that of fitline_fit, whose predictions have no intervals. They may read the data
+/* Each is fitline_fit under one family of methods, with only that family's options. They may read the data
  * more than once, so a pipe needs `reread`. A solver that stops short is no failure: see `converged`. */
 
 typedef enum { FITLINE_LASSO, FITLINE_RIDGE, FITLINE_ELASTIC_NET } fitline_penalty;

@@ -28,12 +28,34 @@ typedef struct {
     bool covariance, anova, diagnostics;
 } fitline_inference_options;
 
+/* The estimator, and the options that are its own. */
+typedef struct {
+    /* "ridge", "lasso", "elastic-net", "absolute", "quantile", "huber" or "curve"; NULL: least squares */
+    const char *name;
+    /* Penalties. */
+    bool fixed_lambda;       /* false: choose lambda by cross-validation */
+    double lambda;           /* read only under fixed_lambda */
+    double l1_ratio;         /* of the elastic net; 0: 0.5 */
+    bool no_standardize;     /* penalise the coefficients of the columns as they are */
+    bool path;               /* give the path down to a fixed lambda too */
+    bool one_se;             /* take the largest lambda within a standard error of the best */
+    int folds;               /* 0: 10 */
+    const char *fold_column; /* in place of `folds`: a column with a value for each fold */
+    uint64_t seed;           /* assigns the rows to `folds` */
+    /* Quantiles. The model has a response for each; with none, it is the median. */
+    const double *taus;
+    size_t tau_count;
+    /* Curves. */
+    const char *start; /* "a=1,b=0.5"; NULL: each name that is no column is a parameter */
+} fitline_method_options;
+
 typedef struct {
     const char *weights; /* a column's name */
     const char *where;   /* a condition on columns; other rows are ignored */
     double level;        /* of confidence intervals; 0: 0.95 */
     fitline_run run;
     fitline_inference_options inference;
+    fitline_method_options method;
 } fitline_fit_options;
 
 typedef struct {
@@ -45,6 +67,7 @@ typedef struct {
     const char *hypothesis;
     int64_t df; /* the number of equations */
     double f_value, p_value;
+    double estimate, std_error, conf_low, conf_high; /* of a lone equation's left side less its right */
 } fitline_test;
 
 typedef struct {

@@ -12,6 +12,7 @@ enum {
     FL_MAX_LEVELS = 10000,
     FL_MAX_TERMS = 30000, /* terms of a formula, and also the coefficients that they expand to */
     FL_MAX_RESPONSES = 1000,
+    FL_MAX_PARAMETERS = 200, /* of a curve */
     FL_MAX_INTERACTION = 10,
     FL_MAX_DEGREE = 20,
     FL_MAX_FACTOR_SETS = 500, /* distinct combinations of factors among the terms */

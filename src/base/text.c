@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,12 @@ void fl_text_add_number(fl_text *text, double value) {
     char *room = fl_text_room(text, FL_NUMBER_BYTES);
     if (room)
         text->size += fl_write_number(value, room);
+}
+
+void fl_text_add_statistic(fl_text *text, const char *before, double value, const char *after) {
+    enum { DIGITS = 6 };
+    if (isfinite(value))
+        fl_text_format(text, "%s%s%s", before, fl_show_number(value, DIGITS).text, after);
 }
 
 const char *fl_text_string(fl_text *text) {

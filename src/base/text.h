@@ -39,6 +39,9 @@ FL_PRINTF(2) void fl_text_format(fl_text *text, const char *format, ...);
 /* The shortest digits that read back to the same double. */
 void fl_text_add_number(fl_text *text, double value);
 
+/* A statistic to six digits, between two texts. Nothing if it has no finite value. */
+void fl_text_add_statistic(fl_text *text, const char *before, double value, const char *after);
+
 const char *fl_text_string(fl_text *text); /* zero-terminated; "" after a failure */
 /* Moves the string into `arena`, which records any failure. */
 char *fl_text_finish(fl_text *text, fl_arena *arena);

@@ -6,9 +6,9 @@
 #include "base/unicode.h"
 #include "estimators/least_squares/small_fits.h"
 #include "estimators/least_squares/solve.h"
+#include "fit/fit.h"
 #include "fit/group_rows.h"
 #include "fit/summary_copies.h"
-#include "inference/inference.h"
 #include "platform/parallel.h"
 
 enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     fitline_groups *out;
-    fitline_fit_options options;
+    fl_plan plan;
     fitline_run run;
     fl_grouped_moments *moments;
     fl_group_rows rows; /* has no cells if the moments are enough */
@@ -37,12 +37,13 @@ typedef struct {
 
 static fitline_status fit_rows(const fitting *f, uint32_t code, worker *w, fitline_model **model,
                                fitline_error *error) {
-    fl_spec spec = f->moments->shared->schema.spec;
-    spec.where = NULL;
-    spec.column_count = 0;
+    fl_plan plan = f->plan;
+    plan.spec = f->moments->shared->schema.spec;
+    plan.spec.where = NULL;
+    plan.spec.column_count = 0;
     fitline_data *table;
     FL_TRY(fl_group_table(&f->rows, code, &table, error));
-    fitline_status status = fl_fit(&spec, table, &f->options, &w->known, model, error);
+    fitline_status status = fl_fit(&plan, table, &w->known, model, error);
     fitline_data_destroy(table);
     return status;
 }
@@ -54,18 +55,17 @@ static fitline_status fit_group(const fitting *f, uint32_t code, worker *w, fitl
         return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
     if (f->rows.cells)
         return fit_rows(f, code, w, model, error);
-    fitline_model *m = *model = fl_model_create();
+    fitline_model *m = *model = fl_model_create(f->plan.estimator, f->plan.options.level);
     if (!m)
         return fl_no_memory(error);
     m->spec = moments->shared->schema.spec;
-    m->level = f->options.level;
     fl_sums sums;
     if (fl_group_records_rows(&moments->records, code) > 0)
         FL_TRY(fl_group_records_expand(&m->arena, &moments->records, code, &sums, error));
     else
         sums = moments->sums[code];
-    FL_TRY(fl_solve(&m->arena, &sums, &f->options.run, &m->solution, &m->warnings, error));
-    return fl_infer(m, NULL, &f->options, &w->known, error);
+    FL_TRY(fl_solve(&m->arena, &sums, &f->plan.options.run, &m->solution, &m->warnings, error));
+    return fl_infer(m, &(fl_inference){.options = &f->plan.options, .known = &w->known}, error);
 }
 
 /* A group whose data allows no fit is left with the reason, and no summaries. */
@@ -122,7 +122,7 @@ static fitline_status fit_some(void *context, const fl_task *task, fitline_error
 }
 
 static fitline_status prepare_small_fits(fitting *f, fitline_error *error) {
-    const fitline_inference_options *wanted = &f->options.inference;
+    const fitline_inference_options *wanted = &f->plan.options.inference;
     if (f->moments->records.records.columns == 0 || wanted->test || wanted->anova || wanted->covariance)
         return FITLINE_OK;
     const fl_schema *schema = &f->moments->shared->schema;
@@ -132,7 +132,7 @@ static fitline_status prepare_small_fits(fitting *f, fitline_error *error) {
     f->small_fitter = (fl_small_fitter){.records = &f->moments->records,
                                         .response = fl_arena_string(arena, schema->responses[0].label),
                                         .terms = design.names,
-                                        .level = f->options.level};
+                                        .level = f->plan.options.level};
     f->small_summaries = fl_arena_scratch(arena, f->out->count, sizeof(fitline_summary));
     f->small_coefficients =
         fl_arena_scratch(arena, f->out->count * design.column_count, sizeof(fitline_coefficient));
@@ -239,13 +239,12 @@ static void gather_warnings(const fitline_groups *out) {
 
 static fitline_status describe(const fitting *f, fitline_error *error) {
     const fl_schema *schema = &f->moments->shared->schema;
-    fitline_model *shared = f->out->shared = fl_model_create();
+    fitline_model *shared = f->out->shared = fl_model_create(f->plan.estimator, f->plan.options.level);
     if (!shared)
         return fl_no_memory(error);
     fl_arena_defer(&f->out->arena, fl_owner_destroy, shared);
     FL_TRY(fl_arena_status(&f->out->arena, error));
     shared->spec = fl_spec_copy(&shared->arena, &schema->spec);
-    shared->level = f->options.level;
     shared->absorbed.label = fl_arena_string(&shared->arena, schema->keys[FL_ABSORBED_KEY].label);
     shared->solution.response_count = schema->response_count;
     shared->solution.has_intercept = schema->has_intercept;
@@ -259,7 +258,7 @@ static fitline_status describe(const fitting *f, fitline_error *error) {
 
 static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_spec *spec, fitline_data *data,
                                  fitline_error *error) {
-    bool needs_rows = fl_needs_rows(&f->options.inference);
+    bool needs_rows = fl_needs_rows(&f->plan.options.inference);
     FL_TRY(fl_gather_groups(spec, data, &f->run, needs_rows, &f->moments, error));
     FL_TRY(describe(f, error));
     FL_TRY(list_groups(f, scratch, error));
@@ -276,14 +275,16 @@ fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_d
                                   const fitline_fit_options *options, fitline_groups **out,
                                   fitline_error *error) {
     *out = NULL;
-    fitting f = {.options = options ? *options : (fitline_fit_options){0}};
-    FL_TRY(fl_check_fit_options(&f.options, error));
+    fitting f = {0};
+    FL_TRY(fl_plan_fit(formula, options, &f.plan, error));
+    if (f.plan.options.method.name)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group is by least squares");
     if (!data || !by)
         return fl_fail(error, FITLINE_BAD_CALL, "a fit by group needs data and the name of a column");
     /* The threads share out the groups, so each fit has one. */
-    f.run = f.options.run;
-    f.options.run = (fitline_run){.threads = 1, .instructions = f.run.instructions};
-    fl_spec spec = fl_spec_of(formula, &f.options);
+    f.run = f.plan.options.run;
+    f.plan.options.run = (fitline_run){.threads = 1, .instructions = f.run.instructions};
+    fl_spec spec = f.plan.spec;
     spec.by = by;
     if (!(f.out = fl_owner_create(sizeof *f.out)))
         return fl_no_memory(error);

@@ -16,6 +16,8 @@ typedef struct {
     size_t part_capacity, input_capacity;
     const fl_node **offsets;
     size_t offset_count, offset_capacity;
+    const fl_node **curve_parts; /* for each column that a curve reads */
+    size_t curve_part_capacity;
 } fl_binding;
 
 #define fl_formula_fail(b, node, ...)                                                                        \
@@ -60,6 +62,11 @@ fitline_status fl_refuse_date_arithmetic(const fl_syntax *syntax, const fl_node 
 fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *part);
 /* The part for `base ^ exponent`, or FL_NO_NAME where ^ crosses terms instead. */
 fitline_status fl_add_power_part(fl_binding *b, const fl_node *power, uint32_t *part);
+
+/* ---- curve_parts.c ---- */
+
+/* Fills the schema's curve from the right side of the formula, and lists the parts that it reads. */
+fitline_status fl_bind_curve(fl_binding *b);
 
 /* ---- terms.c ---- */
 

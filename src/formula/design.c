@@ -86,7 +86,10 @@ fitline_status fl_design_create(fl_arena *arena, const fl_schema *schema, fl_cod
         if (schema->parts[i].reference && schema->parts[i].index != FL_NONE)
             FL_TRY(find_baseline(design, &schema->parts[i], &design->baselines[i], error));
     FL_TRY(count_columns(design, error));
+    design->column_count += schema->spec.parameter_count;
     design->names = FL_NEW(arena, const char *, design->column_count);
+    for (size_t j = 0; j < schema->spec.parameter_count && design->names; j++)
+        design->names[j] = fl_arena_string(arena, schema->spec.parameters[j]);
     for (size_t t = 0; t < schema->term_count && design->names; t++)
         for (size_t column = design->first_columns[t]; column < design->first_columns[t + 1]; column++)
             design->names[column] =

@@ -24,7 +24,8 @@ typedef struct {
     fl_level_list absorbed;      /* in order of first appearance; empty until the effects are fitted */
 } fl_coding;
 
-/* A term's columns run through the choices of its parts, the first part's fastest. */
+/* A term's columns run through the choices of its parts, the first part's fastest. A curve has a column for
+ * each parameter: the derivative by it. */
 typedef struct {
     const fl_schema *schema;
     fl_coding coding;

@@ -15,6 +15,7 @@ struct fl_design_reader {
     uint32_t *columns; /* and for each entry */
     fl_dd_array values;
     fl_dd_array ones, base, factor, product;
+    fl_curve_reader curve;
 };
 
 /* These three count the absorbed factor, once its levels are known, after the others. */
@@ -70,6 +71,19 @@ static size_t entries_of(const fl_design *design, const fl_term *term) {
     return count;
 }
 
+static void add_curve(fl_arena *arena, fl_design_reader *reader) {
+    size_t count = reader->reading->design->column_count;
+    reader->curve = fl_curve_reader_create(arena, reader->reading->reading, reader->stride);
+    reader->entries = FL_NEW(arena, fl_entry, count);
+    for (size_t j = 0; j < count && !arena->failed; j++)
+        reader->entries[j] =
+            (fl_entry){.values.hi = reader->curve.jacobian + j * reader->stride, .column = j};
+    reader->rows = (fl_design_rows){.entries = reader->entries,
+                                    .entry_count = count,
+                                    .curve = &reader->curve,
+                                    .curve_values = reader->product.hi};
+}
+
 fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_reading *reading,
                                           size_t block_rows) {
     const fl_schema *schema = reading->design->schema;
@@ -92,6 +106,8 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
                                  .factor = fl_dd_array_create(arena, stride),
                                  .product = fl_dd_array_create(arena, stride)};
     reader->rows = (fl_design_rows){.entries = reader->entries, .entry_count = count};
+    if (schema->spec.parameter_count > 0)
+        add_curve(arena, reader);
     if (reading->design->coding.absorbed.count > 0 && reader->places)
         reader->rows.absorbed = reader->places + schema->factor_count * stride;
     for (size_t row = 0; row < stride && reader->ones.hi; row++)
@@ -214,6 +230,15 @@ static void fill_entry(fl_design_reader *reader, size_t t, size_t combination, f
             add_levels(reader, term, place, steps[place], entry);
 }
 
+static fitline_status read_curve(const fl_design_reader *reader, fitline_error *error) {
+    const fl_design_reading *reading = reader->reading;
+    FL_TRY(fl_read_curve_columns(&reader->curve, reader->rows.rows, error));
+    if (!reading->point)
+        return FITLINE_OK;
+    return fl_evaluate_curve(&reader->curve, reader->rows.rows, reading->point, !reading->skips_jacobian,
+                             reader->product.hi, error);
+}
+
 fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
                                    const fl_design_rows **rows, fitline_error *error) {
     const fl_design *design = reader->reading->design;
@@ -221,6 +246,8 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
     *rows = &reader->rows;
     FL_TRY(fl_read_rows(reader->row_reader, block, &reader->rows.rows, error));
     reader->padded = fl_round_up(reader->rows.rows->count, FL_MAX_LANES);
+    if (reader->rows.curve)
+        return read_curve(reader, error);
     for (size_t factor = 0; factor < count_factors(design); factor++)
         FL_TRY(find_places(reader, factor, error));
     fl_entry *entry = reader->entries;
@@ -232,6 +259,8 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
 
 fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients) {
     const fl_kernels *kernels = reader->kernels;
+    if (reader->rows.curve)
+        return reader->product;
     clear(reader, reader->product);
     for (const fl_entry *entry = reader->entries; entry < reader->entries + reader->rows.entry_count;
          entry++) {

@@ -2,13 +2,16 @@
 #ifndef FL_DESIGN_ROWS_H
 #define FL_DESIGN_ROWS_H
 
+#include "formula/curve_rows.h"
 #include "formula/design.h"
 
 typedef struct {
     const fl_rows *rows;
     const fl_entry *entries;
     size_t entry_count;
-    const uint32_t *absorbed; /* each row's place among the absorbed levels; NULL if there are none */
+    const uint32_t *absorbed;     /* each row's place among the absorbed levels; NULL if there are none */
+    const fl_curve_reader *curve; /* NULL unless the model is one */
+    const double *curve_values;
 } fl_design_rows;
 
 /* A design matched to the codes that its schema's factors give. Threads share it. */
@@ -18,6 +21,8 @@ typedef struct {
     uint32_t **
         places; /* for each factor, then the absorbed one, and each code: the level's place, or FL_NO_LEVEL */
     size_t *code_counts;
+    const double *point; /* where a curve is evaluated; NULL for its columns alone */
+    bool skips_jacobian; /* a curve's entries go unused */
 } fl_design_reading;
 
 fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
@@ -33,7 +38,8 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
 fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
                                    const fl_design_rows **rows, fitline_error *error);
 
-/* The rows last read, times `coefficients`, which has a zero after its last. Lasts until the next call. */
+/* The rows last read, times `coefficients`, which has a zero after its last; or a curve's values. Lasts
+ * until the next call. */
 fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients);
 
 #endif

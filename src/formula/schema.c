@@ -52,7 +52,12 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
         columns[i] = spec->columns[i];
         columns[i].name = fl_arena_string(arena, spec->columns[i].name);
     }
+    const char **parameters = FL_NEW(arena, const char *, spec->parameter_count);
+    for (size_t j = 0; j < spec->parameter_count && parameters; j++)
+        parameters[j] = fl_arena_string(arena, spec->parameters[j]);
     return (fl_spec){
+        .parameters = parameters,
+        .parameter_count = spec->parameter_count,
         .formula = fl_arena_string(arena, spec->formula),
         .weights = fl_arena_string(arena, spec->weights),
         .where = fl_arena_string(arena, spec->where),
@@ -122,6 +127,10 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
                 (request){.node = offset ? combined(b, response, "-", offset) : response,
                           .uses = FL_RESPONDS,
                           .index = &schema->responses[i].variable});
+    for (size_t c = 0; c < schema->curve.read_count; c++)
+        ask_for(
+            b, list,
+            (request){.node = b->curve_parts[c], .uses = FL_PREDICTS, .index = &schema->curve.variables[c]});
     for (const fl_term *term = schema->terms; term < schema->terms + schema->term_count; term++)
         for (size_t place = 0; place < term->count; place++) {
             fl_part *part = &schema->parts[term->parts[place]];
@@ -182,7 +191,7 @@ static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
 
 static fitline_status bind_variables(fl_binding *b, const fl_node *first_response) {
     fl_schema *schema = b->schema;
-    size_t most = schema->part_count + schema->response_count + 1;
+    size_t most = schema->part_count + schema->curve.read_count + schema->response_count + 1;
     request_list list = {.items = FL_NEW(b->arena, request, most)};
     schema->variables = FL_NEW(b->arena, fl_variable, most);
     schema->factors = FL_NEW(b->arena, fl_factor, most);
@@ -199,8 +208,9 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
     FL_TRY(parse_formula(b->arena, formula, &b->syntax, b->error));
     const fl_node *left = b->syntax.root->left, *right = b->syntax.root->right;
     FL_TRY(fl_resolve_names(b, &b->syntax, left, true));
-    FL_TRY(fl_resolve_names(b, &b->syntax, right, false));
-    if (fl_node_is(right, FL_NODE_BINARY, "|")) {
+    bool is_curve = schema->spec.parameter_count > 0;
+    FL_TRY(is_curve ? fl_bind_curve(b) : fl_resolve_names(b, &b->syntax, right, false));
+    if (!is_curve && fl_node_is(right, FL_NODE_BINARY, "|")) {
         FL_TRY(fl_bind_absorbed(b, right->right));
         right = right->left;
     }
@@ -214,7 +224,8 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
     for (size_t i = 0; i < schema->response_count && schema->responses; i++, response = response->next)
         schema->responses[i].label = fl_label_of(b->arena, response);
     FL_TRY(fl_arena_status(b->arena, b->error));
-    FL_TRY(fl_expand_terms(b, right));
+    if (!is_curve)
+        FL_TRY(fl_expand_terms(b, right));
     return bind_variables(b, first);
 }
 

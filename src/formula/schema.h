@@ -25,6 +25,8 @@ typedef struct {
     const fl_column *columns;    /* those that the above refer to */
     size_t column_count;
     const char *by, *clusters[2]; /* may be NULL */
+    const char **parameters;      /* if there are any, the right side is a curve in them, and has no terms */
+    size_t parameter_count;
 } fl_spec;
 
 typedef struct {
@@ -74,6 +76,24 @@ typedef struct {
     size_t variable; /* the response less the offset */
 } fl_response;
 
+/* A part of a curve with no parameter that may be infinite, such as log(dose). */
+typedef struct {
+    const char *label;
+    fl_program program; /* its inputs are numbered as the curve's */
+} fl_derived_column;
+
+/* The parts of a curve that hold no parameter are its columns, which are computed once. */
+typedef struct {
+    fl_program program; /* its inputs are the parameters, the columns that are read, and those derived */
+    size_t *variables;  /* for each column that is read */
+    fl_derived_column *derived;
+    size_t read_count, derived_count;
+} fl_curve_form;
+
+static inline size_t fl_curve_column_count(const fl_curve_form *curve) {
+    return curve->read_count + curve->derived_count;
+}
+
 /* Variables and factors are sorted by label, so that the same model in other words has the same moments. */
 typedef struct {
     fl_spec spec;
@@ -88,6 +108,7 @@ typedef struct {
     size_t offset;                /* a variable, or FL_NONE */
     fl_program weights, where;    /* each has no steps if there is none */
     fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
+    fl_curve_form curve;          /* if the specification has parameters */
 } fl_schema;
 
 /* Binds the formula and options of `wanted` to the columns of `data`, or to its own if `data` is NULL.

@@ -1,19 +1,5 @@
 #include "inference/covariance.h"
 
-#include <string.h>
-
-/* A variance below this share of the terms that cancel in it is rounding. */
-static const double VARIANCE_NOISE = 1e-13;
-/* The classical covariance is the identity here, so a variance this small is one of scores that are zero. */
-static const double NO_VARIANCE = 1e-25;
-
-double fl_dot(const double *a, const double *b, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
     for (size_t j = solution->column_count; j-- > 0;) {
         fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
@@ -33,20 +19,77 @@ fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_
     return vector;
 }
 
-double fl_spread(const double *meat, const double *vector, size_t count, double *image) {
-    double squares = fl_dot(vector, vector, count), diagonal = 0;
-    if (!meat) {
-        memcpy(image, vector, count * sizeof *image);
+static fl_dd_array meat_row(const fl_meat *meat, size_t row) {
+    return (fl_dd_array){meat->matrix.hi + row * meat->stride,
+                         meat->matrix.lo ? meat->matrix.lo + row * meat->stride : NULL};
+}
+
+void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
+                   fl_dd_array image) {
+    fl_clear(image.hi, fl_round_up(count, FL_MAX_LANES));
+    fl_clear(image.lo, fl_round_up(count, FL_MAX_LANES));
+    if (!meat->matrix.hi)
+        fl_copy(image.hi, vector, count);
+    for (size_t j = 0; j < count && meat->matrix.hi; j++)
+        if (vector[j] != 0)
+            kernels->add_multiple(fl_dd_of(vector[j]), meat_row(meat, j), meat->stride, image);
+}
+
+double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
+                    fl_dd_array image) {
+    double squares = fl_dot(vector, vector, count), diagonal = 0, noise = FL_ROUNDED_VARIANCE_NOISE;
+    if (!meat->matrix.hi) {
+        fl_copy(image.hi, vector, count);
         return sqrt(squares);
     }
-    memset(image, 0, count * sizeof *image);
+    fl_clear(image.hi, count);
     for (size_t j = 0; j < count; j++) {
-        for (size_t k = 0; k < count && vector[j] != 0; k++)
-            image[k] += vector[j] * meat[j * count + k];
-        diagonal += vector[j] * vector[j] * fabs(meat[j * count + j]);
+        const double *row = meat_row(meat, j).hi;
+        if (vector[j] != 0)
+            fl_add_scaled(image.hi, image.hi, vector[j], row, count);
+        diagonal += vector[j] * vector[j] * fabs(row[j]);
     }
-    double variance = fl_dot(vector, image, count);
-    return fabs(variance) <= VARIANCE_NOISE * diagonal + NO_VARIANCE * squares ? 0 : sqrt(variance);
+    double variance = fl_dot(vector, image.hi, count);
+    if (meat->matrix.lo && diagonal > FL_TOLERATED_CANCELLATION * variance) {
+        fl_meat_times(kernels, meat, vector, count, image);
+        variance = fl_dot(vector, image.hi, count);
+        noise = FL_EXACT_VARIANCE_NOISE;
+    }
+    /* The classical covariance is the identity, so a variance that is tiny beside 1 is of scores that are 0.
+     */
+    return fabs(variance) <= noise * diagonal + FL_EXACT_VARIANCE_NOISE * squares ? 0 : sqrt(variance);
+}
+
+/* A^-1 S is formed a row at a time, and then multiplied by the transpose of A^-1, which is symmetric but for
+ * rounding. Keeping it exact keeps the product positive definite. */
+static void multiply_sides(const fl_kernels *kernels, size_t count, const fl_response_fit *fit,
+                           const fl_meat *transposed, fl_dd_array row, const fl_meat *product) {
+    size_t stride = product->stride;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count; j++)
+            transposed->matrix.hi[j * stride + i] = fit->inverse_bread[i * stride + j];
+    for (size_t i = 0; i < count; i++) {
+        fl_meat_times(kernels, &fit->meat, fit->inverse_bread + i * stride, count, row);
+        for (size_t j = 0; j < count; j++)
+            kernels->add_multiple(fl_dd_get(row, j), meat_row(transposed, j), stride, meat_row(product, i));
+    }
+}
+
+fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t count, fl_response_fit *fit,
+                              fitline_error *error) {
+    if (!fit->inverse_bread)
+        return FITLINE_OK;
+    const fl_kernels *kernels;
+    FL_TRY(fl_kernels_select(run, &kernels, error));
+    fl_arena scratch = {0};
+    fl_meat product = fl_meat_create(arena, count, true), transposed = fl_meat_create(&scratch, count, false);
+    fl_dd_array row = fl_dd_array_create(&scratch, product.stride);
+    arena->failed |= scratch.failed;
+    if (!arena->failed)
+        multiply_sides(kernels, count, fit, &transposed, row, &product);
+    fl_arena_free(&scratch);
+    fit->meat = product;
+    return fl_arena_status(arena, error);
 }
 
 static fl_dd exact_dot(const fl_dd *a, const fl_dd *b, size_t count) {
@@ -87,21 +130,4 @@ double fl_orthonormalize(fl_dd *vectors, size_t count, size_t length, size_t str
         log_volume += log(norm) + log(share);
     }
     return log_volume;
-}
-
-double fl_wald_f(double *covariance, double *distances, size_t size, const fitline_summary *summary) {
-    bool is_one_way = summary->cluster_counts[0] > 0 && summary->cluster_counts[1] == 0;
-    if (size == 0 || (is_one_way && (int64_t)size > summary->df_test))
-        return NAN;
-    for (size_t j = 0; j < size; j++) {
-        double *row = covariance + j * size;
-        for (size_t k = 0; k < j; k++)
-            row[k] = (row[k] - fl_dot(row, covariance + k * size, k)) / covariance[k * size + k];
-        double left_over = row[j] - fl_dot(row, row, j);
-        if (!(left_over > 100 * VARIANCE_NOISE * row[j] + NO_VARIANCE))
-            return NAN;
-        row[j] = sqrt(left_over);
-        distances[j] = (distances[j] - fl_dot(row, distances, j)) / row[j];
-    }
-    return fl_finite_or_nan(fl_dot(distances, distances, size) / (double)size);
 }

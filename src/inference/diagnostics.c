@@ -1,7 +1,7 @@
 /* Tests on the residuals, which are scaled by the roots of the weights and by sigma. */
-#include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/inference.h"
+#include "inference/wald.h"
 
 /* After these sums come the cross-products of the regression of Breusch and Pagan. */
 enum { FIRST_POWER, SECOND_POWER, THIRD_POWER, FOURTH_POWER, STEPS, LEADING_SUMS };
@@ -50,7 +50,8 @@ static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partia
     }
     rows->whitened[pass->rank] = spare;
     rows->whitened[d->size - 1] = rows->standardized;
-    fl_add_outer_products(pass->kernels, rows->whitened, d->size, rows->padded, partial->sums + LEADING_SUMS);
+    fl_add_outer_products(pass->kernels, rows->whitened, d->size, rows->padded,
+                          (fl_dd_array){partial->sums + LEADING_SUMS, NULL}, NULL);
 }
 
 static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
@@ -76,17 +77,26 @@ static double jarque_bera(const fl_dd *sums, double n) {
     return fl_finite_or_nan(n * (skewness * skewness / 6 + (kurtosis - 3) * (kurtosis - 3) / 24));
 }
 
-/* n times the R squared of the squared residuals, from correlations. `space` has room for size^2. */
-static double breusch_pagan(const fl_dd *products, size_t size, double n, double *space) {
+/* n times the R squared of the squared residuals, from correlations. */
+static fitline_status test_variance(fl_arena *scratch, const fl_row_pass *pass, size_t size,
+                                    fitline_diagnostics *out, fitline_error *error) {
+    const fl_dd *products = pass->totals + LEADING_SUMS;
     size_t stride = fl_products_stride(size), last = size - 1;
+    double n = (double)pass->rows_used;
     /* Residuals that are all of one size leave only rounding to explain. */
     if (last < 2 || products[last * stride + last].hi < 1e-24 * n)
-        return NAN;
-    for (size_t i = 0; i < size; i++)
-        for (size_t k = 0; k <= i && k < last; k++)
-            space[i * last + k] = products[k * stride + i].hi / sqrt(products[k * stride + k].hi) /
-                                  sqrt(products[i * stride + i].hi);
-    return n * (double)last * fl_wald_f(space, space + last * last, last, &(fitline_summary){0});
+        return FITLINE_OK;
+    fl_wald wald;
+    FL_TRY(fl_wald_init(&wald, scratch, last, false, pass->source.run, error));
+    for (size_t i = 0; i < last; i++)
+        for (size_t k = i; k < size; k++)
+            fl_wald_set(&wald, i, k,
+                        fl_dd_of(products[i * stride + k].hi / sqrt(products[k * stride + k].hi) /
+                                 sqrt(products[i * stride + i].hi)));
+    FL_TRY(fl_wald_solve(&wald, error));
+    out->breusch_pagan = fl_finite_or_nan(n * wald.value);
+    out->breusch_pagan_p = fl_chi_squared_upper_tail(out->breusch_pagan, (double)wald.rank - 1);
+    return FITLINE_OK;
 }
 
 fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_source source,
@@ -96,13 +106,12 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
     diagnosis d = {.size = fl_count_kept(&model->solution) + fl_first_listed(model) + 1,
                    .mean_square = (double)summary->df_residual / n};
     fitline_diagnostics *out = FL_NEW(&model->arena, fitline_diagnostics, 1);
-    double *space = FL_NEW(scratch, double, d.size *d.size);
-    if (!out || !space)
+    if (!out)
         return fl_no_memory(error);
     *out = (fitline_diagnostics){NAN, NAN, NAN, NAN, NAN, 0, NULL};
     summary->diagnostics = out;
     FL_TRY(fl_find_inflation(scratch, model, out, error));
-    if (!(summary->sigma > 0))
+    if (!fl_has_scores(model, source.response))
         return FITLINE_OK;
     fl_row_pass pass = {.source = source,
                         .needs = FL_NEEDS_WHITENED,
@@ -114,7 +123,5 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
     out->durbin_watson = (pass.totals[STEPS].hi + d.steps_between_blocks) / pass.totals[SECOND_POWER].hi;
     out->jarque_bera = jarque_bera(pass.totals, n);
     out->jarque_bera_p = fl_chi_squared_upper_tail(out->jarque_bera, 2);
-    out->breusch_pagan = breusch_pagan(pass.totals + LEADING_SUMS, d.size, n, space);
-    out->breusch_pagan_p = fl_chi_squared_upper_tail(out->breusch_pagan, (double)d.size - 2);
-    return FITLINE_OK;
+    return test_variance(scratch, &pass, d.size, out, error);
 }

@@ -1,207 +1,107 @@
-/* Reads linear equations in the coefficients, and tests them jointly. */
+/* Tests equations in the coefficients jointly, by Wald's test and the delta method. */
 #include <string.h>
 
-#include "base/digits.h"
 #include "base/unicode.h"
 #include "inference/covariance.h"
 #include "inference/distributions.h"
+#include "inference/equations.h"
 #include "inference/inference.h"
+#include "inference/wald.h"
 
 /* An equation of which the others leave less than this share repeats them. */
 static const double REPEATED = 1e-20;
 
-/* Each equation is a factor for each column and then a constant, which all sum to zero. */
-typedef struct {
-    const fitline_model *model;
-    const char *at;
-    fl_dd *equations;
-    size_t count, width;
-    fitline_error *error;
-} reader;
-
-static bool take(reader *r, char symbol) {
-    r->at += strspn(r->at, " \t\n");
-    if (*r->at != symbol)
-        return false;
-    r->at++;
-    return true;
-}
-
-/* The length of the text that spells `name`, spaces and backquotes aside, or 0. */
-static size_t spelt_length(const char *text, const char *name) {
-    const char *at = text;
-    for (; *name; name++) {
-        if (*name == ' ' || *name == '`')
-            continue;
-        at += strspn(at, " `");
-        if (*at++ != *name)
-            return 0;
-    }
-    at += *at == '`';
-    return strchr(" \t\n+-*/=,", *at) ? (size_t)(at - text) : 0;
-}
-
-/* Names hold operators and commas, as poly(x, 2)[1] does, so the longest that fits is taken. */
-static size_t take_name(reader *r) {
-    const fl_solution *solution = &r->model->solution;
-    size_t best = FL_NONE, longest = 0;
-    for (size_t k = fl_first_listed(r->model); k < solution->column_count; k++) {
-        size_t length = spelt_length(r->at, solution->names[k]);
-        if (length > longest || (length == longest && length == strlen(solution->names[k]) &&
-                                 strncmp(r->at, solution->names[k], length) == 0)) {
-            longest = length;
-            best = k;
-        }
-    }
-    r->at += longest;
-    return best;
-}
-
-static fitline_status fail_unknown(const reader *r) {
-    const fl_solution *solution = &r->model->solution;
-    size_t length = strcspn(r->at, " +-*/=,"), first = fl_first_listed(r->model);
-    if (length == 0)
-        return fl_fail(r->error, FITLINE_BAD_CALL,
-                       "the test lacks a coefficient or a number before '%s'; write it as in 'a = b, c = 0'",
-                       fl_show(r->at).text);
-    fl_shown word = fl_show_bytes(r->at, length);
-    const char *nearest = fl_nearest_name(word.text, solution->names + first, solution->column_count - first);
-    return fl_fail(r->error, FITLINE_BAD_DATA, "the test names '%s', which is not a coefficient; %s '%s'",
-                   word.text, nearest ? "the nearest is" : "the last is",
-                   fl_show(nearest ? nearest : solution->names[solution->column_count - 1]).text);
-}
-
-/* A product of numbers and at most one coefficient. */
-static fitline_status read_product(reader *r, double sign, fl_dd *side) {
-    size_t constant = r->width - 1, column = constant;
-    fl_dd factor = fl_dd_of(sign);
-    for (bool divides = false;;) {
-        if (take(r, '-'))
-            factor = fl_dd_negate(factor);
-        r->at += strspn(r->at, " ");
-        double number = 1;
-        size_t length = strspn(r->at, "0123456789.") ? fl_read_number(r->at, strlen(r->at), &number) : 0;
-        size_t named = take_name(r);
-        if (named != FL_NONE && (column != constant || divides))
-            return fl_fail(r->error, FITLINE_BAD_CALL, "the test must be linear in the coefficients");
-        if (named == FL_NONE && length == 0)
-            return fail_unknown(r);
-        if (named != FL_NONE) {
-            column = named;
-        } else {
-            r->at += length;
-            factor =
-                divides ? fl_dd_divide(factor, fl_dd_of(number)) : fl_dd_multiply(factor, fl_dd_of(number));
-        }
-        divides = take(r, '/');
-        if (!divides && !take(r, '*') && (named != FL_NONE || strchr("+-=,", *r->at)))
-            break;
-    }
-    side[column] = fl_dd_add(side[column], factor);
-    return isfinite(side[column].hi)
-               ? FITLINE_OK
-               : fl_fail(r->error, FITLINE_BAD_CALL, "a number in the test is not finite");
-}
-
-static fitline_status read_side(reader *r, fl_dd *side) {
-    take(r, '+');
-    FL_TRY(read_product(r, 1, side));
-    for (bool adds; (adds = take(r, '+')) || take(r, '-');)
-        FL_TRY(read_product(r, adds ? 1 : -1, side));
-    return FITLINE_OK;
-}
-
-/* `a = b = c` is two equations, and a lone `a` means a = 0. */
-static fitline_status read_equations(reader *r) {
-    do {
-        size_t first = r->count;
-        FL_TRY(read_side(r, r->equations + r->count * r->width));
-        while (take(r, '=')) {
-            take(r, '=');
-            fl_dd *left = r->equations + r->count++ * r->width, *right = left + r->width;
-            FL_TRY(read_side(r, right));
-            for (size_t k = 0; k < r->width; k++)
-                left[k] = fl_dd_subtract(left[k], right[k]);
-        }
-        r->count += r->count == first;
-        memset(r->equations + r->count * r->width, 0, r->width * sizeof(fl_dd));
-    } while (take(r, ','));
-    if (*r->at)
-        return fl_fail(r->error, FITLINE_BAD_CALL, "the test needs +, -, = or a comma before '%s'",
-                       fl_show(r->at).text);
-    return FITLINE_OK;
-}
-
-/* Turns the factors a into Ma, and the constant c into how far the estimates miss: a'b + c. */
-static fitline_status whiten(const fl_solution *solution, size_t response, fl_dd *equation,
-                             fitline_error *error) {
-    size_t count = solution->column_count;
-    for (size_t j = count; j-- > 0;) {
-        if (solution->is_dropped[j] && equation[j].hi != 0)
-            return fl_fail(error, FITLINE_BAD_DATA, "%s cannot be tested, as it was not estimated",
-                           fl_show(solution->names[j]).text);
-        equation[count] = fl_dd_add_product(equation[count], equation[j],
-                                            fl_dd_get(solution->responses[response].coefficients, j));
+/* Turns the derivatives a into Ma. */
+static void whiten(const fl_solution *solution, fl_dd *equation) {
+    for (size_t j = solution->column_count; j-- > 0;) {
+        fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
         fl_dd sum = fl_dd_of(0);
         for (size_t k = 0; k <= j && !solution->is_dropped[j]; k++)
-            sum = fl_dd_add_product(sum, equation[k],
-                                    fl_dd_get(solution->inverse_factor, j * solution->stride + k));
+            sum = fl_dd_add_product(sum, equation[k], fl_dd_get(row, k));
         equation[j] = sum;
     }
+}
+
+/* Fills the form from orthonormal equations. */
+static fitline_status fill_form(fl_arena *scratch, const fl_response_fit *fit, const fl_equations *e,
+                                const fl_wald *wald, fitline_error *error) {
+    size_t length = e->width - 1;
+    double *vector = fl_vector(scratch, length);
+    fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(length, FL_MAX_LANES));
+    FL_TRY(fl_arena_status(scratch, error));
+    for (size_t i = 0; i < e->count; i++) {
+        const fl_dd *row = e->rows + i * e->width;
+        for (size_t j = 0; j < length; j++)
+            vector[j] = row[j].hi;
+        bool has_variance = fl_meat_norm(wald->cholesky.kernels, &fit->meat, vector, length, image) > 0;
+        fl_meat_times(wald->cholesky.kernels, &fit->meat, vector, length, image);
+        for (size_t k = 0; k <= i && has_variance; k++) {
+            fl_dd covariance = fl_dd_of(0);
+            for (size_t j = 0; j < length; j++)
+                covariance = fl_dd_add_product(covariance, fl_dd_of(e->rows[k * e->width + j].hi),
+                                               fl_dd_get(image, j));
+            fl_wald_set(wald, k, i, covariance);
+        }
+        fl_wald_set(wald, i, e->count, fl_dd_divide(row[length], fl_dd_of(fit->error_scale)));
+    }
     return FITLINE_OK;
 }
 
-static fitline_status find_statistic(fl_arena *scratch, const reader *r, size_t response,
-                                     fitline_test *test) {
-    const fitline_summary *summary = &r->model->summaries[response];
-    size_t size = r->count, length = r->width - 1;
-    double share;
-    fl_orthonormalize(r->equations, size, length, r->width, &share);
+/* A lone equation has an estimate. `norm` is what its whitened derivatives had. */
+static void estimate_equation(const fitline_model *model, size_t response, double value, double norm,
+                              const fl_wald *wald, fitline_test *test) {
+    double variance = wald->cholesky.gram.hi[0];
+    double critical = fl_t_critical(model->level, (double)model->summaries[response].df_test);
+    test->estimate = value;
+    test->std_error =
+        model->solution.responses[response].error_scale * norm * sqrt(variance > 0 ? variance : NAN);
+    test->conf_low = value - critical * test->std_error;
+    test->conf_high = value + critical * test->std_error;
+}
+
+static fitline_status find_statistic(fl_arena *scratch, fl_row_source source, const fl_equations *e,
+                                     fitline_test *test, fitline_error *error) {
+    const fl_solution *solution = &source.model->solution;
+    const fl_response_fit *fit = &solution->responses[source.response];
+    const fitline_summary *summary = &source.model->summaries[source.response];
+    size_t length = e->width - 1;
+    double first_value = e->rows[length].hi, share, norm = 0;
+    for (size_t i = 0; i < e->count; i++)
+        whiten(solution, e->rows + i * e->width);
+    for (size_t j = 0; j < length; j++)
+        norm = hypot(norm, e->rows[j].hi);
+    fl_orthonormalize(e->rows, e->count, length, e->width, &share);
     if (share < REPEATED)
-        return fl_fail(r->error, FITLINE_BAD_DATA,
+        return fl_fail(error, FITLINE_BAD_DATA,
                        "the hypothesis cannot be tested, as an equation has no coefficient, or repeats or "
                        "contradicts the others");
-    double *vectors = FL_NEW(scratch, double, size * r->width), *image = FL_NEW(scratch, double, length);
-    double *covariance = FL_NEW(scratch, double, size *size), *distances = FL_NEW(scratch, double, size);
-    FL_TRY(fl_arena_status(scratch, r->error));
-    for (size_t i = 0; i < size * r->width; i++)
-        vectors[i] = r->equations[i].hi;
-    for (size_t i = 0; i < size; i++) {
-        distances[i] = vectors[i * r->width + length] / summary->sigma;
-        double spread = fl_spread(fl_meat_of(r->model, response), vectors + i * r->width, length, image);
-        for (size_t k = 0; k < i; k++)
-            covariance[i * size + k] = fl_dot(vectors + k * r->width, image, length);
-        covariance[i * size + i] = spread * spread;
-    }
-    test->df = (int64_t)size;
-    test->f_value = fl_wald_f(covariance, distances, size, summary);
-    test->p_value = fl_f_upper_tail(test->f_value, (double)size, (double)summary->df_test);
+    fl_wald wald;
+    FL_TRY(fl_wald_init(&wald, scratch, e->count, fit->meat.matrix.lo != NULL, source.run, error));
+    FL_TRY(fill_form(scratch, fit, e, &wald, error));
+    if (e->count == 1)
+        estimate_equation(source.model, source.response, first_value, norm, &wald, test);
+    FL_TRY(fl_wald_solve(&wald, error));
+    test->f_value = fl_wald_f(&wald, summary);
+    test->p_value = fl_f_upper_tail(test->f_value, (double)e->count, (double)summary->df_test);
     return FITLINE_OK;
 }
 
-fitline_status fl_test_hypothesis(fl_arena *scratch, fitline_model *model, size_t response,
+fitline_status fl_test_hypothesis(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                   const char *hypothesis, fitline_error *error) {
     if (!fl_is_utf8(hypothesis, strlen(hypothesis)))
         return fl_fail(error, FITLINE_BAD_CALL, "the test is not UTF-8: %s", fl_show(hypothesis).text);
-    size_t sides = 2;
-    for (const char *at = hypothesis; *at; at++)
-        sides += *at == '=' || *at == ',';
-    reader r = {.model = model,
-                .at = fl_normalize(&model->arena, hypothesis, FL_COMPOSED),
-                .width = model->solution.column_count + 1,
-                .error = error};
-    r.equations = FL_NEW(scratch, fl_dd, sides * r.width);
+    const char *composed = fl_normalize(&model->arena, hypothesis, FL_COMPOSED);
     fitline_test *test = FL_NEW(&model->arena, fitline_test, 1);
-    if (scratch->failed || model->arena.failed)
-        return fl_no_memory(error);
-    test->hypothesis = r.at;
-    FL_TRY(read_equations(&r));
-    for (size_t i = 0; i < r.count; i++)
-        FL_TRY(whiten(&model->solution, response, r.equations + i * r.width, error));
-    FL_TRY(find_statistic(scratch, &r, response, test));
+    FL_TRY(fl_arena_status(&model->arena, error));
+    fl_equations equations;
+    FL_TRY(fl_read_equations(scratch, model, source.response, composed, &equations, error));
+    *test = (fitline_test){.hypothesis = composed, .df = (int64_t)equations.count};
+    test->f_value = test->p_value = test->estimate = test->std_error = test->conf_low = test->conf_high = NAN;
+    if (model->solution.inverse_factor.hi)
+        FL_TRY(find_statistic(scratch, source, &equations, test, error));
     if (isnan(test->f_value))
         fl_warn(&model->warnings, "the test has no value, as the covariance of its equations is singular or "
                                   "unknown; there may be too few clusters or rows");
-    model->summaries[response].test = test;
+    model->summaries[source.response].test = test;
     return FITLINE_OK;
 }

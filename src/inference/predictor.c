@@ -4,7 +4,6 @@
 
 #include "inference/covariance.h"
 #include "inference/distributions.h"
-#include "inference/estimator.h"
 #include "inference/row_pass.h"
 #include "platform/resources.h"
 
@@ -15,7 +14,7 @@ struct fl_prediction_space {
     double *figures;
     double *spreads; /* for each row and response, the standard error of its fit for a sigma of 1 */
     bool *is_inestimable;
-    double *times_meat;
+    fl_dd_array times_meat;
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
 };
 
@@ -40,8 +39,7 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
     if (!model || !data || (unsigned)options->interval > FITLINE_PREDICTION)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs a model, data and a known kind of interval");
-    if (options->interval)
-        FL_TRY(fl_require_least_squares(model, "an interval", error));
+    FL_TRY(fl_model_require_interval(model, options->interval, error));
     const fitline_summary *summary = model->summaries;
     *predictor = (fl_predictor){.model = model,
                                 .interval = options->interval,
@@ -63,6 +61,7 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
                        fl_message(error));
         FL_TRY(status);
     }
+    source->design_reading.skips_jacobian = !predictor->interval;
     return predictor->interval || predictor->has_dropped ? transpose_root(arena, predictor, error)
                                                          : FITLINE_OK;
 }
@@ -78,7 +77,7 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .figures = FL_NEW(arena, double, block_rows * predictor->width),
             .spreads = FL_NEW(arena, double, block_rows * predictor->model->solution.response_count),
             .is_inestimable = FL_NEW(arena, bool, block_rows),
-            .times_meat = FL_NEW(arena, double, stride),
+            .times_meat = fl_dd_array_create(arena, stride),
             .row = fl_dd_array_create(arena, stride),
             .image = fl_dd_array_create(arena, stride)};
     return space;
@@ -139,7 +138,8 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
         image[j] = solution->is_dropped[j] ? 0 : image[j];
     }
     for (size_t r = 0; r < solution->response_count; r++) {
-        double spread = fl_spread(fl_meat_of(model, r), image, solution->column_count, space->times_meat);
+        double spread = fl_meat_norm(space->predictor->source.reading.kernels, &solution->responses[r].meat,
+                                     image, solution->column_count, space->times_meat);
         space->spreads[row * solution->response_count + r] =
             rows->absorbed ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]]) : spread;
     }
@@ -159,7 +159,7 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
                                  design_rows->absorbed[row]);
         fl_dd_set(fitted, row, fl_dd_add(fl_dd_get(fitted, row), effect));
     }
-    double margin = predictor->critical * model->summaries[response].sigma;
+    double margin = predictor->critical * model->solution.responses[response].error_scale;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {
         memcpy(figures, fitted.hi, rows->count * sizeof *figures);

@@ -3,14 +3,15 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "base/vectors.h"
 
-/* A column in less doubt than this cancels so little that doubles give it to 12 digits. */
-static const double PLAIN_DOUBT = 1e-12;
+/* A column with a lower error bound cancels so little that doubles give it to 12 digits. */
+static const double PLAIN_ERROR_BOUND = 1e-12;
 
 typedef struct {
     fl_design_reader *reader;
     fl_fitted_rows rows;
-    double *root_weights, *low_words;
+    double *root_weights;
 } scratch_space;
 
 typedef struct {
@@ -36,13 +37,6 @@ double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size
     return offset == FL_NONE ? fitted : fitted + rows->rows->variables[offset][row];
 }
 
-size_t fl_count_kept(const fl_solution *solution) {
-    size_t count = 0;
-    for (size_t j = 0; j < solution->column_count; j++)
-        count += !solution->is_dropped[j];
-    return count;
-}
-
 void *fl_partial_records(fl_partial *partial, size_t size) {
     char *room = size ? fl_text_room(&partial->records, size) : NULL;
     partial->records.size += room ? size : 0;
@@ -50,16 +44,19 @@ void *fl_partial_records(fl_partial *partial, size_t size) {
 }
 
 void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
-                           double *sums) {
+                           fl_dd_array sums, double *norms) {
     if (size == 0)
         return;
-    fl_columns side = {.count = size, .hi = (const double *const *)columns};
+    fl_columns side = {.count = size, .hi = (const double *const *)columns, .norms = norms};
     for (size_t done = 0; done < padded;) {
         size_t rows = fl_min(FL_SUM_ROWS, padded - done);
+        for (size_t j = 0; j < size && sums.lo; j++)
+            norms[j] = kernels->norm(columns[j], rows);
         kernels->add_products(&(fl_products){.left = side,
                                              .right = side,
                                              .rows = rows,
-                                             .sums = {sums, sums},
+                                             .is_exact = sums.lo != NULL,
+                                             .sums = {sums.hi, sums.lo ? sums.lo : sums.hi},
                                              .stride = fl_products_stride(size),
                                              .prefetch = &(fl_prefetch){0}});
         done += rows;
@@ -77,16 +74,17 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     double **whitened = FL_NEW(arena, double *, pass->rank + FL_SPARE_COLUMNS);
     if (arena->failed)
         return NULL;
-    for (size_t j = 0; j < pass->rank && pass->needs != FL_NEEDS_DESIGN; j++)
+    for (size_t j = 0; j < pass->rank; j++)
         whitened[j] = FL_NEW(arena, double, stride);
     *scratch =
         (scratch_space){.reader = fl_design_reader_create(arena, &pass->reading.design_reading, block_rows),
                         .rows = {.residuals = FL_NEW(arena, double, stride),
                                  .standardized = FL_NEW(arena, double, stride),
                                  .whitened = whitened,
-                                 .leverages = FL_NEW(arena, double, stride)},
-                        .root_weights = FL_NEW(arena, double, stride),
-                        .low_words = FL_NEW(arena, double, stride)};
+                                 .leverages = FL_NEW(arena, double, stride),
+                                 .norms = FL_NEW(arena, double, pass->rank + FL_SPARE_COLUMNS),
+                                 .low_words = FL_NEW(arena, double, stride)},
+                        .root_weights = FL_NEW(arena, double, stride)};
     return scratch;
 }
 
@@ -106,43 +104,64 @@ static void reset(void *context, void *argument) {
     part->partial.rows_read = part->rows_used = 0;
 }
 
-static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
+static fl_combination combination_of(const fl_fitted_rows *rows) {
+    return (fl_combination){.entries = rows->design->entries,
+                            .entry_count = rows->design->entry_count,
+                            .rows = rows->count,
+                            .levels = rows->design->absorbed,
+                            .out.lo = rows->low_words};
+}
+
+const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response) {
+    const fitline_model *model = pass->source.model;
+    size_t count = model->solution.column_count;
+    fl_combination c = combination_of(rows);
+    c.start = rows->rows->variables[model->solution.responses[response].variable];
+    if (rows->design->curve) {
+        fl_add_scaled(rows->residuals, c.start, -1, rows->design->curve_values, rows->count);
+        return rows->residuals;
+    }
+    c.coefficients = fl_dd_from(pass->factors, (pass->rank + response) * (count + 1));
+    if (c.levels)
+        c.centres = fl_centres_of(model, count + response);
+    c.is_exact = true;
+    c.out.hi = rows->residuals;
+    pass->kernels->combine(&c);
+    return rows->residuals;
+}
+
+static void whiten(const fl_row_pass *pass, const fl_fitted_rows *rows) {
     const fitline_model *model = pass->source.model;
     const fl_solution *solution = &model->solution;
-    fl_fitted_rows *rows = &scratch->rows;
-    size_t count = solution->column_count;
-    fl_combination c = {.entries = rows->design->entries,
-                        .entry_count = rows->design->entry_count,
-                        .rows = rows->count,
-                        .coefficients = pass->factors,
-                        .levels = rows->design->absorbed,
-                        .scales = rows->root_weights,
-                        .out.lo = scratch->low_words};
-    for (size_t j = 0, kept = 0; j < count; j++) {
+    fl_combination c = combination_of(rows);
+    c.scales = rows->root_weights;
+    for (size_t j = 0, kept = 0; kept < pass->rank; j++) {
         if (solution->is_dropped[j])
             continue;
         if (c.levels)
             c.centres = fl_centres_of(model, j);
-        c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_DOUBT;
+        c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_ERROR_BOUND;
+        c.coefficients = fl_dd_from(pass->factors, kept * (solution->column_count + 1));
         c.out.hi = rows->whitened[kept++];
         pass->kernels->combine(&c);
-        c.coefficients = fl_dd_from(c.coefficients, count + 1);
     }
-    c.start = rows->response;
-    if (c.levels)
-        c.centres = fl_centres_of(model, count + pass->source.response);
-    c.scales = NULL;
-    c.is_exact = true;
-    c.out.hi = rows->residuals;
-    pass->kernels->combine(&c);
-    double unit = 1 / model->summaries[pass->source.response].sigma;
-    pass->kernels->shift(rows->residuals, rows->count, unit, 0, rows->standardized, NULL);
+}
+
+static void standardize(const fl_row_pass *pass, const fl_fitted_rows *rows) {
+    const fitline_model *model = pass->source.model;
+    const fl_response_fit *fit = &model->solution.responses[pass->source.response];
+    const double *residuals = fl_find_residuals(pass, rows, pass->source.response);
+    pass->kernels->shift(residuals, rows->count, 1 / fit->error_scale, 0, rows->standardized, NULL);
     if (rows->root_weights)
         pass->kernels->scale_each(rows->root_weights, rows->padded, rows->standardized);
+    if (model->estimator->score)
+        model->estimator->score(fit, rows->root_weights, rows->count, rows->standardized);
 }
 
 static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) {
-    memset(rows->leverages, 0, rows->padded * sizeof(double));
+    double least = pass->source.model->solution.inverse_factor.hi ? 0 : NAN;
+    for (size_t row = 0; row < rows->padded; row++)
+        rows->leverages[row] = least;
     for (size_t row = 0; rows->design->absorbed && row < rows->count; row++) {
         double share = pass->source.model->absorbed.mean_errors[rows->design->absorbed[row]];
         share *= rows->root_weights ? rows->root_weights[row] : 1;
@@ -162,14 +181,17 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     rows->rows = rows->design->rows;
     rows->count = rows->rows->count;
     rows->padded = fl_round_up(rows->count, FL_MAX_LANES);
-    rows->response = rows->rows->variables[pass->reading.schema.responses[pass->source.response].variable];
+    rows->response =
+        rows->rows->variables[pass->source.model->solution.responses[pass->source.response].variable];
     if (rows->rows->weights && pass->needs >= FL_NEEDS_WHITENED) {
         for (size_t row = 0; row < rows->count; row++)
             scratch->root_weights[row] = sqrt(rows->rows->weights[row]);
         rows->root_weights = scratch->root_weights;
     }
-    if (pass->needs >= FL_NEEDS_WHITENED)
-        whiten(pass, scratch);
+    if (pass->needs >= FL_NEEDS_WHITENED) {
+        whiten(pass, rows);
+        standardize(pass, rows);
+    }
     if (pass->needs >= FL_NEEDS_LEVERAGES)
         find_leverages(pass, rows);
     if (rows->count > 0)
@@ -194,16 +216,16 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 static void fill_factors(const fl_row_pass *pass) {
     const fl_solution *solution = &pass->source.model->solution;
     size_t count = solution->column_count, at = 0;
-    for (size_t j = 0; j < count; j++) {
+    for (size_t j = 0; j < count && pass->rank > 0; j++) {
         if (solution->is_dropped[j])
             continue;
         for (size_t k = 0; k <= j; k++)
             fl_dd_set(pass->factors, at + k, fl_dd_get(solution->inverse_factor, j * solution->stride + k));
         at += count + 1;
     }
-    fl_dd_array estimates = solution->responses[pass->source.response].coefficients;
-    for (size_t k = 0; k < count; k++)
-        fl_dd_set(pass->factors, at + k, fl_dd_negate(fl_dd_get(estimates, k)));
+    for (size_t r = 0; r < solution->response_count; r++, at += count + 1)
+        for (size_t k = 0; k < count; k++)
+            fl_dd_set(pass->factors, at + k, fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
 }
 
 fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
@@ -213,9 +235,10 @@ fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error
                                    &pass->reading, error));
     pass->reading.reading.coded_keys |= pass->coded_keys;
     pass->kernels = pass->reading.reading.kernels;
-    pass->rank = fl_count_kept(solution);
+    pass->rank = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN ? fl_count_kept(solution) : 0;
     pass->totals = FL_NEW(arena, fl_dd, pass->sum_count);
-    pass->factors = fl_dd_array_create(arena, (pass->rank + 1) * (solution->column_count + 1));
+    pass->factors =
+        fl_dd_array_create(arena, (pass->rank + solution->response_count) * (solution->column_count + 1));
     FL_TRY(fl_arena_status(arena, error));
     fill_factors(pass);
     fl_pass reading = fl_reading_pass(&pass->reading.reading, source->run);
@@ -226,7 +249,7 @@ fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error
                                      .reset = reset,
                                      .add = add,
                                      .commit = commit,
-                                     .columns = 2 * solution->column_count};
+                                     .columns = solution->column_count + pass->rank};
     FL_TRY(source->data->pass(source->data, &reading, error));
     if (pass->rows_used != solution->rows && !source->is_piece)
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that the model was fitted to",

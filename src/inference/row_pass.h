@@ -18,9 +18,12 @@ typedef struct {
     const double *response;     /* less the offset */
     const double *root_weights; /* NULL if there are no weights */
     double *residuals;
-    double *standardized; /* sqrt(weight) * residual / sigma */
-    double **whitened;    /* sqrt(weight) * Mx: an array for each column that is not dropped */
+    /* sqrt(weight) * residual / the error scale or, under a robust loss, the score in its place */
+    double *standardized;
+    double **whitened; /* sqrt(weight) * Mx: an array for each column that is not dropped */
     double *leverages;
+    double *norms;     /* room for one for each whitened or spare column */
+    double *low_words; /* scratch */
 } fl_fitted_rows;
 
 /* What one task leaves for its commit. */
@@ -58,7 +61,7 @@ struct fl_row_pass {
     const fl_kernels *kernels;
     size_t rank; /* the number of whitened columns */
     fl_dd *totals;
-    fl_dd_array factors; /* the root's kept rows and the negated estimates, each with a zero after it */
+    fl_dd_array factors; /* the kept rows of M, then each response's negated estimates; a zero after each */
     int64_t rows_read;   /* before the task that is being committed */
     int64_t rows_used;
 };
@@ -78,7 +81,8 @@ fl_influence fl_influence_of(const fitline_summary *summary, double residual, do
 /* With the offset. */
 double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row);
 
-size_t fl_count_kept(const fl_solution *solution);
+/* Sets and returns the residuals of any response, for a pass that needs only the design. */
+const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response);
 
 /* Appends room for so many bytes to the records. NULL if there are none, or when memory runs out. */
 void *fl_partial_records(fl_partial *partial, size_t size);
@@ -87,8 +91,9 @@ static inline size_t fl_products_stride(size_t size) {
     return fl_round_up(size + FL_SUM_MARGIN, FL_MAX_LANES);
 }
 
-/* Adds the cross-products of padded columns to the upper triangle of `sums`, which has that stride. */
+/* Adds the cross-products of padded columns to the upper triangle of `sums`, which has that stride. They are
+ * exact if `sums` has low words, and `norms` is then room for one for each column. */
 void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
-                           double *sums);
+                           fl_dd_array sums, double *norms);
 
 #endif

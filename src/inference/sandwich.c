@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "inference/covariance.h"
+#include "inference/wald.h"
 
 /* Takes vectors one at a time, and adds their outer products to the totals a block at a time. */
 typedef struct {
@@ -13,7 +15,8 @@ typedef struct {
     size_t size, pending;
     double sign;
     double **columns;
-    double *block;
+    fl_dd_array block; /* has low words if the sums are exact */
+    double *norms;
     fl_dd *totals;
 } outer_sum;
 
@@ -34,12 +37,18 @@ typedef struct {
     window window;
 } summing;
 
-static fitline_status create_outer_sum(fl_arena *arena, size_t size, fl_dd *totals, const fitline_run *run,
-                                       outer_sum *sum, fitline_error *error) {
+static size_t product_count(size_t size) {
+    return size * fl_products_stride(size);
+}
+
+static fitline_status create_outer_sum(fl_arena *arena, const fl_score_sums *sums, fl_dd *totals,
+                                       const fitline_run *run, outer_sum *sum, fitline_error *error) {
+    size_t size = sums->shape.size, count = product_count(size);
     *sum = (outer_sum){.size = size,
                        .sign = 1,
                        .columns = FL_NEW(arena, double *, size),
-                       .block = FL_NEW(arena, double, size *fl_products_stride(size)),
+                       .block = {fl_vector(arena, count), sums->is_exact ? fl_vector(arena, count) : NULL},
+                       .norms = fl_vector(arena, size),
                        .totals = totals};
     for (size_t j = 0; j < size && sum->columns; j++)
         sum->columns[j] = FL_NEW(arena, double, FL_SUM_ROWS + FL_MAX_LANES);
@@ -51,11 +60,14 @@ static void flush(outer_sum *sum) {
     size_t padded = fl_round_up(sum->pending, FL_MAX_LANES);
     for (size_t j = 0; j < sum->size; j++)
         memset(sum->columns[j] + sum->pending, 0, (padded - sum->pending) * sizeof(double));
-    fl_add_outer_products(sum->kernels, sum->columns, sum->size, padded, sum->block);
-    for (size_t i = 0; i < sum->size * fl_products_stride(sum->size); i++) {
-        sum->totals[i] = fl_dd_add(sum->totals[i], fl_dd_of(sum->sign * sum->block[i]));
-        sum->block[i] = 0;
+    fl_add_outer_products(sum->kernels, sum->columns, sum->size, padded, sum->block, sum->norms);
+    for (size_t i = 0; i < product_count(sum->size); i++) {
+        fl_dd more = {sum->sign * sum->block.hi[i], sum->block.lo ? sum->sign * sum->block.lo[i] : 0};
+        sum->totals[i] = fl_dd_add(sum->totals[i], more);
     }
+    fl_clear(sum->block.hi, product_count(sum->size));
+    if (sum->block.lo)
+        fl_clear(sum->block.lo, product_count(sum->size));
     sum->pending = 0;
 }
 
@@ -66,9 +78,10 @@ static void add_outer(outer_sum *sum, const double *vector) {
         flush(sum);
 }
 
-/* The last of the sums counts the rows of leverage 1. */
+/* The sums are the products, their low words if they are exact, and the count of rows of leverage 1. */
 static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
-    const fl_score_shape *s = &((const summing *)pass->context)->sums->shape;
+    const fl_score_sums *sums = ((const summing *)pass->context)->sums;
+    const fl_score_shape *s = &sums->shape;
     for (size_t row = 0; pass->needs == FL_NEEDS_LEVERAGES && row < rows->count; row++) {
         double rest = 1 - rows->leverages[row];
         if (rest < FL_LEVERAGE_NOISE)
@@ -77,7 +90,8 @@ static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_p
     }
     for (size_t j = 0; j < s->size; j++)
         pass->kernels->scale_each(rows->standardized, rows->padded, rows->whitened[j]);
-    fl_add_outer_products(pass->kernels, rows->whitened, s->size, rows->padded, partial->sums);
+    fl_dd_array products = {partial->sums, sums->is_exact ? partial->sums + product_count(s->size) : NULL};
+    fl_add_outer_products(pass->kernels, rows->whitened, s->size, rows->padded, products, rows->norms);
 }
 
 static size_t record_bytes(const fl_score_shape *s) {
@@ -139,7 +153,7 @@ static fitline_status create_window(fl_arena *arena, const fl_score_sums *sums, 
     size_t size = sums->shape.size, span = sums->shape.lags + 1;
     *w =
         (window){.ring = FL_NEW(arena, double, span *size), .sum = FL_NEW(arena, double, size), .span = span};
-    return create_outer_sum(arena, size, sums->products, run, &w->outer, error);
+    return create_outer_sum(arena, sums, sums->products, run, &w->outer, error);
 }
 
 /* Two rows j apart share span - j windows, so the windows' outer products, over span, have Bartlett's
@@ -211,14 +225,15 @@ static fitline_status sum_windows(summing *state, fl_row_pass *pass, fitline_err
 }
 
 static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
-    size_t count = sums->shape.size * fl_products_stride(sums->shape.size);
+    size_t count = product_count(sums->shape.size);
     pass->needs = sums->shape.errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
-    pass->sum_count = count + 1;
+    pass->sum_count = (sums->is_exact ? 2 : 1) * count + 1;
     pass->visit = visit_rows;
     FL_TRY(fl_row_pass_run(sums->arena, pass, error));
-    sums->unit_leverages = (int64_t)pass->totals[count].hi;
-    if (sums->unit_leverages == 0) /* else they are not finite */
-        sums->products = pass->totals;
+    sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
+    for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
+        sums->products[i] =
+            sums->is_exact ? fl_dd_add(pass->totals[i], pass->totals[count + i]) : pass->totals[i];
     return FITLINE_OK;
 }
 
@@ -259,10 +274,11 @@ fitline_status fl_score_shape_of(const fitline_model *model, const fitline_infer
                    lags, model->solution.rows);
 }
 
-fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape,
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape, bool is_exact,
                                   fitline_error *error) {
     *sums = (fl_score_sums){.arena = arena,
                             .shape = shape,
+                            .is_exact = is_exact,
                             .products = FL_NEW(arena, fl_dd, shape.size * fl_products_stride(shape.size)),
                             .pairs.arena = arena,
                             .head = FL_NEW(arena, double, shape.lags *shape.size),
@@ -276,22 +292,26 @@ fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score
 
 /* Adds a multiple of the totals to the meat, which has places for dropped columns too. */
 static void add_to_meat(const fl_solution *solution, const fl_dd *totals, size_t size, double factor,
-                        double *meat) {
+                        const fl_meat *meat) {
     size_t count = solution->column_count;
     for (size_t j = 0, row = 0; j < count; row += !solution->is_dropped[j++])
-        for (size_t k = j, column = row; k < count && !solution->is_dropped[j]; k++)
-            if (!solution->is_dropped[k]) {
-                meat[j * count + k] += factor * totals[row * fl_products_stride(size) + column++].hi;
-                meat[k * count + j] = meat[j * count + k];
-            }
+        for (size_t k = j, column = row; k < count && !solution->is_dropped[j]; k++) {
+            if (solution->is_dropped[k])
+                continue;
+            fl_dd sum = fl_dd_add_product(fl_meat_at(meat, j, k), fl_dd_of(factor),
+                                          totals[row * fl_products_stride(size) + column++]);
+            meat->matrix.hi[j * meat->stride + k] = meat->matrix.hi[k * meat->stride + j] = sum.hi;
+            if (meat->matrix.lo)
+                meat->matrix.lo[j * meat->stride + k] = meat->matrix.lo[k * meat->stride + j] = sum.lo;
+        }
 }
 
-static void leave_undefined(const fl_solution *solution, double *meat) {
-    for (size_t i = 0; i < solution->column_count * solution->column_count; i++)
-        meat[i] = NAN;
+static void leave_undefined(const fl_solution *solution, const fl_meat *meat) {
+    for (size_t i = 0; i < solution->column_count * meat->stride; i++)
+        meat->matrix.hi[i] = NAN;
 }
 
-static void finish_rows(fitline_model *model, const fl_score_sums *sums, double *meat) {
+static void finish_rows(fitline_model *model, const fl_score_sums *sums, const fl_meat *meat) {
     const fitline_summary *summary = model->summaries;
     double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)summary->df_residual
                                                       : 1 / (double)(sums->shape.lags + 1);
@@ -306,7 +326,8 @@ static void finish_rows(fitline_model *model, const fl_score_sums *sums, double 
 }
 
 /* With two ways, rows that share both clusters would count twice, so the pairs are subtracted. */
-static void finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer, double *meat) {
+static void finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer,
+                            const fl_meat *meat) {
     const fitline_summary *summary = model->summaries;
     size_t size = sums->shape.size;
     double factor =
@@ -334,7 +355,8 @@ static void finish_clusters(fitline_model *model, const fl_score_sums *sums, out
 fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
                               const fl_score_sums *sums, fitline_error *error) {
     size_t count = model->solution.column_count, size = sums->shape.size;
-    double *meat = model->meats[source.response].matrix = FL_NEW(&model->arena, double, count *count);
+    fl_meat *meat = &model->solution.responses[source.response].meat;
+    *meat = fl_meat_create(&model->arena, count, sums->is_exact);
     FL_TRY(fl_arena_status(&model->arena, error));
     if (sums->shape.ways == 0) {
         finish_rows(model, sums, meat);
@@ -342,7 +364,22 @@ fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_so
     }
     outer_sum outer;
     fl_dd *totals = FL_NEW(scratch, fl_dd, size * fl_products_stride(size));
-    FL_TRY(create_outer_sum(scratch, size, totals, source.run, &outer, error));
+    FL_TRY(create_outer_sum(scratch, sums, totals, source.run, &outer, error));
     finish_clusters(model, sums, &outer, meat);
+    return FITLINE_OK;
+}
+
+fitline_status fl_judge_meat(fl_arena *scratch, fl_row_source source, bool *is_assured,
+                             fitline_error *error) {
+    const fl_solution *solution = &source.model->solution;
+    const fl_meat *meat = &solution->responses[source.response].meat;
+    size_t count = solution->column_count;
+    fl_wald wald;
+    FL_TRY(fl_wald_init(&wald, scratch, count, false, source.run, error));
+    for (size_t j = 0; j < count; j++)
+        for (size_t k = j; k < count; k++)
+            fl_wald_set(&wald, j, k, solution->is_dropped[j] ? fl_dd_of(j == k) : fl_meat_at(meat, j, k));
+    FL_TRY(fl_wald_solve(&wald, error));
+    *is_assured = isnan(meat->matrix.hi[0]) || wald.cancellation <= FL_TOLERATED_CANCELLATION;
     return FITLINE_OK;
 }

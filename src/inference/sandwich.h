@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     fl_arena *arena;
     fl_score_shape shape;
+    bool is_exact; /* the scores' products are summed in double-double */
     int64_t rows, unit_leverages;
     fl_dd *products; /* without clusters: an upper triangle, of fl_products_stride */
     fl_level_sums clusterings[FL_CLUSTERINGS]; /* of each way of clustering, and of their pairs */
@@ -45,12 +46,12 @@ static inline size_t fl_edge_rows(const fl_score_sums *sums) {
 /* sandwich.c. Refuses more lags than the model has rows. */
 fitline_status fl_score_shape_of(const fitline_model *model, const fitline_inference_options *options,
                                  fl_score_shape *shape, fitline_error *error);
-fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape,
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape, bool is_exact,
                                   fitline_error *error);
 
 /* With no residuals, every kind of error is the classical one: zero, or without a value. */
 static inline bool fl_has_scores(const fitline_model *model, size_t response) {
-    return model->summaries[response].sigma > 0;
+    return model->solution.responses[response].error_scale > 0;
 }
 
 /* Fills empty sums by a pass. */
@@ -67,8 +68,12 @@ fitline_status fl_add_windows(fl_score_sums *sums, const double *scores, size_t 
 fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
                               const fl_score_sums *sums, fitline_error *error);
 
-/* sandwich_pieces.c. As fl_check_fit_options, and refuses what the sums of pieces cannot give. */
-fitline_status fl_check_piecewise_options(fitline_fit_options *options, fitline_error *error);
+/* Whether a meat that was summed in doubles gives every variance to 11 digits. */
+fitline_status fl_judge_meat(fl_arena *scratch, fl_row_source source, bool *is_assured, fitline_error *error);
+
+/* sandwich_pieces.c. Fills an empty sandwich by a pass over one piece for each response. */
+fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
+                            const fitline_inference_options *options, fitline_error *error);
 
 /* Empty sums for each response. */
 fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape, size_t response_count,

@@ -4,20 +4,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "inference/inference.h"
+#include "inference/sandwich.h"
 #include "platform/resources.h"
-
-fitline_status fl_check_piecewise_options(fitline_fit_options *options, fitline_error *error) {
-    const fitline_inference_options *o = &options->inference;
-    FL_TRY(fl_check_fit_options(options, error));
-    if (o->errors == FITLINE_CLASSICAL)
-        return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
-    if (o->errors == FITLINE_NEWEY_WEST && !o->fixed_lags)
-        return fl_fail(error, FITLINE_BAD_CALL, "in pieces, --se newey-west needs --lags");
-    if (o->diagnostics)
-        return fl_fail(error, FITLINE_BAD_CALL, "diagnostics cannot be made in pieces");
-    return FITLINE_OK;
-}
 
 static uint32_t mark_text(uint32_t mark, const char *text) {
     return text ? crc32_gzip_refl(mark, (const unsigned char *)text, strlen(text) + 1) : mark + 1;
@@ -61,12 +49,12 @@ fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape
     sandwich->sums = FL_NEW(&sandwich->arena, fl_score_sums, response_count);
     FL_TRY(fl_arena_status(&sandwich->arena, error));
     for (size_t r = 0; r < response_count; r++)
-        FL_TRY(fl_score_sums_init(&sandwich->sums[r], &sandwich->arena, shape, error));
+        FL_TRY(fl_score_sums_init(&sandwich->sums[r], &sandwich->arena, shape, true, error));
     return FITLINE_OK;
 }
 
-static fitline_status sum_piece(fitline_sandwich *sandwich, fl_row_source source,
-                                const fitline_inference_options *options, fitline_error *error) {
+fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
+                            const fitline_inference_options *options, fitline_error *error) {
     fl_score_shape shape;
     FL_TRY(find_shape(source.model, options, &shape, error));
     FL_TRY(fl_sandwich_init(sandwich, shape, source.model->solution.response_count, error));
@@ -75,21 +63,6 @@ static fitline_status sum_piece(fitline_sandwich *sandwich, fl_row_source source
         if (fl_has_scores(source.model, source.response))
             FL_TRY(fl_sum_scores(&sandwich->sums[source.response], source, error));
     return FITLINE_OK;
-}
-
-fitline_status fitline_sandwich_create(const fitline_model *model, fitline_data *data,
-                                       const fitline_fit_options *given, fitline_sandwich **out,
-                                       fitline_error *error) {
-    *out = NULL;
-    fitline_fit_options options = given ? *given : (fitline_fit_options){0};
-    FL_TRY(fl_check_piecewise_options(&options, error));
-    if (!model || model->estimator || model->absorbed.label || !data)
-        return fl_fail(error, FITLINE_BAD_CALL, "a sandwich needs data, and a model solved from moments");
-    fitline_sandwich *sandwich = fl_owner_create(sizeof *sandwich);
-    if (!sandwich)
-        return fl_no_memory(error);
-    fl_row_source source = {.model = model, .data = data, .run = &options.run, .is_piece = true};
-    return fl_owner_hand_over(sum_piece(sandwich, source, &options.inference, error), sandwich, out);
 }
 
 void fitline_sandwich_destroy(fitline_sandwich *sandwich) {

@@ -67,7 +67,7 @@ static tally tally_block(const scoring *s, const scratch_space *scratch, const d
     const fl_schema *schema = &s->predictor.source.schema;
     const fl_kernels *kernels = s->predictor.source.reading.kernels;
     const fl_rows *rows = fl_predicted_rows(scratch->space);
-    const double *less_offset = rows->variables[schema->responses[response].variable];
+    const double *less_offset = rows->variables[s->predictor.model->solution.responses[response].variable];
     double first = 0, sum = 0, absolute = 0;
     size_t count = 0;
     for (size_t row = 0; row < rows->count; row++) {

@@ -2,13 +2,40 @@
 
 #include "base/digits.h"
 
-fitline_model *fl_model_create(void) {
+fitline_model *fl_model_create(const fl_estimator *estimator, double level) {
     fitline_model *model = fl_owner_create(sizeof *model);
     if (model) {
+        model->estimator = estimator;
+        model->level = level;
         model->warnings.arena = &model->arena;
         model->errors = FITLINE_CLASSICAL;
     }
     return model;
+}
+
+void fl_model_begin_estimates(fitline_model *model) {
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        fitline_estimate *statistics = &model->solution.responses[r].statistics;
+        *statistics = (fitline_estimate){.method = model->estimator->name, .converged = true};
+        for (const fl_statistic_key *key = fl_estimate_keys; key->key; key++)
+            *fl_estimate_statistic(statistics, key) = NAN;
+    }
+}
+
+fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
+                                         fitline_error *error) {
+    if (interval == FITLINE_NO_INTERVAL)
+        return FITLINE_OK;
+    FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
+    if (interval == FITLINE_PREDICTION)
+        FL_TRY(fl_estimator_require(model->estimator, FL_PREDICTION_INTERVALS, error));
+    if (model->solution.responses->std_errors)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "an interval needs the covariance, which was not saved with this model; fit it again");
+    if (!model->solution.inverse_factor.hi)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "there are no intervals, as the data did not tell all the parameters apart");
+    return FITLINE_OK;
 }
 
 void fitline_model_destroy(fitline_model *model) {
@@ -21,6 +48,11 @@ size_t fitline_model_response_count(const fitline_model *model) {
 
 const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response) {
     return response < model->solution.response_count ? &model->summaries[response] : NULL;
+}
+
+const fitline_estimate *fitline_model_estimate(const fitline_model *model, size_t response) {
+    bool has_one = response < model->solution.response_count && model->solution.responses->statistics.method;
+    return has_one ? &model->solution.responses[response].statistics : NULL;
 }
 
 const char *fitline_model_warning(const fitline_model *model, size_t index) {
@@ -54,5 +86,7 @@ fitline_status fl_model_reading_create(fl_arena *arena, const fitline_model *mod
     FL_TRY(fl_design_create(arena, &out->schema, model->solution.coding, &out->design, error));
     FL_TRY(fl_reading_create(arena, &out->schema, data, uses, true, run, &out->reading, error));
     out->reading.coded_keys = 1u << FL_ABSORBED_KEY;
-    return fl_design_reading_create(arena, &out->design, &out->reading, &out->design_reading, error);
+    FL_TRY(fl_design_reading_create(arena, &out->design, &out->reading, &out->design_reading, error));
+    out->design_reading.point = model->solution.responses->coefficients.hi;
+    return FITLINE_OK;
 }

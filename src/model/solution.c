@@ -1,8 +1,15 @@
 #include "model/solution.h"
 
 #include "base/unicode.h"
+#include "base/vectors.h"
 
 enum { NAMED_IN_A_WARNING = 30 };
+
+#define KEY(name)                                                                                            \
+    { #name, offsetof(fitline_estimate, name) }
+const fl_statistic_key fl_estimate_keys[] = {KEY(lambda),     KEY(l1_ratio),    KEY(lambda_min),
+                                             KEY(lambda_1se), KEY(duality_gap), KEY(tau),
+                                             KEY(objective),  KEY(scale),       {0}};
 
 void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,
                         fl_warnings *warnings) {
@@ -34,6 +41,50 @@ fitline_status fl_solution_init(fl_arena *arena, const fl_design *design, fl_sol
     for (size_t r = 0; r < schema->response_count && !arena->failed; r++)
         solution->responses[r] =
             (fl_response_fit){.label = fl_arena_string(arena, schema->responses[r].label),
-                              .coefficients = fl_dd_array_create(arena, count + 1)};
+                              .variable = schema->responses[r].variable,
+                              .coefficients = fl_dd_array_create(arena, count + 1),
+                              .total_norm = NAN,
+                              .error_scale = NAN};
     return fl_arena_status(arena, error);
+}
+
+fitline_status fl_solution_repeat(fl_arena *arena, fl_solution *solution, size_t copies,
+                                  fitline_error *error) {
+    size_t count = solution->response_count * copies, size = solution->column_count + 1;
+    fl_response_fit *responses = FL_NEW(arena, fl_response_fit, count);
+    for (size_t r = 0; r < count && responses; r++) {
+        responses[r] = solution->responses[r / copies];
+        responses[r].coefficients = (fl_dd_array){fl_duplicate(arena, responses[r].coefficients.hi, size),
+                                                  fl_duplicate(arena, responses[r].coefficients.lo, size)};
+    }
+    FL_TRY(fl_arena_status(arena, error));
+    solution->responses = responses;
+    solution->response_count = count;
+    return FITLINE_OK;
+}
+
+size_t fl_count_kept(const fl_solution *solution) {
+    size_t count = 0;
+    for (size_t j = 0; j < solution->column_count; j++)
+        count += !solution->is_dropped[j];
+    return count;
+}
+
+fl_meat fl_meat_create(fl_arena *arena, size_t columns, bool has_low_words) {
+    size_t stride = fl_round_up(columns, FL_MAX_LANES), count = columns * stride;
+    return (fl_meat){{fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL}, stride};
+}
+
+fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA,
+                   "the figures for %s are too large or too small for a double; rescale it",
+                   fl_show(solution->names[column]).text);
+}
+
+fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error) {
+    const fl_response_fit *fit = &solution->responses[response];
+    for (size_t k = solution->column_count; k-- > 0;)
+        if (!isfinite(fit->coefficients.hi[k]) || !isfinite(fit->residual_norm))
+            return fl_fail_out_of_range(solution, k, error);
+    return FITLINE_OK;
 }

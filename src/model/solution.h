@@ -1,18 +1,43 @@
-/* A model's coefficients, and the factor of their covariance. Everything is in the units of the user's data.
- */
+/* A model's coefficients and their covariance, in the units of the user's data.
+ *
+ * For every estimator the covariance of a response's coefficients is s^2 M'BM. M is the inverse Cholesky
+ * factor of X'WX, where X is the design or a curve's Jacobian; s is the error scale; and the meat B is the
+ * covariance in the basis of orthonormal columns, which loses nothing to scale or to collinearity. */
 #ifndef FL_MODEL_SOLUTION_H
 #define FL_MODEL_SOLUTION_H
 
 #include "formula/design.h"
 
-/* Norms, not sums of squares, which overflow sooner. */
+typedef struct {
+    /* A row for each column. `hi` is NULL for the identity, and holds NaN if B has no meaning. `lo` is NULL
+     * unless variances cancel in it by more than doubles allow. */
+    fl_dd_array matrix;
+    size_t stride;
+} fl_meat;
+
+static inline fl_dd fl_meat_at(const fl_meat *meat, size_t row, size_t column) {
+    size_t at = row * meat->stride + column;
+    return (fl_dd){meat->matrix.hi[at], meat->matrix.lo ? meat->matrix.lo[at] : 0};
+}
+
+/* It holds norms, not sums of squares, which overflow sooner. */
 typedef struct {
     const char *label;
+    size_t variable;          /* of the schema: the response less the offset */
     fl_dd_array coefficients; /* 0 where a column is dropped, and after the last */
     double residual_norm;
-    double explained_norm;    /* beyond the intercept, if there is one */
-    double residual_low_word; /* of the norm; not saved */
-    double between_norm;      /* what an absorbed factor explains alone; not saved */
+    double explained_norm; /* of least squares: beyond the intercept, if there is one */
+    double total_norm;     /* of other estimators that have an R squared: the response about its centre */
+    double error_scale;    /* NaN if there is no covariance */
+    fl_meat meat;
+    int64_t lags;                /* of Newey-West */
+    const double *std_errors;    /* in place of the covariance, which files of version 1 may lack; or NULL */
+    fitline_estimate statistics; /* the estimator's own; `method` is NULL under least squares */
+    /* These are not saved. */
+    const double *inverse_bread; /* in the meat's basis and layout; NULL for the identity */
+    double residual_low_word;    /* of the norm */
+    double between_norm;         /* what an absorbed factor explains alone */
+    const double *deviations;    /* with a path: the predictors' standard deviations */
 } fl_response_fit;
 
 typedef enum {
@@ -29,13 +54,14 @@ typedef struct {
     bool has_intercept;
     const char *offset_label; /* or NULL */
     bool *is_dropped;
-    /* Lower triangular. Its kept rows make a matrix M with M'M the inverse of X'WX. The row of a dropped
+    size_t undetermined; /* of a curve: by how many its parameters outnumber what the data tells apart */
+    /* Lower triangular; `hi` is NULL if the estimator has none. Its kept rows make M. The row of a dropped
      * column is the combination of columns that is zero on the data, to within its entry in `slack`. */
     fl_dd_array inverse_factor;
     size_t stride;
     double *slack;
     /* For each column and response, what rounding may have changed, as a share of what earlier columns leave
-     * of it. NULL in a loaded model. */
+     * of it. NULL where that is not known, as in a loaded model. */
     double *error_bounds;
     fl_response_fit *responses;
     int64_t rows, incomplete;
@@ -43,9 +69,34 @@ typedef struct {
     fl_assurance assurance;
 } fl_solution;
 
-/* Sizes a solution for a design, and allocates all but its root. */
+/* The statistics of an estimate that are doubles, for whatever walks them all; a NULL key ends the table. */
+typedef struct {
+    const char *key;
+    size_t offset;
+} fl_statistic_key;
+
+extern const fl_statistic_key fl_estimate_keys[];
+
+static inline double *fl_estimate_statistic(const fitline_estimate *estimate, const fl_statistic_key *key) {
+    return (double *)((char *)estimate + key->offset);
+}
+
+/* Sizes a solution for a design, and allocates all but its inverse factor. */
 fitline_status fl_solution_init(fl_arena *arena, const fl_design *design, fl_solution *solution,
                                 fitline_error *error);
+
+/* Puts so many copies of each response in its place, as several quantiles need. */
+fitline_status fl_solution_repeat(fl_arena *arena, fl_solution *solution, size_t copies,
+                                  fitline_error *error);
+
+size_t fl_count_kept(const fl_solution *solution);
+
+/* A meat of zeros. A failure is recorded in the arena. */
+fl_meat fl_meat_create(fl_arena *arena, size_t columns, bool has_low_words);
+
+/* Refuses a fit that has left the range of doubles. */
+fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error);
+fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error);
 
 /* Warns with `message` and the names of the columns that are marked, if there are any. */
 void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,

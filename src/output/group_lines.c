@@ -21,7 +21,7 @@ void fl_text_add_groups(fl_text *out, const fl_group_run *run) {
             if (isnan(group->summaries[r].sse) && group->summaries[r].rank == 0)
                 fl_text_format(out, "No fit: %s\n", group->warnings[0]);
             else
-                fl_text_add_summary(out, shared, &group->summaries[r]);
+                fl_text_add_summary(out, shared, &group->summaries[r], NULL);
         }
     }
 }

@@ -4,7 +4,6 @@
 
 #include "base/csv_cell.h"
 #include "base/digits.h"
-#include "inference/estimator.h"
 #include "inference/row_pass.h"
 #include "platform/output_file.h"
 
@@ -26,7 +25,8 @@ typedef struct {
 static void find_figures(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row, double *figures) {
     const fitline_summary *summary = &pass->source.model->summaries[pass->source.response];
     *figures++ = fl_fitted_value(pass, rows, row);
-    *figures++ = summary->sigma > 0 ? rows->residuals[row] : 0;
+    *figures++ =
+        summary->sse == 0 && !(summary->sigma > 0) ? 0 : rows->residuals[row]; /* exact, but for rounding */
     fl_influence influence = fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
     *figures++ = influence.studentized;
     *figures++ = influence.leverage;
@@ -79,7 +79,6 @@ fitline_status fitline_residuals_write(const fitline_model *model, fitline_data 
                                        const fitline_writer *writer, fitline_error *error) {
     if (!model || !data || !writer)
         return fl_fail(error, FITLINE_BAD_CALL, "residuals need a model, its data and a writer");
-    FL_TRY(fl_require_least_squares(model, "a file of residuals", error));
     size_t responses = model->solution.response_count;
     stream s = {.writer = writer};
     fl_powers_of_ten_fill(&s.powers);
@@ -146,7 +145,6 @@ fitline_status fitline_residuals(const fitline_model *model, size_t response, fi
     if (!model || !data || !residuals || response >= model->solution.response_count)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "residuals need a model, one of its responses, its data and room");
-    FL_TRY(fl_require_least_squares(model, "a table of residuals", error));
     residual_array array = {residuals, residuals + model->summaries[response].n};
     fl_arena arena = {0};
     fl_row_pass pass = {.source = {.model = model, .response = response, .data = data, .run = run},

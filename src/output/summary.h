@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "model/model.h"
 
-void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *summary);
+/* `estimate` is NULL under least squares. */
+void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *summary,
+                         const fitline_estimate *estimate);
 
 /* "price = 3.2 + 2.15 area - 11 town[Busan]", cut short if there are many terms. Not yet made printable. */
 void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary);
@@ -33,6 +35,9 @@ static inline double fl_member_value(const fl_member *member, const void *object
 /* The members that a summary has only under some options. */
 bool fl_has_inference(const fitline_summary *summary);
 json_t *fl_json_with_inference(json_t *object, const fitline_summary *summary);
+
+/* Adds the statistics that the estimator has, but not the path. */
+json_t *fl_json_with_estimate(json_t *object, const fitline_estimate *estimate);
 
 /* "NA" where there is no finite value. */
 fl_number_text fl_show_figure(double value, int digits);

@@ -10,7 +10,7 @@ enum { CAPTION_TERMS = 4 };
 static void add_caption(fitline_figure *figure, const fitline_model *model) {
     const fitline_summary *summary = fitline_model_summary(model, 0);
     fl_text caption = {0};
-    bool is_curve = model->estimator && model->estimator->method == FL_CURVE;
+    bool is_curve = model->spec.parameter_count > 0;
     for (size_t k = 0; is_curve && k < summary->coefficient_count; k++)
         fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
                        fl_show_number(summary->coefficients[k].estimate, 4).text);
@@ -45,7 +45,7 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
                                      fitline_error *error) {
     FL_TRY(fl_require_subject(model, out, error));
     fitline_figure *figure = NULL;
-    FL_TRY(fl_figure_create(options, fl_given_formula(model), &figure, error));
+    FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
     rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);

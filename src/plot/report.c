@@ -4,7 +4,6 @@
 #include "base/digits.h"
 #include "plot/draw.h"
 
-#include "inference/estimator.h"
 #include "inference/inference.h"
 #include "output/summary.h"
 #include "plot/panels/fit_panels.h"
@@ -299,7 +298,6 @@ fitline_status fitline_report_save(const fitline_model *model, fitline_data *dat
                                    fitline_error *error) {
     if (!model || !path)
         return fl_fail(error, FITLINE_BAD_CALL, "a report needs a model and a path");
-    FL_TRY(fl_require_least_squares(model, "a report", error));
     report r = {0};
     FL_TRY(fl_figure_create(options, model->spec.formula, &r.frame, error));
     fitline_status status = write_page(&r, model, data, fl_draw_settings(drawing).plotly, error);

@@ -13,7 +13,7 @@
 
 enum { DIGITS_PER_WORD = 16 };
 
-const fl_document_format fl_model_format = {"fitline model", 1, "predict"};
+const fl_document_format fl_model_format = {"fitline model", 2, "predict"};
 const fl_document_format fl_moments_format = {"fitline moments", 1, "merge"};
 const fl_document_format fl_sandwich_format = {"fitline sandwich", 1, NULL};
 
@@ -167,9 +167,21 @@ json_t *fl_spec_json(const fl_spec *spec) {
     }
     json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
                              spec->where, "columns", columns);
+    if (spec->parameter_count > 0)
+        json = fl_json_with(json, "parameters", fl_json_strings(spec->parameters, spec->parameter_count));
     return spec->clusters[0]
                ? fl_json_with(json, "clusters", fl_json_strings(spec->clusters, spec->clusters[1] ? 2 : 1))
                : json;
+}
+
+static fitline_status read_parameters(fl_arena *arena, json_t *list, fl_spec *spec, fitline_error *error) {
+    spec->parameter_count = json_array_size(list);
+    spec->parameters = FL_NEW(arena, const char *, spec->parameter_count);
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t j = 0; j < spec->parameter_count; j++)
+        if (j == FL_MAX_PARAMETERS || !(spec->parameters[j] = json_string_value(json_array_get(list, j))))
+            return fl_malformed(error, "parameters");
+    return FITLINE_OK;
 }
 
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error) {
@@ -193,6 +205,7 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
         columns[i].is_row_names = is_row_names;
         columns[i].is_logical = json_is_true(json_object_get(json_array_get(list, i), "logical"));
     }
+    FL_TRY(read_parameters(arena, json_object_get(json, "parameters"), spec, error));
     return spec->formula ? FITLINE_OK : fl_malformed(error, "formula");
 }
 

@@ -44,6 +44,17 @@ static inline bool fl_is_exponent(int exponent) {
     return exponent >= FL_LEAST_EXPONENT && exponent <= FL_GREATEST_EXPONENT;
 }
 
+static inline double fl_number_or_nan(const json_t *json) {
+    return json_is_number(json) ? json_number_value(json) : NAN;
+}
+
+/* Whether the array has just `count` items. Any that is no number is NaN. */
+static inline bool fl_read_statistics(const json_t *array, double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = fl_number_or_nan(json_array_get(array, i));
+    return json_array_size(array) == count;
+}
+
 json_t *fl_spec_json(const fl_spec *spec);
 /* The strings stay in `json`. */
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error);

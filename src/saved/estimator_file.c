@@ -1,84 +1,62 @@
 #include "saved/estimator_file.h"
 
-#include <string.h>
-
-#include "output/estimator_report.h"
+#include "base/limits.h"
+#include "estimators/table.h"
+#include "output/summary.h"
 #include "saved/document.h"
 
 json_t *fl_estimator_json(const fitline_model *model) {
-    const fl_estimator *estimator = model->estimator;
+    const fl_solution *solution = &model->solution;
     json_t *list = json_array();
-    for (size_t r = 0; r < model->solution.response_count; r++) {
-        const fl_estimate *estimate = &estimator->estimates[r];
-        json_t *own = json_pack("{so so}", "std_errors", fl_json_numbers(estimate->errors, estimator->count),
-                                "total_norm", fl_json_number(estimate->total_norm));
-        list = fl_json_append(list, fl_with_estimate(own, estimator->method, &estimate->figures));
+    for (size_t r = 0; r < solution->response_count; r++) {
+        const fl_response_fit *fit = &solution->responses[r];
+        json_t *own = json_pack("{so so}", "error_scale", fl_json_number(fit->error_scale), "total_norm",
+                                fl_json_number(fit->total_norm));
+        if (fit->std_errors)
+            own = fl_json_with(own, "std_errors", fl_json_numbers(fit->std_errors, solution->column_count));
+        list = fl_json_append(list, fl_json_with_estimate(own, &fit->statistics));
     }
-    json_t *json = json_pack("{ss ss so}", "method", fl_method_names[estimator->method], "formula",
-                             estimator->formula, "responses", list);
-    if (estimator->method != FL_CURVE)
-        return json;
-    json = fl_json_with(json, "names", fl_json_strings(estimator->names, estimator->count));
-    json = fl_json_with(json, "parameters", fl_json_numbers(estimator->parameters, estimator->count));
-    return fl_json_with(json, "rank", json_integer(estimator->rank));
+    return json_pack("{ss so sI}", "method", model->estimator->name, "responses", list, "undetermined",
+                     (json_int_t)solution->undetermined);
 }
 
-static double number_or_nan(const json_t *json) {
-    return json_is_number(json) ? json_number_value(json) : NAN;
-}
-
-static bool read_figures(json_t *array, double *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = number_or_nan(json_array_get(array, i));
-    return json_array_size(array) == count;
-}
-
-static fitline_status read_curve(json_t *json, fitline_model *model, fitline_error *error) {
-    json_t *list = json_object_get(json, "names");
-    size_t count = json_array_size(list);
-    const char **names = FL_NEW(&model->arena, const char *, count);
-    for (size_t i = 0; i < count && names; i++)
-        if (!(names[i] = fl_arena_string(&model->arena, json_string_value(json_array_get(list, i)))))
-            return fl_malformed(error, "names");
-    FL_TRY(fl_estimator_attach_curve(model, names, count, error));
-    json_int_t rank = json_integer_value(json_object_get(json, "rank"));
-    if ((size_t)rank > count ||
-        !read_figures(json_object_get(json, "parameters"), model->estimator->parameters, count))
-        return fl_malformed(error, "parameters");
-    model->estimator->rank = rank;
-    model->solution.offset_label = NULL;
-    return FITLINE_OK;
-}
-
-static bool read_estimate(json_t *json, size_t count, fl_estimate *estimate) {
-    fitline_estimate *figures = &estimate->figures;
-    for (const fl_figure_key *key = fl_estimate_keys; key->key; key++)
-        *fl_estimate_figure(figures, key) = number_or_nan(json_object_get(json, key->key));
-    figures->converged = json_is_true(json_object_get(json, "converged"));
-    figures->iterations = json_integer_value(json_object_get(json, "iterations"));
-    figures->nonzero = json_integer_value(json_object_get(json, "nonzero"));
-    figures->folds = json_integer_value(json_object_get(json, "folds"));
-    estimate->total_norm = number_or_nan(json_object_get(json, "total_norm"));
-    return read_figures(json_object_get(json, "std_errors"), estimate->errors, count);
+static fitline_status read_estimate(json_t *json, fitline_model *model, fl_response_fit *fit,
+                                    fitline_error *error) {
+    fitline_estimate *statistics = &fit->statistics;
+    for (const fl_statistic_key *key = fl_estimate_keys; key->key; key++)
+        *fl_estimate_statistic(statistics, key) = fl_number_or_nan(json_object_get(json, key->key));
+    statistics->converged = json_is_true(json_object_get(json, "converged"));
+    statistics->iterations = json_integer_value(json_object_get(json, "iterations"));
+    statistics->nonzero = json_integer_value(json_object_get(json, "nonzero"));
+    statistics->folds = json_integer_value(json_object_get(json, "folds"));
+    fit->total_norm = fl_number_or_nan(json_object_get(json, "total_norm"));
+    fit->error_scale = fl_number_or_nan(json_object_get(json, "error_scale"));
+    json_t *list = json_object_get(json, "std_errors");
+    if (!list)
+        return FITLINE_OK;
+    size_t count = model->solution.column_count;
+    double *std_errors = FL_NEW(&model->arena, double, count);
+    fit->std_errors = std_errors;
+    FL_TRY(fl_arena_status(&model->arena, error));
+    return fl_read_statistics(list, std_errors, count) ? FITLINE_OK : fl_malformed(error, "std_errors");
 }
 
 fitline_status fl_estimator_read(json_t *json, fitline_model *model, fitline_error *error) {
-    const char *name, *formula;
+    fl_solution *solution = &model->solution;
+    const char *name;
     json_t *list;
-    if (json_unpack(json, "{ss ss so}", "method", &name, "formula", &formula, "responses", &list) != 0)
+    if (json_unpack(json, "{ss so}", "method", &name, "responses", &list) != 0)
         return fl_malformed(error, "estimator");
-    size_t method = 0;
-    while (method < FL_METHOD_COUNT && strcmp(name, fl_method_names[method]) != 0)
-        method++;
-    if (method == FL_METHOD_COUNT)
-        return fl_malformed(error, "method");
-    FL_TRY(method == FL_CURVE ? read_curve(json, model, error)
-                              : fl_estimator_attach(model, (fl_estimator_kind)method, error));
-    fl_estimator *estimator = model->estimator;
-    estimator->formula = fl_arena_string(&model->arena, formula);
-    for (size_t r = 0; r < model->solution.response_count; r++)
-        if (!read_estimate(json_array_get(list, r), estimator->count, &estimator->estimates[r]))
-            return fl_malformed(error, "estimator");
-    fl_label_quantiles(model);
-    return fl_arena_status(&model->arena, error);
+    const fl_estimator *estimator = fl_find_estimator(name);
+    size_t count = json_array_size(list);
+    solution->undetermined = (size_t)json_integer_value(json_object_get(json, "undetermined"));
+    if (!estimator || count == 0 || count > FL_MAX_RESPONSES || count % solution->response_count != 0 ||
+        solution->undetermined > solution->column_count)
+        return fl_malformed(error, "estimator");
+    model->estimator = estimator;
+    FL_TRY(fl_solution_repeat(&model->arena, solution, count / solution->response_count, error));
+    fl_model_begin_estimates(model);
+    for (size_t r = 0; r < count; r++)
+        FL_TRY(read_estimate(json_array_get(list, r), model, &solution->responses[r], error));
+    return FITLINE_OK;
 }

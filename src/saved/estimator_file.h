@@ -1,12 +1,13 @@
-/* The part of a saved model that tells of its estimator. */
+/* What a saved model has if its estimator is not least squares. */
 #ifndef FL_SAVED_ESTIMATOR_FILE_H
 #define FL_SAVED_ESTIMATOR_FILE_H
 
 #include "base/json.h"
-#include "inference/estimator.h"
+#include "model/model.h"
 
 json_t *fl_estimator_json(const fitline_model *model);
-/* The model's solution must be sized. */
+
+/* For a model whose solution is sized for its design. It may repeat the responses. */
 fitline_status fl_estimator_read(json_t *json, fitline_model *model, fitline_error *error);
 
 #endif

@@ -1,9 +1,11 @@
 #include <string.h>
 
+#include "estimators/table.h"
+#include "inference/summarize.h"
 #include "linalg/cholesky.h"
-#include "model/model.h"
 #include "saved/document.h"
 #include "saved/estimator_file.h"
+#include "saved/version_1.h"
 
 static json_t *packed_json(fl_dd_array values, size_t count) {
     fl_text packed = {0};
@@ -39,11 +41,11 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
     json_t *responses = json_array(), *dropped = json_array();
     for (const fl_response_fit *fit = solution->responses;
          fit < solution->responses + solution->response_count; fit++)
-        responses =
-            fl_json_append(responses, json_pack("{ss so so sf sf}", "label", fit->label, "estimates",
-                                                fl_json_numbers(fit->coefficients.hi, count), "low_words",
-                                                fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
-                                                fit->residual_norm, "explained_norm", fit->explained_norm));
+        responses = fl_json_append(
+            responses, json_pack("{ss so so so sf}", "label", fit->label, "estimates",
+                                 fl_json_numbers(fit->coefficients.hi, count), "low_words",
+                                 fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
+                                 fl_json_number(fit->residual_norm), "explained_norm", fit->explained_norm));
     fl_text root = {0};
     for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
         fl_pack(&root, fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
@@ -56,14 +58,31 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
     return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&root)) : content;
 }
 
+static json_t *square_json(const double *matrix, size_t count, size_t stride) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count * count && matrix; i++)
+        list = fl_json_append(list, fl_json_number(matrix[i / count * stride + i % count]));
+    return list;
+}
+
+static bool has_meats(const fitline_model *model) {
+    for (size_t r = 0; r < model->solution.response_count; r++)
+        if (model->solution.responses[r].meat.matrix.hi)
+            return true;
+    return model->errors != FITLINE_CLASSICAL;
+}
+
 /* A meat that has no meaning is a list of nulls, and the identity is an empty one. */
 static json_t *errors_json(const fitline_model *model) {
     size_t count = model->solution.column_count;
     json_t *meats = json_array();
-    for (const fl_meat *meat = model->meats; meat < model->meats + model->solution.response_count; meat++)
-        meats =
-            fl_json_append(meats, json_pack("{sI so}", "lags", (json_int_t)meat->lags, "matrix",
-                                            fl_json_numbers(meat->matrix, meat->matrix ? count * count : 0)));
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        const fl_response_fit *fit = &model->solution.responses[r];
+        meats = fl_json_append(meats, json_pack("{sI so so}", "lags", (json_int_t)fit->lags, "matrix",
+                                                square_json(fit->meat.matrix.hi, count, fit->meat.stride),
+                                                "low_words",
+                                                square_json(fit->meat.matrix.lo, count, fit->meat.stride)));
+    }
     return json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
                      (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats",
                      meats);
@@ -94,11 +113,11 @@ static fitline_status save(const fitline_model *model, fl_place place, fitline_e
         content = with_solution(with_coding(content, &schema, &solution->coding), solution);
         if (model->shows_covariance)
             content = fl_json_with(content, "covariance", json_true());
-        if (model->meats)
+        if (has_meats(model))
             content = fl_json_with(content, "errors", errors_json(model));
         if (model->absorbed.label)
             content = fl_json_with(content, "absorbed", absorbed_json(model));
-        if (model->estimator)
+        if (fitline_model_estimate(model, 0))
             content = fl_json_with(content, "estimator", fl_estimator_json(model));
         status = fl_document_save(&fl_model_format, content, place, error);
     }
@@ -164,12 +183,23 @@ static bool read_numbers(json_t *array, double *values, size_t count) {
     return are_numbers;
 }
 
-static bool read_response(json_t *json, size_t count, fl_response_fit *fit) {
-    return has_label(json, fit->label) &&
-           read_numbers(json_object_get(json, "estimates"), fit->coefficients.hi, count) &&
-           read_numbers(json_object_get(json, "low_words"), fit->coefficients.lo, count) &&
-           json_unpack(json, "{sF sF}", "residual_norm", &fit->residual_norm, "explained_norm",
-                       &fit->explained_norm) == 0;
+/* Only copies of a response, one for each quantile, have labels of their own. */
+static fitline_status read_responses(json_t *list, fitline_model *model, bool are_copies,
+                                     fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    for (size_t r = 0; r < solution->response_count; r++) {
+        fl_response_fit *fit = &solution->responses[r];
+        json_t *json = json_array_get(list, r);
+        const char *label;
+        if (json_unpack(json, "{ss sF}", "label", &label, "explained_norm", &fit->explained_norm) != 0 ||
+            !(are_copies || strcmp(label, fit->label) == 0) ||
+            !read_numbers(json_object_get(json, "estimates"), fit->coefficients.hi, solution->column_count) ||
+            !read_numbers(json_object_get(json, "low_words"), fit->coefficients.lo, solution->column_count))
+            return fl_malformed(error, "responses");
+        fit->label = fl_arena_string(&model->arena, label);
+        fit->residual_norm = fl_number_or_nan(json_object_get(json, "residual_norm"));
+    }
+    return fl_arena_status(&model->arena, error);
 }
 
 static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *solution,
@@ -199,22 +229,25 @@ static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *s
     return FITLINE_OK;
 }
 
-static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_meat *meat,
+static void read_square(json_t *list, double *matrix, size_t count, size_t stride) {
+    for (size_t i = 0; i < count * count && matrix; i++)
+        matrix[i / count * stride + i % count] = fl_number_or_nan(json_array_get(list, i));
+}
+
+static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_response_fit *fit,
                                 fitline_error *error) {
     json_int_t lags;
-    json_t *matrix;
+    json_t *matrix, *low_words = json_object_get(json, "low_words");
     if (json_unpack(json, "{sI so}", "lags", &lags, "matrix", &matrix) != 0 || !fl_is_row_count(lags))
         return fl_malformed(error, "meats");
-    meat->lags = lags;
+    fit->lags = lags;
     if (json_array_size(matrix) == 0)
         return FITLINE_OK;
     if (json_array_size(matrix) != count * count)
         return fl_malformed(error, "meats");
-    meat->matrix = FL_NEW(arena, double, count *count);
-    for (size_t i = 0; i < count * count && meat->matrix; i++) {
-        json_t *value = json_array_get(matrix, i);
-        meat->matrix[i] = json_is_number(value) ? json_number_value(value) : NAN;
-    }
+    fit->meat = fl_meat_create(arena, count, json_array_size(low_words) > 0);
+    read_square(matrix, fit->meat.matrix.hi, count, fit->meat.stride);
+    read_square(low_words, fit->meat.matrix.lo, count, fit->meat.stride);
     return fl_arena_status(arena, error);
 }
 
@@ -226,17 +259,16 @@ static fitline_status read_errors(json_t *json, fitline_model *model, fitline_er
     if (json_unpack(json, "{ss s[II] so}", "kind", &kind, "clusters", &counts[0], &counts[1], "meats",
                     &meats) != 0)
         return fl_malformed(error, "errors");
-    FL_TRY(fl_robust_errors_read(kind, &model->errors, error));
+    if (strcmp(kind, fl_errors_name(FITLINE_CLASSICAL)) != 0)
+        FL_TRY(fl_robust_errors_read(kind, &model->errors, error));
     for (size_t i = 0; i < FL_COUNT(counts); i++) {
         if (!fl_is_row_count(counts[i]) || (counts[i] > 0 && !model->spec.clusters[i]))
             return fl_malformed(error, "clusters");
         model->cluster_counts[i] = counts[i];
     }
-    model->meats = FL_NEW(&model->arena, fl_meat, solution->response_count);
-    FL_TRY(fl_arena_status(&model->arena, error));
     for (size_t r = 0; r < solution->response_count; r++)
-        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution->column_count, &model->meats[r],
-                         error));
+        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution->column_count,
+                         &solution->responses[r], error));
     return FITLINE_OK;
 }
 
@@ -263,8 +295,9 @@ static fitline_status read_absorbed(json_t *json, const fl_factor *factor, fitli
     return FITLINE_OK;
 }
 
-static fitline_status read_model(json_t *content, void *out, fitline_error *error) {
-    fitline_model *model = out;
+/* Sizes the model for its formula, levels and estimator. */
+static fitline_status read_outline(json_t *content, fitline_model *model, fl_schema *schema,
+                                   fitline_error *error) {
     fl_arena *arena = &model->arena;
     fl_solution *solution = &model->solution;
     json_int_t rows, incomplete;
@@ -276,41 +309,49 @@ static fitline_status read_model(json_t *content, void *out, fitline_error *erro
     solution->incomplete = incomplete;
     FL_TRY(fl_check_level(&model->level, error));
     fl_spec spec;
-    fl_schema schema;
     fl_design design;
     FL_TRY(fl_spec_read(arena, json_object_get(content, "model"), &spec, error));
-    FL_TRY(fl_schema_create(arena, &spec, NULL, &schema, error));
-    model->spec = schema.spec;
-    FL_TRY(read_coding(arena, content, &schema, &solution->coding, error));
-    FL_TRY(fl_design_create(arena, &schema, solution->coding, &design, error));
-    if (json_array_size(json_object_get(content, "responses")) != schema.response_count)
+    FL_TRY(fl_schema_create(arena, &spec, NULL, schema, error));
+    model->spec = schema->spec;
+    FL_TRY(read_coding(arena, content, schema, &solution->coding, error));
+    FL_TRY(fl_design_create(arena, schema, solution->coding, &design, error));
+    if (json_array_size(json_object_get(content, "responses")) < schema->response_count)
         return fl_malformed(error, "responses");
     FL_TRY(fl_solution_init(arena, &design, solution, error));
-    json_t *estimator = json_object_get(content, "estimator");
-    if (estimator)
-        FL_TRY(fl_estimator_read(estimator, model, error));
-    for (size_t r = 0; r < schema.response_count; r++)
-        if (!read_response(json_array_get(json_object_get(content, "responses"), r), design.column_count,
-                           &solution->responses[r]))
-            return fl_malformed(error, "responses");
-    if (!estimator || json_object_get(content, "root"))
-        FL_TRY(read_root(arena, content, solution, error));
+    if (json_object_get(content, "estimator"))
+        FL_TRY(fl_estimator_read(json_object_get(content, "estimator"), model, error));
+    bool is_curve = model->estimator->name_parameters != NULL;
+    if (is_curve != (spec.parameter_count > 0) || (is_curve && solution->response_count > 1) ||
+        (schema->keys[FL_ABSORBED_KEY].label && json_object_get(content, "estimator")))
+        return fl_malformed(error, "estimator");
+    return FITLINE_OK;
+}
+
+static fitline_status read_model(json_t *content, void *out, fitline_error *error) {
+    fitline_model *model = out;
+    fl_solution *solution = &model->solution;
+    fl_schema schema;
+    FL_TRY(fl_migrate_model(content, error));
+    FL_TRY(read_outline(content, model, &schema, error));
+    bool are_copies = solution->response_count > schema.response_count;
+    FL_TRY(read_responses(json_object_get(content, "responses"), model, are_copies, error));
+    /* Robust errors and the tests of slopes rest on the inverse factor. */
+    bool needs_root = model->estimator == fl_find_estimator(NULL);
+    if (needs_root || json_object_get(content, "root"))
+        FL_TRY(read_root(&model->arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
-    if (estimator)
-        return schema.keys[FL_ABSORBED_KEY].label ? fl_malformed(error, "estimator")
-                                                  : fl_estimator_summarize(model, error);
     if (schema.keys[FL_ABSORBED_KEY].label)
         FL_TRY(
             read_absorbed(json_object_get(content, "absorbed"), &schema.keys[FL_ABSORBED_KEY], model, error));
     if (json_object_get(content, "errors"))
         FL_TRY(read_errors(json_object_get(content, "errors"), model, error));
     model->shows_covariance = json_is_true(json_object_get(content, "covariance"));
-    return fl_model_summarize(model, NULL, error);
+    return fl_model_summarize(model, NULL, NULL, error);
 }
 
 static fitline_status load(fl_place place, fitline_model **out, fitline_error *error) {
     *out = NULL;
-    fitline_model *model = fl_model_create();
+    fitline_model *model = fl_model_create(fl_find_estimator(NULL), 0);
     if (!model)
         return fl_no_memory(error);
     return fl_owner_hand_over(fl_document_load(&fl_model_format, place, read_model, model, error), model,

@@ -161,9 +161,6 @@ def test_threads_change_no_bit_and_a_saved_model_predicts(fitline, method):
     assert fit == fitline.json(*call, 3, stdin=text)
     predicted = fitline.json("predict", "m.json", "x0=2", "x1=-3")["predictions"]
     assert predicted[0]["fit"] == approx(dot(estimates(fit), [1, 2, -3]))
-    assert "interval" in fitline.error(
-        "predict", "m.json", "x0=2", "x1=1", "--interval", "confidence", status=2
-    )
 
 
 def test_rows_that_all_lie_on_the_fit_are_every_quantile(fitline):
@@ -231,12 +228,12 @@ def test_each_estimator_has_a_figure(fitline, call, mention):
     ("call", "mention"),
     [
         (["fit", "--penalty", "lasso", "--loss", "huber"], "--loss"),
-        (["fit", "--penalty", "lasso", "--se", "hc1"], "--se"),
+        (["fit", "--penalty", "lasso", "--se", "hc1"], "no standard errors"),
         (["fit", "--penalty", "lasso", "--lambda", "-1"], "0 or more"),
         (["fit", "--penalty", "lasso", "--lambda", "1", "--folds", "3"], "--lambda cv"),
         (["fit", "--loss", "quantile", "--tau", "1"], "between 0 and 1"),
         (["fit", "--tau", "0.5"], "--loss quantile"),
-        (["fit", "y ~ x0 | w", "--loss", "huber"], "absorbing"),
+        (["fit", "y ~ x0 | w", "--loss", "huber"], "cannot absorb"),
         (["curve", "y ~ a * x0 + b", "--start", "a=1"], "'b' is neither"),
         (["curve", "y ~ a * x0", "--start", "a=1,b=2"], "'b'"),
     ],

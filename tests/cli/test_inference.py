@@ -95,7 +95,9 @@ def test_tests_do_not_depend_on_scale(fitline, formula, errors, scale):
     want = fitline.json("fit", formula, "-", *options, stdin=table(100))
     got = fitline.json("fit", formula, "-", *options, stdin=table(100, scale=scale))
     expect_within(column(got, "t_value"), column(want, "t_value"))
-    expect_within(got, {key: want[key] for key in ("test", "diagnostics")})
+    expect_within(got["diagnostics"], want["diagnostics"])
+    expect_within(got["test"], {key: want["test"][key] for key in ("f_value", "p_value")})
+    expect_within(got["test"]["std_error"], want["test"]["std_error"] * scale)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +183,7 @@ def test_a_test_finds_names_that_hold_operators(fitline):
     [
         (["y ~ x + z", "--test", "x = 0, 2*x = 1"], 1, "contradicts"),
         (["y ~ x + z", "--test", "q = 0"], 1, "'q'"),
-        (["y ~ x + z", "--test", "x * z = 0"], 2, "linear"),
+        (["y ~ x + z", "--test", "x * / z = 0"], 2, "not an expression"),
         (["y ~ x + z", "--test", "x ="], 2, "lacks"),
         (["y ~ x + I(2 * x)", "--test", "I(2*x) = 0"], 1, "not estimated"),
         (["y ~ x", "--se", "hc3", "--cluster", "firm"], 2, "--cluster"),

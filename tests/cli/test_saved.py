@@ -127,7 +127,7 @@ def test_a_damaged_newer_or_wrong_file_is_refused_but_a_reformatted_one_is_not(f
     for content, message in [
         (text[:-40], "damaged"),
         (text.replace('"n": 6', '"n": 7'), "checksum"),
-        (text.replace('"version": 1', '"version": 2'), "newer fitline"),
+        (text.replace('"version": 2', '"version": 3'), "newer fitline"),
         ("{}", "not a fitline model"),
         ((fitline.folder / "moments.json").read_text(), "'fitline merge'"),
     ]:

@@ -44,16 +44,16 @@ def test_a_fit_recovers_the_truth(fitline):
 
 
 def test_a_seed_fixes_the_rows_whatever_the_threads_the_count_and_later_columns(fitline):
-    def first_column(*more):
-        text = fitline.run("simulate", "x = normal(0, 1)", "--rows", ROWS, "--seed", 7, *more).stdout
+    def first_column(*more, count=ROWS, seed=7):
+        text = fitline.run("simulate", "x = normal(0, 1)", "--rows", count, "--seed", seed, *more).stdout
         return [line.split(",")[0] for line in text.splitlines()]
 
     rows = first_column("--threads", 1)
     for threads in range(2, 8):
         assert first_column("--threads", threads) == rows
     assert first_column("y = x + uniform() + normal()") == rows
-    assert first_column("--rows", 11) == rows[:12]
-    assert first_column("--seed", 8)[1] != rows[1]
+    assert first_column(count=11) == rows[:12]
+    assert first_column(seed=8)[1] != rows[1]
 
 
 def test_what_is_written(fitline):

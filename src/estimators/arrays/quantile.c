@@ -2,6 +2,7 @@
  * coefficient is the loss of two more rows, and the solver of robust losses does the rest. */
 #include "estimators/arrays/squares.h"
 #include "estimators/robust/candidates.h"
+#include "estimators/robust/losses.h"
 #include "estimators/robust/robust.h"
 
 /* A term that is below these shares of the mean loss and of all the terms is the rounding of a zero. */

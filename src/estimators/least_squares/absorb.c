@@ -4,11 +4,12 @@
  * levels' means are the identity less the cross-products of those means. One pass gives the means, and
  * factoring the difference gives the change to the root and to the estimates. All of it is in double-double,
  * because the levels may explain nearly everything. */
+#include "estimators/least_squares/absorb.h"
+
 #include <string.h>
 
 #include "estimators/least_squares/absorbed_sums.h"
 #include "inference/covariance.h"
-#include "inference/inference.h"
 #include "linalg/cholesky.h"
 #include "moments/coding.h"
 
@@ -246,8 +247,8 @@ static void finish(const absorber *a) {
                        &a->model->warnings);
 }
 
-fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                         fitline_error *error) {
+static fitline_status absorb(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                             fitline_error *error) {
     const fl_solution *solution = &model->solution;
     size_t size = solution->column_count + solution->response_count;
     absorber a = {.arena = scratch, .model = model, .count = solution->column_count, .size = size};
@@ -271,4 +272,13 @@ fitline_status fl_absorb(fl_arena *scratch, fitline_model *model, fl_row_source 
     finish(&a);
     FL_TRY(fl_arena_status(scratch, error));
     return fl_arena_status(&model->arena, error);
+}
+
+fitline_status fl_absorb(fitline_model *model, fitline_data *data, const fitline_run *run,
+                         fitline_error *error) {
+    fl_arena scratch = {0};
+    fitline_status status =
+        absorb(&scratch, model, (fl_row_source){.model = model, .data = data, .run = run}, error);
+    fl_arena_free(&scratch);
+    return status;
 }

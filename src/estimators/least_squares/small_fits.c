@@ -1,5 +1,7 @@
 #include "estimators/least_squares/small_fits.h"
 
+#include "estimators/least_squares/statistics.h"
+
 enum { MOST_TESTS = FL_SMALL_FITS * FL_RECORD_COLUMNS };
 
 /* F tests that wait for their tails. */

@@ -2,8 +2,8 @@
 #ifndef FL_ESTIMATORS_LEAST_SQUARES_SMALL_FITS_H
 #define FL_ESTIMATORS_LEAST_SQUARES_SMALL_FITS_H
 
+#include "inference/summarize.h"
 #include "inference/tails.h"
-#include "model/model.h"
 #include "moments/records.h"
 
 enum { FL_SMALL_FITS = 64 };

@@ -197,9 +197,7 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
         if (!isfinite(fit->coefficients.hi[k]) ||
             !isfinite(solution->inverse_factor.hi[k * (solution->stride + 1)]) ||
             solution->inverse_factor.hi[k * (solution->stride + 1)] == 0)
-            return fl_fail(error, FITLINE_BAD_DATA,
-                           "the figures for %s are too large or too small for a double; rescale it",
-                           fl_show(solution->names[k]).text);
+            return fl_fail_out_of_range(solution, k, error);
         if (k > 0 || !solution->has_intercept)
             explained = fl_dd_add_product(explained, gram_at(s, k, j), gram_at(s, k, j));
     }
@@ -246,8 +244,7 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     return fl_arena_status(s->arena, error);
 }
 
-fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
-                        fl_warnings *warnings, fitline_error *error) {
+fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings, fitline_error *error) {
     const fl_schema *schema = sums->basis->schema;
     if (sums->rows == 0 && sums->incomplete > 0)
         return fl_fail(
@@ -258,6 +255,12 @@ fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run 
         return fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit%s%s",
                        schema->spec.where ? " that meet the condition" : "",
                        schema->spec.weights ? " with a weight above 0" : "");
+    return FITLINE_OK;
+}
+
+fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
+                        fl_warnings *warnings, fitline_error *error) {
+    FL_TRY(fl_require_rows(sums, warnings, error));
     *solution = (fl_solution){
         .rows = sums->rows, .incomplete = sums->incomplete, .log_weights = sums->log_weights.hi};
     solver s = {.arena = arena, .sums = sums, .solution = solution};

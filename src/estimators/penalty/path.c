@@ -23,7 +23,7 @@ typedef struct {
     double lambdas[PATH_POINTS];
     size_t count;
     double *errors; /* for each fold, one for each lambda */
-    fl_estimate *estimate;
+    fl_response_fit *fit;
 } path_fit;
 
 static double first_lambda(const path_fit *f) {
@@ -39,7 +39,7 @@ static double first_lambda(const path_fit *f) {
 }
 
 static void plan_lambdas(path_fit *f) {
-    const fitline_penalty_options *options = f->job->options;
+    const fitline_method_options *options = f->job->options;
     double depth = f->source->is_wide ? WIDE_PATH_DEPTH : PATH_DEPTH;
     double first = first_lambda(f), last = first * (options->l1_ratio > 0 ? depth : RIDGE_PATH_DEPTH);
     f->count = PATH_POINTS;
@@ -64,7 +64,7 @@ static fitline_status score_folds(path_fit *f, fitline_error *error) {
                                 .count = f->count,
                                 .errors = f->errors};
     FL_TRY(fl_validate(&validation, error));
-    f->estimate->figures.converged &= validation.gap <= FL_GAP_TOLERANCE;
+    f->fit->statistics.converged &= validation.gap <= FL_GAP_TOLERANCE;
     f->job->needs_exact_sums |= validation.is_doubtful;
     return FITLINE_OK;
 }
@@ -85,10 +85,10 @@ static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
     }
     while (means[simplest] > means[best] + errors[best])
         simplest++;
-    fitline_estimate *figures = &f->estimate->figures;
-    figures->folds = (int64_t)folds;
-    figures->lambda_min = f->lambdas[best];
-    figures->lambda_1se = f->lambdas[simplest];
+    fitline_estimate *statistics = &f->fit->statistics;
+    statistics->folds = (int64_t)folds;
+    statistics->lambda_min = f->lambdas[best];
+    statistics->lambda_1se = f->lambdas[simplest];
     if (best + 1 == f->count && best > 0 && means[best] < STILL_FALLING * means[best - 1])
         fl_warn(&f->job->model->warnings,
                 "the least lambda that was tried is the best; a smaller one may be better");
@@ -113,15 +113,15 @@ static int64_t restate(const path_fit *f, const double *point, fl_dd_array out) 
 static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambda, fitline_error *error) {
     const fl_problem_source *source = f->source;
     const fl_solution *solution = &f->job->model->solution;
-    fl_response_fit *fit = &solution->responses[f->response];
+    fl_response_fit *fit = f->fit;
     double *scratch = fl_vector(&f->arena, source->scratch_size);
     FL_TRY(fl_arena_status(&f->arena, error));
     double left =
         source->mean_error(source, f->job->engine, f->response, FL_NO_FOLD, &f->problem, net->point, scratch);
     fit->residual_norm = sqrt(left) * f->problem.unit * source->weight_root;
-    f->estimate->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
-    f->estimate->figures.lambda = lambda;
-    f->estimate->figures.nonzero = restate(f, net->point, fit->coefficients);
+    fit->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
+    f->fit->statistics.lambda = lambda;
+    f->fit->statistics.nonzero = restate(f, net->point, fit->coefficients);
     bool is_doubtful = fl_net_is_delicate(net) || left < LEAST_ROUNDED_ERROR;
     f->job->needs_exact_sums |= is_doubtful && !source->is_exact;
     return fl_check_coefficients(solution, f->response, error);
@@ -129,15 +129,15 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
 
 static fitline_status follow_path(path_fit *f, fitline_path_point *path, size_t chosen,
                                   fitline_error *error) {
-    fitline_estimate *figures = &f->estimate->figures;
+    fitline_estimate *statistics = &f->fit->statistics;
     fitline_model *model = f->job->model;
     size_t columns = model->solution.column_count;
     double *estimates = path ? fl_vector(&model->arena, f->count * columns) : NULL, gap = 0;
     FL_TRY(fl_arena_status(&model->arena, error));
     fl_net net;
     fl_ridge_path ridge = {0};
-    FL_TRY(fl_net_create(&f->arena, f->job->engine, &f->problem, figures->l1_ratio, &net, error));
-    if (fl_suits_ridge_path(&f->problem, figures->l1_ratio, f->lambdas, f->count))
+    FL_TRY(fl_net_create(&f->arena, f->job->engine, &f->problem, statistics->l1_ratio, &net, error));
+    if (fl_suits_ridge_path(&f->problem, statistics->l1_ratio, f->lambdas, f->count))
         FL_TRY(fl_ridge_path_create(&f->arena, f->job->engine, &f->problem, &ridge, error));
     for (size_t i = 0; i < f->count; i++) {
         if (ridge.kernel && i != chosen)
@@ -147,35 +147,35 @@ static fitline_status follow_path(path_fit *f, fitline_path_point *path, size_t 
         gap = fl_worse_gap(gap, net.gap);
         if (i == chosen) {
             FL_TRY(keep_solution(f, &net, f->lambdas[i], error));
-            figures->duality_gap = net.gap;
+            statistics->duality_gap = net.gap;
         }
         if (path) {
             path[i].estimates = estimates + i * columns;
             path[i].nonzero = restate(f, net.point, (fl_dd_array){estimates + i * columns, NULL});
         }
     }
-    figures->iterations = net.iterations;
-    figures->converged &= gap <= FL_GAP_TOLERANCE;
+    statistics->iterations = net.iterations;
+    statistics->converged &= gap <= FL_GAP_TOLERANCE;
     return FITLINE_OK;
 }
 
 static fitline_status fit_response(path_fit *f, fitline_error *error) {
-    const fitline_penalty_options *options = f->job->options;
+    const fitline_method_options *options = f->job->options;
     fl_arena *lasting = &f->job->model->arena;
-    fitline_estimate *figures = &f->estimate->figures;
+    fitline_estimate *statistics = &f->fit->statistics;
     FL_TRY(
         f->source->pose(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
     plan_lambdas(f);
-    figures->l1_ratio = options->l1_ratio;
+    statistics->l1_ratio = options->l1_ratio;
     if (options->fixed_lambda && !options->path)
         return follow_path(f, NULL, f->count - 1, error);
     fitline_path_point *path = FL_NEW(lasting, fitline_path_point, f->count);
-    f->estimate->spreads = fl_duplicate(lasting, f->problem.spreads, f->problem.size);
+    f->fit->deviations = fl_duplicate(lasting, f->problem.spreads, f->problem.size);
     FL_TRY(fl_arena_status(lasting, error));
     for (size_t i = 0; i < f->count; i++)
         path[i] = (fitline_path_point){.lambda = f->lambdas[i], .cv_error = NAN, .cv_std_error = NAN};
-    figures->path = path;
-    figures->path_count = f->count;
+    statistics->path = path;
+    statistics->path_count = f->count;
     if (options->fixed_lambda)
         return follow_path(f, path, f->count - 1, error);
     FL_TRY(score_folds(f, error));
@@ -186,7 +186,7 @@ fitline_status fl_fit_path(fl_path_job *job, size_t response, fitline_error *err
     path_fit f = {.job = job,
                   .source = job->source,
                   .response = response,
-                  .estimate = &job->model->estimator->estimates[response]};
+                  .fit = &job->model->solution.responses[response]};
     fitline_status status = fit_response(&f, error);
     fl_arena_free(&f.arena);
     return status;

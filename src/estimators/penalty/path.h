@@ -3,12 +3,12 @@
 #define FL_ESTIMATORS_PENALTY_PATH_H
 
 #include "estimators/penalty/problem.h"
-#include "inference/estimator.h"
+#include "model/model.h"
 
 typedef struct {
     const fl_problem_source *source;
     const fl_engine *engine;
-    const fitline_penalty_options *options; /* with `l1_ratio` settled */
+    const fitline_method_options *options; /* with `l1_ratio` settled */
     fitline_model *model;
     bool needs_exact_sums; /* a result: discard the fit, and gather again */
 } fl_path_job;

@@ -1,9 +1,12 @@
 /* From data to a penalised model: by moments or, with more columns than rows, by the rows. */
+#include "estimators/penalty/penalty.h"
+
 #include <inttypes.h>
 
 #include "base/digits.h"
 #include "estimators/penalty/from_design.h"
 #include "estimators/penalty/path.h"
+#include "inference/summarize.h"
 #include "moments/coding.h"
 
 enum { USUAL_FOLDS = 10, FEWEST_WIDE_TERMS = 128 };
@@ -11,7 +14,7 @@ enum { USUAL_FOLDS = 10, FEWEST_WIDE_TERMS = 128 };
 /* One attempt, which a retyped column or doubtful sums may void. It must not move. */
 typedef struct {
     fl_arena arena;
-    const fitline_penalty_options *options;
+    const fitline_method_options *options;
     const fl_engine *engine;
     fitline_data *data;
     fitline_model *model;
@@ -141,8 +144,6 @@ static fitline_status find_source(attempt *a, fitline_error *error) {
 }
 
 static fitline_status try_fit(attempt *a, const fl_spec *spec, fitline_error *error) {
-    static const fl_estimator_kind methods[] = {
-        [FITLINE_LASSO] = FL_LASSO, [FITLINE_RIDGE] = FL_RIDGE, [FITLINE_ELASTIC_NET] = FL_ELASTIC_NET};
     fitline_model *model = a->model;
     FL_TRY(bind_schema(a, spec, error));
     FL_TRY(find_source(a, error));
@@ -151,27 +152,24 @@ static fitline_status try_fit(attempt *a, const fl_spec *spec, fitline_error *er
     if (fl_has_folds(&a->plan) && a->source->fold_count < 2)
         return fl_fail(error, FITLINE_BAD_DATA, "cross-validation needs rows in two folds or more");
     model->spec = fl_spec_copy(&model->arena, &a->schema.spec);
-    FL_TRY(fl_check_level(&model->level, error));
     FL_TRY(fl_solution_init(&model->arena, &a->design, &model->solution, error));
-    FL_TRY(fl_estimator_attach(model, methods[a->options->penalty], error));
+    fl_model_begin_estimates(model);
     fl_path_job job = {.source = a->source, .engine = a->engine, .options = a->options, .model = model};
     for (size_t r = 0; r < a->schema.response_count && !job.needs_exact_sums; r++)
         FL_TRY(fl_fit_path(&job, r, error));
     a->must_repeat = job.needs_exact_sums;
     a->may_round = !job.needs_exact_sums;
-    return a->must_repeat ? FITLINE_OK : fl_estimator_finish(model, error);
+    return FITLINE_OK;
 }
 
-static fitline_status settle_options(fitline_penalty_options *o, fitline_error *error) {
-    if ((unsigned)o->penalty > FITLINE_ELASTIC_NET)
-        return fl_fail(error, FITLINE_BAD_CALL, "the penalty must be ridge, lasso or elastic net");
-    if (o->l1_ratio != 0 && o->penalty != FITLINE_ELASTIC_NET)
+static fitline_status check(const fl_estimator *estimator, fitline_method_options *o, fitline_error *error) {
+    if (o->l1_ratio != 0 && estimator != &fl_elastic_net)
         return fl_fail(error, FITLINE_BAD_CALL, "only the elastic net has an l1 ratio");
     if (!(o->l1_ratio >= 0 && o->l1_ratio <= 1))
         return fl_fail(error, FITLINE_BAD_CALL, "the l1 ratio is %s; it must lie between 0 and 1",
                        fl_show_number(o->l1_ratio, 0).text);
-    if (o->l1_ratio == 0 && o->penalty != FITLINE_RIDGE)
-        o->l1_ratio = o->penalty == FITLINE_LASSO ? 1 : 0.5;
+    if (o->l1_ratio == 0 && estimator != &fl_ridge)
+        o->l1_ratio = estimator == &fl_lasso ? 1 : 0.5;
     if (o->fixed_lambda && !(o->lambda >= 0 && o->lambda < INFINITY))
         return fl_fail(error, FITLINE_BAD_CALL, "lambda is %s; it must be finite, and 0 or more",
                        fl_show_number(o->lambda, 0).text);
@@ -188,26 +186,20 @@ static fitline_status settle_options(fitline_penalty_options *o, fitline_error *
     return FITLINE_OK;
 }
 
-fitline_status fitline_fit_penalized(const char *formula, fitline_data *data,
-                                     const fitline_penalty_options *given, fitline_model **out,
-                                     fitline_error *error) {
-    *out = NULL;
-    fitline_penalty_options options = given ? *given : (fitline_penalty_options){0};
-    fl_spec spec = {.formula = formula, .weights = options.weights, .where = options.where};
+static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
+    const fitline_method_options *options = &request->options->method;
     fl_engine engine;
-    FL_TRY(settle_options(&options, error));
-    FL_TRY(fl_check_estimator_call(formula, data, "a penalty", error));
-    FL_TRY(fl_engine_create(&options.run, &engine, error));
+    FL_TRY(fl_engine_create(&request->options->run, &engine, error));
     /* Columns only ever turn from numbers to text, and sums from rounded to exact, so this ends. */
     for (bool may_round = true;;) {
         attempt a = {
-            .options = &options,
+            .options = options,
             .engine = &engine,
-            .data = data,
-            .model = fl_model_create(),
+            .data = request->data,
+            .model = fl_model_create(request->estimator, request->options->level),
             .may_round = may_round,
-            .plan = {.count = (size_t)options.folds, .seed = options.seed, .column = options.fold_column}};
-        fitline_status status = a.model ? try_fit(&a, &spec, error) : fl_no_memory(error);
+            .plan = {.count = (size_t)options->folds, .seed = options->seed, .column = options->fold_column}};
+        fitline_status status = a.model ? try_fit(&a, request->spec, error) : fl_no_memory(error);
         fl_arena_free(&a.arena);
         if (status != FITLINE_OK || !a.must_repeat)
             return fl_owner_hand_over(status, a.model, out);
@@ -215,3 +207,41 @@ fitline_status fitline_fit_penalized(const char *formula, fitline_data *data,
         may_round = a.may_round;
     }
 }
+
+static void summarize(const fl_solution *solution, fl_response_fit *fit, fitline_summary *summary) {
+    (void)solution;
+    summary->r_squared = fl_r_squared(fit);
+}
+
+static void describe(fl_text *out, const fl_solution *solution, const fitline_estimate *statistics) {
+    fl_text_format(out, "Penalty     %s", statistics->method);
+    fl_text_add_statistic(out, ", lambda ", statistics->lambda, "");
+    if (strcmp(statistics->method, fl_elastic_net.name) == 0)
+        fl_text_add_statistic(out, ", l1 ratio ", statistics->l1_ratio, "");
+    fl_text_format(out, "; %" PRId64 " of %zu predictors are not 0\n", statistics->nonzero,
+                   solution->column_count - solution->has_intercept);
+    if (statistics->folds)
+        fl_text_format(out, "Folds       %" PRId64, statistics->folds);
+    fl_text_add_statistic(out, "; best lambda ", statistics->lambda_min, "");
+    fl_text_add_statistic(out, ", largest within one standard error ", statistics->lambda_1se, "\n");
+    for (size_t i = 0; i < statistics->path_count; i++)
+        if (statistics->path[i].lambda == statistics->lambda) {
+            fl_text_add_statistic(out, "CV error    ", statistics->path[i].cv_error, " (mean squared)");
+            fl_text_add_statistic(out, ", standard error ", statistics->path[i].cv_std_error, "\n");
+        }
+}
+
+#define PENALTY(own_name, own_title)                                                                         \
+    {                                                                                                        \
+        .name = (own_name), .title = (own_title),                                                            \
+        .refusals = {[FL_STANDARD_ERRORS] = "the penalty biases the estimates by an unknown amount",         \
+                     [FL_ANOVA] = "sums of squares add up only under least squares",                         \
+                     [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",          \
+                     [FL_ABSORBING] = "the levels' effects would escape the penalty; add it as a term",      \
+                     [FL_FITTING_MOMENTS] = "it reads the rows"},                                            \
+        .check = check, .fit = fit, .summarize = summarize, .describe = describe                             \
+    }
+
+const fl_estimator fl_ridge = PENALTY("ridge", "a ridge regression");
+const fl_estimator fl_lasso = PENALTY("lasso", "a lasso");
+const fl_estimator fl_elastic_net = PENALTY("elastic-net", "an elastic net");

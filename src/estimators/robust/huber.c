@@ -4,7 +4,7 @@
 #include "linalg/order.h"
 
 enum { MOST_STEPS = 5000, NEWTON_ROWS_PER_TERM = 200 };
-static const double HUBER_K = 1.345, MEDIAN_PER_SIGMA = 0.6745;
+static const double MEDIAN_PER_SIGMA = 0.6745;
 static const double TOLERANCE = 1e-12; /* of the scale, in a typical row's fit */
 
 typedef struct {
@@ -16,7 +16,7 @@ static void sum_equations(const void *context, const fl_strip *strip) {
     const huber_pass *pass = context;
     const double *restrict residuals = pass->fit->residuals + strip->first;
     double *restrict clipped = fl_strip_scratch(strip, 0), *restrict weights = fl_strip_scratch(strip, 1);
-    double bound = HUBER_K * pass->fit->scale, beyond = pass->is_newton ? 0 : 1;
+    double bound = FL_HUBER_K * pass->fit->scale, beyond = pass->is_newton ? 0 : 1;
     for (size_t i = 0; i < strip->count; i++)
         weights[i] = bound / fl_larger(fabs(residuals[i]), bound);
     for (size_t i = 0; i < strip->count; i++) {
@@ -29,7 +29,7 @@ static void sum_equations(const void *context, const fl_strip *strip) {
 
 static void sum_losses(const void *context, const fl_strip *strip) {
     const fl_robust *fit = context;
-    double bound = HUBER_K * fit->scale, losses = 0, squares = 0;
+    double bound = FL_HUBER_K * fit->scale, losses = 0, squares = 0;
     size_t inside = 0;
     for (size_t i = strip->first; i < strip->first + strip->count; i++) {
         double size = fabs(fit->residuals[i]), clipped = fl_smaller(size, bound);
@@ -49,7 +49,12 @@ static fitline_status judge(fl_robust *fit, fitline_error *error) {
     double n = (double)fit->rows.rows, p = (double)fit->terms, inside = totals[2] / n;
     double correction = 1 + p * (1 - inside) / ((n - 1) * inside);
     fit->objective = totals[0];
-    fit->spread = sqrt(totals[1] / (n - p)) * correction / inside;
+    fit->error_scale = sqrt(totals[1] / (n - p)) * correction / inside;
+    if (!fit->wants_bread || fit->scale == 0)
+        return FITLINE_OK;
+    FL_TRY(fl_sweep_run(&fit->sweep, sum_equations, &(huber_pass){fit, true}, true, error));
+    if (!fl_updatable_cholesky_factor(&fit->bread, fit->sweep.sums.gram.hi, fit->sweep.stride, fit->terms))
+        fit->error_scale = NAN;
     return FITLINE_OK;
 }
 

@@ -61,6 +61,6 @@ fitline_status fl_judge_quantile(fl_robust *fit, fitline_error *error) {
     kernel_pass pass = {fit, bandwidth_of(fit, deviation)};
     FL_TRY(fl_sweep_run(&fit->sweep, sum_densities, &pass, true, error));
     bool is_regular = fl_updatable_cholesky_factor(&fit->bread, sums->gram.hi, fit->sweep.stride, fit->terms);
-    fit->spread = is_regular ? sqrt(2 * M_PI * fit->tau * (1 - fit->tau)) * pass.bandwidth : NAN;
+    fit->error_scale = is_regular ? sqrt(2 * M_PI * fit->tau * (1 - fit->tau)) * pass.bandwidth : NAN;
     return FITLINE_OK;
 }

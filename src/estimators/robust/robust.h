@@ -6,12 +6,16 @@
 #include "linalg/sweep.h"
 #include "linalg/updatable_cholesky.h"
 
+/* Residuals of more than this many scales count linearly, which keeps 95% efficiency under normal errors. */
+#define FL_HUBER_K 1.345
+
 typedef struct {
     fl_arena *arena;
     const fl_engine *engine;
     fl_matrix rows;
     size_t terms;
     double tau;
+    bool wants_bread; /* of Huber's loss, whose classical covariance has none */
     fl_sweep sweep;
     double *scratch; /* one for each row */
     /* Results. */
@@ -19,8 +23,9 @@ typedef struct {
     double objective, scale;
     int64_t iterations;
     bool converged;
-    /* The covariance of the point is spread^2 B^-1 M B^-1; with no `meat`, B and M are the identity. */
-    double spread;
+    /* The covariance of the point is error_scale^2 B^-1 M B^-1; with no `meat`, the identity stands for both.
+     */
+    double error_scale;
     fl_updatable_cholesky bread;
     double *meat; /* the upper triangle, with the sweep's stride */
 } fl_robust;
@@ -29,8 +34,6 @@ enum { FL_ROBUST_SCRATCH = 2 }; /* columns of each strip */
 
 fitline_status fl_solve_quantile(fl_robust *fit, fitline_error *error);
 fitline_status fl_solve_huber(fl_robust *fit, fitline_error *error);
-
-fitline_status fl_check_tau(double tau, fitline_error *error);
 
 /* Sets the objective and the covariance of a quantile. */
 fitline_status fl_judge_quantile(fl_robust *fit, fitline_error *error);

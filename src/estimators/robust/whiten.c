@@ -51,7 +51,7 @@ static fitline_status fill_tile(const void *context, const fl_tile *tile, fitlin
                                                         .is_exact = is_exact});
         fl_copy(tile->cells + t * stride, image.hi, count * stride);
     }
-    const double *y = tile->rows->variables[w->source->schema.responses[w->response].variable];
+    const double *y = tile->rows->variables[w->solution->responses[w->response].variable];
     fl_dd_array fitted = fl_design_rows_times(tile->reader, w->solution->responses[w->response].coefficients);
     double *residuals = tile->cells + w->terms * stride, scale = 1 / w->unit;
     for (size_t row = 0; row < tile->rows->count; row++)

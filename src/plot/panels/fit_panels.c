@@ -28,7 +28,7 @@ static bool has_interval(const drawing *fit, fitline_interval interval) {
         return false;
     size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
     bool has_room = fit->scatter->arrangement == FL_ALONG_CATEGORY || fit->scatter->colour_count <= most;
-    return has_room && !fit->rows->model->estimator &&
+    return has_room && fl_model_require_interval(fit->rows->model, interval, NULL) == FITLINE_OK &&
            fitline_model_summary(fit->rows->model, fit->response)->df_residual > 0;
 }
 
@@ -93,7 +93,8 @@ static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
     if (!is_crowded)
         fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     size_t colours = fit->scatter->colour_count;
-    if (colours > MOST_PREDICTION_BANDS && !fit->rows->model->estimator)
+    if (colours > MOST_PREDICTION_BANDS &&
+        fl_model_require_interval(fit->rows->model, FITLINE_PREDICTION, NULL) == FITLINE_OK)
         fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
                                         ? "With so many levels, the bands are left out."
                                         : "With so many levels, the prediction bands are left out.");

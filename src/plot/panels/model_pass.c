@@ -70,7 +70,7 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
 static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from,
                                    size_t response, fl_row *rows, fitline_error *error) {
     const fl_schema *schema = &g->target->source.schema;
-    const double *less_offset = from->variables[schema->responses[response].variable];
+    const double *less_offset = from->variables[g->target->model->solution.responses[response].variable];
     const double *offsets = schema->offset == FL_NONE ? NULL : from->variables[schema->offset];
     fl_dd_array fitted =
         fl_design_rows_times(reader, g->target->model->solution.responses[response].coefficients);

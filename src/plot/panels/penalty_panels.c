@@ -32,8 +32,8 @@ static size_t take_largest(double *sizes, size_t count) {
     return largest;
 }
 
-static void add_path_panel(fitline_figure *figure, const fitline_model *model, const fl_estimate *estimate) {
-    const fitline_path_point *path = estimate->figures.path, *end = path + estimate->figures.path_count;
+static void add_path_panel(fitline_figure *figure, const fitline_model *model, const fl_response_fit *fit) {
+    const fitline_path_point *path = fit->statistics.path, *end = path + fit->statistics.path_count;
     size_t first = model->solution.has_intercept, count = model->solution.column_count - first, drawn = 0;
     fl_panel *panel = fl_add_panel(figure, "Path", "log10 lambda", "coefficient × standard deviation", NULL);
     double *sizes = FL_NEW(&figure->arena, double, count);
@@ -41,7 +41,7 @@ static void add_path_panel(fitline_figure *figure, const fitline_model *model, c
         return;
     for (const fitline_path_point *p = path; p < end; p++)
         for (size_t j = 0; j < count; j++)
-            sizes[j] = fmax(sizes[j], fabs(p->estimates[first + j]) * estimate->spreads[j]);
+            sizes[j] = fmax(sizes[j], fabs(p->estimates[first + j]) * fit->deviations[j]);
     for (size_t j; drawn < DRAWN_TERMS && (j = take_largest(sizes, count)) < count; drawn++) {
         bool is_named = drawn < NAMED_TERMS;
         fl_style style =
@@ -50,11 +50,11 @@ static void add_path_panel(fitline_figure *figure, const fitline_model *model, c
         const char *name = fl_figure_text(&figure->arena, model->solution.names[first + j], FL_NAME_COLUMNS);
         fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, is_named ? name : "other terms", style);
         for (const fitline_path_point *p = path; p < end && p->lambda > 0; p++)
-            fl_add_xy(line, log10(p->lambda), p->estimates[first + j] * estimate->spreads[j]);
+            fl_add_xy(line, log10(p->lambda), p->estimates[first + j] * fit->deviations[j]);
     }
     if (take_largest(sizes, count) < count)
         fl_figure_note(figure, fl_figure_format(figure, "The path shows the %d largest terms.", DRAWN_TERMS));
-    finish_panel(figure, panel, &estimate->figures);
+    finish_panel(figure, panel, &fit->statistics);
 }
 
 static void add_error_panel(fitline_figure *figure, const fitline_estimate *statistics) {
@@ -78,7 +78,7 @@ void fl_add_penalty_panels(fitline_figure *figure, const fitline_model *model, s
     const fitline_estimate *statistics = fitline_model_estimate(model, response);
     if (!statistics || statistics->path_count < 2 || !(statistics->path[1].lambda > 0))
         return;
-    add_path_panel(figure, model, &model->estimator->estimates[response]);
+    add_path_panel(figure, model, &model->solution.responses[response]);
     if (statistics->folds)
         add_error_panel(figure, statistics);
 }

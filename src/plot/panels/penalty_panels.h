@@ -2,7 +2,7 @@
 #ifndef FL_PLOT_PANELS_PENALTY_PANELS_H
 #define FL_PLOT_PANELS_PENALTY_PANELS_H
 
-#include "inference/estimator.h"
+#include "model/model.h"
 #include "plot/scene/figure.h"
 
 /* Adds the coefficients along the path and the cross-validated error, if the model has them. */

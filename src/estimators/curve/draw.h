@@ -1,8 +1,8 @@
 /* Random values for a curve's parameters, on the scales that the data and the formula imply. */
-#ifndef FL_CURVE_DRAW_H
-#define FL_CURVE_DRAW_H
+#ifndef FL_ESTIMATORS_CURVE_DRAW_H
+#define FL_ESTIMATORS_CURVE_DRAW_H
 
-#include "curve/curve.h"
+#include "estimators/curve/jacobian.h"
 
 typedef struct fl_draw fl_draw;
 

@@ -1,13 +1,13 @@
 /* Levenberg-Marquardt on exact cross-products, plain or with variable projection. */
-#ifndef FL_MARQUARDT_H
-#define FL_MARQUARDT_H
+#ifndef FL_ESTIMATORS_CURVE_MARQUARDT_H
+#define FL_ESTIMATORS_CURVE_MARQUARDT_H
 
-#include "curve/curve.h"
+#include "estimators/curve/jacobian.h"
 
 typedef struct {
     double *point;
-    double *unit_errors; /* for a sigma of one unit; NaN unless the data determines every parameter */
-    double squares;      /* in units; infinite if the start gives no finite value */
+    fl_dd_array inverse_factor; /* of the weighted Jacobian's products, with rows of fl_matrix_stride */
+    double squares;             /* in units; infinite if the start gives no finite value */
     size_t rank;
     int64_t iterations;
     bool converged;

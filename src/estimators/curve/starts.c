@@ -1,11 +1,11 @@
 /* Each round draws values for the nonlinear parameters, solves for the linear ones, and refines the best few
  * by variable projection. Every other round keeps the best minimum so far and redraws only a part of it,
  * which finds the second peak or the third exponential once the others are in place. */
-#include "curve/starts.h"
+#include "estimators/curve/starts.h"
 
 #include "base/random.h"
-#include "curve/draw.h"
-#include "curve/marquardt.h"
+#include "estimators/curve/draw.h"
+#include "estimators/curve/marquardt.h"
 #include "expr/derivative.h"
 
 /* Sample rows and draws are for each nonlinear parameter, up to MOST_COUNTED of them. */
@@ -108,8 +108,8 @@ static fitline_status run_round(multistart *m, bool is_partial, fitline_error *e
 static fitline_status run_rounds(multistart *m, fitline_error *error) {
     enum { MOST_PATIENCES = 4 }; /* a minimum at infinity would give progress for ever */
     const double evaluations = (double)m->draws + 2 * SHORTLIST * REFINING_STEPS, size = (double)m->size;
-    double work = evaluations * (double)m->sample.rows.rows *
-                  ((double)m->sample.curve->program.count + size * size / 4);
+    double work =
+        evaluations * (double)m->sample.rows.rows * ((double)m->sample.program->count + size * size / 4);
     size_t most_rounds = fl_min(MOST_PATIENCES * m->patience, 1 + (size_t)(MOST_WORK / work));
     for (size_t round = 0, idle = 0; round < most_rounds && idle < m->patience; round++) {
         double former = least_squares(&m->minima);
@@ -158,7 +158,7 @@ static fitline_status choose(fl_arena *arena, multistart *m, const fl_curve_rows
 
 /* Takes each parameter as linear if the curve is linear in it together with those taken before. */
 static void sort_parameters(multistart *m, double *degrees, bool *is_seen) {
-    const fl_program *program = &m->sample.curve->program;
+    const fl_program *program = m->sample.program;
     for (size_t i = 0; i < program->count; i++) {
         size_t j = program->steps[i].input;
         if (program->steps[i].op != FL_OP_INPUT || j >= m->size || is_seen[j])
@@ -179,7 +179,7 @@ static bool is_periodic(const fl_program *program) {
 
 static fitline_status prepare(fl_arena *arena, multistart *m, const fl_curve_rows *rows, bool is_thorough,
                               fitline_error *error) {
-    const fl_program *program = &rows->curve->program;
+    const fl_program *program = rows->program;
     *m = (multistart){.sample = *rows,
                       .size = rows->size,
                       .is_linear = FL_NEW(arena, bool, rows->size),

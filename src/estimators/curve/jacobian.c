@@ -1,7 +1,7 @@
 /* A curve's residuals and Jacobian, a strip of rows at a time. The scratch columns are the Jacobian, the
  * residual and the tape's. */
+#include "estimators/curve/jacobian.h"
 #include "base/random.h"
-#include "curve/curve.h"
 #include "expr/tape.h"
 
 typedef struct {
@@ -9,17 +9,17 @@ typedef struct {
     const double *point;
 } evaluation;
 
-size_t fl_curve_scratch_columns(const fl_curve *curve) {
-    return curve->parameters.count + 1 + fl_tape_scratch_columns(&curve->program);
+size_t fl_curve_scratch_columns(const fl_curve_rows *rows) {
+    return rows->size + 1 + fl_tape_scratch_columns(rows->program);
 }
 
 static void evaluate_strip(const void *context, const fl_strip *strip) {
     const evaluation *e = context;
     const fl_curve_rows *rows = e->rows;
-    const fl_tape tape = {.program = &rows->curve->program,
+    const fl_tape tape = {.program = rows->program,
                           .dense = rows->engine->dense,
                           .variables = rows->size,
-                          .columns = fl_strip_column(strip, rows->curve->column_count > 1),
+                          .columns = fl_strip_column(strip, rows->column_count > 1),
                           .column_stride = rows->rows.stride,
                           .rows = strip->padded,
                           .scratch = fl_strip_scratch(strip, rows->size + 1),
@@ -28,8 +28,8 @@ static void evaluate_strip(const void *context, const fl_strip *strip) {
     double *seed = fl_tape_seed(&tape), *residuals = fl_strip_scratch(strip, rows->size);
     double factor = 1 / rows->unit;
     if (rows->is_weighted)
-        rows->engine->kernels->shift(fl_strip_column(strip, rows->curve->column_count), tape.rows, factor, 0,
-                                     seed, NULL);
+        rows->engine->kernels->shift(fl_strip_column(strip, rows->column_count), tape.rows, factor, 0, seed,
+                                     NULL);
     else
         for (size_t row = 0; row < tape.rows; row++)
             seed[row] = factor;

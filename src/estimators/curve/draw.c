@@ -4,7 +4,7 @@
  * each parameter. So in k * (year - mid), mid falls among the years and k near the reciprocal of their range.
  *
  * The odds below only steer the effort: every choice is drawn often, and the caller keeps what fits. */
-#include "curve/draw.h"
+#include "estimators/curve/draw.h"
 
 #include "base/random.h"
 
@@ -251,7 +251,7 @@ static void walk(fl_draw *d, size_t step, target wanted) {
 }
 
 static void classify_parts(fl_draw *d) {
-    for (size_t i = 0; i < d->rows->curve->program.count; i++) {
+    for (size_t i = 0; i < d->rows->program->count; i++) {
         const fl_instruction *step = &d->steps[i];
         part *own = &d->parts[i];
         const part *a = &d->parts[step->a], *b = &d->parts[step->b];
@@ -270,7 +270,7 @@ static void classify_parts(fl_draw *d) {
 static void choose_probes(fl_draw *d) {
     const fl_matrix *rows = &d->rows->rows;
     const double *response = fl_matrix_column(rows, 0);
-    size_t *probes = d->probes, columns = d->rows->curve->column_count;
+    size_t *probes = d->probes, columns = d->rows->column_count;
     for (size_t i = 0; i < PROBES; i++)
         probes[i] = fl_random_below(&d->random, rows->rows);
     for (size_t i = 1; i < PEAK_CONTEST; i++) {
@@ -284,7 +284,7 @@ static void choose_probes(fl_draw *d) {
 }
 
 void fl_draw_point(fl_draw *d, double *point) {
-    size_t steps = d->rows->curve->program.count;
+    size_t steps = d->rows->program->count;
     d->point = point;
     choose_probes(d);
     if (steps <= MOST_WALKED_STEPS) {
@@ -308,18 +308,17 @@ static void find_ends(const double *values, size_t count, size_t ends[2]) {
 
 fitline_status fl_draw_create(fl_arena *arena, const fl_curve_rows *rows, const bool *is_linear,
                               uint64_t stream, fl_draw **out, fitline_error *error) {
-    const fl_curve *curve = rows->curve;
     fl_draw *d = *out = FL_NEW(arena, fl_draw, 1);
     if (!d)
         return fl_no_memory(error);
     *d = (fl_draw){.rows = rows,
-                   .steps = curve->program.steps,
+                   .steps = rows->program->steps,
                    .is_linear = is_linear,
                    .random = {.purpose = FL_FOR_STARTS, .stream = stream},
-                   .ends = fl_arena_allocate(arena, curve->column_count, sizeof *d->ends),
-                   .parts = FL_NEW(arena, part, curve->program.count)};
+                   .ends = fl_arena_allocate(arena, rows->column_count, sizeof *d->ends),
+                   .parts = FL_NEW(arena, part, rows->program->count)};
     FL_TRY(fl_arena_status(arena, error));
-    for (size_t column = 0; column < curve->column_count; column++)
+    for (size_t column = 0; column < rows->column_count; column++)
         find_ends(fl_matrix_column(&rows->rows, column), rows->rows.rows, d->ends[column]);
     return FITLINE_OK;
 }

@@ -1,7 +1,7 @@
 /* A long step can carry a parameter to where it no longer
  * matters, and which steps are long depends on their measure, so a search that ends badly is tried again
  * under another. */
-#include "curve/marquardt.h"
+#include "estimators/curve/marquardt.h"
 
 #include <float.h>
 
@@ -239,12 +239,11 @@ static fitline_status keep(fl_marquardt *s, fl_curve_fit *fit, fitline_error *er
     fit->squares = s->now.squares;
     fit->rank = s->rank;
     fit->converged = has_converged(s);
-    for (size_t k = 0; k < s->size; k++) {
-        double norm = 0;
-        for (size_t j = k; j < s->size; j++)
-            norm = hypot(norm, c->inverse.hi[j * c->stride + k]);
-        fit->unit_errors[k] = s->rank == s->size ? norm * s->rows->scales[k] : NAN;
-    }
+    for (size_t j = 0; j < s->size; j++)
+        for (size_t k = 0; k <= j; k++)
+            fl_dd_set(fit->inverse_factor, j * fl_matrix_stride(s->size) + k,
+                      fl_dd_scale(fl_dd_get(c->inverse, j * c->stride + k),
+                                  ilogb(s->rows->scales[k]) - ilogb(s->rows->unit)));
     return FITLINE_OK;
 }
 

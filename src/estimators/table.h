@@ -1,0 +1,10 @@
+/* The estimators. A new one is a folder beside this file, and a row in table.c. */
+#ifndef FL_ESTIMATORS_TABLE_H
+#define FL_ESTIMATORS_TABLE_H
+
+#include "model/estimator.h"
+
+/* A NULL name is that of least squares. NULL if there is no such estimator. */
+const fl_estimator *fl_find_estimator(const char *name);
+
+#endif

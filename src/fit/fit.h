@@ -1,0 +1,31 @@
+/* The one way from a formula, options and data to a model, whatever the estimator. */
+#ifndef FL_FIT_FIT_H
+#define FL_FIT_FIT_H
+
+#include "inference/inference.h"
+
+/* A formula and options that have been checked, with their defaults filled in. It borrows their strings. */
+typedef struct {
+    const fl_estimator *estimator;
+    fl_spec spec;
+    fitline_fit_options options;
+} fl_plan;
+
+/* `options` may be NULL. */
+fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
+                           fitline_error *error);
+
+/* Completes the plan for the columns of `data`. What it adds lives in `arena`. */
+fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_data *data,
+                                fitline_error *error);
+
+/* Fits a completed plan. `known` may be NULL. */
+fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
+                      fitline_error *error);
+
+/* Adds to a fitted model its summary, what the options ask for, and a warning if its solver stopped short.
+ * Hands it over, or destroys it. */
+fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference, fitline_model **out,
+                             fitline_error *error);
+
+#endif

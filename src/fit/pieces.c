@@ -1,0 +1,65 @@
+/* One model of rows that are seen a piece at a time: from their moments and, for robust errors, a sandwich.
+ */
+#include "fit/fit.h"
+
+static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
+    FL_TRY(fl_plan_fit(NULL, options, plan, error));
+    const fitline_inference_options *o = &plan->options.inference;
+    if (o->errors == FITLINE_CLASSICAL)
+        return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
+    if (o->errors == FITLINE_NEWEY_WEST && !o->fixed_lags)
+        return fl_fail(error, FITLINE_BAD_CALL, "in pieces, --se newey-west needs --lags");
+    if (o->diagnostics)
+        return fl_fail(error, FITLINE_BAD_CALL, "diagnostics cannot be made in pieces");
+    return FITLINE_OK;
+}
+
+static fitline_status solve(const fl_plan *plan, const fitline_moments *moments,
+                            const fitline_sandwich *sandwich, fitline_model **out, fitline_error *error) {
+    FL_TRY(fl_estimator_require(plan->estimator, FL_FITTING_MOMENTS, error));
+    if (!moments || !moments->bound)
+        return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
+    FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
+    fl_fit_request request = {plan->estimator, &moments->bound->schema.spec, &plan->options, NULL};
+    fitline_model *model = NULL;
+    FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));
+    return fl_finish_fit(model, &(fl_inference){.options = &plan->options, .sandwich = sandwich}, out, error);
+}
+
+fitline_status fitline_moments_solve(const fitline_moments *moments, const fitline_fit_options *options,
+                                     fitline_model **out, fitline_error *error) {
+    *out = NULL;
+    fl_plan plan;
+    FL_TRY(fl_plan_fit(NULL, options, &plan, error));
+    if (fl_needs_rows(&plan.options.inference))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "robust errors and diagnostics need the rows, which moments do not keep");
+    return solve(&plan, moments, NULL, out, error);
+}
+
+fitline_status fitline_sandwich_create(const fitline_model *model, fitline_data *data,
+                                       const fitline_fit_options *options, fitline_sandwich **out,
+                                       fitline_error *error) {
+    *out = NULL;
+    fl_plan plan;
+    FL_TRY(plan_sandwich(options, &plan, error));
+    if (!model || !data || !model->estimator->fit_moments || model->absorbed.label)
+        return fl_fail(error, FITLINE_BAD_CALL, "a sandwich needs data, and a model solved from moments");
+    FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
+    fitline_sandwich *sandwich = fl_owner_create(sizeof *sandwich);
+    if (!sandwich)
+        return fl_no_memory(error);
+    fl_row_source source = {.model = model, .data = data, .run = &plan.options.run, .is_piece = true};
+    return fl_owner_hand_over(fl_sum_piece(sandwich, source, &plan.options.inference, error), sandwich, out);
+}
+
+fitline_status fitline_sandwich_solve(const fitline_sandwich *sandwich, const fitline_moments *moments,
+                                      const fitline_fit_options *options, fitline_model **out,
+                                      fitline_error *error) {
+    *out = NULL;
+    fl_plan plan;
+    FL_TRY(plan_sandwich(options, &plan, error));
+    if (!sandwich)
+        return fl_fail(error, FITLINE_BAD_CALL, "solving needs a sandwich, and moments of some data");
+    return solve(&plan, moments, sandwich, out, error);
+}

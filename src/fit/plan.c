@@ -1,0 +1,75 @@
+/* Checks what a fit is asked for. */
+#include <string.h>
+
+#include "base/unicode.h"
+#include "estimators/table.h"
+#include "fit/fit.h"
+
+static fitline_status check_errors(fitline_inference_options *o, fitline_error *error) {
+    if ((unsigned)o->errors > FITLINE_NEWEY_WEST)
+        return fl_fail(error, FITLINE_BAD_CALL, "the kind of standard errors is not one of fitline_errors");
+    if (o->errors == FITLINE_DEFAULT_ERRORS)
+        o->errors = o->clusters[0] ? FITLINE_HC1 : FITLINE_CLASSICAL;
+    if (o->clusters[1] && (!o->clusters[0] || strcmp(o->clusters[0], o->clusters[1]) == 0))
+        return fl_fail(error, FITLINE_BAD_CALL, "two-way clusters need two different columns");
+    if (o->clusters[0] && o->errors != FITLINE_HC0 && o->errors != FITLINE_HC1)
+        return fl_fail(error, FITLINE_BAD_CALL, "--cluster does not combine with --se %s; use hc1 or hc0",
+                       fl_errors_name(o->errors));
+    if (o->fixed_lags && o->errors != FITLINE_NEWEY_WEST)
+        return fl_fail(error, FITLINE_BAD_CALL, "--lags needs --se newey-west");
+    if (o->fixed_lags && o->lags < 0)
+        return fl_fail(error, FITLINE_BAD_CALL, "the lags must be 0 or more");
+    return FITLINE_OK;
+}
+
+static bool absorbs(const char *formula) {
+    fl_arena arena = {0};
+    fl_syntax syntax;
+    bool has_bar = formula && strchr(formula, '|') &&
+                   fl_parse(&arena, formula, "formula", &syntax, NULL) == FITLINE_OK &&
+                   fl_node_is(syntax.root, FL_NODE_BINARY, "~") &&
+                   fl_node_is(syntax.root->right, FL_NODE_BINARY, "|");
+    fl_arena_free(&arena);
+    return has_bar;
+}
+
+static fitline_status check_features(const fl_plan *plan, fitline_error *error) {
+    const fitline_inference_options *o = &plan->options.inference;
+    const bool is_wanted[FL_FEATURE_COUNT] = {
+        [FL_STANDARD_ERRORS] = o->errors != FITLINE_CLASSICAL || o->test || o->covariance,
+        [FL_LEVERAGE_CORRECTIONS] = o->errors == FITLINE_HC2 || o->errors == FITLINE_HC3,
+        [FL_ANOVA] = o->anova,
+        [FL_DIAGNOSTICS] = o->diagnostics,
+        [FL_ABSORBING] = absorbs(plan->spec.formula)};
+    for (fl_feature feature = 0; feature < FL_FEATURE_COUNT; feature++)
+        if (is_wanted[feature])
+            FL_TRY(fl_estimator_require(plan->estimator, feature, error));
+    return FITLINE_OK;
+}
+
+fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
+                           fitline_error *error) {
+    *plan = (fl_plan){.options = options ? *options : (fitline_fit_options){0}};
+    fitline_fit_options *o = &plan->options;
+    plan->spec = (fl_spec){.formula = formula,
+                           .weights = o->weights,
+                           .where = o->where,
+                           .clusters = {o->inference.clusters[0], o->inference.clusters[1]}};
+    plan->estimator = fl_find_estimator(o->method.name);
+    if (!plan->estimator)
+        return fl_fail(error, FITLINE_BAD_CALL, "there is no method '%s'", fl_show(o->method.name).text);
+    if (plan->estimator->check)
+        FL_TRY(plan->estimator->check(plan->estimator, &o->method, error));
+    FL_TRY(check_errors(&o->inference, error));
+    FL_TRY(fl_check_level(&o->level, error));
+    return check_features(plan, error);
+}
+
+fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_data *data,
+                                fitline_error *error) {
+    if (!data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
+    if (!plan->estimator->name_parameters)
+        return FITLINE_OK;
+    return plan->estimator->name_parameters(arena, &plan->options.method, data, &plan->spec, error);
+}

@@ -1,0 +1,199 @@
+/* Names of coefficients hold operators and commas, as poly(x, 2)[1] does. So each side of an equation is
+ * first rewritten with a plain name for each coefficient, and then read as any expression is. */
+#include "inference/equations.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digits.h"
+#include "base/unicode.h"
+#include "base/vectors.h"
+#include "expr/derivative.h"
+
+static const char SPACES[] = " \t\n", WORD_ENDS[] = " \t\n+-*/^=,()";
+
+typedef struct {
+    fl_arena *arena;
+    const fitline_model *model;
+    const fl_response_fit *fit;
+    const char *at;
+    double *gradient, *zeros;
+    fitline_error *error;
+} reader;
+
+static bool take(reader *r, char symbol) {
+    r->at += strspn(r->at, SPACES);
+    if (*r->at != symbol)
+        return false;
+    r->at++;
+    return true;
+}
+
+/* The length of the text that spells `name`, spaces and backquotes aside, or 0. */
+static size_t spelt_length(const char *text, const char *name) {
+    const char *at = text;
+    for (; *name; name++) {
+        if (*name == ' ' || *name == '`')
+            continue;
+        at += strspn(at, " `");
+        if (*at++ != *name)
+            return 0;
+    }
+    at += *at == '`';
+    return *at != '(' && strchr(WORD_ENDS, *at) ? (size_t)(at - text) : 0;
+}
+
+/* Takes the longest name that fits, and returns its column or FL_NONE. */
+static size_t take_name(reader *r) {
+    const fl_solution *solution = &r->model->solution;
+    size_t best = FL_NONE, longest = 0;
+    for (size_t k = fl_first_listed(r->model); k < solution->column_count; k++) {
+        size_t length = spelt_length(r->at, solution->names[k]);
+        if (length > longest || (length == longest && length == strlen(solution->names[k]) &&
+                                 strncmp(r->at, solution->names[k], length) == 0)) {
+            longest = length;
+            best = k;
+        }
+    }
+    r->at += longest;
+    return best;
+}
+
+static fitline_status fail_unknown(const reader *r, size_t length) {
+    const fl_solution *solution = &r->model->solution;
+    size_t first = fl_first_listed(r->model);
+    fl_shown word = fl_show_bytes(r->at, length);
+    const char *nearest = fl_nearest_name(word.text, solution->names + first, solution->column_count - first);
+    return fl_fail(r->error, FITLINE_BAD_DATA, "the test names '%s', which is not a coefficient; %s '%s'",
+                   word.text, nearest ? "the nearest is" : "the last is",
+                   fl_show(nearest ? nearest : solution->names[solution->column_count - 1]).text);
+}
+
+/* Copies a number, a function, `pi` or a symbol. A number before a coefficient multiplies it. */
+static fitline_status copy_token(reader *r, fl_text *side, bool *is_number) {
+    double number;
+    size_t length = strspn(r->at, "0123456789.") ? fl_read_number(r->at, strlen(r->at), &number) : 0;
+    *is_number = length > 0;
+    if (length == 0)
+        length = strcspn(r->at, WORD_ENDS);
+    bool is_word = !*is_number && length > 0;
+    if (is_word && r->at[length] != '(' && !(length == strlen("pi") && strncmp(r->at, "pi", length) == 0))
+        return fail_unknown(r, length);
+    length = fl_max(length, r->at[0] == '*' && r->at[1] == '*' ? 2 : 1);
+    fl_text_format(side, "%.*s ", (int)length, r->at);
+    r->at += length;
+    return FITLINE_OK;
+}
+
+/* Up to the next = or comma outside brackets. Column k is written as bK. */
+static fitline_status rewrite_side(reader *r, fl_text *side) {
+    bool follows_number = false;
+    for (int depth = 0;;) {
+        r->at += strspn(r->at, SPACES);
+        size_t column = take_name(r);
+        if (column != FL_NONE) {
+            fl_text_format(side, "%sb%zu ", follows_number ? "* " : "", column);
+            follows_number = false;
+        } else if (!*r->at || (depth == 0 && strchr("=,", *r->at))) {
+            return FITLINE_OK;
+        } else {
+            depth += (*r->at == '(') - (*r->at == ')');
+            FL_TRY(copy_token(r, side, &follows_number));
+        }
+    }
+}
+
+static fitline_status bind(void *context, const fl_node *node, const fl_node *other, fl_instruction *step,
+                           fitline_error *error) {
+    const fl_solution *solution = &((const reader *)context)->model->solution;
+    (void)other;
+    if (node->kind != FL_NODE_NAME || node->text[0] != 'b')
+        return FITLINE_OK;
+    step->op = FL_OP_INPUT;
+    step->input = strtoul(node->text + 1, NULL, 10);
+    if (solution->is_dropped[step->input])
+        return fl_fail(error, FITLINE_BAD_DATA, "%s cannot be tested, as it was not estimated",
+                       fl_show(solution->names[step->input]).text);
+    return FITLINE_OK;
+}
+
+static fitline_status compile_side(reader *r, fl_program *program) {
+    const char *start = r->at;
+    fl_text side = {0};
+    fitline_status status = rewrite_side(r, &side);
+    const char *source = fl_text_finish(&side, r->arena);
+    FL_TRY(status);
+    FL_TRY(fl_arena_status(r->arena, r->error));
+    if (!*source)
+        return fl_fail(r->error, FITLINE_BAD_CALL,
+                       "the test lacks a side of an equation; write it as in 'a = b'");
+    fl_syntax syntax;
+    status = fl_parse(r->arena, source, "test", &syntax, r->error);
+    if (status == FITLINE_OK)
+        status = fl_compile(r->arena, &syntax, syntax.root, &(fl_binder){bind, r}, program, r->error);
+    if (status != FITLINE_BAD_CALL)
+        return status;
+    return fl_fail(r->error, FITLINE_BAD_CALL,
+                   "'%s' in the test is not an expression of coefficients and numbers; write it as in "
+                   "'a = b, 2 * c = 1'",
+                   fl_show_bytes(start, (size_t)(r->at - start)).text);
+}
+
+/* A linear side is expanded about zero, so that all its cancelling is done in double-double. Any other is
+ * expanded about the estimates' high words. */
+static fitline_status read_side(reader *r, fl_dd *side) {
+    size_t count = r->model->solution.column_count;
+    fl_program program;
+    FL_TRY(compile_side(r, &program));
+    double *values = fl_vector(r->arena, program.count), *spare = fl_vector(r->arena, program.count);
+    FL_TRY(fl_arena_status(r->arena, r->error));
+    fl_program_values(&program, r->zeros, values);
+    bool is_linear = fl_program_is_quadratic(&program, values, spare) && spare[program.count - 1] <= 1;
+    const double *centre = is_linear ? r->zeros : r->fit->coefficients.hi;
+    side[count] = fl_dd_of(fl_program_values(&program, centre, values));
+    fl_clear(r->gradient, count);
+    fl_program_differentiate(&program, values, spare, r->gradient);
+    for (size_t k = 0; k < count; k++) {
+        side[k] = fl_dd_of(r->gradient[k]);
+        fl_dd step = fl_dd_subtract(fl_dd_get(r->fit->coefficients, k), fl_dd_of(centre[k]));
+        side[count] = fl_dd_add_product(side[count], side[k], step);
+    }
+    if (isfinite(side[count].hi))
+        return FITLINE_OK;
+    return fl_fail(r->error, is_linear ? FITLINE_BAD_CALL : FITLINE_BAD_DATA,
+                   "a value or a slope in the test is not finite");
+}
+
+/* `a = b = c` is two equations, and a lone `a` means a = 0. */
+static fitline_status read_all(reader *r, fl_equations *e) {
+    do {
+        size_t first = e->count;
+        FL_TRY(read_side(r, e->rows + e->count * e->width));
+        while (take(r, '=')) {
+            take(r, '=');
+            fl_dd *left = e->rows + e->count++ * e->width, *right = left + e->width;
+            FL_TRY(read_side(r, right));
+            for (size_t k = 0; k < e->width; k++)
+                left[k] = fl_dd_subtract(left[k], right[k]);
+        }
+        e->count += e->count == first;
+    } while (take(r, ','));
+    return FITLINE_OK;
+}
+
+fitline_status fl_read_equations(fl_arena *arena, const fitline_model *model, size_t response,
+                                 const char *hypothesis, fl_equations *equations, fitline_error *error) {
+    size_t sides = 1, count = model->solution.column_count;
+    for (const char *at = hypothesis; *at; at++)
+        sides += *at == '=' || *at == ',';
+    *equations = (fl_equations){.rows = FL_NEW(arena, fl_dd, sides * (count + 1)), .width = count + 1};
+    reader r = {.arena = arena,
+                .model = model,
+                .fit = &model->solution.responses[response],
+                .at = hypothesis,
+                .gradient = fl_vector(arena, count),
+                .zeros = fl_vector(arena, count),
+                .error = error};
+    FL_TRY(fl_arena_status(arena, error));
+    return read_all(&r, equations);
+}

@@ -1,0 +1,32 @@
+/* The quadratic form d'C^-1 d of some distances and their covariance. */
+#ifndef FL_INFERENCE_WALD_H
+#define FL_INFERENCE_WALD_H
+
+#include "linalg/cholesky.h"
+
+typedef struct {
+    size_t size;
+    fl_cholesky cholesky;
+    double *norms;
+    /* Results. A direction in which C has no variance is skipped. */
+    double value;
+    size_t rank;
+    double cancellation; /* the most by which the terms of a variance outweigh it */
+} fl_wald;
+
+/* Starts with zeros. Unless `is_exact`, low words are ignored. It must not move. */
+fitline_status fl_wald_init(fl_wald *wald, fl_arena *arena, size_t size, bool is_exact,
+                            const fitline_run *run, fitline_error *error);
+
+/* Sets the upper triangle of C or, in column `size`, a distance. */
+static inline void fl_wald_set(const fl_wald *wald, size_t row, size_t column, fl_dd value) {
+    fl_dd_set(wald->cholesky.gram, row * wald->cholesky.stride + column,
+              wald->cholesky.is_exact ? value : fl_dd_of(value.hi));
+}
+
+fitline_status fl_wald_solve(fl_wald *wald, fitline_error *error);
+
+/* The F statistic of a solved form. NaN if the covariance is singular, as too few clusters make it. */
+double fl_wald_f(const fl_wald *wald, const fitline_summary *summary);
+
+#endif
