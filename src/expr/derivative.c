@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define FL_INLINE static inline __attribute__((always_inline))
-
 double fl_program_values(const fl_program *program, const double *inputs, double *values) {
     for (size_t i = 0; i < program->count; i++) {
         const fl_instruction *step = &program->steps[i];

@@ -97,6 +97,16 @@ FAMILIES = {
         "exp(b + k*x)",
         lambda s: {"k": (k := s.rate(1, 5)), "b": math.log(s.height) - k * s.origin},
     ),
+    "growth-in-years": (
+        "years",
+        "a*exp(k*x) + c",
+        lambda s: {"k": (k := s.rate(2, 12)), "a": s.amplitude() * math.exp(-k * 2020), "c": s.amplitude()},
+    ),
+    "decay-in-years": (
+        "years",
+        "a*exp(-k*x)",
+        lambda s: {"k": (k := s.rate(2, 12)), "a": s.amplitude() * math.exp(k * 1980)},
+    ),
     "two-exponentials": ("even", "a0*exp(-k0*x) + a1*exp(-k1*x)", lambda s: decays(s, 1, 10)),
     "three-exponentials": (
         "doses",
@@ -142,6 +152,8 @@ def make_case(family, seed, rows=None):
     origin, span = 0, 10 ** r.uniform(-9, 9)
     if spacing == "shifted":  # no shift, calendar years, days and seconds since 1970
         origin, span = r.choice([(0, span), (5 * span, span), (1980, 40), (19000, 700), (1.7e9, 1e6)])
+    elif spacing == "years":
+        origin, span = 1980, 40
     elif spacing == "kelvins":
         origin, span = 280, 80
     elif "c^x" in curve:  # on other scales no double holds the base

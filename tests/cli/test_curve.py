@@ -2,6 +2,7 @@
 
 import json
 import math
+from datetime import date, timedelta
 
 import pytest
 from curve_families import FAMILIES, make_case
@@ -43,6 +44,22 @@ def test_a_sign_that_is_free_is_positive(fitline, family):
         formula, _, rows = make_case(family, seed)
         found = estimates(fitline.json("curve", formula, write(fitline, "x,y", rows)))
         assert found.get("w", found.get("h")) > 0
+
+
+@pytest.mark.parametrize("seed", [0, 3, 5])
+def test_a_wave_has_its_lowest_frequency_a_positive_amplitude_and_a_phase_within_a_turn(fitline, seed):
+    formula, truth, rows = make_case("damped-sine", seed)
+    assert estimates(fitline.json("curve", formula, write(fitline, "x,y", rows))) == approx(truth, rel=0.2)
+
+
+def test_a_logistic_is_fitted_on_dates(fitline):
+    days = range(0, 300, 10)
+    rows = (f"{date(2021, 1, 1) + timedelta(d)},{80 / (1 + math.exp((120 - d) / 25))}" for d in days)
+    name = fitline.write("d.csv", "\n".join(["day,y", *rows]) + "\n")
+    fit = fitline.json("curve", "y ~ top/(1 + exp((mid - day)/w))", name)
+    assert estimates(fit) == approx(
+        {"top": 80, "mid": (date(2021, 1, 1) - date(1970, 1, 1)).days + 120, "w": 25}
+    )
 
 
 WASHOUT = [(t, 7 * math.exp(-t / 2) + 2, 1 + t % 2) for t in range(10)]

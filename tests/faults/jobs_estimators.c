@@ -44,6 +44,12 @@ JOB(huber) {
     return fit_robust(s, (fitline_robust_options){.loss = FITLINE_HUBER, .weights = "w"}, error);
 }
 
+JOB(curve_without_start) {
+    FL_TRY(open_table(s, error));
+    fitline_curve_options options = {.weights = "w", .run = s->run};
+    return fitline_fit_curve("y ~ a * exp(b * log(x))", s->data, &options, &s->model, error);
+}
+
 JOB(curve) {
     FL_TRY(open_table(s, error));
     fitline_curve_options options = {.start = "a=3,b=1", .run = s->run};

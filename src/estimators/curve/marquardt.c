@@ -51,6 +51,7 @@ typedef struct {
     double *point;
     fl_dd_array gram;
     double squares;
+    double noise;     /* the rounding error in the residuals' norm */
     double decrement; /* what a Gauss-Newton step would take off the squares */
 } iterate;
 
@@ -117,11 +118,31 @@ static fitline_status evaluate_gram(fl_marquardt *s, iterate *at, fitline_error 
     return FITLINE_OK;
 }
 
+/* In calendar years exp(k * year) is a double, but its square may not be. */
+static bool rescale_linear_columns(fl_marquardt *s, const iterate *at) {
+    const double shift = 0x1p700; /* brings the square of any double that is out of range within it */
+    bool is_changed = false;
+    for (size_t j = 0; j < s->size; j++) {
+        double square = gram_at(s, at, j, j);
+        if (s->is_linear[j] && !(square > LEAST_SQUARE && square < 1 / LEAST_SQUARE)) {
+            s->rows->scales[j] *= square <= LEAST_SQUARE ? shift : 1 / shift;
+            is_changed = true;
+        }
+    }
+    return is_changed;
+}
+
 /* Solves for the linear parameters with the others held. From 0, nothing cancels. */
 static fitline_status project(fl_marquardt *s, iterate *at, fitline_error *error) {
+    double *scales = s->rows->scales;
     for (size_t j = 0; j < s->size; j++)
-        at->point[j] = s->is_linear[j] ? 0 : at->point[j];
+        if (s->is_linear[j]) {
+            at->point[j] = 0;
+            scales[j] = s->rows->unit;
+        }
     FL_TRY(evaluate_gram(s, at, error));
+    if (rescale_linear_columns(s, at))
+        FL_TRY(evaluate_gram(s, at, error));
     if (!isfinite(at->squares))
         return FITLINE_OK;
     double fall;
@@ -129,34 +150,35 @@ static fitline_status project(fl_marquardt *s, iterate *at, fitline_error *error
     fitline_status status = find_step(s, at, 0, &fall, error);
     s->is_projecting = false;
     for (size_t j = 0; j < s->size; j++)
-        at->point[j] = s->is_linear[j] ? s->step[j] * s->rows->scales[j] : at->point[j];
+        at->point[j] = s->is_linear[j] ? s->step[j] * scales[j] : at->point[j];
     at->squares = isfinite(fall) ? fmax(at->squares - fall, 0) : INFINITY;
     return status;
+}
+
+static double relative_size(const fl_marquardt *s, const iterate *at, size_t j) {
+    return fabs(at->point[j]) / s->rows->scales[j];
+}
+
+/* The norm of what rounding the response and the parameters leaves in the residuals. */
+static double rounding_error(const fl_marquardt *s, const iterate *at) {
+    double size = sqrt((double)s->rows->rows.rows);
+    for (size_t j = 0; j < s->size; j++)
+        size += relative_size(s, at, j) * sqrt(gram_at(s, at, j, j));
+    return DBL_EPSILON * size;
 }
 
 static fitline_status evaluate(fl_marquardt *s, iterate *at, fitline_error *error) {
     if (s->is_linear)
         FL_TRY(project(s, at, error));
     FL_TRY(evaluate_gram(s, at, error));
+    at->noise = rounding_error(s, at);
     at->decrement = INFINITY;
     return isfinite(at->squares) ? find_step(s, at, 0, &at->decrement, error) : FITLINE_OK;
 }
 
-static double relative_size(const fl_marquardt *s, size_t j) {
-    return fabs(s->now.point[j]) / s->rows->scales[j];
-}
-
-/* The norm of what rounding the response and the parameters leaves in the residuals. */
-static double rounding_error(const fl_marquardt *s) {
-    double size = sqrt((double)s->rows->rows.rows);
-    for (size_t j = 0; j < s->size; j++)
-        size += relative_size(s, j) * sqrt(gram_at(s, &s->now, j, j));
-    return DBL_EPSILON * size;
-}
-
 static void update_metric(fl_marquardt *s, scaling kind) {
     for (size_t j = 0; j < s->size; j++) {
-        double size = fmax(relative_size(s, j), LEAST_RELATIVE_SIZE);
+        double size = fmax(relative_size(s, &s->now, j), LEAST_RELATIVE_SIZE);
         s->metric[j] = kind == BY_PARAMETERS ? s->now.squares / (size * size)
                                              : fmax(s->metric[j], gram_at(s, &s->now, j, j));
         if (s->is_linear && s->is_linear[j])
@@ -198,7 +220,7 @@ static fitline_status descend(fl_marquardt *s, schedule plan, int64_t *iteration
             earlier = s->now;
         }
         /* Where rounding hides the fall in the squares, the fall in the decrement shows progress. */
-        double noise = rounding_error(s), resolution = ROUNDINGS * noise * (sqrt(s->now.squares) + noise);
+        double noise = s->now.noise, resolution = ROUNDINGS * noise * (sqrt(s->now.squares) + noise);
         bool is_unresolved = s->now.decrement <= resolution;
         double predicted;
         update_metric(s, plan.kind);
@@ -225,7 +247,7 @@ static fitline_status descend(fl_marquardt *s, schedule plan, int64_t *iteration
 }
 
 static bool has_converged(const fl_marquardt *s) {
-    double noise = rounding_error(s);
+    double noise = s->now.noise;
     for (size_t j = 0; j < s->size; j++)
         if (gram_at(s, &s->now, j, j) <= LEAST_SQUARE && s->now.squares > noise * noise)
             return false;
@@ -276,7 +298,7 @@ fitline_status fl_marquardt_create(fl_arena *arena, fl_curve_rows *rows, const b
 fitline_status fl_marquardt_project(fl_marquardt *s, double *point, int most_steps, double *squares,
                                     fitline_error *error) {
     for (size_t j = 0; j < s->size; j++)
-        s->rows->scales[j] = s->is_linear[j] ? s->rows->unit : fl_unit_near(point[j]);
+        s->rows->scales[j] = fl_unit_near(point[j]);
     fl_copy(s->now.point, point, s->size);
     FL_TRY((most_steps ? evaluate : project)(s, &s->now, error));
     int64_t steps = 0;
