@@ -8,6 +8,8 @@
 /* A column with a lower error bound cancels so little that doubles give it to 12 digits. */
 static const double PLAIN_ERROR_BOUND = 1e-12;
 
+enum { MOST_TASK_RECORD_BYTES = 16 << 20 };
+
 typedef struct {
     fl_design_reader *reader;
     fl_fitted_rows rows;
@@ -243,6 +245,8 @@ fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error
     fill_factors(pass);
     fl_pass reading = fl_reading_pass(&pass->reading.reading, source->run);
     reading.ignores_order = !pass->commit || pass->commits_in_any_order;
+    if (pass->record_bytes)
+        reading.most_task_rows = fl_max(MOST_TASK_RECORD_BYTES / pass->record_bytes, FL_SUM_ROWS);
     reading.consumer = (fl_consumer){.context = pass,
                                      .create_scratch = create_scratch,
                                      .create_part = create_part,

@@ -52,6 +52,7 @@ struct fl_row_pass {
     unsigned coded_keys;
     bool commits_in_any_order;
     size_t sum_count;
+    size_t record_bytes; /* for each row, if they are many; tasks are then kept short */
     void *context;
     void (*visit)(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial);
     fitline_status (*commit)(const fl_row_pass *pass, fl_partial *partial,

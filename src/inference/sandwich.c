@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "inference/cluster_room.h"
 #include "inference/covariance.h"
 #include "inference/wald.h"
 
@@ -35,6 +36,7 @@ typedef struct {
 typedef struct {
     fl_score_sums *sums;
     window window;
+    bool has_room, must_count; /* for the sums of all the clusters */
 } summing;
 
 static size_t product_count(size_t size) {
@@ -126,9 +128,21 @@ fitline_status fl_add_to_pair(fl_score_sums *sums, const uint32_t codes[2], cons
     return FITLINE_OK;
 }
 
+/* Its failure ends the pass, which sum_clusters runs again once the clusters are counted. */
+static fitline_status stop_if_room_is_in_doubt(summing *state, int64_t rows, fitline_error *error) {
+    const fl_score_sums *sums = state->sums;
+    if (state->has_room || !fl_clusters_are_large(sums->clusterings, sums->shape.ways))
+        return FITLINE_OK;
+    state->has_room = fl_clusters_surely_fit(sums->clusterings, sums->shape.ways, rows);
+    state->must_count = !state->has_room;
+    return state->must_count ? fl_no_memory(error) : FITLINE_OK;
+}
+
 static fitline_status commit_clusters(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
-    fl_score_sums *sums = ((summing *)pass->context)->sums;
+    summing *state = pass->context;
+    fl_score_sums *sums = state->sums;
     const fl_score_shape *s = &sums->shape;
+    FL_TRY(stop_if_room_is_in_doubt(state, pass->source.model->solution.rows, error));
     void *records = partial->records.bytes;
     size_t count = partial->records.size / record_bytes(s);
     for (size_t way = 0; way < s->ways; way++) {
@@ -237,11 +251,22 @@ static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_e
     return FITLINE_OK;
 }
 
-static fitline_status sum_clusters(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
+static fitline_status sum_clusters(summing *state, fl_row_pass *pass, fitline_error *error) {
+    fl_score_sums *sums = state->sums;
     pass->coded_keys = 1u << FL_CLUSTER_KEY | 1u << FL_SECOND_CLUSTER_KEY;
     pass->commit = commit_clusters;
     pass->commits_in_any_order = true;
-    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
+    state->has_room = pass->source.is_piece; /* which may not be read again, so it is checked as it grows */
+    const fl_row_pass unrun = *pass;
+    fitline_status status = fl_row_pass_run(sums->arena, pass, error);
+    if (state->must_count && status == FITLINE_NO_MEMORY) {
+        FL_TRY(fl_reserve_clusters(sums->clusterings, sums->shape.ways, pass->source, error));
+        sums->pairs = (fl_names){.arena = sums->arena};
+        state->has_room = true;
+        *pass = unrun;
+        status = fl_row_pass_run(sums->arena, pass, error);
+    }
+    FL_TRY(status);
     for (size_t way = 0; way < sums->shape.ways; way++)
         sums->clusters[way] = pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels;
     return FITLINE_OK;
@@ -251,8 +276,10 @@ fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_
     summing state = {.sums = sums};
     fl_row_pass pass = {
         .source = source, .needs = FL_NEEDS_WHITENED, .context = &state, .visit = record_scores};
+    if (sums->shape.ways > 0 || sums->shape.errors == FITLINE_NEWEY_WEST)
+        pass.record_bytes = record_bytes(&sums->shape);
     if (sums->shape.ways > 0)
-        FL_TRY(sum_clusters(sums, &pass, error));
+        FL_TRY(sum_clusters(&state, &pass, error));
     else if (sums->shape.errors == FITLINE_NEWEY_WEST)
         FL_TRY(sum_windows(&state, &pass, error));
     else

@@ -147,6 +147,8 @@ static size_t rows_per_task(const fl_pass *pass, const fitline_data *data) {
     size_t width =
         fl_max(pass->field_count, data->rows < 0 ? data->column_count / UNREAD_COLUMNS_PER_FIELD : 0);
     size_t wanted = fl_max(TASK_CELLS / fl_max(width, 1), pass->consumer.task_rows);
+    if (pass->most_task_rows)
+        wanted = fl_min(wanted, pass->most_task_rows);
     size_t tasks = 1, rows = data->rows < 0 ? SIZE_MAX : (size_t)data->rows;
     while (tasks * wanted < rows && tasks < 64)
         tasks *= 2;

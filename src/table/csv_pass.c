@@ -262,6 +262,8 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     FL_TRY(fl_source_rewind(&file->source, error));
     state->chunk_bytes = clamp(FL_SUM_ROWS * dialect->row_bytes, CHUNK_BYTES, MOST_CHUNK_BYTES);
     state->task_bytes = clamp(pass->consumer.task_rows * dialect->row_bytes, TASK_BYTES, MOST_TASK_BYTES);
+    if (pass->most_task_rows)
+        state->task_bytes = fl_min(state->task_bytes, pass->most_task_rows * fl_max(dialect->row_bytes, 1));
     if (state->job.table->task_bytes)
         state->task_bytes = state->job.table->task_bytes;
     state->expects_quoted_breaks = dialect->has_quoted_breaks;

@@ -77,6 +77,7 @@ typedef struct {
 typedef struct {
     const fl_field *fields;
     size_t field_count;
+    size_t most_task_rows; /* roughly, for a consumer whose parts grow with their rows; 0: no limit */
     fl_consumer consumer;
     const fitline_run *run;
     const fl_kernels *kernels;

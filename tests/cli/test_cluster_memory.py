@@ -1,0 +1,31 @@
+"""Clusters whose sums might not fit in memory are counted before any is taken."""
+
+import os
+import random
+import resource
+
+import pytest
+
+pytestmark = pytest.mark.skipif(bool(os.environ.get("FITLINE_SANITIZE")), reason="sanitizers need the memory")
+
+
+def capped(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
+
+
+def crossed(fitline, levels):
+    """Every pair of a and b occurs once."""
+    noise = random.Random(1)
+    rows = (f"a{a},b{b},{noise.randrange(99)}\n" for a in range(levels) for b in range(levels))
+    return fitline.write("d.csv", "a,b,y\n" + "".join(rows))
+
+
+def test_too_many_pairs_of_clusters_are_refused_by_their_number(fitline):
+    call = ["fit", "y ~ a", crossed(fitline, 500), "--cluster=a", "--cluster=b", "--threads=2"]
+    message = fitline.error(*call, preexec_fn=capped(600))
+    assert "500 coefficients for 1000 clusters and 250000 pairs of them needs 958 MB" in message
+
+
+def test_clusters_that_had_to_be_counted_give_the_same_errors(fitline):
+    call = ["fit", "y ~ a", crossed(fitline, 190), "--cluster=a", "--cluster=b", "--threads=1", "--json"]
+    assert fitline.run(*call, preexec_fn=capped(400)).stdout == fitline.run(*call).stdout
