@@ -115,19 +115,14 @@ static double normalize(fl_dd *vector, size_t length, size_t stride) {
     return ldexp(norm.hi, exponent);
 }
 
-double fl_orthonormalize(fl_dd *vectors, size_t count, size_t length, size_t stride, double *least_share) {
-    double log_volume = 0;
-    *least_share = 1;
-    for (fl_dd *vector = vectors; vector < vectors + count * stride; vector += stride) {
-        double norm = normalize(vector, length, stride);
-        for (const fl_dd *earlier = vectors; earlier < vector; earlier += stride) {
-            fl_dd along = fl_dd_negate(exact_dot(vector, earlier, length));
-            for (size_t i = 0; i < stride; i++)
-                vector[i] = fl_dd_add_product(vector[i], along, earlier[i]);
-        }
-        double share = normalize(vector, length, stride);
-        *least_share = fmin(*least_share, share);
-        log_volume += log(norm) + log(share);
+double fl_orthonormalize(fl_dd *vectors, size_t index, size_t length, size_t stride, double *share) {
+    fl_dd *vector = vectors + index * stride;
+    double norm = normalize(vector, length, stride);
+    for (const fl_dd *earlier = vectors; earlier < vector; earlier += stride) {
+        fl_dd along = fl_dd_negate(exact_dot(vector, earlier, length));
+        for (size_t i = 0; i < stride; i++)
+            vector[i] = fl_dd_add_product(vector[i], along, earlier[i]);
     }
-    return log_volume;
+    *share = normalize(vector, length, stride);
+    return norm;
 }

@@ -29,9 +29,9 @@ double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double
 fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t count, fl_response_fit *fit,
                               fitline_error *error);
 
-/* Makes `count` vectors orthonormal over their first `length` places; later places, up to `stride`, follow
- * along. Returns the logarithm of the volume that they spanned, and in `least_share` the least part of
- * any vector that the earlier ones left. */
-double fl_orthonormalize(fl_dd *vectors, size_t count, size_t length, size_t stride, double *least_share);
+/* A step of Gram-Schmidt: makes the vector at `index` orthonormal to those before it, over their first
+ * `length` places; later places, up to `stride`, follow along. Returns the norm that it had, and in `share`
+ * the part of that which the earlier ones left. */
+double fl_orthonormalize(fl_dd *vectors, size_t index, size_t length, size_t stride, double *share);
 
 #endif

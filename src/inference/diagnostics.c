@@ -110,7 +110,7 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
         return fl_no_memory(error);
     *out = (fitline_diagnostics){NAN, NAN, NAN, NAN, NAN, 0, NULL};
     summary->diagnostics = out;
-    FL_TRY(fl_find_inflation(scratch, model, out, error));
+    FL_TRY(fl_find_inflation(scratch, model, source.run, out, error));
     if (!fl_has_scores(model, source.response))
         return FITLINE_OK;
     fl_row_pass pass = {.source = source,

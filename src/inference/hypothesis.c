@@ -65,12 +65,13 @@ static fitline_status find_statistic(fl_arena *scratch, fl_row_source source, co
     const fl_response_fit *fit = &solution->responses[source.response];
     const fitline_summary *summary = &source.model->summaries[source.response];
     size_t length = e->width - 1;
-    double first_value = e->rows[length].hi, share, norm = 0;
+    double first_value = e->rows[length].hi, share = 1, norm = 0;
     for (size_t i = 0; i < e->count; i++)
         whiten(solution, e->rows + i * e->width);
     for (size_t j = 0; j < length; j++)
         norm = hypot(norm, e->rows[j].hi);
-    fl_orthonormalize(e->rows, e->count, length, e->width, &share);
+    for (size_t i = 0; i < e->count && !(share < REPEATED); i++)
+        fl_orthonormalize(e->rows, i, length, e->width, &share);
     if (share < REPEATED)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the hypothesis cannot be tested, as an equation has no coefficient, or repeats or "

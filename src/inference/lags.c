@@ -42,7 +42,7 @@ static void find_direction(const fl_solution *solution, fl_dd *vector, double *d
         vector[k] = fl_dd_of(1);
     fl_to_coordinates(solution, vector);
     double share;
-    fl_orthonormalize(vector, 1, count, count, &share);
+    fl_orthonormalize(vector, 0, count, count, &share);
     for (size_t k = 0; k < count; k++)
         if (!solution->is_dropped[k])
             *direction++ = vector[k].hi;

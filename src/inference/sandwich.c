@@ -9,6 +9,7 @@
 #include "inference/cluster_room.h"
 #include "inference/covariance.h"
 #include "inference/wald.h"
+#include "platform/progress.h"
 
 /* Takes vectors one at a time, and adds their outer products to the totals a block at a time. */
 typedef struct {
@@ -352,21 +353,28 @@ static void finish_rows(fitline_model *model, const fl_score_sums *sums, const f
             sums->unit_leverages, sums->unit_leverages == 1 ? "has" : "have");
 }
 
+static fitline_status sum_over_clusters(const fl_level_sums *by_level, outer_sum *outer,
+                                        const fitline_run *run, fitline_error *error) {
+    memset(outer->totals, 0, product_count(outer->size) * sizeof *outer->totals);
+    for (size_t place = 0; place < by_level->count; place++) {
+        add_outer(outer, fl_level_sums_of(by_level, by_level->order[place]));
+        if (outer->pending == 0)
+            FL_TRY(fl_check_cancelled(run, error));
+    }
+    flush(outer);
+    return FITLINE_OK;
+}
+
 /* With two ways, rows that share both clusters would count twice, so the pairs are subtracted. */
-static void finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer,
-                            const fl_meat *meat) {
+static fitline_status finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer,
+                                      const fl_meat *meat, const fitline_run *run, fitline_error *error) {
     const fitline_summary *summary = model->summaries;
-    size_t size = sums->shape.size;
     double factor =
         sums->shape.errors == FITLINE_HC1 ? (double)(summary->n - 1) / (double)summary->df_residual : 1;
     for (size_t i = 0; i < FL_CLUSTERINGS && sums->clusterings[i].count > 0; i++) {
-        const fl_level_sums *by_level = &sums->clusterings[i];
-        memset(outer->totals, 0, size * fl_products_stride(size) * sizeof *outer->totals);
-        for (size_t place = 0; place < by_level->count; place++)
-            add_outer(outer, fl_level_sums_of(by_level, by_level->order[place]));
-        flush(outer);
-        double clusters = (double)by_level->count;
-        add_to_meat(&model->solution, outer->totals, size,
+        FL_TRY(sum_over_clusters(&sums->clusterings[i], outer, run, error));
+        double clusters = (double)sums->clusterings[i].count;
+        add_to_meat(&model->solution, outer->totals, sums->shape.size,
                     (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
     }
     for (size_t way = 0; way < sums->shape.ways; way++) {
@@ -377,6 +385,7 @@ static void finish_clusters(fitline_model *model, const fl_score_sums *sums, out
         fl_warn(&model->warnings, "all rows are in one cluster of %s, so clustered errors have no value",
                 fl_show(model->spec.clusters[way]).text);
     }
+    return FITLINE_OK;
 }
 
 fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
@@ -392,8 +401,7 @@ fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_so
     outer_sum outer;
     fl_dd *totals = FL_NEW(scratch, fl_dd, size * fl_products_stride(size));
     FL_TRY(create_outer_sum(scratch, sums, totals, source.run, &outer, error));
-    finish_clusters(model, sums, &outer, meat);
-    return FITLINE_OK;
+    return finish_clusters(model, sums, &outer, meat, source.run, error);
 }
 
 fitline_status fl_judge_meat(fl_arena *scratch, fl_row_source source, bool *is_assured,

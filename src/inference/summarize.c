@@ -3,6 +3,7 @@
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/wald.h"
+#include "platform/progress.h"
 
 typedef struct {
     fl_arena scratch;
@@ -72,6 +73,8 @@ static fitline_status summarize_coefficients(const summarizer *s, const fl_respo
     summary->coefficients = next;
     summary->covariance = covariance;
     for (size_t k = fl_first_listed(model); k < solution->column_count; k++, next++) {
+        if (fit->meat.matrix.hi || covariance) /* each then takes the square of their number */
+            FL_TRY(fl_check_cancelled(s->run, error));
         double estimate = solution->is_dropped[k] ? NAN : fit->coefficients.hi[k];
         *next = fl_coefficient_of(solution->names[k], estimate, standard_error(s, fit, k), s->critical);
         next->p_value = isnan(next->t_value) ? NAN : fl_t_two_tails(next->t_value, (double)summary->df_test);

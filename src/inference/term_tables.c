@@ -4,6 +4,7 @@
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/inference.h"
+#include "platform/progress.h"
 
 typedef struct {
     const char *label;
@@ -69,34 +70,41 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, size_t res
     return FITLINE_OK;
 }
 
-/* Fox and Monette's factor is det(V) det(G), where V and G are the term's blocks of the slopes' covariance
- * and of their centred cross-products. Those are the squared volumes of its columns of M and of M'^-1. */
-static double inflation_of(const fl_solution *solution, const term_span *term, fl_dd *vectors) {
-    size_t count = solution->column_count;
-    double log_volumes = 0, share;
-    for (int is_inverse = 0; is_inverse <= 1; is_inverse++) {
-        memset(vectors, 0, (size_t)term->df * count * sizeof *vectors);
-        fl_dd *vector = vectors;
-        for (size_t k = term->first; k < term->end; k++) {
-            if (solution->is_dropped[k])
-                continue;
-            vector[k] = fl_dd_of(1);
-            if (is_inverse)
-                fl_to_coordinates(solution, vector);
-            for (size_t j = k; j < count && !is_inverse; j++)
-                if (!solution->is_dropped[j])
-                    vector[j] = fl_dd_get(solution->inverse_factor, j * solution->stride + k);
-            if (solution->has_intercept)
-                vector[0] = fl_dd_of(0);
-            vector += count;
-        }
-        log_volumes += fl_orthonormalize(vectors, (size_t)term->df, count, count, &share);
-    }
-    return fl_finite_or_nan(exp(2 * fmax(log_volumes, 0)));
+/* Column k of M or of M'^-1, less the intercept's place. */
+static void take_column(const fl_solution *solution, size_t k, bool is_inverse, fl_dd *vector) {
+    memset(vector, 0, solution->column_count * sizeof *vector);
+    vector[k] = fl_dd_of(1);
+    if (is_inverse)
+        fl_to_coordinates(solution, vector);
+    for (size_t j = k; j < solution->column_count && !is_inverse; j++)
+        if (!solution->is_dropped[j])
+            vector[j] = fl_dd_get(solution->inverse_factor, j * solution->stride + k);
+    if (solution->has_intercept)
+        vector[0] = fl_dd_of(0);
 }
 
-fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, fitline_diagnostics *diagnostics,
-                                 fitline_error *error) {
+/* Fox and Monette's factor is det(V) det(G), where V and G are the term's blocks of the slopes' covariance
+ * and of their centred cross-products. Those are the squared volumes of its columns of M and of M'^-1. */
+static fitline_status inflation_of(const fl_solution *solution, const term_span *term, fl_dd *vectors,
+                                   const fitline_run *run, fitline_inflation *inflation,
+                                   fitline_error *error) {
+    size_t count = solution->column_count;
+    double log_volumes = 0, share;
+    for (int is_inverse = 0; is_inverse <= 1; is_inverse++)
+        for (size_t k = term->first, kept = 0; k < term->end; k++) {
+            if (solution->is_dropped[k])
+                continue;
+            FL_TRY(fl_check_cancelled(run, error));
+            take_column(solution, k, is_inverse, vectors + kept * count);
+            double norm = fl_orthonormalize(vectors, kept++, count, count, &share);
+            log_volumes += log(norm) + log(share);
+        }
+    *inflation = (fitline_inflation){term->label, term->df, fl_finite_or_nan(exp(2 * fmax(log_volumes, 0)))};
+    return FITLINE_OK;
+}
+
+fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const fitline_run *run,
+                                 fitline_diagnostics *diagnostics, fitline_error *error) {
     term_span *terms;
     size_t count, widest = 0;
     FL_TRY(list_terms(scratch, model, &terms, &count, error));
@@ -107,8 +115,7 @@ fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, fitlin
     if (scratch->failed || model->arena.failed)
         return fl_no_memory(error);
     for (size_t t = 0; t < count; t++)
-        factors[t] = (fitline_inflation){terms[t].label, terms[t].df,
-                                         inflation_of(&model->solution, &terms[t], vectors)};
+        FL_TRY(inflation_of(&model->solution, &terms[t], vectors, run, &factors[t], error));
     diagnostics->vif = factors;
     diagnostics->vif_count = count;
     return FITLINE_OK;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "platform/parallel.h"
+#include "platform/progress.h"
 #include "platform/resources.h"
 
 /* A panel of rows is first reduced by all earlier rows, in parallel strips of columns, and then by its own.
@@ -114,8 +115,8 @@ fitline_status fl_cholesky_run(fl_cholesky *c, fitline_error *error) {
             FL_TRY(fl_reduce_run(&reduce, error));
         for (size_t j = first; j < p.end; j++)
             finish_row(&p, j);
-        if (first > 0 && run && run->progress && !run->progress(run->progress_context, 0, 0))
-            return fl_fail(error, FITLINE_CANCELLED, "cancelled");
+        if (first > 0)
+            FL_TRY(fl_check_cancelled(run, error));
     }
     return FITLINE_OK;
 }

@@ -43,6 +43,11 @@ fitline_status fl_progress_check(fl_progress *progress, fitline_error *error) {
     return progress->is_cancelled ? fl_fail(error, FITLINE_CANCELLED, "cancelled") : FITLINE_OK;
 }
 
+fitline_status fl_check_cancelled(const fitline_run *run, fitline_error *error) {
+    bool goes_on = !run || !run->progress || run->progress(run->progress_context, 0, 0);
+    return goes_on ? FITLINE_OK : fl_fail(error, FITLINE_CANCELLED, "cancelled");
+}
+
 bool fl_condition_wait_briefly(fl_condition *condition, fl_lock *lock) {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);

@@ -29,6 +29,9 @@ bool fl_progress_report(fl_progress *progress, int64_t done, int64_t total);
 /* On any thread, as often as is convenient: repeats the last report if one is due. Accepts NULL. */
 fitline_status fl_progress_check(fl_progress *progress, fitline_error *error);
 
+/* Asks at once, between two steps of long arithmetic that no other thread shares. `run` may be NULL. */
+fitline_status fl_check_cancelled(const fitline_run *run, fitline_error *error);
+
 /* As fl_condition_wait, but returns false if FL_PROGRESS_MILLISECONDS pass first. */
 bool fl_condition_wait_briefly(fl_condition *condition, fl_lock *lock);
 

@@ -132,10 +132,11 @@ job_outcome job_run(const job *which, int threads) {
     job_path gnuplot = job_input("gnuplot"), plotly = job_input("plotly.min.js");
     /* On a disk, thousands of saves would spend their time waiting for it. */
     const char *parent = access("/dev/shm", W_OK) == 0 ? "/dev/shm" : fl_temporary_folder();
-    job_state state = {.folder = make_folder(parent),
-                       .run = {.threads = threads, .progress = goes_on},
-                       .writer = {.write = write_to_digest, .context = &state},
-                       .drawing = {.gnuplot = gnuplot.text, .plotly = plotly.text, .threads = threads}};
+    job_state state = {
+        .folder = make_folder(parent),
+        .run = {.threads = threads, .progress = goes_on},
+        .writer = {.write = write_to_digest, .context = &state},
+        .drawing = {.gnuplot = gnuplot.text, .plotly = plotly.text, .threads = threads, .progress = goes_on}};
     state.outcome.status = which->run(&state, &state.outcome.error);
     fitline_figure_destroy(state.figure);
     fitline_stepper_destroy(state.stepper);
