@@ -37,7 +37,9 @@ def test_only_the_platform_folder_includes_system_headers():
         "assert ctype errno fenv float inttypes limits locale math stdalign stdarg stdatomic stdbool stddef"
     )
     standard += " complex stdint stdio stdlib string time"
-    libraries = "iconv jansson utf8proc zstd zstd_errors isa-l Random123 emmintrin immintrin cpuid arm_neon"
+    libraries = (
+        "cctz iconv jansson utf8proc zstd zstd_errors isa-l Random123 emmintrin immintrin cpuid arm_neon"
+    )
     for source in (ROOT / "src").rglob("*.[ch]*"):
         if source.suffix in (".c", ".h", ".cpp") and source.parent.name != "platform":
             used = re.findall(r"#\s*include <([\w-]+)[\w/]*\.h>", source.read_text())
