@@ -47,10 +47,6 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
                                 .critical = fl_t_critical(level, (double)summary->df_test),
                                 .has_dropped = model->solution.inverse_factor.hi &&
                                                fl_count_kept(&model->solution) < summary->coefficient_count};
-    if (options->interval && model->absorbed.label && model->errors != FITLINE_CLASSICAL)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "intervals of a model that absorbs a factor need classical errors, as the "
-                       "effects have no robust ones");
     fl_model_reading *source = &predictor->source;
     FL_TRY(fl_model_reading_create(arena, model, data, uses, &options->run, source, error));
     if (options->interval == FITLINE_PREDICTION && model->spec.weights) {

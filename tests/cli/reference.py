@@ -16,18 +16,36 @@ def solve(matrix, right_sides):
     return [row[len(rows) :] for row in rows]
 
 
-def exact_fit(design, y, weights=None):
-    """Returns the estimates, their standard errors and sigma."""
+def dot(a, b):
+    return sum(x * y for x, y in zip(a, b, strict=True))
+
+
+def exact_solution(design, y, weights=None):
+    """Returns the estimates, the inverse of X'WX and the residuals, as fractions."""
     x = [[Fraction(value) for value in row] for row in design]
     rows = list(zip(x, map(Fraction, y), map(Fraction, weights or [1] * len(y)), strict=True))
     columns = range(len(x[0]))
     gram = [[sum(w * r[i] * r[j] for r, _, w in rows) for j in columns] for i in columns]
     sides = [[sum(w * r[i] * v for r, v, w in rows), *(int(i == j) for j in columns)] for i in columns]
     solved = solve(gram, sides)
-    sse = sum(w * (v - sum(r[i] * solved[i][0] for i in columns)) ** 2 for r, v, w in rows)
-    variance = sse / (len(y) - len(columns))
-    errors = [math.sqrt(variance * solved[i][1 + i]) for i in columns]
-    return [float(row[0]) for row in solved], errors, math.sqrt(variance)
+    estimates = [row[0] for row in solved]
+    return estimates, [row[1:] for row in solved], [v - dot(r, estimates) for r, v, _ in rows]
+
+
+def exact_fit(design, y, weights=None):
+    """Returns the estimates, their standard errors and sigma."""
+    estimates, inverse, residuals = exact_solution(design, y, weights)
+    sse = dot(map(Fraction, weights or [1] * len(y)), [residual**2 for residual in residuals])
+    variance = sse / (len(y) - len(estimates))
+    errors = [math.sqrt(variance * row[i]) for i, row in enumerate(inverse)]
+    return list(map(float, estimates)), errors, math.sqrt(variance)
+
+
+def exact_robust_errors(design, y, weights):
+    """HC0: the norm of the rows' influences on each estimate."""
+    _, inverse, residuals = exact_solution(design, y, weights)
+    rows = list(zip(design, weights, residuals, strict=True))
+    return [math.hypot(*(float(dot(line, x)) * w * float(e) for x, w, e in rows)) for line in inverse]
 
 
 def column(result, key="estimate"):

@@ -12,6 +12,7 @@ import pytest
 FOLDER = Path(__file__).resolve().parents[1] / "inference"
 PANEL = FOLDER / "panel.csv"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+ESTIMATOR_ANSWERS = json.loads((FOLDER / "estimator-answers.json").read_text())
 ROBUST = [["--se", "hc3"], ["--cluster", "g"], ["--se", "newey-west", "--lags", "2"]]
 
 
@@ -49,6 +50,34 @@ def table(rows, levels=9, shift=0, scale=1):
 @pytest.mark.parametrize("case", ANSWERS["fits"], ids=named)
 def test_fits_agree_with_r(fitline, case):
     expect_within(fitline.json("fit", case["args"][0], PANEL, *case["args"][1:]), case["expect"])
+
+
+@pytest.mark.parametrize("case", ESTIMATOR_ANSWERS, ids=named)
+def test_quantiles_huber_and_curves_have_the_errors_and_intervals_of_r(fitline, case):
+    tolerance = 1e-5 if case["args"][0] == "curve" else 1e-8  # nls stops sooner
+    expect_within(fitline.json(*case["args"], PANEL, "--save", "m.json"), case["expect"], tolerance)
+    got = fitline.json("predict", "m.json", "-", "--interval", "confidence", stdin="x,z\n0.5,2\n4,0.1\n")
+    expect_within([list(row.values()) for row in got["predictions"]], case["predictions"], tolerance)
+
+
+def test_huber_with_a_scale_of_zero_has_no_tests(fitline):
+    rows = "x,y\n" + "".join(f"{x},{2 * x + 50 * (x == 4)}\n" for x in range(12))
+    fit = fitline.json("fit", "y ~ x", "-", "--loss", "huber", stdin=rows)
+    assert column(fit, "estimate") == pytest.approx([0, 2], abs=1e-9)
+    assert column(fit, "p_value") == [None, None]
+    assert fit["sse"] == pytest.approx(2500)
+
+
+@pytest.mark.parametrize("errors", ROBUST)
+def test_an_absorbed_fit_joins_robust_slopes_and_the_level_mean_in_its_intervals(fitline, errors):
+    text = table(200)
+    fit = fitline.json("fit", "y ~ x | g", "-", *errors, "--save", "m.json", stdin=text)
+    (slope,) = fit["coefficients"]
+    critical = (slope["conf_high"] - slope["estimate"]) / slope["std_error"]
+    xs = [float(row["x"]) for row in csv.DictReader(io.StringIO(text)) if row["g"] == "3"]
+    error = math.hypot(slope["std_error"] * (20 - sum(xs) / len(xs)), fit["sigma"] / math.sqrt(len(xs)))
+    (got,) = fitline.json("predict", "m.json", "x=20", "g=3", "--interval", "confidence")["predictions"]
+    expect_within(got["upper"] - got["fit"], critical * error)
 
 
 @pytest.mark.parametrize("case", ANSWERS["influence"], ids=named)
@@ -146,7 +175,6 @@ def test_a_column_that_the_levels_absorb_is_null_and_spoils_nothing(fitline):
     rows = fitline.json("predict", "m.json", "-", stdin="size,x,firm\n3.1,1,f03\n9,1,f03\n")["predictions"]
     assert [row["fit"] is None for row in rows] == [False, True]
     assert "f99" in fitline.error("predict", "m.json", "size=1", "x=1", "firm=f99")
-    assert "classical" in fitline.error("predict", "m.json", PANEL, "--interval", "confidence", status=2)
 
 
 @pytest.mark.parametrize(
