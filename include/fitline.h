@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FITLINE_VERSION "0.2.0"
+#define FITLINE_VERSION "0.3.0"
 
 #ifdef __cplusplus
 extern "C" {
