@@ -78,7 +78,7 @@ LINES: Lines = {
 
 def print_message(name: str, kind: _dask._Sums, message: bytes) -> None:
     start = time.perf_counter()
-    kind.merge_all(*[message] * _dask._FAN_IN)
+    kind.merge_all(*[_dask._Message(message, 0)] * _dask._FAN_IN)
     print(f"{name:46}{len(message) / 1e3:12.4g}{1e3 * (time.perf_counter() - start):12.3g}", flush=True)
 
 

@@ -100,15 +100,41 @@ static bool take_array(PyObject *producer, arrow_column *column) {
     return chunk != NULL;
 }
 
+/* Replaces a table's batches by their one column. Arrow lets a child be moved if its parent is then released.
+ */
+static bool take_only_child(arrow_column *column) {
+    bool fits = column->schema.n_children == 1;
+    for (size_t i = 0; i < column->view.chunk_count; i++)
+        fits &= column->chunks[i].n_children == 1 && column->chunks[i].offset == 0;
+    if (!fits) {
+        PyErr_SetString(PyExc_ValueError, "the Arrow table is not one whole column");
+        return false;
+    }
+    for (size_t i = 0; i < column->view.chunk_count; i++) {
+        struct ArrowArray batch = column->chunks[i];
+        column->chunks[i] = *batch.children[0];
+        batch.children[0]->release = NULL;
+        batch.release(&batch);
+    }
+    struct ArrowSchema table = column->schema;
+    column->schema = *table.children[0];
+    table.children[0]->release = NULL;
+    table.release(&table);
+    return true;
+}
+
 static PyObject *arrow_import(PyObject *module, PyObject *arguments) {
     PyObject *producer;
     arrow_column *column;
-    PyObject *handle =
-        PyArg_ParseTuple(arguments, "O", &producer) ? create_column(module, NULL, &column) : NULL;
+    bool is_table;
+    if (!PyArg_ParseTuple(arguments, "OO&", &producer, py_to_flag, &is_table))
+        return NULL;
+    PyObject *handle = create_column(module, NULL, &column);
     if (!handle)
         return NULL;
     bool is_chunked = PyObject_HasAttrString(producer, "__arrow_c_stream__");
-    if (!(is_chunked ? take_chunks(producer, column) : take_array(producer, column)))
+    bool is_taken = is_chunked ? take_chunks(producer, column) : take_array(producer, column);
+    if (!is_taken || (is_table && !take_only_child(column)))
         Py_CLEAR(handle);
     return handle;
 }

@@ -164,6 +164,18 @@ def _since_midnight(time: datetime.time) -> datetime.timedelta:
     return datetime.datetime.combine(datetime.date.min, time, None) - datetime.datetime.min
 
 
+def are_spans(kinds: set[type]) -> bool:
+    """The periods and intervals of pandas."""
+    return {kind.__name__ for kind in kinds} <= {"Period", "Interval"}
+
+
+def _of_spans(items: list[Any]) -> Column:
+    """As categories, since the name of a period may read as a number or a date."""
+    places: dict[str, int] = {}
+    codes = [-1 if item is None else places.setdefault(str(item), len(places)) for item in items]
+    return of_categories(np.array(codes, np.int64), of_texts(list(places)), is_ordered=False)
+
+
 def _of_objects(items: list[Any]) -> Column:
     try:
         if not set(map(type, items)) <= {int, float, type(None)}:
@@ -187,8 +199,8 @@ def _of_objects(items: list[Any]) -> Column:
         return _of_time_objects(items)
     if are_all(datetime.time):
         return _of_objects([item and _since_midnight(item) for item in items])
-    if {kind.__name__ for kind in kinds} <= {"Period", "Interval"}:
-        return of_texts([None if item is None else str(item) for item in items])
+    if are_spans(kinds):
+        return _of_spans(items)
     return of_texts([item.decode() if isinstance(item, bytes) else item for item in items])
 
 
@@ -223,8 +235,10 @@ def is_arrow(values: object) -> bool:
     return hasattr(type(values), "__arrow_c_stream__") or hasattr(type(values), "__arrow_c_array__")
 
 
-def of_arrow(values: object) -> Column:
-    return Column(_ARROW, _core.arrow_import(values))
+def of_arrow(values: Any) -> Column:  # noqa: ANN401
+    """Many releases of Polars fail to export a Series of times, decimals or categories, but not its frame."""
+    as_frame = type(values).__module__.startswith("polars") and hasattr(values, "to_frame")
+    return Column(_ARROW, _core.arrow_import(values.to_frame() if as_frame else values, as_frame))
 
 
 def _convert(values: Any) -> Column:  # noqa: ANN401

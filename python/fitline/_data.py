@@ -165,9 +165,9 @@ def _columns_of_pair(x: Data, y: Data) -> Pairs:
     responses = [
         values for _, values in _named_columns(y) or (_numbered("y", y) if _width(y) > 1 else [("", y)])
     ]
-    if len(responses) > 1:
+    if len(responses) != 1:
         return columns + [(f"y{i}", values) for i, values in enumerate(responses, 1)]
-    return [*columns, ("y_" if "y" in dict(columns) else "y", *responses)]
+    return [*columns, ("y_" if "y" in dict(columns) else "y", responses[0])]
 
 
 def _is_plain_matrix(x: Data, y: Data) -> bool:

@@ -29,7 +29,8 @@ def _as_keyword(flag: re.Match[str]) -> str:
 
 def in_python_terms(text: str) -> str:
     """The library's advice names the command's options, such as --se hc3 for se="hc3"."""
-    return re.sub(_FLAG, _as_keyword, text).replace("; --report shows", "; report() shows")
+    text = text.replace("; --report shows", "; report() shows").replace("--no-header", "header=False")
+    return re.sub(_FLAG, _as_keyword, text)
 
 
 def exception(status: int, message: bytes, system_code: int) -> Exception:

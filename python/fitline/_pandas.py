@@ -17,11 +17,11 @@ def array_types(pandas: ModuleType) -> tuple[type, ...]:
 
 def _of_categorical(series: Series, is_declared: bool) -> _columns.Column:
     categories = series.array.categories
-    items = None if categories.dtype.kind in "biufmM" else categories.tolist()
-    if items is None and hasattr(categories.array, "__arrow_array__"):
-        items = categories.tolist()  # a dictionary is one chunk, and these may be several
-    entries = _columns.column(categories if items is None else items)
-    if entries is _columns.UNREADABLE:  # of mixed kinds, or tuples
+    is_typed = categories.dtype.kind in "biufmM" and not hasattr(categories.array, "__arrow_array__")
+    items = categories if is_typed else categories.tolist()  # a dictionary is one chunk; these may be several
+    are_spans = not is_typed and _columns.are_spans(set(map(type, items)))
+    entries = _columns.UNREADABLE if are_spans else _columns.column(items)
+    if entries is _columns.UNREADABLE:  # or of mixed kinds, or tuples
         entries = _columns.of_texts(list(map(_columns.label, categories)))
     return _columns.of_categories(series.array.codes, entries, is_declared)
 

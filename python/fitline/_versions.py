@@ -5,7 +5,7 @@ import re
 import sys
 
 # These are the first to hand over a column through Arrow's C interface.
-_OLDEST = {"polars": (1, 3), "pyarrow": (16, 0), "duckdb": (1, 1)}
+_OLDEST = {"polars": (1, 6), "pyarrow": (16, 0), "duckdb": (1, 1)}
 # Before it, a LazyFrame cannot be streamed, or the stream can hang.
 _OLDEST_FOR_LAZY_FRAMES = (1, 38)
 

@@ -27,6 +27,8 @@ struct fl_array_type {
     fl_encoding encoding;
     bool is_date;                 /* `unit` is then the ticks in a day */
     bool marks_missing;           /* by the most extreme integers */
+    bool has_offsets;             /* times that each state an offset from UTC */
+    bool is_ordered;              /* a dictionary whose entries give the order of the levels */
     size_t size;                  /* bytes of an element */
     double unit;                  /* what a decimal or a time is divided by; else 0 */
     const fl_array_type *entries; /* of a dictionary, whose elements are indices */
@@ -34,7 +36,6 @@ struct fl_array_type {
     int scale;                    /* of a decimal: its digits after the point */
     fl_frequency frequency;       /* of periods, whose elements are their ordinals */
     const char *zone;             /* of times, or NULL */
-    bool has_offsets;             /* times that each state an offset from UTC */
 };
 
 /* A bit for each row, from bit `offset` on. */
@@ -120,6 +121,9 @@ FL_INLINE int64_t fl_array_integer(const fl_array *array, int64_t row) {
 
 /* How a table lists a column of this type. */
 fl_column fl_column_of_type(const char *name, const fl_array_type *type);
+
+/* An element of strings that are not in a dictionary; of no size for a null. */
+fl_cell_key fl_array_string(const fl_array *array, int64_t row);
 
 /* Converts the elements of anything but strings, with NaN for a null. A dictionary gives its indices. */
 void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double *out);

@@ -6,6 +6,7 @@
 #include "base/digits.h"
 #include "base/narrow.h"
 #include "table/array.h"
+#include "table/cell.h"
 
 enum { SECONDS_PER_DAY = 86400, MOST_INLINE_BYTES = 12, MOST_INTEGER_BYTES = 32, MOST_INTEGER_DIGITS = 78 };
 
@@ -53,6 +54,10 @@ FL_INLINE fl_cell_key key_at(const fl_array *array, fl_encoding encoding, int64_
     size_t size = array->type->size;
     return (fl_cell_key){fl_array_element(array, row), size,
                          array->stride == 1 ? (size_t)(array->rows - row) * size : 0};
+}
+
+fl_cell_key fl_array_string(const fl_array *array, int64_t row) {
+    return fl_array_is_null(array, row) ? (fl_cell_key){0} : key_at(array, array->type->encoding, row);
 }
 
 /* In ISO form and UTC, with no more of the time than it has. */
@@ -132,6 +137,13 @@ static void spell(const fl_array *array, int64_t row, fl_cell_key key, fl_text *
         fl_text_add(text, fl_show_number(value + 0.0, 0).text);
 }
 
+static bool is_gap_among_truths(const fl_coder *coder, const fl_text *text) {
+    double value;
+    return fl_levels_unifies_truths(coder->levels) &&
+           fl_classify(&(fl_notation){.decimal = '.'}, fl_cell_of(text->bytes, text->size), &value) ==
+               FL_CELL_MISSING;
+}
+
 static fitline_status learn(fl_coder *coder, const fl_array *array, int64_t row, fl_cell_key key,
                             uint32_t *code, fitline_error *error) {
     if (fl_level_cache_search(&coder->cache, key.bytes, key.size, code))
@@ -140,7 +152,7 @@ static fitline_status learn(fl_coder *coder, const fl_array *array, int64_t row,
     spell(array, row, key, &text);
     coder->failed_row = row;
     fitline_status status = text.failed ? fl_no_memory(error) : FITLINE_OK;
-    if (status == FITLINE_OK && text.size > 0)
+    if (status == FITLINE_OK && text.size > 0 && !is_gap_among_truths(coder, &text))
         status = fl_levels_add(coder->levels, text.bytes, text.size, code, error);
     fl_text_free(&text);
     FL_TRY(status);

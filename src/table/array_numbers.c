@@ -7,10 +7,12 @@
 #define LARGEST_EXACT_POWER 1e22 /* of ten, in a double */
 
 fl_column fl_column_of_type(const char *name, const fl_array_type *type) {
-    bool is_truth = type->encoding == FL_TRUTH_BYTES || type->encoding == FL_TRUTH_BITS;
+    fl_encoding encoding = (type->entries ? type->entries : type)->encoding;
+    bool is_truth = encoding == FL_TRUTH_BYTES || encoding == FL_TRUTH_BITS;
     fl_kind kind = is_truth || type->entries || fl_holds_labels(type) ? FL_TEXT : FL_NUMBER;
     return (fl_column){.name = name,
                        .is_date = type->is_date,
+                       .is_logical = is_truth,
                        .kind = kind,
                        .narrow_bits = fl_narrow_bits(type),
                        .category_kind = type->is_date ? FL_TEXT : kind};

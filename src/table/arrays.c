@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/unicode.h"
 #include "table/arrow_layout.h"
+#include "table/string_cells.h"
 
 static const fl_array_type array_types[] = {
     [FITLINE_DOUBLE] = {.encoding = FL_REALS, .size = sizeof(double)},
@@ -144,6 +145,7 @@ static fitline_status describe_columns(fl_batch_table *table, const fitline_colu
     FL_TRY(fl_arena_status(&data->arena, error));
     FL_TRY(cut_batches(t, error));
     fl_arrow_list_plain_arrays(table);
+    fl_guess_string_kinds(table);
     return fl_data_index(data, error);
 }
 

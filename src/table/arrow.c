@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "table/arrow_layout.h"
 #include "table/fingerprint.h"
+#include "table/string_cells.h"
 
 /* A window ends at whichever comes first, once it holds a whole task. */
 enum { WINDOW_TASKS_PER_WORKER = 8, WINDOW_BATCHES = 4096 };
@@ -196,13 +197,22 @@ static fitline_status pass_over_stream(fitline_data *data, fl_pass *pass, fitlin
     return fl_batch_pass_end(&state, pass, status, error);
 }
 
+static int64_t rows_to_guess_by(const fl_batch_table *table) {
+    for (size_t column = 0; column < table->data.column_count; column++)
+        if (fl_has_guessed_kind(&table->types[column]))
+            return FL_KIND_ROWS;
+    return 0;
+}
+
 static fitline_status open_table(arrow_table *t, fitline_error *error) {
     fitline_data *data = &t->table.data;
     FL_TRY(fetch_schema(t, &t->schema, error));
     FL_TRY(fl_arrow_describe(&t->table, &t->schema, error));
+    int64_t rows = t->options.reread ? INT64_MAX : rows_to_guess_by(&t->table);
+    FL_TRY(fetch(t, rows, rows, &t->options.run, 0, error));
+    fl_guess_string_kinds(&t->table);
     if (!t->options.reread)
         return FITLINE_OK;
-    FL_TRY(fetch(t, INT64_MAX, INT64_MAX, &t->options.run, 0, error));
     data->rows = t->rows_fetched;
     data->pass = fl_pass_over_batches;
     fl_arrow_list_plain_arrays(&t->table);

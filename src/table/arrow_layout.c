@@ -126,6 +126,14 @@ static fl_array_type extended_type(fl_arena *arena, const struct ArrowSchema *sc
     return type;
 }
 
+/* Polars 1 leaves Arrow's flag unset for an Enum, which it marks under a key that has changed over time. */
+static bool declares_order(fl_arena *arena, const struct ArrowSchema *schema) {
+    return schema->flags & ARROW_FLAG_DICTIONARY_ORDERED ||
+           *metadata_value(arena, schema->metadata, "_PL_ENUM_VALUES2") ||
+           *metadata_value(arena, schema->metadata, "_PL_ENUM_VALUES") ||
+           strcmp(metadata_value(arena, schema->metadata, "POLARS.CATEGORICAL_TYPE"), "ENUM") == 0;
+}
+
 fl_array_type fl_arrow_type(fl_arena *arena, const struct ArrowSchema *schema) {
     fl_array_type type = extended_type(arena, schema);
     fl_array_type *entries = schema->dictionary ? FL_NEW(arena, fl_array_type, 1) : NULL;
@@ -136,6 +144,7 @@ fl_array_type fl_arrow_type(fl_arena *arena, const struct ArrowSchema *schema) {
     if (!has_indices || entries->encoding == FL_UNREADABLE || entries->entries)
         type.encoding = FL_UNREADABLE;
     type.entries = entries;
+    type.is_ordered = declares_order(arena, schema);
     return type;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/narrow.h"
 #include "base/unicode.h"
-#include "table/batches.h"
+#include "table/string_cells.h"
 
 enum { MOST_PREFETCHED_FIELDS = 128 };
 
@@ -14,6 +14,7 @@ typedef struct {
     double *local_times; /* NULL unless they are wanted, and differ from the numbers */
     uint32_t *codes;
     fl_coder coder;
+    fl_string_reader *strings; /* or NULL */
 } field_reader;
 
 struct fl_batch_reader {
@@ -59,7 +60,9 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
         size_t f = state->runs[0].fields[i];
         field_reader *field = &reader->fields[f];
         field->numbers = numbers;
-        if (fl_needs_local_times(state->table, &pass->fields[f]))
+        field->strings = fl_string_reader_create(arena, state->table, &pass->fields[f]);
+        if (fl_needs_local_times(state->table, &pass->fields[f]) ||
+            (field->strings && pass->fields[f].wants_local_times))
             reader->cells[f].local_times = field->local_times = FL_NEW(arena, double, stride);
         if (pass->fields[f].kind == FL_TEXT) {
             reader->cells[f].codes = field->codes = FL_NEW(arena, uint32_t, stride);
@@ -67,6 +70,11 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
         }
     }
     return reader;
+}
+
+const fl_census *fl_batch_reader_census(const fl_batch_reader *reader, size_t field) {
+    const fl_string_reader *strings = reader->fields ? reader->fields[field].strings : NULL;
+    return strings ? &strings->census : NULL;
 }
 
 static void take_batch(fl_batch_reader *reader, int64_t row) {
@@ -116,6 +124,9 @@ static fitline_status read_codes(const fl_batch_reader *reader, size_t f, piece 
         entries ? fl_code_entries(&field->coder, entries, reader->batch_end, reader->indices, p.rows, codes,
                                   error)
                 : fl_code_cells(&field->coder, field->array, p.in_batch, p.rows, codes, error);
+    if (status == FITLINE_OK && field->strings)
+        return fl_count_string_codes(field->strings, codes, p.rows, reader->first_row + (int64_t)p.in_block,
+                                     error);
     if (status != FITLINE_BAD_DATA)
         return status;
     int64_t row = field->coder.failed_row - (entries ? 0 : p.in_batch);
@@ -159,12 +170,32 @@ static fitline_status convert(const fl_batch_reader *reader, size_t f, piece p, 
     return FITLINE_OK;
 }
 
+static fitline_status parse_strings(const fl_batch_reader *reader, size_t f, piece p, fitline_error *error) {
+    const field_reader *field = &reader->fields[f];
+    const fl_array *entries = field->array->entries;
+    if (entries)
+        FL_TRY(read_indices(reader, f, p, error));
+    for (size_t i = 0, row = p.in_block; i < p.rows; i++, row++) {
+        fl_cell_key string = {0};
+        if (!entries)
+            string = fl_array_string(field->array, p.in_batch + (int64_t)i);
+        else if (!isnan(reader->indices[i]))
+            string = fl_array_string(entries, (int64_t)reader->indices[i]);
+        FL_TRY(fl_read_string_number(field->strings, string, reader->first_row + (int64_t)row,
+                                     &field->numbers[row],
+                                     field->local_times ? &field->local_times[row] : NULL, error));
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status read_numbers(const fl_batch_reader *reader, const fl_field_run *run, piece p,
                                    fitline_error *error) {
     const field_reader *first = &reader->fields[run->fields[0]];
     const fl_array *array = first->array;
     for (size_t i = 0; i < run->count; i++)
         reader->cells[run->fields[i]].numbers = reader->fields[run->fields[i]].numbers;
+    if (first->strings)
+        return parse_strings(reader, run->fields[0], p, error);
     if (!fl_array_is_plain(array))
         return convert(reader, run->fields[0], p, error);
     const void *values = fl_array_element(array, p.in_batch);
@@ -225,7 +256,8 @@ fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t 
     }
     for (size_t f = 0; state->table->data.copied && f < reader->pass->field_count; f++) {
         const double *local_times = state->table->data.copied[reader->pass->fields[f].column].local_times;
-        reader->cells[f].local_times = local_times ? local_times + first_row : NULL;
+        if (local_times)
+            reader->cells[f].local_times = local_times + first_row;
     }
     name_narrow_levels(reader);
     plan_prefetch(reader, first_row + (int64_t)rows);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/unicode.h"
+#include "table/string_cells.h"
 
 enum { TASK_CELLS = 1 << 17 };
 
@@ -44,6 +45,7 @@ static int64_t count_tasks(const fl_batch_pass *state, int64_t rows) {
 fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitline_error *error) {
     state->first_row = state->end_row;
     state->end_row = end_row;
+    FL_TRY(fl_declare_orders(state->table, state->workers.pass, error));
     int64_t tasks = count_tasks(state, end_row - state->first_row);
     fl_reduce reduce = {.context = state,
                         .tasks = state->workers.pass->first_block_only ? 1 : tasks,
@@ -67,7 +69,7 @@ static fitline_status check_field(const fl_batch_table *table, const fl_field *f
                        "column '%s' is of a type that cannot be read (Arrow format \"%s\"); convert it to "
                        "numbers or text, or leave it out",
                        fl_show(name).text, fl_show((type->entries ? type->entries : type)->format).text);
-    if (field->kind == FL_NUMBER && fl_holds_labels(type))
+    if (field->kind == FL_NUMBER && fl_holds_labels(type) && !fl_holds_strings(type))
         return fl_fail(error, FITLINE_BAD_DATA, "column '%s' holds text, where the model needs numbers",
                        fl_show(name).text);
     return FITLINE_OK;
@@ -187,10 +189,34 @@ static fitline_status retype(const fl_batch_pass *state, fl_pass *pass, fitline_
     return FITLINE_OK;
 }
 
+static fitline_status judge_strings(const fl_batch_pass *state, fl_pass *pass, fitline_error *error) {
+    for (size_t f = 0; f < pass->field_count; f++) {
+        const fl_field *field = &pass->fields[f];
+        if (!fl_holds_strings(&state->table->types[field->column]))
+            continue;
+        fl_census census = {0};
+        for (size_t worker = 0; worker < state->workers.count; worker++) {
+            const fl_batch_reader *reader = state->workers.per_worker[worker].of_source;
+            if (reader && fl_batch_reader_census(reader, f))
+                fl_census_add(&census, fl_batch_reader_census(reader, f), 0);
+        }
+        FL_TRY(fl_judge_strings(&census, field, &state->table->data.columns[field->column],
+                                &pass->was_retyped, error));
+    }
+    for (size_t f = 0; f < pass->field_count && pass->warnings && !pass->was_retyped; f++) {
+        size_t column = pass->fields[f].column;
+        if (fl_has_guessed_kind(&state->table->types[column]))
+            fl_warn_of_string_numbers(&pass->fields[f], &state->table->data.columns[column], pass->warnings);
+    }
+    return FITLINE_OK;
+}
+
 fitline_status fl_batch_pass_end(fl_batch_pass *state, fl_pass *pass, fitline_status status,
                                  fitline_error *error) {
     if (status == FITLINE_OK)
         status = retype(state, pass, error);
+    if (status == FITLINE_OK && !pass->first_block_only)
+        status = judge_strings(state, pass, error);
     fl_arena_free(&state->workers.arena);
     return status;
 }

@@ -5,6 +5,7 @@
 #define FL_BATCHES_H
 
 #include "table/array.h"
+#include "table/census.h"
 #include "table/workers.h"
 
 typedef struct {
@@ -56,10 +57,16 @@ fitline_status fl_batch_pass_advance(fl_batch_pass *state, int64_t end_row, fitl
 /* The `pass` of a table that has all its batches at hand. */
 fitline_status fl_pass_over_batches(fitline_data *data, fl_pass *pass, fitline_error *error);
 
+/* declared_order.c: gives the levels of the pass's fields the order that the batches at hand declare. */
+fitline_status fl_declare_orders(const fl_batch_table *table, const fl_pass *pass, fitline_error *error);
+
 /* batch_blocks.c: one thread's reader. */
 typedef struct fl_batch_reader fl_batch_reader;
 
 fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *arena);
+
+/* What the reader's cells of a field of strings have been; NULL if they are not counted. */
+const fl_census *fl_batch_reader_census(const fl_batch_reader *reader, size_t field);
 
 /* The block lasts until the next call. */
 fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t rows, const fl_block **block,

@@ -82,6 +82,8 @@ static fitline_status read_declined(const strip *s, size_t row, double *value, f
                    fl_read_iso_time(spans->text + spans->begin[row],
                                     (size_t)(spans->end[row] - spans->begin[row]), value, &local_time);
     fl_cell_class class = is_date ? FL_CELL_ISO_DATE : fl_classify(s->notation, cell_at(s, row), value);
+    bool is_truth = class == FL_CELL_WORD && s->field->is_logical &&
+                    fl_census_take_truth(s->census, cell_at(s, row), value);
     if (s->column->local_times)
         s->column->local_times[s->first_row + row] =
             is_date ? local_time : fl_local_time(cell_at(s, row), class, *value);
@@ -94,8 +96,7 @@ static fitline_status read_declined(const strip *s, size_t row, double *value, f
     }
     class = is_unfit_category(s, class, *value) ? FL_CELL_WORD : class;
     s->census->counts[FL_CELL_MISSING]--;
-    if (class == FL_CELL_WORD && s->field->is_logical &&
-        fl_census_take_truth(s->census, cell_at(s, row), value))
+    if (is_truth)
         return FITLINE_OK;
     s->census->counts[class]++;
     if (class == FL_CELL_MISSING || fl_has_value(class))

@@ -115,7 +115,8 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 fl_pass fl_fingerprinted_pass(const fl_pass *pass, fl_fingerprinter *state) {
     *state = (fl_fingerprinter){.found.fields = MULTIPLIER, .pass = pass};
     for (const fl_field *field = pass->fields; field < pass->fields + pass->field_count; field++)
-        state->found.fields = mix(mix(state->found.fields, field->column), field->kind);
+        state->found.fields =
+            mix(mix(mix(state->found.fields, field->column), field->kind), field->is_logical);
     fl_pass wrapped = *pass;
     wrapped.consumer.context = state;
     wrapped.consumer.create_scratch = create_scratch;

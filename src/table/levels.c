@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/limits.h"
 #include "base/unicode.h"
 #include "platform/lock.h"
@@ -91,10 +92,21 @@ bool fl_levels_unifies_truths(const fl_levels *levels) {
     return levels->truths[0] != NULL;
 }
 
+/* As numbers if both are, and else by code point. */
+static bool sorts_before(const fl_name *a, const fl_name *b) {
+    double first, second;
+    if (fl_read_number(a->text, a->size, &first) == a->size &&
+        fl_read_number(b->text, b->size, &second) == b->size && first != second)
+        return first < second;
+    return strcmp(a->text, b->text) < 0;
+}
+
 /* Rebuilds the order from the `known` names in `old` and the new ones among `numbers`, which are places in
- * `declared`. A new name goes just before the next of `numbers` that is known and not yet placed. */
+ * `declared`. A new name goes before the next of `numbers` that is known and not yet placed. Names that
+ * neither list puts in order are merged by value, so that sorted lists give a sorted one in any sequence. */
 static void merge_order(fl_levels *levels, const uint32_t *old, size_t known, const uint32_t *numbers,
                         size_t count) {
+    const fl_name *names = levels->declared.entries;
     size_t placed = 0, old_placed = 0, next_new = known, seen = known;
     for (size_t i = 0; i <= count; i++) {
         if (i < count && numbers[i] >= known) {
@@ -102,12 +114,13 @@ static void merge_order(fl_levels *levels, const uint32_t *old, size_t known, co
             continue;
         }
         size_t rank = i < count ? levels->ranks[numbers[i]] : known;
-        while (old_placed < rank)
-            levels->order[placed++] = levels->declared.entries[old[old_placed++]].text;
-        while (next_new < seen)
-            levels->order[placed++] = levels->declared.entries[next_new++].text;
+        while (old_placed < rank || next_new < seen) {
+            bool takes_new = old_placed >= rank ||
+                             (next_new < seen && sorts_before(&names[next_new], &names[old[old_placed]]));
+            levels->order[placed++] = names[takes_new ? next_new++ : old[old_placed++]].text;
+        }
         if (old_placed == rank && rank < known)
-            levels->order[placed++] = levels->declared.entries[old[old_placed++]].text;
+            levels->order[placed++] = names[old[old_placed++]].text;
     }
     for (uint32_t rank = 0; rank < placed; rank++)
         levels->ranks[fl_names_find(&levels->declared, levels->order[rank], strlen(levels->order[rank]))] =

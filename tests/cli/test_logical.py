@@ -53,6 +53,15 @@ def test_they_do_not_mix_with_numbers(fitline, rows):
     assert "column 'm'" in fitline.error("fit", "m ~ y", fitline.write("rows.csv", "m,y\n" + rows))
 
 
+def test_groups_read_them_as_levels_and_as_numbers(fitline):
+    rows = "".join(
+        f"{g},{m},{x},{x * x + 3 * len(m)}\n" for g in "ab" for m in ("true", "False") for x in range(4)
+    )
+    call = ["fit", "y ~ m + I(m * x)", fitline.write("rows.csv", "g,m,x,y\n" + rows), "--by", "g"]
+    got, want = (fitline.json(*call, "--se", kind)["groups"][1] for kind in ("hc1", "classical"))
+    assert coefficients(got) == approx(coefficients(want))
+
+
 def test_a_model_predicts_from_any_spelling(fitline):
     fitline.run("fit", "y ~ m", fitline.write("rows.csv", MIXED), "--save", "model.json")
     assert predictions(fitline, "model.json", fitline.write("new.csv", "m\ntRuE\nfalse\n")) == approx([6, 2])

@@ -142,7 +142,7 @@ def test_each_batch_may_have_its_own_dictionary_with_nulls_and_unused_entries(in
         order, rows = np.random.default_rng(first).permutation(6), slice(first, first + 100)
         entries = pa.array(["skipped", *[words[place] for place in order], "unused"])[1:]
         indices = pa.array(np.argsort(order)[PICKS[rows]], index_type, mask=IS_NULL[rows])
-        column = pa.DictionaryArray.from_arrays(indices, entries, ordered=True)
+        column = pa.DictionaryArray.from_arrays(indices, entries)
         batches.append(pa.record_batch({"x": column, "y": Y[rows]}))
     assert fit(pa.Table.from_batches(batches)) == fit_texts(words)
 
@@ -150,7 +150,8 @@ def test_each_batch_may_have_its_own_dictionary_with_nulls_and_unused_entries(in
 def test_a_dictionary_of_numbers_is_levels_unless_numbers_are_needed():
     values = [1, 2, 3, 5, 8, 13]
     table = in_odd_batches(pa.array(spread(values)).dictionary_encode())
-    assert fit(table) == fit_texts([str(value) for value in values])
+    assert fit(table) == fit(in_odd_batches(pa.array(spread(list(map(str, values)))).dictionary_encode()))
+    assert fit(table)["rank"] == len(values)
     assert fit(table, "y ~ log(x)") == fit({"x": np.array(spread(values), float), "y": Y}, "y ~ log(x)")
 
 

@@ -153,7 +153,7 @@ def test_rows_that_change_between_the_passes_are_an_error():
         reads.append(rows)
         return partition(rows).iloc[int(len(reads) > len(SLICES)) :]
 
-    with pytest.raises(ValueError, match="the second pass found"):
+    with pytest.raises(ValueError, match="second pass.*other rows"):
         fitline.fit("y ~ x", split(shrinking), se="hc1")
 
 

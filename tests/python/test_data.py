@@ -325,7 +325,7 @@ def test_periods_are_levels_and_a_row_of_a_frame_is_predicted():
     )
     assert fitline.fit("y ~ month", frame).terms == ["(Intercept)", "month[2024-02]"]
     frame["month"] = frame["month"].astype(str)
-    assert fitline.fit("y ~ month", frame).predict(frame.iloc[3]).tolist() == [8]
+    assert fitline.fit("y ~ factor(month)", frame).predict(frame.iloc[3]).tolist() == [8]
 
 
 def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):

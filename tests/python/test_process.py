@@ -61,6 +61,24 @@ def test_ctrl_c_ends_the_fit_of_an_endless_file(endless_file):
     assert_interrupted(lambda: fitline.fit("y ~ x", endless_file))
 
 
+@pytest.mark.parametrize("written", [b"", b"x,y\n1,2\n"])
+def test_ctrl_c_ends_the_wait_on_a_silent_pipe(written):
+    reading, writing = os.pipe()
+    with open(reading, "rb"), open(writing, "wb", buffering=0) as pipe:
+        pipe.write(written)
+        assert_interrupted(lambda: fitline.fit("y ~ x", f"/dev/fd/{reading}"))
+
+
+def test_ctrl_c_ends_a_drawing_that_would_never_end(scratch, homes, monkeypatch):
+    program = scratch / "gnuplot"
+    program.write_text("#!/bin/sh\nexec sleep 1000000\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("FITLINE_GNUPLOT", str(program))
+    model = fitline.fit(homes)
+    assert_interrupted(lambda: model.plot("fit.png"))
+    assert os.listdir() == ["gnuplot"]
+
+
 @pytest.mark.parametrize(
     "call",
     [
