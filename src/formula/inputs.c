@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "data/dates.h"
 #include "formula/binding.h"
-#include "table/dates.h"
 
 const char *fl_label_of(fl_arena *arena, const fl_node *node) {
     fl_text text = {0};

@@ -1,6 +1,6 @@
 /* Matches levels that come from different tables. */
+#include "data/cell.h"
 #include "formula/design.h"
-#include "table/cell.h"
 
 typedef struct {
     bool has_others;   /* than TRUE and FALSE */

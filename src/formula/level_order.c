@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/digits.h"
+#include "data/cell.h"
 #include "formula/crossing.h"
-#include "table/cell.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 2048 };
 

@@ -6,8 +6,8 @@
 #define FL_SCHEMA_H
 
 #include "base/limits.h"
+#include "data/table.h"
 #include "expr/program.h"
-#include "table/table.h"
 
 #define FL_NONE SIZE_MAX
 

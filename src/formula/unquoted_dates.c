@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "data/dates.h"
 #include "expr/lexer.h"
 #include "formula/binding.h"
-#include "table/dates.h"
 
 enum { ISO_DATE_BYTES = 10 };
 

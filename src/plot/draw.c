@@ -5,10 +5,10 @@
 
 #include "base/json.h"
 #include "base/unicode.h"
+#include "data/cell.h"
 #include "platform/environment.h"
 #include "platform/output_file.h"
 #include "plot/render/render.h"
-#include "table/cell.h"
 
 static int collect(void *context, const char *bytes, size_t size) {
     fl_text_add_bytes(context, bytes, size);

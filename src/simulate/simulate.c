@@ -8,10 +8,10 @@
 #include "base/random.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "data/table.h"
 #include "fitline.h"
 #include "platform/parallel.h"
 #include "simulate/recipe.h"
-#include "table/table.h"
 
 enum { BLOCK_CELLS = 1 << 15, MOST_DIGITS = 17 };
 

@@ -1,6 +1,6 @@
 /* Any bytes as a file. The last byte picks the formula, the kernels and the size of tasks. */
+#include "data/csv/csv.h"
 #include "exercise.h"
-#include "table/csv.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static const char *const formulas[] = {NULL, "y ~ x", "y ~ factor(x)", "c2 ~ c1"};

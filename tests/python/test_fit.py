@@ -149,7 +149,7 @@ def test_failures_are_ordinary_exceptions(homes, scratch):
 def test_no_advice_of_the_library_names_a_flag(root):
     """Every flag in a string of the library's source is turned into a keyword."""
     of_other_programs = ("gnuplot_run.c", "document.c", "decoder.c")
-    sources = [path for path in root.glob("src/*/*.c") if path.name not in of_other_programs]
+    sources = [path for path in root.glob("src/**/*.c") if path.name not in of_other_programs]
     texts = [text for path in sources for text in re.findall(r'"([^"\n]*--[a-z][^"\n]*)"', path.read_text())]
     assert len(texts) > 20
     assert [text for text in map(fitline._errors.in_python_terms, texts) if "--" in text] == []

@@ -1,7 +1,7 @@
 /* Locates the cells of one column. */
 #include "kernels/simd/text_vector.h"
 
-/* By the first bytes of the spaces that table/cell.c trims. */
+/* By the first bytes of the spaces that data/cell.c trims. */
 FL_INLINE integers starts_a_wide_space(integers byte) {
     return (byte == 0xc2) | ((byte | 1) == 0xe3) | (byte == 0xef);
 }

@@ -6,10 +6,10 @@
 
 #include "base/json.h"
 #include "base/unicode.h"
+#include "data/cell.h"
 #include "platform/environment.h"
 #include "platform/files.h"
 #include "plot/render/render.h"
-#include "table/cell.h"
 
 static int open_plotly(const char *path) {
     if (path)

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "data/cell.h"
 #include "plot/scene/text_metrics.h"
-#include "table/cell.h"
 
 static bool is_valid_range(fitline_range range) {
     return range.low < range.high && isfinite(range.low) && isfinite(range.high);

@@ -1,0 +1,114 @@
+/* Opens delimited files as a table. */
+#include "data/csv/csv.h"
+
+#include <string.h>
+
+static fitline_status check_options(const fitline_csv_options *options, fitline_error *error) {
+    unsigned char delimiter = (unsigned char)options->delimiter;
+    bool is_punctuation = delimiter && strchr("\t !#$%&*,/:;<=>?@\\^_|~", delimiter);
+    if (delimiter && !is_punctuation && (delimiter >= ' ' || delimiter == '\n' || delimiter == '\r'))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "the delimiter cannot be a quote, a line end, or part of a value");
+    if (options->decimal && options->decimal != '.' && options->decimal != ',')
+        return fl_fail(error, FITLINE_BAD_CALL, "the decimal mark must be . or ,");
+    const char *thousands = options->thousands;
+    if (thousands && (!*thousands || strpbrk(thousands, "0123456789") || *thousands == options->decimal))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "the thousands mark must differ from the decimal mark and digits");
+    if (options->skip < 0 || (options->missing_count && !options->missing))
+        return fl_fail(error, FITLINE_BAD_CALL, "skip must be 0 or more, and missing must match its count");
+    return FITLINE_OK;
+}
+
+/* So that saying what is the default anyway keeps the fast path. */
+static bool is_utf8(const char *encoding) {
+    fl_cell name = {encoding, strlen(encoding), false};
+    return fl_cell_reads(name, "utf-8") || fl_cell_reads(name, "utf8") || fl_cell_reads(name, "utf-8-sig");
+}
+
+static void copy_options(fl_csv_table *table, const fitline_csv_options *given) {
+    fl_arena *arena = &table->data.arena;
+    fitline_csv_options *options = &table->options;
+    *options = *given;
+    options->thousands = fl_arena_string(arena, given->thousands);
+    options->encoding =
+        given->encoding && !is_utf8(given->encoding) ? fl_arena_string(arena, given->encoding) : NULL;
+    const char **missing = FL_NEW(arena, const char *, given->missing_count);
+    for (size_t i = 0; i < given->missing_count && missing; i++)
+        missing[i] = fl_arena_string(arena, given->missing[i]);
+    options->missing = missing;
+}
+
+static void close_files(void *argument) {
+    fl_csv_table *table = argument;
+    for (size_t i = 0; i < table->file_count; i++)
+        fl_source_close(&table->files[i].source);
+}
+
+static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline_error *error) {
+    fl_arena *arena = &table->data.arena;
+    bool is_standard_input = input.path && strcmp(input.path, "-") == 0;
+    input.name = is_standard_input ? "standard input" : fl_arena_string(arena, input.name);
+    input.path = fl_arena_string(arena, input.path);
+    input.keeps_all = table->options.reread;
+    FL_TRY(fl_arena_status(arena, error));
+    fl_csv_file *file = &table->files[table->file_count++];
+    file->source = (fl_source){.input = input, .encoding = table->options.encoding};
+    fl_progress progress;
+    fl_progress_start(&progress, &table->options.run);
+    file->source.input.progress = &progress;
+    fitline_status status = fl_find_dialect(arena, &file->source, &table->options, &file->dialect, error);
+    fl_source_rest(&file->source);
+    return status;
+}
+
+/* Opens `buffer` if `paths` is NULL. */
+static fitline_status open_files(fl_csv_table *table, const char *const *paths, size_t count,
+                                 fl_raw_input buffer, fitline_error *error) {
+    fitline_data *data = &table->data;
+    table->files = FL_NEW(&data->arena, fl_csv_file, count);
+    fl_arena_defer(&data->arena, close_files, table);
+    FL_TRY(fl_arena_status(&data->arena, error));
+    for (size_t i = 0; i < count; i++)
+        FL_TRY(open_file(table, paths ? (fl_raw_input){.name = paths[i], .path = paths[i]} : buffer, error));
+    const fl_csv_file *first = &table->files[0];
+    data->name = first->source.input.name;
+    data->columns = first->dialect.columns;
+    data->column_count = first->dialect.column_count;
+    data->has_header = first->dialect.has_header;
+    data->rows = -1;
+    data->pass = fl_csv_pass;
+    fl_powers_of_ten_fill(&table->powers);
+    return fl_data_index(data, error);
+}
+
+static fitline_status create(const char *const *paths, size_t count, fl_raw_input buffer,
+                             const fitline_csv_options *options, fitline_data **out, fitline_error *error) {
+    const fitline_csv_options defaults = {0};
+    options = options ? options : &defaults;
+    FL_TRY(check_options(options, error));
+    fl_csv_table *table = fl_owner_create(sizeof *table);
+    if (!table)
+        return fl_no_memory(error);
+    copy_options(table, options);
+    return fl_owner_hand_over(open_files(table, paths, count, buffer, error), table, out);
+}
+
+fitline_status fitline_data_from_files(const char *const *paths, size_t count,
+                                       const fitline_csv_options *options, fitline_data **out,
+                                       fitline_error *error) {
+    *out = NULL;
+    if (!paths || count == 0)
+        return fl_fail(error, FITLINE_BAD_CALL, "a table needs at least one file");
+    return create(paths, count, (fl_raw_input){0}, options, out, error);
+}
+
+fitline_status fitline_data_from_bytes(const char *name, const char *bytes, size_t size,
+                                       const fitline_csv_options *options, fitline_data **out,
+                                       fitline_error *error) {
+    *out = NULL;
+    if (!name || (!bytes && size))
+        return fl_fail(error, FITLINE_BAD_CALL, "a table in memory needs a name and bytes");
+    return create(NULL, 1, (fl_raw_input){.name = name, .bytes = bytes, .size = (int64_t)size}, options, out,
+                  error);
+}

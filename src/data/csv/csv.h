@@ -1,0 +1,75 @@
+/* A table of delimited files: what its source files share. */
+#ifndef FL_DATA_CSV_CSV_H
+#define FL_DATA_CSV_CSV_H
+
+#include "data/csv/dialect.h"
+#include "data/csv/totals.h"
+#include "data/type_counts.h"
+
+typedef struct {
+    fl_source source;
+    fl_dialect dialect;
+} fl_csv_file;
+
+typedef struct {
+    fitline_data data; /* its columns are the first file's */
+    fitline_csv_options options;
+    fl_csv_file *files;
+    size_t file_count;
+    fl_powers_of_ten powers;
+    size_t task_bytes; /* 0, but for tests that want task bounds to fall everywhere */
+} fl_csv_table;
+
+fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *error);
+
+/* What stays the same while one file is read. */
+typedef struct {
+    const fl_csv_table *table;
+    const fl_pass *pass;
+    fl_csv_file *file;
+    size_t *places;          /* where the file has each of the table's columns, or FL_NO_COLUMN */
+    bool is_written_as_read; /* its rows of numerals need no change to go into CSV output */
+    size_t block_rows, column_stride;
+    fl_level_cache *spellings; /* for each field of text */
+} fl_csv_job;
+
+/* What a task finds, beside the consumer's part. */
+typedef struct {
+    int64_t start, end; /* offsets of its first row, and of the row after its last */
+    int64_t lines;
+    bool ends_file;
+    fl_type_counts *type_counts;
+    fl_totals totals;
+} fl_csv_findings;
+
+typedef struct {
+    double *numbers, *local_times;
+    bool has_spaces, has_quotes, has_exponents; /* learnt from the cells that the kernel declined */
+    uint32_t *codes;
+    fl_level_cache *spellings;
+} fl_csv_column;
+
+/* One thread's means of turning rows of a chunk into a block. */
+typedef struct {
+    const fl_csv_job *job;
+    fl_chunk chunk;
+    fl_block block;
+    int32_t *chunk_rows; /* for each row of the block, its number in the chunk */
+    int32_t *before_row; /* and the index in field_ends before its first field */
+    bool *is_blank;
+    fl_spans spans;
+    uint64_t *declined;
+    fl_csv_column *columns;
+    fl_cells *cells;
+    fl_text unquoted;
+} fl_csv_reader;
+
+fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena);
+
+/* Starts a block with the chunk's rows from *next up to `end`, as many as fit, and advances *next. */
+fitline_status fl_csv_take_rows(fl_csv_reader *reader, size_t *next, size_t end, fitline_error *error);
+
+/* Fills the block's cells. */
+fitline_status fl_csv_read_cells(fl_csv_reader *reader, fl_csv_findings *findings, fitline_error *error);
+
+#endif

@@ -1,0 +1,224 @@
+#include "data/csv/dialect.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/unicode.h"
+#include "data/type_counts.h"
+
+enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 32 << 10, FEWEST_ROWS = 24, KIND_CELLS = 4096 };
+
+static fitline_status refuse_other_formats(const fl_chunk *chunk, fitline_error *error) {
+    static const struct {
+        const char *magic, *what;
+    } formats[] = {
+        {"PK\x03\x04", "an Excel workbook or another zip archive; save the sheet as CSV, or unzip it"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+        {"PAR1\x15", "a Parquet file; convert it to CSV, for example with DuckDB's COPY ... TO 'data.csv'"},
+        {"ARROW1", "an Arrow (Feather) file; convert it to CSV"},
+        {"SQLite format 3", "an SQLite database; export the table as CSV"},
+        {"%PDF-", "a PDF document; get the table as CSV"},
+        {"\xfd\x37\x7a\x58\x5a", "compressed with xz; pipe it in with xzcat"},
+        {"BZh91AY", "compressed with bzip2; pipe it in with bzcat"},
+        {"\xff\xfe", "UTF-16 text; add --encoding utf-16"},
+        {"\xfe\xff", "UTF-16 text; add --encoding utf-16"},
+    };
+    const fl_scan *scan = &chunk->scan;
+    const char *what = NULL;
+    if (memchr(scan->text, '\0', fl_min(scan->size, 8)))
+        what = "not UTF-8 text; if it is text, name its encoding, as in --encoding utf-16le";
+    for (size_t i = 0; i < FL_COUNT(formats); i++)
+        if (strncmp(scan->text, formats[i].magic, strlen(formats[i].magic)) == 0)
+            what = formats[i].what;
+    if (what)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s is %s", fl_show_path(chunk->source->input.name).text,
+                       what);
+    return FITLINE_OK;
+}
+
+/* Moves the chunk past `count` lines, whatever quotes they hold. */
+static fitline_status skip_lines(fl_chunk *chunk, int64_t count, fitline_error *error) {
+    size_t at = 0;
+    while (count > 0) {
+        size_t next = fl_chunk_next_line(chunk, at);
+        if (next) {
+            at = next;
+            count--;
+            chunk->line++;
+        } else if (chunk->reaches_end) {
+            break;
+        } else {
+            FL_TRY(fl_chunk_load(chunk, chunk->offset + (int64_t)chunk->scan.size, FIRST_BYTES, error));
+            at = 0;
+        }
+    }
+    return fl_chunk_load(chunk, chunk->offset + (int64_t)at, FIRST_BYTES, error);
+}
+
+/* Leaves the chunk past the byte-order mark, the lines to skip, and Excel's sep= line, which it obeys. */
+static fitline_status skip_preamble(fl_chunk *chunk, const fitline_csv_options *options, char *delimiter,
+                                    fitline_error *error) {
+    FL_TRY(fl_chunk_load(chunk, 0, FIRST_BYTES, error));
+    FL_TRY(refuse_other_formats(chunk, error));
+    if (strncmp(chunk->scan.text, "\ufeff", 3) == 0)
+        FL_TRY(fl_chunk_load(chunk, 3, FIRST_BYTES, error));
+    fl_cell line = fl_cell_of(chunk->scan.text, strcspn(chunk->scan.text, "\r\n"));
+    bool declares =
+        line.size >= 4 && line.size <= 5 && fl_cell_reads((fl_cell){line.bytes, 4, false}, "sep=");
+    if (declares && !*delimiter && strchr(",;|\t :", line.bytes[4]))
+        *delimiter = line.bytes[4];
+    int64_t lines = options->fixed_skip ? options->skip : 0;
+    return lines || declares ? skip_lines(chunk, lines ? lines : 1, error) : FITLINE_OK;
+}
+
+static fitline_status read_sample(fl_chunk *chunk, char delimiter, fitline_error *error) {
+    chunk->scan.delimiter = delimiter;
+    for (size_t size = SAMPLE_BYTES;; size *= 8) {
+        FL_TRY(fl_chunk_read(chunk, chunk->offset, size, FL_MAX_ROW_BYTES, error));
+        size_t filled = 0;
+        for (size_t row = 0; row < chunk->scan.row_count && filled < FEWEST_ROWS; row++)
+            filled += !fl_chunk_row_is_blank(chunk, row);
+        if (filled == 0 && chunk->scan.row_count > 0) {
+            size_t end = fl_chunk_row_start(chunk, chunk->scan.row_count);
+            chunk->line = fl_chunk_line_at(chunk, end);
+            chunk->offset += (int64_t)end;
+            size = SAMPLE_BYTES / 8;
+        } else if (filled == FEWEST_ROWS || chunk->reaches_end || size >= FL_MAX_ROW_BYTES / 8) {
+            return FITLINE_OK;
+        }
+    }
+}
+
+/* Of marks that split the rows equally well, the earlier is the less likely to be part of a cell.
+ * Spaces are part of many cells, so they must also do better by the numbers. */
+static fl_split choose_split(fl_chunk *chunk) {
+    fl_split best = {.delimiter = ',', .fields = 1};
+    for (const char *mark = "\t;,| "; *mark; mark++) {
+        bool is_present = memchr(chunk->scan.text, *mark, chunk->scan.size) ||
+                          (*mark == ' ' && memchr(chunk->scan.text, '\t', chunk->scan.size));
+        if (!is_present)
+            continue;
+        chunk->scan.delimiter = *mark;
+        chunk->kernels->scan(&chunk->scan);
+        fl_split split = fl_judge_split(chunk);
+        bool wins = split.fit > best.fit;
+        if (*mark == ' ' && best.fit > 0)
+            wins = split.fit >= best.fit && split.numbers > best.numbers && (wins || best.delimiter != '\t');
+        else if (*mark == ' ')
+            wins = split.fit == 1 || split.numbers > 0;
+        best = wins ? split : best;
+    }
+    return best;
+}
+
+static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *options, fl_layout *layout,
+                                 fitline_error *error) {
+    char delimiter = options->delimiter;
+    FL_TRY(skip_preamble(chunk, options, &delimiter, error));
+    bool is_given = delimiter != 0;
+    if (!is_given) {
+        /* Whether a quote is special depends on the delimiter, so a failure counts only once that is known.
+         */
+        fitline_status status = read_sample(chunk, ',', error);
+        if (status != FITLINE_OK && (status != FITLINE_BAD_DATA || chunk->source->status != FITLINE_OK))
+            return status;
+        delimiter = choose_split(chunk).delimiter;
+    }
+    FL_TRY(read_sample(chunk, delimiter, error));
+    if (chunk->scan.row_count == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s is empty", fl_show_path(chunk->source->input.name).text);
+    *layout = fl_find_layout(chunk, fl_judge_split(chunk).fields, options);
+    if (!is_given && delimiter == ' ' && layout->fields == 1) {
+        FL_TRY(read_sample(chunk, ',', error));
+        *layout = fl_find_layout(chunk, 1, options);
+    }
+    if (layout->fields > FL_MAX_COLUMNS)
+        return fl_line_fail(chunk->source, chunk->line, error, "there are more columns than the limit of %d",
+                            FL_MAX_COLUMNS);
+    return FITLINE_OK;
+}
+
+/* Returns whether the column holds anything. */
+static bool guess_kind(const fl_chunk *chunk, const fl_layout *layout, size_t rows, size_t field,
+                       fl_dialect *dialect) {
+    fl_kind_sample sample = {0};
+    bool is_used = false;
+    for (size_t row = layout->data_row; row < rows; row++) {
+        if (fl_chunk_field_count(chunk, row) != layout->fields)
+            continue;
+        fl_cell cell = fl_chunk_cell(chunk, row, field);
+        fl_kind_sample_add(&sample, &dialect->notation, cell);
+        is_used |= cell.size > 0;
+    }
+    fl_guess_kind(&sample, &dialect->columns[field]);
+    return is_used;
+}
+
+static const char *read_name(fl_arena *arena, fl_cell cell, bool is_first) {
+    if (is_first && !cell.was_quoted && cell.size > 2 && memcmp(cell.bytes, "# ", 2) == 0)
+        cell = fl_cell_of(cell.bytes + 2, cell.size - 2); /* as numpy.savetxt writes a header */
+    fl_text text = {0};
+    fl_text_add_cell(&text, cell);
+    const char *name = fl_text_finish(&text, arena);
+    return name && fl_is_utf8(name, strlen(name)) ? fl_normalize(arena, name, FL_COMPOSED) : name;
+}
+
+static fitline_status describe_columns(fl_arena *arena, const fl_chunk *chunk, const fl_layout *layout,
+                                       size_t rows, fl_dialect *dialect, fitline_error *error) {
+    dialect->column_count = layout->fields;
+    dialect->columns = FL_NEW(arena, fl_column, layout->fields);
+    size_t names = layout->has_header ? fl_chunk_field_count(chunk, layout->header_row) : 0;
+    for (size_t field = 0; field < layout->fields && !arena->failed; field++) {
+        fl_column *column = &dialect->columns[field];
+        bool is_used = guess_kind(chunk, layout, rows, field, dialect);
+        size_t place = field - layout->unnamed_first;
+        fl_cell cell = place < names ? fl_chunk_cell(chunk, layout->header_row, place) : (fl_cell){0};
+        if (cell.size > FL_MAX_LABEL_BYTES)
+            return fl_line_fail(chunk->source, dialect->data_line - 1, error,
+                                "the name of column %zu is longer than the limit of %d bytes", field + 1,
+                                FL_MAX_LABEL_BYTES);
+        if (cell.size > 0)
+            column->name = read_name(arena, cell, field == 0);
+        else if (is_used)
+            column->name = fl_arena_format(arena, "c%zu", field + 1);
+        column->is_row_names = layout->has_header && field == 0 && cell.size == 0;
+    }
+    return fl_arena_status(arena, error);
+}
+
+static fitline_status study(fl_arena *arena, fl_chunk *chunk, const fitline_csv_options *options,
+                            fl_dialect *dialect, fitline_error *error) {
+    fl_layout layout;
+    FL_TRY(find_table(chunk, options, &layout, error));
+    const fl_scan *scan = &chunk->scan;
+    size_t data_start = fl_chunk_row_start(chunk, layout.data_row);
+    size_t data_bytes = fl_chunk_row_start(chunk, scan->row_count) - data_start;
+    *dialect = (fl_dialect){
+        .delimiter = scan->delimiter,
+        .notation = {options->decimal, options->thousands, options->missing, options->missing_count},
+        .data_offset = chunk->offset + (int64_t)data_start,
+        .data_line = fl_chunk_line_at(chunk, data_start),
+        .has_header = layout.has_header,
+        .may_have_header = layout.may_have_header,
+        .row_bytes = data_bytes / fl_max(scan->row_count - layout.data_row, 1) + 1,
+        .has_quoted_breaks = scan->has_quoted_breaks};
+    size_t sampled = fl_min(fl_max(KIND_CELLS / layout.fields, FEWEST_ROWS), FL_KIND_ROWS);
+    size_t rows = fl_min(scan->row_count, layout.data_row + sampled);
+    char *decimal = &dialect->notation.decimal;
+    if (!*decimal && options->thousands && strchr(".,", options->thousands[0]))
+        *decimal = options->thousands[0] == '.' ? ',' : '.';
+    if (!*decimal)
+        FL_TRY(fl_find_decimal_mark(chunk, &layout, rows, decimal, error));
+    return describe_columns(arena, chunk, &layout, rows, dialect, error);
+}
+
+fitline_status fl_find_dialect(fl_arena *arena, fl_source *source, const fitline_csv_options *options,
+                               fl_dialect *dialect, fitline_error *error) {
+    fl_arena scratch = {0};
+    fl_chunk chunk = {.arena = &scratch, .source = source, .line = 1};
+    FL_TRY(fl_kernels_select(NULL, &chunk.kernels, error));
+    FL_TRY(fl_source_rewind(source, error));
+    fitline_status status = study(arena, &chunk, options, dialect, error);
+    fl_arena_free(&scratch);
+    return status;
+}

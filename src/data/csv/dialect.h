@@ -1,0 +1,57 @@
+/* How a file is laid out, read off its first rows. docs/files.md gives the rules. */
+#ifndef FL_DATA_CSV_DIALECT_H
+#define FL_DATA_CSV_DIALECT_H
+
+#include "data/csv/chunk.h"
+#include "data/table.h"
+
+typedef struct {
+    char delimiter;
+    fl_notation notation;
+    int64_t data_offset, data_line; /* just after the header */
+    bool has_header, may_have_header;
+    fl_column *columns;
+    size_t column_count;
+    size_t row_bytes; /* typical */
+    bool has_quoted_breaks;
+} fl_dialect;
+
+/* The columns go in `arena`; the notation points into `options`. */
+fitline_status fl_find_dialect(fl_arena *arena, fl_source *source, const fitline_csv_options *options,
+                               fl_dialect *dialect, fitline_error *error);
+
+/* ---- The steps, each of which looks at a scanned chunk ---- */
+
+enum { FL_LAYOUT_ROWS = 100 };
+
+typedef struct {
+    char delimiter;
+    size_t fields;  /* the commonest number in a row */
+    double fit;     /* the share of rows that have that many; 0 if the delimiter does not split the table */
+    double numbers; /* the share of their cells that are numbers */
+} fl_split;
+
+fl_split fl_judge_split(const fl_chunk *chunk);
+
+/* Under either decimal mark. */
+fl_cell_class fl_classify_loosely(fl_cell cell, double *value);
+
+typedef struct {
+    size_t fields;
+    bool has_header;
+    bool may_have_header; /* its first row is taken as data, in doubt */
+    size_t header_row, data_row;
+    size_t unnamed_first; /* 1 if the rows start with a row name that the header has no cell for */
+} fl_layout;
+
+fl_layout fl_find_layout(const fl_chunk *chunk, size_t fields, const fitline_csv_options *options);
+
+typedef enum { FL_DATA_ROW, FL_AMBIGUOUS_ROW, FL_HEADER_ROW } fl_row_role;
+
+/* What a first row is that has numbers in every column of numbers. */
+fl_row_role fl_judge_first_row(const fl_chunk *chunk, size_t row, size_t fields);
+
+fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layout, size_t rows, char *mark,
+                                    fitline_error *error);
+
+#endif

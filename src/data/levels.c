@@ -1,0 +1,184 @@
+#include "data/levels.h"
+
+#include <string.h>
+
+#include "base/digits.h"
+#include "base/limits.h"
+#include "base/unicode.h"
+#include "data/cell.h"
+#include "platform/lock.h"
+
+struct fl_levels {
+    fl_arena arena;
+    fl_lock lock;
+    fl_names names;
+    const char *truths[2]; /* the spellings of false and true, once they are unified */
+    fl_names declared;
+    const char **order; /* the declared names */
+    uint32_t *ranks;    /* for each of `declared`, its place in `order` */
+    size_t order_capacity, rank_capacity;
+};
+
+fl_levels *fl_levels_create(fl_arena *arena) {
+    fl_levels *levels = fl_owner_create(sizeof *levels);
+    if (!levels) {
+        arena->failed = true;
+        return NULL;
+    }
+    levels->lock = fl_brief_lock();
+    levels->names.arena = levels->declared.arena = &levels->arena;
+    fl_arena_defer(arena, fl_owner_destroy, levels);
+    return arena->failed ? NULL : levels;
+}
+
+static fitline_status check_code(uint32_t code, fitline_error *error) {
+    if (code == FL_NO_NAME)
+        return fl_no_memory(error);
+    if (code >= FL_MAX_DISTINCT_TEXTS)
+        return fl_fail(error, FITLINE_BAD_DATA, "there are more distinct texts than the limit of %d",
+                       FL_MAX_DISTINCT_TEXTS);
+    return FITLINE_OK;
+}
+
+fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
+                             fitline_error *error) {
+    if (size > FL_MAX_LABEL_BYTES)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "\"%s\" is longer than a level may be (%d bytes); leave the column out",
+                       fl_show_bytes(bytes, size).text, FL_MAX_LABEL_BYTES);
+    bool is_ascii = fl_is_ascii(bytes, size);
+    if (!is_ascii && !fl_is_utf8(bytes, size))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "\"%s\" is not UTF-8; name the encoding with --encoding, such as cp949 or cp1252",
+                       fl_show_bytes(bytes, size).text);
+    fl_text normal = {0};
+    if (!is_ascii) {
+        fl_text_add_normal(&normal, bytes, size, FL_COMPOSED);
+        bytes = normal.bytes;
+        size = normal.size;
+    }
+    bool truth;
+    fl_lock_acquire(&levels->lock);
+    if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
+        fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
+        bytes = levels->truths[truth];
+    *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
+    fl_lock_release(&levels->lock);
+    fl_text_free(&normal);
+    return check_code(*code, error);
+}
+
+fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t known, uint32_t *code,
+                                 fitline_error *error) {
+    fl_names *names = &levels->names;
+    fl_lock_acquire(&levels->lock);
+    *code = (names->count == known ? fl_names_add_new : fl_names_add)(names, digits, strlen(digits));
+    fl_lock_release(&levels->lock);
+    return check_code(*code, error);
+}
+
+void fl_levels_unify_truths(fl_levels *levels) {
+    levels->truths[false] = "FALSE";
+    levels->truths[true] = "TRUE";
+    for (size_t code = 0; code < levels->names.count; code++) {
+        const fl_name *name = &levels->names.entries[code];
+        bool truth;
+        if (fl_read_truth((fl_cell){name->text, name->size, false}, &truth))
+            levels->truths[truth] = name->text;
+    }
+}
+
+bool fl_levels_unifies_truths(const fl_levels *levels) {
+    return levels->truths[0] != NULL;
+}
+
+/* As numbers if both are, and else by code point. */
+static bool sorts_before(const fl_name *a, const fl_name *b) {
+    double first, second;
+    if (fl_read_number(a->text, a->size, &first) == a->size &&
+        fl_read_number(b->text, b->size, &second) == b->size && first != second)
+        return first < second;
+    return strcmp(a->text, b->text) < 0;
+}
+
+/* Rebuilds the order from the `known` names in `old` and the new ones among `numbers`, which are places in
+ * `declared`. A new name goes before the next of `numbers` that is known and not yet placed. Names that
+ * neither list puts in order are merged by value, so that sorted lists give a sorted one in any sequence. */
+static void merge_order(fl_levels *levels, const uint32_t *old, size_t known, const uint32_t *numbers,
+                        size_t count) {
+    const fl_name *names = levels->declared.entries;
+    size_t placed = 0, old_placed = 0, next_new = known, seen = known;
+    for (size_t i = 0; i <= count; i++) {
+        if (i < count && numbers[i] >= known) {
+            seen = fl_max(seen, (size_t)numbers[i] + 1);
+            continue;
+        }
+        size_t rank = i < count ? levels->ranks[numbers[i]] : known;
+        while (old_placed < rank || next_new < seen) {
+            bool takes_new = old_placed >= rank ||
+                             (next_new < seen && sorts_before(&names[next_new], &names[old[old_placed]]));
+            levels->order[placed++] = names[takes_new ? next_new++ : old[old_placed++]].text;
+        }
+        if (old_placed == rank && rank < known)
+            levels->order[placed++] = names[old[old_placed++]].text;
+    }
+    for (uint32_t rank = 0; rank < placed; rank++)
+        levels->ranks[fl_names_find(&levels->declared, levels->order[rank], strlen(levels->order[rank]))] =
+            rank;
+}
+
+fitline_status fl_levels_declare(fl_levels *levels, const char *const *names, size_t count,
+                                 fitline_error *error) {
+    fl_arena scratch = {0};
+    size_t known = levels->declared.count;
+    uint32_t *old = FL_NEW(&scratch, uint32_t, known), *numbers = FL_NEW(&scratch, uint32_t, count);
+    bool has_room = !scratch.failed &&
+                    FL_RESERVE(&levels->arena, levels->order, levels->order_capacity, known + count + 1) &&
+                    FL_RESERVE(&levels->arena, levels->ranks, levels->rank_capacity, known + count + 1);
+    for (size_t i = 0; i < count && has_room; i++)
+        has_room = (numbers[i] = fl_names_add(&levels->declared, names[i], strlen(names[i]))) != FL_NO_NAME;
+    if (has_room && levels->declared.count > known) {
+        for (uint32_t number = 0; number < known; number++)
+            old[levels->ranks[number]] = number;
+        merge_order(levels, old, known, numbers, count);
+    }
+    fl_arena_free(&scratch);
+    if (has_room)
+        return FITLINE_OK;
+    levels->declared = (fl_names){.arena = &levels->arena}; /* half an order is of no use */
+    return fl_no_memory(error);
+}
+
+const char *const *fl_levels_declared(const fl_levels *levels, size_t *count) {
+    *count = levels->declared.count;
+    return levels->order;
+}
+
+size_t fl_levels_rank(const fl_levels *levels, const char *name) {
+    uint32_t number = fl_names_find(&levels->declared, name, strlen(name));
+    return number == FL_NO_NAME ? levels->declared.count : levels->ranks[number];
+}
+
+fitline_status fl_levels_copy_order(fl_levels *into, const fl_levels *from, fitline_error *error) {
+    if (into == from || from->declared.count == 0)
+        return FITLINE_OK;
+    return fl_levels_declare(into, from->order, from->declared.count, error);
+}
+
+const char *fl_levels_name(fl_levels *levels, uint32_t code) {
+    fl_lock_acquire(&levels->lock);
+    const char *name = levels->names.entries[code].text;
+    fl_lock_release(&levels->lock);
+    return name;
+}
+
+size_t fl_levels_count(fl_levels *levels) {
+    fl_lock_acquire(&levels->lock);
+    size_t count = levels->names.count;
+    fl_lock_release(&levels->lock);
+    return count;
+}
+
+const fl_name *fl_levels_names(const fl_levels *levels) {
+    return levels->names.entries;
+}

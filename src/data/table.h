@@ -1,0 +1,133 @@
+/* Any source of rows, and the one way to pass over it: in blocks, in parallel, committed in order. */
+#ifndef FL_DATA_TABLE_H
+#define FL_DATA_TABLE_H
+
+#include "base/text.h"
+#include "base/warnings.h"
+#include "data/levels.h"
+#include "kernels/kernels.h"
+
+typedef enum { FL_NUMBER, FL_TEXT } fl_kind;
+
+typedef struct {
+    const char *name;      /* NULL for a column that cannot be used */
+    bool is_row_names;     /* a nameless first column */
+    bool is_date;          /* its first rows are ISO dates, so figures label it with dates */
+    fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
+    fl_kind category_kind; /* the same under factor(), where one word makes it text */
+    bool is_logical;       /* text that is all TRUE and FALSE, in any letter case; a guess too */
+    int narrow_bits;       /* of floats narrower than doubles: the bits of their significands; else 0 */
+} fl_column;
+
+/* A column that a pass reads. */
+typedef struct {
+    size_t column;
+    fl_kind kind;
+    bool is_category;
+    bool is_settled;      /* `kind` is required, not guessed */
+    fl_levels *levels;    /* of text */
+    bool is_only_checked; /* text of which only the gaps matter, so that other cells may get any code */
+    bool is_logical;      /* TRUE and FALSE in any letter case are two levels or, as numbers, 1 and 0 */
+    bool wants_local_times;
+} fl_field;
+
+typedef struct {
+    const double *numbers; /* NaN is missing */
+    const uint32_t *codes; /* of text; FL_NO_LEVEL is missing */
+    /* Under wants_local_times: what the clock read in the zone that each time states, in days since 1970,
+     * where `numbers` has the instant. NULL stands for the same as `numbers`. */
+    const double *local_times;
+} fl_cells;
+
+static inline const double *fl_local_times(const fl_cells *cells) {
+    return cells->local_times ? cells->local_times : cells->numbers;
+}
+
+typedef struct fl_block fl_block;
+struct fl_block {
+    size_t rows;
+    const fl_cells *cells; /* for each field */
+    const bool *is_blank;  /* under keeps_blank_rows, or NULL: rows with no cells at all */
+    fl_prefetch *prefetch; /* the next block's memory */
+    /* Starts the message in `error` with the row's place, such as "data.csv:12: ". */
+    void (*locate)(const fl_block *block, size_t row, fitline_error *error);
+    /* Appends all the row's cells as CSV, each with a comma after it. NULL if the source cannot. */
+    void (*copy_row)(const fl_block *block, size_t row, fl_text *out);
+    void *reader;
+};
+
+#define fl_block_fail(block, row, error, ...)                                                                \
+    (fl_explain(error, __VA_ARGS__), (block)->locate(block, row, error), FITLINE_BAD_DATA)
+
+/* Rows are split into tasks whose bounds depend on the data alone. `add` gathers a task's blocks into a
+ * part, on any thread; `commit` takes the parts one at a time, in row order. A task may be tried twice,
+ * so only `commit` may have lasting effects. A create function's failure is read from the arena. */
+typedef struct {
+    void *context;
+    void *(*create_scratch)(void *context, fl_arena *arena, size_t block_rows); /* one for each thread */
+    void *(*create_part)(void *context, fl_arena *arena);
+    void (*reset)(void *context, void *part);
+    fitline_status (*add)(void *context, void *scratch, void *part, const fl_block *block,
+                          fitline_error *error);
+    fitline_status (*commit)(void *context, void *part, fitline_error *error);
+    size_t task_rows; /* the fewest rows that repay a reset and a commit */
+    size_t columns;   /* how many columns of scratch it fills, which makes blocks shorter */
+} fl_consumer;
+
+typedef struct {
+    const fl_field *fields;
+    size_t field_count;
+    size_t most_task_rows; /* roughly, for a consumer whose parts grow with their rows; 0: no limit */
+    fl_consumer consumer;
+    const fitline_run *run;
+    const fl_kernels *kernels;
+    bool first_block_only;
+    bool keeps_blank_rows; /* and makes no checks on columns as a whole */
+    bool ignores_order;    /* its result is the same for the rows in any order */
+    fl_warnings *warnings; /* may be NULL */
+    /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
+    bool was_retyped;
+} fl_pass;
+
+/* For a later pass that does not find the rows that an earlier one counted. */
+#define fl_fail_rows_changed(error)                                                                          \
+    fl_fail(error, FITLINE_BAD_DATA, "the data changed while it was being read")
+
+/* What an array that was copied from another table needs to be read as the original was. */
+typedef struct {
+    const double *local_times; /* as in fl_cells */
+    fl_levels *levels;         /* of text: the original's, which may have a declared order */
+} fl_copied_column;
+
+struct fitline_data {
+    fl_arena arena;
+    const char *name; /* for messages */
+    fl_column *columns;
+    size_t column_count;
+    bool has_header;
+    int64_t rows;             /* of arrays, which are cheap to read again; -1 for text and streams */
+    fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
+    fl_copied_column *copied; /* NULL unless the arrays are copies */
+    fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
+    /* Made by fl_data_index. */
+    fl_names names, caseless_names;
+    size_t *column_of_name, *column_of_caseless_name;
+};
+
+#define FL_NO_COLUMN SIZE_MAX
+#define FL_SEVERAL_COLUMNS (SIZE_MAX - 1)
+
+/* Builds the look-up of names, once the columns are set. */
+fitline_status fl_data_index(fitline_data *data, fitline_error *error);
+
+/* The column of that name or, failing that, of that name in another letter case. */
+size_t fl_data_find(const fitline_data *data, const char *name);
+/* The same, with a message that helps. */
+fitline_status fl_data_require(const fitline_data *data, const char *name, size_t *column,
+                               fitline_error *error);
+
+/* The same, where the names that it suggests may need backquotes. */
+fitline_status fl_data_require_in_formula(const fitline_data *data, const char *name, size_t *column,
+                                          fitline_error *error);
+
+#endif
