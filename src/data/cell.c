@@ -142,6 +142,11 @@ fl_cell_class fl_classify(const fl_notation *notation, fl_cell cell, double *val
     return fl_looks_like_date(cell.bytes, cell.size) ? FL_CELL_OTHER_DATE : fl_quantity_class(cell, NULL);
 }
 
+fl_cell_class fl_classify_loosely(fl_cell cell, double *value) {
+    fl_cell_class class = fl_classify(&(fl_notation){.decimal = '.'}, cell, value);
+    return class == FL_CELL_AMBIGUOUS ? fl_classify(&(fl_notation){.decimal = ','}, cell, value) : class;
+}
+
 double fl_local_time(fl_cell cell, fl_cell_class class, double value) {
     double instant;
     if (class == FL_CELL_ISO_DATE)

@@ -35,6 +35,9 @@ fl_cell fl_cell_of(const char *bytes, size_t size);
 /* Sets `value`, to NaN for anything but a number or an ISO date. */
 fl_cell_class fl_classify(const fl_notation *notation, fl_cell cell, double *value);
 
+/* Under either decimal mark. */
+fl_cell_class fl_classify_loosely(fl_cell cell, double *value);
+
 /* The value of a classified cell, with a time as it is written, whatever its zone. */
 double fl_local_time(fl_cell cell, fl_cell_class class, double value);
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 # Folders under src whose files may still be in a cycle.
-UNCHECKED = ("data/", "estimators/robust/", "formula/", "inference/")
+UNCHECKED = ("estimators/robust/", "formula/", "inference/")
 
 
 def objects_of_the_library(fitline):

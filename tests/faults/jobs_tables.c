@@ -55,6 +55,24 @@ JOB(columns) {
     return FITLINE_OK;
 }
 
+JOB(declared_order_and_strings_of_numbers) {
+    static const int8_t indices[] = {1, 0, 1, 0, 1};
+    static const int32_t offsets[] = {0, 3, 7};
+    static const void *entry_buffers[] = {NULL, offsets, "lowhigh"}, *index_buffers[] = {NULL, indices};
+    static struct ArrowSchema entry_type = {.format = "u"};
+    static struct ArrowArray entries = {.length = 2, .n_buffers = 3, .buffers = entry_buffers};
+    struct ArrowSchema type = {
+        .format = "c", .flags = ARROW_FLAG_DICTIONARY_ORDERED, .dictionary = &entry_type};
+    struct ArrowArray chunk = {
+        .length = FL_COUNT(indices), .n_buffers = 2, .buffers = index_buffers, .dictionary = &entries};
+    fitline_arrow_column g = {.schema = &type, .chunks = &chunk, .chunk_count = 1};
+    static const char *const y[] = {"2", "5", "5.5", "9", "8"};
+    const fitline_column all[] = {{.name = "g", .type = FITLINE_ARROW, .values = &g},
+                                  {.name = "y", .type = FITLINE_STRING, .values = y}};
+    FL_TRY(fitline_data_from_columns(all, FL_COUNT(all), FL_COUNT(y), &s->data, error));
+    return fit_and_write(s, NULL, (fitline_fit_options){0}, error);
+}
+
 JOB(matrix_of_several_tasks) {
     fitline_matrix matrix = {.x = long_x, .y = long_y, .rows = LONG_ROWS, .columns = 1};
     FL_TRY(fitline_data_from_matrix(&matrix, &s->data, error));

@@ -4,8 +4,8 @@
 #include "data/csv/csv.h"
 #include "data/dates.h"
 
-/* Rows are read in strips whose text stays in the first-level cache while each column visits it. */
-enum { STRIP_BYTES = 16 << 10, STRIP_ROWS = 64 };
+/* Rows are read in sub-blocks whose text stays in the first-level cache while each column visits it. */
+enum { SUB_BLOCK_BYTES = 16 << 10, SUB_BLOCK_ROWS = 64 };
 
 /* A cached spelling is its class, a mark for a bare NA, and its code plus one. */
 enum { CLASS_BITS = 4, BARE_NA = FL_CELL_CLASSES };
@@ -17,18 +17,18 @@ typedef struct {
     fl_type_counts *type_counts;
     const fl_notation *notation;
     size_t place;
-    size_t first_row; /* of the strip, in the block */
-} strip;
+    size_t first_row; /* of the sub-block, in the block */
+} sub_block;
 
-static const char *column_name(const strip *s) {
+static const char *column_name(const sub_block *s) {
     return s->reader->job->table->data.columns[s->field->column].name;
 }
 
-static fl_cell cell_at(const strip *s, size_t row) {
+static fl_cell cell_at(const sub_block *s, size_t row) {
     return fl_chunk_cell(&s->reader->chunk, (size_t)s->reader->chunk_rows[s->first_row + row], s->place);
 }
 
-static fl_example example_at(const strip *s, size_t row, fl_cell_class class) {
+static fl_example example_at(const sub_block *s, size_t row, fl_cell_class class) {
     const fl_chunk *chunk = &s->reader->chunk;
     fl_cell cell = cell_at(s, row);
     return (fl_example){.is_found = true,
@@ -38,14 +38,14 @@ static fl_example example_at(const strip *s, size_t row, fl_cell_class class) {
                         .text = fl_show_bytes(cell.bytes, cell.size)};
 }
 
-static void note_stray(const strip *s, size_t row, fl_cell_class class) {
+static void note_stray(const sub_block *s, size_t row, fl_cell_class class) {
     if (!s->type_counts->stray.is_found)
         s->type_counts->stray = example_at(s, row, class);
     if (class != FL_CELL_WORD && !s->type_counts->quantity.is_found)
         s->type_counts->quantity = example_at(s, row, class);
 }
 
-static void find_spans(const strip *s, size_t count) {
+static void find_spans(const sub_block *s, size_t count) {
     fl_csv_reader *reader = s->reader;
     const fl_scan *scan = &reader->chunk.scan;
     fl_spans *spans = &reader->spans;
@@ -69,12 +69,12 @@ static void find_spans(const strip *s, size_t count) {
 }
 
 /* Under factor(), dates keep their spelling, and long codes their last digits, by being read as text. */
-static bool is_unfit_category(const strip *s, fl_cell_class class, double value) {
+static bool is_unfit_category(const sub_block *s, fl_cell_class class, double value) {
     return s->field->is_category && !s->field->is_settled &&
            (class == FL_CELL_ISO_DATE || fabs(value) >= 0x1p53);
 }
 
-static fitline_status read_declined(const strip *s, size_t row, double *value, fitline_error *error) {
+static fitline_status read_declined(const sub_block *s, size_t row, double *value, fitline_error *error) {
     const fl_spans *spans = &s->reader->spans;
     /* Dates fill whole columns, so they are tried before the cell is trimmed and sorted out. */
     double local_time;
@@ -107,7 +107,7 @@ static fitline_status read_declined(const strip *s, size_t row, double *value, f
 }
 
 /* When the kernel declines many cells, looks at one for a reason. Returns whether to try again. */
-static bool learn_from_declined(const strip *s) {
+static bool learn_from_declined(const sub_block *s) {
     const fl_csv_reader *reader = s->reader;
     uint64_t declined = reader->declined[0];
     if ((declined & (declined - 1)) == 0)
@@ -125,7 +125,7 @@ static bool learn_from_declined(const strip *s) {
 }
 
 /* The kernel knows nothing of --na, so a spelling such as -999 must be taken back from it. */
-static void decline_declared_missing(const strip *s, double *values) {
+static void decline_declared_missing(const sub_block *s, double *values) {
     const fl_spans *spans = &s->reader->spans;
     for (size_t row = 0; row < spans->count; row++) {
         fl_cell cell = {spans->text + spans->begin[row], (size_t)(spans->end[row] - spans->begin[row]),
@@ -138,7 +138,7 @@ static void decline_declared_missing(const strip *s, double *values) {
     }
 }
 
-static fitline_status read_numbers(const strip *s, size_t count, fitline_error *error) {
+static fitline_status read_numbers(const sub_block *s, size_t count, fitline_error *error) {
     fl_csv_reader *reader = s->reader;
     const fl_kernels *kernels = reader->chunk.kernels;
     double *values = s->column->numbers + s->first_row;
@@ -172,7 +172,7 @@ static bool is_bare_na(fl_cell cell) {
     return !cell.was_quoted && cell.size == 2 && memcmp(cell.bytes, "NA", 2) == 0;
 }
 
-static bool has_no_gaps(const strip *s) {
+static bool has_no_gaps(const sub_block *s) {
     const fl_spans spans = s->reader->spans;
     for (size_t row = 0; row < spans.count; row++) {
         const char *bytes = spans.text + spans.begin[row];
@@ -187,7 +187,8 @@ static bool has_no_gaps(const strip *s) {
     return s->notation->missing_count == 0;
 }
 
-static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spelling, fitline_error *error) {
+static fitline_status learn_spelling(const sub_block *s, size_t row, uint32_t *spelling,
+                                     fitline_error *error) {
     fl_csv_reader *reader = s->reader;
     const char *bytes = reader->spans.text + reader->spans.begin[row];
     size_t size = (size_t)(reader->spans.end[row] - reader->spans.begin[row]);
@@ -215,7 +216,7 @@ static fitline_status learn_spelling(const strip *s, size_t row, uint32_t *spell
     return fl_level_cache_add(s->column->spellings, bytes, size, *spelling, error);
 }
 
-static fitline_status read_texts(const strip *s, size_t count, fitline_error *error) {
+static fitline_status read_texts(const sub_block *s, size_t count, fitline_error *error) {
     find_spans(s, count);
     uint32_t *codes = s->column->codes + s->first_row;
     if (s->field->is_only_checked && has_no_gaps(s)) {
@@ -247,18 +248,18 @@ fitline_status fl_csv_read_cells(fl_csv_reader *reader, fl_csv_findings *finding
     const fl_csv_job *job = reader->job;
     const fl_dialect *dialect = &job->file->dialect;
     size_t rows = reader->block.rows;
-    size_t strip_rows = fl_round_up(STRIP_BYTES / dialect->row_bytes + 1, STRIP_ROWS);
-    for (size_t first = 0; first < rows; first += strip_rows)
+    size_t sub_block_rows = fl_round_up(SUB_BLOCK_BYTES / dialect->row_bytes + 1, SUB_BLOCK_ROWS);
+    for (size_t first = 0; first < rows; first += sub_block_rows)
         for (size_t f = 0; f < job->pass->field_count; f++) {
             const fl_field *field = &job->pass->fields[f];
-            strip s = {reader,
-                       field,
-                       &reader->columns[f],
-                       &findings->type_counts[f],
-                       &dialect->notation,
-                       job->places[field->column],
-                       first};
-            size_t count = fl_min(strip_rows, rows - first);
+            sub_block s = {reader,
+                           field,
+                           &reader->columns[f],
+                           &findings->type_counts[f],
+                           &dialect->notation,
+                           job->places[field->column],
+                           first};
+            size_t count = fl_min(sub_block_rows, rows - first);
             FL_TRY(field->kind == FL_NUMBER ? read_numbers(&s, count, error) : read_texts(&s, count, error));
         }
     return FITLINE_OK;

@@ -33,9 +33,6 @@ typedef struct {
 
 fl_split fl_judge_split(const fl_chunk *chunk);
 
-/* Under either decimal mark. */
-fl_cell_class fl_classify_loosely(fl_cell cell, double *value);
-
 typedef struct {
     size_t fields;
     bool has_header;

@@ -5,11 +5,6 @@ enum { JUDGED_FIELDS = 64, JUDGED_ROWS = 20 };
 
 #define NO_ROW SIZE_MAX
 
-fl_cell_class fl_classify_loosely(fl_cell cell, double *value) {
-    fl_cell_class class = fl_classify(&(fl_notation){.decimal = '.'}, cell, value);
-    return class == FL_CELL_AMBIGUOUS ? fl_classify(&(fl_notation){.decimal = ','}, cell, value) : class;
-}
-
 static bool is_amount(fl_cell cell) {
     double value;
     fl_cell_class class = fl_classify_loosely(cell, &value);
