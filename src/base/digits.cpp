@@ -14,6 +14,10 @@ size_t fl_write_number(double value, char *out) {
     return static_cast<size_t>(written.ptr - out);
 }
 
+size_t fl_write_integer(int64_t value, char *out) {
+    return static_cast<size_t>(std::to_chars(out, out + FL_NUMBER_BYTES - 1, value).ptr - out);
+}
+
 fl_number_text fl_show_number(double value, int digits) {
     fl_number_text shown = {};
     if (digits == 0)

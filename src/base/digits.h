@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,6 +18,7 @@ typedef struct {
 
 /* The shortest digits that read back to `value`, with no terminating zero. Returns their length. */
 size_t fl_write_number(double value, char *out);
+size_t fl_write_integer(int64_t value, char *out);
 
 /* As printf's %g with `digits` significant digits (17 at most); 0 gives the shortest exact form. */
 fl_number_text fl_show_number(double value, int digits);

@@ -42,20 +42,6 @@ json_t *fl_json_names(const fl_names *names) {
     return array;
 }
 
-static int collect(const char *bytes, size_t size, void *context) {
-    fl_text *text = context;
-    fl_text_add_bytes(text, bytes, size);
-    return text->failed ? -1 : 0;
-}
-
-/* Jansson converts numbers by the locale, and aborts if its decimal mark has several bytes. */
-bool fl_json_dump(const json_t *value, json_dump_callback_t write, void *context, size_t flags) {
-    locale_t locale = fl_enter_c_locale();
-    bool was_written = locale && value && json_dump_callback(value, write, context, flags) == 0;
-    fl_leave_c_locale(locale);
-    return was_written;
-}
-
 static bool is_whole_real(const json_t *value) {
     double number = json_real_value(value);
     bool is_negative_zero = number == 0 && signbit(number);
@@ -96,19 +82,4 @@ json_t *fl_json_load(json_load_callback_t read, void *context, json_error_t *fau
         return value;
     json_decref(value);
     return NULL;
-}
-
-void fl_text_add_json(fl_text *text, json_t *value, size_t flags) {
-    if (!fl_json_dump(value, collect, text, flags | JSON_ENCODE_ANY))
-        text->failed = true;
-    json_decref(value);
-}
-
-fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error) {
-    fl_text text = {0};
-    fl_text_add_json(&text, value, JSON_INDENT(2));
-    fl_text_add(&text, "\n");
-    fitline_status status = fl_text_flush(&text, writer, error);
-    fl_text_free(&text);
-    return status;
 }

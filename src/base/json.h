@@ -1,4 +1,4 @@
-/* What the project adds to Jansson. */
+/* What saved files need beyond Jansson, whose trees hold their content. */
 #ifndef FL_JSON_H
 #define FL_JSON_H
 
@@ -19,15 +19,8 @@ json_t *fl_json_append(json_t *array, json_t *item);
 /* The same for a member of an object. */
 json_t *fl_json_with(json_t *object, const char *key, json_t *value);
 
-/* As json_dump_callback, whatever the locale. Returns false on failure, or if `value` is NULL. */
-bool fl_json_dump(const json_t *value, json_dump_callback_t write, void *context, size_t flags);
-
 /* As json_load_callback, whatever the locale and however a tool has spelled the numbers: each is read as a
  * double, and is an integer if it is whole and at most 2^53. */
 json_t *fl_json_load(json_load_callback_t read, void *context, json_error_t *fault);
-
-/* These two release `value`, which may be NULL after a failed allocation. The second adds a line end. */
-void fl_text_add_json(fl_text *text, json_t *value, size_t flags);
-fitline_status fl_json_write(json_t *value, const fitline_writer *writer, fitline_error *error);
 
 #endif

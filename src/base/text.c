@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,18 +27,29 @@ void fl_text_repeat(fl_text *text, char byte, size_t count) {
     }
 }
 
-void fl_text_format(fl_text *text, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
+void fl_text_format_list(fl_text *text, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
     char *room = fl_text_room(text, size + 1);
     if (!room)
         return;
-    va_start(arguments, format);
     vsnprintf(room, size + 1, format, arguments);
-    va_end(arguments);
     text->size += size;
+}
+
+void fl_text_format(fl_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fl_text_format_list(text, format, arguments);
+    va_end(arguments);
+}
+
+void fl_text_add_integer(fl_text *text, int64_t value) {
+    char *room = fl_text_room(text, FL_NUMBER_BYTES);
+    if (room)
+        text->size += fl_write_integer(value, room);
 }
 
 void fl_text_add_number(fl_text *text, double value) {
@@ -75,6 +85,12 @@ fitline_status fl_text_flush(fl_text *text, const fitline_writer *writer, fitlin
     int code = text->size ? writer->write(writer->context, text->bytes, text->size) : 0;
     text->size = 0;
     return code ? fl_fail_errno(error, code, "write", "the output") : FITLINE_OK;
+}
+
+fitline_status fl_text_send(fl_text *text, const fitline_writer *writer, fitline_error *error) {
+    fitline_status status = fl_text_flush(text, writer, error);
+    fl_text_free(text);
+    return status;
 }
 
 void fl_text_free(fl_text *text) {

@@ -2,6 +2,7 @@
 #ifndef FL_TEXT_H
 #define FL_TEXT_H
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -36,6 +37,9 @@ static inline void fl_text_add(fl_text *text, const char *string) {
 
 void fl_text_repeat(fl_text *text, char byte, size_t count);
 FL_PRINTF(2) void fl_text_format(fl_text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void fl_text_format_list(fl_text *text, const char *format,
+                                                               va_list arguments);
+void fl_text_add_integer(fl_text *text, int64_t value);
 /* The shortest digits that read back to the same double. */
 void fl_text_add_number(fl_text *text, double value);
 
@@ -47,6 +51,8 @@ const char *fl_text_string(fl_text *text); /* zero-terminated; "" after a failur
 char *fl_text_finish(fl_text *text, fl_arena *arena);
 /* Hands the bytes to `writer` and empties the text. */
 fitline_status fl_text_flush(fl_text *text, const fitline_writer *writer, fitline_error *error);
+/* The same, and frees it. */
+fitline_status fl_text_send(fl_text *text, const fitline_writer *writer, fitline_error *error);
 void fl_text_free(fl_text *text);
 /* Frees the text along with `arena`, which it must live as long as. */
 void fl_text_attach(fl_text *text, fl_arena *arena);

@@ -18,19 +18,6 @@ struct fl_design_reader {
     fl_curve_reader curve;
 };
 
-/* These three count the absorbed factor, once its levels are known, after the others. */
-static size_t count_factors(const fl_design *design) {
-    return design->schema->factor_count + (design->coding.absorbed.count > 0);
-}
-
-static const fl_factor *factor_at(const fl_schema *schema, size_t index) {
-    return index < schema->factor_count ? &schema->factors[index] : &schema->keys[FL_ABSORBED_KEY];
-}
-
-static const fl_level_list *levels_at(const fl_design *design, size_t index) {
-    return index < design->schema->factor_count ? &design->coding.levels[index] : &design->coding.absorbed;
-}
-
 /* Whether a condition, which goes by exact spellings, reads the factor's text too. */
 static bool is_compared(const fl_reading *reading, const fl_factor *factor) {
     return factor->text_input != FL_NONE &&
@@ -42,11 +29,11 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
     const fl_schema *schema = design->schema;
     *out = (fl_design_reading){.design = design,
                                .reading = reading,
-                               .places = FL_NEW(arena, uint32_t *, count_factors(design)),
-                               .code_counts = FL_NEW(arena, size_t, count_factors(design))};
-    for (size_t f = 0; f < count_factors(design) && !arena->failed; f++) {
-        const fl_level_list *list = levels_at(design, f);
-        fl_levels *levels = factor_at(schema, f)->levels;
+                               .places = FL_NEW(arena, uint32_t *, fl_count_factors(design)),
+                               .code_counts = FL_NEW(arena, size_t, fl_count_factors(design))};
+    for (size_t f = 0; f < fl_count_factors(design) && !arena->failed; f++) {
+        const fl_level_list *list = fl_levels_at(design, f);
+        fl_levels *levels = fl_factor_at(schema, f)->levels;
         out->code_counts[f] = fl_levels_count(levels) + list->count;
         if (!(out->places[f] = FL_NEW(arena, uint32_t, out->code_counts[f])))
             break;
@@ -56,8 +43,8 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
             FL_TRY(fl_levels_add(levels, list->names[place], strlen(list->names[place]), &code, error));
             out->places[f][code] = place;
         }
-        if (!is_compared(reading, factor_at(schema, f)))
-            fl_accept_any_truths(factor_at(schema, f));
+        if (!is_compared(reading, fl_factor_at(schema, f)))
+            fl_accept_any_truths(fl_factor_at(schema, f));
     }
     return fl_arena_status(arena, error);
 }
@@ -93,18 +80,19 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
     size_t count = 0, stride = block_rows + FL_MAX_LANES;
     for (size_t t = 0; t < schema->term_count; t++)
         count += entries_of(reading->design, &schema->terms[t]);
-    *reader = (fl_design_reader){.reading = reading,
-                                 .kernels = reading->reading->kernels,
-                                 .row_reader = fl_row_reader_create(arena, reading->reading, block_rows),
-                                 .entries = FL_NEW(arena, fl_entry, count),
-                                 .stride = stride,
-                                 .places = FL_NEW(arena, uint32_t, count_factors(reading->design) * stride),
-                                 .columns = fl_arena_scratch(arena, count * stride, sizeof(uint32_t)),
-                                 .values = fl_dd_scratch_create(arena, count * stride),
-                                 .ones = {FL_NEW(arena, double, stride), NULL},
-                                 .base = fl_dd_array_create(arena, stride),
-                                 .factor = fl_dd_array_create(arena, stride),
-                                 .product = fl_dd_array_create(arena, stride)};
+    *reader =
+        (fl_design_reader){.reading = reading,
+                           .kernels = reading->reading->kernels,
+                           .row_reader = fl_row_reader_create(arena, reading->reading, block_rows),
+                           .entries = FL_NEW(arena, fl_entry, count),
+                           .stride = stride,
+                           .places = FL_NEW(arena, uint32_t, fl_count_factors(reading->design) * stride),
+                           .columns = fl_arena_scratch(arena, count * stride, sizeof(uint32_t)),
+                           .values = fl_dd_scratch_create(arena, count * stride),
+                           .ones = {FL_NEW(arena, double, stride), NULL},
+                           .base = fl_dd_array_create(arena, stride),
+                           .factor = fl_dd_array_create(arena, stride),
+                           .product = fl_dd_array_create(arena, stride)};
     reader->rows = (fl_design_rows){.entries = reader->entries, .entry_count = count};
     if (schema->spec.parameter_count > 0)
         add_curve(arena, reader);
@@ -118,8 +106,8 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
 static fitline_status fail_unseen(const fl_design_reader *reader, size_t index, size_t row, uint32_t code,
                                   fitline_error *error) {
     const fl_design *design = reader->reading->design;
-    const fl_factor *factor = factor_at(design->schema, index);
-    const fl_level_list *known = levels_at(design, index);
+    const fl_factor *factor = fl_factor_at(design->schema, index);
+    const fl_level_list *known = fl_levels_at(design, index);
     const fl_rows *rows = reader->rows.rows;
     const char *name = fl_levels_name(factor->levels, code);
     const char *nearest = fl_nearest_name(name, known->names, known->count);
@@ -248,7 +236,7 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
     reader->padded = fl_round_up(reader->rows.rows->count, FL_MAX_LANES);
     if (reader->rows.curve)
         return read_curve(reader, error);
-    for (size_t factor = 0; factor < count_factors(design); factor++)
+    for (size_t factor = 0; factor < fl_count_factors(design); factor++)
         FL_TRY(find_places(reader, factor, error));
     fl_entry *entry = reader->entries;
     for (size_t t = 0; t < schema->term_count; t++)

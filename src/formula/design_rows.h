@@ -14,6 +14,19 @@ typedef struct {
     const double *curve_values;
 } fl_design_rows;
 
+/* These three count the absorbed factor, once its levels are known, after the others. */
+static inline size_t fl_count_factors(const fl_design *design) {
+    return design->schema->factor_count + (design->coding.absorbed.count > 0);
+}
+
+static inline const fl_factor *fl_factor_at(const fl_schema *schema, size_t index) {
+    return index < schema->factor_count ? &schema->factors[index] : &schema->keys[FL_ABSORBED_KEY];
+}
+
+static inline const fl_level_list *fl_levels_at(const fl_design *design, size_t index) {
+    return index < design->schema->factor_count ? &design->coding.levels[index] : &design->coding.absorbed;
+}
+
 /* A design matched to the codes that its schema's factors give. Threads share it. */
 typedef struct {
     const fl_design *design;

@@ -148,13 +148,7 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     const fl_predictor *predictor = space->predictor;
     const fitline_model *model = predictor->model;
     size_t offset = predictor->source.schema.offset;
-    fl_dd_array fitted =
-        fl_design_rows_times(space->reader, model->solution.responses[response].coefficients);
-    for (size_t row = 0; design_rows->absorbed && row < rows->count; row++) {
-        fl_dd effect = fl_dd_get(fl_centres_of(model, model->solution.column_count + response),
-                                 design_rows->absorbed[row]);
-        fl_dd_set(fitted, row, fl_dd_add(fl_dd_get(fitted, row), effect));
-    }
+    fl_dd_array fitted = fl_model_fitted(model, response, space->reader, design_rows);
     double margin = predictor->critical * model->solution.responses[response].error_scale;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {

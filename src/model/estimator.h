@@ -51,7 +51,7 @@ struct fl_estimator {
     /* Optional. Adds the statistics that it has to a summary that has its counts, its sum of squares and NaN
      * for the rest. It sets the error scale, if that is one of them. */
     void (*summarize)(const fl_solution *solution, fl_response_fit *fit, fitline_summary *summary);
-    /* Optional. Adds its own lines to a summary for people. */
+    /* Optional. Adds its own lines to a summary for people: each a label, two or more spaces, and text. */
     void (*describe)(fl_text *out, const fl_solution *solution, const fitline_estimate *statistics);
 };
 

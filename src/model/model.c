@@ -38,6 +38,17 @@ fitline_status fl_model_require_interval(const fitline_model *model, fitline_int
     return FITLINE_OK;
 }
 
+fl_dd_array fl_model_fitted(const fitline_model *model, size_t response, fl_design_reader *reader,
+                            const fl_design_rows *rows) {
+    fl_dd_array fitted = fl_design_rows_times(reader, model->solution.responses[response].coefficients);
+    for (size_t row = 0; rows->absorbed && row < rows->rows->count; row++) {
+        fl_dd effect =
+            fl_dd_get(fl_centres_of(model, model->solution.column_count + response), rows->absorbed[row]);
+        fl_dd_set(fitted, row, fl_dd_add(fl_dd_get(fitted, row), effect));
+    }
+    return fitted;
+}
+
 void fitline_model_destroy(fitline_model *model) {
     fl_owner_destroy(model);
 }

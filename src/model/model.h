@@ -58,6 +58,10 @@ void fl_model_begin_estimates(fitline_model *model);
 fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
                                          fitline_error *error);
 
+/* The fitted values, less any offset, of the `rows` that `reader` last read. They last until its next use. */
+fl_dd_array fl_model_fitted(const fitline_model *model, size_t response, fl_design_reader *reader,
+                            const fl_design_rows *rows);
+
 /* As the command line spells it. */
 const char *fl_errors_name(fitline_errors errors);
 

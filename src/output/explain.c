@@ -12,17 +12,6 @@
 
 enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS };
 
-static void add_titles(fl_grid *table, const char *const *titles, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        fl_grid_add(table, titles[i]);
-}
-
-static void add_built_cell(fl_grid *table, fl_text *cell) {
-    fl_grid_add(table, fl_text_string(cell));
-    table->cells.failed |= cell->failed;
-    fl_text_free(cell);
-}
-
 /* ---- Expressions ---- */
 
 typedef struct {
@@ -50,8 +39,7 @@ static void label_steps(fl_arena *arena, tape *t) {
 }
 
 static void add_forward(fl_text *out, const tape *t) {
-    fl_grid table = {.columns = 2};
-    add_titles(&table, (const char *[]){"Forward: each node", "value"}, 2);
+    fl_table table = fl_table_with_headings((const char *[]){"Forward: each node", "value"}, 2);
     for (size_t i = 0; i < t->program->count; i++) {
         const fl_instruction *step = &t->program->steps[i];
         if (fl_operations[step->op].operands == 0)
@@ -59,28 +47,28 @@ static void add_forward(fl_text *out, const tape *t) {
         fl_text cell = {0};
         fl_text_format(&cell, "%s = ", t->labels[i]);
         fl_text_add_operation(&cell, step->op, t->labels[step->a], t->labels[step->b]);
-        add_built_cell(&table, &cell);
-        fl_grid_add_number(&table, t->values[i], DIGITS);
+        fl_table_add_text(&table, fl_text_string(&cell));
+        out->failed |= cell.failed;
+        fl_text_free(&cell);
+        fl_table_add_number(&table, t->values[i], DIGITS);
     }
-    fl_grid_finish(&table, out);
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
-static void add_link(fl_grid *table, const tape *t, size_t node, size_t operand, double partial) {
+static void add_link(fl_table *table, const tape *t, size_t node, size_t operand, double partial) {
     if (!t->varies[operand])
         return;
-    fl_text cell = {0};
-    fl_text_format(&cell, "df/d%s %s df/d%s * d%s/d%s", t->labels[operand],
-                   t->program->steps[operand].op == FL_OP_INPUT ? "+=" : "=", t->labels[node],
-                   t->labels[node], t->labels[operand]);
-    add_built_cell(table, &cell);
-    fl_grid_add_number(table, t->adjoints[node], DIGITS);
-    fl_grid_add_number(table, partial, DIGITS);
-    fl_grid_add_number(table, t->adjoints[operand], DIGITS);
+    fl_table_format(table, "df/d%s %s df/d%s * d%s/d%s", t->labels[operand],
+                    t->program->steps[operand].op == FL_OP_INPUT ? "+=" : "=", t->labels[node],
+                    t->labels[node], t->labels[operand]);
+    fl_table_add_number(table, t->adjoints[node], DIGITS);
+    fl_table_add_number(table, partial, DIGITS);
+    fl_table_add_number(table, t->adjoints[operand], DIGITS);
 }
 
 static void add_backward(fl_text *out, const tape *t) {
-    fl_grid table = {.columns = 4};
-    add_titles(&table, (const char *[]){"Backward: the chain rule", "so far", "local", "product"}, 4);
+    fl_table table =
+        fl_table_with_headings((const char *[]){"Backward: the chain rule", "so far", "local", "product"}, 4);
     for (size_t i = t->program->count; i-- > 0;) {
         const fl_instruction *step = &t->program->steps[i];
         int operands = fl_operations[step->op].operands;
@@ -91,7 +79,7 @@ static void add_backward(fl_text *out, const tape *t) {
         if (operands == 2)
             add_link(&table, t, i, step->b, partials.b);
     }
-    fl_grid_finish(&table, out);
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
 static void explain_expression(fl_text *out, fl_arena *arena, const fitline_objective *objective,
@@ -119,7 +107,7 @@ static void explain_expression(fl_text *out, fl_arena *arena, const fitline_obje
 /* ---- Costs ---- */
 
 /* `row` holds the terms. */
-static void add_row_working(fl_grid *table, const fl_regression *r, const double *row, double response,
+static void add_row_working(fl_table *table, const fl_regression *r, const double *row, double response,
                             const double *point) {
     double prediction = fl_dot(row, point, r->terms);
     double error = prediction - response;
@@ -128,9 +116,9 @@ static void add_row_working(fl_grid *table, const fl_regression *r, const double
     const double nodes[] = {response, prediction, error,
                             r->loss_weight * (is_absolute ? fabs(error) : error * error), slope};
     for (size_t i = 0; i < FL_COUNT(nodes); i++)
-        fl_grid_add_number(table, nodes[i], DIGITS);
+        fl_table_add_number(table, nodes[i], DIGITS);
     for (size_t j = 0; j < r->terms; j++)
-        fl_grid_add_number(table, slope * row[j] + 0, DIGITS);
+        fl_table_add_number(table, slope * row[j] + 0, DIGITS);
 }
 
 static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_objective *objective,
@@ -140,22 +128,19 @@ static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_object
     double *row = fl_vector(arena, r->terms);
     if (arena->failed)
         return;
-    fl_grid table = {.columns = 6 + r->terms};
-    add_titles(&table, (const char *[]){"row", "y", "p", "e", "c", "dc/dp"}, 6);
-    for (size_t j = 0; j < r->terms; j++) {
-        fl_text cell = {0};
-        fl_text_format(&cell, "dc/db%zu", response * r->terms + j);
-        add_built_cell(&table, &cell);
-    }
+    fl_table table = {.columns = 6 + r->terms, .has_heading = true};
+    fl_table_add_texts(&table, (const char *[]){"row", "y", "p", "e", "c", "dc/dp"}, 6);
+    for (size_t j = 0; j < r->terms; j++)
+        fl_table_format(&table, "dc/db%zu", response * r->terms + j);
     for (size_t i = 0; i < fl_min(r->rows.all.count, SHOWN_ROWS); i++) {
         fl_row_block block = fl_samples_block(&r->rows, NULL, i, 1, buffer);
         row[0] = 1;
         fl_copy(row + r->has_intercept, block.x, block.columns);
-        fl_grid_add_number(&table, (double)(i + 1), DIGITS);
+        fl_table_add_count(&table, (int64_t)i + 1);
         add_row_working(&table, r, row, block.y[response], point + response * r->terms);
     }
     fl_text_add(out, "\n");
-    fl_grid_finish(&table, out);
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
 static void add_legend(fl_text *out, const fitline_objective *objective) {

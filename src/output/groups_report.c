@@ -1,8 +1,6 @@
 /* Writes the fits of groups, in order. Threads do the formatting. */
-#include <inttypes.h>
-
-#include "base/json.h"
 #include "output/group_lines.h"
+#include "output/json_writer.h"
 #include "platform/parallel.h"
 
 enum { TASK_GROUPS = 256 };
@@ -55,6 +53,20 @@ static fitline_status write_all(report *r, const fitline_run *run, fl_text *head
     return status;
 }
 
+/* What comes before the groups, and after them. */
+static void add_json_ends(const fitline_groups *groups, fl_text *head, fl_text *tail) {
+    fl_json json = {.out = head, .layout = FL_JSON_RECORDS};
+    fl_json_open_object(&json, NULL);
+    fl_json_add_string(&json, "formula", groups->shared->spec.formula);
+    fl_json_add_string(&json, "by", groups->shared->spec.by);
+    fl_json_add_integer(&json, "n_ungrouped", groups->ungrouped);
+    fl_json_open_array(&json, "groups");
+    json = fl_json_resume_records(tail, groups->count > 0);
+    fl_json_close_array(&json);
+    fl_json_add_names(&json, "warnings", &groups->shared->warnings);
+    fl_json_close_object(&json);
+}
+
 fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format format,
                                     const fitline_run *run, const fitline_writer *writer,
                                     fitline_error *error) {
@@ -62,14 +74,7 @@ fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format
     fl_text head = {0}, tail = {0};
     if (format == FITLINE_JSON) {
         r.add_groups = fl_text_add_groups_json;
-        fl_text_add(&head, "{\"formula\": ");
-        fl_text_add_json(&head, json_string(groups->shared->spec.formula), 0);
-        fl_text_add(&head, ", \"by\": ");
-        fl_text_add_json(&head, json_string(groups->shared->spec.by), 0);
-        fl_text_format(&head, ", \"n_ungrouped\": %" PRId64 ", \"groups\": [", groups->ungrouped);
-        fl_text_add(&tail, "\n], \"warnings\": ");
-        fl_text_add_json(&tail, fl_json_names(&groups->shared->warnings), 0);
-        fl_text_add(&tail, "}\n");
+        add_json_ends(groups, &head, &tail);
     }
     return write_all(&r, run, &head, &tail, error);
 }

@@ -1,7 +1,6 @@
 #include "output/objective_report.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/unicode.h"
@@ -23,65 +22,44 @@ void fl_add_objective_heading(fl_text *out, const fitline_objective *objective) 
     fl_text_add(out, "\n\n");
 }
 
-static void add_found_row(fl_grid *table, const fitline_found *found, size_t size) {
-    char count[24];
-    snprintf(count, sizeof count, "%" PRId64, found->count);
-    fl_grid_add(table, count);
+static void add_found_row(fl_table *table, const fitline_found *found, size_t size) {
+    fl_table_add_count(table, found->count);
     for (size_t i = 0; i < size; i++)
-        fl_grid_add_number(table, found->point[i], FL_REPORT_DIGITS);
-    fl_grid_add_number(table, found->value, FL_REPORT_DIGITS);
+        fl_table_add_number(table, found->point[i], FL_REPORT_DIGITS);
+    fl_table_add_number(table, found->value, FL_REPORT_DIGITS);
 }
 
 void fl_add_found_table(fl_text *out, const fitline_objective *objective, const fitline_found *found,
                         size_t count, const char *count_title) {
-    fl_grid table = {.columns = objective->size + 2};
-    fl_grid_add(&table, count_title);
-    for (size_t i = 0; i < objective->size; i++)
-        fl_grid_add(&table, objective->names[i]);
-    fl_grid_add(&table, objective->value_name);
+    fl_table table = {.columns = objective->size + 2, .has_heading = true};
+    fl_table_add_text(&table, count_title);
+    fl_table_add_texts(&table, objective->names, objective->size);
+    fl_table_add_text(&table, objective->value_name);
     for (size_t k = 0; k < count; k++) {
         if (k == ROWS_AT_EACH_END && count - k > ROWS_AT_EACH_END) {
             for (size_t i = 0; i < table.columns; i++)
-                fl_grid_add(&table, "...");
+                fl_table_add_text(&table, "...");
             k = count - ROWS_AT_EACH_END;
         }
         add_found_row(&table, &found[k], objective->size);
     }
-    fl_grid_finish(&table, out);
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
-json_t *fl_json_extend(json_t *object, json_t *more) {
-    if (json_object_update_new(object, more) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-json_t *fl_objective_json(const fitline_objective *objective) {
+void fl_json_open_objective(fl_json *json, const fitline_objective *objective) {
     const fl_regression *r = fl_regression_of(objective);
-    json_t *object = json_pack("{so}", "names", fl_json_strings(objective->names, objective->size));
+    fl_json_open_object(json, NULL);
+    fl_json_add_strings(json, "names", objective->names, objective->size);
     if (!r)
-        return object;
-    return fl_json_extend(object, json_pack("{ss ss sI sI so}", "formula", objective->title, "cost",
-                                            objective->value_name, "n", (json_int_t)r->row_count, "n_dropped",
-                                            (json_int_t)r->dropped_count, "warnings",
-                                            fl_json_names(&objective->warnings)));
+        return;
+    fl_json_add_string(json, "formula", objective->title);
+    fl_json_add_string(json, "cost", objective->value_name);
+    fl_json_add_integer(json, "n", r->row_count);
+    fl_json_add_integer(json, "n_dropped", r->dropped_count);
+    fl_json_add_names(json, "warnings", &objective->warnings);
 }
 
-json_t *fl_found_json(const fitline_found *found, size_t size, const char *count_key) {
-    return json_pack("{so so sI}", "point", fl_json_numbers(found->point, size), "value",
-                     fl_json_number(found->value), count_key, (json_int_t)found->count);
-}
-
-json_t *fl_found_list_json(const fitline_found *found, size_t count, size_t size, const char *count_key) {
-    json_t *list = json_array();
-    for (size_t k = 0; k < count; k++)
-        list = fl_json_append(list, fl_found_json(&found[k], size, count_key));
-    return list;
-}
-
-fitline_status fl_send_text(fl_text *text, const fitline_writer *writer, fitline_error *error) {
-    fitline_status status = fl_text_flush(text, writer, error);
-    fl_text_free(text);
-    return status;
+void fl_json_add_point(fl_json *json, const double *point, size_t size, double value) {
+    fl_json_add_numbers(json, "point", point, size);
+    fl_json_add_number(json, "value", value);
 }

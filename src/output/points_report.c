@@ -34,27 +34,31 @@ static fitline_status evaluate_all(comparison *c, fitline_error *error) {
     return FITLINE_OK;
 }
 
-static void add_table_row(fl_grid *table, const char *title, const double *first, size_t stride) {
-    fl_grid_add(table, title ? title : "");
+/* A number for each point. */
+static void add_numbers(fl_table *table, const double *first, size_t stride) {
     for (size_t k = 0; k + 1 < table->columns; k++)
-        fl_grid_add_number(table, first[k * stride], FL_REPORT_DIGITS);
+        fl_table_add_number(table, first[k * stride], FL_REPORT_DIGITS);
 }
 
-static void add_table(fl_text *out, comparison *c) {
+static void add_table(fl_text *out, const comparison *c) {
     const fitline_objective *objective = c->objective;
-    fl_grid table = {.columns = c->points->count + 1};
-    for (size_t k = 0; c->points->count > 1 && k < table.columns; k++) {
-        const char *title = k ? fl_arena_format(&c->arena, "point %zu", k) : NULL;
-        fl_grid_add(&table, title ? title : "");
+    fl_table table = {.columns = c->points->count + 1, .has_heading = c->points->count > 1};
+    if (table.has_heading) {
+        fl_table_add_text(&table, "");
+        for (size_t k = 1; k < table.columns; k++)
+            fl_table_format(&table, "point %zu", k);
     }
-    for (size_t i = 0; i < objective->size; i++)
-        add_table_row(&table, objective->names[i], c->points->values + i, objective->size);
-    add_table_row(&table, objective->value_name, c->values, 1);
-    for (size_t i = 0; i < objective->size; i++)
-        add_table_row(&table, fl_arena_format(&c->arena, "gradient[%s]", objective->names[i]),
-                      c->gradients + i, objective->size);
-    fl_grid_finish(&table, out);
-    out->failed |= c->arena.failed;
+    for (size_t i = 0; i < objective->size; i++) {
+        fl_table_add_text(&table, objective->names[i]);
+        add_numbers(&table, c->points->values + i, objective->size);
+    }
+    fl_table_add_text(&table, objective->value_name);
+    add_numbers(&table, c->values, 1);
+    for (size_t i = 0; i < objective->size; i++) {
+        fl_table_format(&table, "gradient[%s]", objective->names[i]);
+        add_numbers(&table, c->gradients + i, objective->size);
+    }
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
 static void add_explanation(fl_text *out, const comparison *c) {
@@ -66,37 +70,48 @@ static void add_explanation(fl_text *out, const comparison *c) {
     fl_add_quadratic(out, c->objective);
 }
 
-static fitline_status write_text(comparison *c, const fitline_writer *writer, fitline_error *error) {
-    fl_text out = {0};
-    fl_add_objective_heading(&out, c->objective);
-    add_table(&out, c);
+static void add_text(fl_text *out, const comparison *c) {
+    fl_add_objective_heading(out, c->objective);
+    add_table(out, c);
     if (c->points->count > 1)
-        fl_text_format(&out, "\nPoint %zu has the %s %s.\n", c->best + 1,
+        fl_text_format(out, "\nPoint %zu has the %s %s.\n", c->best + 1,
                        c->points->maximize ? "highest" : "lowest", c->objective->value_name);
     if (c->points->explain) {
-        fl_text_add(&out, "\n");
-        add_explanation(&out, c);
+        fl_text_add(out, "\n");
+        add_explanation(out, c);
     }
-    return fl_send_text(&out, writer, error);
 }
 
-static json_t *comparison_json(const comparison *c) {
+static void add_json(fl_json *json, const comparison *c) {
     size_t size = c->objective->size;
-    json_t *list = json_array();
-    for (size_t k = 0; k < c->points->count; k++)
-        list = fl_json_append(list, json_pack("{so so so}", "point", fl_json_numbers(point_at(c, k), size),
-                                              "value", fl_json_number(c->values[k]), "gradient",
-                                              fl_json_numbers(c->gradients + k * size, size)));
-    json_t *object = fl_json_extend(fl_objective_json(c->objective),
-                                    json_pack("{so sI}", "points", list, "best_index", (json_int_t)c->best));
-    if (!c->points->explain)
-        return object;
-    fl_text explanation = {0};
-    add_explanation(&explanation, c);
-    const char *text = fl_text_string(&explanation);
-    object = fl_json_extend(object, explanation.failed ? NULL : json_pack("{ss}", "explanation", text));
-    fl_text_free(&explanation);
-    return object;
+    fl_json_open_objective(json, c->objective);
+    fl_json_open_array(json, "points");
+    for (size_t k = 0; k < c->points->count; k++) {
+        fl_json_open_object(json, NULL);
+        fl_json_add_point(json, point_at(c, k), size, c->values[k]);
+        fl_json_add_numbers(json, "gradient", c->gradients + k * size, size);
+        fl_json_close_object(json);
+    }
+    fl_json_close_array(json);
+    fl_json_add_integer(json, "best_index", (int64_t)c->best);
+    if (c->points->explain) {
+        fl_text explanation = {0};
+        add_explanation(&explanation, c);
+        fl_json_add_string(json, "explanation", fl_text_string(&explanation));
+        json->out->failed |= explanation.failed;
+        fl_text_free(&explanation);
+    }
+    fl_json_close_object(json);
+}
+
+static fitline_status write_comparison(const comparison *c, fitline_format format,
+                                       const fitline_writer *writer, fitline_error *error) {
+    fl_text out = {0};
+    if (format == FITLINE_JSON)
+        add_json(&(fl_json){.out = &out}, c);
+    else
+        add_text(&out, c);
+    return fl_text_send(&out, writer, error);
 }
 
 fitline_status fitline_objective_write(fitline_objective *objective, const fitline_points *points,
@@ -111,8 +126,7 @@ fitline_status fitline_objective_write(fitline_objective *objective, const fitli
     comparison c = {.objective = objective, .points = points};
     fitline_status status = evaluate_all(&c, error);
     if (status == FITLINE_OK)
-        status = format == FITLINE_JSON ? fl_json_write(comparison_json(&c), writer, error)
-                                        : write_text(&c, writer, error);
+        status = write_comparison(&c, format, writer, error);
     fl_arena_free(&c.arena);
     return status;
 }

@@ -4,14 +4,14 @@
 
 #include "base/csv_cell.h"
 #include "base/digits.h"
-#include "base/json.h"
 #include "inference/predictor.h"
+#include "output/json_writer.h"
 
 typedef struct stream stream;
 
-/* One row's figures. `block` is NULL for a blank row. */
+/* One row's values. `block` is NULL for a blank row. */
 typedef struct {
-    const double *figures;
+    const double *values;
     const char *csv; /* the same as a line of text, for CSV output */
     size_t csv_size;
     const fl_block *block;
@@ -26,8 +26,6 @@ struct stream {
     const fitline_writer *writer;
     size_t kept_columns;
     fl_powers_of_ten powers;
-    const char **json_openings; /* what comes before each figure */
-    const char *json_closing;
     fl_text head; /* held back until there is a row, so that an early failure writes nothing */
     fl_text blank_row;
     int64_t waiting_blanks; /* written only if data follows */
@@ -40,7 +38,7 @@ typedef struct {
     int64_t leading_blanks, trailing_blanks;
 } stream_part;
 
-static const char *const figure_names[] = {"fit", "lower", "upper"};
+static const char *const value_names[] = {"fit", "lower", "upper"};
 
 typedef struct {
     fl_prediction_space *space;
@@ -49,7 +47,7 @@ typedef struct {
 } stream_scratch;
 
 static void add_array_row(const stream *s, const predicted_row *row, fl_text *out) {
-    fl_text_add_bytes(out, (const char *)row->figures, s->predictor.width * sizeof(double));
+    fl_text_add_bytes(out, (const char *)row->values, s->predictor.width * sizeof(double));
 }
 
 static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out) {
@@ -60,27 +58,40 @@ static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out)
     fl_text_add_bytes(out, row->csv, row->csv_size);
 }
 
-static void add_csv_figures(const stream *s, const double *figures, size_t rows, uint32_t *row_ends,
-                            fl_text *out) {
+static void add_csv_values(const stream *s, const double *values, size_t rows, uint32_t *row_ends,
+                           fl_text *out) {
     size_t width = s->predictor.width;
     /* Readers skip an empty line, so a lone missing cell is quoted. */
-    fl_number_rows numbers = {figures, rows, width, width + s->kept_columns == 1 ? "\"\"" : ""};
+    fl_number_rows numbers = {values, rows, width, width + s->kept_columns == 1 ? "\"\"" : ""};
     char *room = fl_text_room(out, rows * width * FL_NUMBER_BYTES + FL_TEXT_MARGIN);
     if (room)
         out->size += s->predictor.source.reading.kernels->write_numbers(&numbers, &s->powers, room, row_ends);
 }
 
-/* Every row starts with a comma; the first one's is not written. */
-static void add_json_row(const stream *s, const predicted_row *row, fl_text *out) {
-    const double *figures = row->figures;
-    for (size_t i = 0; i < s->predictor.width; i++) {
-        fl_text_add(out, s->json_openings[i]);
-        if (isfinite(figures[i]))
-            fl_text_add_number(out, figures[i]);
-        else
-            fl_text_add(out, "null");
+static void add_json_members(fl_json *json, const double *values, bool has_interval) {
+    fl_json_add_number(json, "fit", values[0]);
+    if (has_interval) {
+        fl_json_add_number(json, "lower", values[1]);
+        fl_json_add_number(json, "upper", values[2]);
     }
-    fl_text_add(out, s->json_closing);
+}
+
+/* With several responses, a row has a member for each. Every row starts with a comma; the first one's is not
+ * written. */
+static void add_json_row(const stream *s, const predicted_row *row, fl_text *out) {
+    const fl_solution *solution = &s->predictor.model->solution;
+    size_t responses = solution->response_count;
+    fl_json json = fl_json_resume_records(out, true);
+    fl_json_open_object(&json, NULL);
+    if (responses == 1)
+        add_json_members(&json, row->values, s->predictor.interval);
+    for (size_t r = 0; r < responses && responses > 1; r++) {
+        fl_json_add_name(&json, solution->responses[r].label);
+        fl_json_open_object(&json, NULL);
+        add_json_members(&json, row->values + r * (s->predictor.width / responses), s->predictor.interval);
+        fl_json_close_object(&json);
+    }
+    fl_json_close_object(&json);
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
@@ -126,23 +137,23 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     stream_scratch *scratch = space;
     stream_part *part = argument;
     predicted_row row = {.block = block};
-    FL_TRY(fl_predict_block(scratch->space, block, &row.figures, &part->counts, error));
+    FL_TRY(fl_predict_block(scratch->space, block, &row.values, &part->counts, error));
     bool is_csv = s->add_row == add_csv_row;
     if (s->add_row != add_json_row && !s->kept_columns && !block->is_blank && !part->trailing_blanks) {
         if (is_csv)
-            add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &part->text);
+            add_csv_values(s, row.values, block->rows, scratch->row_ends, &part->text);
         else
-            fl_text_add_bytes(&part->text, (const char *)row.figures,
+            fl_text_add_bytes(&part->text, (const char *)row.values,
                               block->rows * s->predictor.width * sizeof(double));
         part->counts.rows += (int64_t)block->rows;
         return FITLINE_OK;
     }
     scratch->csv.size = 0;
     if (is_csv)
-        add_csv_figures(s, row.figures, block->rows, scratch->row_ends, &scratch->csv);
+        add_csv_values(s, row.values, block->rows, scratch->row_ends, &scratch->csv);
     if (scratch->csv.failed)
         return fl_no_memory(error);
-    for (; row.row < block->rows; row.row++, row.figures += s->predictor.width) {
+    for (; row.row < block->rows; row.row++, row.values += s->predictor.width) {
         if (is_csv) {
             size_t start = row.row ? scratch->row_ends[row.row - 1] : 0;
             row.csv = scratch->csv.bytes + start;
@@ -186,41 +197,14 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             s->kept_columns++;
         }
     fl_powers_of_ten_fill(&s->powers);
-    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
+    size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
     for (size_t i = 0; i < s->predictor.width; i++) {
-        const char *name = figure_names[i % each];
+        const char *name = value_names[i % each];
         if (solution->response_count > 1)
             name = fl_arena_format(arena, "%s_%s", solution->responses[i / each].label, name);
         if (name)
             fl_text_add_csv_cell(&s->head, name, strlen(name));
         fl_text_add(&s->head, i + 1 < s->predictor.width ? "," : "\n");
-    }
-}
-
-static const char *json_quoted(fl_arena *arena, const char *text) {
-    json_t *string = json_string(text);
-    size_t size = string ? json_dumpb(string, NULL, 0, JSON_ENCODE_ANY) : 0;
-    char *quoted = FL_NEW(arena, char, size + 1);
-    arena->failed |= !quoted || size == 0 || json_dumpb(string, quoted, size, JSON_ENCODE_ANY) != size;
-    json_decref(string);
-    return quoted;
-}
-
-/* With several responses, each row is an object with a member for each. */
-static void begin_json(stream *s, fl_arena *arena) {
-    const fl_solution *solution = &s->predictor.model->solution;
-    size_t each = s->predictor.interval ? FL_COUNT(figure_names) : 1;
-    bool is_nested = solution->response_count > 1;
-    fl_text_add(&s->head, "{\"predictions\": [");
-    s->json_closing = is_nested ? "}}" : "}";
-    s->json_openings = FL_NEW(arena, const char *, s->predictor.width);
-    for (size_t i = 0; i < s->predictor.width && !arena->failed; i++) {
-        const char *before = i == 0 ? ",\n  {" : i % each ? ", " : "}, ";
-        bool opens_response = is_nested && i % each == 0;
-        const char *label = opens_response ? json_quoted(arena, solution->responses[i / each].label) : "";
-        if (!arena->failed)
-            s->json_openings[i] = fl_arena_format(arena, "%s%s%s\"%s\": ", before, label,
-                                                  opens_response ? ": {" : "", figure_names[i % each]);
     }
 }
 
@@ -232,22 +216,29 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
                        "the input's columns can be kept only from a file, in CSV output");
     if (s->add_row == add_csv_row)
         begin_csv(s, data, options->keep_columns, arena);
-    if (s->add_row == add_json_row)
-        begin_json(s, arena);
+    fl_json json = {.out = &s->head, .layout = FL_JSON_RECORDS};
+    if (s->add_row == add_json_row) {
+        fl_json_open_object(&json, NULL);
+        fl_json_open_array(&json, "predictions");
+    }
     double *missing = FL_NEW(arena, double, s->predictor.width);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < s->predictor.width; i++)
         missing[i] = NAN;
-    s->add_row(s, &(predicted_row){.figures = missing}, &s->blank_row);
+    s->add_row(s, &(predicted_row){.values = missing}, &s->blank_row);
     if (s->add_row == add_csv_row)
-        add_csv_figures(s, missing, 1, &(uint32_t){0}, &s->blank_row);
+        add_csv_values(s, missing, 1, &(uint32_t){0}, &s->blank_row);
     if (s->blank_row.failed)
         return fl_no_memory(error);
     fl_pass pass = fl_reading_pass(&s->predictor.source.reading, &options->run);
     pass.keeps_blank_rows = true;
     pass.consumer = (fl_consumer){s, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
     FL_TRY(data->pass(data, &pass, error));
-    fl_text_add(&s->head, s->add_row == add_json_row ? "\n]}\n" : "");
+    if (s->add_row == add_json_row) {
+        json.has_values = s->counts.rows > 0;
+        fl_json_close_array(&json);
+        fl_json_close_object(&json);
+    }
     return fl_text_flush(&s->head, s->writer, error);
 }
 

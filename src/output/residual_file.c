@@ -7,7 +7,7 @@
 #include "inference/row_pass.h"
 #include "platform/output_file.h"
 
-enum { FIGURES = 5, BATCH_ROWS = 64, ROW_NUMBER_BYTES = 24 };
+enum { STATISTICS = 5, BATCH_ROWS = 64 };
 
 /* Comes before each line of a task. */
 typedef struct {
@@ -22,27 +22,28 @@ typedef struct {
     fl_text lines;
 } stream;
 
-static void find_figures(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row, double *figures) {
+static void find_statistics(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row,
+                            double *statistics) {
     const fitline_summary *summary = &pass->source.model->summaries[pass->source.response];
-    *figures++ = fl_fitted_value(pass, rows, row);
-    *figures++ =
+    *statistics++ = fl_fitted_value(pass, rows, row);
+    *statistics++ =
         summary->sse == 0 && !(summary->sigma > 0) ? 0 : rows->residuals[row]; /* exact, but for rounding */
     fl_influence influence = fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
-    *figures++ = influence.studentized;
-    *figures++ = influence.leverage;
-    *figures = influence.cooks_distance;
+    *statistics++ = influence.studentized;
+    *statistics++ = influence.leverage;
+    *statistics = influence.cooks_distance;
 }
 
 static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const stream *s = pass->context;
-    double figures[BATCH_ROWS * FIGURES];
-    char text[BATCH_ROWS * FIGURES * FL_NUMBER_BYTES + FL_TEXT_MARGIN];
+    double statistics[BATCH_ROWS * STATISTICS];
+    char text[BATCH_ROWS * STATISTICS * FL_NUMBER_BYTES + FL_TEXT_MARGIN];
     uint32_t ends[BATCH_ROWS + 1] = {0};
     for (size_t first = 0; first < rows->count; first += BATCH_ROWS) {
         size_t count = fl_min(BATCH_ROWS, rows->count - first);
         for (size_t i = 0; i < count; i++)
-            find_figures(pass, rows, first + i, figures + i * FIGURES);
-        pass->kernels->write_numbers(&(fl_number_rows){figures, count, FIGURES, ""}, &s->powers, text,
+            find_statistics(pass, rows, first + i, statistics + i * STATISTICS);
+        pass->kernels->write_numbers(&(fl_number_rows){statistics, count, STATISTICS, ""}, &s->powers, text,
                                      ends + 1);
         for (size_t i = 0; i < count; i++) {
             line_head head = {partial->rows_read + (int64_t)fl_rows_origin(rows->rows, first + i),
@@ -53,21 +54,14 @@ static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partia
     }
 }
 
-static void add_row_number(fl_text *out, int64_t number) {
-    char digits[ROW_NUMBER_BYTES], *end = digits + sizeof digits, *at = end;
-    *--at = ',';
-    for (; number > 0; number /= 10)
-        *--at = (char)('0' + number % 10);
-    fl_text_add_bytes(out, at, (size_t)(end - at));
-}
-
 static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
     stream *s = pass->context;
     for (size_t at = 0; at < partial->records.size;) {
         line_head head;
         memcpy(&head, partial->records.bytes + at, sizeof head);
         fl_text_add_bytes(&s->lines, s->prefix.bytes, s->prefix.size);
-        add_row_number(&s->lines, pass->rows_read + head.row + 1);
+        fl_text_add_integer(&s->lines, pass->rows_read + head.row + 1);
+        fl_text_add(&s->lines, ",");
         fl_text_add_bytes(&s->lines, partial->records.bytes + at + sizeof head, head.size);
         at += sizeof head + head.size;
     }
@@ -121,8 +115,8 @@ typedef struct {
 
 static void record_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     for (size_t row = 0; row < rows->count; row++) {
-        double f[FIGURES];
-        find_figures(pass, rows, row, f);
+        double f[STATISTICS];
+        find_statistics(pass, rows, row, f);
         int64_t origin = partial->rows_read + (int64_t)fl_rows_origin(rows->rows, row);
         fitline_residual record = {origin, f[0], f[1], f[2], f[3], f[4]};
         fl_text_add_bytes(&partial->records, (const char *)&record, sizeof record);

@@ -1,43 +1,51 @@
 /* A model's scores on new data, for people and for programs. */
-#include "output/grid.h"
-#include "output/summary.h"
+#include "output/json_writer.h"
+#include "output/table.h"
 
-enum { DIGITS = 6, COUNT_DIGITS = 17 };
-
-static json_t *score_json(const fitline_score *s) {
-    return json_pack("{ss sI sI so so so}", "response", s->response, "n", (json_int_t)s->n, "n_dropped",
-                     (json_int_t)s->n_dropped, "rmse", fl_json_number(s->rmse), "mae", fl_json_number(s->mae),
-                     "r_squared", fl_json_number(s->r_squared));
+static void add_json_score(fl_json *json, const fitline_score *s) {
+    fl_json_open_object(json, NULL);
+    fl_json_add_string(json, "response", s->response);
+    fl_json_add_integer(json, "n", s->n);
+    fl_json_add_integer(json, "n_dropped", s->n_dropped);
+    fl_json_add_number(json, "rmse", s->rmse);
+    fl_json_add_number(json, "mae", s->mae);
+    fl_json_add_number(json, "r_squared", s->r_squared);
+    fl_json_close_object(json);
 }
 
-static json_t *scores_json(const fitline_score *scores, size_t count) {
-    if (count == 1)
-        return score_json(scores);
-    json_t *list = json_array();
+static void add_json(fl_json *json, const fitline_score *scores, size_t count) {
+    if (count == 1) {
+        add_json_score(json, scores);
+        return;
+    }
+    fl_json_open_object(json, NULL);
+    fl_json_open_array(json, "responses");
     for (size_t i = 0; i < count; i++)
-        list = fl_json_append(list, score_json(&scores[i]));
-    return fl_json_with(json_object(), "responses", list);
+        add_json_score(json, &scores[i]);
+    fl_json_close_array(json);
+    fl_json_close_object(json);
+}
+
+static void add_text(fl_text *out, const fitline_score *scores, size_t count) {
+    static const char *const headings[] = {"", "Rows", "Left out", "RMSE", "MAE", "R squared"};
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+    for (const fitline_score *s = scores; s < scores + count; s++) {
+        fl_table_add_text(&table, s->response);
+        fl_table_add_count(&table, s->n);
+        fl_table_add_count(&table, s->n_dropped);
+        fl_table_add_number(&table, s->rmse, FL_DIGITS);
+        fl_table_add_number(&table, s->mae, FL_DIGITS);
+        fl_table_add_number(&table, s->r_squared, FL_DIGITS);
+    }
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
 fitline_status fitline_scores_write(const fitline_score *scores, size_t count, fitline_format format,
                                     const fitline_writer *writer, fitline_error *error) {
+    fl_text out = {0};
     if (format == FITLINE_JSON)
-        return fl_json_write(scores_json(scores, count), writer, error);
-    static const char *const headings[] = {"", "Rows", "Left out", "RMSE", "MAE", "R squared"};
-    fl_grid grid = {.columns = FL_COUNT(headings)};
-    for (size_t i = 0; i < FL_COUNT(headings); i++)
-        fl_grid_add(&grid, headings[i]);
-    for (const fitline_score *s = scores; s < scores + count; s++) {
-        fl_grid_add(&grid, s->response);
-        fl_grid_add_number(&grid, (double)s->n, COUNT_DIGITS);
-        fl_grid_add_number(&grid, (double)s->n_dropped, COUNT_DIGITS);
-        fl_grid_add_number(&grid, s->rmse, DIGITS);
-        fl_grid_add_number(&grid, s->mae, DIGITS);
-        fl_grid_add_number(&grid, s->r_squared, DIGITS);
-    }
-    fl_text text = {0};
-    fl_grid_finish(&grid, &text);
-    fitline_status status = fl_text_flush(&text, writer, error);
-    fl_text_free(&text);
-    return status;
+        add_json(&(fl_json){.out = &out}, scores, count);
+    else
+        add_text(&out, scores, count);
+    return fl_text_send(&out, writer, error);
 }

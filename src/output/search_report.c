@@ -13,30 +13,28 @@ static const char *const outcome_names[] = {[FITLINE_CONVERGED] = "converged",
                                             [FITLINE_OSCILLATING] = "oscillating",
                                             [FITLINE_DIVERGED] = "diverged"};
 
-static void add_comparison(fl_grid *table, double reached, double exact) {
-    fl_grid_add_number(table, exact, FL_REPORT_DIGITS);
-    fl_grid_add_number(table, reached - exact, GAP_DIGITS);
+static void add_comparison(fl_table *table, double reached, double exact) {
+    fl_table_add_number(table, exact, FL_REPORT_DIGITS);
+    fl_table_add_number(table, reached - exact, GAP_DIGITS);
 }
 
 static void add_point_table(fl_text *out, const fitline_objective *objective,
                             const fitline_descent_summary *s) {
     static const char *const titles[] = {"", "reached", "gradient", "exact", "off by"};
-    fl_grid table = {.columns = s->exact ? 5 : 3};
-    for (size_t i = 0; i < table.columns; i++)
-        fl_grid_add(&table, titles[i]);
+    fl_table table = fl_table_with_headings(titles, s->exact ? 5 : 3);
     for (size_t i = 0; i < s->size; i++) {
-        fl_grid_add(&table, objective->names[i]);
-        fl_grid_add_number(&table, s->point[i], FL_REPORT_DIGITS);
-        fl_grid_add_number(&table, s->gradient[i], GAP_DIGITS);
+        fl_table_add_text(&table, objective->names[i]);
+        fl_table_add_number(&table, s->point[i], FL_REPORT_DIGITS);
+        fl_table_add_number(&table, s->gradient[i], GAP_DIGITS);
         if (s->exact)
             add_comparison(&table, s->point[i], s->exact[i]);
     }
-    fl_grid_add(&table, objective->value_name);
-    fl_grid_add_number(&table, s->value, FL_REPORT_DIGITS);
-    fl_grid_add(&table, "");
+    fl_table_add_text(&table, objective->value_name);
+    fl_table_add_number(&table, s->value, FL_REPORT_DIGITS);
+    fl_table_add_text(&table, "");
     if (s->exact)
         add_comparison(&table, s->value, s->exact_value);
-    fl_grid_finish(&table, out);
+    fl_table_finish(&table, fl_table_write_text, out);
 }
 
 static const char *plural(int64_t count) {
@@ -68,35 +66,50 @@ static void add_descent(fl_text *out, const fitline_descent *descent) {
         add_minima(out, descent);
 }
 
-static json_t *descent_json(const fitline_descent *descent) {
+static void add_found_json(fl_json *json, const char *key, const fitline_found *found, size_t size,
+                           const char *count_key) {
+    fl_json_open_object(json, key);
+    fl_json_add_point(json, found->point, size, found->value);
+    fl_json_add_integer(json, count_key, found->count);
+    fl_json_close_object(json);
+}
+
+static void add_descent_json(fl_json *json, const fitline_descent *descent) {
     const fitline_descent_summary *s = &descent->summary;
-    json_t *object =
-        fl_json_extend(fl_objective_json(descent->objective),
-                       json_pack("{so so so sI ss}", "point", fl_json_numbers(s->point, s->size), "value",
-                                 fl_json_number(s->value), "gradient", fl_json_numbers(s->gradient, s->size),
-                                 "steps", (json_int_t)s->steps, "status", outcome_names[s->outcome]));
-    object = fl_json_extend(object, json_pack("{sI ss ss ss ss? so}", "evaluations",
-                                              (json_int_t)s->evaluations, "method", descent->rule.method,
-                                              "how", s->how, "verdict", s->verdict, "behaviour", s->behaviour,
-                                              "stable_rate", fl_json_number(s->stable_rate)));
-    if (s->exact)
-        object = fl_json_extend(
-            object, json_pack("{s{so so so}}", "exact", "point", fl_json_numbers(s->exact, s->size), "value",
-                              fl_json_number(s->exact_value), "distance", fl_json_number(s->distance)));
-    if (descent->start_count)
-        object = fl_json_extend(
-            object,
-            json_pack("{so}", "minima", fl_found_list_json(s->minima, s->minimum_count, s->size, "starts")));
-    return object;
+    fl_json_open_objective(json, descent->objective);
+    fl_json_add_point(json, s->point, s->size, s->value);
+    fl_json_add_numbers(json, "gradient", s->gradient, s->size);
+    fl_json_add_integer(json, "steps", s->steps);
+    fl_json_add_string(json, "status", outcome_names[s->outcome]);
+    fl_json_add_integer(json, "evaluations", s->evaluations);
+    fl_json_add_string(json, "method", descent->rule.method);
+    fl_json_add_string(json, "how", s->how);
+    fl_json_add_string(json, "verdict", s->verdict);
+    fl_json_add_string(json, "behaviour", s->behaviour);
+    fl_json_add_number(json, "stable_rate", s->stable_rate);
+    if (s->exact) {
+        fl_json_open_object(json, "exact");
+        fl_json_add_point(json, s->exact, s->size, s->exact_value);
+        fl_json_add_number(json, "distance", s->distance);
+        fl_json_close_object(json);
+    }
+    if (descent->start_count) {
+        fl_json_open_array(json, "minima");
+        for (size_t k = 0; k < s->minimum_count; k++)
+            add_found_json(json, NULL, &s->minima[k], s->size, "starts");
+        fl_json_close_array(json);
+    }
+    fl_json_close_object(json);
 }
 
 fitline_status fitline_descent_write(const fitline_descent *descent, fitline_format format,
                                      const fitline_writer *writer, fitline_error *error) {
-    if (format == FITLINE_JSON)
-        return fl_json_write(descent_json(descent), writer, error);
     fl_text out = {0};
-    add_descent(&out, descent);
-    return fl_send_text(&out, writer, error);
+    if (format == FITLINE_JSON)
+        add_descent_json(&(fl_json){.out = &out}, descent);
+    else
+        add_descent(&out, descent);
+    return fl_text_send(&out, writer, error);
 }
 
 static void add_grid(fl_text *out, const fitline_grid *grid) {
@@ -117,23 +130,28 @@ static void add_grid(fl_text *out, const fitline_grid *grid) {
     fl_arena_free(&arena);
 }
 
-static json_t *grid_json(const fitline_grid *grid) {
+static void add_grid_json(fl_json *json, const fitline_grid *grid) {
     const fitline_grid_summary *s = &grid->summary;
     size_t size = grid->objective->size;
-    return fl_json_extend(
-        fl_objective_json(grid->objective),
-        json_pack("{so so sI sI sI sb}", "best", fl_found_json(&s->best, size, "evaluation"), "improvements",
-                  fl_found_list_json(s->improvements, s->improvement_count, size, "evaluation"),
-                  "evaluations", (json_int_t)s->evaluations, "improvements_left_out",
-                  (json_int_t)s->improvements_left_out, "outside_domain", (json_int_t)s->outside_domain,
-                  "best_is_on_edge", grid->best_is_on_edge));
+    fl_json_open_objective(json, grid->objective);
+    add_found_json(json, "best", &s->best, size, "evaluation");
+    fl_json_open_array(json, "improvements");
+    for (size_t k = 0; k < s->improvement_count; k++)
+        add_found_json(json, NULL, &s->improvements[k], size, "evaluation");
+    fl_json_close_array(json);
+    fl_json_add_integer(json, "evaluations", s->evaluations);
+    fl_json_add_integer(json, "improvements_left_out", s->improvements_left_out);
+    fl_json_add_integer(json, "outside_domain", s->outside_domain);
+    fl_json_add_boolean(json, "best_is_on_edge", grid->best_is_on_edge);
+    fl_json_close_object(json);
 }
 
 fitline_status fitline_grid_write(const fitline_grid *grid, fitline_format format,
                                   const fitline_writer *writer, fitline_error *error) {
-    if (format == FITLINE_JSON)
-        return fl_json_write(grid_json(grid), writer, error);
     fl_text out = {0};
-    add_grid(&out, grid);
-    return fl_send_text(&out, writer, error);
+    if (format == FITLINE_JSON)
+        add_grid_json(&(fl_json){.out = &out}, grid);
+    else
+        add_grid(&out, grid);
+    return fl_text_send(&out, writer, error);
 }

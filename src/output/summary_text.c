@@ -1,19 +1,20 @@
+/* A model's summary, for a terminal. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/digits.h"
 #include "base/unicode.h"
-#include "output/grid.h"
+#include "output/findings.h"
 #include "output/summary.h"
+#include "output/summary_tables.h"
 
-enum { DIGITS = 6, TEST_DIGITS = 4, EQUATION_TERMS = 8, MOST_LISTED_ZEROS = 30 };
+enum { EQUATION_TERMS = 8 };
 
 /* As many digits as it takes not to show 0.99996 as 1. */
 static fl_number_text r_squared(double value) {
-    int digits = TEST_DIGITS;
+    int digits = FL_TEST_DIGITS;
     while (digits < 12 && value < 1 && 1 - value < pow(10, 1 - digits))
         digits++;
-    return fl_show_figure(value, digits);
+    return fl_show_statistic(value, digits);
 }
 
 void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
@@ -24,7 +25,7 @@ void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitlin
         if (isnan(c->estimate) || shown++ >= EQUATION_TERMS)
             continue;
         const char *sign = shown == 1 ? (c->estimate < 0 ? " -" : " ") : (c->estimate < 0 ? " - " : " + ");
-        fl_text_format(out, "%s%s", sign, fl_show_figure(fabs(c->estimate), DIGITS).text);
+        fl_text_format(out, "%s%s", sign, fl_show_statistic(fabs(c->estimate), FL_DIGITS).text);
         if (c != summary->coefficients || strcmp(c->term, "(Intercept)") != 0)
             fl_text_format(out, " %s", c->term);
     }
@@ -33,6 +34,36 @@ void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitlin
     fl_text_add(out, shown ? "" : " 0");
     if (model->solution.offset_label)
         fl_text_format(out, " + %s", model->solution.offset_label);
+    if (model->absorbed.label)
+        fl_text_format(out, " + an effect for each %s", model->absorbed.label);
+}
+
+void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_summary *s) {
+    if (s->errors == FITLINE_NEWEY_WEST) {
+        fl_text_format(out, "Newey-West, %" PRId64 " lag%s", s->lags, s->lags == 1 ? "" : "s");
+        return;
+    }
+    fl_text_format(out, "HC%d", (int)(s->errors - FITLINE_HC0));
+    for (size_t i = 0; i < FL_COUNT(s->cluster_counts) && s->cluster_counts[i] > 0; i++)
+        fl_text_format(out, "%s %s (%" PRId64 " cluster%s)", i ? " and" : ", clustered by",
+                       fl_show(model->spec.clusters[i]).text, s->cluster_counts[i],
+                       s->cluster_counts[i] == 1 ? "" : "s");
+}
+
+void fl_text_add_test_result(fl_text *out, const fitline_summary *s) {
+    fl_text_format(out, "F %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s",
+                   fl_show_statistic(s->test->f_value, FL_TEST_DIGITS).text, s->test->df, s->df_test,
+                   fl_show_p_value(s->test->p_value).text);
+}
+
+const char *fl_anova_title(const fitline_summary *s) {
+    return s->errors == FITLINE_CLASSICAL
+               ? "Analysis of variance, each term after those above it"
+               : "Analysis of variance, each term after those above it (F assumes classical errors)";
+}
+
+const char *fl_failure_to_converge(const fitline_summary *s) {
+    return s->r_squared < 0 ? "worse than the mean" : "stopped short of the minimum";
 }
 
 static void add_heading(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
@@ -44,53 +75,18 @@ static void add_heading(fl_text *out, const fitline_model *model, const fitline_
         fl_text_add(&line, model->spec.formula);
     if (!has_equation && model->solution.response_count > 1)
         fl_text_format(&line, ", for %s", summary->response);
-    if (model->absorbed.label)
-        fl_text_format(&line, " + an effect for each %s", model->absorbed.label);
     out->failed |= line.failed;
     fl_text_add_printable(out, line.bytes, line.size);
     fl_text_free(&line);
     fl_text_add(out, "\n\n");
 }
 
-static void add_table(fl_text *out, const fitline_summary *summary, double level) {
-    fl_grid grid = {.columns = 7};
-    static const char *const headings[] = {"", "Estimate", "Std. error", "t", "p"};
-    for (size_t i = 0; i < FL_COUNT(headings); i++)
-        fl_grid_add(&grid, headings[i]);
-    for (int side = -1; side <= 1; side += 2) {
-        fl_number_text percent = fl_show_figure(50 * (1 + side * level), DIGITS);
-        percent.text[strlen(percent.text)] = '%';
-        fl_grid_add(&grid, percent.text);
-    }
-    for (const fitline_coefficient *c = summary->coefficients;
-         c < summary->coefficients + summary->coefficient_count; c++) {
-        fl_grid_add(&grid, c->term);
-        fl_grid_add_number(&grid, c->estimate, DIGITS);
-        fl_grid_add_number(&grid, c->std_error, DIGITS);
-        fl_grid_add_number(&grid, c->t_value, TEST_DIGITS);
-        fl_grid_add(&grid, fl_show_p_value(c->p_value).text);
-        fl_grid_add_number(&grid, c->conf_low, DIGITS);
-        fl_grid_add_number(&grid, c->conf_high, DIGITS);
-    }
-    fl_grid_finish(&grid, out);
-}
-
-/* The estimates alone, and of many zeros only the count. */
-static void add_estimates(fl_text *out, const fitline_summary *summary) {
-    size_t zeros = 0;
-    for (size_t k = 0; k < summary->coefficient_count; k++)
-        zeros += summary->coefficients[k].estimate == 0;
-    fl_grid grid = {.columns = 2};
-    fl_grid_add(&grid, "");
-    fl_grid_add(&grid, "Estimate");
-    for (size_t k = 0; k < summary->coefficient_count; k++)
-        if (zeros <= MOST_LISTED_ZEROS || summary->coefficients[k].estimate != 0) {
-            fl_grid_add(&grid, summary->coefficients[k].term);
-            fl_grid_add_number(&grid, summary->coefficients[k].estimate, DIGITS);
-        }
-    fl_grid_finish(&grid, out);
-    if (zeros > MOST_LISTED_ZEROS)
-        fl_text_format(out, "The other %zu terms are 0.\n", zeros);
+static void add_coefficients(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
+    size_t unlisted;
+    fl_table table = fl_coefficient_table(model, summary, &unlisted);
+    fl_table_finish(&table, fl_table_write_text, out);
+    if (unlisted)
+        fl_text_format(out, "The other %zu terms are 0.\n", unlisted);
 }
 
 static void add_rows(fl_text *out, const fitline_model *model, const fitline_summary *s) {
@@ -117,7 +113,7 @@ static void add_statistics(fl_text *out, const fitline_model *model, const fitli
                            bool shows_gaps) {
     if (shows_gaps || isfinite(s->sigma))
         fl_text_format(out, "Sigma       %s on %" PRId64 " degrees of freedom\n",
-                       fl_show_figure(s->sigma, DIGITS).text, s->df_residual);
+                       fl_show_statistic(s->sigma, FL_DIGITS).text, s->df_residual);
     if (shows_gaps)
         fl_text_format(out, "R squared   %s, adjusted %s%s\n", r_squared(s->r_squared).text,
                        r_squared(s->adj_r_squared).text,
@@ -126,26 +122,58 @@ static void add_statistics(fl_text *out, const fitline_model *model, const fitli
         fl_text_add_statistic(out, "R squared   ", s->r_squared, "\n");
     if (isfinite(s->f_statistic))
         fl_text_format(out, "F           %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s\n",
-                       fl_show_figure(s->f_statistic, TEST_DIGITS).text, s->f_df, s->df_test,
+                       fl_show_statistic(s->f_statistic, FL_TEST_DIGITS).text, s->f_df, s->df_test,
                        fl_show_p_value(s->f_p_value).text);
     if (isfinite(s->aic))
-        fl_text_format(out, "AIC         %s, BIC %s\n", fl_show_figure(s->aic, DIGITS).text,
-                       fl_show_figure(s->bic, DIGITS).text);
+        fl_text_format(out, "AIC         %s, BIC %s\n", fl_show_statistic(s->aic, FL_DIGITS).text,
+                       fl_show_statistic(s->bic, FL_DIGITS).text);
+}
+
+/* After a blank line. `title` may be NULL. */
+static void add_table(fl_text *out, const char *title, fl_table table) {
+    if (title)
+        fl_text_format(out, "\n%s\n", title);
+    fl_text_add(out, "\n");
+    fl_table_finish(&table, fl_table_write_text, out);
+}
+
+static void add_test(fl_text *out, const fitline_model *model, const fitline_summary *s) {
+    fl_text_format(out, "\nTest        %s\n            ", fl_show(s->test->hypothesis).text);
+    fl_text_add_test_result(out, s);
+    fl_text_add(out, "\n");
+    if (s->test->df == 1)
+        add_table(out, NULL, fl_contrast_table(model, s->test));
+}
+
+static void add_diagnostics(fl_text *out, const fitline_model *model, const fitline_summary *s) {
+    fl_finding findings[FL_FINDING_COUNT];
+    fl_list_findings(model, s, findings);
+    fl_text_add(out, "\n");
+    for (size_t i = 0; i < FL_FINDING_COUNT; i++) {
+        fl_text_format(out, "%-15s%s\n  %s\n", findings[i].name, findings[i].result, findings[i].meaning);
+        if (findings[i].advice)
+            fl_text_format(out, "  %s\n", findings[i].advice);
+    }
+    if (s->diagnostics->vif_count > 1)
+        add_table(out, NULL, fl_inflation_table(s->diagnostics));
 }
 
 void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *s,
                          const fitline_estimate *estimate) {
     add_heading(out, model, s);
-    if (fl_estimator_has(model->estimator, FL_STANDARD_ERRORS))
-        add_table(out, s, model->level);
-    else
-        add_estimates(out, s);
+    add_coefficients(out, model, s);
     add_rows(out, model, s);
     if (model->estimator->describe)
         model->estimator->describe(out, &model->solution, estimate);
     add_statistics(out, model, s, !estimate);
     if (estimate && !estimate->converged)
-        fl_text_format(out, "Status      %s\n",
-                       s->r_squared < 0 ? "worse than the mean" : "stopped short of the minimum");
-    fl_text_add_inference(out, model, s);
+        fl_text_format(out, "Status      %s\n", fl_failure_to_converge(s));
+    if (s->test)
+        add_test(out, model, s);
+    if (s->anova)
+        add_table(out, fl_anova_title(s), fl_anova_table(s));
+    if (s->covariance)
+        add_table(out, "Covariance of the estimates", fl_covariance_table(s));
+    if (s->diagnostics)
+        add_diagnostics(out, model, s);
 }

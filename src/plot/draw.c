@@ -3,22 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/unicode.h"
 #include "data/cell.h"
 #include "platform/environment.h"
 #include "platform/output_file.h"
 #include "plot/render/render.h"
 
-static int collect(void *context, const char *bytes, size_t size) {
-    fl_text_add_bytes(context, bytes, size);
-    return 0;
-}
-
 static fitline_status render_json(const fitline_figure *figure, const fitline_draw_options *options,
                                   fl_text *out, fitline_error *error) {
     (void)options;
-    return fl_json_write(fl_figure_json(figure), &(fitline_writer){.write = collect, .context = out}, error);
+    fl_json_add_figure(&(fl_json){.out = out}, figure);
+    return out->failed ? fl_no_memory(error) : FITLINE_OK;
 }
 
 static const struct {

@@ -1,6 +1,5 @@
 /* The figure of a fit. */
 #include "base/digits.h"
-
 #include "output/summary.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/penalty_panels.h"

@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "optimize/result.h"
 #include "optimize/rules/methods.h"
+#include "output/number_text.h"
 #include "plot/panels/search.h"
 #include "plot/scene/colours.h"
 

@@ -8,6 +8,7 @@
 
 #include "base/unicode.h"
 #include "model/model.h"
+#include "output/json_writer.h"
 #include "platform/files.h"
 #include "platform/output_file.h"
 
@@ -46,17 +47,46 @@ uint32_t fl_document_checksum(json_t *content) {
     return add_to_checksum(0, content);
 }
 
+static void add_tree(fl_json *json, json_t *value) {
+    size_t index;
+    const char *key;
+    json_t *member;
+    if (json_is_object(value)) {
+        fl_json_open_object(json, NULL);
+        json_object_foreach(value, key, member) {
+            fl_json_add_name(json, key);
+            add_tree(json, member);
+        }
+        fl_json_close_object(json);
+    } else if (json_is_array(value)) {
+        fl_json_open_array(json, NULL);
+        json_array_foreach(value, index, member) add_tree(json, member);
+        fl_json_close_array(json);
+    } else if (json_is_integer(value)) {
+        fl_json_add_integer(json, NULL, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        fl_json_add_number(json, NULL, json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        fl_json_add_boolean(json, NULL, json_is_true(value));
+    } else {
+        fl_json_add_string(json, NULL, json_string_value(value));
+    }
+}
+
 fitline_status fl_document_save(const fl_document_format *format, json_t *content, fl_place place,
                                 fitline_error *error) {
     json_t *document = json_pack("{ss si sI so}", "format", format->name, "version", format->version,
                                  "checksum", (json_int_t)fl_document_checksum(content), "content", content);
+    fl_text text = {.failed = !document};
+    add_tree(&(fl_json){.out = &text}, document);
+    json_decref(document);
     if (place.writer)
-        return fl_json_write(document, place.writer, error);
+        return fl_text_send(&text, place.writer, error);
     fl_output_file file;
     fitline_status status = fl_output_open(&file, place.path, error);
     if (status == FITLINE_OK)
-        return fl_output_close(&file, fl_json_write(document, &file.writer, error), error);
-    json_decref(document);
+        status = fl_output_close(&file, fl_text_flush(&text, &file.writer, error), error);
+    fl_text_free(&text);
     return status;
 }
 

@@ -2,8 +2,17 @@
 
 #include "base/limits.h"
 #include "estimators/table.h"
-#include "output/summary.h"
 #include "saved/document.h"
+
+static json_t *with_estimate(json_t *object, const fitline_estimate *estimate) {
+    for (const fl_statistic_key *key = fl_estimate_keys; key->key; key++)
+        if (!isnan(*fl_estimate_statistic(estimate, key)))
+            object = fl_json_with(object, key->key, fl_json_number(*fl_estimate_statistic(estimate, key)));
+    object = fl_json_with(object, "nonzero", json_integer(estimate->nonzero));
+    object = fl_json_with(object, "folds", json_integer(estimate->folds));
+    object = fl_json_with(object, "iterations", json_integer(estimate->iterations));
+    return fl_json_with(object, "converged", json_boolean(estimate->converged));
+}
 
 json_t *fl_estimator_json(const fitline_model *model) {
     const fl_solution *solution = &model->solution;
@@ -14,7 +23,7 @@ json_t *fl_estimator_json(const fitline_model *model) {
                                 fl_json_number(fit->total_norm));
         if (fit->std_errors)
             own = fl_json_with(own, "std_errors", fl_json_numbers(fit->std_errors, solution->column_count));
-        list = fl_json_append(list, fl_json_with_estimate(own, &fit->statistics));
+        list = fl_json_append(list, with_estimate(own, &fit->statistics));
     }
     return json_pack("{ss so sI}", "method", model->estimator->name, "responses", list, "undetermined",
                      (json_int_t)solution->undetermined);

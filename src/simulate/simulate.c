@@ -4,12 +4,12 @@
 
 #include "base/csv_cell.h"
 #include "base/digits.h"
-#include "base/json.h"
 #include "base/random.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "data/table.h"
 #include "fitline.h"
+#include "output/json_writer.h"
 #include "platform/parallel.h"
 #include "simulate/recipe.h"
 
@@ -107,7 +107,7 @@ static void add_value(const simulation *s, fl_text *text, size_t slot, double va
     if (holds_text(s, slot))
         fl_text_add(text, s->labels[(size_t)value]);
     else if (is_whole(value) && fabs(value) >= 1e5) /* the shortest form would be 1e+05 */
-        fl_text_format(text, "%" PRId64, (int64_t)value);
+        fl_text_add_integer(text, (int64_t)value);
     else if (s->options->digits && !is_whole(value))
         fl_text_add(text, fl_show_number(value, s->options->digits).text);
     else
@@ -115,16 +115,10 @@ static void add_value(const simulation *s, fl_text *text, size_t slot, double va
 }
 
 static void add_label(const simulation *s, fl_text *text, const char *label) {
-    if (!s->is_json) {
+    if (s->is_json)
+        fl_json_add_string(&(fl_json){.out = text}, NULL, label);
+    else
         fl_text_add_csv_cell(text, label, strlen(label));
-        return;
-    }
-    json_t *string = json_string(label);
-    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    text->failed |= !quoted;
-    fl_text_add(text, quoted ? quoted : "");
-    free(quoted);
-    json_decref(string);
 }
 
 static void add_header(const simulation *s, fl_text *text) {
@@ -175,13 +169,16 @@ static void fill_columns(const simulation *s, const double *cells, int64_t first
     }
 }
 
-static json_t *legend_json(const simulation *s) {
-    json_t *legend = json_object();
-    for (size_t c = 0; c < s->recipe.columns.count; c++)
-        legend = fl_json_with(legend, s->recipe.columns.entries[c].text,
-                              holds_text(s, s->recipe.column_slots[c]) ? fl_json_names(&s->recipe.labels)
-                                                                       : json_null());
-    return legend;
+static void add_legend(const simulation *s, fl_json *json) {
+    fl_json_open_object(json, NULL);
+    for (size_t c = 0; c < s->recipe.columns.count; c++) {
+        fl_json_add_name(json, s->recipe.columns.entries[c].text);
+        if (holds_text(s, s->recipe.column_slots[c]))
+            fl_json_add_names(json, NULL, &s->recipe.labels);
+        else
+            fl_json_add_null(json, NULL);
+    }
+    fl_json_close_object(json);
 }
 
 /* The header goes out with the first block, so that a definition that fails at once prints nothing. */
@@ -269,8 +266,9 @@ static fitline_status simulate(simulation *s, fitline_error *error) {
     FL_TRY(fl_arena_status(&s->arena, error));
     FL_TRY(fl_reduce_run(&reduce, error));
     if (s->columns)
-        return fl_json_write(legend_json(s), s->writer, error);
-    fl_text_add(&s->texts[0], s->is_json ? "\n]}\n" : "");
+        add_legend(s, &(fl_json){.out = &s->texts[0]});
+    else if (s->is_json)
+        fl_text_add(&s->texts[0], "\n]}\n");
     return fl_text_flush(&s->texts[0], s->writer, error);
 }
 

@@ -46,7 +46,8 @@ static void reset(void *context, void *own) {
     rows->weight_sum = 0;
 }
 
-static void place_rows(const gathering *g, const fl_rows *from, int64_t first_number, fl_row *rows) {
+static void place_rows(const gathering *g, const fl_design_rows *design, int64_t first_number, fl_row *rows) {
+    const fl_rows *from = design->rows;
     const fl_model_view *view = &g->target->view;
     for (size_t i = 0; i < from->count; i++) {
         size_t origin = fl_rows_origin(from, i);
@@ -59,7 +60,9 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
                 fl_local_times(&from->block->cells[g->number_fields[0]])[origin] - row->fields[FL_ROW_X];
         for (size_t k = 0; k < view->factor_count; k++) {
             size_t factor = view->factors[k].factor;
-            uint32_t level = g->target->source.design_reading.places[factor][from->factors[factor][i]];
+            uint32_t level = factor == g->target->source.schema.factor_count
+                                 ? design->absorbed[i]
+                                 : g->target->source.design_reading.places[factor][from->factors[factor][i]];
             row->group += level * (uint32_t)view->factors[k].stride;
         }
         if (view->scatter.arrangement == FL_ALONG_CATEGORY)
@@ -67,18 +70,17 @@ static void place_rows(const gathering *g, const fl_rows *from, int64_t first_nu
     }
 }
 
-static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_rows *from,
+static fitline_status add_response(const gathering *g, fl_design_reader *reader, const fl_design_rows *design,
                                    size_t response, fl_row *rows, fitline_error *error) {
+    const fl_rows *from = design->rows;
     const fl_schema *schema = &g->target->source.schema;
     const double *less_offset = from->variables[g->target->model->solution.responses[response].variable];
     const double *offsets = schema->offset == FL_NONE ? NULL : from->variables[schema->offset];
-    fl_dd_array fitted =
-        fl_design_rows_times(reader, g->target->model->solution.responses[response].coefficients);
+    fl_dd_array fitted = fl_model_fitted(g->target->model, response, reader, design);
     for (size_t i = 0; i < from->count; i++) {
         double *fields = rows[i].fields;
         double offset = offsets ? offsets[i] : 0;
         fields[FL_ROW_Y] = less_offset[i] + offset;
-
         fields[FL_ROW_FITTED] = fitted.hi[i] + offset;
         fields[FL_ROW_RESIDUAL] =
             ((less_offset[i] - fitted.hi[i]) - fitted.lo[i]) * (from->weights ? sqrt(from->weights[i]) : 1);
@@ -101,8 +103,8 @@ static fitline_status add(void *context, void *scratch, void *own, const fl_bloc
     for (size_t r = 0; r < g->target->response_count && from->count > 0; r++) {
         if (!FL_RESERVE(&into->arena, into->rows[r], into->capacities[r], into->count + from->count))
             return fl_no_memory(error);
-        place_rows(g, from, into->rows_read + 1, into->rows[r] + into->count);
-        FL_TRY(add_response(g, scratch, from, r, into->rows[r] + into->count, error));
+        place_rows(g, design_rows, into->rows_read + 1, into->rows[r] + into->count);
+        FL_TRY(add_response(g, scratch, design_rows, r, into->rows[r] + into->count, error));
     }
     for (size_t i = 0; from->weights && i < from->count; i++)
         into->weight_sum += from->weights[i];

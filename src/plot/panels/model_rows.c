@@ -4,9 +4,6 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
                                   const fitline_run *run, fitline_error *error) {
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
-    if (model->absorbed.label)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "a fit that absorbs a factor with | has no plot; --report shows its residuals");
     rows->model = model;
     rows->shown_x = (fl_extent){-INFINITY, INFINITY};
     FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));

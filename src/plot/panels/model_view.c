@@ -13,13 +13,16 @@ static bool reads_input(const fl_program *program, size_t input) {
 }
 
 /* The factor whose levels are the values of an input, if nothing else that predicts reads it; or FL_NONE. */
-static size_t sole_factor_of(const fl_schema *schema, size_t input) {
+static size_t sole_factor_of(const fl_design *design, size_t input) {
+    const fl_schema *schema = design->schema;
     for (size_t v = 0; v < schema->variable_count; v++)
         if ((schema->variables[v].uses & FL_PREDICTS) && reads_input(&schema->variables[v].program, input))
             return FL_NONE;
     size_t found = FL_NONE;
-    for (size_t f = 0; f < schema->factor_count; f++) {
-        const fl_factor *factor = &schema->factors[f];
+    for (size_t f = 0; f < fl_count_factors(design); f++) {
+        const fl_factor *factor = fl_factor_at(schema, f);
+        if (factor->crossing)
+            continue;
         if (factor->text_input == input || fl_bare_input(&factor->program) == input)
             found = f;
         else if (reads_input(&factor->program, input))
@@ -36,6 +39,14 @@ static bool is_read_twice(const fl_schema *schema, size_t input) {
     return false;
 }
 
+/* True too if there is none. */
+static bool shows_absorbed_factor(const fl_model_view *view) {
+    bool is_shown = view->design->coding.absorbed.count == 0;
+    for (size_t i = 0; i < view->factor_count; i++)
+        is_shown |= view->factors[i].factor == view->design->schema->factor_count;
+    return is_shown;
+}
+
 /* Sorts the predictors into numbers and factors. Returns whether a place in a figure can stand for them all.
  */
 static bool sort_predictors(fl_model_view *view) {
@@ -47,17 +58,17 @@ static bool sort_predictors(fl_model_view *view) {
         bool is_number = schema->inputs[input].field.kind == FL_NUMBER;
         bool has_room = view->number_count < FL_COUNT(view->numbers);
         bool may_be_factor = !is_number || schema->inputs[input].field.is_category;
-        size_t factor = may_be_factor ? sole_factor_of(schema, input) : FL_NONE;
+        size_t factor = may_be_factor ? sole_factor_of(view->design, input) : FL_NONE;
         if (factor != FL_NONE && view->factor_count < FL_MAX_VIEW_FACTORS)
             view->factors[view->factor_count++] =
-                (fl_view_factor){factor, input, view->design->coding.levels[factor].count, 0};
+                (fl_view_factor){factor, input, fl_levels_at(view->design, factor)->count, 0};
         else if (factor == FL_NONE && is_number && has_room)
             view->numbers[view->number_count++] = input;
         else
             is_complete = false;
         is_complete = is_complete && !is_read_twice(schema, input);
     }
-    return is_complete;
+    return is_complete && shows_absorbed_factor(view);
 }
 
 static size_t combinations(const fl_model_view *view, size_t first_factor) {
@@ -68,7 +79,7 @@ static size_t combinations(const fl_model_view *view, size_t first_factor) {
 }
 
 static const char *level_in(const fl_model_view *view, const fl_view_factor *factor, size_t group) {
-    return view->design->coding.levels[factor->factor].names[group / factor->stride % factor->level_count];
+    return fl_levels_at(view->design, factor->factor)->names[group / factor->stride % factor->level_count];
 }
 
 /* Gives a colour to each combination of the levels of the factors from `first_factor` on. */
@@ -101,7 +112,7 @@ static bool arrange_categories(fl_arena *arena, fl_model_view *view) {
     *axis = (fl_axis){.title = "", .scale = FL_CATEGORIES, .categories = everything, .category_count = 1};
     if (view->factor_count > 0) {
         axis->title = view->design->schema->inputs[view->factors[0].input].name;
-        axis->categories = view->design->coding.levels[view->factors[0].factor].names;
+        axis->categories = fl_levels_at(view->design, view->factors[0].factor)->names;
         axis->category_count = view->factors[0].level_count;
     }
     if (axis->category_count > FL_MAX_TICKS || combinations(view, 1) > FL_SERIES_COUNT)

@@ -1,65 +1,90 @@
 /* A figure as JSON. docs/figures.md describes the fields. */
+#include <stdio.h>
 
-#include "base/json.h"
 #include "plot/render/render.h"
 #include "plot/scene/axis.h"
 #include "plot/scene/colours.h"
 
 enum { TICKS = 5 };
 
-static json_t *colour_json(uint32_t colour) {
-    return json_sprintf("#%06x", colour);
+static void add_colour(fl_json *json, const char *key, uint32_t colour) {
+    char text[sizeof "#ffffffff"];
+    snprintf(text, sizeof text, "#%06x", colour);
+    fl_json_add_string(json, key, text);
 }
 
 /* `offset` is that of x, y or z in a point. */
-static json_t *coordinates_json(const fl_layer *layer, size_t offset) {
-    json_t *array = json_array();
+static void add_coordinates(fl_json *json, const char *key, const fl_layer *layer, size_t offset) {
+    fl_json_open_array(json, key);
     for (size_t i = 0; i < layer->count; i++)
-        array = fl_json_append(array,
-                               fl_json_number(*(const double *)((const char *)&layer->points[i] + offset)));
-    return array;
+        fl_json_add_number(json, NULL, *(const double *)((const char *)&layer->points[i] + offset));
+    fl_json_close_array(json);
 }
 
-static json_t *span_json(fl_span span) {
-    return json_pack("[I,I]", (json_int_t)span.from, (json_int_t)span.to);
+static void add_span(fl_json *json, const char *key, fl_span span) {
+    fl_json_open_array(json, key);
+    fl_json_add_integer(json, NULL, (int64_t)span.from);
+    fl_json_add_integer(json, NULL, (int64_t)span.to);
+    fl_json_close_array(json);
 }
 
-static json_t *frames_json(const fitline_figure *figure, const fl_layer *layer) {
-    if (!layer->frames)
-        return json_null();
-    json_t *array = json_array();
+static void add_frames(fl_json *json, const fitline_figure *figure, const fl_layer *layer) {
+    if (!layer->frames) {
+        fl_json_add_null(json, "frames");
+        return;
+    }
+    fl_json_open_array(json, "frames");
     for (size_t i = 0; i < figure->frame_count; i++)
-        array = fl_json_append(array, span_json(layer->frames[i]));
-    return array;
+        add_span(json, NULL, layer->frames[i]);
+    fl_json_close_array(json);
 }
 
-static json_t *style_json(const fl_style *style) {
+static void add_style(fl_json *json, const fl_style *style) {
     static const char *const symbols[FL_SYMBOL_COUNT] = {
         [FL_CIRCLE] = "circle", [FL_TRIANGLE] = "triangle", [FL_SQUARE] = "square", [FL_DIAMOND] = "diamond",
         [FL_WEDGE] = "wedge",   [FL_CROSS] = "cross",       [FL_RING] = "ring"};
-    return json_pack("{s:o,s:f,s:f,s:f,s:s,s:b,s:b}", "colour", colour_json(style->colour), "opacity",
-                     1 - style->transparency, "width", style->width, "size", style->size, "symbol",
-                     symbols[style->symbol], "dashed", style->is_dashed, "backdrop", style->is_backdrop);
+    fl_json_open_object(json, "style");
+    add_colour(json, "colour", style->colour);
+    fl_json_add_number(json, "opacity", 1 - style->transparency);
+    fl_json_add_number(json, "width", style->width);
+    fl_json_add_number(json, "size", style->size);
+    fl_json_add_string(json, "symbol", symbols[style->symbol]);
+    fl_json_add_boolean(json, "dashed", style->is_dashed);
+    fl_json_add_boolean(json, "backdrop", style->is_backdrop);
+    fl_json_close_object(json);
 }
 
-static json_t *layer_json(const fitline_figure *figure, const fl_panel *panel, const fl_layer *layer) {
+static void add_layer(fl_json *json, const fitline_figure *figure, const fl_panel *panel,
+                      const fl_layer *layer) {
     static const char *const marks[] = {
         [FL_MARK_POINTS] = "points",  [FL_MARK_LINE] = "line",     [FL_MARK_PATH] = "path",
         [FL_MARK_BAND] = "band",      [FL_MARK_ARROWS] = "arrows", [FL_MARK_LABELS] = "labels",
         [FL_MARK_SURFACE] = "surface"};
-    bool has_z = panel->is_3d || layer->mark == FL_MARK_BAND || layer->mark == FL_MARK_SURFACE;
-    return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:o,s:o,s:I,s:o,s:o,s:o}", "mark", marks[layer->mark], "name",
-                     layer->name, "style", style_json(&layer->style), "x",
-                     coordinates_json(layer, offsetof(fl_point, x)), "y",
-                     coordinates_json(layer, offsetof(fl_point, y)), "z",
-                     has_z ? coordinates_json(layer, offsetof(fl_point, z)) : json_null(), "texts",
-                     layer->texts ? fl_json_strings(layer->texts, layer->count) : json_null(), "columns",
-                     (json_int_t)layer->columns, "shades",
-                     layer->shades ? fl_json_numbers(layer->shades, layer->count) : json_null(), "still",
-                     span_json(fl_shown_points(layer, FL_STILL)), "frames", frames_json(figure, layer));
+    fl_json_open_object(json, NULL);
+    fl_json_add_string(json, "mark", marks[layer->mark]);
+    fl_json_add_string(json, "name", layer->name);
+    add_style(json, &layer->style);
+    add_coordinates(json, "x", layer, offsetof(fl_point, x));
+    add_coordinates(json, "y", layer, offsetof(fl_point, y));
+    if (panel->is_3d || layer->mark == FL_MARK_BAND || layer->mark == FL_MARK_SURFACE)
+        add_coordinates(json, "z", layer, offsetof(fl_point, z));
+    else
+        fl_json_add_null(json, "z");
+    if (layer->texts)
+        fl_json_add_strings(json, "texts", layer->texts, layer->count);
+    else
+        fl_json_add_null(json, "texts");
+    fl_json_add_integer(json, "columns", (int64_t)layer->columns);
+    if (layer->shades)
+        fl_json_add_numbers(json, "shades", layer->shades, layer->count);
+    else
+        fl_json_add_null(json, "shades");
+    add_span(json, "still", fl_shown_points(layer, FL_STILL));
+    add_frames(json, figure, layer);
+    fl_json_close_object(json);
 }
 
-static json_t *axis_json(const fl_axis *axis) {
+static void add_axis(fl_json *json, const char *key, const fl_axis *axis) {
     static const char *const scales[] = {[FL_LINEAR] = "linear",
                                          [FL_LOGARITHMIC] = "log",
                                          [FL_WHOLE] = "whole",
@@ -68,31 +93,45 @@ static json_t *axis_json(const fl_axis *axis) {
     fl_arena labels = {0};
     fl_ticks ticks = fl_axis_ticks(&labels, axis, TICKS);
     fl_arena_free(&labels);
-    return json_pack("{s:s,s:o,s:f,s:f,s:s,s:o}", "title", axis->title, "ticks",
-                     fl_json_numbers(ticks.values, ticks.count), "low", axis->low, "high", axis->high,
-                     "scale", scales[axis->scale], "categories",
-                     fl_json_strings(axis->categories, axis->category_count));
+    fl_json_open_object(json, key);
+    fl_json_add_string(json, "title", axis->title);
+    fl_json_add_numbers(json, "ticks", ticks.values, ticks.count);
+    fl_json_add_number(json, "low", axis->low);
+    fl_json_add_number(json, "high", axis->high);
+    fl_json_add_string(json, "scale", scales[axis->scale]);
+    fl_json_add_strings(json, "categories", axis->categories, axis->category_count);
+    fl_json_close_object(json);
 }
 
-static json_t *panel_json(const fitline_figure *figure, const fl_panel *panel) {
-    json_t *layers = json_array();
+static void add_panel(fl_json *json, const fitline_figure *figure, const fl_panel *panel) {
+    fl_json_open_object(json, NULL);
+    fl_json_add_string(json, "title", panel->title);
+    fl_json_add_boolean(json, "is_3d", panel->is_3d);
+    fl_json_add_number(json, "azimuth", panel->azimuth);
+    add_axis(json, "x", &panel->x);
+    add_axis(json, "y", &panel->y);
+    add_axis(json, "z", &panel->z);
+    fl_json_open_array(json, "layers");
     for (const fl_layer *layer = panel->first; layer; layer = layer->next)
         if (layer->count > 0)
-            layers = fl_json_append(layers, layer_json(figure, panel, layer));
-    return json_pack("{s:s?,s:b,s:f,s:o,s:o,s:o,s:o}", "title", panel->title, "is_3d", panel->is_3d,
-                     "azimuth", panel->azimuth, "x", axis_json(&panel->x), "y", axis_json(&panel->y), "z",
-                     axis_json(&panel->z), "layers", layers);
+            add_layer(json, figure, panel, layer);
+    fl_json_close_array(json);
+    fl_json_close_object(json);
 }
 
-json_t *fl_figure_json(const fitline_figure *figure) {
-    json_t *panels = json_array();
-    for (size_t i = 0; i < figure->panel_count; i++)
-        panels = fl_json_append(panels, panel_json(figure, &figure->panels[i]));
-    json_t *shades = json_array();
+void fl_json_add_figure(fl_json *json, const fitline_figure *figure) {
+    fl_json_open_object(json, NULL);
+    fl_json_add_string(json, "title", figure->title);
+    fl_json_add_string(json, "caption", figure->caption);
+    fl_json_add_strings(json, "notes", figure->notes, figure->note_count);
+    fl_json_add_strings(json, "frames", figure->frame_captions, figure->frame_count);
+    fl_json_open_array(json, "shades");
     for (int i = 0; i < FL_SHADE_STOPS; i++)
-        shades = fl_json_append(shades, colour_json(fl_shade_colour(i / (FL_SHADE_STOPS - 1.0))));
-    return json_pack("{s:s?,s:s?,s:o,s:o,s:o,s:o}", "title", figure->title, "caption", figure->caption,
-                     "notes", fl_json_strings(figure->notes, figure->note_count), "frames",
-                     fl_json_strings(figure->frame_captions, figure->frame_count), "shades", shades, "panels",
-                     panels);
+        add_colour(json, NULL, fl_shade_colour(i / (FL_SHADE_STOPS - 1.0)));
+    fl_json_close_array(json);
+    fl_json_open_array(json, "panels");
+    for (size_t i = 0; i < figure->panel_count; i++)
+        add_panel(json, figure, &figure->panels[i]);
+    fl_json_close_array(json);
+    fl_json_close_object(json);
 }

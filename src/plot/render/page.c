@@ -1,12 +1,13 @@
 #include "plot/render/page.h"
 
 #include <errno.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/unicode.h"
 #include "data/cell.h"
+#include "output/html.h"
 #include "platform/environment.h"
 #include "platform/files.h"
 #include "plot/render/render.h"
@@ -55,37 +56,6 @@ static fitline_status add_plotly(fl_text *page, const char *path, fitline_error 
     return FITLINE_OK;
 }
 
-static void add_escaped(fl_text *page, const char *text, size_t size) {
-    fl_text printable = {0};
-    fl_text_add_printable(&printable, text, size);
-    for (size_t i = 0; i < printable.size; i++) {
-        char byte = printable.bytes[i];
-        if (byte == '<' || byte == '>' || byte == '&')
-            fl_text_format(page, "&#%d;", byte);
-        else
-            fl_text_add_bytes(page, &byte, 1);
-    }
-    page->failed |= printable.failed;
-    fl_text_free(&printable);
-}
-
-void fl_page_add_element(fl_text *page, const char *tag, const char *text) {
-    fl_text_format(page, "<%s>", tag);
-    add_escaped(page, text, strlen(text));
-    fl_text_format(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
-}
-
-void fl_page_add_lines(fl_text *page, const char *text) {
-    fl_text_add(page, "<pre class=\"table\">");
-    while (*text) {
-        size_t size = strcspn(text, "\n");
-        add_escaped(page, text, size);
-        fl_text_add(page, "\n");
-        text += size + (text[size] == '\n');
-    }
-    fl_text_add(page, "</pre>\n");
-}
-
 fitline_status fl_page_begin(fl_text *page, const char *title, const char *plotly, fitline_error *error) {
     fl_text_add(
         page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -93,32 +63,17 @@ fitline_status fl_page_begin(fl_text *page, const char *title, const char *plotl
               "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
               "script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:\">\n"
               "<link rel=\"icon\" href=\"data:,\">\n");
-    fl_page_add_element(page, "title", title);
+    fl_html_add_element(page, "title", title);
     fl_text_format(page, "<style>\n%s</style>\n<script>\n", fl_page_css);
     FL_TRY(add_plotly(page, plotly, error));
     fl_text_add(page, "\n</script>\n</head>\n<body>\n<main>\n");
     return FITLINE_OK;
 }
 
-/* In JSON a `<` can only be inside a string, where its escape means the same and cannot end the script. */
-static int add_json_bytes(const char *bytes, size_t size, void *context) {
-    fl_text *page = context;
-    for (const char *mark; (mark = memchr(bytes, '<', size)); bytes = mark + 1) {
-        fl_text_add_bytes(page, bytes, (size_t)(mark - bytes));
-        fl_text_add(page, "\\u003c");
-        size -= (size_t)(mark + 1 - bytes);
-    }
-    fl_text_add_bytes(page, bytes, size);
-    return page->failed ? -1 : 0;
-}
-
 void fl_page_add_figure(fl_text *page, const fitline_figure *figure) {
-    json_t *json = fl_figure_json(figure);
     fl_text_add(page, "<figure><script type=\"application/json\">");
-    if (!fl_json_dump(json, add_json_bytes, page, JSON_COMPACT | JSON_REAL_PRECISION(15)))
-        page->failed = true;
+    fl_json_add_figure(&(fl_json){.out = page, .layout = FL_JSON_IN_SCRIPT, .digits = DBL_DIG}, figure);
     fl_text_add(page, "</script></figure>\n");
-    json_decref(json);
 }
 
 void fl_page_end(fl_text *page) {
@@ -131,7 +86,7 @@ void fl_page_end(fl_text *page) {
 fitline_status fl_render_page(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
                               fitline_error *error) {
     FL_TRY(fl_page_begin(out, figure->title, options->plotly, error));
-    fl_page_add_element(out, "h1", figure->title);
+    fl_html_add_element(out, "h1", figure->title);
     fl_page_add_figure(out, figure);
     fl_page_end(out);
     return FITLINE_OK;

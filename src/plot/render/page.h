@@ -7,10 +7,6 @@
 /* Appends everything up to the start of the content. `plotly` is the path of plotly.js; NULL: look for it. */
 fitline_status fl_page_begin(fl_text *page, const char *title, const char *plotly, fitline_error *error);
 
-/* Appends an element, such as "h2" or "td", that holds users' text. */
-void fl_page_add_element(fl_text *page, const char *tag, const char *text);
-/* Text that is laid out in lines and columns already. */
-void fl_page_add_lines(fl_text *page, const char *text);
 void fl_page_add_figure(fl_text *page, const fitline_figure *figure);
 void fl_page_end(fl_text *page);
 

@@ -9,6 +9,7 @@
 
 #include "base/unicode.h"
 #include "data/cell.h"
+#include "output/number_text.h"
 #include "plot/scene/text_metrics.h"
 
 static bool is_valid_range(fitline_range range) {
@@ -93,16 +94,7 @@ const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
 }
 
 const char *fl_grouped_digits(fitline_figure *figure, int64_t count) {
-    const char *rest = "";
-    for (; count >= 1000; count /= 1000)
-        rest = fl_figure_format(figure, ",%03d%s", (int)(count % 1000), rest);
-    return fl_figure_format(figure, "%d%s", (int)count, rest);
-}
-
-fl_number_text fl_show_plain(double value, int digits) {
-    double size = fabs(value);
-    return fl_show_number(value, size >= 1 && size < 1e10 ? (int)fmax(digits, floor(log10(size + 0.5)) + 1)
-                                                          : digits);
+    return fl_figure_format(figure, "%s", fl_show_count(count).text);
 }
 
 void fl_figure_note(fitline_figure *figure, const char *note) {

@@ -125,8 +125,6 @@ const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns);
 /* For texts whose parts are printable already. Never NULL. */
 FL_PRINTF(2) const char *fl_figure_format(fitline_figure *figure, const char *format, ...);
 const char *fl_grouped_digits(fitline_figure *figure, int64_t count); /* "1,250" */
-/* As fl_show_number, but with the whole part written out: 123457 and not 1.23e+05. */
-fl_number_text fl_show_plain(double value, int digits);
 void fl_figure_note(fitline_figure *figure, const char *note);
 
 /* The titles are users' text; `z_title` makes the panel 3-D. */

@@ -1,0 +1,27 @@
+/* Writes a fitted model. */
+#include "output/summary.h"
+
+static void add_json(fl_json *json, const fitline_model *model) {
+    fl_json_open_object(json, NULL);
+    fl_json_add_string(json, "formula", model->spec.formula);
+    fl_json_add_responses(json, model, model->summaries);
+    fl_json_add_names(json, "warnings", &model->warnings);
+    fl_json_close_object(json);
+}
+
+static void add_text(fl_text *out, const fitline_model *model) {
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        fl_text_add(out, r ? "\n\n" : "");
+        fl_text_add_summary(out, model, &model->summaries[r], fitline_model_estimate(model, r));
+    }
+}
+
+fitline_status fitline_model_write(const fitline_model *model, fitline_format format,
+                                   const fitline_writer *writer, fitline_error *error) {
+    fl_text out = {0};
+    if (format == FITLINE_JSON)
+        add_json(&(fl_json){.out = &out}, model);
+    else
+        add_text(&out, model);
+    return fl_text_send(&out, writer, error);
+}

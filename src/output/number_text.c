@@ -1,0 +1,36 @@
+#include "output/number_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { P_DIGITS = 3, GROUP_DIGITS = 3 };
+
+fl_number_text fl_show_statistic(double value, int digits) {
+    return isfinite(value) ? fl_show_number(value, digits) : (fl_number_text){"NA"};
+}
+
+fl_number_text fl_show_plain(double value, int digits) {
+    double size = fabs(value);
+    if (size >= 1 && size < 1e10)
+        digits = (int)fmax(digits, floor(log10(size + 0.5)) + 1);
+    return fl_show_statistic(value, digits);
+}
+
+/* A p-value of 0 has only underflowed. */
+fl_number_text fl_show_p_value(double p) {
+    return p < 1e-300 ? (fl_number_text){"<1e-300"} : fl_show_statistic(p, P_DIGITS);
+}
+
+fl_number_text fl_show_count(int64_t count) {
+    char digits[FL_NUMBER_BYTES];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+    fl_number_text shown = {0};
+    char *next = shown.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % GROUP_DIGITS == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return shown;
+}

@@ -1,0 +1,21 @@
+/* Numbers as people read them. */
+#ifndef FL_OUTPUT_NUMBER_TEXT_H
+#define FL_OUTPUT_NUMBER_TEXT_H
+
+#include <stdint.h>
+
+#include "base/digits.h"
+
+/* Significant digits: of an estimate, and of a test statistic. */
+enum { FL_DIGITS = 6, FL_TEST_DIGITS = 4 };
+
+/* These three give "NA" where there is no finite value. */
+fl_number_text fl_show_statistic(double value, int digits);
+/* With the whole part written out: 123457 and not 1.23e+05. */
+fl_number_text fl_show_plain(double value, int digits);
+fl_number_text fl_show_p_value(double p);
+
+/* With grouped digits: "1,250". It must not be negative. */
+fl_number_text fl_show_count(int64_t count);
+
+#endif

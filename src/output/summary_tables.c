@@ -1,0 +1,103 @@
+#include "output/summary_tables.h"
+
+enum { MOST_LISTED_ZEROS = 30, INTERVAL_COLUMNS = 2 };
+
+/* The ends of a confidence interval follow these headings. */
+static fl_table table_with_interval(const char *const *headings, size_t count, double level) {
+    fl_table table = fl_table_with_headings(headings, count);
+    table.columns += INTERVAL_COLUMNS;
+    for (int side = -1; side <= 1; side += 2)
+        fl_table_format(&table, "%s%%", fl_show_number(50 * (1 + side * level), FL_DIGITS).text);
+    return table;
+}
+
+static fl_table tested_coefficients(const fitline_summary *s, double level) {
+    static const char *const headings[] = {"", "Estimate", "Std. error", "t", "p"};
+    fl_table table = table_with_interval(headings, FL_COUNT(headings), level);
+    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
+        fl_table_add_text(&table, c->term);
+        fl_table_add_number(&table, c->estimate, FL_DIGITS);
+        fl_table_add_number(&table, c->std_error, FL_DIGITS);
+        fl_table_add_number(&table, c->t_value, FL_TEST_DIGITS);
+        fl_table_add_p_value(&table, c->p_value);
+        fl_table_add_number(&table, c->conf_low, FL_DIGITS);
+        fl_table_add_number(&table, c->conf_high, FL_DIGITS);
+    }
+    return table;
+}
+
+static fl_table estimates_alone(const fitline_summary *s, size_t *unlisted) {
+    static const char *const headings[] = {"", "Estimate"};
+    size_t zeros = 0;
+    for (size_t k = 0; k < s->coefficient_count; k++)
+        zeros += s->coefficients[k].estimate == 0;
+    *unlisted = zeros > MOST_LISTED_ZEROS ? zeros : 0;
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++)
+        if (*unlisted == 0 || c->estimate != 0) {
+            fl_table_add_text(&table, c->term);
+            fl_table_add_number(&table, c->estimate, FL_DIGITS);
+        }
+    return table;
+}
+
+fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary, size_t *unlisted) {
+    *unlisted = 0;
+    fl_table table = fl_estimator_has(model->estimator, FL_STANDARD_ERRORS)
+                         ? tested_coefficients(summary, model->level)
+                         : estimates_alone(summary, unlisted);
+    table.name = "coefficients";
+    return table;
+}
+
+fl_table fl_contrast_table(const fitline_model *model, const fitline_test *test) {
+    static const char *const headings[] = {"", "Estimate", "Std. error"};
+    fl_table table = table_with_interval(headings, FL_COUNT(headings), model->level);
+    table.name = "contrast";
+    fl_table_add_text(&table, "Left less right");
+    fl_table_add_number(&table, test->estimate, FL_DIGITS);
+    fl_table_add_number(&table, test->std_error, FL_DIGITS);
+    fl_table_add_number(&table, test->conf_low, FL_DIGITS);
+    fl_table_add_number(&table, test->conf_high, FL_DIGITS);
+    return table;
+}
+
+fl_table fl_anova_table(const fitline_summary *s) {
+    static const char *const headings[] = {"", "df", "Sum of squares", "F", "p"};
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+    table.name = "anova";
+    for (const fitline_anova_row *row = s->anova; row < s->anova + s->anova_count; row++) {
+        fl_table_add_text(&table, row->term);
+        fl_table_add_count(&table, row->df);
+        fl_table_add_number(&table, row->sum_sq, FL_DIGITS);
+        fl_table_add_number(&table, row->f_value, FL_TEST_DIGITS);
+        fl_table_add_p_value(&table, row->p_value);
+    }
+    return table;
+}
+
+fl_table fl_covariance_table(const fitline_summary *s) {
+    size_t count = s->coefficient_count;
+    fl_table table = {.columns = count + 1, .has_heading = true, .name = "covariance"};
+    fl_table_add_text(&table, "");
+    for (size_t i = 0; i < count; i++)
+        fl_table_add_text(&table, s->coefficients[i].term);
+    for (size_t i = 0; i < count; i++) {
+        fl_table_add_text(&table, s->coefficients[i].term);
+        for (size_t k = 0; k < count; k++)
+            fl_table_add_number(&table, s->covariance[i * count + k], FL_DIGITS);
+    }
+    return table;
+}
+
+fl_table fl_inflation_table(const fitline_diagnostics *d) {
+    static const char *const headings[] = {"", "df", "VIF"};
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+    table.name = "inflation";
+    for (const fitline_inflation *vif = d->vif; vif < d->vif + d->vif_count; vif++) {
+        fl_table_add_text(&table, vif->term);
+        fl_table_add_count(&table, vif->df);
+        fl_table_add_number(&table, vif->value, FL_TEST_DIGITS);
+    }
+    return table;
+}

@@ -1,0 +1,19 @@
+/* The tables of a summary, for any writer. The caller finishes each. */
+#ifndef FL_OUTPUT_SUMMARY_TABLES_H
+#define FL_OUTPUT_SUMMARY_TABLES_H
+
+#include "model/model.h"
+#include "output/table.h"
+
+/* If the estimator has no standard errors, the estimates alone; of many zeros, `unlisted` then has the count.
+ */
+fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary, size_t *unlisted);
+
+/* Of a test of one equation: the estimate of its left side less its right. */
+fl_table fl_contrast_table(const fitline_model *model, const fitline_test *test);
+
+fl_table fl_anova_table(const fitline_summary *summary);
+fl_table fl_covariance_table(const fitline_summary *summary);
+fl_table fl_inflation_table(const fitline_diagnostics *diagnostics);
+
+#endif
