@@ -58,7 +58,7 @@ void fl_text_add_groups_csv(fl_text *out, const fl_group_run *run) {
 static void add_json_group(fl_json *json, const fitline_model *shared, const fitline_group *group) {
     fl_json_open_object(json, NULL);
     fl_json_add_string(json, "group", group->name);
-    fl_json_add_responses(json, shared, group->summaries);
+    fl_json_add_responses(json, shared, group->summaries, NULL);
     fl_json_open_array(json, "warnings");
     for (size_t i = 0; group->warnings[i]; i++)
         fl_json_add_string(json, NULL, group->warnings[i]);

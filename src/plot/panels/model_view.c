@@ -21,8 +21,6 @@ static size_t sole_factor_of(const fl_design *design, size_t input) {
     size_t found = FL_NONE;
     for (size_t f = 0; f < fl_count_factors(design); f++) {
         const fl_factor *factor = fl_factor_at(schema, f);
-        if (factor->crossing)
-            continue;
         if (factor->text_input == input || fl_bare_input(&factor->program) == input)
             found = f;
         else if (reads_input(&factor->program, input))
