@@ -4,7 +4,7 @@
 static void add_json(fl_json *json, const fitline_model *model) {
     fl_json_open_object(json, NULL);
     fl_json_add_string(json, "formula", model->spec.formula);
-    fl_json_add_responses(json, model, model->summaries, model->solution.responses);
+    fl_json_add_responses(json, model, model->summaries, NULL);
     fl_json_add_names(json, "warnings", &model->warnings);
     fl_json_close_object(json);
 }

@@ -24,9 +24,9 @@ const char *fl_failure_to_converge(const fitline_summary *summary);
 
 /* ---- summary_json.c ---- */
 
-/* Adds to an open object the members of a lone response, or else the list "responses". `fits` has the
- * estimator's own statistics, and may be NULL under least squares. */
+/* Adds to an open object the members of a lone response, or else the list "responses". The summaries are the
+ * model's or a group's. `estimates` are that group's, and NULL if it has none or there is no group. */
 void fl_json_add_responses(fl_json *json, const fitline_model *model, const fitline_summary *summaries,
-                           const fl_response_fit *fits);
+                           const fitline_estimate *estimates);
 
 #endif

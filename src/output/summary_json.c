@@ -159,21 +159,25 @@ static void add_summary(fl_json *json, const fitline_model *model, const fitline
         add_estimate(json, estimate);
 }
 
-static const fitline_estimate *estimate_of(const fl_response_fit *fits, size_t response) {
-    return fits && fits[response].statistics.method ? &fits[response].statistics : NULL;
+/* The model that groups share has no fits of its own. */
+static const fitline_estimate *estimate_of(const fitline_model *model, const fitline_estimate *estimates,
+                                           size_t response) {
+    if (estimates)
+        return &estimates[response];
+    return model->solution.responses ? fitline_model_estimate(model, response) : NULL;
 }
 
 void fl_json_add_responses(fl_json *json, const fitline_model *model, const fitline_summary *summaries,
-                           const fl_response_fit *fits) {
+                           const fitline_estimate *estimates) {
     if (model->solution.response_count == 1) {
-        add_summary(json, model, summaries, estimate_of(fits, 0));
+        add_summary(json, model, summaries, estimate_of(model, estimates, 0));
         return;
     }
     fl_json_open_array(json, "responses");
     for (size_t r = 0; r < model->solution.response_count; r++) {
         fl_json_open_object(json, NULL);
         fl_json_add_string(json, "response", summaries[r].response);
-        add_summary(json, model, &summaries[r], estimate_of(fits, r));
+        add_summary(json, model, &summaries[r], estimate_of(model, estimates, r));
         fl_json_close_object(json);
     }
     fl_json_close_array(json);
