@@ -83,12 +83,12 @@ def print_message(name: str, kind: _dask._Sums, message: bytes) -> None:
 
 
 def print_messages(name: str, columns: dict[str, Any], **keywords: Any) -> None:  # noqa: ANN401
-    table, options = _data.open_table(columns).handle, _options.least_squares(**keywords)
+    table, options = _data.open_table(columns).handle, {"threads": 1, **keywords}
     moments = bytes(_dask._moments_of(table, "y ~ .", options))
     if not keywords:
         print_message(f"moments, {name}", _dask._MOMENTS, moments)
         return
-    model = _core.moments_solve(_core.moments_from_bytes(moments), _options.least_squares())
+    model = _core.moments_solve(_core.moments_from_bytes(moments), _options.checked("merge", {}))
     sandwich = _dask._sandwich_of(table, bytes(_core.model_to_bytes(model)), options)
     print_message(f"sandwich, {name}", _dask._SANDWICH, bytes(sandwich))
 

@@ -57,9 +57,7 @@ static int read_rivals(const char *list, rival rivals[static MOST_RIVALS], size_
     return CLI_DONE;
 }
 
-int cli_check_comparison(const cli_call *call, const char *list) {
-    if (list && !call->plot.path)
-        return cli_wrong_call("--compare draws several runs in one figure; add --plot FILE");
+int cli_check_comparison(const char *list) {
     rival rivals[MOST_RIVALS];
     size_t count = 0;
     return read_rivals(list, rivals, &count);

@@ -5,7 +5,7 @@
 #include "plot.h"
 
 /* Refuses a list that cannot be read, before any work is done. `list` may be NULL. Returns an exit status. */
-int cli_check_comparison(const cli_call *call, const char *list);
+int cli_check_comparison(const char *list);
 
 /* Draws the descent, which `options` gave, with one more for each item of `list`. Returns an exit status. */
 int cli_plot_comparison(const cli_call *call, const char *list, fitline_objective *objective,

@@ -2,13 +2,10 @@
 #include "search.h"
 
 static int search_data(const cli_call *call, const char *formula, fitline_data *data) {
-    const cli_search_options *o = call->own;
-    fitline_cost_options options = {
-        .cost = (fitline_cost)(o->cost ? o->cost - 1 : 0), .where = o->where, .run = call->run};
     fitline_objective *objective;
     fitline_error error;
-    int status =
-        cli_exit_status(fitline_objective_from_data(formula, data, &options, &objective, &error), &error);
+    int status = cli_exit_status(
+        fitline_objective_from_data(formula, data, &call->settings.cost, &objective, &error), &error);
     if (status == CLI_DONE)
         status = cli_search(call, objective);
     fitline_objective_destroy(objective);
@@ -16,14 +13,12 @@ static int search_data(const cli_call *call, const char *formula, fitline_data *
 }
 
 static int run_on_files(const cli_call *call) {
-    const cli_list *operands = &call->operands;
+    const fitline_texts *operands = &call->operands;
     size_t formulas = cli_starts_with_formula(operands);
     if (operands->count == formulas)
         return cli_wrong_call("a formula and a file are needed, as in 'sales ~ temp' cafe.csv");
     fitline_data *data = NULL;
-    int status = cli_check_search(call);
-    if (status == CLI_DONE)
-        status = cli_open_files(call, operands->items + formulas, operands->count - formulas, &data);
+    int status = cli_open_files(call, operands->items + formulas, operands->count - formulas, &data);
     if (status == CLI_DONE)
         status = search_data(call, formulas ? operands->items[0] : NULL, data);
     fitline_data_destroy(data);
@@ -31,13 +26,10 @@ static int run_on_files(const cli_call *call) {
 }
 
 static int run_cost(const cli_call *call) {
-    const cli_search_options *o = call->own;
-    if (!o->at.count && !o->grid.count)
+    if (!call->settings.at.count && !call->settings.grid.count)
         return cli_wrong_call("cost needs coefficients: --at 2,3 (intercept first), or a --grid for each");
     return run_on_files(call);
 }
-
-static const cli_option cost_options[] = {CLI_POINT_OPTIONS, CLI_COST_OPTIONS, CLI_GRADIENT_OPTIONS, {0}};
 
 const cli_command cli_cost = {
     .name = "cost",
@@ -46,22 +38,7 @@ const cli_command cli_cost = {
     .examples = "  fitline cost 'score ~ hours' study.csv --at 40,5 --at 35,6\n"
                 "  fitline cost 'score ~ hours' study.csv --at 40,5 --explain\n"
                 "  fitline cost 'score ~ hours' study.csv --cost mae --grid 30:50:1 --grid 0:10:0.5\n",
-    .options = cost_options,
-    .options_size = sizeof(cli_search_options),
-    .draws = true,
-    .reads_files = true,
     .run = run_cost,
-};
-
-static const cli_option descend_options[] = {
-    CLI_COST_OPTIONS,
-    CLI_STEP_OPTIONS,
-    {"batch", "ROWS", CLI_COUNT, CLI_SEARCH(batch),
-     "update after each so many rows; default all, or 1 under sgd"},
-    {"in-order", NULL, CLI_FLAG, CLI_SEARCH(in_order),
-     "take the batches in row order, not shuffled by --seed"},
-    CLI_GRADIENT_OPTIONS,
-    {0},
 };
 
 const cli_command cli_descend = {
@@ -72,9 +49,5 @@ const cli_command cli_descend = {
         "  fitline descend 'score ~ hours' study.csv\n"
         "  fitline descend 'score ~ hours' study.csv --rate 0.01 --momentum 0.9 --steps 200 --log-every 20\n"
         "  fitline descend 'y ~ .' big.csv --method adam --batch 32 --rate 0.001 --steps 5 --seed 1\n",
-    .options = descend_options,
-    .options_size = sizeof(cli_search_options),
-    .draws = true,
-    .reads_files = true,
     .run = run_on_files,
 };

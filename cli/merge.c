@@ -1,11 +1,5 @@
 #include "results.h"
 
-typedef struct {
-    cli_result_options results;
-} merge_options;
-
-static const cli_option options[] = {CLI_RESULT_OPTIONS(merge_options), {0}};
-
 static int add_file(fitline_moments *total, const char *path) {
     fitline_error error;
     fitline_moments *more;
@@ -21,23 +15,23 @@ static int add_file(fitline_moments *total, const char *path) {
 }
 
 static int run(const cli_call *call) {
-    const cli_result_options *given = &((const merge_options *)call->own)->results;
-    const cli_list *paths = &call->operands;
+    const fitline_texts *paths = &call->operands;
     if (paths->count == 0)
         return cli_wrong_call(
             "merge needs files from 'fitline fit --save-moments': fitline merge MOMENTS...");
     fitline_error error;
     fitline_moments *total = NULL;
     fitline_model *model = NULL;
-    int status = cli_check_result_options(call, given);
-    if (status == CLI_DONE)
-        status = cli_exit_status(fitline_moments_load(paths->items[0], &total, &error), &error);
+    int status = cli_exit_status(fitline_moments_load(paths->items[0], &total, &error), &error);
     for (size_t i = 1; i < paths->count && status == CLI_DONE; i++)
         status = add_file(total, paths->items[i]);
     if (status == CLI_DONE)
-        status = cli_solve_moments(call, given, total, &model);
+        status = cli_save_moments(call, total);
     if (status == CLI_DONE)
-        status = cli_deliver_model(call, given, model);
+        status = cli_solve_moments(call, total, &model);
+    if (status == CLI_DONE)
+        status = cli_deliver_model(call, model);
+    status = cli_convergence_status(status, model);
     fitline_model_destroy(model);
     fitline_moments_destroy(total);
     return status;
@@ -50,7 +44,5 @@ const cli_command cli_merge = {
     .examples = "  fitline fit 'y ~ x + region' january.csv --save-moments january.json\n"
                 "  fitline fit 'y ~ x + region' february.csv --save-moments february.json\n"
                 "  fitline merge january.json february.json --save model.json\n",
-    .options = options,
-    .options_size = sizeof(merge_options),
     .run = run,
 };

@@ -1,18 +1,13 @@
 /* fitline minimize */
 #include "search.h"
 
-static const cli_option options[] = {CLI_STEP_OPTIONS, CLI_GRADIENT_OPTIONS, CLI_POINT_OPTIONS, {0}};
-
 static int run(const cli_call *call) {
     if (call->operands.count != 1)
         return cli_wrong_call("minimize takes one expression, in quotes: fitline minimize '(x-2)^2 + y^2'");
-    int status = cli_check_search(call);
-    if (status != CLI_DONE)
-        return status;
     fitline_objective *objective;
     fitline_error error;
-    status = cli_exit_status(fitline_objective_from_expression(call->operands.items[0], &objective, &error),
-                             &error);
+    int status = cli_exit_status(
+        fitline_objective_from_expression(call->operands.items[0], &objective, &error), &error);
     if (status == CLI_DONE)
         status = cli_search(call, objective);
     fitline_objective_destroy(objective);
@@ -27,8 +22,5 @@ const cli_command cli_minimize = {
                 "  fitline minimize '(x-2)^2/4' --rate 3 --start 2.23 --steps 10 --log-every 1\n"
                 "  fitline minimize '(x^2+y-11)^2 + (x+y^2-7)^2' --starts 30\n"
                 "  fitline minimize 'x*sin(y)' --at x=2,y=1 --explain\n",
-    .options = options,
-    .options_size = sizeof(cli_search_options),
-    .draws = true,
     .run = run,
 };

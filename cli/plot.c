@@ -9,23 +9,14 @@
 
 #include "progress.h"
 
-#define PLOT(field) offsetof(cli_plot_options, field)
-const cli_option cli_plot_option_table[] = {
-    {"plot", "FILE", CLI_TEXT, PLOT(path), "draw to .png .svg .pdf .gif or .html, or to - for the terminal"},
-    {"plot-range", "LOW:HIGH", CLI_LIST, PLOT(ranges), "of each axis in turn (repeatable); auto skips one"},
-    {"plot-title", "TEXT", CLI_TEXT, PLOT(title), "default: the formula or the expression"},
-    {"plot-width", "N", CLI_COUNT, PLOT(width), "in pixels; on the terminal, in columns"},
-    {0},
-};
-
 static bool is_for_terminal(const cli_call *call) {
-    return strcmp(call->plot.path, "-") == 0;
+    return strcmp(call->shown->plot, "-") == 0;
 }
 
 static int read_figure_options(const cli_call *call, fitline_figure_options *options) {
-    const cli_list *ranges = &call->plot.ranges;
+    const fitline_texts *ranges = &call->shown->plot_ranges;
     *options = (fitline_figure_options){
-        .title = call->plot.title, .seed = (uint64_t)call->common.seed.value, .run = call->run};
+        .title = call->shown->plot_title, .seed = call->settings.seed, .run = call->settings.run};
     if (ranges->count > CLI_LENGTH(options->ranges))
         return cli_wrong_call("a figure has at most three axes, but --plot-range is given %zu times",
                               ranges->count);
@@ -36,36 +27,27 @@ static int read_figure_options(const cli_call *call, fitline_figure_options *opt
     return cli_exit_status(status, &error);
 }
 
-static int check_path_is_free(const cli_command *command, const cli_call *call) {
-    for (const cli_option *option = command->options; option->name; option++) {
-        if (!cli_takes_file(option))
-            continue;
-        const char *path = *(const char *const *)((const char *)call->own + option->offset);
-        if (path && strcmp(path, call->plot.path) == 0)
-            return cli_wrong_call("--plot and --%s need different files", option->name);
-    }
-    return cli_check_output(call, call->plot.path);
-}
-
-int cli_check_plot(const cli_command *command, const cli_call *call) {
-    const cli_plot_options *plot = &call->plot;
-    if (!plot->path && (plot->width.is_given || plot->ranges.count || plot->title))
-        return cli_wrong_call("the options of a picture need --plot FILE");
+int cli_check_pictures(const cli_call *call) {
+    const fitline_presentation *shown = call->shown;
+    fitline_picture_format page;
+    if (shown->report &&
+        (fitline_picture_format_of(shown->report, &page, NULL) != FITLINE_OK || page != FITLINE_PICTURE_HTML))
+        return cli_wrong_call("a report is a web page; end its name with .html");
     fitline_figure_options options;
     int status = read_figure_options(call, &options);
-    if (status != CLI_DONE || !plot->path)
+    if (status != CLI_DONE || !shown->plot)
         return status;
     fitline_picture_format format = FITLINE_PICTURE_TEXT;
     fitline_error error;
-    if (!is_for_terminal(call) && fitline_picture_format_of(plot->path, &format, &error) != FITLINE_OK)
+    if (!is_for_terminal(call) && fitline_picture_format_of(shown->plot, &format, &error) != FITLINE_OK)
         return cli_exit_status(FITLINE_BAD_CALL, &error);
     bool is_text = format == FITLINE_PICTURE_TEXT;
     int least = is_text ? FITLINE_FEWEST_COLUMNS : FITLINE_FEWEST_PIXELS;
     int most = is_text ? FITLINE_MOST_COLUMNS : FITLINE_MOST_PIXELS;
-    if (plot->width.is_given && (plot->width.value < least || plot->width.value > most))
+    if (shown->plot_width && (shown->plot_width < least || shown->plot_width > most))
         return cli_wrong_call("--plot-width takes from %d to %d %s", least, most,
                               is_text ? "columns" : "pixels");
-    return is_for_terminal(call) ? CLI_DONE : check_path_is_free(command, call);
+    return CLI_DONE;
 }
 
 static int write_stream(void *stream, const char *bytes, size_t size) {
@@ -88,12 +70,12 @@ static fitline_status show_on_terminal(const fitline_figure *figure, fitline_dra
 /* `status` is that of building the figure. Where standard output is data, a picture must stay out of it. */
 static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data,
                 fitline_error *error) {
-    fitline_draw_options options = {.width = (int)call->plot.width.value, .threads = call->run.threads};
+    fitline_draw_options options = {.width = call->shown->plot_width, .threads = call->settings.run.threads};
     cli_progress_clear();
     if (status == FITLINE_OK && is_for_terminal(call))
-        status = show_on_terminal(figure, options, prints_data || call->common.json ? stderr : stdout, error);
+        status = show_on_terminal(figure, options, prints_data || call->shown->json ? stderr : stdout, error);
     else if (status == FITLINE_OK)
-        status = fitline_figure_save(figure, call->plot.path, &options, error);
+        status = fitline_figure_save(figure, call->shown->plot, &options, error);
     fitline_figure_destroy(figure);
     return cli_exit_status(status, error);
 }
@@ -107,7 +89,7 @@ static fitline_figure_options begin_figure(const cli_call *call) {
 }
 
 static int plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
-    if (!call->plot.path)
+    if (!call->shown->plot)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_figure *figure = NULL;
@@ -117,7 +99,7 @@ static int plot_fit(const cli_call *call, const fitline_model *model, fitline_da
 }
 
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points) {
-    if (!call->plot.path)
+    if (!call->shown->plot)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_figure *figure = NULL;
@@ -127,7 +109,7 @@ int cli_plot_points(const cli_call *call, fitline_objective *objective, const fi
 }
 
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid) {
-    if (!call->plot.path)
+    if (!call->shown->plot)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_figure *figure = NULL;
@@ -137,7 +119,7 @@ int cli_plot_grid(const cli_call *call, const fitline_grid *grid) {
 }
 
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count) {
-    if (!call->plot.path)
+    if (!call->shown->plot)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_figure *figure = NULL;
@@ -147,22 +129,13 @@ int cli_plot_descents(const cli_call *call, const fitline_descent *const *descen
 }
 
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation) {
-    if (!call->plot.path)
+    if (!call->shown->plot)
         return CLI_DONE;
     fitline_figure_options options = begin_figure(call);
     fitline_figure *figure = NULL;
     fitline_error error;
     fitline_status status = fitline_figure_of_simulation(simulation, &options, &figure, &error);
     return draw(call, status, figure, true, &error);
-}
-
-int cli_check_report(const cli_call *call, const char *report) {
-    fitline_picture_format format = FITLINE_PICTURE_HTML;
-    if (report &&
-        (fitline_picture_format_of(report, &format, NULL) != FITLINE_OK || format != FITLINE_PICTURE_HTML))
-        return cli_wrong_call("a report is a web page; end its name with .html");
-
-    return cli_check_output(call, report);
 }
 
 static int write_report(const cli_call *call, const char *path, const fitline_model *model,
@@ -177,8 +150,8 @@ static int write_report(const cli_call *call, const char *path, const fitline_mo
 }
 
 /* They need different tools, so one is written even if the other cannot be. */
-int cli_draw_fit(const cli_call *call, const char *report, const fitline_model *model, fitline_data *data) {
+int cli_draw_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
     int plotted = plot_fit(call, model, data);
-    int reported = write_report(call, report, model, data);
+    int reported = write_report(call, call->shown->report, model, data);
     return plotted == CLI_DONE ? reported : plotted;
 }

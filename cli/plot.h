@@ -6,18 +6,15 @@
 #include "command.h"
 #include "fitline.h"
 
-extern const cli_option cli_plot_option_table[];
-
 /* Refuses wrong options, before any work is done. */
-int cli_check_plot(const cli_command *command, const cli_call *call);
+int cli_check_pictures(const cli_call *call);
 
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points);
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count);
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation);
 
-/* The same for a fit, which may also have a `report` to write. */
-int cli_check_report(const cli_call *call, const char *report);
-int cli_draw_fit(const cli_call *call, const char *report, const fitline_model *model, fitline_data *data);
+/* The same for a fit, which may also have a report to write. */
+int cli_draw_fit(const cli_call *call, const fitline_model *model, fitline_data *data);
 
 #endif

@@ -3,22 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "results.h"
-
-typedef struct {
-    int interval;
-    cli_number level;
-    bool keep;
-} predict_options;
-
-static const cli_option options[] = {
-    {"interval", "confidence|prediction", CLI_CHOICE, offsetof(predict_options, interval),
-     "add the ends of an interval for the mean, or for a new row"},
-    {"level", "0.95", CLI_NUMBER, offsetof(predict_options, level), "the confidence level"},
-    {"keep", NULL, CLI_FLAG, offsetof(predict_options, keep),
-     "put the input's columns before the predictions"},
-    {0},
-};
+#include "command.h"
 
 static bool is_assignment(const char *operand) {
     return strchr(operand, '=') && access(operand, F_OK) != 0;
@@ -49,10 +34,7 @@ static int open_assignments(const cli_call *call, const char *const *items, size
         cli_error("out of memory");
         return CLI_FAILED;
     }
-    fitline_csv_options reading;
-    int status = cli_csv_options(call, &reading);
-    if (status != CLI_DONE)
-        return status;
+    fitline_csv_options reading = call->settings.reading;
     reading = (fitline_csv_options){.delimiter = ',',
                                     .decimal = reading.decimal,
                                     .thousands = reading.thousands,
@@ -74,18 +56,13 @@ static void warn_of_rows(int64_t count, const char *reason) {
 }
 
 static int predict(const cli_call *call, const fitline_model *model, fitline_data *data) {
-    const predict_options *given = call->own;
-    fitline_predict_options wanted = {.interval = (fitline_interval)given->interval,
-                                      .level = given->level.value,
-                                      .keep_columns = given->keep,
-                                      .run = call->run};
     fitline_predict_counts counts;
     fitline_error error;
-    fitline_status status =
-        fitline_predict_write(model, data, &wanted, call->format, &cli_standard_output, &counts, &error);
+    fitline_status status = fitline_predict_write(model, data, &call->settings.predict, call->format,
+                                                  &cli_standard_output, &counts, &error);
     if (status == FITLINE_OK && fflush(stdout) != 0)
         return cli_fail_to_write();
-    if (status == FITLINE_OK && !call->common.quiet) {
+    if (status == FITLINE_OK && !call->shown->quiet) {
         warn_of_rows(counts.incomplete, "with a missing value");
         warn_of_rows(
             counts.inestimable,
@@ -95,7 +72,6 @@ static int predict(const cli_call *call, const fitline_model *model, fitline_dat
 }
 
 static int run(const cli_call *call) {
-    const predict_options *given = call->own;
     if (call->operands.count < 2)
         return cli_wrong_call(
             "predict needs a model, and files or values: fitline predict MODEL (FILE... | NAME=VALUE...)");
@@ -105,15 +81,11 @@ static int run(const cli_call *call) {
         assignments += is_assignment(inputs[i]);
     if (assignments > 0 && assignments < count)
         return cli_wrong_call("give files or NAME=VALUE pairs, not both");
-    if (given->level.is_given && !given->interval)
-        return cli_wrong_call("--level needs --interval");
     fitline_error error;
     fitline_model *model = NULL;
     fitline_data *data = NULL;
     char *text = NULL;
-    int status = cli_check_level(given->level);
-    if (status == CLI_DONE)
-        status = cli_exit_status(fitline_model_load(call->operands.items[0], &model, &error), &error);
+    int status = cli_exit_status(fitline_model_load(call->operands.items[0], &model, &error), &error);
     if (status == CLI_DONE)
         status = assignments ? open_assignments(call, inputs, count, &text, &data)
                              : cli_open_files(call, inputs, count, &data);
@@ -131,8 +103,5 @@ const cli_command cli_predict = {
     .summary = "predict from a saved model",
     .examples = "  fitline predict model.json area=85 town=Busan --interval prediction\n"
                 "  fitline predict model.json new.csv --keep > predicted.csv\n",
-    .options = options,
-    .options_size = sizeof(predict_options),
-    .reads_files = true,
     .run = run,
 };

@@ -2,8 +2,6 @@
 
 #include "command.h"
 
-static const cli_option options[] = {{0}};
-
 static int score(const cli_call *call, const fitline_model *model, fitline_data *data) {
     size_t count = fitline_model_response_count(model);
     fitline_score *scores = calloc(count, sizeof *scores);
@@ -12,7 +10,7 @@ static int score(const cli_call *call, const fitline_model *model, fitline_data 
         return CLI_FAILED;
     }
     fitline_error error;
-    fitline_status status = fitline_model_score(model, data, &call->run, scores, &error);
+    fitline_status status = fitline_model_score(model, data, &call->settings.run, scores, &error);
     if (status == FITLINE_OK)
         status = fitline_scores_write(scores, count, call->format, &cli_standard_output, &error);
     free(scores);
@@ -21,7 +19,7 @@ static int score(const cli_call *call, const fitline_model *model, fitline_data 
 }
 
 static int run(const cli_call *call) {
-    const cli_list *operands = &call->operands;
+    const fitline_texts *operands = &call->operands;
     if (operands->count < 2)
         return cli_wrong_call("score needs a model and a file: fitline score MODEL FILE...");
     fitline_error error;
@@ -43,8 +41,5 @@ const cli_command cli_score = {
     .summary = "measure a saved model on new data: RMSE, MAE and R squared",
     .examples = "  fitline fit 'price ~ area + town' train.csv --save model.json\n"
                 "  fitline score model.json test.csv\n",
-    .options = options,
-    .options_size = 1,
-    .reads_files = true,
     .run = run,
 };

@@ -27,6 +27,7 @@ extern "C" {
 #include "fitline/fit.h"
 #include "fitline/linear.h"
 #include "fitline/moments.h"
+#include "fitline/options.h"
 #include "fitline/predict.h"
 #include "fitline/simulate.h"
 

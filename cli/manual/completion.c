@@ -3,17 +3,15 @@
 
 #include "manual.h"
 
-typedef void option_printer(const cli_command *command, const cli_option *option);
+typedef void option_printer(const cli_command *command, const fitline_option *option);
 
 static void print_each_option(const cli_command *command, option_printer *print) {
-    cli_group groups[CLI_MOST_GROUPS];
-    size_t count = cli_option_groups(command, &(cli_call){0}, groups);
-    for (size_t g = 0; g < count; g++)
-        for (const cli_option *option = groups[g].options; option->name; option++)
-            print(command, option);
+    fitline_option option;
+    for (size_t i = 0; fitline_option_at(command->name, i, &option); i++)
+        print(command, &option);
 }
 
-static void print_choices(const cli_option *option) {
+static void print_choices(const fitline_option *option) {
     for (const char *at = option->value; *at; at++)
         putchar(*at == '|' ? ' ' : *at);
 }
@@ -27,16 +25,16 @@ static void print_quoted(const char *text, const char *marks) {
             printf("%s%c", strchr(marks, *text) ? "\\" : "", *text);
 }
 
-static void print_bash_value(const cli_command *command, const cli_option *option) {
-    if (option->kind == CLI_FLAG || cli_takes_file(option))
+static void print_bash_value(const cli_command *command, const fitline_option *option) {
+    if (option->type == FITLINE_OPTION_FLAG || option->type == FITLINE_OPTION_OUTPUT)
         return;
     printf("    %s:--%s) choices='", command->name, option->name);
-    if (option->kind == CLI_CHOICE)
+    if (option->type == FITLINE_OPTION_CHOICE)
         print_choices(option);
     puts("' ;;");
 }
 
-static void print_bash_name(const cli_command *command, const cli_option *option) {
+static void print_bash_name(const cli_command *command, const fitline_option *option) {
     (void)command;
     printf(" --%s", option->name);
 }
@@ -64,23 +62,23 @@ void manual_print_bash(void) {
          "complete -o default -F _fitline fitline");
 }
 
-static void print_zsh_option(const cli_command *command, const cli_option *option) {
+static void print_zsh_option(const cli_command *command, const fitline_option *option) {
     (void)command;
-    printf("    '%s--%s%s[", cli_may_repeat(option) ? "*" : "", option->name,
-           option->kind == CLI_FLAG ? "" : "=");
+    printf("    '%s--%s%s[", option->may_repeat ? "*" : "", option->name,
+           option->type == FITLINE_OPTION_FLAG ? "" : "=");
     print_quoted(option->help, "[]:\\");
     putchar(']');
-    if (option->kind != CLI_FLAG) {
+    if (option->type != FITLINE_OPTION_FLAG) {
         putchar(':');
         print_quoted(option->value, ":");
         putchar(':');
     }
-    if (option->kind == CLI_CHOICE) {
+    if (option->type == FITLINE_OPTION_CHOICE) {
         putchar('(');
         print_choices(option);
         putchar(')');
     }
-    printf("%s' \\\n", cli_takes_file(option) ? "_files" : "");
+    printf("%s' \\\n", option->type == FITLINE_OPTION_OUTPUT ? "_files" : "");
 }
 
 void manual_print_zsh(void) {
@@ -106,11 +104,11 @@ static void print_fish_description(const char *text) {
     puts("'");
 }
 
-static void print_fish_option(const cli_command *command, const cli_option *option) {
+static void print_fish_option(const cli_command *command, const fitline_option *option) {
     printf("complete -c fitline -n '__fish_seen_subcommand_from %s' -l %s", command->name, option->name);
-    if (option->kind != CLI_FLAG)
-        fputs(cli_takes_file(option) ? " -r" : " -x", stdout);
-    if (option->kind == CLI_CHOICE) {
+    if (option->type != FITLINE_OPTION_FLAG)
+        fputs(option->type == FITLINE_OPTION_OUTPUT ? " -r" : " -x", stdout);
+    if (option->type == FITLINE_OPTION_CHOICE) {
         fputs(" -a '", stdout);
         print_choices(option);
         putchar('\'');

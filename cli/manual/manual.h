@@ -1,4 +1,4 @@
-/* The command's reference and its shell completion, printed from its option tables when it is built. */
+/* The command's reference and its shell completion, printed from the table of options when it is built. */
 #ifndef CLI_MANUAL_H
 #define CLI_MANUAL_H
 

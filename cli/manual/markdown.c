@@ -9,7 +9,7 @@ static void print_escaped(const char *text, const char *marks) {
 }
 
 static void title(void) {
-    puts("<!-- Written by `make reference` from the option tables in cli/. -->\n# The command");
+    puts("<!-- Written by `make reference` from src/options/table.c. -->\n# The command");
 }
 
 static void heading(const char *text) {

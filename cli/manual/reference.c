@@ -32,14 +32,18 @@ static void print_entries(const manual_format *format, const char *heading, cons
         format->entry(entries->term, entries->meaning);
 }
 
-static void print_options(const manual_format *format, const cli_option *options) {
-    if (options->name)
-        format->table("option");
-    for (const cli_option *option = options; option->name; option++) {
+/* `command` and `section` are as fitline_option_at takes and gives them. */
+static void print_options(const manual_format *format, const char *command, const char *section) {
+    fitline_option option;
+    for (size_t i = 0, printed = 0; fitline_option_at(command, i, &option); i++) {
+        if (option.section != section)
+            continue;
+        if (printed++ == 0)
+            format->table("option");
         char term[LINE_ROOM];
-        snprintf(term, sizeof term, "--%s%s%s", option->name, option->value ? " " : "",
-                 option->value ? option->value : "");
-        format->entry(term, option->help);
+        snprintf(term, sizeof term, "--%s%s%s", option.name, option.value ? " " : "",
+                 option.value ? option.value : "");
+        format->entry(term, option.help);
     }
 }
 
@@ -48,30 +52,29 @@ static void print_command(const manual_format *format, const cli_command *comman
     format->heading(command->name);
     snprintf(line, sizeof line, "  fitline %s %s [OPTION...]\n", command->name, command->operands);
     format->code(line);
-    print_options(format, command->options);
+    print_options(format, command->name, NULL);
     format->paragraph("Examples:");
     format->code(command->examples);
 }
 
-static bool takes(const cli_command *command, const cli_option *options) {
-    cli_group groups[CLI_MOST_GROUPS];
-    size_t count = cli_option_groups(command, &(cli_call){0}, groups);
-    for (size_t g = 0; g < count; g++)
-        if (groups[g].options == options)
+static bool takes(const cli_command *command, const char *section) {
+    fitline_option option;
+    for (size_t i = 0; fitline_option_at(command->name, i, &option); i++)
+        if (option.section == section)
             return true;
     return false;
 }
 
-static void print_shared_group(const manual_format *format, const cli_group *group) {
+static void print_shared_section(const manual_format *format, const char *section) {
     char line[LINE_ROOM];
     size_t size = 0;
     for (const cli_command *const *command = cli_commands; *command && size < sizeof line; command++)
-        if (takes(*command, group->options))
+        if (takes(*command, section))
             size += (size_t)snprintf(line + size, sizeof line - size, "%s%s", size ? ", " : "For ",
                                      (*command)->name);
-    format->heading(group->title);
+    format->heading(section);
     format->paragraph(line);
-    print_options(format, group->options);
+    print_options(format, NULL, section);
 }
 
 void manual_print_reference(const manual_format *format) {
@@ -88,11 +91,13 @@ void manual_print_reference(const manual_format *format) {
     for (const cli_command *const *command = cli_commands; *command; command++)
         print_command(format, *command);
 
-    cli_group groups[CLI_MOST_GROUPS];
-    const cli_command takes_all = {.reads_files = true, .draws = true};
-    size_t count = cli_option_groups(&takes_all, &(cli_call){0}, groups);
-    for (size_t g = 1; g < count; g++)
-        print_shared_group(format, &groups[g]);
+    const char *section = NULL;
+    fitline_option option;
+    for (size_t i = 0; fitline_option_at(NULL, i, &option); i++) {
+        if (option.section && option.section != section)
+            print_shared_section(format, option.section);
+        section = option.section;
+    }
     print_entries(format, "Environment", "variable", variables);
     print_entries(format, "Exit status", "status", statuses);
 }

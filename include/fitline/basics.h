@@ -23,6 +23,9 @@ typedef struct {
     int system_code;    /* the errno value behind FITLINE_IO; 0 if there is none */
 } fitline_error;
 
+/* How errors, warnings and advice name an option: as --l1-ratio 0.5, or as l1_ratio=0.5. */
+typedef enum { FITLINE_AS_FLAGS, FITLINE_AS_KEYWORDS } fitline_spelling;
+
 /* How a pass over rows is run. No field changes a result, but `instructions` may change its last bits. */
 typedef struct {
     int threads;              /* 0: the cores that the process may use */
@@ -31,6 +34,7 @@ typedef struct {
      * `total` is 0 when unknown; both are 0 while solving. Return false to cancel. */
     bool (*progress)(void *context, int64_t done, int64_t total);
     void *progress_context;
+    fitline_spelling spelling;
 } fitline_run;
 
 typedef enum { FITLINE_TEXT, FITLINE_JSON } fitline_format;

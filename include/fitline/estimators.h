@@ -4,8 +4,8 @@
 
 #include "fit.h"
 
-/* Each is fitline_fit under one family of methods, with only that family's options. They may read the data
- * more than once, so a pipe needs `reread`. A solver that stops short is no failure: see `converged`. */
+/* Each is fitline_fit under one family of methods, with only that family's options.
+ * A solver that stops short is no failure: see `converged`. */
 
 typedef enum { FITLINE_LASSO, FITLINE_RIDGE, FITLINE_ELASTIC_NET } fitline_penalty;
 

@@ -18,7 +18,7 @@ typedef enum {
     FITLINE_NEWEY_WEST
 } fitline_errors;
 
-/* Errors other than classical, and diagnostics, read the data again: a pipe needs `reread`. */
+/* Errors other than classical, and diagnostics, read the data again. */
 typedef struct {
     fitline_errors errors;
     const char *clusters[2]; /* columns' names; the second, or both, may be NULL */
@@ -110,7 +110,7 @@ typedef struct {
 } fitline_summary;
 
 /* Fits `formula`; NULL fits the last column on all the others. The model does not refer to `data`.
- * A formula that absorbs a factor, as `y ~ x | firm` does, reads the data twice. */
+ * If the fit takes more than one pass, it keeps a pipe or a stream as `reread` does. */
 FITLINE_API fitline_status fitline_fit(const char *formula, fitline_data *data,
                                        const fitline_fit_options *options, fitline_model **out,
                                        fitline_error *error);

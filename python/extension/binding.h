@@ -16,7 +16,7 @@
 extern PyMethodDef py_data_functions[], py_fit_functions[], py_group_functions[], py_model_functions[],
     py_moments_functions[], py_predict_functions[], py_objective_functions[], py_search_functions[],
     py_stepper_functions[], py_simulate_functions[], py_figure_functions[], py_estimator_functions[],
-    py_piece_functions[], py_arrow_functions[];
+    py_piece_functions[], py_arrow_functions[], py_option_functions[];
 
 /* Rows of such a table: for (module, arguments), and for (module, arguments, keywords). */
 /* clang-format off */
@@ -77,6 +77,9 @@ struct py_call {
     bool has_raised; /* a signal handler or a callback did, and its exception is waiting */
 };
 
+/* For a call that is too short to release the GIL. False, with the exception that fits, if it failed. */
+bool py_succeeded(fitline_status status, const fitline_error *error);
+
 /* Releases the GIL. */
 void py_begin(py_call *call);
 /* Takes it back. False, with the exception that fits, unless the call succeeded. */
@@ -98,13 +101,12 @@ bool py_leave_callback(void);
 
 int py_to_flag(PyObject *object, void *flag); /* bool */
 int py_to_run(PyObject *threads, void *run);  /* fitline_run */
-/* fitline_fit_options, from the dict of _options.least_squares, whose strings it borrows. */
-int py_to_fit_options(PyObject *dict, void *options);
+/* From a handle of options.c, which they borrow: `const fitline_settings *`, and fitline_fit_options. */
+int py_to_settings(PyObject *handle, void *settings);
+int py_to_fit_options(PyObject *handle, void *options);
 
-/* fitline_rule, from the tuple of _search.rule, whose string it borrows. */
-int py_to_rule(PyObject *tuple, void *rule);
-/* fitline_points, from the dict of _search.Points, whose array it borrows. */
-int py_to_points(PyObject *dict, void *points);
+/* fitline_points, from the tuple of _search.Points, whose array it borrows. */
+int py_to_points(PyObject *tuple, void *points);
 
 typedef struct {
     void *items;

@@ -38,6 +38,12 @@ static void raise_failure(fitline_status status, const fitline_error *error) {
     Py_XDECREF(exception);
 }
 
+bool py_succeeded(fitline_status status, const fitline_error *error) {
+    if (status != FITLINE_OK)
+        raise_failure(status, error);
+    return status == FITLINE_OK;
+}
+
 bool py_end(py_call *call, fitline_status status) {
     current = call->outer;
     PyEval_RestoreThread(call->thread);
@@ -87,6 +93,8 @@ static bool is_not_interrupted(void *context, int64_t done, int64_t total) {
 }
 
 fitline_run py_run(int threads) {
-    return (fitline_run){
-        .threads = threads, .instructions = getenv("FITLINE_INSTRUCTIONS"), .progress = is_not_interrupted};
+    return (fitline_run){.threads = threads,
+                         .instructions = getenv("FITLINE_INSTRUCTIONS"),
+                         .progress = is_not_interrupted,
+                         .spelling = FITLINE_AS_KEYWORDS};
 }

@@ -3,33 +3,25 @@
 
 PY_DEFINE_KIND(data)
 
-static PyObject *data_from_files(PyObject *module, PyObject *arguments, PyObject *keywords) {
-    static char *keys[] = {"",       "missing", "delimiter", "decimal", "thousands",
-                           "header", "skip",    "encoding",  "reread",  NULL};
-    PyObject *names, *spellings;
-    fitline_csv_options options = {.run = py_run(0)};
-    long long skip = -1;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|ccziLzO&", keys, &names, &spellings,
-                                     &options.delimiter, &options.decimal, &options.thousands,
-                                     &options.header, &skip, &options.encoding, py_to_flag, &options.reread))
+static PyObject *data_from_files(PyObject *module, PyObject *arguments) {
+    PyObject *names;
+    const fitline_settings *given;
+    bool reread;
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &names, py_to_settings, &given, py_to_flag, &reread))
         return NULL;
-    options.fixed_skip = skip >= 0;
-    options.skip = options.fixed_skip ? skip : 0;
+    fitline_csv_options options = given->reading;
+    options.reread = reread;
     const char *const *paths;
     size_t count;
-    PyObject *held_paths = py_borrow_strings(names, &paths, &count);
-    PyObject *held =
-        held_paths ? py_borrow_strings(spellings, &options.missing, &options.missing_count) : NULL;
-    PyObject *handle = NULL;
-    if (held) {
-        py_call call;
-        fitline_data *data;
-        py_begin(&call);
-        fitline_status status = fitline_data_from_files(paths, count, &options, &data, &call.error);
-        handle = py_end_with(&call, status, module, &py_data_kind, data, NULL);
-    }
-    Py_XDECREF(held);
-    Py_XDECREF(held_paths);
+    PyObject *held = py_borrow_strings(names, &paths, &count);
+    if (!held)
+        return NULL;
+    py_call call;
+    fitline_data *data;
+    py_begin(&call);
+    fitline_status status = fitline_data_from_files(paths, count, &options, &data, &call.error);
+    PyObject *handle = py_end_with(&call, status, module, &py_data_kind, data, NULL);
+    Py_DECREF(held);
     return handle;
 }
 
@@ -166,12 +158,7 @@ static PyObject *text_addresses(PyObject *Py_UNUSED(module), PyObject *arguments
     return room;
 }
 
-PyMethodDef py_data_functions[] = {PY_KEYWORD_FUNCTION(data_from_files),
-                                   PY_FUNCTION(data_from_matrix),
-                                   PY_FUNCTION(data_from_columns),
-                                   PY_FUNCTION(data_from_arrow),
-                                   PY_FUNCTION(data_rows),
-                                   PY_FUNCTION(data_fingerprint),
-                                   PY_FUNCTION(data_close),
-                                   PY_FUNCTION(text_addresses),
-                                   {0}};
+PyMethodDef py_data_functions[] = {
+    PY_FUNCTION(data_from_files), PY_FUNCTION(data_from_matrix), PY_FUNCTION(data_from_columns),
+    PY_FUNCTION(data_from_arrow), PY_FUNCTION(data_rows),        PY_FUNCTION(data_fingerprint),
+    PY_FUNCTION(data_close),      PY_FUNCTION(text_addresses),   {0}};

@@ -6,15 +6,15 @@ PY_DEFINE_KIND(groups)
 enum { GROUP_FIGURES = 5 };
 
 static PyObject *fit_groups(PyObject *module, PyObject *arguments) {
-    const char *formula, *by;
+    const char *formula;
     fitline_data *data;
-    fitline_fit_options options;
-    if (!PyArg_ParseTuple(arguments, "zO&O&s", &formula, py_to_data, &data, py_to_fit_options, &options, &by))
+    const fitline_settings *given;
+    if (!PyArg_ParseTuple(arguments, "zO&O&", &formula, py_to_data, &data, py_to_settings, &given))
         return NULL;
     py_call call;
     fitline_groups *groups;
     py_begin(&call);
-    fitline_status status = fitline_fit_groups(formula, by, data, &options, &groups, &call.error);
+    fitline_status status = fitline_fit_groups(formula, given->by, data, &given->fit, &groups, &call.error);
     return py_end_with(&call, status, module, &py_groups_kind, groups, NULL);
 }
 

@@ -19,14 +19,13 @@ static PyObject *objective_from_expression(PyObject *module, PyObject *arguments
 static PyObject *objective_from_data(PyObject *module, PyObject *arguments) {
     const char *formula;
     fitline_data *data;
-    fitline_cost_options options;
-    if (!PyArg_ParseTuple(arguments, "zO&O&iz", &formula, py_to_data, &data, py_to_run, &options.run,
-                          &options.cost, &options.where))
+    const fitline_settings *given;
+    if (!PyArg_ParseTuple(arguments, "zO&O&", &formula, py_to_data, &data, py_to_settings, &given))
         return NULL;
     py_call call;
     fitline_objective *objective;
     py_begin(&call);
-    fitline_status status = fitline_objective_from_data(formula, data, &options, &objective, &call.error);
+    fitline_status status = fitline_objective_from_data(formula, data, &given->cost, &objective, &call.error);
     return py_end_with(&call, status, module, &py_objective_kind, objective, arguments);
 }
 
@@ -97,15 +96,17 @@ static PyObject *objective_read_point(PyObject *Py_UNUSED(module), PyObject *arg
     return point;
 }
 
-int py_to_points(PyObject *dict, void *points) {
-    static char *keys[] = {"values", "count", "differences", "h", "maximize", "explain", NULL};
-    fitline_points *p = points;
-    py_array values = {0};
-    int is_read =
-        py_read_dict(dict, "O&nidO&O&", keys, py_to_array, &values, &p->count, &p->gradient.differences,
-                     &p->gradient.h, py_to_flag, &p->maximize, py_to_flag, &p->explain);
-    p->values = values.items;
-    return is_read;
+int py_to_points(PyObject *tuple, void *points) {
+    const fitline_settings *given;
+    py_array values;
+    if (!PyArg_ParseTuple(tuple, "O&O&", py_to_settings, &given, py_to_array, &values))
+        return 0;
+    *(fitline_points *)points = (fitline_points){.values = values.items,
+                                                 .count = given->at.count,
+                                                 .gradient = given->descent.gradient,
+                                                 .maximize = given->descent.rule.maximize,
+                                                 .explain = given->explain};
+    return 1;
 }
 
 static PyObject *objective_write(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -5,20 +5,20 @@
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_model *model;
     fitline_data *data;
-    fitline_predict_options options = {0};
+    const fitline_settings *given;
     py_array values;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&idO&", py_to_model, &model, py_to_data, &data, py_to_run,
-                          &options.run, &options.interval, &options.level, py_to_array, &values))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", py_to_model, &model, py_to_data, &data, py_to_settings,
+                          &given, py_to_array, &values))
         return NULL;
     fitline_predict_counts counts = {0};
     py_call call;
     py_output output;
     const fitline_writer *writer = py_output_open(&output);
     py_begin(&call);
-    fitline_status status = values.items
-                                ? fitline_predict(model, data, &options, values.items,
-                                                  fitline_data_rows(data), &counts, &call.error)
-                                : fitline_predict_stream(model, data, &options, writer, &counts, &call.error);
+    fitline_status status =
+        values.items ? fitline_predict(model, data, &given->predict, values.items, fitline_data_rows(data),
+                                       &counts, &call.error)
+                     : fitline_predict_stream(model, data, &given->predict, writer, &counts, &call.error);
     return Py_BuildValue("NL", py_output_close(&output, &call, status), (long long)counts.inestimable);
 }
 

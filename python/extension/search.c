@@ -19,11 +19,12 @@ static PyObject *axis_read(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyObject *grid_search(PyObject *module, PyObject *arguments) {
     fitline_objective *objective;
-    fitline_grid_options options;
+    const fitline_settings *given;
     py_array axes;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", py_to_objective, &objective, py_to_run, &options.run,
-                          py_to_array, &axes, py_to_flag, &options.maximize))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_to_objective, &objective, py_to_settings, &given,
+                          py_to_array, &axes))
         return NULL;
+    fitline_grid_options options = {.maximize = given->descent.rule.maximize, .run = given->run};
     options.axes = axes.items;
     options.axis_count = axes.count * sizeof(double) / sizeof *options.axes;
     py_call call;
@@ -57,31 +58,19 @@ static int print_line(void *context, const char *bytes, size_t size) {
     return py_leave_callback() ? 0 : ECANCELED;
 }
 
-static int to_descent_options(PyObject *dict, void *options) {
-    static const fitline_writer log = {.write = print_line};
-    static char *keys[] = {"rule",         "differences", "h",         "start",  "probe",  "batch",
-                           "in_order",     "steps",       "tolerance", "starts", "spread", "seed",
-                           "without_path", "log_every",   "threads",   "trace",  NULL};
-    fitline_descent_options *o = options;
-    *o = (fitline_descent_options){0};
-    py_array start = {0};
-    int is_read =
-        py_read_dict(dict, "O&idO&dLO&LdLdKO&LO&|y", keys, py_to_rule, &o->rule, &o->gradient.differences,
-                     &o->gradient.h, py_to_array, &start, &o->probe, &o->batch, py_to_flag, &o->in_order,
-                     &o->steps, &o->tolerance, &o->starts, &o->spread, &o->seed, py_to_flag, &o->without_path,
-                     &o->log_every, py_to_run, &o->run, &o->trace);
-    o->start = start.items;
-    o->fixed_steps = o->steps >= 0;
-    o->steps = o->fixed_steps ? o->steps : 0;
-    o->log = o->log_every ? &log : NULL;
-    return is_read;
-}
-
 static PyObject *minimize(PyObject *module, PyObject *arguments) {
+    static const fitline_writer log = {.write = print_line};
     fitline_objective *objective;
-    fitline_descent_options options;
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_to_objective, &objective, to_descent_options, &options))
+    const fitline_settings *given;
+    py_array start;
+    bool keeps_path;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", py_to_objective, &objective, py_to_settings, &given,
+                          py_to_array, &start, py_to_flag, &keeps_path))
         return NULL;
+    fitline_descent_options options = given->descent;
+    options.start = start.items;
+    options.without_path = !keeps_path;
+    options.log = options.log_every ? &log : NULL;
     py_call call;
     fitline_descent *descent;
     py_begin(&call);

@@ -3,21 +3,15 @@
 
 PY_DEFINE_KIND(stepper)
 
-int py_to_rule(PyObject *tuple, void *rule) {
-    fitline_rule *r = rule;
-    return PyArg_ParseTuple(tuple, "zddO&O&", &r->method, &r->rate, &r->momentum, py_to_flag, &r->nesterov,
-                            py_to_flag, &r->maximize);
-}
-
 static PyObject *stepper_create(PyObject *module, PyObject *arguments) {
     Py_ssize_t size;
-    fitline_rule rule;
-    if (!PyArg_ParseTuple(arguments, "nO&", &size, py_to_rule, &rule))
+    const fitline_settings *given;
+    if (!PyArg_ParseTuple(arguments, "nO&", &size, py_to_settings, &given))
         return NULL;
     py_call call;
     fitline_stepper *stepper;
     py_begin(&call);
-    fitline_status status = fitline_stepper_create((size_t)size, &rule, &stepper, &call.error);
+    fitline_status status = fitline_stepper_create((size_t)size, &given->descent.rule, &stepper, &call.error);
     return py_end_with(&call, status, module, &py_stepper_kind, stepper, NULL);
 }
 
@@ -42,16 +36,19 @@ static PyObject *stepper_step(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return py_end_with_none(&call, fitline_stepper_step(stepper, gradient.items, point.items, &call.error));
 }
 
-static PyObject *stepper_epoch(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords) {
-    static char *keys[] = {"", "", "", "", "cost", "batch", "in_order", "seed", "threads", NULL};
+static PyObject *stepper_epoch(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_stepper *stepper;
     py_array point;
     PyObject *x, *y;
-    fitline_epoch_options o;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O&OOiLO&KO&", keys, py_to_stepper, &stepper,
-                                     py_to_array, &point, &x, &y, &o.cost, &o.batch, py_to_flag, &o.in_order,
-                                     &o.seed, py_to_run, &o.run))
+    const fitline_settings *given;
+    if (!PyArg_ParseTuple(arguments, "O&O&OOO&", py_to_stepper, &stepper, py_to_array, &point, &x, &y,
+                          py_to_settings, &given))
         return NULL;
+    fitline_epoch_options o = {.cost = given->cost.cost,
+                               .batch = given->descent.batch,
+                               .in_order = given->descent.in_order,
+                               .seed = given->seed,
+                               .run = given->run};
     fitline_matrix rows;
     PyObject *held = py_borrow_matrix(x, y, &rows);
     if (!held)
@@ -67,5 +64,5 @@ static PyObject *stepper_epoch(PyObject *Py_UNUSED(module), PyObject *arguments,
 PyMethodDef py_stepper_functions[] = {PY_FUNCTION(stepper_create),
                                       PY_FUNCTION(stepper_set_rate),
                                       PY_FUNCTION(stepper_step),
-                                      PY_KEYWORD_FUNCTION(stepper_epoch),
+                                      PY_FUNCTION(stepper_epoch),
                                       {0}};

@@ -1,6 +1,5 @@
 """Least squares on a Dask data frame: sums for each partition, merged in a tree."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from . import _core, _data, _options
 from ._model import Model
 
 _FAN_IN = 8
+_OF_PIECES = {"weights", "where", "se", "cluster", "lags"}  # beside the options of a fit from moments
 
 
 @dataclass
@@ -42,13 +42,14 @@ _SANDWICH = _Sums(_core.sandwich_to_bytes, _core.sandwich_from_bytes, _core.sand
 
 
 def _moments_of(table: _core.Handle, formula: str | None, options: dict[str, Any]) -> bytearray:
-    moments = _core.moments_create(formula, options)
+    moments = _core.moments_create(formula, _options.checked("fit", options))
     _core.moments_add(moments, table, options["threads"])
     return _core.moments_to_bytes(moments)
 
 
 def _sandwich_of(table: _core.Handle, model: bytes, options: dict[str, Any]) -> bytearray:
-    return _core.sandwich_to_bytes(_core.sandwich_create(_core.model_from_bytes(model), table, options))
+    checked = _options.checked("fit", options)
+    return _core.sandwich_to_bytes(_core.sandwich_create(_core.model_from_bytes(model), table, checked))
 
 
 def _sum_partition(
@@ -81,7 +82,7 @@ def _sum_frame(
     return kind.from_bytes(total.sums), total.fingerprint
 
 
-def _with_named_columns(formula: str | None, frame: _data.Data, options: dict[str, Any]) -> _data.Data:
+def _with_named_columns(formula: str | None, frame: _data.Data, options: _core.Handle) -> _data.Data:
     """Selecting them lets Dask leave the others unread."""
     labels = {str(label): label for label in frame.columns if str(label)}
     no_rows = _data.open_table(dict.fromkeys(labels, np.empty(0)))
@@ -89,14 +90,15 @@ def _with_named_columns(formula: str | None, frame: _data.Data, options: dict[st
     return frame[list(compress(labels.values(), flags))]
 
 
-def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
-    supported = inspect.signature(_options.least_squares).parameters.keys() - {"diagnostics"}
-    others = {name: value for name, value in options.items() if name not in supported}
-    _options.refuse("{} is not supported on a Dask data frame", **others)
-    if options.get("se") == "newey-west" and options.get("lags") is None:
+def _check_supported(options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        is_given = value is not None and value is not False
+        if is_given and name not in _OF_PIECES and name not in _options.table("merge"):
+            raise ValueError(f"{name}= is not supported on a Dask data frame")
+    if options.get("se") == "newey-west" and "lags" not in options:
         raise ValueError('on a Dask data frame, se="newey-west" needs lags=')
-    checked = _options.least_squares(**{name: options[name] for name in options.keys() & supported})
-    return checked | {"threads": checked["threads"] or 1}  # Dask runs a task on each core
+    if "penalty" in options and isinstance(options.get("lambda_", "cv"), str):
+        raise ValueError("on a Dask data frame, penalty= needs a number for lambda_=")
 
 
 def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noqa: ANN401
@@ -104,15 +106,17 @@ def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noq
         raise TypeError(
             f"of Dask's collections only a data frame can be fitted, not a {type(frame).__name__}"
         )
-    checked = _checked_options(options)
+    _check_supported(options)
+    options = {"threads": 1} | _options.given("fit", options)  # Dask runs a task on each core
+    checked = _options.checked("fit", options)
     frame = _with_named_columns(formula, frame, checked)
-    is_robust = options.get("se") not in (None, "classical") or bool(checked["cluster"])
-    moments, first = _sum_frame(frame, partial(_moments_of, options=checked), formula, _MOMENTS, is_robust)
+    is_robust = _core.options_need_rows(checked) and "penalty" not in options
+    moments, first = _sum_frame(frame, partial(_moments_of, options=options), formula, _MOMENTS, is_robust)
     if not is_robust:
         return Model._fitted(_core.moments_solve(moments, checked))
-    classical = _core.moments_solve(moments, _options.least_squares(test=checked["test"]))
+    classical = _core.moments_solve(moments, _options.checked("merge", {"test": options.get("test")}))
     model = delayed(bytes(_core.model_to_bytes(classical)))
-    sandwich, second = _sum_frame(frame, partial(_sandwich_of, options=checked), model, _SANDWICH, True)
+    sandwich, second = _sum_frame(frame, partial(_sandwich_of, options=options), model, _SANDWICH, True)
     if second != first:
         raise ValueError(
             "robust errors need a second pass over the frame, which then gave other rows; persist() it"

@@ -19,7 +19,6 @@ _Result = TypeVar("_Result")
 
 _WEIGHTS = "(weights)"
 _PANDAS_INDEX = "__index_level_"  # how an Arrow table names an index that has no name
-_MARKS = {"tab": "\t", "\\t": "\t", "space": " "}
 _ALL_COLUMNS = r"(?<![\w.])\.(?![\w.])"
 
 
@@ -53,32 +52,13 @@ class Table:
             _core.data_close(self.handle)
 
 
-def _character(name: str, mark: str | None) -> bytes:
-    encoded = _MARKS.get(mark, mark).encode() if _options.text(name, mark) and mark else b"\0"
-    if len(encoded) != 1 or mark == "":
-        raise ValueError(f"{name}= takes one character")
-    return encoded
-
-
 def _open_files(paths: Sequence[bytes], reading: Mapping[str, Any], reread: bool) -> _core.Handle:
-    missing, thousands = reading.get("na") or (), reading.get("thousands")
-    return _core.data_from_files(
-        tuple(paths),
-        tuple(str(text).encode() for text in (missing if isinstance(missing, list | tuple) else [missing])),
-        delimiter=_character("delimiter", reading.get("delimiter")),
-        decimal=_character("decimal", reading.get("decimal")),
-        thousands=" " if thousands == "space" else thousands,
-        header=_header(reading.get("header")),
-        skip=_options.whole("skip", reading.get("skip"), 0),
-        encoding=reading.get("encoding"),
-        reread=reread,
-    )
-
-
-def _header(header: bool | None) -> int:
-    if header is not None and not isinstance(header, bool):  # to pandas, 0 means that there is one
+    if not isinstance(reading.get("header"), bool | None):  # to pandas, 0 means that there is one
         raise TypeError("header= takes True or False")
-    return (None, True, False).index(header)
+    missing = reading.get("na") or ()
+    spellings = list(map(str, missing if isinstance(missing, list | tuple) else [missing]))
+    options = _options.checked("read", {**reading, "na": spellings or None})
+    return _core.data_from_files(tuple(paths), options, reread)
 
 
 def _paths(data: Data) -> Sequence[bytes]:
@@ -273,7 +253,7 @@ class Source:
         return _core.data_from_columns(*self._description)
 
     def open(self, reread: bool = False) -> Table:
-        """`reread` keeps a pipe or an Arrow reader, for a call that needs several passes."""
+        """`reread` keeps a pipe or an Arrow reader, for several calls of the library."""
         if self._paths:
             return Table(_open_files(self._paths, self._reading, reread))
         if _is_plain_matrix(*self._pair()) and not self._weights:

@@ -1,56 +1,21 @@
 """The calls that make an objective and search it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack, overload
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
 from . import _core, _data, _objective, _options
-from ._objective import Function, Point
-from ._search import Axis, Descent, Grid, Points, StepOptions, ValueOptions, several
+from ._objective import Cost, Function, Point
+from ._search import Axis, Descent, Grid, Points, Request, several
+
+Differences: TypeAlias = Literal["auto", "forward", "central"]
+Method: TypeAlias = Literal[
+    "gd", "sgd", "adagrad", "rmsprop", "adam", "lbfgs", "coordinate", "neighbours", "axes"
+]
 
 
-class CostOptions(ValueOptions, _data.FileOptions, total=False):
-    cost: str
-    where: str | None
-    gradient: str | None
-
-
-class DescendOptions(CostOptions, StepOptions, total=False):
-    start: Point | None
-
-
-class MinimizeOptions(ValueOptions, StepOptions, total=False):
-    gradient: str | Function | bool | None
-
-
-def _check_mode(at: object, grid: object, explain: bool, options: Mapping[str, Any]) -> None:
-    if at is not None and grid is not None:
-        raise ValueError("give at= or grid=, not both")
-    if at is not None or grid is not None:
-        message = f"{'grid' if at is None else 'at'}= takes no steps, and so no {{}}"
-        _options.refuse(message, **_options.among(options, {*StepOptions.__optional_keys__, "start"}))
-    if explain and at is None:
-        raise ValueError("explain= needs a point: add at=")
-
-
-@overload
-def cost(
-    formula: _data.Data,
-    data: _data.Data = None,
-    *,
-    at: Point | Sequence[Point],
-    explain: bool = False,
-    **options: Unpack[CostOptions],
-) -> Points: ...
-@overload
-def cost(
-    formula: _data.Data,
-    data: _data.Data = None,
-    *,
-    grid: Axis | Sequence[Axis],
-    **options: Unpack[CostOptions],
-) -> Grid: ...
+@_options.documented("cost")
 def cost(
     formula: _data.Data,
     data: _data.Data = None,
@@ -58,35 +23,65 @@ def cost(
     at: Point | Sequence[Point] | None = None,
     grid: Axis | Sequence[Axis] | None = None,
     explain: bool = False,
-    **options: Unpack[CostOptions],
+    cost: Cost | None = None,
+    where: str | Sequence[str] | None = None,
+    gradient: Differences | None = None,
+    h: float | None = None,
+    maximize: bool = False,
+    seed: int | None = None,
+    threads: int | None = None,
+    **reading: Unpack[_data.FileOptions],
 ) -> Points | Grid:
     """The cost of given coefficients, and its gradient. Takes data as fit() does.
 
-    `at` is a point or several: values in the order of the terms, or a mapping by name. `grid` is
-    (low, high, step) for each term. The options are cost, where, gradient, h, maximize, threads and those
-    for files.
+    `at` is a point or several: values in the order of the terms, or a mapping by name; it gives Points.
+    `grid` is (low, high, step) for each term; it gives a Grid.
     """
-    _options.known("cost", options, CostOptions.__optional_keys__)
-    _check_mode(at, grid, explain, options)
+    request = Request("cost", _options.given("cost", locals()))
     if at is None and grid is None:
         raise TypeError("cost() needs coefficients: at=[2, 3] (intercept first), or a grid= for each")
-    objective = _objective.of_data(formula, data, options)
-    return Grid(objective, grid, options) if at is None else Points(objective, at, explain, options)
+    _options.known("cost", reading, _data.FILE_OPTIONS)
+    objective = _objective.of_data(formula, data, {**request.keywords, **reading}, request.handle)
+    return Grid(objective, request) if at is None else Points(objective, request)
 
 
-def descend(formula: _data.Data, data: _data.Data = None, **options: Unpack[DescendOptions]) -> Descent:
-    """Fits by steps. Takes data as fit() does. With no rate, it reaches the minimum unaided.
+@_options.documented("descend")
+def descend(
+    formula: _data.Data,
+    data: _data.Data = None,
+    *,
+    cost: Cost | None = None,
+    where: str | Sequence[str] | None = None,
+    method: Method | None = None,
+    rate: float | None = None,
+    momentum: float | None = None,
+    nesterov: bool = False,
+    probe: float | None = None,
+    batch: int | None = None,
+    in_order: bool = False,
+    start: Point | None = None,
+    starts: int | None = None,
+    spread: float | None = None,
+    steps: int | None = None,
+    tolerance: float | None = None,
+    trace: _options.Path | None = None,
+    log_every: int | None = None,
+    keep_path: bool = True,
+    gradient: Differences | None = None,
+    h: float | None = None,
+    maximize: bool = False,
+    seed: int | None = None,
+    threads: int | None = None,
+    **reading: Unpack[_data.FileOptions],
+) -> Descent:
+    """Fits by steps. Takes data as fit() does. With no rate, it finds its own way to the minimum.
 
-    The options are those of `fitline descend`:
-
-    the cost   cost, where, maximize, gradient, h
-    the rule   method, rate, momentum, nesterov, probe, batch, in_order, seed
-    the ends   start, starts, spread, steps, tolerance
-    records    trace, log_every, keep_path
-    others     threads, and those for files
+    keep_path=False keeps only the first and the last step, which is faster.
     """
-    _options.known("descend", options, DescendOptions.__optional_keys__)
-    return Descent(_objective.of_data(formula, data, options), options)
+    request = Request("descend", _options.given("descend", locals()))
+    _options.known("descend", reading, _data.FILE_OPTIONS)
+    objective = _objective.of_data(formula, data, {**request.keywords, **reading}, request.handle)
+    return Descent(objective, request, keep_path)
 
 
 def _example_point(at: object, grid: object, start: Point | None) -> Any:  # noqa: ANN401
@@ -100,22 +95,7 @@ def _example_point(at: object, grid: object, start: Point | None) -> Any:  # noq
     return start
 
 
-@overload
-def minimize(
-    function: str | Function,
-    *,
-    at: Point | Sequence[Point],
-    explain: bool = False,
-    **options: Unpack[MinimizeOptions],
-) -> Points: ...
-@overload
-def minimize(
-    function: str | Function, *, grid: Axis | Sequence[Axis], **options: Unpack[MinimizeOptions]
-) -> Grid: ...
-@overload
-def minimize(
-    function: str | Function, start: Point | None = None, **options: Unpack[MinimizeOptions]
-) -> Descent: ...
+@_options.documented("minimize")
 def minimize(
     function: str | Function,
     start: Point | None = None,
@@ -123,23 +103,38 @@ def minimize(
     at: Point | Sequence[Point] | None = None,
     grid: Axis | Sequence[Axis] | None = None,
     explain: bool = False,
-    **options: Any,
+    method: Method | None = None,
+    rate: float | None = None,
+    momentum: float | None = None,
+    nesterov: bool = False,
+    probe: float | None = None,
+    starts: int | None = None,
+    spread: float | None = None,
+    steps: int | None = None,
+    tolerance: float | None = None,
+    trace: _options.Path | None = None,
+    log_every: int | None = None,
+    keep_path: bool = True,
+    gradient: Differences | Function | bool | None = None,
+    h: float | None = None,
+    maximize: bool = False,
+    seed: int | None = None,
+    threads: int | None = None,
 ) -> Descent | Points | Grid:
     """The steps of descend(), or the points or grid of cost(), on an expression or a Python function.
 
     A function takes a NumPy array and returns a number, or NaN outside its domain. `gradient` is then a
     function too, or True if `function` returns (value, gradient); without it, differences take its place.
     """
-    _options.known("minimize", options, MinimizeOptions.__optional_keys__)
-    options["start"] = start
-    _check_mode(at, grid, explain, options)
-    gradient = False if isinstance(options.get("gradient"), str) else options.pop("gradient", None) or False
+    keywords = _options.given("minimize", locals())
+    slopes = False if isinstance(gradient, str) else keywords.pop("gradient", False)
+    request = Request("minimize", keywords)
     if callable(function):
-        objective = _objective.of_function(function, gradient, _example_point(at, grid, start))
-    elif gradient:
+        objective = _objective.of_function(function, slopes, _example_point(at, grid, start))
+    elif slopes:
         raise ValueError('an expression has its own gradient; gradient= takes "forward" or "central"')
     else:
         objective = _objective.Objective(_core.objective_from_expression(function))
     if at is not None:
-        return Points(objective, at, explain, options)
-    return Descent(objective, options) if grid is None else Grid(objective, grid, options)
+        return Points(objective, request)
+    return Descent(objective, request, keep_path) if grid is None else Grid(objective, request)

@@ -8,6 +8,7 @@ from . import _core, _options
 
 _FORMATS = ("png", "svg", "pdf", "gif", "html", "json", "text")  # in the order of fitline_picture_format
 _FRAME_PIXELS = 720
+_LARGEST_INT = 2**31 - 1
 
 
 class PlotOptions(TypedDict, total=False):
@@ -25,14 +26,16 @@ def figure_options(function: str, options: Mapping[str, Any]) -> tuple[Any, ...]
         raise ValueError(f"a figure has at most three axes, but ranges= has {len(ranges)}")
     return (
         (*ranges, "auto", "auto", "auto")[:3],
-        _options.text("title", options.get("title")),
+        options.get("title"),
         _options.random_seed(options.get("seed")),
         _options.thread_count(options.get("threads")),
     )
 
 
 def _width(width: int | None) -> int:
-    return _options.whole("width", width, 1, _options.LARGEST_INT)
+    if width is not None and not 1 <= width <= _LARGEST_INT:
+        raise ValueError(f"width= must be {'1 or more' if width < 1 else f'at most {_LARGEST_INT}'}")
+    return width or 0
 
 
 class Figure:
@@ -49,7 +52,9 @@ class Figure:
 
     def to_bytes(self, format: str = "png", *, width: int | None = None) -> bytes:
         """The same in memory. The format "text" is for a terminal, and its `width` is in columns."""
-        code = _options.choice("format", format, _FORMATS)
+        if format.lower() not in _FORMATS:
+            raise ValueError(f"format= takes one of {', '.join(_FORMATS)}, not {format!r}")
+        code = _FORMATS.index(format.lower())
         return bytes(_core.figure_write(self._handle, code, _width(width), self._threads))
 
     def to_dict(self) -> dict[str, Any]:

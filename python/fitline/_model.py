@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,7 +137,7 @@ class Model(Result, Coefficients):
         self,
         data: _data.Data = None,
         *,
-        interval: str | None = None,
+        interval: Literal["confidence", "prediction"] | None = None,
         level: float | None = None,
         threads: int | None = None,
         **more: Any,  # noqa: ANN401
@@ -147,9 +147,7 @@ class Model(Result, Coefficients):
         Without `data`, other keywords are the values of one row. Several responses add an axis. An
         interval, "confidence" or "prediction", adds a last axis of fit, lower and upper.
         """
-        kind = _options.choice("interval", interval, (None, "confidence", "prediction"))
-        if not interval:
-            _options.refuse("{} needs interval=", level=level)
+        options = _options.checked("predict", {"interval": interval, "level": level, "threads": threads})
         if data is None and more:
             data, more = more, {}
         if self._wording and _data.is_pandas_row(data):
@@ -157,11 +155,10 @@ class Model(Result, Coefficients):
         self._check_width(data)
         responses = len(_core.model_responses(self._handle))
         shape = ((responses,) if responses > 1 else ()) + ((3,) if interval else ())
-        options = _options.thread_count(threads), kind, _options.confidence(level)
 
         def read(table: _data.Table) -> tuple[Array, int]:
             values = None if table.rows is None else np.empty((table.rows, *shape))
-            streamed, inestimable = _core.predict(self._handle, table.handle, *options, values)
+            streamed, inestimable = _core.predict(self._handle, table.handle, options, values)
             return np.frombuffer(streamed).reshape(-1, *shape) if values is None else values, inestimable
 
         values, inestimable = self._rows("predict", data, more).read_in_order(read)

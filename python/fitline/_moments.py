@@ -1,9 +1,11 @@
 """Least squares in pieces."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any, Self, Unpack
 
 from . import _core, _data, _options
+from ._fit import Penalty
 from ._model import Model
 
 
@@ -20,7 +22,8 @@ class Moments:
     def __init__(
         self, formula: str | None = None, *, weights: str | None = None, where: str | None = None
     ) -> None:
-        self._hold(_core.moments_create(formula, _options.least_squares(weights=weights, where=where)))
+        options = _options.checked("fit", {"weights": weights, "where": where})
+        self._hold(_core.moments_create(formula, options))
         self._wording = formula and f"{formula} {weights or ''} {where or ''}"
         self._while_empty = {"formula": formula, "weights": weights, "where": where}
 
@@ -56,19 +59,23 @@ class Moments:
             self._while_empty = other._while_empty and self._while_empty
         return self
 
+    @_options.documented("merge")
     def solve(
         self,
         *,
         level: float | None = None,
-        test: str | None = None,
+        test: str | Sequence[str] | None = None,
         covariance: bool = False,
         anova: bool = False,
+        penalty: Penalty | None = None,
+        lambda_: float | None = None,
+        l1_ratio: float | None = None,
+        path: bool = False,
+        standardize: bool = True,
         threads: int | None = None,
     ) -> Model:
         """The fit of the rows so far. More may be added later."""
-        options = _options.least_squares(
-            level=level, test=test, covariance=covariance, anova=anova, threads=threads
-        )
+        options = _options.checked("merge", _options.given("merge", locals()))
         with self._lock:
             handle = _core.moments_solve(self._handle, options)
         return Model._fitted(handle)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,7 @@ from ._result import Array
 
 Point: TypeAlias = str | Mapping[str, float] | ArrayLike
 Function: TypeAlias = Callable[[Array], Any]
-
-COSTS = ("mse", "sse", "half-mse", "mae")  # in the order of fitline_cost
+Cost: TypeAlias = Literal["mse", "sse", "half-mse", "mae"]
 
 
 class Objective:
@@ -28,15 +27,12 @@ class Objective:
         return np.frombuffer(_core.objective_read_point(self.handle, _options.spelled(point, ",")))
 
 
-def of_data(formula: Any, data: _data.Data, options: Mapping[str, Any]) -> Objective:  # noqa: ANN401
-    cost = _options.choice("cost", options.get("cost", "mse"), COSTS)
-    threads, where = (
-        _options.thread_count(options.get("threads")),
-        _options.text("where", options.get("where")),
-    )
-    formula, source = _data.formula_and_source(formula, data, options)
-    with source.open(reread=True) as table:
-        handle = _core.objective_from_data(formula, table.handle, threads, cost, where)
+def of_data(
+    formula: _data.Data, data: _data.Data, keywords: Mapping[str, Any], options: _core.Handle
+) -> Objective:
+    formula, source = _data.formula_and_source(formula, data, keywords)
+    with source.open() as table:
+        handle = _core.objective_from_data(formula, table.handle, options)
     _errors.warn(_core.objective_warnings(handle))
     return Objective(handle, source.output)
 

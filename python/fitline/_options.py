@@ -1,17 +1,39 @@
-"""Checks of keywords. To the library 0 means the default, so a 0 that was given must be caught here."""
+"""Keywords as the library's options. Its table gives their names and types, and it checks their values."""
 
+import inspect
 import operator
 import os
-from collections.abc import Container, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from . import _core
+
 Path: TypeAlias = str | os.PathLike[str]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 TEXT, JSON = range(2)
-_ERRORS = (None, "classical", "hc0", "hc1", "hc2", "hc3", "newey-west")
-LARGEST_INT = 2**31 - 1
+_FLAG, _TEXT, _CHOICE, _NUMBER, _COUNT, _OUTPUT = range(6)  # fitline_option_type
+
+
+class Option(NamedTuple):
+    name: str
+    keyword: str
+    type: int
+    value: str | None
+    help: str
+    may_repeat: bool
+
+
+@cache
+def table(command: str) -> dict[str, list[Option]]:
+    """By keyword. One keyword stands for both of a pair such as --header and --no-header."""
+    options: dict[str, list[Option]] = {}
+    for option in map(Option._make, _core.options_table(command)):
+        options.setdefault(option.keyword, []).append(option)
+    return options
 
 
 def encoded(path: Path) -> bytes:
@@ -19,90 +41,85 @@ def encoded(path: Path) -> bytes:
     return os.fsencode(os.path.expanduser(path))
 
 
-def choice(name: str, value: str | None, words: Sequence[str | None]) -> int:
-    """`words` are in the order of the library's enumerators."""
-    word = value.lower() if isinstance(value, str) else value
-    if word not in words:
-        raise ValueError(f"{name}= takes one of {', '.join(filter(None, words))}, not {value!r}")
-    return words.index(word)
+def _converted(option: Option, value: Any) -> bytes | float:  # noqa: ANN401
+    if option.type == _OUTPUT:
+        return encoded(value)
+    if option.type == _COUNT:
+        if hasattr(value, "__index__"):
+            return b"%d" % operator.index(value)
+    elif isinstance(value, str):
+        return value.encode()
+    elif option.type == _NUMBER and hasattr(value, "__float__"):
+        return float(value)
+    wanted = {_COUNT: "a whole number", _NUMBER: "a number"}.get(option.type, "a string")
+    raise TypeError(f"{option.keyword}= takes {wanted}, not {type(value).__name__}")
 
 
-def whole(name: str, value: int | None, least: int, most: int = 2**63 - 1) -> int:
-    """An absent value is 1 less than the least."""
-    if value is None:
-        return least - 1
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name}= takes a whole number, not {value!r}")
-    if not least <= value <= most:
-        raise ValueError(f"{name}= must be {f'{least} or more' if value < least else f'at most {most}'}")
-    return operator.index(value)
+def _pairs(option: Option, value: Any) -> Iterator[tuple[str, bytes | float | None]]:  # noqa: ANN401
+    if option.type == _FLAG:
+        if bool(value) != option.name.startswith("no-"):
+            yield option.name, None
+        return
+    is_several = option.may_repeat and not isinstance(value, str) and np.iterable(value)
+    values = list(value) if is_several else [value]
+    if not values:
+        raise ValueError(f"{option.keyword}= needs a value")
+    for item in values:
+        yield option.name, _converted(option, item)
 
 
-def above_zero(name: str, value: float | None) -> float:
-    if value is not None and not value > 0:
-        raise ValueError(f"{name}= must be above 0")
-    return value or 0
+def checked(command: str, keywords: Mapping[str, Any]) -> _core.Handle:
+    """The options of a call, once the library has accepted them. None is the same as leaving one out."""
+    options = table(command)
+    pairs = [
+        pair
+        for keyword, value in keywords.items()
+        if value is not None
+        for option in options[keyword]
+        for pair in _pairs(option, value)
+    ]
+    return _core.options_create(command, pairs)
 
 
-def text(name: str, value: str | None) -> str | None:
-    if value is not None and not isinstance(value, str):
-        raise TypeError(f"{name}= takes a string, not {type(value).__name__}")
-    return value
+def given(command: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's locals() that are options of the command, and have a value."""
+    options = table(command)
+    return {name: value for name, value in arguments.items() if value is not None and name in options}
+
+
+def documented(command: str) -> Callable[[_Function], _Function]:
+    """Ends a function's docstring with each of its options, their values and their meaning."""
+
+    def describe(option: Option) -> str:
+        values = (
+            " | ".join(map(repr, str(option.value).split("|"))) if option.type == _CHOICE else option.value
+        )
+        return f"{option.keyword}={values or not option.name.startswith('no-')}\n    {option.help}"
+
+    def document(function: _Function) -> _Function:
+        code = function.__code__
+        names = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+        names.update(table("read") if code.co_flags & inspect.CO_VARKEYWORDS else ())
+        lines = [
+            describe(option) for name, same in table(command).items() if name in names for option in same
+        ]
+        function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", "", *lines])
+        return function
+
+    return document
 
 
 def thread_count(threads: int | None) -> int:
-    return whole("threads", threads, 1, LARGEST_INT)
+    """As fitline_run has it."""
+    if threads is None:
+        return 0
+    checked("read", {"threads": threads})
+    return operator.index(threads)
 
 
 def random_seed(seed: int | None) -> int:
-    return whole("seed", seed or 0, 0)
-
-
-def confidence(level: float | None) -> float:
-    if level is not None and not 0 < level < 1:
-        raise ValueError("level= must lie between 0 and 1, as 0.95 does")
-    return level or 0
-
-
-def refuse(message: str, **options: object) -> None:
-    """Fails on the first option that was given. Its name takes the place of {} in `message`."""
-    for name, value in options.items():
-        if value is not None and value is not False:
-            raise ValueError(message.format(f"{name}="))
-
-
-def least_squares(
-    *,
-    weights: str | None = None,
-    where: str | None = None,
-    se: str | None = None,
-    cluster: str | Sequence[str] | None = None,
-    lags: int | None = None,
-    level: float | None = None,
-    test: str | None = None,
-    covariance: bool = False,
-    anova: bool = False,
-    diagnostics: bool = False,
-    threads: int | None = None,
-) -> dict[str, Any]:
-    """The form of fitline_fit_options that the extension reads."""
-    clusters: Sequence[Any] = cluster if isinstance(cluster, list | tuple) else [cluster]
-    if not 1 <= len(clusters) <= 2:
-        raise ValueError("cluster= takes one column or two")
-    return {
-        "threads": thread_count(threads),
-        "weights": text("weights", weights),
-        "where": text("where", where),
-        "level": confidence(level),
-        "errors": choice("se", se, _ERRORS),
-        "cluster": text("cluster", clusters[0]),
-        "second_cluster": text("cluster", clusters[1]) if len(clusters) == 2 else None,
-        "lags": whole("lags", lags, 0),
-        "test": text("test", test),
-        "covariance": covariance,
-        "anova": anova,
-        "diagnostics": diagnostics,
-    }
+    checked("read", {"seed": seed})
+    return operator.index(seed or 0)
 
 
 def known(function: str, options: Mapping[str, object], names: Container[str]) -> None:

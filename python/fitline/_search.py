@@ -1,57 +1,15 @@
 """The three things done with an objective: evaluate points, search a grid, descend."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from . import _core, _errors, _figures, _options
+from . import _core, _data, _errors, _figures, _options
 from ._objective import Objective
-from ._options import above_zero, whole
 from ._result import Array, Result
 
 Axis: TypeAlias = tuple[float, float, float] | str
-
-_DIFFERENCES = ("auto", "forward", "central")  # in the order of fitline_differences
-
-
-class ValueOptions(TypedDict, total=False):
-    h: float | None
-    maximize: bool
-    seed: int | None
-    threads: int | None
-
-
-class StepOptions(TypedDict, total=False):
-    method: str | None
-    rate: float | None
-    momentum: float | None
-    nesterov: bool
-    probe: float | None
-    starts: int | None
-    spread: float | None
-    steps: int | None
-    tolerance: float | None
-    batch: int | None
-    in_order: bool
-    trace: _options.Path | None
-    log_every: int | None
-    keep_path: bool
-
-
-_DESCENT_OPTIONS = StepOptions.__optional_keys__ | ValueOptions.__optional_keys__ | {"gradient", "start"}
-
-
-def rule(options: Mapping[str, Any]) -> tuple[Any, ...]:
-    """The form of fitline_rule that the extension reads."""
-    get = options.get
-    method, rate = _options.text("method", get("method")), above_zero("rate", get("rate"))
-    return method, rate, get("momentum") or 0, get("nesterov"), get("maximize")
-
-
-def _differences(options: Mapping[str, Any]) -> dict[str, Any]:
-    kind = _options.choice("gradient", options.get("gradient") or "auto", _DIFFERENCES)
-    return {"differences": kind, "h": above_zero("h", options.get("h"))}
 
 
 def several(items: Any) -> Sequence[Any]:  # noqa: ANN401
@@ -59,6 +17,18 @@ def several(items: Any) -> Sequence[Any]:  # noqa: ANN401
     if isinstance(items, str) or hasattr(items, "items") or np.isscalar(items):
         return [items]
     return [items] if len(items) == 0 or (np.isscalar(items[0]) and not isinstance(items[0], str)) else items
+
+
+class Request:
+    """The keywords of a call, with points and axes as text, and the library's options from them."""
+
+    def __init__(self, command: str, keywords: dict[str, Any]) -> None:
+        if "start" in keywords:
+            keywords["start"] = _options.spelled(keywords["start"], ",")
+        for name, mark in (("at", ","), ("grid", ":")):
+            if name in keywords:
+                keywords[name] = [_options.spelled(item, mark) for item in several(keywords[name])]
+        self.command, self.keywords, self.handle = command, keywords, _options.checked(command, keywords)
 
 
 class Search(Result):
@@ -88,11 +58,9 @@ class Points(Search):
     __module__ = "fitline"
     points: list[dict[str, Any]]
 
-    def __init__(self, objective: Objective, at: Any, explain: bool, options: Mapping[str, Any]) -> None:  # noqa: ANN401
-        values = np.array([objective.point(point) for point in several(at)])
+    def __init__(self, objective: Objective, request: Request) -> None:
         self._objective = objective
-        self._points = {"values": values, "count": len(values), **_differences(options)}
-        self._points |= {"maximize": options.get("maximize"), "explain": explain}
+        self._points = request.handle, np.array([objective.point(point) for point in request.keywords["at"]])
         text, fields = (
             _core.objective_write(objective.handle, self._points, format)
             for format in (_options.TEXT, _options.JSON)
@@ -120,11 +88,9 @@ class Grid(Search):
     __module__ = "fitline"
     best: dict[str, Any]
 
-    def __init__(self, objective: Objective, grid: Any, options: Mapping[str, Any]) -> None:  # noqa: ANN401
-        axes = np.array([_core.axis_read(_options.spelled(axis, ":")) for axis in several(grid)])
-        threads = _options.thread_count(options.get("threads"))
-        self._objective = objective
-        self._handle = _core.grid_search(objective.handle, threads, axes, bool(options.get("maximize")))
+    def __init__(self, objective: Objective, request: Request) -> None:
+        axes = np.array([_core.axis_read(axis) for axis in request.keywords["grid"]])
+        self._objective, self._handle = objective, _core.grid_search(objective.handle, request.handle, axes)
 
     def _write(self, format: int) -> bytearray:
         with self._live().lock:
@@ -138,29 +104,6 @@ class Grid(Search):
         return self._draw(_core.figure_of_grid, (self._handle,), path, options)
 
 
-def _descent_options(objective: Objective, options: Mapping[str, Any]) -> dict[str, Any]:
-    get = options.get
-    if get("starts") is None and get("spread") is not None:
-        raise ValueError("spread= goes with starts=")
-    checked = {
-        "rule": rule(options),
-        "start": None if get("start") is None else objective.point(options["start"]),
-        "probe": above_zero("probe", get("probe")),
-        "batch": whole("batch", get("batch"), 1),
-        "in_order": get("in_order"),
-        "steps": whole("steps", get("steps"), 0),
-        "tolerance": above_zero("tolerance", get("tolerance")),
-        "starts": whole("starts", get("starts") or 0, 0),
-        "spread": above_zero("spread", get("spread")),
-        "seed": _options.random_seed(get("seed")),
-        "without_path": not get("keep_path", True),
-        "log_every": whole("log_every", get("log_every"), 1),
-        "threads": _options.thread_count(get("threads")),
-        **_differences(options),
-    }
-    return checked if get("trace") is None else checked | {"trace": objective.output(options["trace"])}
-
-
 class Descent(Search):
     """Where the steps ended, and how. `status` is "converged", "stopped", "oscillating" or "diverged"."""
 
@@ -169,10 +112,13 @@ class Descent(Search):
     steps: int
     status: str
 
-    def __init__(self, objective: Objective, options: Mapping[str, Any]) -> None:
-        self._objective, self._options = objective, options
+    def __init__(self, objective: Objective, request: Request, keep_path: bool) -> None:
+        self._objective, self._request, self._keeps_path = objective, request, keep_path
+        if "trace" in request.keywords:
+            objective.output(request.keywords["trace"])
         with objective.lock:
-            self._handle = _core.minimize(objective.handle, _descent_options(objective, options))
+            start = objective.point(request.keywords["start"]) if "start" in request.keywords else None
+            self._handle = _core.minimize(objective.handle, request.handle, start, keep_path)
         shortfall, self._size, self._steps = _core.descent_result(self._handle)
         if shortfall:
             _errors.warn([shortfall])
@@ -204,8 +150,12 @@ class Descent(Search):
 
     def again(self, **changes: Any) -> "Descent":  # noqa: ANN401
         """Another descent of the same function with these options changed; None takes one away."""
-        _options.known("again", changes, _DESCENT_OPTIONS)
-        return Descent(self._live(), {**self._options, "trace": None, "log_every": None, **changes})
+        objective, keep_path = self._live(), changes.pop("keep_path", self._keeps_path)
+        command, earlier = self._request.command, self._request.keywords
+        of_objective = {"cost", "where", "at", "grid", "explain", *_data.FILE_OPTIONS}
+        _options.known("again", changes, _options.table(command).keys() - of_objective)
+        keywords = _options.given(command, {**earlier, "trace": None, "log_every": None, **changes})
+        return Descent(objective, Request(command, keywords), keep_path)
 
     def plot(
         self,

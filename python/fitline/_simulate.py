@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from . import _core, _figures, _options
 
-_MOST_DIGITS = 17
-
 
 class Simulation(dict[str, NDArray[Any]]):
     """Columns by name, which fit() and any data frame take."""
@@ -26,6 +24,7 @@ class Simulation(dict[str, NDArray[Any]]):
         return _figures.draw(_core.figure_of_simulation, (self._recipe,), path, seeded)
 
 
+@_options.documented("simulate")
 def simulate(
     *definitions: str | Sequence[str],
     rows: int = 100,
@@ -34,14 +33,15 @@ def simulate(
     threads: int | None = None,
 ) -> Simulation:
     """A column for each definition, such as "y = 2 + 3*x + normal(0, 1)", which may use earlier columns."""
+    _options.checked("simulate", _options.given("simulate", locals()))
     texts = [text for item in definitions for text in ([item] if isinstance(item, str) else item)]
     simulation = Simulation()
     simulation._recipe = {
         "definitions": tuple(map(str.encode, texts)),
-        "rows": _options.whole("rows", rows, 0),
-        "seed": _options.random_seed(seed),
-        "digits": _options.whole("digits", digits, 1, _MOST_DIGITS),
-        "threads": _options.thread_count(threads),
+        "rows": rows,
+        "seed": seed or 0,
+        "digits": digits or 0,
+        "threads": threads or 0,
     }
     columns = np.empty((len(texts), rows))
     legend = json.loads(_core.simulate(simulation._recipe, columns))

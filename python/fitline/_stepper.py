@@ -1,12 +1,13 @@
 """Steps that the caller drives."""
 
 import threading
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _data, _options, _search
-from ._objective import COSTS
+from . import _core, _data, _options
+from ._objective import Cost
 from ._result import Array
 
 
@@ -20,20 +21,14 @@ class Stepper:
         start: ArrayLike,
         *,
         rate: float,
-        method: str = "gd",
+        method: Literal["gd", "sgd", "adagrad", "rmsprop", "adam"] = "gd",
         momentum: float = 0,
         nesterov: bool = False,
         maximize: bool = False,
     ) -> None:
-        rule = {
-            "method": method,
-            "rate": rate,
-            "momentum": momentum,
-            "nesterov": nesterov,
-            "maximize": maximize,
-        }
+        options = _options.checked("descend", _options.given("descend", {**locals(), "start": None}))
         self._point = np.array(start, float).ravel()
-        self._handle = _core.stepper_create(self._point.size, _search.rule(rule))
+        self._handle = _core.stepper_create(self._point.size, options)
         self._lock = threading.Lock()
 
     @property
@@ -61,7 +56,7 @@ class Stepper:
         *,
         batch: int = 1,
         in_order: bool = False,
-        cost: str = "mse",
+        cost: Cost = "mse",
         seed: int | None = None,
         threads: int | None = None,
     ) -> float:
@@ -69,6 +64,7 @@ class Stepper:
 
         Returns the cost of the rows, each at the point that its batch met.
         """
+        options = _options.checked("descend", _options.given("descend", locals()))
         if np.ma.is_masked(x) or np.ma.is_masked(y):
             raise ValueError("an epoch takes no missing values")
         _data.check_indexes([("x", x), ("y", y)])
@@ -81,13 +77,4 @@ class Stepper:
             np.require(responses, dtype, ["A", "C"]),
         )
         with self._lock:
-            return _core.stepper_epoch(
-                self._handle,
-                self._point,
-                *rows,
-                cost=_options.choice("cost", cost, COSTS),
-                batch=_options.whole("batch", batch, 1),
-                in_order=in_order,
-                seed=_options.random_seed(seed),
-                threads=_options.thread_count(threads),
-            )
+            return _core.stepper_epoch(self._handle, self._point, *rows, options)

@@ -109,6 +109,9 @@ struct fitline_data {
     fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
     fl_copied_column *copied; /* NULL unless the arrays are copies */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
+    /* See fl_data_keep. NULL for a table that can always be read again. */
+    fitline_status (*keep)(fitline_data *data, const fitline_run *run, fitline_error *error);
+    fitline_spelling spelling; /* of the options of files */
     /* Made by fl_data_index. */
     fl_names names, caseless_names;
     size_t *column_of_name, *column_of_caseless_name;
@@ -116,6 +119,11 @@ struct fitline_data {
 
 #define FL_NO_COLUMN SIZE_MAX
 #define FL_SEVERAL_COLUMNS (SIZE_MAX - 1)
+
+/* Before the first of several passes: keeps the rows of a pipe or a stream, which come only once. */
+static inline fitline_status fl_data_keep(fitline_data *data, const fitline_run *run, fitline_error *error) {
+    return data && data->keep ? data->keep(data, run, error) : FITLINE_OK;
+}
 
 /* Builds the look-up of names, once the columns are set. */
 fitline_status fl_data_index(fitline_data *data, fitline_error *error);

@@ -15,6 +15,12 @@ typedef struct {
 fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
                            fitline_error *error);
 
+/* Whether it may take more than the one pass that gathers moments. */
+bool fl_plan_needs_rows(const fl_plan *plan);
+
+/* Keeps a pipe or a stream if so. */
+fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitline_error *error);
+
 /* Completes the plan for the columns of `data`. What it adds lives in `arena`. */
 fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_data *data,
                                 fitline_error *error);

@@ -281,6 +281,7 @@ fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_d
         return fl_fail(error, FITLINE_BAD_CALL, "a fit by group is by least squares");
     if (!data || !by)
         return fl_fail(error, FITLINE_BAD_CALL, "a fit by group needs data and the name of a column");
+    FL_TRY(fl_plan_keep_rows(&f.plan, data, error));
     /* The threads share out the groups, so each fit has one. */
     f.run = f.plan.options.run;
     f.plan.options.run = (fitline_run){.threads = 1, .instructions = f.run.instructions};

@@ -1,11 +1,13 @@
 /* Checks what a fit is asked for. */
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "estimators/table.h"
 #include "fit/fit.h"
 
-static fitline_status check_errors(fitline_inference_options *o, fitline_error *error) {
+static fitline_status check_errors(fitline_inference_options *o, fitline_spelling spelling,
+                                   fitline_error *error) {
     if ((unsigned)o->errors > FITLINE_NEWEY_WEST)
         return fl_fail(error, FITLINE_BAD_CALL, "the kind of standard errors is not one of fitline_errors");
     if (o->errors == FITLINE_DEFAULT_ERRORS)
@@ -13,10 +15,12 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_error *
     if (o->clusters[1] && (!o->clusters[0] || strcmp(o->clusters[0], o->clusters[1]) == 0))
         return fl_fail(error, FITLINE_BAD_CALL, "two-way clusters need two different columns");
     if (o->clusters[0] && o->errors != FITLINE_HC0 && o->errors != FITLINE_HC1)
-        return fl_fail(error, FITLINE_BAD_CALL, "--cluster does not combine with --se %s; use hc1 or hc0",
-                       fl_errors_name(o->errors));
+        return fl_fail(error, FITLINE_BAD_CALL, "%s does not combine with %s; use hc1 or hc0",
+                       FL_OPTION(spelling, "cluster"),
+                       FL_OPTION_AS(spelling, "se", fl_errors_name(o->errors)));
     if (o->fixed_lags && o->errors != FITLINE_NEWEY_WEST)
-        return fl_fail(error, FITLINE_BAD_CALL, "--lags needs --se newey-west");
+        return fl_fail(error, FITLINE_BAD_CALL, "%s needs %s", FL_OPTION(spelling, "lags"),
+                       FL_OPTION_AS(spelling, "se", "newey-west"));
     if (o->fixed_lags && o->lags < 0)
         return fl_fail(error, FITLINE_BAD_CALL, "the lags must be 0 or more");
     return FITLINE_OK;
@@ -60,9 +64,18 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
         return fl_fail(error, FITLINE_BAD_CALL, "there is no method '%s'", fl_show(o->method.name).text);
     if (plan->estimator->check)
         FL_TRY(plan->estimator->check(plan->estimator, &o->method, error));
-    FL_TRY(check_errors(&o->inference, error));
+    FL_TRY(check_errors(&o->inference, o->run.spelling, error));
     FL_TRY(fl_check_level(&o->level, error));
     return check_features(plan, error);
+}
+
+bool fl_plan_needs_rows(const fl_plan *plan) {
+    return plan->estimator != fl_find_estimator(NULL) || fl_needs_rows(&plan->options.inference) ||
+           absorbs(plan->spec.formula);
+}
+
+fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitline_error *error) {
+    return fl_plan_needs_rows(plan) ? fl_data_keep(data, &plan->options.run, error) : FITLINE_OK;
 }
 
 fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_data *data,

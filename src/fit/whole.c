@@ -29,6 +29,7 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     *out = NULL;
     fl_plan plan;
     FL_TRY(fl_plan_fit(formula, options, &plan, error));
+    FL_TRY(fl_plan_keep_rows(&plan, data, error));
     fl_arena arena = {0};
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
     if (status == FITLINE_OK)

@@ -219,7 +219,6 @@ def test_a_test_finds_names_that_hold_operators(fitline):
         (["y ~ x", "--se", "newey-west", "--lags", "500"], 1, "lags"),
         (["y ~ x", "--by", "firm", "--save", "m.json"], 2, "--save"),
         (["y ~ x", "--csv"], 2, "--by"),
-        (["y ~ x", "--se", "hc1", "--save-moments", "m.json"], 2, "--save-moments"),
         (["y ~ x | firm", "--save-moments", "m.json"], 2, "absorb"),
         (["y ~ x | firm + year"], 2, "one column"),
         (["y ~ x", "--residuals", PANEL], 2, "overwritten"),

@@ -263,7 +263,7 @@ def test_explain_shows_each_node_and_each_link(fitline):
         (["x", "--method", "axes"], "--probe"),
         (["x", "--method", "sgd"], "descend"),
         (["x", "--explain"], "--at"),
-        (["x", "--at", 1, "--steps", 3], "--start"),
+        (["x", "--at", 1, "--steps", 3], "a descent has a start"),
         (["+".join(f"x{i}" for i in range(30)), "--method", "neighbours", "--probe", 1], "3^30"),
     ],
 )

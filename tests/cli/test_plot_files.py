@@ -123,7 +123,7 @@ def test_gnuplot_is_started_only_to_draw_and_reads_no_start_up_file(fitline):
         (["--plot", "f.png", "--plot-range", "3:1"], "LOW:HIGH"),
         (["--plot", "f.png", "--plot-width", 5], "from 200 to 8000 pixels"),
         (["--plot", "f.png"] + ["--plot-range", "0:1"] * 4, "at most three"),
-        (["--plot-title", "x"], "need --plot"),
+        (["--plot-title", "x"], "needs --plot"),
         (["--report", "r.pdf"], ".html"),
         (["--plot", "m.json", "--save", "m.json"], "different files"),
         (["--plot", "d.txt"], "would be overwritten"),

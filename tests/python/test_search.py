@@ -94,15 +94,15 @@ def test_a_descent_that_falls_short_warns_in_the_terms_of_python():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"at": [1, 2], "grid": (0, 1, 1)}, "at= or grid=, not both"),
-        ({"at": [1, 2], "steps": 0}, "at= takes no steps, and so no steps="),
-        ({"explain": True}, "explain= needs a point"),
-        ({"spread": 1}, "spread= goes with starts="),
+        ({"at": [1, 2], "grid": (0, 1, 1)}, "at= does not combine with grid="),
+        ({"at": [1, 2], "steps": 0}, "steps= does not combine with at="),
+        ({"explain": True}, "explain= needs at="),
+        ({"spread": 1}, "spread= needs starts="),
         ({"rate": 0}, "rate= must be above 0"),
         ({"start": [1, 2, 3]}, "has 3 coordinates, but needs 2"),
         ({"start": [1, np.nan]}, "not a finite number"),
         ({"probe": 0.1}, 'probe= goes with method="neighbours"'),
-        ({"batch": 2}, "batch= take rows of data"),
+        ({"method": "sgd"}, "batch= take rows of data"),
         ({"gradient": slopes_of_bowl}, "an expression has its own gradient"),
     ],
 )

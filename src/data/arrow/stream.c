@@ -204,19 +204,28 @@ static int64_t rows_to_guess_by(const fl_batch_table *table) {
     return 0;
 }
 
+/* A stream that a pass has already spent is left to say so. */
+static fitline_status keep_batches(fitline_data *data, const fitline_run *run, fitline_error *error) {
+    arrow_table *t = (arrow_table *)data;
+    if (t->has_lost_start)
+        return FITLINE_OK;
+    FL_TRY(fetch(t, INT64_MAX, INT64_MAX, run, 0, error));
+    data->rows = t->rows_fetched;
+    data->pass = fl_pass_over_batches;
+    data->keep = NULL;
+    fl_arrow_list_plain_arrays(&t->table);
+    return FITLINE_OK;
+}
+
 static fitline_status open_table(arrow_table *t, fitline_error *error) {
     fitline_data *data = &t->table.data;
     FL_TRY(fetch_schema(t, &t->schema, error));
     FL_TRY(fl_arrow_describe(&t->table, &t->schema, error));
-    int64_t rows = t->options.reread ? INT64_MAX : rows_to_guess_by(&t->table);
+    int64_t rows = rows_to_guess_by(&t->table);
     FL_TRY(fetch(t, rows, rows, &t->options.run, 0, error));
     fl_guess_string_kinds(&t->table);
-    if (!t->options.reread)
-        return FITLINE_OK;
-    data->rows = t->rows_fetched;
-    data->pass = fl_pass_over_batches;
-    fl_arrow_list_plain_arrays(&t->table);
-    return FITLINE_OK;
+    data->keep = t->options.reopen ? NULL : keep_batches;
+    return t->options.reread ? keep_batches(data, &t->options.run, error) : FITLINE_OK;
 }
 
 fitline_status fitline_data_from_arrow(struct ArrowArrayStream *stream, const fitline_arrow_options *options,

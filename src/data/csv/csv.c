@@ -45,6 +45,14 @@ static void close_files(void *argument) {
         fl_source_close(&table->files[i].source);
 }
 
+static fitline_status keep_pipes(fitline_data *data, const fitline_run *run, fitline_error *error) {
+    (void)run, (void)error;
+    fl_csv_table *table = (fl_csv_table *)data;
+    for (size_t i = 0; i < table->file_count; i++)
+        table->files[i].source.input.keeps_all = true;
+    return FITLINE_OK;
+}
+
 static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline_error *error) {
     fl_arena *arena = &table->data.arena;
     bool is_standard_input = input.path && strcmp(input.path, "-") == 0;
@@ -73,6 +81,8 @@ static fitline_status open_files(fl_csv_table *table, const char *const *paths, 
         FL_TRY(open_file(table, paths ? (fl_raw_input){.name = paths[i], .path = paths[i]} : buffer, error));
     const fl_csv_file *first = &table->files[0];
     data->name = first->source.input.name;
+    data->keep = keep_pipes;
+    data->spelling = table->options.run.spelling;
     data->columns = first->dialect.columns;
     data->column_count = first->dialect.column_count;
     data->has_header = first->dialect.has_header;

@@ -94,6 +94,7 @@ fitline_status fitline_objective_from_data(const char *formula, fitline_data *da
     const fitline_cost_options options = given ? *given : (fitline_cost_options){.cost = FITLINE_MSE};
     if ((unsigned)options.cost > FITLINE_MAE)
         return fl_fail(error, FITLINE_BAD_CALL, "the cost must be MSE, SSE, half MSE or MAE");
+    FL_TRY(fl_data_keep(data, &options.run, error));
     fitline_objective *objective = fl_owner_create(sizeof *objective);
     if (!objective)
         return fl_no_memory(error);

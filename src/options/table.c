@@ -1,0 +1,322 @@
+#include "options/table.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/spelling.h"
+
+#define AT(member)                                                                                           \
+    { offsetof(fitline_settings, member), sizeof(__typeof__(((fitline_settings *)0)->member)) }
+#define FROM_ROWS "fit curve"
+#define ONLY_STEPS                                                                                           \
+    .excludes = "at grid", .reason = "points and grids take no steps, and a descent has a start"
+
+/* clang-format off */
+static const fl_option fitting[] = {
+    {.name = "start", .commands = "curve", .value = "POINT", .kind = FL_TAKES_TEXT,
+     .field = AT(fit.method.start),
+     .help = "the parameters' first values; by default they are found from the data"},
+    {.name = "weights", .commands = FROM_ROWS, .value = "COLUMN", .kind = FL_TAKES_TEXT,
+     .field = AT(fit.weights),
+     .help = "weighted least squares"},
+    {.name = "where", .commands = FROM_ROWS, .value = "CONDITION", .kind = FL_TAKES_CONDITIONS,
+     .field = AT(fit.where),
+     .help = "keep only the rows that match (repeatable)"},
+    {.name = "by", .commands = FROM_ROWS, .value = "COLUMN", .kind = FL_TAKES_TEXT, .field = AT(by),
+     .excludes = "save save-moments residuals report plot",
+     .help = "one fit for each group"},
+    {.name = "se", .commands = FROM_ROWS, .value = "classical|hc0|hc1|hc2|hc3|newey-west", .kind = FL_TAKES_CHOICE,
+     .field = AT(fit.inference.errors), .base = FITLINE_CLASSICAL,
+     .help = "the kind of standard errors"},
+    {.name = "lags", .commands = FROM_ROWS, .value = "N", .kind = FL_TAKES_COUNT,
+     .field = AT(fit.inference.lags), .mark = AT(fit.inference.fixed_lags),
+     .help = "of newey-west; by default chosen from the data"},
+    {.name = "cluster", .commands = FROM_ROWS, .value = "COLUMN", .kind = FL_TAKES_TEXT,
+     .field = AT(fit.inference.clusters),
+     .help = "clustered errors, by one column or two (repeatable)"},
+    {.name = "level", .value = "0.95", .kind = FL_TAKES_LEVEL, .field = AT(fit.level),
+     .excludes = "penalty", .reason = "shrunken estimates have no confidence intervals",
+     .help = "the confidence level"},
+    {.name = "test", .value = "'a = b, c = 0'", .kind = FL_TAKES_EQUATIONS, .field = AT(fit.inference.test),
+     .help = "test equations in the coefficients jointly (repeatable)"},
+    {.name = "covariance", .field = AT(fit.inference.covariance),
+     .help = "add the covariance of the estimates"},
+    {.name = "anova", .commands = "fit merge", .field = AT(fit.inference.anova),
+     .help = "add the sequential analysis of variance"},
+    {.name = "diagnostics", .commands = "fit", .field = AT(fit.inference.diagnostics),
+     .help = "add tests of the residuals, and VIFs"},
+    {.name = "loss", .commands = "fit", .value = "squared|absolute|quantile|huber", .kind = FL_TAKES_CHOICE,
+     .usual = "squared",
+     .help = "what to make least"},
+    {.name = "tau", .commands = "fit", .value = "0.5", .kind = FL_TAKES_NUMBERS,
+     .field = AT(fit.method.taus), .count = AT(fit.method.tau_count), .needs = "loss=quantile",
+     .help = "the quantile, or several, as in 0.1,0.5,0.9"},
+    {.name = "penalty", .commands = "fit merge", .value = "ridge|lasso|elastic-net", .kind = FL_TAKES_CHOICE,
+     .needs = "loss=squared",
+     .help = "shrink the coefficients (regularization)"},
+    {.name = "lambda", .commands = "fit merge", .value = "VALUE|cv", .kind = FL_TAKES_NUMBER,
+     .field = AT(fit.method.lambda), .mark = AT(fit.method.fixed_lambda), .usual = "cv", .needs = "penalty",
+     .help = "the penalty's strength; default cv, which needs the rows"},
+    {.name = "l1-ratio", .commands = "fit merge", .value = "0.5", .kind = FL_TAKES_NUMBER,
+     .field = AT(fit.method.l1_ratio), .needs = "penalty=elastic-net",
+     .help = "the lasso's share of an elastic net"},
+    {.name = "folds", .commands = "fit", .value = "10", .kind = FL_TAKES_COUNT,
+     .field = AT(fit.method.folds), .least = 2, .needs = "penalty lambda=cv",
+     .help = "of cross-validation; the seed assigns the rows"},
+    {.name = "fold-column", .commands = "fit", .value = "COLUMN", .kind = FL_TAKES_TEXT,
+     .field = AT(fit.method.fold_column), .needs = "penalty lambda=cv",
+     .help = "take the folds from a column"},
+    {.name = "one-se", .commands = "fit", .field = AT(fit.method.one_se), .needs = "penalty lambda=cv",
+     .help = "the largest lambda within an error of the best"},
+    {.name = "path", .commands = "fit merge", .field = AT(fit.method.path), .needs = "penalty",
+     .help = "add the path down to a given lambda"},
+    {.name = "no-standardize", .commands = "fit merge", .field = AT(fit.method.no_standardize),
+     .needs = "penalty",
+     .help = "penalise unscaled coefficients"},
+    {.name = "csv", .commands = FROM_ROWS, .field = AT(presentation.csv), .needs = "by",
+     .excludes = "json test anova covariance diagnostics", .is_presentation = true,
+     .help = "a CSV table of every group's coefficients"},
+    {.name = "residuals", .commands = FROM_ROWS, .value = "FILE", .kind = FL_TAKES_OUTPUT,
+     .field = AT(presentation.residuals), .rereads = true, .is_presentation = true,
+     .help = "write each row's residual and influence as CSV"},
+    {.name = "report", .commands = FROM_ROWS, .value = "FILE.html", .kind = FL_TAKES_OUTPUT,
+     .field = AT(presentation.report), .rereads = true, .is_presentation = true,
+     .help = "a page with the fit and its residuals"},
+    {.name = "save", .value = "FILE", .kind = FL_TAKES_OUTPUT, .field = AT(presentation.save),
+     .is_presentation = true,
+     .help = "save the model, for 'fitline predict'"},
+    {.name = "save-moments", .commands = "fit merge", .value = "FILE", .kind = FL_TAKES_OUTPUT,
+     .field = AT(presentation.save_moments), .needs = "loss=squared",
+     .reason = "moments determine no other loss", .is_presentation = true,
+     .help = "save the moments, for 'fitline merge'"},
+};
+
+static const fl_option predicting[] = {
+    {.name = "interval", .value = "confidence|prediction", .kind = FL_TAKES_CHOICE,
+     .field = AT(predict.interval), .base = FITLINE_CONFIDENCE,
+     .help = "add the ends of an interval for the mean, or for a new row"},
+    {.name = "level", .value = "0.95", .kind = FL_TAKES_LEVEL, .field = AT(predict.level),
+     .needs = "interval",
+     .help = "the confidence level"},
+    {.name = "keep", .field = AT(predict.keep_columns), .is_presentation = true,
+     .help = "put the input's columns before the predictions"},
+};
+
+static const fl_option costs[] = {
+    {.name = "cost", .value = "mse|sse|half-mse|mae", .kind = FL_TAKES_CHOICE, .field = AT(cost.cost),
+     .help = "default mse"},
+    {.name = "where", .value = "CONDITION", .kind = FL_TAKES_CONDITIONS, .field = AT(cost.where),
+     .help = "use only the rows that match (repeatable)"},
+};
+
+static const fl_option points[] = {
+    {.name = "at", .value = "POINT", .kind = FL_TAKES_TEXTS, .field = AT(at.items), .count = AT(at.count),
+     .excludes = "grid",
+     .help = "the value and gradient at x=1,y=2 or 1,2 (repeatable)"},
+    {.name = "explain", .field = AT(explain), .needs = "at",
+     .help = "show the chain rule at those points, node by node"},
+    {.name = "grid", .value = "LOW:HIGH:STEP", .kind = FL_TAKES_TEXTS, .field = AT(grid.items),
+     .count = AT(grid.count),
+     .help = "try every point; one for each coordinate"},
+};
+
+static const fl_option steps[] = {
+    {.name = "method", .value = "NAME", .kind = FL_TAKES_WORD, .field = AT(descent.rule.method),
+     ONLY_STEPS,
+     .help = "gd (default), sgd, adagrad, rmsprop, adam, lbfgs, coordinate, neighbours, axes"},
+    {.name = "rate", .value = "RATE", .kind = FL_TAKES_AMOUNT, .field = AT(descent.rule.rate),
+     ONLY_STEPS,
+     .help = "the learning rate; without it, the step size is automatic"},
+    {.name = "momentum", .value = "SHARE", .kind = FL_TAKES_NUMBER, .field = AT(descent.rule.momentum),
+     ONLY_STEPS,
+     .help = "of each step that carries on, such as 0.9"},
+    {.name = "nesterov", .field = AT(descent.rule.nesterov), ONLY_STEPS,
+     .help = "Nesterov's momentum"},
+    {.name = "probe", .value = "SIZE", .kind = FL_TAKES_AMOUNT, .field = AT(descent.probe),
+     ONLY_STEPS,
+     .help = "the stride of neighbours and axes"},
+    {.name = "batch", .commands = "descend", .value = "ROWS", .kind = FL_TAKES_COUNT,
+     .field = AT(descent.batch), .least = 1,
+     .help = "update after each so many rows; default all, or 1 under sgd"},
+    {.name = "in-order", .commands = "descend", .field = AT(descent.in_order),
+     .help = "take the batches in row order, not shuffled by the seed"},
+    {.name = "start", .value = "POINT", .kind = FL_TAKES_TEXT, .field = AT(start), ONLY_STEPS,
+     .help = "x=1,y=2 or 1,2; default all zeros"},
+    {.name = "starts", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(descent.starts),
+     ONLY_STEPS,
+     .help = "try N more at random, and list the distinct minima"},
+    {.name = "spread", .value = "SIZE", .kind = FL_TAKES_AMOUNT, .field = AT(descent.spread),
+     .needs = "starts",
+     .help = "how far those lie from the start; default 5 times its size, or 5"},
+    {.name = "steps", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(descent.steps),
+     .mark = AT(descent.fixed_steps), ONLY_STEPS,
+     .help = "exactly N updates, or epochs of batches"},
+    {.name = "tolerance", .value = "SIZE", .kind = FL_TAKES_AMOUNT, .field = AT(descent.tolerance),
+     ONLY_STEPS,
+     .help = "else stop this near the minimum; default 1e-8"},
+    {.name = "compare", .value = "LIST", .kind = FL_TAKES_WORD, .field = AT(presentation.compare),
+     .needs = "plot", ONLY_STEPS, .is_presentation = true,
+     .help = "more runs to draw, such as 0.1,0.5,adam:0.05"},
+    {.name = "trace", .value = "FILE", .kind = FL_TAKES_OUTPUT, .field = AT(descent.trace),
+     ONLY_STEPS,
+     .help = "write every step as CSV"},
+    {.name = "log-every", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(descent.log_every), .least = 1,
+     ONLY_STEPS,
+     .help = "print a line every N steps"},
+};
+
+static const fl_option gradients[] = {
+    {.name = "gradient", .value = "auto|forward|central", .kind = FL_TAKES_CHOICE,
+     .field = AT(descent.gradient.differences),
+     .help = "exact, or by differences"},
+    {.name = "h", .value = "SIZE", .kind = FL_TAKES_AMOUNT, .field = AT(descent.gradient.h),
+     .help = "the step of the differences; default 0.01"},
+    {.name = "maximize", .field = AT(descent.rule.maximize),
+     .help = "look for the highest value"},
+};
+
+static const fl_option simulating[] = {
+    {.name = "rows", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(simulation.rows),
+     .help = "default 100"},
+    {.name = "digits", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(simulation.digits), .least = 1,
+     .most = DBL_DECIMAL_DIG,
+     .help = "significant digits to write; default all"},
+};
+
+static const fl_option common[] = {
+    {.name = "json", .field = AT(presentation.json), .is_presentation = true,
+     .help = "print one JSON object"},
+    {.name = "quiet", .field = AT(presentation.quiet), .is_presentation = true,
+     .help = "show no warnings and no progress"},
+    {.name = "threads", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(run.threads), .least = 1,
+     .help = "default: the cores that the process may use"},
+    {.name = "seed", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(seed),
+     .help = "for anything that is random"},
+};
+
+static const fl_option pictures[] = {
+    {.name = "plot", .value = "FILE", .kind = FL_TAKES_OUTPUT, .field = AT(presentation.plot),
+     .rereads = true, .is_presentation = true,
+     .help = "draw to .png .svg .pdf .gif or .html, or to - for the terminal"},
+    {.name = "plot-range", .value = "LOW:HIGH", .kind = FL_TAKES_TEXTS,
+     .field = AT(presentation.plot_ranges.items), .count = AT(presentation.plot_ranges.count),
+     .needs = "plot", .is_presentation = true,
+     .help = "of each axis in turn (repeatable); auto skips one"},
+    {.name = "plot-title", .value = "TEXT", .kind = FL_TAKES_TEXT, .field = AT(presentation.plot_title),
+     .needs = "plot", .is_presentation = true,
+     .help = "default: the formula or the expression"},
+    {.name = "plot-width", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(presentation.plot_width),
+     .least = 1, .needs = "plot", .is_presentation = true,
+     .help = "in pixels; on the terminal, in columns"},
+};
+
+static const fl_option files[] = {
+    {.name = "delimiter", .value = "CHAR", .kind = FL_TAKES_CHARACTER, .field = AT(reading.delimiter),
+     .help = "between fields: a character, tab or space"},
+    {.name = "decimal", .value = "CHAR", .kind = FL_TAKES_CHARACTER, .field = AT(reading.decimal),
+     .help = "the decimal mark: . or ,"},
+    {.name = "thousands", .value = "CHAR", .kind = FL_TAKES_MARK, .field = AT(reading.thousands),
+     .help = "the mark that groups digits, as in 1,250"},
+    {.name = "header", .field = AT(reading.header), .excludes = "no-header",
+     .help = "the first row holds names"},
+    {.name = "no-header", .field = AT(reading.header), .base = FITLINE_HEADER_PRESENT,
+     .help = "it holds data; the columns are c1, c2, ..."},
+    {.name = "skip", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(reading.skip),
+     .mark = AT(reading.fixed_skip),
+     .help = "lines above the table"},
+    {.name = "na", .value = "TEXT", .kind = FL_TAKES_TEXTS, .field = AT(reading.missing),
+     .count = AT(reading.missing_count),
+     .help = "another spelling of a missing value (repeatable)"},
+    {.name = "encoding", .value = "NAME", .kind = FL_TAKES_TEXT, .field = AT(reading.encoding),
+     .help = "such as cp949, cp1252 or utf-16; default utf-8"},
+};
+/* clang-format on */
+
+#define ROWS(array) .options = (array), .count = FL_COUNT(array)
+
+static const fl_option_section sections[] = {
+    {.commands = "fit curve merge", ROWS(fitting)},
+    {.commands = "predict", ROWS(predicting)},
+    {.commands = "cost descend", ROWS(costs)},
+    {.commands = "descend minimize", ROWS(steps)},
+    {.commands = "cost minimize", ROWS(points)},
+    {.commands = "cost descend minimize", ROWS(gradients)},
+    {.commands = "simulate", ROWS(simulating)},
+    {.title = "Everywhere", ROWS(common)},
+    {.title = "Pictures", .commands = "fit curve cost descend minimize simulate", ROWS(pictures)},
+    {.title = "Reading files (read off the file unless given)",
+     .commands = "read fit curve predict score cost descend",
+     ROWS(files)},
+};
+
+int fl_place_of_word(const char *words, char separator, const char *word) {
+    for (int place = 0; words; place++) {
+        size_t same = 0;
+        while (word[same] && word[same] != separator && words[same] == fl_lower_ascii(word[same]))
+            same++;
+        if (!word[same] && (!words[same] || words[same] == separator))
+            return place;
+        words = strchr(words, separator);
+        words = words ? words + 1 : NULL;
+    }
+    return -1;
+}
+
+static bool is_among(const char *commands, const char *command) {
+    return !commands || fl_place_of_word(commands, ' ', command) >= 0;
+}
+
+size_t fl_list_options(const char *command, fl_listed_option listed[FL_MOST_OPTIONS]) {
+    size_t count = 0;
+    for (const fl_option_section *section = sections; section < sections + FL_COUNT(sections); section++) {
+        if (command && !is_among(section->commands, command))
+            continue;
+        for (size_t i = 0; i < section->count && count < FL_MOST_OPTIONS; i++)
+            if (!command || is_among(section->options[i].commands, command))
+                listed[count++] = (fl_listed_option){&section->options[i], section->title};
+    }
+    return count;
+}
+
+size_t fl_most_times(const fl_option *option) {
+    if (option->count.size || option->kind == FL_TAKES_CONDITIONS || option->kind == FL_TAKES_EQUATIONS)
+        return SIZE_MAX;
+    return option->kind == FL_TAKES_TEXT ? option->field.size / sizeof(const char *) : 1;
+}
+
+static fitline_option_type type_of(fl_option_kind kind) {
+    switch (kind) {
+    case FL_TAKES_NOTHING:
+        return FITLINE_OPTION_FLAG;
+    case FL_TAKES_OUTPUT:
+        return FITLINE_OPTION_OUTPUT;
+    case FL_TAKES_CHOICE:
+        return FITLINE_OPTION_CHOICE;
+    case FL_TAKES_COUNT:
+        return FITLINE_OPTION_COUNT;
+    case FL_TAKES_NUMBER:
+    case FL_TAKES_AMOUNT:
+    case FL_TAKES_LEVEL:
+    case FL_TAKES_NUMBERS:
+        return FITLINE_OPTION_NUMBER;
+    default:
+        return FITLINE_OPTION_TEXT;
+    }
+}
+
+bool fitline_option_at(const char *command, size_t index, fitline_option *out) {
+    fl_listed_option listed[FL_MOST_OPTIONS];
+    if (index >= fl_list_options(command, listed))
+        return false;
+    const fl_option *option = listed[index].option;
+    *out = (fitline_option){.name = option->name,
+                            .type = type_of(option->kind),
+                            .value = option->value,
+                            .help = option->help,
+                            .section = listed[index].section,
+                            .may_repeat = fl_most_times(option) > 1,
+                            .is_presentation = option->is_presentation};
+    snprintf(out->keyword, sizeof out->keyword, "%.31s", fl_keyword_of(option->name).text);
+    return true;
+}
