@@ -46,3 +46,12 @@ fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size
     }
     return FITLINE_OK;
 }
+
+void fl_square_mirror(double *square, size_t size, size_t stride) {
+    for (size_t first = 0; first < size; first += FL_MAX_LANES) {
+        size_t end = fl_min(first + FL_MAX_LANES, size);
+        for (size_t j = 0; j < end; j++)
+            for (size_t i = fl_max(first, j + 1); i < end; i++)
+                square[i * stride + j] = square[j * stride + i];
+    }
+}

@@ -42,6 +42,9 @@ static inline fl_matrix fl_matrix_part(const fl_matrix *matrix, size_t first, si
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
                               fl_matrix *out, fitline_error *error);
 
+/* Copies the upper triangle to the lower. */
+void fl_square_mirror(double *square, size_t size, size_t stride);
+
 static inline double fl_smaller(double a, double b) {
     return a < b ? a : b;
 }

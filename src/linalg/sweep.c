@@ -4,10 +4,19 @@
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
-enum { TASK_ROWS = 16 * FL_STRIP_ROWS };
+enum { TASK_CELLS = 1 << 17, FEWEST_TASKS = 16, FEWEST_TASK_ROWS = 1024, MOST_TASK_ROWS = 4096 };
+/* Narrower tasks are too short to ask between them whether to go on. */
+enum { FEWEST_POLLED_TERMS = 64 };
 
-static int64_t task_count(const fl_matrix *matrix) {
-    return (int64_t)((matrix->rows + TASK_ROWS - 1) / TASK_ROWS);
+size_t fl_rows_per_task(size_t rows, size_t columns) {
+    size_t wanted = fl_min(fl_max(rows / FEWEST_TASKS, FEWEST_TASK_ROWS), MOST_TASK_ROWS);
+    wanted = fl_max(wanted, TASK_CELLS / fl_max(columns, 1));
+    size_t tasks = rows <= wanted ? 1 : fl_round_up(rows / wanted, 4);
+    return fl_round_up(rows / tasks + 1, 64);
+}
+
+static int64_t task_count(const fl_sweep *sweep) {
+    return (int64_t)((sweep->matrix->rows + sweep->task_rows - 1) / sweep->task_rows);
 }
 
 static size_t gram_size(const fl_sweep *sweep) {
@@ -16,57 +25,71 @@ static size_t gram_size(const fl_sweep *sweep) {
 
 static fl_sweep_sums create_sums(fl_arena *arena, const fl_sweep *sweep) {
     return (fl_sweep_sums){.vector = fl_vector(arena, sweep->terms),
-                           .gram = fl_dd_array_create(arena, gram_size(sweep))};
+                           .gram = fl_dd_scratch_create(arena, gram_size(sweep))};
 }
 
 fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
                                size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error) {
-    size_t workers = fl_worker_count(&engine->run, task_count(matrix));
-    size_t slots = workers * FL_SLOTS_PER_WORKER;
-    FL_TRY(fl_check_memory((double)((slots + 1) * terms * terms * sizeof(fl_dd)), "this model", error));
+    /* The work on a row may be far more than its few products. */
+    size_t task_rows = fl_min(fl_rows_per_task(matrix->rows, terms), MOST_TASK_ROWS);
     *sweep = (fl_sweep){.engine = engine,
                         .matrix = matrix,
                         .terms = terms,
                         .stride = fl_matrix_stride(terms + FL_SUM_MARGIN),
-                        .workers = workers,
-                        .strips = FL_NEW(arena, fl_strip, workers),
-                        .slots = FL_NEW(arena, fl_sweep_sums, slots)};
+                        .task_rows = task_rows};
+    sweep->workers = fl_worker_count(&engine->run, task_count(sweep));
+    size_t slots = task_count(sweep) > 1 ? sweep->workers * FL_SLOTS_PER_WORKER : 0;
+    FL_TRY(fl_check_memory((double)((slots + 1) * terms * terms * sizeof(fl_dd)), "this model", error));
+    sweep->strips = FL_NEW(arena, fl_strip, sweep->workers);
+    sweep->slots = FL_NEW(arena, fl_sweep_sums, slots);
     sweep->sums = create_sums(arena, sweep);
     for (size_t i = 0; i < slots && !arena->failed; i++)
         sweep->slots[i] = create_sums(arena, sweep);
-    for (size_t i = 0; i < workers && !arena->failed; i++)
-        sweep->strips[i] = (fl_strip){.scratch = fl_vector(arena, scratch_columns * FL_STRIP_ROWS),
-                                      .weighted = fl_vector(arena, terms * FL_STRIP_ROWS),
-                                      .norms = fl_vector(arena, terms),
-                                      .left = FL_NEW(arena, const double *, terms),
-                                      .right = FL_NEW(arena, const double *, terms)};
+    for (size_t i = 0; i < sweep->workers && !arena->failed; i++)
+        sweep->strips[i] =
+            (fl_strip){.scratch = fl_vector(arena, scratch_columns * FL_STRIP_ROWS),
+                       .weighted = fl_arena_scratch(arena, terms * FL_STRIP_ROWS, sizeof(double)),
+                       .norms = fl_vector(arena, terms),
+                       .weighted_columns = FL_NEW(arena, const double *, terms),
+                       .columns = FL_NEW(arena, const double *, terms),
+                       .low_words = FL_NEW(arena, const double *, terms)};
     return fl_arena_status(arena, error);
 }
 
 static void clear_sums(const fl_sweep *sweep, fl_sweep_sums *sums) {
     *sums = (fl_sweep_sums){.vector = sums->vector, .gram = sums->gram};
     fl_clear(sums->vector, sweep->terms);
-    if (sweep->has_gram) {
+    if (sweep->has_gram)
         fl_clear(sums->gram.hi, gram_size(sweep));
-        fl_clear(sums->gram.lo, gram_size(sweep));
-    }
 }
 
+/* Most passes never need them, and so never touch their pages. */
+static void start_low_words(const fl_sweep *sweep, fl_sweep_sums *sums) {
+    if (!sums->has_low_words)
+        fl_clear(sums->gram.lo, gram_size(sweep));
+    sums->has_low_words = true;
+}
+
+/* A lone task adds straight to the result. */
 static fitline_status work_task(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
-    const fl_sweep *sweep = context;
-    fl_sweep_sums sums = sweep->slots[task->slot]; /* a copy, as the slots share cache lines */
+    fl_sweep *sweep = context;
+    bool is_lone = task_count(sweep) == 1;
+    fl_sweep_sums *slot = is_lone ? &sweep->sums : &sweep->slots[task->slot];
+    fl_sweep_sums sums = *slot; /* a copy, as the slots share cache lines */
     fl_strip strip = sweep->strips[task->worker];
     strip.sweep = sweep;
     strip.sums = &sums;
-    clear_sums(sweep, &sums);
-    size_t end = fl_min((size_t)(task->index + 1) * TASK_ROWS, sweep->matrix->rows);
-    for (strip.first = (size_t)task->index * TASK_ROWS; strip.first < end; strip.first += FL_STRIP_ROWS) {
+    if (!is_lone)
+        clear_sums(sweep, &sums);
+    size_t start = (size_t)task->index * sweep->task_rows,
+           end = fl_min(start + sweep->task_rows, sweep->matrix->rows);
+    for (strip.first = start; strip.first < end; strip.first += FL_STRIP_ROWS) {
         strip.count = fl_min(FL_STRIP_ROWS, end - strip.first);
         strip.padded = fl_round_up(strip.count, FL_MAX_LANES);
         sweep->work(sweep->context, &strip);
     }
-    sweep->slots[task->slot] = sums;
+    *slot = sums;
     return FITLINE_OK;
 }
 
@@ -79,9 +102,17 @@ static fitline_status commit_task(void *context, fl_task *task, fitline_error *e
         into->peaks[i] = fl_larger(into->peaks[i], from->peaks[i]);
     fl_add_scaled(into->totals, into->totals, 1, from->totals, FL_SWEEP_TOTALS);
     fl_add_scaled(into->vector, into->vector, 1, from->vector, sweep->terms);
-    if (sweep->has_gram)
-        sweep->engine->kernels->add_multiple(fl_dd_of(1), from->gram, gram_size(sweep), into->gram);
+    for (size_t i = 0; i < sweep->terms && sweep->has_gram; i++) {
+        size_t skipped = i / FL_MAX_LANES * FL_MAX_LANES, at = i * sweep->stride + skipped;
+        fl_dd_array row = {from->gram.hi + at, from->has_low_words ? from->gram.lo + at : NULL};
+        sweep->engine->kernels->add_multiple(fl_dd_of(1), row, sweep->stride - skipped,
+                                             fl_dd_from(into->gram, at));
+    }
     return FITLINE_OK;
+}
+
+static bool keep_going(void *context) {
+    return fl_engine_poll(((const fl_sweep *)context)->engine, NULL) == FITLINE_OK;
 }
 
 fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
@@ -90,12 +121,15 @@ fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *co
     sweep->context = context;
     sweep->has_gram = has_gram;
     clear_sums(sweep, &sweep->sums);
-    int64_t tasks = task_count(sweep->matrix);
+    if (has_gram)
+        start_low_words(sweep, &sweep->sums);
+    int64_t tasks = task_count(sweep);
     fl_reduce reduce = {.context = sweep,
                         .tasks = tasks,
                         .workers = fl_min(sweep->workers, fl_max((size_t)tasks, 1)),
                         .work = work_task,
-                        .commit = commit_task};
+                        .commit = tasks > 1 ? commit_task : NULL,
+                        .keep_going = sweep->terms >= FEWEST_POLLED_TERMS ? keep_going : NULL};
     FL_TRY(fl_reduce_run(&reduce, error));
     return fl_engine_poll(sweep->engine, error);
 }
@@ -113,9 +147,10 @@ void fl_strip_add_pull(const fl_strip *strip, const double *values) {
 
 static void add_products(const fl_strip *strip, const double *const *left, bool is_exact) {
     const fl_sweep *sweep = strip->sweep;
+    const double *const *lows = is_exact && strip->low_words[0] ? strip->low_words : NULL;
     sweep->engine->kernels->add_products(
-        &(fl_products){.left = {.count = sweep->terms, .hi = left, .norms = strip->norms},
-                       .right = {.count = sweep->terms, .hi = strip->right, .norms = strip->norms},
+        &(fl_products){.left = {sweep->terms, left, lows, strip->norms},
+                       .right = {sweep->terms, strip->columns, lows, strip->norms},
                        .rows = strip->padded,
                        .is_exact = is_exact,
                        .sums = strip->sums->gram,
@@ -126,18 +161,24 @@ static void add_products(const fl_strip *strip, const double *const *left, bool 
 void fl_strip_add_gram(const fl_strip *strip, const double *weights) {
     for (size_t j = 0; j < strip->sweep->terms; j++) {
         double *weighted = strip->weighted + j * FL_STRIP_ROWS;
-        strip->left[j] = weighted;
-        strip->right[j] = fl_strip_column(strip, j);
+        strip->weighted_columns[j] = weighted;
+        strip->columns[j] = fl_strip_column(strip, j);
         if (weights)
-            strip->sweep->engine->dense->chain(strip->right[j], weights, strip->padded, weighted);
+            strip->sweep->engine->dense->chain(strip->columns[j], weights, strip->padded, weighted);
     }
-    add_products(strip, weights ? strip->left : strip->right, false);
+    add_products(strip, weights ? strip->weighted_columns : strip->columns, false);
+}
+
+void fl_strip_add_products(const fl_strip *strip, bool is_exact) {
+    if (is_exact)
+        start_low_words(strip->sweep, strip->sums);
+    for (size_t j = 0; j < strip->sweep->terms && is_exact; j++)
+        strip->norms[j] = strip->sweep->engine->kernels->norm(strip->columns[j], strip->padded);
+    add_products(strip, strip->columns, is_exact);
 }
 
 void fl_strip_add_exact_gram(const fl_strip *strip, size_t first) {
-    for (size_t j = 0; j < strip->sweep->terms; j++) {
-        strip->right[j] = fl_strip_scratch(strip, first + j);
-        strip->norms[j] = strip->sweep->engine->kernels->norm(strip->right[j], strip->padded);
-    }
-    add_products(strip, strip->right, true);
+    for (size_t j = 0; j < strip->sweep->terms; j++)
+        strip->columns[j] = fl_strip_scratch(strip, first + j);
+    fl_strip_add_products(strip, true);
 }

@@ -1,4 +1,5 @@
-/* A parallel pass over a matrix's rows, a strip at a time, that adds up sums in a fixed order. */
+/* The row reducer: a parallel pass over a matrix's rows, a strip at a time, that adds up sums in a fixed
+ * order. */
 #ifndef FL_LINALG_SWEEP_H
 #define FL_LINALG_SWEEP_H
 
@@ -12,6 +13,7 @@ typedef struct {
     double totals[FL_SWEEP_TOTALS];
     double *vector;   /* one for each term */
     fl_dd_array gram; /* its upper triangle, if the pass asks for it */
+    bool has_low_words;
 } fl_sweep_sums;
 
 typedef struct fl_sweep fl_sweep;
@@ -22,19 +24,19 @@ typedef struct {
     size_t padded; /* `count`, rounded up to whole vectors */
     fl_sweep_sums *sums;
     double *scratch; /* the columns of FL_STRIP_ROWS that the sweep was created with */
-    /* For fl_strip_add_gram. */
+    /* For the Gram matrix. */
     double *weighted, *norms;
-    const double **left, **right;
+    const double **weighted_columns, **columns, **low_words;
 } fl_strip;
 
 typedef void fl_strip_work(const void *context, const fl_strip *strip);
 
 struct fl_sweep {
     const fl_engine *engine;
-    const fl_matrix *matrix; /* may be changed for one of no more rows */
+    const fl_matrix *matrix; /* may be changed for one of no more rows; only the work reads its cells */
     size_t terms, stride;
     fl_sweep_sums sums; /* the result */
-    size_t workers;
+    size_t workers, task_rows;
     fl_strip *strips;
     fl_sweep_sums *slots;
     /* Of the pass in hand. */
@@ -43,10 +45,21 @@ struct fl_sweep {
     bool has_gram;
 };
 
+/* Tasks come in fours, so that threads end together, and are long enough to pay for their commits. */
+size_t fl_rows_per_task(size_t rows, size_t columns);
+
 fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
                                size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error);
 fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
                             fitline_error *error);
+
+/* Many columns spread over the cache if they lie this far apart. So many of them take fl_sweep_room of the
+ * scratch's columns. */
+enum { FL_STRIP_STRIDE = FL_STRIP_ROWS + FL_MAX_LANES };
+
+static inline size_t fl_sweep_room(size_t columns) {
+    return columns * FL_STRIP_STRIDE / FL_STRIP_ROWS + 1;
+}
 
 static inline double *fl_strip_column(const fl_strip *strip, size_t column) {
     return fl_matrix_column(strip->sweep->matrix, column) + strip->first;
@@ -65,6 +78,9 @@ void fl_strip_add_pull(const fl_strip *strip, const double *values);
 /* gram += X' diag(weights) X. The weights may be NULL, and are read to `padded`. */
 void fl_strip_add_gram(const fl_strip *strip, const double *weights);
 
+/* gram += C'C, where the work has pointed the strip's `columns`, and its `low_words` or none of them, at
+ * `terms` columns that are padded with zeros. */
+void fl_strip_add_products(const fl_strip *strip, bool is_exact);
 /* gram += C'C exactly, where C is the `terms` columns of scratch from `first`, padded with zeros. */
 void fl_strip_add_exact_gram(const fl_strip *strip, size_t first);
 

@@ -1,7 +1,6 @@
 #include "linalg/updatable_cholesky.h"
 
 #include "linalg/cholesky.h"
-#include "linalg/products.h"
 
 /* As a share of the diagonal: a smaller pivot is mostly rounding. */
 static const double LEAST_PIVOT = 1e-14;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "kernels/dense_kernels.h"
+#include "moments/origin.h"
+
 /* A column for each monomial of the basis. */
 typedef struct {
     fl_dd_array *columns; /* `lo` is NULL where it would be all zeros */
@@ -53,14 +56,14 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
                           .stride = stride,
                           .recipes = FL_NEW(arena, recipe, count),
                           .plain = create_set(arena, count, stride),
-                          .weighted = create_set(arena, fl_is_weighted(basis->schema) ? count : 0, stride),
+                          .weighted = create_set(arena, basis->is_weighted ? count : 0, stride),
                           .left = create_view(arena, count),
                           .right = create_view(arena, count),
                           .ones = FL_NEW(arena, double, stride),
                           .zeros = FL_NEW(arena, double, stride),
-                          .weights = FL_NEW(arena, double, stride),
-                          .records = FL_NEW(arena, uint32_t, stride),
-                          .spare_origins = FL_NEW(arena, fl_origin, basis->schema->variable_count)};
+                          .weights = FL_NEW(arena, double, basis->is_weighted ? stride : 0),
+                          .records = FL_NEW(arena, uint32_t, basis->group_count > 1 ? stride : 1),
+                          .spare_origins = FL_NEW(arena, fl_origin, basis->variable_count)};
     if (arena->failed)
         return NULL;
     for (size_t row = 0; row < stride; row++)
@@ -108,14 +111,24 @@ const fl_dd_array *fl_monomial_columns(fl_accumulator *a, const fl_rows *rows, c
     return set->columns;
 }
 
+void fl_accumulator_fit_origin(fl_accumulator *a, const fl_rows *rows, fl_sums *sums) {
+    if (rows->count > 0)
+        fl_fit_origin(sums, rows, a->kernels,
+                      &(fl_origin_scratch){a->spare_origins, a->plain.storage.hi, a->weights});
+}
+
 static void fill_weighted_columns(fl_accumulator *a, const fl_rows *rows, const fl_sums *sums) {
+    size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
     fl_origin origin = {.exponent = sums->weight_exponent};
     fl_dd_array weights =
         shifted(a, rows->weights, rows->count, origin, false, (fl_dd_array){a->weights, NULL});
     for (size_t m = 0; m < a->basis->monomial_count; m++) {
         a->weighted.columns[m] = fl_dd_from(a->weighted.storage, m * a->stride);
-        a->kernels->multiply(weights, a->plain.columns[m], fl_round_up(rows->count, FL_MAX_LANES),
-                             a->weighted.columns[m]);
+        if (sums->is_exact)
+            a->kernels->multiply(weights, a->plain.columns[m], padded, a->weighted.columns[m]);
+        else
+            fl_dense_kernels_for(a->kernels)
+                ->multiply(weights.hi, a->plain.columns[m].hi, padded, a->weighted.columns[m].hi);
     }
     a->weighted.has_lows = true;
 }
@@ -204,12 +217,12 @@ fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *su
     sums->incomplete += (int64_t)rows->incomplete;
     if (rows->count == 0)
         return FITLINE_OK;
-    fl_fit_origin(sums, rows, a->kernels, a->spare_origins);
+    fl_accumulator_fit_origin(a, rows, sums);
     fl_monomial_columns(a, rows, sums);
-    if (rows->weights) {
+    if (rows->weights)
         fill_weighted_columns(a, rows, sums);
+    if (a->basis->has_log_weights)
         sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));
-    }
     for (size_t t = 0; t < a->basis->tally_count; t++)
         FL_TRY(add_to_tally(a, rows, sums, &sums->tallies[t], error));
     sums->rows += (int64_t)rows->count;

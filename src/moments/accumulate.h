@@ -18,8 +18,7 @@ fitline_status fl_accumulate(fl_accumulator *accumulator, const fl_rows *rows, f
  */
 const fl_dd_array *fl_monomial_columns(fl_accumulator *accumulator, const fl_rows *rows, const fl_sums *sums);
 
-/* Gives the sums an origin if they have none, and exponents large enough for the rows.
- * `spare` has room for an origin for each variable. */
-void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels, fl_origin *spare);
+/* Only fits the origin of the sums to the rows. */
+void fl_accumulator_fit_origin(fl_accumulator *accumulator, const fl_rows *rows, fl_sums *sums);
 
 #endif

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "linalg/cholesky.h"
+
 enum { MOST_MONOMIALS = 2 * FL_MAX_TERMS };
 
 typedef struct {
@@ -199,7 +201,7 @@ static size_t add_tally(fl_basis *basis, const fl_group *left, const fl_group *r
         add_factor(&shape.factors, right->factors.factors[i]);
     size_t width = right->monomial_count;
     if (shape.factors.count == 0)
-        shape.stride = fl_round_up(width + FL_SUM_MARGIN, FL_MAX_LANES);
+        shape.stride = fl_matrix_stride(width + FL_SUM_MARGIN);
     else
         shape.stride = width == 1 ? 1 : fl_round_up(width, FL_MAX_LANES);
     basis->tallies[basis->tally_count] = shape;
@@ -227,7 +229,8 @@ static fitline_status list_tallies(builder *b) {
     return FITLINE_OK;
 }
 
-/* A weight, a factor or another variable can pick out some rows of a variable and silence the rest. */
+/* A factor or another variable can pick out some rows of a variable and silence the rest, and so can weights
+ * under a power. */
 static fitline_status mark_local_variables(builder *b) {
     fl_basis *basis = b->basis;
     const fl_schema *schema = basis->schema;
@@ -236,7 +239,8 @@ static fitline_status mark_local_variables(builder *b) {
     for (const fl_group *group = basis->groups; group < basis->groups + basis->group_count; group++)
         for (size_t m = 0; m < group->monomial_count; m++) {
             const fl_monomial *monomial = &basis->monomials[group->monomials[m]];
-            bool is_local = schema->spec.weights || group->factors.count > 0 || monomial->count > 1;
+            bool is_local = group->factors.count > 0 || monomial->count > 1 ||
+                            (basis->is_weighted && monomial->degree > 1);
             for (size_t i = 0; i < monomial->count; i++)
                 basis->is_local[monomial->of[i].variable] |= is_local;
         }
@@ -251,14 +255,40 @@ static fitline_status build(builder *b) {
     return list_tallies(b);
 }
 
-fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, fl_basis *basis,
+fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights, fl_basis *basis,
                                fitline_error *error) {
-    *basis = (fl_basis){.schema = schema};
+    *basis = (fl_basis){.schema = schema,
+                        .variable_count = schema->variable_count,
+                        .is_weighted = fl_is_weighted(schema) || has_working_weights,
+ .has_log_weights = fl_is_weighted(schema) && !has_working_weights};
     builder b = {.arena = arena, .basis = basis, .error = error};
     b.members.arena = b.monomials.arena = &b.scratch;
     fitline_status status = build(&b);
     fl_arena_free(&b.scratch);
     return status;
+}
+
+fitline_status fl_basis_of_variables(fl_arena *arena, size_t count, bool is_weighted, fl_basis *basis,
+                                     fitline_error *error) {
+    *basis = (fl_basis){.variable_count = count,
+                        .is_weighted = is_weighted,
+                        .monomials = FL_NEW(arena, fl_monomial, count + 1),
+                        .monomial_count = count + 1,
+                        .groups = FL_NEW(arena, fl_group, 1),
+                        .group_count = 1,
+                        .tallies = FL_NEW(arena, fl_cell_shape, 1),
+                        .highest_degrees = FL_NEW(arena, uint32_t, count),
+                        .is_local = FL_NEW(arena, bool, count)};
+    uint32_t *members = FL_NEW(arena, uint32_t, count + 1);
+    FL_TRY(fl_arena_status(arena, error));
+    for (uint32_t v = 0; v < count; v++) {
+        basis->monomials[v + 1] = (fl_monomial){.degree = 1, .count = 1, .of = {{v, 1}}};
+        basis->highest_degrees[v] = 1;
+        members[v + 1] = v + 1;
+    }
+    basis->groups[0] = (fl_group){.monomials = members, .monomial_count = count + 1};
+    add_tally(basis, basis->groups, basis->groups, true);
+    return FITLINE_OK;
 }
 
 static bool groups_match(const fl_group *a, const fl_group *b) {

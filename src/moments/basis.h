@@ -39,7 +39,10 @@ typedef struct {
 } fl_cell_shape;
 
 typedef struct {
-    const fl_schema *schema;
+    const fl_schema *schema; /* NULL for bare variables */
+    size_t variable_count;
+    bool is_weighted;
+    bool has_log_weights; /* their sum is wanted, for a likelihood */
     fl_monomial *monomials; /* by degree */
     size_t monomial_count;
     fl_group *groups; /* group 0 has no factors, and holds the responses */
@@ -52,8 +55,12 @@ typedef struct {
     bool *is_local;             /* for each variable: whether a few of its rows can matter by themselves */
 } fl_basis;
 
-fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, fl_basis *basis,
+fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights, fl_basis *basis,
                                fitline_error *error);
+
+/* A constant and so many variables, in that order, with no formula. */
+fitline_status fl_basis_of_variables(fl_arena *arena, size_t count, bool is_weighted, fl_basis *basis,
+                                     fitline_error *error);
 
 /* Whether two bases give the same sums the same meaning. */
 bool fl_basis_matches(const fl_basis *a, const fl_basis *b);

@@ -37,7 +37,7 @@ static fitline_status grow(fl_cell_sums *tally, fl_arena *arena, fitline_error *
         fl_check_memory(4.0 * (double)larger.capacity * (double)(size * sizeof(fl_dd)), "this model", error));
     larger.keys = FL_NEW(arena, uint32_t, larger.capacity * arity);
     larger.buckets = FL_NEW(arena, uint32_t, larger.bucket_count);
-    larger.sums = fl_dd_array_create(arena, larger.capacity * size);
+    larger.sums = fl_dd_array_create(arena, larger.capacity * size + FL_MAX_LANES);
     FL_TRY(fl_arena_status(arena, error));
     if (tally->count) {
         memcpy(larger.keys, tally->keys, tally->count * arity * sizeof(uint32_t));

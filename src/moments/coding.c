@@ -42,10 +42,8 @@ typedef struct {
 
 static bool adds_something(void *context, size_t power, fl_dd left_over, fl_dd_array combination) {
     power_check *check = context;
-    double noise = 0;
-    for (size_t i = 0; i <= power; i++)
-        noise += FL_ARITHMETIC_NOISE * fabs(combination.hi[i]) * check->norms[i];
-    check->has_run_out |= !(left_over.hi > noise * noise);
+    double size = fl_size_of_combination(combination.hi, check->norms, power + 1).sum;
+    check->has_run_out |= !fl_is_independent(fl_dd_sqrt(left_over).hi, size, 0);
     return !check->has_run_out;
 }
 

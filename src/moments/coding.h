@@ -3,10 +3,8 @@
 #define FL_MOMENTS_CODING_H
 
 #include "formula/design.h"
+#include "linalg/rank.h"
 #include "moments/sums.h"
-
-/* What exact sums and their factorisation may lose, as a share of the norms of the columns involved. */
-#define FL_ARITHMETIC_NOISE 0x1p-48
 
 /* `codes` gets, for each factor, the code of each of its levels in order. */
 fitline_status fl_find_coding(fl_arena *arena, const fl_sums *sums, const fl_kernels *kernels,

@@ -27,7 +27,6 @@ typedef struct {
 typedef struct {
     fl_grouped_moments *out;
     const fl_schema *schema;
-    const fitline_run *run;
     fl_reading reading;
     bool counts_only;
     size_t width;
@@ -168,7 +167,7 @@ static fitline_status sum_batch(grouping *g, fitline_error *error) {
     fl_grouped_moments *out = g->out;
     if (g->batch_bytes == 0)
         return FITLINE_OK;
-    if (!FL_RESERVE(&out->arena, out->sums, out->capacity, out->count))
+    if (!FL_RESERVE(&out->shared->arena, out->sums, out->capacity, out->count))
         return fl_no_memory(error);
     FL_TRY(fl_reduce_run(&(fl_reduce){.context = g, .tasks = BINS, .workers = g->workers, .work = sum_bin},
                          error));
@@ -182,9 +181,9 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     const dealt_rows *part = argument;
     fl_grouped_moments *out = g->out;
     out->count = fl_levels_count(g->schema->keys[FL_GROUP_KEY].levels);
-    FL_TRY(fl_group_records_add(&out->arena, &out->records, out->count, &part->packed, g->reading.kernels,
-                                error));
-    if (part->incomplete.size && !FL_RESERVE(&out->arena, out->sums, out->capacity, out->count))
+    FL_TRY(fl_group_records_add(&out->shared->arena, &out->records, out->count, &part->packed,
+                                g->reading.kernels, error));
+    if (part->incomplete.size && !FL_RESERVE(&out->shared->arena, out->sums, out->capacity, out->count))
         return fl_no_memory(error);
     const uint32_t *codes = (const void *)part->incomplete.bytes;
     for (size_t i = 0; i < part->incomplete.size / sizeof *codes; i++)
@@ -229,55 +228,60 @@ static summer *create_summer(const grouping *g, fl_arena *arena) {
     return s;
 }
 
-static fitline_status read_all(fl_arena *scratch, grouping *g, fitline_data *data, bool *was_retyped,
+static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_request *request,
                                fitline_error *error) {
-    const fl_schema *schema = g->schema = &g->out->shared->schema;
-    FL_TRY(fl_reading_create(scratch, schema, data, FL_FOR_FITTING, false, g->run, &g->reading, error));
+    fl_bound_moments *shared = g->out->shared;
+    const fl_schema *schema = g->schema = &shared->schema;
+    FL_TRY(fl_moments_clear(schema, shared, error));
+    FL_TRY(fl_reading_create(scratch, schema, request->data, FL_FOR_FITTING, false, request->run, &g->reading,
+                             error));
     g->reading.coded_keys = 1u << FL_GROUP_KEY;
     g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL;
     g->width =
-        g->counts_only ? 1 : 1 + schema->variable_count + schema->factor_count + fl_is_weighted(schema);
+        g->counts_only ? 1 : 1 + schema->variable_count + schema->factor_count + shared->basis.is_weighted;
     if (!g->counts_only)
-        fl_group_records_init(&g->out->records, &g->out->shared->basis);
-    g->workers = fl_worker_count(g->run, BINS);
+        fl_group_records_init(&g->out->records, &shared->basis);
+    g->workers = fl_worker_count(request->run, BINS);
     g->batch = create_part(g, scratch);
     g->summers = FL_NEW(scratch, summer *, g->workers);
-    g->bin_arenas = FL_NEW(&g->out->arena, fl_arena, BINS);
+    g->bin_arenas = FL_NEW(&shared->arena, fl_arena, BINS);
     for (size_t i = 0; i < g->workers && g->summers; i++)
         g->summers[i] = create_summer(g, scratch);
     for (size_t bin = 0; bin < BINS && g->bin_arenas; bin++)
-        fl_arena_attach(&g->bin_arenas[bin], &g->out->arena);
-    if (scratch->failed || g->out->arena.failed)
+        fl_arena_attach(&g->bin_arenas[bin], &shared->arena);
+    if (scratch->failed || shared->arena.failed)
         return fl_no_memory(error);
-    fl_pass pass = fl_reading_pass(&g->reading, g->run);
-    pass.warnings = &g->out->shared->warnings;
+    fl_pass pass = fl_reading_pass(&g->reading, request->run);
+    pass.warnings = &shared->warnings;
     pass.consumer = (fl_consumer){g, create_scratch, create_part, reset, add, commit, 0, g->width};
-    FL_TRY(data->pass(data, &pass, error));
-    *was_retyped = pass.was_retyped;
+    FL_TRY(request->data->pass(request->data, &pass, error));
+    request->was_retyped = pass.was_retyped;
     if (pass.was_retyped)
         return FITLINE_OK;
     FL_TRY(sum_batch(g, error));
     return move_records_to_sums(g, scratch, error);
 }
 
+static fitline_status fill(fl_moments_request *request, fl_bound_moments *shared, fitline_error *error) {
+    grouping g = *(const grouping *)request->context;
+    *g.out = (fl_grouped_moments){.arena = g.out->arena, .shared = shared};
+    fl_arena scratch = {0};
+    fitline_status status = read_all(&scratch, &g, request, error);
+    fl_arena_free(&scratch);
+    return status;
+}
+
 fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,
                                 bool counts_only, fl_grouped_moments **out, fitline_error *error) {
     *out = NULL;
-    for (;;) {
-        grouping g = {.out = fl_owner_create(sizeof *g.out), .run = run, .counts_only = counts_only};
-        if (!g.out)
-            return fl_no_memory(error);
-        fl_arena scratch = {0};
-        bool was_retyped = false;
-        fitline_status status = fl_moments_bind(wanted, data, &g.out->shared, error);
-        fl_arena_defer(&g.out->arena, fl_owner_destroy, g.out->shared);
-        if (status == FITLINE_OK)
-            status = fl_arena_status(&g.out->arena, error);
-        if (status == FITLINE_OK)
-            status = read_all(&scratch, &g, data, &was_retyped, error);
-        fl_arena_free(&scratch);
-        if (!was_retyped || status != FITLINE_OK)
-            return fl_owner_hand_over(status, g.out, out);
-        fl_owner_destroy(g.out);
-    }
+    grouping g = {.out = fl_owner_create(sizeof *g.out), .counts_only = counts_only};
+    if (!g.out)
+        return fl_no_memory(error);
+    fl_moments_request request = {.wanted = wanted, .data = data, .run = run, .fill = fill, .context = &g};
+    fl_bound_moments *shared;
+    fitline_status status = fl_moments_read(&request, &shared, error);
+    fl_arena_defer(&g.out->arena, fl_owner_destroy, shared);
+    if (status == FITLINE_OK)
+        status = fl_arena_status(&g.out->arena, error);
+    return fl_owner_hand_over(status, g.out, out);
 }

@@ -7,12 +7,10 @@
 #include "moments/refine.h"
 
 #include "linalg/cholesky.h"
-#include "moments/coding.h"
+#include "linalg/rank.h"
+#include "moments/precision.h"
 #include "moments/remainders.h"
 
-/* The sums' errors alone, with none from the solver, keep 11 digits at this ratio of the squares that cancel
- * to what is left. */
-static const double TOLERATED_GROWTH = 1e5;
 /* A part of a combination this small is rounding. Any combination will do, and a sparse one is quicker. */
 static const double NEGLIGIBLE_PART = 0x1p-36;
 /* Below this share of its column, a remainder's errors are less than those of exact sums. */
@@ -49,15 +47,12 @@ static fl_dd exchanged_sum(const refiner *r, size_t i, size_t j) {
 }
 
 static double cancelled_squares(const refiner *r, size_t j, const double *combination) {
-    double squares = 0;
-    for (size_t k = 0; k <= j; k++)
-        squares += (combination[k] * r->exchanged_norms[k]) * (combination[k] * r->exchanged_norms[k]);
-    return squares;
+    return fl_size_of_combination(combination, r->exchanged_norms, j + 1).squares;
 }
 
 static bool notes_doubts(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
     refiner *r = context;
-    bool is_sound = cancelled_squares(r, j, combination.hi) <= TOLERATED_GROWTH * left_over.hi;
+    bool is_sound = fl_keeps_digits(cancelled_squares(r, j, combination.hi), left_over.hi, FL_REFINED_DIGITS);
     if (r->norms[j] == 0 || (is_sound && j < r->first_response))
         return r->norms[j] > 0;
     r->has_failed |= r->count == r->most;
@@ -75,7 +70,7 @@ static bool notes_doubts(void *context, size_t j, fl_dd left_over, fl_dd_array c
 static bool checks_exchange(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
     refiner *r = context;
     double cancelled = cancelled_squares(r, j, combination.hi);
-    if (cancelled > 0 && cancelled <= TOLERATED_GROWTH * left_over.hi)
+    if (cancelled > 0 && fl_keeps_digits(cancelled, left_over.hi, FL_REFINED_DIGITS))
         return true;
     r->has_failed |= !(sqrt(cancelled) <= NEGLIGIBLE_REMAINDER * r->norms[j] &&
                        sqrt(fabs(left_over.hi)) <= FL_ARITHMETIC_NOISE / 4 * r->norms[j]);

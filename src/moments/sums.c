@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/design.h"
+
 /* Powers above this degree cancel beyond double-double unless they are centred, so they keep their shift. */
 enum { HIGHEST_UNCENTRED_DEGREE = 10 };
 
@@ -16,21 +18,22 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
                       .basis = basis,
                       .is_exact = is_exact,
                       .has_low_words = is_exact,
-                      .origins = FL_NEW(arena, fl_origin, basis->schema->variable_count),
+                      .origins = FL_NEW(arena, fl_origin, basis->variable_count),
                       .tallies = FL_NEW(arena, fl_cell_sums, basis->tally_count)};
     for (size_t t = 0; t < basis->tally_count && sums->tallies; t++)
         sums->tallies[t].shape = &basis->tallies[t];
 }
 
 static void take_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent) {
-    memmove(sums->origins, origins, sums->basis->schema->variable_count * sizeof *origins);
+    memmove(sums->origins, origins, sums->basis->variable_count * sizeof *origins);
     sums->weight_exponent = weight_exponent;
 }
 
 void fl_sums_reset(fl_sums *sums, const fl_sums *model) {
     sums->rows = sums->incomplete = 0;
-    sums->log_weights = fl_dd_of(0);
+    sums->log_weights = sums->objective = fl_dd_of(0);
     sums->has_origin = model->has_origin;
+    sums->origin_weight = model->origin_weight;
     take_origin(sums, model->origins, model->weight_exponent);
     for (size_t t = 0; t < sums->basis->tally_count; t++)
         fl_cell_sums_clear(&sums->tallies[t], t > 0 || sums->has_low_words);
@@ -102,7 +105,7 @@ static void shift_side(const fl_basis *basis, const fl_cell_sums *tally, bool is
 }
 
 void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent) {
-    size_t variables = sums->basis->schema->variable_count;
+    size_t variables = sums->basis->variable_count;
     bool is_scaled = weight_exponent != sums->weight_exponent, is_shifted = false;
     for (size_t v = 0; v < variables; v++) {
         is_scaled |= origins[v].exponent != sums->origins[v].exponent;
@@ -129,21 +132,31 @@ void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exp
     take_origin(sums, origins, weight_exponent);
 }
 
+static double weight_behind_origin(const fl_sums *sums) {
+    if (sums->origin_weight > 0)
+        return sums->origin_weight;
+    return ldexp(sums->tallies[0].sums.hi[0] / (double)sums->rows, sums->weight_exponent);
+}
+
 static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_error *error) {
     if (into->rows == 0) {
         take_origin(into, from->origins, from->weight_exponent);
         into->has_origin = true;
+        into->origin_weight = from->origin_weight;
         return FITLINE_OK;
     }
-    size_t variables = into->basis->schema->variable_count;
+    size_t variables = into->basis->variable_count;
     fl_origin *common = calloc(variables, sizeof *common);
     if (!common)
         return fl_no_memory(error);
+    bool is_outweighed = fl_outweighs(weight_behind_origin(from), weight_behind_origin(into));
+    into->origin_weight = weight_behind_origin(is_outweighed ? from : into);
     for (size_t v = 0; v < variables; v++) {
         common[v] = into->origins[v];
         if (from->origins[v].exponent > common[v].exponent)
             common[v].exponent = from->origins[v].exponent;
-        if (fl_has_bounded_shift(into, v) && fabs(from->origins[v].shift) < fabs(common[v].shift))
+        if (fl_has_bounded_shift(into, v) ? fabs(from->origins[v].shift) < fabs(common[v].shift)
+                                          : is_outweighed)
             common[v].shift = from->origins[v].shift;
     }
     int weight_exponent =
@@ -171,6 +184,7 @@ static void add_counts(fl_sums *into, const fl_sums *from) {
     into->rows += from->rows;
     into->incomplete += from->incomplete;
     into->log_weights = fl_dd_add(into->log_weights, from->log_weights);
+    into->objective = fl_dd_add(into->objective, from->objective);
 }
 
 fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *kernels, fitline_error *error) {
@@ -188,6 +202,29 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
     }
     into->has_low_words = true;
     add_counts(into, from);
+    return FITLINE_OK;
+}
+
+fitline_status fl_sums_add_parts(fl_sums *total, fl_sums *parts, size_t count, const fl_kernels *kernels,
+                                 fitline_error *error) {
+    for (size_t i = 0; i < count; i++)
+        FL_TRY(fl_sums_absorb(total, &parts[i], kernels, error));
+    for (size_t i = 0; i < count; i++)
+        fl_sums_move_origin(&parts[i], total->origins, total->weight_exponent);
+    return FITLINE_OK;
+}
+
+fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error) {
+    const fl_basis *basis = sums->basis;
+    for (const fl_group *group = basis->groups + 1; group < basis->groups + basis->group_count; group++) {
+        size_t cells = sums->tallies[group->tally].count;
+        if (group->factors.count == 1 && cells > FL_MAX_LEVELS)
+            return fl_fail_too_many_levels(&basis->schema->factors[group->factors.factors[0]], error);
+        if (cells > 4 * (size_t)FL_MAX_TERMS)
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "an interaction has more cells than the limit of %d coefficients allows",
+                           FL_MAX_TERMS);
+    }
     return FITLINE_OK;
 }
 

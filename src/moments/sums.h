@@ -20,9 +20,11 @@ typedef struct {
     bool has_low_words; /* if not, those of tally 0 are zeros whose pages need never be touched */
     bool has_origin;    /* the first rows choose it */
     fl_origin *origins;
-    int weight_exponent; /* even, so that its square root is exact */
+    double origin_weight; /* of the heaviest of the rows that chose it; 0 if that is not known */
+    int weight_exponent;  /* even, so that its square root is exact */
     int64_t rows, incomplete;
     fl_dd log_weights;
+    fl_dd objective; /* under working weights */
     fl_cell_sums *tallies;
 } fl_sums;
 
@@ -36,11 +38,24 @@ void fl_sums_reset(fl_sums *sums, const fl_sums *model);
  */
 bool fl_has_bounded_shift(const fl_sums *sums, size_t variable);
 
+/* Whether rows of this weight should choose the shifts afresh. The weighted mean is the best shift, and it
+ * lies among the heaviest rows, however large the values of far lighter ones are. */
+static inline bool fl_outweighs(double weight, double origin_weight) {
+    return weight > 0x1p8 * origin_weight;
+}
+
 /* Restates the sums about other origins, whose exponents are no smaller. */
 void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent);
 
 /* Adds `from`, which it first restates about a common origin. Both have the same codes for levels. */
 fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *kernels, fitline_error *error);
+
+/* Adds them all, and leaves them about the origin of the total. */
+fitline_status fl_sums_add_parts(fl_sums *total, fl_sums *parts, size_t count, const fl_kernels *kernels,
+                                 fitline_error *error);
+
+/* Fails once a factor has more levels than a model may. */
+fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error);
 
 /* Fills empty sums from those of a matching basis, translating levels by name. */
 fitline_status fl_sums_translate(fl_sums *into, const fl_sums *from, fitline_error *error);

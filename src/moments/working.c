@@ -11,7 +11,8 @@ typedef struct {
 typedef struct {
     fl_arena *arena;
     fl_working *working;
-    const bool *is_dropped;
+    const bool *is_dropped; /* may be NULL */
+    bool adds_constant;
     fl_share
         *owners; /* for each element, 1 + the working column that is a multiple of it, and the multiple */
     /* The column in hand. */
@@ -83,7 +84,7 @@ static void finish_column(builder *b, size_t group, const uint32_t *key) {
         expand(b, 0, (fl_monomial){0}, fl_dd_of(1), true);
     }
     size_t first = w->elements.starts[b->column];
-    if (w->elements.count == first + 1 && !b->is_dropped[b->column] &&
+    if (w->elements.count == first + 1 && !(b->is_dropped && b->is_dropped[b->column]) &&
         !b->owners[w->elements.shares[first].index].index)
         b->owners[w->elements.shares[first].index] =
             (fl_share){b->column + 1, w->elements.shares[first].factor};
@@ -98,7 +99,7 @@ static void add_design_column(builder *b, const fl_design *design, size_t t, uin
     size_t group = b->working->sums->basis->group_of_term[t];
     const fl_factor_set *set = &b->working->sums->basis->groups[group].factors;
     size_t choices[FL_MAX_INTERACTION];
-    fl_design_choices(design, term, b->column - design->first_columns[t], choices);
+    fl_design_choices(design, term, b->column - b->adds_constant - design->first_columns[t], choices);
     uint32_t key[FL_MAX_KEY];
     memset(key, 0xff, sizeof key);
     bool can_occur = true;
@@ -118,12 +119,13 @@ static void add_design_column(builder *b, const fl_design *design, size_t t, uin
     finish_column(b, group, can_occur ? key : NULL);
 }
 
-fitline_status fl_working_create(fl_arena *arena, const fl_sums *sums, const fl_design *design,
-                                 uint32_t *const *codes, const bool *is_dropped, fl_working *w,
-                                 fitline_error *error) {
+static fitline_status build(builder *b, const fl_sums *sums, const fl_design *design, uint32_t *const *codes,
+                            fitline_error *error) {
+    fl_arena *arena = b->arena;
+    fl_working *w = b->working;
     const fl_basis *basis = sums->basis;
     const fl_schema *schema = basis->schema;
-    size_t count = design->column_count + schema->response_count;
+    size_t count = b->adds_constant + design->column_count + schema->response_count;
     *w = (fl_working){.sums = sums,
                       .column_count = count,
                       .first_elements = FL_NEW(arena, size_t, basis->group_count + 1),
@@ -136,17 +138,31 @@ fitline_status fl_working_create(fl_arena *arena, const fl_sums *sums, const fl_
     for (size_t g = 0; g < basis->group_count; g++)
         w->first_elements[g + 1] = w->first_elements[g] + sums->tallies[basis->groups[g].tally].count *
                                                               basis->groups[g].monomial_count;
-    builder b = {.arena = arena, .working = w, .is_dropped = is_dropped};
-    if (!(b.owners = FL_NEW(arena, fl_share, w->first_elements[basis->group_count])))
+    if (!(b->owners = FL_NEW(arena, fl_share, w->first_elements[basis->group_count])))
         return fl_no_memory(error);
+    if (b->adds_constant)
+        finish_column(b, 0, (const uint32_t[]){0});
     for (size_t t = 0; t < schema->term_count; t++)
-        while (b.column < design->first_columns[t + 1])
-            add_design_column(&b, design, t, codes);
+        while (b->column < b->adds_constant + design->first_columns[t + 1])
+            add_design_column(b, design, t, codes);
     for (size_t r = 0; r < schema->response_count; r++) {
-        add_power(&b, schema->responses[r].variable, 1);
-        finish_column(&b, 0, (const uint32_t[]){0});
+        add_power(b, schema->responses[r].variable, 1);
+        finish_column(b, 0, (const uint32_t[]){0});
     }
     return fl_arena_status(arena, error);
+}
+
+fitline_status fl_working_create(fl_arena *arena, const fl_sums *sums, const fl_design *design,
+                                 uint32_t *const *codes, const bool *is_dropped, fl_working *working,
+                                 fitline_error *error) {
+    builder b = {.arena = arena, .working = working, .is_dropped = is_dropped};
+    return build(&b, sums, design, codes, error);
+}
+
+fitline_status fl_working_with_constant(fl_arena *arena, const fl_sums *sums, const fl_design *design,
+                                        uint32_t *const *codes, fl_working *working, fitline_error *error) {
+    builder b = {.arena = arena, .working = working, .adds_constant = !design->schema->has_intercept};
+    return build(&b, sums, design, codes, error);
 }
 
 void fl_working_to_design(const fl_working *working, fl_dd_array combination, size_t count) {

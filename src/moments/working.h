@@ -36,6 +36,10 @@ fitline_status fl_working_create(fl_arena *arena, const fl_sums *sums, const fl_
                                  uint32_t *const *codes, const bool *is_dropped, fl_working *working,
                                  fitline_error *error);
 
+/* The same with none dropped, and after a constant column if the design has no intercept. */
+fitline_status fl_working_with_constant(fl_arena *arena, const fl_sums *sums, const fl_design *design,
+                                        uint32_t *const *codes, fl_working *working, fitline_error *error);
+
 /* Adds the working columns' cross-products to the upper triangle of `gram`. `sizes` gets, for each column,
  * the sum of its elements' norms, which is what its rounding errors are in proportion to. */
 fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, fl_dd_array gram, size_t stride,

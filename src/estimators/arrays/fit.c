@@ -41,9 +41,10 @@ static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_proble
     return FITLINE_OK;
 }
 
-static fitline_status fit_nets(fl_job *job, const fl_clouds *clouds, bool *is_solved, fitline_error *error) {
+static fitline_status fit_nets(fl_job *job, const fl_split_moments *gathered, bool *is_solved,
+                               fitline_error *error) {
     const fl_problem_source *source;
-    FL_TRY(fl_job_source(job, &(fl_splits){0}, clouds, &source, error));
+    FL_TRY(fl_job_source(job, &(fl_splits){0}, gathered, &source, error));
     *is_solved = true;
     for (size_t target = 0; target < job->targets && *is_solved; target++) {
         fl_arena arena = {0};
@@ -61,18 +62,19 @@ static bool is_smooth(const fl_job *job) {
 }
 
 static fitline_status fit_moments(fl_job *job, bool is_batch, fitline_error *error) {
-    fl_clouds clouds;
-    FL_TRY(fl_gather_clouds(job, &(fl_splits){0}, &clouds, error));
-    if (job->options->moments)
-        FL_TRY(fl_add_earlier(job, &clouds.all, error));
-    fl_kept moments = {.cloud = clouds.all,
-                       .size = job->size,
-                       .is_centred = !job->data->no_intercept,
-                       .is_closed = is_batch};
+    fl_split_moments gathered;
+    FL_TRY(fl_gather_arrays(job, &(fl_splits){0}, &gathered, error));
+    if (fl_job_is_void(job))
+        return FITLINE_OK;
+    fl_array_moments moments = {.centred = gathered.all,
+                                .size = job->size,
+                                .has_intercept = !job->data->no_intercept,
+                                .is_closed = is_batch};
     if (job->options->keeps_moments && !job->result->moments)
-        FL_TRY(fl_keep(job, &moments, error));
+        FL_TRY(fl_serialise(job, &moments, error));
     bool is_solved;
-    return is_smooth(job) ? fl_fit_squares(job, &moments, error) : fit_nets(job, &clouds, &is_solved, error);
+    return is_smooth(job) ? fl_fit_squares(job, &moments, error)
+                          : fit_nets(job, &gathered, &is_solved, error);
 }
 
 static fitline_status fit_batch(fl_job *job, size_t first, size_t count, fitline_error *error) {
@@ -95,7 +97,7 @@ static fitline_status fit_batch(fl_job *job, size_t first, size_t count, fitline
     batch.steps += first;
     fitline_status status = fit_moments(&batch, true, error);
     fl_arena_free(&batch.arena);
-    job->is_doubtful |= batch.is_doubtful;
+    job->needs_exact_sums |= batch.needs_exact_sums;
     if (status == FITLINE_BAD_DATA)
         fl_array_survey(&job->data->y, "y", NULL, error); /* for the column's place in all of y */
     return status;
@@ -130,12 +132,12 @@ static fitline_status fit(fl_job *job, fitline_error *error) {
     size_t batch = fl_max(job->size, FEWEST_BATCHED_TARGETS);
     if (job->targets <= 2 * batch || options->is_partial)
         return fit_moments(job, false, error);
-    for (size_t first = 0; first < job->targets; first += batch)
+    for (size_t first = 0; first < job->targets && !fl_job_is_void(job); first += batch)
         FL_TRY(fit_batch(job, first, fl_min(batch, job->targets - first), error));
     return FITLINE_OK;
 }
 
 fitline_status fitline_linear_fit(const fitline_linear_data *data, const fitline_linear_options *options,
                                   fitline_linear **out, fitline_error *error) {
-    return fl_job_run(data, options, fit, out, error);
+    return fl_job_run((fl_job){.data = data, .options = options, .solve = fit}, out, error);
 }

@@ -1,16 +1,12 @@
-/* From arrays to clouds. */
+/* The centred moments of the arrays. */
 #ifndef FL_ESTIMATORS_ARRAYS_GATHER_H
 #define FL_ESTIMATORS_ARRAYS_GATHER_H
 
 #include "estimators/arrays/splits.h"
 
-/* The cloud of all rows, and those of the splits. Its sums also tell whether every value is finite. */
-fitline_status fl_gather_clouds(fl_job *job, const fl_splits *splits, fl_clouds *clouds,
+/* Of all rows, with the earlier moments of a partial fit, and of the splits. If rounded sums have left the
+ * range of doubles, it gives none and asks for exact ones. */
+fitline_status fl_gather_arrays(fl_job *job, const fl_splits *splits, fl_split_moments *out,
                                 fitline_error *error);
-
-/* Whether a sum of squares has neither overflowed, nor come so near to underflow as to lose digits. */
-static inline bool fl_is_in_range(double squares) {
-    return squares > 0x1p-800 && squares < 0x1p800;
-}
 
 #endif

@@ -3,9 +3,6 @@
 #include "base/digits.h"
 #include "moments/origin.h"
 
-/* Below so many products, exact ones take no time to speak of. */
-static const double FEWEST_ROUNDED_PRODUCTS = 1 << 16;
-
 typedef struct {
     fl_arena arena;
     fitline_linear linear;
@@ -29,7 +26,7 @@ static fitline_status check_weights(fl_job *job, fitline_error *error) {
     double largest = job->engine.kernels->largest(weights, job->rows);
     if (largest == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "every weight is zero");
-    job->weight_exponent = fl_exponent_for(largest, 1) / 2 * 2;
+    job->weight_exponent = fl_weight_exponent_for(largest);
     return FITLINE_OK;
 }
 
@@ -60,8 +57,6 @@ static fitline_status begin(fl_job *job, fitline_error *error) {
     job->rows = data->x.rows;
     job->size = data->x.columns;
     job->targets = data->y.columns;
-    double width = (double)(1 + job->size + job->targets);
-    job->is_exact = job->options->is_partial || (double)job->rows * width * width < FEWEST_ROUNDED_PRODUCTS;
     return data->weights ? check_weights(job, error) : FITLINE_OK;
 }
 
@@ -99,27 +94,31 @@ static fitline_status check_result(const fl_job *job, fitline_error *error) {
     return FITLINE_OK;
 }
 
-fitline_status fl_job_run(const fitline_linear_data *data, const fitline_linear_options *options,
-                          fitline_status (*attempt)(fl_job *job, fitline_error *error), fitline_linear **out,
-                          fitline_error *error) {
+static fitline_status attempt(void *context, bool may_round, bool *needs_exact_sums, fitline_error *error) {
+    fl_job *job = context;
+    owned_result *owned = fl_owner_create(sizeof *owned);
+    if (!owned)
+        return fl_no_memory(error);
+    job->is_exact = !may_round || job->options->is_partial ||
+                    !fl_array_is_worth_rounding(job->rows, 1 + job->size + job->targets);
+    job->lasting = &owned->arena;
+    job->result = &owned->linear;
+    fitline_status status = job->solve(job, error);
+    fl_arena_free(&job->arena);
+    *needs_exact_sums = fl_job_is_void(job);
+    if (status == FITLINE_OK && !*needs_exact_sums)
+        status = check_result(job, error);
+    if (status != FITLINE_OK || *needs_exact_sums)
+        fl_owner_destroy(owned);
+    return status;
+}
+
+fitline_status fl_job_run(fl_job job, fitline_linear **out, fitline_error *error) {
     static const fitline_linear_options defaults = {0};
-    fl_job job = {.data = data, .options = options ? options : &defaults};
+    job.options = job.options ? job.options : &defaults;
     *out = NULL;
     FL_TRY(begin(&job, error));
-    for (;; job.is_exact = true) {
-        owned_result *owned = fl_owner_create(sizeof *owned);
-        if (!owned)
-            return fl_no_memory(error);
-        job.lasting = &owned->arena;
-        job.result = &owned->linear;
-        fitline_status status = attempt(&job, error);
-        fl_arena_free(&job.arena);
-        bool must_repeat = job.is_doubtful && !job.is_exact;
-        if (status == FITLINE_OK && !must_repeat && (status = check_result(&job, error)) == FITLINE_OK) {
-            *out = job.result;
-            return FITLINE_OK;
-        }
-        fl_owner_destroy(owned);
-        FL_TRY(status);
-    }
+    FL_TRY(fl_fit_precisely(attempt, &job, error));
+    *out = job.result;
+    return FITLINE_OK;
 }

@@ -4,27 +4,35 @@
 
 #include "estimators/arrays/array.h"
 #include "estimators/penalty/sources.h"
+#include "moments/precision.h"
 
-typedef struct {
+typedef struct fl_job fl_job;
+struct fl_job {
+    const fitline_linear_data *data;
+    const fitline_linear_options *options; /* may be NULL at first */
+    double tau;                            /* of a quantile */
+    fitline_status (*solve)(fl_job *job, fitline_error *error);
+
     fl_arena arena;    /* of one attempt */
     fl_arena *lasting; /* of the result */
     fl_engine engine;
-    const fitline_linear_data *data;
-    const fitline_linear_options *options;
     size_t rows, size, targets;
     int weight_exponent;
-    bool is_exact;    /* whether to sum exact products */
-    bool is_doubtful; /* an attempt sets it if rounded sums were not enough */
+    bool is_exact;         /* whether to sum exact products */
+    bool needs_exact_sums; /* `solve` sets it if rounded ones would not be enough */
     /* The result, and its arrays to write to. */
     fitline_linear *result;
     double *coefficients, *intercepts, *gaps;
     int64_t *steps;
-} fl_job;
+};
 
-/* Checks the data, and makes the attempt with rounded sums and then, if need be, with exact ones. */
-fitline_status fl_job_run(const fitline_linear_data *data, const fitline_linear_options *options,
-                          fitline_status (*attempt)(fl_job *job, fitline_error *error), fitline_linear **out,
-                          fitline_error *error);
+/* Checks the first group of fields, and solves under the precision rule. */
+fitline_status fl_job_run(fl_job job, fitline_linear **out, fitline_error *error);
+
+/* Whether this attempt will be discarded, and so may stop. */
+static inline bool fl_job_is_void(const fl_job *job) {
+    return job->needs_exact_sums && !job->is_exact;
+}
 
 /* Gives the result room for so many solutions. */
 fitline_status fl_job_reserve(fl_job *job, size_t count, fitline_error *error);

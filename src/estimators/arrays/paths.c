@@ -8,8 +8,6 @@
 
 static const double USUAL_DEPTH = 1e-3;
 static const double FLAT_ALPHA = 1e-15; /* every alpha of a path on which no coefficient would leave zero */
-/* With less of the target left over, rounded sums leave fewer than 8 digits of it. */
-static const double LEAST_ROUNDED_ERROR = 1e-7;
 
 typedef struct {
     fl_job *job;
@@ -31,8 +29,7 @@ static fitline_status plan_alphas(const paths *p, double l1_ratio, double *alpha
                        "no alpha zeroes every coefficient when the l1 ratio is 0; give a list of alphas");
     double first = fmin(fl_problem_steepest(&p->problem) / l1_ratio, 0x1p1000);
     double depth = options->depth == 0 ? USUAL_DEPTH : options->depth;
-    for (size_t i = 0; i < p->count; i++)
-        alphas[i] = first > 0 ? first * pow(depth, (double)i / (double)fl_max(p->count - 1, 1)) : FLAT_ALPHA;
+    fl_space_lambdas(first > 0 ? first : FLAT_ALPHA, first > 0 ? log(depth) : 0, p->count, alphas);
     return FITLINE_OK;
 }
 
@@ -44,10 +41,12 @@ static fitline_status begin(paths *p, const fl_splits *splits, fitline_error *er
         return fl_fail(error, FITLINE_BAD_CALL, "a path needs just one target, and an alpha at least");
     if (!(job->options->depth >= 0 && job->options->depth <= 1))
         return fl_fail(error, FITLINE_BAD_CALL, "the depth of a path must lie between 0 and 1");
-    fl_clouds clouds;
+    fl_split_moments gathered;
     if (!fl_job_is_wide(job))
-        FL_TRY(fl_gather_clouds(job, splits, &clouds, error));
-    FL_TRY(fl_job_source(job, splits, fl_job_is_wide(job) ? NULL : &clouds, &p->source, error));
+        FL_TRY(fl_gather_arrays(job, splits, &gathered, error));
+    if (fl_job_is_void(job))
+        return FITLINE_OK;
+    FL_TRY(fl_job_source(job, splits, fl_job_is_wide(job) ? NULL : &gathered, &p->source, error));
     FL_TRY(p->source->pose(p->source, &job->arena, &job->engine, 0, FL_NO_FOLD, &p->problem, error));
     job->result->alphas = p->alphas =
         fl_arena_allocate(job->lasting, p->count, p->ratio_count * sizeof(double));
@@ -62,6 +61,8 @@ static fitline_status follow_path(fl_job *job, fitline_error *error) {
     paths p = {.job = job};
     fl_net net;
     FL_TRY(begin(&p, &(fl_splits){0}, error));
+    if (fl_job_is_void(job))
+        return FITLINE_OK;
     FL_TRY(fl_job_reserve(job, p.count, error));
     FL_TRY(fl_net_create(&job->arena, &job->engine, &p.problem, fl_job_l1_ratio(job, 0), &net, error));
     bool is_warm = job->options->start && fl_net_start_from(&net, job->options->start);
@@ -76,28 +77,20 @@ static fitline_status follow_path(fl_job *job, fitline_error *error) {
 static fitline_status score_ratio(const paths *p, size_t ratio, double *errors, double *least,
                                   fitline_error *error) {
     fl_job *job = p->job;
-    size_t folds = p->source->fold_count;
     fl_validation v = {.source = p->source,
                        .engine = &job->engine,
                        .l1_ratio = fl_job_l1_ratio(job, ratio),
                        .lambdas = p->alphas + ratio * p->count,
                        .count = p->count,
-                       .errors = errors};
-    FL_TRY(fl_validate(&v, error));
+                       .whole = &p->problem};
+    FL_TRY(fl_validate(&job->arena, &v, error));
+    fl_copy(errors, v.errors, p->source->fold_count * p->count);
     job->result->worst_gap = fl_worse_gap(job->result->worst_gap, v.gap);
-    for (size_t i = 0; i < p->count; i++) {
-        double mean = 0;
-        for (size_t k = 0; k < folds; k++) {
-            mean += errors[k * p->count + i] / (double)folds;
-            errors[k * p->count + i] *= p->problem.unit * p->problem.unit;
-        }
-        if (mean < *least) {
-            *least = mean;
-            job->result->best = ratio * p->count + i;
-        }
+    job->needs_exact_sums |= v.needs_exact_sums;
+    if (v.least < *least) {
+        *least = v.least;
+        job->result->best = ratio * p->count + v.best;
     }
-    job->is_doubtful |=
-        !p->source->is_exact && (v.is_doubtful || *least < LEAST_ROUNDED_ERROR * p->problem.squares);
     return FITLINE_OK;
 }
 
@@ -106,6 +99,8 @@ static fitline_status validate(fl_job *job, fitline_error *error) {
     fl_splits splits;
     FL_TRY(fl_splits_create(job, &splits, error));
     FL_TRY(begin(&p, &splits, error));
+    if (fl_job_is_void(job))
+        return FITLINE_OK;
     double *errors = fl_arena_allocate(job->lasting, p.ratio_count * p.count, splits.count * sizeof(double));
     double least = INFINITY;
     job->result->errors = errors;
@@ -123,10 +118,10 @@ static fitline_status validate(fl_job *job, fitline_error *error) {
 
 fitline_status fitline_linear_path(const fitline_linear_data *data, const fitline_linear_options *options,
                                    fitline_linear **out, fitline_error *error) {
-    return fl_job_run(data, options, follow_path, out, error);
+    return fl_job_run((fl_job){.data = data, .options = options, .solve = follow_path}, out, error);
 }
 
 fitline_status fitline_linear_validate(const fitline_linear_data *data, const fitline_linear_options *options,
                                        fitline_linear **out, fitline_error *error) {
-    return fl_job_run(data, options, validate, out, error);
+    return fl_job_run((fl_job){.data = data, .options = options, .solve = validate}, out, error);
 }

@@ -5,8 +5,8 @@
 #include "estimators/arrays/splits.h"
 #include "estimators/penalty/net.h"
 
-/* From the clouds or, if that is NULL, from a copy of the rows. */
-fitline_status fl_job_source(fl_job *job, const fl_splits *splits, const fl_clouds *clouds,
+/* From the moments or, if that is NULL, from a copy of the rows. */
+fitline_status fl_job_source(fl_job *job, const fl_splits *splits, const fl_split_moments *gathered,
                              const fl_problem_source **source, fitline_error *error);
 
 /* Records the net's point as a solution, which took so many steps. */

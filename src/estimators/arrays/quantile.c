@@ -9,11 +9,6 @@
 static const double ZERO_OF_LOSS = 1e-11, ZERO_OF_TERMS = 1e-14;
 
 typedef struct {
-    fitline_linear_options options; /* first, so that the job's options lead to the rest */
-    double tau;
-} quantile_options;
-
-typedef struct {
     const fitline_array *x, *y;
     const double *weights;
     const char *formula;
@@ -36,7 +31,7 @@ static fitline_status fit_table(fl_job *job, const table *t, double *estimates, 
     if (t->weights)
         columns[count++] = (fitline_column){.name = "w", .values = t->weights};
     fitline_robust_options options = {.loss = FITLINE_QUANTILE,
-                                      .taus = &((const quantile_options *)job->options)->tau,
+                                      .taus = &job->tau,
                                       .tau_count = 1,
                                       .weights = t->weights ? "w" : NULL,
                                       .run = job->engine.run};
@@ -112,7 +107,7 @@ static fitline_status fit_penalized(fl_job *job, double *estimates, fitline_erro
                        .y = rows.y.cells,
                        .weights = rows.weights,
                        .has_intercept = !job->data->no_intercept,
-                       .tau = ((const quantile_options *)job->options)->tau,
+                       .tau = job->tau,
                        .alpha = fl_job_alpha(job, 0)};
     FL_TRY(fl_find_candidates(&job->arena, &job->engine, &c, error));
     job->steps[0] = c.iterations;
@@ -135,7 +130,7 @@ static fitline_status fit_quantile(fl_job *job, fitline_error *error) {
         return fit_penalized(job, estimates, error);
     if (fl_job_is_wide(job)) { /* a fit through every row has no loss */
         FL_TRY(fl_fit_wide_squares(job, error));
-        if (job->is_doubtful || job->result->rank + !data->no_intercept == job->rows)
+        if (job->needs_exact_sums || job->result->rank + !data->no_intercept == job->rows)
             return FITLINE_OK;
     }
     FL_TRY(fl_array_survey(&data->x, "X", NULL, error));
@@ -151,6 +146,7 @@ fitline_status fitline_linear_quantile(const fitline_linear_data *data, double t
                                        fitline_linear **out, fitline_error *error) {
     *out = NULL;
     FL_TRY(fl_check_tau(tau, error));
-    quantile_options options = {{.alphas = &alpha, .alpha_count = 1}, tau};
-    return fl_job_run(data, &options.options, fit_quantile, out, error);
+    fitline_linear_options options = {.alphas = &alpha, .alpha_count = 1};
+    return fl_job_run((fl_job){.data = data, .options = &options, .tau = tau, .solve = fit_quantile}, out,
+                      error);
 }

@@ -43,37 +43,38 @@ static fitline_status orthogonalize(const fl_engine *engine, const fl_cholesky *
     return FITLINE_OK;
 }
 
-static fitline_status find_values(fl_arena *arena, const fl_kept *kept, const fitline_run *run,
+static fitline_status find_values(fl_arena *arena, const fl_array_moments *moments, const fitline_run *run,
                                   double *values, size_t count, fitline_error *error) {
     fl_engine engine;
     FL_TRY(fl_engine_create(run, &engine, error));
-    fl_inverse inverse = {.engine = &engine, .of = kept};
-    double *squares = fl_vector(arena, kept->size);
+    fl_inverse inverse = {.engine = &engine, .of = moments};
+    double *squares = fl_vector(arena, moments->size);
     FL_TRY(fl_inverse_create(arena, &inverse, error));
-    const int *exponents = kept->cloud.exponents + 1;
+    const int *exponents = moments->centred.exponents + 1;
     int greatest = INT_MIN;
-    for (size_t j = 0; j < kept->size; j++)
+    for (size_t j = 0; j < moments->size; j++)
         greatest = exponents[j] > greatest ? exponents[j] : greatest;
-    for (size_t i = 0; i < kept->size; i++) {
+    for (size_t i = 0; i < moments->size; i++) {
         double *row = inverse.cholesky.gram.hi + i * inverse.cholesky.stride;
-        for (size_t j = 0; j < kept->size; j++)
+        for (size_t j = 0; j < moments->size; j++)
             row[j] = j < i ? 0 : ldexp(row[j], exponents[j] - greatest);
-        squares[i] = engine.dense->dot(row, row, kept->size);
+        squares[i] = engine.dense->dot(row, row, moments->size);
     }
     FL_TRY(orthogonalize(&engine, &inverse.cholesky, squares, error));
-    qsort(squares, kept->size, sizeof *squares, fl_falling);
+    qsort(squares, moments->size, sizeof *squares, fl_falling);
     for (size_t i = 0; i < count; i++)
-        values[i] = i < kept->size ? ldexp(sqrt(squares[i]), greatest + kept->cloud.weight_exponent / 2) : 0;
+        values[i] =
+            i < moments->size ? ldexp(sqrt(squares[i]), greatest + moments->centred.weight_exponent / 2) : 0;
     return FITLINE_OK;
 }
 
 fitline_status fitline_linear_singular_values(const void *moments, size_t size, const fitline_run *run,
                                               double *values, size_t count, fitline_error *error) {
     fl_arena arena = {0};
-    fl_kept kept;
-    fitline_status status = fl_recall(&arena, moments, size, &kept, error);
+    fl_array_moments read;
+    fitline_status status = fl_deserialise(&arena, moments, size, &read, error);
     if (status == FITLINE_OK)
-        status = find_values(&arena, &kept, run, values, count, error);
+        status = find_values(&arena, &read, run, values, count, error);
     fl_arena_free(&arena);
     return status;
 }

@@ -1,10 +1,10 @@
 #include "estimators/arrays/squares.h"
 
-fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weight, fl_target_solver *solve,
-                                void *context, fitline_error *error) {
+fitline_status fl_solve_targets(fl_job *job, const fl_array_moments *moments, double weight,
+                                fl_target_solver *solve, void *context, fitline_error *error) {
     fl_dd_array scratch = fl_dd_array_create(&job->arena, fl_matrix_stride(moments->size));
     FL_TRY(fl_arena_status(&job->arena, error));
-    double scale = job->options->sums_errors ? 1 : ldexp(weight, moments->cloud.weight_exponent);
+    double scale = job->options->sums_errors ? 1 : ldexp(weight, moments->centred.weight_exponent);
     for (size_t target = 0; target < job->targets;) {
         double alpha = fl_job_alpha(job, target);
         fl_arena arena = {0};
@@ -12,9 +12,9 @@ fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weig
                               .of = moments,
                               .ridge = alpha > 0 ? alpha * scale : 0,
                               .tolerance = alpha > 0 ? 0 : job->options->tolerance,
-                              .stops_in_doubt = !job->is_exact};
+                              .stops_early = !job->is_exact};
         fitline_status status = fl_inverse_create(&arena, &inverse, error);
-        job->is_doubtful = inverse.is_doubtful && inverse.stops_in_doubt;
+        job->needs_exact_sums = inverse.needs_exact_sums && inverse.stops_early;
         job->result->rank = moments->size - inverse.null_count;
         for (; status == FITLINE_OK && target < job->targets && fl_job_alpha(job, target) == alpha;
              target++) {
@@ -22,7 +22,7 @@ fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weig
             job->steps[target] = 1;
         }
         fl_arena_free(&arena);
-        if (status != FITLINE_OK || job->is_doubtful)
+        if (status != FITLINE_OK || job->needs_exact_sums)
             return status;
     }
     return FITLINE_OK;
@@ -30,24 +30,25 @@ fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weig
 
 static void solve_target(void *context, const fl_inverse *inverse, size_t target, fl_dd_array solution) {
     const fl_job *job = context;
-    const fl_cloud *cloud = &inverse->of->cloud;
+    const fl_centred *centred = &inverse->of->centred;
     size_t y = 1 + job->size + target;
     double *coefficients = job->coefficients + target * job->size;
     fl_inverse_products(inverse, y, solution);
     fl_inverse_solve(inverse, solution);
     for (size_t j = 0; j < job->size; j++) {
         fl_dd_set(solution, j,
-                  fl_dd_scale(fl_dd_get(solution, j), cloud->exponents[y] - cloud->exponents[j + 1]));
+                  fl_dd_scale(fl_dd_get(solution, j), centred->exponents[y] - centred->exponents[j + 1]));
         coefficients[j] = solution.hi[j];
     }
     fl_inverse_shorten(inverse, coefficients);
-    fl_dd intercept = fl_dd_scale(fl_dd_get(cloud->means, y), cloud->exponents[y]);
+    fl_dd intercept = fl_dd_scale(fl_dd_get(centred->means, y), centred->exponents[y]);
     for (size_t j = 0; j < job->size; j++)
-        intercept = fl_dd_add_product(intercept, (fl_dd){-coefficients[j], -solution.lo[j]},
-                                      fl_dd_scale(fl_dd_get(cloud->means, j + 1), cloud->exponents[j + 1]));
+        intercept =
+            fl_dd_add_product(intercept, (fl_dd){-coefficients[j], -solution.lo[j]},
+                              fl_dd_scale(fl_dd_get(centred->means, j + 1), centred->exponents[j + 1]));
     job->intercepts[target] = job->data->no_intercept ? 0 : intercept.hi;
 }
 
-fitline_status fl_fit_squares(fl_job *job, const fl_kept *moments, fitline_error *error) {
-    return fl_solve_targets(job, moments, moments->cloud.weight.hi, solve_target, job, error);
+fitline_status fl_fit_squares(fl_job *job, const fl_array_moments *moments, fitline_error *error) {
+    return fl_solve_targets(job, moments, moments->centred.weight.hi, solve_target, job, error);
 }

@@ -4,13 +4,13 @@
 
 #include "estimators/arrays/inverse.h"
 
-fitline_status fl_fit_squares(fl_job *job, const fl_kept *moments, fitline_error *error);
+fitline_status fl_fit_squares(fl_job *job, const fl_array_moments *moments, fitline_error *error);
 fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error);
 
-/* Calls `solve` for each target, with the inverse at its alpha, unless the job turns doubtful. `weight` is
- * that of all rows, in the cloud's units. */
+/* Calls `solve` for each target, with the inverse at its alpha, unless the job needs exact sums. `weight` is
+ * that of all rows, in the moments' units. */
 typedef void fl_target_solver(void *context, const fl_inverse *inverse, size_t target, fl_dd_array scratch);
-fitline_status fl_solve_targets(fl_job *job, const fl_kept *moments, double weight, fl_target_solver *solve,
-                                void *context, fitline_error *error);
+fitline_status fl_solve_targets(fl_job *job, const fl_array_moments *moments, double weight,
+                                fl_target_solver *solve, void *context, fitline_error *error);
 
 #endif

@@ -1,8 +1,8 @@
 /* With more columns than rows, the coefficients are X'a, where (X X' + ridge) a = y. X is read twice and
  * never copied: one of its rows is subtracted on the way, and the products of the rows are centred
  * afterwards. */
-#include "estimators/arrays/gather.h"
 #include "estimators/arrays/squares.h"
+#include "linalg/sweep.h"
 #include "platform/resources.h"
 
 enum { TASK_CELLS = 1 << 18, BLOCK_CELLS = 1 << 15 };
@@ -12,7 +12,7 @@ typedef struct {
     int exponent;
     size_t pivot;       /* the row of greatest weight */
     double *reference;  /* that row, scaled; zeros with no intercept */
-    double *roots;      /* of the weights, from place 1 as in the cloud */
+    double *roots;      /* of the weights, from place 1 as in the moments */
     fl_dd_array shares; /* of their squares, likewise */
     double weight;
     fl_matrix y;
@@ -44,51 +44,57 @@ static void read_deviations(const wide_fit *w, size_t first, size_t count, fl_ar
     }
 }
 
-static void fill(const void *context, fl_slab *slab) {
+/* A row of the sweep is a column of x. Its first term stands for the constant, and stays zero. */
+static void add_deviations(const void *context, const fl_strip *strip) {
     const wide_fit *w = context;
-    double *lo = slab->cells.lo ? slab->cells.lo + slab->stride : NULL;
-    fl_clear(slab->cells.hi, slab->padded);
-    slab->hi[0] = slab->cells.hi;
-    read_deviations(w, slab->first, slab->count,
-                    (fl_array_block){slab->cells.hi + slab->stride, slab->stride, slab->hi + 1}, lo);
-    for (size_t i = 0; lo && i < w->job->rows; i++)
-        slab->lo[i + 1] = lo + i * slab->stride;
+    size_t terms = strip->sweep->terms;
+    double *hi = strip->scratch, *lo = w->job->is_exact ? hi + terms * FL_STRIP_STRIDE : NULL;
+    strip->columns[0] = hi;
+    read_deviations(w, strip->first, strip->count,
+                    (fl_array_block){hi + FL_STRIP_STRIDE, FL_STRIP_STRIDE, strip->columns + 1},
+                    lo ? lo + FL_STRIP_STRIDE : NULL);
+    for (size_t i = 0; lo && i < terms; i++)
+        strip->low_words[i] = lo + i * FL_STRIP_STRIDE;
+    fl_strip_add_products(strip, w->job->is_exact);
 }
 
 /* Gives the largest sum of squares, or NaN. */
-static fitline_status sum_rows(wide_fit *w, fl_cloud *cloud, double *largest, fitline_error *error) {
+static fitline_status sum_rows(wide_fit *w, fl_centred *centred, double *largest, fitline_error *error) {
     fl_job *job = w->job;
-    *cloud = fl_cloud_create(&job->arena, job->rows + 1);
-    FL_TRY(fl_arena_status(&job->arena, error));
+    size_t terms = job->rows + 1;
     for (size_t j = 0; j < job->size && !job->data->no_intercept; j++)
         w->reference[j] = fl_dd_scale(fl_dd_of(fl_array_get(&job->data->x, w->pivot, j)), -w->exponent).hi;
-    fl_product_pass pass = {
-        .columns = cloud->count, .rows = job->size, .is_exact = job->is_exact, .fill = fill, .context = w};
-    FL_TRY(fl_sum_products(&job->engine, &pass, cloud->cross, error));
-    for (size_t i = 0; i < cloud->count; i++) {
-        cloud->sizes[i] = sqrt(cloud->cross.hi[i * (cloud->stride + 1)]);
-        cloud->exponents[i] = w->exponent;
+    fl_matrix transposed = {.rows = job->size};
+    fl_sweep sweep;
+    FL_TRY(fl_sweep_create(&job->arena, &job->engine, &transposed, terms,
+                           fl_sweep_room((job->is_exact ? 2 : 1) * terms), &sweep, error));
+    FL_TRY(fl_sweep_run(&sweep, add_deviations, w, true, error));
+    *centred = fl_centred_around(&job->arena, terms, sweep.sums.gram, sweep.stride);
+    FL_TRY(fl_arena_status(&job->arena, error));
+    for (size_t i = 0; i < centred->count; i++) {
+        centred->sizes[i] = sqrt(centred->cross.hi[i * (centred->stride + 1)]);
+        centred->exponents[i] = w->exponent;
     }
-    *largest = pow(job->engine.kernels->largest(cloud->sizes, cloud->count), 2);
+    *largest = pow(job->engine.kernels->largest(centred->sizes, centred->count), 2);
     return FITLINE_OK;
 }
 
 /* K less the weighted means of its rows and of its columns. `pulls` is zeroed scratch. */
-static void centre(const wide_fit *w, fl_cloud *c, fl_dd_array pulls) {
+static void centre(const wide_fit *w, fl_centred *c, fl_dd_array pulls) {
     const fl_kernels *kernels = w->job->engine.kernels;
     fl_dd middle = fl_dd_of(0);
     double size = 0;
     for (size_t i = 1; i < c->count; i++) {
-        kernels->add_multiple(fl_dd_get(w->shares, i), fl_cloud_row(c, i), c->stride, pulls);
+        kernels->add_multiple(fl_dd_get(w->shares, i), fl_centred_row(c, i), c->stride, pulls);
         size += w->shares.hi[i] * c->sizes[i];
         c->means.hi[i] = 1;
     }
     for (size_t i = 1; i < c->count; i++)
         middle = fl_dd_add_product(middle, fl_dd_get(w->shares, i), fl_dd_get(pulls, i));
     for (size_t i = 1; i < c->count; i++) {
-        kernels->add_multiple(fl_dd_of(-1), pulls, c->stride, fl_cloud_row(c, i));
+        kernels->add_multiple(fl_dd_of(-1), pulls, c->stride, fl_centred_row(c, i));
         kernels->add_multiple(fl_dd_subtract(middle, fl_dd_get(pulls, i)), c->means, c->stride,
-                              fl_cloud_row(c, i));
+                              fl_centred_row(c, i));
         c->sizes[i] += size;
     }
     /* Centring makes the roots a null vector. Uncentred, these means make them an ordinary one. */
@@ -96,28 +102,28 @@ static void centre(const wide_fit *w, fl_cloud *c, fl_dd_array pulls) {
                   c->count);
 }
 
-static fitline_status gather(wide_fit *w, fl_cloud *cloud, fitline_error *error) {
+static fitline_status gather(wide_fit *w, fl_centred *centred, fitline_error *error) {
     fl_job *job = w->job;
     double largest;
-    FL_TRY(sum_rows(w, cloud, &largest, error));
+    FL_TRY(sum_rows(w, centred, &largest, error));
     if (!fl_is_in_range(largest)) {
         FL_TRY(fl_array_survey(&job->data->x, "X", w->means, error));
         w->exponent = ilogb(fl_unit_near(fl_largest(w->means, job->size)));
-        FL_TRY(sum_rows(w, cloud, &largest, error));
+        FL_TRY(sum_rows(w, centred, &largest, error));
     }
-    cloud->weight = fl_dd_of(1);
-    cloud->weight_exponent = job->weight_exponent;
-    cloud->is_exact = job->is_exact;
-    fl_cloud_mirror(cloud);
-    fl_dd_array pulls = fl_dd_array_create(&job->arena, cloud->stride);
+    centred->weight = fl_dd_of(1);
+    centred->weight_exponent = job->weight_exponent;
+    centred->is_exact = job->is_exact;
+    fl_centred_mirror(centred);
+    fl_dd_array pulls = fl_dd_array_create(&job->arena, centred->stride);
     FL_TRY(fl_arena_status(&job->arena, error));
     if (!job->data->no_intercept)
-        centre(w, cloud, pulls);
-    for (size_t i = 1; job->data->weights && i < cloud->count; i++) {
-        fl_dd_array row = fl_cloud_row(cloud, i);
-        job->engine.kernels->multiply(row, (fl_dd_array){w->roots, NULL}, cloud->stride, row);
-        job->engine.kernels->scale(fl_dd_of(w->roots[i]), row, cloud->stride);
-        cloud->sizes[i] *= w->roots[i];
+        centre(w, centred, pulls);
+    for (size_t i = 1; job->data->weights && i < centred->count; i++) {
+        fl_dd_array row = fl_centred_row(centred, i);
+        job->engine.kernels->multiply(row, (fl_dd_array){w->roots, NULL}, centred->stride, row);
+        job->engine.kernels->scale(fl_dd_of(w->roots[i]), row, centred->stride);
+        centred->sizes[i] *= w->roots[i];
     }
     return FITLINE_OK;
 }
@@ -202,7 +208,7 @@ static fitline_status combine_rows(void *context, const fl_task *task, fitline_e
 
 fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
     fl_arena *arena = &job->arena;
-    size_t stride = fl_matrix_stride(job->rows + 1);
+    size_t stride = fl_matrix_stride(job->rows + 1 + FL_SUM_MARGIN);
     FL_TRY(fl_check_memory(4 * (double)stride * (double)stride * sizeof(fl_dd), "this model", error));
     wide_fit w = {.job = job,
                   .reference = fl_vector(arena, job->size + FL_MAX_LANES),
@@ -213,13 +219,13 @@ fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
                   .task_columns = fl_round_up(TASK_CELLS / job->rows + 1, FL_SUM_ROWS)};
     FL_TRY(fl_array_load(arena, &job->engine, &job->data->y, "y", &w.y, error));
     weigh_rows(&w);
-    fl_kept products = {.size = job->rows, .is_centred = true, .is_closed = true};
-    FL_TRY(gather(&w, &products.cloud, error));
+    fl_array_moments products = {.size = job->rows, .has_intercept = true, .is_closed = true};
+    FL_TRY(gather(&w, &products.centred, error));
     if (job->options->keeps_moments)
-        FL_TRY(fl_keep(job, &products, error));
-    products.is_centred = false;
+        FL_TRY(fl_serialise(job, &products, error));
+    products.has_intercept = false;
     FL_TRY(fl_solve_targets(job, &products, w.weight, solve_target, &w, error));
-    if (job->is_doubtful)
+    if (job->needs_exact_sums)
         return FITLINE_OK;
     FL_TRY(fl_engine_share(&job->engine, combine_rows, &w, job->size, w.task_columns, error));
     if (job->data->no_intercept)

@@ -11,6 +11,7 @@
 #include "estimators/least_squares/absorbed_sums.h"
 #include "inference/covariance.h"
 #include "linalg/cholesky.h"
+#include "linalg/rank.h"
 #include "moments/coding.h"
 
 /* The means add rounding of their own to that of the first fit. */

@@ -4,6 +4,7 @@
 #include "estimators/least_squares/solve.h"
 #include "estimators/least_squares/statistics.h"
 #include "inference/residual_norms.h"
+#include "moments/precision.h"
 #include "moments/refine.h"
 
 /* Coefficients from rounded sums are off by about 1e-15 of the response, which adds the square of that to the
@@ -53,24 +54,28 @@ static fitline_status solve_assuredly(fl_bound_moments *moments, fitline_data *d
     return moments->sums.is_exact ? solve(moments, options, model, error) : FITLINE_OK;
 }
 
-static fitline_status fit_once(const fl_spec *spec, fitline_data *data, const fitline_fit_options *options,
-                               bool may_round, fitline_model **out, fitline_error *error) {
+typedef struct {
+    const fl_fit_request *request;
+    fitline_model *model;
+} squares_fit;
+
+static fitline_status attempt(void *context, bool may_round, bool *needs_exact_sums, fitline_error *error) {
+    squares_fit *f = context;
+    const fl_fit_request *request = f->request;
     fl_bound_moments *moments;
-    FL_TRY(fl_moments_gather(spec, data, &options->run, may_round, &moments, error));
-    fitline_status status = solve_assuredly(moments, data, options, out, error);
+    FL_TRY(fl_moments_gather(request->spec, request->data, &request->options->run, may_round, &moments, error));
+    fitline_status status = solve_assuredly(moments, request->data, request->options, &f->model, error);
     fl_owner_destroy(moments);
+    *needs_exact_sums = !f->model;
     return status;
 }
 
 static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
-    const fitline_fit_options *options = request->options;
-    fitline_model *model = NULL;
-    fitline_status status = fit_once(request->spec, request->data, options, true, &model, error);
-    if (status == FITLINE_OK && !model)
-        status = fit_once(request->spec, request->data, options, false, &model, error);
-    if (status == FITLINE_OK && model->absorbed.label)
-        status = fl_absorb(model, request->data, &options->run, error);
-    return fl_owner_hand_over(status, model, out);
+    squares_fit f = {.request = request};
+    fitline_status status = fl_fit_precisely(attempt, &f, error);
+    if (status == FITLINE_OK && f.model->absorbed.label)
+        status = fl_absorb(f.model, request->data, &request->options->run, error);
+    return fl_owner_hand_over(status, f.model, out);
 }
 
 static fitline_status fit_moments(const fl_fit_request *request, const fl_bound_moments *moments,

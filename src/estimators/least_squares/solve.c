@@ -5,16 +5,13 @@
 
 #include "base/unicode.h"
 #include "linalg/cholesky.h"
+#include "linalg/rank.h"
 #include "moments/coding.h"
+#include "moments/precision.h"
 #include "moments/working.h"
 
-/* A column is dependent if rounding each column involved by this share of its norm could explain it. */
-static const double INPUT_ROUNDING = 0x1p-52;
 /* Less than this share of a column left over earns a warning. */
 static const double NEARLY_DEPENDENT = 1e-4;
-/* Rounded sums are good to a few parts in 1e16. Errors grow by the ratio of the squares that cancel to what
- * is left, so this ratio keeps 11 digits. */
-static const double ASSURED_GROWTH = 1e4;
 /* A term that adds less than this share of the response is the arithmetic's noise, and is given as 0. */
 static const double NEGLIGIBLE_EFFECT = 0x1p-96;
 /* How far a new row may stray from a dependency, as a share of the columns' typical sizes. */
@@ -75,14 +72,15 @@ static void measure_columns(solver *s) {
         }
         s->spreads[j] = sqrt(fmax(squares.hi, 0));
         s->norms[j] = design_norm(s, j);
-        if (!s->sums->is_exact && size_of_parts(s, j) > sqrt(ASSURED_GROWTH) * s->norms[j])
+        double parts = size_of_parts(s, j);
+        if (!s->sums->is_exact && !fl_keeps_digits(parts * parts, s->norms[j] * s->norms[j], FL_FIT_DIGITS))
             s->solution->assurance = FL_NEEDS_EXACT_SUMS;
     }
 }
 
-static void judge_rounded_sums(solver *s, size_t j, double growth) {
+static void judge_rounded_sums(solver *s, size_t j, double cancelled, double left) {
     fl_assurance needed = FL_NEEDS_REFINEMENT;
-    if (growth > 0 && growth <= ASSURED_GROWTH)
+    if (cancelled > 0 && fl_keeps_digits(cancelled, left, FL_FIT_DIGITS))
         needed = FL_ASSURED;
     else if (j >= s->design.column_count)
         needed = FL_NEEDS_RESIDUALS;
@@ -98,16 +96,11 @@ static void remember(solver *s, size_t j, fl_dd_array combination) {
 
 static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
     solver *s = context;
-    double noise = 0, cancelled = 0, rounding = 0;
-    for (size_t k = 0; k <= j; k++) {
-        double size = fabs(combination.hi[k]) * s->sizes[k];
-        noise += FL_ARITHMETIC_NOISE * size;
-        cancelled += size * size;
-    }
+    fl_combination_size shifted = fl_size_of_combination(combination.hi, s->sizes, j + 1);
     memcpy(s->combination, combination.hi, (j + 1) * sizeof(double));
     fl_working_to_design(&s->working, (fl_dd_array){s->combination, NULL}, j + 1);
-    for (size_t k = 0; k <= j; k++)
-        rounding += INPUT_ROUNDING * fabs(s->combination[k]) * s->norms[k];
+    double given = fl_size_of_combination(s->combination, s->norms, j + 1).sum;
+    double noise = FL_ARITHMETIC_NOISE * shifted.sum, rounding = FL_INPUT_ROUNDING * given;
     double norm = fl_dd_sqrt(left_over).hi;
     s->left_over[j] = norm > noise ? norm : 0;
     s->rounding[j] = rounding;
@@ -115,8 +108,8 @@ static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combinat
     if (j >= s->design.column_count && norm > noise)
         s->solution->responses[j - s->design.column_count].residual_low_word = fl_dd_sqrt(left_over).lo;
     if (!s->sums->is_exact)
-        judge_rounded_sums(s, j, cancelled / left_over.hi);
-    bool is_kept = j < s->design.column_count && norm > noise + rounding && (int64_t)s->rank < s->sums->rows;
+        judge_rounded_sums(s, j, shifted.squares, left_over.hi);
+    bool is_kept = j < s->design.column_count && fl_is_independent(norm, shifted.sum, given) && (int64_t)s->rank < s->sums->rows;
     s->rank += is_kept;
     if (!is_kept)
         remember(s, j, combination);
@@ -173,7 +166,7 @@ static void finish_root(const solver *s) {
             restate(s, row, j + 1, -s->sums->weight_exponent / 2);
             continue;
         }
-        double size = s->rounding[j] / INPUT_ROUNDING;
+        double size = s->rounding[j] / FL_INPUT_ROUNDING;
         for (size_t k = 0; k <= j; k++) {
             fl_dd_set(row, k, fl_dd_get(s->skipped[j], k));
             size += fabs(row.hi[k]) * s->sizes[k];
@@ -202,7 +195,7 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
             explained = fl_dd_add_product(explained, gram_at(s, k, j), gram_at(s, k, j));
     }
     /* A response that varies by no more than its own rounding is constant. */
-    bool varies = s->spreads[j] > FL_ARITHMETIC_NOISE * s->sizes[j] + INPUT_ROUNDING * s->norms[j];
+    bool varies = fl_is_independent(s->spreads[j], s->sizes[j], s->norms[j]);
     exponent += s->sums->weight_exponent / 2;
     fit->residual_norm = varies ? ldexp(s->left_over[j], exponent) : 0;
     fit->residual_low_word = fit->residual_norm > 0 ? ldexp(fit->residual_low_word, exponent) : 0;

@@ -1,30 +1,26 @@
-/* Sources of problems for a formula's design. */
+/* Sources of problems for a formula's design: its moments or, with more columns than rows, its rows. */
 #ifndef FL_ESTIMATORS_PENALTY_FROM_DESIGN_H
 #define FL_ESTIMATORS_PENALTY_FROM_DESIGN_H
 
-#include "estimators/penalty/fold_sums.h"
 #include "estimators/penalty/sources.h"
-#include "formula/design_rows.h"
+#include "model/model.h"
+#include "moments/moments.h"
 
+/* It must not move. */
 typedef struct {
-    const fl_fold_sums *sums;
-    const fl_design *design; /* that of the sums, whose first column is the intercept */
-    uint32_t *const *codes;  /* from fl_find_coding */
-} fl_design_sums;
+    fl_arena *arena;
+    const fl_engine *engine;
+    bool is_standardized;
+    fitline_model *model; /* gets the counts of rows, the coding and the warnings */
+    /* Results. */
+    fl_design design;
+    const fl_problem_source *source;
+} fl_design_problems;
 
-fitline_status fl_source_of_design_sums(fl_arena *arena, fl_problem_source outline, const fl_engine *engine,
-                                        const fl_design_sums *sums, const fl_problem_source **out,
-                                        fitline_error *error);
-
-typedef struct {
-    fitline_data *data;
-    const fl_design_reading *reading;
-    const fl_fold_plan *plan;
-    int64_t rows, incomplete; /* in: at most so many rows; out: the counts */
-} fl_design_table;
-
-fitline_status fl_source_of_design_rows(fl_arena *arena, fl_problem_source outline, const fl_engine *engine,
-                                        fl_design_table *table, const fl_problem_source **out,
-                                        fitline_error *error);
+/* The moments must outlive the problems. */
+fitline_status fl_problems_of_moments(fl_design_problems *problems, const fl_bound_moments *moments,
+                                      fitline_error *error);
+fitline_status fl_problems_of_table(fl_design_problems *problems, fl_moments_request request,
+                                    fitline_error *error);
 
 #endif

@@ -1,14 +1,11 @@
 /* Problems from moments. */
 #include "estimators/penalty/sources.h"
 #include "linalg/cholesky.h"
-#include "moments/coding.h"
-
-/* Of a column's size: a smaller spread would lose digits to rounded sums. */
-static const double LEAST_ROUNDED_SPREAD = 1e-2;
+#include "moments/precision.h"
 
 typedef struct {
     fl_problem_source source;
-    fl_clouds clouds;
+    fl_split_moments moments;
 } moment_source;
 
 /* The rows of `base` outside `held`: S = Sbase - Sheld - d d' wbase wheld / w, with d the difference of the
@@ -16,20 +13,20 @@ typedef struct {
 typedef struct {
     const moment_source *m;
     const fl_kernels *kernels;
-    const fl_cloud *base, *held; /* `held` may be NULL */
+    const fl_centred *base, *held; /* `held` may be NULL */
     fl_dd weight, per_weight, gap_weight;
     fl_dd_array means, gaps;
     double *scales; /* into standard units */
 } training;
 
 static training train(fl_arena *arena, const moment_source *m, const fl_kernels *kernels, size_t fold) {
-    const fl_clouds *clouds = &m->clouds;
-    size_t room = clouds->all.stride + FL_MAX_LANES;
-    bool is_given = fold != FL_NO_FOLD && clouds->trained && clouds->trained[fold].sizes;
+    const fl_split_moments *moments = &m->moments;
+    size_t room = moments->all.stride + FL_MAX_LANES;
+    bool is_given = fold != FL_NO_FOLD && moments->trained && moments->trained[fold].sizes;
     training t = {.m = m,
                   .kernels = kernels,
-                  .base = is_given ? &clouds->trained[fold] : &clouds->all,
-                  .held = is_given || fold == FL_NO_FOLD ? NULL : &clouds->tested[fold],
+                  .base = is_given ? &moments->trained[fold] : &moments->all,
+                  .held = is_given || fold == FL_NO_FOLD ? NULL : &moments->tested[fold],
                   .means = fl_dd_array_create(arena, room),
                   .gaps = fl_dd_array_create(arena, room),
                   .scales = fl_vector(arena, room)};
@@ -61,10 +58,10 @@ static fl_dd variance(const training *t, size_t j) {
 /* The products, in standard units, of column i with the `count` predictors, which are padded to vectors. */
 static void standard_products(const training *t, size_t i, size_t count, fl_dd_array out) {
     const fl_kernels *kernels = t->kernels;
-    fl_dd_copy(out, fl_dd_from(fl_cloud_row(t->base, i), 1), count);
+    fl_dd_copy(out, fl_dd_from(fl_centred_row(t->base, i), 1), count);
     if (t->held) {
         fl_dd gap = fl_dd_multiply(fl_dd_get(t->gaps, i), t->gap_weight);
-        kernels->add_multiple(fl_dd_of(-1), fl_dd_from(fl_cloud_row(t->held, i), 1), count, out);
+        kernels->add_multiple(fl_dd_of(-1), fl_dd_from(fl_centred_row(t->held, i), 1), count, out);
         kernels->add_multiple(fl_dd_negate(gap), fl_dd_from(t->gaps, 1), count, out);
     }
     if (!t->m->source.has_intercept)
@@ -76,7 +73,7 @@ static void standard_products(const training *t, size_t i, size_t count, fl_dd_a
 
 static double scale_of(const moment_source *m, const fl_problem *problem, size_t predictor) {
     double spread = problem->spreads[predictor];
-    int exponent = m->clouds.all.exponents[predictor + 1];
+    int exponent = m->moments.all.exponents[predictor + 1];
     return spread > 0 ? 1 / fl_dd_scale(fl_dd_of(spread), -exponent).hi : 0;
 }
 
@@ -84,15 +81,16 @@ static void describe_predictors(const training *t, fl_problem *problem) {
     for (size_t j = 1; j <= problem->size; j++) {
         double spread = fl_dd_sqrt(variance(t, j)).hi, size = t->base->sizes[j] / sqrt(t->weight.hi);
         int exponent = t->base->exponents[j];
-        problem->is_doubtful |= !t->base->is_exact && spread < LEAST_ROUNDED_SPREAD * size;
+        problem->is_doubtful |=
+            !t->base->is_exact && !fl_keeps_digits(size * size, spread * spread, FL_FIT_DIGITS);
         fl_problem_describe(problem, &t->m->source, j - 1, fl_dd_scale(fl_dd_get(t->means, j), exponent),
-                            ldexp(spread, exponent), ldexp(FL_ARITHMETIC_NOISE * size, exponent));
+                            ldexp(spread, exponent), ldexp(size, exponent));
         t->scales[j] = scale_of(t->m, problem, j - 1);
     }
 }
 
 static void describe_response(const training *t, size_t y, fl_problem *problem) {
-    const fl_cloud *all = &t->m->clouds.all;
+    const fl_centred *all = &t->m->moments.all;
     bool has_intercept = t->m->source.has_intercept;
     double unit =
         fl_unit_near(all->sizes[y] / sqrt(all->weight.hi) + (has_intercept ? 0 : fabs(all->means.hi[y])));
@@ -126,7 +124,7 @@ static fitline_status pose(const fl_problem_source *source, fl_arena *arena, con
 static double mean_error(const fl_problem_source *source, const fl_engine *engine, size_t response,
                          size_t fold, const fl_problem *problem, const double *point, double *scratch) {
     const moment_source *m = (const moment_source *)source;
-    const fl_cloud *c = fold == FL_NO_FOLD ? &m->clouds.all : &m->clouds.tested[fold];
+    const fl_centred *c = fold == FL_NO_FOLD ? &m->moments.all : &m->moments.tested[fold];
     size_t y = 1 + source->size + response;
     fl_clear(scratch, source->scratch_size);
     double *shares = scratch;
@@ -141,9 +139,9 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
             fl_dd_subtract(fl_dd_get(c->means, j), fl_dd_scale(problem->centres[k], -c->exponents[j]));
         mean = fl_dd_add_product(mean, fl_dd_of(shares[j]), gap);
         if (c->is_exact)
-            engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_cloud_row(c, j), c->stride, image);
+            engine->kernels->add_multiple(fl_dd_of(shares[j]), fl_centred_row(c, j), c->stride, image);
         else
-            engine->dense->add_scaled(image.hi, shares[j], fl_cloud_row(c, j).hi, c->stride);
+            engine->dense->add_scaled(image.hi, shares[j], fl_centred_row(c, j).hi, c->stride);
     }
     for (size_t j = 1; j < c->count; j++)
         if (shares[j] != 0)
@@ -151,12 +149,13 @@ static double mean_error(const fl_problem_source *source, const fl_engine *engin
     return fmax(squares.hi, 0) / c->weight.hi + mean.hi * mean.hi;
 }
 
-fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline, const fl_clouds *clouds,
-                                    const fl_problem_source **out, fitline_error *error) {
-    const fl_cloud *all = &clouds->all;
+fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline,
+                                    const fl_split_moments *moments, const fl_problem_source **out,
+                                    fitline_error *error) {
+    const fl_centred *all = &moments->all;
     moment_source *m = FL_NEW(arena, moment_source, 1);
     FL_TRY(fl_arena_status(arena, error));
-    *m = (moment_source){outline, *clouds};
+    *m = (moment_source){outline, *moments};
     m->source.is_exact = all->is_exact;
     m->source.weight_root = ldexp(sqrt(all->weight.hi), all->weight_exponent / 2);
     m->source.pose = pose;

@@ -12,6 +12,7 @@ typedef struct {
 /* The training or the tested rows of one problem, less those that have no weight. */
 typedef struct {
     size_t *rows, count;
+    size_t heaviest;        /* its place among them */
     double *shares, *roots; /* of their weight */
 } selection;
 
@@ -38,7 +39,8 @@ static column_figures centre_column(const posing *p, const double *column, doubl
     for (size_t i = 0; out != column && i < count; i++)
         out[i] = column[trained->rows[i]];
     double unit = fl_unit_near(kernels->largest(out, count)), scale = 1 / unit;
-    double first = out[0] * scale; /* subtracting one of its values makes a constant column exactly zero */
+    /* Subtracting one of its values makes a constant column exactly zero. The mean lies near the heaviest. */
+    double first = out[trained->heaviest] * scale;
     kernels->shift(out, count, scale, first, out, NULL);
     double rest = dense->dot(out, trained->shares, count);
     kernels->shift(out, count, 1, rest, out, NULL);
@@ -81,7 +83,7 @@ static fitline_status standardize_some(void *context, const fl_task *task, fitli
 static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_rows listed,
                              bool is_inverted) {
     size_t count = is_inverted ? all->x.rows : listed.count, room = count + FL_MAX_LANES;
-    selection s = {FL_NEW(arena, size_t, room), 0, fl_vector(arena, room), fl_vector(arena, room)};
+    selection s = {.rows = FL_NEW(arena, size_t, room), .shares = fl_vector(arena, room), .roots = fl_vector(arena, room)};
     bool *is_excluded = FL_NEW(arena, bool, all->x.rows);
     if (arena->failed)
         return s;
@@ -98,6 +100,7 @@ static selection select_rows(fl_arena *arena, const fl_held_rows *all, fitline_r
     for (size_t i = 0; i < s.count; i++) {
         s.shares[i] = all->weights[s.rows[i]] / total;
         s.roots[i] = sqrt(s.shares[i]);
+        s.heaviest = s.shares[i] > s.shares[s.heaviest] ? i : s.heaviest;
     }
     return s;
 }

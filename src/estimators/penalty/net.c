@@ -1,13 +1,14 @@
 /* Chooses among the methods. */
 #include "estimators/penalty/net.h"
 
+#include "moments/precision.h"
+
 /* Along a path, coordinate descent may stop at a gap that leaves about nine digits in the fit. */
 static const double DESCENT_GAP = 1e-18;
 /* On rows it may end the fit, while each check finds no more than a share of the gap before. With a ridge the
  * gap goes with the square of the error. */
 static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SLOWEST_ROW_DESCENT = 0.25;
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
-static const double LEAST_ROUNDED_PIVOT = 1e-2;
 enum { SWEEPS_PER_CHECK = 4, ACTIVE_PER_SWEEP = 16, MOST_SIGN_SWEEPS = 16, COLUMNS_PER_TURN = 128 };
 
 fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
@@ -181,9 +182,11 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
     return fl_net_solve(net, lambda, is_final, error);
 }
 
-bool fl_net_is_delicate(const fl_net *net) {
-    bool is_delicate = net->problem->is_doubtful;
-    for (size_t k = 0; k < net->factor.size; k++)
-        is_delicate |= net->factor.lower[k * (net->factor.stride + 1)] < LEAST_ROUNDED_PIVOT;
-    return is_delicate;
+bool fl_net_needs_exact_sums(const fl_net *net) {
+    bool is_assured = !net->problem->is_doubtful;
+    for (size_t k = 0; k < net->factor.size; k++) {
+        double pivot = net->factor.lower[k * (net->factor.stride + 1)]; /* of a column of variance 1 */
+        is_assured &= fl_keeps_digits(1, pivot * pivot, FL_FIT_DIGITS);
+    }
+    return !is_assured;
 }

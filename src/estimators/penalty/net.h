@@ -52,8 +52,8 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
 /* The same from zero, by way of larger lambdas if need be. */
 fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error);
 
-/* Whether rounded sums may have left the point fewer than 11 digits. */
-bool fl_net_is_delicate(const fl_net *net);
+/* Whether rounded sums may have left the point too few digits. */
+bool fl_net_needs_exact_sums(const fl_net *net);
 
 /* A larger gap means that the solver stopped short. */
 #define FL_GAP_TOLERANCE 1e-10

@@ -4,15 +4,13 @@
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/ridge_path.h"
 #include "estimators/penalty/validation.h"
+#include "moments/precision.h"
 
 enum { PATH_POINTS = 100 };
 /* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term.
  */
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
-static const double RIDGE_START = 1e3;     /* times the largest variance */
-static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
-/* With less of the response left over, rounded sums leave fewer than 11 digits of it. */
-static const double LEAST_ROUNDED_ERROR = 1e-4;
+static const double RIDGE_START = 1e3; /* times the largest variance */
 
 typedef struct {
     fl_arena arena;
@@ -22,7 +20,6 @@ typedef struct {
     fl_problem problem; /* of all rows */
     double lambdas[PATH_POINTS];
     size_t count;
-    double *errors; /* for each fold, one for each lambda */
     fl_response_fit *fit;
 } path_fit;
 
@@ -48,51 +45,36 @@ static void plan_lambdas(path_fit *f) {
     double span = log(last) - log(first);
     if (!(span < 0) || (options->fixed_lambda && !options->path))
         f->count = 1;
-    for (size_t i = 0; i + 1 < f->count; i++)
-        f->lambdas[i] = first * exp(span * (double)i / (double)(f->count - 1));
+    fl_space_lambdas(first, span, f->count, f->lambdas);
     f->lambdas[f->count - 1] = options->fixed_lambda ? options->lambda : last;
 }
 
-static fitline_status score_folds(path_fit *f, fitline_error *error) {
-    f->errors = fl_vector(&f->arena, f->source->fold_count * f->count);
-    FL_TRY(fl_arena_status(&f->arena, error));
-    fl_validation validation = {.source = f->source,
-                                .engine = f->job->engine,
-                                .response = f->response,
-                                .l1_ratio = f->job->options->l1_ratio,
-                                .lambdas = f->lambdas,
-                                .count = f->count,
-                                .errors = f->errors};
-    FL_TRY(fl_validate(&validation, error));
-    f->fit->statistics.converged &= validation.gap <= FL_GAP_TOLERANCE;
-    f->job->needs_exact_sums |= validation.is_doubtful;
-    return FITLINE_OK;
-}
-
-/* Fills in the errors along the path, and returns the place of the lambda to use. */
-static size_t choose_lambda(const path_fit *f, fitline_path_point *path) {
-    size_t folds = f->source->fold_count, best = 0, simplest = 0;
-    double means[PATH_POINTS] = {0}, errors[PATH_POINTS] = {0}, unit = f->problem.unit;
+/* Fills in the errors along the path, and gives the place of the lambda to use. */
+static fitline_status cross_validate(path_fit *f, fitline_path_point *path, size_t *chosen,
+                                     fitline_error *error) {
+    fl_validation v = {.source = f->source,
+                       .engine = f->job->engine,
+                       .response = f->response,
+                       .l1_ratio = f->job->options->l1_ratio,
+                       .lambdas = f->lambdas,
+                       .count = f->count,
+                       .whole = &f->problem};
+    FL_TRY(fl_validate(&f->arena, &v, error));
+    f->job->needs_exact_sums |= v.needs_exact_sums;
     for (size_t i = 0; i < f->count; i++) {
-        for (size_t k = 0; k < folds; k++)
-            means[i] += f->errors[k * f->count + i] / (double)folds;
-        for (size_t k = 0; k < folds; k++)
-            errors[i] = hypot(errors[i], f->errors[k * f->count + i] - means[i]);
-        errors[i] /= sqrt((double)(folds * (folds - 1)));
-        path[i].cv_error = means[i] * unit * unit;
-        path[i].cv_std_error = errors[i] * unit * unit;
-        best = means[i] < means[best] ? i : best;
+        path[i].cv_error = v.means[i];
+        path[i].cv_std_error = v.std_errors[i];
     }
-    while (means[simplest] > means[best] + errors[best])
-        simplest++;
     fitline_estimate *statistics = &f->fit->statistics;
-    statistics->folds = (int64_t)folds;
-    statistics->lambda_min = f->lambdas[best];
-    statistics->lambda_1se = f->lambdas[simplest];
-    if (best + 1 == f->count && best > 0 && means[best] < STILL_FALLING * means[best - 1])
+    statistics->converged &= v.gap <= FL_GAP_TOLERANCE;
+    statistics->folds = (int64_t)f->source->fold_count;
+    statistics->lambda_min = f->lambdas[v.best];
+    statistics->lambda_1se = f->lambdas[v.simplest];
+    if (v.is_still_falling)
         fl_warn(&f->job->model->warnings,
                 "the least lambda that was tried is the best; a smaller one may be better");
-    return f->job->options->one_se ? simplest : best;
+    *chosen = f->job->options->one_se ? v.simplest : v.best;
+    return FITLINE_OK;
 }
 
 /* Into the user's units, the intercept first if there is one. `out.lo` may be NULL.
@@ -120,9 +102,9 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
         source->mean_error(source, f->job->engine, f->response, FL_NO_FOLD, &f->problem, net->point, scratch);
     fit->residual_norm = sqrt(left) * f->problem.unit * source->weight_root;
     fit->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
-    f->fit->statistics.lambda = lambda;
-    f->fit->statistics.nonzero = restate(f, net->point, fit->coefficients);
-    bool is_doubtful = fl_net_is_delicate(net) || left < LEAST_ROUNDED_ERROR;
+    fit->statistics.lambda = lambda;
+    fit->statistics.nonzero = restate(f, net->point, fit->coefficients);
+    bool is_doubtful = fl_net_needs_exact_sums(net) || !fl_keeps_digits(1, left, FL_FIT_DIGITS);
     f->job->needs_exact_sums |= is_doubtful && !source->is_exact;
     return fl_check_coefficients(solution, f->response, error);
 }
@@ -176,10 +158,10 @@ static fitline_status fit_response(path_fit *f, fitline_error *error) {
         path[i] = (fitline_path_point){.lambda = f->lambdas[i], .cv_error = NAN, .cv_std_error = NAN};
     statistics->path = path;
     statistics->path_count = f->count;
-    if (options->fixed_lambda)
-        return follow_path(f, path, f->count - 1, error);
-    FL_TRY(score_folds(f, error));
-    return follow_path(f, path, choose_lambda(f, path), error);
+    size_t chosen = f->count - 1;
+    if (!options->fixed_lambda)
+        FL_TRY(cross_validate(f, path, &chosen, error));
+    return follow_path(f, path, chosen, error);
 }
 
 fitline_status fl_fit_path(fl_path_job *job, size_t response, fitline_error *error) {

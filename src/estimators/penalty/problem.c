@@ -1,5 +1,7 @@
 #include "estimators/penalty/problem.h"
 
+#include "linalg/rank.h"
+
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
     size_t size = source->size;
     return (fl_problem){.size = size,
@@ -13,12 +15,12 @@ fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
 }
 
 void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
-                         double spread, double noise) {
+                         double spread, double size) {
     if (source->fits_constants && !source->has_intercept) {
         spread = hypot(spread, mean.hi);
         mean = fl_dd_of(0);
     }
-    bool varies = spread > noise + 0x1p-52 * fabs(mean.hi);
+    bool varies = fl_is_independent(spread, size, fabs(mean.hi));
     problem->centres[column] = source->has_intercept ? mean : fl_dd_of(0);
     problem->spreads[column] = varies ? spread : 0;
     problem->charges[column] = varies && !source->is_standardized ? 1 / spread : 1;

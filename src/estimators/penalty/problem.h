@@ -60,9 +60,10 @@ struct fl_problem_source {
 /* Allocates what every problem has. A failure is recorded in the arena. */
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source);
 
-/* Records a column's mean and standard deviation; the column is constant if that is within `noise`. */
+/* Records a column's mean and standard deviation, and asks the rank rule whether it is constant. `size` is
+ * the root mean square of the values that were summed, or 0 if nothing cancelled. */
 void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
-                         double spread, double noise);
+                         double spread, double size);
 
 /* The least penalty on |b|_1, in the user's units, that zeroes every coefficient. */
 double fl_problem_steepest(const fl_problem *problem);

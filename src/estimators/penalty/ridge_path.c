@@ -1,7 +1,6 @@
 #include "estimators/penalty/ridge_path.h"
 
-#include "linalg/cholesky.h"
-#include "linalg/products.h"
+#include "linalg/sweep.h"
 
 enum { FEWEST_LAMBDAS = 3 };
 /* Of K's size: a shorter step of the process is rounding, and y has no part in what is left. */
@@ -16,21 +15,24 @@ static double scale_of(const fl_ridge_path *path, size_t column) {
     return 1 / (path->problem->charges[column] * path->unit);
 }
 
-static void fill_transposed(const void *context, fl_slab *slab) {
+/* A row of the sweep is a column of x. */
+static void add_transposed(const void *context, const fl_strip *strip) {
     const fl_ridge_path *path = context;
     const fl_problem *problem = path->problem;
-    size_t rows = problem->first_tested + problem->tested;
-    path->engine->kernels->gather_columns(fl_matrix_column(&problem->x, slab->first), false,
-                                          (ptrdiff_t)problem->x.stride, slab->count, rows, slab->cells.hi,
-                                          slab->stride);
-    for (size_t j = 0; j < slab->count; j++)
-        slab->weights[j] = scale_of(path, slab->first + j);
+    size_t rows = strip->sweep->terms;
+    double *scales = strip->scratch + rows * FL_STRIP_STRIDE;
+    path->engine->kernels->gather_columns(fl_matrix_column(&problem->x, strip->first), false,
+                                          (ptrdiff_t)problem->x.stride, strip->count, rows, strip->scratch,
+                                          FL_STRIP_STRIDE);
+    for (size_t j = 0; j < strip->count; j++)
+        scales[j] = scale_of(path, strip->first + j);
     for (size_t i = 0; i < rows; i++) {
-        double *row = slab->cells.hi + i * slab->stride;
-        path->engine->dense->multiply(row, slab->weights, slab->padded, row);
-        fl_clear(row + slab->count, slab->padded - slab->count);
-        slab->hi[i] = row;
+        double *row = strip->scratch + i * FL_STRIP_STRIDE;
+        path->engine->dense->multiply(row, scales, strip->padded, row);
+        fl_clear(row + strip->count, strip->padded - strip->count);
+        strip->columns[i] = row;
     }
+    fl_strip_add_products(strip, false);
 }
 
 /* Takes from `next` its parts along the basis, and returns its length. */
@@ -66,9 +68,11 @@ static void tridiagonalize(fl_ridge_path *path) {
 fitline_status fl_ridge_path_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
                                     fl_ridge_path *path, fitline_error *error) {
     size_t rows = problem->x.rows, all = problem->first_tested + problem->tested;
-    fl_dd_array kernel = fl_square_create(arena, all);
+    fl_matrix transposed = {.rows = problem->size};
+    fl_sweep sweep;
+    FL_TRY(fl_sweep_create(arena, engine, &transposed, all, fl_sweep_room(all + 1), &sweep, error));
     *path = (fl_ridge_path){
-        .engine = engine, .problem = problem, .kernel = kernel.hi, .stride = fl_matrix_stride(all)};
+        .engine = engine, .problem = problem, .kernel = sweep.sums.gram.hi, .stride = sweep.stride};
     path->basis = fl_vector(arena, (rows + 1) * path->stride);
     double **vectors[] = {&path->diagonal, &path->beside, &path->pivots, &path->shares, &path->duals};
     for (size_t i = 0; i < FL_COUNT(vectors); i++)
@@ -78,8 +82,7 @@ fitline_status fl_ridge_path_create(fl_arena *arena, const fl_engine *engine, co
     for (size_t j = 0; j < problem->size; j++)
         largest = fl_larger(largest, problem->norms[j] / problem->charges[j]);
     path->unit = fl_unit_near(largest);
-    fl_product_pass pass = {.columns = all, .rows = problem->size, .fill = fill_transposed, .context = path};
-    FL_TRY(fl_sum_products(engine, &pass, kernel, error));
+    FL_TRY(fl_sweep_run(&sweep, add_transposed, path, true, error));
     fl_square_mirror(path->kernel, all, path->stride);
     tridiagonalize(path);
     return FITLINE_OK;

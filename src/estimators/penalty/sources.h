@@ -3,18 +3,22 @@
 #ifndef FL_ESTIMATORS_PENALTY_SOURCES_H
 #define FL_ESTIMATORS_PENALTY_SOURCES_H
 
-#include "estimators/penalty/cloud.h"
 #include "estimators/penalty/problem.h"
+#include "moments/centred.h"
+
+/* Matrices of cross-products that a fit needs besides those of its folds: of all rows, a problem, its factor. */
+enum { FL_SOLVER_MATRICES = 3 };
 
 /* All have the same exponents. */
 typedef struct {
-    fl_cloud all;
-    fl_cloud *tested;  /* for each fold */
-    fl_cloud *trained; /* may be NULL; so may a cloud's `sizes`, if its rows are all that are not tested */
-} fl_clouds;
+    fl_centred all;
+    fl_centred *tested;  /* for each fold */
+    fl_centred *trained; /* may be NULL; so may a cloud's `sizes`, if its rows are all that are not tested */
+} fl_split_moments;
 
-fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline, const fl_clouds *clouds,
-                                    const fl_problem_source **out, fitline_error *error);
+fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline,
+                                    const fl_split_moments *moments, const fl_problem_source **out,
+                                    fitline_error *error);
 
 typedef struct {
     fl_matrix x; /* which the source may overwrite */
@@ -28,6 +32,10 @@ fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, con
 
 static inline size_t fl_row_at(const fitline_rows *rows, size_t place) {
     return rows->indices ? (size_t)rows->indices[place] : rows->first + place;
+}
+
+static inline fitline_rows fl_rows_part(const fitline_rows *rows, size_t first, size_t count) {
+    return (fitline_rows){rows->indices ? rows->indices + first : NULL, rows->first + first, count};
 }
 
 #endif

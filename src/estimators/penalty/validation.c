@@ -5,8 +5,11 @@
 #include "base/limits.h"
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/ridge_path.h"
+#include "moments/precision.h"
 #include "platform/parallel.h"
 #include "platform/resources.h"
+
+static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
 
 typedef struct {
     double gap;
@@ -70,11 +73,11 @@ static fitline_status commit_fold(void *context, fl_task *task, fitline_error *e
     (void)error;
     validator *all = context;
     all->v->gap = fl_worse_gap(all->v->gap, all->verdicts[task->slot].gap);
-    all->v->is_doubtful |= all->verdicts[task->slot].is_doubtful;
+    all->v->needs_exact_sums |= all->verdicts[task->slot].is_doubtful;
     return FITLINE_OK;
 }
 
-fitline_status fl_validate(fl_validation *v, fitline_error *error) {
+static fitline_status score_folds(fl_validation *v, fitline_error *error) {
     validator all = {.v = v};
     int64_t folds = (int64_t)v->source->fold_count;
     fl_reduce reduce = {.context = &all,
@@ -85,4 +88,43 @@ fitline_status fl_validate(fl_validation *v, fitline_error *error) {
     while (reduce.workers > 1 && !fl_has_memory_for((double)(reduce.workers + 2) * v->source->problem_bytes))
         reduce.workers--;
     return fl_reduce_run(&reduce, error);
+}
+
+static void choose_lambda(fl_validation *v) {
+    size_t folds = v->source->fold_count;
+    double *means = v->means;
+    for (size_t i = 0; i < v->count; i++) {
+        for (size_t k = 0; k < folds; k++)
+            means[i] += v->errors[k * v->count + i] / (double)folds;
+        double squares = 0;
+        for (size_t k = 0; k < folds; k++)
+            squares += (v->errors[k * v->count + i] - means[i]) * (v->errors[k * v->count + i] - means[i]);
+        v->std_errors[i] = sqrt(squares / (double)(folds * (folds - 1)));
+        v->best = means[i] < means[v->best] ? i : v->best;
+    }
+    v->least = means[v->best];
+    while (means[v->simplest] > v->least + v->std_errors[v->best])
+        v->simplest++;
+    v->is_still_falling =
+        v->best + 1 == v->count && v->best > 0 && v->least < STILL_FALLING * means[v->best - 1];
+}
+
+fitline_status fl_validate(fl_arena *arena, fl_validation *v, fitline_error *error) {
+    size_t folds = v->source->fold_count;
+    v->errors = fl_arena_allocate(arena, folds + 2, v->count * sizeof(double));
+    FL_TRY(fl_arena_status(arena, error));
+    v->means = v->errors + folds * v->count;
+    v->std_errors = v->means + v->count;
+    FL_TRY(score_folds(v, error));
+    choose_lambda(v);
+    for (size_t i = 0; i < (folds + 2) * v->count; i++)
+        v->errors[i] = v->errors[i] * v->whole->unit * v->whole->unit;
+    v->needs_exact_sums |=
+        !v->source->is_exact && !fl_keeps_digits(v->whole->squares, v->least, FL_VALIDATION_DIGITS);
+    return FITLINE_OK;
+}
+
+void fl_space_lambdas(double first, double log_depth, size_t count, double *lambdas) {
+    for (size_t i = 0; i < count; i++)
+        lambdas[i] = first * exp(log_depth * (double)i / (double)fl_max(count - 1, 1));
 }

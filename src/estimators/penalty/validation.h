@@ -1,4 +1,5 @@
-/* The error on each fold of the path that is fitted without it. */
+/* Cross-validation, for formulas and arrays alike: the error on each fold of the path that is fitted without
+ * it, and the lambda that this favours. */
 #ifndef FL_ESTIMATORS_PENALTY_VALIDATION_H
 #define FL_ESTIMATORS_PENALTY_VALIDATION_H
 
@@ -11,12 +12,21 @@ typedef struct {
     double l1_ratio;
     const double *lambdas;
     size_t count;
-    /* Results. */
-    double *errors; /* the caller's room: for each fold, one for each lambda, in the problems' units */
-    double gap;     /* the largest */
-    bool is_doubtful;
+    const fl_problem *whole; /* the problem of all rows */
+    /* Results, in the user's units. */
+    double *errors;             /* mean squared: for each fold, one for each lambda */
+    double *means, *std_errors; /* of those, for each lambda */
+    size_t best;                /* the lambda of the least mean */
+    size_t simplest;            /* the first within a standard error of that */
+    double least;               /* that mean in the problem's units, which cannot overflow */
+    bool is_still_falling;      /* at the last lambda */
+    double gap;                 /* the largest */
+    bool needs_exact_sums;
 } fl_validation;
 
-fitline_status fl_validate(fl_validation *validation, fitline_error *error);
+fitline_status fl_validate(fl_arena *arena, fl_validation *validation, fitline_error *error);
+
+/* Evenly spaced in the logarithm, from `first` to exp(log_depth) times that. */
+void fl_space_lambdas(double first, double log_depth, size_t count, double *lambdas);
 
 #endif

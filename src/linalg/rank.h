@@ -1,0 +1,28 @@
+/* The rank rule. Columns are judged in order. One is dependent if what is left of it, once its best
+ * combination of those kept before is taken away, could be the work of the arithmetic or of rounding the
+ * inputs. */
+#ifndef FL_LINALG_RANK_H
+#define FL_LINALG_RANK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What exact sums and their factorisation may lose, as a share of the norms of the shifted columns. */
+#define FL_ARITHMETIC_NOISE 0x1p-48
+/* What rounding to doubles may have changed, as a share of the norms of the columns as they were given. */
+#define FL_INPUT_ROUNDING 0x1p-52
+
+/* Multiples of some columns that have these norms. */
+typedef struct {
+    double sum, squares; /* of the multiples' norms */
+} fl_combination_size;
+
+fl_combination_size fl_size_of_combination(const double *multiples, const double *norms, size_t count);
+
+/* `left` is a norm. The others are the sums of a combination's size, over the columns as they were shifted
+ * and as they were given. */
+static inline bool fl_is_independent(double left, double shifted_size, double given_size) {
+    return left > FL_ARITHMETIC_NOISE * shifted_size + FL_INPUT_ROUNDING * given_size;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* Binds a formula to a table and gathers it, again if that shows a column to be of another kind. */
+#include "formula/design_matrix.h"
+#include "moments/moments.h"
+#include "moments/precision.h"
+
+static fl_bound_moments *create(void) {
+    fl_bound_moments *moments = fl_owner_create(sizeof *moments);
+    if (moments)
+        moments->warnings.arena = &moments->arena;
+    return moments;
+}
+
+static fitline_status clear(const fl_schema *terms, bool has_working_weights, fl_bound_moments *moments,
+                            fitline_error *error) {
+    FL_TRY(fl_basis_create(&moments->arena, terms, has_working_weights, &moments->basis, error));
+    fl_sums_init(&moments->sums, &moments->arena, &moments->basis, true);
+    return fl_arena_status(&moments->arena, error);
+}
+
+fitline_status fl_moments_clear(const fl_schema *terms, fl_bound_moments *moments, fitline_error *error) {
+    return clear(terms, false, moments, error);
+}
+
+fitline_status fl_moments_bind(const fl_spec *wanted, const fitline_data *data, fl_bound_moments **out,
+                               fitline_error *error) {
+    *out = NULL;
+    fl_bound_moments *moments = create();
+    if (!moments)
+        return fl_no_memory(error);
+    fitline_status status = fl_schema_create(&moments->arena, wanted, data, &moments->schema, error);
+    if (status == FITLINE_OK)
+        status = fl_moments_clear(&moments->schema, moments, error);
+    return fl_owner_hand_over(status, moments, out);
+}
+
+static bool has_settled_kinds(const fl_moments_request *request) {
+    return request->wanted->column_count > 0;
+}
+
+fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *terms, fl_bound_moments *moments,
+                              fitline_error *error) {
+    fl_arena *arena = &moments->arena;
+    fl_reading reading;
+    FL_TRY(clear(terms, request->reweighting != NULL, moments, error));
+    if (request->may_round && fl_table_is_worth_rounding(&moments->basis, request->data->rows))
+        moments->sums.is_exact = moments->sums.has_low_words = false;
+    FL_TRY(fl_reading_create(arena, &moments->schema, request->data, FL_FOR_FITTING,
+                             has_settled_kinds(request), request->run, &reading, error));
+    fl_reading_skip_keys(&reading);
+    fl_gather gather = {.source = fl_gather_source_of(&reading, request->data, request->run),
+                        .plan = &request->plan,
+.reweighting = request->reweighting,
+                        .total = &moments->sums};
+    gather.source.pass.warnings = &moments->warnings;
+    request->plan.place = reading.field_count;
+    if (request->plan.column)
+        fl_pass_add_field(arena, &gather.source.pass, &request->plan.field);
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fl_gather_run(&gather, error));
+    moments->folds = gather.folds;
+    request->was_retyped = gather.source.pass.was_retyped;
+    return FITLINE_OK;
+}
+
+static fitline_status read_once(fl_moments_request *request, fl_bound_moments *moments,
+                                fitline_error *error) {
+    fitline_data view;
+    const fitline_data *data = has_settled_kinds(request) ? NULL : request->data;
+    if (request->plan.column) {
+        FL_TRY(
+            fl_fold_plan_bind(&moments->arena, &request->plan, request->wanted, request->data, &view, error));
+        data = &view;
+    }
+    FL_TRY(fl_schema_create(&moments->arena, request->wanted, data, &moments->schema, error));
+    return request->fill ? request->fill(request, moments, error)
+                         : fl_moments_sum(request, &moments->schema, moments, error);
+}
+
+fitline_status fl_moments_read(fl_moments_request *request, fl_bound_moments **out, fitline_error *error) {
+    *out = NULL;
+    /* A column only ever turns from numbers to text, so this ends. */
+    for (;;) {
+        fl_bound_moments *moments = create();
+        if (!moments)
+            return fl_no_memory(error);
+        request->was_retyped = false;
+        fitline_status status = read_once(request, moments, error);
+        if (!request->was_retyped || status != FITLINE_OK)
+            return fl_owner_hand_over(status, moments, out);
+        fl_owner_destroy(moments);
+    }
+}
+
+fitline_status fl_moments_gather(const fl_spec *wanted, fitline_data *data, const fitline_run *run,
+                                 bool may_round, fl_bound_moments **out, fitline_error *error) {
+    fl_moments_request request = {.wanted = wanted, .data = data, .run = run, .may_round = may_round};
+    return fl_moments_read(&request, out, error);
+}
