@@ -66,7 +66,7 @@ fitline_status fl_read_curve_columns(const fl_curve_reader *reader, const fl_row
 fitline_status fl_evaluate_curve(const fl_curve_reader *reader, const fl_rows *rows, const double *point,
                                  bool wants_jacobian, double *values, fitline_error *error) {
     const fl_tape tape = {.program = &reader->schema->curve.program,
-                          .dense = fl_dense_kernels_for(reader->kernels),
+                          .dense = reader->kernels->dense,
                           .variables = reader->schema->spec.parameter_count,
                           .columns = reader->columns,
                           .column_stride = reader->stride,

@@ -1,4 +1,4 @@
-/* The hot loops of penalties, robust losses and curves, built for every instruction set. */
+/* The section of the kernels for plain vectors and matrices of doubles. */
 #ifndef FL_DENSE_KERNELS_H
 #define FL_DENSE_KERNELS_H
 
@@ -7,7 +7,7 @@
 /* Rough columns are 16-bit integers, padded with zeros to a multiple of FL_ROUGH_LANES rows. */
 enum { FL_ROUGH_LANES = 32, FL_ROUGH_LARGEST = 32767 };
 
-typedef struct {
+struct fl_dense_kernels {
     /* These take any count. */
     double (*dot)(const double *a, const double *b, size_t count);
     void (*add_scaled)(double *sums, double factor, const double *values, size_t count);
@@ -31,9 +31,6 @@ typedef struct {
     /* These take a multiple of FL_ROUGH_LANES rows. Rounding is towards zero. */
     void (*roughen)(const double *values, size_t rows, double scale, int16_t *out);
     void (*rough_dots)(const int16_t *columns, size_t rows, size_t count, const float *vector, double *out);
-} fl_dense_kernels;
-
-/* Those of the same instruction set as `kernels`. */
-const fl_dense_kernels *fl_dense_kernels_for(const fl_kernels *kernels);
+};
 
 #endif

@@ -1,4 +1,4 @@
-/* The hot loops of descent, built for every instruction set like those of kernels.h. */
+/* The section of the kernels for descent. */
 #ifndef FL_DESCENT_KERNELS_H
 #define FL_DESCENT_KERNELS_H
 
@@ -58,7 +58,7 @@ typedef struct {
     double loss;      /* as `row_sums` returns it, summed so far */
 } fl_batches;
 
-typedef struct {
+struct fl_descent_kernels {
     void (*update)(fl_update *update, const double *gradient, double *point);
 
     /* Returns the value. Leaves factor (point - centre) in `image`. `gradient` may be NULL. */
@@ -77,9 +77,6 @@ typedef struct {
     void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
     /* Writes the rows as doubles, one after another. */
     void (*copy_rows)(const fl_array_rows *rows, double *out);
-} fl_descent_kernels;
-
-/* Those of the same instruction set as `kernels`. */
-const fl_descent_kernels *fl_descent_kernels_for(const fl_kernels *kernels);
+};
 
 #endif

@@ -169,8 +169,14 @@ typedef struct {
     fl_dd_array out;      /* `hi` gets the result, padded as fl_columns are; `lo` is scratch */
 } fl_combination;
 
+/* Sections of the table, each in its own header. */
+typedef struct fl_dense_kernels fl_dense_kernels;
+typedef struct fl_descent_kernels fl_descent_kernels;
+
 typedef struct {
     const char *name;
+    const fl_dense_kernels *dense;
+    const fl_descent_kernels *descent;
 
     /* Finds the fields and rows of delimited text. A quote is special only at the start of a field. */
     void (*scan)(fl_scan *scan);

@@ -4,7 +4,7 @@
 
 fitline_status fl_engine_create(const fitline_run *run, fl_engine *engine, fitline_error *error) {
     FL_TRY(fl_kernels_select(run, &engine->kernels, error));
-    engine->dense = fl_dense_kernels_for(engine->kernels);
+    engine->dense = engine->kernels->dense;
     engine->run = run ? *run : (fitline_run){0};
     return FITLINE_OK;
 }

@@ -127,8 +127,7 @@ static void fill_weighted_columns(fl_accumulator *a, const fl_rows *rows, const 
         if (sums->is_exact)
             a->kernels->multiply(weights, a->plain.columns[m], padded, a->weighted.columns[m]);
         else
-            fl_dense_kernels_for(a->kernels)
-                ->multiply(weights.hi, a->plain.columns[m].hi, padded, a->weighted.columns[m].hi);
+            a->kernels->dense->multiply(weights.hi, a->plain.columns[m].hi, padded, a->weighted.columns[m].hi);
     }
     a->weighted.has_lows = true;
 }

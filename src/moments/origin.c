@@ -28,7 +28,7 @@ static bool follows_weight(const fl_sums *sums, size_t variable) {
  * a subtraction. */
 static double choose_shift(const fl_sums *sums, const fl_rows *rows, size_t v, const fl_kernels *kernels,
                            const fl_origin_scratch *scratch) {
-    const fl_dense_kernels *dense = fl_dense_kernels_for(kernels);
+    const fl_dense_kernels *dense = kernels->dense;
     size_t count = rows->count, padded = fl_round_up(count, FL_MAX_LANES);
     const double *values = rows->variables[v];
     int exponent = scratch->origins[v].exponent;

@@ -73,7 +73,7 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     const fl_rows *rows;
     FL_TRY(fl_read_rows(s->reader, block, &rows, error));
     const fl_kernels *kernels = m->reading.kernels;
-    const fl_dense_kernels *dense = fl_dense_kernels_for(kernels);
+    const fl_dense_kernels *dense = kernels->dense;
     const fl_dd_array *columns = fl_monomial_columns(s->accumulator, rows, &m->sums);
     size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
     for (size_t i = 0; i < m->wanted.count; i++)

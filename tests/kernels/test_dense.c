@@ -29,7 +29,7 @@ static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
 
 TEST(every_instruction_set_agrees_with_plain_arithmetic) {
     for (size_t set = 0; fl_kernels_available(set); set++) {
-        const fl_dense_kernels *dense = fl_dense_kernels_for(fl_kernels_available(set));
+        const fl_dense_kernels *dense = fl_kernels_available(set)->dense;
         for (uint64_t seed = 1; seed < 50; seed++)
             check_arithmetic(dense, seed);
         double ends[FL_MAX_LANES] = {-INFINITY, -746, 710, INFINITY, NAN, 0};
@@ -43,7 +43,7 @@ TEST(a_factor_that_loses_a_variable_solves_for_the_rest) {
     enum { SIZE = 21, LOST = 4 };
     for (size_t set = 0; fl_kernels_available(set); set++) {
         fl_arena arena = {0};
-        fl_engine engine = {fl_kernels_available(set), fl_dense_kernels_for(fl_kernels_available(set)), {0}};
+        fl_engine engine = {fl_kernels_available(set), fl_kernels_available(set)->dense, {0}};
         fl_updatable_cholesky factor = fl_updatable_cholesky_create(&arena, &engine, SIZE);
         double matrix[SIZE][SIZE], sums[SIZE] = {0};
         for (int i = 0; i < SIZE; i++)

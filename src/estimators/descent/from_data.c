@@ -67,7 +67,7 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(fl_arena_status(&objective->arena, error));
     const fl_solution *solution = &model->solution;
 
-    *r = (fl_regression){.kernels = fl_descent_kernels_for(kernels),
+    *r = (fl_regression){.kernels = kernels->descent,
                          .run = options->run,
                          .data = data,
                          .model = model,

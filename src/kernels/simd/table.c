@@ -3,8 +3,13 @@
 #define QUOTED_EXPANDED(word) #word
 #define QUOTED(word) QUOTED_EXPANDED(word)
 
+extern const fl_dense_kernels FL_KERNEL(dense_kernels);
+extern const fl_descent_kernels FL_KERNEL(descent_kernels);
+
 const fl_kernels FL_KERNEL(kernels) = {
     .name = QUOTED(FL_ISA),
+    .dense = &FL_KERNEL(dense_kernels),
+    .descent = &FL_KERNEL(descent_kernels),
     .scan = FL_KERNEL(scan),
     .count_plain_rows = FL_KERNEL(count_plain_rows),
     .find_spans = FL_KERNEL(find_spans),

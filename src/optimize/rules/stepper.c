@@ -25,7 +25,7 @@ fitline_status fitline_stepper_create(size_t size, const fitline_rule *rule, fit
     if (!stepper)
         return fl_no_memory(error);
     size_t width = fl_round_up(size, FL_MAX_LANES);
-    stepper->kernels = fl_descent_kernels_for(kernels);
+    stepper->kernels = kernels->descent;
     stepper->update = fl_update_create(&stepper->arena, method, rule, width);
     stepper->size = size;
     stepper->sign = rule->maximize ? -1 : 1;

@@ -91,7 +91,7 @@ fitline_status fl_resolve_settings(fitline_objective *objective, const fitline_d
     o->batch = o->batch == 0 ? settings->method->is_stochastic : o->batch;
     FL_TRY(check_probing(settings, objective->size, error));
     FL_TRY(check_batches(settings, objective, error));
-    settings->kernels = fl_descent_kernels_for(kernels);
+    settings->kernels = kernels->descent;
     settings->step_work = work_of_step(settings, objective);
     settings->step_limit = (int64_t)fmin(fmax(PATIENT_WORK / settings->step_work, FEWEST_STEPS), MOST_STEPS);
     if (o->fixed_steps)
