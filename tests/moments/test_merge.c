@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "support/fits.h"
@@ -79,4 +80,42 @@ TEST(a_column_that_starts_as_zeros_may_go_on_to_any_scale) {
     EXPECT_NEAR(coefficient(model, "x")->estimate, 3e200, 1e-15);
     fitline_model_destroy(model);
     fitline_data_destroy(more);
+}
+
+TEST(a_penalised_fit_to_merged_moments_is_that_of_the_rows) {
+    static const char *const methods[] = {"ridge", "lasso", "elastic-net"};
+    static const char *const formulas[] = {"y ~ t + z + g", "y ~ 0 + g + z", "y ~ poly(t, 3) + g:z"};
+    for (size_t i = 0; i < FL_COUNT(methods) * FL_COUNT(formulas); i++) {
+        const char *formula = formulas[i / FL_COUNT(methods)];
+        fitline_fit_options options = {
+            .weights = "w",
+            .method = {.name = methods[i % FL_COUNT(methods)], .fixed_lambda = true, .lambda = 0.01}};
+        uint64_t seed = i;
+        fl_text first = {0}, second = {0};
+        fl_text_add(&first, header);
+        fl_text_add(&second, header);
+        add_shard(&seed, 0, &first);
+        add_shard(&seed, 1, &second);
+        fitline_moments *total = moments_of(formula, &options, first.bytes);
+        fitline_moments *more = moments_of(formula, &options, second.bytes);
+        EXPECT_OK(fitline_moments_merge(total, more, &test_error));
+        fl_text_add(&first, second.bytes + strlen(header));
+        fitline_data *data = csv_table(first.bytes);
+        fitline_model *got, *wanted = fit_table(formula, data, &options);
+        EXPECT_OK(fitline_moments_solve(total, &options, &got, &test_error));
+        const fitline_summary *summary = fitline_model_summary(wanted, 0);
+        for (size_t j = 0; j < summary->coefficient_count; j++)
+            EXPECT_NEAR(coefficient(got, summary->coefficients[j].term)->estimate,
+                        summary->coefficients[j].estimate, 1e-9);
+        fitline_model_destroy(got);
+        options.method.fixed_lambda = false;
+        EXPECT_FAILURE(fitline_moments_solve(total, &options, &got, &test_error), FITLINE_BAD_CALL,
+                       "holds rows out");
+        fitline_model_destroy(wanted);
+        fitline_data_destroy(data);
+        fitline_moments_destroy(total);
+        fitline_moments_destroy(more);
+        fl_text_free(&first);
+        fl_text_free(&second);
+    }
 }

@@ -1,4 +1,4 @@
-"""Clusters whose sums might not fit in memory are counted before any is taken."""
+"""Sums that might not fit in memory are counted before any is taken."""
 
 import os
 import random
@@ -29,3 +29,19 @@ def test_too_many_pairs_of_clusters_are_refused_by_their_number(fitline):
 def test_clusters_that_had_to_be_counted_give_the_same_errors(fitline):
     call = ["fit", "y ~ a", crossed(fitline, 190), "--cluster=a", "--cluster=b", "--threads=1", "--json"]
     assert fitline.run(*call, preexec_fn=capped(400)).stdout == fitline.run(*call).stdout
+
+
+@pytest.mark.parametrize("folds", ["--folds=1000", "--fold-column=fold"])
+def test_too_many_folds_are_refused_by_their_number(fitline, folds):
+    header = ",".join(["fold", *(f"x{j}" for j in range(300)), "y"])
+    rows = (f"{row}," + "1," * 300 + "2" for row in range(1000))
+    call = [
+        "fit",
+        "y ~ . - fold",
+        fitline.write("d.csv", "\n".join([header, *rows])),
+        "--penalty=lasso",
+        folds,
+    ]
+    message = fitline.error(*call, "--threads=2", preexec_fn=capped(600))
+    assert "cross-validation of 301 columns in " in message
+    assert "use fewer folds" in message
