@@ -4,8 +4,8 @@
 
 #include "kernels/kernels.h"
 
-/* Rough columns are 16-bit integers, padded with zeros to a multiple of FL_ROUGH_LANES rows. */
-enum { FL_ROUGH_LANES = 32, FL_ROUGH_LARGEST = 32767 };
+/* Quantised columns are 16-bit integers, padded with zeros to a multiple of FL_QUANTISED_LANES rows. */
+enum { FL_QUANTISED_LANES = 32, FL_QUANTISED_LARGEST = 32767 };
 
 struct fl_dense_kernels {
     /* These take any count. */
@@ -28,9 +28,10 @@ struct fl_dense_kernels {
     void (*divide)(const double *a, const double *b, size_t count, double *out);
     void (*exp)(const double *values, size_t count, double *out); /* within two units of the last place */
 
-    /* These take a multiple of FL_ROUGH_LANES rows. Rounding is towards zero. */
-    void (*roughen)(const double *values, size_t rows, double scale, int16_t *out);
-    void (*rough_dots)(const int16_t *columns, size_t rows, size_t count, const float *vector, double *out);
+    /* These take a multiple of FL_QUANTISED_LANES rows. Rounding is towards zero. */
+    void (*quantise)(const double *values, size_t rows, double scale, int16_t *out);
+    void (*quantised_dots)(const int16_t *columns, size_t rows, size_t count, const float *vector,
+                           double *out);
 };
 
 #endif

@@ -144,7 +144,7 @@ static inline size_t fl_record_row_size(const fl_records *records) {
 typedef struct {
     double estimates[FL_RECORD_COLUMNS], variances[FL_RECORD_COLUMNS]; /* the latter for a sigma of 1 */
     double residual_squares, explained_squares;
-    bool is_ordinary; /* if not, a column is close to depending on others, and the figures mean nothing */
+    bool is_ordinary; /* if not, a column is close to depending on others, and the results mean nothing */
 } fl_small_fit;
 
 /* ---- Rows of a design ---- */

@@ -29,7 +29,7 @@ fitline_status fl_engine_share(const fl_engine *engine,
 fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,
                                 fitline_error *error) {
     /* Odd in cache lines, so that a row spreads over the cache. */
-    size_t stride = fl_round_up(rows, FL_ROUGH_LANES) + FL_MAX_LANES;
+    size_t stride = fl_round_up(rows, FL_QUANTISED_LANES) + FL_MAX_LANES;
     FL_TRY(fl_check_memory((double)stride * (double)columns * sizeof(double), "holding the rows", error));
     *matrix = (fl_matrix){rows, columns, stride, fl_vector(arena, stride * columns)};
     return fl_arena_status(arena, error);

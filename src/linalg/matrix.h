@@ -21,7 +21,7 @@ fitline_status fl_engine_share(const fl_engine *engine,
                                                       fitline_error *error),
                                void *context, size_t count, size_t each, fitline_error *error);
 
-/* Column by column; each is padded with zeros to a multiple of FL_ROUGH_LANES rows. */
+/* Column by column; each is padded with zeros to a multiple of FL_QUANTISED_LANES rows. */
 typedef struct {
     size_t rows, columns, stride;
     double *cells;

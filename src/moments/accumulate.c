@@ -127,7 +127,8 @@ static void fill_weighted_columns(fl_accumulator *a, const fl_rows *rows, const 
         if (sums->is_exact)
             a->kernels->multiply(weights, a->plain.columns[m], padded, a->weighted.columns[m]);
         else
-            a->kernels->dense->multiply(weights.hi, a->plain.columns[m].hi, padded, a->weighted.columns[m].hi);
+            a->kernels->dense->multiply(weights.hi, a->plain.columns[m].hi, padded,
+                                        a->weighted.columns[m].hi);
     }
     a->weighted.has_lows = true;
 }

@@ -255,12 +255,12 @@ static fitline_status build(builder *b) {
     return list_tallies(b);
 }
 
-fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights, fl_basis *basis,
-                               fitline_error *error) {
+fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights,
+                               fl_basis *basis, fitline_error *error) {
     *basis = (fl_basis){.schema = schema,
                         .variable_count = schema->variable_count,
                         .is_weighted = fl_is_weighted(schema) || has_working_weights,
- .has_log_weights = fl_is_weighted(schema) && !has_working_weights};
+                        .has_log_weights = fl_is_weighted(schema) && !has_working_weights};
     builder b = {.arena = arena, .basis = basis, .error = error};
     b.members.arena = b.monomials.arena = &b.scratch;
     fitline_status status = build(&b);

@@ -42,7 +42,7 @@ typedef struct {
     const fl_schema *schema; /* NULL for bare variables */
     size_t variable_count;
     bool is_weighted;
-    bool has_log_weights; /* their sum is wanted, for a likelihood */
+    bool has_log_weights;   /* their sum is wanted, for a likelihood */
     fl_monomial *monomials; /* by degree */
     size_t monomial_count;
     fl_group *groups; /* group 0 has no factors, and holds the responses */
@@ -55,8 +55,8 @@ typedef struct {
     bool *is_local;             /* for each variable: whether a few of its rows can matter by themselves */
 } fl_basis;
 
-fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights, fl_basis *basis,
-                               fitline_error *error);
+fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights,
+                               fl_basis *basis, fitline_error *error);
 
 /* A constant and so many variables, in that order, with no formula. */
 fitline_status fl_basis_of_variables(fl_arena *arena, size_t count, bool is_weighted, fl_basis *basis,

@@ -49,7 +49,7 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
     fl_reading_skip_keys(&reading);
     fl_gather gather = {.source = fl_gather_source_of(&reading, request->data, request->run),
                         .plan = &request->plan,
-.reweighting = request->reweighting,
+                        .reweighting = request->reweighting,
                         .total = &moments->sums};
     gather.source.pass.warnings = &moments->warnings;
     request->plan.place = reading.field_count;

@@ -13,7 +13,7 @@ enum {
     FACTOR_TASK_ROWS = 1 << 15,
     TASK_ROWS_PER_FOLD = 16 * FL_BIN_ROWS
 };
-enum { GUESSED_FOLDS = 10 }; /* in a column of them */
+enum { GUESSED_FOLDS = 10 };              /* in a column of them */
 enum { FEWEST_PLANNED_BYTES = 16 << 20 }; /* less is taken sooner than the limits are read */
 
 typedef struct {
@@ -57,14 +57,15 @@ static void *create_worker(void *context, fl_arena *arena, size_t block_rows) {
         return NULL;
     w->reader = source->create_reader ? source->create_reader(source->context, arena, block_rows) : NULL;
     if (g->gather->reweighting)
-        w->reweighter = fl_reweighter_create(arena, g->gather->reweighting, g->kernels, g->start.basis->variable_count, block_rows);
+        w->reweighter = fl_reweighter_create(arena, g->gather->reweighting, g->kernels,
+                                             g->start.basis->variable_count, block_rows);
     w->accumulator =
         fl_accumulator_create(arena, g->start.basis, g->kernels, fl_max(block_rows, FL_BIN_ROWS));
     return w;
 }
 
-static fitline_status read_rows(const gathering *g, const worker *w, const fl_block *block, const fl_rows **rows,
-                                fl_dd *objective, fitline_error *error) {
+static fitline_status read_rows(const gathering *g, const worker *w, const fl_block *block,
+                                const fl_rows **rows, fl_dd *objective, fitline_error *error) {
     FL_TRY(g->gather->source.read(w->reader, block, rows, error));
     return w->reweighter ? fl_reweight(w->reweighter, rows, objective, error) : FITLINE_OK;
 }

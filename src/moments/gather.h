@@ -26,8 +26,8 @@ typedef struct {
 } fl_fold_sums;
 
 typedef struct {
-    fl_gather_source source;  /* its pass says afterwards whether a column was retyped */
-    const fl_fold_plan *plan; /* may be NULL */
+    fl_gather_source source;           /* its pass says afterwards whether a column was retyped */
+    const fl_fold_plan *plan;          /* may be NULL */
     const fl_reweighting *reweighting; /* may be NULL; if not, the basis must be for working weights */
     /* In: empty, with the basis, the precision, and an origin to start from or none. */
     fl_sums *total;

@@ -7,9 +7,9 @@ typedef struct {
     fl_dd_array gram;
     size_t stride;
     double *sizes;
-} dealer;
+} expansion;
 
-static fitline_status list_users(fl_arena *arena, dealer *d, fitline_error *error) {
+static fitline_status list_users(fl_arena *arena, expansion *d, fitline_error *error) {
     const fl_working *w = d->working;
     size_t elements = w->first_elements[w->sums->basis->group_count];
     d->users.shares = FL_NEW(arena, fl_share, w->elements.count);
@@ -32,7 +32,7 @@ static fl_dd times(fl_dd value, fl_dd factor) {
 }
 
 /* Each unordered pair of elements comes here once. */
-static void deal(const dealer *d, size_t first, size_t second, fl_dd sum) {
+static void scatter(const expansion *d, size_t first, size_t second, fl_dd sum) {
     const fl_share *users = d->users.shares;
     const size_t *starts = d->users.starts;
     for (const fl_share *a = users + starts[first]; a < users + starts[first + 1]; a++) {
@@ -63,8 +63,8 @@ static size_t first_element(const fl_working *w, const fl_group *group, const fl
 }
 
 /* Deals the products of the tally's left group with `right`, which is its right group or lies within it. */
-static fitline_status deal_tally(const dealer *d, const fl_cell_sums *tally, const fl_group *right,
-                                 fitline_error *error) {
+static fitline_status scatter_cells(const expansion *d, const fl_cell_sums *tally, const fl_group *right,
+                                    fitline_error *error) {
     const fl_cell_shape *shape = tally->shape;
     for (size_t r = 0; r < tally->count; r++) {
         size_t left_first = first_element(d->working, shape->left, tally, r);
@@ -75,7 +75,7 @@ static fitline_status deal_tally(const dealer *d, const fl_cell_sums *tally, con
         for (size_t i = 0; i < shape->left->monomial_count; i++)
             for (size_t j = right == shape->left ? i : 0; j < right->monomial_count; j++) {
                 size_t place = right == shape->right ? j : fl_group_find(shape->right, right->monomials[j]);
-                deal(d, left_first + i, right_first + j, fl_dd_get(record, i * shape->stride + place));
+                scatter(d, left_first + i, right_first + j, fl_dd_get(record, i * shape->stride + place));
             }
     }
     return FITLINE_OK;
@@ -84,15 +84,15 @@ static fitline_status deal_tally(const dealer *d, const fl_cell_sums *tally, con
 fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, fl_dd_array gram, size_t stride,
                                double *sizes, fitline_error *error) {
     const fl_basis *basis = working->sums->basis;
-    dealer d = {.working = working, .gram = gram, .stride = stride};
+    expansion d = {.working = working, .gram = gram, .stride = stride};
     d.sizes = sizes;
     FL_TRY(list_users(arena, &d, error));
     for (const fl_cell_sums *tally = working->sums->tallies;
          tally < working->sums->tallies + basis->tally_count; tally++)
         if (tally->shape->is_weighted)
-            FL_TRY(deal_tally(&d, tally, tally->shape->right, error));
+            FL_TRY(scatter_cells(&d, tally, tally->shape->right, error));
     for (const fl_group *group = basis->groups + 1; group < basis->groups + basis->group_count; group++)
         if (fl_group_is_within_first(basis, group))
-            FL_TRY(deal_tally(&d, &working->sums->tallies[group->tally], group, error));
+            FL_TRY(scatter_cells(&d, &working->sums->tallies[group->tally], group, error));
     return FITLINE_OK;
 }

@@ -1,5 +1,5 @@
 /* The rows of a narrow model go straight to their groups' records. Any other model's sums are too large to
- * visit for each row. So its rows are dealt into bins by their group, up to a budget; then each bin is
+ * visit for each row. So its rows are partitioned into bins by their group, up to a budget; then each bin is
  * sorted, and each group's rows are summed as one run. */
 #include "moments/grouped.h"
 
@@ -15,14 +15,14 @@ typedef struct {
     fl_packed_rows packed;
     fl_text bins[BINS];
     fl_text incomplete; /* the group codes of incomplete rows */
-} dealt_rows;
+} binned_rows;
 
 typedef struct {
     fl_text columns, starts;
     fl_accumulator *accumulator;
     fl_rows run;
     uint32_t *codes;
-} summer;
+} bin_worker;
 
 typedef struct {
     fl_grouped_moments *out;
@@ -30,10 +30,10 @@ typedef struct {
     fl_reading reading;
     bool counts_only;
     size_t width;
-    dealt_rows *batch;
+    binned_rows *batch;
     size_t batch_bytes, workers;
     fl_arena *bin_arenas; /* hold the sums of each bin's groups */
-    summer **summers;
+    bin_worker **bin_workers;
 } grouping;
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
@@ -42,7 +42,7 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
 
 static void *create_part(void *context, fl_arena *arena) {
     (void)context;
-    dealt_rows *part = FL_NEW(arena, dealt_rows, 1);
+    binned_rows *part = FL_NEW(arena, binned_rows, 1);
     if (!part)
         return NULL;
     for (size_t bin = 0; bin < BINS; bin++)
@@ -54,7 +54,7 @@ static void *create_part(void *context, fl_arena *arena) {
 }
 
 static void reset(void *context, void *argument) {
-    dealt_rows *part = argument;
+    binned_rows *part = argument;
     (void)context;
     for (size_t bin = 0; bin < BINS; bin++)
         part->bins[bin].size = 0;
@@ -70,7 +70,8 @@ static void copy_row(const fl_schema *schema, const fl_rows *rows, size_t row, d
         *out = rows->weights[row];
 }
 
-static fitline_status deal(const grouping *g, const fl_rows *rows, dealt_rows *part, fitline_error *error) {
+static fitline_status partition(const grouping *g, const fl_rows *rows, binned_rows *part,
+                                fitline_error *error) {
     size_t bytes = g->width * sizeof(double);
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t code = rows->keys[FL_GROUP_KEY][row], place = code / BINS;
@@ -89,19 +90,19 @@ static fitline_status deal(const grouping *g, const fl_rows *rows, dealt_rows *p
 static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
                           fitline_error *error) {
     const grouping *g = context;
-    dealt_rows *part = argument;
+    binned_rows *part = argument;
     const fl_rows *rows;
     FL_TRY(fl_read_rows(reader, block, &rows, error));
     if (!fl_group_records_pack(&g->out->records, rows, g->reading.kernels, &part->packed))
-        FL_TRY(deal(g, rows, part, error));
+        FL_TRY(partition(g, rows, part, error));
     fl_text_add_bytes(&part->incomplete, (const char *)rows->incomplete_groups,
                       rows->incomplete * sizeof(uint32_t));
     return part->incomplete.failed ? fl_no_memory(error) : FITLINE_OK;
 }
 
 /* Sums `count` rows of sorted columns, which are `stride` apart. */
-static fitline_status sum_run(const grouping *g, summer *s, const double *column, size_t stride, size_t count,
-                              fl_sums *sums, fitline_error *error) {
+static fitline_status sum_run(const grouping *g, bin_worker *s, const double *column, size_t stride,
+                              size_t count, fl_sums *sums, fitline_error *error) {
     s->run.count = count;
     for (size_t v = 0; v < g->schema->variable_count; v++, column += stride) {
         s->run.variables[v] = column;
@@ -135,7 +136,7 @@ static void sort_rows(const double *rows, size_t count, size_t width, size_t *en
 
 static fitline_status sum_bin(void *context, const fl_task *task, fitline_error *error) {
     const grouping *g = context;
-    summer *s = g->summers[task->worker];
+    bin_worker *s = g->bin_workers[task->worker];
     size_t index = (size_t)task->index, places = g->out->count / BINS + 1;
     const fl_text *bin = &g->batch->bins[index];
     size_t count = bin->size / (g->width * sizeof(double));
@@ -178,7 +179,7 @@ static fitline_status sum_batch(grouping *g, fitline_error *error) {
 
 static fitline_status commit(void *context, void *argument, fitline_error *error) {
     grouping *g = context;
-    const dealt_rows *part = argument;
+    const binned_rows *part = argument;
     fl_grouped_moments *out = g->out;
     out->count = fl_levels_count(g->schema->keys[FL_GROUP_KEY].levels);
     FL_TRY(fl_group_records_add(&out->shared->arena, &out->records, out->count, &part->packed,
@@ -211,8 +212,8 @@ static fitline_status move_records_to_sums(const grouping *g, fl_arena *scratch,
     return FITLINE_OK;
 }
 
-static summer *create_summer(const grouping *g, fl_arena *arena) {
-    summer *s = FL_NEW(arena, summer, 1);
+static bin_worker *create_bin_worker(const grouping *g, fl_arena *arena) {
+    bin_worker *s = FL_NEW(arena, bin_worker, 1);
     fl_block *block = FL_NEW(arena, fl_block, 1);
     if (arena->failed)
         return NULL;
@@ -243,10 +244,10 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_reques
         fl_group_records_init(&g->out->records, &shared->basis);
     g->workers = fl_worker_count(request->run, BINS);
     g->batch = create_part(g, scratch);
-    g->summers = FL_NEW(scratch, summer *, g->workers);
+    g->bin_workers = FL_NEW(scratch, bin_worker *, g->workers);
     g->bin_arenas = FL_NEW(&shared->arena, fl_arena, BINS);
-    for (size_t i = 0; i < g->workers && g->summers; i++)
-        g->summers[i] = create_summer(g, scratch);
+    for (size_t i = 0; i < g->workers && g->bin_workers; i++)
+        g->bin_workers[i] = create_bin_worker(g, scratch);
     for (size_t bin = 0; bin < BINS && g->bin_arenas; bin++)
         fl_arena_attach(&g->bin_arenas[bin], &shared->arena);
     if (scratch->failed || shared->arena.failed)

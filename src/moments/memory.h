@@ -12,8 +12,8 @@ double fl_gather_bytes(const fl_basis *basis, size_t folds, size_t workers);
 fitline_status fl_check_gather_memory(const fl_basis *basis, size_t folds, fitline_error *error);
 
 /* The same for folds that come from a column, and so are counted only as they are found. */
-static inline fitline_status fl_check_found_folds(const fl_fold_plan *plan, const fl_basis *basis, size_t folds,
-                                                  fitline_error *error) {
+static inline fitline_status fl_check_found_folds(const fl_fold_plan *plan, const fl_basis *basis,
+                                                  size_t folds, fitline_error *error) {
     return plan->column ? fl_check_gather_memory(basis, folds, error) : FITLINE_OK;
 }
 

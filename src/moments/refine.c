@@ -1,5 +1,5 @@
-/* Rounding harms the sums only along combinations of columns that nearly cancel. So each doubtful column j is
- * exchanged for its remainder r = c'x, with c_j = 1, and a pass measures the products of r, which are then
+/* Rounding harms the sums only along combinations of columns that nearly cancel. So each cancelling column j
+ * is exchanged for its remainder r = c'x, with c_j = 1, and a pass measures the products of r, which are then
  * good to 16 digits of their own size. Undoing the exchange in double-double gives sums whose errors cancel
  * where the columns do:
  *
@@ -22,7 +22,7 @@ typedef struct {
     size_t size, first_response;
     uint32_t *monomials; /* for each column */
     double *norms, *exchanged_norms;
-    size_t *doubtful; /* the columns */
+    size_t *cancelling; /* the columns */
     size_t count, most;
     size_t *numbers; /* for each column, its place in that list or FL_NONE */
     double *combinations;
@@ -39,7 +39,7 @@ static fl_dd *products_of(const refiner *r, size_t column) {
     return r->products + r->numbers[column] * (r->size + r->count);
 }
 
-/* With remainders in the place of the doubtful columns. */
+/* With remainders in the place of the cancelling columns. */
 static fl_dd exchanged_sum(const refiner *r, size_t i, size_t j) {
     if (r->numbers[i] != FL_NONE)
         return products_of(r, i)[r->numbers[j] == FL_NONE ? j : r->size + r->numbers[j]];
@@ -50,7 +50,7 @@ static double cancelled_squares(const refiner *r, size_t j, const double *combin
     return fl_size_of_combination(combination, r->exchanged_norms, j + 1).squares;
 }
 
-static bool notes_doubts(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
+static bool notes_cancellation(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
     refiner *r = context;
     bool is_sound = fl_keeps_digits(cancelled_squares(r, j, combination.hi), left_over.hi, FL_REFINED_DIGITS);
     if (r->norms[j] == 0 || (is_sound && j < r->first_response))
@@ -61,7 +61,7 @@ static bool notes_doubts(void *context, size_t j, fl_dd left_over, fl_dd_array c
     for (size_t k = 0; k <= j; k++)
         if (fabs(combination.hi[k]) * r->norms[k] > NEGLIGIBLE_PART * r->norms[j])
             r->combinations[r->count * r->size + k] = combination.hi[k];
-    r->doubtful[r->count] = j;
+    r->cancelling[r->count] = j;
     r->numbers[j] = r->count++;
     return false;
 }
@@ -88,7 +88,7 @@ static fitline_status factor(refiner *r, fl_cholesky c, fitline_error *error) {
     return fl_cholesky_run(&c, error);
 }
 
-/* `value` less the parts of doubtful column j's combination, other than j, times `others`. */
+/* `value` less the parts of cancelling column j's combination, other than j, times `others`. */
 static fl_dd less_parts(const refiner *r, size_t j, fl_dd value, const fl_dd *others) {
     const double *combination = r->combinations + r->numbers[j] * r->size;
     for (size_t k = 0; k < j; k++)
@@ -97,18 +97,18 @@ static fl_dd less_parts(const refiner *r, size_t j, fl_dd value, const fl_dd *ot
     return value;
 }
 
-/* A combination has no part in another doubtful column, so one side can be undone after the other. */
+/* A combination has no part in another cancelling column, so one side can be undone after the other. */
 static void undo_exchange(const refiner *r, fl_dd *column) {
-    for (const size_t *j = r->doubtful; j < r->doubtful + r->count; j++)
-        for (const size_t *i = r->doubtful; i < r->doubtful + r->count; i++)
+    for (const size_t *j = r->cancelling; j < r->cancelling + r->count; j++)
+        for (const size_t *i = r->cancelling; i < r->cancelling + r->count; i++)
             products_of(r, *j)[*i] = less_parts(r, *i, exchanged_sum(r, *j, *i), products_of(r, *j));
-    for (int are_doubtful = 0; are_doubtful <= 1; are_doubtful++)
+    for (int are_cancelling = 0; are_cancelling <= 1; are_cancelling++)
         for (size_t m = 0; m < r->size; m++) {
-            if ((r->numbers[m] != FL_NONE) != are_doubtful)
+            if ((r->numbers[m] != FL_NONE) != are_cancelling)
                 continue;
             for (size_t k = 0; k < r->size; k++)
                 column[k] = fl_dd_get(r->tally->sums, place_of(r, k, m));
-            for (const size_t *j = r->doubtful; j < r->doubtful + r->count; j++)
+            for (const size_t *j = r->cancelling; j < r->cancelling + r->count; j++)
                 fl_dd_set(r->tally->sums, place_of(r, *j, m),
                           less_parts(r, *j, products_of(r, *j)[m], column));
         }
@@ -134,7 +134,7 @@ static fitline_status refine(refiner *r, fl_bound_moments *moments, fitline_data
     r->monomials = FL_NEW(arena, uint32_t, r->size);
     r->norms = FL_NEW(arena, double, r->size);
     r->exchanged_norms = FL_NEW(arena, double, r->size);
-    r->doubtful = FL_NEW(arena, size_t, r->most);
+    r->cancelling = FL_NEW(arena, size_t, r->most);
     r->numbers = FL_NEW(arena, size_t, r->size);
     r->combinations = FL_NEW(arena, double, r->most * r->size);
     r->products = FL_NEW(arena, fl_dd, r->most * (r->size + r->most));
@@ -145,7 +145,7 @@ static fitline_status refine(refiner *r, fl_bound_moments *moments, fitline_data
         r->norms[j] = sqrt(r->tally->sums.hi[place_of(r, j, j)]);
         r->numbers[j] = FL_NONE;
     }
-    FL_TRY(factor(r, (fl_cholesky){.keeps = notes_doubts, .context = r, .run = run}, error));
+    FL_TRY(factor(r, (fl_cholesky){.keeps = notes_cancellation, .context = r, .run = run}, error));
     if (r->count > 0 && !r->has_failed) {
         const fl_remainders remainders = {r->monomials, r->combinations, r->count, r->products};
         FL_TRY(fl_measure_remainders(moments, data, run, &remainders, error));

@@ -4,7 +4,7 @@
 
 #include "moments/moments.h"
 
-/* Marks the sums as exact if it succeeds. If too many columns are in doubt, it leaves them as they are. */
+/* Marks the sums as exact if it succeeds. If too many columns cancel, it leaves them as they are. */
 fitline_status fl_refine_sums(fl_bound_moments *moments, fitline_data *data, const fitline_run *run,
                               fitline_error *error);
 

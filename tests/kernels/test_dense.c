@@ -7,7 +7,7 @@ enum { COUNT = 96 };
 static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
     double a[COUNT], b[COUNT], out[COUNT];
     float singles[COUNT];
-    int16_t rough[COUNT];
+    int16_t quantised[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
         a[i] = 700 * test_uniform(&seed);
         b[i] = singles[i] = (float)test_uniform(&seed);
@@ -22,8 +22,8 @@ static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
     dense->add_scaled(out, 2, a, count);
     for (size_t i = 0; i < COUNT; i++)
         EXPECT_NEAR(out[i], (i < count ? 3 : 1) * a[i], 1e-15);
-    dense->roughen(a, COUNT, 40, rough);
-    dense->rough_dots(rough, COUNT, 1, singles, out);
+    dense->quantise(a, COUNT, 40, quantised);
+    dense->quantised_dots(quantised, COUNT, 1, singles, out);
     EXPECT_NEAR(out[0] - 40 * fl_dot(a, b, COUNT), 0, COUNT);
 }
 

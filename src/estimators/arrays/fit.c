@@ -1,6 +1,6 @@
 /* A solution for each target. */
 #include "estimators/arrays/gather.h"
-#include "estimators/arrays/posing.h"
+#include "estimators/arrays/problems.h"
 #include "estimators/arrays/squares.h"
 
 /* With many columns, a solution is often found from the rows sooner than their products are summed: by
@@ -9,13 +9,14 @@ enum { FEWEST_SPARSE_COLUMNS = 640, COLUMNS_PER_ACTIVE = 6 };
 /* The products of targets with each other are of no use, so many targets are fitted a batch at a time. */
 enum { FEWEST_BATCHED_TARGETS = 64 };
 
-/* Each column that pulls at the start may cost the descent as much as so many products would. */
+/* Each column whose gradient passes the penalty at the start may cost the descent as much as so many products
+ * would. */
 static bool starts_sparse(const fl_problem *problem, double l1) {
-    enum { PRODUCTS_PER_PULL = 1400 };
+    enum { PRODUCTS_PER_VIOLATOR = 1400 };
     size_t count = 0;
     for (size_t j = 0; j < problem->size; j++)
-        count += fabs(problem->pulls.hi[j]) * problem->unit > l1 * problem->charges[j];
-    return count * PRODUCTS_PER_PULL <= problem->size * problem->size;
+        count += fabs(problem->linear_term.hi[j]) * problem->unit > l1 * problem->penalty_factors[j];
+    return count * PRODUCTS_PER_VIOLATOR <= problem->size * problem->size;
 }
 
 static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_problem_source *source,
@@ -26,7 +27,7 @@ static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_proble
         lambda = lambda / source->weight_root / source->weight_root;
     fl_problem problem;
     fl_net net;
-    FL_TRY(source->pose(source, arena, &job->engine, target, FL_NO_FOLD, &problem, error));
+    FL_TRY(source->build(source, arena, &job->engine, target, FL_NO_FOLD, &problem, error));
     if (!problem.gram.hi && !fl_job_is_wide(job))
         problem.most_active = job->size / COLUMNS_PER_ACTIVE;
     *is_solved = !problem.most_active || starts_sparse(&problem, lambda * fl_job_l1_ratio(job, 0));

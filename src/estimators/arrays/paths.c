@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "estimators/arrays/gather.h"
-#include "estimators/arrays/posing.h"
+#include "estimators/arrays/problems.h"
 #include "estimators/penalty/validation.h"
 #include "linalg/order.h"
 
@@ -27,7 +27,7 @@ static fitline_status plan_alphas(const paths *p, double l1_ratio, double *alpha
     if (l1_ratio == 0)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "no alpha zeroes every coefficient when the l1 ratio is 0; give a list of alphas");
-    double first = fmin(fl_problem_steepest(&p->problem) / l1_ratio, 0x1p1000);
+    double first = fmin(fl_problem_lambda_max(&p->problem) / l1_ratio, 0x1p1000);
     double depth = options->depth == 0 ? USUAL_DEPTH : options->depth;
     fl_space_lambdas(first > 0 ? first : FLAT_ALPHA, first > 0 ? log(depth) : 0, p->count, alphas);
     return FITLINE_OK;
@@ -47,7 +47,7 @@ static fitline_status begin(paths *p, const fl_splits *splits, fitline_error *er
     if (fl_job_is_void(job))
         return FITLINE_OK;
     FL_TRY(fl_job_source(job, splits, fl_job_is_wide(job) ? NULL : &gathered, &p->source, error));
-    FL_TRY(p->source->pose(p->source, &job->arena, &job->engine, 0, FL_NO_FOLD, &p->problem, error));
+    FL_TRY(p->source->build(p->source, &job->arena, &job->engine, 0, FL_NO_FOLD, &p->problem, error));
     job->result->alphas = p->alphas =
         fl_arena_allocate(job->lasting, p->count, p->ratio_count * sizeof(double));
     FL_TRY(fl_arena_status(job->lasting, error));

@@ -42,12 +42,12 @@ static fitline_status fit_table(fl_job *job, const table *t, double *estimates, 
     FL_TRY(fl_arena_status(&job->arena, error));
     FL_TRY(fitline_fit_robust(t->formula, data, &options, &model, error));
     const fitline_summary *summary = fitline_model_summary(model, 0);
-    const fitline_estimate *figures = fitline_model_estimate(model, 0);
+    const fitline_estimate *statistics = fitline_model_estimate(model, 0);
     for (size_t j = 0; j < summary->coefficient_count; j++)
         estimates[j] = isnan(summary->coefficients[j].estimate) ? 0 : summary->coefficients[j].estimate;
-    job->steps[0] += figures->iterations;
-    job->result->worst_gap = job->gaps[0] = figures->converged ? 0 : NAN;
-    *loss = figures->objective;
+    job->steps[0] += statistics->iterations;
+    job->result->worst_gap = job->gaps[0] = statistics->converged ? 0 : NAN;
+    *loss = statistics->objective;
     fitline_model_destroy(model);
     return FITLINE_OK;
 }

@@ -1,7 +1,7 @@
 #include "estimators/arrays/table.h"
 
-#include "linalg/sweep.h"
 #include "data/workers.h"
+#include "linalg/sweep.h"
 
 enum { MOST_PREFETCHED_COLUMNS = 128 };
 

@@ -79,21 +79,21 @@ static fitline_status sum_rows(wide_fit *w, fl_centred *centred, double *largest
     return FITLINE_OK;
 }
 
-/* K less the weighted means of its rows and of its columns. `pulls` is zeroed scratch. */
-static void centre(const wide_fit *w, fl_centred *c, fl_dd_array pulls) {
+/* K less the weighted means of its rows and of its columns. `row_means` is zeroed scratch. */
+static void centre(const wide_fit *w, fl_centred *c, fl_dd_array row_means) {
     const fl_kernels *kernels = w->job->engine.kernels;
     fl_dd middle = fl_dd_of(0);
     double size = 0;
     for (size_t i = 1; i < c->count; i++) {
-        kernels->add_multiple(fl_dd_get(w->shares, i), fl_centred_row(c, i), c->stride, pulls);
+        kernels->add_multiple(fl_dd_get(w->shares, i), fl_centred_row(c, i), c->stride, row_means);
         size += w->shares.hi[i] * c->sizes[i];
         c->means.hi[i] = 1;
     }
     for (size_t i = 1; i < c->count; i++)
-        middle = fl_dd_add_product(middle, fl_dd_get(w->shares, i), fl_dd_get(pulls, i));
+        middle = fl_dd_add_product(middle, fl_dd_get(w->shares, i), fl_dd_get(row_means, i));
     for (size_t i = 1; i < c->count; i++) {
-        kernels->add_multiple(fl_dd_of(-1), pulls, c->stride, fl_centred_row(c, i));
-        kernels->add_multiple(fl_dd_subtract(middle, fl_dd_get(pulls, i)), c->means, c->stride,
+        kernels->add_multiple(fl_dd_of(-1), row_means, c->stride, fl_centred_row(c, i));
+        kernels->add_multiple(fl_dd_subtract(middle, fl_dd_get(row_means, i)), c->means, c->stride,
                               fl_centred_row(c, i));
         c->sizes[i] += size;
     }
@@ -115,10 +115,10 @@ static fitline_status gather(wide_fit *w, fl_centred *centred, fitline_error *er
     centred->weight_exponent = job->weight_exponent;
     centred->is_exact = job->is_exact;
     fl_centred_mirror(centred);
-    fl_dd_array pulls = fl_dd_array_create(&job->arena, centred->stride);
+    fl_dd_array row_means = fl_dd_array_create(&job->arena, centred->stride);
     FL_TRY(fl_arena_status(&job->arena, error));
     if (!job->data->no_intercept)
-        centre(w, centred, pulls);
+        centre(w, centred, row_means);
     for (size_t i = 1; job->data->weights && i < centred->count; i++) {
         fl_dd_array row = fl_centred_row(centred, i);
         job->engine.kernels->multiply(row, (fl_dd_array){w->roots, NULL}, centred->stride, row);

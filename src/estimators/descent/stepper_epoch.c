@@ -50,8 +50,7 @@ static fitline_status pass_over(fl_arena *arena, const fitline_stepper *stepper,
     fitline_column *arrays = FL_NEW(arena, fitline_column, stepper->size);
     uint32_t *order = options->in_order ? NULL : FL_NEW(arena, uint32_t, count);
     FL_TRY(fl_arena_status(arena, error));
-    fl_samples rows =
-        fl_samples_create(kernels->descent, count, matrix->columns, 1, true, options->cost);
+    fl_samples rows = fl_samples_create(kernels->descent, count, matrix->columns, 1, true, options->cost);
     list_arrays(matrix, arrays);
     fl_samples_borrow(&rows, arrays);
     if (order)

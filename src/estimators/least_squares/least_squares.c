@@ -63,7 +63,8 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
     squares_fit *f = context;
     const fl_fit_request *request = f->request;
     fl_bound_moments *moments;
-    FL_TRY(fl_moments_gather(request->spec, request->data, &request->options->run, may_round, &moments, error));
+    FL_TRY(
+        fl_moments_gather(request->spec, request->data, &request->options->run, may_round, &moments, error));
     fitline_status status = solve_assuredly(moments, request->data, request->options, &f->model, error);
     fl_owner_destroy(moments);
     *needs_exact_sums = !f->model;

@@ -109,7 +109,8 @@ static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combinat
         s->solution->responses[j - s->design.column_count].residual_low_word = fl_dd_sqrt(left_over).lo;
     if (!s->sums->is_exact)
         judge_rounded_sums(s, j, shifted.squares, left_over.hi);
-    bool is_kept = j < s->design.column_count && fl_is_independent(norm, shifted.sum, given) && (int64_t)s->rank < s->sums->rows;
+    bool is_kept = j < s->design.column_count && fl_is_independent(norm, shifted.sum, given) &&
+                   (int64_t)s->rank < s->sums->rows;
     s->rank += is_kept;
     if (!is_kept)
         remember(s, j, combination);

@@ -81,7 +81,7 @@ static bool refactor(fl_net *net) {
 /* The share of the step at which the first coefficient reaches zero; `place` is left if none does. */
 static double find_reach(const fl_net *net, size_t *place) {
     double reach = 1;
-    for (size_t k = 0; k < net->factor.size && fl_net_has_corners(net); k++) {
+    for (size_t k = 0; k < net->factor.size && fl_net_is_nonsmooth(net); k++) {
         size_t j = net->active[k];
         double closing = -net->signs[j] * net->step[k], room = fl_larger(net->signs[j] * net->point[j], 0);
         if (closing > 0 && room <= reach * closing) {
@@ -122,7 +122,7 @@ static int by_excess(const void *first, const void *second) {
 static size_t find_violators(const fl_net *net) {
     size_t count = 0;
     for (size_t j = 0; j < net->problem->size; j++) {
-        if (fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j) || net->signs[j] != 0)
+        if (fl_net_feasible_slope(net, net->slopes.hi[j]) <= fl_net_l1(net, j) || net->signs[j] != 0)
             continue;
         double excess = fl_net_excess(net, j);
         if (excess > 0)
@@ -134,7 +134,7 @@ static size_t find_violators(const fl_net *net) {
 
 /* A column that depends on the set enters only alone: the step then trades it for one that is there. */
 static void admit(fl_net *net, size_t count) {
-    size_t most = fl_net_has_corners(net) ? fl_max(FEWEST_ENTRANTS, net->factor.size / 2) : count;
+    size_t most = fl_net_is_nonsmooth(net) ? fl_max(FEWEST_ENTRANTS, net->factor.size / 2) : count;
     for (size_t i = 0; i < fl_min(count, most) && net->factor.size < net->factor.capacity; i++) {
         size_t column = net->violators[i].column;
         if (enter(net, column, net->slopes.hi[column]))

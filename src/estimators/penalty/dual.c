@@ -7,7 +7,7 @@ enum { MOST_STEPS = 200, MOST_HALVINGS = 50, BATCH = FL_SUM_ROWS };
 
 struct fl_dual {
     size_t stride;
-    double *kernel;  /* the sum over the active columns of x x' / charge^2 */
+    double *kernel;  /* the sum over the active columns of x x' / its penalty factor squared */
     bool *is_active; /* as the kernel has it */
     double *hessian;
     fl_updatable_cholesky factor;
@@ -64,12 +64,12 @@ static bool update_kernel(const fl_net *net) {
     const fl_problem *problem = net->problem;
     size_t changes = 0;
     for (size_t j = 0; j < problem->size; j++) {
-        bool is_active = fl_net_pull(net, d->slopes[j]) >= fl_net_l1(net, j);
+        bool is_active = fl_net_feasible_slope(net, d->slopes[j]) >= fl_net_l1(net, j);
         if (is_active == d->is_active[j])
             continue;
         d->is_active[j] = is_active;
         const double *column = fl_matrix_column(&problem->x, j);
-        double weight = (is_active ? 1 : -1) / (problem->charges[j] * problem->charges[j]);
+        double weight = (is_active ? 1 : -1) / (problem->penalty_factors[j] * problem->penalty_factors[j]);
         for (size_t i = 0; i < problem->x.rows; i++) {
             d->cells[i * BATCH + changes % BATCH] = column[i];
             d->signed_cells[i * BATCH + changes % BATCH] = weight * column[i];
@@ -125,7 +125,7 @@ static double step_length(const fl_net *net) {
 }
 
 /* Sets the point, and leaves in `step` the dual's gradient, negated. Returns its norm. */
-static double find_pull(const fl_net *net) {
+static double find_gradient(const fl_net *net) {
     const struct fl_dual *d = net->dual;
     size_t rows = net->problem->x.rows;
     for (size_t j = 0; j < net->problem->size; j++)
@@ -152,14 +152,15 @@ fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error) {
         FL_TRY(create_dual(net, error));
     double former = INFINITY;
     for (int steps = 0; steps < MOST_STEPS; steps++, net->iterations++) {
-        double pull = find_pull(net);
+        double gradient_norm = find_gradient(net);
         bool has_changed = update_kernel(net);
-        if (pull <= 1e-13 * sqrt(net->problem->squares) || (!has_changed && !(pull < former / 2)))
+        if (gradient_norm <= 1e-13 * sqrt(net->problem->squares) ||
+            (!has_changed && !(gradient_norm < former / 2)))
             break;
         if (has_changed || steps == 0)
             factor_hessian(net);
         take_step(net);
-        former = pull;
+        former = gradient_norm;
     }
     return fl_net_evaluate(net, error);
 }

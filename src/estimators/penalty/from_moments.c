@@ -72,19 +72,19 @@ static void standard_products(const training *t, size_t i, size_t count, fl_dd_a
 }
 
 static double scale_of(const moment_source *m, const fl_problem *problem, size_t predictor) {
-    double spread = problem->spreads[predictor];
+    double deviation = problem->deviations[predictor];
     int exponent = m->moments.all.exponents[predictor + 1];
-    return spread > 0 ? 1 / fl_dd_scale(fl_dd_of(spread), -exponent).hi : 0;
+    return deviation > 0 ? 1 / fl_dd_scale(fl_dd_of(deviation), -exponent).hi : 0;
 }
 
 static void describe_predictors(const training *t, fl_problem *problem) {
     for (size_t j = 1; j <= problem->size; j++) {
-        double spread = fl_dd_sqrt(variance(t, j)).hi, size = t->base->sizes[j] / sqrt(t->weight.hi);
+        double deviation = fl_dd_sqrt(variance(t, j)).hi, size = t->base->sizes[j] / sqrt(t->weight.hi);
         int exponent = t->base->exponents[j];
-        problem->is_doubtful |=
-            !t->base->is_exact && !fl_keeps_digits(size * size, spread * spread, FL_FIT_DIGITS);
+        problem->needs_exact_sums |=
+            !t->base->is_exact && !fl_keeps_digits(size * size, deviation * deviation, FL_FIT_DIGITS);
         fl_problem_describe(problem, &t->m->source, j - 1, fl_dd_scale(fl_dd_get(t->means, j), exponent),
-                            ldexp(spread, exponent), ldexp(size, exponent));
+                            ldexp(deviation, exponent), ldexp(size, exponent));
         t->scales[j] = scale_of(t->m, problem, j - 1);
     }
 }
@@ -104,8 +104,8 @@ static void describe_response(const training *t, size_t y, fl_problem *problem) 
     problem->squares = fmax(squares.hi / unit / unit, 0);
 }
 
-static fitline_status pose(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
-                           size_t response, size_t fold, fl_problem *problem, fitline_error *error) {
+static fitline_status build(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
+                            size_t response, size_t fold, fl_problem *problem, fitline_error *error) {
     size_t size = source->size, y = 1 + size + response, padded = fl_round_up(size, FL_MAX_LANES);
     training t = train(arena, (const moment_source *)source, engine->kernels, fold);
     *problem = fl_problem_create(arena, source);
@@ -116,7 +116,7 @@ static fitline_status pose(const fl_problem_source *source, fl_arena *arena, con
     for (size_t i = 0; i < size; i++)
         standard_products(&t, i + 1, padded, fl_dd_from(problem->gram, i * problem->stride));
     describe_response(&t, y, problem);
-    standard_products(&t, y, padded, problem->pulls);
+    standard_products(&t, y, padded, problem->linear_term);
     return FITLINE_OK;
 }
 
@@ -158,7 +158,7 @@ fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline,
     *m = (moment_source){outline, *moments};
     m->source.is_exact = all->is_exact;
     m->source.weight_root = ldexp(sqrt(all->weight.hi), all->weight_exponent / 2);
-    m->source.pose = pose;
+    m->source.build = build;
     m->source.mean_error = mean_error;
     m->source.scratch_size = 3 * all->stride;
     m->source.problem_bytes = 1.5 * (double)(all->count * all->count * sizeof(fl_dd));

@@ -24,7 +24,7 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
                     .point = fl_vector(arena, size),
                     .slopes = fl_dd_array_create(arena, size + FL_MAX_LANES),
                     .residuals = fl_vector(arena, problem->x.stride),
-                    .rough_residuals = FL_NEW(arena, float, problem->x.stride),
+                    .quantised_residuals = FL_NEW(arena, float, problem->x.stride),
                     .factor = fl_updatable_cholesky_create(arena, engine, capacity),
                     .active = FL_NEW(arena, size_t, capacity),
                     .signs = FL_NEW(arena, int8_t, size),
@@ -39,8 +39,8 @@ bool fl_net_start_from(fl_net *net, const double *coefficients) {
     const fl_problem *problem = net->problem;
     size_t count = 0;
     for (size_t j = 0; j < problem->size; j++) {
-        double value = coefficients[j] * problem->spreads[j] / problem->unit;
-        net->point[j] = isfinite(value) && fl_net_pull(net, value) > 0 ? value : 0;
+        double value = coefficients[j] * problem->deviations[j] / problem->unit;
+        net->point[j] = isfinite(value) && fl_net_feasible_slope(net, value) > 0 ? value : 0;
         count += net->point[j] != 0;
     }
     net->factored_l2 = NAN;
@@ -57,8 +57,8 @@ static size_t sweep_coordinates(fl_net *net) {
         const double *row = problem->gram.hi + j * problem->stride;
         if (problem->norms[j] == 0)
             continue;
-        double pull = net->slopes.hi[j] + row[j] * net->point[j];
-        double next = fl_net_shrink(net, j, pull) / (row[j] + fl_net_l2(net, j));
+        double slope = net->slopes.hi[j] + row[j] * net->point[j];
+        double next = fl_net_shrink(net, j, slope) / (row[j] + fl_net_l2(net, j));
         if (next == net->point[j])
             continue;
         net->engine->dense->add_scaled(net->slopes.hi, net->point[j] - next, row, problem->size);
@@ -116,7 +116,7 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
 /* Where columns are not much correlated, a few sweeps from zero find the signs. If not, it stays at zero. */
 static bool find_signs(fl_net *net, double lambda) {
     set_penalty(net, lambda);
-    fl_copy(net->slopes.hi, net->problem->pulls.hi, net->problem->size);
+    fl_copy(net->slopes.hi, net->problem->linear_term.hi, net->problem->size);
     net->factored_l2 = NAN;
     for (int sweeps = 0; sweeps < MOST_SIGN_SWEEPS; sweeps++)
         if (sweep_coordinates(net) <= net->problem->size / COLUMNS_PER_TURN)
@@ -125,17 +125,17 @@ static bool find_signs(fl_net *net, double lambda) {
     return false;
 }
 
-/* Over the columns that were active, or pulled hard enough, at the last evaluation. */
+/* Over the columns that were active, or had a slope past the penalty, at the last evaluation. */
 static void sweep_rows(fl_net *net) {
     const fl_problem *problem = net->problem;
     const fl_dense_kernels *dense = net->engine->dense;
     for (size_t j = 0; j < problem->size; j++) {
-        if (net->point[j] == 0 && fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
+        if (net->point[j] == 0 && fl_net_feasible_slope(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
             continue;
         const double *column = fl_matrix_column(&problem->x, j);
         double squares = problem->norms[j] * problem->norms[j];
-        double pull = dense->dot(column, net->residuals, problem->x.rows) + squares * net->point[j];
-        double next = fl_net_shrink(net, j, pull) / (squares + fl_net_l2(net, j));
+        double slope = dense->dot(column, net->residuals, problem->x.rows) + squares * net->point[j];
+        double next = fl_net_shrink(net, j, slope) / (squares + fl_net_l2(net, j));
         if (next != net->point[j])
             dense->add_scaled(net->residuals, net->point[j] - next, column, problem->x.rows);
         net->point[j] = next;
@@ -173,7 +173,8 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
         return FITLINE_OK;
     if (net->problem->gram.hi && lambda * net->l1_ratio > 0 && find_signs(net, lambda))
         return fl_net_solve(net, lambda, is_final, error);
-    double first = net->l1_ratio > 0 ? fmin(fl_problem_steepest(net->problem) / net->l1_ratio, 0x1p1000) : 0;
+    double first =
+        net->l1_ratio > 0 ? fmin(fl_problem_lambda_max(net->problem) / net->l1_ratio, 0x1p1000) : 0;
     double next = first * WARM_START_RATIO, last = fmax(lambda / WARM_START_RATIO, first * LEAST_WARM_START);
     while (next > last && !net->is_outgrown) {
         FL_TRY(fl_net_solve(net, next, false, error));
@@ -183,7 +184,7 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
 }
 
 bool fl_net_needs_exact_sums(const fl_net *net) {
-    bool is_assured = !net->problem->is_doubtful;
+    bool is_assured = !net->problem->needs_exact_sums;
     for (size_t k = 0; k < net->factor.size; k++) {
         double pivot = net->factor.lower[k * (net->factor.stride + 1)]; /* of a column of variance 1 */
         is_assured &= fl_keeps_digits(1, pivot * pivot, FL_FIT_DIGITS);

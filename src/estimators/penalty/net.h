@@ -25,7 +25,7 @@ typedef struct {
     double squares;     /* of the residuals */
     double noise;       /* what rounding may leave in the slope of a column of norm 1 */
     bool is_precise;    /* under moments, the slopes are summed in double-double */
-    float *rough_residuals;
+    float *quantised_residuals;
 
     /* The active set: the columns that may be other than zero, in the order of their factor. */
     fl_updatable_cholesky factor;
@@ -66,32 +66,32 @@ static inline double fl_worse_gap(double a, double b) {
 /* ---- What the methods share ---- */
 
 static inline double fl_net_l1(const fl_net *net, size_t column) {
-    return net->l1 * net->problem->charges[column];
+    return net->l1 * net->problem->penalty_factors[column];
 }
 
 static inline double fl_net_l2(const fl_net *net, size_t column) {
-    double charge = net->problem->charges[column];
-    return fl_smaller(net->l2 * charge * charge, 0x1p1000);
+    double factor = net->problem->penalty_factors[column];
+    return fl_smaller(net->l2 * factor * factor, 0x1p1000);
 }
 
-/* How hard a slope pulls a coefficient of zero, in a direction that is allowed. */
-static inline double fl_net_pull(const fl_net *net, double slope) {
+/* The slope at a coefficient of zero, along the best direction that is allowed. */
+static inline double fl_net_feasible_slope(const fl_net *net, double slope) {
     return net->problem->is_positive ? slope : fabs(slope);
 }
 
 static inline double fl_net_shrink(const fl_net *net, size_t column, double slope) {
     double by = fl_net_l1(net, column);
-    return fl_net_pull(net, slope) > by ? slope - copysign(by, slope) : 0;
+    return fl_net_feasible_slope(net, slope) > by ? slope - copysign(by, slope) : 0;
 }
 
-/* Whether the objective has a corner where a coefficient is zero. */
-static inline bool fl_net_has_corners(const fl_net *net) {
+/* Whether the objective has a kink where a coefficient is zero. */
+static inline bool fl_net_is_nonsmooth(const fl_net *net) {
     return net->l1 > 0 || net->problem->is_positive;
 }
 
 /* optimality.c */
 fitline_status fl_net_evaluate(fl_net *net, fitline_error *error);
-/* The pull that is left on a coefficient, if it has or is to take that sign. */
+/* The slope, net of the penalty, at a coefficient, if it has or is to take that sign. */
 double fl_net_imbalance(const fl_net *net, size_t column, double sign);
 /* By how much, beyond rounding, the column breaks its condition of optimality; 0 if it meets it. */
 double fl_net_excess(const fl_net *net, size_t column);

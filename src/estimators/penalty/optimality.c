@@ -7,8 +7,8 @@ static const double SLOPE_ROUNDING = 0x1p-49;
 static void evaluate_moments(fl_net *net) {
     const fl_problem *problem = net->problem;
     size_t size = problem->size, padded = fl_round_up(size, FL_MAX_LANES);
-    fl_copy(net->slopes.hi, problem->pulls.hi, padded);
-    fl_copy(net->slopes.lo, problem->pulls.lo, padded);
+    fl_copy(net->slopes.hi, problem->linear_term.hi, padded);
+    fl_copy(net->slopes.lo, problem->linear_term.lo, padded);
     for (size_t j = 0; j < size; j++) {
         fl_dd_array row = fl_dd_from(problem->gram, j * problem->stride);
         if (net->point[j] != 0 && net->is_precise)
@@ -16,7 +16,8 @@ static void evaluate_moments(fl_net *net) {
         else if (net->point[j] != 0)
             net->engine->dense->add_scaled(net->slopes.hi, -net->point[j], row.hi, padded);
     }
-    double explained = fl_dot(net->point, problem->pulls.hi, size) + fl_dot(net->point, net->slopes.hi, size);
+    double explained =
+        fl_dot(net->point, problem->linear_term.hi, size) + fl_dot(net->point, net->slopes.hi, size);
     net->squares = fmax(problem->squares - explained, 0);
 }
 
@@ -26,24 +27,26 @@ typedef struct {
     double unit, residual_sum; /* of the residuals' magnitudes */
 } screening;
 
-/* The rough columns are a quarter of the bytes. Only a column that they cannot rule out is read in full. */
+/* The quantised columns are a quarter of the bytes. Only a column that they cannot rule out is read in full.
+ */
 static fitline_status screen(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
     const screening *s = context;
     const fl_net *net = s->net;
     const fl_problem *problem = net->problem;
     const fl_dense_kernels *dense = net->engine->dense;
-    size_t rows = problem->x.rows, padded = fl_round_up(rows, FL_ROUGH_LANES);
+    size_t rows = problem->x.rows, padded = fl_round_up(rows, FL_QUANTISED_LANES);
     size_t first = (size_t)task->index * s->task_columns,
            end = fl_min(first + s->task_columns, problem->size);
     double *slopes = net->slopes.hi;
-    dense->rough_dots(problem->rough + first * padded, padded, end - first, net->rough_residuals,
-                      slopes + first);
+    dense->quantised_dots(problem->quantised + first * padded, padded, end - first, net->quantised_residuals,
+                          slopes + first);
     /* Each cell is off by under a step, and each addition in single precision by 2^-24 of the sum. */
-    double doubt = s->residual_sum * (1 + FL_ROUGH_LARGEST * 0x1p-24 * ((double)padded / 8 + 16));
+    double error_bound = s->residual_sum * (1 + FL_QUANTISED_LARGEST * 0x1p-24 * ((double)padded / 8 + 16));
     for (size_t j = first; j < end; j++) {
-        slopes[j] *= s->unit * problem->rough_steps[j];
-        if (net->point[j] != 0 || fabs(slopes[j]) + doubt * problem->rough_steps[j] >= fl_net_l1(net, j))
+        slopes[j] *= s->unit * problem->quantised_steps[j];
+        if (net->point[j] != 0 ||
+            fabs(slopes[j]) + error_bound * problem->quantised_steps[j] >= fl_net_l1(net, j))
             slopes[j] = dense->dot(fl_matrix_column(&problem->x, j), net->residuals, rows);
     }
     return FITLINE_OK;
@@ -57,7 +60,7 @@ static fitline_status evaluate_rows(fl_net *net, fitline_error *error) {
     screening s = {
         .net = net, .task_columns = TASK_CELLS / rows + 1, .unit = fl_unit_near(sqrt(net->squares))};
     for (size_t row = 0; row < rows; row++) {
-        net->rough_residuals[row] = (float)(net->residuals[row] / s.unit);
+        net->quantised_residuals[row] = (float)(net->residuals[row] / s.unit);
         s.residual_sum += fabs(net->residuals[row]);
     }
     return fl_engine_share(net->engine, screen, &s, problem->size, s.task_columns, error);
@@ -83,7 +86,7 @@ double fl_net_imbalance(const fl_net *net, size_t j, double sign) {
 
 double fl_net_excess(const fl_net *net, size_t j) {
     double b = net->point[j];
-    double excess = b == 0 ? fl_net_pull(net, net->slopes.hi[j]) - fl_net_l1(net, j)
+    double excess = b == 0 ? fl_net_feasible_slope(net, net->slopes.hi[j]) - fl_net_l1(net, j)
                            : fabs(fl_net_imbalance(net, j, copysign(1, b)));
     excess -= net->noise * net->problem->norms[j];
     return excess <= 0 ? 0 : excess;
@@ -93,9 +96,9 @@ double fl_net_excess(const fl_net *net, size_t j) {
  * taken as extra rows, the residual times `share` meets the lasso's constraints |slope| <= l1, and gives
  * (1 - share)^2 |r|^2 / 2 plus the sum of l1 |b| - share slope b. */
 double fl_net_gap(const fl_net *net) {
-    double smooth = 0, share = 1, squares = net->squares, charged = 0, unbalanced = 0;
+    double smooth = 0, share = 1, squares = net->squares, penalty = 0, unbalanced = 0;
     for (size_t j = 0; j < net->problem->size; j++) {
-        if (net->point[j] == 0 && fl_net_pull(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
+        if (net->point[j] == 0 && fl_net_feasible_slope(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
             continue;
         double excess = fl_net_excess(net, j), l1 = fl_net_l1(net, j), l2 = fl_net_l2(net, j);
         double size = fabs(net->point[j]);
@@ -105,8 +108,8 @@ double fl_net_gap(const fl_net *net) {
             unbalanced += excess * size;
         }
         squares += l2 * size * size;
-        charged += size == 0 ? 0 : l1 * size;
+        penalty += size == 0 ? 0 : l1 * size;
     }
-    double gap = fmin(smooth, (1 - share) * ((1 - share) * squares / 2 + charged) + unbalanced);
+    double gap = fmin(smooth, (1 - share) * ((1 - share) * squares / 2 + penalty) + unbalanced);
     return gap == 0 ? 0 : gap / (net->problem->squares / 2);
 }

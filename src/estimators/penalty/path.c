@@ -27,9 +27,9 @@ static double first_lambda(const path_fit *f) {
     const fl_problem *problem = &f->problem;
     double ratio = f->job->options->l1_ratio, largest = 0;
     if (ratio > 0)
-        largest = fl_problem_steepest(problem) / ratio;
+        largest = fl_problem_lambda_max(problem) / ratio;
     for (size_t j = 0; j < problem->size && ratio == 0; j++) {
-        double norm = problem->norms[j] / problem->charges[j];
+        double norm = problem->norms[j] / problem->penalty_factors[j];
         largest = fmax(largest, RIDGE_START * norm * norm);
     }
     return largest > 0 ? fmin(largest, 0x1p1000) : 1;
@@ -104,8 +104,8 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
     fit->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
     fit->statistics.lambda = lambda;
     fit->statistics.nonzero = restate(f, net->point, fit->coefficients);
-    bool is_doubtful = fl_net_needs_exact_sums(net) || !fl_keeps_digits(1, left, FL_FIT_DIGITS);
-    f->job->needs_exact_sums |= is_doubtful && !source->is_exact;
+    bool is_short_of_digits = fl_net_needs_exact_sums(net) || !fl_keeps_digits(1, left, FL_FIT_DIGITS);
+    f->job->needs_exact_sums |= is_short_of_digits && !source->is_exact;
     return fl_check_coefficients(solution, f->response, error);
 }
 
@@ -146,13 +146,13 @@ static fitline_status fit_response(path_fit *f, fitline_error *error) {
     fl_arena *lasting = &f->job->model->arena;
     fitline_estimate *statistics = &f->fit->statistics;
     FL_TRY(
-        f->source->pose(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
+        f->source->build(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
     plan_lambdas(f);
     statistics->l1_ratio = options->l1_ratio;
     if (options->fixed_lambda && !options->path)
         return follow_path(f, NULL, f->count - 1, error);
     fitline_path_point *path = FL_NEW(lasting, fitline_path_point, f->count);
-    f->fit->deviations = fl_duplicate(lasting, f->problem.spreads, f->problem.size);
+    f->fit->deviations = fl_duplicate(lasting, f->problem.deviations, f->problem.size);
     FL_TRY(fl_arena_status(lasting, error));
     for (size_t i = 0; i < f->count; i++)
         path[i] = (fitline_path_point){.lambda = f->lambdas[i], .cv_error = NAN, .cv_std_error = NAN};

@@ -137,8 +137,8 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
         .refusals = {[FL_STANDARD_ERRORS] = "the penalty biases the estimates by an unknown amount",         \
                      [FL_ANOVA] = "sums of squares add up only under least squares",                         \
                      [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",          \
-                     [FL_ABSORBING] = "the levels' effects would escape the penalty; add it as a term"},                                            \
-        .check = check, .fit = fit, .fit_moments = fit_moments, .summarize = summarize, .describe = describe                             \
+                     [FL_ABSORBING] = "the levels' effects would escape the penalty; add it as a term"},     \
+        .check = check, .fit = fit, .fit_moments = fit_moments, .summarize = summarize, .describe = describe \
     }
 
 const fl_estimator fl_ridge = PENALTY("ridge", "a ridge regression");

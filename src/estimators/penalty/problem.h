@@ -1,9 +1,10 @@
 /* A penalised problem in standard units:
  *
- *     minimise |y - X b|^2 / 2 + sum over j of (l1 charge_j |b_j| + l2 (charge_j b_j)^2 / 2)
+ *     minimise |y - X b|^2 / 2 + sum over j of (l1 f_j |b_j| + l2 (f_j b_j)^2 / 2)
  *
  * The rows carry the roots of their shares of the weight, the columns of X have unit variance or are zero,
- * and y is in `unit`s. It is held as X'X, or, if there are more columns than rows, as X itself. */
+ * y is in `unit`s, and f holds the penalty factors. It is held as X'X, or, if there are more columns than
+ * rows, as X itself. */
 #ifndef FL_ESTIMATORS_PENALTY_PROBLEM_H
 #define FL_ESTIMATORS_PENALTY_PROBLEM_H
 
@@ -11,19 +12,19 @@
 
 typedef struct {
     size_t size;
-    fl_dd_array pulls; /* X'y */
-    double squares;    /* y'y */
-    double *norms;     /* of the columns */
-    double *charges;
+    fl_dd_array linear_term; /* X'y */
+    double squares;          /* y'y */
+    double *norms;           /* of the columns */
+    double *penalty_factors;
     bool is_positive;   /* b may not be negative */
     size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
     size_t most_active; /* under rows, the solver gives up beyond so many columns; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
     fl_dd *centres;
-    double *spreads; /* 0 for a constant column */
+    double *deviations; /* standard; 0 for a constant column */
     double unit;
-    bool is_doubtful; /* rounded sums have left a spread with too few digits */
+    bool needs_exact_sums; /* rounded sums have left a deviation with too few digits */
 
     fl_dd_array gram; /* both triangles; `hi` is NULL under rows */
     size_t stride;
@@ -31,8 +32,8 @@ typedef struct {
     fl_matrix x;
     double *y;
     size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
-    int16_t *rough;              /* each column in multiples of its step, to screen with */
-    double *rough_steps;
+    int16_t *quantised;          /* each column in multiples of its step, to screen with */
+    double *quantised_steps;
 } fl_problem;
 
 #define FL_NO_FOLD SIZE_MAX
@@ -42,13 +43,13 @@ typedef struct fl_problem_source fl_problem_source;
 struct fl_problem_source {
     size_t size, fold_count;
     bool has_intercept, is_standardized, is_wide, is_exact, is_positive;
-    bool
-        fits_constants; /* with no intercept, a column's spread is about 0, so that a constant may stand in */
+    bool fits_constants; /* with no intercept, a column's deviation is taken about 0, so that a constant may
+                            stand in */
     size_t most_rounds;
     double weight_root; /* of the sum of all the weights */
     /* The problem of all rows outside `fold`, whose response is in the same unit for every fold. */
-    fitline_status (*pose)(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
-                           size_t response, size_t fold, fl_problem *problem, fitline_error *error);
+    fitline_status (*build)(const fl_problem_source *source, fl_arena *arena, const fl_engine *engine,
+                            size_t response, size_t fold, fl_problem *problem, fitline_error *error);
     /* The weighted mean of the squared errors of a solution over `fold`, or over all rows, in the problem's
      * units. `scratch` has room for `scratch_size` doubles. */
     double (*mean_error)(const fl_problem_source *source, const fl_engine *engine, size_t response,
@@ -63,10 +64,10 @@ fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source);
 /* Records a column's mean and standard deviation, and asks the rank rule whether it is constant. `size` is
  * the root mean square of the values that were summed, or 0 if nothing cancelled. */
 void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
-                         double spread, double size);
+                         double deviation, double size);
 
 /* The least penalty on |b|_1, in the user's units, that zeroes every coefficient. */
-double fl_problem_steepest(const fl_problem *problem);
+double fl_problem_lambda_max(const fl_problem *problem);
 
 /* Fills `coefficients` in the user's units, and returns the intercept. */
 fl_dd fl_problem_restate(const fl_problem *problem, const double *point, double *coefficients);

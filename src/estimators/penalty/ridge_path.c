@@ -12,7 +12,7 @@ bool fl_suits_ridge_path(const fl_problem *problem, double l1_ratio, const doubl
 }
 
 static double scale_of(const fl_ridge_path *path, size_t column) {
-    return 1 / (path->problem->charges[column] * path->unit);
+    return 1 / (path->problem->penalty_factors[column] * path->unit);
 }
 
 /* A row of the sweep is a column of x. */
@@ -80,7 +80,7 @@ fitline_status fl_ridge_path_create(fl_arena *arena, const fl_engine *engine, co
     FL_TRY(fl_arena_status(arena, error));
     double largest = 0;
     for (size_t j = 0; j < problem->size; j++)
-        largest = fl_larger(largest, problem->norms[j] / problem->charges[j]);
+        largest = fl_larger(largest, problem->norms[j] / problem->penalty_factors[j]);
     path->unit = fl_unit_near(largest);
     FL_TRY(fl_sweep_run(&sweep, add_transposed, path, true, error));
     fl_square_mirror(path->kernel, all, path->stride);

@@ -1,5 +1,5 @@
-/* A ridge at many penalties, under rows. With K = X X', in units of the charges, the coefficients are X'a
- * where (K + l2) a = y. Lanczos's process from y makes K tridiagonal once, for every l2. */
+/* A ridge at many penalties, under rows. With K = X X', in units of the penalty factors, the coefficients are
+ * X'a where (K + l2) a = y. Lanczos's process from y makes K tridiagonal once, for every l2. */
 #ifndef FL_ESTIMATORS_PENALTY_RIDGE_PATH_H
 #define FL_ESTIMATORS_PENALTY_RIDGE_PATH_H
 
@@ -8,7 +8,7 @@
 typedef struct {
     const fl_engine *engine;
     const fl_problem *problem;
-    double unit;    /* of the columns, over their charges */
+    double unit;    /* of the columns, over their penalty factors */
     double *kernel; /* K, with the tested rows too */
     size_t stride, size;
     double *basis; /* `size` orthonormal rows */

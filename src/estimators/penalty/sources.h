@@ -6,14 +6,15 @@
 #include "estimators/penalty/problem.h"
 #include "moments/centred.h"
 
-/* Matrices of cross-products that a fit needs besides those of its folds: of all rows, a problem, its factor. */
+/* Matrices of cross-products that a fit needs besides those of its folds: of all rows, a problem, its factor.
+ */
 enum { FL_SOLVER_MATRICES = 3 };
 
 /* All have the same exponents. */
 typedef struct {
     fl_centred all;
     fl_centred *tested;  /* for each fold */
-    fl_centred *trained; /* may be NULL; so may a cloud's `sizes`, if its rows are all that are not tested */
+    fl_centred *trained; /* may be NULL; so may a fold's `sizes`, if its rows are all that are not tested */
 } fl_split_moments;
 
 fitline_status fl_source_of_moments(fl_arena *arena, fl_problem_source outline,

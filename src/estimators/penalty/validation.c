@@ -13,7 +13,7 @@ static const double STILL_FALLING = 0.999; /* the last error of a path as a shar
 
 typedef struct {
     double gap;
-    bool is_doubtful;
+    bool needs_exact_sums;
 } verdict;
 
 typedef struct {
@@ -27,8 +27,8 @@ static fitline_status score_fold(const fl_validation *v, const fl_engine *engine
     const fl_problem_source *source = v->source;
     double *errors = v->errors + fold * v->count, *scratch = fl_vector(arena, source->scratch_size);
     fl_problem problem;
-    FL_TRY(source->pose(source, arena, engine, v->response, fold, &problem, error));
-    *out = (verdict){.is_doubtful = problem.is_doubtful};
+    FL_TRY(source->build(source, arena, engine, v->response, fold, &problem, error));
+    *out = (verdict){.needs_exact_sums = problem.needs_exact_sums};
     if (fl_suits_ridge_path(&problem, v->l1_ratio, v->lambdas, v->count)) {
         fl_ridge_path path;
         FL_TRY(fl_ridge_path_create(arena, engine, &problem, &path, error));
@@ -73,7 +73,7 @@ static fitline_status commit_fold(void *context, fl_task *task, fitline_error *e
     (void)error;
     validator *all = context;
     all->v->gap = fl_worse_gap(all->v->gap, all->verdicts[task->slot].gap);
-    all->v->needs_exact_sums |= all->verdicts[task->slot].is_doubtful;
+    all->v->needs_exact_sums |= all->verdicts[task->slot].needs_exact_sums;
     return FITLINE_OK;
 }
 

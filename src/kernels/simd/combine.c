@@ -1,4 +1,4 @@
-/* Combinations of the columns of a sparse design, for passes that need a figure for each row. */
+/* Combinations of the columns of a sparse design, for passes that need a number for each row. */
 #include "kernels/simd/vector.h"
 
 /* The values that `count` indexes pick, and zeros. */

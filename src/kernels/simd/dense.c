@@ -158,14 +158,14 @@ static void exponentials(const double *values, size_t count, double *out) {
         store(out + i, exponential(load(values + i)));
 }
 
-static void roughen(const double *values, size_t rows, double scale, int16_t *out) {
+static void quantise(const double *values, size_t rows, double scale, int16_t *out) {
     for (size_t i = 0; i < rows; i++)
         out[i] = (int16_t)(int32_t)(values[i] * scale);
 }
 
 typedef float singles __attribute__((vector_size(8 * LANES)));
 
-FL_INLINE singles load_rough(const int16_t *from) {
+FL_INLINE singles load_quantised(const int16_t *from) {
 #if defined(__AVX512F__)
     return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)from)));
 #elif defined(__AVX2__)
@@ -175,7 +175,8 @@ FL_INLINE singles load_rough(const int16_t *from) {
 #endif
 }
 
-static void rough_dots(const int16_t *columns, size_t rows, size_t count, const float *vector, double *out) {
+static void quantised_dots(const int16_t *columns, size_t rows, size_t count, const float *vector,
+                           double *out) {
     enum { WIDTH = 2 * LANES, AHEAD = 1024 };
     for (size_t j = 0; j < count; j++, columns += rows) {
         singles sums[2] = {{0}};
@@ -183,8 +184,8 @@ static void rough_dots(const int16_t *columns, size_t rows, size_t count, const 
             singles parts[2];
             memcpy(parts, vector + i, sizeof parts);
             __builtin_prefetch(columns + i + AHEAD);
-            sums[0] += load_rough(columns + i) * parts[0];
-            sums[1] += load_rough(columns + i + WIDTH) * parts[1];
+            sums[0] += load_quantised(columns + i) * parts[0];
+            sums[1] += load_quantised(columns + i + WIDTH) * parts[1];
         }
         singles both = sums[0] + sums[1];
         float total = 0;
@@ -207,6 +208,6 @@ const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .chain = chain,
     .divide = divide,
     .exp = exponentials,
-    .roughen = roughen,
-    .rough_dots = rough_dots,
+    .quantise = quantise,
+    .quantised_dots = quantised_dots,
 };

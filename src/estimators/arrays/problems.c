@@ -1,4 +1,4 @@
-#include "estimators/arrays/posing.h"
+#include "estimators/arrays/problems.h"
 
 fitline_status fl_job_source(fl_job *job, const fl_splits *splits, const fl_split_moments *gathered,
                              const fl_problem_source **source, fitline_error *error) {

@@ -1,6 +1,6 @@
 /* From a job to penalised problems, and from their solutions to its result. */
-#ifndef FL_ESTIMATORS_ARRAYS_POSING_H
-#define FL_ESTIMATORS_ARRAYS_POSING_H
+#ifndef FL_ESTIMATORS_ARRAYS_PROBLEMS_H
+#define FL_ESTIMATORS_ARRAYS_PROBLEMS_H
 
 #include "estimators/arrays/splits.h"
 #include "estimators/penalty/net.h"
