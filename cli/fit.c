@@ -4,25 +4,6 @@
 #include "plot.h"
 #include "results.h"
 
-static int fit_groups(const cli_call *call, const char *formula, fitline_data *data) {
-    const fitline_settings *given = &call->settings;
-    fitline_groups *groups;
-    fitline_error error;
-    fitline_status status = fitline_fit_groups(formula, given->by, data, &given->fit, &groups, &error);
-    if (status != FITLINE_OK)
-        return cli_exit_status(status, &error);
-    status =
-        call->shown->csv
-            ? fitline_groups_write_csv(groups, &call->settings.run, &cli_standard_output, &error)
-            : fitline_groups_write(groups, call->format, &call->settings.run, &cli_standard_output, &error);
-    int exit_status =
-        status == FITLINE_OK && fflush(stdout) != 0 ? cli_fail_to_write() : cli_exit_status(status, &error);
-    for (size_t i = 0; !call->shown->quiet && fitline_groups_warning(groups, i); i++)
-        cli_warning(fitline_groups_warning(groups, i));
-    fitline_groups_destroy(groups);
-    return exit_status;
-}
-
 static int gather_moments(const cli_call *call, const char *formula, fitline_data *data,
                           fitline_moments **moments) {
     fitline_error error;
@@ -45,7 +26,7 @@ static int fit_data(const cli_call *call, const char *formula, fitline_data *dat
     return status;
 }
 
-static int fit_whole(const cli_call *call, const char *formula, fitline_data *data) {
+static int fit_and_deliver(const cli_call *call, const char *formula, fitline_data *data) {
     fitline_model *model = NULL;
     int status = fit_data(call, formula, data, &model);
     if (status == CLI_DONE)
@@ -68,7 +49,7 @@ static int fit_files(const cli_call *call, size_t first_file) {
     fitline_data *data = NULL;
     int status = cli_open_files(call, operands->items + first_file, operands->count - first_file, &data);
     if (status == CLI_DONE)
-        status = call->settings.by ? fit_groups(call, formula, data) : fit_whole(call, formula, data);
+        status = fit_and_deliver(call, formula, data);
     fitline_data_destroy(data);
     return status;
 }

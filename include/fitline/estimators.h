@@ -62,7 +62,7 @@ typedef struct {
 } fitline_path_point;
 
 /* A figure that the method does not have is NaN, or 0 if it is a count. */
-typedef struct {
+typedef struct fitline_estimate {
     const char *method; /* "ridge", "lasso", "elastic-net", "absolute", "quantile", "huber" or "curve" */
     bool converged;
     int64_t iterations;

@@ -56,6 +56,7 @@ typedef struct {
     fitline_run run;
     fitline_inference_options inference;
     fitline_method_options method;
+    const char *by; /* a column's name: a fit for each of its levels, which fitline_model_groups lists */
 } fitline_fit_options;
 
 typedef struct {
@@ -144,6 +145,10 @@ FITLINE_API fitline_status fitline_residuals_save(const fitline_model *model, fi
 FITLINE_API fitline_status fitline_model_write(const fitline_model *model, fitline_format format,
                                                const fitline_writer *writer, fitline_error *error);
 
+/* Writes CSV with a row for each coefficient. `run` may be NULL. */
+FITLINE_API fitline_status fitline_model_write_csv(const fitline_model *model, const fitline_run *run,
+                                                   const fitline_writer *writer, fitline_error *error);
+
 /* Saving replaces `path` whole or not at all. */
 FITLINE_API fitline_status fitline_model_save(const fitline_model *model, const char *path,
                                               fitline_error *error);
@@ -155,7 +160,7 @@ FITLINE_API fitline_status fitline_model_from_bytes(const char *bytes, size_t si
                                                     fitline_error *error);
 FITLINE_API void fitline_model_destroy(fitline_model *model);
 
-/* ---- Least squares by group ----------------------------------------------------------------- */
+/* ---- Fits by group -------------------------------------------------------------------------- */
 
 typedef struct fitline_groups fitline_groups;
 
@@ -163,9 +168,13 @@ typedef struct {
     const char *name;
     const fitline_summary *summaries; /* one for each response; NaN throughout if the group has no fit */
     const char *const *warnings;      /* ends with NULL */
+    const struct fitline_estimate
+        *estimates; /* one for each response; NULL under least squares, or with no fit */
+    bool has_fit;   /* if not, the first warning says why */
 } fitline_group;
 
-/* Fits `formula` to the rows of each level of the column `by`, as if they were a table of their own. */
+/* Fits `formula` to the rows of each level of the column `by`, as if they were a table of their own. It is
+ * fitline_fit with that option, but the caller owns the groups in place of their model. */
 FITLINE_API fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_data *data,
                                               const fitline_fit_options *options, fitline_groups **out,
                                               fitline_error *error);
@@ -175,6 +184,17 @@ FITLINE_API size_t fitline_groups_count(const fitline_groups *groups);
 FITLINE_API size_t fitline_groups_response_count(const fitline_groups *groups);
 FITLINE_API const fitline_group *fitline_groups_get(const fitline_groups *groups, size_t index);
 FITLINE_API const char *fitline_groups_warning(const fitline_groups *groups, size_t index);
+
+/* The model of one group, made when it is first asked for. It lives as long as `groups`. Threads may call
+ * this at once. Fails for a group that has no fit. */
+FITLINE_API fitline_status fitline_groups_model(const fitline_groups *groups, size_t index,
+                                                const fitline_model **out, fitline_error *error);
+
+/* The groups of a model that was fitted by group, which live as long as it does; NULL for any other.
+ * Such a model predicts, scores, gives residuals and is drawn with the model of each row's group, and is
+ * written and saved as them all. Its own summaries have only the responses' names and the counts of rows,
+ * and its estimates only whether every solver converged. */
+FITLINE_API const fitline_groups *fitline_model_groups(const fitline_model *model);
 
 /* Writes every group's summary, or with the second call CSV with a row for each coefficient of each. */
 FITLINE_API fitline_status fitline_groups_write(const fitline_groups *groups, fitline_format format,

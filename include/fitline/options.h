@@ -52,7 +52,6 @@ typedef struct {
     uint64_t seed;
     fitline_csv_options reading;
     fitline_fit_options fit;
-    const char *by;
     bool needs_rows; /* the fit may take more than the one pass that gathers moments */
     fitline_predict_options predict;
     fitline_cost_options cost;

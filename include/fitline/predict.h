@@ -17,6 +17,7 @@ typedef struct {
     int64_t rows;
     int64_t incomplete;  /* rows that lack a predictor */
     int64_t inestimable; /* rows that break a dependency for which a term was dropped */
+    int64_t unfitted;    /* rows of a group that has no fit, or none that gives the interval */
 } fitline_predict_counts;
 
 /* Fills `values` row by row: for each response the fit and, with an interval, its lower and upper end.

@@ -39,6 +39,8 @@ extern PyType_Spec py_handle_spec;
 
 /* An object that owns `pointer`, even if this fails, and keeps `borrowed` alive. That may be NULL. */
 PyObject *py_wrap(PyObject *module, const py_kind *kind, void *pointer, PyObject *borrowed);
+/* An object for a `pointer` that lives as long as `owner`, which it keeps alive. */
+PyObject *py_wrap_part(PyObject *module, const py_kind *kind, const void *pointer, PyObject *owner);
 /* NULL unless `object` is a handle of this kind. */
 void *py_unwrap(PyObject *object, const py_kind *kind);
 

@@ -1,48 +1,41 @@
 /* One fit for each group. */
 #include "binding.h"
 
-PY_DEFINE_KIND(groups)
-
 enum { GROUP_FIGURES = 5 };
 
-static PyObject *fit_groups(PyObject *module, PyObject *arguments) {
-    const char *formula;
-    fitline_data *data;
-    const fitline_settings *given;
-    if (!PyArg_ParseTuple(arguments, "zO&O&", &formula, py_to_data, &data, py_to_settings, &given))
-        return NULL;
-    py_call call;
-    fitline_groups *groups;
-    py_begin(&call);
-    fitline_status status = fitline_fit_groups(formula, given->by, data, &given->fit, &groups, &call.error);
-    return py_end_with(&call, status, module, &py_groups_kind, groups, NULL);
+/* From the handle of a model that was fitted by group. */
+static int py_to_groups(PyObject *object, void *out) {
+    fitline_model *model;
+    if (!py_to_model(object, &model))
+        return 0;
+    const fitline_groups *groups = *(const fitline_groups **)out = fitline_model_groups(model);
+    if (!groups)
+        PyErr_SetString(PyExc_TypeError, "expected a model that was fitted by group");
+    return groups != NULL;
 }
 
-static PyObject *groups_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_groups *groups;
-    fitline_format format;
-    fitline_run run;
-    if (!PyArg_ParseTuple(arguments, "O&iO&", py_to_groups, &groups, &format, py_to_run, &run))
+static PyObject *model_has_groups(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
         return NULL;
-    py_call call;
-    py_output output;
-    py_begin(&call);
-    fitline_status status = fitline_groups_write(groups, format, &run, py_output_open(&output), &call.error);
-    return py_output_close(&output, &call, status);
+    return PyBool_FromLong(fitline_model_groups(model) != NULL);
 }
 
-static PyObject *groups_warnings(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_groups *groups;
-    if (!PyArg_ParseTuple(arguments, "O&", py_to_groups, &groups))
+static PyObject *groups_model(PyObject *module, PyObject *arguments) {
+    PyObject *owner;
+    const fitline_groups *groups;
+    Py_ssize_t index;
+    if (!PyArg_ParseTuple(arguments, "On", &owner, &index) || !py_to_groups(owner, &groups))
         return NULL;
-    PyObject *list = PyList_New(0);
-    for (size_t i = 0; list && fitline_groups_warning(groups, i); i++)
-        list = py_append(list, PyUnicode_FromString(fitline_groups_warning(groups, i)));
-    return list;
+    py_call call;
+    const fitline_model *model;
+    py_begin(&call);
+    fitline_status status = fitline_groups_model(groups, (size_t)index, &model, &call.error);
+    return py_end(&call, status) ? py_wrap_part(module, &py_model_kind, model, owner) : NULL;
 }
 
 static PyObject *groups_names(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_groups *groups;
+    const fitline_groups *groups;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_groups, &groups))
         return NULL;
     PyObject *list = PyList_New(0);
@@ -67,7 +60,7 @@ static PyObject *list_responses(const fitline_groups *groups) {
 
 /* The responses; then for each coefficient of each summary, its term and a row of doubles. */
 static PyObject *groups_table(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_groups *groups;
+    const fitline_groups *groups;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_groups, &groups))
         return NULL;
     size_t rows = 0, responses = fitline_groups_response_count(groups);
@@ -90,6 +83,8 @@ static PyObject *groups_table(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return Py_BuildValue("NNN", terms ? list_responses(groups) : NULL, terms, room);
 }
 
-PyMethodDef py_group_functions[] = {PY_FUNCTION(fit_groups),      PY_FUNCTION(groups_write),
-                                    PY_FUNCTION(groups_warnings), PY_FUNCTION(groups_names),
-                                    PY_FUNCTION(groups_table),    {0}};
+PyMethodDef py_group_functions[] = {PY_FUNCTION(model_has_groups),
+                                    PY_FUNCTION(groups_model),
+                                    PY_FUNCTION(groups_names),
+                                    PY_FUNCTION(groups_table),
+                                    {0}};

@@ -6,6 +6,7 @@ typedef struct {
     const py_kind *kind;
     void *pointer;
     PyObject *borrowed;
+    bool is_part; /* of what it borrows, which then destroys it */
 } handle;
 
 /* There is no `clear`: what a handle borrows must outlive it, so a cycle is broken elsewhere. */
@@ -19,7 +20,8 @@ static void free_handle(PyObject *object) {
     handle *self = (handle *)object;
     PyObject *type = (PyObject *)Py_TYPE(object);
     PyObject_GC_UnTrack(object);
-    self->kind->destroy(self->pointer);
+    if (!self->is_part)
+        self->kind->destroy(self->pointer);
     Py_XDECREF(self->borrowed);
     PyObject_GC_Del(object);
     Py_DECREF(type);
@@ -48,6 +50,16 @@ PyObject *py_wrap(PyObject *module, const py_kind *kind, void *pointer, PyObject
 
 static void destroy_nothing(void *pointer) {
     (void)pointer;
+}
+
+PyObject *py_wrap_part(PyObject *module, const py_kind *kind, const void *pointer, PyObject *owner) {
+    static const py_kind unowned = {"nothing", destroy_nothing};
+    handle *self = (handle *)py_wrap(module, &unowned, (void *)pointer, owner);
+    if (!self)
+        return NULL;
+    self->kind = kind;
+    self->is_part = true;
+    return &self->base;
 }
 
 void py_close(PyObject *object) {

@@ -35,6 +35,13 @@ static PyObject *model_responses(PyObject *Py_UNUSED(module), PyObject *argument
     return list;
 }
 
+static PyObject *model_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    return PyLong_FromLongLong(fitline_model_summary(model, 0)->n);
+}
+
 static PyObject *model_terms(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_model *model;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
@@ -103,8 +110,14 @@ static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
     return py_end_with(&call, status, module, &py_model_kind, model, NULL);
 }
 
-PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),        PY_FUNCTION(model_warnings),
-                                    PY_FUNCTION(model_responses),    PY_FUNCTION(model_terms),
-                                    PY_FUNCTION(model_coefficients), PY_FUNCTION(model_save),
-                                    PY_FUNCTION(model_load),         PY_FUNCTION(model_to_bytes),
-                                    PY_FUNCTION(model_from_bytes),   {0}};
+PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),
+                                    PY_FUNCTION(model_warnings),
+                                    PY_FUNCTION(model_responses),
+                                    PY_FUNCTION(model_rows),
+                                    PY_FUNCTION(model_terms),
+                                    PY_FUNCTION(model_coefficients),
+                                    PY_FUNCTION(model_save),
+                                    PY_FUNCTION(model_load),
+                                    PY_FUNCTION(model_to_bytes),
+                                    PY_FUNCTION(model_from_bytes),
+                                    {0}};

@@ -7,8 +7,8 @@ from ._descend import cost, descend, minimize
 from ._errors import FitlineWarning
 from ._figures import Figure
 from ._fit import curve, fit
-from ._groups import Group, Groups
-from ._model import Model, Score, load
+from ._groups import Group, Groups, load
+from ._model import Model, Score
 from ._moments import Moments
 from ._search import Descent, Grid, Points
 from ._simulate import Simulation, simulate

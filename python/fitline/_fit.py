@@ -24,15 +24,12 @@ def _fit(
         return _dask.fit(*((None, formula) if data is None else (formula, data)), **keywords, **reading)
     formula, source = _data.formula_and_source(formula, data, {**keywords, **reading})
     options = _options.checked(command, keywords | {"weights": source.take_weights(keywords.get("weights"))})
-    if "by" in keywords:
-        with source.open() as table:
-            return Groups(_core.fit_groups(formula, table.handle, options), keywords.get("threads", 0))
 
     def solve() -> _core.Handle:
         with source.open() as table:
             return _core.fit(formula, table.handle, options)
 
-    return Model._fitted_to(source, solve)
+    return (Groups if "by" in keywords else Model)._fitted_to(source, solve)
 
 
 @_options.documented("fit")

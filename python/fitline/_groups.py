@@ -2,31 +2,59 @@
 
 import copy
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _core, _errors
-from ._model import COEFFICIENT_FIGURES, Coefficients
-from ._result import Array, Result
+from . import _columns, _core, _options
+from ._model import COEFFICIENT_FIGURES, Model, Predictor
+from ._result import Array
 
 _FIGURES = (*COEFFICIENT_FIGURES, "n", "sigma", "r_squared")
 
 
-class Group(Coefficients):
-    """The figures of one group, as a Model has them. It does not predict."""
+_NO_MODELS = "this was pickled without its models; fit it again"
+
+
+class Group(Model):
+    """The model of one group. If the group has no fit, its figures are NaN and it does not predict."""
 
     __module__ = "fitline"
+    _place: tuple[_core.Handle, int] | None = None  # among the groups
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self._fields = fields
+    def __init__(
+        self, fields: dict[str, Any], place: tuple[_core.Handle, int] | None, wording: str | None
+    ) -> None:
+        self._fields, self._place, self._wording = fields, place, wording
+
+    @cached_property
+    def _handle(self) -> _core.Handle:  # type: ignore[override]
+        if self._place is None:
+            raise ValueError(_NO_MODELS if self._has_fit else f"group {self.group!r} has no fit")
+        return _core.groups_model(*self._place)
+
+    @property
+    def _has_fit(self) -> bool:
+        return not np.isnan(self.coef).all()
+
+    def __getstate__(self) -> dict[str, Any]:
+        has_model = self._has_fit and (self._place is not None or "_handle" in vars(self))
+        return {**(super().__getstate__() if has_model else {}), "_fields": self._fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "saved" in state:
+            super().__setstate__(state)
+        self._fields = state["_fields"]
 
     def to_dict(self) -> dict[str, Any]:
         return copy.deepcopy(self._cached_fields())
 
     def __repr__(self) -> str:
         return f"Group({self.group!r}, {dict(zip(self.terms, self.coef.T.tolist(), strict=True))})"
+
+    __str__ = __repr__
 
     def _parts(self) -> list[list[dict[str, Any]]]:
         fields = self._cached_fields()
@@ -41,20 +69,28 @@ class Group(Coefficients):
         return [row["term"] for row in self._parts()[0]]
 
 
-class Groups(Result, Mapping[str, Group]):
-    """What fit() returns under by=: a mapping from each level's text to its Group, in level order."""
+class Groups(Predictor, Mapping[str, Group]):
+    """What fit() returns under by=: a mapping from each level's text to its Group, in level order.
+
+    It predicts, scores and draws as a Model does, with the model of each row's group.
+    """
 
     __module__ = "fitline"
     _members: dict[str, Group] | None = None
     _table: dict[str, NDArray[Any]] | None = None
 
-    def __init__(self, handle: _core.Handle, threads: int) -> None:
-        self._handle, self._threads = handle, threads
-        self._names = _core.groups_names(handle)
-        _errors.warn(_core.groups_warnings(handle))
+    @cached_property
+    def _handle(self) -> _core.Handle:  # type: ignore[override]
+        """Only a pickle of fitline 0.2 is left without one of its own."""
+        raise ValueError(_NO_MODELS)
 
-    def _write(self, format: int) -> bytearray:
-        return _core.groups_write(self._handle, format, self._threads)
+    @cached_property
+    def _names(self) -> list[str]:
+        return _core.groups_names(self._handle)
+
+    def _estimates(self) -> Array:
+        table = self.table()
+        return np.stack([table["estimate"], table["std_error"]])
 
     def __len__(self) -> int:
         return len(self._names)
@@ -64,7 +100,11 @@ class Groups(Result, Mapping[str, Group]):
 
     def __getitem__(self, level: object) -> Group:
         if self._members is None:
-            self._members = {fields["group"]: Group(fields) for fields in self.groups}
+            handle = vars(self).get("_handle")
+            self._members = {
+                fields["group"]: Group(fields, None if handle is None else (handle, index), self._wording)
+                for index, fields in enumerate(self.groups)
+            }
         return self._members[_columns.label(level)]
 
     def table(self) -> dict[str, NDArray[Any]]:
@@ -80,4 +120,19 @@ class Groups(Result, Mapping[str, Group]):
         return table | {"n": table["n"].astype(np.int64)}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_names": self._names, "_table": self.table()}
+        if "_handle" not in vars(self):
+            return vars(self)
+        return {**super().__getstate__(), "_table": self.table()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "saved" in state:
+            super().__setstate__(state)
+            self._table = state["_table"]
+        else:
+            vars(self).update(state)
+
+
+def load(path: _options.Path) -> Model | Groups:
+    """Opens what save() or the command saved."""
+    handle = _core.model_load(_options.encoded(path))
+    return Groups(handle) if _core.model_has_groups(handle) else Model(handle)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,14 +66,13 @@ class Score(Result):
     __module__ = "fitline"
 
 
-class Model(Result, Coefficients):
-    """What fit(), curve() and load() return. Each field of to_dict() is an attribute too.
+class Predictor(Result):
+    """What a lone model and the groups of a fit have in common.
 
     A method that reads rows takes `data` as fit() does, with the options for files. Without it, the method
     reads the data of the fit again, to which the model keeps a reference until it is pickled or copied.
     """
 
-    __module__ = "fitline"
     _source: _data.Source | None = None
     _solve: Callable[[], _core.Handle]  # fits the source again
     _wording: str | None = None
@@ -82,13 +81,13 @@ class Model(Result, Coefficients):
         self._handle = handle
 
     @classmethod
-    def _fitted(cls, handle: _core.Handle) -> "Model":
+    def _fitted(cls, handle: _core.Handle) -> Self:
         """A new fit, whose warnings are raised."""
         _errors.warn(_core.model_warnings(handle))
         return cls(handle)
 
     @classmethod
-    def _fitted_to(cls, source: _data.Source, solve: Callable[[], _core.Handle]) -> "Model":
+    def _fitted_to(cls, source: _data.Source, solve: Callable[[], _core.Handle]) -> Self:
         model = cls._fitted(solve())
         model._source, model._solve, model._wording = source, solve, source.wording
         return model
@@ -96,15 +95,9 @@ class Model(Result, Coefficients):
     def _write(self, format: int) -> bytearray:
         return _core.model_write(self._handle, format)
 
-    def _cube(self) -> Array:
-        responses = len(_core.model_responses(self._handle))
-        return np.frombuffer(_core.model_coefficients(self._handle)).reshape(
-            responses, -1, len(COEFFICIENT_FIGURES)
-        )
-
-    @property
-    def terms(self) -> list[str]:
-        return _core.model_terms(self._handle)
+    def _estimates(self) -> Array:
+        """Every coefficient and its standard error, by which two fits are told apart."""
+        raise NotImplementedError
 
     def _rows(self, method: str, data: _data.Data, reading: Mapping[str, Any]) -> _data.Source:
         _options.known(method, reading, _data.FILE_OPTIONS if data is not None else ())
@@ -119,7 +112,7 @@ class Model(Result, Coefficients):
         """Arrays, files and databases may have been written to. Fitting them again shows that at no cost to
         the fits that never come here, whereas a copy or a hash would take about as long as the fit itself.
         """
-        then, now = (model._cube()[:, :, :2] for model in (self, Model(self._solve())))
+        then, now = self._estimates(), type(self)(self._solve())._estimates()
         if then.shape != now.shape or not np.allclose(then, now, _SAME_FIT, 0, equal_nan=True):
             raise ValueError(
                 "the data has changed since the fit, or its rows come in another order; fit it again, "
@@ -129,7 +122,10 @@ class Model(Result, Coefficients):
     def _check_width(self, data: _data.Data) -> None:
         """The columns of a matrix have no names, so one too many is a mistake."""
         if self._wording is None and isinstance(data, np.ndarray | list) and np.ndim(data) == 2:
-            terms, width = [term for term in self.terms if term != "(Intercept)"], np.shape(data)[1]
+            terms, width = (
+                [term for term in _core.model_terms(self._handle) if term != "(Intercept)"],
+                np.shape(data)[1],
+            )
             if 0 < len(terms) != width and terms == [f"x{i + 1}" for i in range(len(terms))]:
                 raise ValueError(f"the matrix has {width} columns, but the model has {len(terms)}")
 
@@ -184,7 +180,7 @@ class Model(Result, Coefficients):
         cooks_distance. `data` must be that of the fit. Several responses give a row of records for each.
         """
         responses = len(_core.model_responses(self._handle))
-        records = np.empty((responses, self.n if responses == 1 else self.responses[0]["n"]), _RESIDUAL)
+        records = np.empty((responses, _core.model_rows(self._handle)), _RESIDUAL)
 
         def read(table: _data.Table) -> None:
             for response, room in enumerate(records):
@@ -258,6 +254,20 @@ class Model(Result, Coefficients):
         self._written, self._wording = state["_written"], state["_wording"]
 
 
-def load(path: _options.Path) -> Model:
-    """Opens a model that Model.save() or the command saved."""
-    return Model(_core.model_load(_options.encoded(path)))
+class Model(Predictor, Coefficients):
+    """What fit(), curve() and load() return. Each field of to_dict() is an attribute too."""
+
+    __module__ = "fitline"
+
+    def _cube(self) -> Array:
+        responses = len(_core.model_responses(self._handle))
+        return np.frombuffer(_core.model_coefficients(self._handle)).reshape(
+            responses, -1, len(COEFFICIENT_FIGURES)
+        )
+
+    @property
+    def terms(self) -> list[str]:
+        return _core.model_terms(self._handle)
+
+    def _estimates(self) -> Array:
+        return self._cube()[:, :, :2]

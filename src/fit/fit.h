@@ -25,9 +25,16 @@ fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitlin
 fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_data *data,
                                 fitline_error *error);
 
+/* Makes the options borrow from `arena` and no longer from the caller. A failure is recorded there. */
+void fl_plan_keep_options(fl_arena *arena, fl_plan *plan);
+
 /* Fits a completed plan. `known` may be NULL. */
 fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
                       fitline_error *error);
+
+/* Fits a completed plan to each group. The model stands for them all. */
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, fitline_model **out,
+                             fitline_error *error);
 
 /* Adds to a fitted model its summary, what the options ask for, and a warning if its solver stopped short.
  * Hands it over, or destroys it. */

@@ -9,6 +9,12 @@ enum { MOST_BYTES_IN_MEMORY = 64 << 20 };
 
 _Static_assert(sizeof(const char *) == sizeof(double), "a column of cells serves as an array of either");
 
+/* It has, for each row, its group's code and then its cells. Places count from the part's first row. */
+typedef struct {
+    fl_text cells;
+    int64_t rows_read;
+} row_part;
+
 static fitline_status make_room(fl_arena *arena, fl_group_rows *rows, fitline_error *error) {
     if (rows->bytes <= MOST_BYTES_IN_MEMORY) {
         rows->cells = fl_arena_scratch(arena, rows->bytes, 1);
@@ -26,29 +32,31 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
 
 static void *create_part(void *context, fl_arena *arena) {
     (void)context;
-    fl_text *part = FL_NEW(arena, fl_text, 1);
+    row_part *part = FL_NEW(arena, row_part, 1);
     if (part)
-        fl_text_attach(part, arena);
+        fl_text_attach(&part->cells, arena);
     return part;
 }
 
-static void reset(void *context, void *part) {
+static void reset(void *context, void *argument) {
+    row_part *part = argument;
     (void)context;
-    ((fl_text *)part)->size = 0;
+    part->cells.size = 0;
+    part->rows_read = 0;
 }
 
-/* A part has, for each row, its group's code and then its cells. */
 static fitline_status add(void *context, void *reader, void *argument, const fl_block *block,
                           fitline_error *error) {
-    const fl_reading *reading = &((const fl_group_rows *)context)->reading;
-    fl_text *part = argument;
+    const fl_group_rows *all = context;
+    const fl_reading *reading = &all->reading;
+    row_part *part = argument;
     const fl_rows *rows;
     FL_TRY(fl_read_rows(reader, block, &rows, error));
-    size_t bytes = rows->count * (((const fl_group_rows *)context)->columns + 1) * sizeof(fl_stored_cell);
-    fl_stored_cell *out = (void *)fl_text_room(part, bytes + 1);
+    size_t bytes = rows->count * (all->columns + 1) * sizeof(fl_stored_cell);
+    fl_stored_cell *out = (void *)fl_text_room(&part->cells, bytes + 1);
     if (!out)
         return fl_no_memory(error);
-    part->size += bytes;
+    part->cells.size += bytes;
     for (size_t row = 0; row < rows->count; row++) {
         size_t origin = fl_rows_origin(rows, row);
         out++->number = rows->keys[FL_GROUP_KEY][row];
@@ -63,23 +71,29 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
             if (reading->fields[f].wants_local_times)
                 (++out)->number = fl_local_times(&block->cells[f])[origin];
         }
+        if (all->has_places)
+            out++->number = (double)(part->rows_read + (int64_t)origin);
     }
+    part->rows_read += (int64_t)block->rows;
     return FITLINE_OK;
 }
 
 static fitline_status commit(void *context, void *argument, fitline_error *error) {
     fl_group_rows *rows = context;
-    const fl_text *part = argument;
-    const fl_stored_cell *cells = (const void *)part->bytes;
+    const row_part *part = argument;
+    const fl_stored_cell *cells = (const void *)part->cells.bytes;
     size_t fields = rows->columns;
-    for (size_t at = 0; at < part->size / sizeof *cells; at += fields + 1) {
+    for (size_t at = 0; at < part->cells.size / sizeof *cells; at += fields + 1) {
         size_t code = (size_t)cells[at].number;
         if (code >= rows->moments->count || rows->ends[code] == rows->rows)
             return fl_fail_rows_changed(error);
         size_t row = rows->ends[code]++;
         for (size_t f = 0; f < fields; f++)
             rows->cells[f * rows->rows + row] = cells[at + 1 + f];
+        if (rows->has_places)
+            rows->cells[(fields - 1) * rows->rows + row].number += (double)rows->rows_read;
     }
+    rows->rows_read += part->rows_read;
     return FITLINE_OK;
 }
 
@@ -91,8 +105,10 @@ static size_t first_column_of(const fl_reading *reading, size_t field) {
 }
 
 fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *moments, fitline_data *data,
-                                  const fitline_run *run, fl_group_rows *rows, fitline_error *error) {
-    *rows = (fl_group_rows){.moments = moments, .ends = FL_NEW(arena, size_t, moments->count)};
+                                  const fitline_run *run, bool keeps_places, fl_group_rows *rows,
+                                  fitline_error *error) {
+    *rows = (fl_group_rows){
+        .moments = moments, .has_places = keeps_places, .ends = FL_NEW(arena, size_t, moments->count)};
     FL_TRY(fl_reading_create(arena, &moments->shared->schema, data, FL_FOR_FITTING, true, run, &rows->reading,
                              error));
     rows->reading.coded_keys = 1u << FL_GROUP_KEY;
@@ -100,7 +116,7 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
         rows->ends[code] = rows->rows;
         rows->rows += (size_t)fl_rows_of_group(moments, code);
     }
-    rows->columns = first_column_of(&rows->reading, rows->reading.field_count);
+    rows->columns = first_column_of(&rows->reading, rows->reading.field_count) + keeps_places;
     rows->bytes = rows->rows * rows->columns * sizeof *rows->cells;
     FL_TRY(make_room(arena, rows, error));
     fl_pass pass = fl_reading_pass(&rows->reading, run);
@@ -133,6 +149,10 @@ static size_t field_named(const fl_reading *reading, const char *name) {
 static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, size_t field) {
     size_t first_row = rows->ends[code] - (size_t)fl_rows_of_group(rows->moments, code);
     return rows->cells + first_column_of(&rows->reading, field) * rows->rows + first_row;
+}
+
+const double *fl_group_places(const fl_group_rows *rows, uint32_t code) {
+    return &cells_of(rows, code, rows->reading.field_count)->number;
 }
 
 static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, fitline_data *table,

@@ -16,15 +16,21 @@ typedef struct {
     fl_stored_cell *cells; /* by column; in a temporary file if they are many */
     size_t columns;        /* one for each field, and after it one for its local times if it wants them */
     size_t rows, bytes;
+    bool has_places; /* a last column holds each row's place in the data, from 0 */
+    int64_t rows_read;
     size_t *ends; /* for each code, where its rows end */
 } fl_group_rows;
 
 /* Reads the data again. `rows` must live as long as the arena. */
 fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *moments, fitline_data *data,
-                                  const fitline_run *run, fl_group_rows *rows, fitline_error *error);
+                                  const fitline_run *run, bool keeps_places, fl_group_rows *rows,
+                                  fitline_error *error);
 
 /* The complete rows of one group, with the columns that the schema names. The caller destroys it. */
 fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
                               fitline_error *error);
+
+/* Where in the data each row of that table lies. */
+const double *fl_group_places(const fl_group_rows *rows, uint32_t code);
 
 #endif

@@ -1,32 +1,42 @@
-/* Fits each group from its moments or, where the options need them, from its rows. */
-#include "fit/groups.h"
-
+/* Fits each group: by least squares from its moments where they are enough, and else as a table of its own.
+ */
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "base/unicode.h"
+#include "estimators/least_squares/least_squares.h"
 #include "estimators/least_squares/small_fits.h"
 #include "estimators/least_squares/solve.h"
 #include "fit/fit.h"
+#include "fit/group_results.h"
 #include "fit/group_rows.h"
-#include "fit/summary_copies.h"
 #include "platform/parallel.h"
 
 enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
 
+/* Models are kept from the first fit while they take about this much in all. Others are made on demand. */
+static const double KEPT_MODELS_BYTES = 64 << 20, SMALL_MODEL_BYTES = 16 << 10;
+
 /* One thread's share of the results. */
 typedef struct {
-    fl_summary_copies kept;
+    fl_summary_copies *kept;
     fl_critical_values known;
     fl_tail_constants t_constants, f_constants;
 } worker;
 
+/* All that fits a group. It lives as long as the groups do. */
 typedef struct {
-    fitline_groups *out;
-    fl_plan plan;
-    fitline_run run;
+    fl_plan plan; /* for the table of one group */
     fl_grouped_moments *moments;
     fl_group_rows rows; /* has no cells if the moments are enough */
-    uint32_t *codes;
+    uint32_t *codes;    /* of the groups, in their order */
+} group_source;
+
+typedef struct {
+    fitline_model *shared;
+    fitline_groups *out;
+    group_source *source;
+    fitline_run run;
     size_t task_groups;
     worker **workers;
     /* For every group, if the model and the options allow fits straight from the records. Else NULL. */
@@ -35,53 +45,82 @@ typedef struct {
     fl_small_fitter small_fitter;
 } fitting;
 
-static fitline_status fit_rows(const fitting *f, uint32_t code, worker *w, fitline_model **model,
-                               fitline_error *error) {
-    fl_plan plan = f->plan;
-    plan.spec = f->moments->shared->schema.spec;
-    plan.spec.where = NULL;
-    plan.spec.column_count = 0;
+static fitline_status fit_rows(const group_source *s, uint32_t code, fl_critical_values *known,
+                               fitline_model **out, fitline_error *error) {
     fitline_data *table;
-    FL_TRY(fl_group_table(&f->rows, code, &table, error));
-    fitline_status status = fl_fit(&plan, table, &w->known, model, error);
+    FL_TRY(fl_group_table(&s->rows, code, &table, error));
+    fitline_status status = fl_fit(&s->plan, table, known, out, error);
     fitline_data_destroy(table);
     return status;
 }
 
-static fitline_status fit_group(const fitting *f, uint32_t code, worker *w, fitline_model **model,
-                                fitline_error *error) {
-    const fl_grouped_moments *moments = f->moments;
-    if (fl_rows_of_group(moments, code) == 0)
-        return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
-    if (f->rows.cells)
-        return fit_rows(f, code, w, model, error);
-    fitline_model *m = *model = fl_model_create(f->plan.estimator, f->plan.options.level);
+static fitline_status fit_moments(const group_source *s, uint32_t code, fl_critical_values *known,
+                                  fitline_model **out, fitline_error *error) {
+    const fl_grouped_moments *moments = s->moments;
+    fitline_model *m = fl_model_create(s->plan.estimator, s->plan.options.level);
     if (!m)
         return fl_no_memory(error);
     m->spec = moments->shared->schema.spec;
     fl_sums sums;
+    fitline_status status = FITLINE_OK;
     if (fl_group_records_rows(&moments->records, code) > 0)
-        FL_TRY(fl_group_records_expand(&m->arena, &moments->records, code, &sums, error));
+        status = fl_group_records_expand(&m->arena, &moments->records, code, &sums, error);
     else
         sums = moments->sums[code];
-    FL_TRY(fl_solve(&m->arena, &sums, &f->plan.options.run, &m->solution, &m->warnings, error));
-    return fl_infer(m, &(fl_inference){.options = &f->plan.options, .known = &w->known}, error);
+    if (status == FITLINE_OK)
+        status = fl_solve(&m->arena, &sums, &s->plan.options.run, &m->solution, &m->warnings, error);
+    if (status != FITLINE_OK)
+        return fl_owner_hand_over(status, m, out);
+    return fl_finish_fit(m, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);
 }
 
-/* A group whose data allows no fit is left with the reason, and no summaries. */
+static fitline_status fit_group(const group_source *s, uint32_t code, fl_critical_values *known,
+                                fitline_model **out, fitline_error *error) {
+    if (fl_rows_of_group(s->moments, code) == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
+    FL_TRY((s->rows.cells ? fit_rows : fit_moments)(s, code, known, out, error));
+    /* Its own table had neither the condition nor the incomplete rows. */
+    fitline_model *model = *out;
+    model->spec = s->moments->shared->schema.spec;
+    model->solution.incomplete = fl_incomplete_of_group(s->moments, code);
+    for (size_t r = 0; r < model->solution.response_count; r++)
+        model->summaries[r].n_dropped = model->solution.incomplete;
+    return FITLINE_OK;
+}
+
+static fitline_status refit(const fitline_groups *groups, size_t index, fitline_model **out,
+                            fitline_error *error) {
+    const group_source *s = groups->source;
+    return fit_group(s, s->codes[index], NULL, out, error);
+}
+
+static bool is_worth_keeping(const fitline_model *model, size_t group_count) {
+    double columns = (double)model->solution.column_count;
+    double bytes = SMALL_MODEL_BYTES + columns * (columns + (double)fl_absorbed_count(model)) * sizeof(fl_dd);
+    return bytes * (double)group_count <= KEPT_MODELS_BYTES;
+}
+
+/* A group whose data allows no fit is left with the reason. */
 static fitline_status fit_and_keep(const fitting *f, size_t index, worker *w, fitline_error *error) {
     fitline_group *group = &f->out->groups[index];
+    const fl_grouped_moments *moments = f->source->moments;
+    uint32_t code = f->source->codes[index];
     fitline_model *model = NULL;
     fitline_error reason;
-    fitline_status status = fit_group(f, f->codes[index], w, &model, &reason);
-    if (status == FITLINE_OK)
-        fl_keep_model(&w->kept, model, fl_incomplete_of_group(f->moments, f->codes[index]), group);
-    fitline_model_destroy(model);
-    if (status == FITLINE_BAD_DATA)
-        fl_keep_reason(&w->kept, reason.message, group);
-    else if (status != FITLINE_OK)
+    fitline_status status = fit_group(f->source, code, &w->known, &model, &reason);
+    if (status == FITLINE_BAD_DATA) {
+        fl_keep_reason(w->kept, reason.message, fl_rows_of_group(moments, code),
+                       fl_incomplete_of_group(moments, code), group);
+        return fl_arena_status(&w->kept->arena, error);
+    }
+    if (status != FITLINE_OK)
         return fl_fail(error, status, "%s", reason.message);
-    return fl_arena_status(&w->kept.arena, error);
+    fl_keep_model(w->kept, model, group);
+    if (is_worth_keeping(model, f->out->count))
+        atomic_store(&f->out->models[index], model);
+    else
+        fitline_model_destroy(model);
+    return fl_arena_status(&w->kept->arena, error);
 }
 
 static void fit_small(const fitting *f, size_t first, size_t end, worker *w) {
@@ -90,15 +129,16 @@ static void fit_small(const fitting *f, size_t first, size_t end, worker *w) {
     fitter.critical_values = &w->known;
     fitter.t_constants = &w->t_constants;
     fitter.f_constants = &w->f_constants;
-    size_t terms = f->moments->shared->schema.term_count;
+    size_t terms = f->source->moments->shared->schema.term_count;
     for (size_t i = first; i < end; i += FL_SMALL_FITS)
-        fl_fit_small_groups(&fitter, f->codes + i, fl_min(FL_SMALL_FITS, end - i), f->small_summaries + i,
-                            f->small_coefficients + i * terms);
+        fl_fit_small_groups(&fitter, f->source->codes + i, fl_min(FL_SMALL_FITS, end - i),
+                            f->small_summaries + i, f->small_coefficients + i * terms);
     for (size_t i = first; i < end; i++)
         if (f->small_summaries[i].n > 0) {
-            f->small_summaries[i].n_dropped = fl_incomplete_of_group(f->moments, f->codes[i]);
+            f->small_summaries[i].n_dropped = fl_incomplete_of_group(f->source->moments, f->source->codes[i]);
             f->out->groups[i].summaries = &f->small_summaries[i];
             f->out->groups[i].warnings = no_warnings;
+            f->out->groups[i].has_fit = true;
         }
 }
 
@@ -106,33 +146,34 @@ static fitline_status fit_some(void *context, const fl_task *task, fitline_error
     const fitting *f = context;
     worker *w = f->workers[task->worker];
     size_t first = (size_t)task->index * f->task_groups, end = fl_min(first + f->task_groups, f->out->count);
-    const fl_name *names = fl_levels_names(f->moments->shared->schema.keys[FL_GROUP_KEY].levels);
+    const fl_name *names = fl_levels_names(f->source->moments->shared->schema.keys[FL_GROUP_KEY].levels);
     for (size_t i = first; i < end; i++)
-        __builtin_prefetch(names[f->codes[i]].text);
+        __builtin_prefetch(names[f->source->codes[i]].text);
     for (size_t i = first; i < end; i++)
         f->out->groups[i].name =
-            fl_arena_copy(&w->kept.arena, names[f->codes[i]].text, names[f->codes[i]].size);
-    FL_TRY(fl_arena_status(&w->kept.arena, error));
+            fl_arena_copy(&w->kept->arena, names[f->source->codes[i]].text, names[f->source->codes[i]].size);
+    FL_TRY(fl_arena_status(&w->kept->arena, error));
     if (f->small_summaries)
         fit_small(f, first, end, w);
     for (size_t i = first; i < end; i++)
-        if (!f->out->groups[i].summaries)
+        if (!f->out->groups[i].has_fit)
             FL_TRY(fit_and_keep(f, i, w, error));
     return FITLINE_OK;
 }
 
 static fitline_status prepare_small_fits(fitting *f, fitline_error *error) {
-    const fitline_inference_options *wanted = &f->plan.options.inference;
-    if (f->moments->records.records.columns == 0 || wanted->test || wanted->anova || wanted->covariance)
+    const fitline_inference_options *wanted = &f->source->plan.options.inference;
+    if (f->source->moments->records.records.columns == 0 || wanted->test || wanted->anova ||
+        wanted->covariance)
         return FITLINE_OK;
-    const fl_schema *schema = &f->moments->shared->schema;
-    fl_arena *arena = &f->out->arena;
+    const fl_schema *schema = &f->source->moments->shared->schema;
+    fl_arena *arena = &f->shared->arena;
     fl_design design;
     FL_TRY(fl_design_create(arena, schema, (fl_coding){0}, &design, error));
-    f->small_fitter = (fl_small_fitter){.records = &f->moments->records,
+    f->small_fitter = (fl_small_fitter){.records = &f->source->moments->records,
                                         .response = fl_arena_string(arena, schema->responses[0].label),
                                         .terms = design.names,
-                                        .level = f->plan.options.level};
+                                        .level = f->source->plan.options.level};
     f->small_summaries = fl_arena_scratch(arena, f->out->count, sizeof(fitline_summary));
     f->small_coefficients =
         fl_arena_scratch(arena, f->out->count * design.column_count, sizeof(fitline_coefficient));
@@ -153,73 +194,38 @@ static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *erro
     f->workers = FL_NEW(scratch, worker *, reduce.workers);
     FL_TRY(fl_arena_status(scratch, error));
     for (size_t i = 0; i < reduce.workers; i++) {
-        worker *w = f->workers[i] = fl_owner_create(sizeof *w);
-        if (!w)
+        f->workers[i] = FL_NEW(scratch, worker, 1);
+        if (!f->workers[i] || !(f->workers[i]->kept = fl_summary_copies_create(&f->shared->arena)))
             return fl_no_memory(error);
-        w->kept.texts.arena = &w->kept.arena;
-        fl_arena_defer(&f->out->arena, fl_owner_destroy, w);
-        FL_TRY(fl_arena_status(&f->out->arena, error));
     }
     return fl_reduce_run(&reduce, error);
 }
 
 static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *error) {
-    const fl_grouped_moments *moments = f->moments;
+    const fl_grouped_moments *moments = f->source->moments;
     const fl_factor *key = &moments->shared->schema.keys[FL_GROUP_KEY];
     fl_level_list list = {.names = FL_NEW(scratch, const char *, moments->count)};
-    f->codes = FL_NEW(scratch, uint32_t, moments->count);
-    FL_TRY(fl_arena_status(scratch, error));
+    f->source->codes = FL_NEW(&f->shared->arena, uint32_t, moments->count);
+    if (!list.names || !f->source->codes)
+        return fl_no_memory(error);
     const fl_name *names = fl_levels_names(key->levels);
     for (uint32_t code = 0; code < moments->count; code++)
         if (fl_rows_of_group(moments, code) + fl_incomplete_of_group(moments, code) > 0) {
             list.names[list.count] = names[code].text;
-            f->codes[list.count++] = code;
+            f->source->codes[list.count++] = code;
         }
     if (list.count == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit that have a value in column '%s'",
                        fl_show(key->label).text);
-    fl_sort_levels(key, &list, f->codes, scratch);
+    fl_sort_levels(key, &list, f->source->codes, scratch);
     FL_TRY(fl_arena_status(scratch, error));
-    f->out->count = list.count;
-    f->out->groups = FL_NEW(&f->out->arena, fitline_group, list.count);
-    return fl_arena_status(&f->out->arena, error);
-}
-
-/* The terms of another group's summary, with no figures. */
-static fitline_summary blank_summary(fl_arena *arena, const fitline_summary *like,
-                                     const fl_grouped_moments *moments, uint32_t code) {
-    fitline_coefficient *coefficients = FL_NEW(arena, fitline_coefficient, like->coefficient_count);
-    for (size_t i = 0; i < like->coefficient_count && coefficients; i++)
-        coefficients[i] = (fitline_coefficient){like->coefficients[i].term, NAN, NAN, NAN, NAN, NAN, NAN};
-    fitline_summary s = {.response = like->response,
-                         .n = fl_rows_of_group(moments, code),
-                         .n_dropped = fl_incomplete_of_group(moments, code),
-                         .coefficient_count = like->coefficient_count,
-                         .coefficients = coefficients,
-                         .errors = like->errors};
-    s.sse = s.sigma = s.r_squared = s.adj_r_squared = s.r_squared_within = NAN;
-    s.f_statistic = s.f_p_value = s.log_likelihood = s.aic = s.bic = NAN;
-    return s;
-}
-
-static fitline_status fill_blanks(const fitting *f, fitline_error *error) {
-    fitline_groups *out = f->out;
-    size_t fitted = 0, responses = out->shared->solution.response_count;
-    while (fitted < out->count && !out->groups[fitted].summaries)
-        fitted++;
-    if (fitted == out->count)
-        return fl_fail(error, FITLINE_BAD_DATA, "no group can be fitted; in \"%s\", %s",
-                       fl_show(out->groups[0].name).text, out->groups[0].warnings[0]);
-    for (size_t i = 0; i < out->count; i++) {
-        if (out->groups[i].summaries)
-            continue;
-        fitline_summary *blanks = FL_NEW(&out->arena, fitline_summary, responses);
-        for (size_t r = 0; r < responses && blanks; r++)
-            blanks[r] =
-                blank_summary(&out->arena, &out->groups[fitted].summaries[r], f->moments, f->codes[i]);
-        out->groups[i].summaries = blanks;
-    }
-    return fl_arena_status(&out->arena, error);
+    FL_TRY(fl_groups_create(f->shared, list.count, error));
+    f->out = f->shared->groups;
+    f->out->run = (fitline_run){.threads = f->run.threads, .instructions = f->run.instructions};
+    f->out->refit = refit;
+    f->out->source = f->source;
+    f->out->ungrouped = moments->shared->sums.incomplete;
+    return FITLINE_OK;
 }
 
 static void gather_warnings(const fitline_groups *out) {
@@ -237,81 +243,55 @@ static void gather_warnings(const fitline_groups *out) {
                 fl_show(out->shared->spec.by).text, out->ungrouped);
 }
 
-static fitline_status describe(const fitting *f, fitline_error *error) {
-    const fl_schema *schema = &f->moments->shared->schema;
-    fitline_model *shared = f->out->shared = fl_model_create(f->plan.estimator, f->plan.options.level);
-    if (!shared)
-        return fl_no_memory(error);
-    fl_arena_defer(&f->out->arena, fl_owner_destroy, shared);
-    FL_TRY(fl_arena_status(&f->out->arena, error));
-    shared->spec = fl_spec_copy(&shared->arena, &schema->spec);
-    shared->absorbed.label = fl_arena_string(&shared->arena, schema->keys[FL_ABSORBED_KEY].label);
-    shared->solution.response_count = schema->response_count;
-    shared->solution.has_intercept = schema->has_intercept;
-    if (schema->offset != FL_NONE)
-        shared->solution.offset_label =
-            fl_arena_string(&shared->arena, schema->variables[schema->offset].label);
-    fl_warnings_add_all(&shared->warnings, &f->moments->shared->warnings);
-    f->out->ungrouped = f->moments->shared->sums.incomplete;
-    return fl_arena_status(&shared->arena, error);
+/* The threads share out the groups, and only those left over work within a fit. */
+static void plan_for_one_group(const fitting *f) {
+    fl_plan *plan = &f->source->plan;
+    size_t threads = fl_max(fl_worker_count(&f->run, INT64_MAX) / f->out->count, 1);
+    plan->options.run = (fitline_run){.threads = (int)threads, .instructions = f->run.instructions};
+    fl_plan_keep_options(&f->shared->arena, plan);
+    plan->spec = f->shared->spec;
+    plan->spec.where = plan->spec.folds = NULL;
+    plan->spec.column_count = 0;
 }
 
-static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_spec *spec, fitline_data *data,
-                                 fitline_error *error) {
-    bool needs_rows = fl_needs_rows(&f->plan.options.inference);
-    FL_TRY(fl_gather_groups(spec, data, &f->run, needs_rows, &f->moments, error));
-    FL_TRY(describe(f, error));
+static fitline_status read_groups(fitting *f, fl_arena *scratch, fitline_data *data, fitline_error *error) {
+    group_source *s = f->source;
+    fl_arena *arena = &f->shared->arena;
+    bool needs_rows = s->plan.estimator != &fl_least_squares || fl_needs_rows(&s->plan.options.inference);
+    FL_TRY(fl_gather_groups(&s->plan.spec, data, &f->run, needs_rows, &s->moments, error));
+    fl_arena_defer(arena, fl_owner_destroy, s->moments);
+    FL_TRY(fl_arena_status(arena, error));
+    const fl_schema *schema = &s->moments->shared->schema;
+    f->shared->spec = schema->spec;
+    fl_warnings_add_all(&f->shared->warnings, &s->moments->shared->warnings);
     FL_TRY(list_groups(f, scratch, error));
-    if (needs_rows || f->out->shared->absorbed.label)
-        FL_TRY(fl_group_rows_read(scratch, f->moments, data, &f->run, &f->rows, error));
+    if (needs_rows || schema->keys[FL_ABSORBED_KEY].label)
+        FL_TRY(fl_group_rows_read(arena, s->moments, data, &f->run, false, &s->rows, error));
+    return FITLINE_OK;
+}
+
+static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_plan *plan, fitline_data *data,
+                                 fitline_error *error) {
+    if (!(f->source = FL_NEW(&f->shared->arena, group_source, 1)))
+        return fl_no_memory(error);
+    f->source->plan = *plan;
+    FL_TRY(read_groups(f, scratch, data, error));
+    plan_for_one_group(f);
+    FL_TRY(fl_arena_status(&f->shared->arena, error));
     FL_TRY(prepare_small_fits(f, error));
     FL_TRY(fit_all(f, scratch, error));
-    FL_TRY(fill_blanks(f, error));
+    FL_TRY(fl_groups_complete(f->out, error));
     gather_warnings(f->out);
-    return fl_arena_status(&f->out->shared->arena, error);
+    return fl_arena_status(&f->shared->arena, error);
 }
 
-fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_data *data,
-                                  const fitline_fit_options *options, fitline_groups **out,
-                                  fitline_error *error) {
-    *out = NULL;
-    fitting f = {0};
-    FL_TRY(fl_plan_fit(formula, options, &f.plan, error));
-    if (f.plan.options.method.name)
-        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group is by least squares");
-    if (!data || !by)
-        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group needs data and the name of a column");
-    FL_TRY(fl_plan_keep_rows(&f.plan, data, error));
-    /* The threads share out the groups, so each fit has one. */
-    f.run = f.plan.options.run;
-    f.plan.options.run = (fitline_run){.threads = 1, .instructions = f.run.instructions};
-    fl_spec spec = f.plan.spec;
-    spec.by = by;
-    if (!(f.out = fl_owner_create(sizeof *f.out)))
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, fitline_model **out,
+                             fitline_error *error) {
+    fitting f = {.shared = fl_model_create(plan->estimator, plan->options.level), .run = plan->options.run};
+    if (!f.shared)
         return fl_no_memory(error);
     fl_arena scratch = {0};
-    fitline_status status = fit_groups(&f, &scratch, &spec, data, error);
+    fitline_status status = fit_groups(&f, &scratch, plan, data, error);
     fl_arena_free(&scratch);
-    fl_owner_destroy(f.moments);
-    return fl_owner_hand_over(status, f.out, out);
-}
-
-size_t fitline_groups_count(const fitline_groups *groups) {
-    return groups->count;
-}
-
-size_t fitline_groups_response_count(const fitline_groups *groups) {
-    return groups->shared->solution.response_count;
-}
-
-const fitline_group *fitline_groups_get(const fitline_groups *groups, size_t index) {
-    return index < groups->count ? &groups->groups[index] : NULL;
-}
-
-const char *fitline_groups_warning(const fitline_groups *groups, size_t index) {
-    return fitline_model_warning(groups->shared, index);
-}
-
-void fitline_groups_destroy(fitline_groups *groups) {
-    fl_owner_destroy(groups);
+    return fl_owner_hand_over(status, f.shared, out);
 }

@@ -4,6 +4,9 @@
 
 static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
     FL_TRY(fl_plan_fit(NULL, options, plan, error));
+    if (plan->spec.by)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "these moments are of all the rows, so they give no fit by group");
     const fitline_inference_options *o = &plan->options.inference;
     if (o->errors == FITLINE_CLASSICAL)
         return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");

@@ -58,6 +58,8 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
     plan->spec = (fl_spec){.formula = formula,
                            .weights = o->weights,
                            .where = o->where,
+                           .by = o->by,
+                           .folds = o->by ? o->method.fold_column : NULL,
                            .clusters = {o->inference.clusters[0], o->inference.clusters[1]}};
     plan->estimator = fl_find_estimator(o->method.name);
     if (!plan->estimator)
@@ -85,4 +87,16 @@ fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_da
     if (!plan->estimator->name_parameters)
         return FITLINE_OK;
     return plan->estimator->name_parameters(arena, &plan->options.method, data, &plan->spec, error);
+}
+
+void fl_plan_keep_options(fl_arena *arena, fl_plan *plan) {
+    fitline_inference_options *inference = &plan->options.inference;
+    fitline_method_options *method = &plan->options.method;
+    const char **texts[] = {&plan->options.weights,  &plan->options.where,    &plan->options.by,
+                            &inference->clusters[0], &inference->clusters[1], &inference->test,
+                            &method->name,           &method->fold_column,    &method->start};
+    for (size_t i = 0; i < FL_COUNT(texts); i++)
+        *texts[i] = fl_arena_string(arena, *texts[i]);
+    double *taus = method->tau_count ? FL_NEW(arena, double, method->tau_count) : NULL;
+    method->taus = taus ? memcpy(taus, method->taus, method->tau_count * sizeof *taus) : NULL;
 }

@@ -1,28 +1,7 @@
-/* One model of all the rows. */
+/* The public ways to fit a formula. */
 #include <string.h>
 
-#include "base/unicode.h"
 #include "fit/fit.h"
-
-fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference, fitline_model **out,
-                             fitline_error *error) {
-    for (size_t r = 0; r < model->solution.response_count; r++) {
-        const fl_response_fit *fit = &model->solution.responses[r];
-        if (fit->statistics.method && !fit->statistics.converged)
-            fl_warn(&model->warnings, "the solver stopped short of the minimum for %s",
-                    fl_show(fit->label).text);
-    }
-    return fl_owner_hand_over(fl_infer(model, inference, error), model, out);
-}
-
-fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
-                      fitline_error *error) {
-    fl_fit_request request = {plan->estimator, &plan->spec, &plan->options, data};
-    fitline_model *model = NULL;
-    FL_TRY(plan->estimator->fit(&request, &model, error));
-    fl_inference inference = {.options = &plan->options, .data = data, .known = known};
-    return fl_finish_fit(model, &inference, out, error);
-}
 
 fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *options,
                            fitline_model **out, fitline_error *error) {
@@ -33,7 +12,8 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     fl_arena arena = {0};
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
     if (status == FITLINE_OK)
-        status = fl_fit(&plan, data, NULL, out, error);
+        status =
+            plan.spec.by ? fl_fit_groups(&plan, data, out, error) : fl_fit(&plan, data, NULL, out, error);
     fl_arena_free(&arena);
     if (status == FITLINE_BAD_DATA && !formula && data->columns[data->column_count - 1].kind == FL_TEXT)
         fl_explain(error,
@@ -90,6 +70,20 @@ fitline_status fitline_fit_curve(const char *formula, fitline_data *data, const 
                                    .run = o.run,
                                    .method = {.name = "curve", .start = o.start}};
     return fitline_fit(formula, data, &options, out, error);
+}
+
+fitline_status fitline_fit_groups(const char *formula, const char *by, fitline_data *data,
+                                  const fitline_fit_options *options, fitline_groups **out,
+                                  fitline_error *error) {
+    *out = NULL;
+    if (!data || !by)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group needs data and the name of a column");
+    fitline_fit_options grouped = options ? *options : (fitline_fit_options){0};
+    grouped.by = by;
+    fitline_model *model;
+    FL_TRY(fitline_fit(formula, data, &grouped, &model, error));
+    *out = model->groups;
+    return FITLINE_OK;
 }
 
 fitline_status fitline_fit_columns(const char *formula, const fitline_data *data,

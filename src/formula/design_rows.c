@@ -49,11 +49,13 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
     return fl_arena_status(arena, error);
 }
 
-static size_t entries_of(const fl_design *design, const fl_term *term) {
+/* With `at_most`, for any levels: a factor that has only its baseline gives no entry. */
+static size_t entries_of(const fl_design *design, const fl_term *term, bool at_most) {
     size_t count = 1;
     for (size_t place = 0; place < term->count; place++) {
         size_t width = fl_design_width(design, term, place);
-        count *= fl_term_part(design->schema, term, place)->kind == FL_CONTRASTS ? width > 0 : width;
+        count *=
+            fl_term_part(design->schema, term, place)->kind == FL_CONTRASTS ? at_most || width > 0 : width;
     }
     return count;
 }
@@ -79,7 +81,7 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
         return NULL;
     size_t count = 0, stride = block_rows + FL_MAX_LANES;
     for (size_t t = 0; t < schema->term_count; t++)
-        count += entries_of(reading->design, &schema->terms[t]);
+        count += entries_of(reading->design, &schema->terms[t], true);
     *reader =
         (fl_design_reader){.reading = reading,
                            .kernels = reading->reading->kernels,
@@ -93,7 +95,7 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
                            .base = fl_dd_array_create(arena, stride),
                            .factor = fl_dd_array_create(arena, stride),
                            .product = fl_dd_array_create(arena, stride)};
-    reader->rows = (fl_design_rows){.entries = reader->entries, .entry_count = count};
+    reader->rows = (fl_design_rows){.entries = reader->entries};
     if (schema->spec.parameter_count > 0)
         add_curve(arena, reader);
     if (reading->design->coding.absorbed.count > 0 && reader->places)
@@ -103,16 +105,15 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
     return reader;
 }
 
-static fitline_status fail_unseen(const fl_design_reader *reader, size_t index, size_t row, uint32_t code,
-                                  fitline_error *error) {
-    const fl_design *design = reader->reading->design;
-    const fl_factor *factor = fl_factor_at(design->schema, index);
-    const fl_level_list *known = fl_levels_at(design, index);
-    const fl_rows *rows = reader->rows.rows;
+void fl_design_reader_switch(fl_design_reader *reader, const fl_design_reading *reading) {
+    reader->reading = reading;
+}
+
+fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, const fl_level_list *known,
+                                    const fl_block *block, size_t row, fitline_error *error) {
     const char *name = fl_levels_name(factor->levels, code);
     const char *nearest = fl_nearest_name(name, known->names, known->count);
-    return fl_block_fail(rows->block, fl_rows_origin(rows, row), error,
-                         "%s is \"%s\", a level that the model has not seen; %s \"%s\"",
+    return fl_block_fail(block, row, error, "%s is \"%s\", a level that the model has not seen; %s \"%s\"",
                          fl_show(factor->label).text, fl_show(name).text,
                          nearest ? "the nearest is" : "its first is",
                          fl_show(nearest ? nearest : known->names[0]).text);
@@ -122,13 +123,16 @@ static fitline_status find_places(fl_design_reader *reader, size_t factor, fitli
     const fl_rows *rows = reader->rows.rows;
     const uint32_t *place_of = reader->reading->places[factor];
     uint32_t *places = reader->places + factor * reader->stride;
-    bool is_absorbed = factor == reader->reading->design->schema->factor_count;
+    const fl_design *design = reader->reading->design;
+    bool is_absorbed = factor == design->schema->factor_count;
     const uint32_t *codes = is_absorbed ? rows->keys[FL_ABSORBED_KEY] : rows->factors[factor];
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t code = codes[row];
         places[row] = code < reader->reading->code_counts[factor] ? place_of[code] : FL_NO_LEVEL;
         if (places[row] == FL_NO_LEVEL)
-            return fail_unseen(reader, factor, row, code, error);
+            return fl_fail_unseen_level(fl_factor_at(design->schema, factor), code,
+                                        fl_levels_at(design, factor), rows->block, fl_rows_origin(rows, row),
+                                        error);
     }
     return FITLINE_OK;
 }
@@ -240,8 +244,9 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
         FL_TRY(find_places(reader, factor, error));
     fl_entry *entry = reader->entries;
     for (size_t t = 0; t < schema->term_count; t++)
-        for (size_t i = 0, count = entries_of(design, &schema->terms[t]); i < count; i++)
+        for (size_t i = 0, count = entries_of(design, &schema->terms[t], false); i < count; i++)
             fill_entry(reader, t, i, entry++);
+    reader->rows.entry_count = (size_t)(entry - reader->entries);
     return FITLINE_OK;
 }
 

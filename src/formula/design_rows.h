@@ -47,6 +47,13 @@ typedef struct fl_design_reader fl_design_reader;
 fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_reading *reading,
                                           size_t block_rows);
 
+/* Turns the reader to another design of the same schema and reading. */
+void fl_design_reader_switch(fl_design_reader *reader, const fl_design_reading *reading);
+
+/* For a row of the block whose level is not among the `known`. */
+fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, const fl_level_list *known,
+                                    const fl_block *block, size_t row, fitline_error *error);
+
 /* Fails on a level that the design lacks. The rows last until the next call. */
 fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
                                    const fl_design_rows **rows, fitline_error *error);

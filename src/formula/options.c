@@ -83,7 +83,7 @@ static fitline_status bind_column_key(fl_binding *b, size_t column, unsigned use
 
 /* `label` is needed only for a crossing. */
 static fitline_status bind_key(fl_binding *b, size_t key, const column_list *list, const char *label) {
-    unsigned uses = key == FL_ABSORBED_KEY ? FL_PREDICTS : FL_DIVIDES;
+    unsigned uses = key == FL_ABSORBED_KEY ? FL_PREDICTS : key == FL_GROUP_KEY ? FL_GROUPS : FL_DIVIDES;
     fl_factor *factor = &b->schema->keys[key];
     if (list->count == 1)
         return bind_column_key(b, list->columns[0], uses, factor);
@@ -121,6 +121,7 @@ fitline_status fl_bind_options(fl_binding *b) {
     if (spec->weights)
         FL_TRY(bind_weights(b));
     FL_TRY(bind_named_key(b, FL_GROUP_KEY, "groups", &spec->by));
+    FL_TRY(bind_named_key(b, FL_FOLD_KEY, "folds", &spec->folds));
     for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)
         FL_TRY(bind_named_key(b, FL_CLUSTER_KEY + i, "clusters", &spec->clusters[i]));
     return FITLINE_OK;

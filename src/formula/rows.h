@@ -17,7 +17,7 @@ typedef struct {
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
 } fl_reading;
 
-enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES };
+enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES | FL_GROUPS };
 
 /* Unless `is_settled`, the schema must have been bound to this table, whose guesses may yet be corrected. */
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,

@@ -64,6 +64,7 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
         .columns = columns,
         .column_count = spec->column_count,
         .by = fl_arena_string(arena, spec->by),
+        .folds = fl_arena_string(arena, spec->folds),
         .clusters = {fl_arena_string(arena, spec->clusters[0]), fl_arena_string(arena, spec->clusters[1])}};
 }
 

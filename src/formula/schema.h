@@ -12,11 +12,11 @@
 #define FL_NONE SIZE_MAX
 
 /* What a field or a variable is needed for. */
-enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8, FL_DIVIDES = 16 };
+enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8, FL_DIVIDES = 16, FL_GROUPS = 32 };
 
 /* A key is a column, or a crossing of columns, that divides the rows into sets, and gives no column of the
  * design. */
-enum { FL_ABSORBED_KEY, FL_GROUP_KEY, FL_CLUSTER_KEY, FL_SECOND_CLUSTER_KEY, FL_KEY_COUNT };
+enum { FL_ABSORBED_KEY, FL_GROUP_KEY, FL_CLUSTER_KEY, FL_SECOND_CLUSTER_KEY, FL_FOLD_KEY, FL_KEY_COUNT };
 
 /* All that is needed to bind the same schema again. */
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
     const char *weights, *where; /* may be NULL; the weights are a column's name or else an expression */
     const fl_column *columns;    /* those that the above refer to */
     size_t column_count;
-    const char *by, *clusters[2]; /* may be NULL */
-    const char **parameters;      /* if there are any, the right side is a curve in them, and has no terms */
+    const char *by, *folds, *clusters[2]; /* may be NULL */
+    const char **parameters; /* if there are any, the right side is a curve in them, and has no terms */
     size_t parameter_count;
 } fl_spec;
 

@@ -9,6 +9,9 @@
 
 struct fl_prediction_space {
     const fl_predictor *predictor;
+    const fl_fit_predictor *fit; /* the one in use */
+    fl_group_router *router;     /* NULL for a lone model */
+    double *routed_figures;      /* the groups' figures, each row in its place */
     fl_design_reader *reader;
     const fl_rows *rows;
     double *figures;
@@ -18,7 +21,7 @@ struct fl_prediction_space {
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
 };
 
-static fitline_status transpose_root(fl_arena *arena, fl_predictor *predictor, fitline_error *error) {
+static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predictor, fitline_error *error) {
     const fl_solution *solution = &predictor->model->solution;
     size_t count = solution->column_count, stride = solution->stride;
     FL_TRY(fl_check_memory(2 * (double)(count * stride * sizeof(fl_dd)), "this model", error));
@@ -31,6 +34,60 @@ static fitline_status transpose_root(fl_arena *arena, fl_predictor *predictor, f
     return FITLINE_OK;
 }
 
+static fitline_status prepare_fit(fl_arena *arena, fl_predictor *predictor, const fitline_model *model,
+                                  double level, fl_fit_predictor *fit, fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    const fitline_summary *summary = model->summaries;
+    *fit = (fl_fit_predictor){
+        .model = model,
+        .critical = predictor->interval ? fl_t_critical(level, (double)summary->df_test) : NAN,
+        .has_dropped = solution->inverse_factor.hi && fl_count_kept(solution) < summary->coefficient_count};
+    FL_TRY(fl_design_create(arena, &predictor->source.schema, solution->coding, &fit->design, error));
+    FL_TRY(fl_design_reading_create(arena, &fit->design, &predictor->source.reading, &fit->design_reading,
+                                    error));
+    fit->design_reading.point = solution->responses->coefficients.hi;
+    fit->design_reading.skips_jacobian = !predictor->interval;
+    if (!predictor->widest || solution->stride > predictor->widest->model->solution.stride)
+        predictor->widest = fit;
+    return predictor->interval || fit->has_dropped ? transpose_root(arena, fit, error) : FITLINE_OK;
+}
+
+/* A group whose own data gave no intervals spoils no other. */
+static fitline_status prepare_groups(fl_arena *arena, fl_predictor *predictor, double level,
+                                     fitline_error *error) {
+    const fitline_groups *groups = predictor->model->groups;
+    FL_TRY(fl_group_routes_create(arena, groups, &predictor->source.reading, &predictor->routes, error));
+    fitline_error reason = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        if (!groups->groups[i].has_fit)
+            continue;
+        const fitline_model *model;
+        FL_TRY(fitline_groups_model(groups, i, &model, error));
+        if (fl_model_require_interval(model, predictor->interval, &reason) == FITLINE_OK)
+            FL_TRY(prepare_fit(arena, predictor, model, level, &predictor->fits[i], error));
+    }
+    return predictor->widest ? FITLINE_OK : fl_fail(error, FITLINE_BAD_DATA, "%s", reason.message);
+}
+
+static fitline_status match_columns(fl_arena *arena, fl_predictor *predictor, const fitline_data *data,
+                                    unsigned uses, const fitline_run *run, fitline_error *error) {
+    const fl_spec *spec = &predictor->model->spec;
+    fl_schema *schema = &predictor->source.schema;
+    fl_reading *reading = &predictor->source.reading;
+    FL_TRY(fl_schema_create(arena, spec, NULL, schema, error));
+    FL_TRY(fl_reading_create(arena, schema, data, uses, true, run, reading, error));
+    if (predictor->interval == FITLINE_PREDICTION && spec->weights) {
+        fitline_status status =
+            fl_reading_create(arena, schema, data, uses | FL_WEIGHS, true, run, reading, error);
+        if (status == FITLINE_BAD_DATA)
+            fl_explain(error, "a prediction interval of a weighted fit needs each row's weight, and %s",
+                       fl_message(error));
+        FL_TRY(status);
+    }
+    reading->coded_keys = 1u << FL_ABSORBED_KEY;
+    return FITLINE_OK;
+}
+
 fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
                                    const fitline_predict_options *options, unsigned uses,
                                    fl_predictor *predictor, fitline_error *error) {
@@ -40,49 +97,44 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs a model, data and a known kind of interval");
     FL_TRY(fl_model_require_interval(model, options->interval, error));
-    const fitline_summary *summary = model->summaries;
-    *predictor = (fl_predictor){.model = model,
-                                .interval = options->interval,
-                                .width = model->solution.response_count * (options->interval ? 3 : 1),
-                                .critical = fl_t_critical(level, (double)summary->df_test),
-                                .has_dropped = model->solution.inverse_factor.hi &&
-                                               fl_count_kept(&model->solution) < summary->coefficient_count};
-    fl_model_reading *source = &predictor->source;
-    FL_TRY(fl_model_reading_create(arena, model, data, uses, &options->run, source, error));
-    if (options->interval == FITLINE_PREDICTION && model->spec.weights) {
-        fitline_status status =
-            fl_model_reading_create(arena, model, data, uses | FL_WEIGHS, &options->run, source, error);
-        if (status == FITLINE_BAD_DATA)
-            fl_explain(error, "a prediction interval of a weighted fit needs each row's weight, and %s",
-                       fl_message(error));
-        FL_TRY(status);
-    }
-    source->design_reading.skips_jacobian = !predictor->interval;
-    return predictor->interval || predictor->has_dropped ? transpose_root(arena, predictor, error)
-                                                         : FITLINE_OK;
+    *predictor =
+        (fl_predictor){.model = model,
+                       .interval = options->interval,
+                       .width = model->solution.response_count * (options->interval ? 3 : 1),
+                       .fits = FL_NEW(arena, fl_fit_predictor, model->groups ? model->groups->count : 1)};
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(
+        match_columns(arena, predictor, data, model->groups ? uses | FL_GROUPS : uses, &options->run, error));
+    return model->groups ? prepare_groups(arena, predictor, level, error)
+                         : prepare_fit(arena, predictor, model, level, predictor->fits, error);
 }
 
 fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predictor *predictor,
                                                 size_t block_rows) {
-    size_t stride = predictor->model->solution.stride;
+    size_t stride = predictor->widest->model->solution.stride;
     fl_prediction_space *space = FL_NEW(arena, fl_prediction_space, 1);
     if (space)
         *space = (fl_prediction_space){
             .predictor = predictor,
-            .reader = fl_design_reader_create(arena, &predictor->source.design_reading, block_rows),
+            .reader = fl_design_reader_create(arena, &predictor->widest->design_reading, block_rows),
+            .fit = predictor->widest,
             .figures = FL_NEW(arena, double, block_rows * predictor->width),
             .spreads = FL_NEW(arena, double, block_rows * predictor->model->solution.response_count),
             .is_inestimable = FL_NEW(arena, bool, block_rows),
             .times_meat = fl_dd_array_create(arena, stride),
             .row = fl_dd_array_create(arena, stride),
             .image = fl_dd_array_create(arena, stride)};
+    if (space && predictor->model->groups) {
+        space->router = fl_group_router_create(arena, &predictor->routes, block_rows);
+        space->routed_figures = FL_NEW(arena, double, block_rows * predictor->width);
+    }
     return space;
 }
 
 /* Takes into the image the `count` entries in hand, which are those of consecutive columns. */
 static void add_run(const fl_prediction_space *space, size_t first, size_t count) {
     const fl_predictor *predictor = space->predictor;
-    const fl_solution *solution = &predictor->model->solution;
+    const fl_solution *solution = &space->fit->model->solution;
     size_t from = first / FL_MAX_LANES * FL_MAX_LANES;
     if (count == 0)
         return;
@@ -93,14 +145,14 @@ static void add_run(const fl_prediction_space *space, size_t first, size_t count
                           .stride = solution->stride,
                           .factor_stride = 1,
                           .targets = fl_dd_from(space->image, from),
-                          .sources = fl_dd_from(predictor->root_by_column, first * solution->stride + from),
+                          .sources = fl_dd_from(space->fit->root_by_column, first * solution->stride + from),
                           .factors = space->row,
                           .is_exact = true});
 }
 
 /* In double-double, because the terms of a timestamp or a high power cancel by many digits. */
 static void find_image(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
-    const fl_solution *solution = &space->predictor->model->solution;
+    const fl_solution *solution = &space->fit->model->solution;
     memset(space->image.hi, 0, solution->stride * sizeof(double));
     memset(space->image.lo, 0, solution->stride * sizeof(double));
     size_t first = 0, count = 0;
@@ -121,7 +173,7 @@ static void find_image(const fl_prediction_space *space, const fl_design_rows *r
 
 /* Returns whether the row can be estimated. */
 static bool find_spreads(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
-    const fitline_model *model = space->predictor->model;
+    const fitline_model *model = space->fit->model;
     const fl_solution *solution = &model->solution;
     double *image = space->image.hi;
     for (size_t j = 0; j < solution->column_count; j++) {
@@ -146,12 +198,12 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
                           size_t response) {
     const fl_rows *rows = design_rows->rows;
     const fl_predictor *predictor = space->predictor;
-    const fitline_model *model = predictor->model;
+    const fitline_model *model = space->fit->model;
     size_t offset = predictor->source.schema.offset;
     fl_dd_array fitted = fl_model_fitted(model, response, space->reader, design_rows);
-    double margin = predictor->critical * model->solution.responses[response].error_scale;
+    double margin = space->fit->critical * model->solution.responses[response].error_scale;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
-    if (predictor->width == 1 && !predictor->has_dropped && !rows->origins && offset == FL_NONE) {
+    if (predictor->width == 1 && !space->fit->has_dropped && !rows->origins && offset == FL_NONE) {
         memcpy(figures, fitted.hi, rows->count * sizeof *figures);
         return;
     }
@@ -170,24 +222,54 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     }
 }
 
-fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *block, const double **figures,
-                                fitline_predict_counts *counts, fitline_error *error) {
+static fitline_status predict_with_fit(fl_prediction_space *space, const fl_block *block,
+                                       fitline_predict_counts *counts, fitline_error *error) {
     const fl_predictor *predictor = space->predictor;
     const fl_design_rows *design_rows;
     FL_TRY(fl_read_design_rows(space->reader, block, &design_rows, error));
     const fl_rows *rows = space->rows = design_rows->rows;
     for (size_t i = 0; rows->origins && i < block->rows * predictor->width; i++)
         space->figures[i] = NAN;
-    for (size_t row = 0; predictor->root_by_column.hi && row < rows->count; row++) {
+    for (size_t row = 0; space->fit->root_by_column.hi && row < rows->count; row++) {
         find_image(space, design_rows, row);
         space->is_inestimable[row] = !find_spreads(space, design_rows, row);
         counts->inestimable += space->is_inestimable[row];
     }
-    for (size_t response = 0; response < predictor->model->solution.response_count; response++)
+    for (size_t response = 0; response < space->fit->model->solution.response_count; response++)
         fill_response(space, design_rows, response);
     counts->incomplete += (int64_t)rows->incomplete;
-    *figures = space->figures;
     return FITLINE_OK;
+}
+
+static fitline_status predict_by_group(fl_prediction_space *space, const fl_block *block,
+                                       fitline_predict_counts *counts, fitline_error *error) {
+    size_t width = space->predictor->width;
+    const fl_rows *rows;
+    FL_TRY(fl_route_block(space->router, block, &rows, error));
+    for (size_t i = 0; i < block->rows * width; i++)
+        space->routed_figures[i] = NAN;
+    for (const fl_group_block *part; (part = fl_next_group_block(space->router));) {
+        space->fit = &space->predictor->fits[part->group];
+        if (!space->fit->model) {
+            counts->unfitted += (int64_t)part->block.rows;
+            continue;
+        }
+        fl_design_reader_switch(space->reader, &space->fit->design_reading);
+        memset(space->is_inestimable, false, part->block.rows * sizeof *space->is_inestimable);
+        FL_TRY(predict_with_fit(space, &part->block, counts, error));
+        for (size_t row = 0; row < part->block.rows; row++)
+            memcpy(space->routed_figures + part->origins[row] * width, space->figures + row * width,
+                   width * sizeof(double));
+    }
+    space->rows = rows;
+    counts->incomplete += (int64_t)rows->incomplete;
+    return FITLINE_OK;
+}
+
+fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *block, const double **figures,
+                                fitline_predict_counts *counts, fitline_error *error) {
+    *figures = space->router ? space->routed_figures : space->figures;
+    return (space->router ? predict_by_group : predict_with_fit)(space, block, counts, error);
 }
 
 const fl_rows *fl_predicted_rows(const fl_prediction_space *space) {

@@ -2,17 +2,30 @@
 #ifndef FL_INFERENCE_PREDICTOR_H
 #define FL_INFERENCE_PREDICTOR_H
 
-#include "model/model.h"
+#include "inference/group_router.h"
+
+/* What predicts with one set of coefficients: those of a lone model, or of one group. */
+typedef struct {
+    const fitline_model *model; /* NULL for a group that gives no predictions */
+    fl_design design;
+    fl_design_reading design_reading;
+    double critical;
+    bool has_dropped;
+    fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
+} fl_fit_predictor;
 
 /* Threads share it. It must not move. */
 typedef struct {
     const fitline_model *model;
-    fl_model_reading source;
+    struct {
+        fl_schema schema;
+        fl_reading reading;
+    } source;
     fitline_interval interval;
-    size_t width; /* figures in a row */
-    double critical;
-    bool has_dropped;
-    fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
+    size_t width;           /* figures in a row */
+    fl_fit_predictor *fits; /* one, or one for each group */
+    const fl_fit_predictor *widest;
+    fl_group_routes routes; /* of a fit by group */
 } fl_predictor;
 
 /* `uses` is FL_PREDICTS, and whatever else the caller wants read. */

@@ -29,6 +29,8 @@ fitline_status fl_model_require_interval(const fitline_model *model, fitline_int
     FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
     if (interval == FITLINE_PREDICTION)
         FL_TRY(fl_estimator_require(model->estimator, FL_PREDICTION_INTERVALS, error));
+    if (model->groups) /* the rest is for each group's model to say */
+        return FITLINE_OK;
     if (model->solution.responses->std_errors)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "an interval needs the covariance, which was not saved with this model; fit it again");
@@ -93,6 +95,8 @@ fitline_status fl_check_level(double *level, fitline_error *error) {
 fitline_status fl_model_reading_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
                                        unsigned uses, const fitline_run *run, fl_model_reading *out,
                                        fitline_error *error) {
+    if (model->groups)
+        return fl_fail(error, FITLINE_BAD_CALL, "this needs the model of one group, not of them all");
     FL_TRY(fl_schema_create(arena, &model->spec, NULL, &out->schema, error));
     FL_TRY(fl_design_create(arena, &out->schema, model->solution.coding, &out->design, error));
     FL_TRY(fl_reading_create(arena, &out->schema, data, uses, true, run, &out->reading, error));

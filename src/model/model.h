@@ -28,6 +28,8 @@ struct fitline_model {
     int64_t cluster_counts[2];
     fl_absorbed absorbed;
     bool shows_covariance;
+    fitline_groups
+        *groups; /* NULL unless it stands for the models of these, and has no coefficients itself */
 };
 
 static inline size_t fl_absorbed_count(const fitline_model *model) {

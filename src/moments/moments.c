@@ -8,6 +8,9 @@
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
     *out = NULL;
+    if (options && options->by)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "moments are not kept by group; cross the terms with the group, as in y ~ g * x");
     fl_spec wanted = {.formula = formula,
                       .weights = options ? options->weights : NULL,
                       .where = options ? options->where : NULL};

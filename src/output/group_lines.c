@@ -7,8 +7,13 @@
 
 enum { CSV_STATISTICS = 9 };
 
+static const fitline_estimate *estimate_of(const fitline_group *group, size_t response) {
+    return group->estimates ? &group->estimates[response] : NULL;
+}
+
 void fl_text_add_groups(fl_text *out, const fl_group_run *run) {
     const fitline_model *shared = run->groups->shared;
+    fitline_model own = *shared; /* with the columns of one group */
     for (size_t i = run->first; i < run->end; i++) {
         const fitline_group *group = &run->groups->groups[i];
         fl_text_format(out, "%s%s: ", i ? "\n\n" : "", fl_show(shared->spec.by).text);
@@ -16,10 +21,11 @@ void fl_text_add_groups(fl_text *out, const fl_group_run *run) {
         fl_text_add(out, "\n");
         for (size_t r = 0; r < shared->solution.response_count; r++) {
             fl_text_add(out, "\n");
-            if (isnan(group->summaries[r].sse) && group->summaries[r].rank == 0)
+            own.solution.column_count = group->summaries[r].coefficient_count;
+            if (!group->has_fit)
                 fl_text_format(out, "No fit: %s\n", group->warnings[0]);
             else
-                fl_text_add_summary(out, shared, &group->summaries[r], NULL);
+                fl_text_add_summary(out, &own, &group->summaries[r], estimate_of(group, r));
         }
     }
 }
@@ -33,7 +39,8 @@ static void add_csv_summary(fl_number_batch *batch, const char *group, const fit
                             bool names_response) {
     for (size_t k = 0; k < summary->coefficient_count; k++) {
         const fitline_coefficient *c = &summary->coefficients[k];
-        add_cell(&batch->text, group);
+        if (group)
+            add_cell(&batch->text, group);
         if (names_response)
             add_cell(&batch->text, summary->response);
         add_cell(&batch->text, c->term);
@@ -58,7 +65,7 @@ void fl_text_add_groups_csv(fl_text *out, const fl_group_run *run) {
 static void add_json_group(fl_json *json, const fitline_model *shared, const fitline_group *group) {
     fl_json_open_object(json, NULL);
     fl_json_add_string(json, "group", group->name);
-    fl_json_add_responses(json, shared, group->summaries, NULL);
+    fl_json_add_responses(json, shared, group->summaries, group->estimates);
     fl_json_open_array(json, "warnings");
     for (size_t i = 0; group->warnings[i]; i++)
         fl_json_add_string(json, NULL, group->warnings[i]);

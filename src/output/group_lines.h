@@ -2,7 +2,7 @@
 #ifndef FL_OUTPUT_GROUP_LINES_H
 #define FL_OUTPUT_GROUP_LINES_H
 
-#include "fit/groups.h"
+#include "model/groups.h"
 
 typedef struct {
     const fitline_groups *groups;

@@ -84,8 +84,16 @@ fitline_status fitline_groups_write_csv(const fitline_groups *groups, const fitl
     report r = {.groups = groups, .add_groups = fl_text_add_groups_csv, .writer = writer};
 
     fl_text head = {0};
-    fl_text_format(&head,
-                   "group,%sterm,estimate,std_error,t_value,p_value,conf_low,conf_high,n,sigma,r_squared\n",
-                   fitline_groups_response_count(groups) > 1 ? "response," : "");
+    fl_text_format(
+        &head, "%s%sterm,estimate,std_error,t_value,p_value,conf_low,conf_high,n,sigma,r_squared\n",
+        groups->groups->name ? "group," : "", fitline_groups_response_count(groups) > 1 ? "response," : "");
     return write_all(&r, run, &head, &(fl_text){0}, error);
+}
+
+fitline_status fitline_model_write_csv(const fitline_model *model, const fitline_run *run,
+                                       const fitline_writer *writer, fitline_error *error) {
+    fitline_model shared = *model;
+    fitline_group nameless = {.summaries = model->summaries, .has_fit = true};
+    fitline_groups lone = {.shared = &shared, .groups = &nameless, .count = 1};
+    return fitline_groups_write_csv(model->groups ? model->groups : &lone, run, writer, error);
 }

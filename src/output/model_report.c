@@ -1,4 +1,5 @@
 /* Writes a fitted model. */
+#include "model/groups.h"
 #include "output/summary.h"
 
 static void add_json(fl_json *json, const fitline_model *model) {
@@ -18,6 +19,8 @@ static void add_text(fl_text *out, const fitline_model *model) {
 
 fitline_status fitline_model_write(const fitline_model *model, fitline_format format,
                                    const fitline_writer *writer, fitline_error *error) {
+    if (model->groups)
+        return fitline_groups_write(model->groups, format, &model->groups->run, writer, error);
     fl_text out = {0};
     if (format == FITLINE_JSON)
         add_json(&(fl_json){.out = &out}, model);

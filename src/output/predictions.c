@@ -183,6 +183,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     s->waiting_blanks = part->trailing_blanks;
     s->counts.rows += part->counts.rows;
     s->counts.incomplete += part->counts.incomplete;
+    s->counts.unfitted += part->counts.unfitted;
     s->counts.inestimable += part->counts.inestimable;
     return fl_text_flush(&part->text, s->writer, error);
 }

@@ -1,9 +1,11 @@
 /* Each row's residual and influence, as CSV or in an array. Threads do all but the row numbers, which
  * depend on the rows before. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/csv_cell.h"
 #include "base/digits.h"
+#include "fit/group_walk.h"
 #include "inference/row_pass.h"
 #include "platform/output_file.h"
 
@@ -18,7 +20,9 @@ typedef struct {
 typedef struct {
     const fitline_writer *writer;
     fl_powers_of_ten powers;
-    fl_text prefix; /* the response's cell, if there are several */
+    const fitline_run *run;
+    const double *places; /* of a group's rows in the data; else NULL */
+    fl_text prefix;       /* the cells of the group, and of the response if there are several */
     fl_text lines;
 } stream;
 
@@ -60,7 +64,8 @@ static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitli
         line_head head;
         memcpy(&head, partial->records.bytes + at, sizeof head);
         fl_text_add_bytes(&s->lines, s->prefix.bytes, s->prefix.size);
-        fl_text_add_integer(&s->lines, pass->rows_read + head.row + 1);
+        int64_t row = pass->rows_read + head.row;
+        fl_text_add_integer(&s->lines, (s->places ? (int64_t)s->places[row] : row) + 1);
         fl_text_add(&s->lines, ",");
         fl_text_add_bytes(&s->lines, partial->records.bytes + at + sizeof head, head.size);
         at += sizeof head + head.size;
@@ -69,32 +74,46 @@ static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitli
     return fl_text_flush(&s->lines, s->writer, error);
 }
 
+static void add_to_prefix(stream *s, const char *cell) {
+    fl_text_add_csv_cell(&s->prefix, cell, strlen(cell));
+    fl_text_add(&s->prefix, ",");
+}
+
+/* A lone model is a group with no name. */
+static fitline_status write_group(void *context, const fl_visited_group *group, fitline_error *error) {
+    stream *s = context;
+    const fitline_model *model = group->model;
+    s->places = group->places;
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        s->prefix.size = 0;
+        if (group->name)
+            add_to_prefix(s, group->name);
+        if (model->solution.response_count > 1)
+            add_to_prefix(s, model->summaries[r].response);
+        fl_arena arena = {0};
+        fl_row_pass pass = {.source = {.model = model, .response = r, .data = group->table, .run = s->run},
+                            .needs = FL_NEEDS_LEVERAGES,
+                            .context = s,
+                            .visit = visit,
+                            .commit = commit};
+        fitline_status status = fl_row_pass_run(&arena, &pass, error);
+        fl_arena_free(&arena);
+        FL_TRY(status);
+    }
+    return FITLINE_OK;
+}
+
 fitline_status fitline_residuals_write(const fitline_model *model, fitline_data *data, const fitline_run *run,
                                        const fitline_writer *writer, fitline_error *error) {
     if (!model || !data || !writer)
         return fl_fail(error, FITLINE_BAD_CALL, "residuals need a model, its data and a writer");
-    size_t responses = model->solution.response_count;
-    stream s = {.writer = writer};
+    stream s = {.writer = writer, .run = run};
     fl_powers_of_ten_fill(&s.powers);
-    fl_text_format(&s.lines, "%srow,fitted,residual,studentized,leverage,cooks_distance\n",
-                   responses > 1 ? "response," : "");
-    fitline_status status = FITLINE_OK;
-    for (size_t r = 0; r < responses && status == FITLINE_OK; r++) {
-        s.prefix.size = 0;
-        if (responses > 1) {
-            fl_text_add_csv_cell(&s.prefix, model->summaries[r].response,
-                                 strlen(model->summaries[r].response));
-            fl_text_add(&s.prefix, ",");
-        }
-        fl_arena arena = {0};
-        fl_row_pass pass = {.source = {.model = model, .response = r, .data = data, .run = run},
-                            .needs = FL_NEEDS_LEVERAGES,
-                            .context = &s,
-                            .visit = visit,
-                            .commit = commit};
-        status = fl_row_pass_run(&arena, &pass, error);
-        fl_arena_free(&arena);
-    }
+    fl_text_format(&s.lines, "%s%srow,fitted,residual,studentized,leverage,cooks_distance\n",
+                   model->groups ? "group," : "", model->solution.response_count > 1 ? "response," : "");
+    fitline_status status = model->groups
+                                ? fl_walk_groups(model->groups, data, run, write_group, &s, error)
+                                : write_group(&s, &(fl_visited_group){.model = model, .table = data}, error);
     fl_text_free(&s.prefix);
     fl_text_free(&s.lines);
     return status;
@@ -111,6 +130,8 @@ fitline_status fitline_residuals_save(const fitline_model *model, fitline_data *
 
 typedef struct {
     fitline_residual *next, *end;
+    size_t response;
+    const fitline_run *run;
 } residual_array;
 
 static void record_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
@@ -134,19 +155,40 @@ static fitline_status copy_rows(const fl_row_pass *pass, fl_partial *partial, fi
     return FITLINE_OK;
 }
 
+static fitline_status list_group(void *context, const fl_visited_group *group, fitline_error *error) {
+    residual_array *array = context;
+    fitline_residual *first = array->next;
+    fl_arena arena = {0};
+    fl_row_pass pass = {.source = {.model = group->model,
+                                   .response = array->response,
+                                   .data = group->table,
+                                   .run = array->run},
+                        .needs = FL_NEEDS_LEVERAGES,
+                        .context = array,
+                        .visit = record_rows,
+                        .commit = copy_rows};
+    fitline_status status = fl_row_pass_run(&arena, &pass, error);
+    fl_arena_free(&arena);
+    for (fitline_residual *record = first; group->places && record < array->next; record++)
+        record->row = (int64_t)group->places[record->row];
+    return status;
+}
+
+static int by_row(const void *first, const void *second) {
+    const fitline_residual *a = first, *b = second;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
 fitline_status fitline_residuals(const fitline_model *model, size_t response, fitline_data *data,
                                  const fitline_run *run, fitline_residual *residuals, fitline_error *error) {
     if (!model || !data || !residuals || response >= model->solution.response_count)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "residuals need a model, one of its responses, its data and room");
-    residual_array array = {residuals, residuals + model->summaries[response].n};
-    fl_arena arena = {0};
-    fl_row_pass pass = {.source = {.model = model, .response = response, .data = data, .run = run},
-                        .needs = FL_NEEDS_LEVERAGES,
-                        .context = &array,
-                        .visit = record_rows,
-                        .commit = copy_rows};
-    fitline_status status = fl_row_pass_run(&arena, &pass, error);
-    fl_arena_free(&arena);
-    return status;
+    size_t count = (size_t)model->summaries[response].n;
+    residual_array array = {residuals, residuals + count, response, run};
+    if (!model->groups)
+        return list_group(&array, &(fl_visited_group){.model = model, .table = data}, error);
+    FL_TRY(fl_walk_groups(model->groups, data, run, list_group, &array, error));
+    qsort(residuals, count, sizeof *residuals, by_row);
+    return FITLINE_OK;
 }

@@ -164,7 +164,7 @@ static const fitline_estimate *estimate_of(const fitline_model *model, const fit
                                            size_t response) {
     if (estimates)
         return &estimates[response];
-    return model->solution.responses ? fitline_model_estimate(model, response) : NULL;
+    return model->groups ? NULL : fitline_model_estimate(model, response);
 }
 
 void fl_json_add_responses(fl_json *json, const fitline_model *model, const fitline_summary *summaries,

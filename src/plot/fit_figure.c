@@ -2,6 +2,7 @@
 #include "base/digits.h"
 #include "output/summary.h"
 #include "plot/panels/fit_panels.h"
+#include "plot/panels/group_panels.h"
 #include "plot/panels/penalty_panels.h"
 
 enum { CAPTION_TERMS = 4 };
@@ -45,6 +46,8 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
     FL_TRY(fl_require_subject(model, out, error));
     fitline_figure *figure = NULL;
     FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
+    if (model->groups)
+        return fl_figure_finish(figure, fl_add_group_panels(figure, model->groups, data, error), out, error);
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
     rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);

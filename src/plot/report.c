@@ -1,9 +1,11 @@
 /* The report page of a fit. */
+#include "fit/group_walk.h"
 #include "inference/inference.h"
 #include "output/html.h"
 #include "output/summary_html.h"
 #include "plot/draw.h"
 #include "plot/panels/fit_panels.h"
+#include "plot/panels/group_panels.h"
 #include "plot/panels/influence_panels.h"
 #include "plot/panels/penalty_panels.h"
 #include "plot/render/page.h"
@@ -47,6 +49,12 @@ static fitline_status make_influence_panels(fitline_figure *figure, const report
                                             fitline_error *error) {
     (void)r;
     return fl_add_influence_panels(figure, source, error);
+}
+
+static fitline_status make_group_panels(fitline_figure *figure, const report *r, fl_row_source source,
+                                        fitline_error *error) {
+    (void)r;
+    return fl_add_group_panels(figure, source.model->groups, source.data, error);
 }
 
 static fitline_status add_figure(report *r, panel_maker *make, fl_row_source source, fitline_error *error) {
@@ -121,12 +129,9 @@ static fitline_status read_rows(report *r, const fitline_model *model, fitline_d
     return fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error);
 }
 
-static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data,
-                                 const char *plotly, fitline_error *error) {
-    FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
+static fitline_status add_model(report *r, const fitline_model *model, fitline_data *data,
+                                fitline_error *error) {
     FL_TRY(read_rows(r, model, data, error));
-    fl_html_add_element(&r->page, "h1", r->frame->title);
-    add_settings(r, &model->spec);
     add_warnings(r, model);
     size_t responses = fitline_model_response_count(model);
     for (size_t response = 0; response < responses; response++) {
@@ -138,6 +143,32 @@ static fitline_status write_page(report *r, const fitline_model *model, fitline_
         FL_TRY(add_figures(r, source, error));
         FL_TRY(add_diagnostics(r, source, error));
     }
+    return FITLINE_OK;
+}
+
+static fitline_status add_group(void *context, const fl_visited_group *group, fitline_error *error) {
+    report *r = context;
+    fl_html_add_element(&r->page, "h1 class=\"response\"",
+                        fl_figure_format(r->frame, "%s: %s", group->model->spec.by, group->name));
+    fl_arena_free(&r->rows.arena);
+    r->rows = (fl_model_rows){0};
+    return add_model(r, group->model, group->table, error);
+}
+
+/* A figure of them all, and then each group's own report. */
+static fitline_status add_groups(report *r, const fitline_model *shared, fitline_data *data,
+                                 fitline_error *error) {
+    add_warnings(r, shared);
+    FL_TRY(add_figure(r, make_group_panels, (fl_row_source){.model = shared, .data = data}, error));
+    return fl_walk_groups(shared->groups, data, &r->frame->options.run, add_group, r, error);
+}
+
+static fitline_status write_page(report *r, const fitline_model *model, fitline_data *data,
+                                 const char *plotly, fitline_error *error) {
+    FL_TRY(fl_page_begin(&r->page, r->frame->title, plotly, error));
+    fl_html_add_element(&r->page, "h1", r->frame->title);
+    add_settings(r, &model->spec);
+    FL_TRY((model->groups ? add_groups : add_model)(r, model, data, error));
     fl_page_end(&r->page);
     return fl_arena_status(&r->frame->arena, error);
 }

@@ -197,6 +197,10 @@ json_t *fl_spec_json(const fl_spec *spec) {
     }
     json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
                              spec->where, "columns", columns);
+    if (spec->by)
+        json = fl_json_with(json, "by", json_string(spec->by));
+    if (spec->folds)
+        json = fl_json_with(json, "folds", json_string(spec->folds));
     if (spec->parameter_count > 0)
         json = fl_json_with(json, "parameters", fl_json_strings(spec->parameters, spec->parameter_count));
     return spec->clusters[0]
@@ -221,6 +225,8 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
     *spec = (fl_spec){.formula = json_string_value(json_object_get(json, "formula")),
                       .weights = json_string_value(json_object_get(json, "weights")),
                       .where = json_string_value(json_object_get(json, "where")),
+                      .by = json_string_value(json_object_get(json, "by")),
+                      .folds = json_string_value(json_object_get(json, "folds")),
                       .columns = columns,
                       .column_count = json_array_size(list)};
     for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)

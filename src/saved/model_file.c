@@ -1,352 +1,36 @@
-#include <string.h>
-
+/* A saved model is its specification, and then one fit or a fit for each group. */
 #include "estimators/table.h"
-#include "inference/summarize.h"
-#include "linalg/cholesky.h"
 #include "saved/document.h"
-#include "saved/estimator_file.h"
+#include "saved/groups_content.h"
+#include "saved/model_content.h"
 #include "saved/version_1.h"
 
-static json_t *packed_json(fl_dd_array values, size_t count) {
-    fl_text packed = {0};
-    fl_pack(&packed, values, count);
-    return fl_packed_json(&packed);
-}
-
-static size_t polynomial_size(const fl_variable *variable) {
-    size_t degree = (size_t)variable->orthogonal_degree;
-    return degree * (degree + 1);
-}
-
-static json_t *with_coding(json_t *content, const fl_schema *schema, const fl_coding *coding) {
-    json_t *factors = json_array(), *polynomials = json_array();
-    for (size_t f = 0; f < schema->factor_count; f++)
-        factors = fl_json_append(
-            factors, json_pack("{ss so}", "label", schema->factors[f].label, "levels",
-                               fl_json_strings(coding->levels[f].names, coding->levels[f].count)));
-    for (size_t v = 0; v < schema->variable_count; v++) {
-        const fl_polynomials *family = &coding->polynomials[v];
-        if (schema->variables[v].orthogonal_degree)
-            polynomials = fl_json_append(
-                polynomials,
-                json_pack("{ss sf si so}", "label", schema->variables[v].label, "shift", family->shift,
-                          "exponent", family->exponent, "coefficients",
-                          packed_json(family->coefficients, polynomial_size(&schema->variables[v]))));
-    }
-    return fl_json_with(fl_json_with(content, "factors", factors), "polynomials", polynomials);
-}
-
-static json_t *with_solution(json_t *content, const fl_solution *solution) {
-    size_t count = solution->column_count;
-    json_t *responses = json_array(), *dropped = json_array();
-    for (const fl_response_fit *fit = solution->responses;
-         fit < solution->responses + solution->response_count; fit++)
-        responses = fl_json_append(
-            responses, json_pack("{ss so so so sf}", "label", fit->label, "estimates",
-                                 fl_json_numbers(fit->coefficients.hi, count), "low_words",
-                                 fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
-                                 fl_json_number(fit->residual_norm), "explained_norm", fit->explained_norm));
-    fl_text root = {0};
-    for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
-        fl_pack(&root, fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
-        if (solution->is_dropped[j])
-            dropped = fl_json_append(
-                dropped, json_pack("{sI sf}", "term", (json_int_t)j, "slack", solution->slack[j]));
-    }
-    content = fl_json_with(content, "terms", fl_json_strings(solution->names, count));
-    content = fl_json_with(fl_json_with(content, "responses", responses), "dropped", dropped);
-    return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&root)) : content;
-}
-
-static json_t *square_json(const double *matrix, size_t count, size_t stride) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < count * count && matrix; i++)
-        list = fl_json_append(list, fl_json_number(matrix[i / count * stride + i % count]));
-    return list;
-}
-
-static bool has_meats(const fitline_model *model) {
-    for (size_t r = 0; r < model->solution.response_count; r++)
-        if (model->solution.responses[r].meat.matrix.hi)
-            return true;
-    return model->errors != FITLINE_CLASSICAL;
-}
-
-/* A meat that has no meaning is a list of nulls, and the identity is an empty one. */
-static json_t *errors_json(const fitline_model *model) {
-    size_t count = model->solution.column_count;
-    json_t *meats = json_array();
-    for (size_t r = 0; r < model->solution.response_count; r++) {
-        const fl_response_fit *fit = &model->solution.responses[r];
-        meats = fl_json_append(meats, json_pack("{sI so so}", "lags", (json_int_t)fit->lags, "matrix",
-                                                square_json(fit->meat.matrix.hi, count, fit->meat.stride),
-                                                "low_words",
-                                                square_json(fit->meat.matrix.lo, count, fit->meat.stride)));
-    }
-    return json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
-                     (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats",
-                     meats);
-}
-
-static json_t *absorbed_json(const fitline_model *model) {
-    const fl_solution *solution = &model->solution;
-    size_t levels = fl_absorbed_count(model);
-    fl_text centres = {0};
-    for (size_t j = 1; j < solution->column_count + solution->response_count; j++)
-        fl_pack(&centres, fl_centres_of(model, j), levels);
-    return json_pack("{ss so so so}", "label", model->absorbed.label, "levels",
-                     fl_json_strings(solution->coding.absorbed.names, levels), "mean_errors",
-                     fl_json_numbers(model->absorbed.mean_errors, levels), "centres",
-                     fl_packed_json(&centres));
-}
-
 static fitline_status save(const fitline_model *model, fl_place place, fitline_error *error) {
-    const fl_solution *solution = &model->solution;
     fl_arena arena = {0};
     fl_schema schema;
+    json_t *content = json_pack("{so}", "model", fl_spec_json(&model->spec));
     fitline_status status = fl_schema_create(&arena, &model->spec, NULL, &schema, error);
-    if (status == FITLINE_OK) {
-        json_t *content = json_pack("{so sI sI sf sf so}", "model", fl_spec_json(&model->spec), "n",
-                                    (json_int_t)solution->rows, "n_dropped", (json_int_t)solution->incomplete,
-                                    "log_weights", solution->log_weights, "level", model->level, "warnings",
-                                    fl_json_names(&model->warnings));
-        content = with_solution(with_coding(content, &schema, &solution->coding), solution);
-        if (model->shows_covariance)
-            content = fl_json_with(content, "covariance", json_true());
-        if (has_meats(model))
-            content = fl_json_with(content, "errors", errors_json(model));
-        if (model->absorbed.label)
-            content = fl_json_with(content, "absorbed", absorbed_json(model));
-        if (fitline_model_estimate(model, 0))
-            content = fl_json_with(content, "estimator", fl_estimator_json(model));
+    if (status == FITLINE_OK && model->groups)
+        status = fl_add_groups(&content, model->groups, &schema, error);
+    else if (status == FITLINE_OK)
+        content = fl_with_fit(content, model, &schema);
+    if (status == FITLINE_OK)
         status = fl_document_save(&fl_model_format, content, place, error);
-    }
+    else
+        json_decref(content);
     fl_arena_free(&arena);
     return status;
 }
 
-static bool has_label(json_t *object, const char *label) {
-    const char *found = json_string_value(json_object_get(object, "label"));
-    return found && strcmp(found, label) == 0;
-}
-
-static fitline_status read_levels(fl_arena *arena, json_t *json, const fl_factor *factor, size_t most,
-                                  fl_level_list *list, fitline_error *error) {
-    json_t *names = json_object_get(json, "levels");
-    list->count = json_array_size(names);
-    if (!has_label(json, factor->label) || list->count == 0 || list->count > most)
-        return fl_malformed(error, "factors");
-    list->names = FL_NEW(arena, const char *, list->count);
-    for (size_t i = 0; i < list->count && !arena->failed; i++) {
-        if (json_string_length(json_array_get(names, i)) == 0)
-            return fl_malformed(error, "levels");
-        list->names[i] = fl_arena_string(arena, json_string_value(json_array_get(names, i)));
-    }
-    return fl_arena_status(arena, error);
-}
-
-static fitline_status read_polynomials(fl_arena *arena, json_t *json, const fl_variable *variable,
-                                       fl_polynomials *family, fitline_error *error) {
-    size_t size = polynomial_size(variable);
-    family->coefficients = fl_dd_array_create(arena, size);
-    FL_TRY(fl_arena_status(arena, error));
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "coefficients"), size);
-    fl_unpack(&unpacker, family->coefficients, size);
-    if (unpacker.failed || !has_label(json, variable->label) ||
-        json_unpack(json, "{sF si}", "shift", &family->shift, "exponent", &family->exponent) != 0 ||
-        !fl_is_exponent(family->exponent))
-        return fl_malformed(error, "polynomials");
-    return FITLINE_OK;
-}
-
-static fitline_status read_coding(fl_arena *arena, json_t *content, const fl_schema *schema,
-                                  fl_coding *coding, fitline_error *error) {
-    coding->levels = FL_NEW(arena, fl_level_list, schema->factor_count);
-    coding->polynomials = FL_NEW(arena, fl_polynomials, schema->variable_count);
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t f = 0; f < schema->factor_count; f++)
-        FL_TRY(read_levels(arena, json_array_get(json_object_get(content, "factors"), f), &schema->factors[f],
-                           FL_MAX_LEVELS, &coding->levels[f], error));
-    for (size_t v = 0, taken = 0; v < schema->variable_count; v++)
-        if (schema->variables[v].orthogonal_degree)
-            FL_TRY(read_polynomials(arena, json_array_get(json_object_get(content, "polynomials"), taken++),
-                                    &schema->variables[v], &coding->polynomials[v], error));
-    return FITLINE_OK;
-}
-
-static bool read_numbers(json_t *array, double *values, size_t count) {
-    bool are_numbers = json_array_size(array) == count;
-    for (size_t i = 0; i < count && are_numbers; i++) {
-        are_numbers = json_is_number(json_array_get(array, i));
-        values[i] = json_number_value(json_array_get(array, i));
-    }
-    return are_numbers;
-}
-
-/* Only copies of a response, one for each quantile, have labels of their own. */
-static fitline_status read_responses(json_t *list, fitline_model *model, bool are_copies,
-                                     fitline_error *error) {
-    const fl_solution *solution = &model->solution;
-    for (size_t r = 0; r < solution->response_count; r++) {
-        fl_response_fit *fit = &solution->responses[r];
-        json_t *json = json_array_get(list, r);
-        const char *label;
-        if (json_unpack(json, "{ss sF}", "label", &label, "explained_norm", &fit->explained_norm) != 0 ||
-            !(are_copies || strcmp(label, fit->label) == 0) ||
-            !read_numbers(json_object_get(json, "estimates"), fit->coefficients.hi, solution->column_count) ||
-            !read_numbers(json_object_get(json, "low_words"), fit->coefficients.lo, solution->column_count))
-            return fl_malformed(error, "responses");
-        fit->label = fl_arena_string(&model->arena, label);
-        fit->residual_norm = fl_number_or_nan(json_object_get(json, "residual_norm"));
-    }
-    return fl_arena_status(&model->arena, error);
-}
-
-static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *solution,
-                                fitline_error *error) {
-    size_t count = solution->column_count;
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(content, "root"), count * (count + 1) / 2);
-    if (unpacker.failed)
-        return fl_malformed(error, "root");
-    solution->stride = fl_matrix_stride(count);
-    solution->inverse_factor = fl_dd_array_create(arena, count * solution->stride);
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t j = 0; j < count; j++) {
-        fl_unpack(&unpacker, fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
-        if (unpacker.failed || solution->inverse_factor.hi[j * solution->stride + j] == 0)
-            return fl_malformed(error, "root");
-    }
-    json_t *dropped = json_object_get(content, "dropped");
-    for (size_t i = 0; i < json_array_size(dropped); i++) {
-        json_int_t term;
-        double slack;
-        if (json_unpack(json_array_get(dropped, i), "{sI sF}", "term", &term, "slack", &slack) != 0 ||
-            (size_t)term >= count)
-            return fl_malformed(error, "dropped");
-        solution->is_dropped[term] = true;
-        solution->slack[term] = slack;
-    }
-    return FITLINE_OK;
-}
-
-static void read_square(json_t *list, double *matrix, size_t count, size_t stride) {
-    for (size_t i = 0; i < count * count && matrix; i++)
-        matrix[i / count * stride + i % count] = fl_number_or_nan(json_array_get(list, i));
-}
-
-static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_response_fit *fit,
-                                fitline_error *error) {
-    json_int_t lags;
-    json_t *matrix, *low_words = json_object_get(json, "low_words");
-    if (json_unpack(json, "{sI so}", "lags", &lags, "matrix", &matrix) != 0 || !fl_is_row_count(lags))
-        return fl_malformed(error, "meats");
-    fit->lags = lags;
-    if (json_array_size(matrix) == 0)
-        return FITLINE_OK;
-    if (json_array_size(matrix) != count * count)
-        return fl_malformed(error, "meats");
-    fit->meat = fl_meat_create(arena, count, json_array_size(low_words) > 0);
-    read_square(matrix, fit->meat.matrix.hi, count, fit->meat.stride);
-    read_square(low_words, fit->meat.matrix.lo, count, fit->meat.stride);
-    return fl_arena_status(arena, error);
-}
-
-static fitline_status read_errors(json_t *json, fitline_model *model, fitline_error *error) {
-    const fl_solution *solution = &model->solution;
-    const char *kind;
-    json_int_t counts[2];
-    json_t *meats;
-    if (json_unpack(json, "{ss s[II] so}", "kind", &kind, "clusters", &counts[0], &counts[1], "meats",
-                    &meats) != 0)
-        return fl_malformed(error, "errors");
-    if (strcmp(kind, fl_errors_name(FITLINE_CLASSICAL)) != 0)
-        FL_TRY(fl_robust_errors_read(kind, &model->errors, error));
-    for (size_t i = 0; i < FL_COUNT(counts); i++) {
-        if (!fl_is_row_count(counts[i]) || (counts[i] > 0 && !model->spec.clusters[i]))
-            return fl_malformed(error, "clusters");
-        model->cluster_counts[i] = counts[i];
-    }
-    for (size_t r = 0; r < solution->response_count; r++)
-        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution->column_count,
-                         &solution->responses[r], error));
-    return FITLINE_OK;
-}
-
-static fitline_status read_absorbed(json_t *json, const fl_factor *factor, fitline_model *model,
-                                    fitline_error *error) {
-    fl_arena *arena = &model->arena;
-    fl_solution *solution = &model->solution;
-    FL_TRY(read_levels(arena, json, factor, FL_MAX_DISTINCT_TEXTS, &solution->coding.absorbed, error));
-    size_t levels = fl_absorbed_count(model), size = solution->column_count + solution->response_count;
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "centres"), (size - 1) * levels);
-    if (unpacker.failed || !solution->is_dropped[0])
-        return fl_malformed(error, "absorbed");
-    model->absorbed = (fl_absorbed){.label = factor->label,
-                                    .centres = fl_dd_array_create(arena, size * levels),
-                                    .stride = levels,
-                                    .mean_errors = FL_NEW(arena, double, levels)};
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t level = 0; level < levels; level++)
-        fl_dd_set(model->absorbed.centres, level, fl_dd_get(solution->inverse_factor, 0));
-    fl_unpack(&unpacker, fl_centres_of(model, 1), (size - 1) * levels);
-    if (unpacker.failed ||
-        !read_numbers(json_object_get(json, "mean_errors"), model->absorbed.mean_errors, levels))
-        return fl_malformed(error, "absorbed");
-    return FITLINE_OK;
-}
-
-/* Sizes the model for its formula, levels and estimator. */
-static fitline_status read_outline(json_t *content, fitline_model *model, fl_schema *schema,
-                                   fitline_error *error) {
-    fl_arena *arena = &model->arena;
-    fl_solution *solution = &model->solution;
-    json_int_t rows, incomplete;
-    if (json_unpack(content, "{sI sI sF sF}", "n", &rows, "n_dropped", &incomplete, "log_weights",
-                    &solution->log_weights, "level", &model->level) != 0 ||
-        !fl_is_row_count(rows) || !fl_is_row_count(incomplete))
-        return fl_malformed(error, "content");
-    solution->rows = rows;
-    solution->incomplete = incomplete;
-    FL_TRY(fl_check_level(&model->level, error));
-    fl_spec spec;
-    fl_design design;
-    FL_TRY(fl_spec_read(arena, json_object_get(content, "model"), &spec, error));
-    FL_TRY(fl_schema_create(arena, &spec, NULL, schema, error));
-    model->spec = schema->spec;
-    FL_TRY(read_coding(arena, content, schema, &solution->coding, error));
-    FL_TRY(fl_design_create(arena, schema, solution->coding, &design, error));
-    if (json_array_size(json_object_get(content, "responses")) < schema->response_count)
-        return fl_malformed(error, "responses");
-    FL_TRY(fl_solution_init(arena, &design, solution, error));
-    if (json_object_get(content, "estimator"))
-        FL_TRY(fl_estimator_read(json_object_get(content, "estimator"), model, error));
-    bool is_curve = model->estimator->name_parameters != NULL;
-    if (is_curve != (spec.parameter_count > 0) || (is_curve && solution->response_count > 1) ||
-        (schema->keys[FL_ABSORBED_KEY].label && json_object_get(content, "estimator")))
-        return fl_malformed(error, "estimator");
-    return FITLINE_OK;
-}
-
 static fitline_status read_model(json_t *content, void *out, fitline_error *error) {
     fitline_model *model = out;
-    fl_solution *solution = &model->solution;
+    fl_spec spec;
     fl_schema schema;
     FL_TRY(fl_migrate_model(content, error));
-    FL_TRY(read_outline(content, model, &schema, error));
-    bool are_copies = solution->response_count > schema.response_count;
-    FL_TRY(read_responses(json_object_get(content, "responses"), model, are_copies, error));
-    /* Robust errors and the tests of slopes rest on the inverse factor. */
-    bool needs_root = model->estimator == fl_find_estimator(NULL);
-    if (needs_root || json_object_get(content, "root"))
-        FL_TRY(read_root(&model->arena, content, solution, error));
-    FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
-    if (schema.keys[FL_ABSORBED_KEY].label)
-        FL_TRY(
-            read_absorbed(json_object_get(content, "absorbed"), &schema.keys[FL_ABSORBED_KEY], model, error));
-    if (json_object_get(content, "errors"))
-        FL_TRY(read_errors(json_object_get(content, "errors"), model, error));
-    model->shows_covariance = json_is_true(json_object_get(content, "covariance"));
-    return fl_model_summarize(model, NULL, NULL, error);
+    FL_TRY(fl_spec_read(&model->arena, json_object_get(content, "model"), &spec, error));
+    FL_TRY(fl_schema_create(&model->arena, &spec, NULL, &schema, error));
+    return (json_object_get(content, "groups") ? fl_read_groups : fl_read_fit)(content, &schema, model,
+                                                                               error);
 }
 
 static fitline_status load(fl_place place, fitline_model **out, fitline_error *error) {

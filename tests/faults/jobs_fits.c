@@ -58,6 +58,24 @@ JOB(groups_with_robust_errors) {
     return fitline_groups_write_csv(s->groups, &s->run, &s->writer, error);
 }
 
+JOB(groups_as_models) {
+    FL_TRY(fit_and_write(s, "y ~ x", (fitline_fit_options){.by = "town", .method.name = "huber"}, error));
+    const fitline_model *one;
+    FL_TRY(fitline_groups_model(fitline_model_groups(s->model), 1, &one, error));
+    FL_TRY(fitline_model_write_csv(one, &s->run, &s->writer, error));
+    FL_TRY(fitline_residuals_write(s->model, s->data, &s->run, &s->writer, error));
+    return save_load_and_predict(s, error);
+}
+
+JOB(small_groups_as_models) {
+    FL_TRY(fit(s, "y ~ x", (fitline_fit_options){.by = "town"}, error));
+    const fitline_model *one;
+    TRY_TWICE(fitline_groups_model(fitline_model_groups(s->model), 2, &one, error));
+    FL_TRY(write_model(s, one, error));
+    FL_TRY(draw_fit(s, error));
+    return save_load_and_predict(s, error);
+}
+
 JOB(results_as_numbers) {
     FL_TRY(fit(s, "y ~ x + town", (fitline_fit_options){0}, error));
     bool is_named[JOB_TABLE_COLUMNS];

@@ -1,0 +1,53 @@
+#include "fit/group_walk.h"
+
+#include <string.h>
+
+#include "base/unicode.h"
+#include "fit/group_rows.h"
+
+typedef struct {
+    const fitline_groups *groups;
+    fitline_data *data;
+    fl_group_visitor *visit;
+    void *context;
+    fl_group_rows rows;
+} walk;
+
+static fitline_status visit_group(const walk *w, size_t index, fitline_error *error) {
+    const fitline_group *group = &w->groups->groups[index];
+    const fl_grouped_moments *moments = w->rows.moments;
+    uint32_t code;
+    FL_TRY(fl_levels_add(moments->shared->schema.keys[FL_GROUP_KEY].levels, group->name, strlen(group->name),
+                         &code, error));
+    if (code >= moments->count || fl_rows_of_group(moments, code) != group->summaries->n)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that group \"%s\" was fitted to",
+                       fl_show_path(w->data->name).text, fl_show(group->name).text);
+    fl_visited_group visited = {.name = group->name, .places = fl_group_places(&w->rows, code)};
+    const fitline_model *model;
+    fitline_model *own;
+    FL_TRY(fl_borrow_group_model(w->groups, index, &model, &own, error));
+    fitline_model unfiltered = *model; /* the table lacks the columns that only the condition reads */
+    unfiltered.spec.where = NULL;
+    visited.model = &unfiltered;
+    fitline_status status = fl_group_table(&w->rows, code, &visited.table, error);
+    if (status == FITLINE_OK)
+        status = w->visit(w->context, &visited, error);
+    fitline_data_destroy(visited.table);
+    fitline_model_destroy(own);
+    return status;
+}
+
+fitline_status fl_walk_groups(const fitline_groups *groups, fitline_data *data, const fitline_run *run,
+                              fl_group_visitor *visit, void *context, fitline_error *error) {
+    fl_grouped_moments *counts;
+    FL_TRY(fl_gather_groups(&groups->shared->spec, data, run, true, &counts, error));
+    fl_arena arena = {0};
+    walk w = {.groups = groups, .data = data, .visit = visit, .context = context};
+    fitline_status status = fl_group_rows_read(&arena, counts, data, run, true, &w.rows, error);
+    for (size_t i = 0; i < groups->count && status == FITLINE_OK; i++)
+        if (groups->groups[i].has_fit)
+            status = visit_group(&w, i, error);
+    fl_arena_free(&arena);
+    fl_owner_destroy(counts);
+    return status;
+}

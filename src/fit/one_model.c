@@ -1,0 +1,23 @@
+/* One model of all the rows of a table. */
+#include "base/unicode.h"
+#include "fit/fit.h"
+
+fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference, fitline_model **out,
+                             fitline_error *error) {
+    for (size_t r = 0; r < model->solution.response_count; r++) {
+        const fl_response_fit *fit = &model->solution.responses[r];
+        if (fit->statistics.method && !fit->statistics.converged)
+            fl_warn(&model->warnings, "the solver stopped short of the minimum for %s",
+                    fl_show(fit->label).text);
+    }
+    return fl_owner_hand_over(fl_infer(model, inference, error), model, out);
+}
+
+fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
+                      fitline_error *error) {
+    fl_fit_request request = {plan->estimator, &plan->spec, &plan->options, data};
+    fitline_model *model = NULL;
+    FL_TRY(plan->estimator->fit(&request, &model, error));
+    fl_inference inference = {.options = &plan->options, .data = data, .known = known};
+    return fl_finish_fit(model, &inference, out, error);
+}
