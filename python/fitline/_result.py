@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _errors
 from ._options import JSON, TEXT
 
 Array: TypeAlias = NDArray[np.float64]
@@ -60,7 +59,7 @@ class Result(Fields):
 
     def summary(self) -> str:
         """What the command prints for people."""
-        return Summary(_errors.in_python_terms(self._text(TEXT)))
+        return Summary(self._text(TEXT))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_written": (self._text(TEXT), self._text(JSON))}

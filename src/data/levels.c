@@ -48,9 +48,7 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
                        fl_show_bytes(bytes, size).text, FL_MAX_LABEL_BYTES);
     bool is_ascii = fl_is_ascii(bytes, size);
     if (!is_ascii && !fl_is_utf8(bytes, size))
-        return fl_fail(error, FITLINE_BAD_DATA,
-                       "\"%s\" is not UTF-8; name the encoding with --encoding, such as cp949 or cp1252",
-                       fl_show_bytes(bytes, size).text);
+        return fl_fail(error, FITLINE_BAD_DATA, "\"%s\" is not UTF-8", fl_show_bytes(bytes, size).text);
     fl_text normal = {0};
     if (!is_ascii) {
         fl_text_add_normal(&normal, bytes, size, FL_COMPOSED);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/quoting.h"
+#include "base/spelling.h"
 
 enum { LISTED_NAMES = 8 };
 
@@ -54,8 +55,10 @@ static void add_advice(const fitline_data *data, const char *wanted, const char 
     for (size_t i = 0; i < data->column_count; i++) {
         names[i] = data->columns[i].name;
         if (names[i] && !fl_is_utf8(names[i], strlen(names[i]))) {
-            fl_text_add(advice, "its header is not UTF-8, so name the encoding with --encoding, such as "
-                                "cp949 or cp1252");
+            fl_text_format(advice,
+                           "its header is not UTF-8, so name the encoding with %s, such as "
+                           "cp949 or cp1252",
+                           FL_OPTION(data->spelling, "encoding"));
             return;
         }
     }
@@ -64,8 +67,11 @@ static void add_advice(const fitline_data *data, const char *wanted, const char 
         fl_text_format(advice, "did you mean '%s'?", show(nearest).text);
         return;
     }
-    fl_text_add(advice,
-                data->has_header ? "its columns are" : "it has no header (else say --header), so they are");
+    if (data->has_header)
+        fl_text_add(advice, "its columns are");
+    else
+        fl_text_format(advice, "it has no header (else say %s), so they are",
+                       FL_OPTION_ON(data->spelling, "header"));
     for (size_t i = 0; i < fl_min(data->column_count, LISTED_NAMES); i++)
         if (names[i])
             fl_text_format(advice, "%s '%s'", i ? "," : "", show(names[i]).text);

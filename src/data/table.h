@@ -54,6 +54,7 @@ struct fl_block {
     /* Appends all the row's cells as CSV, each with a comma after it. NULL if the source cannot. */
     void (*copy_row)(const fl_block *block, size_t row, fl_text *out);
     void *reader;
+    fitline_spelling spelling; /* of the pass */
 };
 
 #define fl_block_fail(block, row, error, ...)                                                                \

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/quoting.h"
+#include "base/spelling.h"
 #include "data/quantities.h"
+#include <stdio.h>
 
 enum { MOST_MEASURED_LEVELS = 20 };
 
@@ -58,12 +60,16 @@ void fl_type_counts_add(fl_type_counts *into, const fl_type_counts *from, int64_
     keep_first(&into->quantity, &from->quantity, first_line);
 }
 
-static const char *advice_for(const fl_example *cell) {
+/* `room` holds advice that names options, which only a file has. */
+static const char *advice_for(const fl_example *cell, char *room, size_t size) {
+    fitline_spelling spelling = cell->source ? cell->source->input.spelling : FITLINE_AS_FLAGS;
     switch (cell->class) {
     case FL_CELL_AMBIGUOUS:
         if (!cell->source)
             return "write it plainly, as in -1234.5";
-        return "say what its marks mean with --thousands or --decimal, or write it plainly, as in -1234.5";
+        snprintf(room, size, "say what its marks mean with %s or %s, or write it plainly, as in -1234.5",
+                 FL_OPTION(spelling, "thousands"), FL_OPTION(spelling, "decimal"));
+        return room;
     case FL_CELL_OTHER_DATE:
         return "write dates as 2024-03-09, with any time as 14:05:00";
     case FL_CELL_MONEY:
@@ -74,15 +80,21 @@ static const char *advice_for(const fl_example *cell) {
         if (!cell->source)
             return "correct it, or make it a missing value";
         if (strstr(cell->text.text, "\\x"))
-            return "it is not UTF-8 either, so name the file's encoding with --encoding";
-        return "correct it, or declare it missing with --na (delete a row of units; --skip passes over "
-               "titles)";
+            snprintf(room, size, "it is not UTF-8 either, so name the file's encoding with %s",
+                     FL_OPTION(spelling, "encoding"));
+        else
+            snprintf(
+                room, size,
+                "correct it, or declare it missing with %s (delete a row of units; %s passes over titles)",
+                FL_OPTION(spelling, "na"), FL_OPTION(spelling, "skip"));
+        return room;
     }
 }
 
 fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, fitline_error *error) {
+    char room[256];
     fl_explain(error, "column '%s' holds \"%s\", which is not a number; %s", fl_show(column).text,
-               cell->text.text, advice_for(cell));
+               cell->text.text, advice_for(cell, room, sizeof room));
     if (cell->source)
         fl_locate_line(cell->source, cell->line, error);
     else

@@ -2,6 +2,8 @@
  */
 #include "fit/fit.h"
 
+#include "base/spelling.h"
+
 static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
     FL_TRY(fl_plan_fit(NULL, options, plan, error));
     if (plan->spec.by)
@@ -11,7 +13,9 @@ static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan 
     if (o->errors == FITLINE_CLASSICAL)
         return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
     if (o->errors == FITLINE_NEWEY_WEST && !o->fixed_lags)
-        return fl_fail(error, FITLINE_BAD_CALL, "in pieces, --se newey-west needs --lags");
+        return fl_fail(error, FITLINE_BAD_CALL, "in pieces, %s needs %s",
+                       FL_OPTION_AS(plan->options.run.spelling, "se", "newey-west"),
+                       FL_OPTION(plan->options.run.spelling, "lags"));
     if (o->diagnostics)
         return fl_fail(error, FITLINE_BAD_CALL, "diagnostics cannot be made in pieces");
     return FITLINE_OK;

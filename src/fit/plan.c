@@ -86,7 +86,7 @@ fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_da
         return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
     if (!plan->estimator->name_parameters)
         return FITLINE_OK;
-    return plan->estimator->name_parameters(arena, &plan->options.method, data, &plan->spec, error);
+    return plan->estimator->name_parameters(arena, &plan->options, data, &plan->spec, error);
 }
 
 void fl_plan_keep_options(fl_arena *arena, fl_plan *plan) {

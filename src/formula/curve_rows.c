@@ -1,6 +1,7 @@
 #include "formula/curve_rows.h"
 
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "expr/tape.h"
@@ -39,10 +40,10 @@ static fitline_status fail_at(const fl_curve_reader *reader, const fl_rows *rows
                        fl_show(variable->label).text,
                        fl_show_number(reader->columns[c * reader->stride + row], 0).text);
     }
-    fitline_status status =
-        fl_block_fail(rows->block, fl_rows_origin(rows, row), error,
-                      "%s has no finite value%s; correct the row, or leave it out with --where",
-                      fl_show(label).text, fl_text_string(&causes));
+    fitline_status status = fl_block_fail(
+        rows->block, fl_rows_origin(rows, row), error,
+        "%s has no finite value%s; correct the row, or leave it out with %s", fl_show(label).text,
+        fl_text_string(&causes), FL_OPTION(rows->block->spelling, "where"));
     fl_text_free(&causes);
     return status;
 }

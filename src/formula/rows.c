@@ -4,6 +4,7 @@
 
 #include "base/digits.h"
 #include "base/narrow.h"
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "formula/crossing.h"
 
@@ -306,10 +307,10 @@ static fitline_status fail_not_finite(const fl_row_reader *reader, const char *l
             fl_text_format(&causes, "%s column '%s' is %s", causes.size ? " and" : " where",
                            fl_show(step->node->text).text,
                            fl_show_number(reader->numbers[step->input][row], 0).text);
-    fitline_status status =
-        fl_block_fail(reader->rows.block, fl_rows_origin(&reader->rows, row), error,
-                      "%s has no finite value%s; correct the row, or leave it out with --where",
-                      fl_show(label).text, fl_text_string(&causes));
+    fitline_status status = fl_block_fail(
+        reader->rows.block, fl_rows_origin(&reader->rows, row), error,
+        "%s has no finite value%s; correct the row, or leave it out with %s", fl_show(label).text,
+        fl_text_string(&causes), FL_OPTION(reader->rows.block->spelling, "where"));
     fl_text_free(&causes);
     return status;
 }

@@ -116,6 +116,7 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
 }
 
 fitline_status fl_infer(fitline_model *model, const fl_inference *inference, fitline_error *error) {
+    model->spelling = inference->options->run.spelling;
     fl_arena scratch = {0};
     fitline_status status = infer(&scratch, model, inference, error);
     fl_arena_free(&scratch);

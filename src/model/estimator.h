@@ -39,7 +39,7 @@ struct fl_estimator {
     fitline_status (*check)(const fl_estimator *estimator, fitline_method_options *options,
                             fitline_error *error);
     /* Optional. Completes the specification, where that takes the names of the data's columns. */
-    fitline_status (*name_parameters)(fl_arena *arena, const fitline_method_options *options,
+    fitline_status (*name_parameters)(fl_arena *arena, const fitline_fit_options *options,
                                       const fitline_data *data, fl_spec *spec, fitline_error *error);
     /* These give the coefficients, their classical covariance and the bread, but no summary. */
     fitline_status (*fit)(const fl_fit_request *request, fitline_model **out, fitline_error *error);

@@ -28,6 +28,7 @@ struct fitline_model {
     int64_t cluster_counts[2];
     fl_absorbed absorbed;
     bool shows_covariance;
+    fitline_spelling spelling; /* of the options that its diagnostics advise */
     fitline_groups
         *groups; /* NULL unless it stands for the models of these, and has no coefficients itself */
 };

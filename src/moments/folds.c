@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 
 void fl_fold_assignment_start(fl_fold_assignment *assignment, const fl_fold_plan *plan) {
@@ -48,10 +49,9 @@ fitline_status fl_fold_key(const fl_fold_plan *plan, const fl_rows *rows, size_t
     else
         *key = cells->codes[origin] == FL_NO_LEVEL ? NAN : (double)cells->codes[origin];
     if (isnan(*key))
-        return fl_block_fail(
-            rows->block, origin, error,
-            "column '%s' gives the row no fold; fill it in, or leave the row out with --where",
-            fl_show(plan->column).text);
+        return fl_block_fail(rows->block, origin, error,
+                             "column '%s' gives the row no fold; fill it in, or leave the row out with %s",
+                             fl_show(plan->column).text, FL_OPTION(rows->block->spelling, "where"));
     return FITLINE_OK;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "optimize/result.h"
@@ -73,9 +74,9 @@ static fitline_status check_axes(const fitline_objective *objective, const fitli
                                  fitline_error *error) {
     if (options->axis_count != objective->size)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "the grid has %zu ax%ss, but needs %zu: one --grid for each variable, %s first",
+                       "the grid has %zu ax%ss, but needs %zu: one %s for each variable, %s first",
                        options->axis_count, options->axis_count == 1 ? "i" : "e", objective->size,
-                       fl_show(objective->names[0]).text);
+                       FL_OPTION(options->run.spelling, "grid"), fl_show(objective->names[0]).text);
     double points = 1;
     for (size_t i = 0; i < objective->size; i++) {
         const fitline_axis *axis = &options->axes[i];

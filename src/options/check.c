@@ -8,7 +8,7 @@
 /* "NAME" or "NAME=a|b", cut in two. */
 typedef struct {
     char name[96];
-    const char *words; /* NULL: any value */
+    char *words; /* NULL: any value */
 } condition;
 
 static bool next_condition(const char **list, condition *out) {
@@ -42,10 +42,20 @@ static bool holds(const fitline_options *options, const condition *c) {
 }
 
 static fitline_status refuse(const fitline_options *options, const fl_option *option, const char *relation,
-                             const condition *c, fitline_error *error) {
-    return fl_fail(error, FITLINE_BAD_CALL, "%s %s %s%s%s", FL_OPTION(options->spelling, option->name),
-                   relation, FL_OPTION_AS(options->spelling, c->name, c->words), option->reason ? ": " : "",
-                   option->reason ? option->reason : "");
+                             condition *c, fitline_error *error) {
+    fl_explain(error, "%s %s", FL_OPTION(options->spelling, option->name), relation);
+    char *word = c->words;
+    do {
+        char *bar = word ? strchr(word, '|') : NULL;
+        if (bar)
+            *bar = '\0';
+        fl_explain(error, "%s %s%s", fl_message(error), FL_OPTION_AS(options->spelling, c->name, word),
+                   bar ? " or" : "");
+        word = bar ? bar + 1 : NULL;
+    } while (word);
+    if (option->reason)
+        fl_explain(error, "%s: %s", fl_message(error), option->reason);
+    return FITLINE_BAD_CALL;
 }
 
 static fitline_status check_conditions(const fitline_options *options, const fl_option *option,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "output/number_text.h"
 
@@ -22,15 +23,22 @@ static bool looks_like_time_series(const fitline_model *model) {
     return false;
 }
 
-static const char *advice_on_autocorrelation(const fitline_model *model, const fitline_summary *s) {
+#define advise(finding, ...) snprintf((finding)->advice, sizeof(finding)->advice, __VA_ARGS__)
+
+static void advise_on_autocorrelation(const fitline_model *model, const fitline_summary *s,
+                                      fl_finding *finding) {
     if (s->errors == FITLINE_NEWEY_WEST)
-        return "These standard errors allow for that, as far as their lags reach.";
-    if (s->cluster_counts[0] > 0)
-        return "These standard errors allow for that within a cluster, but not between clusters.";
-    if (looks_like_time_series(model))
-        return "If the rows are one series in time order, use --se newey-west.";
-    return "Their order may follow something that the model lacks. For a time series see --se; for groups, "
-           "--cluster.";
+        advise(finding, "These standard errors allow for that, as far as their lags reach.");
+    else if (s->cluster_counts[0] > 0)
+        advise(finding, "These standard errors allow for that within a cluster, but not between clusters.");
+    else if (looks_like_time_series(model))
+        advise(finding, "If the rows are one series in time order, use %s.",
+               FL_OPTION_AS(model->spelling, "se", "newey-west"));
+    else
+        advise(finding,
+               "Their order may follow something that the model lacks. For a time series see %s; for groups, "
+               "%s.",
+               FL_OPTION(model->spelling, "se"), FL_OPTION(model->spelling, "cluster"));
 }
 
 /* The statistic is near 2(1 - r), and with no autocorrelation r has a standard error near 1 / sqrt(n). */
@@ -45,7 +53,7 @@ static fl_finding judge_order(const fitline_model *model, const fitline_summary 
     } else if (fabs(correlation) > fmax(2 / sqrt((double)s->n), NOTABLE_CORRELATION)) {
         finding.meaning = correlation > 0 ? "Neighbouring rows have similar errors."
                                           : "Neighbouring rows have opposite errors.";
-        finding.advice = advice_on_autocorrelation(model, s);
+        advise_on_autocorrelation(model, s, &finding);
     }
     return finding;
 }
@@ -70,10 +78,10 @@ static fl_finding judge_variance(const fitline_model *model, const fitline_summa
         is_weighted
             ? "After weighting, there is little sign that the errors' variance changes with the predictors."
             : "There is little sign that the errors' variance changes with the predictors.");
-    if (d->breusch_pagan_p < SIGNIFICANT)
-        finding.advice = s->errors == FITLINE_CLASSICAL
-                             ? "Use robust standard errors, as --se hc3."
-                             : "These standard errors allow for that; prediction intervals do not.";
+    if (d->breusch_pagan_p < SIGNIFICANT && s->errors == FITLINE_CLASSICAL)
+        advise(&finding, "Use robust standard errors, as %s.", FL_OPTION_AS(model->spelling, "se", "hc3"));
+    else if (d->breusch_pagan_p < SIGNIFICANT)
+        advise(&finding, "These standard errors allow for that; prediction intervals do not.");
     return finding;
 }
 
@@ -83,7 +91,7 @@ static fl_finding judge_normality(const fitline_diagnostics *d) {
                    "The residuals' skew or tails are unlike those of a normal distribution.",
                    "The residuals' skew and tails are consistent with a normal distribution.");
     if (d->jarque_bera_p < SIGNIFICANT)
-        finding.advice = "Look for outliers, and distrust prediction intervals.";
+        advise(&finding, "Look for outliers, and distrust prediction intervals.");
     return finding;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     char result[512];
     const char *meaning;
-    const char *advice; /* or NULL */
+    char advice[256]; /* may be empty */
 } fl_finding;
 
 enum { FL_FINDING_COUNT = 4 };

@@ -204,7 +204,7 @@ void fl_html_add_diagnostics(fl_text *out, const fitline_model *model, const fit
     for (const fl_finding *finding = findings; finding < findings + FL_FINDING_COUNT; finding++) {
         note.size = 0;
         fl_text_add(&note, finding->meaning);
-        if (finding->advice)
+        if (*finding->advice)
             fl_text_format(&note, " %s", finding->advice);
         fl_table_add_text(&table, finding->name);
         fl_table_add_text(&table, finding->result);

@@ -151,7 +151,7 @@ static void add_diagnostics(fl_text *out, const fitline_model *model, const fitl
     fl_text_add(out, "\n");
     for (size_t i = 0; i < FL_FINDING_COUNT; i++) {
         fl_text_format(out, "%-15s%s\n  %s\n", findings[i].name, findings[i].result, findings[i].meaning);
-        if (findings[i].advice)
+        if (*findings[i].advice)
             fl_text_format(out, "  %s\n", findings[i].advice);
     }
     if (s->diagnostics->vif_count > 1)

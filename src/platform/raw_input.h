@@ -13,6 +13,8 @@ typedef struct {
     int64_t size;          /* -1 for a pipe */
     bool keeps_all;        /* whether to spool all of a pipe, rather than its first FL_MAX_SPOOL_BYTES */
     fl_progress *progress; /* of the call that is reading, which may cancel a wait; or NULL */
+    /* Of the options that messages advise. */
+    fitline_spelling spelling;
     /* Set by fl_raw_open. */
     bool is_open, was_opened;
     int descriptor;

@@ -132,7 +132,7 @@ def test_parquet_files_are_fitted(tmp_path):
     ("formula", "options", "message"),
     [
         ("y ~ x", {"by": "town"}, "by= is not supported on a Dask"),
-        ("y ~ x", {"penalty": "lasso"}, "penalty= is not supported on a Dask"),
+        ("y ~ x", {"penalty": "lasso"}, "penalty= needs a number for lambda_="),
         ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
         ("y ~ x", {"se": "newey-west"}, "needs lags="),
         ("y ~ x | firm", {}, "absorb"),

@@ -1,8 +1,12 @@
 """Python's keywords are the options of the library's table."""
 
 import inspect
+import re
 import typing
 
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
 import pytest
 
 import fitline
@@ -58,4 +62,63 @@ def test_a_list_repeats_an_option_and_a_choice_may_be_in_capitals(command, homes
         expected["n"],
         expected["test"],
         expected["coefficients"],
+    )
+
+
+def test_no_message_of_the_library_has_an_option_spelled_out(root):
+    """They go through FL_OPTION, which spells them as the caller does."""
+    names = {
+        option.name
+        for name in (*CALLS, "predict")
+        for same in _options.table(name).values()
+        for option in same
+    }
+    literals = [
+        text for path in root.glob("src/**/*.c") for text in re.findall(r'"[^"\n]*"', path.read_text())
+    ]
+    flags = {flag for text in literals for flag in re.findall(r"--([a-z][a-z0-9-]*)", text)}
+    assert "long" in flags and flags & names == set()  # that one is zstd's
+
+
+@pytest.mark.parametrize(
+    ("formula", "table", "advice"),
+    [
+        ("y ~ log(x)", b"x,y\n0,1\n1,2\n2,4\n", "leave it out with where="),
+        ("y ~ x", b"x,y\n1,1\n2,--na\n3,4\n4,5\n", '"--na", which is not a number.* with na='),
+        ("y ~ x", b"x,y\n1,1\n2,2\n3,4,5\n4,5\n", "set delimiter= or skip="),
+        ("y ~ x", b"x,y\ncaf\xe9,1\nb,2\nb,4\n", "name the encoding with encoding="),
+        ("y ~ x", "x,y\n1,2\n".encode("utf-16"), 'add encoding="utf-16"'),
+        ("y ~ x", b"1,1\n2,2\n3,4\n", "else say header=True"),
+    ],
+)
+def test_advice_names_keywords_and_leaves_the_text_of_the_data_alone(scratch, formula, table, advice):
+    (scratch / "table.csv").write_bytes(table)
+    with pytest.raises(ValueError, match=advice):
+        fitline.fit(formula, "table.csv")
+
+
+def test_a_warning_and_a_summary_name_keywords_too():
+    with pytest.warns(fitline.FitlineWarning, match="without rate=, one is found"):
+        fitline.minimize("x^2", [1], rate=5)
+    rows = {"x": range(200), "y": [x * x * (-1) ** x for x in range(200)]}
+    assert 'as se="hc3"' in fitline.fit("y ~ x", rows, diagnostics=True).summary()
+
+
+def test_a_curve_takes_the_inference_of_a_fit(homes):
+    options = {"cluster": "town", "covariance": True}
+    line, curve = (
+        fitline.fit("price ~ area", homes, **options),
+        fitline.curve("price ~ a + b * area", homes, **options),
+    )
+    np.testing.assert_allclose(curve.covariance, line.covariance, 1e-6)
+
+
+def test_moments_and_dask_take_a_penalty(homes):
+    options, frame = {"penalty": "lasso", "lambda_": 0.5}, pd.read_csv(homes)
+    expected = fitline.fit("price ~ area + age", frame, **options).coef
+    np.testing.assert_allclose(
+        fitline.Moments("price ~ area + age").add(frame).solve(**options).coef, expected
+    )
+    np.testing.assert_allclose(
+        fitline.fit("price ~ area + age", dd.from_pandas(frame, 3), **options).coef, expected
     )

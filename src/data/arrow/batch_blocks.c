@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/narrow.h"
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "data/arrow/string_cells.h"
 
@@ -54,8 +55,11 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
                                 .cells = FL_NEW(arena, fl_cells, count),
                                 .indices = FL_NEW(arena, double, stride),
                                 .next_starts = FL_NEW(arena, const char *, count)};
-    reader->block =
-        (fl_block){.cells = reader->cells, .prefetch = &reader->prefetch, .locate = locate, .reader = reader};
+    reader->block = (fl_block){.cells = reader->cells,
+                               .prefetch = &reader->prefetch,
+                               .locate = locate,
+                               .reader = reader,
+                               .spelling = fl_spelling_of(pass->run)};
     for (size_t i = 0; i < count && !arena->failed; i++, numbers += stride) {
         size_t f = state->runs[0].fields[i];
         field_reader *field = &reader->fields[f];

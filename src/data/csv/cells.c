@@ -1,6 +1,7 @@
 /* Turns the cells of a block's rows into numbers and codes, and counts what they were. */
 #include <string.h>
 
+#include "base/spelling.h"
 #include "data/csv/csv.h"
 #include "data/dates.h"
 
@@ -91,8 +92,9 @@ static fitline_status read_declined(const sub_block *s, size_t row, double *valu
         fl_example found = example_at(s, row, class);
         return fl_line_fail(found.source, found.line, error,
                             "column '%s' holds \"%s\", which is infinite; correct it, or declare it missing "
-                            "with --na",
-                            fl_show(column_name(s)).text, found.text.text);
+                            "with %s",
+                            fl_show(column_name(s)).text, found.text.text,
+                            FL_OPTION(s->reader->block.spelling, "na"));
     }
     class = is_unfit_category(s, class, *value) ? FL_CELL_WORD : class;
     s->type_counts->counts[FL_CELL_MISSING]--;
@@ -207,6 +209,9 @@ static fitline_status learn_spelling(const sub_block *s, size_t row, uint32_t *s
         fitline_status status = text->failed
                                     ? fl_no_memory(error)
                                     : fl_levels_add(s->field->levels, text->bytes, text->size, &code, error);
+        if (status == FITLINE_BAD_DATA && !fl_is_utf8(text->bytes, text->size))
+            fl_explain(error, "%s; name the encoding with %s, such as cp949 or cp1252", fl_message(error),
+                       FL_OPTION(reader->block.spelling, "encoding"));
         if (status == FITLINE_BAD_DATA)
             return fl_block_fail(&reader->block, s->first_row + row, error, "in column '%s', %s",
                                  fl_show(column_name(s)).text, fl_message(error));

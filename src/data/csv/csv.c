@@ -59,6 +59,7 @@ static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline
     input.name = is_standard_input ? "standard input" : fl_arena_string(arena, input.name);
     input.path = fl_arena_string(arena, input.path);
     input.keeps_all = table->options.reread;
+    input.spelling = table->options.run.spelling;
     FL_TRY(fl_arena_status(arena, error));
     fl_csv_file *file = &table->files[table->file_count++];
     file->source = (fl_source){.input = input, .encoding = table->options.encoding};

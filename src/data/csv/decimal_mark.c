@@ -1,6 +1,7 @@
 /* Reads the decimal mark off a file's first rows, and refuses to guess where 1.250 could be either. */
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "data/csv/dialect.h"
 
@@ -76,9 +77,11 @@ fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layo
     if (ambiguous.bytes)
         return fl_line_fail(chunk->source, fl_chunk_line_at(chunk, fl_chunk_row_start(chunk, ambiguous_row)),
                             error,
-                            "\"%s\" could have a decimal mark or a thousands mark; say which with --decimal "
-                            "or --thousands",
-                            fl_show_bytes(ambiguous.bytes, ambiguous.size).text);
+                            "\"%s\" could have a decimal mark or a thousands mark; say which with %s "
+                            "or %s",
+                            fl_show_bytes(ambiguous.bytes, ambiguous.size).text,
+                            FL_OPTION(chunk->source->input.spelling, "decimal"),
+                            FL_OPTION(chunk->source->input.spelling, "thousands"));
     *mark = expects_commas ? ',' : '.';
     return FITLINE_OK;
 }

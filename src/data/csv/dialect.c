@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "data/type_counts.h"
 
@@ -20,19 +21,20 @@ static fitline_status refuse_other_formats(const fl_chunk *chunk, fitline_error 
         {"%PDF-", "a PDF document; get the table as CSV"},
         {"\xfd\x37\x7a\x58\x5a", "compressed with xz; pipe it in with xzcat"},
         {"BZh91AY", "compressed with bzip2; pipe it in with bzcat"},
-        {"\xff\xfe", "UTF-16 text; add --encoding utf-16"},
-        {"\xfe\xff", "UTF-16 text; add --encoding utf-16"},
     };
     const fl_scan *scan = &chunk->scan;
-    const char *what = NULL;
-    if (memchr(scan->text, '\0', fl_min(scan->size, 8)))
-        what = "not UTF-8 text; if it is text, name its encoding, as in --encoding utf-16le";
+    const fl_raw_input *input = &chunk->source->input;
     for (size_t i = 0; i < FL_COUNT(formats); i++)
         if (strncmp(scan->text, formats[i].magic, strlen(formats[i].magic)) == 0)
-            what = formats[i].what;
-    if (what)
-        return fl_fail(error, FITLINE_BAD_DATA, "%s is %s", fl_show_path(chunk->source->input.name).text,
-                       what);
+            return fl_fail(error, FITLINE_BAD_DATA, "%s is %s", fl_show_path(input->name).text,
+                           formats[i].what);
+    if (strncmp(scan->text, "\xff\xfe", 2) == 0 || strncmp(scan->text, "\xfe\xff", 2) == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "%s is UTF-16 text; add %s", fl_show_path(input->name).text,
+                       FL_OPTION_AS(input->spelling, "encoding", "utf-16"));
+    if (memchr(scan->text, '\0', fl_min(scan->size, 8)))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "%s is not UTF-8 text; if it is text, name its encoding, as in %s",
+                       fl_show_path(input->name).text, FL_OPTION_AS(input->spelling, "encoding", "utf-16le"));
     return FITLINE_OK;
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "data/csv/csv.h"
 #include "data/workers.h"
 
@@ -286,11 +287,11 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
 static void warn_of_ambiguous_headers(const fl_csv_table *table, fl_warnings *warnings) {
     for (const fl_csv_file *file = table->files; file < table->files + table->file_count; file++)
         if (file->dialect.may_have_header)
-            fl_warn(
-                warnings,
-                "the first row of %s is unlike the others, and was read as data; say --header if it names "
-                "the columns, and else --no-header",
-                fl_show_path(file->source.input.name).text);
+            fl_warn(warnings,
+                    "the first row of %s is unlike the others, and was read as data; say %s if it names "
+                    "the columns, and else %s",
+                    fl_show_path(file->source.input.name).text, FL_OPTION_ON(table->data.spelling, "header"),
+                    FL_OPTION(table->data.spelling, "no-header"));
 }
 
 static fitline_status judge_columns(const csv_pass *state, fitline_data *data, fl_pass *pass,

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "base/csv_cell.h"
+#include "base/spelling.h"
 #include "data/csv/csv.h"
+#include <stdio.h>
 
 static void locate(const fl_block *block, size_t row, fitline_error *error) {
     const fl_csv_reader *reader = block->reader;
@@ -73,6 +75,7 @@ fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena) {
                                .prefetch = FL_NEW(arena, fl_prefetch, 1),
                                .locate = locate,
                                .copy_row = copy_row,
+                               .spelling = fl_spelling_of(pass->run),
                                .reader = reader};
     double *numbers = FL_NEW(arena, double, pass->field_count *rows);
     for (size_t f = 0; f < pass->field_count && !arena->failed; f++) {
@@ -94,12 +97,13 @@ static fitline_status fail_ragged(const fl_csv_reader *reader, size_t row, fitli
     size_t start = fl_chunk_row_start(chunk, row);
     size_t count = fl_chunk_field_count(chunk, row), wanted = reader->job->file->dialect.column_count;
     fl_cell line = fl_cell_of(chunk->scan.text + start, fl_chunk_row_start(chunk, row + 1) - start);
+    char advice[192] = "complete the row, or delete it if it is a note";
+    if (count > wanted)
+        snprintf(advice, sizeof advice, "quote any cell that holds the delimiter, or set %s or %s",
+                 FL_OPTION(reader->block.spelling, "delimiter"), FL_OPTION(reader->block.spelling, "skip"));
     return fl_line_fail(chunk->source, fl_chunk_line_at(chunk, start), error,
                         "the row has %zu field%s where the table has %zu: %s; %s", count,
-                        count == 1 ? "" : "s", wanted, fl_show_bytes(line.bytes, line.size).text,
-                        count > wanted
-                            ? "quote any cell that holds the delimiter, or set --delimiter or --skip"
-                            : "complete the row, or delete it if it is a note");
+                        count == 1 ? "" : "s", wanted, fl_show_bytes(line.bytes, line.size).text, advice);
 }
 
 /* Takes one row that the kernel would not vouch for, unless it is blank and not wanted. */

@@ -8,6 +8,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "data/input/gzip_header.h"
 #include "platform/resources.h"
@@ -218,9 +219,10 @@ static fitline_status convert_more(fl_decoder *d, fitline_error *error) {
     for (const char *at = d->converted.start; at < end; at++)
         d->line += *at == '\n';
     if (is_stuck)
-        return fl_fail(error, FITLINE_BAD_DATA, "%s:%" PRId64 ": \"%s\" is not %s text; check --encoding",
+        return fl_fail(error, FITLINE_BAD_DATA, "%s:%" PRId64 ": \"%s\" is not %s text; check %s",
                        fl_show_path(d->input->name).text, d->line,
-                       fl_show_bytes(in->next, fl_min(in->left, 8)).text, fl_show(d->encoding).text);
+                       fl_show_bytes(in->next, fl_min(in->left, 8)).text, fl_show(d->encoding).text,
+                       FL_OPTION(d->input->spelling, "encoding"));
     return FITLINE_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/spelling.h"
 #include "estimators/curve/marquardt.h"
 #include "estimators/curve/parameters.h"
 #include "estimators/curve/starts.h"
@@ -149,16 +150,17 @@ static fitline_status fit_without_start(curve_job *job, fitline_error *error) {
         return fl_fail(
             error, FITLINE_BAD_DATA,
             "no values were found at which the curve and its slope are finite for every row; check "
-            "the formula, or give --start");
+            "the formula, or give %s",
+            FL_OPTION(job->request->options->run.spelling, "start"));
     return FITLINE_OK;
 }
 
 static fitline_status fit_with_start(curve_job *job, fitline_error *error) {
     FL_TRY(fit_from(job, job->start, false, &job->fit, error));
     if (!isfinite(job->fit.squares))
-        return fl_fail(
-            error, FITLINE_BAD_DATA,
-            "at the start, the curve or its slope is not finite for some row; give another --start");
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "at the start, the curve or its slope is not finite for some row; give another %s",
+                       FL_OPTION(job->request->options->run.spelling, "start"));
     return FITLINE_OK;
 }
 

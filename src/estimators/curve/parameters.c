@@ -1,5 +1,6 @@
 #include "estimators/curve/parameters.h"
 
+#include "base/spelling.h"
 #include "base/unicode.h"
 #include "optimize/objectives/expression.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const char **spellings; /* for each of the data's columns, the one name that stands for it */
     bool *is_used;
     size_t found_parameters, found_columns;
+    fitline_spelling option_spelling;
     fitline_error *error;
 } splitter;
 
@@ -46,8 +48,8 @@ static fitline_status note_name(void *context, fl_node *name) {
     } else if (!is_column(s, name) && !fl_is_named_constant(name, NULL)) {
         return fl_syntax_fail(
             &s->syntax, name->offset, s->error, FITLINE_BAD_CALL,
-            "'%s' is neither a column nor a parameter; if it is a parameter, give it a value in --start",
-            fl_show(name->text).text);
+            "'%s' is neither a column nor a parameter; if it is a parameter, give it a value in %s",
+            fl_show(name->text).text, FL_OPTION(s->option_spelling, "start"));
     }
     return FITLINE_OK;
 }
@@ -116,14 +118,18 @@ static fitline_status check_names(splitter *s) {
     return FITLINE_OK;
 }
 
-fitline_status fl_name_parameters(fl_arena *arena, const fitline_method_options *options,
+fitline_status fl_name_parameters(fl_arena *arena, const fitline_fit_options *options,
                                   const fitline_data *data, fl_spec *spec, fitline_error *error) {
     if (!spec->formula)
         return fl_fail(error, FITLINE_BAD_CALL, "a curve needs a formula");
-    splitter s = {.arena = arena, .data = data, .parameters = {.arena = arena}, .error = error};
+    splitter s = {.arena = arena,
+                  .data = data,
+                  .parameters = {.arena = arena},
+                  .option_spelling = options->run.spelling,
+                  .error = error};
     FL_TRY(fl_spec_check(spec, error));
     FL_TRY(fl_parse(arena, spec->formula, "formula", &s.syntax, error));
-    FL_TRY(find_names(&s, options->start, spec));
+    FL_TRY(find_names(&s, options->method.start, spec));
     FL_TRY(check_names(&s));
     const char **names = FL_NEW(arena, const char *, s.parameters.count);
     FL_TRY(fl_arena_status(arena, error));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "optimize/drivers/iterations.h"
 #include "optimize/drivers/step_history.h"
 #include "optimize/search/convergence.h"
@@ -53,7 +54,8 @@ static void advise(fl_search *search) {
                        fl_show_number(search->stable_rate, RATE_DIGITS).text);
     else
         fl_text_add(&search->verdict, " Try a smaller rate;");
-    fl_text_add(&search->verdict, " without --rate, one is found for you.");
+    fl_text_format(&search->verdict, " without %s, one is found for you.",
+                   FL_OPTION(search->settings->options.run.spelling, "rate"));
 }
 
 static void end_diverged(fixed_run *run) {
@@ -108,9 +110,12 @@ static void end_stuck(fixed_run *run) {
     }
     run->is_over = true;
     search->behaviour = "slow";
-    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: %s.", fl_goal(search),
-                  options->gradient.h > 0 ? "the differences are too coarse; try a smaller --h"
-                                          : "the steps are lost in rounding; try a larger rate, or none");
+    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: ", fl_goal(search));
+    if (options->gradient.h > 0)
+        fl_text_format(&search->verdict, "the differences are too coarse; try a smaller %s.",
+                       FL_OPTION(options->run.spelling, "h"));
+    else
+        fl_text_add(&search->verdict, "the steps are lost in rounding; try a larger rate, or none.");
 }
 
 static fitline_status take(fixed_run *run, int64_t count, bool is_in_history) {
@@ -171,8 +176,9 @@ static void end_out_of_steps(fixed_run *run) {
     search->behaviour = "slow";
     fl_search_end(search, FITLINE_STOPPED,
                   "At this rate progress is too slow to reach a %s in the limit of %" PRId64
-                  " steps. Leave out --rate, or give --steps.",
-                  fl_goal(search), search->steps);
+                  " steps. Leave out %s, or give %s.",
+                  fl_goal(search), search->steps, FL_OPTION(search->settings->options.run.spelling, "rate"),
+                  FL_OPTION(search->settings->options.run.spelling, "steps"));
 }
 
 static fitline_status run_to_tolerance(fixed_run *run) {

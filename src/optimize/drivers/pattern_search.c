@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "optimize/search/convergence.h"
 #include "optimize/search/line_search.h"
 
@@ -96,8 +97,9 @@ static void end_with_none_better(const fl_convergence_test *test, fl_test_result
     fl_search_end(
         search, FITLINE_STOPPED,
         "No probe is %s, yet no %s lies within %s: the way on runs between the probes. Try a smaller "
-        "--probe, or a method that uses the gradient.",
-        fl_better(search), fl_goal(search), fl_show_number(step_size, 0).text);
+        "%s, or a method that uses the gradient.",
+        fl_better(search), fl_goal(search), fl_show_number(step_size, 0).text,
+        FL_OPTION(search->settings->options.run.spelling, "probe"));
     /* Running out of better probes is how these methods are meant to end. */
     search->fell_short = false;
 }
@@ -119,8 +121,10 @@ static bool ends_after_step(pattern_search *p, double *marked) {
         fl_end_unbounded(search);
     else if (has_cycled(p, marked))
         fl_search_end(search, FITLINE_OSCILLATING,
-                      "The axes move together and overshoot, back and forth. Try --method neighbours, or a "
-                      "smaller --probe.");
+                      "The axes move together and overshoot, back and forth. Try %s, or a "
+                      "smaller %s.",
+                      FL_OPTION_AS(search->settings->options.run.spelling, "method", "neighbours"),
+                      FL_OPTION(search->settings->options.run.spelling, "probe"));
     return search->verdict.size > 0;
 }
 

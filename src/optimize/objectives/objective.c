@@ -56,7 +56,7 @@ fitline_status fl_resolve_gradient_options(const fitline_gradient_options *given
         return fl_fail(error, FITLINE_BAD_CALL, "h must be a number above 0");
     if (resolved->differences == FITLINE_AUTOMATIC && resolved->h != 0)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "h is the step of differences; add --gradient forward or central");
+                       "h is the step of differences, so the gradient must be forward or central");
     if (resolved->differences != FITLINE_AUTOMATIC && resolved->h == 0)
         resolved->h = DEFAULT_H;
     return FITLINE_OK;

@@ -28,7 +28,7 @@ static fitline_status fail_unknown(const char *name, fitline_error *error) {
         fl_text_format(&names, "%s%s", i ? ", " : "", methods[i].name);
     bool is_option = strcmp(name, "momentum") == 0 || strcmp(name, "nesterov") == 0;
     fl_explain(error, "'%s' is not a method; the methods are %s%s", fl_show(name).text,
-               fl_text_string(&names), is_option ? ". For momentum, give gd --momentum 0.9" : "");
+               fl_text_string(&names), is_option ? ". For momentum, give gd a momentum such as 0.9" : "");
     fl_text_free(&names);
     return FITLINE_BAD_CALL;
 }
@@ -43,7 +43,7 @@ static fitline_status check_rule(const fitline_rule *rule, const fl_method *meth
     if (rule->momentum != 0 && !method->takes_momentum)
         return fl_fail(error, FITLINE_BAD_CALL, "the method %s takes no momentum", method->name);
     if (rule->nesterov && (!fl_is_linear(method) || rule->momentum == 0))
-        return fl_fail(error, FITLINE_BAD_CALL, "--nesterov needs gd or sgd, and a momentum such as 0.9");
+        return fl_fail(error, FITLINE_BAD_CALL, "nesterov needs gd or sgd, and a momentum such as 0.9");
     return FITLINE_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/digits.h"
 #include "base/random.h"
+#include "base/spelling.h"
 #include "optimize/search/subgradient.h"
 
 enum { MOST_ESCAPES = 100, RANDOM_DIRECTIONS = 24, MOST_PROBED_AXES = 2000 };
@@ -243,8 +244,9 @@ void fl_end_with_result(const fl_convergence_test *test, fl_test_result result, 
     else if (result == FL_ON_PLATEAU)
         fl_search_end(search, FITLINE_STOPPED,
                       "The function is too flat here for a double to hold its slope, so this may be no %s. "
-                      "Try another --start, or --starts.",
-                      fl_goal(search));
+                      "Try another %s, or %s.",
+                      fl_goal(search), FL_OPTION(search->settings->options.run.spelling, "start"),
+                      FL_OPTION(search->settings->options.run.spelling, "starts"));
     else if (search->convex)
         end_near_solution(test, resolution);
     else

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
+
 double *fl_search_vector(fl_search *search) {
     return fl_vector(&search->arena, fl_round_up(search->size, FL_MAX_LANES));
 }
@@ -60,9 +62,10 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
     if (search->evaluator.status != FITLINE_OK)
         return fl_no_memory(error);
     if (!is_finite && !(fl_is_probing(settings->method) && isfinite(search->now.value)))
-        return fl_fail(error, FITLINE_BAD_DATA, "at step 0 (%s), %s. Try another --start",
+        return fl_fail(error, FITLINE_BAD_DATA, "at step 0 (%s), %s. Try another %s",
                        fl_show_point(&search->arena, objective, search->now.point),
-                       fl_show_fault(&search->arena, objective, search->now.point));
+                       fl_show_fault(&search->arena, objective, search->now.point),
+                       FL_OPTION(settings->options.run.spelling, "start"));
     search->first_value = search->now.value;
     search->scale = fl_larger(fl_largest(search->now.point, search->size), 1);
     if (search->convex)

@@ -1,5 +1,7 @@
 #include "optimize/search/settings.h"
 
+#include "base/spelling.h"
+
 enum { MOST_NEIGHBOUR_VARIABLES = 15, MOST_STARTS = 1000000 };
 static const double DEFAULT_TOLERANCE = 1e-8;
 /* A search for the tolerance gives up after about this work, within these bounds on its steps. */
@@ -32,17 +34,21 @@ static fitline_status check_ranges(const fitline_descent_options *o, size_t size
 static fitline_status check_probing(const fl_search_settings *settings, size_t size, fitline_error *error) {
     const fitline_descent_options *o = &settings->options;
     if (!fl_is_probing(settings->method))
-        return o->probe == 0 ? FITLINE_OK : refuse(error, "--probe goes with --method neighbours or axes");
+        return o->probe == 0 ? FITLINE_OK
+                             : fl_fail(error, FITLINE_BAD_CALL, "%s goes with %s or axes",
+                                       FL_OPTION(o->run.spelling, "probe"),
+                                       FL_OPTION_AS(o->run.spelling, "method", "neighbours"));
     if (o->probe == 0)
-        return fl_fail(error, FITLINE_BAD_CALL, "%s needs the size of its strides: add --probe 0.1, say",
-                       settings->method->name);
+        return fl_fail(error, FITLINE_BAD_CALL, "%s needs the size of its strides: add %s, say",
+                       settings->method->name, FL_OPTION_AS(o->run.spelling, "probe", "0.1"));
     if (o->rule.rate != 0 || o->gradient.differences != FITLINE_AUTOMATIC)
-        return fl_fail(error, FITLINE_BAD_CALL, "%s uses no gradient, and so no --rate or --gradient",
-                       settings->method->name);
+        return fl_fail(error, FITLINE_BAD_CALL, "%s uses no gradient, and so no %s or %s",
+                       settings->method->name, FL_OPTION(o->run.spelling, "rate"),
+                       FL_OPTION(o->run.spelling, "gradient"));
     if (settings->method->family == FL_NEIGHBOURS && size > MOST_NEIGHBOUR_VARIABLES)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "each step would try 3^%zu neighbours; the limit is %d variables. Use --method axes",
-                       size, MOST_NEIGHBOUR_VARIABLES);
+                       "each step would try 3^%zu neighbours; the limit is %d variables. Use %s", size,
+                       MOST_NEIGHBOUR_VARIABLES, FL_OPTION_AS(o->run.spelling, "method", "axes"));
     return FITLINE_OK;
 }
 
@@ -50,15 +56,20 @@ static fitline_status check_batches(const fl_search_settings *settings, const fi
                                     fitline_error *error) {
     const fitline_descent_options *o = &settings->options;
     if (o->batch == 0)
-        return o->in_order ? refuse(error, "--in-order goes with --batch") : FITLINE_OK;
+        return o->in_order
+                   ? fl_fail(error, FITLINE_BAD_CALL, "%s goes with %s",
+                             FL_OPTION(o->run.spelling, "in-order"), FL_OPTION(o->run.spelling, "batch"))
+                   : FITLINE_OK;
     if (!objective->finite_sum)
-        return refuse(error,
-                      "sgd and --batch take rows of data, which a function does not have; use descend");
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "sgd and %s take rows of data, which a function does not have; use descend",
+                       FL_OPTION(o->run.spelling, "batch"));
     if (settings->method->family != FL_RULE)
-        return fl_fail(error, FITLINE_BAD_CALL, "%s compares whole costs, and so takes no --batch",
-                       settings->method->name);
+        return fl_fail(error, FITLINE_BAD_CALL, "%s compares whole costs, and so takes no %s",
+                       settings->method->name, FL_OPTION(o->run.spelling, "batch"));
     if (o->gradient.differences != FITLINE_AUTOMATIC)
-        return refuse(error, "batches use the automatic gradient; leave out --gradient");
+        return fl_fail(error, FITLINE_BAD_CALL, "batches use the automatic gradient; leave out %s",
+                       FL_OPTION(o->run.spelling, "gradient"));
     return FITLINE_OK;
 }
 
