@@ -221,7 +221,8 @@ static fitline_status list_groups(fitting *f, fl_arena *scratch, fitline_error *
     FL_TRY(fl_arena_status(scratch, error));
     FL_TRY(fl_groups_create(f->shared, list.count, error));
     f->out = f->shared->groups;
-    f->out->run = (fitline_run){.threads = f->run.threads, .instructions = f->run.instructions};
+    f->out->run = (fitline_run){
+        .threads = f->run.threads, .instructions = f->run.instructions, .spelling = f->run.spelling};
     f->out->refit = refit;
     f->out->source = f->source;
     f->out->ungrouped = moments->shared->sums.incomplete;
@@ -247,7 +248,8 @@ static void gather_warnings(const fitline_groups *out) {
 static void plan_for_one_group(const fitting *f) {
     fl_plan *plan = &f->source->plan;
     size_t threads = fl_max(fl_worker_count(&f->run, INT64_MAX) / f->out->count, 1);
-    plan->options.run = (fitline_run){.threads = (int)threads, .instructions = f->run.instructions};
+    plan->options.run = (fitline_run){
+        .threads = (int)threads, .instructions = f->run.instructions, .spelling = f->run.spelling};
     fl_plan_keep_options(&f->shared->arena, plan);
     plan->spec = f->shared->spec;
     plan->spec.where = plan->spec.folds = NULL;

@@ -51,3 +51,34 @@ def test_flags_and_lists_may_repeat(fitline):
 def test_a_choice_may_be_in_any_letter_case(fitline, command, options):
     call = [command, "y ~ x", fitline.write("t.csv", ROWS)]
     assert fitline.json(*call, *options) == fitline.json(*call, *map(str.lower, options))
+
+
+def test_moments_are_saved_beside_a_fit_that_reads_a_pipe_again(fitline):
+    options = ["fit", "y ~ x", "-", "--se", "hc1"]
+    assert fitline.json(*options, "--save-moments", "m.json", stdin=ROWS) == fitline.json(
+        *options, stdin=ROWS
+    )
+    assert fitline.json("merge", "m.json")["sse"] == pytest.approx(fitline.json(*options, stdin=ROWS)["sse"])
+
+
+def test_merge_takes_a_penalty(fitline):
+    penalty = ["--penalty", "elastic-net", "--lambda", 0.3, "--l1-ratio", 0.2]
+    whole = fitline.json("fit", "y ~ x + z", "-", *penalty, "--save-moments", "m.json", stdin=ROWS)
+    merged = fitline.json("merge", "m.json", *penalty)
+    assert merged["coefficients"][1]["estimate"] == pytest.approx(whole["coefficients"][1]["estimate"])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("fit - --tau 0.3", "--tau needs --loss quantile"),
+        ("fit - --penalty lasso --lambda 1 --folds 3", "--folds needs --lambda cv"),
+        ("fit - --cluster x --cluster z --cluster g", "--cluster takes at most 2 values"),
+        ("fit - --residuals a.html --report a.html", "--residuals and --report need different files"),
+        ("fit - --header --no-header", "--header does not combine with --no-header"),
+        ("fit - --folds 1e10", "--folds must be at most"),
+        ("minimize x --h 0.1", "--h needs --gradient forward or --gradient central"),
+    ],
+)
+def test_an_option_that_would_be_ignored_or_cut_short_is_refused(fitline, call, message):
+    assert message in fitline.error(*call.split(), stdin=ROWS, status=2)

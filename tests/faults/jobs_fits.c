@@ -87,3 +87,21 @@ JOB(results_as_numbers) {
     fitline_predict_options options = {.run = s->run};
     return fitline_predict_stream(s->model, s->data, &options, &s->writer, NULL, error);
 }
+
+static fitline_status fit_by_name(job_state *s, fitline_options *options, fitline_error *error) {
+    FL_TRY(fitline_options_set(options, "loss", "Quantile", error));
+    FL_TRY(fitline_options_set(options, "tau", "0.25,0.5", error));
+    FL_TRY(fitline_options_set_number(options, "tau", 0.75, error));
+    FL_TRY(fitline_options_set(options, "where", "x > -1000", error));
+    FL_TRY(fitline_options_set(options, "where", "x < 1000", error));
+    FL_TRY(fitline_options_check(options, &s->run, error));
+    return fit_and_write(s, "y ~ x", fitline_options_settings(options)->fit, error);
+}
+
+JOB(options_by_name) {
+    fitline_options *options;
+    FL_TRY(fitline_options_create("fit", FITLINE_AS_FLAGS, &options, error));
+    fitline_status status = fit_by_name(s, options, error);
+    fitline_options_destroy(options);
+    return status;
+}

@@ -1,6 +1,7 @@
 /* Each group is drawn as a lone fit is, in a spare panel, whose layers then move to the one they share. */
 #include "plot/panels/group_panels.h"
 
+#include "base/spelling.h"
 #include "fit/group_walk.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/scene/colours.h"
@@ -75,8 +76,8 @@ fitline_status fl_add_group_panels(fitline_figure *figure, const fitline_groups 
         return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
     if (groups->count > FL_MAX_COLOURS)
         return fl_fail(error, FITLINE_BAD_DATA,
-                       "a figure tells at most %d groups apart, and there are %zu; choose some with --where",
-                       FL_MAX_COLOURS, groups->count);
+                       "a figure tells at most %d groups apart, and there are %zu; choose some with %s",
+                       FL_MAX_COLOURS, groups->count, FL_OPTION(figure->options.run.spelling, "where"));
     overlay o = {.figure = figure};
     FL_TRY(fl_walk_groups(groups, data, &figure->options.run, add_group, &o, error));
     figure->note_count = 0; /* each was about one group */
