@@ -2,6 +2,7 @@
 #include "estimators/penalty/net.h"
 
 #include "moments/precision.h"
+#include "platform/resources.h"
 
 /* Along a path, coordinate descent may stop at a gap that leaves about nine digits in the fit. */
 static const double DESCENT_GAP = 1e-18;
@@ -10,6 +11,19 @@ static const double DESCENT_GAP = 1e-18;
 static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SLOWEST_ROW_DESCENT = 0.25;
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 enum { SWEEPS_PER_CHECK = 4, ACTIVE_PER_SWEEP = 16, MOST_SIGN_SWEEPS = 16, COLUMNS_PER_TURN = 128 };
+
+/* Beyond this the factor of every column would take minutes. */
+enum { MOST_PRIMAL_COLUMNS = 8192 };
+
+/* A failure is recorded in the arena. */
+static void reserve_active_set(fl_net *net, size_t capacity) {
+    fl_arena *arena = net->arena;
+    net->factor = fl_updatable_cholesky_create(arena, net->engine, capacity);
+    net->active = FL_NEW(arena, size_t, capacity);
+    net->imbalance = fl_vector(arena, capacity);
+    net->step = fl_vector(arena, capacity);
+    net->columns = FL_NEW(arena, const double *, capacity);
+}
 
 fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
                              double l1_ratio, fl_net *net, fitline_error *error) {
@@ -25,13 +39,9 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
                     .slopes = fl_dd_array_create(arena, size + FL_MAX_LANES),
                     .residuals = fl_vector(arena, problem->x.stride),
                     .quantised_residuals = FL_NEW(arena, float, problem->x.stride),
-                    .factor = fl_updatable_cholesky_create(arena, engine, capacity),
-                    .active = FL_NEW(arena, size_t, capacity),
                     .signs = FL_NEW(arena, int8_t, size),
-                    .imbalance = fl_vector(arena, capacity),
-                    .step = fl_vector(arena, capacity),
-                    .columns = FL_NEW(arena, const double *, capacity),
                     .violators = FL_NEW(arena, fl_violator, size)};
+    reserve_active_set(net, capacity);
     return fl_arena_status(arena, error);
 }
 
@@ -90,12 +100,30 @@ static void set_penalty(fl_net *net, double lambda) {
     net->l2 = lambda * (1 - net->l1_ratio);
 }
 
+/* The dual adds up columns over their penalty factors, so one that is barely penalised drowns the others.
+ * The primal is blind to such scales, and takes over for good if the dual falls short. */
+static fitline_status solve_dual_or_primal(fl_net *net, bool is_final, fitline_error *error) {
+    size_t size = net->problem->size;
+    FL_TRY(fl_net_solve_dual(net, error));
+    if (fl_net_gap(net) <= FL_GAP_TOLERANCE || size > MOST_PRIMAL_COLUMNS ||
+        !fl_has_memory_for((double)(size * size * sizeof(double))))
+        return FITLINE_OK;
+    reserve_active_set(net, size);
+    FL_TRY(fl_arena_status(net->arena, error));
+    fl_clear(net->point, size);
+    net->factored_l2 = NAN;
+    net->dual = NULL;
+    net->is_primal = true;
+    bool is_full = false;
+    return fl_net_exchange(net, is_final, &is_full, error);
+}
+
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
     set_penalty(net, lambda);
     int64_t earlier = net->iterations;
     double l2 = net->l2;
     bool has_rows = !net->problem->gram.hi, is_solved = false;
-    bool needs_dual = has_rows && l2 > 0 && (net->l1 == 0 || net->dual);
+    bool needs_dual = has_rows && l2 > 0 && !net->is_primal && (net->l1 == 0 || net->dual);
     net->is_precise = is_final && !has_rows;
     if (net->dual && !needs_dual) { /* the ridge is gone, and its point has too many terms for the factor */
         fl_clear(net->point, net->problem->size);
@@ -107,7 +135,7 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
         FL_TRY(fl_net_exchange(net, is_final, &needs_dual, error));
     net->is_outgrown = needs_dual && net->problem->most_active;
     if (needs_dual && l2 > 0 && !net->is_outgrown)
-        FL_TRY(fl_net_solve_dual(net, error));
+        FL_TRY(solve_dual_or_primal(net, is_final, error));
     net->gap = fl_net_gap(net);
     net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);

@@ -39,6 +39,7 @@ typedef struct {
     bool is_slow_to_descend;
 
     struct fl_dual *dual; /* made once it is needed */
+    bool is_primal;       /* the dual has fallen short, and the factor has room for every column */
 } fl_net;
 
 fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_problem *problem,
