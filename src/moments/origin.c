@@ -6,7 +6,7 @@
 
 /* In standard deviations: a mean that is nearer 0 is not worth subtracting. Exact sums of first powers have
  * digits to spare; others need every one. */
-static const double TOLERATED_MEAN = 0.5, TOLERATED_EXACT_MEAN = 64;
+static const double TOLERATED_MEAN = 1, TOLERATED_EXACT_MEAN = 64;
 /* In standard deviations: a value this near the mean serves as well as the nearest. */
 static const double NEAR_MEAN = 1.0 / 16;
 /* A bounded shift is given up at the first value that is under this share of it. */
