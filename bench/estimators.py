@@ -10,6 +10,7 @@ from harness import Array, Lines, Result, bare_gram, best_of, check_agreement, l
 from sklearn import linear_model
 
 import fitline
+from fitline._fit import Loss
 
 Order = Literal["C", "F"]
 
@@ -86,7 +87,7 @@ def wide_lasso_line(rows: int, predictors: int) -> Result:
     return Result(best_of(fit), fastest, times[fastest], 2, f"slower peer {1e3 * max(times.values()):.0f} ms")
 
 
-def robust_line(loss: str, rows: int, predictors: int) -> Result:
+def robust_line(loss: Loss, rows: int, predictors: int) -> Result:
     x, y = linear_data(rows, predictors, 0)
     y += np.random.default_rng(rows).standard_t(3, rows)
     fit = partial(fitline.fit, x, y, loss=loss)

@@ -21,7 +21,8 @@ def _fit(
     if hasattr(type(formula if data is None else data), "__dask_graph__") and command == "fit":
         from . import _dask
 
-        return _dask.fit(*((None, formula) if data is None else (formula, data)), **keywords, **reading)
+        formula, frame = (None, formula) if data is None else (formula, data)
+        return _dask.fit(formula, frame, **keywords, **reading)
     formula, source = _data.formula_and_source(formula, data, {**keywords, **reading})
     options = _options.checked(command, keywords | {"weights": source.take_weights(keywords.get("weights"))})
 

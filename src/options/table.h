@@ -33,12 +33,12 @@ typedef struct {
     const char *commands; /* separated by spaces; NULL: those of its section */
     const char *value, *help;
     fl_option_kind kind;
+    int base;
     fl_setting_field field;
     fl_setting_field count; /* of a list */
     fl_setting_field mark;  /* a bool that is set with the value, where 0 is a real choice */
-    int base;
-    int64_t least, most; /* a `most` of 0: what the field holds */
-    const char *usual;   /* the word that means the same as leaving the option out */
+    int64_t least, most;    /* a `most` of 0: what the field holds */
+    const char *usual;      /* the word that means the same as leaving the option out */
     /* Conditions, separated by spaces: "NAME" holds if it is given, and "NAME=a|b" if it is one of these. */
     const char *needs, *excludes;
     const char *reason;   /* for those */
