@@ -30,7 +30,6 @@ void fl_json_separate(fl_json *json) {
         start_line(json, indent_of(json));
     else if (json->has_values && json->layout != FL_JSON_IN_SCRIPT)
         fl_text_add(json->out, " ");
-    json->has_values = true;
 }
 
 /* A whole number gets a fraction, so that a reader gives every value of a statistic the same type. */
@@ -67,7 +66,8 @@ static char *add_escape(char *next, unsigned code) {
 static void add_quoted(fl_json *json, const char *text) {
     enum { REPLACEMENT_CHARACTER = 0xfffd };
     size_t size = strlen(text);
-    bool is_in_script = json->layout == FL_JSON_IN_SCRIPT, is_utf8 = fl_is_utf8(text, size);
+    bool is_in_script = json->layout == FL_JSON_IN_SCRIPT;
+    bool is_utf8 = fl_is_ascii(text, size) || fl_is_utf8(text, size);
     char *room = fl_text_room(json->out, ESCAPE_BYTES * size + 2), *next = room;
     if (!room)
         return;

@@ -38,17 +38,20 @@ static inline fl_json fl_json_resume_records(fl_text *out, bool has_records) {
 void fl_json_separate(fl_json *json);
 
 /* These are inline so that keys are copied as constants: there may be a hundred million of them. */
-static inline void fl_json_begin_value(fl_json *json, const char *key) {
+FL_INLINE void fl_json_begin_value(fl_json *json, const char *key) {
     bool is_within_record = json->layout == FL_JSON_RECORDS && json->depth > FL_JSON_RECORD_DEPTH;
-    if (key && is_within_record && json->has_values) {
-        fl_text_add(json->out, ", \"");
-    } else {
+    if (!is_within_record || json->has_name)
         fl_json_separate(json);
-        fl_text_add(json->out, key ? "\"" : "");
-    }
-    if (key) {
-        fl_text_add(json->out, key);
-        fl_text_add(json->out, "\": ");
+    else if (json->has_values)
+        fl_text_add(json->out, ", ");
+    json->has_values = true;
+    size_t size = key ? strlen(key) : 0;
+    char *room = key ? fl_text_room(json->out, size + sizeof "\"\": ") : NULL;
+    if (room) {
+        room[0] = '"';
+        memcpy(room + 1, key, size + 1);
+        memcpy(room + 1 + size, "\": ", sizeof "\": ");
+        json->out->size += size + strlen("\"\": ");
     }
 }
 
@@ -56,7 +59,7 @@ static inline void fl_json_begin_value(fl_json *json, const char *key) {
 void fl_json_convert_number(fl_json *json, double value);
 
 /* `null` where there is no finite value. */
-static inline void fl_json_add_number(fl_json *json, const char *key, double value) {
+FL_INLINE void fl_json_add_number(fl_json *json, const char *key, double value) {
     fl_json_begin_value(json, key);
     if (json->batch)
         *fl_number_batch_add(json->batch) = value;
@@ -64,7 +67,7 @@ static inline void fl_json_add_number(fl_json *json, const char *key, double val
         fl_json_convert_number(json, value);
 }
 
-static inline void fl_json_add_integer(fl_json *json, const char *key, int64_t value) {
+FL_INLINE void fl_json_add_integer(fl_json *json, const char *key, int64_t value) {
     fl_json_begin_value(json, key);
     fl_text_add_integer(json->out, value);
 }

@@ -16,6 +16,7 @@ typedef struct {
     size_t csv_size;
     const fl_block *block;
     size_t row;
+    fl_number_batch *batch; /* for JSON output; may be NULL */
 } predicted_row;
 
 typedef void row_writer(const stream *s, const predicted_row *row, fl_text *out);
@@ -44,6 +45,7 @@ typedef struct {
     fl_prediction_space *space;
     fl_text csv;
     uint32_t *row_ends;
+    fl_number_batch batch;
 } stream_scratch;
 
 static void add_array_row(const stream *s, const predicted_row *row, fl_text *out) {
@@ -82,6 +84,7 @@ static void add_json_row(const stream *s, const predicted_row *row, fl_text *out
     const fl_solution *solution = &s->predictor.model->solution;
     size_t responses = solution->response_count;
     fl_json json = fl_json_resume_records(out, true);
+    json.batch = row->batch;
     fl_json_open_object(&json, NULL);
     if (responses == 1)
         add_json_members(&json, row->values, s->predictor.interval);
@@ -95,12 +98,16 @@ static void add_json_row(const stream *s, const predicted_row *row, fl_text *out
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    const stream *s = context;
     stream_scratch *scratch = FL_NEW(arena, stream_scratch, 1);
     if (!scratch)
         return NULL;
-    scratch->space = fl_prediction_space_create(arena, &((stream *)context)->predictor, block_rows);
+    scratch->space = fl_prediction_space_create(arena, &s->predictor, block_rows);
     scratch->row_ends = FL_NEW(arena, uint32_t, block_rows);
+    scratch->batch =
+        (fl_number_batch){s->predictor.source.reading.kernels, &s->powers, .width = 1, .missing = "null"};
     fl_text_attach(&scratch->csv, arena);
+    fl_text_attach(&scratch->batch.text, arena);
     return scratch;
 }
 
@@ -125,9 +132,10 @@ static void add_row_or_blank(const stream *s, const predicted_row *row, stream_p
         part->counts.incomplete -= s->predictor.source.reading.field_count > 0;
         return;
     }
+    fl_text *out = row->batch ? &row->batch->text : &part->text;
     for (; part->trailing_blanks > 0; part->trailing_blanks--, part->counts.rows++)
-        fl_text_add_bytes(&part->text, s->blank_row.bytes, s->blank_row.size);
-    s->add_row(s, row, &part->text);
+        fl_text_add_bytes(out, s->blank_row.bytes, s->blank_row.size);
+    s->add_row(s, row, out);
     part->counts.rows++;
 }
 
@@ -153,6 +161,8 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
         add_csv_values(s, row.values, block->rows, scratch->row_ends, &scratch->csv);
     if (scratch->csv.failed)
         return fl_no_memory(error);
+    scratch->batch.out = &part->text;
+    row.batch = s->add_row == add_json_row ? &scratch->batch : NULL;
     for (; row.row < block->rows; row.row++, row.values += s->predictor.width) {
         if (is_csv) {
             size_t start = row.row ? scratch->row_ends[row.row - 1] : 0;
@@ -161,6 +171,8 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
         }
         add_row_or_blank(s, &row, part);
     }
+    if (row.batch)
+        fl_number_batch_flush(row.batch);
     return FITLINE_OK;
 }
 
@@ -197,7 +209,6 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             fl_text_add(&s->head, ",");
             s->kept_columns++;
         }
-    fl_powers_of_ten_fill(&s->powers);
     size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
     for (size_t i = 0; i < s->predictor.width; i++) {
         const char *name = value_names[i % each];
@@ -215,6 +226,8 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
     if (options->keep_columns && (s->add_row != add_csv_row || data->arrays))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "the input's columns can be kept only from a file, in CSV output");
+    if (s->add_row != add_array_row)
+        fl_powers_of_ten_fill(&s->powers);
     if (s->add_row == add_csv_row)
         begin_csv(s, data, options->keep_columns, arena);
     fl_json json = {.out = &s->head, .layout = FL_JSON_RECORDS};

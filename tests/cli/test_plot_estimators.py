@@ -49,19 +49,26 @@ def test_the_band_is_the_confidence_interval_of_a_prediction(fitline, fit):
     assert bool(layers(panel, "band", "95% prediction band")) == (fit is CURVE)
 
 
+def test_a_curve_is_drawn_through_every_wave(fitline):
+    data = fitline.write("w.csv", "x,y\n" + "".join(f"{i},{2 * math.sin(i / 2)}\n" for i in range(1500)))
+    (panel,) = figure(fitline, "curve", "y ~ a * sin(k * x)", data, "--start", "a=1,k=0.5")["panels"]
+    (line,) = layers(panel, "line")
+    assert set(range(1500)) <= set(line["x"])
+
+
 def test_a_penalised_fit_has_a_line_and_no_band(fitline):
     panel = figure(fitline, *LASSO)["panels"][-1]
     assert layers(panel, "line", "fitted") and not layers(panel, "band")
 
 
-@pytest.mark.parametrize("fit", [QUANTILE, HUBER, LASSO])
+@pytest.mark.parametrize("fit", [QUANTILE, HUBER, LASSO, CURVE])
 def test_residuals_are_the_response_less_the_prediction(fitline, fit):
     fitline.run(*fit, "--save", "m.json", "--residuals", "r.csv")
     rows = read_csv((fitline.folder / "r.csv").read_text())
     fitted = numbers(read_csv(fitline.run("predict", "m.json", "d.csv").stdout), "fit")
     assert numbers(rows, "fitted") == approx(fitted)
     assert numbers(rows, "residual") == approx([y - f for y, f in zip(Y, fitted, strict=True)], abs=1e-12)
-    assert {row["studentized"] + row["cooks_distance"] for row in rows} == {""}
+    assert {bool(row[name]) for row in rows for name in ("studentized", "cooks_distance")} == {fit is CURVE}
 
 
 @pytest.mark.parametrize(
@@ -69,6 +76,7 @@ def test_residuals_are_the_response_less_the_prediction(fitline, fit):
     [
         (QUANTILE, ["tau 0.8", "Std. error", "confidence band"], ["makes least", "Breusch", ">NA<"]),
         (HUBER, ["huber, scale", "Std. error", "confidence band"], ["makes least", "Breusch", ">NA<"]),
+        (CURVE, ["Std. error", "prediction band", "makes least", "Breusch"], ["about zero", "Equation"]),
         (LASSO, ["lasso, lambda", "CV error", "Cross-validation"], ["Std. error", "degrees of freedom"]),
     ],
 )
