@@ -23,6 +23,10 @@ void fl_text_add_csv_cell(fl_text *out, const char *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
         needs_quotes |=
             bytes[i] == ',' || bytes[i] == '"' || bytes[i] == ';' || (unsigned char)bytes[i] < ' ';
+    if (!needs_quotes && !starts_a_formula(bytes, size)) {
+        fl_text_add_bytes(out, bytes, size);
+        return;
+    }
     char *room = fl_text_room(out, 2 * size + 3);
     if (!room)
         return;

@@ -19,7 +19,7 @@ static void start_line(fl_json *json, size_t indent) {
     fl_text_repeat(json->out, ' ', indent);
 }
 
-void fl_json_separate(fl_json *json) {
+void fl_json_add_lead(fl_json *json, const char *key) {
     if (json->has_name) {
         json->has_name = false;
         return;
@@ -30,6 +30,12 @@ void fl_json_separate(fl_json *json) {
         start_line(json, indent_of(json));
     else if (json->has_values && json->layout != FL_JSON_IN_SCRIPT)
         fl_text_add(json->out, " ");
+    json->has_values = true;
+    if (key) {
+        fl_text_add(json->out, "\"");
+        fl_text_add(json->out, key);
+        fl_text_add(json->out, "\": ");
+    }
 }
 
 /* A whole number gets a fraction, so that a reader gives every value of a statistic the same type. */

@@ -34,24 +34,25 @@ static inline fl_json fl_json_resume_records(fl_text *out, bool has_records) {
         .out = out, .layout = FL_JSON_RECORDS, .depth = FL_JSON_RECORD_DEPTH, .has_values = has_records};
 }
 
-/* What comes between values: a comma, and a space or a new line. */
-void fl_json_separate(fl_json *json);
+/* What comes before a value: a comma, a space or a new line, and any key. */
+void fl_json_add_lead(fl_json *json, const char *key);
 
-/* These are inline so that keys are copied as constants: there may be a hundred million of them. */
+/* The same. Records may have a hundred million members, so their keys are copied as constants, in one step.
+ */
 FL_INLINE void fl_json_begin_value(fl_json *json, const char *key) {
-    bool is_within_record = json->layout == FL_JSON_RECORDS && json->depth > FL_JSON_RECORD_DEPTH;
-    if (!is_within_record || json->has_name)
-        fl_json_separate(json);
-    else if (json->has_values)
-        fl_text_add(json->out, ", ");
-    json->has_values = true;
-    size_t size = key ? strlen(key) : 0;
-    char *room = key ? fl_text_room(json->out, size + sizeof "\"\": ") : NULL;
+    static const char before[] = ", \"", after[] = "\": ";
+    if (!key || !json->has_values || json->layout != FL_JSON_RECORDS || json->depth <= FL_JSON_RECORD_DEPTH) {
+        fl_json_add_lead(json, key);
+        return;
+    }
+    fl_text *out = json->out;
+    size_t start = strlen(before), end = start + strlen(key);
+    char *room = fl_text_room(out, end + sizeof after);
     if (room) {
-        room[0] = '"';
-        memcpy(room + 1, key, size + 1);
-        memcpy(room + 1 + size, "\": ", sizeof "\": ");
-        json->out->size += size + strlen("\"\": ");
+        out->size += end + strlen(after);
+        memcpy(room, before, sizeof before);
+        memcpy(room + start, key, strlen(key) + 1);
+        memcpy(room + end, after, sizeof after);
     }
 }
 
