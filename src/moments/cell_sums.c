@@ -39,6 +39,9 @@ static fitline_status grow(fl_cell_sums *tally, fl_arena *arena, fitline_error *
     larger.buckets = FL_NEW(arena, uint32_t, larger.bucket_count);
     larger.sums = fl_dd_array_create(arena, larger.capacity * size + FL_MAX_LANES);
     FL_TRY(fl_arena_status(arena, error));
+    /* A fresh page that is read before it is written faults twice, and the second time stops every thread. */
+    if (arity == 0)
+        memset(larger.sums.hi, 0, size * sizeof(double));
     if (tally->count) {
         memcpy(larger.keys, tally->keys, tally->count * arity * sizeof(uint32_t));
         memcpy(larger.sums.hi, tally->sums.hi, tally->count * size * sizeof(double));

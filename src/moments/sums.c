@@ -196,6 +196,8 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
         for (size_t r = 0; r < tally->count; r++) {
             uint32_t record;
             FL_TRY(fl_cell_sums_add(to, into->arena, fl_cell_sums_key(tally, r), &record, error));
+            if (t == 0 && !into->has_low_words) /* zeros already, but cheaper to write first than to read */
+                memset(to->sums.lo, 0, fl_record_size(to->shape) * sizeof(double));
             add_record(to->shape, fl_cell_sums_record(to, record), fl_cell_sums_record(tally, r),
                        t > 0 || from->has_low_words, kernels);
         }
