@@ -40,19 +40,19 @@ fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const f
     sweep->workers = fl_worker_count(&engine->run, task_count(sweep));
     size_t slots = task_count(sweep) > 1 ? sweep->workers * FL_SLOTS_PER_WORKER : 0;
     FL_TRY(fl_check_memory((double)((slots + 1) * terms * terms * sizeof(fl_dd)), "this model", error));
-    sweep->strips = FL_NEW(arena, fl_strip, sweep->workers);
+    sweep->blocks = FL_NEW(arena, fl_sweep_block, sweep->workers);
     sweep->slots = FL_NEW(arena, fl_sweep_sums, slots);
     sweep->sums = create_sums(arena, sweep);
     for (size_t i = 0; i < slots && !arena->failed; i++)
         sweep->slots[i] = create_sums(arena, sweep);
     for (size_t i = 0; i < sweep->workers && !arena->failed; i++)
-        sweep->strips[i] =
-            (fl_strip){.scratch = fl_vector(arena, scratch_columns * FL_STRIP_ROWS),
-                       .weighted = fl_arena_scratch(arena, terms * FL_STRIP_ROWS, sizeof(double)),
-                       .norms = fl_vector(arena, terms),
-                       .weighted_columns = FL_NEW(arena, const double *, terms),
-                       .columns = FL_NEW(arena, const double *, terms),
-                       .low_words = FL_NEW(arena, const double *, terms)};
+        sweep->blocks[i] =
+            (fl_sweep_block){.scratch = fl_vector(arena, scratch_columns * FL_SWEEP_ROWS),
+                             .weighted = fl_arena_scratch(arena, terms * FL_SWEEP_ROWS, sizeof(double)),
+                             .norms = fl_vector(arena, terms),
+                             .weighted_columns = FL_NEW(arena, const double *, terms),
+                             .columns = FL_NEW(arena, const double *, terms),
+                             .low_words = FL_NEW(arena, const double *, terms)};
     return fl_arena_status(arena, error);
 }
 
@@ -77,17 +77,17 @@ static fitline_status work_task(void *context, const fl_task *task, fitline_erro
     bool is_lone = task_count(sweep) == 1;
     fl_sweep_sums *slot = is_lone ? &sweep->sums : &sweep->slots[task->slot];
     fl_sweep_sums sums = *slot; /* a copy, as the slots share cache lines */
-    fl_strip strip = sweep->strips[task->worker];
-    strip.sweep = sweep;
-    strip.sums = &sums;
+    fl_sweep_block block = sweep->blocks[task->worker];
+    block.sweep = sweep;
+    block.sums = &sums;
     if (!is_lone)
         clear_sums(sweep, &sums);
     size_t start = (size_t)task->index * sweep->task_rows,
            end = fl_min(start + sweep->task_rows, sweep->matrix->rows);
-    for (strip.first = start; strip.first < end; strip.first += FL_STRIP_ROWS) {
-        strip.count = fl_min(FL_STRIP_ROWS, end - strip.first);
-        strip.padded = fl_round_up(strip.count, FL_MAX_LANES);
-        sweep->work(sweep->context, &strip);
+    for (block.first = start; block.first < end; block.first += FL_SWEEP_ROWS) {
+        block.count = fl_min(FL_SWEEP_ROWS, end - block.first);
+        block.padded = fl_round_up(block.count, FL_MAX_LANES);
+        sweep->work(sweep->context, &block);
     }
     *slot = sums;
     return FITLINE_OK;
@@ -115,7 +115,7 @@ static bool keep_going(void *context) {
     return fl_engine_poll(((const fl_sweep *)context)->engine, NULL) == FITLINE_OK;
 }
 
-fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
+fitline_status fl_sweep_run(fl_sweep *sweep, fl_sweep_work *work, const void *context, bool has_gram,
                             fitline_error *error) {
     sweep->work = work;
     sweep->context = context;
@@ -134,51 +134,51 @@ fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *co
     return fl_engine_poll(sweep->engine, error);
 }
 
-void fl_strip_subtract_fit(const fl_strip *strip, const double *point, double *out) {
-    for (size_t j = 0; j < strip->sweep->terms; j++)
-        strip->sweep->engine->dense->add_scaled(out, -point[j], fl_strip_column(strip, j), strip->count);
+void fl_sweep_subtract_fit(const fl_sweep_block *block, const double *point, double *out) {
+    for (size_t j = 0; j < block->sweep->terms; j++)
+        block->sweep->engine->dense->add_scaled(out, -point[j], fl_sweep_column(block, j), block->count);
 }
 
-void fl_strip_add_pull(const fl_strip *strip, const double *values) {
-    for (size_t j = 0; j < strip->sweep->terms; j++)
-        strip->sums->vector[j] +=
-            strip->sweep->engine->dense->dot(fl_strip_column(strip, j), values, strip->count);
+void fl_sweep_add_gradient(const fl_sweep_block *block, const double *values) {
+    for (size_t j = 0; j < block->sweep->terms; j++)
+        block->sums->vector[j] +=
+            block->sweep->engine->dense->dot(fl_sweep_column(block, j), values, block->count);
 }
 
-static void add_products(const fl_strip *strip, const double *const *left, bool is_exact) {
-    const fl_sweep *sweep = strip->sweep;
-    const double *const *lows = is_exact && strip->low_words[0] ? strip->low_words : NULL;
+static void add_products(const fl_sweep_block *block, const double *const *left, bool is_exact) {
+    const fl_sweep *sweep = block->sweep;
+    const double *const *lows = is_exact && block->low_words[0] ? block->low_words : NULL;
     sweep->engine->kernels->add_products(
-        &(fl_products){.left = {sweep->terms, left, lows, strip->norms},
-                       .right = {sweep->terms, strip->columns, lows, strip->norms},
-                       .rows = strip->padded,
+        &(fl_products){.left = {sweep->terms, left, lows, block->norms},
+                       .right = {sweep->terms, block->columns, lows, block->norms},
+                       .rows = block->padded,
                        .is_exact = is_exact,
-                       .sums = strip->sums->gram,
+                       .sums = block->sums->gram,
                        .stride = sweep->stride,
                        .prefetch = &(fl_prefetch){0}});
 }
 
-void fl_strip_add_gram(const fl_strip *strip, const double *weights) {
-    for (size_t j = 0; j < strip->sweep->terms; j++) {
-        double *weighted = strip->weighted + j * FL_STRIP_ROWS;
-        strip->weighted_columns[j] = weighted;
-        strip->columns[j] = fl_strip_column(strip, j);
+void fl_sweep_add_gram(const fl_sweep_block *block, const double *weights) {
+    for (size_t j = 0; j < block->sweep->terms; j++) {
+        double *weighted = block->weighted + j * FL_SWEEP_ROWS;
+        block->weighted_columns[j] = weighted;
+        block->columns[j] = fl_sweep_column(block, j);
         if (weights)
-            strip->sweep->engine->dense->chain(strip->columns[j], weights, strip->padded, weighted);
+            block->sweep->engine->dense->chain(block->columns[j], weights, block->padded, weighted);
     }
-    add_products(strip, weights ? strip->weighted_columns : strip->columns, false);
+    add_products(block, weights ? block->weighted_columns : block->columns, false);
 }
 
-void fl_strip_add_products(const fl_strip *strip, bool is_exact) {
+void fl_sweep_add_products(const fl_sweep_block *block, bool is_exact) {
     if (is_exact)
-        start_low_words(strip->sweep, strip->sums);
-    for (size_t j = 0; j < strip->sweep->terms && is_exact; j++)
-        strip->norms[j] = strip->sweep->engine->kernels->norm(strip->columns[j], strip->padded);
-    add_products(strip, strip->columns, is_exact);
+        start_low_words(block->sweep, block->sums);
+    for (size_t j = 0; j < block->sweep->terms && is_exact; j++)
+        block->norms[j] = block->sweep->engine->kernels->norm(block->columns[j], block->padded);
+    add_products(block, block->columns, is_exact);
 }
 
-void fl_strip_add_exact_gram(const fl_strip *strip, size_t first) {
-    for (size_t j = 0; j < strip->sweep->terms; j++)
-        strip->columns[j] = fl_strip_scratch(strip, first + j);
-    fl_strip_add_products(strip, true);
+void fl_sweep_add_exact_gram(const fl_sweep_block *block, size_t first) {
+    for (size_t j = 0; j < block->sweep->terms; j++)
+        block->columns[j] = fl_sweep_scratch(block, first + j);
+    fl_sweep_add_products(block, true);
 }

@@ -1,11 +1,11 @@
-/* The row reducer: a parallel pass over a matrix's rows, a strip at a time, that adds up sums in a fixed
+/* The row reducer: a parallel pass over a matrix's rows, a block at a time, that adds up sums in a fixed
  * order. */
 #ifndef FL_LINALG_SWEEP_H
 #define FL_LINALG_SWEEP_H
 
 #include "linalg/matrix.h"
 
-enum { FL_STRIP_ROWS = FL_SUM_ROWS, FL_SWEEP_PEAKS = 2, FL_SWEEP_TOTALS = 4 };
+enum { FL_SWEEP_ROWS = FL_SUM_ROWS, FL_SWEEP_PEAKS = 2, FL_SWEEP_TOTALS = 4 };
 
 /* What a pass adds up. All start at 0. */
 typedef struct {
@@ -23,13 +23,13 @@ typedef struct {
     size_t first, count;
     size_t padded; /* `count`, rounded up to whole vectors */
     fl_sweep_sums *sums;
-    double *scratch; /* the columns of FL_STRIP_ROWS that the sweep was created with */
+    double *scratch; /* the columns of FL_SWEEP_ROWS that the sweep was created with */
     /* For the Gram matrix. */
     double *weighted, *norms;
     const double **weighted_columns, **columns, **low_words;
-} fl_strip;
+} fl_sweep_block;
 
-typedef void fl_strip_work(const void *context, const fl_strip *strip);
+typedef void fl_sweep_work(const void *context, const fl_sweep_block *block);
 
 struct fl_sweep {
     const fl_engine *engine;
@@ -37,10 +37,10 @@ struct fl_sweep {
     size_t terms, stride;
     fl_sweep_sums sums; /* the result */
     size_t workers, task_rows;
-    fl_strip *strips;
+    fl_sweep_block *blocks;
     fl_sweep_sums *slots;
     /* Of the pass in hand. */
-    fl_strip_work *work;
+    fl_sweep_work *work;
     const void *context;
     bool has_gram;
 };
@@ -50,38 +50,38 @@ size_t fl_rows_per_task(size_t rows, size_t columns);
 
 fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const fl_matrix *matrix,
                                size_t terms, size_t scratch_columns, fl_sweep *sweep, fitline_error *error);
-fitline_status fl_sweep_run(fl_sweep *sweep, fl_strip_work *work, const void *context, bool has_gram,
+fitline_status fl_sweep_run(fl_sweep *sweep, fl_sweep_work *work, const void *context, bool has_gram,
                             fitline_error *error);
 
 /* Many columns spread over the cache if they lie this far apart. So many of them take fl_sweep_room of the
  * scratch's columns. */
-enum { FL_STRIP_STRIDE = FL_STRIP_ROWS + FL_MAX_LANES };
+enum { FL_SWEEP_STRIDE = FL_SWEEP_ROWS + FL_MAX_LANES };
 
 static inline size_t fl_sweep_room(size_t columns) {
-    return columns * FL_STRIP_STRIDE / FL_STRIP_ROWS + 1;
+    return columns * FL_SWEEP_STRIDE / FL_SWEEP_ROWS + 1;
 }
 
-static inline double *fl_strip_column(const fl_strip *strip, size_t column) {
-    return fl_matrix_column(strip->sweep->matrix, column) + strip->first;
+static inline double *fl_sweep_column(const fl_sweep_block *block, size_t column) {
+    return fl_matrix_column(block->sweep->matrix, column) + block->first;
 }
 
-static inline double *fl_strip_scratch(const fl_strip *strip, size_t column) {
-    return strip->scratch + column * FL_STRIP_ROWS;
+static inline double *fl_sweep_scratch(const fl_sweep_block *block, size_t column) {
+    return block->scratch + column * FL_SWEEP_ROWS;
 }
 
 /* These three take the matrix's first `terms` columns as X. */
 
 /* out -= X point */
-void fl_strip_subtract_fit(const fl_strip *strip, const double *point, double *out);
+void fl_sweep_subtract_fit(const fl_sweep_block *block, const double *point, double *out);
 /* vector += X' values */
-void fl_strip_add_pull(const fl_strip *strip, const double *values);
+void fl_sweep_add_gradient(const fl_sweep_block *block, const double *values);
 /* gram += X' diag(weights) X. The weights may be NULL, and are read to `padded`. */
-void fl_strip_add_gram(const fl_strip *strip, const double *weights);
+void fl_sweep_add_gram(const fl_sweep_block *block, const double *weights);
 
-/* gram += C'C, where the work has pointed the strip's `columns`, and its `low_words` or none of them, at
+/* gram += C'C, where the work has pointed the block's `columns`, and its `low_words` or none of them, at
  * `terms` columns that are padded with zeros. */
-void fl_strip_add_products(const fl_strip *strip, bool is_exact);
+void fl_sweep_add_products(const fl_sweep_block *block, bool is_exact);
 /* gram += C'C exactly, where C is the `terms` columns of scratch from `first`, padded with zeros. */
-void fl_strip_add_exact_gram(const fl_strip *strip, size_t first);
+void fl_sweep_add_exact_gram(const fl_sweep_block *block, size_t first);
 
 #endif

@@ -164,15 +164,15 @@ static void measure(const fl_accumulator *a, const column_view *view, size_t cou
 }
 
 static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *left,
-                      const fl_cell_sums *tally, bool is_exact) {
-    const fl_cell_shape *shape = tally->shape;
+                      const fl_cell_sums *cells, bool is_exact) {
+    const fl_cell_shape *shape = cells->shape;
     size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
     for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
         fl_products products = {.right =
                                     look_at(a, &a->plain, shape->right, first, left->has_lows, &a->right),
                                 .rows = fl_min(FL_SUM_ROWS, padded - first),
                                 .is_exact = is_exact,
-                                .sums = tally->sums,
+                                .sums = cells->sums,
                                 .stride = shape->stride,
                                 .prefetch = rows->block->prefetch};
         products.left = products.right;
@@ -186,20 +186,20 @@ static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *
     }
 }
 
-static fitline_status add_to_tally(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_cell_sums *tally,
+static fitline_status add_to_cells(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_cell_sums *cells,
                                    fitline_error *error) {
-    const fl_cell_shape *shape = tally->shape;
+    const fl_cell_shape *shape = cells->shape;
     const column_set *left = rows->weights && shape->is_weighted ? &a->weighted : &a->plain;
     if (shape->factors.count == 0) {
-        FL_TRY(fl_cell_sums_add(tally, sums->arena, NULL, a->records, error));
-        add_dense(a, rows, left, tally, sums->is_exact || !shape->is_weighted);
+        FL_TRY(fl_cell_sums_add(cells, sums->arena, NULL, a->records, error));
+        add_dense(a, rows, left, cells, sums->is_exact || !shape->is_weighted);
         return FITLINE_OK;
     }
-    FL_TRY(fl_cell_sums_add_rows(tally, sums->arena, rows->factors, rows->count, a->records, error));
+    FL_TRY(fl_cell_sums_add_rows(cells, sums->arena, rows->factors, rows->count, a->records, error));
     bool is_a_count = left == &a->plain && fl_record_size(shape) == 1;
     if (is_a_count) {
         for (size_t row = 0; row < rows->count; row++)
-            tally->sums.hi[a->records[row]] += 1;
+            cells->sums.hi[a->records[row]] += 1;
         return FITLINE_OK;
     }
     fl_scattered_products products = {.left = look_at(a, left, shape->left, 0, left->has_lows, &a->left),
@@ -207,7 +207,7 @@ static fitline_status add_to_tally(fl_accumulator *a, const fl_rows *rows, fl_su
                                           look_at(a, &a->plain, shape->right, 0, left->has_lows, &a->right),
                                       .rows = rows->count,
                                       .records = a->records,
-                                      .sums = tally->sums,
+                                      .sums = cells->sums,
                                       .stride = shape->stride};
     a->kernels->add_scattered_products(&products);
     return FITLINE_OK;
@@ -223,8 +223,8 @@ fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *su
         fill_weighted_columns(a, rows, sums);
     if (a->basis->has_log_weights)
         sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));
-    for (size_t t = 0; t < a->basis->tally_count; t++)
-        FL_TRY(add_to_tally(a, rows, sums, &sums->tallies[t], error));
+    for (size_t t = 0; t < a->basis->shape_count; t++)
+        FL_TRY(add_to_cells(a, rows, sums, &sums->cells[t], error));
     sums->rows += (int64_t)rows->count;
     return FITLINE_OK;
 }

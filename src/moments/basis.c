@@ -194,7 +194,7 @@ static fitline_status number_monomials(builder *b) {
     return FITLINE_OK;
 }
 
-static size_t add_tally(fl_basis *basis, const fl_group *left, const fl_group *right, bool is_weighted) {
+static size_t add_shape(fl_basis *basis, const fl_group *left, const fl_group *right, bool is_weighted) {
     fl_cell_shape shape = {
         .left = left, .right = right, .factors = left->factors, .is_weighted = is_weighted};
     for (size_t i = 0; i < right->factors.count; i++)
@@ -204,28 +204,28 @@ static size_t add_tally(fl_basis *basis, const fl_group *left, const fl_group *r
         shape.stride = fl_matrix_stride(width + FL_SUM_MARGIN);
     else
         shape.stride = width == 1 ? 1 : fl_round_up(width, FL_MAX_LANES);
-    basis->tallies[basis->tally_count] = shape;
-    return basis->tally_count++;
+    basis->shapes[basis->shape_count] = shape;
+    return basis->shape_count++;
 }
 
-static fitline_status list_tallies(builder *b) {
+static fitline_status list_shapes(builder *b) {
     fl_basis *basis = b->basis;
     const fl_schema *schema = basis->schema;
     size_t groups = basis->group_count;
-    basis->tallies =
+    basis->shapes =
         fl_arena_scratch(b->arena, groups * (groups + 1) / 2 + schema->variable_count, sizeof(fl_cell_shape));
-    basis->polynomial_tallies = FL_NEW(b->arena, size_t, schema->variable_count);
+    basis->polynomial_cells = FL_NEW(b->arena, size_t, schema->variable_count);
     FL_TRY(fl_arena_status(b->arena, b->error));
     for (fl_group *left = basis->groups; left < basis->groups + groups; left++) {
-        left->tally = add_tally(basis, left, basis->groups, true);
+        left->own_cells = add_shape(basis, left, basis->groups, true);
         for (const fl_group *right = basis->groups + 1; right <= left; right++)
             if (right < left || !fl_group_is_within_first(basis, left))
-                add_tally(basis, left, right, true);
+                add_shape(basis, left, right, true);
     }
     for (size_t v = 0; v < schema->variable_count; v++)
         if (schema->variables[v].orthogonal_degree)
-            basis->polynomial_tallies[v] =
-                add_tally(basis, &basis->groups[groups + v], &basis->groups[groups + v], false);
+            basis->polynomial_cells[v] =
+                add_shape(basis, &basis->groups[groups + v], &basis->groups[groups + v], false);
     return FITLINE_OK;
 }
 
@@ -252,7 +252,7 @@ static fitline_status build(builder *b) {
     FL_TRY(collect_members(b));
     FL_TRY(number_monomials(b));
     FL_TRY(mark_local_variables(b));
-    return list_tallies(b);
+    return list_shapes(b);
 }
 
 fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights,
@@ -276,7 +276,7 @@ fitline_status fl_basis_of_variables(fl_arena *arena, size_t count, bool is_weig
                         .monomial_count = count + 1,
                         .groups = FL_NEW(arena, fl_group, 1),
                         .group_count = 1,
-                        .tallies = FL_NEW(arena, fl_cell_shape, 1),
+                        .shapes = FL_NEW(arena, fl_cell_shape, 1),
                         .highest_degrees = FL_NEW(arena, uint32_t, count),
                         .is_local = FL_NEW(arena, bool, count)};
     uint32_t *members = FL_NEW(arena, uint32_t, count + 1);
@@ -287,7 +287,7 @@ fitline_status fl_basis_of_variables(fl_arena *arena, size_t count, bool is_weig
         members[v + 1] = v + 1;
     }
     basis->groups[0] = (fl_group){.monomials = members, .monomial_count = count + 1};
-    add_tally(basis, basis->groups, basis->groups, true);
+    add_shape(basis, basis->groups, basis->groups, true);
     return FITLINE_OK;
 }
 
@@ -300,7 +300,7 @@ bool fl_basis_matches(const fl_basis *a, const fl_basis *b) {
     const fl_schema *first = a->schema, *second = b->schema;
     bool matches = first->variable_count == second->variable_count &&
                    first->factor_count == second->factor_count && a->monomial_count == b->monomial_count &&
-                   a->tally_count == b->tally_count;
+                   a->shape_count == b->shape_count;
     for (size_t v = 0; matches && v < first->variable_count; v++)
         matches = strcmp(first->variables[v].label, second->variables[v].label) == 0 &&
                   first->variables[v].uses == second->variables[v].uses;
@@ -308,8 +308,8 @@ bool fl_basis_matches(const fl_basis *a, const fl_basis *b) {
         matches = strcmp(first->factors[f].label, second->factors[f].label) == 0;
     for (size_t m = 0; matches && m < a->monomial_count; m++)
         matches = compare_monomials(&a->monomials[m], &b->monomials[m]) == 0;
-    for (size_t t = 0; matches && t < a->tally_count; t++)
-        matches = groups_match(a->tallies[t].left, b->tallies[t].left) &&
-                  groups_match(a->tallies[t].right, b->tallies[t].right);
+    for (size_t t = 0; matches && t < a->shape_count; t++)
+        matches = groups_match(a->shapes[t].left, b->shapes[t].left) &&
+                  groups_match(a->shapes[t].right, b->shapes[t].right);
     return matches;
 }

@@ -2,7 +2,7 @@
  *
  * Every design column is the indicator of a cell of some factors, times a polynomial in the variables.
  * Terms with the same factors form a group, which lists the monomials that they need and all divisors of
- * those, so that a change of origin maps the list to itself. Each pair of groups has a tally, with a record
+ * those, so that a change of origin maps the list to itself. Each pair of groups has cell sums: a record
  * of sums for each cell that occurs. */
 #ifndef FL_BASIS_H
 #define FL_BASIS_H
@@ -27,7 +27,7 @@ typedef struct {
     fl_factor_set factors;
     uint32_t *monomials; /* ascending, so the constant is first */
     size_t monomial_count, capacity;
-    size_t tally; /* with group 0, which lists every cell of this group */
+    size_t own_cells; /* its cell sums with group 0, which list every cell of this group */
 } fl_group;
 
 /* A record has a row for each monomial of the left group and a column for each of the right. */
@@ -48,11 +48,11 @@ typedef struct {
     fl_group *groups; /* group 0 has no factors, and holds the responses */
     size_t group_count;
     size_t *group_of_term;
-    fl_cell_shape *tallies;
-    size_t tally_count;
-    size_t *polynomial_tallies; /* for a variable under poly(): the unweighted sums of its powers */
-    uint32_t *highest_degrees;  /* for each variable, among the monomials that have it */
-    bool *is_local;             /* for each variable: whether a few of its rows can matter by themselves */
+    fl_cell_shape *shapes;
+    size_t shape_count;
+    size_t *polynomial_cells;  /* for a variable under poly(): the unweighted sums of its powers */
+    uint32_t *highest_degrees; /* for each variable, among the monomials that have it */
+    bool *is_local;            /* for each variable: whether a few of its rows can matter by themselves */
 } fl_basis;
 
 fitline_status fl_basis_create(fl_arena *arena, const fl_schema *schema, bool has_working_weights,
@@ -73,7 +73,8 @@ uint32_t fl_monomial_power(const fl_monomial *monomial, size_t variable);
 uint32_t fl_basis_find(const fl_basis *basis, const fl_monomial *monomial);
 size_t fl_group_find(const fl_group *group, uint32_t monomial);
 
-/* Whether group 0 has all this group's monomials, so that their tally serves for the group's own products. */
+/* Whether group 0 has all this group's monomials, so that their cell sums serve for the group's own products.
+ */
 bool fl_group_is_within_first(const fl_basis *basis, const fl_group *group);
 
 #endif

@@ -5,16 +5,16 @@
 #include "platform/resources.h"
 
 /* The bucket that holds the key, or the empty one where it belongs. */
-FL_INLINE uint32_t *bucket_for(const fl_cell_sums *tally, const uint32_t *key, size_t arity) {
+FL_INLINE uint32_t *bucket_for(const fl_cell_sums *cells, const uint32_t *key, size_t arity) {
     /* Codes are small and dense, so a lone one is its own best hash, and a pair nearly so. */
     size_t hash = 0;
     for (size_t i = 0; i < arity; i++)
         hash = (hash * 0x9e3779b97f4a7c15u >> 32) + key[i];
     for (size_t step = 1;; hash += step++) {
-        uint32_t *bucket = &tally->buckets[hash & (tally->bucket_count - 1)];
+        uint32_t *bucket = &cells->buckets[hash & (cells->bucket_count - 1)];
         if (*bucket == 0)
             return bucket;
-        const uint32_t *held = tally->keys + (*bucket - 1) * arity;
+        const uint32_t *held = cells->keys + (*bucket - 1) * arity;
         uint32_t difference = 0;
         for (size_t i = 0; i < arity; i++)
             difference |= held[i] ^ key[i];
@@ -23,14 +23,14 @@ FL_INLINE uint32_t *bucket_for(const fl_cell_sums *tally, const uint32_t *key, s
     }
 }
 
-uint32_t fl_cell_sums_find(const fl_cell_sums *tally, const uint32_t *key) {
-    return tally->count ? *bucket_for(tally, key, tally->shape->factors.count) - 1 : FL_NO_RECORD;
+uint32_t fl_cell_sums_find(const fl_cell_sums *cells, const uint32_t *key) {
+    return cells->count ? *bucket_for(cells, key, cells->shape->factors.count) - 1 : FL_NO_RECORD;
 }
 
-static fitline_status grow(fl_cell_sums *tally, fl_arena *arena, fitline_error *error) {
-    size_t arity = tally->shape->factors.count, size = fl_record_size(tally->shape);
-    fl_cell_sums larger = *tally;
-    larger.capacity = fl_max(2 * tally->capacity, arity ? 4 : 1);
+static fitline_status grow(fl_cell_sums *cells, fl_arena *arena, fitline_error *error) {
+    size_t arity = cells->shape->factors.count, size = fl_record_size(cells->shape);
+    fl_cell_sums larger = *cells;
+    larger.capacity = fl_max(2 * cells->capacity, arity ? 4 : 1);
     larger.bucket_count = 4 * larger.capacity;
     /* Outgrown arrays stay, and so does a copy for each task in hand. */
     FL_TRY(
@@ -42,66 +42,66 @@ static fitline_status grow(fl_cell_sums *tally, fl_arena *arena, fitline_error *
     /* A fresh page that is read before it is written faults twice, and the second time stops every thread. */
     if (arity == 0)
         memset(larger.sums.hi, 0, size * sizeof(double));
-    if (tally->count) {
-        memcpy(larger.keys, tally->keys, tally->count * arity * sizeof(uint32_t));
-        memcpy(larger.sums.hi, tally->sums.hi, tally->count * size * sizeof(double));
-        memcpy(larger.sums.lo, tally->sums.lo, tally->count * size * sizeof(double));
+    if (cells->count) {
+        memcpy(larger.keys, cells->keys, cells->count * arity * sizeof(uint32_t));
+        memcpy(larger.sums.hi, cells->sums.hi, cells->count * size * sizeof(double));
+        memcpy(larger.sums.lo, cells->sums.lo, cells->count * size * sizeof(double));
     }
-    for (uint32_t record = 0; record < tally->count; record++)
+    for (uint32_t record = 0; record < cells->count; record++)
         *bucket_for(&larger, fl_cell_sums_key(&larger, record), arity) = record + 1;
-    *tally = larger;
+    *cells = larger;
     return FITLINE_OK;
 }
 
-fitline_status fl_cell_sums_add(fl_cell_sums *tally, fl_arena *arena, const uint32_t *key, uint32_t *record,
+fitline_status fl_cell_sums_add(fl_cell_sums *cells, fl_arena *arena, const uint32_t *key, uint32_t *record,
                                 fitline_error *error) {
-    size_t arity = tally->shape->factors.count;
-    if ((*record = fl_cell_sums_find(tally, key)) != FL_NO_RECORD)
+    size_t arity = cells->shape->factors.count;
+    if ((*record = fl_cell_sums_find(cells, key)) != FL_NO_RECORD)
         return FITLINE_OK;
-    if (tally->count == tally->capacity)
-        FL_TRY(grow(tally, arena, error));
-    *record = (uint32_t)tally->count++;
-    *bucket_for(tally, key, arity) = *record + 1;
+    if (cells->count == cells->capacity)
+        FL_TRY(grow(cells, arena, error));
+    *record = (uint32_t)cells->count++;
+    *bucket_for(cells, key, arity) = *record + 1;
     for (size_t i = 0; i < arity; i++)
-        tally->keys[*record * arity + i] = key[i];
+        cells->keys[*record * arity + i] = key[i];
     return FITLINE_OK;
 }
 
-FL_INLINE fitline_status add_rows(fl_cell_sums *tally, fl_arena *arena, const uint32_t *const *codes,
+FL_INLINE fitline_status add_rows(fl_cell_sums *cells, fl_arena *arena, const uint32_t *const *codes,
                                   size_t rows, uint32_t *records, size_t arity, fitline_error *error) {
     const uint32_t *columns[FL_MAX_KEY];
     for (size_t i = 0; i < arity; i++)
-        columns[i] = codes[tally->shape->factors.factors[i]];
-    fl_cell_sums now = *tally;
+        columns[i] = codes[cells->shape->factors.factors[i]];
+    fl_cell_sums now = *cells;
     uint32_t key[FL_MAX_KEY] = {0};
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = 0; i < arity; i++)
             key[i] = columns[i][row];
         if (now.count == 0 || (records[row] = *bucket_for(&now, key, arity) - 1) == FL_NO_RECORD) {
-            FL_TRY(fl_cell_sums_add(tally, arena, key, &records[row], error));
-            now = *tally;
+            FL_TRY(fl_cell_sums_add(cells, arena, key, &records[row], error));
+            now = *cells;
         }
     }
     return FITLINE_OK;
 }
 
-fitline_status fl_cell_sums_add_rows(fl_cell_sums *tally, fl_arena *arena, const uint32_t *const *codes,
+fitline_status fl_cell_sums_add_rows(fl_cell_sums *cells, fl_arena *arena, const uint32_t *const *codes,
                                      size_t rows, uint32_t *records, fitline_error *error) {
-    size_t arity = tally->shape->factors.count;
+    size_t arity = cells->shape->factors.count;
     if (arity == 1)
-        return add_rows(tally, arena, codes, rows, records, 1, error);
+        return add_rows(cells, arena, codes, rows, records, 1, error);
     if (arity == 2)
-        return add_rows(tally, arena, codes, rows, records, 2, error);
-    return add_rows(tally, arena, codes, rows, records, arity, error);
+        return add_rows(cells, arena, codes, rows, records, 2, error);
+    return add_rows(cells, arena, codes, rows, records, arity, error);
 }
 
-void fl_cell_sums_clear(fl_cell_sums *tally, bool has_low_words) {
-    if (tally->count == 0)
+void fl_cell_sums_clear(fl_cell_sums *cells, bool has_low_words) {
+    if (cells->count == 0)
         return;
-    size_t bytes = tally->count * fl_record_size(tally->shape) * sizeof(double);
-    memset(tally->sums.hi, 0, bytes);
+    size_t bytes = cells->count * fl_record_size(cells->shape) * sizeof(double);
+    memset(cells->sums.hi, 0, bytes);
     if (has_low_words)
-        memset(tally->sums.lo, 0, bytes);
-    memset(tally->buckets, 0, tally->bucket_count * sizeof *tally->buckets);
-    tally->count = 0;
+        memset(cells->sums.lo, 0, bytes);
+    memset(cells->buckets, 0, cells->bucket_count * sizeof *cells->buckets);
+    cells->count = 0;
 }

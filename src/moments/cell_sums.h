@@ -21,12 +21,12 @@ static inline size_t fl_record_size(const fl_cell_shape *shape) {
     return shape->left->monomial_count * shape->stride;
 }
 
-static inline fl_dd_array fl_cell_sums_record(const fl_cell_sums *tally, size_t record) {
-    return fl_dd_from(tally->sums, record * fl_record_size(tally->shape));
+static inline fl_dd_array fl_cell_sums_record(const fl_cell_sums *cells, size_t record) {
+    return fl_dd_from(cells->sums, record * fl_record_size(cells->shape));
 }
 
-static inline const uint32_t *fl_cell_sums_key(const fl_cell_sums *tally, size_t record) {
-    return tally->keys + record * tally->shape->factors.count;
+static inline const uint32_t *fl_cell_sums_key(const fl_cell_sums *cells, size_t record) {
+    return cells->keys + record * cells->shape->factors.count;
 }
 
 /* The first column of a row of a record that counts. */
@@ -34,13 +34,13 @@ static inline size_t fl_first_counted(const fl_cell_shape *shape, size_t row) {
     return shape->factors.count == 0 ? row : 0;
 }
 
-uint32_t fl_cell_sums_find(const fl_cell_sums *tally, const uint32_t *key);
+uint32_t fl_cell_sums_find(const fl_cell_sums *cells, const uint32_t *key);
 /* Finds the record, or adds one of zeros. */
-fitline_status fl_cell_sums_add(fl_cell_sums *tally, fl_arena *arena, const uint32_t *key, uint32_t *record,
+fitline_status fl_cell_sums_add(fl_cell_sums *cells, fl_arena *arena, const uint32_t *key, uint32_t *record,
                                 fitline_error *error);
 /* The same for rows, given a column of codes for every factor of the schema. */
-fitline_status fl_cell_sums_add_rows(fl_cell_sums *tally, fl_arena *arena, const uint32_t *const *codes,
+fitline_status fl_cell_sums_add_rows(fl_cell_sums *cells, fl_arena *arena, const uint32_t *const *codes,
                                      size_t rows, uint32_t *records, fitline_error *error);
-void fl_cell_sums_clear(fl_cell_sums *tally, bool has_low_words);
+void fl_cell_sums_clear(fl_cell_sums *cells, bool has_low_words);
 
 #endif

@@ -77,7 +77,7 @@ fitline_status fl_centred_of_design(fl_arena *arena, const fl_sums *sums, const 
 
 fitline_status fl_centred_of_variables(fl_sums *sums, const fl_kernels *kernels, fl_centred *c,
                                        fitline_error *error) {
-    const fl_cell_sums *products = &sums->tallies[0];
+    const fl_cell_sums *products = &sums->cells[0];
     *c = fl_centred_around(sums->arena, sums->basis->monomial_count, products->sums, products->shape->stride);
     FL_TRY(fl_arena_status(sums->arena, error));
     for (size_t j = 0; j < c->count; j++)
@@ -96,7 +96,7 @@ fitline_status fl_centred_of_variables(fl_sums *sums, const fl_kernels *kernels,
 /* Each shift lies as far from its mean as the first one did, so that the sizes come back too. */
 fitline_status fl_centred_to_sums(const fl_centred *c, const fl_kernels *kernels, fl_sums *sums,
                                   fitline_error *error) {
-    fl_cell_sums *products = &sums->tallies[0];
+    fl_cell_sums *products = &sums->cells[0];
     uint32_t record;
     fl_dd_array offsets = fl_dd_array_create(sums->arena, c->stride);
     FL_TRY(fl_arena_status(sums->arena, error));

@@ -7,9 +7,9 @@ static void mark_codes(const fl_sums *sums, size_t factor, bool *is_present) {
     const fl_basis *basis = sums->basis;
     for (const fl_group *group = basis->groups; group < basis->groups + basis->group_count; group++)
         for (size_t i = 0; i < group->factors.count; i++) {
-            const fl_cell_sums *tally = &sums->tallies[group->tally];
-            for (size_t record = 0; group->factors.factors[i] == factor && record < tally->count; record++)
-                is_present[fl_cell_sums_key(tally, record)[i]] = true;
+            const fl_cell_sums *cells = &sums->cells[group->own_cells];
+            for (size_t record = 0; group->factors.factors[i] == factor && record < cells->count; record++)
+                is_present[fl_cell_sums_key(cells, record)[i]] = true;
         }
 }
 
@@ -52,7 +52,7 @@ static fitline_status find_polynomials(fl_arena *arena, const fl_sums *sums, siz
                                        const fl_kernels *kernels, fl_polynomials *family,
                                        fitline_error *error) {
     const fl_variable *variable = &sums->basis->schema->variables[v];
-    const fl_cell_sums *powers = &sums->tallies[sums->basis->polynomial_tallies[v]];
+    const fl_cell_sums *powers = &sums->cells[sums->basis->polynomial_cells[v]];
     size_t size = (size_t)variable->orthogonal_degree + 1;
     power_check check = {0};
     fl_cholesky c = {.is_exact = true, .keeps = adds_something, .context = &check, .kernels = kernels};

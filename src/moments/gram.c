@@ -50,28 +50,28 @@ static void scatter(const expansion *d, size_t first, size_t second, fl_dd sum) 
 }
 
 /* The first element of the group's cell that a record lies in. Saved moments may lack that cell. */
-static size_t first_element(const fl_working *w, const fl_group *group, const fl_cell_sums *tally,
+static size_t first_element(const fl_working *w, const fl_group *group, const fl_cell_sums *cells,
                             size_t record) {
-    const fl_factor_set *all = &tally->shape->factors;
+    const fl_factor_set *all = &cells->shape->factors;
     uint32_t key[FL_MAX_KEY] = {0};
     for (size_t i = 0, taken = 0; i < all->count && taken < group->factors.count; i++)
         if (all->factors[i] == group->factors.factors[taken])
-            key[taken++] = fl_cell_sums_key(tally, record)[i];
-    uint32_t cell = fl_cell_sums_find(&w->sums->tallies[group->tally], key);
+            key[taken++] = fl_cell_sums_key(cells, record)[i];
+    uint32_t cell = fl_cell_sums_find(&w->sums->cells[group->own_cells], key);
     size_t index = (size_t)(group - w->sums->basis->groups);
     return cell == FL_NO_RECORD ? FL_NONE : w->first_elements[index] + cell * group->monomial_count;
 }
 
-/* Deals the products of the tally's left group with `right`, which is its right group or lies within it. */
-static fitline_status scatter_cells(const expansion *d, const fl_cell_sums *tally, const fl_group *right,
+/* Scatters the products of the cells' left group with `right`, which is its right group or lies within it. */
+static fitline_status scatter_cells(const expansion *d, const fl_cell_sums *cells, const fl_group *right,
                                     fitline_error *error) {
-    const fl_cell_shape *shape = tally->shape;
-    for (size_t r = 0; r < tally->count; r++) {
-        size_t left_first = first_element(d->working, shape->left, tally, r);
-        size_t right_first = first_element(d->working, right, tally, r);
+    const fl_cell_shape *shape = cells->shape;
+    for (size_t r = 0; r < cells->count; r++) {
+        size_t left_first = first_element(d->working, shape->left, cells, r);
+        size_t right_first = first_element(d->working, right, cells, r);
         if (left_first == FL_NONE || right_first == FL_NONE)
             return fl_fail(error, FITLINE_BAD_DATA, "the moments are damaged: their cells do not agree");
-        fl_dd_array record = fl_cell_sums_record(tally, r);
+        fl_dd_array record = fl_cell_sums_record(cells, r);
         for (size_t i = 0; i < shape->left->monomial_count; i++)
             for (size_t j = right == shape->left ? i : 0; j < right->monomial_count; j++) {
                 size_t place = right == shape->right ? j : fl_group_find(shape->right, right->monomials[j]);
@@ -87,12 +87,12 @@ fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, fl_dd
     expansion d = {.working = working, .gram = gram, .stride = stride};
     d.sizes = sizes;
     FL_TRY(list_users(arena, &d, error));
-    for (const fl_cell_sums *tally = working->sums->tallies;
-         tally < working->sums->tallies + basis->tally_count; tally++)
-        if (tally->shape->is_weighted)
-            FL_TRY(scatter_cells(&d, tally, tally->shape->right, error));
+    for (const fl_cell_sums *cells = working->sums->cells; cells < working->sums->cells + basis->shape_count;
+         cells++)
+        if (cells->shape->is_weighted)
+            FL_TRY(scatter_cells(&d, cells, cells->shape->right, error));
     for (const fl_group *group = basis->groups + 1; group < basis->groups + basis->group_count; group++)
         if (fl_group_is_within_first(basis, group))
-            FL_TRY(scatter_cells(&d, &working->sums->tallies[group->tally], group, error));
+            FL_TRY(scatter_cells(&d, &working->sums->cells[group->own_cells], group, error));
     return FITLINE_OK;
 }

@@ -85,12 +85,12 @@ fitline_status fl_group_records_expand(fl_arena *arena, const fl_group_records *
     uint32_t record;
     fl_sums_init(sums, arena, g->basis, true);
     FL_TRY(fl_arena_status(arena, error));
-    fl_cell_sums *tally = &sums->tallies[0];
-    FL_TRY(fl_cell_sums_add(tally, arena, NULL, &record, error));
+    fl_cell_sums *cells = &sums->cells[0];
+    FL_TRY(fl_cell_sums_add(cells, arena, NULL, &record, error));
     size_t columns = g->records.columns, places[FL_RECORD_COLUMNS] = {0};
     for (size_t c = 1; c < columns; c++) {
         fl_monomial linear = fl_monomial_times((fl_monomial){0}, g->variables[c], 1);
-        places[c] = fl_group_find(tally->shape->left, fl_basis_find(g->basis, &linear));
+        places[c] = fl_group_find(cells->shape->left, fl_basis_find(g->basis, &linear));
     }
     fl_dd_array held = fl_record_of(&g->records, code);
     for (size_t i = 0, product = 0; i < columns; i++) {
@@ -100,8 +100,8 @@ fitline_status fl_group_records_expand(fl_arena *arena, const fl_group_records *
             sums->origins[g->variables[i]] = (fl_origin){held.hi[i], is_zero ? FL_LEAST_EXPONENT : 0};
         for (size_t j = i; j < columns; j++) {
             size_t slot = fl_record_slot(&g->records, product++);
-            fl_dd_set(tally->sums,
-                      fl_min(places[i], places[j]) * tally->shape->stride + fl_max(places[i], places[j]),
+            fl_dd_set(cells->sums,
+                      fl_min(places[i], places[j]) * cells->shape->stride + fl_max(places[i], places[j]),
                       fl_dd_sum(held.hi[slot], held.lo[slot]));
         }
     }

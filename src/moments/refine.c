@@ -18,7 +18,7 @@ static const double NEGLIGIBLE_REMAINDER = 0x1p-28;
 
 typedef struct {
     fl_arena arena;
-    const fl_cell_sums *tally;
+    const fl_cell_sums *cells;
     size_t size, first_response;
     uint32_t *monomials; /* for each column */
     double *norms, *exchanged_norms;
@@ -32,7 +32,7 @@ typedef struct {
 
 static size_t place_of(const refiner *r, size_t i, size_t j) {
     size_t a = r->monomials[i], b = r->monomials[j];
-    return fl_min(a, b) * r->tally->shape->stride + fl_max(a, b);
+    return fl_min(a, b) * r->cells->shape->stride + fl_max(a, b);
 }
 
 static fl_dd *products_of(const refiner *r, size_t column) {
@@ -43,7 +43,7 @@ static fl_dd *products_of(const refiner *r, size_t column) {
 static fl_dd exchanged_sum(const refiner *r, size_t i, size_t j) {
     if (r->numbers[i] != FL_NONE)
         return products_of(r, i)[r->numbers[j] == FL_NONE ? j : r->size + r->numbers[j]];
-    return r->numbers[j] != FL_NONE ? products_of(r, j)[i] : fl_dd_get(r->tally->sums, place_of(r, i, j));
+    return r->numbers[j] != FL_NONE ? products_of(r, j)[i] : fl_dd_get(r->cells->sums, place_of(r, i, j));
 }
 
 static double cancelled_squares(const refiner *r, size_t j, const double *combination) {
@@ -107,9 +107,9 @@ static void undo_exchange(const refiner *r, fl_dd *column) {
             if ((r->numbers[m] != FL_NONE) != are_cancelling)
                 continue;
             for (size_t k = 0; k < r->size; k++)
-                column[k] = fl_dd_get(r->tally->sums, place_of(r, k, m));
+                column[k] = fl_dd_get(r->cells->sums, place_of(r, k, m));
             for (const size_t *j = r->cancelling; j < r->cancelling + r->count; j++)
-                fl_dd_set(r->tally->sums, place_of(r, *j, m),
+                fl_dd_set(r->cells->sums, place_of(r, *j, m),
                           less_parts(r, *j, products_of(r, *j)[m], column));
         }
 }
@@ -142,7 +142,7 @@ static fitline_status refine(refiner *r, fl_bound_moments *moments, fitline_data
     FL_TRY(fl_arena_status(arena, error));
     order_columns(r, &moments->basis);
     for (size_t j = 0; j < r->size; j++) {
-        r->norms[j] = sqrt(r->tally->sums.hi[place_of(r, j, j)]);
+        r->norms[j] = sqrt(r->cells->sums.hi[place_of(r, j, j)]);
         r->numbers[j] = FL_NONE;
     }
     FL_TRY(factor(r, (fl_cholesky){.keeps = notes_cancellation, .context = r, .run = run}, error));
@@ -161,7 +161,7 @@ fitline_status fl_refine_sums(fl_bound_moments *moments, fitline_data *data, con
                               fitline_error *error) {
     /* More remainders than this would cost as much as exact sums. */
     size_t size = moments->basis.monomial_count;
-    refiner r = {.tally = &moments->sums.tallies[0], .size = size, .most = 3 + size / 8};
+    refiner r = {.cells = &moments->sums.cells[0], .size = size, .most = 3 + size / 8};
     fitline_status status = refine(&r, moments, data, run, error);
     fl_arena_free(&r.arena);
     return status;

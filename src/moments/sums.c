@@ -19,9 +19,9 @@ void fl_sums_init(fl_sums *sums, fl_arena *arena, const fl_basis *basis, bool is
                       .is_exact = is_exact,
                       .has_low_words = is_exact,
                       .origins = FL_NEW(arena, fl_origin, basis->variable_count),
-                      .tallies = FL_NEW(arena, fl_cell_sums, basis->tally_count)};
-    for (size_t t = 0; t < basis->tally_count && sums->tallies; t++)
-        sums->tallies[t].shape = &basis->tallies[t];
+                      .cells = FL_NEW(arena, fl_cell_sums, basis->shape_count)};
+    for (size_t t = 0; t < basis->shape_count && sums->cells; t++)
+        sums->cells[t].shape = &basis->shapes[t];
 }
 
 static void take_origin(fl_sums *sums, const fl_origin *origins, int weight_exponent) {
@@ -35,8 +35,8 @@ void fl_sums_reset(fl_sums *sums, const fl_sums *model) {
     sums->has_origin = model->has_origin;
     sums->origin_weight = model->origin_weight;
     take_origin(sums, model->origins, model->weight_exponent);
-    for (size_t t = 0; t < sums->basis->tally_count; t++)
-        fl_cell_sums_clear(&sums->tallies[t], t > 0 || sums->has_low_words);
+    for (size_t t = 0; t < sums->basis->shape_count; t++)
+        fl_cell_sums_clear(&sums->cells[t], t > 0 || sums->has_low_words);
     sums->has_low_words = sums->is_exact;
 }
 
@@ -51,16 +51,16 @@ static int shrinkage(const fl_sums *sums, uint32_t index, const fl_origin *origi
     return total;
 }
 
-static void rescale(const fl_sums *sums, const fl_cell_sums *tally, const fl_origin *origins,
+static void rescale(const fl_sums *sums, const fl_cell_sums *cells, const fl_origin *origins,
                     int weight_exponent) {
-    const fl_cell_shape *shape = tally->shape;
+    const fl_cell_shape *shape = cells->shape;
     int of_weight = shape->is_weighted ? weight_exponent - sums->weight_exponent : 0;
     for (size_t i = 0; i < shape->left->monomial_count; i++) {
         int of_row = of_weight + shrinkage(sums, shape->left->monomials[i], origins);
         for (size_t j = fl_first_counted(shape, i); j < shape->right->monomial_count; j++) {
             int total = of_row + shrinkage(sums, shape->right->monomials[j], origins);
-            for (size_t r = 0; r < tally->count && total; r++) {
-                fl_dd_array record = fl_cell_sums_record(tally, r);
+            for (size_t r = 0; r < cells->count && total; r++) {
+                fl_dd_array record = fl_cell_sums_record(cells, r);
                 fl_dd_set(record, i * shape->stride + j,
                           fl_dd_scale(fl_dd_get(record, i * shape->stride + j), -total));
             }
@@ -68,20 +68,20 @@ static void rescale(const fl_sums *sums, const fl_cell_sums *tally, const fl_ori
     }
 }
 
-static void mirror(const fl_cell_sums *tally) {
-    const fl_cell_shape *shape = tally->shape;
+static void mirror(const fl_cell_sums *cells) {
+    const fl_cell_shape *shape = cells->shape;
     for (size_t i = 0; i < shape->left->monomial_count; i++)
         for (size_t j = 0; j < fl_first_counted(shape, i); j++)
-            fl_dd_set(tally->sums, i * shape->stride + j, fl_dd_get(tally->sums, j * shape->stride + i));
+            fl_dd_set(cells->sums, i * shape->stride + j, fl_dd_get(cells->sums, j * shape->stride + i));
 }
 
 /* In every record, row (or column) `to` += factor * row (or column) `from`. */
-static void add_line(const fl_cell_sums *tally, bool is_row, size_t to, size_t from, fl_dd factor) {
-    const fl_cell_shape *shape = tally->shape;
+static void add_line(const fl_cell_sums *cells, bool is_row, size_t to, size_t from, fl_dd factor) {
+    const fl_cell_shape *shape = cells->shape;
     size_t across = is_row ? shape->stride : 1, along = is_row ? 1 : shape->stride;
     size_t length = (is_row ? shape->right : shape->left)->monomial_count;
-    for (size_t r = 0; r < tally->count; r++) {
-        fl_dd_array record = fl_cell_sums_record(tally, r);
+    for (size_t r = 0; r < cells->count; r++) {
+        fl_dd_array record = fl_cell_sums_record(cells, r);
         for (size_t at = 0; at < length * along; at += along)
             fl_dd_set(record, to * across + at,
                       fl_dd_add_product(fl_dd_get(record, to * across + at), factor,
@@ -91,16 +91,16 @@ static void add_line(const fl_cell_sums *tally, bool is_row, size_t to, size_t f
 
 /* Turns sums in t into sums in t + step, by Horner's scheme: each round gives the powers from that
  * round up one more factor of (t + step) in place of t. */
-static void shift_side(const fl_basis *basis, const fl_cell_sums *tally, bool is_row, size_t variable,
+static void shift_side(const fl_basis *basis, const fl_cell_sums *cells, bool is_row, size_t variable,
                        fl_dd step) {
-    const fl_group *group = is_row ? tally->shape->left : tally->shape->right;
+    const fl_group *group = is_row ? cells->shape->left : cells->shape->right;
     for (uint32_t round = 1; round <= basis->highest_degrees[variable]; round++)
         for (size_t i = group->monomial_count; i-- > 0;) {
             const fl_monomial *monomial = &basis->monomials[group->monomials[i]];
             if (fl_monomial_power(monomial, variable) < round)
                 continue;
             fl_monomial lower = fl_monomial_times(*monomial, variable, -1);
-            add_line(tally, is_row, i, fl_group_find(group, fl_basis_find(basis, &lower)), step);
+            add_line(cells, is_row, i, fl_group_find(group, fl_basis_find(basis, &lower)), step);
         }
 }
 
@@ -111,21 +111,20 @@ void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exp
         is_scaled |= origins[v].exponent != sums->origins[v].exponent;
         is_shifted |= origins[v].shift != sums->origins[v].shift;
     }
-    for (const fl_cell_sums *tally = sums->tallies; tally < sums->tallies + sums->basis->tally_count;
-         tally++) {
-        sums->has_low_words |= (is_scaled || is_shifted) && tally->count;
-        if (is_scaled && tally->count)
-            rescale(sums, tally, origins, weight_exponent);
-        if (!is_shifted || tally->count == 0)
+    for (const fl_cell_sums *cells = sums->cells; cells < sums->cells + sums->basis->shape_count; cells++) {
+        sums->has_low_words |= (is_scaled || is_shifted) && cells->count;
+        if (is_scaled && cells->count)
+            rescale(sums, cells, origins, weight_exponent);
+        if (!is_shifted || cells->count == 0)
             continue;
-        mirror(tally);
+        mirror(cells);
         for (size_t v = 0; v < variables; v++) {
             int exponent = -origins[v].exponent;
             fl_dd step =
                 fl_dd_sum(ldexp(sums->origins[v].shift, exponent), -ldexp(origins[v].shift, exponent));
             if (step.hi != 0) {
-                shift_side(sums->basis, tally, true, v, step);
-                shift_side(sums->basis, tally, false, v, step);
+                shift_side(sums->basis, cells, true, v, step);
+                shift_side(sums->basis, cells, false, v, step);
             }
         }
     }
@@ -135,7 +134,7 @@ void fl_sums_move_origin(fl_sums *sums, const fl_origin *origins, int weight_exp
 static double weight_behind_origin(const fl_sums *sums) {
     if (sums->origin_weight > 0)
         return sums->origin_weight;
-    return ldexp(sums->tallies[0].sums.hi[0] / (double)sums->rows, sums->weight_exponent);
+    return ldexp(sums->cells[0].sums.hi[0] / (double)sums->rows, sums->weight_exponent);
 }
 
 static fitline_status agree_on_origin(fl_sums *into, fl_sums *from, fitline_error *error) {
@@ -190,15 +189,15 @@ static void add_counts(fl_sums *into, const fl_sums *from) {
 fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *kernels, fitline_error *error) {
     if (from->rows > 0)
         FL_TRY(agree_on_origin(into, from, error));
-    for (size_t t = 0; t < into->basis->tally_count; t++) {
-        fl_cell_sums *to = &into->tallies[t];
-        const fl_cell_sums *tally = &from->tallies[t];
-        for (size_t r = 0; r < tally->count; r++) {
+    for (size_t t = 0; t < into->basis->shape_count; t++) {
+        fl_cell_sums *to = &into->cells[t];
+        const fl_cell_sums *cells = &from->cells[t];
+        for (size_t r = 0; r < cells->count; r++) {
             uint32_t record;
-            FL_TRY(fl_cell_sums_add(to, into->arena, fl_cell_sums_key(tally, r), &record, error));
+            FL_TRY(fl_cell_sums_add(to, into->arena, fl_cell_sums_key(cells, r), &record, error));
             if (t == 0 && !into->has_low_words) /* zeros already, but cheaper to write first than to read */
                 memset(to->sums.lo, 0, fl_record_size(to->shape) * sizeof(double));
-            add_record(to->shape, fl_cell_sums_record(to, record), fl_cell_sums_record(tally, r),
+            add_record(to->shape, fl_cell_sums_record(to, record), fl_cell_sums_record(cells, r),
                        t > 0 || from->has_low_words, kernels);
         }
     }
@@ -219,10 +218,10 @@ fitline_status fl_sums_add_parts(fl_sums *total, fl_sums *parts, size_t count, c
 fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error) {
     const fl_basis *basis = sums->basis;
     for (const fl_group *group = basis->groups + 1; group < basis->groups + basis->group_count; group++) {
-        size_t cells = sums->tallies[group->tally].count;
-        if (group->factors.count == 1 && cells > FL_MAX_LEVELS)
+        size_t count = sums->cells[group->own_cells].count;
+        if (group->factors.count == 1 && count > FL_MAX_LEVELS)
             return fl_fail_too_many_levels(&basis->schema->factors[group->factors.factors[0]], error);
-        if (cells > 4 * (size_t)FL_MAX_TERMS)
+        if (count > 4 * (size_t)FL_MAX_TERMS)
             return fl_fail(error, FITLINE_BAD_DATA,
                            "an interaction has more cells than the limit of %d coefficients allows",
                            FL_MAX_TERMS);
@@ -230,13 +229,13 @@ fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error) 
     return FITLINE_OK;
 }
 
-static fitline_status translate_key(const fl_sums *into, const fl_sums *from, const fl_cell_sums *tally,
+static fitline_status translate_key(const fl_sums *into, const fl_sums *from, const fl_cell_sums *cells,
                                     size_t record, uint32_t *key, fitline_error *error) {
-    const fl_factor_set *set = &tally->shape->factors;
+    const fl_factor_set *set = &cells->shape->factors;
     for (size_t i = 0; i < set->count; i++) {
         size_t factor = set->factors[i];
         const char *name =
-            fl_levels_name(from->basis->schema->factors[factor].levels, fl_cell_sums_key(tally, record)[i]);
+            fl_levels_name(from->basis->schema->factors[factor].levels, fl_cell_sums_key(cells, record)[i]);
         FL_TRY(
             fl_levels_add(into->basis->schema->factors[factor].levels, name, strlen(name), &key[i], error));
     }
@@ -245,17 +244,15 @@ static fitline_status translate_key(const fl_sums *into, const fl_sums *from, co
 
 fitline_status fl_sums_translate(fl_sums *into, const fl_sums *from, fitline_error *error) {
     fl_sums_reset(into, from);
-    for (size_t t = 0; t < into->basis->tally_count; t++) {
-        const fl_cell_sums *tally = &from->tallies[t];
-        size_t bytes = fl_record_size(tally->shape) * sizeof(double);
-        for (size_t r = 0; r < tally->count; r++) {
+    for (size_t t = 0; t < into->basis->shape_count; t++) {
+        const fl_cell_sums *cells = &from->cells[t];
+        size_t bytes = fl_record_size(cells->shape) * sizeof(double);
+        for (size_t r = 0; r < cells->count; r++) {
             uint32_t key[FL_MAX_KEY], record;
-            FL_TRY(translate_key(into, from, tally, r, key, error));
-            FL_TRY(fl_cell_sums_add(&into->tallies[t], into->arena, key, &record, error));
-            memcpy(fl_cell_sums_record(&into->tallies[t], record).hi, fl_cell_sums_record(tally, r).hi,
-                   bytes);
-            memcpy(fl_cell_sums_record(&into->tallies[t], record).lo, fl_cell_sums_record(tally, r).lo,
-                   bytes);
+            FL_TRY(translate_key(into, from, cells, r, key, error));
+            FL_TRY(fl_cell_sums_add(&into->cells[t], into->arena, key, &record, error));
+            memcpy(fl_cell_sums_record(&into->cells[t], record).hi, fl_cell_sums_record(cells, r).hi, bytes);
+            memcpy(fl_cell_sums_record(&into->cells[t], record).lo, fl_cell_sums_record(cells, r).lo, bytes);
         }
     }
     add_counts(into, from);

@@ -1,4 +1,4 @@
-/* The moments of some rows: every tally of a basis, about an origin. */
+/* The moments of some rows: all the cell sums of a basis, about an origin. */
 #ifndef FL_SUMS_H
 #define FL_SUMS_H
 
@@ -17,7 +17,7 @@ typedef struct {
     fl_arena *arena;
     const fl_basis *basis;
     bool is_exact;      /* if not, products of variables are summed in plain doubles within each task */
-    bool has_low_words; /* if not, those of tally 0 are zeros whose pages need never be touched */
+    bool has_low_words; /* if not, those of cells[0] are zeros whose pages need never be touched */
     bool has_origin;    /* the first rows choose it */
     fl_origin *origins;
     double origin_weight; /* of the heaviest of the rows that chose it; 0 if that is not known */
@@ -25,7 +25,7 @@ typedef struct {
     int64_t rows, incomplete;
     fl_dd log_weights;
     fl_dd objective; /* under working weights */
-    fl_cell_sums *tallies;
+    fl_cell_sums *cells;
 } fl_sums;
 
 /* A failure is recorded in the arena. */

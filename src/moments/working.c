@@ -78,7 +78,7 @@ static void add_orthogonal(builder *b, const fl_design *design, size_t variable,
 static void finish_column(builder *b, size_t group, const uint32_t *key) {
     fl_working *w = b->working;
     b->group = &w->sums->basis->groups[group];
-    uint32_t record = key ? fl_cell_sums_find(&w->sums->tallies[b->group->tally], key) : FL_NO_RECORD;
+    uint32_t record = key ? fl_cell_sums_find(&w->sums->cells[b->group->own_cells], key) : FL_NO_RECORD;
     if (record != FL_NO_RECORD) {
         b->first_element = w->first_elements[group] + record * b->group->monomial_count;
         expand(b, 0, (fl_monomial){0}, fl_dd_of(1), true);
@@ -136,7 +136,7 @@ static fitline_status build(builder *b, const fl_sums *sums, const fl_design *de
     FL_RESERVE(arena, w->links.shares, w->links.capacity, count);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t g = 0; g < basis->group_count; g++)
-        w->first_elements[g + 1] = w->first_elements[g] + sums->tallies[basis->groups[g].tally].count *
+        w->first_elements[g + 1] = w->first_elements[g] + sums->cells[basis->groups[g].own_cells].count *
                                                               basis->groups[g].monomial_count;
     if (!(b->owners = FL_NEW(arena, fl_share, w->first_elements[basis->group_count])))
         return fl_no_memory(error);

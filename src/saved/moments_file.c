@@ -68,8 +68,8 @@ static fitline_status save(const fitline_moments *moments, fl_place place, fitli
         variables = fl_json_append(variables,
                                    json_pack("{ss sf si}", "label", schema->variables[v].label, "shift",
                                              sums->origins[v].shift, "exponent", sums->origins[v].exponent));
-    for (size_t t = 0; t < sums->basis->tally_count; t++)
-        tallies = fl_json_append(tallies, tally_json(schema, &sums->tallies[t]));
+    for (size_t t = 0; t < sums->basis->shape_count; t++)
+        tallies = fl_json_append(tallies, tally_json(schema, &sums->cells[t]));
     json_t *content =
         json_pack("{so sI sI sf si so so so}", "model", fl_spec_json(&schema->spec), "n",
                   (json_int_t)sums->rows, "n_dropped", (json_int_t)sums->incomplete, "log_weights",
@@ -118,7 +118,7 @@ static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *e
                     &sums->log_weights.hi, "weight_exponent", &sums->weight_exponent, "variables", &variables,
                     "tallies", &tallies) != 0 ||
         !fl_is_row_count(rows) || !fl_is_row_count(incomplete) || !fl_is_exponent(sums->weight_exponent) ||
-        json_array_size(tallies) != sums->basis->tally_count)
+        json_array_size(tallies) != sums->basis->shape_count)
         return fl_malformed(error, "content");
     sums->rows = rows;
     sums->incomplete = incomplete;
@@ -131,8 +131,8 @@ static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *e
             strcmp(label, schema->variables[v].label) != 0 || !fl_is_exponent(origin->exponent))
             return fl_malformed(error, "variables");
     }
-    for (size_t t = 0; t < sums->basis->tally_count; t++)
-        FL_TRY(read_tally(sums, json_array_get(tallies, t), &sums->tallies[t], error));
+    for (size_t t = 0; t < sums->basis->shape_count; t++)
+        FL_TRY(read_tally(sums, json_array_get(tallies, t), &sums->cells[t], error));
     return FITLINE_OK;
 }
 

@@ -34,7 +34,7 @@ static fitline_status sum_splits(fl_job *job, const fl_splits *splits, fl_sums *
 }
 
 static bool is_in_range(const fl_sums *sums) {
-    const fl_cell_sums *products = &sums->tallies[0];
+    const fl_cell_sums *products = &sums->cells[0];
     for (size_t j = 1; j < sums->basis->monomial_count; j++) {
         double squares = products->sums.hi[j * (products->shape->stride + 1)];
         if (!fl_is_in_range(squares) && (squares != 0 || products->sums.hi[j] != 0))

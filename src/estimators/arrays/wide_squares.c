@@ -45,17 +45,17 @@ static void read_deviations(const wide_fit *w, size_t first, size_t count, fl_ar
 }
 
 /* A row of the sweep is a column of x. Its first term stands for the constant, and stays zero. */
-static void add_deviations(const void *context, const fl_strip *strip) {
+static void add_deviations(const void *context, const fl_sweep_block *block) {
     const wide_fit *w = context;
-    size_t terms = strip->sweep->terms;
-    double *hi = strip->scratch, *lo = w->job->is_exact ? hi + terms * FL_STRIP_STRIDE : NULL;
-    strip->columns[0] = hi;
-    read_deviations(w, strip->first, strip->count,
-                    (fl_array_block){hi + FL_STRIP_STRIDE, FL_STRIP_STRIDE, strip->columns + 1},
-                    lo ? lo + FL_STRIP_STRIDE : NULL);
+    size_t terms = block->sweep->terms;
+    double *hi = block->scratch, *lo = w->job->is_exact ? hi + terms * FL_SWEEP_STRIDE : NULL;
+    block->columns[0] = hi;
+    read_deviations(w, block->first, block->count,
+                    (fl_array_block){hi + FL_SWEEP_STRIDE, FL_SWEEP_STRIDE, block->columns + 1},
+                    lo ? lo + FL_SWEEP_STRIDE : NULL);
     for (size_t i = 0; lo && i < terms; i++)
-        strip->low_words[i] = lo + i * FL_STRIP_STRIDE;
-    fl_strip_add_products(strip, w->job->is_exact);
+        block->low_words[i] = lo + i * FL_SWEEP_STRIDE;
+    fl_sweep_add_products(block, w->job->is_exact);
 }
 
 /* Gives the largest sum of squares, or NaN. */

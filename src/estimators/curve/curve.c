@@ -29,7 +29,7 @@ typedef struct {
 /* The sums are those of 1 and of the shifted response. */
 static void measure_response(curve_job *job, const fl_sums *sums) {
     fl_response_fit *fit = job->model->solution.responses;
-    const fl_cell_sums *products = &sums->tallies[0];
+    const fl_cell_sums *products = &sums->cells[0];
     fl_origin origin = sums->origins[fit->variable];
     fl_dd weight = fl_dd_get(products->sums, 0), sum = fl_dd_get(products->sums, 1);
     fl_dd mean = fl_dd_divide(sum, weight), squares = fl_dd_get(products->sums, products->shape->stride + 1);

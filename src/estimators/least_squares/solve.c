@@ -160,7 +160,7 @@ static void finish_root(const solver *s) {
     fl_solution *solution = s->solution;
     solution->inverse_factor = s->cholesky.inverse;
     solution->stride = s->cholesky.stride;
-    double total_weight = s->sums->tallies[0].sums.hi[0];
+    double total_weight = s->sums->cells[0].sums.hi[0];
     for (size_t j = 0; j < solution->column_count; j++) {
         fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
         if (!solution->is_dropped[j]) {

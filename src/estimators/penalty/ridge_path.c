@@ -16,23 +16,23 @@ static double scale_of(const fl_ridge_path *path, size_t column) {
 }
 
 /* A row of the sweep is a column of x. */
-static void add_transposed(const void *context, const fl_strip *strip) {
+static void add_transposed(const void *context, const fl_sweep_block *block) {
     const fl_ridge_path *path = context;
     const fl_problem *problem = path->problem;
-    size_t rows = strip->sweep->terms;
-    double *scales = strip->scratch + rows * FL_STRIP_STRIDE;
-    path->engine->kernels->gather_columns(fl_matrix_column(&problem->x, strip->first), false,
-                                          (ptrdiff_t)problem->x.stride, strip->count, rows, strip->scratch,
-                                          FL_STRIP_STRIDE);
-    for (size_t j = 0; j < strip->count; j++)
-        scales[j] = scale_of(path, strip->first + j);
+    size_t rows = block->sweep->terms;
+    double *scales = block->scratch + rows * FL_SWEEP_STRIDE;
+    path->engine->kernels->gather_columns(fl_matrix_column(&problem->x, block->first), false,
+                                          (ptrdiff_t)problem->x.stride, block->count, rows, block->scratch,
+                                          FL_SWEEP_STRIDE);
+    for (size_t j = 0; j < block->count; j++)
+        scales[j] = scale_of(path, block->first + j);
     for (size_t i = 0; i < rows; i++) {
-        double *row = strip->scratch + i * FL_STRIP_STRIDE;
-        path->engine->dense->multiply(row, scales, strip->padded, row);
-        fl_clear(row + strip->count, strip->padded - strip->count);
-        strip->columns[i] = row;
+        double *row = block->scratch + i * FL_SWEEP_STRIDE;
+        path->engine->dense->multiply(row, scales, block->padded, row);
+        fl_clear(row + block->count, block->padded - block->count);
+        block->columns[i] = row;
     }
-    fl_strip_add_products(strip, false);
+    fl_sweep_add_products(block, false);
 }
 
 /* Takes from `next` its parts along the basis, and returns its length. */

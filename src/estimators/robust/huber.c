@@ -12,34 +12,34 @@ typedef struct {
     bool is_newton;
 } huber_pass;
 
-static void sum_equations(const void *context, const fl_strip *strip) {
+static void sum_equations(const void *context, const fl_sweep_block *block) {
     const huber_pass *pass = context;
-    const double *restrict residuals = pass->fit->residuals + strip->first;
-    double *restrict clipped = fl_strip_scratch(strip, 0), *restrict weights = fl_strip_scratch(strip, 1);
+    const double *restrict residuals = pass->fit->residuals + block->first;
+    double *restrict clipped = fl_sweep_scratch(block, 0), *restrict weights = fl_sweep_scratch(block, 1);
     double bound = FL_HUBER_K * pass->fit->scale, beyond = pass->is_newton ? 0 : 1;
-    for (size_t i = 0; i < strip->count; i++)
+    for (size_t i = 0; i < block->count; i++)
         weights[i] = bound / fl_larger(fabs(residuals[i]), bound);
-    for (size_t i = 0; i < strip->count; i++) {
+    for (size_t i = 0; i < block->count; i++) {
         clipped[i] = weights[i] * residuals[i];
         weights[i] *= weights[i] < 1 ? beyond : 1;
     }
-    fl_strip_add_pull(strip, clipped);
-    fl_strip_add_gram(strip, weights);
+    fl_sweep_add_gradient(block, clipped);
+    fl_sweep_add_gram(block, weights);
 }
 
-static void sum_losses(const void *context, const fl_strip *strip) {
+static void sum_losses(const void *context, const fl_sweep_block *block) {
     const fl_robust *fit = context;
     double bound = FL_HUBER_K * fit->scale, losses = 0, squares = 0;
     size_t inside = 0;
-    for (size_t i = strip->first; i < strip->first + strip->count; i++) {
+    for (size_t i = block->first; i < block->first + block->count; i++) {
         double size = fabs(fit->residuals[i]), clipped = fl_smaller(size, bound);
         losses += clipped * (size - clipped / 2);
         squares += clipped * clipped;
         inside += size <= bound;
     }
-    strip->sums->totals[0] += losses;
-    strip->sums->totals[1] += squares;
-    strip->sums->totals[2] += (double)inside;
+    block->sums->totals[0] += losses;
+    block->sums->totals[1] += squares;
+    block->sums->totals[2] += (double)inside;
 }
 
 /* Huber's own covariance, with its correction for few rows, as MASS's summary.rlm has it. */

@@ -15,13 +15,13 @@ typedef struct {
     bool is_correcting;
 } interior;
 
-static void advance(const void *context, const fl_strip *strip) {
+static void advance(const void *context, const fl_sweep_block *block) {
     const interior *s = context;
-    const fl_dense_kernels *dense = strip->sweep->engine->dense;
-    size_t first = strip->first, count = strip->count;
+    const fl_dense_kernels *dense = block->sweep->engine->dense;
+    size_t first = block->first, count = block->count;
     double *restrict d = s->d + first, *restrict z = s->z + first, *restrict w = s->w + first;
     double *restrict weights = s->weights + first, *restrict pulls = s->pulls + first;
-    double *restrict right = fl_strip_scratch(strip, 0), *restrict gaps = fl_strip_scratch(strip, 1);
+    double *restrict right = fl_sweep_scratch(block, 0), *restrict gaps = fl_sweep_scratch(block, 1);
     dense->add_scaled(d, s->dual_share, s->dd + first, count);
     dense->add_scaled(z, s->primal_share, s->dz + first, count);
     dense->add_scaled(w, s->primal_share, s->dw + first, count);
@@ -33,42 +33,42 @@ static void advance(const void *context, const fl_strip *strip) {
         gaps[i] = low * z[i] + high * w[i];
     }
     for (size_t i = 0; i < count; i++) {
-        strip->sums->totals[0] += gaps[i];
-        strip->sums->totals[1] += fabs(pulls[i]);
+        block->sums->totals[0] += gaps[i];
+        block->sums->totals[1] += fabs(pulls[i]);
     }
-    fl_strip_add_pull(strip, right);
-    fl_strip_add_gram(strip, weights);
+    fl_sweep_add_gradient(block, right);
+    fl_sweep_add_gram(block, weights);
 }
 
 /* Leaves in dz and dw what the corrector adds to each. */
-static void correct(const void *context, const fl_strip *strip) {
+static void correct(const void *context, const fl_sweep_block *block) {
     const interior *s = context;
-    size_t first = strip->first;
+    size_t first = block->first;
     const double *restrict d = s->d + first, *restrict dd = s->dd + first,
                            *restrict weights = s->weights + first;
     double *restrict dz = s->dz + first, *restrict dw = s->dw + first, *restrict pulls = s->pulls + first;
-    double *restrict right = fl_strip_scratch(strip, 0), target = s->target;
-    for (size_t i = 0; i < strip->count; i++) {
+    double *restrict right = fl_sweep_scratch(block, 0), target = s->target;
+    for (size_t i = 0; i < block->count; i++) {
         dz[i] = (target - dd[i] * dz[i]) / (1 + d[i]);
         dw[i] = (target + dd[i] * dw[i]) / (1 - d[i]);
         pulls[i] += dz[i] - dw[i];
         right[i] = weights[i] * pulls[i] + d[i];
     }
-    fl_strip_add_pull(strip, right);
+    fl_sweep_add_gradient(block, right);
 }
 
 /* The peaks are the reciprocals of the longest steps; the totals give the gap after any steps. */
-static void follow(const void *context, const fl_strip *strip) {
+static void follow(const void *context, const fl_sweep_block *block) {
     const interior *s = context;
-    const fl_engine *engine = strip->sweep->engine;
-    size_t first = strip->first, count = strip->count;
+    const fl_engine *engine = block->sweep->engine;
+    size_t first = block->first, count = block->count;
     const double *restrict d = s->d + first, *restrict z = s->z + first, *restrict w = s->w + first;
     double *restrict dd = s->dd + first, *restrict dz = s->dz + first, *restrict dw = s->dw + first;
-    double *restrict dual = fl_strip_scratch(strip, 0), *restrict primal = fl_strip_scratch(strip, 1);
-    double kept = s->is_correcting, *totals = strip->sums->totals, *peaks = strip->sums->peaks;
+    double *restrict dual = fl_sweep_scratch(block, 0), *restrict primal = fl_sweep_scratch(block, 1);
+    double kept = s->is_correcting, *totals = block->sums->totals, *peaks = block->sums->peaks;
     fl_copy(dd, s->pulls + first, count);
-    fl_strip_subtract_fit(strip, s->step, dd);
-    engine->dense->chain(dd, s->weights + first, strip->padded, dd);
+    fl_sweep_subtract_fit(block, s->step, dd);
+    engine->dense->chain(dd, s->weights + first, block->padded, dd);
     for (size_t i = 0; i < count; i++) {
         double down = dd[i] / (1 + d[i]), up = dd[i] / (1 - d[i]);
         dz[i] = kept * dz[i] - z[i] * (1 + down);

@@ -20,40 +20,40 @@ typedef struct {
     double *tilt, *trial, *ratios;
 } search;
 
-static void measure_rows(const void *context, const fl_strip *strip) {
-    double *restrict lengths = ((const search *)context)->lengths + strip->first;
-    for (size_t j = 0; j < strip->sweep->terms; j++) {
-        const double *restrict column = fl_strip_column(strip, j);
-        for (size_t i = 0; i < strip->count; i++)
+static void measure_rows(const void *context, const fl_sweep_block *block) {
+    double *restrict lengths = ((const search *)context)->lengths + block->first;
+    for (size_t j = 0; j < block->sweep->terms; j++) {
+        const double *restrict column = fl_sweep_column(block, j);
+        for (size_t i = 0; i < block->count; i++)
             lengths[i] += column[i] * column[i];
     }
-    for (size_t i = 0; i < strip->count; i++) {
+    for (size_t i = 0; i < block->count; i++) {
         lengths[i] = sqrt(lengths[i]) + 0x1p-500;
     }
 }
 
 /* Sets the ratios at the trial point, and counts the rows that are on the wrong side of it. */
-static void find_ratios(const void *context, const fl_strip *strip) {
+static void find_ratios(const void *context, const fl_sweep_block *block) {
     const search *s = context;
-    size_t terms = strip->sweep->terms, wrong = 0;
-    double *restrict ratios = s->ratios + strip->first;
-    const int8_t *sides = s->sides + strip->first;
-    fl_copy(ratios, fl_strip_column(strip, terms), strip->count);
-    fl_strip_subtract_fit(strip, s->trial, ratios);
-    strip->sweep->engine->dense->divide(ratios, s->lengths + strip->first, strip->padded, ratios);
+    size_t terms = block->sweep->terms, wrong = 0;
+    double *restrict ratios = s->ratios + block->first;
+    const int8_t *sides = s->sides + block->first;
+    fl_copy(ratios, fl_sweep_column(block, terms), block->count);
+    fl_sweep_subtract_fit(block, s->trial, ratios);
+    block->sweep->engine->dense->divide(ratios, s->lengths + block->first, block->padded, ratios);
     double rounding = SIGN_ROUNDING * sqrt(fl_dot(s->trial, s->trial, terms));
-    for (size_t i = 0; i < strip->count; i++)
+    for (size_t i = 0; i < block->count; i++)
         wrong += !(sides[i] * ratios[i] >= -rounding);
-    strip->sums->totals[0] += (double)wrong;
+    block->sums->totals[0] += (double)wrong;
 }
 
-static void sum_tilt(const void *context, const fl_strip *strip) {
+static void sum_tilt(const void *context, const fl_sweep_block *block) {
     const search *s = context;
-    double *slopes = fl_strip_scratch(strip, 0), level = 1 - 2 * s->fit->tau;
-    const int8_t *sides = s->sides + strip->first;
-    for (size_t i = 0; i < strip->count; i++)
+    double *slopes = fl_sweep_scratch(block, 0), level = 1 - 2 * s->fit->tau;
+    const int8_t *sides = s->sides + block->first;
+    for (size_t i = 0; i < block->count; i++)
         slopes[i] = level - sides[i];
-    fl_strip_add_pull(strip, slopes);
+    fl_sweep_add_gradient(block, slopes);
 }
 
 /* Solves for about `wanted` rows from here on: those nearest the point. */

@@ -12,28 +12,28 @@ static double normal_quantile(double share) {
     return share == 0.5 ? 0 : copysign(fl_t_critical(fabs(2 * share - 1), INFINITY), share - 0.5);
 }
 
-static void sum_losses(const void *context, const fl_strip *strip) {
+static void sum_losses(const void *context, const fl_sweep_block *block) {
     const fl_robust *fit = context;
-    const double *residuals = fit->residuals + strip->first;
+    const double *residuals = fit->residuals + block->first;
     double sum = 0, losses = 0;
-    for (size_t i = 0; i < strip->count; i++) {
+    for (size_t i = 0; i < block->count; i++) {
         sum += residuals[i];
         losses += fl_larger(fit->tau * residuals[i], (fit->tau - 1) * residuals[i]);
     }
-    strip->sums->totals[0] += losses;
-    strip->sums->totals[1] += sum;
-    strip->sums->totals[2] += strip->sweep->engine->dense->dot(residuals, residuals, strip->count);
-    fl_strip_add_gram(strip, NULL);
+    block->sums->totals[0] += losses;
+    block->sums->totals[1] += sum;
+    block->sums->totals[2] += block->sweep->engine->dense->dot(residuals, residuals, block->count);
+    fl_sweep_add_gram(block, NULL);
 }
 
-static void sum_densities(const void *context, const fl_strip *strip) {
+static void sum_densities(const void *context, const fl_sweep_block *block) {
     const kernel_pass *pass = context;
-    const double *residuals = pass->fit->residuals + strip->first;
-    double *weights = fl_strip_scratch(strip, 0), factor = -0.5 / (pass->bandwidth * pass->bandwidth);
-    for (size_t i = 0; i < strip->count; i++)
+    const double *residuals = pass->fit->residuals + block->first;
+    double *weights = fl_sweep_scratch(block, 0), factor = -0.5 / (pass->bandwidth * pass->bandwidth);
+    for (size_t i = 0; i < block->count; i++)
         weights[i] = factor * residuals[i] * residuals[i];
-    strip->sweep->engine->dense->exp(weights, strip->padded, weights);
-    fl_strip_add_gram(strip, weights);
+    block->sweep->engine->dense->exp(weights, block->padded, weights);
+    fl_sweep_add_gram(block, weights);
 }
 
 static double bandwidth_of(const fl_robust *fit, double deviation) {

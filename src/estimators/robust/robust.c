@@ -1,10 +1,10 @@
 #include "estimators/robust/robust.h"
 
-static void find_residuals(const void *context, const fl_strip *strip) {
+static void find_residuals(const void *context, const fl_sweep_block *block) {
     const fl_robust *fit = context;
-    double *residuals = fit->residuals + strip->first;
-    fl_copy(residuals, fl_strip_column(strip, fit->terms), strip->count);
-    fl_strip_subtract_fit(strip, fit->point, residuals);
+    double *residuals = fit->residuals + block->first;
+    fl_copy(residuals, fl_sweep_column(block, fit->terms), block->count);
+    fl_sweep_subtract_fit(block, fit->point, residuals);
 }
 
 fitline_status fl_robust_residuals(fl_robust *fit, fitline_error *error) {
