@@ -109,6 +109,7 @@ struct fitline_data {
     int64_t rows;             /* of arrays, which are cheap to read again; -1 for text and streams */
     fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
     fl_copied_column *copied; /* NULL unless the arrays are copies */
+    const double *places;     /* of copied rows in the original, from 0; may be NULL */
     fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
     /* See fl_data_keep. NULL for a table that can always be read again. */
     fitline_status (*keep)(fitline_data *data, const fitline_run *run, fitline_error *error);
@@ -117,6 +118,11 @@ struct fitline_data {
     fl_names names, caseless_names;
     size_t *column_of_name, *column_of_caseless_name;
 };
+
+/* The number, from 0, by which users know a row. */
+static inline int64_t fl_original_row(const fitline_data *data, int64_t row) {
+    return data->places ? (int64_t)data->places[row] : row;
+}
 
 #define FL_NO_COLUMN SIZE_MAX
 #define FL_SEVERAL_COLUMNS (SIZE_MAX - 1)

@@ -151,12 +151,10 @@ static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, 
     return rows->cells + first_column_of(&rows->reading, field) * rows->rows + first_row;
 }
 
-const double *fl_group_places(const fl_group_rows *rows, uint32_t code) {
-    return &cells_of(rows, code, rows->reading.field_count)->number;
-}
-
 static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, fitline_data *table,
                                       fitline_error *error) {
+    if (rows->has_places)
+        table->places = &cells_of(rows, code, rows->reading.field_count)->number;
     table->copied = FL_NEW(&table->arena, fl_copied_column, table->column_count);
     for (size_t i = 0; i < table->column_count && table->copied; i++) {
         size_t f = field_named(&rows->reading, table->columns[i].name);
@@ -167,6 +165,7 @@ static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, 
                                             .kind = rows->reading.schema->spec.columns[i].kind,
                                             .category_kind = FL_TEXT,
                                             .is_logical = field->is_logical};
+        table->columns[i].is_date = rows->reading.schema->spec.columns[i].is_date;
         if (rows->reading.narrow_bits)
             table->columns[i].narrow_bits = rows->reading.narrow_bits[rows->reading.inputs[f]];
         if (field->wants_local_times)

@@ -30,7 +30,4 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
 fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
                               fitline_error *error);
 
-/* Where in the data each row of that table lies. */
-const double *fl_group_places(const fl_group_rows *rows, uint32_t code);
-
 #endif

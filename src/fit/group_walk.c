@@ -22,7 +22,7 @@ static fitline_status visit_group(const walk *w, size_t index, fitline_error *er
     if (code >= moments->count || fl_rows_of_group(moments, code) != group->summaries->n)
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that group \"%s\" was fitted to",
                        fl_show_path(w->data->name).text, fl_show(group->name).text);
-    fl_visited_group visited = {.name = group->name, .places = fl_group_places(&w->rows, code)};
+    fl_visited_group visited = {.name = group->name};
     const fitline_model *model;
     fitline_model *own;
     FL_TRY(fl_borrow_group_model(w->groups, index, &model, &own, error));

@@ -9,7 +9,6 @@ typedef struct {
     const char *name;
     const fitline_model *model;
     fitline_data *table;
-    const double *places; /* of the table's rows in the whole data, from 0 */
 } fl_visited_group;
 
 typedef fitline_status fl_group_visitor(void *context, const fl_visited_group *group, fitline_error *error);

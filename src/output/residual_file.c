@@ -21,8 +21,7 @@ typedef struct {
     const fitline_writer *writer;
     fl_powers_of_ten powers;
     const fitline_run *run;
-    const double *places; /* of a group's rows in the data; else NULL */
-    fl_text prefix;       /* the cells of the group, and of the response if there are several */
+    fl_text prefix; /* the cells of the group, and of the response if there are several */
     fl_text lines;
 } stream;
 
@@ -64,8 +63,7 @@ static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitli
         line_head head;
         memcpy(&head, partial->records.bytes + at, sizeof head);
         fl_text_add_bytes(&s->lines, s->prefix.bytes, s->prefix.size);
-        int64_t row = pass->rows_read + head.row;
-        fl_text_add_integer(&s->lines, (s->places ? (int64_t)s->places[row] : row) + 1);
+        fl_text_add_integer(&s->lines, fl_original_row(pass->source.data, pass->rows_read + head.row) + 1);
         fl_text_add(&s->lines, ",");
         fl_text_add_bytes(&s->lines, partial->records.bytes + at + sizeof head, head.size);
         at += sizeof head + head.size;
@@ -83,7 +81,6 @@ static void add_to_prefix(stream *s, const char *cell) {
 static fitline_status write_group(void *context, const fl_visited_group *group, fitline_error *error) {
     stream *s = context;
     const fitline_model *model = group->model;
-    s->places = group->places;
     for (size_t r = 0; r < model->solution.response_count; r++) {
         s->prefix.size = 0;
         if (group->name)
@@ -150,14 +147,14 @@ static fitline_status copy_rows(const fl_row_pass *pass, fl_partial *partial, fi
         if (array->next == array->end)
             return fl_fail(error, FITLINE_BAD_DATA, "the data has more rows than the model was fitted to");
         memcpy(array->next, partial->records.bytes + at, sizeof *array->next);
-        array->next++->row += pass->rows_read;
+        array->next->row = fl_original_row(pass->source.data, pass->rows_read + array->next->row);
+        array->next++;
     }
     return FITLINE_OK;
 }
 
 static fitline_status list_group(void *context, const fl_visited_group *group, fitline_error *error) {
     residual_array *array = context;
-    fitline_residual *first = array->next;
     fl_arena arena = {0};
     fl_row_pass pass = {.source = {.model = group->model,
                                    .response = array->response,
@@ -169,8 +166,6 @@ static fitline_status list_group(void *context, const fl_visited_group *group, f
                         .commit = copy_rows};
     fitline_status status = fl_row_pass_run(&arena, &pass, error);
     fl_arena_free(&arena);
-    for (fitline_residual *record = first; group->places && record < array->next; record++)
-        record->row = (int64_t)group->places[record->row];
     return status;
 }
 

@@ -151,3 +151,11 @@ def test_a_figure_has_a_line_for_each_group_up_to_a_limit(fitline, table):
     assert tuple(layer["name"] for layer in panel["layers"] if layer["mark"] == "line") == GROUPS
     done = fitline.run("fit", "y ~ x", table, "--by", "z", "--plot", "f.json", status=1)
     assert "at most 30 groups" in done.stderr
+
+
+def test_a_figure_names_rows_by_their_numbers_in_the_data(fitline, table):
+    fitline.run("fit", "y ~ x + k", table, "--by", "g", "--plot", "f.json")
+    (panel,) = json.loads((fitline.folder / "f.json").read_text())["panels"]
+    texts = {text for layer in panel["layers"] if layer["name"] == "b" for text in layer["texts"]}
+    assert texts == {f"row {row + 1}" for row in range(1, 150, 3) if row % 31 != 5}
+    assert [layer["mark"] for layer in panel["layers"]].count("line") == 1

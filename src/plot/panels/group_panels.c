@@ -18,13 +18,30 @@ static void widen(fl_axis *axis, const fl_axis *other) {
     axis->high = fmax(axis->high, other->high);
 }
 
+static bool is_diagonal(const fl_layer *layer) {
+    return layer->mark == FL_MARK_LINE && layer->style.colour == FL_INK && layer->count == 2;
+}
+
+/* Stretches the panel's line of observed = fitted, if it has one, over another. */
+static bool join_diagonal(const fl_panel *panel, const fl_layer *other) {
+    for (fl_layer *layer = panel->first; layer; layer = layer->next)
+        if (is_diagonal(layer)) {
+            double low = fmin(layer->points[0].x, other->points[0].x);
+            double high = fmax(layer->points[1].x, other->points[1].x);
+            layer->points[0] = (fl_point){.x = low, .y = low};
+            layer->points[1] = (fl_point){.x = high, .y = high};
+            return true;
+        }
+    return false;
+}
+
 /* Bands would hide other groups' lines, so they are left out. */
 static void move_layers(fl_layer *layer, fl_panel *to, const char *name, fl_style style) {
     for (fl_layer *next; layer; layer = next) {
         next = layer->next;
-        if (layer->mark == FL_MARK_BAND)
+        if (layer->mark == FL_MARK_BAND || (is_diagonal(layer) && join_diagonal(to, layer)))
             continue;
-        if (layer->style.colour != FL_INK) {
+        if (!is_diagonal(layer)) {
             layer->name = name;
             layer->style.colour = style.colour;
             layer->style.symbol = style.symbol;
@@ -39,7 +56,9 @@ static void move_layers(fl_layer *layer, fl_panel *to, const char *name, fl_styl
 static fitline_status add_response(const overlay *o, const fl_visited_group *group, fl_model_rows *rows,
                                    size_t response, fitline_error *error) {
     fitline_figure *figure = o->figure;
-    if (rows->scatters[response].arrangement != FL_ALONG_NUMBER) /* groups need not share their levels */
+    /* Colours stand for the groups, so none are left for the levels of a factor. */
+    bool has_levels = rows->source.schema.factor_count > 0 || group->model->absorbed.label;
+    if (has_levels || rows->scatters[response].arrangement != FL_ALONG_NUMBER)
         rows->scatters[response].arrangement = FL_ALONG_FITTED;
     FL_TRY(fl_add_fit_panels(figure, rows, response, false, error));
     fl_panel *shared = &figure->panels[response], own = figure->panels[figure->panel_count - 1];

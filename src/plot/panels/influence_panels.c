@@ -27,7 +27,7 @@ static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitli
     size_t count = partial->records.size / sizeof *rows;
     (void)error;
     for (size_t i = 0; i < count; i++)
-        rows[i].number += pass->rows_read;
+        rows[i].number = fl_original_row(pass->source.data, pass->rows_read + rows[i].number - 1) + 1;
     if (count > 0)
         fl_sampler_add(pass->context, rows, count);
     return FITLINE_OK;

@@ -12,6 +12,7 @@ typedef struct {
     fl_sampler *samplers[FL_MAX_DRAWN_RESPONSES];
     int64_t rows_before; /* the part that is committed next, counting those left out */
     double weight_sum;
+    const fitline_data *data;
 } gathering;
 
 /* A task's rows. They are numbered from its start until it is committed. */
@@ -128,7 +129,8 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
     part *done = own;
     for (size_t r = 0; r < g->target->response_count; r++) {
         for (size_t i = 0; i < done->count; i++)
-            done->rows[r][i].number += g->rows_before;
+            done->rows[r][i].number =
+                fl_original_row(g->data, g->rows_before + done->rows[r][i].number - 1) + 1;
         fl_sampler_add(g->samplers[r], done->rows[r], done->count);
         if (g->target->envelopes[r][0] && done->count > 0)
             add_to_envelopes(g->target, r, done->rows[r], done->count);
@@ -159,7 +161,7 @@ static void create_envelopes(fl_model_rows *rows, const fitline_figure *figure) 
 
 fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
                                   size_t most_responses, bool ranks_residuals, fitline_error *error) {
-    gathering g = {.target = rows};
+    gathering g = {.target = rows, .data = data};
     find_number_fields(&g);
     rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
     for (size_t r = 0; r < rows->response_count; r++) {
