@@ -172,11 +172,13 @@ typedef struct {
 /* Sections of the table, each in its own header. */
 typedef struct fl_dense_kernels fl_dense_kernels;
 typedef struct fl_descent_kernels fl_descent_kernels;
+typedef struct fl_family_kernels fl_family_kernels;
 
 typedef struct {
     const char *name;
     const fl_dense_kernels *dense;
     const fl_descent_kernels *descent;
+    const fl_family_kernels *family;
 
     /* Finds the fields and rows of delimited text. A quote is special only at the start of a field. */
     void (*scan)(fl_scan *scan);

@@ -1,5 +1,5 @@
 #include "kernels/dense_kernels.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/elementary.h"
 
 enum { CHAINS = 4 }; /* sums in flight, to hide the latency of an addition */
 
@@ -115,42 +115,6 @@ static void chain(const double *a, const double *b, size_t count, double *out) {
 static void divide(const double *a, const double *b, size_t count, double *out) {
     for (size_t i = 0; i < count; i += LANES)
         store(out + i, load(a + i) / load(b + i));
-}
-
-/* Adding this rounds to a whole number, and leaves that number in the low bits. */
-static const double ROUNDER = 0x1.8p52;
-
-FL_INLINE reals power_of_two(reals whole) {
-    return (reals)(((words)(whole + ROUNDER) + 1023) << 52);
-}
-
-/* e^x = 2^k e^r with |r| <= ln(2) / 2, where Taylor's series to r^13 is good to 5e-18.
- * 2^k comes in two factors, so that overflow and underflow happen by themselves. */
-FL_INLINE reals exponential(reals x) {
-    static const double series[] = {1.0 / 6227020800,
-                                    1.0 / 479001600,
-                                    1.0 / 39916800,
-                                    1.0 / 3628800,
-                                    1.0 / 362880,
-                                    1.0 / 40320,
-                                    1.0 / 5040,
-                                    1.0 / 720,
-                                    1.0 / 120,
-                                    1.0 / 24,
-                                    1.0 / 6,
-                                    0.5,
-                                    1,
-                                    1};
-    const double limit = 800, ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
-    x = (reals)choose(x > limit, (words)splat(limit), choose(x < -limit, (words)splat(-limit), (words)x));
-    reals k = (x * M_LOG2E + ROUNDER) - ROUNDER;
-    reals r = multiply_add(k, splat(-ln2_low), multiply_add(k, splat(-ln2_high), x));
-    reals sum = splat(series[0]);
-    UNROLLED
-    for (size_t i = 1; i < FL_COUNT(series); i++)
-        sum = multiply_add(sum, r, splat(series[i]));
-    reals half = (k * 0.5 + ROUNDER) - ROUNDER;
-    return sum * power_of_two(half) * power_of_two(k - half);
 }
 
 static void exponentials(const double *values, size_t count, double *out) {

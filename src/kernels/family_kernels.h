@@ -1,0 +1,43 @@
+/* The section of the kernels for the likelihoods of generalised linear models. */
+#ifndef FL_FAMILY_KERNELS_H
+#define FL_FAMILY_KERNELS_H
+
+#include "kernels/kernels.h"
+
+typedef enum { FL_BINOMIAL, FL_POISSON, FL_GAMMA } fl_distribution;
+/* The first three are the binomial's alone. */
+typedef enum { FL_LOGIT, FL_PROBIT, FL_CLOGLOG, FL_LOG, FL_IDENTITY, FL_INVERSE } fl_link;
+
+/* Inputs need no padding. Outputs may be NULL, and are padded with zeros to a multiple of FL_MAX_LANES. */
+typedef struct {
+    fl_distribution distribution;
+    fl_link link;
+    size_t count;
+    const double *predictor, *response;
+    const double *weights; /* NULL for ones; a row of weight 0 gives zeros, whatever its other values */
+    bool is_observed;      /* the information is the second derivative itself, and not its expectation */
+    double *deviance;      /* of each row */
+    double *score;         /* the slope of the log-likelihood by the predictor: y - mean, if canonical */
+    double *information;   /* the working weight */
+} fl_family_rows;
+
+/* The same for classes. Class 0 has a predictor like the others, which is zeros for a baseline. */
+typedef struct {
+    size_t count, classes;
+    size_t stride;          /* between the columns of `values`; at least `count` rounded up to FL_MAX_LANES */
+    double *values;         /* for each class: its predictors, which become its probabilities */
+    const double *response; /* each row's class, from 0 */
+    const double *weights;  /* NULL for ones */
+    double *scores;         /* may be NULL; laid out as `values`, and padded with zeros */
+} fl_class_rows;
+
+struct fl_family_kernels {
+    /* These return the sum of the deviances, which is infinite if a mean is outside the family's range.
+     * For a response of 0 and 1 the deviance is twice the cross-entropy. */
+    double (*evaluate)(const fl_family_rows *rows);
+    double (*softmax)(const fl_class_rows *rows);
+    /* The inverse link and its slope, for any count. Either output may be NULL; they are padded as above. */
+    void (*inverse_link)(fl_link link, const double *predictor, size_t count, double *mean, double *slope);
+};
+
+#endif
