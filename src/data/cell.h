@@ -2,6 +2,8 @@
 #ifndef FL_DATA_CELL_H
 #define FL_DATA_CELL_H
 
+#include <string.h>
+
 #include "base/text.h"
 
 /* Without the spaces and quotes round it. Quotes within it are still doubled. */
@@ -48,13 +50,19 @@ static inline bool fl_has_value(fl_cell_class class) {
 /* Whether it is one of the user's own spellings of a missing value. */
 bool fl_is_declared_missing(const fl_notation *notation, fl_cell cell);
 
+static inline bool fl_cells_are_equal(fl_cell a, fl_cell b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+static inline char fl_lower(char byte) {
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+}
+
 /* Whether it is `word`, in any case of its ASCII letters. `word` is in lower case. */
 static inline bool fl_cell_reads(fl_cell cell, const char *word) {
-    for (size_t i = 0; i < cell.size; i++) {
-        int byte = cell.bytes[i] >= 'A' && cell.bytes[i] <= 'Z' ? cell.bytes[i] - 'A' + 'a' : cell.bytes[i];
-        if (word[i] == '\0' || byte != word[i])
+    for (size_t i = 0; i < cell.size; i++)
+        if (word[i] == '\0' || fl_lower(cell.bytes[i]) != word[i])
             return false;
-    }
     return word[cell.size] == '\0';
 }
 

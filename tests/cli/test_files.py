@@ -116,7 +116,7 @@ def table_of(cells):
         (table_of([f"id{i}" for i in range(30)]), "looks like an identifier"),
         (table_of(["", "NA", ""]), "column 'x' holds no values"),
         ("x;y\n950;1\n1.250;2\n", 't.csv:3: "1.250" could have a decimal mark or a thousands mark'),
-        ("x,y\n1,5,2\n2,5,3\n3,5,5\n", "t.csv:2: the row has 3 fields"),
+        ("x,y\n1,5,2\n2,5,3\n7,5,5\n", "t.csv:2: the row has 3 fields"),
         ("x,y\n1,2\n3\n4,4\n5,1\n", "t.csv:3: the row has 1 field"),
         ('x,y\n1,2\n3,"4\n5,6\n', "t.csv:3: the quote that opens field 2"),
         ("x,x,y\n1,2,3\n", "more than one column named 'x'"),

@@ -93,15 +93,21 @@ size_t fl_chunk_field_count(const fl_chunk *chunk, size_t row) {
     return count - (count > 1 && last.size == 0 && !last.was_quoted);
 }
 
-/* A lone "" is how CSV writers spell a missing value in a table of one column. */
+static size_t grid_field_count(const void *chunk, size_t row) {
+    return fl_chunk_field_count(chunk, row);
+}
+
+static fl_cell grid_cell(const void *chunk, size_t row, size_t field) {
+    return fl_chunk_cell(chunk, row, field);
+}
+
+fl_grid fl_chunk_grid(const fl_chunk *chunk) {
+    return (fl_grid){chunk, chunk->scan.row_count, grid_field_count, grid_cell, chunk->scan.delimiter};
+}
+
 bool fl_chunk_row_is_blank(const fl_chunk *chunk, size_t row) {
-    size_t count = fl_chunk_field_count(chunk, row);
-    for (size_t field = 0; field < count; field++) {
-        fl_cell cell = fl_chunk_cell(chunk, row, field);
-        if (cell.size > 0 || (count == 1 && cell.was_quoted))
-            return false;
-    }
-    return true;
+    fl_grid grid = fl_chunk_grid(chunk);
+    return fl_grid_row_is_blank(&grid, row);
 }
 
 int64_t fl_chunk_line_at(const fl_chunk *chunk, size_t at) {

@@ -2,8 +2,8 @@
 #ifndef FL_DATA_CSV_CHUNK_H
 #define FL_DATA_CSV_CHUNK_H
 
-#include "data/cell.h"
 #include "data/input/source.h"
+#include "data/layout/grid.h"
 #include "kernels/kernels.h"
 
 /* Starts as {.arena = ..., .kernels = ...}, with `source` and `scan.delimiter` set before each read. */
@@ -35,6 +35,7 @@ static inline size_t fl_chunk_row_start(const fl_chunk *chunk, size_t row) {
 size_t fl_chunk_field_count(const fl_chunk *chunk, size_t row);
 fl_cell fl_chunk_cell(const fl_chunk *chunk, size_t row, size_t field);
 bool fl_chunk_row_is_blank(const fl_chunk *chunk, size_t row);
+fl_grid fl_chunk_grid(const fl_chunk *chunk);
 
 /* The line on which a byte of the text stands. */
 int64_t fl_chunk_line_at(const fl_chunk *chunk, size_t at);

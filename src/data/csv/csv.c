@@ -86,7 +86,7 @@ static fitline_status open_files(fl_csv_table *table, const char *const *paths, 
     data->spelling = table->options.run.spelling;
     data->columns = first->dialect.columns;
     data->column_count = first->dialect.column_count;
-    data->has_header = first->dialect.has_header;
+    data->has_header = first->dialect.layout.has_header;
     data->rows = -1;
     data->pass = fl_csv_pass;
     fl_powers_of_ten_fill(&table->powers);

@@ -3,7 +3,7 @@
 #define FL_DATA_CSV_CSV_H
 
 #include "data/csv/dialect.h"
-#include "data/csv/totals.h"
+#include "data/layout/totals.h"
 #include "data/type_counts.h"
 
 typedef struct {
@@ -68,6 +68,9 @@ fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena);
 
 /* Starts a block with the chunk's rows from *next up to `end`, as many as fit, and advances *next. */
 fitline_status fl_csv_take_rows(fl_csv_reader *reader, size_t *next, size_t end, fitline_error *error);
+
+/* As fl_find_total_label. */
+bool fl_csv_find_total_label(const fl_block *block, size_t row, int64_t *line);
 
 /* Fills the block's cells. */
 fitline_status fl_csv_read_cells(fl_csv_reader *reader, fl_csv_findings *findings, fitline_error *error);

@@ -42,7 +42,7 @@ static void weigh(evidence *column, fl_cell cell, size_t row) {
 static evidence weigh_column(const fl_chunk *chunk, const fl_layout *layout, size_t rows, size_t field) {
     evidence column = {0};
     for (size_t row = layout->data_row; row < rows; row++)
-        if (fl_chunk_field_count(chunk, row) == layout->fields)
+        if (fl_chunk_field_count(chunk, row) == layout->shape.fields)
             weigh(&column, fl_chunk_cell(chunk, row, field), row);
     size_t numbers = column.sure[POINT] + column.sure[COMMA] + column.either[POINT] + column.either[COMMA];
     return numbers + column.small_wholes >= column.others ? column : (evidence){0};
@@ -57,7 +57,7 @@ fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layo
     evidence all = {0};
     fl_cell ambiguous = {0};
     size_t ambiguous_row = 0;
-    for (size_t field = 0; field < layout->fields; field++) {
+    for (size_t field = 0; field < layout->shape.fields; field++) {
         evidence column = weigh_column(chunk, layout, rows, field);
         for (int kind = POINT; kind <= COMMA; kind++) {
             all.sure[kind] += column.sure[kind];

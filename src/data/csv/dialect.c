@@ -77,11 +77,17 @@ static fitline_status read_sample(fl_chunk *chunk, char delimiter, fitline_error
     chunk->scan.delimiter = delimiter;
     for (size_t size = SAMPLE_BYTES;; size *= 8) {
         FL_TRY(fl_chunk_read(chunk, chunk->offset, size, FL_MAX_ROW_BYTES, error));
-        size_t filled = 0;
-        for (size_t row = 0; row < chunk->scan.row_count && filled < FEWEST_ROWS; row++)
-            filled += !fl_chunk_row_is_blank(chunk, row);
-        if (filled == 0 && chunk->scan.row_count > 0) {
-            size_t end = fl_chunk_row_start(chunk, chunk->scan.row_count);
+        size_t rows = chunk->scan.row_count, filled = 0, idle = 0;
+        for (size_t row = 0; row < rows && filled < FEWEST_ROWS; row++) {
+            filled += !fl_chunk_row_is_void(chunk, row);
+            idle += filled == 0;
+        }
+        /* Blank rows and comments before the table are left behind, but for the last comments. */
+        size_t passed = idle > FEWEST_ROWS ? idle - FEWEST_ROWS : 0;
+        if (filled == 0 && chunk->reaches_end)
+            passed = rows;
+        if (passed > 0) {
+            size_t end = fl_chunk_row_start(chunk, passed);
             chunk->line = fl_chunk_line_at(chunk, end);
             chunk->offset += (int64_t)end;
             size = SAMPLE_BYTES / 8;
@@ -129,63 +135,42 @@ static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *opt
     FL_TRY(read_sample(chunk, delimiter, error));
     if (chunk->scan.row_count == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "%s is empty", fl_show_path(chunk->source->input.name).text);
-    *layout = fl_find_layout(chunk, fl_judge_split(chunk).fields, options);
-    if (!is_given && delimiter == ' ' && layout->fields == 1) {
+    fl_grid grid = fl_chunk_grid(chunk);
+    *layout = fl_find_layout(&grid, fl_judge_split(chunk).fields, options);
+    if (!is_given && delimiter == ' ' && layout->shape.fields == 1) {
         FL_TRY(read_sample(chunk, ',', error));
-        *layout = fl_find_layout(chunk, 1, options);
+        grid = fl_chunk_grid(chunk);
+        *layout = fl_find_layout(&grid, 1, options);
     }
-    if (layout->fields > FL_MAX_COLUMNS)
+    if (layout->shape.fields > FL_MAX_COLUMNS)
         return fl_line_fail(chunk->source, chunk->line, error, "there are more columns than the limit of %d",
                             FL_MAX_COLUMNS);
     return FITLINE_OK;
 }
 
-/* Returns whether the column holds anything. */
-static bool guess_kind(const fl_chunk *chunk, const fl_layout *layout, size_t rows, size_t field,
-                       fl_dialect *dialect) {
+static void guess_kind(const fl_chunk *chunk, size_t rows, size_t field, fl_dialect *dialect) {
+    const fl_layout *layout = &dialect->layout;
+    const fl_grid grid = fl_chunk_grid(chunk);
     fl_kind_sample sample = {0};
-    bool is_used = false;
-    for (size_t row = layout->data_row; row < rows; row++) {
-        if (fl_chunk_field_count(chunk, row) != layout->fields)
-            continue;
-        fl_cell cell = fl_chunk_cell(chunk, row, field);
-        fl_kind_sample_add(&sample, &dialect->notation, cell);
-        is_used |= cell.size > 0;
-    }
+    for (size_t row = layout->data_row; row < rows; row++)
+        if (fl_chunk_field_count(chunk, row) == layout->shape.fields &&
+            !fl_is_comment(&grid, row, &layout->shape))
+            fl_kind_sample_add(&sample, &dialect->notation, fl_chunk_cell(chunk, row, field));
     fl_guess_kind(&sample, &dialect->columns[field]);
-    return is_used;
 }
 
-static const char *read_name(fl_arena *arena, fl_cell cell, bool is_first) {
-    if (is_first && !cell.was_quoted && cell.size > 2 && memcmp(cell.bytes, "# ", 2) == 0)
-        cell = fl_cell_of(cell.bytes + 2, cell.size - 2); /* as numpy.savetxt writes a header */
-    fl_text text = {0};
-    fl_text_add_cell(&text, cell);
-    const char *name = fl_text_finish(&text, arena);
-    return name && fl_is_utf8(name, strlen(name)) ? fl_normalize(arena, name, FL_COMPOSED) : name;
-}
-
-static fitline_status describe_columns(fl_arena *arena, const fl_chunk *chunk, const fl_layout *layout,
-                                       size_t rows, fl_dialect *dialect, fitline_error *error) {
-    dialect->column_count = layout->fields;
-    dialect->columns = FL_NEW(arena, fl_column, layout->fields);
-    size_t names = layout->has_header ? fl_chunk_field_count(chunk, layout->header_row) : 0;
-    for (size_t field = 0; field < layout->fields && !arena->failed; field++) {
-        fl_column *column = &dialect->columns[field];
-        bool is_used = guess_kind(chunk, layout, rows, field, dialect);
-        size_t place = field - layout->unnamed_first;
-        fl_cell cell = place < names ? fl_chunk_cell(chunk, layout->header_row, place) : (fl_cell){0};
-        if (cell.size > FL_MAX_LABEL_BYTES)
-            return fl_line_fail(chunk->source, dialect->data_line - 1, error,
-                                "the name of column %zu is longer than the limit of %d bytes", field + 1,
-                                FL_MAX_LABEL_BYTES);
-        if (cell.size > 0)
-            column->name = read_name(arena, cell, field == 0);
-        else if (is_used)
-            column->name = fl_arena_format(arena, "c%zu", field + 1);
-        column->is_row_names = layout->has_header && field == 0 && cell.size == 0;
-    }
-    return fl_arena_status(arena, error);
+static fitline_status describe_columns(fl_arena *arena, const fl_chunk *chunk, size_t rows,
+                                       fl_dialect *dialect, fitline_error *error) {
+    dialect->column_count = dialect->layout.shape.fields;
+    dialect->columns = FL_NEW(arena, fl_column, dialect->column_count);
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t field = 0; field < dialect->column_count; field++)
+        guess_kind(chunk, rows, field, dialect);
+    const fl_grid grid = fl_chunk_grid(chunk);
+    fitline_status status = fl_name_columns(arena, &grid, &dialect->layout, dialect->columns, error);
+    if (status == FITLINE_BAD_DATA)
+        fl_locate_line(chunk->source, dialect->data_line - 1, error);
+    return status;
 }
 
 static fitline_status study(fl_arena *arena, fl_chunk *chunk, const fitline_csv_options *options,
@@ -200,18 +185,17 @@ static fitline_status study(fl_arena *arena, fl_chunk *chunk, const fitline_csv_
         .notation = {options->decimal, options->thousands, options->missing, options->missing_count},
         .data_offset = chunk->offset + (int64_t)data_start,
         .data_line = fl_chunk_line_at(chunk, data_start),
-        .has_header = layout.has_header,
-        .may_have_header = layout.may_have_header,
+        .layout = layout,
         .row_bytes = data_bytes / fl_max(scan->row_count - layout.data_row, 1) + 1,
         .has_quoted_breaks = scan->has_quoted_breaks};
-    size_t sampled = fl_min(fl_max(KIND_CELLS / layout.fields, FEWEST_ROWS), FL_KIND_ROWS);
+    size_t sampled = fl_min(fl_max(KIND_CELLS / layout.shape.fields, FEWEST_ROWS), FL_KIND_ROWS);
     size_t rows = fl_min(scan->row_count, layout.data_row + sampled);
     char *decimal = &dialect->notation.decimal;
     if (!*decimal && options->thousands && strchr(".,", options->thousands[0]))
         *decimal = options->thousands[0] == '.' ? ',' : '.';
     if (!*decimal)
         FL_TRY(fl_find_decimal_mark(chunk, &layout, rows, decimal, error));
-    return describe_columns(arena, chunk, &layout, rows, dialect, error);
+    return describe_columns(arena, chunk, rows, dialect, error);
 }
 
 fitline_status fl_find_dialect(fl_arena *arena, fl_source *source, const fitline_csv_options *options,

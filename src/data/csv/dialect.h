@@ -3,13 +3,13 @@
 #define FL_DATA_CSV_DIALECT_H
 
 #include "data/csv/chunk.h"
-#include "data/table.h"
+#include "data/layout/layout.h"
 
 typedef struct {
     char delimiter;
     fl_notation notation;
     int64_t data_offset, data_line; /* just after the header */
-    bool has_header, may_have_header;
+    fl_layout layout;
     fl_column *columns;
     size_t column_count;
     size_t row_bytes; /* typical */
@@ -22,7 +22,8 @@ fitline_status fl_find_dialect(fl_arena *arena, fl_source *source, const fitline
 
 /* ---- The steps, each of which looks at a scanned chunk ---- */
 
-enum { FL_LAYOUT_ROWS = 100 };
+/* Blank, or plainly a comment. */
+bool fl_chunk_row_is_void(const fl_chunk *chunk, size_t row);
 
 typedef struct {
     char delimiter;
@@ -32,21 +33,6 @@ typedef struct {
 } fl_split;
 
 fl_split fl_judge_split(const fl_chunk *chunk);
-
-typedef struct {
-    size_t fields;
-    bool has_header;
-    bool may_have_header; /* its first row is taken as data, in doubt */
-    size_t header_row, data_row;
-    size_t unnamed_first; /* 1 if the rows start with a row name that the header has no cell for */
-} fl_layout;
-
-fl_layout fl_find_layout(const fl_chunk *chunk, size_t fields, const fitline_csv_options *options);
-
-typedef enum { FL_DATA_ROW, FL_AMBIGUOUS_ROW, FL_HEADER_ROW } fl_row_role;
-
-/* What a first row is that has numbers in every column of numbers. */
-fl_row_role fl_judge_first_row(const fl_chunk *chunk, size_t row, size_t fields);
 
 fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layout, size_t rows, char *mark,
                                     fitline_error *error);

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "base/spelling.h"
 #include "data/csv/csv.h"
 #include "data/workers.h"
 
@@ -69,26 +68,6 @@ static fitline_status guess_first_row(csv_pass *state, fl_chunk *chunk, int64_t 
     return FITLINE_OK;
 }
 
-static void note_totals(const fl_csv_reader *reader, bool ends_chunk, fl_totals *totals) {
-    const fl_csv_job *job = reader->job;
-    const fl_chunk *chunk = &reader->chunk;
-    size_t rows = reader->block.rows, last = (size_t)reader->chunk_rows[rows - 1];
-    totals->rows += (int64_t)rows;
-    totals->is_labelled = ends_chunk && fl_has_total_label(chunk, last);
-    if (totals->is_labelled)
-        totals->line = fl_chunk_line_at(chunk, fl_chunk_row_start(chunk, last));
-    for (size_t f = 0; f < job->pass->field_count; f++) {
-        const fl_field *field = &job->pass->fields[f];
-        bool is_summed = field->kind == FL_NUMBER && !field->is_category;
-        if (is_summed)
-            totals->sums[f] += chunk->kernels->sum_present(reader->cells[f].numbers, rows);
-        if (totals->is_labelled)
-            fl_totals_note_value(totals, f, &job->file->dialect.notation,
-                                 is_summed ? fl_chunk_cell(chunk, last, job->places[field->column])
-                                           : (fl_cell){0});
-    }
-}
-
 /* How many of the chunk's rows start before `limit`. */
 static size_t rows_before(const fl_chunk *chunk, int64_t limit) {
     size_t low = 0, high = chunk->scan.row_count;
@@ -113,8 +92,7 @@ static fitline_status read_chunk_rows(csv_pass *state, const fl_task *task, size
             continue;
         FL_TRY(fl_csv_read_cells(reader, findings, error));
         if (!pass->keeps_blank_rows)
-            note_totals(reader, next == rows || fl_chunk_row_is_blank(&reader->chunk, next),
-                        &findings->totals);
+            fl_totals_add_block(&findings->totals, pass, &reader->block, fl_csv_find_total_label);
         FL_TRY(fl_workers_add(&state->workers, task, &reader->block, error));
         if (pass->first_block_only)
             break;
@@ -236,7 +214,7 @@ static fitline_status match_columns(csv_pass *state, fitline_error *error) {
     fitline_data other = {.name = file->source.input.name,
                           .columns = file->dialect.columns,
                           .column_count = file->dialect.column_count,
-                          .has_header = file->dialect.has_header};
+                          .has_header = file->dialect.layout.has_header};
     fitline_status status = fl_data_index(&other, error);
     for (size_t column = 0; column < data->column_count && status == FITLINE_OK; column++) {
         const char *name = data->columns[column].name;
@@ -281,17 +259,11 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
                         .commits_failures = true,
                         .keep_going = keep_going};
     FL_TRY(fl_reduce_run(&reduce, error));
-    return pass->first_block_only ? FITLINE_OK : fl_totals_check(&state->totals, &file->source, error);
-}
-
-static void warn_of_ambiguous_headers(const fl_csv_table *table, fl_warnings *warnings) {
-    for (const fl_csv_file *file = table->files; file < table->files + table->file_count; file++)
-        if (file->dialect.may_have_header)
-            fl_warn(warnings,
-                    "the first row of %s is unlike the others, and was read as data; say %s if it names "
-                    "the columns, and else %s",
-                    fl_show_path(file->source.input.name).text, FL_OPTION_ON(table->data.spelling, "header"),
-                    FL_OPTION(table->data.spelling, "no-header"));
+    int64_t line;
+    if (pass->first_block_only || fl_totals_check(&state->totals, &line, error) == FITLINE_OK)
+        return FITLINE_OK;
+    fl_locate_line(&file->source, line, error);
+    return FITLINE_BAD_DATA;
 }
 
 static fitline_status judge_columns(const csv_pass *state, fitline_data *data, fl_pass *pass,
@@ -303,8 +275,10 @@ static fitline_status judge_columns(const csv_pass *state, fitline_data *data, f
         if (pass->warnings)
             fl_type_counts_warn(&state->type_counts[f], column->name, pass->warnings);
     }
-    if (pass->warnings)
-        warn_of_ambiguous_headers(state->job.table, pass->warnings);
+    const fl_csv_table *table = state->job.table;
+    for (const fl_csv_file *file = table->files; file < table->files + table->file_count && pass->warnings;
+         file++)
+        fl_warn_of_layout(&file->dialect.layout, file->source.input.name, data->spelling, pass->warnings);
     return pass->warnings ? fl_arena_status(pass->warnings->arena, error) : FITLINE_OK;
 }
 

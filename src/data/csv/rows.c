@@ -13,6 +13,21 @@ static void locate(const fl_block *block, size_t row, fitline_error *error) {
     fl_locate_line(chunk->source, fl_chunk_line_at(chunk, start), error);
 }
 
+bool fl_csv_find_total_label(const fl_block *block, size_t row, int64_t *line) {
+    const fl_csv_reader *reader = block->reader;
+    const fl_chunk *chunk = &reader->chunk;
+    const int32_t *before = chunk->scan.field_ends + reader->before_row[row];
+    size_t chunk_row = (size_t)reader->chunk_rows[row];
+    for (size_t field = 0; field < reader->job->file->dialect.column_count; field++) {
+        char first = chunk->scan.text[before[field] + 1];
+        if ((first >= '+' && first <= '9') || !fl_is_total_label(fl_chunk_cell(chunk, chunk_row, field)))
+            continue;
+        *line = fl_chunk_line_at(chunk, fl_chunk_row_start(chunk, chunk_row));
+        return true;
+    }
+    return false;
+}
+
 /* The output has decimal points, so numbers that had other marks are respelt. */
 static void copy_cell(fl_csv_reader *reader, fl_cell cell, fl_text *out) {
     const fl_notation *notation = &reader->job->file->dialect.notation;
@@ -106,9 +121,12 @@ static fitline_status fail_ragged(const fl_csv_reader *reader, size_t row, fitli
                         count == 1 ? "" : "s", wanted, fl_show_bytes(line.bytes, line.size).text, advice);
 }
 
-/* Takes one row that the kernel would not vouch for, unless it is blank and not wanted. */
+/* Takes one row that the kernel would not vouch for, unless it is a comment, or blank and not wanted. */
 static fitline_status take_odd_row(fl_csv_reader *reader, size_t row, size_t *count, fitline_error *error) {
     const fl_chunk *chunk = &reader->chunk;
+    const fl_grid grid = fl_chunk_grid(chunk);
+    if (fl_is_comment(&grid, row, &reader->job->file->dialect.layout.shape))
+        return FITLINE_OK;
     bool is_blank = fl_chunk_row_is_blank(chunk, row);
     if (is_blank && !reader->job->pass->keeps_blank_rows)
         return FITLINE_OK;

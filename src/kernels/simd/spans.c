@@ -20,7 +20,7 @@ size_t FL_KERNEL(count_plain_rows)(const fl_scan *given, size_t first, size_t mo
     for (const int32_t *ends = scan.row_ends + first; count + LANES <= most; count += LANES, ends += LANES) {
         words start = words_at_field_ends(&scan, ends - 1, 1);
         integers byte = (integers)(choose((start & 0xff) == '"', start >> 8, start) & 0xff);
-        words is_odd = (words)((byte <= '"') | starts_a_wide_space(byte) | (byte == scan.delimiter) |
+        words is_odd = (words)((byte <= '#') | starts_a_wide_space(byte) | (byte == scan.delimiter) |
                                (load_offsets(ends) - load_offsets(ends - 1) != (int64_t)width));
         /* Where spaces separate, one at the end of a short row would pass for its last field. */
         if (scan.delimiter == ' ') {

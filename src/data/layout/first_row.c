@@ -1,17 +1,23 @@
 /* Names may be numbers, such as wavelengths or doses. Only their contrast with the rows below shows it. */
 #include <string.h>
 
-#include "data/csv/dialect.h"
+#include "data/layout/profile.h"
 
-enum { JUDGED_FIELDS = 64, FEWEST_ROWS_BELOW = 3, FEWEST_IN_A_SERIES = 3 };
+enum {
+    JUDGED_ROWS = 100,
+    FEWEST_ROWS_BELOW = 3,
+    FEWEST_IN_A_SERIES = 3,
+    FIRST_YEAR = 1900,
+    LAST_YEAR = 2100
+};
 
 /* In widths of the range of the numbers below, from the nearer end of it. */
 #define FAR_DISTANCE 5.0
 
 typedef struct {
-    const fl_chunk *chunk;
+    const fl_grid *grid;
     size_t first;
-    size_t below[FL_LAYOUT_ROWS], count;
+    size_t below[JUDGED_ROWS], count;
 } first_rows;
 
 /* Counts of columns. */
@@ -27,7 +33,7 @@ typedef struct {
 } contrasts;
 
 static fl_cell cell_below(const first_rows *rows, size_t place, size_t field) {
-    return fl_chunk_cell(rows->chunk, rows->below[place], field);
+    return fl_grid_cell(rows->grid, rows->below[place], field);
 }
 
 static bool has_fraction(fl_cell cell) {
@@ -50,7 +56,7 @@ static void compare_number(const first_rows *rows, size_t field, double name, co
     bool is_judged = numbers >= FEWEST_ROWS_BELOW;
     bool is_far = is_judged && high > low && fmax(low - name, name - high) > FAR_DISTANCE * (high - low);
     bool is_whole = is_judged && 4 * fractions >= 3 * numbers &&
-                    !has_fraction(fl_chunk_cell(rows->chunk, rows->first, field));
+                    !has_fraction(fl_grid_cell(rows->grid, rows->first, field));
     found->far += is_far;
     found->whole += is_whole;
     found->either += is_far || is_whole;
@@ -62,8 +68,7 @@ static void compare_number(const first_rows *rows, size_t field, double name, co
 
 static bool is_among_first(const first_rows *rows, size_t count, size_t field, fl_cell cell) {
     for (size_t place = 0; place < count; place++) {
-        fl_cell other = cell_below(rows, place, field);
-        if (other.size == cell.size && memcmp(other.bytes, cell.bytes, cell.size) == 0)
+        if (fl_cells_are_equal(cell, cell_below(rows, place, field)))
             return true;
     }
     return false;
@@ -92,16 +97,47 @@ static fl_row_role weigh(const contrasts *found) {
     return is_odd ? FL_AMBIGUOUS_ROW : FL_DATA_ROW;
 }
 
-fl_row_role fl_judge_first_row(const fl_chunk *chunk, size_t row, size_t fields) {
-    first_rows rows = {.chunk = chunk, .first = row};
-    for (size_t next = row + 1; next < chunk->scan.row_count && rows.count < FL_LAYOUT_ROWS; next++)
-        if (fl_chunk_field_count(chunk, next) == fields && !fl_chunk_row_is_blank(chunk, next))
+static bool is_year(double value) {
+    return value >= FIRST_YEAR && value <= LAST_YEAR && value == floor(value);
+}
+
+/* Years at even steps above other values, or 0, 1, 2 above fractions. */
+static bool counts_columns(const first_rows *rows, size_t fields) {
+    double first = NAN, step = 1, count = 0;
+    bool years_below = false, all_fractions_below = true;
+    for (size_t field = 0; field < fl_min(fields, FL_JUDGED_FIELDS); field++) {
+        double name, below;
+        if (fl_classify_loosely(fl_grid_cell(rows->grid, rows->first, field), &name) != FL_CELL_NUMBER)
+            continue;
+        first = count == 0 ? name : first;
+        step = count == 1 && is_year(first) && is_year(name) ? name - first : step;
+        if (name != first + step * count++)
+            return false;
+        fl_classify_loosely(cell_below(rows, 0, field), &below);
+        years_below |= is_year(below);
+        all_fractions_below &= below != floor(below);
+    }
+    if (first == 0)
+        return all_fractions_below &&
+               (count >= FEWEST_IN_A_SERIES || fl_grid_cell(rows->grid, rows->first, 0).size == 0);
+    bool is_series = fabs(step) == 1 ? count >= 2 : step != 0 && count >= FEWEST_IN_A_SERIES;
+    return is_series && is_year(first) && !years_below;
+}
+
+fl_row_role fl_judge_first_row(const fl_grid *grid, size_t row, size_t fields) {
+    first_rows rows = {.grid = grid, .first = row};
+    for (size_t next = row + 1; next < grid->row_count && rows.count < JUDGED_ROWS; next++)
+        if (fl_grid_field_count(grid, next) == fields && !fl_grid_row_is_blank(grid, next))
             rows.below[rows.count++] = next;
-    if (rows.count < FEWEST_ROWS_BELOW || fl_chunk_field_count(chunk, row) != fields)
+    if (rows.count == 0 || fl_grid_field_count(grid, row) != fields)
+        return FL_DATA_ROW;
+    if (counts_columns(&rows, fields))
+        return FL_HEADER_ROW;
+    if (rows.count < FEWEST_ROWS_BELOW)
         return FL_DATA_ROW;
     contrasts found = {0};
-    for (size_t field = 0; field < fl_min(fields, JUDGED_FIELDS); field++) {
-        fl_cell cell = fl_chunk_cell(chunk, row, field);
+    for (size_t field = 0; field < fl_min(fields, FL_JUDGED_FIELDS); field++) {
+        fl_cell cell = fl_grid_cell(grid, row, field);
         double value;
         fl_cell_class class = fl_classify_loosely(cell, &value);
         if (class == FL_CELL_NUMBER)
