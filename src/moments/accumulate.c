@@ -221,7 +221,7 @@ fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *su
     fl_monomial_columns(a, rows, sums);
     if (rows->weights)
         fill_weighted_columns(a, rows, sums);
-    if (a->basis->has_log_weights)
+    if (rows->weights && a->basis->has_log_weights)
         sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));
     for (size_t t = 0; t < a->basis->shape_count; t++)
         FL_TRY(add_to_cells(a, rows, sums, &sums->cells[t], error));
