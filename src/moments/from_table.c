@@ -48,7 +48,7 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
                              has_settled_kinds(request), request->run, &reading, error));
     fl_reading_skip_keys(&reading);
     fl_gather gather = {.source = fl_gather_source_of(&reading, request->data, request->run),
-                        .plan = &request->plan,
+                        .plan = request->pools_folds ? NULL : &request->plan,
                         .reweighting = request->reweighting,
                         .total = &moments->sums};
     gather.source.pass.warnings = &moments->warnings;

@@ -33,8 +33,8 @@ def test_clusters_that_had_to_be_counted_give_the_same_errors(fitline):
 
 @pytest.mark.parametrize("folds", ["--folds=1000", "--fold-column=fold"])
 def test_too_many_folds_are_refused_by_their_number(fitline, folds):
-    header = ",".join(["fold", *(f"x{j}" for j in range(300)), "y"])
-    rows = (f"{row}," + "1," * 300 + "2" for row in range(1000))
+    header = ",".join(["fold", *(f"x{j}" for j in range(600)), "y"])
+    rows = (f"{row}," + "1," * 600 + "2" for row in range(1000))
     call = [
         "fit",
         "y ~ . - fold",
@@ -43,5 +43,5 @@ def test_too_many_folds_are_refused_by_their_number(fitline, folds):
         folds,
     ]
     message = fitline.error(*call, "--threads=2", preexec_fn=capped(600))
-    assert "cross-validation of 301 columns in " in message
+    assert "cross-validation of 601 columns in " in message
     assert "use fewer folds" in message

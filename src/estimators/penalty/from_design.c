@@ -148,7 +148,8 @@ static bool needs_coding(const fl_part *part) {
 static fitline_status sum_or_survey(fl_moments_request *request, fl_bound_moments *moments,
                                     fitline_error *error) {
     const fl_schema *schema = &moments->schema;
-    if (!may_be_wide(schema, request->data))
+    request->pools_folds = may_be_wide(schema, request->data);
+    if (!request->pools_folds)
         return fl_moments_sum(request, schema, moments, error);
     fl_schema *survey = FL_NEW(&moments->arena, fl_schema, 1);
     fl_term *terms = FL_NEW(&moments->arena, fl_term, 1 + schema->part_count);
@@ -177,6 +178,7 @@ fitline_status fl_problems_of_table(fl_design_problems *p, fl_moments_request re
         FL_TRY(find_design(p, moments, &codes, error));
         if (outline_of(p, 0).is_wide)
             return load_rows(p, request.data, request.plan, error);
+        request.pools_folds = false;
         FL_TRY(fl_moments_sum(&request, &moments->schema, moments, error));
     }
     return fl_problems_of_moments(p, moments, error);
