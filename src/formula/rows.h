@@ -41,6 +41,10 @@ typedef struct {
     const double *weights;              /* NULL if there are none */
     const uint32_t *keys[FL_KEY_COUNT]; /* codes of the coded keys */
     const uint32_t *incomplete_groups;  /* if the group key is coded: its code in each incomplete row */
+    /* May be NULL. A padded column for each variable, where its values may lie, and which sums may overwrite.
+     */
+    double *room;
+    size_t room_stride;
 } fl_rows;
 
 static inline size_t fl_rows_origin(const fl_rows *rows, size_t row) {

@@ -98,6 +98,8 @@ const fl_dd_array *fl_monomial_columns(fl_accumulator *a, const fl_rows *rows, c
         const fl_monomial *monomial = &a->basis->monomials[m];
         size_t v = monomial->of[0].variable;
         fl_dd_array own = fl_dd_from(set->storage, m * a->stride);
+        if (monomial->degree == 1 && rows->room) /* in place, which halves the use of the cache */
+            own.hi = rows->room + v * rows->room_stride;
         if (monomial->degree == 0)
             own = shifted(a, a->ones, rows->count, (fl_origin){0}, false, own);
         else if (monomial->degree == 1)

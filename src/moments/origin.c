@@ -12,6 +12,8 @@ static const double NEAR_MEAN = 1.0 / 16;
 /* A bounded shift is given up at the first value that is under this share of it. */
 static const double LEAST_SHARE_OF_SHIFT = 0.25;
 
+enum { SAMPLED_ROWS = 128 };
+
 int fl_exponent_for(double largest, uint32_t degree) {
     if (largest == 0)
         return FL_LEAST_EXPONENT;
@@ -29,7 +31,9 @@ static bool follows_weight(const fl_sums *sums, size_t variable) {
 static double choose_shift(const fl_sums *sums, const fl_rows *rows, size_t v, const fl_kernels *kernels,
                            const fl_origin_scratch *scratch) {
     const fl_dense_kernels *dense = kernels->dense;
-    size_t count = rows->count, padded = fl_round_up(count, FL_MAX_LANES);
+    /* Rounded sums are judged afterwards, so a sample will do, unless a few heavy rows may lie outside it. */
+    size_t count = sums->is_exact || rows->weights ? rows->count : fl_min(rows->count, SAMPLED_ROWS);
+    size_t padded = fl_round_up(count, FL_MAX_LANES);
     const double *values = rows->variables[v];
     int exponent = scratch->origins[v].exponent;
     double scale = exponent ? ldexp(1, -exponent) : 1, mean, squares;

@@ -62,6 +62,8 @@ static void read_block(const fl_job *job, fitline_rows rows, block_reader *r) {
     r->rows = (fl_rows){.block = &r->block,
                         .count = rows.count,
                         .variables = r->columns.columns,
+                        .room = r->columns.cells,
+                        .room_stride = r->columns.stride,
                         .weights = r->columns.columns[job->size + job->targets]};
     plan_prefetch(job, rows, r);
 }
@@ -115,12 +117,14 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
     size_t first = (size_t)task->index * table->task_rows;
     size_t most = p->workers.pass->first_block_only ? FL_SUM_ROWS : table->task_rows;
     size_t end = fl_min(first + most, table->rows.count);
-    for (bool has_rows = false; first < end; first += r->block.rows) {
+    /* Later tasks start from the origin of the first rows, unless those may have no weight. */
+    bool has_origin = task->index > 0 && fl_job_weight(table->job, fl_row_at(&table->rows, 0)) > 0;
+    for (; first < end; first += r->block.rows) {
         read_block(table->job, fl_rows_part(&table->rows, first, fl_min(p->workers.block_rows, end - first)),
                    r);
-        if (table->job->is_exact || !has_rows)
+        if (table->job->is_exact || !has_origin)
             FL_TRY(measure(table->job, r, error));
-        has_rows |= r->rows.count > 0;
+        has_origin |= r->rows.count > 0;
         FL_TRY(fl_workers_add(&p->workers, task, &r->block, error));
     }
     return FITLINE_OK;

@@ -14,7 +14,7 @@ typedef struct {
     size_t task_rows;
 } fl_array_table;
 
-/* For rounded sums it measures only the first rows of each task. Any value that is out of range, or not
+/* For rounded sums it measures only the first rows. Any value that is out of range, or not
  * finite, then shows in the sums. */
 fl_gather_source fl_array_table_open(fl_array_table *table, const fl_job *job, fitline_rows rows);
 
