@@ -29,6 +29,7 @@ extern "C" {
 #include "fitline/moments.h"
 #include "fitline/options.h"
 #include "fitline/predict.h"
+#include "fitline/results.h"
 #include "fitline/simulate.h"
 
 #ifdef __cplusplus

@@ -18,6 +18,12 @@ typedef enum {
     FITLINE_NEWEY_WEST
 } fitline_errors;
 
+typedef enum {
+    FITLINE_ANOVA_TYPE_1, /* each term after those before it */
+    FITLINE_ANOVA_TYPE_2, /* after every term that does not contain it */
+    FITLINE_ANOVA_TYPE_3  /* after every other, under sum-to-zero coding */
+} fitline_anova_type;
+
 /* Errors other than classical, and diagnostics, read the data again. */
 typedef struct {
     fitline_errors errors;
@@ -26,6 +32,7 @@ typedef struct {
     int64_t lags;            /* read only under fixed_lags */
     const char *test;        /* equations in the coefficients to test jointly, such as "a = b, c = 0" */
     bool covariance, anova, diagnostics;
+    fitline_anova_type anova_type;
 } fitline_inference_options;
 
 /* The estimator, and the options that are its own. */
@@ -107,6 +114,7 @@ typedef struct {
     const fitline_test *test;
     const fitline_anova_row *anova;
     size_t anova_count;
+    fitline_anova_type anova_type;
     const fitline_diagnostics *diagnostics;
 } fitline_summary;
 

@@ -48,6 +48,7 @@ def fit(
     test: str | Sequence[str] | None = None,
     covariance: bool = False,
     anova: bool = False,
+    anova_type: Literal[1, 2, 3] | None = None,
     diagnostics: bool = False,
     loss: Loss | None = None,
     tau: float | Sequence[float] | None = None,

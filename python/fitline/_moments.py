@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
 from . import _core, _data, _options
 from ._fit import Penalty
@@ -67,6 +67,7 @@ class Moments:
         test: str | Sequence[str] | None = None,
         covariance: bool = False,
         anova: bool = False,
+        anova_type: Literal[1, 2, 3] | None = None,
         penalty: Penalty | None = None,
         lambda_: float | None = None,
         l1_ratio: float | None = None,

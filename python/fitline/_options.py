@@ -44,12 +44,11 @@ def encoded(path: Path) -> bytes:
 def _converted(option: Option, value: Any) -> bytes | float:  # noqa: ANN401
     if option.type == _OUTPUT:
         return encoded(value)
-    if option.type == _COUNT:
-        if hasattr(value, "__index__"):
-            return b"%d" % operator.index(value)
-    elif isinstance(value, str):
+    if option.type in (_COUNT, _CHOICE) and hasattr(value, "__index__"):
+        return b"%d" % operator.index(value)
+    if option.type != _COUNT and isinstance(value, str):
         return value.encode()
-    elif option.type == _NUMBER and hasattr(value, "__float__"):
+    if option.type == _NUMBER and hasattr(value, "__float__"):
         return float(value)
     wanted = {_COUNT: "a whole number", _NUMBER: "a number"}.get(option.type, "a string")
     raise TypeError(f"{option.keyword}= takes {wanted}, not {type(value).__name__}")
@@ -91,9 +90,8 @@ def documented(command: str) -> Callable[[_Function], _Function]:
     """Ends a function's docstring with each of its options, their values and their meaning."""
 
     def describe(option: Option) -> str:
-        values = (
-            " | ".join(map(repr, str(option.value).split("|"))) if option.type == _CHOICE else option.value
-        )
+        words = [word if word.isdigit() else repr(word) for word in str(option.value).split("|")]
+        values = " | ".join(words) if option.type == _CHOICE else option.value
         return f"{option.keyword}={values or not option.name.startswith('no-')}\n    {option.help}"
 
     def document(function: _Function) -> _Function:

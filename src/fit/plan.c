@@ -10,6 +10,9 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
                                    fitline_error *error) {
     if ((unsigned)o->errors > FITLINE_NEWEY_WEST)
         return fl_fail(error, FITLINE_BAD_CALL, "the kind of standard errors is not one of fitline_errors");
+    if ((unsigned)o->anova_type > FITLINE_ANOVA_TYPE_3)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "the type of sums of squares is not one of fitline_anova_type");
     if (o->errors == FITLINE_DEFAULT_ERRORS)
         o->errors = o->clusters[0] ? FITLINE_HC1 : FITLINE_CLASSICAL;
     if (o->clusters[1] && (!o->clusters[0] || strcmp(o->clusters[0], o->clusters[1]) == 0))

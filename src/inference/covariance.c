@@ -9,6 +9,18 @@ void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
     }
 }
 
+void fl_whiten(const fl_solution *solution, fl_dd *vector) {
+    size_t count = solution->column_count;
+    for (size_t k = count; k-- > 0;) {
+        fl_dd own = vector[k];
+        vector[k] = fl_dd_of(0);
+        for (size_t j = k; j < count && own.hi != 0; j++)
+            if (!solution->is_dropped[j])
+                vector[j] = fl_dd_add_product(vector[j], own,
+                                              fl_dd_get(solution->inverse_factor, j * solution->stride + k));
+    }
+}
+
 fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_t response) {
     fl_dd *vector = FL_NEW(arena, fl_dd, solution->column_count);
     if (!vector)
@@ -92,7 +104,7 @@ fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t co
     return fl_arena_status(arena, error);
 }
 
-static fl_dd exact_dot(const fl_dd *a, const fl_dd *b, size_t count) {
+fl_dd fl_exact_dot(const fl_dd *a, const fl_dd *b, size_t count) {
     fl_dd sum = fl_dd_of(0);
     for (size_t i = 0; i < count; i++)
         sum = fl_dd_add_product(sum, a[i], b[i]);
@@ -109,7 +121,7 @@ static double normalize(fl_dd *vector, size_t length, size_t stride) {
     int exponent = ilogb(largest);
     for (size_t i = 0; i < stride; i++)
         vector[i] = fl_dd_scale(vector[i], -exponent);
-    fl_dd norm = fl_dd_sqrt(exact_dot(vector, vector, length));
+    fl_dd norm = fl_dd_sqrt(fl_exact_dot(vector, vector, length));
     for (size_t i = 0; i < stride; i++)
         vector[i] = fl_dd_divide(vector[i], norm);
     return ldexp(norm.hi, exponent);
@@ -119,7 +131,7 @@ double fl_orthonormalize(fl_dd *vectors, size_t index, size_t length, size_t str
     fl_dd *vector = vectors + index * stride;
     double norm = normalize(vector, length, stride);
     for (const fl_dd *earlier = vectors; earlier < vector; earlier += stride) {
-        fl_dd along = fl_dd_negate(exact_dot(vector, earlier, length));
+        fl_dd along = fl_dd_negate(fl_exact_dot(vector, earlier, length));
         for (size_t i = 0; i < stride; i++)
             vector[i] = fl_dd_add_product(vector[i], along, earlier[i]);
     }

@@ -14,6 +14,8 @@
 
 /* Turns coefficients b of design columns into the coordinates t of the same combination: M't = b. */
 void fl_to_coordinates(const fl_solution *solution, fl_dd *vector);
+/* Turns the derivatives a of some function of the coefficients into Ma. */
+void fl_whiten(const fl_solution *solution, fl_dd *vector);
 /* The coordinates of a response's fitted values. NULL when memory runs out. */
 fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_t response);
 
@@ -28,6 +30,8 @@ double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double
 /* Replaces the meat S of the scores by A^-1 S A^-1, if the estimator has a bread A. */
 fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t count, fl_response_fit *fit,
                               fitline_error *error);
+
+fl_dd fl_exact_dot(const fl_dd *a, const fl_dd *b, size_t count);
 
 /* A step of Gram-Schmidt: makes the vector at `index` orthonormal to those before it, over their first
  * `length` places; later places, up to `stride`, follow along. Returns the norm that it had, and in `share`

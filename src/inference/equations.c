@@ -9,6 +9,8 @@
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "expr/derivative.h"
+#include "formula/term_names.h"
+#include "inference/terms.h"
 
 static const char SPACES[] = " \t\n", WORD_ENDS[] = " \t\n+-*/^=,()";
 
@@ -18,6 +20,9 @@ typedef struct {
     const fl_response_fit *fit;
     const char *at;
     double *gradient, *zeros;
+    fl_model_terms terms; /* listed when a side is first no coefficient */
+    fl_equations *equations;
+    size_t capacity; /* of their rows */
     fitline_error *error;
 } reader;
 
@@ -29,18 +34,10 @@ static bool take(reader *r, char symbol) {
     return true;
 }
 
-/* The length of the text that spells `name`, spaces and backquotes aside, or 0. */
+/* The length of the text that spells all of `name` and no more, or 0. */
 static size_t spelt_length(const char *text, const char *name) {
-    const char *at = text;
-    for (; *name; name++) {
-        if (*name == ' ' || *name == '`')
-            continue;
-        at += strspn(at, " `");
-        if (*at++ != *name)
-            return 0;
-    }
-    at += *at == '`';
-    return *at != '(' && strchr(WORD_ENDS, *at) ? (size_t)(at - text) : 0;
+    size_t length = fl_spelt_length(text, name);
+    return text[length] != '(' && strchr(WORD_ENDS, text[length]) ? length : 0;
 }
 
 /* Takes the longest name that fits, and returns its column or FL_NONE. */
@@ -67,6 +64,11 @@ static fitline_status fail_unknown(const reader *r, size_t length) {
     return fl_fail(r->error, FITLINE_BAD_DATA, "the test names '%s', which is not a coefficient; %s '%s'",
                    word.text, nearest ? "the nearest is" : "the last is",
                    fl_show(nearest ? nearest : solution->names[solution->column_count - 1]).text);
+}
+
+static fitline_status fail_unestimated(const reader *r, const char *name) {
+    return fl_fail(r->error, FITLINE_BAD_DATA, "%s cannot be tested, as it was not estimated",
+                   fl_show(name).text);
 }
 
 /* Copies a number, a function, `pi` or a symbol. A number before a coefficient multiplies it. */
@@ -106,14 +108,13 @@ static fitline_status rewrite_side(reader *r, fl_text *side) {
 static fitline_status bind(void *context, const fl_node *node, const fl_node *other, fl_instruction *step,
                            fitline_error *error) {
     const fl_solution *solution = &((const reader *)context)->model->solution;
-    (void)other;
+    (void)other, (void)error;
     if (node->kind != FL_NODE_NAME || node->text[0] != 'b')
         return FITLINE_OK;
     step->op = FL_OP_INPUT;
     step->input = strtoul(node->text + 1, NULL, 10);
     if (solution->is_dropped[step->input])
-        return fl_fail(error, FITLINE_BAD_DATA, "%s cannot be tested, as it was not estimated",
-                       fl_show(solution->names[step->input]).text);
+        return fail_unestimated(context, solution->names[step->input]);
     return FITLINE_OK;
 }
 
@@ -164,36 +165,95 @@ static fitline_status read_side(reader *r, fl_dd *side) {
                    "a value or a slope in the test is not finite");
 }
 
-/* `a = b = c` is two equations, and a lone `a` means a = 0. */
-static fitline_status read_all(reader *r, fl_equations *e) {
-    do {
-        size_t first = e->count;
-        FL_TRY(read_side(r, e->rows + e->count * e->width));
-        while (take(r, '=')) {
-            take(r, '=');
-            fl_dd *left = e->rows + e->count++ * e->width, *right = left + e->width;
-            FL_TRY(read_side(r, right));
-            for (size_t k = 0; k < e->width; k++)
-                left[k] = fl_dd_subtract(left[k], right[k]);
+/* Room for a row after the equations so far. NULL when memory runs out. */
+static fl_dd *add_row(reader *r) {
+    fl_equations *e = r->equations;
+    if (!FL_RESERVE(r->arena, e->rows, r->capacity, (e->count + 1) * e->width))
+        return NULL;
+    return memset(e->rows + e->count++ * e->width, 0, e->width * sizeof *e->rows);
+}
+
+/* The length of a side that is just this name, or 0. */
+static size_t length_as_side(const reader *r, const char *name) {
+    size_t length = spelt_length(r->at, name);
+    return length && strchr("=,", r->at[length + strspn(r->at + length, SPACES)]) ? length : 0;
+}
+
+/* Takes a side that is the name of a term, and of no coefficient. Else *term is NULL. */
+static fitline_status take_term(reader *r, const fl_term_span **term) {
+    *term = NULL;
+    const char *start = r->at += strspn(r->at, SPACES);
+    bool is_coefficient = take_name(r) != FL_NONE;
+    r->at = start;
+    if (is_coefficient)
+        return FITLINE_OK;
+    if (!r->terms.design.schema)
+        FL_TRY(fl_list_terms(r->arena, r->model, &r->terms, r->error));
+    size_t length = 0;
+    for (int is_bare = 0; is_bare <= 1; is_bare++)
+        for (size_t t = 0; t < r->terms.count && !*term; t++) {
+            const fl_term_span *span = &r->terms.spans[t];
+            length = length_as_side(r, is_bare ? span->bare_label : span->label);
+            *term = length ? span : NULL;
         }
-        e->count += e->count == first;
-    } while (take(r, ','));
+    r->at += length;
+    return FITLINE_OK;
+}
+
+/* A row for the side or, if it names a term, for each of its coefficients that was estimated. */
+static fitline_status add_side(reader *r) {
+    const fl_term_span *term;
+    fl_dd *row;
+    FL_TRY(take_term(r, &term));
+    if (!term)
+        return (row = add_row(r)) ? read_side(r, row) : fl_no_memory(r->error);
+    if (term->df == 0)
+        return fail_unestimated(r, term->label);
+    for (size_t k = term->first; k < term->end; k++) {
+        if (r->model->solution.is_dropped[k])
+            continue;
+        if (!(row = add_row(r)))
+            return fl_no_memory(r->error);
+        row[k] = fl_dd_of(1);
+        row[r->equations->width - 1] = fl_dd_get(r->fit->coefficients, k);
+    }
+    return FITLINE_OK;
+}
+
+/* `a = b = c` is two equations, and a lone `a` means a = 0. */
+static fitline_status read_chain(reader *r) {
+    fl_equations *e = r->equations;
+    size_t first = e->count;
+    FL_TRY(add_side(r));
+    bool is_lone = true;
+    while (take(r, '=')) {
+        take(r, '=');
+        FL_TRY(add_side(r));
+        is_lone = false;
+    }
+    if (is_lone)
+        return FITLINE_OK;
+    e->count--;
+    for (size_t at = first * e->width; at < e->count * e->width; at++)
+        e->rows[at] = fl_dd_subtract(e->rows[at], e->rows[at + e->width]);
     return FITLINE_OK;
 }
 
 fitline_status fl_read_equations(fl_arena *arena, const fitline_model *model, size_t response,
                                  const char *hypothesis, fl_equations *equations, fitline_error *error) {
-    size_t sides = 1, count = model->solution.column_count;
-    for (const char *at = hypothesis; *at; at++)
-        sides += *at == '=' || *at == ',';
-    *equations = (fl_equations){.rows = FL_NEW(arena, fl_dd, sides * (count + 1)), .width = count + 1};
+    size_t count = model->solution.column_count;
+    *equations = (fl_equations){.width = count + 1};
     reader r = {.arena = arena,
                 .model = model,
                 .fit = &model->solution.responses[response],
                 .at = hypothesis,
                 .gradient = fl_vector(arena, count),
                 .zeros = fl_vector(arena, count),
+                .equations = equations,
                 .error = error};
     FL_TRY(fl_arena_status(arena, error));
-    return read_all(&r, equations);
+    do
+        FL_TRY(read_chain(&r));
+    while (take(&r, ','));
+    return FITLINE_OK;
 }

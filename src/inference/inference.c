@@ -108,7 +108,7 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
         if (options->test)
             FL_TRY(fl_test_hypothesis(scratch, model, source, options->test, error));
         if (options->anova)
-            FL_TRY(fl_find_anova(scratch, model, source.response, error));
+            FL_TRY(fl_find_anova(scratch, model, source, options->anova_type, error));
         if (options->diagnostics)
             FL_TRY(fl_diagnose(scratch, model, source, error));
     }

@@ -26,7 +26,8 @@ fitline_status fl_test_hypothesis(fl_arena *scratch, fitline_model *model, fl_ro
                                   const char *hypothesis, fitline_error *error);
 
 /* term_tables.c: statistics for each term. */
-fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, size_t response, fitline_error *error);
+fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                             fitline_anova_type type, fitline_error *error);
 fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const fitline_run *run,
                                  fitline_diagnostics *diagnostics, fitline_error *error);
 

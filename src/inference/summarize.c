@@ -175,19 +175,24 @@ static fitline_status summarize_response(summarizer *s, size_t response, fitline
     return summarize_coefficients(s, fit, summary, error);
 }
 
-static fitline_status summarize(summarizer *s, fl_critical_values *known, fitline_error *error) {
-    fitline_model *model = s->model;
-    const fl_solution *solution = &model->solution;
+static fitline_status prepare(summarizer *s, fl_arena *arena, fitline_error *error) {
+    const fl_solution *solution = &s->model->solution;
     size_t stride = fl_round_up(solution->column_count, FL_MAX_LANES);
-    model->summaries = FL_NEW(&model->arena, fitline_summary, solution->response_count);
-    double *space = fl_vector(&model->arena, 4 * stride);
-    FL_TRY(fl_arena_status(&model->arena, error));
-    FL_TRY(fl_kernels_select(s->run, &s->kernels, error));
+    double *space = fl_vector(arena, 4 * stride);
+    FL_TRY(fl_arena_status(arena, error));
     s->scales = space;
     s->column = space + stride;
     s->image = (fl_dd_array){space + 2 * stride, space + 3 * stride};
     for (size_t j = 0; j < solution->column_count && solution->inverse_factor.hi; j++)
         s->scales[j] = ldexp(1, -ilogb(solution->inverse_factor.hi[j * solution->stride + j]));
+    return fl_kernels_select(s->run, &s->kernels, error);
+}
+
+static fitline_status summarize(summarizer *s, fl_critical_values *known, fitline_error *error) {
+    fitline_model *model = s->model;
+    const fl_solution *solution = &model->solution;
+    model->summaries = FL_NEW(&model->arena, fitline_summary, solution->response_count);
+    FL_TRY(prepare(s, &model->arena, error));
     fitline_summary counts = count_up(model);
     s->critical = fl_critical_value(known, model->level, counts.df_test);
     for (size_t r = 0; r < solution->response_count; r++) {
@@ -201,6 +206,22 @@ fitline_status fl_model_summarize(fitline_model *model, const fitline_run *run, 
                                   fitline_error *error) {
     summarizer s = {.model = model, .run = run};
     fitline_status status = summarize(&s, known, error);
+    fl_arena_free(&s.scratch);
+    return status;
+}
+
+fitline_status fitline_model_covariance(const fitline_model *model, size_t response, const fitline_run *run,
+                                        double *covariance, fitline_error *error) {
+    FL_TRY(fl_model_require_response(model, response, error));
+    const fl_response_fit *fit = &model->solution.responses[response];
+    fitline_model copy = *model;
+    summarizer s = {.model = &copy, .run = run};
+    fitline_status status = prepare(&s, &s.scratch, error);
+    for (size_t k = fl_first_listed(model); k < model->solution.column_count && status == FITLINE_OK; k++) {
+        standard_error(&s, fit, k);
+        fill_covariances(&s, fit->error_scale, k, covariance);
+        status = fl_check_cancelled(run, error);
+    }
     fl_arena_free(&s.scratch);
     return status;
 }

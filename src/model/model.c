@@ -22,6 +22,14 @@ void fl_model_begin_estimates(fitline_model *model) {
     }
 }
 
+fitline_status fl_model_require_response(const fitline_model *model, size_t response, fitline_error *error) {
+    if (!model || response >= model->solution.response_count)
+        return fl_fail(error, FITLINE_BAD_CALL, "this needs a model, and the index of one of its responses");
+    if (model->groups)
+        return fl_fail(error, FITLINE_BAD_CALL, "this needs the model of one group, not of them all");
+    return FITLINE_OK;
+}
+
 fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
                                          fitline_error *error) {
     if (interval == FITLINE_NO_INTERVAL)
@@ -95,8 +103,7 @@ fitline_status fl_check_level(double *level, fitline_error *error) {
 fitline_status fl_model_reading_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
                                        unsigned uses, const fitline_run *run, fl_model_reading *out,
                                        fitline_error *error) {
-    if (model->groups)
-        return fl_fail(error, FITLINE_BAD_CALL, "this needs the model of one group, not of them all");
+    FL_TRY(fl_model_require_response(model, 0, error));
     FL_TRY(fl_schema_create(arena, &model->spec, NULL, &out->schema, error));
     FL_TRY(fl_design_create(arena, &out->schema, model->solution.coding, &out->design, error));
     FL_TRY(fl_reading_create(arena, &out->schema, data, uses, true, run, &out->reading, error));

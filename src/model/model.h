@@ -57,6 +57,9 @@ fitline_model *fl_model_create(const fl_estimator *estimator, double level);
 /* Gives each response of a sized model the estimator's statistics, all NaN as yet. */
 void fl_model_begin_estimates(fitline_model *model);
 
+/* For a public call: fails unless there is a model, not of groups, and it has that response. */
+fitline_status fl_model_require_response(const fitline_model *model, size_t response, fitline_error *error);
+
 /* Fails, with the reason, if the model gives no intervals of that kind. */
 fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
                                          fitline_error *error);

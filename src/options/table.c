@@ -43,7 +43,10 @@ static const fl_option fitting[] = {
     {.name = "covariance", .field = AT(fit.inference.covariance),
      .help = "add the covariance of the estimates"},
     {.name = "anova", .commands = "fit merge", .field = AT(fit.inference.anova),
-     .help = "add the sequential analysis of variance"},
+     .help = "add the analysis of variance"},
+    {.name = "anova-type", .commands = "fit merge", .value = "1|2|3", .kind = FL_TAKES_CHOICE,
+     .field = AT(fit.inference.anova_type), .needs = "anova",
+     .help = "each term after those before it, those that do not contain it, or all"},
     {.name = "diagnostics", .commands = "fit", .field = AT(fit.inference.diagnostics),
      .help = "add tests of the residuals, and VIFs"},
     {.name = "loss", .commands = "fit", .value = "squared|absolute|quantile|huber", .kind = FL_TAKES_CHOICE,
@@ -101,6 +104,11 @@ static const fl_option predicting[] = {
      .help = "the confidence level"},
     {.name = "keep", .field = AT(predict.keep_columns), .is_presentation = true,
      .help = "put the input's columns before the predictions"},
+};
+
+static const fl_option testing[] = {
+    {.name = "level", .value = "0.95", .kind = FL_TAKES_LEVEL, .field = AT(fit.level),
+     .help = "the confidence level; default that of the fit"},
 };
 
 static const fl_option costs[] = {
@@ -239,6 +247,7 @@ static const fl_option files[] = {
 static const fl_option_section sections[] = {
     {.commands = "fit curve merge", ROWS(fitting)},
     {.commands = "predict", ROWS(predicting)},
+    {.commands = "test", ROWS(testing)},
     {.commands = "cost descend", ROWS(costs)},
     {.commands = "descend minimize", ROWS(steps)},
     {.commands = "cost minimize", ROWS(points)},

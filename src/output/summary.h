@@ -18,11 +18,17 @@ void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_
 /* "F 3.1 on 2 and 96 degrees of freedom, p 0.0496" */
 void fl_text_add_test_result(fl_text *out, const fitline_summary *summary);
 
+/* The hypothesis, that result, and for one equation a table of its estimate. */
+void fl_text_add_test(fl_text *out, const fitline_summary *summary, double level);
+
 const char *fl_anova_title(const fitline_summary *summary);
 /* Of an estimate that did not converge. */
 const char *fl_failure_to_converge(const fitline_summary *summary);
 
 /* ---- summary_json.c ---- */
+
+/* Adds the member "test". */
+void fl_json_add_test(fl_json *json, const fitline_summary *summary);
 
 /* Adds to an open object the members of a lone response, or else the list "responses". The summaries are the
  * model's or a group's. `estimates` are that group's, and NULL if it has none or there is no group. */

@@ -48,7 +48,7 @@ static void add_test(fl_text *out, const fitline_model *model, const fitline_sum
     fl_html_add_element(out, "h2", "Test");
     add_built_element(out, "p", &result);
     if (summary->test->df == 1)
-        add_table(out, NULL, fl_contrast_table(model, summary->test));
+        add_table(out, NULL, fl_contrast_table(summary->test, model->level));
 }
 
 /* Each line that an estimator writes of itself is a label, two or more spaces, and the rest. */

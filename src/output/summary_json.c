@@ -49,11 +49,12 @@ static void add_covariance(fl_json *json, const fitline_summary *s) {
     fl_json_close_array(json);
 }
 
-static void add_test(fl_json *json, const fitline_test *test, int64_t df_test) {
+void fl_json_add_test(fl_json *json, const fitline_summary *s) {
+    const fitline_test *test = s->test;
     fl_json_open_object(json, "test");
     fl_json_add_string(json, "hypothesis", test->hypothesis);
     fl_json_add_integer(json, "df", test->df);
-    fl_json_add_integer(json, "df_denominator", df_test);
+    fl_json_add_integer(json, "df_denominator", s->df_test);
     fl_json_add_number(json, "f_value", test->f_value);
     fl_json_add_number(json, "p_value", test->p_value);
     if (test->df == 1) {
@@ -106,7 +107,7 @@ static void add_inference(fl_json *json, const fitline_summary *s) {
     if (s->covariance)
         add_covariance(json, s);
     if (s->test)
-        add_test(json, s->test, s->df_test);
+        fl_json_add_test(json, s);
     if (s->anova)
         add_anova(json, s);
     if (s->diagnostics)

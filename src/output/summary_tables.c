@@ -50,11 +50,11 @@ fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary 
     return table;
 }
 
-fl_table fl_contrast_table(const fitline_model *model, const fitline_test *test) {
+fl_table fl_contrast_table(const fitline_test *test, double level) {
     static const char *const headings[] = {"", "Estimate", "Std. error"};
-    fl_table table = table_with_interval(headings, FL_COUNT(headings), model->level);
+    fl_table table = table_with_interval(headings, FL_COUNT(headings), level);
     table.name = "contrast";
-    fl_table_add_text(&table, "Left less right");
+    fl_table_add_text(&table, strchr(test->hypothesis, '=') ? "Left less right" : "Value");
     fl_table_add_number(&table, test->estimate, FL_DIGITS);
     fl_table_add_number(&table, test->std_error, FL_DIGITS);
     fl_table_add_number(&table, test->conf_low, FL_DIGITS);
@@ -62,17 +62,25 @@ fl_table fl_contrast_table(const fitline_model *model, const fitline_test *test)
     return table;
 }
 
+static void add_squares(fl_table *table, const char *term, int64_t df, double sum_sq) {
+    fl_table_add_text(table, term);
+    fl_table_add_count(table, df);
+    fl_table_add_number(table, sum_sq, FL_DIGITS);
+    fl_table_add_number(table, sum_sq / (double)df, FL_DIGITS);
+}
+
 fl_table fl_anova_table(const fitline_summary *s) {
-    static const char *const headings[] = {"", "df", "Sum of squares", "F", "p"};
+    const char *const headings[] = {
+        "", "df", "Sum of squares", "Mean square", s->errors == FITLINE_CLASSICAL ? "F" : "Classical F", "p"};
     fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
     table.name = "anova";
     for (const fitline_anova_row *row = s->anova; row < s->anova + s->anova_count; row++) {
-        fl_table_add_text(&table, row->term);
-        fl_table_add_count(&table, row->df);
-        fl_table_add_number(&table, row->sum_sq, FL_DIGITS);
+        add_squares(&table, row->term, row->df, row->sum_sq);
         fl_table_add_number(&table, row->f_value, FL_TEST_DIGITS);
         fl_table_add_p_value(&table, row->p_value);
     }
+    add_squares(&table, "Residuals", s->df_residual, s->sse);
+    fl_table_add_texts(&table, (const char *[]){"", ""}, 2);
     return table;
 }
 

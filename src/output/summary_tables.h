@@ -10,7 +10,7 @@
 fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary, size_t *unlisted);
 
 /* Of a test of one equation: the estimate of its left side less its right. */
-fl_table fl_contrast_table(const fitline_model *model, const fitline_test *test);
+fl_table fl_contrast_table(const fitline_test *test, double level);
 
 fl_table fl_anova_table(const fitline_summary *summary);
 fl_table fl_covariance_table(const fitline_summary *summary);

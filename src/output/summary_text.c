@@ -57,9 +57,12 @@ void fl_text_add_test_result(fl_text *out, const fitline_summary *s) {
 }
 
 const char *fl_anova_title(const fitline_summary *s) {
-    return s->errors == FITLINE_CLASSICAL
-               ? "Analysis of variance, each term after those above it"
-               : "Analysis of variance, each term after those above it (F assumes classical errors)";
+    static const char *const titles[] = {
+        [FITLINE_ANOVA_TYPE_1] = "Analysis of variance, each term after those above it",
+        [FITLINE_ANOVA_TYPE_2] = "Analysis of variance, type 2: each term after all that do not contain it",
+        [FITLINE_ANOVA_TYPE_3] =
+            "Analysis of variance, type 3: each term after all others, with sum-to-zero coding"};
+    return titles[s->anova_type];
 }
 
 const char *fl_failure_to_converge(const fitline_summary *s) {
@@ -137,12 +140,12 @@ static void add_table(fl_text *out, const char *title, fl_table table) {
     fl_table_finish(&table, fl_table_write_text, out);
 }
 
-static void add_test(fl_text *out, const fitline_model *model, const fitline_summary *s) {
-    fl_text_format(out, "\nTest        %s\n            ", fl_show(s->test->hypothesis).text);
+void fl_text_add_test(fl_text *out, const fitline_summary *s, double level) {
+    fl_text_format(out, "Test        %s\n            ", fl_show(s->test->hypothesis).text);
     fl_text_add_test_result(out, s);
     fl_text_add(out, "\n");
     if (s->test->df == 1)
-        add_table(out, NULL, fl_contrast_table(model, s->test));
+        add_table(out, NULL, fl_contrast_table(s->test, level));
 }
 
 static void add_diagnostics(fl_text *out, const fitline_model *model, const fitline_summary *s) {
@@ -168,8 +171,10 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
     add_statistics(out, model, s, !estimate);
     if (estimate && !estimate->converged)
         fl_text_format(out, "Status      %s\n", fl_failure_to_converge(s));
-    if (s->test)
-        add_test(out, model, s);
+    if (s->test) {
+        fl_text_add(out, "\n");
+        fl_text_add_test(out, s, model->level);
+    }
     if (s->anova)
         add_table(out, fl_anova_title(s), fl_anova_table(s));
     if (s->covariance)

@@ -34,7 +34,7 @@ def keywords_of(call):
 
 def literals_in(hint):
     if typing.get_origin(hint) is typing.Literal:
-        return list(typing.get_args(hint))
+        return list(map(str, typing.get_args(hint)))
     return [word for part in typing.get_args(hint) for word in literals_in(part)]
 
 
