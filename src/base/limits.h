@@ -10,6 +10,7 @@ enum {
     FL_MAX_LABEL_BYTES = 4096,      /* a column's name or a level */
     FL_MAX_DISTINCT_TEXTS = 1 << 22,
     FL_MAX_LEVELS = 10000,
+    FL_MAX_ABSORBED = 20, /* factors after | */
     FL_MAX_TERMS = 30000, /* terms of a formula, and also the coefficients that they expand to */
     FL_MAX_RESPONSES = 1000,
     FL_MAX_PARAMETERS = 200, /* of a curve */

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "estimators/table.h"
 #include "fit/fit.h"
+#include "formula/sections.h"
 
 static fitline_status check_errors(fitline_inference_options *o, fitline_spelling spelling,
                                    fitline_error *error) {
@@ -29,17 +30,6 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
     return FITLINE_OK;
 }
 
-static bool absorbs(const char *formula) {
-    fl_arena arena = {0};
-    fl_syntax syntax;
-    bool has_bar = formula && strchr(formula, '|') &&
-                   fl_parse(&arena, formula, "formula", &syntax, NULL) == FITLINE_OK &&
-                   fl_node_is(syntax.root, FL_NODE_BINARY, "~") &&
-                   fl_node_is(syntax.root->right, FL_NODE_BINARY, "|");
-    fl_arena_free(&arena);
-    return has_bar;
-}
-
 static fitline_status check_features(const fl_plan *plan, fitline_error *error) {
     const fitline_inference_options *o = &plan->options.inference;
     const bool is_wanted[FL_FEATURE_COUNT] = {
@@ -47,7 +37,7 @@ static fitline_status check_features(const fl_plan *plan, fitline_error *error) 
         [FL_LEVERAGE_CORRECTIONS] = o->errors == FITLINE_HC2 || o->errors == FITLINE_HC3,
         [FL_ANOVA] = o->anova,
         [FL_DIAGNOSTICS] = o->diagnostics,
-        [FL_ABSORBING] = absorbs(plan->spec.formula)};
+        [FL_ABSORBING] = fl_outline_formula(plan->spec.formula).absorbs};
     for (fl_feature feature = 0; feature < FL_FEATURE_COUNT; feature++)
         if (is_wanted[feature])
             FL_TRY(fl_estimator_require(plan->estimator, feature, error));
@@ -76,7 +66,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
 
 bool fl_plan_needs_rows(const fl_plan *plan) {
     return plan->estimator != fl_find_estimator(NULL) || fl_needs_rows(&plan->options.inference) ||
-           absorbs(plan->spec.formula);
+           fl_outline_formula(plan->spec.formula).absorbs;
 }
 
 fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitline_error *error) {

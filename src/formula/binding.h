@@ -3,6 +3,7 @@
 #define FL_BINDING_H
 
 #include "formula/schema.h"
+#include "formula/sections.h"
 
 typedef struct {
     fl_arena *arena;
@@ -60,6 +61,8 @@ fitline_status fl_refuse_date_arithmetic(const fl_syntax *syntax, const fl_node 
 
 /* The part that a name or a call stands for. */
 fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *part);
+/* The term that a call of i() stands for. */
+fitline_status fl_add_indicator_parts(fl_binding *b, const fl_node *call, fl_term *term);
 /* The part for `base ^ exponent`, or FL_NO_NAME where ^ crosses terms instead. */
 fitline_status fl_add_power_part(fl_binding *b, const fl_node *power, uint32_t *part);
 
@@ -71,6 +74,6 @@ fitline_status fl_bind_curve(fl_binding *b);
 /* ---- terms.c ---- */
 
 /* Fills the schema's terms from the right side of the formula, in R's order and with R's coding. */
-fitline_status fl_expand_terms(fl_binding *b, const fl_node *right_side);
+fitline_status fl_expand_terms(fl_binding *b, const fl_sections *sections);
 
 #endif

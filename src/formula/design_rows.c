@@ -241,7 +241,8 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
     if (reader->rows.curve)
         return read_curve(reader, error);
     for (size_t factor = 0; factor < fl_count_factors(design); factor++)
-        FL_TRY(find_places(reader, factor, error));
+        if (fl_reads_factor(reader->reading->reading, fl_factor_at(schema, factor)))
+            FL_TRY(find_places(reader, factor, error));
     fl_entry *entry = reader->entries;
     for (size_t t = 0; t < schema->term_count; t++)
         for (size_t i = 0, count = entries_of(design, &schema->terms[t], false); i < count; i++)

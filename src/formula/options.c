@@ -83,7 +83,7 @@ static fitline_status bind_column_key(fl_binding *b, size_t column, unsigned use
 
 /* `label` is needed only for a crossing. */
 static fitline_status bind_key(fl_binding *b, size_t key, const column_list *list, const char *label) {
-    unsigned uses = key == FL_ABSORBED_KEY ? FL_PREDICTS : key == FL_GROUP_KEY ? FL_GROUPS : FL_DIVIDES;
+    unsigned uses = key >= FL_ABSORBED_KEY ? FL_PREDICTS : key == FL_GROUP_KEY ? FL_GROUPS : FL_DIVIDES;
     fl_factor *factor = &b->schema->keys[key];
     if (list->count == 1)
         return bind_column_key(b, list->columns[0], uses, factor);
@@ -127,12 +127,35 @@ fitline_status fl_bind_options(fl_binding *b) {
     return FITLINE_OK;
 }
 
-fitline_status fl_bind_absorbed(fl_binding *b, const fl_node *node) {
+static fitline_status bind_absorbed_factor(fl_binding *b, const fl_node *node) {
+    fl_schema *schema = b->schema;
     node = fl_ungrouped(node);
     column_list list = {0};
     if (!list_crossed(b, node, 0, &list))
         return fl_formula_fail(b, node,
-                               "| absorbs one column, or combinations such as firm^year; put other factors "
-                               "among the terms, as in y ~ x + factor(year) | firm");
-    return bind_key(b, FL_ABSORBED_KEY, &list, fl_label_of(b->arena, node));
+                               "| absorbs columns, and combinations such as firm^year, joined by +; put "
+                               "anything else among the terms, as in y ~ x + factor(age > 40) | firm + year");
+    const char *label =
+        list.count == 1 ? b->data->columns[list.columns[0]].name : fl_label_of(b->arena, node);
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    for (size_t f = 0; f < schema->absorbed_count; f++)
+        if (strcmp(schema->keys[FL_ABSORBED_KEY + f].label, label) == 0)
+            return FITLINE_OK;
+    if (schema->absorbed_count == FL_MAX_ABSORBED)
+        return fl_formula_fail(b, node, "there are more absorbed factors than the limit of %d",
+                               FL_MAX_ABSORBED);
+    return bind_key(b, FL_ABSORBED_KEY + schema->absorbed_count++, &list, label);
+}
+
+fitline_status fl_bind_absorbed(fl_binding *b, const fl_node *node) {
+    node = fl_ungrouped(node);
+    const fl_node *at = node;
+    while (fl_node_is(at, FL_NODE_BINARY, "+"))
+        at = at->left;
+    FL_TRY(bind_absorbed_factor(b, at));
+    while (at != node) {
+        at = at->parent;
+        FL_TRY(bind_absorbed_factor(b, at->right));
+    }
+    return FITLINE_OK;
 }

@@ -66,22 +66,37 @@ static fitline_status read_factor(fl_binding *b, const fl_node *call, fl_part *p
     return FITLINE_OK;
 }
 
+static fitline_status read_reference(fl_binding *b, const fl_node *call, const fl_node *reference,
+                                     const char *usage, fl_part *part) {
+    bool is_negated = reference && fl_node_is(reference, FL_NODE_UNARY, "-");
+    const fl_node *value = is_negated ? reference->right : reference;
+    if (value && value->kind == FL_NODE_NUMBER)
+        part->reference =
+            fl_arena_string(b->arena, fl_show_number(is_negated ? 0 - value->number : value->number, 0).text);
+    else if (value && value->kind == FL_NODE_STRING && !is_negated)
+        part->reference = fl_arena_string(b->arena, value->text);
+    else
+        return fl_formula_fail(b, reference ? reference : call,
+                               "the baseline is one number, or a level in quotes: %s", usage);
+    return FITLINE_OK;
+}
+
+/* The node is a factor, whether or not it says so. */
+static fitline_status read_as_factor(fl_binding *b, const fl_node *node, fl_part *part) {
+    if (declares_factor(node))
+        return read_factor(b, node, part);
+    part->kind = FL_CONTRASTS;
+    part->is_declared = true;
+    part->base = without_wrapping(node);
+    return FITLINE_OK;
+}
+
 static fitline_status read_relevel(fl_binding *b, const fl_node *call, fl_part *part) {
     const char *usage = "relevel(g, ref = \"b\")";
     const fl_node *values[2] = {0};
     FL_TRY(match_arguments(b, call, (const char *[]){"x", "ref"}, 2, values, usage));
-    const fl_node *reference = values[1];
-    if (!reference || (reference->kind != FL_NODE_STRING && reference->kind != FL_NODE_NUMBER))
-        return fl_formula_fail(b, reference ? reference : call, "the baseline goes in quotes: %s", usage);
-    fl_number_text digits = fl_show_number(reference->number, 0);
-    part->reference =
-        fl_arena_string(b->arena, reference->kind == FL_NODE_STRING ? reference->text : digits.text);
-    if (declares_factor(values[0]))
-        return read_factor(b, values[0], part);
-    part->kind = FL_CONTRASTS;
-    part->is_declared = true;
-    part->base = without_wrapping(values[0]);
-    return FITLINE_OK;
+    FL_TRY(read_reference(b, call, values[1], usage, part));
+    return read_as_factor(b, values[0], part);
 }
 
 static bool is_condition(const fl_node *node) {
@@ -111,15 +126,52 @@ static fitline_status read_part(fl_binding *b, const fl_node *node, fl_part *par
     return FITLINE_OK;
 }
 
-fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *index) {
+/* Parts with the same key are one part. */
+static fitline_status store_part(fl_binding *b, const char *key, const fl_part *part, uint32_t *index) {
     fl_schema *schema = b->schema;
+    FL_TRY(fl_arena_status(b->arena, b->error));
+    *index = fl_names_add(&b->part_labels, key, strlen(key));
+    if (*index == schema->part_count && FL_RESERVE(b->arena, schema->parts, b->part_capacity, *index + 1))
+        schema->parts[schema->part_count++] = *part;
+    return fl_arena_status(b->arena, b->error);
+}
+
+fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *index) {
     fl_part part = {.label = fl_label_of(b->arena, node), .index = FL_NONE};
     FL_TRY(read_part(b, node, &part));
-    FL_TRY(fl_arena_status(b->arena, b->error));
-    *index = fl_names_add(&b->part_labels, part.label, strlen(part.label));
-    if (*index == schema->part_count && FL_RESERVE(b->arena, schema->parts, b->part_capacity, *index + 1))
-        schema->parts[schema->part_count++] = part;
-    return fl_arena_status(b->arena, b->error);
+    return store_part(b, part.label, &part, index);
+}
+
+/* A condition or a logical column counts as 0 and 1. A factor gives a slope for each of its levels. */
+static fitline_status read_treatment(fl_binding *b, const fl_node *node, fl_part *part) {
+    *part =
+        (fl_part){.label = fl_label_of(b->arena, node), .baseline_rule = FL_WITH_BASELINE, .index = FL_NONE};
+    FL_TRY(read_part(b, node, part));
+    size_t column = fl_column_of(b, part->base);
+    bool is_logical = column == FL_NO_COLUMN ? is_condition(part->base) : b->data->columns[column].is_logical;
+    if (is_logical && !part->is_declared && part->kind == FL_CONTRASTS)
+        part->kind = FL_POWER;
+    return FITLINE_OK;
+}
+
+fitline_status fl_add_indicator_parts(fl_binding *b, const fl_node *call, fl_term *term) {
+    const char *usage = "i(period, treat, ref = 5)", *key = fl_label_of(b->arena, call);
+    const fl_node *values[3] = {0};
+    FL_TRY(match_arguments(b, call, (const char *[]){"factor_var", "var", "ref"}, 3, values, usage));
+    fl_part period = {.is_period = true, .index = FL_NONE}, treatment;
+    FL_TRY(read_as_factor(b, values[0], &period));
+    period.label = fl_label_of(b->arena, period.base);
+    period.baseline_rule = values[2]   ? FL_WITHOUT_BASELINE
+                           : values[1] ? FL_WITH_BASELINE
+                                       : FL_AS_MARGINS_NEED;
+    if (values[2])
+        FL_TRY(read_reference(b, call, values[2], usage, &period));
+    *term = (fl_term){.count = values[1] ? 2 : 1};
+    FL_TRY(store_part(b, key, &period, &term->parts[0]));
+    if (!values[1])
+        return FITLINE_OK;
+    FL_TRY(read_treatment(b, values[1], &treatment));
+    return store_part(b, fl_arena_format(b->arena, "%s:", key), &treatment, &term->parts[1]);
 }
 
 fitline_status fl_add_power_part(fl_binding *b, const fl_node *power, uint32_t *index) {

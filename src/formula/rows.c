@@ -89,7 +89,9 @@ static void note_program(fl_row_reader *reader, const fl_program *program, size_
 }
 
 static bool is_coded(const fl_row_reader *reader, size_t key) {
-    return reader->reading->coded_keys >> key & 1 && reader->reading->schema->keys[key].label;
+    const fl_reading *reading = reader->reading;
+    bool is_wanted = reading->coded_keys >> key & 1 || (key >= FL_ABSORBED_KEY && reading->omitted);
+    return is_wanted && reading->schema->keys[key].label;
 }
 
 fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, size_t block_rows) {
@@ -338,8 +340,7 @@ static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_e
 }
 
 /* Before the gaps are closed, since an incomplete row counts against its group. */
-static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, bool has_gaps,
-                               fitline_error *error) {
+static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->keys[key];
     uint32_t *codes = reader->key_codes[key];
     if (factor->crossing)
@@ -349,13 +350,33 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
     else
         FL_TRY(fl_code_numbers(reader->reading->key_numbers[key],
                                reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
-    for (size_t row = 0, kept = 0, incomplete = 0; has_gaps && row < count; row++) {
+    return FITLINE_OK;
+}
+
+static bool mark_omitted(fl_row_reader *reader, size_t count) {
+    const fl_reading *reading = reader->reading;
+    bool has_gaps = false;
+    for (size_t f = 0; reading->omitted && f < reading->schema->absorbed_count; f++) {
+        const fl_omitted_levels levels = reading->omitted[f];
+        const uint32_t *codes = reader->key_codes[FL_ABSORBED_KEY + f];
+        for (size_t row = 0; levels.is_omitted && row < count; row++)
+            if (codes[row] < levels.code_count && levels.is_omitted[codes[row]] &&
+                reader->fates[row] == KEPT) {
+                reader->fates[row] = ABSENT;
+                has_gaps = true;
+            }
+    }
+    return has_gaps;
+}
+
+static void close_gaps_of_key(fl_row_reader *reader, size_t key, size_t count) {
+    uint32_t *codes = reader->key_codes[key];
+    for (size_t row = 0, kept = 0, incomplete = 0; row < count; row++) {
         if (key == FL_GROUP_KEY && reader->fates[row] == INCOMPLETE)
             reader->incomplete_groups[incomplete++] = codes[row];
         codes[kept] = codes[row];
         kept += reader->fates[row] == KEPT;
     }
-    return FITLINE_OK;
 }
 
 fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **out,
@@ -377,8 +398,12 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     if (is_weighted)
         FL_TRY(mark_weightless(reader, block, &has_gaps, error));
     for (size_t key = 0; key < FL_KEY_COUNT; key++)
-        if (is_coded(reader, key))
-            FL_TRY(code_key(reader, key, block->rows, has_gaps, error));
+        if (reader->key_codes[key])
+            FL_TRY(code_key(reader, key, block->rows, error));
+    has_gaps |= mark_omitted(reader, block->rows);
+    for (size_t key = 0; key < FL_KEY_COUNT && has_gaps; key++)
+        if (reader->key_codes[key])
+            close_gaps_of_key(reader, key, block->rows);
     if (has_gaps)
         close_gaps(reader, block->rows);
     if (has_gaps && is_weighted)
@@ -392,6 +417,8 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     }
     for (size_t f = 0; f < schema->factor_count; f++) {
         size_t input = schema->factors[f].text_input;
+        if (!fl_reads_factor(reader->reading, &schema->factors[f]))
+            continue;
         if (input == FL_NONE)
             FL_TRY(code_factor(reader, f, error));
         else

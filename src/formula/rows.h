@@ -4,6 +4,12 @@
 
 #include "formula/number_codes.h"
 
+/* The levels of a key whose rows are absent. */
+typedef struct {
+    const bool *is_omitted; /* by code; NULL if none is */
+    size_t code_count;
+} fl_omitted_levels;
+
 /* A schema matched to one table, for some of its uses. */
 typedef struct {
     const fl_schema *schema;
@@ -15,9 +21,17 @@ typedef struct {
     int *narrow_bits;    /* for each input, as in fl_column; NULL if all are 0 */
     unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
+    const fl_omitted_levels *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */
 } fl_reading;
 
-enum { FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES | FL_GROUPS };
+enum {
+    FL_FOR_FITTING =
+        FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES | FL_GROUPS | FL_INSTRUMENTS
+};
+
+static inline bool fl_reads_factor(const fl_reading *reading, const fl_factor *factor) {
+    return !factor->is_instrument || (reading->uses & FL_INSTRUMENTS);
+}
 
 /* Unless `is_settled`, the schema must have been bound to this table, whose guesses may yet be corrected. */
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,

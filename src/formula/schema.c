@@ -19,14 +19,10 @@ typedef struct {
     size_t count;
 } request_list;
 
-static fitline_status parse_formula(fl_arena *arena, const char *formula, fl_syntax *syntax,
-                                    fitline_error *error) {
-    FL_TRY(fl_parse(arena, formula, "formula", syntax, error));
-    const fl_node *root = syntax->root;
-    if (!fl_node_is(root, FL_NODE_BINARY, "~") || fl_node_is(root->left, FL_NODE_BINARY, "~"))
-        return fl_syntax_fail(syntax, root->offset, error, FITLINE_BAD_CALL,
-                              "there must be one ~, between the response and its terms, as in y ~ x");
-    return FITLINE_OK;
+static fitline_status parse_formula(fl_arena *arena, const fl_spec *spec, fl_syntax *syntax,
+                                    fl_sections *sections, fitline_error *error) {
+    FL_TRY(fl_parse(arena, spec->formula, "formula", syntax, error));
+    return fl_split_formula(syntax, spec->parameter_count > 0, sections, error);
 }
 
 static fitline_status refuse_unquoted_dates(const fl_spec *spec, fitline_error *error) {
@@ -39,7 +35,9 @@ fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error) {
     FL_TRY(refuse_unquoted_dates(spec, error));
     fl_arena arena = {0};
     fl_syntax syntax;
-    fitline_status status = spec->formula ? parse_formula(&arena, spec->formula, &syntax, error) : FITLINE_OK;
+    fl_sections sections;
+    fitline_status status =
+        spec->formula ? parse_formula(&arena, spec, &syntax, &sections, error) : FITLINE_OK;
     if (status == FITLINE_OK && spec->where)
         status = fl_parse(&arena, spec->where, "condition", &syntax, error);
     fl_arena_free(&arena);
@@ -132,7 +130,8 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
         ask_for(
             b, list,
             (request){.node = b->curve_parts[c], .uses = FL_PREDICTS, .index = &schema->curve.variables[c]});
-    for (const fl_term *term = schema->terms; term < schema->terms + schema->term_count; term++)
+    const fl_term *instruments = schema->terms + schema->term_count;
+    for (const fl_term *term = schema->terms; term < instruments + schema->instrument_count; term++)
         for (size_t place = 0; place < term->count; place++) {
             fl_part *part = &schema->parts[term->parts[place]];
             if (part->index != FL_NONE)
@@ -142,7 +141,7 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
                     (request){.node = part->base,
                               .is_factor = part->kind == FL_CONTRASTS,
                               .is_declared = part->is_declared,
-                              .uses = FL_PREDICTS,
+                              .uses = term < instruments ? FL_PREDICTS : FL_INSTRUMENTS,
                               .orthogonal_degree = part->kind == FL_ORTHOGONAL_POLYNOMIAL ? part->degree : 0,
                               .index = &part->index});
         }
@@ -158,16 +157,25 @@ static int by_label(const void *first, const void *second) {
     return order ? order : a->is_declared - b->is_declared;
 }
 
+/* A factor is bound for the first that asks for it, which must be a predictor if any is. */
+static int by_label_and_use(const void *first, const void *second) {
+    int order = by_label(first, second);
+    return order ? order : (int)((const request *)first)->uses - (int)((const request *)second)->uses;
+}
+
 static fitline_status add_factor(fl_binding *b, const request *wanted) {
     fl_schema *schema = b->schema;
     fl_factor *factor = &schema->factors[schema->factor_count++];
-    *factor = (fl_factor){.label = wanted->label, .text_input = FL_NONE, .is_declared = wanted->is_declared};
+    *factor = (fl_factor){.label = wanted->label,
+                          .text_input = FL_NONE,
+                          .is_declared = wanted->is_declared,
+                          .is_instrument = wanted->uses == FL_INSTRUMENTS};
     size_t column = fl_column_of(b, wanted->node);
     if (column == FL_NO_COLUMN) {
         factor->levels = fl_levels_create(b->arena);
-        return fl_compile_inputs(b, &b->syntax, wanted->node, FL_PREDICTS, &factor->program);
+        return fl_compile_inputs(b, &b->syntax, wanted->node, wanted->uses, &factor->program);
     }
-    return fl_bind_levels(b, column, FL_PREDICTS, wanted->node, factor);
+    return fl_bind_levels(b, column, wanted->uses, wanted->node, factor);
 }
 
 static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
@@ -198,23 +206,33 @@ static fitline_status bind_variables(fl_binding *b, const fl_node *first_respons
     schema->factors = FL_NEW(b->arena, fl_factor, most);
     list_requests(b, first_response, &list);
     FL_TRY(fl_arena_status(b->arena, b->error));
-    qsort(list.items, list.count, sizeof *list.items, by_label);
+    qsort(list.items, list.count, sizeof *list.items, by_label_and_use);
     for (size_t i = 0; i < list.count; i++)
         FL_TRY(grant(b, &list.items[i], i == 0 || by_label(&list.items[i - 1], &list.items[i]) != 0));
     return fl_arena_status(b->arena, b->error);
 }
 
-static fitline_status bind_formula(fl_binding *b, const char *formula) {
+static fitline_status resolve_right_side(fl_binding *b, const fl_sections *sections) {
+    FL_TRY(fl_resolve_names(b, &b->syntax, sections->terms, false));
+    const fl_node *outside_dot[] = {sections->absorbed, sections->instrumented, sections->instruments};
+    for (size_t i = 0; i < FL_COUNT(outside_dot); i++)
+        if (outside_dot[i])
+            FL_TRY(fl_resolve_names(b, &b->syntax, outside_dot[i], true));
+    if (sections->absorbed)
+        FL_TRY(fl_bind_absorbed(b, sections->absorbed));
+    if (sections->instruments || b->schema->absorbed_count > 1)
+        return fl_formula_fail(b, b->syntax.root, "a fit absorbs one column, and takes no instruments");
+    return FITLINE_OK;
+}
+
+static fitline_status bind_formula(fl_binding *b) {
     fl_schema *schema = b->schema;
-    FL_TRY(parse_formula(b->arena, formula, &b->syntax, b->error));
-    const fl_node *left = b->syntax.root->left, *right = b->syntax.root->right;
+    fl_sections sections;
+    FL_TRY(parse_formula(b->arena, &schema->spec, &b->syntax, &sections, b->error));
+    const fl_node *left = sections.response;
     FL_TRY(fl_resolve_names(b, &b->syntax, left, true));
     bool is_curve = schema->spec.parameter_count > 0;
-    FL_TRY(is_curve ? fl_bind_curve(b) : fl_resolve_names(b, &b->syntax, right, false));
-    if (!is_curve && fl_node_is(right, FL_NODE_BINARY, "|")) {
-        FL_TRY(fl_bind_absorbed(b, right->right));
-        right = right->left;
-    }
+    FL_TRY(is_curve ? fl_bind_curve(b) : resolve_right_side(b, &sections));
     bool is_list = fl_node_is(left, FL_NODE_CALL, "cbind") && left->right;
     const fl_node *first = is_list ? left->right : left;
     schema->response_count = is_list ? fl_argument_count(left) : 1;
@@ -226,7 +244,7 @@ static fitline_status bind_formula(fl_binding *b, const char *formula) {
         schema->responses[i].label = fl_label_of(b->arena, response);
     FL_TRY(fl_arena_status(b->arena, b->error));
     if (!is_curve)
-        FL_TRY(fl_expand_terms(b, right));
+        FL_TRY(fl_expand_terms(b, &sections));
     return bind_variables(b, first);
 }
 
@@ -243,7 +261,7 @@ static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     FL_TRY(fl_bind_options(b));
     if (!wanted->formula)
         FL_TRY(default_formula(b, &schema->spec.formula));
-    FL_TRY(bind_formula(b, schema->spec.formula));
+    FL_TRY(bind_formula(b));
     if (wanted->where)
         FL_TRY(bind_condition(b, wanted->where));
     schema->spec.columns = mentioned;

@@ -12,11 +12,32 @@
 #define FL_NONE SIZE_MAX
 
 /* What a field or a variable is needed for. */
-enum { FL_PREDICTS = 1, FL_RESPONDS = 2, FL_WEIGHS = 4, FL_FILTERS = 8, FL_DIVIDES = 16, FL_GROUPS = 32 };
+enum {
+    FL_PREDICTS = 1,
+    FL_RESPONDS = 2,
+    FL_WEIGHS = 4,
+    FL_FILTERS = 8,
+    FL_DIVIDES = 16,
+    FL_GROUPS = 32,
+    FL_INSTRUMENTS = 64
+};
 
 /* A key is a column, or a crossing of columns, that divides the rows into sets, and gives no column of the
  * design. */
-enum { FL_ABSORBED_KEY, FL_GROUP_KEY, FL_CLUSTER_KEY, FL_SECOND_CLUSTER_KEY, FL_FOLD_KEY, FL_KEY_COUNT };
+enum {
+    FL_GROUP_KEY,
+    FL_CLUSTER_KEY,
+    FL_SECOND_CLUSTER_KEY,
+    FL_FOLD_KEY,
+    FL_ABSORBED_KEY, /* the first of them */
+    FL_KEY_COUNT = FL_ABSORBED_KEY + FL_MAX_ABSORBED
+};
+
+/* As sets of bits. */
+enum {
+    FL_CLUSTER_KEYS = 1 << FL_CLUSTER_KEY | 1 << FL_SECOND_CLUSTER_KEY,
+    FL_ABSORBED_KEYS = (1 << FL_KEY_COUNT) - (1 << FL_ABSORBED_KEY)
+};
 
 /* All that is needed to bind the same schema again. */
 typedef struct {
@@ -47,16 +68,22 @@ typedef struct {
     const char *label;
     size_t text_input; /* FL_NONE if its levels are the values of `program` */
     fl_program program;
-    bool is_declared; /* with factor(), so that it is never taken for an identifier */
+    bool is_declared;   /* with factor(), so that it is never taken for an identifier */
+    bool is_instrument; /* and nothing else, so that predictions do not read it */
     fl_levels *levels;
     struct fl_crossing *crossing; /* of a key such as a:b, which has neither an input nor a program */
 } fl_factor;
 
 typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_CONTRASTS } fl_part_kind;
 
+/* Whether a factor's baseline has a column. */
+typedef enum { FL_AS_MARGINS_NEED, FL_WITHOUT_BASELINE, FL_WITH_BASELINE } fl_baseline_rule;
+
 typedef struct {
     const char *label;
     fl_part_kind kind;
+    fl_baseline_rule baseline_rule;
+    bool is_period;      /* the first argument of i() */
     const fl_node *base; /* the expression of its variable or factor */
     bool is_declared;
     int degree;
@@ -105,6 +132,11 @@ typedef struct {
     fl_response *responses;
     size_t input_count, variable_count, factor_count, part_count, term_count, response_count;
     bool has_intercept;
+    size_t absorbed_count;
+    /* The instrumented terms follow the intercept. The instruments lie past the last term, and count among
+     * the terms only after fl_schema_join_instruments. */
+    size_t instrumented_count, instrument_count;
+    bool has_joined_instruments;
     size_t offset;                /* a variable, or FL_NONE */
     fl_program weights, where;    /* each has no steps if there is none */
     fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
@@ -115,6 +147,12 @@ typedef struct {
  * A NULL formula fits the last column on the others. */
 fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
                                 fl_schema *schema, fitline_error *error);
+
+/* Makes the instruments terms too, as the joint moments of both stages need. */
+static inline void fl_schema_join_instruments(fl_schema *schema) {
+    schema->term_count += schema->has_joined_instruments ? 0 : schema->instrument_count;
+    schema->has_joined_instruments = true;
+}
 
 /* Checks all that can be checked without columns. */
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);

@@ -124,7 +124,8 @@ static fitline_status apply_operator(expansion *e, const fl_node *node, bool is_
         return raise_set(e, node->right, set);
     if (symbol == '|')
         return fl_formula_fail(e->binding, node,
-                               "there may be one |, after all the terms, as in y ~ x + factor(year) | firm");
+                               "there may be one | before absorbed factors and one before instruments, as in "
+                               "y ~ x | firm + year | d ~ z");
     if (!strchr("+-:*/", symbol))
         return fl_formula_fail(e->binding, node, "'%s' does not join terms; put a comparison inside I()",
                                node->text);
@@ -145,7 +146,10 @@ static fitline_status apply_operator(expansion *e, const fl_node *node, bool is_
 
 static fitline_status add_part_term(expansion *e, const fl_node *node, term_set *set) {
     fl_term term = {.count = 1};
-    FL_TRY(fl_add_part(e->binding, node, &term.parts[0]));
+    if (fl_node_is(node, FL_NODE_CALL, "i"))
+        FL_TRY(fl_add_indicator_parts(e->binding, node, &term));
+    else
+        FL_TRY(fl_add_part(e->binding, node, &term.parts[0]));
     return add_term(e, set, &term);
 }
 
@@ -230,18 +234,23 @@ static bool covers(const fl_term *other, const fl_term *term, size_t left_out) {
 }
 
 /* A factor loses its baseline where the term without it lies within an earlier term. With no intercept,
- * the first factor of all takes the intercept's place. */
-static void choose_contrasts(fl_schema *schema) {
-    bool lacks_intercept = !schema->has_intercept;
-    for (fl_term *term = schema->terms; term < schema->terms + schema->term_count; term++)
+ * the first factor of all takes the intercept's place. The terms before `first` are coded already. */
+static void choose_contrasts(const fl_schema *schema, fl_term *terms, size_t first, size_t count,
+                             bool *lacks_intercept) {
+    for (fl_term *term = terms + first; term < terms + count; term++)
         for (size_t place = 0; place < term->count; place++) {
-            if (fl_term_part(schema, term, place)->kind != FL_CONTRASTS)
+            const fl_part *part = fl_term_part(schema, term, place);
+            if (part->kind != FL_CONTRASTS)
                 continue;
+            if (part->baseline_rule != FL_AS_MARGINS_NEED) {
+                term->every_level |= (uint32_t)(part->baseline_rule == FL_WITH_BASELINE) << place;
+                continue;
+            }
             bool has_margin = term->count == 1;
-            for (const fl_term *earlier = schema->terms; earlier < term && !has_margin; earlier++)
+            for (const fl_term *earlier = terms; earlier < term && !has_margin; earlier++)
                 has_margin = covers(earlier, term, place);
-            term->every_level |= (uint32_t)(!has_margin || lacks_intercept) << place;
-            lacks_intercept = false;
+            term->every_level |= (uint32_t)(!has_margin || *lacks_intercept) << place;
+            *lacks_intercept = false;
         }
 }
 
@@ -252,30 +261,96 @@ static bool is_a_response(const fl_schema *schema, const fl_term *term) {
     return false;
 }
 
-static fitline_status list_terms(fl_binding *b, const term_set *set) {
-    fl_schema *schema = b->schema;
-    schema->terms = FL_NEW(b->arena, fl_term, set->count + 1);
-    FL_TRY(fl_arena_status(b->arena, b->error));
-    schema->term_count = schema->has_intercept;
+static bool has_term(const term_set *set, const fl_term *term) {
+    uint32_t key = fl_names_find(&set->keys, term->parts, key_size(term));
+    return key != FL_NO_NAME && set->places[key];
+}
+
+/* Appends the terms in order of their number of parts. Returns the new count. */
+static size_t append_terms(const fl_schema *schema, const term_set *set, fl_term *terms, size_t count) {
     for (uint32_t order = 1; order <= FL_MAX_INTERACTION; order++)
         for (const fl_term *term = set->terms; term && term < set->terms + set->count; term++)
             if (term->count == order && !is_a_response(schema, term))
-                schema->terms[schema->term_count++] = *term;
-    if (schema->term_count == 0)
-        return fl_formula_fail(b, b->syntax.root, "there is no term to fit, not even an intercept");
-    choose_contrasts(schema);
+                terms[count++] = *term;
+    return count;
+}
+
+/* The two stages: each is coded as if it followed the other terms, which `scratch` starts with. */
+static void add_stages(fl_schema *schema, const term_set *instrumented, const term_set *instruments,
+                       bool lacks_intercept, fl_term *scratch) {
+    size_t others = schema->term_count, first = schema->has_intercept;
+    memcpy(scratch, schema->terms, others * sizeof *scratch);
+    size_t end = append_terms(schema, instrumented, scratch, others);
+    choose_contrasts(schema, scratch, others, end, &(bool){lacks_intercept});
+    schema->instrumented_count = end - others;
+    memcpy(schema->terms + first, scratch + others, (end - others) * sizeof *scratch);
+    memcpy(schema->terms + first + end - others, scratch + first, (others - first) * sizeof *scratch);
+    schema->term_count = end;
+    end = append_terms(schema, instruments, scratch, others);
+    choose_contrasts(schema, scratch, others, end, &lacks_intercept);
+    schema->instrument_count = end - others;
+    memcpy(schema->terms + schema->term_count, scratch + others, (end - others) * sizeof *scratch);
+}
+
+static fitline_status expand_stage(expansion *e, const fl_node *node, term_set *set) {
+    fl_binding *b = e->binding;
+    bool has_intercept = b->schema->has_intercept;
+    size_t offsets = b->offset_count;
+    FL_TRY(expand(e, node, false, set));
+    b->schema->has_intercept = has_intercept;
+    if (b->offset_count > offsets)
+        return fl_formula_fail(b, node, "an offset goes among the terms, before the |");
     return FITLINE_OK;
 }
 
-fitline_status fl_expand_terms(fl_binding *b, const fl_node *right_side) {
-    expansion e = {.binding = b, .node = right_side};
-    term_set set = {0};
-    b->schema->has_intercept = true;
-    fitline_status status = expand(&e, right_side, false, &set);
+/* The other terms are their own instruments, so naming one again adds nothing. */
+static fitline_status expand_stages(expansion *e, const fl_sections *sections, const term_set *others,
+                                    term_set *instrumented, term_set *instruments) {
+    FL_TRY(expand_stage(e, sections->instrumented, instrumented));
+    FL_TRY(expand_stage(e, sections->instruments, instruments));
+    remove_set(instruments, others);
+    size_t count = 0;
+    for (const fl_term *term = instrumented->terms; term && term < instrumented->terms + instrumented->count;
+         term++) {
+        if (has_term(others, term) || has_term(instruments, term))
+            return fl_formula_fail(e->binding, sections->instrumented,
+                                   "a term that is instrumented may be neither among the other terms nor an "
+                                   "instrument");
+        count += term->count > 0 && !is_a_response(e->binding->schema, term);
+    }
+    if (count == 0)
+        return fl_formula_fail(e->binding, sections->instrumented, "there is no term to instrument");
+    return FITLINE_OK;
+}
+
+static fitline_status list_terms(expansion *e, const fl_sections *sections) {
+    fl_binding *b = e->binding;
+    fl_schema *schema = b->schema;
+    term_set set = {0}, instrumented = {0}, instruments = {0};
+    schema->has_intercept = true;
+    FL_TRY(expand(e, sections->terms, false, &set));
     /* The absorbed levels span an intercept, whatever the formula says. */
-    b->schema->has_intercept |= b->schema->keys[FL_ABSORBED_KEY].label != NULL;
-    if (status == FITLINE_OK)
-        status = list_terms(b, &set);
+    schema->has_intercept |= schema->absorbed_count > 0;
+    if (sections->instruments)
+        FL_TRY(expand_stages(e, sections, &set, &instrumented, &instruments));
+    size_t most = set.count + instrumented.count + instruments.count + 1;
+    schema->terms = FL_NEW(b->arena, fl_term, most);
+    fl_term *scratch = FL_NEW(&e->scratch, fl_term, sections->instruments ? most : 0);
+    if (!schema->terms || !scratch)
+        return fl_no_memory(b->error);
+    schema->term_count = append_terms(schema, &set, schema->terms, schema->has_intercept);
+    bool lacks_intercept = !schema->has_intercept;
+    choose_contrasts(schema, schema->terms, 0, schema->term_count, &lacks_intercept);
+    if (sections->instruments)
+        add_stages(schema, &instrumented, &instruments, lacks_intercept, scratch);
+    if (schema->term_count == 0)
+        return fl_formula_fail(b, b->syntax.root, "there is no term to fit, not even an intercept");
+    return FITLINE_OK;
+}
+
+fitline_status fl_expand_terms(fl_binding *b, const fl_sections *sections) {
+    expansion e = {.binding = b, .node = sections->terms};
+    fitline_status status = list_terms(&e, sections);
     fl_arena_free(&e.scratch);
     return status;
 }
