@@ -24,14 +24,14 @@ typedef enum {
     FITLINE_ANOVA_TYPE_3  /* after every other, under sum-to-zero coding */
 } fitline_anova_type;
 
-/* Errors other than classical, and diagnostics, read the data again. */
+/* Errors other than classical, effects and diagnostics read the data again. */
 typedef struct {
     fitline_errors errors;
     const char *clusters[2]; /* columns' names; the second, or both, may be NULL */
     bool fixed_lags;         /* false: choose the lags of Newey-West from the data */
     int64_t lags;            /* read only under fixed_lags */
     const char *test;        /* equations in the coefficients to test jointly, such as "a = b, c = 0" */
-    bool covariance, anova, diagnostics;
+    bool covariance, effects, anova, diagnostics;
     fitline_anova_type anova_type;
 } fitline_inference_options;
 
@@ -109,8 +109,10 @@ typedef struct {
     int64_t lags;              /* of Newey-West */
     int64_t absorbed_levels;   /* counted in `rank`; 0 unless the formula has a | */
     double r_squared_within;
-    /* Each is NULL unless it was asked for. A loaded model has the covariance only. */
-    const double *covariance; /* coefficient_count rows of as many values */
+    /* Each is NULL unless it was asked for. A loaded model has only the covariance and effects. */
+    const double *covariance;           /* coefficient_count rows of as many values */
+    const fitline_coefficient *effects; /* average marginal effects */
+    size_t effect_count;
     const fitline_test *test;
     const fitline_anova_row *anova;
     size_t anova_count;

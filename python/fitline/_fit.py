@@ -47,6 +47,7 @@ def fit(
     level: float | None = None,
     test: str | Sequence[str] | None = None,
     covariance: bool = False,
+    effects: bool = False,
     anova: bool = False,
     anova_type: Literal[1, 2, 3] | None = None,
     diagnostics: bool = False,
@@ -87,6 +88,7 @@ def curve(
     level: float | None = None,
     test: str | Sequence[str] | None = None,
     covariance: bool = False,
+    effects: bool = False,
     threads: int | None = None,
     **reading: Unpack[_data.FileOptions],
 ) -> Model | Groups:

@@ -19,6 +19,11 @@ static inline void fl_clear(double *vector, size_t size) {
     memset(vector, 0, size * sizeof *vector);
 }
 
+static inline void fl_fill(double *vector, double value, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        vector[i] = value;
+}
+
 static inline double *fl_duplicate(fl_arena *arena, const double *from, size_t size) {
     double *copy = fl_vector(arena, size);
     if (copy)

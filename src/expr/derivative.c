@@ -134,11 +134,6 @@ fl_partials fl_sum_partials(fl_op op) {
     return partials_of(op, 0, 0, 0, true);
 }
 
-/* A zero factor wins over an infinite one: the tip of sqrt(x^2 + y^2) is a kink, like that of abs. */
-static double chained(double adjoint, double partial) {
-    return adjoint == 0 || partial == 0 ? 0 : adjoint * partial;
-}
-
 void fl_program_differentiate(const fl_program *program, const double *values, double *adjoints,
                               double *gradient) {
     memset(adjoints, 0, program->count * sizeof *adjoints);
@@ -149,8 +144,8 @@ void fl_program_differentiate(const fl_program *program, const double *values, d
             gradient[step->input] += adjoints[i];
         } else if (step->op != FL_OP_CONSTANT) {
             fl_partials partials = fl_step_partials(program, values, i);
-            adjoints[step->a] += chained(adjoints[i], partials.a);
-            adjoints[step->b] += chained(adjoints[i], partials.b);
+            adjoints[step->a] += fl_chained(adjoints[i], partials.a);
+            adjoints[step->b] += fl_chained(adjoints[i], partials.b);
         }
     }
 }

@@ -33,6 +33,11 @@ static inline bool fl_is_sum(fl_op op) {
 /* Those of a sum are the same on every row. */
 fl_partials fl_sum_partials(fl_op op);
 
+/* A zero factor wins over an infinite one: the tip of sqrt(x^2 + y^2) is a kink, like that of abs. */
+static inline double fl_chained(double outer, double inner) {
+    return outer == 0 || inner == 0 ? 0 : outer * inner;
+}
+
 /* Sets adjoints[i] to the derivative of the result by step i, and adds those of the inputs to `gradient`. */
 void fl_program_differentiate(const fl_program *program, const double *values, double *adjoints,
                               double *gradient);

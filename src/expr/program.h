@@ -41,6 +41,13 @@ static inline bool fl_program_is_condition(const fl_program *program) {
     return program->steps[program->count - 1].op >= FL_OP_LESS;
 }
 
+static inline bool fl_program_reads(const fl_program *program, size_t input) {
+    for (size_t i = 0; i < program->count; i++)
+        if (program->steps[i].op == FL_OP_INPUT && program->steps[i].input == input)
+            return true;
+    return false;
+}
+
 /* Evaluates `rows` rows into `out`. `scratch` has room for depth * rows doubles. */
 void fl_program_run(const fl_program *program, const double *const *inputs, size_t rows, double *scratch,
                     double *out);

@@ -1,6 +1,7 @@
 /* The scratch holds each step's adjoints, and then each step's values. */
 #include "expr/tape.h"
 
+#include "base/vectors.h"
 #include "expr/derivative.h"
 
 static double *adjoint_of(const fl_tape *tape, size_t step) {
@@ -28,11 +29,6 @@ static bool is_square(const fl_tape *tape, const fl_instruction *step) {
     return step->op == FL_OP_POWER && exponent->op == FL_OP_CONSTANT && exponent->constant == 2;
 }
 
-static void fill(double *values, double value, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = value;
-}
-
 const double *fl_tape_forward(const fl_tape *tape, const double *point) {
     const fl_program *program = tape->program;
     for (size_t i = 0; i < program->count; i++) {
@@ -40,9 +36,9 @@ const double *fl_tape_forward(const fl_tape *tape, const double *point) {
         const double *a = value_of(tape, step->a), *b = value_of(tape, step->b);
         double *out = adjoint_of(tape, program->count + i);
         if (step->op == FL_OP_CONSTANT)
-            fill(out, step->constant, tape->rows);
+            fl_fill(out, step->constant, tape->rows);
         else if (step->op == FL_OP_INPUT && !is_column(tape, step))
-            fill(out, point[step->input], tape->rows);
+            fl_fill(out, point[step->input], tape->rows);
         else if (step->op == FL_OP_EXP)
             tape->dense->exp(a, tape->rows, out);
         else if (step->op == FL_OP_DIVIDE)

@@ -24,15 +24,20 @@ static void *keep_array(fl_summary_copies *k, const void *items, size_t count, s
     return copy ? memcpy(copy, items, count * size) : NULL;
 }
 
+static const fitline_coefficient *keep_coefficients(fl_summary_copies *k, const fitline_coefficient *from,
+                                                    size_t count) {
+    fitline_coefficient *coefficients = keep_array(k, from, count, sizeof *coefficients);
+    for (size_t i = 0; coefficients && i < count; i++)
+        coefficients[i].term = keep_text(k, coefficients[i].term);
+    return coefficients;
+}
+
 static fitline_summary keep_summary(fl_summary_copies *k, fitline_summary s) {
     size_t count = s.coefficient_count, vif_count = s.diagnostics ? s.diagnostics->vif_count : 0;
-    fitline_coefficient *coefficients = keep_array(k, s.coefficients, count, sizeof *coefficients);
     fitline_anova_row *anova = keep_array(k, s.anova, s.anova_count, sizeof *anova);
     fitline_test *test = keep_array(k, s.test, 1, sizeof *test);
     fitline_diagnostics *diagnostics = keep_array(k, s.diagnostics, 1, sizeof *diagnostics);
     fitline_inflation *vif = diagnostics ? keep_array(k, diagnostics->vif, vif_count, sizeof *vif) : NULL;
-    for (size_t i = 0; coefficients && i < count; i++)
-        coefficients[i].term = keep_text(k, coefficients[i].term);
     for (size_t i = 0; anova && i < s.anova_count; i++)
         anova[i].term = keep_text(k, anova[i].term);
     for (size_t i = 0; vif && i < vif_count; i++)
@@ -43,7 +48,8 @@ static fitline_summary keep_summary(fl_summary_copies *k, fitline_summary s) {
         diagnostics->vif = vif;
     s.response = keep_text(k, s.response);
     s.covariance = keep_array(k, s.covariance, count * count, sizeof(double));
-    s.coefficients = coefficients;
+    s.coefficients = keep_coefficients(k, s.coefficients, count);
+    s.effects = keep_coefficients(k, s.effects, s.effect_count);
     s.anova = anova;
     s.test = test;
     s.diagnostics = diagnostics;

@@ -16,8 +16,8 @@ static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan 
         return fl_fail(error, FITLINE_BAD_CALL, "in pieces, %s needs %s",
                        FL_OPTION_AS(plan->options.run.spelling, "se", "newey-west"),
                        FL_OPTION(plan->options.run.spelling, "lags"));
-    if (o->diagnostics)
-        return fl_fail(error, FITLINE_BAD_CALL, "diagnostics cannot be made in pieces");
+    if (o->diagnostics || o->effects)
+        return fl_fail(error, FITLINE_BAD_CALL, "effects and diagnostics cannot be made in pieces");
     return FITLINE_OK;
 }
 
@@ -40,7 +40,7 @@ fitline_status fitline_moments_solve(const fitline_moments *moments, const fitli
     FL_TRY(fl_plan_fit(NULL, options, &plan, error));
     if (fl_needs_rows(&plan.options.inference))
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "robust errors and diagnostics need the rows, which moments do not keep");
+                       "robust errors, effects and diagnostics need the rows, which moments do not keep");
     return solve(&plan, moments, NULL, out, error);
 }
 

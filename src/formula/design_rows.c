@@ -60,6 +60,10 @@ static size_t entries_of(const fl_design *design, const fl_term *term, bool at_m
     return count;
 }
 
+size_t fl_count_entries(const fl_design *design, const fl_term *term) {
+    return entries_of(design, term, false);
+}
+
 static void add_curve(fl_arena *arena, fl_design_reader *reader) {
     size_t count = reader->reading->design->column_count;
     reader->curve = fl_curve_reader_create(arena, reader->reading->reading, reader->stride);
@@ -79,7 +83,7 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
     fl_design_reader *reader = FL_NEW(arena, fl_design_reader, 1);
     if (!reader)
         return NULL;
-    size_t count = 0, stride = block_rows + FL_MAX_LANES;
+    size_t count = 1, stride = block_rows + FL_MAX_LANES; /* one is spare, for a derivative */
     for (size_t t = 0; t < schema->term_count; t++)
         count += entries_of(reading->design, &schema->terms[t], true);
     *reader =
@@ -142,8 +146,18 @@ static void clear(const fl_design_reader *reader, fl_dd_array values) {
     memset(values.lo, 0, reader->padded * sizeof(double));
 }
 
-/* The values of one column of a numeric part. */
-static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, size_t degree) {
+/* degree x^(degree - 1), where the base holds x. */
+static fl_dd_array power_slopes(const fl_design_reader *reader, size_t degree) {
+    clear(reader, reader->factor);
+    reader->kernels->add_multiple(fl_dd_of((double)degree), reader->ones, reader->padded, reader->factor);
+    for (size_t power = 1; power < degree; power++)
+        reader->kernels->multiply(reader->factor, (fl_dd_array){reader->base.hi, NULL}, reader->padded,
+                                  reader->factor);
+    return reader->factor;
+}
+
+/* The values of one column of a numeric part, or their derivatives by its variable. */
+static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, size_t degree, bool is_slope) {
     const fl_kernels *kernels = reader->kernels;
     const fl_design *design = reader->reading->design;
     const fl_rows *rows = reader->rows.rows;
@@ -152,6 +166,8 @@ static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, si
     if (part->kind != FL_ORTHOGONAL_POLYNOMIAL) {
         base.lo = NULL;
         kernels->shift(x, rows->count, 1, 0, base.hi, NULL);
+        if (is_slope)
+            return power_slopes(reader, degree);
         for (size_t power = 2; power <= degree; power++)
             kernels->multiply(power == 2 ? base : result, base, reader->padded, result);
         return degree == 1 ? base : result;
@@ -161,23 +177,27 @@ static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, si
     double scale = ldexp(1, -family->exponent);
     kernels->shift(x, rows->count, scale, family->shift * scale, base.hi, base.lo);
     clear(reader, result);
-    for (size_t power = degree + 1; power-- > 0;) {
+    for (size_t power = degree + 1; power-- > is_slope;) {
+        fl_dd coefficient = fl_dd_get(family->coefficients, first + power);
+        if (is_slope)
+            coefficient = fl_dd_multiply(coefficient, fl_dd_of((double)power * scale));
         kernels->multiply(result, base, reader->padded, result);
-        kernels->add_multiple(fl_dd_get(family->coefficients, first + power), reader->ones, reader->padded,
-                              result);
+        kernels->add_multiple(coefficient, reader->ones, reader->padded, result);
     }
     return result;
 }
 
-static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t degree, fl_entry *entry) {
+static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t degree, bool is_slope,
+                        fl_entry *entry) {
     const fl_rows *rows = reader->rows.rows;
-    bool is_plain = degree == 1 && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
+    bool is_plain = degree == 1 && !is_slope && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
     if (is_plain && entry->values.hi == reader->ones.hi && rows->count == reader->padded) {
         entry->values.hi = (double *)rows->variables[part->index];
         return;
     }
     fl_dd_array own = fl_dd_from(reader->values, (size_t)(entry - reader->entries) * reader->stride);
-    reader->kernels->multiply(entry->values, part_values(reader, part, degree), reader->padded, own);
+    reader->kernels->multiply(entry->values, part_values(reader, part, degree, is_slope), reader->padded,
+                              own);
     entry->values = own;
 }
 
@@ -201,7 +221,9 @@ static void add_levels(fl_design_reader *reader, const fl_term *term, size_t pla
     entry->columns = columns;
 }
 
-static void fill_entry(fl_design_reader *reader, size_t t, size_t combination, fl_entry *entry) {
+/* `differentiated` is the place of a part, or FL_NONE. */
+static void fill_entry(fl_design_reader *reader, size_t t, size_t combination, size_t differentiated,
+                       fl_entry *entry) {
     const fl_design *design = reader->reading->design;
     const fl_term *term = &design->schema->terms[t];
     *entry = (fl_entry){.values = reader->ones, .column = design->first_columns[t]};
@@ -214,7 +236,7 @@ static void fill_entry(fl_design_reader *reader, size_t t, size_t combination, f
             continue;
         entry->column += combination % width * steps[place];
         multiply_in(reader, part, part->kind == FL_POWER ? (size_t)part->degree : combination % width + 1,
-                    entry);
+                    place == differentiated, entry);
         combination /= width;
     }
     for (size_t place = 0; place < term->count; place++)
@@ -231,12 +253,9 @@ static fitline_status read_curve(const fl_design_reader *reader, fitline_error *
                              reader->product.hi, error);
 }
 
-fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
-                                   const fl_design_rows **rows, fitline_error *error) {
+static fitline_status fill_rows(fl_design_reader *reader, fitline_error *error) {
     const fl_design *design = reader->reading->design;
     const fl_schema *schema = design->schema;
-    *rows = &reader->rows;
-    FL_TRY(fl_read_rows(reader->row_reader, block, &reader->rows.rows, error));
     reader->padded = fl_round_up(reader->rows.rows->count, FL_MAX_LANES);
     if (reader->rows.curve)
         return read_curve(reader, error);
@@ -246,9 +265,28 @@ fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *blo
     fl_entry *entry = reader->entries;
     for (size_t t = 0; t < schema->term_count; t++)
         for (size_t i = 0, count = entries_of(design, &schema->terms[t], false); i < count; i++)
-            fill_entry(reader, t, i, entry++);
+            fill_entry(reader, t, i, FL_NONE, entry++);
     reader->rows.entry_count = (size_t)(entry - reader->entries);
     return FITLINE_OK;
+}
+
+fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
+                                   const fl_design_rows **rows, fitline_error *error) {
+    *rows = &reader->rows;
+    FL_TRY(fl_read_rows(reader->row_reader, block, &reader->rows.rows, error));
+    return fill_rows(reader, error);
+}
+
+fitline_status fl_suppose_design_rows(fl_design_reader *reader, const fl_supposition *supposed,
+                                      fitline_error *error) {
+    FL_TRY(fl_suppose_rows(reader->row_reader, supposed, error));
+    return fill_rows(reader, error);
+}
+
+const fl_entry *fl_differentiate_entry(fl_design_reader *reader, size_t term, size_t entry, size_t place) {
+    fl_entry *spare = reader->entries + reader->rows.entry_count;
+    fill_entry(reader, term, entry, place, spare);
+    return spare;
 }
 
 fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients) {

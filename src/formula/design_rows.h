@@ -58,6 +58,17 @@ fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, cons
 fitline_status fl_read_design_rows(fl_design_reader *reader, const fl_block *block,
                                    const fl_design_rows **rows, fitline_error *error);
 
+/* Changes the rows last read to what they would be. The absorbed levels stay. Reading the block again undoes
+ * it. */
+fitline_status fl_suppose_design_rows(fl_design_reader *reader, const fl_supposition *supposed,
+                                      fitline_error *error);
+
+size_t fl_count_entries(const fl_design *design, const fl_term *term);
+
+/* The derivative of one of a term's entries, in the rows last read, by the variable of the part at `place`.
+ * It lasts until the next call. */
+const fl_entry *fl_differentiate_entry(fl_design_reader *reader, size_t term, size_t entry, size_t place);
+
 /* The rows last read, times `coefficients`, which has a zero after its last; or a curve's values. Lasts
  * until the next call. */
 fl_dd_array fl_design_rows_times(fl_design_reader *reader, fl_dd_array coefficients);

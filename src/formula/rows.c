@@ -6,6 +6,7 @@
 #include "base/narrow.h"
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "formula/crossing.h"
 
 enum { KEPT, INCOMPLETE, ABSENT };
@@ -125,6 +126,8 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
         reader->decimals = FL_NEW(arena, const double *, inputs);
         reader->own_decimals = fl_arena_scratch(arena, inputs * stride, sizeof(double));
     }
+    reader->rows.inputs = reader->numbers;
+    reader->rows.local_times = reader->local_times;
     size_t depth = 0;
     note_program(reader, &schema->where, &depth);
     note_program(reader, &schema->weights, &depth);
@@ -424,5 +427,52 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
         else
             rows->factors[f] = reader->codes[input];
     }
+    return FITLINE_OK;
+}
+
+static const uint32_t *fill_codes(uint32_t *codes, uint32_t code, size_t count) {
+    for (size_t row = 0; row < count; row++)
+        codes[row] = code;
+    return codes;
+}
+
+static void suppose_input(fl_row_reader *reader, const fl_supposed_input *supposed) {
+    size_t input = supposed->input, count = reader->rows.count;
+    bool is_text = reader->codes[input] != NULL;
+    double *numbers = reader->own_numbers + input * reader->stride;
+    fl_fill(numbers, is_text ? supposed->code : supposed->number, count);
+    reader->numbers[input] = reader->local_times[input] = numbers;
+    reader->largest[input] = fabs(supposed->number);
+    if (is_text)
+        reader->codes[input] = fill_codes(reader->own_codes + input * reader->stride, supposed->code, count);
+}
+
+static bool is_affected(const fl_program *program, const fl_supposition *supposed) {
+    for (size_t i = 0; i < supposed->input_count; i++)
+        if (fl_program_reads(program, supposed->inputs[i].input))
+            return true;
+    return false;
+}
+
+fitline_status fl_suppose_rows(fl_row_reader *reader, const fl_supposition *supposed, fitline_error *error) {
+    const fl_schema *schema = reader->reading->schema;
+    fl_rows *rows = &reader->rows;
+    for (size_t i = 0; i < supposed->input_count; i++)
+        suppose_input(reader, &supposed->inputs[i]);
+    for (size_t v = 0; v < schema->variable_count; v++) {
+        const fl_variable *variable = &schema->variables[v];
+        if ((variable->uses & FL_PREDICTS) && is_affected(&variable->program, supposed))
+            FL_TRY(evaluate(reader, variable->label, &variable->program,
+                            reader->computed + v * reader->stride, &rows->variables[v], &rows->largest[v],
+                            error));
+    }
+    for (size_t f = 0; f < schema->factor_count; f++)
+        if (f == supposed->factor)
+            rows->factors[f] =
+                fill_codes(reader->factor_codes + f * reader->stride, supposed->code, rows->count);
+        else if (schema->factors[f].text_input != FL_NONE)
+            rows->factors[f] = reader->codes[schema->factors[f].text_input];
+        else if (!schema->factors[f].is_instrument && is_affected(&schema->factors[f].program, supposed))
+            FL_TRY(code_factor(reader, f, error));
     return FITLINE_OK;
 }

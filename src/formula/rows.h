@@ -49,6 +49,7 @@ typedef struct {
     size_t count;
     size_t incomplete;       /* rows of the block left out for a missing value */
     const uint32_t *origins; /* each row's place in the block; NULL if none was left out */
+    const double *const *inputs, *const *local_times; /* the numbers that the variables were made from */
     const double **variables;
     double *largest;                    /* magnitude, of each variable */
     const uint32_t **factors;           /* codes in each factor's levels */
@@ -73,5 +74,22 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
 /* The rows last until the next call. */
 fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **rows,
                             fitline_error *error);
+
+typedef struct {
+    size_t input;
+    double number;
+    uint32_t code; /* in place of the number, for text */
+} fl_supposed_input;
+
+/* That all rows have the same values of some inputs, or the same level of a factor that is worked out. */
+typedef struct {
+    fl_supposed_input *inputs;
+    size_t input_count;
+    size_t factor; /* or FL_NONE */
+    uint32_t code;
+} fl_supposition;
+
+/* Changes the variables and factors that predict, in the rows last read, to what they would then be. */
+fitline_status fl_suppose_rows(fl_row_reader *reader, const fl_supposition *supposed, fitline_error *error);
 
 #endif

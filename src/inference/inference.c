@@ -5,7 +5,7 @@
 #include "platform/resources.h"
 
 bool fl_needs_rows(const fitline_inference_options *options) {
-    return options->errors != FITLINE_CLASSICAL || options->diagnostics;
+    return options->errors != FITLINE_CLASSICAL || options->diagnostics || options->effects;
 }
 
 static void explain_robust_gaps(fl_warnings *warnings, const fitline_summary *summary) {
@@ -107,6 +107,8 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
         explain_gaps(model, source.response);
         if (options->test)
             FL_TRY(fl_test_hypothesis(scratch, model, source, options->test, error));
+        if (options->effects)
+            FL_TRY(fl_find_effects(scratch, model, source, error));
         if (options->anova)
             FL_TRY(fl_find_anova(scratch, model, source, options->anova_type, error));
         if (options->diagnostics)

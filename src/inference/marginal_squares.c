@@ -96,9 +96,18 @@ static bool contains(const fl_term *outer, const fl_term *inner) {
     return outer->count > inner->count;
 }
 
+/* A difference between levels, or a slope, is zero in a term that lacks that part. */
+static bool bears_on(const fl_schema *schema, const fl_term *outer, const fl_term *own) {
+    for (size_t place = 0; place < own->count; place++)
+        if (place_in(outer, own->parts[place]) == FL_NONE &&
+            !(fl_term_part(schema, own, place)->kind == FL_CONTRASTS && own->every_level >> place & 1))
+            return false;
+    return outer != own;
+}
+
 /* A coefficient under sum-to-zero coding is a contrast of the fitted means: between levels of its own
  * factors, averaged over the levels of any other, and with any other number at zero. This is its weight on a
- * column of a term that contains its own. */
+ * column of another term that bears on it. */
 static double weight_in_contrast(const fl_design *design, const fl_term *own, const size_t *own_choices,
                                  const fl_term *outer, size_t column) {
     size_t choices[FL_MAX_INTERACTION];
@@ -119,12 +128,12 @@ static double weight_in_contrast(const fl_design *design, const fl_term *own, co
     return weight;
 }
 
-static void add_containing_terms(const restrictions *r, const fl_term_span *own, size_t column) {
+static void add_other_terms(const restrictions *r, const fl_term_span *own, size_t column) {
     const fl_model_terms *terms = r->squares->terms;
     size_t choices[FL_MAX_INTERACTION];
     fl_design_choices(&terms->design, own->term, column - own->first, choices);
     for (const fl_term_span *outer = terms->spans; outer < terms->spans + terms->count; outer++)
-        for (size_t k = outer->first; k < outer->end && contains(outer->term, own->term); k++)
+        for (size_t k = outer->first; k < outer->end && bears_on(&terms->schema, outer->term, own->term); k++)
             add_coefficient(
                 r, k, weight_in_contrast(&terms->design, own->term, choices, outer->term, k - outer->first));
 }
@@ -133,7 +142,7 @@ static fitline_status restrict_term(restrictions *r, const fl_term_span *term, f
     for (size_t k = term->first; k < term->end; k++) {
         add_coefficient(r, k, 1);
         if (r->squares->type == FITLINE_ANOVA_TYPE_3)
-            add_containing_terms(r, term, k);
+            add_other_terms(r, term, k);
         FL_TRY(finish_restriction(r, error));
     }
     return FITLINE_OK;

@@ -87,6 +87,8 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
                                  .norms = FL_NEW(arena, double, pass->rank + FL_SPARE_COLUMNS),
                                  .low_words = FL_NEW(arena, double, stride)},
                         .root_weights = FL_NEW(arena, double, stride)};
+    scratch->rows.reader = scratch->reader;
+    scratch->rows.space = pass->create_space ? pass->create_space(pass, arena, stride) : NULL;
     return scratch;
 }
 
@@ -230,11 +232,20 @@ static void fill_factors(const fl_row_pass *pass) {
             fl_dd_set(pass->factors, at + k, fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
 }
 
+fitline_status fl_row_pass_open(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
+    const fl_row_source *source = &pass->source;
+    return fl_model_reading_create(arena, source->model, source->data, FL_FOR_FITTING, source->run,
+                                   &pass->reading, error);
+}
+
 fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
+    FL_TRY(fl_row_pass_open(arena, pass, error));
+    return fl_row_pass_read(arena, pass, error);
+}
+
+fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
     const fl_row_source *source = &pass->source;
     const fl_solution *solution = &source->model->solution;
-    FL_TRY(fl_model_reading_create(arena, source->model, source->data, FL_FOR_FITTING, source->run,
-                                   &pass->reading, error));
     pass->reading.reading.coded_keys |= pass->coded_keys;
     pass->kernels = pass->reading.reading.kernels;
     pass->rank = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN ? fl_count_kept(solution) : 0;

@@ -12,6 +12,8 @@ enum { FL_SPARE_COLUMNS = 2 };
 
 /* One block. The arrays are padded as fl_columns are, and the visitor may overwrite them. */
 typedef struct {
+    fl_design_reader *reader;
+    void *space; /* the visitor's own, for this thread */
     const fl_design_rows *design;
     const fl_rows *rows;
     size_t count, padded;
@@ -54,6 +56,7 @@ struct fl_row_pass {
     size_t sum_count;
     size_t record_bytes; /* for each row, if they are many; tasks are then kept short */
     void *context;
+    void *(*create_space)(const fl_row_pass *pass, fl_arena *arena, size_t stride); /* or NULL */
     void (*visit)(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial);
     fitline_status (*commit)(const fl_row_pass *pass, fl_partial *partial,
                              fitline_error *error); /* or NULL */
@@ -69,6 +72,9 @@ struct fl_row_pass {
 
 /* What it sets lives in `arena`. */
 fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error);
+/* The same in two steps, for a caller that plans its sums from the reading. */
+fitline_status fl_row_pass_open(fl_arena *arena, fl_row_pass *pass, fitline_error *error);
+fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_error *error);
 
 typedef struct {
     double leverage;

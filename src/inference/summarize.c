@@ -62,6 +62,18 @@ static void fill_covariances(const summarizer *s, double error_scale, size_t k, 
     }
 }
 
+static fitline_coefficient with_p_value(fitline_coefficient c, const fitline_summary *summary) {
+    c.p_value = isnan(c.t_value) ? NAN : fl_t_two_tails(c.t_value, (double)summary->df_test);
+    return c;
+}
+
+fitline_coefficient fl_test_estimate(const fitline_model *model, size_t response, const char *term,
+                                     double estimate, double std_error) {
+    const fitline_summary *summary = &model->summaries[response];
+    double critical = fl_critical_value(NULL, model->level, summary->df_test);
+    return with_p_value(fl_coefficient_of(term, estimate, std_error, critical), summary);
+}
+
 static fitline_status summarize_coefficients(const summarizer *s, const fl_response_fit *fit,
                                              fitline_summary *summary, fitline_error *error) {
     fitline_model *model = s->model;
@@ -77,7 +89,7 @@ static fitline_status summarize_coefficients(const summarizer *s, const fl_respo
             FL_TRY(fl_check_cancelled(s->run, error));
         double estimate = solution->is_dropped[k] ? NAN : fit->coefficients.hi[k];
         *next = fl_coefficient_of(solution->names[k], estimate, standard_error(s, fit, k), s->critical);
-        next->p_value = isnan(next->t_value) ? NAN : fl_t_two_tails(next->t_value, (double)summary->df_test);
+        *next = with_p_value(*next, summary);
         if (covariance)
             fill_covariances(s, fit->error_scale, k, covariance);
     }

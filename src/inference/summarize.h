@@ -33,6 +33,10 @@ static inline fitline_coefficient fl_coefficient_of(const char *term, double est
                                  .conf_high = estimate + critical * std_error};
 }
 
+/* Any estimate with its test and interval, by the distribution of a summarized response. */
+fitline_coefficient fl_test_estimate(const fitline_model *model, size_t response, const char *term,
+                                     double estimate, double std_error);
+
 /* Computes the summaries. `run` and `known` may be NULL. */
 fitline_status fl_model_summarize(fitline_model *model, const fitline_run *run, fl_critical_values *known,
                                   fitline_error *error);

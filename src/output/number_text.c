@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { P_DIGITS = 3, GROUP_DIGITS = 3 };
 
@@ -15,6 +16,23 @@ fl_number_text fl_show_plain(double value, int digits) {
     if (size >= 1 && size < 1e10)
         digits = (int)fmax(digits, floor(log10(size + 0.5)) + 1);
     return fl_show_statistic(value, digits);
+}
+
+fl_number_text fl_show_padded(double value, int digits) {
+    fl_number_text plain = fl_show_plain(value, digits), padded = {0};
+    if (!isfinite(value) || value == 0)
+        return plain;
+    size_t end = strcspn(plain.text, "e"), size = end;
+    int shown = 0;
+    for (size_t i = strspn(plain.text, "-0."); i < end; i++)
+        shown += plain.text[i] != '.';
+    memcpy(padded.text, plain.text, end);
+    if (shown < digits && !strchr(plain.text, '.'))
+        padded.text[size++] = '.';
+    for (; shown < digits; shown++)
+        padded.text[size++] = '0';
+    memcpy(padded.text + size, plain.text + end, strlen(plain.text + end));
+    return padded;
 }
 
 /* A p-value of 0 has only underflowed. */

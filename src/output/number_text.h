@@ -9,10 +9,12 @@
 /* Significant digits: of an estimate, and of a test statistic. */
 enum { FL_DIGITS = 6, FL_TEST_DIGITS = 4 };
 
-/* These three give "NA" where there is no finite value. */
+/* These four give "NA" where there is no finite value. */
 fl_number_text fl_show_statistic(double value, int digits);
 /* With the whole part written out: 123457 and not 1.23e+05. */
 fl_number_text fl_show_plain(double value, int digits);
+/* The same, with the zeros at its end that are significant: 0.500. */
+fl_number_text fl_show_padded(double value, int digits);
 fl_number_text fl_show_p_value(double p);
 
 /* With grouped digits: "1,250". It must not be negative. */

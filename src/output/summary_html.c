@@ -29,10 +29,7 @@ static void add_equation(fl_text *out, const fitline_model *model, const fitline
 }
 
 static void add_coefficients(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
-    size_t unlisted;
-    add_table(out, "Coefficients", fl_coefficient_table(model, summary, &unlisted));
-    if (unlisted)
-        fl_text_format(out, "<p>The other %zu terms are 0.</p>\n", unlisted);
+    add_table(out, "Coefficients", fl_coefficient_table(model, summary));
     if (summary->errors == FITLINE_CLASSICAL)
         return;
     fl_text errors = {0};
@@ -187,6 +184,8 @@ void fl_html_add_summary(fl_text *out, const fitline_model *model, size_t respon
     if (estimate)
         add_description(out, model, summary, estimate);
     add_coefficients(out, model, summary);
+    if (summary->effects)
+        add_table(out, FL_EFFECTS_TITLE, fl_effect_table(model, summary));
     if (summary->test)
         add_test(out, model, summary);
     if (summary->anova)

@@ -1,9 +1,10 @@
 /* A model's summary, for programs. */
 #include "output/summary.h"
 
-static void add_coefficients(fl_json *json, const fitline_summary *s) {
-    fl_json_open_array(json, "coefficients");
-    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
+static void add_estimates(fl_json *json, const char *key, const fitline_coefficient *estimates,
+                          size_t count) {
+    fl_json_open_array(json, key);
+    for (const fitline_coefficient *c = estimates; c < estimates + count; c++) {
         fl_json_open_object(json, NULL);
         fl_json_add_string(json, "term", c->term);
         fl_json_add_number(json, "estimate", c->estimate);
@@ -106,6 +107,8 @@ static void add_inference(fl_json *json, const fitline_summary *s) {
     }
     if (s->covariance)
         add_covariance(json, s);
+    if (s->effects)
+        add_estimates(json, "effects", s->effects, s->effect_count);
     if (s->test)
         fl_json_add_test(json, s);
     if (s->anova)
@@ -153,7 +156,7 @@ static void add_summary(fl_json *json, const fitline_model *model, const fitline
         fl_json_add_null(json, "rank");
         fl_json_add_null(json, "df_residual");
     }
-    add_coefficients(json, s);
+    add_estimates(json, "coefficients", s->coefficients, s->coefficient_count);
     add_statistics(json, s);
     add_inference(json, s);
     if (estimate)

@@ -11,10 +11,16 @@ static fl_table table_with_interval(const char *const *headings, size_t count, d
     return table;
 }
 
-static fl_table tested_coefficients(const fitline_summary *s, double level) {
+/* The coefficients of a summary, or its effects. */
+typedef struct {
+    const fitline_coefficient *first, *end;
+} estimate_list;
+
+static fl_table tested_coefficients(const fitline_summary *s, estimate_list list, double level) {
+    (void)s;
     static const char *const headings[] = {"", "Estimate", "Std. error", "t", "p"};
     fl_table table = table_with_interval(headings, FL_COUNT(headings), level);
-    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
+    for (const fitline_coefficient *c = list.first; c < list.end; c++) {
         fl_table_add_text(&table, c->term);
         fl_table_add_number(&table, c->estimate, FL_DIGITS);
         fl_table_add_number(&table, c->std_error, FL_DIGITS);
@@ -26,14 +32,14 @@ static fl_table tested_coefficients(const fitline_summary *s, double level) {
     return table;
 }
 
-static fl_table estimates_alone(const fitline_summary *s, size_t *unlisted) {
+static fl_table estimates_alone(estimate_list list, size_t *unlisted) {
     static const char *const headings[] = {"", "Estimate"};
     size_t zeros = 0;
-    for (size_t k = 0; k < s->coefficient_count; k++)
-        zeros += s->coefficients[k].estimate == 0;
+    for (const fitline_coefficient *c = list.first; c < list.end; c++)
+        zeros += c->estimate == 0;
     *unlisted = zeros > MOST_LISTED_ZEROS ? zeros : 0;
     fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
-    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++)
+    for (const fitline_coefficient *c = list.first; c < list.end; c++)
         if (*unlisted == 0 || c->estimate != 0) {
             fl_table_add_text(&table, c->term);
             fl_table_add_number(&table, c->estimate, FL_DIGITS);
@@ -41,13 +47,25 @@ static fl_table estimates_alone(const fitline_summary *s, size_t *unlisted) {
     return table;
 }
 
-fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary, size_t *unlisted) {
-    *unlisted = 0;
+static fl_table estimate_table(const fitline_model *model, const fitline_summary *s, estimate_list list,
+                               const char *name) {
+    size_t unlisted = 0;
     fl_table table = fl_estimator_has(model->estimator, FL_STANDARD_ERRORS)
-                         ? tested_coefficients(summary, model->level)
-                         : estimates_alone(summary, unlisted);
-    table.name = "coefficients";
+                         ? tested_coefficients(s, list, model->level)
+                         : estimates_alone(list, &unlisted);
+    table.name = name;
+    if (unlisted)
+        fl_text_format(&table.footnotes, "The other %zu terms are 0.\n", unlisted);
     return table;
+}
+
+fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *s) {
+    return estimate_table(model, s, (estimate_list){s->coefficients, s->coefficients + s->coefficient_count},
+                          "coefficients");
+}
+
+fl_table fl_effect_table(const fitline_model *model, const fitline_summary *s) {
+    return estimate_table(model, s, (estimate_list){s->effects, s->effects + s->effect_count}, "effects");
 }
 
 fl_table fl_contrast_table(const fitline_test *test, double level) {

@@ -5,9 +5,11 @@
 #include "model/model.h"
 #include "output/table.h"
 
-/* If the estimator has no standard errors, the estimates alone; of many zeros, `unlisted` then has the count.
- */
-fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary, size_t *unlisted);
+/* If the estimator has no standard errors, the estimates alone, less the zeros if those are many. */
+fl_table fl_coefficient_table(const fitline_model *model, const fitline_summary *summary);
+fl_table fl_effect_table(const fitline_model *model, const fitline_summary *summary);
+
+#define FL_EFFECTS_TITLE "Average marginal effects"
 
 /* Of a test of one equation: the estimate of its left side less its right. */
 fl_table fl_contrast_table(const fitline_test *test, double level);

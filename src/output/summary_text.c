@@ -85,11 +85,8 @@ static void add_heading(fl_text *out, const fitline_model *model, const fitline_
 }
 
 static void add_coefficients(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
-    size_t unlisted;
-    fl_table table = fl_coefficient_table(model, summary, &unlisted);
+    fl_table table = fl_coefficient_table(model, summary);
     fl_table_finish(&table, fl_table_write_text, out);
-    if (unlisted)
-        fl_text_format(out, "The other %zu terms are 0.\n", unlisted);
 }
 
 static void add_rows(fl_text *out, const fitline_model *model, const fitline_summary *s) {
@@ -171,6 +168,8 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
     add_statistics(out, model, s, !estimate);
     if (estimate && !estimate->converged)
         fl_text_format(out, "Status      %s\n", fl_failure_to_converge(s));
+    if (s->effects)
+        add_table(out, FL_EFFECTS_TITLE, fl_effect_table(model, s));
     if (s->test) {
         fl_text_add(out, "\n");
         fl_text_add_test(out, s, model->level);

@@ -6,6 +6,7 @@
 #include "inference/summarize.h"
 #include "linalg/cholesky.h"
 #include "saved/document.h"
+#include "saved/effects_content.h"
 #include "saved/estimator_file.h"
 
 static json_t *packed_json(fl_dd_array values, size_t count) {
@@ -117,7 +118,7 @@ json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema
         content = fl_json_with(content, "absorbed", absorbed_json(model));
     if (fitline_model_estimate(model, 0))
         content = fl_json_with(content, "estimator", fl_estimator_json(model));
-    return content;
+    return fl_with_effects(content, model);
 }
 
 static bool has_label(json_t *object, const char *label) {
@@ -336,5 +337,6 @@ fitline_status fl_read_fit(json_t *content, const fl_schema *schema, fitline_mod
     if (json_object_get(content, "errors"))
         FL_TRY(read_errors(json_object_get(content, "errors"), model, error));
     model->shows_covariance = json_is_true(json_object_get(content, "covariance"));
-    return fl_model_summarize(model, NULL, NULL, error);
+    FL_TRY(fl_model_summarize(model, NULL, NULL, error));
+    return fl_read_effects(content, model, error);
 }

@@ -5,25 +5,19 @@
 #include "base/digits.h"
 #include "plot/scene/colours.h"
 
-static bool reads_input(const fl_program *program, size_t input) {
-    for (size_t i = 0; i < program->count; i++)
-        if (program->steps[i].op == FL_OP_INPUT && program->steps[i].input == input)
-            return true;
-    return false;
-}
-
 /* The factor whose levels are the values of an input, if nothing else that predicts reads it; or FL_NONE. */
 static size_t sole_factor_of(const fl_design *design, size_t input) {
     const fl_schema *schema = design->schema;
     for (size_t v = 0; v < schema->variable_count; v++)
-        if ((schema->variables[v].uses & FL_PREDICTS) && reads_input(&schema->variables[v].program, input))
+        if ((schema->variables[v].uses & FL_PREDICTS) &&
+            fl_program_reads(&schema->variables[v].program, input))
             return FL_NONE;
     size_t found = FL_NONE;
     for (size_t f = 0; f < fl_count_factors(design); f++) {
         const fl_factor *factor = fl_factor_at(schema, f);
         if (factor->text_input == input || fl_bare_input(&factor->program) == input)
             found = f;
-        else if (reads_input(&factor->program, input))
+        else if (fl_program_reads(&factor->program, input))
             return FL_NONE;
     }
     return found;
@@ -220,7 +214,7 @@ bool fl_has_levels_of_number(const fl_model_view *view) {
     const fl_schema *schema = view->design->schema;
     for (size_t f = 0; f < schema->factor_count; f++) {
         const fl_program *program = &schema->factors[f].program;
-        if (reads_input(program, view->numbers[0]) && !fl_program_is_condition(program))
+        if (fl_program_reads(program, view->numbers[0]) && !fl_program_is_condition(program))
             return true;
     }
     return false;
@@ -249,7 +243,7 @@ bool fl_is_straight(const fl_model_view *view) {
         if (schema->parts[i].kind != FL_CONTRASTS && schema->parts[i].degree > 1)
             return false;
     for (size_t f = 0; f < schema->factor_count; f++)
-        if (reads_input(&schema->factors[f].program, view->numbers[0]))
+        if (fl_program_reads(&schema->factors[f].program, view->numbers[0]))
             return false;
     return !has_product_of_variables(schema);
 }

@@ -1,0 +1,304 @@
+/* With a mean m(e) of the linear predictor e = x'b, a prediction has the gradient m'x. A slope by a number is
+ * m'd'b, where d is the derivative of the design row, and has the gradient m'd + m''(d'b)x. */
+#include "inference/margins.h"
+
+#include "inference/covariance.h"
+#include "inference/row_slopes.h"
+#include "inference/summarize.h"
+#include "kernels/dense_kernels.h"
+#include "platform/resources.h"
+
+/* A margin's sums are its gradient, and then these. A supposed mean is summed less the actual one. */
+enum { BASELINE_SLOT, VALUE_SLOT, ROWS_SLOT, SLOT_COUNT };
+
+/* The slopes of a curve are exact, and their gradients are central differences over this share of a standard
+ * error, or of the parameter if that is more. */
+static const double SHARE_OF_ERROR = 1e-4, SHARE_OF_PARAMETER = 1e-8;
+
+/* What is left of a dependency's terms, beyond which a margin breaks it. */
+static const double DEPENDENCY_NOISE = 1e-8;
+
+/* A pass holds the totals in double-double, and sums for a few tasks at once. */
+enum { COPIES_OF_SUMS = 8 };
+
+/* The predictions of a block, in double-double, and their first and second derivatives by the predictor. */
+typedef struct {
+    fl_dd_array means;
+    double *rates, *curvatures; /* the latter is NULL without a link */
+} predictions;
+
+typedef struct {
+    fl_slope_space *slopes;
+    predictions actual, supposed;
+    double *predictor_slopes, *factors, *point;
+} space;
+
+/* One block, and where the sums of the margin in hand go. */
+typedef struct {
+    const fl_row_pass *pass;
+    const fl_fitted_rows *rows;
+    space *space;
+    const fl_solution *solution;
+    double *sums;
+} visit;
+
+static size_t width_of(const fl_margins *margins) {
+    return margins->pass.source.model->solution.column_count + SLOT_COUNT;
+}
+
+static predictions create_predictions(fl_arena *arena, size_t stride) {
+    predictions p = {.means = fl_dd_array_create(arena, stride), .rates = fl_vector(arena, stride)};
+    if (p.rates)
+        fl_fill(p.rates, 1, stride);
+    return p;
+}
+
+static void *create_space(const fl_row_pass *pass, fl_arena *arena, size_t stride) {
+    space *s = FL_NEW(arena, space, 1);
+    if (s)
+        *s = (space){.slopes = fl_slope_space_create(arena, &pass->reading.schema, stride),
+                     .actual = create_predictions(arena, stride),
+                     .supposed = create_predictions(arena, stride),
+                     .predictor_slopes = fl_vector(arena, stride),
+                     .factors = fl_vector(arena, stride),
+                     .point = fl_vector(arena, pass->reading.schema.spec.parameter_count)};
+    return s;
+}
+
+static void predict(const visit *v, const predictions *p) {
+    const fl_row_source *source = &v->pass->source;
+    size_t offset = v->pass->reading.schema.offset, count = v->rows->count;
+    fl_dd_array fitted = fl_model_fitted(source->model, source->response, v->rows->reader, v->rows->design);
+    fl_copy(p->means.hi, fitted.hi, count);
+    fl_copy(p->means.lo, fitted.lo, count);
+    for (size_t row = 0; offset != FL_NONE && row < count; row++)
+        fl_dd_set(p->means, row,
+                  fl_dd_add(fl_dd_get(fitted, row), fl_dd_of(v->rows->rows->variables[offset][row])));
+}
+
+/* Adds to the gradient an entry of the design times each row's factor. */
+static void add_entry(const visit *v, const fl_entry *entry, const double *factors) {
+    if (!entry->columns) {
+        v->sums[entry->column] += v->pass->kernels->dense->dot(entry->values.hi, factors, v->rows->count);
+        return;
+    }
+    for (size_t row = 0; row < v->rows->count; row++)
+        v->sums[entry->columns[row]] += entry->values.hi[row] * factors[row];
+}
+
+static void add_design(const visit *v, const double *factors) {
+    for (size_t i = 0; i < v->rows->design->entry_count; i++)
+        add_entry(v, &v->rows->design->entries[i], factors);
+}
+
+/* `subtracted` may be NULL. */
+static void add_means(const visit *v, const predictions *p, const predictions *subtracted) {
+    double sum = 0;
+    for (size_t row = 0; row < v->rows->count; row++)
+        sum += subtracted ? (p->means.hi[row] - subtracted->means.hi[row]) +
+                                (p->means.lo[row] - subtracted->means.lo[row])
+                          : p->means.hi[row];
+    v->sums[v->solution->column_count + VALUE_SLOT] += sum;
+    add_design(v, p->rates);
+}
+
+/* Follows the regressor through one part of one term. */
+static void add_part_slopes(const visit *v, const fl_regressor *by, fl_term_place at) {
+    const fl_design *design = &v->pass->reading.design;
+    const fl_term *term = &design->schema->terms[at.term];
+    const double *coefficients = v->solution->responses[v->pass->source.response].coefficients.hi;
+    space *s = v->space;
+    const double *inner =
+        fl_variable_slopes(s->slopes, v->rows->rows, fl_term_part(design->schema, term, at.place)->index, by);
+    v->pass->kernels->dense->multiply(inner, s->actual.rates, v->rows->padded, s->factors);
+    for (size_t i = 0; i < fl_count_entries(design, term); i++) {
+        const fl_entry *entry = fl_differentiate_entry(v->rows->reader, at.term, i, at.place);
+        add_entry(v, entry, s->factors);
+        for (size_t row = 0; row < v->rows->count; row++)
+            s->predictor_slopes[row] += inner[row] * entry->values.hi[row] *
+                                        coefficients[entry->columns ? entry->columns[row] : entry->column];
+    }
+}
+
+static void add_slopes(const visit *v, const fl_regressor *by) {
+    const fl_schema *schema = &v->pass->reading.schema;
+    const fl_dense_kernels *dense = v->pass->kernels->dense;
+    space *s = v->space;
+    size_t count = v->rows->count;
+    fl_clear(s->predictor_slopes, count);
+    if (schema->offset != FL_NONE && fl_reads_regressor(&schema->variables[schema->offset].program, by))
+        fl_copy(s->predictor_slopes, fl_variable_slopes(s->slopes, v->rows->rows, schema->offset, by), count);
+    for (size_t i = 0; i < by->place_count; i++)
+        add_part_slopes(v, by, by->places[i]);
+    v->sums[v->solution->column_count + VALUE_SLOT] +=
+        dense->dot(s->predictor_slopes, s->actual.rates, count);
+    if (!s->actual.curvatures)
+        return;
+    dense->multiply(s->predictor_slopes, s->actual.curvatures, v->rows->padded, s->factors);
+    add_design(v, s->factors);
+}
+
+static void add_curve_slopes(const visit *v, const fl_regressor *by) {
+    const fitline_summary *summary = &v->pass->source.model->summaries[v->pass->source.response];
+    const double *estimates = v->solution->responses[v->pass->source.response].coefficients.hi;
+    size_t count = v->solution->column_count;
+    space *s = v->space;
+    fl_move_curve_columns(s->slopes, v->rows->design, by);
+    fl_copy(s->point, estimates, count);
+    v->sums[count + VALUE_SLOT] += fl_sum_curve_slopes(s->slopes, s->point);
+    for (size_t j = 0; j < count; j++) {
+        double step = fmax(SHARE_OF_ERROR * summary->coefficients[j].std_error,
+                           SHARE_OF_PARAMETER * fabs(estimates[j]));
+        double high = s->point[j] = estimates[j] + step, rise = fl_sum_curve_slopes(s->slopes, s->point);
+        double low = s->point[j] = estimates[j] - step;
+        rise -= fl_sum_curve_slopes(s->slopes, s->point);
+        v->sums[j] += step > 0 ? rise / (high - low) : 0;
+        s->point[j] = estimates[j];
+    }
+}
+
+/* Where the model has no value, as for a level that no row has, the margin has none. */
+static fitline_status add_supposed(const visit *v, const fl_supposition *supposed) {
+    fitline_error reason;
+    fitline_status status = fl_suppose_design_rows(v->rows->reader, supposed, &reason);
+    if (status == FITLINE_OK) {
+        predict(v, &v->space->supposed);
+        add_means(v, &v->space->supposed, &v->space->actual);
+    } else {
+        v->sums[v->solution->column_count + VALUE_SLOT] = NAN;
+    }
+    return status == FITLINE_BAD_DATA ? FITLINE_OK : status;
+}
+
+static void visit_block(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    const fl_margins *margins = pass->context;
+    visit v = {pass, rows, rows->space, &pass->source.model->solution, partial->sums};
+    double *rows_so_far = &v.sums[v.solution->column_count + ROWS_SLOT];
+    if (margins->samples && *rows_so_far > 0)
+        return;
+    *rows_so_far += (double)rows->count;
+    predict(&v, &v.space->actual);
+    add_means(&v, &v.space->actual, NULL);
+    fitline_status status = FITLINE_OK;
+    for (size_t i = 1; i < margins->count && status == FITLINE_OK; i++) {
+        const fl_margin *margin = &margins->margins[i], *last = margin - 1;
+        const fl_design_rows *restored;
+        v.sums += width_of(margins);
+        if (last->regressor && !last->is_slope && (margin->is_slope || margin->regressor != last->regressor))
+            status = fl_read_design_rows(rows->reader, rows->rows->block, &restored, &(fitline_error){0});
+        if (status == FITLINE_OK && !margin->is_slope)
+            status = add_supposed(&v, &margin->supposed);
+        else if (status == FITLINE_OK)
+            (rows->design->curve ? add_curve_slopes : add_slopes)(&v, margin->regressor);
+    }
+    partial->records.failed |= status != FITLINE_OK; /* the block was read once, so only memory can fail */
+}
+
+static fitline_status add_margin(fl_margins *margins, fl_margin margin, fitline_error *error) {
+    if (FL_RESERVE(margins->arena, margins->margins, margins->capacity, margins->count + 1))
+        margins->margins[margins->count++] = margin;
+    return fl_arena_status(margins->arena, error);
+}
+
+fitline_status fl_margins_open(fl_margins *margins, fl_arena *arena, fl_row_source source,
+                               fitline_error *error) {
+    *margins = (fl_margins){
+        .arena = arena,
+        .pass = {.source = source, .context = margins, .create_space = create_space, .visit = visit_block}};
+    FL_TRY(fl_row_pass_open(arena, &margins->pass, error));
+    FL_TRY(fl_list_regressors(arena, &margins->pass.reading.design, &margins->regressors, error));
+    return add_margin(margins, (fl_margin){0}, error);
+}
+
+fitline_status fl_add_slope(fl_margins *margins, const fl_regressor *number, fitline_error *error) {
+    return add_margin(margins, (fl_margin){.regressor = number, .is_slope = true}, error);
+}
+
+fitline_status fl_add_mean_at(fl_margins *margins, const fl_regressor *number, double value,
+                              fitline_error *error) {
+    fl_margin margin = {.regressor = number, .supposed = fl_suppose_number(margins->arena, number, value)};
+    return add_margin(margins, margin, error);
+}
+
+fitline_status fl_add_mean_of_level(fl_margins *margins, const fl_regressor *factor, size_t place,
+                                    fitline_error *error) {
+    fl_margin margin = {.regressor = factor};
+    FL_TRY(fl_suppose_level(margins->arena, &margins->pass.reading.design, factor, place, &margin.supposed,
+                            error));
+    return add_margin(margins, margin, error);
+}
+
+fitline_status fl_margins_find(fl_margins *margins, fitline_error *error) {
+    margins->pass.sum_count = margins->count * width_of(margins);
+    FL_TRY(fl_check_memory(COPIES_OF_SUMS * (double)(margins->pass.sum_count * sizeof(double)),
+                           "finding these effects", error));
+    return fl_row_pass_read(margins->arena, &margins->pass, error);
+}
+
+/* One of a margin's sums, over the number of rows. */
+static fl_dd average(const fl_margins *margins, size_t index, size_t slot) {
+    size_t width = width_of(margins);
+    const fl_dd *totals = margins->pass.totals;
+    return index == FL_NONE
+               ? fl_dd_of(0)
+               : fl_dd_divide(totals[index * width + slot], totals[width - SLOT_COUNT + ROWS_SLOT]);
+}
+
+/* Whether the gradient keeps each dependency for which a column was dropped. */
+static bool is_estimable(const fitline_model *model, const fl_dd *gradient) {
+    const fl_solution *solution = &model->solution;
+    for (size_t j = fl_first_listed(model); j < solution->column_count; j++) {
+        double sum = 0, size = 0;
+        for (size_t k = 0; k <= j && solution->is_dropped[j]; k++) {
+            double term = gradient[k].hi * solution->inverse_factor.hi[j * solution->stride + k];
+            sum += term;
+            size += fabs(term);
+        }
+        if (solution->is_dropped[j] && fabs(sum) > solution->slack[j] + DEPENDENCY_NOISE * size)
+            return false;
+    }
+    return true;
+}
+
+static void apply_delta_method(fl_arena *scratch, const fl_margins *margins, fl_dd *gradient,
+                               fitline_coefficient *out) {
+    const fitline_model *model = margins->pass.source.model;
+    const fl_response_fit *fit = &model->solution.responses[margins->pass.source.response];
+    size_t count = model->solution.column_count;
+    double *whitened = fl_vector(scratch, count);
+    fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(count, FL_MAX_LANES));
+    if (scratch->failed || !is_estimable(model, gradient)) {
+        out->estimate = NAN;
+        return;
+    }
+    fl_whiten(&model->solution, gradient);
+    for (size_t k = 0; k < count; k++)
+        whitened[k] = gradient[k].hi;
+    out->std_error =
+        fit->error_scale * fl_meat_norm(margins->pass.kernels, &fit->meat, whitened, count, image);
+}
+
+fitline_status fl_estimate_margin(const fl_margins *margins, size_t index, size_t subtracted,
+                                  fitline_coefficient *out, fitline_error *error) {
+    const fitline_model *model = margins->pass.source.model;
+    size_t count = model->solution.column_count;
+    fl_arena scratch = {0};
+    fl_dd *difference = FL_NEW(&scratch, fl_dd, count + SLOT_COUNT);
+    FL_TRY(fl_arena_status(&scratch, error));
+    for (size_t slot = 0; slot < count + SLOT_COUNT; slot++)
+        difference[slot] = fl_dd_subtract(average(margins, index, slot), average(margins, subtracted, slot));
+    *out = (fitline_coefficient){.estimate = difference[count + VALUE_SLOT].hi, .std_error = NAN};
+    bool is_mean = index > 0 && !margins->margins[index].is_slope;
+    if (is_mean && subtracted == FL_NONE)
+        out->estimate += average(margins, 0, count + VALUE_SLOT).hi;
+    if (is_mean && subtracted == 0)
+        out->estimate = average(margins, index, count + VALUE_SLOT).hi;
+    if (model->solution.inverse_factor.hi)
+        apply_delta_method(&scratch, margins, difference, out);
+    bool has_value = isfinite(out->estimate);
+    *out = fl_test_estimate(model, margins->pass.source.response, NULL, has_value ? out->estimate : NAN,
+                            has_value ? fl_finite_or_nan(out->std_error) : NAN);
+    fitline_status status = fl_arena_status(&scratch, error);
+    fl_arena_free(&scratch);
+    return status;
+}
