@@ -53,11 +53,10 @@ def check_agreement(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-8)
 
 
 def bare_gram(x: Array, y: Array) -> Array:
-    """Centred normal equations, with no checks and no statistics. The intercept comes first."""
-    means, mean = x.mean(axis=0), y.mean()
-    centred = x - means
-    slopes = np.linalg.solve(centred.T @ centred, centred.T @ (y - mean))
-    return np.concatenate([[mean - means @ slopes], slopes])
+    """Normal equations, with no copy of x, no checks and no statistics. The intercept comes first."""
+    sums, mean = np.ones(len(y), x.dtype) @ x, y.mean()
+    slopes = np.linalg.solve(x.T @ x - np.outer(sums, sums) / len(y), x.T @ y - sums * mean)
+    return np.concatenate([[mean - sums @ slopes / len(y)], slopes])
 
 
 def linear_data(rows: int, predictors: int, noise: float = 1) -> tuple[Array, Array]:
