@@ -32,6 +32,7 @@ cases <- list(
 anova_of <- function(formula, type, weighted = FALSE) {
   old <- options(contrasts = c("contr.sum", "contr.poly"))
   on.exit(options(old))
+  rows <- read.csv("panel.csv")
   rows$weight <- if (weighted) rows$w else 1
   fit <- lm(as.formula(formula), rows, weights = weight)
   table <- suppressMessages(car::Anova(fit, type = type))[labels(terms(fit)), ]
