@@ -50,6 +50,7 @@ endif()
 
 include(cmake/library.cmake)
 include(cmake/command.cmake)
+include(cmake/carquet.cmake)
 
 file(GLOB programs CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${programs})

@@ -27,12 +27,15 @@ print(next(file.locate() for file in files('plotly') if file.name == '${name}'),
   # No one path leads from the scripts to the packages in every kind of installation, so each has a copy.
   install_plotly(${plotly_files} fitline)
   install_plotly(${plotly_files} ${SKBUILD_DATA_DIR}/share/fitline)
+  install_carquet(fitline/lib/fitline)
+  install_carquet(${SKBUILD_DATA_DIR}/lib/fitline)
   return()
 endif()
 
 install_command(${CMAKE_INSTALL_BINDIR} ${CMAKE_INSTALL_DATADIR})
 set(plotly ${PROJECT_BINARY_DIR}/plotly.min.js)
 install_plotly(${plotly} ${plotly}.LICENSE.txt ${CMAKE_INSTALL_DATADIR}/fitline OPTIONAL)
+install_carquet(lib/fitline)
 install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY include/ TYPE INCLUDE)

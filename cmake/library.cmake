@@ -1,12 +1,13 @@
 # libfitline, shared and static, from one set of objects.
-set(runtime_flags -lstdc++ -lm -pthread)
+set(runtime_flags -lstdc++ -ldl -lm -pthread)
 set(dependencies PkgConfig::packages -lcctz ${runtime_flags})
 # What a program needs after the installed archive.
 set(static_flags ${packages_LDFLAGS} -lcctz ${runtime_flags})
 
 add_library(fitline_internals INTERFACE)
 target_include_directories(fitline_internals INTERFACE include src)
-target_include_directories(fitline_internals SYSTEM INTERFACE ${BOOST_MATH_FOLDER} ${RANDOM123_FOLDER})
+target_include_directories(fitline_internals SYSTEM INTERFACE ${BOOST_MATH_FOLDER} ${RANDOM123_FOLDER}
+                                                             ${loaded_library_folders})
 target_link_libraries(fitline_internals INTERFACE ${dependencies})
 
 # Every file in src/kernels/simd is built once for each instruction set; src/kernels/dispatch.c picks.

@@ -31,6 +31,13 @@ find_path(BOOST_MATH_FOLDER boost/math/distributions/students_t.hpp)
 require("the headers of Boost.Math" BOOST_MATH_FOLDER)
 find_path(RANDOM123_FOLDER Random123/philox.h)
 require("the headers of Random123" RANDOM123_FOLDER)
+# These are loaded only when a file needs them, so they are not linked.
+foreach(header expat.h minizip/unzip.h readstat.h)
+  string(MAKE_C_IDENTIFIER FOLDER_OF_${header} folder)
+  find_path(${folder} ${header})
+  require("the libraries Expat, minizip and ReadStat" ${folder})
+  list(APPEND loaded_library_folders ${${folder}})
+endforeach()
 
 if(FITLINE_PYTHON)
   find_package(Python 3.11 COMPONENTS Interpreter Development.Module)

@@ -22,9 +22,11 @@ typedef struct {
     const char *encoding; /* an iconv name; NULL: UTF-8 */
     bool reread;          /* keep all of a pipe in a temporary file, so that several calls can read it */
     fitline_run run;      /* its `progress` may cancel the wait for a pipe's first rows */
+    const char *sheet;    /* of a workbook; NULL: the first with a table */
 } fitline_csv_options;
 
-/* One table from delimited files, plain, gzip or zstd. "-" is standard input. Copies its arguments. */
+/* One table from delimited text, workbooks (.xlsx), Parquet, Stata, SPSS and SAS files, each plain, gzip or
+ * zstd, and from folders of Parquet files. "-" is standard input. Copies its arguments. */
 FITLINE_API fitline_status fitline_data_from_files(const char *const *paths, size_t count,
                                                    const fitline_csv_options *options, fitline_data **out,
                                                    fitline_error *error);

@@ -32,6 +32,7 @@ class FileOptions(TypedDict, total=False):
     skip: int | None
     na: str | Sequence[str] | None
     encoding: str | None
+    sheet: str | None
 
 
 FILE_OPTIONS = FileOptions.__optional_keys__

@@ -21,4 +21,15 @@ enum {
     FL_MAX_NESTING = 100
 };
 
+/* Of workbooks. A part may inflate to FL_FREE_INFLATION_BYTES plus FL_MAX_INFLATION times its stored size. */
+enum {
+    FL_FREE_INFLATION_BYTES = 32 << 20,
+    FL_MAX_INFLATION = 100,
+    FL_MAX_SHARED_STRING_BYTES = 1 << 30,
+    FL_MAX_SMALL_PART_BYTES = 64 << 20, /* the list of sheets, and the styles */
+    FL_MAX_SHEET_CELL_BYTES = 1 << 20,
+    FL_MAX_SHEET_COLUMNS = 1 << 14,
+    FL_MAX_SHEET_ROWS = 1 << 24
+};
+
 #endif

@@ -51,7 +51,7 @@ struct fl_block {
     fl_prefetch *prefetch; /* the next block's memory */
     /* Starts the message in `error` with the row's place, such as "data.csv:12: ". */
     void (*locate)(const fl_block *block, size_t row, fitline_error *error);
-    /* Appends all the row's cells as CSV, each with a comma after it. NULL if the source cannot. */
+    /* Appends the row's cells in the pass's copied_columns as CSV, each with a comma after it. */
     void (*copy_row)(const fl_block *block, size_t row, fl_text *out);
     void *reader;
     fitline_spelling spelling; /* of the pass */
@@ -78,6 +78,8 @@ typedef struct {
 typedef struct {
     const fl_field *fields;
     size_t field_count;
+    const size_t *copied_columns; /* see copy_row; FL_NO_COLUMN gives an empty cell */
+    size_t copied_count;
     size_t most_task_rows; /* roughly, for a consumer whose parts grow with their rows; 0: no limit */
     fl_consumer consumer;
     const fitline_run *run;

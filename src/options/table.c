@@ -241,6 +241,8 @@ static const fl_option files[] = {
      .help = "another spelling of a missing value (repeatable)"},
     {.name = "encoding", .value = "NAME", .kind = FL_TAKES_TEXT, .field = AT(reading.encoding),
      .help = "such as cp949, cp1252 or utf-16; default utf-8"},
+    {.name = "sheet", .value = "NAME", .kind = FL_TAKES_TEXT, .field = AT(reading.sheet),
+     .help = "of a workbook; default: the first with a table"},
 };
 /* clang-format on */
 

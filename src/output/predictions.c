@@ -25,7 +25,7 @@ struct stream {
     fl_predictor predictor;
     row_writer *add_row;
     const fitline_writer *writer;
-    size_t kept_columns;
+    size_t *kept, kept_columns;
     fl_powers_of_ten powers;
     fl_text head; /* held back until there is a row, so that an early failure writes nothing */
     fl_text blank_row;
@@ -202,12 +202,13 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 
 static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, fl_arena *arena) {
     const fl_solution *solution = &s->predictor.model->solution;
-    for (const fl_column *column = data->columns;
-         keeps_columns && column < data->columns + data->column_count; column++)
+    s->kept = keeps_columns ? FL_NEW(arena, size_t, data->column_count) : NULL;
+    for (const fl_column *column = data->columns; s->kept && column < data->columns + data->column_count;
+         column++)
         if (column->name) {
             fl_text_add_csv_cell(&s->head, column->name, column->is_row_names ? 0 : strlen(column->name));
             fl_text_add(&s->head, ",");
-            s->kept_columns++;
+            s->kept[s->kept_columns++] = (size_t)(column - data->columns);
         }
     size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
     for (size_t i = 0; i < s->predictor.width; i++) {
@@ -246,6 +247,8 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
         return fl_no_memory(error);
     fl_pass pass = fl_reading_pass(&s->predictor.source.reading, &options->run);
     pass.keeps_blank_rows = true;
+    pass.copied_columns = s->kept;
+    pass.copied_count = s->kept_columns;
     pass.consumer = (fl_consumer){s, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
     FL_TRY(data->pass(data, &pass, error));
     if (s->add_row == add_json_row) {

@@ -26,7 +26,7 @@ static void describe(fl_raw_input *input, const struct stat *status) {
     input->first_seen = *status;
     /* Files of the kernel's own making claim to be empty. */
     if (S_ISREG(status->st_mode) && status->st_size > 0) {
-        input->origin = lseek(input->descriptor, 0, SEEK_CUR);
+        input->origin = input->lent ? 0 : lseek(input->descriptor, 0, SEEK_CUR);
         input->size = status->st_size > input->origin ? status->st_size - input->origin : 0;
         return;
     }
@@ -39,8 +39,8 @@ static void describe(fl_raw_input *input, const struct stat *status) {
 fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error) {
     if (input->is_open || !input->path)
         return FITLINE_OK;
-    bool is_standard = strcmp(input->path, "-") == 0;
-    input->descriptor = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : fl_open_to_read(input->path);
+    int given = input->lent ? *input->lent : strcmp(input->path, "-") == 0 ? STDIN_FILENO : -1;
+    input->descriptor = given >= 0 ? fcntl(given, F_DUPFD_CLOEXEC, 0) : fl_open_to_read(input->path);
     if (input->descriptor < 0)
         return fl_fail_errno(error, errno, "open", input->name);
     input->is_open = true;
@@ -78,6 +78,8 @@ static fitline_status read_more(fl_raw_input *input, char *buffer, size_t size, 
 }
 
 static void add_to_spool(fl_raw_input *input, const char *bytes, size_t size) {
+    if (input->piped < FL_HEAD_BYTES)
+        memcpy(input->head + input->piped, bytes, fl_min(size, (size_t)(FL_HEAD_BYTES - input->piped)));
     input->piped += (int64_t)size;
     if (input->spool < 0)
         return;
@@ -88,18 +90,28 @@ static void add_to_spool(fl_raw_input *input, const char *bytes, size_t size) {
     }
 }
 
-static fitline_status read_pipe(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
-                                fitline_error *error) {
-    size_t old = 0;
-    if (offset < input->piped && input->spool_error)
+static fitline_status read_again(const fl_raw_input *input, int64_t offset, char *buffer, size_t size,
+                                 size_t *got, fitline_error *error) {
+    if (input->piped <= FL_HEAD_BYTES) {
+        *got = fl_min(size, (size_t)(input->piped - offset));
+        memcpy(buffer, input->head + offset, *got);
+        return FITLINE_OK;
+    }
+    if (input->spool_error)
         return fl_fail_errno(error, input->spool_error, "keep a temporary copy (see TMPDIR) of", input->name);
-    if (offset < input->piped && input->spool < 0)
+    if (input->spool < 0)
         return fl_fail(error, FITLINE_IO, "%s is a pipe, too long to read a second time; save it as a file",
                        fl_show_path(input->name).text);
-    int code = offset < input->piped ? fl_read_at(input->spool, offset, buffer, size, &old) : 0;
-    *got = old;
-    if (code != 0)
-        return fl_fail_errno(error, code, "read", input->name);
+    int code = fl_read_at(input->spool, offset, buffer, size, got);
+    return code ? fl_fail_errno(error, code, "read", input->name) : FITLINE_OK;
+}
+
+static fitline_status read_pipe(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
+                                fitline_error *error) {
+    *got = 0;
+    if (offset < input->piped)
+        FL_TRY(read_again(input, offset, buffer, size, got, error));
+    size_t old = *got;
     fitline_status status = read_more(input, buffer, size, got, error);
     add_to_spool(input, buffer + old, *got - old);
     return status;
@@ -131,4 +143,18 @@ void fl_raw_close(fl_raw_input *input) {
     if (input->spool >= 0)
         close(input->spool);
     input->is_open = false;
+}
+
+fl_raw_input fl_raw_take(fl_raw_input *input, fl_arena *arena) {
+    fl_raw_input taken = *input;
+    taken.name = fl_arena_string(arena, input->name);
+    taken.path = fl_arena_string(arena, input->path);
+    input->is_open = false;
+    return taken;
+}
+
+const char *fl_raw_path(const fl_raw_input *input, fl_descriptor_path *room) {
+    snprintf(room->text, sizeof room->text, "/dev/fd/%d", input->descriptor);
+    bool has_name = !input->lent && strcmp(input->path, "-") != 0;
+    return has_name && access(room->text, R_OK) != 0 ? input->path : room->text;
 }

@@ -4,12 +4,18 @@
 
 #include <sys/stat.h>
 
+#include "base/memory.h"
 #include "platform/progress.h"
+
+/* Enough for the signature of any format. */
+enum { FL_HEAD_BYTES = 64 };
 
 typedef struct {
     const char *name;      /* for messages */
     const char *path;      /* NULL for a buffer */
     const char *bytes;     /* of a buffer */
+    const int *lent;       /* a descriptor that stands in for the path, or NULL */
+    bool is_sheet;         /* text that was written from a sheet, whose cells messages can name */
     int64_t size;          /* -1 for a pipe */
     bool keeps_all;        /* whether to spool all of a pipe, rather than its first FL_MAX_SPOOL_BYTES */
     fl_progress *progress; /* of the call that is reading, which may cancel a wait; or NULL */
@@ -23,6 +29,7 @@ typedef struct {
     int spool;       /* what the pipe has given so far, or -1 once that is given up */
     int spool_error; /* why it was given up; 0 for its size */
     int64_t piped;
+    char head[FL_HEAD_BYTES]; /* of a pipe, which can be read again even with no spool */
 } fl_raw_input;
 
 /* Opens it if it is not open. A file must be as it was when it was first opened. */
@@ -32,5 +39,12 @@ fitline_status fl_raw_open(fl_raw_input *input, fitline_error *error);
 fitline_status fl_raw_read(fl_raw_input *input, int64_t offset, char *buffer, size_t size, size_t *got,
                            fitline_error *error);
 void fl_raw_close(fl_raw_input *input);
+/* A path by which a library can open the file that is open here, even if it has no name or was replaced. */
+typedef struct {
+    char text[sizeof "/dev/fd/2147483647"];
+} fl_descriptor_path;
+const char *fl_raw_path(const fl_raw_input *input, fl_descriptor_path *room);
+/* Moves it, open or not, and copies its names into `arena`. */
+fl_raw_input fl_raw_take(fl_raw_input *input, fl_arena *arena);
 
 #endif

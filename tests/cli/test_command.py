@@ -41,7 +41,7 @@ def test_a_wrong_call_exits_with_2(fitline, arguments):
 
 def test_a_missing_file_a_folder_and_a_full_disk_exit_with_1(fitline):
     assert "cannot open none.csv" in fitline.error("fit", "none.csv")
-    assert "Is a directory" in fitline.error("fit", ".")
+    assert "is a directory" in fitline.error("fit", ".")
     with open("/dev/full", "wb") as full:
         done = subprocess.run(
             [fitline.program, "fit", "-"], input=TABLE.encode(), stdout=full, stderr=subprocess.PIPE

@@ -123,7 +123,7 @@ def table_of(cells):
         ("k,x,y\na,1,0.33\nb,2,0.33\nc,4,0.33\n합계,7,1.00\n\n", "t.csv:5: the last row is a total"),
         ("x,y\n가,1\n나,2\n가,4\n".encode("cp949"), "--encoding"),
         ("x,y\n1,2\n".encode("utf-16"), "--encoding utf-16"),
-        (b"PK\x03\x04\x14\x00\x06\x00", "save the sheet as CSV"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "cannot be read as a workbook"),
         (b"PAR1\x15\x04\x15", "Parquet"),
         ("\n\n", "is empty"),
         ("x,y\n", "no rows"),

@@ -29,6 +29,7 @@ struct fl_array_type {
     bool marks_missing;           /* by the most extreme integers */
     bool has_offsets;             /* times that each state an offset from UTC */
     bool is_ordered;              /* a dictionary whose entries give the order of the levels */
+    bool holds_categories;        /* strings that are levels whatever they read, as in a dictionary */
     size_t size;                  /* bytes of an element */
     double unit;                  /* what a decimal or a time is divided by; else 0 */
     const fl_array_type *entries; /* of a dictionary, whose elements are indices */
@@ -137,6 +138,11 @@ static inline bool fl_has_zone(const fl_array_type *type) {
  * `zone` is that of the type, unless the times have offsets. */
 void fl_array_localize(const fl_array *array, const fl_zone *zone, int64_t first, size_t count,
                        double *times);
+
+/* Appends an element as its level would be named; nothing for a null. Not for a dictionary. */
+void fl_text_add_element(fl_text *text, const fl_array *array, int64_t row);
+/* In ISO form and UTC, with no more of the time than it has. */
+void fl_text_add_date(fl_text *text, int64_t ticks, int64_t ticks_per_day);
 
 /* One thread's memory of the cells of one column that it has turned into codes. */
 typedef struct {

@@ -60,8 +60,7 @@ fl_cell_key fl_array_string(const fl_array *array, int64_t row) {
     return fl_array_is_null(array, row) ? (fl_cell_key){0} : key_at(array, array->type->encoding, row);
 }
 
-/* In ISO form and UTC, with no more of the time than it has. */
-static void spell_date(int64_t ticks, int64_t ticks_per_day, fl_text *text) {
+void fl_text_add_date(fl_text *text, int64_t ticks, int64_t ticks_per_day) {
     int64_t day = ticks / ticks_per_day - (ticks % ticks_per_day < 0);
     int64_t of_day = (ticks % ticks_per_day + ticks_per_day) % ticks_per_day;
     int64_t per_second = of_day ? ticks_per_day / SECONDS_PER_DAY : 1;
@@ -130,11 +129,16 @@ static void spell(const fl_array *array, int64_t row, fl_cell_key key, fl_text *
     if (type->encoding == FL_TRUTH_BYTES || type->encoding == FL_TRUTH_BITS)
         fl_text_add(text, value != 0 ? "TRUE" : "FALSE");
     else if (type->is_date && fabs(value) < INT32_MAX)
-        spell_date(fl_array_integer(array, row), (int64_t)type->unit, text);
+        fl_text_add_date(text, fl_array_integer(array, row), (int64_t)type->unit);
     else if (fl_holds_long_integers(type) && fabs(value) >= 0x1p53)
         spell_long_number(key, value < 0, type->scale, text);
     else if (!isnan(value))
         fl_text_add(text, fl_show_number(value + 0.0, 0).text);
+}
+
+void fl_text_add_element(fl_text *text, const fl_array *array, int64_t row) {
+    if (!fl_array_is_null(array, row))
+        spell(array, row, key_at(array, array->type->encoding, row), text);
 }
 
 static bool is_gap_among_truths(const fl_coder *coder, const fl_text *text) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/csv_cell.h"
 #include "base/narrow.h"
 #include "base/spelling.h"
 #include "base/unicode.h"
@@ -29,6 +30,7 @@ struct fl_batch_reader {
     double *indices;
     const char **next_starts;
     fl_prefetch prefetch;
+    fl_text copied_cell;
 };
 
 /* The rows of a block that one batch holds. */
@@ -40,6 +42,46 @@ typedef struct {
 static void locate(const fl_block *block, size_t row, fitline_error *error) {
     const fl_batch_reader *reader = block->reader;
     fl_explain(error, "row %" PRId64 " (from 0): %s", reader->first_row + (int64_t)row, fl_message(error));
+}
+
+static const fl_batch *batch_of_row(const fl_batch_table *table, int64_t row) {
+    size_t low = 0, high = table->batch_count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (table->batches[middle].end_row <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &table->batches[low];
+}
+
+/* A time with a zone is written in UTC, and says so. A bare NA would be read back as missing. */
+static void copy_cell(const fl_array *array, int64_t row, fl_text *cell, fl_text *out) {
+    cell->size = 0;
+    fl_text_add_element(cell, array, row);
+    if (cell->size > 0 && fl_has_zone(array->type))
+        fl_text_add(cell, strchr(fl_text_string(cell), ':') ? "Z" : " 00:00:00Z");
+    if (strcmp(fl_text_string(cell), "NA") == 0)
+        fl_text_add(out, "\"NA\"");
+    else if (cell->size > 0)
+        fl_text_add_csv_cell(out, cell->bytes, cell->size);
+    out->failed |= cell->failed;
+}
+
+static void copy_row(const fl_block *block, size_t row, fl_text *out) {
+    fl_batch_reader *reader = block->reader;
+    const fl_batch_table *table = reader->state->table;
+    int64_t in_table = reader->first_row + (int64_t)row;
+    const fl_batch *batch = batch_of_row(table, in_table);
+    for (size_t i = 0; i < reader->pass->copied_count; i++) {
+        fl_array array[2];
+        if (reader->pass->copied_columns[i] != FL_NO_COLUMN) {
+            table->find_array(table, batch, reader->pass->copied_columns[i], array);
+            copy_cell(array, in_table - batch->first_row, &reader->copied_cell, out);
+        }
+        fl_text_repeat(out, ',', 1);
+    }
 }
 
 fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *arena) {
@@ -58,8 +100,10 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
     reader->block = (fl_block){.cells = reader->cells,
                                .prefetch = &reader->prefetch,
                                .locate = locate,
+                               .copy_row = copy_row,
                                .reader = reader,
                                .spelling = fl_spelling_of(pass->run)};
+    fl_text_attach(&reader->copied_cell, arena);
     for (size_t i = 0; i < count && !arena->failed; i++, numbers += stride) {
         size_t f = state->runs[0].fields[i];
         field_reader *field = &reader->fields[f];
@@ -83,15 +127,7 @@ const fl_type_counts *fl_batch_reader_type_counts(const fl_batch_reader *reader,
 
 static void take_batch(fl_batch_reader *reader, int64_t row) {
     const fl_batch_table *table = reader->state->table;
-    size_t low = 0, high = table->batch_count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->batches[middle].end_row <= row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const fl_batch *batch = &table->batches[low];
+    const fl_batch *batch = batch_of_row(table, row);
     reader->batch_start = batch->first_row;
     reader->batch_end = batch->end_row;
     for (size_t f = 0; f < reader->pass->field_count; f++)

@@ -77,6 +77,8 @@ static fitline_status check_field(const fl_batch_table *table, const fl_field *f
 
 static bool continues(const fl_batch_pass *state, const fl_field_run *run, const fl_field *field) {
     const fl_batch_table *table = state->table;
+    if (!table->data.arrays)
+        return false;
     const fl_field *first_field = &state->workers.pass->fields[run->fields[0]];
     const fitline_column *first = &table->data.arrays[first_field->column];
     const fitline_column *next = &table->data.arrays[field->column];

@@ -79,8 +79,9 @@ static const char *take_metadata_text(const char **at, size_t *size) {
     return text;
 }
 
-/* Metadata is a count of pairs, and then each key and value after its size. Gives "" for an absent key. */
-static const char *metadata_value(fl_arena *arena, const char *metadata, const char *wanted) {
+/* Metadata is a count of pairs, and then each key and value after its size. */
+const char *fl_arrow_metadata(fl_arena *arena, const struct ArrowSchema *schema, const char *wanted) {
+    const char *metadata = schema->metadata;
     int32_t pairs = 0;
     if (metadata) {
         memcpy(&pairs, metadata, sizeof pairs);
@@ -110,7 +111,7 @@ static fl_array_type time_with_offset_type(const struct ArrowSchema *schema) {
 
 /* An extension type that is not known here is read as its storage, as Arrow's specification advises. */
 static fl_array_type extended_type(fl_arena *arena, const struct ArrowSchema *schema) {
-    const char *name = metadata_value(arena, schema->metadata, "ARROW:extension:name");
+    const char *name = fl_arrow_metadata(arena, schema, "ARROW:extension:name");
     fl_array_type type = type_of_format(schema->format);
     if (strcmp(name, "arrow.timestamp_with_offset") == 0)
         type = time_with_offset_type(schema);
@@ -118,8 +119,7 @@ static fl_array_type extended_type(fl_arena *arena, const struct ArrowSchema *sc
         type.encoding = FL_TRUTH_BYTES;
     type.format = schema->format;
     if (strcmp(name, "pandas.period") == 0 && strcmp(schema->format, "l") == 0) {
-        type.frequency =
-            fl_read_frequency(metadata_value(arena, schema->metadata, "ARROW:extension:metadata"));
+        type.frequency = fl_read_frequency(fl_arrow_metadata(arena, schema, "ARROW:extension:metadata"));
         type.encoding = type.frequency.unit == FL_NO_PERIODS ? FL_UNREADABLE : type.encoding;
         type.format = name;
     }
@@ -129,9 +129,9 @@ static fl_array_type extended_type(fl_arena *arena, const struct ArrowSchema *sc
 /* Polars 1 leaves Arrow's flag unset for an Enum, which it marks under a key that has changed over time. */
 static bool declares_order(fl_arena *arena, const struct ArrowSchema *schema) {
     return schema->flags & ARROW_FLAG_DICTIONARY_ORDERED ||
-           *metadata_value(arena, schema->metadata, "_PL_ENUM_VALUES2") ||
-           *metadata_value(arena, schema->metadata, "_PL_ENUM_VALUES") ||
-           strcmp(metadata_value(arena, schema->metadata, "POLARS.CATEGORICAL_TYPE"), "ENUM") == 0;
+           *fl_arrow_metadata(arena, schema, "_PL_ENUM_VALUES2") ||
+           *fl_arrow_metadata(arena, schema, "_PL_ENUM_VALUES") ||
+           strcmp(fl_arrow_metadata(arena, schema, "POLARS.CATEGORICAL_TYPE"), "ENUM") == 0;
 }
 
 fl_array_type fl_arrow_type(fl_arena *arena, const struct ArrowSchema *schema) {
@@ -189,7 +189,7 @@ static void find_array(const fl_batch_table *table, const fl_batch *batch, size_
     out[0].validity[1] = validity_of(&batch->arrow, batch->arrow.offset);
 }
 
-static const char *usable_name(fl_arena *arena, const char *name) {
+const char *fl_arrow_name(fl_arena *arena, const char *name) {
     if (!name || !*name || starts_with(name, INDEX_PREFIX) || !fl_is_utf8(name, strlen(name)))
         return NULL;
     return fl_normalize(arena, name, FL_COMPOSED);
@@ -210,7 +210,7 @@ fitline_status fl_arrow_describe(fl_batch_table *table, const struct ArrowSchema
     for (size_t i = 0; i < data->column_count && !data->arena.failed; i++) {
         table->types[i] = fl_arrow_type(&data->arena, schema->children[i]);
         data->columns[i] =
-            fl_column_of_type(usable_name(&data->arena, schema->children[i]->name), &table->types[i]);
+            fl_column_of_type(fl_arrow_name(&data->arena, schema->children[i]->name), &table->types[i]);
     }
     FL_TRY(fl_arena_status(&data->arena, error));
     return fl_data_index(data, error);

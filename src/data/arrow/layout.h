@@ -6,6 +6,12 @@
 
 fl_array_type fl_arrow_type(fl_arena *arena, const struct ArrowSchema *schema);
 
+/* Gives "" for an absent key. */
+const char *fl_arrow_metadata(fl_arena *arena, const struct ArrowSchema *schema, const char *wanted);
+
+/* A field's name as a column's; NULL if it cannot be used. */
+const char *fl_arrow_name(fl_arena *arena, const char *name);
+
 /* Whether it has the buffers that its type calls for, and `rows` rows or more. */
 bool fl_arrow_has_buffers(const fl_array_type *type, const struct ArrowArray *arrow, int64_t rows);
 

@@ -7,7 +7,7 @@
 
 /* Not in a dictionary, whose strings are categories whatever they read. */
 static inline bool fl_has_guessed_kind(const fl_array_type *type) {
-    return fl_holds_strings(type) && !type->entries;
+    return fl_holds_strings(type) && !type->entries && !type->holds_categories;
 }
 
 /* From the first cells that are not null, in the batches at hand. */

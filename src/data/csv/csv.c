@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static fitline_status check_options(const fitline_csv_options *options, fitline_error *error) {
+fitline_status fl_check_csv_options(const fitline_csv_options *options, fitline_error *error) {
     unsigned char delimiter = (unsigned char)options->delimiter;
     bool is_punctuation = delimiter && strchr("\t !#$%&*,/:;<=>?@\\^_|~", delimiter);
     if (delimiter && !is_punctuation && (delimiter >= ' ' || delimiter == '\n' || delimiter == '\r'))
@@ -30,6 +30,7 @@ static void copy_options(fl_csv_table *table, const fitline_csv_options *given) 
     fl_arena *arena = &table->data.arena;
     fitline_csv_options *options = &table->options;
     *options = *given;
+    options->sheet = NULL;
     options->thousands = fl_arena_string(arena, given->thousands);
     options->encoding =
         given->encoding && !is_utf8(given->encoding) ? fl_arena_string(arena, given->encoding) : NULL;
@@ -53,16 +54,11 @@ static fitline_status keep_pipes(fitline_data *data, const fitline_run *run, fit
     return FITLINE_OK;
 }
 
-static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline_error *error) {
+static fitline_status open_file(fl_csv_table *table, fl_raw_input *input, fitline_error *error) {
     fl_arena *arena = &table->data.arena;
-    bool is_standard_input = input.path && strcmp(input.path, "-") == 0;
-    input.name = is_standard_input ? "standard input" : fl_arena_string(arena, input.name);
-    input.path = fl_arena_string(arena, input.path);
-    input.keeps_all = table->options.reread;
-    input.spelling = table->options.run.spelling;
-    FL_TRY(fl_arena_status(arena, error));
     fl_csv_file *file = &table->files[table->file_count++];
-    file->source = (fl_source){.input = input, .encoding = table->options.encoding};
+    file->source = (fl_source){.input = fl_raw_take(input, arena), .encoding = table->options.encoding};
+    FL_TRY(fl_arena_status(arena, error));
     fl_progress progress;
     fl_progress_start(&progress, &table->options.run);
     file->source.input.progress = &progress;
@@ -71,15 +67,14 @@ static fitline_status open_file(fl_csv_table *table, fl_raw_input input, fitline
     return status;
 }
 
-/* Opens `buffer` if `paths` is NULL. */
-static fitline_status open_files(fl_csv_table *table, const char *const *paths, size_t count,
-                                 fl_raw_input buffer, fitline_error *error) {
+static fitline_status open_files(fl_csv_table *table, fl_raw_input *const *inputs, size_t count,
+                                 fitline_error *error) {
     fitline_data *data = &table->data;
     table->files = FL_NEW(&data->arena, fl_csv_file, count);
     fl_arena_defer(&data->arena, close_files, table);
     FL_TRY(fl_arena_status(&data->arena, error));
     for (size_t i = 0; i < count; i++)
-        FL_TRY(open_file(table, paths ? (fl_raw_input){.name = paths[i], .path = paths[i]} : buffer, error));
+        FL_TRY(open_file(table, inputs[i], error));
     const fl_csv_file *first = &table->files[0];
     data->name = first->source.input.name;
     data->keep = keep_pipes;
@@ -93,33 +88,11 @@ static fitline_status open_files(fl_csv_table *table, const char *const *paths, 
     return fl_data_index(data, error);
 }
 
-static fitline_status create(const char *const *paths, size_t count, fl_raw_input buffer,
-                             const fitline_csv_options *options, fitline_data **out, fitline_error *error) {
-    const fitline_csv_options defaults = {0};
-    options = options ? options : &defaults;
-    FL_TRY(check_options(options, error));
+fitline_status fl_csv_open(fl_raw_input *const *inputs, size_t count, const fitline_csv_options *options,
+                           fitline_data **out, fitline_error *error) {
     fl_csv_table *table = fl_owner_create(sizeof *table);
     if (!table)
         return fl_no_memory(error);
     copy_options(table, options);
-    return fl_owner_hand_over(open_files(table, paths, count, buffer, error), table, out);
-}
-
-fitline_status fitline_data_from_files(const char *const *paths, size_t count,
-                                       const fitline_csv_options *options, fitline_data **out,
-                                       fitline_error *error) {
-    *out = NULL;
-    if (!paths || count == 0)
-        return fl_fail(error, FITLINE_BAD_CALL, "a table needs at least one file");
-    return create(paths, count, (fl_raw_input){0}, options, out, error);
-}
-
-fitline_status fitline_data_from_bytes(const char *name, const char *bytes, size_t size,
-                                       const fitline_csv_options *options, fitline_data **out,
-                                       fitline_error *error) {
-    *out = NULL;
-    if (!name || (!bytes && size))
-        return fl_fail(error, FITLINE_BAD_CALL, "a table in memory needs a name and bytes");
-    return create(NULL, 1, (fl_raw_input){.name = name, .bytes = bytes, .size = (int64_t)size}, options, out,
-                  error);
+    return fl_owner_hand_over(open_files(table, inputs, count, error), table, out);
 }

@@ -17,8 +17,15 @@ typedef struct {
     fl_csv_file *files;
     size_t file_count;
     fl_powers_of_ten powers;
-    size_t task_bytes; /* 0, but for tests that want task bounds to fall everywhere */
+    size_t task_bytes;  /* 0, but for tests that want task bounds to fall everywhere */
+    const void *origin; /* of text that was written from another format: what that format keeps */
 } fl_csv_table;
+
+fitline_status fl_check_csv_options(const fitline_csv_options *options, fitline_error *error);
+
+/* Takes over each input as it comes to it. */
+fitline_status fl_csv_open(fl_raw_input *const *inputs, size_t count, const fitline_csv_options *options,
+                           fitline_data **out, fitline_error *error);
 
 fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *error);
 

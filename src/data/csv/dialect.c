@@ -9,25 +9,9 @@
 
 enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 32 << 10, FEWEST_ROWS = 24, KIND_CELLS = 4096 };
 
-static fitline_status refuse_other_formats(const fl_chunk *chunk, fitline_error *error) {
-    static const struct {
-        const char *magic, *what;
-    } formats[] = {
-        {"PK\x03\x04", "an Excel workbook or another zip archive; save the sheet as CSV, or unzip it"},
-        {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
-        {"PAR1\x15", "a Parquet file; convert it to CSV, for example with DuckDB's COPY ... TO 'data.csv'"},
-        {"ARROW1", "an Arrow (Feather) file; convert it to CSV"},
-        {"SQLite format 3", "an SQLite database; export the table as CSV"},
-        {"%PDF-", "a PDF document; get the table as CSV"},
-        {"\xfd\x37\x7a\x58\x5a", "compressed with xz; pipe it in with xzcat"},
-        {"BZh91AY", "compressed with bzip2; pipe it in with bzcat"},
-    };
+static fitline_status refuse_wide_text(const fl_chunk *chunk, fitline_error *error) {
     const fl_scan *scan = &chunk->scan;
     const fl_raw_input *input = &chunk->source->input;
-    for (size_t i = 0; i < FL_COUNT(formats); i++)
-        if (strncmp(scan->text, formats[i].magic, strlen(formats[i].magic)) == 0)
-            return fl_fail(error, FITLINE_BAD_DATA, "%s is %s", fl_show_path(input->name).text,
-                           formats[i].what);
     if (strncmp(scan->text, "\xff\xfe", 2) == 0 || strncmp(scan->text, "\xfe\xff", 2) == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "%s is UTF-16 text; add %s", fl_show_path(input->name).text,
                        FL_OPTION_AS(input->spelling, "encoding", "utf-16"));
@@ -61,7 +45,7 @@ static fitline_status skip_lines(fl_chunk *chunk, int64_t count, fitline_error *
 static fitline_status skip_preamble(fl_chunk *chunk, const fitline_csv_options *options, char *delimiter,
                                     fitline_error *error) {
     FL_TRY(fl_chunk_load(chunk, 0, FIRST_BYTES, error));
-    FL_TRY(refuse_other_formats(chunk, error));
+    FL_TRY(refuse_wide_text(chunk, error));
     if (strncmp(chunk->scan.text, "\ufeff", 3) == 0)
         FL_TRY(fl_chunk_load(chunk, 3, FIRST_BYTES, error));
     fl_cell line = fl_cell_of(chunk->scan.text, strcspn(chunk->scan.text, "\r\n"));

@@ -200,6 +200,7 @@ static bool keep_going(void *context) {
 static fitline_status match_columns(csv_pass *state, fitline_error *error) {
     const fitline_data *data = &state->job.table->data;
     const fl_csv_file *file = state->job.file;
+    const fl_pass *pass = state->job.pass;
     size_t *places = state->job.places;
     bool is_first = file == state->job.table->files;
     state->job.is_written_as_read = is_first && file->dialect.delimiter == ',' &&
@@ -207,7 +208,8 @@ static fitline_status match_columns(csv_pass *state, fitline_error *error) {
                                     !file->dialect.notation.thousands;
     for (size_t column = 0; column < data->column_count; column++) {
         places[column] = column;
-        state->job.is_written_as_read &= data->columns[column].name != NULL;
+        state->job.is_written_as_read &=
+            pass->copied_count == data->column_count && pass->copied_columns[column] == column;
     }
     if (is_first)
         return FITLINE_OK;

@@ -49,7 +49,7 @@ static void copy_cell(fl_csv_reader *reader, fl_cell cell, fl_text *out) {
 
 static void copy_row(const fl_block *block, size_t row, fl_text *out) {
     fl_csv_reader *reader = block->reader;
-    const fitline_data *data = &reader->job->table->data;
+    const fl_pass *pass = reader->job->pass;
     const fl_chunk *chunk = &reader->chunk;
     size_t start = fl_chunk_row_start(chunk, (size_t)reader->chunk_rows[row]);
     size_t size = fl_chunk_row_start(chunk, (size_t)reader->chunk_rows[row] + 1) - start - 1;
@@ -59,10 +59,9 @@ static void copy_row(const fl_block *block, size_t row, fl_text *out) {
         fl_text_repeat(out, ',', 1);
         return;
     }
-    for (size_t column = 0; column < data->column_count; column++) {
-        size_t place = reader->job->places[column];
-        if (!data->columns[column].name)
-            continue;
+    for (size_t i = 0; i < pass->copied_count; i++) {
+        size_t column = pass->copied_columns[i];
+        size_t place = column == FL_NO_COLUMN ? column : reader->job->places[column];
         if (place < FL_SEVERAL_COLUMNS && !reader->is_blank[row])
             copy_cell(reader, fl_chunk_cell(&reader->chunk, (size_t)reader->chunk_rows[row], place), out);
         fl_text_repeat(out, ',', 1);

@@ -164,3 +164,16 @@ void fl_source_close(fl_source *source) {
 void fl_locate_line(const fl_source *source, int64_t line, fitline_error *error) {
     fl_explain(error, "%s:%" PRId64 ": %s", fl_show_path(source->input.name).text, line, fl_message(error));
 }
+
+void fl_locate_cell(const fl_source *source, int64_t line, size_t field, fitline_error *error) {
+    enum { LETTERS = 26 };
+    if (!source->input.is_sheet) {
+        fl_locate_line(source, line, error);
+        return;
+    }
+    char name[2 * sizeof field] = "", *letters = name + sizeof name - 1;
+    for (size_t rest = field + 1; rest > 0; rest = (rest - 1) / LETTERS)
+        *--letters = (char)('A' + (rest - 1) % LETTERS);
+    fl_explain(error, "%s!%s%" PRId64 ": %s", fl_show_path(source->input.name).text, letters, line,
+               fl_message(error));
+}

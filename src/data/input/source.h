@@ -41,6 +41,8 @@ void fl_source_close(fl_source *source);
 
 /* Starts the message in `error` with "FILE:LINE: ". */
 void fl_locate_line(const fl_source *source, int64_t line, fitline_error *error);
+/* The same, but for a sheet with the cell of that field, from 0: "FILE[SHEET]!D6: ". */
+void fl_locate_cell(const fl_source *source, int64_t line, size_t field, fitline_error *error);
 #define fl_line_fail(source, line, error, ...)                                                               \
     (fl_explain(error, __VA_ARGS__), fl_locate_line(source, line, error), FITLINE_BAD_DATA)
 

@@ -1,0 +1,192 @@
+/* Reads a Parquet file a window at a time. A window has a batch for each row group that it touches, and each
+ * column of each batch is a task, so that both many groups and one large group keep the threads busy. */
+#include "data/formats/parquet/parquet.h"
+
+#include "data/formats/formats.h"
+
+/* The rows of one group that lie in the window. */
+typedef struct {
+    int32_t group;
+    bool starts_group;
+    size_t rows;
+    fl_column_buffer *buffers;
+} slice;
+
+typedef struct {
+    fl_parquet_file *parquet;
+    fl_window *window;
+    slice *slices;
+    size_t slice_count, slice_capacity;
+    int32_t group;     /* the last that was begun */
+    int64_t rows_left; /* in that group */
+    carquet_column **kept,
+        **next_kept;  /* by column: the readers that the last slice leaves for the next window */
+    fl_text *scratch; /* by worker */
+    size_t workers;
+    fl_progress progress;
+} scan;
+
+static void close_reader(fl_parquet_file *parquet) {
+    if (parquet->reader)
+        parquet->carquet.carquet_reader_close(parquet->reader);
+    parquet->reader = NULL;
+}
+
+static fitline_status open_reader(fl_parquet_file *parquet, fitline_error *error) {
+    const fl_carquet *c = &parquet->carquet;
+    const fl_raw_input *input = &parquet->file.input;
+    fl_descriptor_path room;
+    carquet_error failure = {0};
+    parquet->reader = input->path
+                          ? c->carquet_reader_open(fl_raw_path(input, &room), NULL, &failure)
+                          : c->carquet_reader_open_buffer(input->bytes, (size_t)input->size, NULL, &failure);
+    return parquet->reader ? FITLINE_OK : fl_fail_in_carquet(input->name, &failure, error);
+}
+
+static int64_t rows_of_group(const fl_parquet_file *parquet, int32_t group) {
+    carquet_row_group found;
+    int code = parquet->carquet.carquet_reader_row_group_metadata(parquet->reader, group, &found);
+    return code == CARQUET_OK ? found.rows : -1;
+}
+
+static fitline_status check_row_counts(const fl_parquet_file *parquet, fitline_error *error) {
+    int64_t left = parquet->carquet.carquet_reader_num_rows(parquet->reader);
+    int32_t groups = parquet->carquet.carquet_reader_num_row_groups(parquet->reader);
+    for (int32_t group = 0; group < groups && left >= 0; group++)
+        left = rows_of_group(parquet, group) < 0 ? -1 : left - rows_of_group(parquet, group);
+    if (left != 0)
+        return fl_fail_damaged(error, parquet->file.input.name, FL_FORMAT_PARQUET,
+                               "its row groups do not add up to its rows");
+    return FITLINE_OK;
+}
+
+static fitline_status plan_window(scan *s, fitline_error *error) {
+    int32_t groups = s->parquet->carquet.carquet_reader_num_row_groups(s->parquet->reader);
+    s->slice_count = 0;
+    for (int64_t wanted = s->window->rows; wanted > 0 && (s->rows_left > 0 || s->group + 1 < groups);) {
+        bool starts_group = s->rows_left == 0;
+        if (starts_group)
+            s->rows_left = rows_of_group(s->parquet, ++s->group);
+        int64_t rows = wanted < s->rows_left ? wanted : s->rows_left;
+        if (rows == 0)
+            continue;
+        fl_column_buffer *buffers = fl_window_add_batch(s->window, rows);
+        if (!buffers || !FL_RESERVE(&s->window->arena, s->slices, s->slice_capacity, s->slice_count + 1))
+            return fl_no_memory(error);
+        s->slices[s->slice_count++] = (slice){s->group, starts_group, (size_t)rows, buffers};
+        s->rows_left -= rows;
+        wanted -= rows;
+    }
+    return FITLINE_OK;
+}
+
+/* The first slice takes over the reader that the last window left, with its place or at least its memory. */
+static fitline_status begin_column(scan *s, const slice *part, size_t place, carquet_column **reader,
+                                   fitline_error *error) {
+    const fl_parquet_file *parquet = s->parquet;
+    carquet_error failure = {0};
+    if (part == s->slices && s->kept[place]) {
+        *reader = s->kept[place];
+        s->kept[place] = NULL;
+        if (!part->starts_group ||
+            parquet->carquet.carquet_column_reader_reset(*reader, part->group, &failure) == CARQUET_OK)
+            return FITLINE_OK;
+    } else {
+        int32_t leaf = parquet->columns[s->window->columns[place]].leaf;
+        *reader = parquet->carquet.carquet_reader_get_column(parquet->reader, part->group, leaf, &failure);
+        if (*reader)
+            return FITLINE_OK;
+    }
+    return fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+}
+
+static fitline_status decode_column(void *context, const fl_task *task, fitline_error *error) {
+    scan *s = context;
+    const fl_window *window = s->window;
+    size_t place = (size_t)task->index % window->column_count;
+    const slice *part = &s->slices[(size_t)task->index / window->column_count];
+    carquet_column *reader = NULL;
+    fitline_status status = begin_column(s, part, place, &reader, error);
+    if (status == FITLINE_OK)
+        status = fl_parquet_decode(s->parquet, window->columns[place], reader, part->rows,
+                                   &s->scratch[task->worker], &part->buffers[place], error);
+    if (part == &s->slices[s->slice_count - 1] && !window->is_first_only)
+        s->next_kept[place] = reader;
+    else if (reader)
+        s->parquet->carquet.carquet_column_reader_free(reader);
+    return status;
+}
+
+static bool keep_going(void *context) {
+    return fl_progress_check(&((scan *)context)->progress, NULL) == FITLINE_OK;
+}
+
+static fitline_status read_windows(scan *s, fitline_error *error) {
+    do {
+        FL_TRY(plan_window(s, error));
+        if (s->slice_count == 0)
+            break;
+        size_t tasks = s->slice_count * s->window->column_count;
+        fl_reduce reduce = {.context = s,
+                            .tasks = (int64_t)tasks,
+                            .workers = fl_min(s->workers, tasks),
+                            .work = decode_column,
+                            .keep_going = keep_going};
+        if (tasks > 0)
+            FL_TRY(fl_reduce_run(&reduce, error));
+        carquet_column **emptied = s->kept;
+        s->kept = s->next_kept;
+        s->next_kept = emptied;
+        FL_TRY(fl_window_deliver(s->window, error));
+    } while (!s->window->is_first_only);
+    return FITLINE_OK;
+}
+
+static fitline_status scan_file(fl_parquet_file *parquet, fl_window *window, fitline_error *error) {
+    scan s = {.parquet = parquet, .window = window, .group = -1};
+    fl_progress_start(&s.progress, window->run);
+    s.workers = fl_worker_count(window->run, INT64_MAX);
+    s.scratch = FL_NEW(&window->arena, fl_text, s.workers);
+    carquet_column **readers = FL_NEW(&window->arena, carquet_column *, 2 * window->column_count + 1);
+    FL_TRY(fl_arena_status(&window->arena, error));
+    s.kept = readers;
+    s.next_kept = readers + window->column_count;
+    fitline_status status = read_windows(&s, error);
+    for (size_t i = 0; i < 2 * window->column_count; i++)
+        if (readers[i])
+            parquet->carquet.carquet_column_reader_free(readers[i]);
+    for (size_t worker = 0; worker < s.workers; worker++)
+        fl_text_free(&s.scratch[worker]);
+    return status;
+}
+
+static fitline_status read_file(fl_typed_file *file, fl_window *window, fl_pass *pass, fitline_error *error) {
+    (void)pass;
+    fl_parquet_file *parquet = (fl_parquet_file *)file;
+    fitline_status status = parquet->reader ? FITLINE_OK : open_reader(parquet, error);
+    if (status == FITLINE_OK)
+        status = scan_file(parquet, window, error);
+    close_reader(parquet);
+    return status;
+}
+
+static fitline_status open_table(fl_parquet_file *parquet, fl_found_file *found,
+                                 const fitline_csv_options *options, fitline_error *error) {
+    parquet->file.read = read_file;
+    FL_TRY(fl_load_carquet(&parquet->carquet, error));
+    FL_TRY(fl_typed_file_open(&parquet->file, found, options, error));
+    FL_TRY(open_reader(parquet, error));
+    FL_TRY(check_row_counts(parquet, error));
+    FL_TRY(fl_parquet_describe(parquet, found->partition, error));
+    return fl_typed_file_finish(&parquet->file, &options->run, error);
+}
+
+fitline_status fl_open_parquet(fl_found_file *found, const fitline_csv_options *options, fitline_data **out,
+                               fitline_error *error) {
+    fl_parquet_file *parquet = fl_owner_create(sizeof *parquet);
+    if (!parquet)
+        return fl_no_memory(error);
+    fitline_status status = open_table(parquet, found, options, error);
+    close_reader(parquet);
+    return fl_owner_hand_over(status, parquet, out);
+}
