@@ -30,13 +30,13 @@ int cli_open_files(const cli_call *call, const char *const *paths, size_t count,
                            &error);
 }
 
-/* Refuses an output path that is one of the operands. */
+/* Refuses an output path that is one of the inputs. */
 static int check_output(const cli_call *call, const char *path) {
     struct stat output;
     if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return CLI_DONE;
-    for (size_t i = 0; i < call->operands.count; i++) {
-        const char *operand = call->operands.items[i];
+    for (size_t i = 0; i < call->operands.count + (call->settings.validate != NULL); i++) {
+        const char *operand = i < call->operands.count ? call->operands.items[i] : call->settings.validate;
         struct stat input;
         int result = strcmp(operand, "-") == 0 ? fstat(fileno(stdin), &input) : stat(operand, &input);
         if (result == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)

@@ -71,6 +71,7 @@ static fitline_descent_options options_of(const rival *item, fitline_descent_opt
         bool probes = strcmp(item->method, "neighbours") == 0 || strcmp(item->method, "axes") == 0;
         *rule = (fitline_rule){.method = item->method, .maximize = rule->maximize};
         options.probe = 0;
+        options.schedule = (fitline_schedule){0};
         *(probes ? &options.probe : &rule->rate) = item->numbers[0];
     } else {
         *(options.probe > 0 ? &options.probe : &rule->rate) = item->numbers[0];

@@ -2,13 +2,18 @@
 #include "search.h"
 
 static int search_data(const cli_call *call, const char *formula, fitline_data *data) {
-    fitline_objective *objective;
+    fitline_cost_options options = call->settings.cost;
+    const char *validate = call->settings.validate;
+    fitline_objective *objective = NULL;
     fitline_error error;
-    int status = cli_exit_status(
-        fitline_objective_from_data(formula, data, &call->settings.cost, &objective, &error), &error);
+    int status = validate ? cli_open_files(call, &validate, 1, &options.validation) : CLI_DONE;
     if (status == CLI_DONE)
-        status = cli_search(call, objective);
+        status =
+            cli_exit_status(fitline_objective_from_data(formula, data, &options, &objective, &error), &error);
+    if (status == CLI_DONE)
+        status = cli_search(call, objective, data);
     fitline_objective_destroy(objective);
+    fitline_data_destroy(options.validation);
     return status;
 }
 
@@ -17,6 +22,8 @@ static int run_on_files(const cli_call *call) {
     size_t formulas = cli_starts_with_formula(operands);
     if (operands->count == formulas)
         return cli_wrong_call("a formula and a file are needed, as in 'sales ~ temp' cafe.csv");
+    if (call->shown->residuals && strcmp(call->shown->residuals, "-") == 0)
+        return cli_wrong_call("--residuals needs a file, as the result goes to standard output");
     fitline_data *data = NULL;
     int status = cli_open_files(call, operands->items + formulas, operands->count - formulas, &data);
     if (status == CLI_DONE)
@@ -48,6 +55,8 @@ const cli_command cli_descend = {
     .examples =
         "  fitline descend 'score ~ hours' study.csv\n"
         "  fitline descend 'score ~ hours' study.csv --rate 0.01 --momentum 0.9 --steps 200 --log-every 20\n"
+        "  fitline descend 'score ~ hours' study.csv --standardize --rate 0.1 --steps 50 --save model.json\n"
+        "  fitline descend 'y ~ poly(x, 9)' data.csv --holdout 0.3 --penalty ridge --lambda 0.01\n"
         "  fitline descend 'y ~ .' big.csv --method adam --batch 32 --rate 0.001 --steps 5 --seed 1\n",
     .run = run_on_files,
 };

@@ -9,7 +9,7 @@ static int run(const cli_call *call) {
     int status = cli_exit_status(
         fitline_objective_from_expression(call->operands.items[0], &objective, &error), &error);
     if (status == CLI_DONE)
-        status = cli_search(call, objective);
+        status = cli_search(call, objective, NULL);
     fitline_objective_destroy(objective);
     return status;
 }

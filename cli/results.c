@@ -29,17 +29,23 @@ int cli_solve_moments(const cli_call *call, const fitline_moments *moments, fitl
     return cli_exit_status(status, &error);
 }
 
-int cli_deliver_model(const cli_call *call, const fitline_model *model) {
+int cli_save_model(const cli_call *call, const fitline_model *model) {
+    if (!call->shown->save)
+        return CLI_DONE;
     fitline_error error;
-    fitline_status status = FITLINE_OK;
+    hold_signals(SIG_BLOCK);
+    fitline_status status = fitline_model_save(model, call->shown->save, &error);
+    hold_signals(SIG_UNBLOCK);
+    return cli_exit_status(status, &error);
+}
+
+int cli_deliver_model(const cli_call *call, const fitline_model *model) {
     /* First, since a reader such as `head` may end the process while it prints. */
-    if (call->shown->save) {
-        hold_signals(SIG_BLOCK);
-        status = fitline_model_save(model, call->shown->save, &error);
-        hold_signals(SIG_UNBLOCK);
-    }
-    if (status == FITLINE_OK)
-        status = call->shown->csv
+    int saved = cli_save_model(call, model);
+    if (saved != CLI_DONE)
+        return saved;
+    fitline_error error;
+    fitline_status status = call->shown->csv
                      ? fitline_model_write_csv(model, &call->settings.run, &cli_standard_output, &error)
                      : fitline_model_write(model, call->format, &cli_standard_output, &error);
     if (status == FITLINE_OK && fflush(stdout) != 0)

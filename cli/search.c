@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "compare.h"
+#include "results.h"
 
 static int evaluate_points(const cli_call *call, fitline_objective *objective, double *values) {
     const fitline_settings *o = &call->settings;
@@ -74,7 +75,25 @@ static int show_descent(const cli_call *call, const fitline_descent *descent) {
     return CLI_NOT_CONVERGED;
 }
 
-static int descend(const cli_call *call, fitline_objective *objective, double *start) {
+static int save_model(const cli_call *call, const fitline_descent *descent, fitline_data *data) {
+    if (!call->shown->save && !call->shown->residuals)
+        return CLI_DONE;
+    if (fitline_descent_result(descent)->outcome == FITLINE_DIVERGED) {
+        cli_warning("the descent diverged, so no model and no residuals were saved");
+        return CLI_DONE;
+    }
+    fitline_model *model;
+    fitline_error error;
+    int status = cli_exit_status(fitline_descent_model(descent, &model, &error), &error);
+    if (status == CLI_DONE)
+        status = cli_save_residuals(call, model, data);
+    if (status == CLI_DONE)
+        status = cli_save_model(call, model);
+    fitline_model_destroy(model);
+    return status;
+}
+
+static int descend(const cli_call *call, fitline_objective *objective, fitline_data *data, double *start) {
     const fitline_settings *o = &call->settings;
     fitline_error error;
     fitline_status status =
@@ -85,7 +104,9 @@ static int descend(const cli_call *call, fitline_objective *objective, double *s
     fitline_descent *descent = NULL;
     if (status == FITLINE_OK)
         status = fitline_minimize(objective, &options, &descent, &error);
-    int exit_status = status == FITLINE_OK ? show_descent(call, descent) : cli_exit_status(status, &error);
+    int exit_status = status == FITLINE_OK ? save_model(call, descent, data) : cli_exit_status(status, &error);
+    if (exit_status == CLI_DONE)
+        exit_status = show_descent(call, descent);
     if (exit_status == CLI_DONE || exit_status == CLI_NOT_CONVERGED) {
         int plotted = cli_plot_comparison(call, call->shown->compare, objective, &options, descent);
         exit_status = plotted == CLI_DONE ? exit_status : plotted;
@@ -94,7 +115,7 @@ static int descend(const cli_call *call, fitline_objective *objective, double *s
     return exit_status;
 }
 
-int cli_search(const cli_call *call, fitline_objective *objective) {
+int cli_search(const cli_call *call, fitline_objective *objective, fitline_data *data) {
     const fitline_settings *o = &call->settings;
     for (size_t i = 0; !call->shown->quiet && fitline_objective_warning(objective, i); i++)
         cli_warning(fitline_objective_warning(objective, i));
@@ -106,7 +127,7 @@ int cli_search(const cli_call *call, fitline_objective *objective) {
     else if (o->at.count)
         status = evaluate_points(call, objective, points);
     else
-        status = o->grid.count ? search_grid(call, objective, axes) : descend(call, objective, points);
+        status = o->grid.count ? search_grid(call, objective, axes) : descend(call, objective, data, points);
     free(points);
     free(axes);
     return status;

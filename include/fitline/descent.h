@@ -2,7 +2,7 @@
 #ifndef FITLINE_DESCENT_H
 #define FITLINE_DESCENT_H
 
-#include "data.h"
+#include "fit.h"
 
 /* ---- Objectives ----------------------------------------------------------------------------- */
 
@@ -32,6 +32,15 @@ typedef struct {
     fitline_cost cost;
     const char *where; /* a condition on columns; other rows are ignored */
     fitline_run run;
+    const char *weights; /* as in a fit; they count as shares of their sum, but under SSE as they are */
+    /* Adds lambda (R |b|_1 + (1 - R) / 2 |b|^2) over the coefficients as they are, but for the intercept. */
+    const char *penalty; /* "ridge", "lasso" or "elastic-net"; NULL: none */
+    double lambda;
+    double l1_ratio; /* R, of the elastic net; 0: 0.5 */
+    /* Rows that the cost leaves out, and on which a descent measures it too, without the penalty. */
+    fitline_data *validation; /* borrowed as `data` is; or NULL */
+    double holdout;           /* or this share of the rows of `data`, chosen by the seed */
+    uint64_t seed;
 } fitline_cost_options;
 
 /* The cost of a linear model as a function of its coefficients: those of the first response, then those
@@ -81,6 +90,8 @@ FITLINE_API void fitline_objective_destroy(fitline_objective *objective);
 
 typedef struct fitline_grid fitline_grid;
 
+enum { FITLINE_MOST_GRID_VALUES = 10000 };
+
 typedef struct {
     double low, high, step; /* both ends are included */
 } fitline_axis;
@@ -103,6 +114,8 @@ typedef struct {
     const fitline_found *improvements; /* each better than all before it; at most 10,000, ending in `best` */
     size_t improvement_count;
     int64_t improvements_left_out, evaluations, outside_domain;
+    /* The value at each point in turn, NaN outside the domain; NULL above FITLINE_MOST_GRID_VALUES points. */
+    const double *values;
 } fitline_grid_summary;
 
 /* Reads "LOW:HIGH:STEP". */
@@ -162,7 +175,23 @@ typedef struct {
     int64_t step; /* 0 is the start */
     double value;
     const double *point, *gradient;
+    double validation; /* the cost of the validation rows; NaN if there are none */
 } fitline_step;
+
+typedef enum {
+    FITLINE_CONSTANT_RATE,
+    FITLINE_STEP_SCHEDULE,
+    FITLINE_EXPONENTIAL_SCHEDULE,
+    FITLINE_COSINE_SCHEDULE
+} fitline_schedule_kind;
+
+/* StepLR, ExponentialLR and CosineAnnealingLR of torch.optim.lr_scheduler, advanced after each step. */
+typedef struct {
+    fitline_schedule_kind kind;
+    double gamma;    /* what the rate is multiplied by; 0: 0.1 under the step schedule */
+    int64_t period;  /* the steps between drops, or those of the cosine's fall; 0: the latter takes `steps` */
+    double min_rate; /* where the cosine ends */
+} fitline_schedule;
 
 typedef struct {
     fitline_rule rule;
@@ -185,6 +214,11 @@ typedef struct {
     bool (*observe)(void *context, const fitline_step *step); /* every step; return false to cancel */
     void *observe_context;
     fitline_run run;
+
+    fitline_schedule schedule; /* needs a rate */
+    /* For a cost: step on the predictors scaled to mean 0 and variance 1. Points and gradients, given and
+     * returned, stay in the data's units. */
+    bool standardize;
 } fitline_descent_options;
 
 typedef enum { FITLINE_CONVERGED, FITLINE_STOPPED, FITLINE_OSCILLATING, FITLINE_DIVERGED } fitline_outcome;
@@ -206,6 +240,7 @@ typedef struct {
     size_t minimum_count;
     const fitline_step *path; /* the first steps, then ever fewer of them, and the last */
     size_t path_length;
+    const fitline_step *best_validated; /* the step of the path with the least validation cost; or NULL */
 } fitline_descent_summary;
 
 /* Succeeds whatever the outcome. A start outside the domain is a failure. */
@@ -215,6 +250,10 @@ FITLINE_API fitline_status fitline_minimize(fitline_objective *objective,
 FITLINE_API const fitline_descent_summary *fitline_descent_result(const fitline_descent *descent);
 FITLINE_API fitline_status fitline_descent_write(const fitline_descent *descent, fitline_format format,
                                                  const fitline_writer *writer, fitline_error *error);
+/* The model with the coefficients at which a descent on a cost ended. The caller owns it, and it refers to
+ * nothing. Fails if the descent diverged. */
+FITLINE_API fitline_status fitline_descent_model(const fitline_descent *descent, fitline_model **out,
+                                                 fitline_error *error);
 FITLINE_API void fitline_descent_destroy(fitline_descent *descent);
 
 #endif

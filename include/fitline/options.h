@@ -54,7 +54,8 @@ typedef struct {
     fitline_fit_options fit;
     bool needs_rows; /* the fit may take more than the one pass that gathers moments */
     fitline_predict_options predict;
-    fitline_cost_options cost;
+    fitline_cost_options cost; /* without `validation` */
+    const char *validate;      /* its file */
     fitline_descent_options descent; /* without `start` and `log` */
     const char *start;               /* these three are read once there is an objective */
     fitline_texts at, grid;

@@ -22,7 +22,7 @@ struct fitline_model {
     fl_solution solution;
     double level;
     fl_warnings warnings;
-    size_t data_warning_count; /* of a fresh fit: the first ones, which are not about tests */
+    size_t data_warning_count; /* of a fresh fit: the first ones, which are about the data alone */
     fitline_summary *summaries;
     fitline_errors errors;
     int64_t cluster_counts[2];

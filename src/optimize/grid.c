@@ -41,6 +41,7 @@ typedef struct {
     worker *workers;
     chunk *chunks;        /* for each slot */
     fitline_found *found; /* with no points yet */
+    double *values;       /* of every point, or NULL */
     double lowest;
 } sweep;
 
@@ -172,6 +173,10 @@ static fitline_status note_improvements(void *context, fl_task *task, fitline_er
         s->found[summary->improvement_count - 1] = (fitline_found){
             .value = s->grid->maximize ? -s->lowest : s->lowest, .count = summary->evaluations + k + 1};
     }
+    for (int64_t k = 0; s->values && k < part->count; k++) {
+        double value = s->grid->maximize ? -part->values[k] : part->values[k];
+        s->values[summary->evaluations + k] = isfinite(value) ? value : NAN;
+    }
     summary->evaluations += part->count;
     summary->outside_domain += part->outside_domain;
     return FITLINE_OK;
@@ -223,6 +228,20 @@ static fitline_status publish(sweep *s, fitline_error *error) {
     return FITLINE_OK;
 }
 
+static void keep_every_point(sweep *s) {
+    fitline_grid *grid = s->grid;
+    grid->summary.values = s->values = fl_vector(&grid->arena, (size_t)s->total);
+    grid->ticks = FL_NEW(&grid->arena, const double *, s->size);
+    grid->tick_counts = FL_NEW(&grid->arena, size_t, s->size);
+    for (size_t i = 0; i < s->size && !grid->arena.failed; i++) {
+        size_t count = grid->tick_counts[i] = (size_t)s->axes[i].count;
+        double *coordinates = fl_vector(&grid->arena, count);
+        for (size_t place = 0; coordinates && place < count; place++)
+            coordinates[place] = tick(&s->axes[i], (double)place);
+        grid->ticks[i] = coordinates;
+    }
+}
+
 static fitline_status search(sweep *s, const fitline_axis *axes, fitline_error *error) {
     fitline_grid *grid = s->grid;
     s->axes = FL_NEW(&s->arena, ticks, s->size);
@@ -243,7 +262,9 @@ static fitline_status search(sweep *s, const fitline_axis *axes, fitline_error *
         grid->objective->function.evaluate ? 1 : fl_worker_count(s->run, reduce.tasks);
     allocate_workers(s);
     s->found = FL_NEW(&grid->arena, fitline_found, fl_min(MOST_IMPROVEMENTS, (size_t)s->total));
-    if (s->arena.failed || !s->found)
+    if (s->total <= FITLINE_MOST_GRID_VALUES)
+        keep_every_point(s);
+    if (s->arena.failed || grid->arena.failed)
         return fl_no_memory(error);
     FL_TRY(fl_reduce_run(&reduce, error));
     return publish(s, error);

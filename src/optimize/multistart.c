@@ -46,7 +46,7 @@ static bool is_at_minimum(fl_search *search) {
 
 static fitline_status search_from(const multistart *s, local_search *a, fitline_error *error) {
     fl_search search;
-    fitline_status status = fl_search_begin(&search, s->result->objective, s->settings, a->start, 1, error);
+    fitline_status status = fl_search_begin(&search, s->result->searched, s->settings, a->start, 1, error);
     if (status == FITLINE_OK)
         status = fl_search_run(&search);
     if (status == FITLINE_OK) {
@@ -143,6 +143,9 @@ static void publish(multistart *s) {
         qsort(s->minima, s->minimum_count, sizeof *s->minima, by_value);
     for (size_t i = 0; i < s->minimum_count && s->settings->options.rule.maximize; i++)
         s->minima[i].value = 0 - s->minima[i].value;
+    const fitline_objective *unscaled = s->result->searched->unscaled;
+    for (size_t i = 0; i < s->minimum_count && unscaled; i++)
+        unscaled->finite_sum->from_standard(unscaled, (double *)s->minima[i].point);
     s->result->summary.minima = s->minima;
     s->result->summary.minimum_count = s->minimum_count;
     /* The best search is run again for the record, and counted then. */

@@ -96,8 +96,11 @@ static void complete(fitline_options *options, fitline_run run) {
     run.spelling = options->spelling;
     s->run = s->reading.run = s->fit.run = s->predict.run = run;
     s->cost.run = s->descent.run = s->simulation.run = run;
-    s->fit.method.seed = s->descent.seed = s->simulation.seed = s->seed;
+    s->fit.method.seed = s->cost.seed = s->descent.seed = s->simulation.seed = s->seed;
     s->fit.method.name = estimator_name(options);
+    s->cost.penalty = fitline_options_get(options, "penalty");
+    if (fitline_options_get(options, "l1-ratio") && s->cost.l1_ratio == 0)
+        s->cost.penalty = "ridge";
     s->fit.method.path |= s->presentation.plot && fitline_options_get(options, "penalty");
 }
 

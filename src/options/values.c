@@ -73,7 +73,7 @@ static fitline_status store_number(const reading *r) {
     if (option->kind == FL_TAKES_AMOUNT && value <= 0)
         return refuse(r, "must be above 0");
     if (option->kind == FL_TAKES_LEVEL && (value <= 0 || value >= 1))
-        return refuse(r, "must lie between 0 and 1, as 0.95 does");
+        return refuse(r, "must lie between 0 and 1, as %s does", option->value);
     *(double *)address_of(r, option->field) = value;
     return FITLINE_OK;
 }

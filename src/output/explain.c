@@ -10,7 +10,7 @@
 #include "optimize/objectives/expression.h"
 #include "output/objective_report.h"
 
-enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS };
+enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS, DIVISOR_DIGITS = 12 };
 
 /* ---- Expressions ---- */
 
@@ -108,13 +108,13 @@ static void explain_expression(fl_text *out, fl_arena *arena, const fitline_obje
 
 /* `row` holds the terms. */
 static void add_row_working(fl_table *table, const fl_regression *r, const double *row, double response,
-                            const double *point) {
+ double weight, const double *point) {
     double prediction = fl_dot(row, point, r->terms);
     double error = prediction - response;
     bool is_absolute = r->cost == FITLINE_MAE;
-    double slope = r->loss_weight * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
+    double slope = weight * r->loss_weight * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
     const double nodes[] = {response, prediction, error,
-                            r->loss_weight * (is_absolute ? fabs(error) : error * error), slope};
+                            weight * r->loss_weight * (is_absolute ? fabs(error) : error * error), slope};
     for (size_t i = 0; i < FL_COUNT(nodes); i++)
         fl_table_add_number(table, nodes[i], DIGITS);
     for (size_t j = 0; j < r->terms; j++)
@@ -124,7 +124,7 @@ static void add_row_working(fl_table *table, const fl_regression *r, const doubl
 static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_objective *objective,
                              size_t response, const double *point) {
     const fl_regression *r = fl_regression_of(objective);
-    double *buffer = fl_vector(arena, r->terms + r->responses);
+    double *buffer = fl_vector(arena, fl_row_width(&r->rows));
     double *row = fl_vector(arena, r->terms);
     if (arena->failed)
         return;
@@ -137,7 +137,7 @@ static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_object
         row[0] = 1;
         fl_copy(row + r->has_intercept, block.x, block.columns);
         fl_table_add_count(&table, (int64_t)i + 1);
-        add_row_working(&table, r, row, block.y[response], point + response * r->terms);
+        add_row_working(&table, r, row, block.y[response], block.has_weights ? block.y[block.responses] : 1, point + response * r->terms);
     }
     fl_text_add(out, "\n");
     fl_table_finish(&table, fl_table_write_text, out);
@@ -154,9 +154,10 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
                          const double *point) {
     const fl_regression *r = fl_regression_of(objective);
     bool is_absolute = r->cost == FITLINE_MAE;
-    char divided[FL_NUMBER_BYTES + 3] = "";
-    if (r->cost != FITLINE_SSE)
-        snprintf(divided, sizeof divided, " / %s", fl_show_number(round(1 / r->loss_weight), 15).text);
+    const char *weighted = r->model->spec.weights ? " * weight" : "";
+    const char *divided = r->cost == FITLINE_SSE ? weighted : fl_arena_format(arena, "%s / %s", weighted, fl_show_number(1 / r->loss_weight, DIVISOR_DIGITS).text);
+    if (!divided)
+        return;
     add_legend(out, objective);
     fl_text_format(out,
                    "Forward, for each row:  p = the sum of b * term,  e = p - y,  c = %s%s\n"
@@ -169,6 +170,10 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
     fl_text_format(
         out, "\nOver all rows%s, c adds up to the %s and each dc/db to its part of the exact gradient.\n",
         r->responses > 1 ? " and responses" : "", objective->value_name);
+    if (r->penalty.name)
+        fl_text_format(out, "The penalty then adds %s to the cost, and %s * b + %s * sign(b) to the gradient of each b but the intercept.\n",
+                       fl_show_number(fl_penalty_at(r, point, NULL), DIGITS).text,
+                       fl_show_number(r->penalty.ridge, DIGITS).text, fl_show_number(r->penalty.lasso, DIGITS).text);
 }
 
 void fl_add_chain_rule(fl_text *out, const fitline_objective *objective, const double *point) {
@@ -206,7 +211,7 @@ static void add_response_monomials(fl_text *out, const fl_quadratic *q, size_t f
 }
 
 void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
-    if (!objective->finite_sum || !objective->is_quadratic)
+    if (!objective->finite_sum || !fl_is_squared(fl_regression_of(objective)->cost))
         return;
     if (objective->size > MOST_SPELLED_COEFFICIENTS) {
         fl_text_format(out, "The %s is a quadratic in its %zu coefficients, too many to write out.\n",
@@ -222,5 +227,5 @@ void fl_add_quadratic(fl_text *out, const fitline_objective *objective) {
                    fl_show_number(q->least + fl_dot(images, images, objective->size), DIGITS).text);
     for (size_t first = 0; first < objective->size; first += q->terms)
         add_response_monomials(out, q, first, images + first);
-    fl_text_add(out, "\n");
+    fl_text_add(out, fl_regression_of(objective)->penalty.name ? " + the penalty\n" : "\n");
 }

@@ -3,10 +3,21 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/unicode.h"
 #include "estimators/descent/regression.h"
 
 enum { ROWS_AT_EACH_END = 20 };
+
+static void add_cost_options(fl_text *out, const fl_regression *r) {
+    if (r->model->spec.weights)
+        fl_text_format(out, ", weighted by %s", fl_show(r->model->spec.weights).text);
+    if (r->penalty.name)
+        fl_text_format(out, ", plus %s %s penalty with lambda %s", r->penalty.name[0] == 'e' ? "an" : "a",
+                       r->penalty.name, fl_show_number(r->penalty.lambda, 0).text);
+    if (r->validation.rows.all.count)
+        fl_text_format(out, "; validated on %zu more", r->validation.rows.all.count);
+}
 
 void fl_add_objective_heading(fl_text *out, const fitline_objective *objective) {
     const fl_regression *r = fl_regression_of(objective);
@@ -19,6 +30,8 @@ void fl_add_objective_heading(fl_text *out, const fitline_objective *objective) 
         fl_text_format(out, ", on %" PRId64 " row%s", r->row_count, r->row_count == 1 ? "" : "s");
     if (r && r->dropped_count)
         fl_text_format(out, " (%" PRId64 " more left out for missing values)", r->dropped_count);
+    if (r)
+        add_cost_options(out, r);
     fl_text_add(out, "\n\n");
 }
 
@@ -56,6 +69,13 @@ void fl_json_open_objective(fl_json *json, const fitline_objective *objective) {
     fl_json_add_string(json, "cost", objective->value_name);
     fl_json_add_integer(json, "n", r->row_count);
     fl_json_add_integer(json, "n_dropped", r->dropped_count);
+    if (r->validation.rows.all.count)
+        fl_json_add_integer(json, "n_validation", (int64_t)r->validation.rows.all.count);
+    if (r->penalty.name) {
+        fl_json_add_string(json, "penalty", r->penalty.name);
+        fl_json_add_number(json, "lambda", r->penalty.lambda);
+        fl_json_add_number(json, "l1_ratio", r->penalty.l1_ratio);
+    }
     fl_json_add_names(json, "warnings", &objective->warnings);
 }
 

@@ -1,8 +1,10 @@
 /* The value and the gradient at given points, side by side. */
 #include "base/vectors.h"
-#include "estimators/descent/regression.h"
+#include "estimators/descent/load_samples.h"
 #include "output/explain.h"
 #include "output/objective_report.h"
+
+enum { MOST_SIDE_BY_SIDE = 12 };
 
 typedef struct {
     fl_arena arena;
@@ -61,6 +63,25 @@ static void add_table(fl_text *out, const comparison *c) {
     fl_table_finish(&table, fl_table_write_text, out);
 }
 
+static void add_long_table(fl_text *out, const comparison *c) {
+    const fitline_objective *objective = c->objective;
+    fl_table table = {.columns = 2 + 2 * objective->size, .has_heading = true};
+    fl_table_add_text(&table, "point");
+    fl_table_add_texts(&table, objective->names, objective->size);
+    fl_table_add_text(&table, objective->value_name);
+    for (size_t i = 0; i < objective->size; i++)
+        fl_table_format(&table, "gradient[%s]", objective->names[i]);
+    for (size_t k = 0; k < c->points->count; k++) {
+        fl_table_add_count(&table, (int64_t)k + 1);
+        for (size_t i = 0; i < objective->size; i++)
+            fl_table_add_number(&table, point_at(c, k)[i], FL_REPORT_DIGITS);
+        fl_table_add_number(&table, c->values[k], FL_REPORT_DIGITS);
+        for (size_t i = 0; i < objective->size; i++)
+            fl_table_add_number(&table, c->gradients[k * objective->size + i], FL_REPORT_DIGITS);
+    }
+    fl_table_finish(&table, fl_table_write_text, out);
+}
+
 static void add_explanation(fl_text *out, const comparison *c) {
     for (size_t k = 0; k < c->points->count; k++) {
         if (c->points->count > 1)
@@ -72,7 +93,10 @@ static void add_explanation(fl_text *out, const comparison *c) {
 
 static void add_text(fl_text *out, const comparison *c) {
     fl_add_objective_heading(out, c->objective);
-    add_table(out, c);
+    if (c->points->count <= MOST_SIDE_BY_SIDE)
+        add_table(out, c);
+    else
+        add_long_table(out, c);
     if (c->points->count > 1)
         fl_text_format(out, "\nPoint %zu has the %s %s.\n", c->best + 1,
                        c->points->maximize ? "highest" : "lowest", c->objective->value_name);

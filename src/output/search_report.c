@@ -6,7 +6,9 @@
 #include "optimize/result.h"
 #include "output/objective_report.h"
 
-enum { GAP_DIGITS = 3 };
+enum { GAP_DIGITS = 3, MOST_GRID_ROWS = 40, MOST_GRID_COLUMNS = 12 };
+/* A validation cost that ends this much above its lowest has risen by more than chance usually explains. */
+static const double OVERFITTING_RISE = 1.05;
 
 static const char *const outcome_names[] = {[FITLINE_CONVERGED] = "converged",
                                             [FITLINE_STOPPED] = "stopped",
@@ -52,6 +54,18 @@ static void add_minima(fl_text *out, const fitline_descent *descent) {
     }
 }
 
+static void add_validation(fl_text *out, const fitline_descent *descent) {
+    const fitline_descent_summary *s = &descent->summary;
+    const fitline_step *last = &s->path[s->path_length - 1], *best = s->best_validated;
+    fl_text_format(out, "Validation %s: %s", descent->objective->value_name,
+                   fl_show_statistic(last->validation, FL_REPORT_DIGITS).text);
+    if (best->validation < last->validation)
+        fl_text_format(out, "; it was %s at %s %" PRId64, fl_show_number(best->validation, FL_REPORT_DIGITS).text,
+                       descent->counts_epochs ? "epoch" : "step", best->step);
+    bool overfits = last->validation > OVERFITTING_RISE * best->validation && last->value < best->value;
+    fl_text_add(out, overfits ? ", and has risen while the training cost fell: overfitting.\n" : ".\n");
+}
+
 static void add_descent(fl_text *out, const fitline_descent *descent) {
     const fitline_descent_summary *s = &descent->summary;
     fl_add_objective_heading(out, descent->objective);
@@ -62,6 +76,8 @@ static void add_descent(fl_text *out, const fitline_descent *descent) {
     if (isfinite(s->stable_rate))
         fl_text_format(out, "Largest stable rate: %s\n",
                        fl_show_number(s->stable_rate, FL_REPORT_DIGITS).text);
+    if (s->best_validated)
+        add_validation(out, descent);
     if (descent->start_count)
         add_minima(out, descent);
 }
@@ -93,6 +109,13 @@ static void add_descent_json(fl_json *json, const fitline_descent *descent) {
         fl_json_add_number(json, "distance", s->distance);
         fl_json_close_object(json);
     }
+    if (s->best_validated) {
+        fl_json_open_object(json, "validation");
+        fl_json_add_number(json, "value", s->path[s->path_length - 1].validation);
+        fl_json_add_number(json, "best_value", s->best_validated->validation);
+        fl_json_add_integer(json, "best_step", s->best_validated->step);
+        fl_json_close_object(json);
+    }
     if (descent->start_count) {
         fl_json_open_array(json, "minima");
         for (size_t k = 0; k < s->minimum_count; k++)
@@ -112,12 +135,49 @@ fitline_status fitline_descent_write(const fitline_descent *descent, fitline_for
     return fl_text_send(&out, writer, error);
 }
 
+static bool fits_a_table(const fitline_grid *grid) {
+    size_t size = grid->objective->size;
+    return grid->summary.values && size <= 2 && grid->tick_counts[0] <= MOST_GRID_ROWS &&
+           (size == 1 || grid->tick_counts[1] <= MOST_GRID_COLUMNS);
+}
+
+/* The first variable goes down, and the second across. */
+static void add_every_value(fl_text *out, const fitline_grid *grid) {
+    const fitline_objective *objective = grid->objective;
+    const fitline_grid_summary *s = &grid->summary;
+    size_t across = objective->size == 2 ? grid->tick_counts[1] : 1;
+    fl_table table = {.columns = 1 + across, .has_heading = true};
+    if (objective->size == 2)
+        fl_table_format(&table, "%s \\ %s", objective->names[0], objective->names[1]);
+    else
+        fl_table_add_text(&table, objective->names[0]);
+    for (size_t column = 0; column < across; column++)
+        fl_table_format(&table, "%s ", objective->size == 2
+                                           ? fl_show_number(grid->ticks[1][column], FL_REPORT_DIGITS).text
+                                           : objective->value_name);
+    size_t next = 0; /* among the improvements */
+    for (int64_t i = 0; i < s->evaluations; i++) {
+        if ((size_t)i % across == 0)
+            fl_table_add_number(&table, grid->ticks[0][(size_t)i / across], FL_REPORT_DIGITS);
+        bool improves = next < s->improvement_count && s->improvements[next].count == i + 1;
+        next += improves;
+        fl_table_format(&table, "%s%s", fl_show_statistic(s->values[i], FL_REPORT_DIGITS).text,
+                        improves ? "*" : " ");
+    }
+    fl_text_add(out, "Every point, row by row; * marks each that was better than all before it:\n\n");
+    fl_table_finish(&table, fl_table_write_text, out);
+}
+
 static void add_grid(fl_text *out, const fitline_grid *grid) {
     const fitline_grid_summary *s = &grid->summary;
     fl_arena arena = {0};
     fl_add_objective_heading(out, grid->objective);
-    fl_text_add(out, "Each point that was better than all before it:\n\n");
-    fl_add_found_table(out, grid->objective, s->improvements, s->improvement_count, "evaluation");
+    if (fits_a_table(grid)) {
+        add_every_value(out, grid);
+    } else {
+        fl_text_add(out, "Each point that was better than all before it:\n\n");
+        fl_add_found_table(out, grid->objective, s->improvements, s->improvement_count, "evaluation");
+    }
     fl_text_format(out, "\nBest of %" PRId64 " point%s: %s, with %s %s.\n", s->evaluations,
                    plural(s->evaluations), fl_show_point(&arena, grid->objective, s->best.point),
                    grid->objective->value_name, fl_show_number(s->best.value, FL_REPORT_DIGITS).text);
@@ -140,6 +200,8 @@ static void add_grid_json(fl_json *json, const fitline_grid *grid) {
         add_found_json(json, NULL, &s->improvements[k], size, "evaluation");
     fl_json_close_array(json);
     fl_json_add_integer(json, "evaluations", s->evaluations);
+    if (s->values)
+        fl_json_add_numbers(json, "values", s->values, (size_t)s->evaluations);
     fl_json_add_integer(json, "improvements_left_out", s->improvements_left_out);
     fl_json_add_integer(json, "outside_domain", s->outside_domain);
     fl_json_add_boolean(json, "best_is_on_edge", grid->best_is_on_edge);

@@ -14,6 +14,25 @@ typedef struct {
     uint64_t count; /* of epochs so far */
 } epoch_state;
 
+/* Each row bears an equal share of the penalty, in the units of the kernel's sums and of its view. */
+static void share_penalty(fl_arena *arena, const fl_regression *r, epoch_state *state) {
+    size_t size = state->objective->size, width = fl_packed_size(r, FL_FOR_ROWS);
+    double *ridge = fl_vector(arena, size), *packed_ridge = fl_vector(arena, width);
+    double *lasso = fl_vector(arena, size), *packed_lasso = fl_vector(arena, width);
+    if (arena->failed)
+        return;
+    double share = 1 / (fl_slope_factor(r->cost) * r->loss_weight * (double)r->row_count);
+    for (size_t i = 0; i < size; i++) {
+        double unit = state->view.means ? r->deviations[i % r->terms] : 1;
+        ridge[i] = fl_is_penalized(r, i) ? share * r->penalty.ridge / (unit * unit) : 0;
+        lasso[i] = fl_is_penalized(r, i) ? share * r->penalty.lasso / unit : 0;
+    }
+    fl_pack_point(r, FL_FOR_ROWS, ridge, packed_ridge);
+    fl_pack_point(r, FL_FOR_ROWS, lasso, packed_lasso);
+    state->batches.ridge = packed_ridge;
+    state->batches.lasso = packed_lasso;
+}
+
 fl_epochs fl_epochs_create(fl_arena *arena, const fitline_objective *objective, const fl_method *method,
                            const fitline_descent_options *options, bool is_standard) {
     const fl_regression *r = fl_regression_of(objective);
@@ -27,11 +46,17 @@ fl_epochs fl_epochs_create(fl_arena *arena, const fitline_objective *objective, 
     state->batches = fl_batches_for(r->cost, r->responses, options->batch, options->rule.maximize);
     state->batches.point = fl_vector(arena, width);
     state->batches.sums = fl_vector(arena, width);
-    if (is_standard) {
+    if (is_standard || options->standardize)
         state->view = fl_standard_view(r);
+    if (is_standard) {
         state->batches.factor = copysign(1, state->batches.factor);
         state->batches.is_mean = true;
     }
+    /* By the mean weight of all rows: a batch's own would cancel the weight of a lone row. */
+    if (state->batches.is_mean)
+        state->batches.factor *= (double)r->row_count / r->total_weight;
+    if (r->penalty.name)
+        share_penalty(arena, r, state);
     if (!options->in_order)
         state->view.order = state->order = FL_NEW(arena, uint32_t, (size_t)r->row_count);
     return epochs;

@@ -13,7 +13,8 @@ static void least_squares_near(const fl_regression *r, const double *point, doub
     const fl_quadratic *q = &r->squares;
     for (size_t k = 0; k < r->responses; k++, point += r->terms, solution += r->terms) {
         const double *centre = q->centre.hi + k * q->stride;
-        fl_clear(solution, r->terms);
+        if (r->is_full_rank)
+            fl_clear(solution, r->terms);
         for (size_t i = r->terms; !r->is_full_rank && i-- > 0;) {
             const double *row = q->factor + i * q->stride;
             double sum = fl_dot(row + i + 1, solution + i + 1, r->terms - i - 1);
@@ -23,20 +24,29 @@ static void least_squares_near(const fl_regression *r, const double *point, doub
     }
 }
 
-bool fl_exact_solution(const fitline_objective *objective, const double *point, double *solution,
+bool fl_has_exact_solution(const fitline_objective *objective) {
+    const fl_regression *fit = fl_regression_of(objective);
+    return fl_is_least_squares(fit) || fit->minimum;
+}
+
+static double least_cost(const fl_regression *fit) {
+    return fl_is_least_squares(fit) ? fit->squares.least : fit->least_cost;
+}
+
+void fl_exact_solution(const fitline_objective *objective, const double *point, double *solution,
                        double *value) {
     const fl_regression *fit = fl_regression_of(objective);
-    least_squares_near(fit, point, solution);
-    *value = fit->squares.least;
-    if (fit->cost != FITLINE_MAE)
-        return true;
-    /* What was added to the centre changes no prediction, and so suits any cost. */
-    for (size_t i = 0; fit->least_absolute && i < fit->terms * fit->responses; i++) {
-        double centre = fit->squares.centre.hi[i / fit->terms * fit->squares.stride + i % fit->terms];
-        solution[i] = fit->least_absolute[i] + (solution[i] - centre);
+    *value = least_cost(fit);
+    if (fit->penalty.name) {
+        fl_copy(solution, fit->minimum, objective->size);
+        return;
     }
-    *value = fit->least_absolute ? fit->least_absolute_cost : NAN;
-    return fit->least_absolute != NULL;
+    least_squares_near(fit, point, solution);
+    /* What was added to the centre changes no prediction, and so suits any loss. */
+    for (size_t i = 0; fit->minimum && i < objective->size; i++) {
+        double centre = fit->squares.centre.hi[i / fit->terms * fit->squares.stride + i % fit->terms];
+        solution[i] = fit->minimum[i] + (solution[i] - centre);
+    }
 }
 
 double fl_exact_solution_size(const fitline_objective *objective) {
@@ -91,12 +101,12 @@ static bool has_zero_gradient(const fitline_objective *objective, const double *
 fl_evidence fl_compare_with_exact(const fitline_objective *objective, const fl_state *state,
                                   const double *move, double tolerance, double *scratch) {
     const fl_regression *fit = fl_regression_of(objective);
-    double least = fit->cost == FITLINE_MAE ? fit->least_absolute_cost : fit->squares.least;
+    double least = least_cost(fit);
     double excess = state->value - least;
     double allowed = tolerance * least;
     if (fit->cost != FITLINE_MAE) {
         double error = tolerance * fl_largest(fit->response_deviations, fit->responses);
-        allowed = fl_larger(allowed, error * error * fit->loss_weight * (double)fit->row_count);
+        allowed = fl_larger(allowed, error * error * fit->loss_weight * fit->total_weight);
     } else if (excess <= SAME_VALUE * least && has_zero_gradient(objective, state->gradient, scratch)) {
         return FL_LEAST_VALUE;
     }

@@ -4,7 +4,8 @@
 
 #include "optimize/objectives/finite_sum.h"
 
-bool fl_exact_solution(const fitline_objective *objective, const double *point, double *solution,
+bool fl_has_exact_solution(const fitline_objective *objective);
+void fl_exact_solution(const fitline_objective *objective, const double *point, double *solution,
                        double *value);
 double fl_exact_solution_size(const fitline_objective *objective);
 fl_evidence fl_compare_with_exact(const fitline_objective *objective, const fl_state *state,

@@ -1,12 +1,24 @@
 /* A cost from a formula and data: one exact fit gives all that squared error needs. */
+#include "base/unicode.h"
 #include "base/vectors.h"
-#include "estimators/descent/regression.h"
 #include "estimators/descent/search_support.h"
+#include "estimators/descent/validation.h"
+#include "estimators/penalty/penalty.h"
 
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
     objective->warnings.arena = &objective->arena;
     for (size_t i = 0; i < model->data_warning_count; i++)
         fl_warn(&objective->warnings, "%s", model->warnings.entries[i].text);
+}
+
+/* With fewer rows than terms, as when a cost is worked by hand, dependent terms are no news. */
+static void warn_of_dependent_terms(fitline_objective *objective) {
+    const fl_regression *r = fl_regression_of(objective);
+    if (!r->penalty.name && r->row_count >= (int64_t)r->terms)
+        fl_warn_of_columns(&(fl_solution){.column_count = r->terms, .names = r->model->solution.names},
+                           r->least_squares->is_dropped,
+                           "many points share each cost, as these terms are linear combinations of earlier ones",
+                           &objective->warnings);
 }
 
 static void name_coefficients(fitline_objective *objective, const fl_solution *solution) {
@@ -52,38 +64,80 @@ static fitline_status fill_squares(fl_quadratic *q, const fl_kernels *kernels, c
     return FITLINE_OK;
 }
 
+static fitline_status fit_least_squares(fl_arena *arena, const fl_training_set *rows, const fitline_run *run,
+                                        const fitline_model **out, fitline_error *error) {
+    fitline_fit_options options = {.weights = rows->weights, .where = rows->where, .run = *run};
+    fitline_model *model;
+    FL_TRY(fitline_fit(rows->formula, rows->data, &options, &model, error));
+    fl_arena_defer(arena, fl_owner_destroy, model);
+    *out = model;
+    return fl_arena_status(arena, error);
+}
+
+static fitline_status read_penalty(const fitline_cost_options *options, fl_cost_penalty *penalty,
+                                   fitline_error *error) {
+    static const fl_estimator *const penalties[] = {&fl_ridge, &fl_lasso, &fl_elastic_net};
+    if (!options->penalty && (options->lambda != 0 || options->l1_ratio != 0))
+        return fl_fail(error, FITLINE_BAD_CALL, "lambda and the l1 ratio need a penalty");
+    if (!options->penalty)
+        return FITLINE_OK;
+    for (size_t i = 0; i < FL_COUNT(penalties); i++) {
+        if (strcmp(options->penalty, penalties[i]->name) != 0)
+            continue;
+        fitline_method_options o = {
+            .fixed_lambda = true, .lambda = options->lambda, .l1_ratio = options->l1_ratio};
+        FL_TRY(penalties[i]->check(penalties[i], &o, error));
+        if (o.lambda > 0)
+            *penalty = (fl_cost_penalty){.name = penalties[i]->name,
+                                         .lambda = o.lambda,
+                                         .l1_ratio = o.l1_ratio,
+                                         .lasso = o.lambda * o.l1_ratio,
+                                         .ridge = o.lambda * (1 - o.l1_ratio)};
+        return FITLINE_OK;
+    }
+    return fl_fail(error, FITLINE_BAD_CALL, "there is no penalty '%s'", fl_show(options->penalty).text);
+}
+
+static fitline_status find_design(fitline_objective *objective, const char *formula,
+                                  const fitline_cost_options *options, fitline_error *error) {
+    fl_regression *r = fl_regression_of(objective);
+    fl_training_set given = {formula, options->weights, options->where, r->data};
+    FL_TRY(fit_least_squares(&objective->arena, &given, &r->run, &r->model, error));
+    if (r->model->absorbed.label)
+        return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
+    const fl_spec *spec = &r->model->spec;
+    const fl_solution *solution = &r->model->solution;
+    r->training = (fl_training_set){spec->formula, spec->weights, spec->where, r->data};
+    r->row_count = solution->rows;
+    r->dropped_count = solution->incomplete;
+    r->terms = solution->column_count;
+    r->responses = solution->response_count;
+    r->has_intercept = solution->has_intercept;
+    objective->title = spec->formula;
+    copy_warnings(objective, r->model);
+    return FITLINE_OK;
+}
+
 static fitline_status build(fitline_objective *objective, const char *formula, fitline_data *data,
                             const fitline_cost_options *options, fitline_error *error) {
     const fl_kernels *kernels;
-    fitline_model *model;
     FL_TRY(fl_kernels_select(&options->run, &kernels, error));
-    FL_TRY(fitline_fit(formula, data, &(fitline_fit_options){.where = options->where, .run = options->run},
-                       &model, error));
-    fl_arena_defer(&objective->arena, fl_owner_destroy, model);
-    FL_TRY(fl_arena_status(&objective->arena, error));
-    if (model->absorbed.label)
-        return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
     fl_regression *r = objective->samples = FL_NEW(&objective->arena, fl_regression, 1);
     FL_TRY(fl_arena_status(&objective->arena, error));
-    const fl_solution *solution = &model->solution;
-
-    *r = (fl_regression){.kernels = kernels->descent,
-                         .run = options->run,
-                         .data = data,
-                         .model = model,
-                         .cost = options->cost,
-                         .row_count = solution->rows,
-                         .dropped_count = solution->incomplete,
-                         .terms = solution->column_count,
-                         .responses = solution->response_count,
-                         .has_intercept = solution->has_intercept};
+    *r = (fl_regression){.kernels = kernels->descent, .run = options->run, .data = data, .cost = options->cost};
     r->run.instructions = kernels->name;
     objective->finite_sum = &fl_regression_finite_sum;
-    objective->title = model->spec.formula;
-    copy_warnings(objective, model);
+    FL_TRY(read_penalty(options, &r->penalty, error));
+    FL_TRY(find_design(objective, formula, options, error));
+    FL_TRY(fl_set_validation_aside(objective, options, error));
+    const fitline_model *trained = r->model;
+    if (r->training.data != data)
+        FL_TRY(fit_least_squares(&objective->arena, &r->training, &r->run, &trained, error));
+    r->least_squares = &trained->solution;
+    warn_of_dependent_terms(objective);
     FL_TRY(fl_regression_begin(objective, error));
-    name_coefficients(objective, solution);
-    FL_TRY(fill_squares(&r->squares, kernels, solution, error));
+    name_coefficients(objective, &r->model->solution);
+    FL_TRY(fill_squares(&r->squares, kernels, r->least_squares, error));
     return fl_regression_complete(objective, error);
 }
 
@@ -93,7 +147,10 @@ fitline_status fitline_objective_from_data(const char *formula, fitline_data *da
     *out = NULL;
     const fitline_cost_options options = given ? *given : (fitline_cost_options){.cost = FITLINE_MSE};
     if ((unsigned)options.cost > FITLINE_MAE)
-        return fl_fail(error, FITLINE_BAD_CALL, "the cost must be MSE, SSE, half MSE or MAE");
+        return fl_fail(error, FITLINE_BAD_CALL, "the cost must be one of fitline_cost");
+    if (!(options.holdout >= 0 && options.holdout < 1) || (options.holdout > 0 && options.validation))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "validate on a table, or on a share of the rows between 0 and 1, but not on both");
     FL_TRY(fl_data_keep(data, &options.run, error));
     fitline_objective *objective = fl_owner_create(sizeof *objective);
     if (!objective)

@@ -1,11 +1,11 @@
-/* The rows of a cost: the caller's own arrays where the design is just their columns, and else a copy. */
+#include "estimators/descent/load_samples.h"
+
 #include "base/vectors.h"
-#include "estimators/descent/regression.h"
 #include "formula/design_matrix.h"
 
-/* A row of the copy holds the terms but the intercept, and then the responses. */
+/* A row of the copy holds the terms but the intercept, and then what a block's `y` does. */
 typedef struct {
-    fl_regression *regression;
+    const fl_regression *regression;
     fl_model_reading model;
     size_t width;
 } loader;
@@ -29,7 +29,7 @@ static const fitline_column *array_of_term(const loader *l, const fl_term *term)
 static bool find_arrays(const loader *l, fitline_column *columns) {
     const fl_regression *r = l->regression;
     const fl_schema *schema = &l->model.schema;
-    if (r->data->rows != r->row_count || schema->term_count != r->terms)
+    if (r->data->rows != r->row_count || r->model->spec.weights || schema->term_count != r->terms)
         return false;
     for (size_t i = r->has_intercept; i < r->terms + r->responses; i++) {
         const fitline_column *column = i < r->terms ? array_of_term(l, &schema->terms[i])
@@ -57,53 +57,87 @@ static fitline_status copy_design_rows(const void *context, const fl_tile *tile,
                 cells[row * l->width + column - r->has_intercept] = entry->values.hi[row];
         }
     }
-    cells += l->width - r->responses;
+    cells += r->terms - r->has_intercept;
     for (size_t k = 0; k < r->responses; k++) {
         const double *response = rows->rows->variables[l->model.schema.responses[k].variable];
         for (size_t row = 0; row < count; row++)
             cells[row * l->width + k] = response[row];
     }
+    for (size_t row = 0; rows->rows->weights && row < count; row++)
+        cells[row * l->width + r->responses] = rows->rows->weights[row];
     return FITLINE_OK;
 }
 
-static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_error *error) {
-    fl_regression *r = l->regression;
-    fl_row_block *all = &r->rows.all;
+static fl_samples unplaced_samples(const fl_regression *r, size_t count) {
+    fl_samples rows = fl_samples_create(r->kernels, count, r->terms - r->has_intercept, r->responses,
+                                        r->has_intercept, r->cost);
+    rows.all.has_weights = r->model->spec.weights != NULL;
+    return rows;
+}
+
+void fl_place_samples(fl_samples *rows, const double *cells, size_t count) {
+    rows->all.x = cells;
+    rows->all.y = cells + rows->all.columns;
+    rows->all.x_stride = rows->all.y_stride = fl_row_width(rows);
+    rows->all.count = count;
+}
+
+double fl_total_weight(const fl_samples *rows) {
+    const fl_row_block *all = &rows->all;
+    if (!all->has_weights)
+        return (double)all->count;
+    fl_dd total = {0};
+    for (size_t row = 0; row < all->count; row++)
+        total = fl_dd_add(total, fl_dd_of(all->y[row * all->y_stride + all->responses]));
+    return total.hi;
+}
+
+static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_data *data, fl_samples *rows,
+                                fitline_error *error) {
     fl_loading loading = {.reading = &l->model.design_reading,
-                          .rows = all->count,
+                          .rows = rows->all.count,
                           .columns = l->width,
                           .fill = copy_design_rows,
                           .context = l,
                           .is_row_major = true};
-    FL_TRY(fl_reload_rows(arena, r->data, &r->run, &loading, error));
-    all->x = loading.matrix.cells;
-    all->y = all->x + all->columns;
-    all->x_stride = all->y_stride = l->width;
+    FL_TRY(fl_load_rows(arena, data, &l->regression->run, &loading, error));
+    fl_place_samples(rows, loading.matrix.cells, loading.matrix.rows);
     return FITLINE_OK;
 }
 
-static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_error *error) {
-    fl_regression *r = fl_regression_of(objective);
-    loader l = {.regression = r, .width = r->rows.all.columns + r->responses};
-    FL_TRY(fl_model_reading_create(scratch, r->model, r->data, FL_FOR_FITTING, &r->run, &l.model, error));
+static fitline_status load(fitline_objective *objective, fl_arena *scratch, fitline_data *data,
+                           bool may_borrow, fl_samples *rows, fitline_error *error) {
+    const fl_regression *r = fl_regression_of(objective);
+    loader l = {.regression = r, .width = fl_row_width(rows)};
+    FL_TRY(fl_model_reading_create(scratch, r->model, data, FL_FOR_FITTING, &r->run, &l.model, error));
     fitline_column *arrays = FL_NEW(&objective->arena, fitline_column, l.width);
     if (!arrays)
         return fl_no_memory(error);
-    if (!find_arrays(&l, arrays))
-        return make_copy(&objective->arena, &l, error);
-    fl_samples_borrow(&r->rows, arrays);
+    if (!may_borrow || !find_arrays(&l, arrays))
+        return make_copy(&objective->arena, &l, data, rows, error);
+    fl_samples_borrow(rows, arrays);
     return FITLINE_OK;
+}
+
+static fitline_status load_samples(fitline_objective *objective, fitline_data *data, size_t most,
+                                   bool may_borrow, fl_samples *rows, fitline_error *error) {
+    *rows = unplaced_samples(fl_regression_of(objective), most);
+    fl_arena scratch = {0};
+    fitline_status status = load(objective, &scratch, data, may_borrow, rows, error);
+    fl_arena_free(&scratch);
+    return status;
+}
+
+fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data, size_t most, fl_samples *rows,
+                               fitline_error *error) {
+    return load_samples(objective, data, most, false, rows, error);
 }
 
 fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_error *error) {
     fl_regression *r = fl_regression_of(objective);
     if (r->has_rows)
         return FITLINE_OK;
-    r->rows = fl_samples_create(r->kernels, (size_t)r->row_count, r->terms - r->has_intercept, r->responses,
-                                r->has_intercept, r->cost);
-    fl_arena scratch = {0};
-    fitline_status status = load(objective, &scratch, error);
-    fl_arena_free(&scratch);
-    r->has_rows = status == FITLINE_OK;
-    return status;
+    FL_TRY(load_samples(objective, r->data, (size_t)r->row_count, true, &r->rows, error));
+    r->has_rows = r->rows.all.count == (size_t)r->row_count;
+    return r->has_rows ? FITLINE_OK : fl_fail_rows_changed(error);
 }

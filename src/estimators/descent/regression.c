@@ -1,6 +1,7 @@
 #include "estimators/descent/regression.h"
 
 #include "base/vectors.h"
+#include "estimators/descent/load_samples.h"
 #include "platform/resources.h"
 
 static const char *const cost_names[] = {
@@ -32,6 +33,19 @@ void fl_unpack_point(const fl_regression *r, fl_packing packing, const double *p
     }
 }
 
+double fl_penalty_at(const fl_regression *r, const double *point, double *gradient) {
+    double value = 0;
+    for (size_t i = 0; r->penalty.name && i < r->terms * r->responses; i++) {
+        if (!fl_is_penalized(r, i))
+            continue;
+        double b = point[i];
+        value += r->penalty.lasso * fabs(b) + r->penalty.ridge / 2 * b * b;
+        if (gradient)
+            gradient[i] += r->penalty.lasso * ((b > 0) - (b < 0)) + r->penalty.ridge * b;
+    }
+    return value;
+}
+
 static double evaluate_squares(fl_evaluator *evaluator, const double *point, double *gradient) {
     const fl_regression *r = fl_regression_of(evaluator->objective);
     size_t width = fl_packed_size(r, FL_FOR_MOMENTS);
@@ -41,7 +55,7 @@ static double evaluate_squares(fl_evaluator *evaluator, const double *point, dou
     double value = r->kernels->quadratic(&r->squares, packed, packed + width, packed_gradient);
     if (gradient)
         fl_unpack_point(r, FL_FOR_MOMENTS, packed_gradient, gradient);
-    return value;
+    return value + fl_penalty_at(r, point, gradient);
 }
 
 static void evaluate_squares_block(fl_evaluator *evaluator, const double *const *columns, size_t count,
@@ -51,24 +65,34 @@ static void evaluate_squares_block(fl_evaluator *evaluator, const double *const 
     r->kernels->quadratic_block(&r->squares, columns, count, scratch, values);
 }
 
-static double evaluate_absolute(fl_evaluator *evaluator, const double *point, double *gradient) {
+static double cost_of_rows(fl_evaluator *evaluator, const fl_samples *rows, double loss_weight,
+                           const double *point, double *gradient) {
     const fl_regression *r = fl_regression_of(evaluator->objective);
     double *packed = evaluator->scratch;
     double *sums = gradient ? packed + fl_packed_size(r, FL_FOR_ROWS) : NULL;
     fl_pack_point(r, FL_FOR_ROWS, point, packed);
     double loss = 0;
     int threads = evaluator->threads ? evaluator->threads : r->run.threads;
-    if (fl_samples_sum(&r->rows, threads, packed, &loss, sums) != FITLINE_OK) {
+    if (fl_samples_sum(rows, threads, packed, &loss, sums) != FITLINE_OK) {
         evaluator->status = FITLINE_NO_MEMORY;
         return NAN;
     }
-    double count = (double)r->row_count * (double)r->responses;
     if (gradient) {
         fl_unpack_point(r, FL_FOR_ROWS, sums, gradient);
-        for (size_t i = 0; i < evaluator->objective->size; i++)
-            gradient[i] /= count;
+        fl_scale(gradient, loss_weight, evaluator->objective->size);
     }
-    return loss / count;
+    return loss * loss_weight;
+}
+
+static double evaluate_rows(fl_evaluator *evaluator, const double *point, double *gradient) {
+    const fl_regression *r = fl_regression_of(evaluator->objective);
+    double loss = cost_of_rows(evaluator, &r->rows, r->loss_weight, point, gradient);
+    return loss + fl_penalty_at(r, point, gradient);
+}
+
+static double validate(fl_evaluator *evaluator, const double *point) {
+    const fl_validation_set *set = &fl_regression_of(evaluator->objective)->validation;
+    return cost_of_rows(evaluator, &set->rows, set->loss_weight, point, NULL);
 }
 
 static const char *describe_fault(fl_arena *arena, const fitline_objective *objective, const double *point) {
@@ -90,7 +114,6 @@ fitline_status fl_regression_begin(fitline_objective *objective, fitline_error *
     r->means = fl_vector(arena, r->terms);
     r->deviations = fl_vector(arena, r->terms);
     r->response_deviations = fl_vector(arena, r->responses);
-    r->loss_weight = fl_loss_weight(r->cost, (double)r->row_count * (double)r->responses);
     objective->size = r->terms * r->responses;
     return fl_arena_status(arena, error);
 }
@@ -107,7 +130,7 @@ static double norm_of(const double *values, size_t count) {
 static void measure_terms(fl_regression *r) {
     const fl_quadratic *q = &r->squares;
     size_t first = r->has_intercept;
-    double unit = sqrt(r->loss_weight * (double)r->row_count);
+    double unit = sqrt(r->loss_weight * r->total_weight);
     r->is_full_rank = true;
     for (size_t j = 0; j < r->terms; j++) {
         const double *column = q->factor_columns + j * q->stride;
@@ -119,16 +142,31 @@ static void measure_terms(fl_regression *r) {
     }
     for (size_t k = 0; k < r->responses; k++) {
         const double *centre = q->centre.hi + k * q->stride;
-        double deviation = sqrt(r->loss_weight) * r->model->solution.responses[k].residual_norm;
+        double deviation = sqrt(r->loss_weight) * r->least_squares->responses[k].residual_norm;
         for (size_t i = first; i < r->terms; i++)
             deviation = hypot(deviation, fl_dot(q->factor + i * q->stride + i, centre + i, r->terms - i));
         r->response_deviations[k] = deviation > 0 ? deviation / unit : fl_larger(fabs(centre[0]), 1);
     }
 }
 
+/* The intercept's column has the squared length of the weights' sum. */
+static fitline_status weigh_rows(fitline_objective *objective, fitline_error *error) {
+    fl_regression *r = fl_regression_of(objective);
+    r->total_weight = (double)r->row_count;
+    if (r->training.weights && r->has_intercept && !r->has_rows) {
+        r->total_weight = r->squares.factor_columns[0] * r->squares.factor_columns[0];
+    } else if (r->training.weights) {
+        FL_TRY(fl_regression_need_rows(objective, error));
+        r->total_weight = fl_total_weight(&r->rows);
+    }
+    r->loss_weight = fl_loss_weight(r->cost, r->total_weight * (double)r->responses);
+    return FITLINE_OK;
+}
+
 fitline_status fl_regression_complete(fitline_objective *objective, fitline_error *error) {
     fl_regression *r = fl_regression_of(objective);
     fl_quadratic *q = &r->squares;
+    FL_TRY(weigh_rows(objective, error));
     double root_of_weight = sqrt(r->loss_weight);
     q->least *= r->loss_weight;
     for (size_t i = 0; i < r->terms; i++)
@@ -139,17 +177,19 @@ fitline_status fl_regression_complete(fitline_objective *objective, fitline_erro
     measure_terms(r);
     objective->value_name = cost_names[r->cost];
     objective->describe_fault = describe_fault;
-    if (r->cost == FITLINE_MAE) {
-        objective->evaluate = evaluate_absolute;
-        objective->scratch_size = 2 * fl_packed_size(r, FL_FOR_ROWS);
+    objective->scratch_size = 2 * fl_packed_size(r, FL_FOR_ROWS);
+    if (r->validation.rows.all.count > 0)
+        objective->validate = validate;
+    if (!fl_is_squared(r->cost)) {
+        objective->evaluate = evaluate_rows;
         objective->work = fl_pass_work(r->row_count, objective->size);
         return fl_regression_need_rows(objective, error);
     }
     objective->evaluate = evaluate_squares;
-    objective->evaluate_block = evaluate_squares_block;
-    objective->scratch_size = 3 * fl_packed_size(r, FL_FOR_MOMENTS) + FL_MAX_LANES * r->terms;
+    objective->evaluate_block = r->penalty.name ? NULL : evaluate_squares_block;
+    objective->scratch_size += 3 * fl_packed_size(r, FL_FOR_MOMENTS) + FL_MAX_LANES * r->terms;
     objective->work = 10 + (double)objective->size * (double)r->terms / 10;
-    objective->is_quadratic = true;
+    objective->is_quadratic = r->penalty.lasso == 0;
     return FITLINE_OK;
 }
 
@@ -176,6 +216,13 @@ void fl_gradient_to_standard(const fitline_objective *objective, double *gradien
     for (size_t k = 0; k < r->responses; k++, gradient += r->terms)
         for (size_t j = r->has_intercept; j < r->terms; j++)
             gradient[j] = (gradient[j] - r->means[j] * gradient[0]) / r->deviations[j];
+}
+
+void fl_gradient_from_standard(const fitline_objective *objective, double *gradient) {
+    const fl_regression *r = fl_regression_of(objective);
+    for (size_t k = 0; k < r->responses; k++, gradient += r->terms)
+        for (size_t j = r->has_intercept; j < r->terms; j++)
+            gradient[j] = gradient[j] * r->deviations[j] + r->means[j] * gradient[0];
 }
 
 fl_row_view fl_standard_view(const fl_regression *r) {

@@ -15,7 +15,7 @@ fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, si
                                 .responses = responses,
                                 .stride = fl_row_stride(columns),
                                 .has_intercept = has_intercept,
-                                .is_absolute = cost == FITLINE_MAE,
+                                .loss = cost == FITLINE_MAE ? FL_ABSOLUTE_ERROR : FL_SQUARED_ERROR,
                                 .count = count}};
 }
 
@@ -48,7 +48,7 @@ double fl_loss_weight(fitline_cost cost, double residuals) {
 }
 
 fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize) {
-    double factor = (cost == FITLINE_MAE ? 1 : 2) * fl_loss_weight(cost, (double)responses);
+    double factor = fl_slope_factor(cost) * fl_loss_weight(cost, (double)responses);
     return (fl_batches){
         .batch = (size_t)batch, .factor = maximize ? -factor : factor, .is_mean = cost != FITLINE_SSE};
 }
@@ -70,16 +70,12 @@ fitline_status fl_check_shuffle(int64_t rows, fitline_error *error) {
     return FITLINE_OK;
 }
 
-static size_t row_width(const fl_samples *rows) {
-    return rows->all.columns + rows->all.responses;
-}
-
 size_t fl_block_rows(const fl_samples *rows) {
-    return fl_min(fl_max(BLOCK_CELLS / row_width(rows), LEAST_BLOCK_ROWS), rows->all.count);
+    return fl_min(fl_max(BLOCK_CELLS / fl_row_width(rows), LEAST_BLOCK_ROWS), rows->all.count);
 }
 
 size_t fl_block_buffer_size(const fl_samples *rows) {
-    return fl_block_rows(rows) * row_width(rows);
+    return fl_block_rows(rows) * fl_row_width(rows);
 }
 
 FL_INLINE void prefetch_row(const fl_row_block *all, size_t row) {
@@ -91,7 +87,7 @@ FL_INLINE void prefetch_row(const fl_row_block *all, size_t row) {
 static void gather(const fl_samples *rows, const uint32_t *order, size_t first, size_t count,
                    double *buffer) {
     const fl_row_block *all = &rows->all;
-    size_t width = row_width(rows);
+    size_t width = fl_row_width(rows);
     if (rows->columns)
         rows->kernels->copy_rows(&(fl_array_rows){rows->columns, width, order, first, count}, buffer);
     for (size_t i = 0; !rows->columns && i < count; i++) {
@@ -99,13 +95,13 @@ static void gather(const fl_samples *rows, const uint32_t *order, size_t first, 
         if (order && i + ROWS_AHEAD < count)
             prefetch_row(all, order[first + i + ROWS_AHEAD]);
         fl_copy(buffer + i * width, all->x + row * all->x_stride, all->columns);
-        fl_copy(buffer + i * width + all->columns, all->y + row * all->y_stride, all->responses);
+        fl_copy(buffer + i * width + all->columns, all->y + row * all->y_stride, width - all->columns);
     }
 }
 
 /* Rows taken at random from beyond the cache are slow to reach, and other threads can do the waiting. */
 static bool needs_buffer(const fl_samples *rows, const fl_row_view *view) {
-    bool is_large = rows->all.count * row_width(rows) > CACHED_CELLS;
+    bool is_large = rows->all.count * fl_row_width(rows) > CACHED_CELLS;
     return rows->columns || (view && (view->means || (view->order && is_large)));
 }
 
@@ -123,7 +119,7 @@ fl_row_block fl_samples_block(const fl_samples *rows, const fl_row_view *view, s
     gather(rows, order, first, block.count, buffer);
     block.x = buffer;
     block.y = buffer + block.columns;
-    block.x_stride = block.y_stride = row_width(rows);
+    block.x_stride = block.y_stride = fl_row_width(rows);
     for (size_t i = 0; view && view->means && i < block.count; i++, buffer += block.x_stride)
         for (size_t c = 0; c < block.columns; c++)
             buffer[c] = (buffer[c] - view->means[c]) / view->deviations[c];

@@ -21,6 +21,20 @@ static inline size_t fl_row_stride(size_t columns) {
     return fl_round_up(columns + 1, FL_MAX_LANES);
 }
 
+/* The columns, the responses and what follows them. */
+static inline size_t fl_row_width(const fl_samples *rows) {
+    return rows->all.columns + rows->all.responses + rows->all.has_weights;
+}
+
+static inline bool fl_is_squared(fitline_cost cost) {
+    return cost == FITLINE_MSE || cost == FITLINE_SSE || cost == FITLINE_HALF_MSE;
+}
+
+/* A row's loss has this times the slope that the kernels add up. */
+static inline double fl_slope_factor(fitline_cost cost) {
+    return fl_is_squared(cost) ? 2 : 1;
+}
+
 /* Roughly the nanoseconds of a pass. */
 static inline double fl_pass_work(int64_t rows, size_t coefficients) {
     return 50 + (double)rows * (1 + (double)coefficients / 5);
@@ -32,7 +46,7 @@ fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, si
 /* Places them in the caller's arrays: one for each column, and then for each response. Borrows the list. */
 void fl_samples_borrow(fl_samples *rows, const fitline_column *arrays);
 
-/* The cost is this times the sum of so many residuals' squares or magnitudes. */
+/* The cost is this times the sum of the losses of so many residuals, or of residuals of this weight. */
 double fl_loss_weight(fitline_cost cost, double residuals);
 /* A pass whose updates follow the gradient of the cost. Its vectors are not yet set. */
 fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bool maximize);

@@ -19,9 +19,9 @@ static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_o
     model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
     model->absorbed.label = fl_arena_string(&model->arena, moments->schema.keys[FL_ABSORBED_KEY].label);
     fl_warnings_add_all(&model->warnings, &moments->warnings);
+    model->data_warning_count = model->warnings.count;
     fitline_status status =
         fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
-    model->data_warning_count = model->warnings.count;
     return fl_owner_hand_over(status, model, out);
 }
 

@@ -106,37 +106,63 @@ FL_INLINE quad signs_of(quad values) {
     return (quad)(((quad_bits)ones & (values > 0)) | ((quad_bits)-ones & (values < 0)));
 }
 
-/* Returns each row's loss. */
-FL_INLINE quad add_group(const reader *r, size_t place, size_t size, const double *point, double *sums) {
+FL_INLINE quad observed_in(const group *g, size_t place) {
+    quad values = {0};
+    UNROLLED
+    for (size_t i = 0; i < g->size; i++)
+        values[i] = g->y[i][place];
+    return values;
+}
+
+/* Rows with no weights have a loop of their own, so that they pay nothing for the rest. */
+FL_INLINE bool is_plain(const fl_row_block *rows) {
+    return !rows->has_weights;
+}
+
+/* Returns each row's loss. `plain` is a constant. */
+FL_INLINE quad add_group(const reader *r, bool plain, size_t place, size_t size, const double *point,
+                         double *sums) {
     group g = group_at(r, place, size);
     quad losses = {0};
     for (size_t response = 0; response < r->rows.responses; response++) {
-        quad observed = {0};
-        UNROLLED
-        for (size_t i = 0; i < size; i++)
-            observed[i] = g.y[i][response];
+        quad observed = observed_in(&g, response);
         quad residuals =
             predictions_of(r, &g, point + response * r->rows.stride, sums ? GROUP / 2 : GROUP) - observed;
-        quad weights = r->rows.is_absolute ? signs_of(residuals) : residuals;
-        losses += weights * residuals;
+        quad slopes = r->rows.loss == FL_ABSOLUTE_ERROR ? signs_of(residuals) : residuals;
+        if (!plain)
+            slopes *= observed_in(&g, r->rows.responses);
+        losses += slopes * residuals;
         if (sums)
-            add_weighted_rows(r, &g, weights, sums + response * r->rows.stride);
+            add_weighted_rows(r, &g, slopes, sums + response * r->rows.stride);
     }
     return losses;
 }
 
-FL_INLINE double add_rows(const reader *r, size_t place, size_t end, const double *point, double *sums) {
+FL_INLINE double add_rows(const reader *r, bool plain, size_t place, size_t end, const double *point,
+                          double *sums) {
     quad losses = {0};
     for (; place + GROUP <= end; place += GROUP)
-        losses += add_group(r, place, GROUP, point, sums);
+        losses += add_group(r, plain, place, GROUP, point, sums);
     for (; place < end; place++)
-        losses += add_group(r, place, 1, point, sums);
+        losses += add_group(r, plain, place, 1, point, sums);
     return (losses[0] + losses[1]) + (losses[2] + losses[3]);
 }
 
 double FL_KERNEL(row_sums)(const fl_row_block *rows, const double *point, double *sums) {
     reader r = reader_of(rows);
-    return add_rows(&r, 0, rows->count, point, sums);
+    if (is_plain(rows))
+        return add_rows(&r, true, 0, rows->count, point, sums);
+    return add_rows(&r, false, 0, rows->count, point, sums);
+}
+
+FL_INLINE void add_penalty(const fl_batches *b, size_t width) {
+    for (size_t at = 0; at < width; at += LANES) {
+        reals point = load(b->point + at);
+        reals lasso = load(b->lasso + at);
+        reals signed_lasso = (reals)(((integers)lasso & (point > 0)) | ((integers)-lasso & (point < 0)));
+        reals slope = load(b->ridge + at) * point + signed_lasso;
+        store(b->sums + at, load(b->sums + at) + (double)b->filled * slope);
+    }
 }
 
 FL_INLINE void finish_batch(fl_batches *b, fl_update *update) {
@@ -150,20 +176,30 @@ FL_INLINE void finish_batch(fl_batches *b, fl_update *update) {
     b->filled = 0;
 }
 
-void FL_KERNEL(batch_steps)(const fl_row_block *rows, fl_batches *batches) {
+FL_INLINE void take_batches(const fl_row_block *rows, bool plain, fl_batches *batches) {
     /* Local copies, which the compiler knows that no store to a vector changes. */
     reader r = reader_of(rows);
     fl_batches b = *batches;
     fl_update update = *b.update;
     for (size_t place = 0; place < r.rows.count;) {
         size_t taken = fl_min(b.batch - b.filled, r.rows.count - place);
-        b.loss += add_rows(&r, place, place + taken, b.point, b.sums);
+        b.loss += add_rows(&r, plain, place, place + taken, b.point, b.sums);
         place += taken;
         b.filled += taken;
         b.rows_left -= taken;
-        if (b.filled == b.batch || b.rows_left == 0)
-            finish_batch(&b, &update);
+        if (b.filled < b.batch && b.rows_left > 0)
+            continue;
+        if (b.ridge)
+            add_penalty(&b, update.width);
+        finish_batch(&b, &update);
     }
     *b.update = update;
     *batches = b;
+}
+
+void FL_KERNEL(batch_steps)(const fl_row_block *rows, fl_batches *batches) {
+    if (is_plain(rows))
+        take_batches(rows, true, batches);
+    else
+        take_batches(rows, false, batches);
 }

@@ -6,6 +6,7 @@
 #include "optimize/drivers/automatic_step_size.h"
 #include "optimize/drivers/fixed_step_size.h"
 #include "optimize/drivers/pattern_search.h"
+#include "optimize/rules/schedule.h"
 
 static void describe_method(fl_search *search) {
     const fitline_descent_options *options = &search->settings->options;
@@ -18,6 +19,8 @@ static void describe_method(fl_search *search) {
     if (options->batch)
         fl_text_format(how, " on %s batches of %" PRId64 " row%s", options->in_order ? "ordered" : "shuffled",
                        options->batch, options->batch == 1 ? "" : "s");
+    if (search->objective->unscaled)
+        fl_text_add(how, search->objective->finite_sum->preconditioning);
     if (options->gradient.differences != FITLINE_AUTOMATIC)
         fl_text_format(how, ", by %s differences of %s",
                        options->gradient.differences == FITLINE_FORWARD ? "forward" : "central",
@@ -26,6 +29,7 @@ static void describe_method(fl_search *search) {
         fl_text_add(how, options->probe != 0 ? ", in strides of " : ", at the rate ");
         fl_text_add_number(how, options->rule.rate + options->probe);
     }
+    fl_describe_schedule(how, options);
 }
 
 fitline_status fl_search_run(fl_search *search) {

@@ -5,6 +5,7 @@
 
 #include "base/digits.h"
 #include "base/spelling.h"
+#include "base/spelling.h"
 #include "optimize/drivers/iterations.h"
 #include "optimize/drivers/step_history.h"
 #include "optimize/search/convergence.h"
@@ -48,7 +49,27 @@ static int compare_with_stable_rate(const fl_search *search) {
     return share > 1 + RATE_ROUNDING ? 1 : share >= 1 - RATE_ROUNDING ? 0 : -1;
 }
 
+/* Those who bring torch.optim.SGD's settings expect its batch too, which is whatever the loop gives it. */
+static void explain_usual_batch(fl_search *search) {
+    const fitline_objective *objective = search->objective;
+    fitline_spelling spelling = search->settings->options.run.spelling;
+    fl_text_format(&search->verdict,
+                   " Here sgd updates after every row, whereas a plain PyTorch loop gives SGD all %" PRId64
+                   " rows at once; for that, give %s, or set the rows with %s.",
+                   objective->finite_sum->sample_count(objective), FL_OPTION_AS(spelling, "method", "gd"),
+                   FL_OPTION(spelling, "batch"));
+}
+
+static void suggest_scaling(fl_search *search) {
+    const fl_finite_sum *table = search->convex;
+    if (table && !table->is_scaled(search->objective))
+        fl_text_format(&search->verdict, " The predictors are not scaled, which limits the rate; try %s.",
+                       FL_OPTION(search->settings->options.run.spelling, "standardize"));
+}
+
 static void advise(fl_search *search) {
+    if (search->settings->has_usual_batch)
+        explain_usual_batch(search);
     if (isfinite(search->stable_rate))
         fl_text_format(&search->verdict, " Rates below %s are stable;",
                        fl_show_number(search->stable_rate, RATE_DIGITS).text);
@@ -72,6 +93,7 @@ static void end_diverged(fixed_run *run) {
                       "The rate is too large: each step overshoots by more than the last.");
     }
     advise(search);
+    suggest_scaling(search);
 }
 
 static void end_oscillating(fixed_run *run, fitline_outcome outcome) {
@@ -101,25 +123,28 @@ static void describe_approach(fixed_run *run) {
     }
 }
 
+static const char *why_stuck(const fitline_descent_options *options) {
+    if (options->schedule.kind != FITLINE_CONSTANT_RATE)
+        return "the schedule has shrunk the rate to nothing; let it fall more slowly";
+    return options->gradient.h > 0 ? "the differences are too coarse; try a smaller --h"
+                                   : "the steps are lost in rounding; try a larger rate, or none";
+}
+
 static void end_stuck(fixed_run *run) {
     fl_search *search = run->search;
     const fitline_descent_options *options = &search->settings->options;
-    if (options->batch && search->steps > STILL_STEPS) {
+    if (options->batch && search->steps > STILL_STEPS && options->schedule.kind == FITLINE_CONSTANT_RATE) {
         end_oscillating(run, FITLINE_OSCILLATING);
         return;
     }
     run->is_over = true;
     search->behaviour = "slow";
-    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: ", fl_goal(search));
-    if (options->gradient.h > 0)
-        fl_text_format(&search->verdict, "the differences are too coarse; try a smaller %s.",
-                       FL_OPTION(options->run.spelling, "h"));
-    else
-        fl_text_add(&search->verdict, "the steps are lost in rounding; try a larger rate, or none.");
+    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: %s.", fl_goal(search),
+                  why_stuck(options));
 }
 
 static fitline_status take(fixed_run *run, int64_t count, bool is_in_history) {
-    FL_TRY(run->steps.take(&run->steps, &count));
+    FL_TRY(fl_iterate(&run->steps, &count));
     FL_TRY(fl_search_count(run->search, count));
     if (!is_finite(run->search))
         end_diverged(run);
@@ -211,7 +236,7 @@ static fitline_status simulate_divergence(fixed_run *run, bool *diverges) {
     int64_t left = FEWEST_TO_DIVERGE +
                    (int64_t)fmin(SIMULATION_WORK / search->settings->step_work, MOST_SIMULATED_STEPS);
     for (; left > 0 && is_finite(search) && !has_diverged(search); left--)
-        FL_TRY(run->steps.take(&run->steps, &(int64_t){1}));
+        FL_TRY(fl_iterate(&run->steps, &(int64_t){1}));
     *diverges = is_finite(search) ? has_diverged(search) : has_overflowed(search);
     *diverges &= !(search->now.value < search->first_value);
     search->now = saved;
@@ -244,6 +269,7 @@ static fitline_status judge_fixed_steps(fixed_run *run) {
         search->behaviour = "diverging";
         fl_text_add(&search->verdict, " At this rate more steps would diverge.");
         advise(search);
+        suggest_scaling(search);
     } else if (oscillates || compare_with_stable_rate(search) == 0) {
         fl_text_add(&search->verdict, " ");
         end_oscillating(run, FITLINE_STOPPED);

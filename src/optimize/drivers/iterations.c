@@ -1,5 +1,6 @@
 #include "optimize/drivers/iterations.h"
 
+#include "optimize/rules/schedule.h"
 #include "optimize/search/hessian.h"
 
 static const double LBFGS_LEAST_CURVATURE = 1e-10; /* as in torch.optim */
@@ -37,7 +38,7 @@ static fitline_status take_sweep(fl_iterations *s, int64_t *count) {
     fl_state *next = &search->trial;
     fl_state_copy(next, &search->now, search->size);
     for (size_t i = 0; i < search->size; i++) {
-        next->point[i] -= search->settings->options.rule.rate * next->gradient[i];
+        next->point[i] -= s->update.rate * next->gradient[i];
         if (!fl_search_evaluate(search, next))
             break;
     }
@@ -53,7 +54,7 @@ static fitline_status take_lbfgs(fl_iterations *s, int64_t *count) {
     for (size_t i = 0; i < search->size && !s->has_stepped; i++)
         total_slope += fabs(search->now.gradient[i]);
     s->has_stepped = true;
-    double step_size = search->settings->options.rule.rate / fl_larger(total_slope, 1);
+    double step_size = s->update.rate / fl_larger(total_slope, 1);
     fl_lbfgs_direction(&s->memory, search->now.gradient, s->scratch);
     fl_add_scaled(search->trial.point, search->now.point, step_size, s->scratch, search->size);
     FL_TRY(move_to_trial(search, count));
@@ -74,7 +75,7 @@ fl_iterations fl_iterations_create(fl_search *search) {
         s.take = take_lbfgs;
         s.memory = fl_lbfgs_create(&search->arena, search->objective, false);
         s.scratch = fl_search_vector(search);
-    } else if (search->convex && search->objective->is_quadratic &&
+    } else if (search->convex && search->convex->fused_width(search->objective) > 0 &&
                settings->options.gradient.differences == FITLINE_AUTOMATIC) {
         s.take = take_fused_updates;
         width = search->convex->fused_width(search->objective);
@@ -84,13 +85,22 @@ fl_iterations fl_iterations_create(fl_search *search) {
     return s;
 }
 
+fitline_status fl_iterate(fl_iterations *s, int64_t *count) {
+    const fitline_descent_options *options = &s->search->settings->options;
+    if (options->schedule.kind != FITLINE_CONSTANT_RATE) {
+        s->update.rate = s->epochs.update.rate = fl_scheduled_rate(options, s->scheduled_steps++);
+        *count = 1;
+    }
+    return s->take(s, count);
+}
+
 /* Along curvature c, momentum m makes the error obey z^2 - (1 + m - rate c) z + m = 0, whose roots leave
  * the unit circle at z = -1. Nesterov's has rate c (1 + m) and m (1 - rate c) in place of rate c and m. */
 double fl_stable_rate(fl_search *search) {
     const fl_search_settings *settings = search->settings;
 
     if (!search->objective->is_quadratic || settings->options.batch || !fl_is_linear(settings->method) ||
-        settings->options.rule.momentum >= 1)
+        settings->options.rule.momentum >= 1 || settings->options.schedule.kind != FITLINE_CONSTANT_RATE)
         return NAN;
     int64_t evaluations = search->evaluator.evaluations;
     double curvature = fl_largest_curvature(search);

@@ -158,9 +158,8 @@ static fitline_status step_by_gradient_sampling(fl_stages *s) {
 static fitline_status step_to_solution(fl_stages *s) {
     fl_search *search = s->search;
     double value;
-    s->has_moved =
-        search->convex->solution(search->objective, search->now.point, search->trial.point, &value) &&
-        fl_search_evaluate(search, &search->trial);
+    search->convex->solution(search->objective, search->now.point, search->trial.point, &value);
+    s->has_moved = fl_search_evaluate(search, &search->trial);
     if (s->has_moved)
         fl_search_accept(search);
     return FITLINE_OK;
@@ -189,7 +188,7 @@ const fl_stage *fl_first_stage(const fl_search *search) {
 }
 
 const fl_stage *fl_later_stage(const fl_search *search, size_t turn) {
-    static const fl_stage *const if_convex[] = {&by_lbfgs, &to_solution, NULL};
+    static const fl_stage *const if_solved[] = {&by_lbfgs, &to_solution, NULL};
     static const fl_stage *const otherwise[] = {&by_lbfgs, &by_newton, &by_gradient_sampling, NULL};
-    return search->convex ? if_convex[turn] : otherwise[turn];
+    return search->has_solution ? if_solved[turn] : otherwise[turn];
 }

@@ -10,7 +10,8 @@
 /* Passes of mini-batches over the samples. */
 typedef struct {
     fl_update update;
-    void *state; /* belongs to the table that made it */
+    void *state;                       /* belongs to the table that made it */
+    const fitline_objective *unscaled; /* if the search is in standard coordinates */
 } fl_epochs;
 
 struct fl_finite_sum {
@@ -20,12 +21,14 @@ struct fl_finite_sum {
 
     /* ---- The exact minimum, against which a search is judged ---- */
 
-    /* The solution that suits `point`, and its value; false if it has not been worked out. */
-    bool (*solution)(const fitline_objective *objective, const double *point, double *solution,
+    /* Whether it has been worked out. Without it, a search is judged as that of any function is. */
+    bool (*has_solution)(const fitline_objective *objective);
+    /* The solution that suits `point`, which it may overwrite, and its value. */
+    void (*solution)(const fitline_objective *objective, const double *point, double *solution,
                      double *value);
     /* About the size of its largest coordinate. */
     double (*solution_size)(const fitline_objective *objective);
-    /* Whether `state` is close enough to a solution that lies `move` away. `scratch` has a point's size. */
+    /* Whether `state` is close enough to a solution that lies `move` away. `scratch` holds four points. */
     fl_evidence (*compare)(const fitline_objective *objective, const fl_state *state, const double *move,
                            double tolerance, double *scratch);
     /* Appends the sentences that say what `compare` found. */
@@ -38,12 +41,16 @@ struct fl_finite_sum {
     void (*to_standard)(const fitline_objective *objective, double *point);
     void (*from_standard)(const fitline_objective *objective, double *point);
     void (*gradient_to_standard)(const fitline_objective *objective, double *gradient);
+    void (*gradient_from_standard)(const fitline_objective *objective, double *gradient);
+    /* Whether the coordinates are nearly standard as they are. */
+    bool (*is_scaled)(const fitline_objective *objective);
     /* From a point with this value: about how far the minimum is, and a step size for the gradient. */
     double (*typical_distance)(const fitline_objective *objective, double value);
     double (*first_step_size)(const fitline_objective *objective, double value);
 
     /* ---- Mini-batches ---- */
 
+    int64_t (*sample_count)(const fitline_objective *objective);
     /* Roughly the nanoseconds of an epoch. */
     double (*epoch_work)(const fitline_objective *objective, int64_t batch);
     /* For standard coordinates, from a point with this value. */
@@ -57,7 +64,8 @@ struct fl_finite_sum {
 
     /* ---- If the objective is quadratic: many updates and evaluations fused in one call ---- */
 
-    /* Of the update that the next function takes, and a third of its scratch, which must start as zeros. */
+    /* Of the update that the next function takes, and a third of its scratch, which must start as zeros.
+     * 0 if it cannot be used. */
     size_t (*fused_width)(const fitline_objective *objective);
     /* Takes `count` steps, or fewer if the value overflows; returns how many. */
     int64_t (*fused_steps)(const fitline_objective *objective, fl_update *update, int64_t count,

@@ -17,7 +17,8 @@ fl_convergence_test fl_convergence_test_create(fl_search *search) {
                                  .hessian = fl_hessian_create(search),
                                  .move = fl_search_vector(search),
                                  .radii = fl_search_vector(search),
-                                 .direction = fl_search_vector(search)};
+                                 .direction = fl_search_vector(search),
+.scratch = search->has_solution ? fl_vector(&search->arena, 4 * search->size) : NULL};
 }
 
 /* Whether the move that is left is lost in rounding, or finer than the method can see. */
@@ -30,13 +31,12 @@ static bool is_unresolvable(const fl_convergence_test *test, double resolution) 
 static fl_evidence compare_with_solution(fl_convergence_test *test, double resolution) {
     const fl_search *search = test->search;
     double least;
-    if (!search->convex->solution(search->objective, search->now.point, test->move, &least))
-        return FL_NO_EVIDENCE;
+    search->convex->solution(search->objective, search->now.point, test->move, &least);
     fl_add_scaled(test->move, test->move, -1, search->now.point, search->size);
     if (is_unresolvable(test, resolution))
         return FL_NEAR_SOLUTION;
     return search->convex->compare(search->objective, &search->now, test->move,
-                                   search->settings->options.tolerance, test->direction);
+                                   search->settings->options.tolerance, test->scratch);
 }
 
 /* The largest share that the move is of a coordinate. One that is within the tolerance of zero has no size
@@ -179,12 +179,12 @@ static fl_test_result test_function(fl_convergence_test *test, double resolution
 }
 
 bool fl_is_test_due(const fl_search *search) {
-    return search->convex || fl_largest(search->now.gradient, search->size) <= search->test_threshold;
+    return search->has_solution || fl_largest(search->now.gradient, search->size) <= search->test_threshold;
 }
 
 fl_test_result fl_test_convergence(fl_convergence_test *test, double resolution, bool is_stuck) {
     fl_search *search = test->search;
-    if (search->convex) {
+    if (search->has_solution) {
         test->evidence = compare_with_solution(test, resolution);
         return test->evidence == FL_NO_EVIDENCE ? FL_NOT_CONVERGED : FL_AT_MINIMUM;
     }
@@ -247,7 +247,7 @@ void fl_end_with_result(const fl_convergence_test *test, fl_test_result result, 
                       "Try another %s, or %s.",
                       fl_goal(search), FL_OPTION(search->settings->options.run.spelling, "start"),
                       FL_OPTION(search->settings->options.run.spelling, "starts"));
-    else if (search->convex)
+    else if (search->has_solution)
         end_near_solution(test, resolution);
     else
         end_with_local_checks(test, resolution);

@@ -18,7 +18,7 @@ typedef struct {
     fl_evidence evidence; /* after FL_AT_MINIMUM */
     fl_hessian hessian;
     double *move; /* after FL_NOT_CONVERGED: toward the minimum */
-    double *radii, *direction;
+    double *radii, *direction, *scratch;
 } fl_convergence_test;
 
 /* A failure is recorded in the search's arena. */

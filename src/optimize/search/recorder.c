@@ -5,10 +5,16 @@
 #include "base/csv_cell.h"
 #include "base/digits.h"
 #include "base/vectors.h"
+#include "optimize/objectives/finite_sum.h"
+#include "optimize/rules/schedule.h"
 
 /* The path keeps DENSE_STEPS steps in a row, and then about as many each time the count grows by e. */
 enum { DENSE_STEPS = 250, DENSE_CELLS = 50000, TRACE_FLUSH_BYTES = 1 << 16, LOG_DIGITS = 7 };
 static const double PROGRESS_WORK = 2e7;
+
+static bool has_schedule(const fl_recorder *r) {
+    return r->options->schedule.kind != FITLINE_CONSTANT_RATE;
+}
 
 static void add_trace_header(fl_recorder *r) {
     fl_text *text = &r->trace_text;
@@ -20,17 +26,23 @@ static void add_trace_header(fl_recorder *r) {
         fl_text_add(text, ",");
         fl_text_add_csv_cell(text, name, name ? strlen(name) : 0);
     }
-    fl_text_add(text, "\n");
+    fl_text_add(text, r->objective->validate ? ",validation" : "");
+    fl_text_add(text, has_schedule(r) ? ",rate\n" : "\n");
 }
 
-fitline_status fl_recorder_open(fl_recorder *recorder, fl_arena *arena, const fitline_objective *objective,
+fitline_status fl_recorder_open(fl_recorder *recorder, fl_arena *arena, const fitline_objective *searched,
                                 const fitline_descent_options *options, double step_work,
                                 fitline_error *error) {
+    const fitline_objective *objective = searched->unscaled ? searched->unscaled : searched;
     *recorder = (fl_recorder){.arena = arena,
+                              .searched = searched,
+                              .point = fl_vector(arena, objective->size),
                               .objective = objective,
                               .options = options,
                               .progress_period = 1 + (int64_t)(PROGRESS_WORK / step_work),
                               .gradient = fl_vector(arena, objective->size)};
+    if (objective->validate)
+        recorder->validator = fl_evaluator_create(arena, objective);
     FL_TRY(fl_arena_status(arena, error));
     if (options->trace) {
         FL_TRY(fl_output_open(&recorder->trace, options->trace, error));
@@ -40,12 +52,21 @@ fitline_status fl_recorder_open(fl_recorder *recorder, fl_arena *arena, const fi
 }
 
 static fitline_step as_given(fl_recorder *r, const fitline_step *step) {
-    if (!r->options->rule.maximize)
-        return *step;
-    for (size_t i = 0; i < r->objective->size; i++)
-        r->gradient[i] = 0 - step->gradient[i];
-    return (fitline_step){
-        .step = step->step, .value = 0 - step->value, .point = step->point, .gradient = r->gradient};
+    const fitline_objective *objective = r->objective;
+    fitline_step given = {step->step, step->value, r->point, r->gradient, .validation = NAN};
+    fl_copy(r->point, step->point, objective->size);
+    for (size_t i = 0; i < objective->size; i++)
+        r->gradient[i] = r->options->rule.maximize ? 0 - step->gradient[i] : step->gradient[i];
+    if (r->options->rule.maximize)
+        given.value = 0 - step->value;
+    if (r->searched != objective) {
+        objective->finite_sum->from_standard(objective, r->point);
+        objective->finite_sum->gradient_from_standard(objective, r->gradient);
+    }
+    if (objective->validate)
+        given.validation = objective->validate(&r->validator, r->point);
+    r->arena->failed |= r->validator.status != FITLINE_OK;
+    return given;
 }
 
 static void add_to_path(fl_recorder *r, const fitline_step *step) {
@@ -53,6 +74,7 @@ static void add_to_path(fl_recorder *r, const fitline_step *step) {
     if (FL_RESERVE(r->arena, r->path, r->path_capacity, r->path_length + 1))
         r->path[r->path_length++] = (fitline_step){.step = step->step,
                                                    .value = step->value,
+.validation = step->validation,
                                                    .point = fl_duplicate(r->arena, step->point, size),
                                                    .gradient = fl_duplicate(r->arena, step->gradient, size)};
     int64_t dense = (int64_t)fl_min(DENSE_STEPS, 1 + DENSE_CELLS / size);
@@ -73,6 +95,8 @@ static fitline_status add_to_trace(fl_recorder *r, const fitline_step *step, fit
     add_cells(text, &step->value, 1);
     add_cells(text, step->point, r->objective->size);
     add_cells(text, step->gradient, r->objective->size);
+    add_cells(text, &step->validation, r->objective->validate != NULL);
+    add_cells(text, &(double){fl_scheduled_rate(r->options, step->step)}, has_schedule(r));
     fl_text_add(text, "\n");
     return text->size < TRACE_FLUSH_BYTES ? FITLINE_OK : fl_text_flush(text, &r->trace.writer, error);
 }
@@ -80,9 +104,14 @@ static fitline_status add_to_trace(fl_recorder *r, const fitline_step *step, fit
 static fitline_status add_to_log(const fl_recorder *r, const fitline_step *step, fitline_error *error) {
     fl_arena arena = {0};
     fl_text line = {0};
-    fl_text_format(&line, "%s %6" PRId64 "  %s %-13s  %s\n", r->options->batch ? "epoch" : "step", step->step,
-                   r->objective->value_name, fl_show_number(step->value, LOG_DIGITS).text,
-                   fl_show_point(&arena, r->objective, step->point));
+    fl_text_format(&line, "%s %6" PRId64 "  %s %-13s  ", r->options->batch ? "epoch" : "step", step->step,
+                   r->objective->value_name, fl_show_number(step->value, LOG_DIGITS).text);
+    if (r->objective->validate)
+        fl_text_format(&line, "validation %-13s  ", fl_show_number(step->validation, LOG_DIGITS).text);
+    if (has_schedule(r))
+        fl_text_format(&line, "rate %-13s  ",
+                       fl_show_number(fl_scheduled_rate(r->options, step->step), LOG_DIGITS).text);
+    fl_text_format(&line, "%s\n", fl_show_point(&arena, r->objective, step->point));
     line.failed |= arena.failed;
     fitline_status status = fl_text_flush(&line, r->options->log, error);
     fl_text_free(&line);

@@ -51,6 +51,7 @@ fitline_status fl_search_begin(fl_search *search, const fitline_objective *objec
                           .error = error,
                           .stable_rate = NAN,
                           .test_threshold = INFINITY};
+    search->has_solution = search->convex && search->convex->has_solution(objective);
     search->evaluator = fl_evaluator_create(&search->arena, objective);
     search->evaluator.threads = threads;
     search->now = fl_search_state(search);

@@ -13,6 +13,7 @@ typedef struct {
     const fl_descent_kernels *kernels;
     double step_work;   /* roughly the nanoseconds of one step */
     int64_t step_limit; /* the steps asked for, or those after which to give up */
+    bool has_usual_batch; /* sgd's one row, which was not asked for */
 } fl_search_settings;
 
 /* A search always goes down: under `maximize`, values and gradients are negated. */
@@ -21,6 +22,7 @@ typedef struct {
     const fitline_objective *objective;
     const fl_search_settings *settings;
     const fl_finite_sum *convex; /* the objective's table, if it has one and is being minimised */
+    bool has_solution;           /* in that table */
     size_t size;
     fl_evaluator evaluator;
     fitline_gradient_options gradient_options;

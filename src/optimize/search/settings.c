@@ -1,5 +1,7 @@
 #include "optimize/search/settings.h"
 
+#include "optimize/rules/schedule.h"
+
 #include "base/spelling.h"
 
 enum { MOST_NEIGHBOUR_VARIABLES = 15, MOST_STARTS = 1000000 };
@@ -99,7 +101,11 @@ fitline_status fl_resolve_settings(fitline_objective *objective, const fitline_d
     FL_TRY(check_ranges(o, objective->size, error));
     o->rule.method = settings->method->name;
     o->tolerance = o->tolerance == 0 ? DEFAULT_TOLERANCE : o->tolerance;
-    o->batch = o->batch == 0 ? settings->method->is_stochastic : o->batch;
+    settings->has_usual_batch = o->batch == 0 && settings->method->is_stochastic;
+    o->batch = settings->has_usual_batch ? 1 : o->batch;
+    if (o->standardize && !objective->finite_sum)
+        return refuse(error, "only the cost of a formula has predictors to standardize");
+    FL_TRY(fl_resolve_schedule(o, error));
     FL_TRY(check_probing(settings, objective->size, error));
     FL_TRY(check_batches(settings, objective, error));
     settings->kernels = kernels->descent;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "estimators/descent/regression.h"
+#include "estimators/descent/load_samples.h"
 #include "plot/panels/search.h"
 #include "plot/scene/sample.h"
 
@@ -13,31 +13,27 @@ static void free_own_arena(void *objective) {
 /* One row at random from each of FL_SAMPLE_ROWS equal stretches. */
 static void sample_rows(fl_search *search, fl_regression *regression) {
     const fl_samples *rows = &regression->rows;
-    fl_row_block sample = rows->all;
-    double *x = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *sample.stride);
-    double *y = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *sample.responses);
+    size_t count = rows->all.count, columns = rows->all.columns, width = fl_row_width(rows);
+    double *cells = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *width);
     double *buffer = FL_NEW(&search->arena, double, fl_block_buffer_size(rows));
-    if (!x || !y || !buffer)
+    if (!cells || !buffer)
         return;
     fl_random random = {
         .seed = search->figure->options.seed, .purpose = FL_FOR_SHUFFLES, .stream = UINT64_MAX};
     for (size_t i = 0; i < FL_SAMPLE_ROWS; i++) {
-        size_t from = i * sample.count / FL_SAMPLE_ROWS;
-        size_t to = (i + 1) * sample.count / FL_SAMPLE_ROWS;
+        size_t from = i * count / FL_SAMPLE_ROWS;
+        size_t to = (i + 1) * count / FL_SAMPLE_ROWS;
         fl_row_block row =
             fl_samples_block(rows, NULL, from + fl_random_below(&random, to - from), 1, buffer);
-        memcpy(x + i * sample.stride, row.x, sample.columns * sizeof *x);
-        memcpy(y + i * sample.responses, row.y, sample.responses * sizeof *y);
+        memcpy(cells + i * width, row.x, columns * sizeof *cells);
+        memcpy(cells + i * width + columns, row.y, (width - columns) * sizeof *cells);
     }
-    regression->loss_weight *= (double)sample.count / FL_SAMPLE_ROWS;
+    regression->rows.columns = NULL;
+    fl_place_samples(&regression->rows, cells, FL_SAMPLE_ROWS);
+    double weight = fl_total_weight(&regression->rows);
+    regression->loss_weight *= regression->total_weight / weight;
+    regression->total_weight = weight;
     regression->row_count = FL_SAMPLE_ROWS;
-    regression->least_absolute = NULL;
-    sample.x = x;
-    sample.y = y;
-    sample.x_stride = sample.stride;
-    sample.y_stride = sample.responses;
-    sample.count = FL_SAMPLE_ROWS;
-    regression->rows = (fl_samples){.kernels = rows->kernels, .all = sample};
 }
 
 fitline_objective *fl_subsampled_objective(fl_search *search) {
@@ -56,7 +52,7 @@ fitline_objective *fl_subsampled_objective(fl_search *search) {
     *regression = *fl_regression_of(copy);
     regression->run = (fitline_run){.threads = 1, .instructions = regression->run.instructions};
     copy->samples = regression;
-    if (regression->cost == FITLINE_MAE && regression->row_count > FL_SAMPLE_ROWS) {
+    if (!fl_is_squared(regression->cost) && regression->row_count > FL_SAMPLE_ROWS) {
         sample_rows(search, regression);
         copy->work = fl_pass_work(regression->row_count, copy->size);
         fl_figure_note(search->figure, "The shape of the cost is estimated from a sample of the rows; the "
