@@ -9,12 +9,12 @@
 #include "compare.h"
 #include "progress.h"
 
-extern const cli_command cli_fit, cli_predict, cli_score, cli_test, cli_cost, cli_descend, cli_minimize,
-    cli_curve, cli_simulate, cli_merge;
+extern const cli_command cli_plot, cli_fit, cli_predict, cli_score, cli_test, cli_cost, cli_descend,
+    cli_minimize, cli_curve, cli_simulate, cli_merge;
 
-const cli_command *const cli_commands[] = {&cli_fit,      &cli_predict, &cli_score,    &cli_test,
-                                           &cli_cost,     &cli_descend, &cli_minimize, &cli_curve,
-                                           &cli_simulate, &cli_merge,   NULL};
+const cli_command *const cli_commands[] = {&cli_fit,   &cli_predict,  &cli_score,   &cli_test,
+                                           &cli_plot,  &cli_cost,     &cli_descend, &cli_minimize,
+                                           &cli_curve, &cli_simulate, &cli_merge,   NULL};
 
 static int write_standard_output(void *context, const char *bytes, size_t size) {
     (void)context;
@@ -73,12 +73,23 @@ static int check_outputs(const cli_command *command, const fitline_options *opti
     return status;
 }
 
+/* A call that only draws goes to the terminal unless it names a file. */
+static fitline_status settle_picture(const cli_command *command, fitline_options *options,
+                                     fitline_error *error) {
+    bool only_draws = command == &cli_plot || fitline_options_get(options, "no-search");
+    if (!only_draws || fitline_options_get(options, "plot"))
+        return FITLINE_OK;
+    return fitline_options_set(options, "plot", "-", error);
+}
+
 static int run_parsed(const cli_command *command, fitline_options *options, fitline_texts operands) {
     fitline_run run = {.instructions = getenv("FITLINE_INSTRUCTIONS")};
     if (!fitline_options_get(options, "quiet"))
         cli_progress_attach(&run);
     fitline_error error;
-    int status = cli_exit_status(fitline_options_check(options, &run, &error), &error);
+    int status = cli_exit_status(settle_picture(command, options, &error), &error);
+    if (status == CLI_DONE)
+        status = cli_exit_status(fitline_options_check(options, &run, &error), &error);
     if (status != CLI_DONE)
         return status;
     cli_call call = {.operands = operands, .settings = *fitline_options_settings(options)};

@@ -1,4 +1,6 @@
 /* fitline cost and fitline descend: the two commands on a formula's cost. */
+#include <string.h>
+
 #include "search.h"
 
 static int search_data(const cli_call *call, const char *formula, fitline_data *data) {
@@ -33,7 +35,7 @@ static int run_on_files(const cli_call *call) {
 }
 
 static int run_cost(const cli_call *call) {
-    if (!call->settings.at.count && !call->settings.grid.count)
+    if (!call->settings.at.count && !call->settings.grid.count && !call->settings.no_search)
         return cli_wrong_call("cost needs coefficients: --at 2,3 (intercept first), or a --grid for each");
     return run_on_files(call);
 }

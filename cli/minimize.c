@@ -21,6 +21,7 @@ const cli_command cli_minimize = {
     .examples = "  fitline minimize '(1-x)^2 + 100*(y-x^2)^2' --start=-1.2,1\n"
                 "  fitline minimize '(x-2)^2/4' --rate 3 --start 2.23 --steps 10 --log-every 1\n"
                 "  fitline minimize '(x^2+y-11)^2 + (x+y^2-7)^2' --starts 30\n"
-                "  fitline minimize 'x*sin(y)' --at x=2,y=1 --explain\n",
+                "  fitline minimize 'x*sin(y)' --at x=2,y=1 --explain\n"
+                "  fitline minimize 'x^4 - 3*x^2 + x' --no-search --plot wells.png\n",
     .run = run,
 };

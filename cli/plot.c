@@ -15,8 +15,8 @@ static bool is_for_terminal(const cli_call *call) {
 
 static int read_figure_options(const cli_call *call, fitline_figure_options *options) {
     const fitline_texts *ranges = &call->shown->plot_ranges;
-    *options = (fitline_figure_options){
-        .title = call->shown->plot_title, .seed = call->settings.seed, .run = call->settings.run};
+    *options = call->shown->figure;
+    options->title = call->shown->plot_title;
     if (ranges->count > CLI_LENGTH(options->ranges))
         return cli_wrong_call("a figure has at most three axes, but --plot-range is given %zu times",
                               ranges->count);
@@ -95,6 +95,24 @@ static int plot_fit(const cli_call *call, const fitline_model *model, fitline_da
     fitline_figure *figure = NULL;
     fitline_error error;
     fitline_status status = fitline_figure_of_fit(model, data, &options, &figure, &error);
+    return draw(call, status, figure, false, &error);
+}
+
+int cli_plot_data(const cli_call *call, const char *formula, fitline_data *data) {
+    fitline_figure_options options = begin_figure(call);
+    fitline_figure *figure = NULL;
+    fitline_error error;
+    fitline_status status =
+        fitline_figure_of_data(formula, data, call->settings.fit.where, &options, &figure, &error);
+    return draw(call, status, figure, false, &error);
+}
+
+int cli_plot_objective(const cli_call *call, fitline_objective *objective) {
+    fitline_figure_options options = begin_figure(call);
+    fitline_figure *figure = NULL;
+    fitline_error error;
+    fitline_status status = fitline_figure_of_objective(objective, call->settings.descent.rule.maximize,
+                                                        &options, &figure, &error);
     return draw(call, status, figure, false, &error);
 }
 

@@ -104,7 +104,8 @@ static int descend(const cli_call *call, fitline_objective *objective, fitline_d
     fitline_descent *descent = NULL;
     if (status == FITLINE_OK)
         status = fitline_minimize(objective, &options, &descent, &error);
-    int exit_status = status == FITLINE_OK ? save_model(call, descent, data) : cli_exit_status(status, &error);
+    int exit_status =
+        status == FITLINE_OK ? save_model(call, descent, data) : cli_exit_status(status, &error);
     if (exit_status == CLI_DONE)
         exit_status = show_descent(call, descent);
     if (exit_status == CLI_DONE || exit_status == CLI_NOT_CONVERGED) {
@@ -124,6 +125,8 @@ int cli_search(const cli_call *call, fitline_objective *objective, fitline_data 
     int status = CLI_FAILED;
     if (!points || !axes)
         cli_error("out of memory");
+    else if (o->no_search)
+        status = cli_plot_objective(call, objective);
     else if (o->at.count)
         status = evaluate_points(call, objective, points);
     else

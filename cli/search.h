@@ -4,7 +4,8 @@
 
 #include "command.h"
 
-/* Evaluates the points, searches the grid or descends, as the options ask. `data` is that of a cost. Returns an exit status. */
+/* Evaluates the points, searches the grid or descends, as the options ask. `data` is that of a cost. Returns
+ * an exit status. */
 int cli_search(const cli_call *call, fitline_objective *objective, fitline_data *data);
 
 #endif

@@ -18,6 +18,15 @@ typedef struct {
     const char *title; /* NULL: the formula or the expression */
     uint64_t seed;     /* picks the sample that is drawn when there are too many rows */
     fitline_run run;
+    /* The panels to show, in order and with commas between: numbers from 1, or words of their titles.
+     * NULL: all. */
+    const char *panels;
+    /* These three are for the axes of the first panel shown, and for the same axes in the others. */
+    const char *labels[3]; /* NULL or "auto": the usual one */
+    const char *log_axes;  /* such as "y" or "xy"; NULL: none */
+    bool equal_axes;       /* a unit is as long up as across */
+    bool without_bands;
+    bool without_best; /* of an objective: leave its minimum unmarked */
 } fitline_figure_options;
 
 /* Reads "LOW:HIGH", or "auto". */
@@ -27,19 +36,27 @@ FITLINE_API fitline_status fitline_range_read(const char *text, fitline_range *r
 FITLINE_API fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
                                                  const fitline_figure_options *options, fitline_figure **out,
                                                  fitline_error *error);
+/* The rows alone: the response against the formula's predictors. `where` may be NULL. */
+FITLINE_API fitline_status fitline_figure_of_data(const char *formula, fitline_data *data, const char *where,
+                                                  const fitline_figure_options *options, fitline_figure **out,
+                                                  fitline_error *error);
 /* The scatter of the rows that fitline_simulate writes. */
 FITLINE_API fitline_status fitline_figure_of_simulation(const fitline_simulation *simulation,
                                                         const fitline_figure_options *options,
                                                         fitline_figure **out, fitline_error *error);
 
-/* These three evaluate an objective of one or two variables some thousands of times.
+/* These four evaluate an objective of one or two variables some thousands of times.
  *
- * Candidate points on their objective and, for a cost, their lines over the data. */
+ * The objective alone. */
+FITLINE_API fitline_status fitline_figure_of_objective(fitline_objective *objective, bool maximize,
+                                                       const fitline_figure_options *options,
+                                                       fitline_figure **out, fitline_error *error);
+/* Candidate points on their objective and, for a cost, their lines over the data. */
 FITLINE_API fitline_status fitline_figure_of_points(fitline_objective *objective,
                                                     const fitline_points *points,
                                                     const fitline_figure_options *options,
                                                     fitline_figure **out, fitline_error *error);
-/* The improving points of a grid. */
+/* The points of a grid, with the improving ones marked. */
 FITLINE_API fitline_status fitline_figure_of_grid(const fitline_grid *grid,
                                                   const fitline_figure_options *options, fitline_figure **out,
                                                   fitline_error *error);

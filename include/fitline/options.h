@@ -3,6 +3,7 @@
 #define FITLINE_OPTIONS_H
 
 #include "descent.h"
+#include "figures.h"
 #include "predict.h"
 #include "simulate.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     const char *plot, *plot_title, *compare;
     fitline_texts plot_ranges;
     int plot_width;
+    fitline_figure_options figure; /* without the ranges and the title */
 } fitline_presentation;
 
 /* The options as the library's functions take them. */
@@ -54,12 +56,12 @@ typedef struct {
     fitline_fit_options fit;
     bool needs_rows; /* the fit may take more than the one pass that gathers moments */
     fitline_predict_options predict;
-    fitline_cost_options cost; /* without `validation` */
-    const char *validate;      /* its file */
+    fitline_cost_options cost;       /* without `validation` */
+    const char *validate;            /* its file */
     fitline_descent_options descent; /* without `start` and `log` */
     const char *start;               /* these three are read once there is an objective */
     fitline_texts at, grid;
-    bool explain;
+    bool explain, no_search;
     fitline_simulation simulation; /* without the definitions */
     fitline_presentation presentation;
 } fitline_settings;

@@ -15,8 +15,10 @@ static int to_range(PyObject *object, void *range) {
 /* From the tuple of _figures.figure_options. */
 static int to_figure_options(PyObject *tuple, void *options) {
     fitline_figure_options *o = options;
-    return PyArg_ParseTuple(tuple, "(O&O&O&)zKO&", to_range, &o->ranges[0], to_range, &o->ranges[1], to_range,
-                            &o->ranges[2], &o->title, &o->seed, py_to_run, &o->run);
+    return PyArg_ParseTuple(tuple, "(O&O&O&)z(zzz)zzO&O&O&KO&", to_range, &o->ranges[0], to_range,
+                            &o->ranges[1], to_range, &o->ranges[2], &o->title, &o->labels[0], &o->labels[1],
+                            &o->labels[2], &o->panels, &o->log_axes, py_to_flag, &o->equal_axes, py_to_flag,
+                            &o->without_bands, py_to_flag, &o->without_best, &o->seed, py_to_run, &o->run);
 }
 
 static PyObject *figure_of_fit(PyObject *module, PyObject *arguments) {
@@ -49,6 +51,36 @@ static PyObject *figure_of_simulation(PyObject *module, PyObject *arguments) {
     PyObject *handle = py_end_with(&call, status, module, &py_figure_kind, figure, NULL);
     Py_DECREF(held);
     return handle;
+}
+
+static PyObject *figure_of_data(PyObject *module, PyObject *arguments) {
+    const char *formula;
+    fitline_data *data;
+    const fitline_settings *given;
+    fitline_figure_options options;
+    if (!PyArg_ParseTuple(arguments, "zO&O&O&", &formula, py_to_data, &data, py_to_settings, &given,
+                          to_figure_options, &options))
+        return NULL;
+    py_call call;
+    fitline_figure *figure;
+    py_begin(&call);
+    fitline_status status =
+        fitline_figure_of_data(formula, data, given->fit.where, &options, &figure, &call.error);
+    return py_end_with(&call, status, module, &py_figure_kind, figure, NULL);
+}
+
+static PyObject *figure_of_objective(PyObject *module, PyObject *arguments) {
+    fitline_objective *objective;
+    bool maximize;
+    fitline_figure_options options;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_to_objective, &objective, py_to_flag, &maximize,
+                          to_figure_options, &options))
+        return NULL;
+    py_call call;
+    fitline_figure *figure;
+    py_begin(&call);
+    fitline_status status = fitline_figure_of_objective(objective, maximize, &options, &figure, &call.error);
+    return py_end_with(&call, status, module, &py_figure_kind, figure, NULL);
 }
 
 static PyObject *figure_of_points(PyObject *module, PyObject *arguments) {
@@ -137,7 +169,14 @@ static PyObject *report_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return py_end_with_none(&call, fitline_report_save(model, data, path, &options, &drawing, &call.error));
 }
 
-PyMethodDef py_figure_functions[] = {
-    PY_FUNCTION(figure_of_fit),  PY_FUNCTION(figure_of_simulation), PY_FUNCTION(figure_of_points),
-    PY_FUNCTION(figure_of_grid), PY_FUNCTION(figure_of_descents),   PY_FUNCTION(figure_write),
-    PY_FUNCTION(figure_save),    PY_FUNCTION(report_save),          {0}};
+PyMethodDef py_figure_functions[] = {PY_FUNCTION(figure_of_data),
+                                     PY_FUNCTION(figure_of_objective),
+                                     PY_FUNCTION(figure_of_fit),
+                                     PY_FUNCTION(figure_of_simulation),
+                                     PY_FUNCTION(figure_of_points),
+                                     PY_FUNCTION(figure_of_grid),
+                                     PY_FUNCTION(figure_of_descents),
+                                     PY_FUNCTION(figure_write),
+                                     PY_FUNCTION(figure_save),
+                                     PY_FUNCTION(report_save),
+                                     {0}};

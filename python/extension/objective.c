@@ -20,12 +20,16 @@ static PyObject *objective_from_data(PyObject *module, PyObject *arguments) {
     const char *formula;
     fitline_data *data;
     const fitline_settings *given;
-    if (!PyArg_ParseTuple(arguments, "zO&O&", &formula, py_to_data, &data, py_to_settings, &given))
+    fitline_data *validation = NULL;
+    if (!PyArg_ParseTuple(arguments, "zO&O&|O&", &formula, py_to_data, &data, py_to_settings, &given,
+                          py_to_data, &validation))
         return NULL;
+    fitline_cost_options options = given->cost;
+    options.validation = validation;
     py_call call;
     fitline_objective *objective;
     py_begin(&call);
-    fitline_status status = fitline_objective_from_data(formula, data, &given->cost, &objective, &call.error);
+    fitline_status status = fitline_objective_from_data(formula, data, &options, &objective, &call.error);
     return py_end_with(&call, status, module, &py_objective_kind, objective, arguments);
 }
 

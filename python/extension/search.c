@@ -91,7 +91,7 @@ static PyObject *descent_write(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* The verdict if the descent fell short; the variables; and for each step, its number, value, point and
- * gradient. */
+ * gradient; and the steps' validation costs. */
 static PyObject *descent_result(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_descent *descent;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_descent, &descent))
@@ -105,13 +105,24 @@ static PyObject *descent_result(PyObject *Py_UNUSED(module), PyObject *arguments
         next = mempcpy(next, step->point, s->size * sizeof *next);
         next = mempcpy(next, step->gradient, s->size * sizeof *next);
     }
-    return Py_BuildValue("znN", s->fell_short ? s->verdict : NULL, (Py_ssize_t)s->size, path);
+    PyObject *validation = py_doubles(NULL, s->path_length);
+    for (size_t i = 0; validation && i < s->path_length; i++)
+        ((double *)PyByteArray_AsString(validation))[i] = s->path[i].validation;
+    return Py_BuildValue("znNN", s->fell_short ? s->verdict : NULL, (Py_ssize_t)s->size, path, validation);
 }
 
-PyMethodDef py_search_functions[] = {PY_FUNCTION(axis_read),
-                                     PY_FUNCTION(grid_search),
-                                     PY_FUNCTION(grid_write),
-                                     PY_FUNCTION(minimize),
-                                     PY_FUNCTION(descent_write),
-                                     PY_FUNCTION(descent_result),
-                                     {0}};
+static PyObject *descent_model(PyObject *module, PyObject *arguments) {
+    fitline_descent *descent;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_descent, &descent))
+        return NULL;
+    py_call call;
+    fitline_model *model;
+    py_begin(&call);
+    fitline_status status = fitline_descent_model(descent, &model, &call.error);
+    return py_end_with(&call, status, module, &py_model_kind, model, NULL);
+}
+
+PyMethodDef py_search_functions[] = {PY_FUNCTION(axis_read),     PY_FUNCTION(grid_search),
+                                     PY_FUNCTION(grid_write),    PY_FUNCTION(minimize),
+                                     PY_FUNCTION(descent_write), PY_FUNCTION(descent_result),
+                                     PY_FUNCTION(descent_model), {0}};

@@ -10,7 +10,8 @@ from ._fit import curve, fit
 from ._groups import Group, Groups, load
 from ._model import Model, Score
 from ._moments import Moments
-from ._search import Descent, Grid, Points
+from ._plot import plot
+from ._search import Descent, Graph, Grid, Points
 from ._simulate import Simulation, simulate
 from ._stepper import Stepper
 
@@ -21,6 +22,7 @@ __all__ = [
     "Descent",
     "Figure",
     "FitlineWarning",
+    "Graph",
     "Grid",
     "Group",
     "Groups",
@@ -37,6 +39,7 @@ __all__ = [
     "fit",
     "load",
     "minimize",
+    "plot",
     "simulate",
 ]
 

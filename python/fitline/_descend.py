@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _core, _data, _objective, _options
+from ._fit import Penalty
 from ._objective import Cost, Function, Point
-from ._search import Axis, Descent, Grid, Points, Request, several
+from ._search import Axis, Descent, Graph, Grid, Points, Request, several
 
 Differences: TypeAlias = Literal["auto", "forward", "central"]
+Schedule: TypeAlias = Literal["step", "exponential", "cosine"]
 Method: TypeAlias = Literal[
     "gd", "sgd", "adagrad", "rmsprop", "adam", "lbfgs", "coordinate", "neighbours", "axes"
 ]
@@ -23,25 +26,32 @@ def cost(
     at: Point | Sequence[Point] | None = None,
     grid: Axis | Sequence[Axis] | None = None,
     explain: bool = False,
+    search: bool = True,
     cost: Cost | None = None,
     where: str | Sequence[str] | None = None,
+    weights: str | ArrayLike | None = None,
+    penalty: Penalty | None = None,
+    lambda_: float | None = None,
+    l1_ratio: float | None = None,
     gradient: Differences | None = None,
     h: float | None = None,
     maximize: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     **reading: Unpack[_data.FileOptions],
-) -> Points | Grid:
+) -> Points | Grid | Graph:
     """The cost of given coefficients, and its gradient. Takes data as fit() does.
 
     `at` is a point or several: values in the order of the terms, or a mapping by name; it gives Points.
     `grid` is (low, high, step) for each term; it gives a Grid.
     """
-    request = Request("cost", _options.given("cost", locals()))
-    if at is None and grid is None:
+    keywords = _options.given("cost", locals())
+    if at is None and grid is None and search:
         raise TypeError("cost() needs coefficients: at=[2, 3] (intercept first), or a grid= for each")
-    _options.known("cost", reading, _data.FILE_OPTIONS)
-    objective = _objective.of_data(formula, data, {**request.keywords, **reading}, request.handle)
+    objective = _objective.of_data("cost", formula, data, keywords, reading)
+    request = Request("cost", keywords)
+    if not search:
+        return Graph(objective, request)
     return Grid(objective, request) if at is None else Points(objective, request)
 
 
@@ -52,8 +62,19 @@ def descend(
     *,
     cost: Cost | None = None,
     where: str | Sequence[str] | None = None,
+    weights: str | ArrayLike | None = None,
+    penalty: Penalty | None = None,
+    lambda_: float | None = None,
+    l1_ratio: float | None = None,
+    standardize: bool = False,
+    validate: _data.Data = None,
+    holdout: float | None = None,
     method: Method | None = None,
     rate: float | None = None,
+    schedule: Schedule | None = None,
+    gamma: float | None = None,
+    period: int | None = None,
+    min_rate: float | None = None,
     momentum: float | None = None,
     nesterov: bool = False,
     probe: float | None = None,
@@ -76,12 +97,11 @@ def descend(
 ) -> Descent:
     """Fits by steps. Takes data as fit() does. With no rate, it finds its own way to the minimum.
 
-    keep_path=False keeps only the first and the last step, which is faster.
+    keep_path=False keeps only the first and the last step, which is faster. `validate` is data as well.
     """
-    request = Request("descend", _options.given("descend", locals()))
-    _options.known("descend", reading, _data.FILE_OPTIONS)
-    objective = _objective.of_data(formula, data, {**request.keywords, **reading}, request.handle)
-    return Descent(objective, request, keep_path)
+    keywords = _options.given("descend", locals())
+    objective = _objective.of_data("descend", formula, data, keywords, reading)
+    return Descent(objective, Request("descend", keywords), keep_path)
 
 
 def _example_point(at: object, grid: object, start: Point | None) -> Any:  # noqa: ANN401
@@ -103,8 +123,13 @@ def minimize(
     at: Point | Sequence[Point] | None = None,
     grid: Axis | Sequence[Axis] | None = None,
     explain: bool = False,
+    search: bool = True,
     method: Method | None = None,
     rate: float | None = None,
+    schedule: Schedule | None = None,
+    gamma: float | None = None,
+    period: int | None = None,
+    min_rate: float | None = None,
     momentum: float | None = None,
     nesterov: bool = False,
     probe: float | None = None,
@@ -120,21 +145,25 @@ def minimize(
     maximize: bool = False,
     seed: int | None = None,
     threads: int | None = None,
-) -> Descent | Points | Grid:
+) -> Descent | Points | Grid | Graph:
     """The steps of descend(), or the points or grid of cost(), on an expression or a Python function.
 
-    A function takes a NumPy array and returns a number, or NaN outside its domain. `gradient` is then a
-    function too, or True if `function` returns (value, gradient); without it, differences take its place.
+    A function takes its variables one by one, as f(x, y) does, or as one NumPy array. It returns a number, or
+    NaN outside its domain. `gradient` is then a function too, or True if `function` returns (value,
+    gradient); without it, differences take its place.
     """
     keywords = _options.given("minimize", locals())
     slopes = False if isinstance(gradient, str) else keywords.pop("gradient", False)
     request = Request("minimize", keywords)
     if callable(function):
-        objective = _objective.of_function(function, slopes, _example_point(at, grid, start))
+        example = _objective.parameters_of(function) or _example_point(at, grid, start)
+        objective = _objective.of_function(function, slopes, example)
     elif slopes:
         raise ValueError('an expression has its own gradient; gradient= takes "forward" or "central"')
     else:
         objective = _objective.Objective(_core.objective_from_expression(function))
+    if not search:
+        return Graph(objective, request)
     if at is not None:
         return Points(objective, request)
     return Descent(objective, request, keep_path) if grid is None else Grid(objective, request)

@@ -14,6 +14,12 @@ _LARGEST_INT = 2**31 - 1
 class PlotOptions(TypedDict, total=False):
     title: str | None
     ranges: Sequence[tuple[float, float] | str | None]
+    panels: str | Sequence[str | int] | None
+    labels: Sequence[str | None]
+    log: str | None
+    equal: bool
+    bands: bool
+    hide_best: bool
     seed: int | None
     threads: int | None
 
@@ -22,11 +28,20 @@ def figure_options(function: str, options: Mapping[str, Any]) -> tuple[Any, ...]
     """The form of fitline_figure_options that the extension reads."""
     _options.known(function, options, PlotOptions.__optional_keys__)
     ranges = ["auto" if ends is None else _options.spelled(ends, ":") for ends in options.get("ranges", ())]
-    if len(ranges) > 3:
-        raise ValueError(f"a figure has at most three axes, but ranges= has {len(ranges)}")
+    labels, panels = options.get("labels", ()), options.get("panels")
+    labels = [labels] if isinstance(labels, str) else labels
+    for name, items in (("ranges", ranges), ("labels", labels)):
+        if len(items) > 3:
+            raise ValueError(f"a figure has at most three axes, but {name}= has {len(items)}")
     return (
         (*ranges, "auto", "auto", "auto")[:3],
         options.get("title"),
+        (*labels, None, None, None)[:3],
+        panels if panels is None or isinstance(panels, str) else ",".join(map(str, panels)),
+        options.get("log"),
+        options.get("equal", False),
+        not options.get("bands", True),
+        options.get("hide_best", False),
         _options.random_seed(options.get("seed")),
         _options.thread_count(options.get("threads")),
     )

@@ -1,5 +1,8 @@
 """A function of a point: an expression, a Python function, or the cost of a linear model."""
 
+import contextlib
+import inspect
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
@@ -11,30 +14,61 @@ from . import _core, _data, _errors, _options
 from ._result import Array
 
 Point: TypeAlias = str | Mapping[str, float] | ArrayLike
-Function: TypeAlias = Callable[[Array], Any]
+Function: TypeAlias = Callable[..., Any]
 Cost: TypeAlias = Literal["mse", "sse", "half-mse", "mae"]
+
+# The keywords that make the objective, rather than search it.
+OF_COST = {"cost", "where", "weights", "penalty", "lambda_", "l1_ratio", "holdout", "seed", "threads"}
 
 
 class Objective:
-    """`lock` is held by whoever uses the handle, or a handle that came from it."""
+    """`lock` is held by whoever uses the handle, or a handle that came from it. A cost has a `source`, and
+    `remake` reads it again.
+    """
 
-    def __init__(
-        self, handle: _core.Handle, output: Callable[[_options.Path], bytes] = _options.encoded
-    ) -> None:
-        self.handle, self.output, self.lock = handle, output, threading.RLock()
+    remake: Callable[[], _core.Handle]
+
+    def __init__(self, handle: _core.Handle, source: _data.Source | None = None) -> None:
+        self.handle, self.source, self.lock = handle, source, threading.RLock()
+        self.output = source.output if source else _options.encoded
 
     def point(self, point: Point) -> Array:
         return np.frombuffer(_core.objective_read_point(self.handle, _options.spelled(point, ",")))
 
 
 def of_data(
-    formula: _data.Data, data: _data.Data, keywords: Mapping[str, Any], options: _core.Handle
+    command: str, formula: _data.Data, data: _data.Data, keywords: dict[str, Any], reading: Mapping[str, Any]
 ) -> Objective:
-    formula, source = _data.formula_and_source(formula, data, keywords)
-    with source.open() as table:
-        handle = _core.objective_from_data(formula, table.handle, options)
-    _errors.warn(_core.objective_warnings(handle))
-    return Objective(handle, source.output)
+    """Leaves in `keywords` what the library takes: the name of the weights, and no rows to validate on."""
+    _options.known(command, reading, _data.FILE_OPTIONS)
+    formula, source = _data.formula_and_source(formula, data, {**keywords, **reading})
+    if "weights" in keywords:
+        keywords["weights"] = source.take_weights(keywords["weights"])
+    rows = keywords.pop("validate", None)
+    is_file = isinstance(rows, str | os.PathLike)
+    validation = None if rows is None else _data.Source(rows, reading if is_file else {}, source.wording)
+    options = _options.checked(command, _options.among(keywords, OF_COST))
+
+    def make() -> _core.Handle:
+        with contextlib.ExitStack() as stack:
+            tables = [stack.enter_context(each.open()).handle for each in (source, validation) if each]
+            return _core.objective_from_data(formula, tables[0], options, *tables[1:])
+
+    objective = Objective(make(), source)
+    objective.remake = make
+    _errors.warn(_core.objective_warnings(objective.handle))
+    return objective
+
+
+def parameters_of(function: Function) -> list[str]:
+    """The names of its variables if it takes them one by one, as f(x, y) does; none if it takes an array."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return []
+    by_position = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    names = [each.name for each in parameters if each.kind in by_position and each.default is each.empty]
+    return names if len(names) > 1 else []
 
 
 def _names(example: Point) -> Sequence[str]:
@@ -42,8 +76,15 @@ def _names(example: Point) -> Sequence[str]:
     return [part.partition("=")[0].strip() if "=" in part else f"x{i}" for i, part in enumerate(parts, 1)]
 
 
+def _on_arrays(function: Function) -> Function:
+    return (lambda point: function(*point)) if parameters_of(function) else function
+
+
 def of_function(function: Function, gradient: Function | bool, example: Point) -> Objective:
     """`gradient` is a function, True if `function` returns it beside the value, or False if there is none."""
+    names = tuple(name.encode() for name in parameters_of(function) or _names(example))
+    function = _on_arrays(function)
+    gradient = _on_arrays(gradient) if callable(gradient) else gradient
 
     def evaluate(point: bytearray, room: bytearray | None) -> float:
         slopes = gradient(np.frombuffer(point).copy()) if callable(gradient) and room else None
@@ -59,5 +100,4 @@ def of_function(function: Function, gradient: Function | bool, example: Point) -
             room[:] = given
         return value if isinstance(value, float) else float(np.asarray(value).item())
 
-    names = tuple(name.encode() for name in _names(example))
     return Objective(_core.objective_from_function(evaluate, names, not gradient))

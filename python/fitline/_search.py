@@ -1,12 +1,14 @@
 """The three things done with an objective: evaluate points, search a grid, descend."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
 from . import _core, _data, _errors, _figures, _options
-from ._objective import Objective
+from ._model import Model, Score
+from ._objective import OF_COST, Objective
 from ._result import Array, Result
 
 Axis: TypeAlias = tuple[float, float, float] | str
@@ -50,6 +52,22 @@ class Search(Result):
     ) -> _figures.Figure:
         with self._live().lock:
             return _figures.draw(build, subject, path, options, self._live().output)
+
+
+class Graph(Search):
+    """A function with no search on it, as search=False gives."""
+
+    __module__ = "fitline"
+
+    def __init__(self, objective: Objective, request: Request) -> None:
+        self._objective, self._maximize = objective, request.keywords.get("maximize", False)
+        self._written = "A function with no search on it; plot() draws it.\n", "{}"
+
+    def plot(
+        self, path: _options.Path | None = None, **options: Unpack[_figures.PlotOptions]
+    ) -> _figures.Figure:
+        """The function, saved to `path` if it is given."""
+        return self._draw(_core.figure_of_objective, (self._live().handle, self._maximize), path, options)
 
 
 class Points(Search):
@@ -99,7 +117,7 @@ class Grid(Search):
     def plot(
         self, path: _options.Path | None = None, **options: Unpack[_figures.PlotOptions]
     ) -> _figures.Figure:
-        """The improving points on their function, saved to `path` if it is given."""
+        """The points on their function, saved to `path` if it is given."""
         self._live()
         return self._draw(_core.figure_of_grid, (self._handle,), path, options)
 
@@ -111,6 +129,7 @@ class Descent(Search):
     value: float
     steps: int
     status: str
+    _validations: bytearray | None = None
 
     def __init__(self, objective: Objective, request: Request, keep_path: bool) -> None:
         self._objective, self._request, self._keeps_path = objective, request, keep_path
@@ -119,7 +138,7 @@ class Descent(Search):
         with objective.lock:
             start = objective.point(request.keywords["start"]) if "start" in request.keywords else None
             self._handle = _core.minimize(objective.handle, request.handle, start, keep_path)
-        shortfall, self._size, self._steps = _core.descent_result(self._handle)
+        shortfall, self._size, self._steps, self._validations = _core.descent_result(self._handle)
         if shortfall:
             _errors.warn([shortfall])
 
@@ -138,21 +157,67 @@ class Descent(Search):
 
     @property
     def path(self) -> dict[str, Any]:
-        """Arrays of step, value, point and gradient: the first steps, then ever fewer, and the last."""
+        """Arrays of step, value, point, gradient and any validation cost: the first steps, then ever fewer,
+        and the last.
+        """
         rows = np.frombuffer(self._steps).reshape(-1, 2 + 2 * self._size).copy()
         points, gradients = np.hsplit(rows[:, 2:], 2)
+        validations = np.frombuffer(self._validations or b"").copy()
         return {
             "step": rows[:, 0].astype(np.int64),
             "value": rows[:, 1],
             "point": points,
             "gradient": gradients,
+            **({} if np.isnan(validations).all() else {"validation": validations}),
         }
+
+    @cached_property
+    def model(self) -> Model:
+        """The model with the coefficients at which descend() ended. It predicts as a fitted one does."""
+        objective = self._live()
+        with objective.lock:
+            handle = _core.descent_model(self._handle)
+        quiet = {**self._request.keywords, "trace": None, "log_every": None}
+        command = self._request.command
+
+        def solve() -> _core.Handle:
+            start = objective.point(quiet["start"]) if "start" in quiet else None
+            options = _options.checked(command, quiet)
+            return _core.descent_model(_core.minimize(objective.remake(), options, start, False))
+
+        model = Model(handle)
+        model._source, model._solve = objective.source, solve
+        model._wording = objective.source.wording if objective.source else None
+        return model
+
+    def predict(self, *arguments: Any, **options: Any) -> Array:  # noqa: ANN401
+        """As Model.predict(), at the last point."""
+        return self.model.predict(*arguments, **options)
+
+    def score(self, *arguments: Any, **options: Any) -> Score:  # noqa: ANN401
+        """As Model.score(), at the last point."""
+        return self.model.score(*arguments, **options)
+
+    def residuals(self, *arguments: Any, **options: Any) -> Array:  # noqa: ANN401
+        """As Model.residuals(), at the last point."""
+        return self.model.residuals(*arguments, **options)
+
+    def save(self, path: _options.Path) -> None:
+        """Saves the model at the last point, for load() and `fitline predict`."""
+        self.model.save(path)
 
     def again(self, **changes: Any) -> "Descent":  # noqa: ANN401
         """Another descent of the same function with these options changed; None takes one away."""
         objective, keep_path = self._live(), changes.pop("keep_path", self._keeps_path)
         command, earlier = self._request.command, self._request.keywords
-        of_objective = {"cost", "where", "at", "grid", "explain", *_data.FILE_OPTIONS}
+        of_objective = OF_COST - {"seed", "threads"} | {
+            "validate",
+            "at",
+            "grid",
+            "explain",
+            "search",
+            *_data.FILE_OPTIONS,
+        }
         _options.known("again", changes, _options.table(command).keys() - of_objective)
         keywords = _options.given(command, {**earlier, "trace": None, "log_every": None, **changes})
         return Descent(objective, Request(command, keywords), keep_path)
@@ -173,4 +238,9 @@ class Descent(Search):
         return self._draw(_core.figure_of_descents, (handles,), path, options)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_size": self._size, "_steps": self._steps}
+        return {
+            **super().__getstate__(),
+            "_size": self._size,
+            "_steps": self._steps,
+            "_validations": self._validations,
+        }

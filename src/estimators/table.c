@@ -9,8 +9,8 @@
 #include "estimators/robust/losses.h"
 
 static const fl_estimator *const estimators[] = {
-    &fl_least_squares, &fl_ridge,    &fl_lasso, &fl_elastic_net,
-    &fl_absolute,      &fl_quantile, &fl_huber, &fl_curve, &fl_descent,
+    &fl_least_squares, &fl_ridge, &fl_lasso, &fl_elastic_net, &fl_absolute,
+    &fl_quantile,      &fl_huber, &fl_curve, &fl_descent,
 };
 
 const fl_estimator *fl_find_estimator(const char *name) {

@@ -77,7 +77,8 @@ struct fl_descent_kernels {
                             double *scratch, double *values);
 
     /* Returns the weighted sum of the residuals' squares or magnitudes, a residual being prediction -
-     * response. Adds to `sums`, unless it is NULL, each row times its weighted residual or residual's sign. */
+     * response. Adds to `sums`, unless it is NULL, each row times its weighted residual or residual's sign.
+     */
     double (*row_sums)(const fl_row_block *rows, const double *point, double *sums);
     void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
     /* Writes the rows as doubles, one after another. */

@@ -8,7 +8,7 @@ struct fitline_descent {
     fl_arena arena;
     const fitline_objective *objective;
     const fitline_objective *searched; /* the same, or in standard coordinates */
-    fitline_rule rule; /* with the method's name filled in */
+    fitline_rule rule;                 /* with the method's name filled in */
     double probe;
     fitline_schedule_kind schedule;
     bool counts_epochs, is_standardized;

@@ -97,6 +97,8 @@ static void complete(fitline_options *options, fitline_run run) {
     s->run = s->reading.run = s->fit.run = s->predict.run = run;
     s->cost.run = s->descent.run = s->simulation.run = run;
     s->fit.method.seed = s->cost.seed = s->descent.seed = s->simulation.seed = s->seed;
+    s->presentation.figure.seed = s->seed;
+    s->presentation.figure.run = run;
     s->fit.method.name = estimator_name(options);
     s->cost.penalty = fitline_options_get(options, "penalty");
     if (fitline_options_get(options, "l1-ratio") && s->cost.l1_ratio == 0)

@@ -10,7 +10,7 @@
     { offsetof(fitline_settings, member), sizeof(__typeof__(((fitline_settings *)0)->member)) }
 #define FROM_ROWS "fit curve"
 #define ONLY_STEPS                                                                                           \
-    .excludes = "at grid", .reason = "points and grids take no steps, and a descent has a start"
+    .excludes = "at grid no-search", .reason = "points and grids take no steps, and a descent has a start"
 
 /* clang-format off */
 static const fl_option fitting[] = {
@@ -152,6 +152,13 @@ static const fl_option points[] = {
     {.name = "grid", .value = "LOW:HIGH:STEP", .kind = FL_TAKES_TEXTS, .field = AT(grid.items),
      .count = AT(grid.count),
      .help = "try every point; one for each coordinate"},
+    {.name = "no-search", .field = AT(no_search), .excludes = "at grid",
+     .help = "only draw the function"},
+};
+
+static const fl_option scatters[] = {
+    {.name = "where", .value = "CONDITION", .kind = FL_TAKES_CONDITIONS, .field = AT(fit.where),
+     .help = "draw only the rows that match (repeatable)"},
 };
 
 static const fl_option steps[] = {
@@ -255,6 +262,24 @@ static const fl_option pictures[] = {
     {.name = "plot-width", .value = "N", .kind = FL_TAKES_COUNT, .field = AT(presentation.plot_width),
      .least = 1, .needs = "plot", .is_presentation = true,
      .help = "in pixels; on the terminal, in columns"},
+    {.name = "plot-panels", .value = "LIST", .kind = FL_TAKES_TEXT, .field = AT(presentation.figure.panels),
+     .needs = "plot", .is_presentation = true,
+     .help = "by number or by a word of the title, as in data,contours"},
+    {.name = "plot-label", .value = "TEXT", .kind = FL_TAKES_TEXT, .field = AT(presentation.figure.labels),
+     .needs = "plot", .is_presentation = true,
+     .help = "of each axis in turn (repeatable); auto skips one"},
+    {.name = "plot-log", .value = "AXES", .kind = FL_TAKES_WORD, .field = AT(presentation.figure.log_axes),
+     .needs = "plot", .excludes = "plot-equal", .is_presentation = true,
+     .help = "logarithmic axes: x, y or xy"},
+    {.name = "plot-equal", .field = AT(presentation.figure.equal_axes), .needs = "plot",
+     .is_presentation = true,
+     .help = "the same scale on both axes"},
+    {.name = "no-bands", .commands = FROM_ROWS, .field = AT(presentation.figure.without_bands),
+     .needs = "plot", .is_presentation = true,
+     .help = "leave out confidence and prediction bands"},
+    {.name = "hide-best", .commands = "cost descend minimize", .field = AT(presentation.figure.without_best),
+     .needs = "plot", .is_presentation = true,
+     .help = "leave the best fit or the minimum unmarked"},
 };
 
 static const fl_option files[] = {
@@ -287,15 +312,16 @@ static const fl_option_section sections[] = {
     {.commands = "fit curve merge", ROWS(fitting)},
     {.commands = "predict", ROWS(predicting)},
     {.commands = "test", ROWS(testing)},
+    {.commands = "plot", ROWS(scatters)},
     {.commands = "cost descend", ROWS(costs)},
     {.commands = "descend minimize", ROWS(steps)},
     {.commands = "cost minimize", ROWS(points)},
     {.commands = "cost descend minimize", ROWS(gradients)},
     {.commands = "simulate", ROWS(simulating)},
     {.title = "Everywhere", ROWS(common)},
-    {.title = "Pictures", .commands = "fit curve cost descend minimize simulate", ROWS(pictures)},
+    {.title = "Pictures", .commands = "fit curve plot cost descend minimize simulate", ROWS(pictures)},
     {.title = "Reading files (read off the file unless given)",
-     .commands = "read fit curve predict score cost descend",
+     .commands = "read fit curve predict score plot cost descend",
      ROWS(files)},
 };
 

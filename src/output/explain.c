@@ -108,7 +108,7 @@ static void explain_expression(fl_text *out, fl_arena *arena, const fitline_obje
 
 /* `row` holds the terms. */
 static void add_row_working(fl_table *table, const fl_regression *r, const double *row, double response,
- double weight, const double *point) {
+                            double weight, const double *point) {
     double prediction = fl_dot(row, point, r->terms);
     double error = prediction - response;
     bool is_absolute = r->cost == FITLINE_MAE;
@@ -137,7 +137,8 @@ static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_object
         row[0] = 1;
         fl_copy(row + r->has_intercept, block.x, block.columns);
         fl_table_add_count(&table, (int64_t)i + 1);
-        add_row_working(&table, r, row, block.y[response], block.has_weights ? block.y[block.responses] : 1, point + response * r->terms);
+        add_row_working(&table, r, row, block.y[response], block.has_weights ? block.y[block.responses] : 1,
+                        point + response * r->terms);
     }
     fl_text_add(out, "\n");
     fl_table_finish(&table, fl_table_write_text, out);
@@ -155,7 +156,10 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
     const fl_regression *r = fl_regression_of(objective);
     bool is_absolute = r->cost == FITLINE_MAE;
     const char *weighted = r->model->spec.weights ? " * weight" : "";
-    const char *divided = r->cost == FITLINE_SSE ? weighted : fl_arena_format(arena, "%s / %s", weighted, fl_show_number(1 / r->loss_weight, DIVISOR_DIGITS).text);
+    const char *divided = r->cost == FITLINE_SSE
+                              ? weighted
+                              : fl_arena_format(arena, "%s / %s", weighted,
+                                                fl_show_number(1 / r->loss_weight, DIVISOR_DIGITS).text);
     if (!divided)
         return;
     add_legend(out, objective);
@@ -171,9 +175,12 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
         out, "\nOver all rows%s, c adds up to the %s and each dc/db to its part of the exact gradient.\n",
         r->responses > 1 ? " and responses" : "", objective->value_name);
     if (r->penalty.name)
-        fl_text_format(out, "The penalty then adds %s to the cost, and %s * b + %s * sign(b) to the gradient of each b but the intercept.\n",
+        fl_text_format(out,
+                       "The penalty then adds %s to the cost, and %s * b + %s * sign(b) to the gradient of "
+                       "each b but the intercept.\n",
                        fl_show_number(fl_penalty_at(r, point, NULL), DIGITS).text,
-                       fl_show_number(r->penalty.ridge, DIGITS).text, fl_show_number(r->penalty.lasso, DIGITS).text);
+                       fl_show_number(r->penalty.ridge, DIGITS).text,
+                       fl_show_number(r->penalty.lasso, DIGITS).text);
 }
 
 void fl_add_chain_rule(fl_text *out, const fitline_objective *objective, const double *point) {

@@ -60,7 +60,8 @@ static void add_validation(fl_text *out, const fitline_descent *descent) {
     fl_text_format(out, "Validation %s: %s", descent->objective->value_name,
                    fl_show_statistic(last->validation, FL_REPORT_DIGITS).text);
     if (best->validation < last->validation)
-        fl_text_format(out, "; it was %s at %s %" PRId64, fl_show_number(best->validation, FL_REPORT_DIGITS).text,
+        fl_text_format(out, "; it was %s at %s %" PRId64,
+                       fl_show_number(best->validation, FL_REPORT_DIGITS).text,
                        descent->counts_epochs ? "epoch" : "step", best->step);
     bool overfits = last->validation > OVERFITTING_RISE * best->validation && last->value < best->value;
     fl_text_add(out, overfits ? ", and has risen while the training cost fell: overfitting.\n" : ".\n");
@@ -152,9 +153,9 @@ static void add_every_value(fl_text *out, const fitline_grid *grid) {
     else
         fl_table_add_text(&table, objective->names[0]);
     for (size_t column = 0; column < across; column++)
-        fl_table_format(&table, "%s ", objective->size == 2
-                                           ? fl_show_number(grid->ticks[1][column], FL_REPORT_DIGITS).text
-                                           : objective->value_name);
+        fl_table_format(&table, "%s ",
+                        objective->size == 2 ? fl_show_number(grid->ticks[1][column], FL_REPORT_DIGITS).text
+                                             : objective->value_name);
     size_t next = 0; /* among the improvements */
     for (int64_t i = 0; i < s->evaluations; i++) {
         if ((size_t)i % across == 0)

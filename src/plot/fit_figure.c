@@ -21,7 +21,7 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
     if (isfinite(summary->r_squared))
         fl_text_format(&caption, "R² = %s, ", fl_show_number(summary->r_squared, 4).text);
     fl_text_format(&caption, "n = %s", fl_grouped_digits(figure, summary->n));
-    figure->caption = fl_figure_text(&figure->arena, fl_text_string(&caption), FL_TITLE_COLUMNS);
+    figure->caption = fl_term_text(&figure->arena, fl_text_string(&caption), FL_TITLE_COLUMNS);
     figure->arena.failed |= caption.failed;
     fl_text_free(&caption);
 }

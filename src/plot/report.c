@@ -180,6 +180,10 @@ fitline_status fitline_report_save(const fitline_model *model, fitline_data *dat
         return fl_fail(error, FITLINE_BAD_CALL, "a report needs a model and a path");
     report r = {0};
     FL_TRY(fl_figure_create(options, model->spec.formula, &r.frame, error));
+    /* Panels and axes are named for one figure, and a report has many. */
+    fitline_figure_options *shared = &r.frame->options;
+    shared->panels = shared->log_axes = shared->labels[0] = shared->labels[1] = shared->labels[2] = NULL;
+    shared->equal_axes = false;
     fitline_status status = write_page(&r, model, data, fl_draw_settings(drawing).plotly, error);
     fl_arena_free(&r.rows.arena);
     fitline_figure_destroy(r.frame);

@@ -157,7 +157,7 @@ static fitline_status sample_rows(drawing *d, fitline_error *error) {
 
 static void add_panel(drawing *d, const fl_scatter *scatter) {
     fl_panel *panel = fl_add_scatter_panel(d->figure, scatter, NULL);
-    panel->azimuth = 30;
+    panel->azimuth = FL_USUAL_AZIMUTH;
     fl_add_rows(d->figure, panel, scatter, FL_OWN_VIEW);
     if (d->figure->panel_count == 1)
         fl_frame_as_chosen(d->figure, panel);

@@ -30,7 +30,8 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
 const fl_estimator fl_descent = {
     .name = "descent",
     .title = "a model trained by descent",
-    .refusals = {[FL_STANDARD_ERRORS] = "they describe the exact minimum, and steps may stop anywhere; use fit",
+    .refusals = {[FL_STANDARD_ERRORS] =
+                     "they describe the exact minimum, and steps may stop anywhere; use fit",
                  [FL_ANOVA] = "sums of squares add up only at the minimum of least squares",
                  [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",
                  [FL_ABSORBING] = "each level's effect is a coefficient to step on; add it as a term",

@@ -15,10 +15,11 @@ static void copy_warnings(fitline_objective *objective, const fitline_model *mod
 static void warn_of_dependent_terms(fitline_objective *objective) {
     const fl_regression *r = fl_regression_of(objective);
     if (!r->penalty.name && r->row_count >= (int64_t)r->terms)
-        fl_warn_of_columns(&(fl_solution){.column_count = r->terms, .names = r->model->solution.names},
-                           r->least_squares->is_dropped,
-                           "many points share each cost, as these terms are linear combinations of earlier ones",
-                           &objective->warnings);
+        fl_warn_of_columns(
+            &(fl_solution){.column_count = r->terms, .names = r->model->solution.names},
+            r->least_squares->is_dropped,
+            "many points share each cost, as these terms are linear combinations of earlier ones",
+            &objective->warnings);
 }
 
 static void name_coefficients(fitline_objective *objective, const fl_solution *solution) {
@@ -124,7 +125,8 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(fl_kernels_select(&options->run, &kernels, error));
     fl_regression *r = objective->samples = FL_NEW(&objective->arena, fl_regression, 1);
     FL_TRY(fl_arena_status(&objective->arena, error));
-    *r = (fl_regression){.kernels = kernels->descent, .run = options->run, .data = data, .cost = options->cost};
+    *r = (fl_regression){
+        .kernels = kernels->descent, .run = options->run, .data = data, .cost = options->cost};
     r->run.instructions = kernels->name;
     objective->finite_sum = &fl_regression_finite_sum;
     FL_TRY(read_penalty(options, &r->penalty, error));

@@ -128,8 +128,8 @@ static fitline_status load_samples(fitline_objective *objective, fitline_data *d
     return status;
 }
 
-fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data, size_t most, fl_samples *rows,
-                               fitline_error *error) {
+fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data, size_t most,
+                               fl_samples *rows, fitline_error *error) {
     return load_samples(objective, data, most, false, rows, error);
 }
 

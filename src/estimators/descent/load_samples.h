@@ -10,8 +10,8 @@ fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_err
 
 /* Copies the rows that the cost's design gives for any table, which has at most `most` of them. They lie one
  * after another, each fl_row_width long. */
-fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data, size_t most, fl_samples *rows,
-                               fitline_error *error);
+fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data, size_t most,
+                               fl_samples *rows, fitline_error *error);
 
 /* Makes a copy refer to `count` rows from `cells` on. */
 void fl_place_samples(fl_samples *rows, const double *cells, size_t count);

@@ -12,12 +12,12 @@ static fitline_method_options method_for(const fl_regression *r) {
     if (!r->penalty.name)
         return (fitline_method_options){.name = "absolute"};
     bool is_mixed = strcmp(r->penalty.name, "elastic-net") == 0;
-    return (fitline_method_options){
-        .name = r->penalty.name,
-        .fixed_lambda = true,
-        .lambda = r->penalty.lambda / (fl_slope_factor(r->cost) * r->loss_weight * r->total_weight),
-        .l1_ratio = is_mixed ? r->penalty.l1_ratio : 0,
-        .no_standardize = true};
+    return (fitline_method_options){.name = r->penalty.name,
+                                    .fixed_lambda = true,
+                                    .lambda = r->penalty.lambda /
+                                              (fl_slope_factor(r->cost) * r->loss_weight * r->total_weight),
+                                    .l1_ratio = is_mixed ? r->penalty.l1_ratio : 0,
+                                    .no_standardize = true};
 }
 
 fitline_status fl_find_minimum(fitline_objective *objective, fitline_error *error) {

@@ -42,7 +42,8 @@ static double held_out_norm(const fl_regression *r, size_t response, const doubl
     double squares = 0;
     for (size_t row = 0; r->validation.is_held_out && row < rows->count; row++) {
         const double *y = rows->y + row * rows->y_stride;
-        double slopes = fl_dot(rows->x + row * rows->x_stride, coefficients + r->has_intercept, rows->columns);
+        double slopes =
+            fl_dot(rows->x + row * rows->x_stride, coefficients + r->has_intercept, rows->columns);
         double residual = y[response] - slopes - (r->has_intercept ? coefficients[0] : 0);
         squares += (rows->has_weights ? y[rows->responses] : 1) * residual * residual;
     }

@@ -8,7 +8,8 @@
 
 static const uint64_t HOLDOUT_STREAM = UINT64_MAX - 1; /* no epoch shuffles with it */
 
-static fitline_status read_validation(fitline_objective *objective, fitline_data *data, fitline_error *error) {
+static fitline_status read_validation(fitline_objective *objective, fitline_data *data,
+                                      fitline_error *error) {
     fl_regression *r = fl_regression_of(objective);
     fitline_score *scores = FL_NEW(&objective->arena, fitline_score, r->responses);
     FL_TRY(fl_arena_status(&objective->arena, error));

@@ -5,7 +5,6 @@
 
 #include "base/digits.h"
 #include "base/spelling.h"
-#include "base/spelling.h"
 #include "optimize/drivers/iterations.h"
 #include "optimize/drivers/step_history.h"
 #include "optimize/search/convergence.h"

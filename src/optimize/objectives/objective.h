@@ -40,7 +40,8 @@ struct fitline_objective {
                            double *values);
     /* Optional. Why there is no finite value or gradient at `point`; NULL if that is not known. */
     const char *(*describe_fault)(fl_arena *arena, const fitline_objective *objective, const double *point);
-    /* Optional. The value on samples that are kept apart. It needs an evaluator that is used for nothing else. */
+    /* Optional. The value on samples that are kept apart. It needs an evaluator that is used for nothing
+     * else. */
     double (*validate)(fl_evaluator *evaluator, const double *point);
     size_t scratch_size; /* doubles */
     double work;         /* roughly the nanoseconds of one evaluation, for limits that need no clock */
@@ -51,7 +52,7 @@ struct fitline_objective {
     const fl_expression *expression;
     fitline_function function;
 
-    void *samples; /* of a finite sum, for the functions of its table */
+    void *samples;                     /* of a finite sum, for the functions of its table */
     const fitline_objective *unscaled; /* of a finite sum in standard coordinates; else NULL */
 };
 

@@ -20,7 +20,8 @@ static fitline_status lacks(const fitline_descent_options *o, const char *option
 
 fitline_status fl_resolve_schedule(fitline_descent_options *o, fitline_error *error) {
     fitline_schedule *s = &o->schedule;
-    if ((unsigned)s->kind > FITLINE_COSINE_SCHEDULE || s->period < 0 || !(s->gamma >= 0 && s->gamma < INFINITY))
+    if ((unsigned)s->kind > FITLINE_COSINE_SCHEDULE || s->period < 0 ||
+        !(s->gamma >= 0 && s->gamma < INFINITY))
         return fl_fail(error, FITLINE_BAD_CALL, "a schedule needs a known kind, and numbers above 0");
     if (s->kind == FITLINE_CONSTANT_RATE)
         return FITLINE_OK;

@@ -18,7 +18,8 @@ fl_convergence_test fl_convergence_test_create(fl_search *search) {
                                  .move = fl_search_vector(search),
                                  .radii = fl_search_vector(search),
                                  .direction = fl_search_vector(search),
-.scratch = search->has_solution ? fl_vector(&search->arena, 4 * search->size) : NULL};
+                                 .scratch = search->has_solution ? fl_vector(&search->arena, 4 * search->size)
+                                                                 : NULL};
 }
 
 /* Whether the move that is left is lost in rounding, or finer than the method can see. */

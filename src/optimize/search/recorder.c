@@ -74,7 +74,7 @@ static void add_to_path(fl_recorder *r, const fitline_step *step) {
     if (FL_RESERVE(r->arena, r->path, r->path_capacity, r->path_length + 1))
         r->path[r->path_length++] = (fitline_step){.step = step->step,
                                                    .value = step->value,
-.validation = step->validation,
+                                                   .validation = step->validation,
                                                    .point = fl_duplicate(r->arena, step->point, size),
                                                    .gradient = fl_duplicate(r->arena, step->gradient, size)};
     int64_t dense = (int64_t)fl_min(DENSE_STEPS, 1 + DENSE_CELLS / size);

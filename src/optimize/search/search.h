@@ -11,8 +11,8 @@ typedef struct {
     fitline_descent_options options;
     const fl_method *method;
     const fl_descent_kernels *kernels;
-    double step_work;   /* roughly the nanoseconds of one step */
-    int64_t step_limit; /* the steps asked for, or those after which to give up */
+    double step_work;     /* roughly the nanoseconds of one step */
+    int64_t step_limit;   /* the steps asked for, or those after which to give up */
     bool has_usual_batch; /* sgd's one row, which was not asked for */
 } fl_search_settings;
 

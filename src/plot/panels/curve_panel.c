@@ -9,7 +9,8 @@
 
 enum { CURVE_POINTS = 601, MOST_STILL_ARROWS = 8, MOST_LISTED_STEPS = 6 };
 
-#define TANGENT_LENGTH 0.11 /* as a share of the panel */
+#define LONGEST_TANGENT 0.2 /* that of the steepest step, as a share of the width of the panel */
+#define PANEL_SHAPE 0.6     /* about its height over its width */
 #define LEAST_APART 0.06    /* a still picture has no arrows for a step that is nearer than this to another */
 
 static fl_point place_on_curve(fl_search *search, const fitline_step *step) {
@@ -36,7 +37,7 @@ static void add_curve(fl_search *search, fl_panel *panel) {
     qsort(heights, finite, sizeof *heights, fl_compare_doubles);
     fl_set_range(&panel->x, search->window[0]);
     fl_set_range(&panel->y, fl_chosen_range(search->figure, 1,
-                                            fl_padded(fl_height_range(search, heights, finite), 0.09)));
+                                            fl_padded(fl_height_range(search, heights, finite), 0.12)));
     fl_layer *curve =
         fl_add_layer(search->figure, panel, FL_MARK_LINE, NULL, (fl_style){.colour = FL_SLATE, .width = 2});
     for (size_t i = 0; i < CURVE_POINTS; i++) {
@@ -50,15 +51,28 @@ typedef struct {
     fl_search *search;
     fl_panel *panel;
     bool is_only_panel;
+    double steepest; /* of the steps in sight */
     fl_layer *slopes, *shifts, *slope_labels, *shift_labels;
 } annotation;
 
-/* The end of an arrow along the tangent, which points uphill as the gradient does. */
-static fl_point tangent_end(const fl_panel *panel, fl_point from, double slope) {
+/* The end of an arrow along the tangent. It points uphill as the gradient does, and its length on the page
+ * is in proportion to the slope. */
+static fl_point tangent_end(const annotation *notes, fl_point from, double slope) {
+    const fl_panel *panel = notes->panel;
     double width = panel->x.high - panel->x.low;
     double steepness = slope * width / (panel->y.high - panel->y.low);
-    double across = (slope == 0 ? 0 : copysign(TANGENT_LENGTH, slope)) / hypot(1, steepness * 0.6) * width;
+    double length = slope == 0 ? 0 : LONGEST_TANGENT * slope / notes->steepest;
+    double across = length / hypot(1, steepness * PANEL_SHAPE) * width;
     return (fl_point){.x = from.x + across, .y = from.y + slope * across};
+}
+
+static double steepest_slope(const fl_search *search) {
+    const fl_trajectory *trajectory = &search->trajectories[0];
+    double steepest = 0;
+    for (const fitline_step *step = trajectory->steps; step < trajectory->steps + trajectory->count; step++)
+        if (step->gradient && isfinite(step->gradient[0]) && fl_is_in_window(search, step->point))
+            steepest = fmax(steepest, fabs(step->gradient[0]));
+    return steepest;
 }
 
 /* A thinned trajectory does not say where a step went if the next one kept is not the next one taken. */
@@ -72,7 +86,7 @@ static void add_arrows(annotation *notes, const fl_trajectory *trajectory, size_
     const fitline_step *step = &trajectory->steps[index];
     fl_point from = place_on_curve(notes->search, step);
     fl_add_point(notes->slopes, from);
-    fl_add_point(notes->slopes, tangent_end(notes->panel, from, step->gradient[0]));
+    fl_add_point(notes->slopes, tangent_end(notes, from, step->gradient[0]));
     if (isnan(shift_of(trajectory, index)))
         return;
     fl_add_point(notes->shifts, from);
@@ -91,7 +105,7 @@ static void add_values(annotation *notes, fl_label_space *space, const fl_trajec
     if (!isnan(shift))
         fl_label_near(space, notes->shift_labels, halfway,
                       fl_figure_format(figure, "shift %s", fl_show_number(shift, 3).text), reach);
-    fl_point end = tangent_end(notes->panel, from, step->gradient[0]);
+    fl_point end = tangent_end(notes, from, step->gradient[0]);
     fl_point on_tangent = {.x = from.x / 2 + end.x / 2, .y = from.y / 2 + end.y / 2};
     fl_label_near(space, notes->slope_labels, on_tangent,
                   fl_figure_format(figure, "slope %s", fl_show_number(step->gradient[0], 3).text), reach);
@@ -160,7 +174,8 @@ static void annotate(fl_search *search, fl_panel *panel, bool is_only_panel) {
     fitline_figure *figure = search->figure;
     fl_style slope = {.colour = FL_BLUE, .width = 2, .size = 12};
     fl_style shift = {.colour = FL_GREEN, .width = 2, .size = 12};
-    annotation notes = {.search = search, .panel = panel, .is_only_panel = is_only_panel};
+    annotation notes = {
+        .search = search, .panel = panel, .is_only_panel = is_only_panel, .steepest = steepest_slope(search)};
     notes.slopes = fl_add_layer(figure, panel, FL_MARK_ARROWS, "slope (points uphill)", slope);
     notes.shifts = fl_add_layer(figure, panel, FL_MARK_ARROWS, "shift to the next step", shift);
     notes.slope_labels = fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, slope);
@@ -176,8 +191,10 @@ void fl_add_curve_panel(fl_search *search, bool is_only_panel) {
     fl_panel *panel =
         fl_add_panel(search->figure, title, fl_variable_title(search, 0), objective->value_name, NULL);
     add_curve(search, panel);
+    fl_add_tried_points(search, panel, place_on_curve);
+    fl_add_probes(search, panel, place_on_curve);
     fl_add_trajectories(search, panel, place_on_curve);
     fl_add_optimum(search, panel, place_on_curve);
-    if (search->trajectory_count == 1)
+    if (search->trajectory_count == 1 && !fl_only_probes(search))
         annotate(search, panel, is_only_panel);
 }

@@ -5,8 +5,9 @@
 #include "plot/panels/fitted_line.h"
 #include "plot/panels/search.h"
 #include "plot/scene/colours.h"
+#include "plot/scene/contour.h"
 
-enum { EARLIER_LINES = 8 };
+enum { EARLIER_LINES = 8, MOST_TRIED_LINES = 150, BOUNDARY_SIDE = 41 };
 
 typedef struct {
     fl_search *search;
@@ -16,6 +17,7 @@ typedef struct {
     fl_fitted_line *lines; /* one for each group that has rows */
     uint32_t *groups;
     size_t line_count;
+    fl_row *grid; /* over the plane of two predictors, on which a decision boundary is found; or NULL */
 } lines;
 
 /* Along a category, a line is a dash across its group's rows. */
@@ -53,9 +55,32 @@ static fitline_status lay_out(lines *l, fitline_error *error) {
     memcpy(responses, solution->responses, solution->response_count * sizeof *responses);
     responses[0].coefficients = coefficients;
     solution->responses = responses;
-    for (uint32_t group = 0; group < FL_MAX_GROUPS; group++)
+    for (uint32_t group = 0; group < FL_MAX_GROUPS && fl_is_flat(l->scatter); group++)
         if (fl_has_rows(l->scatter, group))
             FL_TRY(create_line(l, group, error));
+    return FITLINE_OK;
+}
+
+static void lay_out_grid(lines *l, const fl_panel *panel) {
+    l->grid = FL_NEW(&l->rows.arena, fl_row, (size_t)BOUNDARY_SIDE * BOUNDARY_SIDE);
+    for (size_t row = 0; l->grid && row < BOUNDARY_SIDE; row++)
+        for (size_t column = 0; column < BOUNDARY_SIDE; column++) {
+            double *fields = l->grid[row * BOUNDARY_SIDE + column].fields;
+            fields[FL_ROW_X] = fl_axis_value(&panel->x, (double)column / (BOUNDARY_SIDE - 1));
+            fields[FL_ROW_X2] = fl_axis_value(&panel->y, (double)row / (BOUNDARY_SIDE - 1));
+        }
+}
+
+/* Where the two classes are equally likely. The contour is that of the log odds, which do not saturate. */
+static fitline_status add_boundary(lines *l, fl_layer *layer, fitline_error *error) {
+    enum { COUNT = BOUNDARY_SIDE * BOUNDARY_SIDE };
+    fl_prediction values[COUNT];
+    fl_point heights[COUNT];
+    FL_TRY(fl_predict_at(&l->rows, 0, l->grid, COUNT, FITLINE_NO_INTERVAL, values, error));
+    for (size_t i = 0; i < COUNT; i++)
+        heights[i] = (fl_point){l->grid[i].fields[FL_ROW_X], l->grid[i].fields[FL_ROW_X2], values[i].fit};
+    fl_add_contour(layer, heights, BOUNDARY_SIDE, 0, 0);
+    fl_add_break(layer);
     return FITLINE_OK;
 }
 
@@ -65,6 +90,8 @@ static fitline_status add_lines(lines *l, fl_layer *const *layers, size_t layer_
     const fl_solution *solution = &l->trial.solution;
     memcpy(solution->responses[0].coefficients.hi, coefficients,
            solution->column_count * sizeof *coefficients);
+    if (l->grid)
+        return add_boundary(l, layers[0], error);
     for (size_t i = 0; i < l->line_count; i++) {
         fl_layer *layer = layers[layer_count > 1 ? l->groups[i] % layer_count : 0];
         FL_TRY(fl_fitted_line_draw(&l->lines[i], FITLINE_NO_INTERVAL, layer, error));
@@ -88,16 +115,26 @@ static fitline_status add_earlier_lines(lines *l, fl_panel *panel, const fl_traj
     return FITLINE_OK;
 }
 
+static fitline_status add_tried_lines(lines *l, fl_panel *panel, fitline_error *error) {
+    const fl_search *search = l->search;
+    fl_style style = {.colour = FL_SILVER, .transparency = 0.4, .width = 0.8, .is_backdrop = true};
+    fl_layer *layer = fl_add_layer(search->figure, panel, FL_MARK_LINE, "lines tried", style);
+    for (size_t i = 0; i < search->tried_count && search->tried_count <= MOST_TRIED_LINES; i++)
+        FL_TRY(add_lines(l, &layer, 1, search->tried[i].point, error));
+    return FITLINE_OK;
+}
+
 /* Colour tells trajectories apart if there are several, and else levels. */
 static fitline_status add_moving_lines(lines *l, fl_panel *panel, const fl_trajectory *trajectory,
                                        fitline_error *error) {
     fitline_figure *figure = l->search->figure;
     size_t count = l->search->trajectory_count == 1 ? l->scatter->colour_count : 1;
     fl_layer *layers[FL_MAX_COLOURS] = {0};
+    fl_style style = trajectory->style;
+    style.width *= fl_thickness(l->search, trajectory);
     for (size_t c = 0; c < count; c++) {
         const char *name = count > 1 ? fl_level_name(figure, l->scatter, c) : trajectory->name;
-        layers[c] = fl_add_layer(figure, panel, FL_MARK_LINE, name,
-                                 count > 1 ? fl_series_style(c) : trajectory->style);
+        layers[c] = fl_add_layer(figure, panel, FL_MARK_LINE, name, count > 1 ? fl_series_style(c) : style);
     }
     for (size_t i = 0; i <= figure->frame_count; i++) {
         size_t frame = fl_nth_frame(figure, i);
@@ -119,34 +156,97 @@ static void frame_rows_and_lines(fl_panel *panel, fl_axis rows_alone) {
     fl_set_range(&panel->y, (fl_extent){fmax(panel->y.low, most.low), fmin(panel->y.high, most.high)});
 }
 
-static fitline_status draw(lines *l, fitline_data *data, fitline_error *error) {
-    fl_search *search = l->search;
-    FL_TRY(fl_model_rows_read(&l->rows, data, search->figure, 1, false, error));
-    l->scatter = &l->rows.scatters[0];
-    FL_TRY(lay_out(l, error));
-    fl_panel *panel = fl_add_scatter_panel(search->figure, l->scatter, "Data");
-    fl_add_rows(search->figure, panel, l->scatter, FL_OWN_VIEW);
+static const fl_style validation_style = {.colour = FL_GREEN, .symbol = FL_RING, .size = 7};
+
+/* Moves the rows that were held out to a layer of their own, if every row is drawn and has one colour. */
+static void mark_held_out_rows(lines *l, fl_panel *panel, const bool *is_held_out) {
+    fl_layer *training = panel->last;
+    if (!training || (int64_t)training->count != l->trial.solution.rows)
+        return;
+    fl_layer *held =
+        fl_add_layer(l->search->figure, panel, FL_MARK_POINTS, "validation rows", validation_style);
+    size_t kept = 0;
+    for (size_t i = 0; i < training->count; i++) {
+        if (is_held_out[i]) {
+            fl_add_text(held, training->points[i], training->texts[i]);
+            continue;
+        }
+        training->points[kept] = training->points[i];
+        training->texts[kept++] = training->texts[i];
+    }
+    training->count = kept;
+}
+
+static fitline_status add_validation_rows(lines *l, fl_panel *panel, fitline_data *data,
+                                          fitline_error *error) {
+    fitline_figure *figure = l->search->figure;
+    fl_model_rows rows = {0};
+    fitline_status status = fl_model_rows_open(&rows, &l->trial, data, &figure->options.run, error);
+    if (status == FITLINE_OK)
+        status = fl_model_rows_read(&rows, data, figure, 1, false, error);
+    fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "validation rows", validation_style);
+    const fl_sample *sample = &rows.scatters[0].sample;
+    for (size_t i = 0; i < sample->count && rows.scatters[0].arrangement == FL_ALONG_NUMBER; i++)
+        fl_add_xy(layer, sample->rows[i].fields[FL_ROW_X], sample->rows[i].fields[FL_ROW_Y]);
+    fl_arena_free(&rows.arena);
+    return status;
+}
+
+static fitline_status add_rows(lines *l, const fl_regression *regression, fl_panel **out,
+                               fitline_error *error) {
+    fitline_figure *figure = l->search->figure;
+    if (!fl_is_flat(l->scatter)) {
+        *out = fl_add_class_panel(figure, l->scatter, "Data and decision boundary");
+        fl_frame_points(*out);
+        lay_out_grid(l, *out);
+        return fl_arena_status(&l->rows.arena, error);
+    }
+    fl_panel *panel = *out = fl_add_scatter_panel(figure, l->scatter, "Data");
+    fl_add_rows(figure, panel, l->scatter, FL_OWN_VIEW);
+    if (regression->validation.is_held_out)
+        mark_held_out_rows(l, panel, regression->validation.is_held_out);
+    else if (regression->validation.data)
+        FL_TRY(add_validation_rows(l, panel, regression->validation.data, error));
     fl_frame_points(panel);
+    return FITLINE_OK;
+}
+
+static fitline_status draw(lines *l, const fl_regression *regression, fitline_error *error) {
+    fl_search *search = l->search;
+    fl_panel *panel;
+    FL_TRY(add_rows(l, regression, &panel, error));
+    FL_TRY(lay_out(l, error));
     fl_axis rows_alone = panel->y;
-    if (search->trajectory_count == 1 && l->line_count == 1)
+    if (search->tried && l->line_count <= 1)
+        FL_TRY(add_tried_lines(l, panel, error));
+    if (search->trajectory_count == 1 && l->line_count <= 1)
         FL_TRY(add_earlier_lines(l, panel, &search->trajectories[0], error));
     for (size_t t = 0; t < search->trajectory_count; t++)
         FL_TRY(add_moving_lines(l, panel, &search->trajectories[t], error));
-    frame_rows_and_lines(panel, rows_alone);
+    if (!l->grid)
+        frame_rows_and_lines(panel, rows_alone);
     if (l->trial.solution.response_count > 1)
         fl_figure_note(search->figure, "The data of the first response is shown.");
     return FITLINE_OK;
 }
 
+static fitline_status read_and_draw(lines *l, const fl_regression *regression, bool *is_added,
+                                    fitline_error *error) {
+    const fitline_figure *figure = l->search->figure;
+    FL_TRY(fl_model_rows_open(&l->rows, &l->trial, regression->data, &figure->options.run, error));
+    if (l->rows.view.scatter.arrangement == FL_ALONG_FITTED)
+        return FITLINE_OK;
+    FL_TRY(fl_model_rows_read(&l->rows, regression->data, figure, 1, false, error));
+    l->scatter = &l->rows.scatters[0];
+    *is_added = fl_is_flat(l->scatter);
+    return *is_added ? draw(l, regression, error) : FITLINE_OK;
+}
+
 fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error) {
     const fl_regression *regression = fl_regression_of(search->objective);
     lines l = {.search = search, .trial = *regression->model};
-    fitline_status status =
-        fl_model_rows_open(&l.rows, &l.trial, regression->data, &search->figure->options.run, error);
-    fl_arrangement arrangement = l.rows.view.scatter.arrangement;
-    *is_added = arrangement == FL_ALONG_NUMBER || arrangement == FL_ALONG_CATEGORY;
-    if (status == FITLINE_OK && *is_added)
-        status = draw(&l, regression->data, error);
+    *is_added = false;
+    fitline_status status = read_and_draw(&l, regression, is_added, error);
     fl_arena_free(&l.rows.arena);
     return status;
 }

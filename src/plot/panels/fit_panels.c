@@ -24,6 +24,8 @@ static const char *interval_name(const drawing *fit, fitline_interval interval, 
 }
 
 static bool has_interval(const drawing *fit, fitline_interval interval) {
+    if (fit->figure->options.without_bands)
+        return false;
     if (interval == FITLINE_PREDICTION && !fl_places_have_weights(&fit->rows->view))
         return false;
     size_t most = interval == FITLINE_CONFIDENCE ? MOST_CONFIDENCE_BANDS : MOST_PREDICTION_BANDS;
@@ -93,7 +95,7 @@ static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
     if (!is_crowded)
         fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
     size_t colours = fit->scatter->colour_count;
-    if (colours > MOST_PREDICTION_BANDS &&
+    if (colours > MOST_PREDICTION_BANDS && !fit->figure->options.without_bands &&
         fl_model_require_interval(fit->rows->model, FITLINE_PREDICTION, NULL) == FITLINE_OK)
         fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
                                         ? "With so many levels, the bands are left out."

@@ -1,6 +1,7 @@
 #include "plot/panels/fitted_line.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* No segment spans more than one of so many steps, so that a band stays smooth, and true where it is clipped.
  */
@@ -101,11 +102,11 @@ static void place_along_rows(fl_arena *arena, fl_fitted_line *line, size_t colou
               (fl_point){.x = extent.high, .z = line->places[line->count - 1].fields[FL_ROW_ZONE]});
 }
 
-static void place_evenly(fl_arena *arena, fl_fitted_line *line, size_t colour, fl_extent extent,
+static void place_evenly(fl_arena *arena, fl_fitted_line *line, size_t colour, const fl_axis *axis,
                          size_t steps) {
     line->places = FL_NEW(arena, fl_row, steps + 1);
     for (size_t i = 0; line->places && i <= steps; i++)
-        add_place(line, colour, (fl_point){.x = fl_along(extent, (double)i / (double)steps)}, true);
+        add_place(line, colour, (fl_point){.x = fl_axis_value(axis, (double)i / (double)steps)}, true);
 }
 
 /* A level that no row has, such as the weekend of a table of working days, is passed over and leaves no gap.
@@ -146,8 +147,11 @@ fitline_status fl_fitted_line_create(fl_arena *arena, const fitline_figure *figu
     extent = fl_overlap(extent, rows->shown_x);
     if (extent.low > extent.high)
         return FITLINE_OK;
+    const char *log_axes = figure->options.log_axes; /* they bend a straight line */
+    bool is_log_x = log_axes && strchr(log_axes, 'x') && extent.low > 0;
+    fl_axis axis = {.low = extent.low, .high = extent.high, .scale = is_log_x ? FL_LOGARITHMIC : FL_LINEAR};
     if (is_straight)
-        place_evenly(arena, line, colour, extent, has_bands ? COARSE_STEPS : 1);
+        place_evenly(arena, line, colour, &axis, has_bands || log_axes ? COARSE_STEPS : 1);
     else
         place_along_rows(arena, line, colour, extent);
     line->values = FL_NEW(arena, fl_prediction, line->count + 1);

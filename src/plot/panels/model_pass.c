@@ -1,4 +1,6 @@
 /* Turns blocks of a table into rows for the samplers. */
+#include <string.h>
+
 #include "plot/panels/model_rows.h"
 
 enum { TASK_ROWS = 8192 };
@@ -8,7 +10,8 @@ enum { FINE_BINS = 8192, MANY_COLOURS_BINS = 2048, MOVING_BINS = 1024, FEW_COLOU
 
 typedef struct {
     const fl_model_rows *target;
-    size_t number_fields[2]; /* the fields of the pass that hold the view's numbers */
+    size_t *fields;  /* of the pass, for each input that it reads */
+    bool *is_binary; /* for each input: it is a number that predicts, and has so far been 0 or 1 */
     fl_sampler *samplers[FL_MAX_DRAWN_RESPONSES];
     int64_t rows_before; /* the part that is committed next, counting those left out */
     double weight_sum;
@@ -23,28 +26,60 @@ typedef struct {
     size_t count;
     int64_t rows_read;
     double weight_sum;
+    bool *has_other_values; /* than 0 and 1, for each input */
 } part;
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     return fl_design_reader_create(arena, &((gathering *)context)->target->source.design_reading, block_rows);
 }
 
+static size_t input_count(const gathering *g) {
+    return g->target->source.schema.input_count;
+}
+
 static void *create_part(void *context, fl_arena *arena) {
-    (void)context;
     part *created = fl_owner_create(sizeof *created);
-    if (created)
-        fl_arena_defer(arena, fl_owner_destroy, created);
-    else
+    if (!created) {
         arena->failed = true;
+        return NULL;
+    }
+    created->has_other_values = FL_NEW(arena, bool, input_count(context) + 1);
+    fl_arena_defer(arena, fl_owner_destroy, created);
     return created;
 }
 
 static void reset(void *context, void *own) {
-    (void)context;
     part *rows = own;
     rows->count = 0;
     rows->rows_read = 0;
     rows->weight_sum = 0;
+    memset(rows->has_other_values, false, input_count(context) * sizeof(bool));
+}
+
+static double number_at(const gathering *g, const fl_rows *rows, size_t input, size_t row) {
+    return rows->block->cells[g->fields[input]].numbers[fl_rows_origin(rows, row)];
+}
+
+static void look_for_other_values(const gathering *g, const fl_rows *rows, part *into) {
+    const fl_schema *schema = &g->target->source.schema;
+    for (size_t input = 0; input < schema->input_count; input++) {
+        bool *is_found = &into->has_other_values[input];
+        *is_found |=
+            !(schema->inputs[input].uses & FL_PREDICTS) || schema->inputs[input].field.kind != FL_NUMBER;
+        for (size_t row = 0; row < rows->count && !*is_found; row++)
+            *is_found = number_at(g, rows, input, row) != 0 && number_at(g, rows, input, row) != 1;
+    }
+}
+
+static uint32_t level_of(const gathering *g, const fl_design_rows *design, const fl_view_factor *shown,
+                         size_t row) {
+    const fl_model_reading *source = &g->target->source;
+    size_t factor = shown->factor;
+    if (factor == FL_NONE)
+        return number_at(g, design->rows, shown->input, row) != 0;
+    if (factor == source->schema.factor_count)
+        return design->absorbed[row];
+    return source->design_reading.places[factor][design->rows->factors[factor][row]];
 }
 
 static void place_rows(const gathering *g, const fl_design_rows *design, int64_t first_number, fl_row *rows) {
@@ -55,17 +90,13 @@ static void place_rows(const gathering *g, const fl_design_rows *design, int64_t
         fl_row *row = &rows[i];
         *row = (fl_row){.number = first_number + (int64_t)origin};
         for (size_t k = 0; k < view->number_count; k++)
-            row->fields[FL_ROW_X + k] = from->block->cells[g->number_fields[k]].numbers[origin];
+            row->fields[FL_ROW_X + k] = number_at(g, from, view->numbers[k], i);
         if (view->scatter.arrangement == FL_ALONG_NUMBER)
             row->fields[FL_ROW_ZONE] =
-                fl_local_times(&from->block->cells[g->number_fields[0]])[origin] - row->fields[FL_ROW_X];
-        for (size_t k = 0; k < view->factor_count; k++) {
-            size_t factor = view->factors[k].factor;
-            uint32_t level = factor == g->target->source.schema.factor_count
-                                 ? design->absorbed[i]
-                                 : g->target->source.design_reading.places[factor][from->factors[factor][i]];
-            row->group += level * (uint32_t)view->factors[k].stride;
-        }
+                fl_local_times(&from->block->cells[g->fields[view->numbers[0]]])[origin] -
+                row->fields[FL_ROW_X];
+        for (size_t k = 0; k < view->factor_count; k++)
+            row->group += level_of(g, design, &view->factors[k], i) * (uint32_t)view->factors[k].stride;
         if (view->scatter.arrangement == FL_ALONG_CATEGORY)
             row->fields[FL_ROW_X] = row->group;
     }
@@ -109,6 +140,7 @@ static fitline_status add(void *context, void *scratch, void *own, const fl_bloc
     }
     for (size_t i = 0; from->weights && i < from->count; i++)
         into->weight_sum += from->weights[i];
+    look_for_other_values(g, from, into);
     into->count += from->count;
     into->rows_read += (int64_t)block->rows;
     return FITLINE_OK;
@@ -135,17 +167,24 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
         if (g->target->envelopes[r][0] && done->count > 0)
             add_to_envelopes(g->target, r, done->rows[r], done->count);
     }
+    for (size_t input = 0; input < input_count(g); input++)
+        g->is_binary[input] &= !done->has_other_values[input];
     g->rows_before += done->rows_read;
     g->weight_sum += done->weight_sum;
     return FITLINE_OK;
 }
 
-static void find_number_fields(gathering *g) {
-    const fl_reading *reading = &g->target->source.reading;
-    for (size_t field = 0; field < reading->field_count; field++)
-        for (size_t k = 0; k < g->target->view.number_count; k++)
-            if (reading->inputs[field] == g->target->view.numbers[k])
-                g->number_fields[k] = field;
+static gathering begin_gathering(fl_model_rows *rows) {
+    const fl_reading *reading = &rows->source.reading;
+    size_t count = rows->source.schema.input_count;
+    gathering g = {.target = rows,
+                   .fields = FL_NEW(&rows->arena, size_t, count + 1),
+                   .is_binary = FL_NEW(&rows->arena, bool, count + 1)};
+    for (size_t field = 0; field < reading->field_count && !rows->arena.failed; field++) {
+        g.fields[reading->inputs[field]] = field;
+        g.is_binary[reading->inputs[field]] = true;
+    }
+    return g;
 }
 
 static void create_envelopes(fl_model_rows *rows, const fitline_figure *figure) {
@@ -159,11 +198,11 @@ static void create_envelopes(fl_model_rows *rows, const fitline_figure *figure) 
                 fl_envelope_create(&rows->arena, figure->frame_count ? MOVING_BINS : bins);
 }
 
-fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
-                                  size_t most_responses, bool ranks_residuals, fitline_error *error) {
-    gathering g = {.target = rows, .data = data};
-    find_number_fields(&g);
-    rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
+static fitline_status read_rows(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
+                                bool ranks_residuals, const bool **is_binary, fitline_error *error) {
+    gathering g = begin_gathering(rows);
+    g.data = data;
+    *is_binary = g.is_binary;
     for (size_t r = 0; r < rows->response_count; r++) {
         double sigma = fitline_model_summary(rows->model, r)->sigma;
         fl_sample_plan plan = fl_scatter_plan(&rows->view.scatter, figure, true,
@@ -191,4 +230,18 @@ fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const
         return fl_fail(error, FITLINE_BAD_DATA, "there is no complete row to draw");
     rows->mean_weight = g.weight_sum / (double)rows->scatters[0].sample.total;
     return fl_arena_status(&rows->arena, error);
+}
+
+fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
+                                  size_t most_responses, bool ranks_residuals, fitline_error *error) {
+    const bool *is_binary;
+    rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
+    FL_TRY(read_rows(rows, data, figure, ranks_residuals, &is_binary, error));
+    if (fl_is_flat(&rows->view.scatter))
+        return FITLINE_OK;
+    fl_model_view view = fl_view_design(&rows->arena, &rows->source.design, data, is_binary);
+    if (!fl_is_flat(&view.scatter))
+        return fl_arena_status(&rows->arena, error);
+    rows->view = view;
+    return read_rows(rows, data, figure, ranks_residuals, &is_binary, error);
 }

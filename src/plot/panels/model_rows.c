@@ -7,7 +7,7 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
     rows->model = model;
     rows->shown_x = (fl_extent){-INFINITY, INFINITY};
     FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));
-    rows->view = fl_view_design(&rows->arena, &rows->source.design, data);
+    rows->view = fl_view_design(&rows->arena, &rows->source.design, data, NULL);
     return fl_arena_status(&rows->arena, error);
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *model, const fitline_data *data,
                                   const fitline_run *run, fitline_error *error);
 
-/* model_pass.c: the one pass over the rows that a figure makes. `figure` gives the options. */
+/* model_pass.c: the pass over the rows that a figure makes. `figure` gives the options. If it finds that
+ * predictors of only 0 and 1 stand in the way of a flat picture, it changes the view and passes again. */
 fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
                                   size_t most_responses, bool ranks_residuals, fitline_error *error);
 

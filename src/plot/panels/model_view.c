@@ -5,6 +5,8 @@
 #include "base/digits.h"
 #include "plot/scene/colours.h"
 
+static const char *const binary_levels[] = {"0", "1"};
+
 /* The factor whose levels are the values of an input, if nothing else that predicts reads it; or FL_NONE. */
 static size_t sole_factor_of(const fl_design *design, size_t input) {
     const fl_schema *schema = design->schema;
@@ -41,7 +43,7 @@ static bool shows_absorbed_factor(const fl_model_view *view) {
 
 /* Sorts the predictors into numbers and factors. Returns whether a place in a figure can stand for them all.
  */
-static bool sort_predictors(fl_model_view *view) {
+static bool sort_predictors(fl_model_view *view, const bool *is_binary) {
     const fl_schema *schema = view->design->schema;
     bool is_complete = true;
     for (size_t input = 0; input < schema->input_count; input++) {
@@ -54,6 +56,9 @@ static bool sort_predictors(fl_model_view *view) {
         if (factor != FL_NONE && view->factor_count < FL_MAX_VIEW_FACTORS)
             view->factors[view->factor_count++] =
                 (fl_view_factor){factor, input, fl_levels_at(view->design, factor)->count, 0};
+        else if (is_binary && is_binary[input] && view->factor_count < FL_MAX_VIEW_FACTORS)
+            view->factors[view->factor_count++] =
+                (fl_view_factor){FL_NONE, input, FL_COUNT(binary_levels), 0};
         else if (factor == FL_NONE && is_number && has_room)
             view->numbers[view->number_count++] = input;
         else
@@ -70,8 +75,12 @@ static size_t combinations(const fl_model_view *view, size_t first_factor) {
     return count;
 }
 
+static const char *const *levels_of(const fl_model_view *view, const fl_view_factor *factor) {
+    return factor->factor == FL_NONE ? binary_levels : fl_levels_at(view->design, factor->factor)->names;
+}
+
 static const char *level_in(const fl_model_view *view, const fl_view_factor *factor, size_t group) {
-    return fl_levels_at(view->design, factor->factor)->names[group / factor->stride % factor->level_count];
+    return levels_of(view, factor)[group / factor->stride % factor->level_count];
 }
 
 /* Gives a colour to each combination of the levels of the factors from `first_factor` on. */
@@ -104,7 +113,7 @@ static bool arrange_categories(fl_arena *arena, fl_model_view *view) {
     *axis = (fl_axis){.title = "", .scale = FL_CATEGORIES, .categories = everything, .category_count = 1};
     if (view->factor_count > 0) {
         axis->title = view->design->schema->inputs[view->factors[0].input].name;
-        axis->categories = fl_levels_at(view->design, view->factors[0].factor)->names;
+        axis->categories = levels_of(view, &view->factors[0]);
         axis->category_count = view->factors[0].level_count;
     }
     if (axis->category_count > FL_MAX_TICKS || combinations(view, 1) > FL_SERIES_COUNT)
@@ -140,10 +149,12 @@ static void arrange_fitted(fl_arena *arena, fl_model_view *view) {
     colour_levels(arena, view, 0);
 }
 
-fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data) {
+fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data,
+                             const bool *is_binary) {
     fl_model_view view = {.design = design};
-    bool is_arranged = sort_predictors(&view) && (view.number_count ? arrange_numbers(arena, &view, data)
-                                                                    : arrange_categories(arena, &view));
+    bool is_arranged =
+        sort_predictors(&view, is_binary) &&
+        (view.number_count ? arrange_numbers(arena, &view, data) : arrange_categories(arena, &view));
     if (!is_arranged)
         arrange_fitted(arena, &view);
     return view;

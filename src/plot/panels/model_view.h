@@ -11,7 +11,7 @@ enum { FL_MAX_VIEW_FACTORS = 4 };
 #define FL_ROW_ZONE FL_ROW_X2
 
 typedef struct {
-    size_t factor, input;
+    size_t factor, input; /* `factor` is FL_NONE for a number that is only ever 0 or 1 */
     size_t level_count;
     size_t stride; /* a level's place times this is its part of a row's group */
 } fl_view_factor;
@@ -25,8 +25,10 @@ typedef struct {
     size_t factor_count;
 } fl_model_view;
 
-/* A failure is recorded in the arena. */
-fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data);
+/* `is_binary` is NULL, or marks each numeric input that is to be shown as the levels 0 and 1. A failure is
+ * recorded in the arena. */
+fl_model_view fl_view_design(fl_arena *arena, const fl_design *design, const fitline_data *data,
+                             const bool *is_binary);
 
 /* False if the weights are worked out from columns that a place in the figure does not give. */
 bool fl_places_have_weights(const fl_model_view *view);

@@ -7,12 +7,11 @@
 
 fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool is_fitted,
                                double residual_scale) {
-    bool is_along_x = scatter->arrangement == FL_ALONG_NUMBER || scatter->arrangement == FL_ALONG_CATEGORY;
-    return (fl_sample_plan){
-        .planes = {{is_along_x ? FL_ROW_X : FL_ROW_FITTED, FL_ROW_Y}, {FL_ROW_FITTED, FL_ROW_RESIDUAL}},
-        .plane_count = is_fitted ? 2 : 1,
-        .residual_scale = residual_scale,
-        .seed = figure->options.seed};
+    return (fl_sample_plan){.planes = {{fl_is_flat(scatter) ? FL_ROW_X : FL_ROW_FITTED, FL_ROW_Y},
+                                       {FL_ROW_FITTED, FL_ROW_RESIDUAL}},
+                            .plane_count = is_fitted ? 2 : 1,
+                            .residual_scale = residual_scale,
+                            .seed = figure->options.seed};
 }
 
 static void copy_scale(fitline_figure *figure, fl_axis *axis, const fl_axis *from) {
@@ -113,6 +112,36 @@ void fl_add_rows(fitline_figure *figure, fl_panel *panel, const fl_scatter *scat
             fl_add_text(layers[colour_of(scatter, row->group)], place_row(scatter, row, view),
                         fl_figure_format(figure, "row %lld", (long long)row->number));
     }
+}
+
+bool fl_has_classes(const fl_scatter *scatter) {
+    for (size_t i = 0; i < scatter->sample.count; i++) {
+        double response = scatter->sample.rows[i].fields[FL_ROW_Y];
+        if (response != 0 && response != 1)
+            return false;
+    }
+    return scatter->arrangement == FL_OVER_PLANE && scatter->colour_count == 1;
+}
+
+fl_panel *fl_add_class_panel(fitline_figure *figure, const fl_scatter *scatter, const char *title) {
+    static const uint32_t colours[] = {FL_BLUE, FL_ORANGE};
+    fl_panel *panel = fl_add_panel(figure, title, scatter->axes[0].title, scatter->axes[1].title, NULL);
+    panel->x.scale = scatter->axes[0].scale;
+    panel->y.scale = scatter->axes[1].scale;
+    const char *response = fl_term_text(&figure->arena, scatter->response, FL_NAME_COLUMNS);
+    for (size_t class = 0; class < FL_COUNT(colours); class ++) {
+        fl_style style = fl_level_style(scatter, class);
+        style.colour = colours[class];
+        fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS,
+                                       fl_figure_format(figure, "%s = %zu", response, class), style);
+        for (const fl_row *row = scatter->sample.rows; row < scatter->sample.rows + scatter->sample.count;
+             row++)
+            if (row->fields[FL_ROW_Y] == (double)class)
+                fl_add_xy(layer, row->fields[FL_ROW_X], row->fields[FL_ROW_X2]);
+    }
+    if (scatter->sample.total > FL_SAMPLE_ROWS)
+        fl_figure_note(figure, "A sample of the rows is drawn.");
+    return panel;
 }
 
 void fl_frame_as_chosen(const fitline_figure *figure, fl_panel *panel) {

@@ -23,6 +23,11 @@ typedef struct {
     fl_sample sample;
 } fl_scatter;
 
+/* Whether the response goes up, and one predictor across. */
+static inline bool fl_is_flat(const fl_scatter *scatter) {
+    return scatter->arrangement == FL_ALONG_NUMBER || scatter->arrangement == FL_ALONG_CATEGORY;
+}
+
 static inline bool fl_has_rows(const fl_scatter *scatter, size_t group) {
     return scatter->sample.group_x[group].low <= scatter->sample.group_x[group].high;
 }
@@ -50,6 +55,11 @@ typedef enum { FL_OWN_VIEW, FL_FITTED_VIEW, FL_RESIDUAL_VIEW } fl_row_view_kind;
 
 /* Adds a layer of rows for each colour, and a note if they are only a sample. */
 void fl_add_rows(fitline_figure *figure, fl_panel *panel, const fl_scatter *scatter, fl_row_view_kind view);
+
+/* Whether the rows lie over a plane, in one colour, and each response is 0 or 1. */
+bool fl_has_classes(const fl_scatter *scatter);
+/* A flat panel of such rows, with a colour for each class. */
+fl_panel *fl_add_class_panel(fitline_figure *figure, const fl_scatter *scatter, const char *title);
 
 /* Frames the points of the panel, but for the ranges that the figure's options give. */
 void fl_frame_as_chosen(const fitline_figure *figure, fl_panel *panel);

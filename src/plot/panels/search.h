@@ -7,11 +7,13 @@
 #include "plot/scene/axis.h"
 
 typedef struct {
-    const char *name;
+    const char *name, *short_name;
     fl_style style;
     const fitline_step *steps; /* a gradient may be NULL */
     size_t count;
     bool has_diverged;
+    double probe; /* the stride of a method that probes; else 0 */
+    bool probes_diagonals;
 } fl_trajectory;
 
 typedef struct {
@@ -21,8 +23,12 @@ typedef struct {
     fl_evaluator evaluator; /* of the objective, or of a cheaper estimate of it */
     fitline_gradient_options gradient;
     bool maximize;
-    const fl_trajectory *trajectories;
+    bool is_descent;
+    bool is_standardized; /* its variables are drawn in standard coordinates */
+    fl_trajectory *trajectories;
     size_t trajectory_count;
+    const fitline_step *tried; /* every point of a grid, or of many candidates; or NULL */
+    size_t tried_count;
     const char *step_name;             /* "step", "epoch" or "evaluation" */
     const int64_t *frame_steps;        /* the step that each frame shows */
     const double *optimum;             /* or NULL */
@@ -72,6 +78,13 @@ typedef fl_point fl_step_place(fl_search *search, const fitline_step *step);
 
 /* Adds each trajectory, growing from frame to frame with a larger symbol at its head. */
 void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *place);
+/* Adds the points that were tried, and those that each step of a probing method compares. */
+void fl_add_tried_points(fl_search *search, fl_panel *panel, fl_step_place *place);
+void fl_add_probes(fl_search *search, fl_panel *panel, fl_step_place *place);
+/* Runs that coincide all show if each is drawn thinner than the one under it: 1 for the last. */
+double fl_thickness(const fl_search *search, const fl_trajectory *trajectory);
+/* Whether it has runs, and none of them uses the gradient. */
+bool fl_only_probes(const fl_search *search);
 /* Adds a cross at the optimum, if it is known, and a ring at each other that was found. */
 void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place);
 

@@ -11,6 +11,9 @@ enum { SIDE = 161, SURFACE_STRIDE = 4, LEVELS = 10, FIELD_SIDE = 13 };
 
 #define FLOOR_DROP 0.3 /* the floor is so far under the surface, as a share of its height */
 
+/* A map has equal scales if its width over its height is then between these. */
+static const double NARROWEST_MAP = 0.5, WIDEST_MAP = 2.5;
+
 typedef struct {
     fl_search *search;
     fl_point *grid;
@@ -127,6 +130,7 @@ static void add_surface_panel(surface_grid *heights) {
     panel->z.unmarked = fmin(fmax(0, fl_axis_share(&panel->z, fl_padded(range, 0.06).low)), FLOOR_DROP);
     add_contours(heights, panel);
     fl_face_surface(panel, add_surface(heights, panel));
+    fl_add_tried_points(search, panel, place_on_surface);
     fl_add_trajectories(search, panel, place_on_surface);
     fl_add_optimum(search, panel, place_on_surface);
 }
@@ -198,10 +202,15 @@ static void add_map_panel(surface_grid *heights) {
                                                  search->objective->value_name),
                                 false);
     add_surface(heights, panel);
-    add_field(heights, panel);
+    double shape = (panel->x.high - panel->x.low) / (panel->y.high - panel->y.low);
+    panel->has_equal_scales = shape >= NARROWEST_MAP && shape <= WIDEST_MAP;
+    if (!search->tried && !fl_only_probes(search))
+        add_field(heights, panel);
     const fl_layer *field = panel->last;
     add_contours(heights, panel);
     const fl_layer *last_contour = panel->last;
+    fl_add_tried_points(search, panel, place_on_surface);
+    fl_add_probes(search, panel, place_on_surface);
     fl_add_trajectories(search, panel, place_on_surface);
     fl_add_optimum(search, panel, place_on_surface);
     if (!search->figure->arena.failed)

@@ -3,7 +3,10 @@
 #include "plot/scene/colours.h"
 #include <string.h>
 
-enum { MOST_MARKED_STEPS = 60, MOST_COORDINATES = 7 };
+enum { MOST_MARKED_STEPS = 60, MOST_COORDINATES = 7, MOST_STILL_PROBED_STEPS = 40, FEW_TRIED_POINTS = 400 };
+
+/* The first of several runs is up to so many times as thick as the last. */
+static const double THICKEST = 2.6, THICKENING = 0.8;
 
 #define LOGARITHMIC_RATIO 100 /* values that span more than this factor get a logarithmic axis */
 
@@ -11,8 +14,10 @@ const char *fl_variable_title(fl_search *search, size_t variable) {
     const char *name = search->objective->names[variable];
     if (!search->objective->finite_sum)
         return name;
-    return strcmp(name, "(Intercept)") == 0 ? "intercept"
-                                            : fl_figure_format(search->figure, "%s coefficient", name);
+    if (strcmp(name, "(Intercept)") == 0)
+        return search->is_standardized ? "intercept at the mean" : "intercept";
+    return fl_figure_format(search->figure, "%s%s coefficient", search->is_standardized ? "scaled " : "",
+                            name);
 }
 
 size_t fl_steps_by(const fl_search *search, const fl_trajectory *trajectory, size_t frame) {
@@ -65,18 +70,76 @@ static void add_steps(fl_search *search, const fl_trajectory *trajectory, fl_lay
     }
 }
 
+double fl_thickness(const fl_search *search, const fl_trajectory *trajectory) {
+    double last = (double)search->trajectory_count - 1;
+    double above = last - (double)(trajectory - search->trajectories);
+    return search->is_descent && last > 0 ? 1 + above * fmin(THICKENING, (THICKEST - 1) / last) : 1;
+}
+
+bool fl_only_probes(const fl_search *search) {
+    for (size_t t = 0; t < search->trajectory_count; t++)
+        if (search->trajectories[t].probe == 0)
+            return false;
+    return search->trajectory_count > 0;
+}
+
+void fl_add_tried_points(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    bool are_few = search->tried_count <= FEW_TRIED_POINTS;
+    if (panel->is_3d && !are_few)
+        return;
+    fl_style style = {.colour = FL_SLATE, .size = are_few ? 5 : 2};
+    fl_layer *layer = fl_add_layer(search->figure, panel, FL_MARK_POINTS, "points tried", style);
+    for (const fitline_step *step = search->tried; step < search->tried + search->tried_count; step++)
+        fl_add_text(layer, place(search, step),
+                    fl_figure_format(search->figure, "%s %s", search->objective->value_name,
+                                     fl_show_number(step->value, 7).text));
+}
+
+static void add_probes_round(fl_search *search, const fl_trajectory *trajectory, const double *centre,
+                             fl_layer *layer, fl_step_place *place) {
+    int reach_up = search->objective->size > 1;
+    for (int across = -1; across <= 1; across++)
+        for (int up = -reach_up; up <= reach_up; up++) {
+            double point[] = {centre[0] + across * trajectory->probe,
+                              reach_up ? centre[1] + up * trajectory->probe : 0};
+            if ((across || up) && (trajectory->probes_diagonals || !across || !up))
+                fl_add_point(layer, place(search, &(fitline_step){.point = point}));
+        }
+}
+
+void fl_add_probes(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    fitline_figure *figure = search->figure;
+    for (size_t t = 0; t < search->trajectory_count; t++) {
+        const fl_trajectory *trajectory = &search->trajectories[t];
+        if (trajectory->probe == 0)
+            continue;
+        fl_style style = {
+            .colour = FL_GREEN, .symbol = FL_RING, .size = search->objective->size > 1 ? 6 : 12};
+        fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "probes", style);
+        for (size_t i = 0; i <= figure->frame_count; i++) {
+            size_t frame = fl_nth_frame(figure, i), from = layer->count;
+            size_t end = fl_steps_by(search, trajectory, frame);
+            size_t first = frame == FL_STILL ? 0 : end - 1;
+            for (size_t k = first; k < fl_min(end, first + MOST_STILL_PROBED_STEPS); k++)
+                add_probes_round(search, trajectory, trajectory->steps[k].point, layer, place);
+            fl_show_in_frame(figure, layer, frame, from);
+        }
+    }
+}
+
 void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *place) {
     for (size_t t = 0; t < search->trajectory_count; t++) {
         const fl_trajectory *trajectory = &search->trajectories[t];
         fl_style style = trajectory->style;
+        double thickness = fl_thickness(search, trajectory);
         if (trajectory->count > 1) {
-            style.width = 1.3;
-            style.size = trajectory->count > MOST_MARKED_STEPS ? 3.5 : 6.5;
+            style.width = 1.3 * thickness;
+            style.size = (trajectory->count > MOST_MARKED_STEPS ? 3.5 : 6) * sqrt(thickness);
             fl_layer *path = fl_add_layer(search->figure, panel, FL_MARK_PATH, trajectory->name, style);
             add_steps(search, trajectory, path, place);
             reveal(search, trajectory, path, false);
         }
-        style.size = 11;
+        style.size = 11 * sqrt(thickness);
         fl_layer *head = fl_add_layer(search->figure, panel, FL_MARK_POINTS, trajectory->name, style);
         add_steps(search, trajectory, head, place);
         reveal(search, trajectory, head, true);
@@ -84,6 +147,8 @@ void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *plac
 }
 
 void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
+    if (search->figure->options.without_best)
+        return;
     fl_style ring = {.colour = FL_INK, .symbol = FL_RING, .size = 8};
     fl_layer *others = fl_add_layer(search->figure, panel, FL_MARK_POINTS,
                                     search->maximize ? "other maxima" : "other minima", ring);
@@ -94,8 +159,29 @@ void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
     fitline_step step = {.point = search->optimum,
                          .value = fl_evaluate(&search->evaluator, search->optimum, NULL)};
     const char *name = search->objective->finite_sum ? "best fit" : search->maximize ? "maximum" : "minimum";
-    fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 9};
+    fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 14};
     fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
+}
+
+static bool has_validation(const fl_search *search) {
+    return search->is_descent && search->objective->validate;
+}
+
+/* Dashed, beside the training cost of the same run, with a ring where it is lowest. */
+static void add_validation(fl_search *search, fl_panel *panel, const fl_trajectory *trajectory) {
+    bool is_alone = search->trajectory_count == 1;
+    fl_style style = {
+        .colour = is_alone ? FL_GREEN : trajectory->style.colour, .width = 2, .is_dashed = true};
+    fl_layer *line = fl_add_layer(search->figure, panel, FL_MARK_LINE, "validation cost", style);
+    const fitline_step *best = trajectory->steps;
+    for (const fitline_step *step = trajectory->steps; step < trajectory->steps + trajectory->count; step++) {
+        fl_add_xy(line, (double)step->step, step->validation);
+        best = step->validation < best->validation ? step : best;
+    }
+    reveal(search, trajectory, line, false);
+    style = (fl_style){.colour = style.colour, .symbol = FL_RING, .size = 11};
+    fl_layer *lowest = fl_add_layer(search->figure, panel, FL_MARK_POINTS, "lowest validation cost", style);
+    fl_add_xy(lowest, (double)best->step, best->validation);
 }
 
 /* A trajectory that diverges leaves by the top if there are others, which it would otherwise flatten. */
@@ -105,9 +191,18 @@ static fl_extent history_values(const fl_search *search) {
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < search->trajectories[t].count; i++) {
             fl_extend(&all, search->trajectories[t].steps[i].value);
-            if (!search->trajectories[t].has_diverged)
-                fl_extend(&steady, search->trajectories[t].steps[i].value);
+            if (search->trajectories[t].has_diverged)
+                continue;
+            fl_extend(&steady, search->trajectories[t].steps[i].value);
+            if (has_validation(search)) {
+                fl_extend(&all, search->trajectories[t].steps[i].validation);
+                fl_extend(&steady, search->trajectories[t].steps[i].validation);
+            }
         }
+    for (size_t i = 0; i < search->tried_count; i++) {
+        fl_extend(&all, search->tried[i].value);
+        fl_extend(&steady, search->tried[i].value);
+    }
     if (steady.low >= steady.high)
         return all;
     double beyond = (steady.high - steady.low) *
@@ -142,7 +237,11 @@ void fl_add_history_panel(fl_search *search) {
         panel->y.scale = FL_LOGARITHMIC;
         panel->y.title = fl_figure_format(search->figure, "%s (log scale)", value_name);
     }
+    if (search->tried)
+        fl_add_tried_points(search, panel, place_in_history);
     fl_add_trajectories(search, panel, place_in_history);
+    for (size_t t = 0; t < search->trajectory_count && has_validation(search); t++)
+        add_validation(search, panel, &search->trajectories[t]);
     fl_frame_points(panel);
     fl_frame_axis(&panel->y, values);
 }
@@ -159,7 +258,7 @@ void fl_add_coordinates_panel(fl_search *search) {
     size_t count = fl_min(objective->size, MOST_COORDINATES);
     for (size_t variable = 0; variable < count; variable++) {
         fl_style style = fl_trajectory_style(variable + 1); /* the trajectory itself has the first */
-        const char *name = fl_figure_text(&figure->arena, objective->names[variable], FL_NAME_COLUMNS);
+        const char *name = fl_term_text(&figure->arena, objective->names[variable], FL_NAME_COLUMNS);
         style.is_dashed = variable >= MOST_COORDINATES / 2;
         fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, style);
         for (size_t i = 0; i < trajectory->count; i++)

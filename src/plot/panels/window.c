@@ -1,7 +1,7 @@
 /* Finding the part of a function that is worth drawing. */
 #include "plot/panels/search.h"
 
-enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
+enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200, FEW_TURNS = 6 };
 
 #define DIVERGENT                                                                                            \
     12.0 /* a diverging trajectory is followed until it is so many times as far off as it began */
@@ -9,6 +9,10 @@ enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200 };
 #define ROUNDING 1e-12 /* a relative difference that is too small to draw */
 #define SCAN_GROWTH 1.15
 #define MARGIN 0.12
+#define MOST_STRETCH 8  /* an axis is made at most so many times as wide, to share the other's scale */
+#define MAP_SHAPE 1.25  /* about a panel's width over its height */
+#define WALL_HEIGHT 1.0 /* walls rise so far above the wells' rim, in units of their depth */
+#define HEADROOM 0.15   /* and so far above the trajectories */
 
 static size_t dimensions(const fl_search *search) {
     return search->objective->size;
@@ -58,11 +62,21 @@ static fl_extent hold_trajectories(fl_search *search) {
     for (size_t t = 0; t < search->trajectory_count; t++) {
         const fl_trajectory *trajectory = &search->trajectories[t];
         size_t count = steps_to_frame(search, trajectory);
-        for (size_t i = 0; i < count; i++) {
+        /* A random start says nothing of the function, and may be far up its walls. */
+        for (size_t i = search->local_count ? count - 1 : 0; i < count; i++) {
             hold_point(search, trajectory->steps[i].point);
             fl_extend(&values, trajectory->steps[i].value);
         }
         goal = goal ? goal : trajectory->steps[count - 1].point;
+    }
+    for (size_t i = 0; i < search->tried_count; i++) {
+        hold_point(search, search->tried[i].point);
+        fl_extend(&values, search->tried[i].value);
+    }
+    if (search->trajectory_count == 0) {
+        double origin[2] = {0};
+        hold_point(search, origin);
+        fl_extend(&values, fl_evaluate(&search->evaluator, origin, NULL));
     }
     /* Room on the far side too, or a minimum would look like the end of a slope. */
     double mirrored = dimensions(search) == 1 ? 0.8 : 0.45;
@@ -99,6 +113,14 @@ static double reach_of(fl_search *search, size_t axis, double rise) {
     return 0;
 }
 
+/* One wild guess must not stretch the other axis to match its cost, far beyond any value that it takes. */
+static double coefficient_reach(fl_search *search, size_t axis, fl_extent values) {
+    fl_extent window = search->window[axis];
+    double reach = reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4;
+    double modest = fmax(2 * half_width(window), reach_of(search, axis, values.low) / 4);
+    return modest > 0 ? fmin(reach, modest) : reach;
+}
+
 /* Gives a width to an axis along which the trajectories hardly move. */
 static void widen_idle_axes(fl_search *search, fl_extent values) {
     double widest = 0;
@@ -109,8 +131,7 @@ static void widen_idle_axes(fl_search *search, fl_extent values) {
         /* Coefficients have units of their own, and a cost is seen to rise only against its own size. The
          * variables of an expression are taken to share a unit. */
         if (search->objective->finite_sum)
-            *window =
-                widened_to(*window, reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4);
+            *window = widened_to(*window, coefficient_reach(search, axis, values));
         else if (dimensions(search) == 2)
             *window = widened_to(*window, fmin(reach_of(search, axis, values.high - values.low) / 2, widest));
         double size = fabs(fl_along(*window, 0.5));
@@ -159,8 +180,10 @@ static void zoom_to_optimum(fl_search *search, size_t axis) {
 static void include_turning_points(fl_search *search, size_t axis) {
     fl_extent start = search->window[axis];
     double near = 3 * half_width(start);
+    if (dimensions(search) == 1)
+        near = fmax(near, 4 * fmax(fabs(fl_along(start, 0.5)), 1));
     double far = 64 * fmax(fmax(half_width(start), fabs(fl_along(start, 0.5))), 1);
-    int enough = dimensions(search) == 1 ? 6 : 4; /* a surface is harder to read than a curve */
+    int enough = dimensions(search) == 1 ? FEW_TURNS : 4; /* a surface is harder to read than a curve */
 
     double half = half_width(start);
     for (int trial = 0; trial < DOUBLINGS && half <= far; trial++) {
@@ -178,12 +201,44 @@ static void include_turning_points(fl_search *search, size_t axis) {
     }
 }
 
+static fl_extent values_over(fl_search *search, fl_extent extent) {
+    fl_extent values = FL_NO_EXTENT;
+    for (int i = 0; i < SCAN_POINTS; i++)
+        fl_extend(&values, height_along(search, 0, fl_along(extent, i / (SCAN_POINTS - 1.0))));
+    return values;
+}
+
+/* A curve with a few wells is drawn only as far up its walls as leaves the wells easy to see. Returns whether
+ * it is such a curve. */
+static bool frame_wells(fl_search *search, fl_extent held) {
+    fl_extent wells = FL_NO_EXTENT;
+    int turns = count_turning_points(search, 0, search->window[0], &wells);
+    fl_extent shown = fl_padded(values_over(search, wells), WALL_HEIGHT);
+    if (turns < 2 || turns >= FEW_TURNS || !isfinite(shown.high - shown.low))
+        return false;
+    fl_extend(&shown, fl_padded(held, HEADROOM).low);
+    fl_extend(&shown, fl_padded(held, HEADROOM).high);
+    fl_extent widest = fl_padded(wells, 1), window = wells;
+    fl_extend(&widest, search->window[0].low);
+    fl_extend(&widest, search->window[0].high);
+    for (int i = 0; i < SCAN_POINTS; i++) {
+        double position = fl_along(widest, i / (SCAN_POINTS - 1.0));
+        double height = height_along(search, 0, position);
+        if (height >= shown.low && height <= shown.high)
+            fl_extend(&window, position);
+    }
+    search->window[0] = fl_padded(window, 0.01);
+    return true;
+}
+
 /* On equal scales, gradients are seen to cross the contours at right angles. */
 static void equalise_scales(fl_search *search) {
-    double halves[] = {half_width(search->window[0]), half_width(search->window[1])};
-    double widest = fmax(halves[0], halves[1]);
-    for (size_t axis = 0; axis < 2 && widest <= 5 * fmin(halves[0], halves[1]); axis++)
-        search->window[axis] = widened_to(search->window[axis], widest);
+    double across = half_width(search->window[0]), up = half_width(search->window[1]) * MAP_SHAPE;
+    double widest = fmax(across, up);
+    if (widest > MOST_STRETCH * fmin(across, up) && !search->is_standardized)
+        return;
+    search->window[0] = widened_to(search->window[0], widest);
+    search->window[1] = widened_to(search->window[1], widest / MAP_SHAPE);
 }
 
 static void trim_to_domain(fl_search *search) {
@@ -214,9 +269,10 @@ static void find_automatically(fl_search *search) {
         zoom_to_optimum(search, axis);
         include_turning_points(search, axis);
     }
-    if (dimensions(search) == 2 && !search->objective->finite_sum)
+    if (dimensions(search) == 2)
         equalise_scales(search);
-    for (size_t axis = 0; axis < dimensions(search); axis++)
+    bool is_framed = dimensions(search) == 1 && !is_bowl && frame_wells(search, values);
+    for (size_t axis = 0; axis < dimensions(search) && !is_framed; axis++)
         search->window[axis] = fl_padded(search->window[axis], MARGIN);
     if (!is_bowl)
         trim_to_domain(search);

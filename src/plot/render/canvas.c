@@ -26,8 +26,8 @@ void fl_canvas_write(fl_canvas *canvas, double x, double y, const char *text, do
     fl_script_add_string(&canvas->script, text, canvas->is_svg);
     fl_text_format(&canvas->script,
                    " at %s %s rotate by %d font 'sans-serif%s,%s' textcolor rgb '#%06x' front\n",
-                   fl_canvas_position(canvas, x, y), how.alignment, how.is_upright ? 90 : 0,
-                   how.is_bold ? " Bold" : "", fl_script_number(FL_FONT_PIXELS * how.scale).text, how.colour);
+                   fl_canvas_position(canvas, x, y), how.alignment, how.angle, how.is_bold ? " Bold" : "",
+                   fl_script_number(FL_FONT_PIXELS * how.scale).text, how.colour);
 }
 
 static unsigned colour_with_alpha(const fl_style *style) {

@@ -24,7 +24,8 @@ typedef struct {
     const char *alignment; /* left, center or right */
     double scale;          /* of ordinary text */
     uint32_t colour;
-    bool is_bold, is_upright;
+    bool is_bold;
+    int angle; /* in degrees, anticlockwise */
 } fl_text_style;
 
 /* A position for `set label`, `set arrow` and `set object`. */

@@ -8,8 +8,8 @@ enum { TITLE_ROOM = 26, AXIS_TITLE_ROOM = 28, TICK_ROOM = 28, RIGHT_ROOM = 22, T
 #define SLANT 0.71 /* the sine, and the cosine, of the angle of labels that do not fit side by side */
 
 static const fl_text_style title_text_style = {"center", 1, FL_INK, .is_bold = true};
-static const fl_text_style level_text_style = {"center", 1, FL_INK, .is_upright = false};
-static const fl_text_style upright_text_style = {"center", 1, FL_INK, .is_upright = true};
+static const fl_text_style level_text_style = {"center", 1, FL_INK, .angle = 0};
+static const fl_text_style upright_text_style = {"center", 1, FL_INK, .angle = 90};
 
 static double widest_label(const fl_ticks *ticks) {
     double widest = 0;
@@ -71,25 +71,38 @@ static const char *make_room_for_ticks(fl_canvas *canvas, const fl_axis *axis, f
     return "rotate by 45 right offset 0, 0";
 }
 
+/* The largest part of `area`, about its middle, in which a unit is as long up as across. */
+static fl_box with_equal_scales(const fl_panel *panel, fl_box area) {
+    double shape = (panel->x.high - panel->x.low) / (panel->y.high - panel->y.low);
+    double width = fmin(area.width, area.height * shape), height = width / shape;
+    return (fl_box){area.left + (area.width - width) / 2, area.top + (area.height - height) / 2, width,
+                    height};
+}
+
 static fl_box set_flat_axes(fl_canvas *canvas, const fl_panel *panel, fl_box cell) {
     fl_ticks y_ticks = fl_axis_ticks(&canvas->arena, &panel->y, 6);
     double left = AXIS_TITLE_ROOM + widest_label(&y_ticks) + 16;
     double top = panel->title ? TITLE_ROOM : 8;
     fl_box area = {cell.left + left, cell.top + top, cell.width - left - RIGHT_ROOM,
                    cell.height - top - TICK_ROOM - AXIS_TITLE_ROOM};
-    fl_ticks x_ticks = level_ticks(canvas, &panel->x, area.width);
+    double length = panel->has_equal_scales ? with_equal_scales(panel, area).width : area.width;
+    fl_ticks x_ticks = level_ticks(canvas, &panel->x, length);
     const char *x_options = make_room_for_ticks(canvas, &panel->x, &x_ticks, cell, &area);
+    fl_box room = area;
+    if (panel->has_equal_scales)
+        area = with_equal_scales(panel, room);
     set_margins(canvas, area);
     fl_text_add(&canvas->script,
                 "set border 3 back linecolor rgb '#666666' linewidth 1\n"
                 "set grid xtics ytics back linetype 1 linecolor rgb '#e8e8e8' linewidth 0.8\n");
     set_ticks(canvas, 'x', &panel->x, &x_ticks, x_options);
     set_ticks(canvas, 'y', &panel->y, &y_ticks, "norotate right offset 0, 0");
-    fl_canvas_write(canvas, area.left + area.width / 2, cell.top + cell.height - AXIS_TITLE_ROOM + 10,
-                    panel->x.title, area.width, level_text_style);
-    fl_canvas_write(canvas, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, area.top + area.height / 2, panel->y.title,
-                    area.height, upright_text_style);
-    return area;
+    fl_canvas_write(canvas, area.left + area.width / 2,
+                    cell.top + cell.height - AXIS_TITLE_ROOM + 10 - (area.top - room.top), panel->x.title,
+                    room.width, level_text_style);
+    fl_canvas_write(canvas, cell.left + AXIS_TITLE_ROOM / 2.0 + 4 + (area.left - room.left),
+                    area.top + area.height / 2, panel->y.title, room.height, upright_text_style);
+    return room;
 }
 
 /* With the view below, gnuplot draws a box so much wider and higher than the margins that it is given. */
@@ -117,15 +130,31 @@ static void clear_corner(edge *side, int quarter_turns) {
             side->ticks.labels[i] = "";
 }
 
+/* The near edges of the floor, in shares of the box: the front runs from its left side down to the corner,
+ * and the side from there up to its right. Both follow from the view. */
+#define CORNER_ACROSS 0.634
+#define FRONT_RISE 0.155
+#define SIDE_RISE 0.27
+#define FRONT_TITLE_GAP 40 /* pixels, to clear the ticks' labels */
+
+static void write_along_edge(fl_canvas *canvas, fl_point from, fl_point to, double gap, const char *title) {
+    double length = hypot(to.x - from.x, to.y - from.y);
+    fl_point normal = {.x = (from.y - to.y) / length, .y = (to.x - from.x) / length};
+    fl_text_style how = level_text_style;
+    how.angle = (int)lround(atan2(from.y - to.y, to.x - from.x) * 180 / M_PI);
+    fl_canvas_write(canvas, (from.x + to.x) / 2 + gap * normal.x, (from.y + to.y) / 2 + gap * normal.y, title,
+                    length + 2 * AXIS_TITLE_ROOM, how);
+}
+
 static void write_3d_titles(fl_canvas *canvas, const edge *front, const edge *side, const fl_axis *up,
                             fl_box cell, fl_box box) {
-    double y = box.top + box.height + 30;
-    fl_canvas_write(canvas, box.left + 0.2 * box.width, y, front->axis->title, 0.6 * box.width,
-                    level_text_style);
-    double right = cell.left + cell.width - 10;
-    double room = right - box.left - 0.55 * box.width;
-    double width = fmax(fmin(fl_text_pixels(side->axis->title), room), 0.6 * room);
-    fl_canvas_write(canvas, right - width / 2, y, side->axis->title, room, level_text_style);
+    double bottom = box.top + box.height;
+    fl_point corner = {.x = box.left + CORNER_ACROSS * box.width, .y = bottom};
+    write_along_edge(canvas, (fl_point){.x = box.left, .y = bottom - FRONT_RISE * box.height}, corner,
+                     FRONT_TITLE_GAP, front->axis->title);
+    write_along_edge(canvas, corner,
+                     (fl_point){.x = box.left + box.width, .y = bottom - SIDE_RISE * box.height},
+                     AXIS_TITLE_ROOM + SLANT * widest_label(&side->ticks), side->axis->title);
     fl_canvas_write(canvas, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, box.top + box.height / 2, up->title,
                     box.height, upright_text_style);
 }

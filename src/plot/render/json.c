@@ -107,6 +107,7 @@ static void add_panel(fl_json *json, const fitline_figure *figure, const fl_pane
     fl_json_open_object(json, NULL);
     fl_json_add_string(json, "title", panel->title);
     fl_json_add_boolean(json, "is_3d", panel->is_3d);
+    fl_json_add_boolean(json, "equal_scales", panel->has_equal_scales);
     fl_json_add_number(json, "azimuth", panel->azimuth);
     add_axis(json, "x", &panel->x);
     add_axis(json, "y", &panel->y);

@@ -1,4 +1,4 @@
-// Draws each figure of the page with plotly.js, from the JSON that figure_json.c wrote into it.
+// Draws each figure of the page with plotly.js, from the JSON that json.c wrote into it.
 "use strict";
 
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#222" };
@@ -283,7 +283,12 @@ function panelLayout(panel, element) {
   if (panel.is_3d) {
     return { ...layout, scene: sceneLayout(panel, element), margin: { l: 0, r: 0, t: 50, b: 0 } };
   }
-  return { ...layout, xaxis: axisLayout(panel.x, false), yaxis: axisLayout(panel.y, false) };
+  const [xaxis, yaxis] = [axisLayout(panel.x, false), axisLayout(panel.y, false)];
+  if (panel.equal_scales) {
+    Object.assign(xaxis, { constrain: "domain" });
+    Object.assign(yaxis, { constrain: "domain", scaleanchor: "x" });
+  }
+  return { ...layout, xaxis, yaxis };
 }
 
 function addElement(parent, tag, properties = {}) {
@@ -355,6 +360,7 @@ async function drawFigure(holder) {
   }
   const grid = addElement(holder, "div", { className: "panels" });
   grid.dataset.count = figure.panels.length;
+  grid.classList.toggle("moving", figure.frames.length > 1);
   elements.push(...figure.panels.map(() => addElement(grid, "div", { className: "panel" })));
   for (const note of figure.notes) addElement(holder, "p", { className: "note", textContent: note });
   await Promise.all(figure.panels.map((panel, i) => drawPanel(figure, panel, elements[i])));

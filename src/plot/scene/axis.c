@@ -103,7 +103,7 @@ void fl_face_surface(fl_panel *panel, const fl_layer *surface) {
         if (drop > 0.01)
             lowest = i;
     }
-    panel->azimuth = 30 + 90 * (double)lowest;
+    panel->azimuth = FL_USUAL_AZIMUTH + 90 * (double)lowest;
 }
 
 int fl_compare_doubles(const void *a, const void *b) {

@@ -12,7 +12,8 @@ fl_style fl_series_style(size_t index) {
 }
 
 fl_style fl_trajectory_style(size_t index) {
-    static const uint32_t colours[] = {FL_VERMILION, FL_INK, FL_PURPLE, FL_ORANGE, FL_SKY, FL_GREEN, FL_BLUE};
+    static const uint32_t colours[] = {FL_VERMILION, FL_BLUE, FL_ORANGE, FL_PURPLE,
+                                       FL_GREEN,     FL_SKY,  FL_SLATE};
     fl_style style = fl_series_style(index);
     style.colour = colours[index % FL_COUNT(colours)];
     return style;

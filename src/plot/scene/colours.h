@@ -14,7 +14,8 @@ enum {
     FL_SKY = 0x56b4e9,
     FL_INK = 0x222222,
     FL_SLATE = 0x5f6b76,
-    FL_SILVER = 0xa9b1b8
+    FL_SILVER = 0xa9b1b8,
+    FL_WHITE = 0xffffff
 };
 
 /* So many series are easy to tell apart, by colour, symbol and dashes together. */
@@ -23,8 +24,7 @@ enum { FL_SERIES_COUNT = 12 };
 /* The colour and the symbol of a series, such as a level. */
 fl_style fl_series_style(size_t index);
 
-/* The same for a trajectory, whose first colours must stand out from blue data and from the colours of
- * heights. */
+/* The same for a trajectory, which is never the black of the mark on the optimum. */
 fl_style fl_trajectory_style(size_t index);
 
 /* The colour of a height between 0 and 1. Lightness rises with height, so that it reads in grey too. */

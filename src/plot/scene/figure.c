@@ -51,27 +51,22 @@ fitline_status fl_figure_create(const fitline_figure_options *options, const cha
     for (size_t i = 0; i < FL_COUNT(given.ranges); i++)
         if ((given.ranges[i].low != 0 || given.ranges[i].high != 0) && !is_valid_range(given.ranges[i]))
             return fl_fail(error, FITLINE_BAD_CALL, "a range must be finite, and run from low to high");
+    if (given.log_axes && (!*given.log_axes || given.log_axes[strspn(given.log_axes, "xyz")]))
+        return fl_fail(error, FITLINE_BAD_CALL, "logarithmic axes are named x, y or z, as in xy; not '%s'",
+                       fl_show(given.log_axes).text);
+    if (given.log_axes && given.equal_axes)
+        return fl_fail(error, FITLINE_BAD_CALL, "logarithmic axes cannot have equal scales");
     *figure = fl_owner_create(sizeof **figure);
     if (!*figure)
         return fl_no_memory(error);
     (*figure)->options = given;
-    (*figure)->title =
-        fl_figure_text(&(*figure)->arena, given.title ? given.title : usual_title, FL_TITLE_COLUMNS);
+    (*figure)->title = given.title ? fl_figure_text(&(*figure)->arena, given.title, FL_TITLE_COLUMNS)
+                                   : fl_term_text(&(*figure)->arena, usual_title, FL_TITLE_COLUMNS);
     return FITLINE_OK;
 }
 
 void fitline_figure_destroy(fitline_figure *figure) {
     fl_owner_destroy(figure);
-}
-
-fitline_status fl_figure_finish(fitline_figure *figure, fitline_status status, fitline_figure **out,
-                                fitline_error *error) {
-    if (status == FITLINE_OK)
-        status = fl_arena_status(&figure->arena, error);
-    *out = status == FITLINE_OK ? figure : NULL;
-    if (status != FITLINE_OK)
-        fitline_figure_destroy(figure);
-    return status;
 }
 
 const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns) {
@@ -83,6 +78,18 @@ const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns) {
     }
     const char *copy = fl_text_finish(&shown, arena);
     return copy ? copy : "";
+}
+
+const char *fl_term_text(fl_arena *arena, const char *text, size_t columns) {
+    char *bare = fl_arena_string(arena, text);
+    if (!bare)
+        return "";
+    char *end = bare;
+    for (; *text; text++)
+        if (*text != '`')
+            *end++ = *text;
+    *end = '\0';
+    return fl_figure_text(arena, bare, columns);
 }
 
 const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
@@ -106,8 +113,7 @@ void fl_figure_note(fitline_figure *figure, const char *note) {
 }
 
 static fl_axis titled_axis(fitline_figure *figure, const char *title) {
-    return (fl_axis){.title = fl_figure_text(&figure->arena, title ? title : "", FL_TITLE_COLUMNS),
-                     .high = 1};
+    return (fl_axis){.title = fl_term_text(&figure->arena, title ? title : "", FL_TITLE_COLUMNS), .high = 1};
 }
 
 fl_panel *fl_add_panel(fitline_figure *figure, const char *title, const char *x_title, const char *y_title,

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "fitline.h"
 
-enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 12 };
+enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 16, FL_USUAL_AZIMUTH = 30 };
 
 typedef struct {
     double x, y, z;
@@ -80,6 +80,7 @@ typedef struct {
     const char *title;
     fl_axis x, y, z;
     bool is_3d;
+    bool has_equal_scales;  /* a unit is as long up as across, and the frame takes the shape of the ranges */
     double azimuth;         /* of the viewer, in degrees anticlockwise from the side of low y */
     fl_layer *first, *last; /* drawn in this order */
 } fl_panel;
@@ -113,7 +114,8 @@ fitline_status fl_require_subject(const void *subject, fitline_figure **out, fit
 /* Checks the options, which may be NULL, and keeps them in the figure while it is being built. */
 fitline_status fl_figure_create(const fitline_figure_options *options, const char *usual_title,
                                 fitline_figure **figure, fitline_error *error);
-/* Hands the figure to `out` if `status` is FITLINE_OK and memory lasted, and else destroys it. */
+/* finish.c: applies the options that suit any figure. Hands the figure to `out` if `status` is FITLINE_OK and
+ * memory lasted, and else destroys it. */
 fitline_status fl_figure_finish(fitline_figure *figure, fitline_status status, fitline_figure **out,
                                 fitline_error *error);
 
@@ -122,6 +124,8 @@ size_t fl_read_signed(const char *text, double *value);
 
 /* Users' text made printable, and ended with an ellipsis if it is wider than `columns`. Never NULL. */
 const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns);
+/* The same for a formula or a term, without the backquotes round its odd names. */
+const char *fl_term_text(fl_arena *arena, const char *text, size_t columns);
 /* For texts whose parts are printable already. Never NULL. */
 FL_PRINTF(2) const char *fl_figure_format(fitline_figure *figure, const char *format, ...);
 const char *fl_grouped_digits(fitline_figure *figure, int64_t count); /* "1,250" */

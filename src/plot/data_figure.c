@@ -1,0 +1,93 @@
+/* The rows alone. A fit is made only to learn the formula's columns and levels. */
+#include "plot/panels/model_rows.h"
+
+typedef struct {
+    fitline_figure *figure;
+    fitline_data *data;
+    const char *where;
+} drawing;
+
+static fitline_status read_rows(const drawing *d, const char *formula, fl_model_rows *rows,
+                                fitline_error *error) {
+    const fitline_run *run = &d->figure->options.run;
+    fitline_model *model;
+    FL_TRY(
+        fitline_fit(formula, d->data, &(fitline_fit_options){.where = d->where, .run = *run}, &model, error));
+    fl_arena_defer(&rows->arena, fl_owner_destroy, model);
+    FL_TRY(fl_arena_status(&rows->arena, error));
+    FL_TRY(fl_model_rows_open(rows, model, d->data, run, error));
+    return fl_model_rows_read(rows, d->data, d->figure, FL_MAX_PANELS, false, error);
+}
+
+static void add_scatter(fitline_figure *figure, const fl_scatter *scatter) {
+    bool has_classes = fl_has_classes(scatter);
+    fl_panel *panel =
+        has_classes ? fl_add_class_panel(figure, scatter, NULL) : fl_add_scatter_panel(figure, scatter, NULL);
+    panel->azimuth = FL_USUAL_AZIMUTH;
+    if (!has_classes)
+        fl_add_rows(figure, panel, scatter, FL_OWN_VIEW);
+    if (!has_classes && scatter->colour_count == 1 && panel->last)
+        panel->last->name = scatter->sample.total > FL_SAMPLE_ROWS ? "sampled rows" : NULL;
+    if (figure->panel_count == 1)
+        fl_frame_as_chosen(figure, panel);
+    else
+        fl_frame_points(panel);
+}
+
+static fitline_status add_predictor(const drawing *d, const char *response, const char *predictor,
+                                    fitline_error *error) {
+    fl_model_rows rows = {0};
+    const char *formula = fl_arena_format(&rows.arena, "%s ~ `%s`", response, predictor);
+    fitline_status status = formula ? read_rows(d, formula, &rows, error) : fl_no_memory(error);
+    if (status == FITLINE_OK && fl_is_flat(&rows.scatters[0]))
+        add_scatter(d->figure, &rows.scatters[0]);
+    fl_arena_free(&rows.arena);
+    return status;
+}
+
+/* Too many predictors for one panel get one each. */
+static fitline_status add_each_predictor(const drawing *d, const fl_model_rows *rows, fitline_error *error) {
+    const fl_schema *schema = &rows->source.schema;
+    size_t count = 0;
+    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++) {
+        count += (input->uses & FL_PREDICTS) != 0;
+        if ((input->uses & FL_PREDICTS) && d->figure->panel_count < FL_MAX_PANELS)
+            FL_TRY(add_predictor(d, rows->scatters[0].response, input->name, error));
+    }
+    if (d->figure->panel_count == 0)
+        return fl_fail(error, FITLINE_BAD_DATA, "the predictors have too many levels to draw");
+    if (d->figure->panel_count < count)
+        fl_figure_note(d->figure, fl_figure_format(d->figure, "%zu of the %zu predictors are shown.",
+                                                   d->figure->panel_count, count));
+    if (rows->response_count > 1)
+        fl_figure_note(d->figure, "The first response is shown.");
+    return FITLINE_OK;
+}
+
+static fitline_status draw(const drawing *d, const char *formula, fl_model_rows *rows, fitline_error *error) {
+    fitline_figure *figure = d->figure;
+    FL_TRY(fl_data_keep(d->data, &figure->options.run, error));
+    FL_TRY(read_rows(d, formula, rows, error));
+    if (!figure->options.title)
+        figure->title = fl_term_text(&figure->arena, rows->model->spec.formula, FL_TITLE_COLUMNS);
+    int64_t count = rows->scatters[0].sample.total;
+    figure->caption =
+        fl_figure_format(figure, "%s row%s", fl_grouped_digits(figure, count), count == 1 ? "" : "s");
+    if (rows->scatters[0].arrangement == FL_ALONG_FITTED)
+        return add_each_predictor(d, rows, error);
+    for (size_t r = 0; r < rows->response_count; r++)
+        add_scatter(figure, &rows->scatters[r]);
+    return FITLINE_OK;
+}
+
+fitline_status fitline_figure_of_data(const char *formula, fitline_data *data, const char *where,
+                                      const fitline_figure_options *options, fitline_figure **out,
+                                      fitline_error *error) {
+    FL_TRY(fl_require_subject(data, out, error));
+    drawing d = {.data = data, .where = where};
+    FL_TRY(fl_figure_create(options, "", &d.figure, error));
+    fl_model_rows rows = {0};
+    fitline_status status = draw(&d, formula, &rows, error);
+    fl_arena_free(&rows.arena);
+    return fl_figure_finish(d.figure, status, out, error);
+}
