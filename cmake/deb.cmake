@@ -15,5 +15,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot, fonts-dejavu-core, tzdata")
 # Fonts for Hangul, and what the static library is linked with.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-nanum, libcctz-dev, libisal-dev, libjansson-dev, libutf8proc-dev, libzstd-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-nanum, libcctz-dev, libgif-dev, libisal-dev, libpng-dev, libjansson-dev, libutf8proc-dev, libzstd-dev")
 include(CPack)

@@ -53,9 +53,6 @@ static int start(const fl_process *process, int input, pid_t *child) {
         return code;
     for (int i = 0; i < STREAM_COUNT && code == 0; i++)
         code = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    /* A descriptor that is duplicated onto itself stays open in the child. */
-    for (size_t i = 0; i < process->inherited_count && code == 0; i++)
-        code = posix_spawn_file_actions_adddup2(&actions, process->inherited[i], process->inherited[i]);
     if (code == 0)
         code = spawn(process->arguments, &actions, child);
     posix_spawn_file_actions_destroy(&actions);

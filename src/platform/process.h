@@ -16,8 +16,6 @@ typedef struct {
     /* The caller's. */
     char *const *arguments; /* ends with NULL; the first is looked up on the PATH */
     const fl_text *input;
-    const int *inherited; /* descriptors that stay open in it */
-    size_t inherited_count;
     fl_progress *progress; /* a cancellation kills it; may be NULL */
     /* Set by the run. */
     fl_process_outcome outcome;

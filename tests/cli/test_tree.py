@@ -41,6 +41,7 @@ def test_only_the_platform_folder_includes_system_headers():
         "cctz iconv jansson utf8proc zstd zstd_errors isa-l Random123 emmintrin immintrin cpuid arm_neon"
     )
     libraries += " expat minizip readstat"
+    libraries += " gif_lib png"
     for source in (ROOT / "src").rglob("*.[ch]*"):
         if source.suffix in (".c", ".h", ".cpp") and source.parent.name != "platform":
             used = re.findall(r"#\s*include <([\w-]+)[\w/]*\.h>", source.read_text())

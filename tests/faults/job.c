@@ -84,7 +84,16 @@ __attribute__((constructor)) static void make_inputs(void) {
     put_file(&inputs, "utf-16.csv", wide, 2 * size);
 
     /* Stand-ins, which keep the jobs quick. The picture is the script itself. */
-    static const char plotly[] = "/* plotly.js */", gnuplot[] = "#!/bin/sh\nexec cat\n";
+    static const char plotly[] = "/* plotly.js */";
+    /* It gives back its script, but for the frames of a GIF: each of those is a PNG of one pixel. */
+    static const char gnuplot[] = "#!/bin/sh\n"
+                                  "read -r encoding; read -r terminal\n"
+                                  "case $terminal in *transparent*) ;; *) exec cat ;; esac\n"
+                                  "grep '^set multiplot' | while read -r frame; do\n"
+                                  "printf '\\211PNG\\15\\12\\32\\12\\0\\0\\0\\15IHDR\\0\\0\\0\\1\\0\\0\\0\\1"
+                                  "\\10\\0\\0\\0\\0\\72\\176\\233U\\0\\0\\0\\12IDATx\\234c\\140\\0\\0\\0"
+                                  "\\2\\0\\1H\\257\\244q\\0\\0\\0\\0IEND\\256B\\140\\202'\n"
+                                  "done\n";
     put_file(&inputs, "plotly.min.js", plotly, strlen(plotly));
     chmod(put_file(&inputs, "gnuplot", gnuplot, strlen(gnuplot)).text, 0700);
 }

@@ -91,7 +91,6 @@ JOB(animated_probes) {
     FL_TRY(descend(s, (fitline_descent_options){.rule.method = "axes", .probe = 1}, error));
     FL_TRY(fitline_figure_of_descents(&(const fitline_descent *){s->descent}, 1, NULL, &s->figure, error));
     FL_TRY(write_figure(s, FITLINE_PICTURE_SVG, error));
-    /* The last script names the descriptors of its frames, which are not the same each time. */
     job_path path = job_output(s, "steps.GIF");
     return fitline_figure_save(s->figure, path.text, &s->drawing, error);
 }

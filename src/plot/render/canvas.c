@@ -18,6 +18,8 @@ double fl_unscaled_width(double room, fl_text_style how) {
 
 void fl_canvas_write(fl_canvas *canvas, double x, double y, const char *text, double room,
                      fl_text_style how) {
+    if (canvas->part == (how.moves ? FL_BACKGROUND : FL_FOREGROUND))
+        return;
     if (text[fl_bytes_within_pixels(text, fl_unscaled_width(room, how))]) {
         int kept = (int)fl_bytes_within_pixels(text, fl_unscaled_width(room, how) - FL_FONT_PIXELS);
         text = arena_text(fl_arena_format(&canvas->arena, "%.*s…", kept, text));

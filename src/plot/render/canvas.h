@@ -9,9 +9,13 @@ typedef struct {
     double left, top, width, height;
 } fl_box;
 
+/* An animation draws what stays once, and then for each frame only what moves, on a clear ground. */
+typedef enum { FL_WHOLE_PICTURE, FL_BACKGROUND, FL_FOREGROUND } fl_picture_part;
+
 typedef struct {
     const fitline_figure *figure;
     size_t frame;
+    fl_picture_part part;
     double width, height;
     bool is_svg;
     fl_arena arena;
@@ -25,7 +29,8 @@ typedef struct {
     double scale;          /* of ordinary text */
     uint32_t colour;
     bool is_bold;
-    int angle; /* in degrees, anticlockwise */
+    bool moves; /* it belongs to the foreground */
+    int angle;  /* in degrees, anticlockwise */
 } fl_text_style;
 
 /* A position for `set label`, `set arrow` and `set object`. */

@@ -261,7 +261,14 @@ void fl_canvas_draw_panel(fl_canvas *canvas, const fl_panel *panel, fl_box cell)
     fl_text_add(&canvas->script,
                 "set style textbox opaque fillcolor rgb '#30ffffff' noborder margins 0.2, 0.2\n");
     fl_plot plot = {.panel = panel, .frame = canvas->frame};
-    for (const fl_layer *layer = panel->first; layer; layer = layer->next)
-        add_layer(canvas, &plot, layer);
+    if (canvas->part == FL_FOREGROUND)
+        fl_text_add(&canvas->script, "unset border\nunset grid\nunset tics\n");
+    bool is_above_motion = false;
+    for (const fl_layer *layer = panel->first; layer; layer = layer->next) {
+        is_above_motion |= layer->frames != NULL;
+        bool is_in_front = layer->frames || (is_above_motion && layer->mark == FL_MARK_POINTS);
+        if (canvas->part != (is_in_front ? FL_BACKGROUND : FL_FOREGROUND))
+            add_layer(canvas, &plot, layer);
+    }
     finish_plot(canvas, &plot);
 }

@@ -38,15 +38,14 @@ static fitline_status check_outcome(const fl_process *gnuplot, fitline_error *er
     return FITLINE_OK;
 }
 
-fitline_status fl_gnuplot_run(const fl_gnuplot_job *job, int *picture, fitline_error *error) {
+/* Gives a descriptor, which the caller closes, of what gnuplot wrote; -1 on failure. */
+static fitline_status run_gnuplot(const fl_gnuplot_job *job, int *picture, fitline_error *error) {
     fl_progress own_progress;
     fl_drawing_progress_start(&own_progress, job->options);
     /* Given as a file, the script ends at its first error, with a failing status. */
     char *arguments[] = {(char *)job->options->gnuplot, "--default-settings", "/dev/stdin", NULL};
     fl_process gnuplot = {.arguments = arguments,
                           .input = job->script,
-                          .inherited = job->inputs,
-                          .inherited_count = job->input_count,
                           .progress = job->shared_progress ? job->shared_progress : &own_progress};
     fitline_status status = fl_process_run(&gnuplot, error);
     if (status == FITLINE_OK)
@@ -60,7 +59,7 @@ fitline_status fl_gnuplot_run(const fl_gnuplot_job *job, int *picture, fitline_e
 
 fitline_status fl_gnuplot_draw(const fl_gnuplot_job *job, fl_text *out, fitline_error *error) {
     int picture = -1;
-    FL_TRY(fl_gnuplot_run(job, &picture, error));
+    FL_TRY(run_gnuplot(job, &picture, error));
     int code = fl_text_add_file(out, picture);
     fl_close(picture);
     return code == 0 ? FITLINE_OK : fl_fail_errno(error, code, "read", "what gnuplot drew");

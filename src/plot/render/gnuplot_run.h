@@ -8,17 +8,12 @@
 typedef struct {
     const fitline_draw_options *options;
     const fl_text *script;
-    const int *inputs; /* descriptors that the script reads as /dev/fd/N */
-    size_t input_count;
     fl_progress *shared_progress; /* for a job that may not be on the calling thread; else NULL */
 } fl_gnuplot_job;
 
 void fl_drawing_progress_start(fl_progress *progress, const fitline_draw_options *options);
 
-/* Gives a descriptor, which the caller closes, of what gnuplot wrote; -1 on failure. */
-fitline_status fl_gnuplot_run(const fl_gnuplot_job *job, int *picture, fitline_error *error);
-
-/* The same, appending what gnuplot wrote to `out`. */
+/* Appends what gnuplot wrote to `out`. */
 fitline_status fl_gnuplot_draw(const fl_gnuplot_job *job, fl_text *out, fitline_error *error);
 
 #endif

@@ -11,6 +11,7 @@ enum { EDGE = 14, LINE = 19, SWATCH = 26, GAP = 8, MOST_LINES = 3 };
 
 static const fl_text_style title_text_style = {"center", 1.25, FL_INK, .is_bold = true};
 static const fl_text_style caption_text_style = {"center", 1, FL_INK, .is_bold = false};
+static const fl_text_style frame_text_style = {"center", 1, FL_INK, .moves = true};
 static const fl_text_style note_text_style = {"center", 0.9, FL_SLATE, .is_bold = false};
 static const fl_text_style legend_text_style = {"left", 1, FL_INK, .is_bold = false};
 
@@ -70,7 +71,8 @@ static double draw_legend(fl_canvas *canvas, double top) {
             width += entry_width(legend.layers[end++]);
         double left = fmax((canvas->width - width) / 2, EDGE);
         for (size_t i = first; i < end; i++) {
-            draw_swatch(canvas, legend.layers[i], left, top + LINE / 2.0);
+            if (canvas->part != FL_FOREGROUND)
+                draw_swatch(canvas, legend.layers[i], left, top + LINE / 2.0);
             fl_canvas_write(canvas, left + SWATCH + GAP, top + LINE / 2.0, legend.layers[i]->name,
                             room - SWATCH - GAP, legend_text_style);
             left += entry_width(legend.layers[i]);
@@ -99,7 +101,7 @@ static double draw_surround(fl_canvas *canvas, double *panels_top) {
         y = write_paragraph(canvas, y, figure->caption, caption_text_style);
     } else {
         fl_canvas_write(canvas, canvas->width / 2, y + LINE / 2.0, figure->frame_captions[canvas->frame],
-                        canvas->width - 2 * EDGE, caption_text_style);
+                        canvas->width - 2 * EDGE, frame_text_style);
         y += LINE;
     }
     *panels_top = y + 4;

@@ -1,13 +1,14 @@
 /* PNG, SVG, PDF and GIF, through gnuplot. */
 
-#include "platform/files.h"
 #include "platform/parallel.h"
+#include "plot/render/gif.h"
 #include "plot/render/gnuplot_run.h"
 #include "plot/render/layout.h"
 #include "plot/render/render.h"
 #include "plot/scene/text_metrics.h"
 
-enum { MOST_GIF_FRAMES = 40, END_PAUSE_FRAMES = 3 };
+enum { MOST_GIF_FRAMES = 40, END_PAUSE_FRAMES = 3, FRAMES_A_PROCESS = 10 };
+enum { LONGEST_FRAME = 70, LONGEST_GIF = 700 }; /* in hundredths of a second */
 
 #define PNG_SCALE 1.5 /* sharp on a projector */
 #define PIXELS_AN_INCH 96.0
@@ -19,6 +20,7 @@ typedef struct {
 } terminal;
 
 static const terminal png = {"pngcairo", 1, 0.75, 1, 0.16};
+static const terminal clear_png = {"pngcairo transparent", 1, 0.75, 1, 0.16};
 static const terminal svg = {"svg", 1, 1, 1, 0.11};
 static const terminal pdf = {"pdfcairo", 1 / PIXELS_AN_INCH, 0.5625, 1, 0.12};
 
@@ -26,7 +28,7 @@ static double scale_for(const fl_canvas *canvas, const fitline_draw_options *opt
     return options->width > 0 ? options->width / canvas->width : usual;
 }
 
-static void write_script(fl_canvas *canvas, const terminal *device, double scale) {
+static void set_terminal(fl_canvas *canvas, const terminal *device, double scale) {
     fl_text_format(&canvas->script,
                    "set encoding utf8\nset terminal %s noenhanced rounded background '#ffffff' size %s, %s "
                    "font 'sans-serif,%d' fontscale %s linewidth %s\npixel = %s\n",
@@ -36,14 +38,14 @@ static void write_script(fl_canvas *canvas, const terminal *device, double scale
                    fl_script_number(device->line_scale * scale).text,
                    fl_script_number(device->point_scale * scale).text);
     canvas->is_svg = device == &svg;
-    fl_canvas_draw(canvas);
-    fl_script_wrap(&canvas->script);
 }
 
 static fitline_status draw_still(const fitline_figure *figure, const fitline_draw_options *options,
                                  const terminal *device, fl_text *out, fitline_error *error) {
     fl_canvas canvas = fl_canvas_for(figure, FL_STILL);
-    write_script(&canvas, device, scale_for(&canvas, options, device == &png ? PNG_SCALE : 1));
+    set_terminal(&canvas, device, scale_for(&canvas, options, device == &png ? PNG_SCALE : 1));
+    fl_canvas_draw(&canvas);
+    fl_script_wrap(&canvas.script);
     fitline_status status =
         fl_gnuplot_draw(&(fl_gnuplot_job){.options = options, .script = &canvas.script}, out, error);
     fl_canvas_free(&canvas);
@@ -65,76 +67,80 @@ fitline_status fl_render_pdf(const fitline_figure *figure, const fitline_draw_op
     return draw_still(figure, options, &pdf, out, error);
 }
 
-/* Gnuplot's GIF terminal neither smooths lines nor finds a second font for Hangul. So each frame is drawn
- * as a PNG, and that terminal only joins them. */
+/* Gnuplot's GIF terminal neither smooths lines nor finds a second font for Hangul, so it draws PNGs, one
+ * after another. Task 0 is the background, with the last frame to choose colours by; the others are runs of
+ * frames. */
 typedef struct {
     const fitline_figure *figure;
     const fitline_draw_options *options;
     size_t count;
-    int pictures[MOST_GIF_FRAMES];
+    fl_text pictures[1 + MOST_GIF_FRAMES / FRAMES_A_PROCESS]; /* for each task */
+    fl_gif *gif;
     fl_progress progress;
 } animation;
 
-static size_t frame_of(const animation *gif, size_t index) {
-    if (gif->figure->frame_count == 0)
-        return FL_STILL;
-    return fl_thinned(index, gif->count, gif->figure->frame_count);
+static size_t frame_of(const animation *a, size_t index) {
+    return a->figure->frame_count ? fl_thinned(index, a->count, a->figure->frame_count) : FL_STILL;
 }
 
-static fitline_status draw_frame(void *context, const fl_task *task, fitline_error *error) {
-    animation *gif = context;
-    fl_canvas canvas = fl_canvas_for(gif->figure, frame_of(gif, (size_t)task->index));
-    write_script(&canvas, &png, scale_for(&canvas, gif->options, 1));
-    fl_gnuplot_job job = {
-        .options = gif->options, .script = &canvas.script, .shared_progress = &gif->progress};
-    fitline_status status = fl_gnuplot_run(&job, &gif->pictures[task->index], error);
+static fl_span frames_of_task(const animation *a, size_t task) {
+    if (task == 0)
+        return (fl_span){a->count - 1, a->count};
+    return (fl_span){(task - 1) * FRAMES_A_PROCESS, fl_min(task * FRAMES_A_PROCESS, a->count)};
+}
+
+static fitline_status draw_frames(void *context, const fl_task *task, fitline_error *error) {
+    animation *a = context;
+    fl_canvas canvas = fl_canvas_for(a->figure, frame_of(a, 0));
+    set_terminal(&canvas, &clear_png, scale_for(&canvas, a->options, 1));
+    canvas.part = FL_BACKGROUND;
+    if (task->index == 0)
+        fl_canvas_draw(&canvas);
+    canvas.part = FL_FOREGROUND;
+    fl_span frames = frames_of_task(a, (size_t)task->index);
+    for (size_t i = frames.from; i < frames.to; i++) {
+        canvas.frame = frame_of(a, i);
+        fl_canvas_draw(&canvas);
+    }
+    fl_script_wrap(&canvas.script);
+    fl_gnuplot_job job = {.options = a->options, .script = &canvas.script, .shared_progress = &a->progress};
+    fitline_status status = fl_gnuplot_draw(&job, &a->pictures[task->index], error);
     fl_canvas_free(&canvas);
     return status;
+}
+
+static fitline_status add_frames(void *context, fl_task *task, fitline_error *error) {
+    animation *a = context;
+    const fl_text *drawn = &a->pictures[task->index];
+    if (drawn->failed)
+        return fl_no_memory(error);
+    fl_pngs pngs = {(const unsigned char *)drawn->bytes, drawn->size};
+    if (task->index == 0)
+        return fl_gif_begin(a->gif, &pngs, error);
+    int hundredths = (int)fl_min(LONGEST_FRAME, LONGEST_GIF / a->count);
+    fl_span frames = frames_of_task(a, (size_t)task->index);
+    for (size_t i = frames.from; i < frames.to; i++)
+        FL_TRY(fl_gif_add(a->gif, &pngs, hundredths * (i + 1 < a->count ? 1 : 1 + END_PAUSE_FRAMES), error));
+    return FITLINE_OK;
 }
 
 static bool keep_going(void *context) {
-    animation *gif = context;
-    return fl_progress_report(&gif->progress, 0, 0);
-}
-
-static fitline_status join_frames(const animation *gif, fl_text *out, fitline_error *error) {
-    fl_canvas canvas = fl_canvas_for(gif->figure, frame_of(gif, 0));
-    double scale = scale_for(&canvas, gif->options, 1);
-    long width = lround(canvas.width * scale);
-    long height = lround(canvas.height * scale);
-    int hundredths = (int)fl_min(70, 700 / gif->count);
-    fl_text_format(&canvas.script,
-                   "set terminal gif truecolor animate delay %d loop 0 size %ld, %ld\n"
-                   "unset border\nunset tics\nunset key\nset margins 0, 0, 0, 0\n"
-                   "set xrange [-0.5:%ld.5]\nset yrange [-0.5:%ld.5]\n",
-                   hundredths, width, height, width - 1, height - 1);
-    size_t shown = gif->count + (gif->count > 1 ? END_PAUSE_FRAMES : 0);
-    for (size_t i = 0; i < shown; i++)
-        fl_text_format(&canvas.script, "plot '/dev/fd/%d' binary filetype=png with rgbimage\n",
-                       gif->pictures[fl_min(i, gif->count - 1)]);
-    fl_gnuplot_job job = {.options = gif->options,
-                          .script = &canvas.script,
-                          .inputs = gif->pictures,
-                          .input_count = gif->count};
-    fitline_status status = fl_gnuplot_draw(&job, out, error);
-    fl_canvas_free(&canvas);
-    return status;
+    animation *a = context;
+    return fl_progress_report(&a->progress, 0, 0);
 }
 
 fitline_status fl_render_gif(const fitline_figure *figure, const fitline_draw_options *options, fl_text *out,
                              fitline_error *error) {
-    animation gif = {.figure = figure, .options = options};
-    gif.count = fl_min(fl_max(figure->frame_count, 1), MOST_GIF_FRAMES);
-    for (size_t i = 0; i < gif.count; i++)
-        gif.pictures[i] = -1;
-    fl_drawing_progress_start(&gif.progress, options);
-    fl_reduce reduce = {
-        .context = &gif, .tasks = (int64_t)gif.count, .work = draw_frame, .keep_going = keep_going};
+    animation a = {.figure = figure, .options = options, .gif = fl_gif_create(out)};
+    if (!a.gif)
+        return fl_no_memory(error);
+    a.count = fl_min(fl_max(figure->frame_count, 1), MOST_GIF_FRAMES);
+    fl_drawing_progress_start(&a.progress, options);
+    fl_reduce reduce = {.context = &a, .work = draw_frames, .commit = add_frames, .keep_going = keep_going};
+    reduce.tasks = 1 + (int64_t)((a.count + FRAMES_A_PROCESS - 1) / FRAMES_A_PROCESS);
     reduce.workers = fl_worker_count(&(fitline_run){.threads = options->threads}, reduce.tasks);
-    fitline_status status = fl_reduce_run(&reduce, error);
-    if (status == FITLINE_OK)
-        status = join_frames(&gif, out, error);
-    for (size_t i = 0; i < gif.count; i++)
-        fl_close(gif.pictures[i]);
+    fitline_status status = fl_gif_close(a.gif, fl_reduce_run(&reduce, error), error);
+    for (size_t i = 0; i < FL_COUNT(a.pictures); i++)
+        fl_text_free(&a.pictures[i]);
     return status;
 }
