@@ -33,6 +33,7 @@ typedef struct {
     const char *test;        /* equations in the coefficients to test jointly, such as "a = b, c = 0" */
     bool covariance, effects, anova, diagnostics;
     fitline_anova_type anova_type;
+    bool explain; /* the written model also works out the closed form of least squares */
 } fitline_inference_options;
 
 /* The estimator, and the options that are its own. */

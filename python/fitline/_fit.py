@@ -51,6 +51,7 @@ def fit(
     anova: bool = False,
     anova_type: Literal[1, 2, 3] | None = None,
     diagnostics: bool = False,
+    explain: bool = False,
     loss: Loss | None = None,
     tau: float | Sequence[float] | None = None,
     penalty: Penalty | None = None,

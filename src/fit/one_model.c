@@ -10,6 +10,7 @@ fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference
             fl_warn(&model->warnings, "the solver stopped short of the minimum for %s",
                     fl_show(fit->label).text);
     }
+    model->shows_closed_form = inference->options->inference.explain && !model->absorbed.label;
     return fl_owner_hand_over(fl_infer(model, inference, error), model, out);
 }
 

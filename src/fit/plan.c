@@ -30,6 +30,19 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
     return FITLINE_OK;
 }
 
+static fitline_status check_explanation(const fl_plan *plan, fitline_error *error) {
+    fitline_spelling spelling = plan->options.run.spelling;
+    if (plan->estimator != fl_find_estimator(NULL) || absorbs(plan->spec.formula))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "%s works out the normal equations, which only plain least squares solves",
+                       FL_OPTION(spelling, "explain"));
+    if (plan->options.by)
+        return fl_fail(error, FITLINE_BAD_CALL, "%s works out one fit; pick a group with %s in place of %s",
+                       FL_OPTION(spelling, "explain"), FL_OPTION(spelling, "where"),
+                       FL_OPTION(spelling, "by"));
+    return FITLINE_OK;
+}
+
 static fitline_status check_features(const fl_plan *plan, fitline_error *error) {
     const fitline_inference_options *o = &plan->options.inference;
     const bool is_wanted[FL_FEATURE_COUNT] = {
@@ -61,6 +74,8 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
         FL_TRY(plan->estimator->check(plan->estimator, &o->method, error));
     FL_TRY(check_errors(&o->inference, o->run.spelling, error));
     FL_TRY(fl_check_level(&o->level, error));
+    if (o->inference.explain)
+        FL_TRY(check_explanation(plan, error));
     return check_features(plan, error);
 }
 

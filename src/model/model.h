@@ -27,7 +27,7 @@ struct fitline_model {
     fitline_errors errors;
     int64_t cluster_counts[2];
     fl_absorbed absorbed;
-    bool shows_covariance;
+    bool shows_covariance, shows_closed_form;
     fitline_spelling spelling; /* of the options that its diagnostics advise */
     fitline_groups
         *groups; /* NULL unless it stands for the models of these, and has no coefficients itself */

@@ -51,6 +51,8 @@ static const fl_option fitting[] = {
      .help = "each term after those before it, those that do not contain it, or all"},
     {.name = "diagnostics", .commands = "fit", .field = AT(fit.inference.diagnostics),
      .help = "add tests of the residuals, and VIFs"},
+    {.name = "explain", .commands = "fit merge", .field = AT(fit.inference.explain), .excludes = "csv",
+     .help = "work out the closed form, from sums to the normal equations"},
     {.name = "loss", .commands = "fit", .value = "squared|absolute|quantile|huber", .kind = FL_TAKES_CHOICE,
      .usual = "squared",
      .help = "what to make least"},

@@ -108,6 +108,12 @@ void fl_json_add_string(fl_json *json, const char *key, const char *text) {
         fl_text_add(json->out, "null");
 }
 
+void fl_json_add_text(fl_json *json, const char *key, fl_text *text) {
+    fl_json_add_string(json, key, fl_text_string(text));
+    json->out->failed |= text->failed;
+    fl_text_free(text);
+}
+
 void fl_json_add_name(fl_json *json, const char *name) {
     fl_json_add_string(json, NULL, name);
     fl_text_add(json->out, ": ");

@@ -76,6 +76,7 @@ FL_INLINE void fl_json_add_integer(fl_json *json, const char *key, int64_t value
 void fl_json_add_boolean(fl_json *json, const char *key, bool value);
 void fl_json_add_null(fl_json *json, const char *key);
 void fl_json_add_string(fl_json *json, const char *key, const char *text); /* NULL gives `null` */
+void fl_json_add_text(fl_json *json, const char *key, fl_text *text);      /* and frees it */
 void fl_json_add_name(fl_json *json, const char *name);
 
 /* Whole arrays. */

@@ -1,11 +1,17 @@
 /* Writes a fitted model. */
 #include "model/groups.h"
+#include "output/closed_form.h"
 #include "output/summary.h"
 
 static void add_json(fl_json *json, const fitline_model *model) {
     fl_json_open_object(json, NULL);
     fl_json_add_string(json, "formula", model->spec.formula);
     fl_json_add_responses(json, model, model->summaries, NULL);
+    if (model->shows_closed_form) {
+        fl_text working = {0};
+        fl_add_closed_form(&working, model);
+        fl_json_add_text(json, "explanation", &working);
+    }
     fl_json_add_names(json, "warnings", &model->warnings);
     fl_json_close_object(json);
 }
@@ -14,6 +20,10 @@ static void add_text(fl_text *out, const fitline_model *model) {
     for (size_t r = 0; r < model->solution.response_count; r++) {
         fl_text_add(out, r ? "\n\n" : "");
         fl_text_add_summary(out, model, &model->summaries[r], fitline_model_estimate(model, r));
+    }
+    if (model->shows_closed_form) {
+        fl_text_add(out, "\n");
+        fl_add_closed_form(out, model);
     }
 }
 

@@ -121,9 +121,7 @@ static void add_json(fl_json *json, const comparison *c) {
     if (c->points->explain) {
         fl_text explanation = {0};
         add_explanation(&explanation, c);
-        fl_json_add_string(json, "explanation", fl_text_string(&explanation));
-        json->out->failed |= explanation.failed;
-        fl_text_free(&explanation);
+        fl_json_add_text(json, "explanation", &explanation);
     }
     fl_json_close_object(json);
 }

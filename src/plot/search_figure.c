@@ -426,9 +426,9 @@ static void trace_descent(fl_search *search, const fitline_descent *descent, siz
     if (search->trajectory_count == 1)
         figure->caption = fl_figure_format(figure, "%s: %s", ending,
                                            describe_step(search, &trajectory->steps[trajectory->count - 1]));
-    else
-        figure->caption = fl_figure_format(figure, "%s%s%s: %s", index ? figure->caption : "",
-                                           index ? "; " : "", name, ending);
+    else if (summary->outcome != FITLINE_STOPPED || !summary->behaviour) /* else the legend says it all */
+        figure->caption = fl_figure_format(figure, "%s%s%s: %s", figure->caption ? figure->caption : "",
+                                           figure->caption ? "; " : "", name, ending);
 }
 
 fitline_status fitline_figure_of_descents(const fitline_descent *const *descents, size_t count,

@@ -7,11 +7,12 @@
 #include "plot/scene/colours.h"
 #include "plot/scene/labels.h"
 
-enum { CURVE_POINTS = 601, MOST_STILL_ARROWS = 8, MOST_LISTED_STEPS = 6 };
+enum { CURVE_POINTS = 601, MOST_STILL_ARROWS = 8, MOST_LISTED_STEPS = 6, MOST_SHRINKINGS = 10 };
 
 #define LONGEST_TANGENT 0.2 /* that of the steepest step, as a share of the width of the panel */
-#define PANEL_SHAPE 0.6     /* about its height over its width */
-#define LEAST_APART 0.06    /* a still picture has no arrows for a step that is nearer than this to another */
+#define SHRINKING 0.9
+#define PANEL_SHAPE 0.6  /* about its height over its width */
+#define LEAST_APART 0.06 /* a still picture has no arrows for a step that is nearer than this to another */
 
 static fl_point place_on_curve(fl_search *search, const fitline_step *step) {
     return (fl_point){.x = step->point[0], .y = fl_evaluate(&search->evaluator, step->point, NULL)};
@@ -35,6 +36,11 @@ static void add_curve(fl_search *search, fl_panel *panel) {
             heights[finite++] = points[i].y;
     }
     qsort(heights, finite, sizeof *heights, fl_compare_doubles);
+    if (search->optimum && finite > 0) {
+        double value = fl_evaluate(&search->evaluator, search->optimum, NULL);
+        double shortfall = search->maximize ? heights[finite - 1] - value : value - heights[0];
+        search->is_optimum_local = shortfall > FL_SHORTEST_ARROW * (heights[finite - 1] - heights[0]);
+    }
     fl_set_range(&panel->x, search->window[0]);
     fl_set_range(&panel->y, fl_chosen_range(search->figure, 1,
                                             fl_padded(fl_height_range(search, heights, finite), 0.12)));
@@ -51,7 +57,7 @@ typedef struct {
     fl_search *search;
     fl_panel *panel;
     bool is_only_panel;
-    double steepest; /* of the steps in sight */
+    double slope_unit; /* the slope whose arrow has the greatest length */
     fl_layer *slopes, *shifts, *slope_labels, *shift_labels;
 } annotation;
 
@@ -61,18 +67,27 @@ static fl_point tangent_end(const annotation *notes, fl_point from, double slope
     const fl_panel *panel = notes->panel;
     double width = panel->x.high - panel->x.low;
     double steepness = slope * width / (panel->y.high - panel->y.low);
-    double length = slope == 0 ? 0 : LONGEST_TANGENT * slope / notes->steepest;
+    double length = slope == 0 ? 0 : LONGEST_TANGENT * slope / notes->slope_unit;
     double across = length / hypot(1, steepness * PANEL_SHAPE) * width;
     return (fl_point){.x = from.x + across, .y = from.y + slope * across};
 }
 
-static double steepest_slope(const fl_search *search) {
-    const fl_trajectory *trajectory = &search->trajectories[0];
-    double steepest = 0;
+/* An arrow that the frame cut short would understate its slope, so all shrink until the steepest fits. */
+static void choose_slope_unit(annotation *notes) {
+    const fl_trajectory *trajectory = &notes->search->trajectories[0];
+    const fitline_step *steepest = NULL;
     for (const fitline_step *step = trajectory->steps; step < trajectory->steps + trajectory->count; step++)
-        if (step->gradient && isfinite(step->gradient[0]) && fl_is_in_window(search, step->point))
-            steepest = fmax(steepest, fabs(step->gradient[0]));
-    return steepest;
+        if (step->gradient && isfinite(step->gradient[0]) && fl_is_in_window(notes->search, step->point) &&
+            fabs(step->gradient[0]) >= notes->slope_unit) {
+            steepest = step;
+            notes->slope_unit = fabs(step->gradient[0]);
+        }
+    for (int tries = 0; steepest && tries < MOST_SHRINKINGS; tries++) {
+        fl_point end = tangent_end(notes, place_on_curve(notes->search, steepest), steepest->gradient[0]);
+        if (fl_share_is_inside(fl_panel_share(notes->panel, end)))
+            return;
+        notes->slope_unit /= SHRINKING;
+    }
 }
 
 /* A thinned trajectory does not say where a step went if the next one kept is not the next one taken. */
@@ -174,8 +189,8 @@ static void annotate(fl_search *search, fl_panel *panel, bool is_only_panel) {
     fitline_figure *figure = search->figure;
     fl_style slope = {.colour = FL_BLUE, .width = 2, .size = 12};
     fl_style shift = {.colour = FL_GREEN, .width = 2, .size = 12};
-    annotation notes = {
-        .search = search, .panel = panel, .is_only_panel = is_only_panel, .steepest = steepest_slope(search)};
+    annotation notes = {.search = search, .panel = panel, .is_only_panel = is_only_panel};
+    choose_slope_unit(&notes);
     notes.slopes = fl_add_layer(figure, panel, FL_MARK_ARROWS, "slope (points uphill)", slope);
     notes.shifts = fl_add_layer(figure, panel, FL_MARK_ARROWS, "shift to the next step", shift);
     notes.slope_labels = fl_add_layer(figure, panel, FL_MARK_LABELS, NULL, slope);

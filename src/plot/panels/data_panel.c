@@ -211,6 +211,11 @@ static fitline_status add_rows(lines *l, const fl_regression *regression, fl_pan
     return FITLINE_OK;
 }
 
+/* The lines of a run that diverges do not widen the range that the other runs are seen in. */
+static bool is_left_unframed(const fl_search *search, size_t trajectory) {
+    return search->trajectory_count > 1 && search->trajectories[trajectory].has_diverged;
+}
+
 static fitline_status draw(lines *l, const fl_regression *regression, fitline_error *error) {
     fl_search *search = l->search;
     fl_panel *panel;
@@ -222,9 +227,13 @@ static fitline_status draw(lines *l, const fl_regression *regression, fitline_er
     if (search->trajectory_count == 1 && l->line_count <= 1)
         FL_TRY(add_earlier_lines(l, panel, &search->trajectories[0], error));
     for (size_t t = 0; t < search->trajectory_count; t++)
-        FL_TRY(add_moving_lines(l, panel, &search->trajectories[t], error));
+        if (!is_left_unframed(search, t))
+            FL_TRY(add_moving_lines(l, panel, &search->trajectories[t], error));
     if (!l->grid)
         frame_rows_and_lines(panel, rows_alone);
+    for (size_t t = 0; t < search->trajectory_count; t++)
+        if (is_left_unframed(search, t))
+            FL_TRY(add_moving_lines(l, panel, &search->trajectories[t], error));
     if (l->trial.solution.response_count > 1)
         fl_figure_note(search->figure, "The data of the first response is shown.");
     return FITLINE_OK;

@@ -34,6 +34,7 @@ typedef struct {
     const double *optimum;             /* or NULL */
     const fitline_found *local_optima; /* that random starts found, other than the best */
     size_t local_count;
+    bool is_optimum_local;    /* the figure shows better points */
     const fitline_axis *grid; /* or NULL */
     fl_extent window[2];      /* the part of one or two variables that is drawn */
 } fl_search;

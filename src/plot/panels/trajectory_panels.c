@@ -159,6 +159,8 @@ void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
     fitline_step step = {.point = search->optimum,
                          .value = fl_evaluate(&search->evaluator, search->optimum, NULL)};
     const char *name = search->objective->finite_sum ? "best fit" : search->maximize ? "maximum" : "minimum";
+    if (search->is_optimum_local)
+        name = fl_figure_format(search->figure, "local %s", name);
     fl_style style = {.colour = FL_INK, .symbol = FL_CROSS, .size = 14};
     fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
 }

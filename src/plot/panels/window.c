@@ -5,8 +5,8 @@ enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200, FEW_TURNS = 6 };
 
 #define DIVERGENT                                                                                            \
     12.0 /* a diverging trajectory is followed until it is so many times as far off as it began */
-#define DIVERGENT_AMONG_OTHERS 1.6
-#define ROUNDING 1e-12 /* a relative difference that is too small to draw */
+#define DIVERGENT_AMONG_OTHERS 0.5 /* or this share beyond what the other trajectories need */
+#define ROUNDING 1e-12             /* a relative difference that is too small to draw */
 #define SCAN_GROWTH 1.15
 #define MARGIN 0.12
 #define MOST_STRETCH 8  /* an axis is made at most so many times as wide, to share the other's scale */
@@ -31,20 +31,42 @@ static double distance(const fl_search *search, const double *a, const double *b
     return hypot(a[0] - b[0], dimensions(search) > 1 ? a[1] - b[1] : 0);
 }
 
+/* What the trajectories that do not diverge, and the optimum, span along an axis; empty if there are none. */
+static fl_extent steady_extent(const fl_search *search, size_t axis) {
+    fl_extent extent = FL_NO_EXTENT;
+    for (size_t t = 0; t < search->trajectory_count; t++)
+        for (size_t i = 0; i < search->trajectories[t].count && !search->trajectories[t].has_diverged; i++)
+            fl_extend(&extent, search->trajectories[t].steps[i].point[axis]);
+    if (extent.low <= extent.high && search->optimum)
+        fl_extend(&extent, search->optimum[axis]);
+    return extent;
+}
+
+static size_t steps_near_others(const fl_search *search, const fl_trajectory *trajectory) {
+    size_t count = trajectory->count;
+    for (size_t axis = 0; axis < dimensions(search); axis++) {
+        fl_extent near = fl_padded(steady_extent(search, axis), DIVERGENT_AMONG_OTHERS);
+        for (size_t i = 1; i < count; i++)
+            if (!(trajectory->steps[i].point[axis] >= near.low &&
+                  trajectory->steps[i].point[axis] <= near.high))
+                count = i;
+    }
+    return count;
+}
+
 static size_t steps_to_frame(const fl_search *search, const fl_trajectory *trajectory) {
     if (!trajectory->has_diverged)
         return trajectory->count;
+    if (isfinite(steady_extent(search, 0).low))
+        return steps_near_others(search, trajectory);
     const double *start = trajectory->steps[0].point;
     const double *anchor = search->optimum ? search->optimum : start;
     double scale = distance(search, start, anchor);
     if (scale == 0)
         scale = fmax(1, distance(search, start, (double[2]){0})) / 2;
-    double farthest = DIVERGENT * scale;
-    for (size_t t = 0; t < search->trajectory_count; t++)
-        if (!search->trajectories[t].has_diverged)
-            farthest = DIVERGENT_AMONG_OTHERS * scale;
     size_t count = 1;
-    while (count < trajectory->count && distance(search, trajectory->steps[count].point, anchor) <= farthest)
+    while (count < trajectory->count &&
+           distance(search, trajectory->steps[count].point, anchor) <= DIVERGENT * scale)
         count++;
     return count;
 }

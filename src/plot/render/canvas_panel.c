@@ -135,7 +135,9 @@ static void clear_corner(edge *side, int quarter_turns) {
 #define CORNER_ACROSS 0.634
 #define FRONT_RISE 0.155
 #define SIDE_RISE 0.27
-#define FRONT_TITLE_GAP 40 /* pixels, to clear the ticks' labels */
+/* In pixels, to clear the ticks' labels. */
+#define FRONT_TITLE_GAP 40
+#define SIDE_TITLE_GAP 33
 
 static void write_along_edge(fl_canvas *canvas, fl_point from, fl_point to, double gap, const char *title) {
     double length = hypot(to.x - from.x, to.y - from.y);
@@ -154,7 +156,7 @@ static void write_3d_titles(fl_canvas *canvas, const edge *front, const edge *si
                      FRONT_TITLE_GAP, front->axis->title);
     write_along_edge(canvas, corner,
                      (fl_point){.x = box.left + box.width, .y = bottom - SIDE_RISE * box.height},
-                     AXIS_TITLE_ROOM + SLANT * widest_label(&side->ticks), side->axis->title);
+                     SIDE_TITLE_GAP + SLANT * widest_label(&side->ticks), side->axis->title);
     fl_canvas_write(canvas, cell.left + AXIS_TITLE_ROOM / 2.0 + 4, box.top + box.height / 2, up->title,
                     box.height, upright_text_style);
 }
@@ -166,7 +168,7 @@ static fl_box set_3d_axes(fl_canvas *canvas, const fl_panel *panel, fl_box cell)
     fl_ticks heights = fl_axis_ticks(&canvas->arena, &panel->z, 4);
     clear_corner(&side, quarter_turns);
     double left = AXIS_TITLE_ROOM + widest_label(&heights) + 20;
-    double right = widest_label(&side.ticks) + 22;
+    double right = widest_label(&side.ticks) + 30;
     fl_box box = {cell.left + left, cell.top + TITLE_ROOM + 16, cell.width - left - right,
                   cell.height - TITLE_ROOM - 62};
     double width = box.width / BOX_WIDENING;

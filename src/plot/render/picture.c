@@ -15,14 +15,14 @@ enum { LONGEST_FRAME = 70, LONGEST_GIF = 700 }; /* in hundredths of a second */
 
 /* What makes each terminal draw a pixel of the canvas as one pixel. */
 typedef struct {
-    const char *name;
+    const char *name; /* and its ground */
     double size_unit, font_scale, line_scale, point_scale;
 } terminal;
 
-static const terminal png = {"pngcairo", 1, 0.75, 1, 0.16};
+static const terminal png = {"pngcairo background '#ffffff'", 1, 0.75, 1, 0.16};
 static const terminal clear_png = {"pngcairo transparent", 1, 0.75, 1, 0.16};
-static const terminal svg = {"svg", 1, 1, 1, 0.11};
-static const terminal pdf = {"pdfcairo", 1 / PIXELS_AN_INCH, 0.5625, 1, 0.12};
+static const terminal svg = {"svg background '#ffffff'", 1, 1, 1, 0.11};
+static const terminal pdf = {"pdfcairo background '#ffffff'", 1 / PIXELS_AN_INCH, 0.5625, 1, 0.12};
 
 static double scale_for(const fl_canvas *canvas, const fitline_draw_options *options, double usual) {
     return options->width > 0 ? options->width / canvas->width : usual;
@@ -30,7 +30,7 @@ static double scale_for(const fl_canvas *canvas, const fitline_draw_options *opt
 
 static void set_terminal(fl_canvas *canvas, const terminal *device, double scale) {
     fl_text_format(&canvas->script,
-                   "set encoding utf8\nset terminal %s noenhanced rounded background '#ffffff' size %s, %s "
+                   "set encoding utf8\nset terminal %s noenhanced rounded size %s, %s "
                    "font 'sans-serif,%d' fontscale %s linewidth %s\npixel = %s\n",
                    device->name, fl_script_number(round(canvas->width * scale) * device->size_unit).text,
                    fl_script_number(round(canvas->height * scale) * device->size_unit).text, FL_FONT_PIXELS,

@@ -14,8 +14,7 @@ enum {
     FL_SKY = 0x56b4e9,
     FL_INK = 0x222222,
     FL_SLATE = 0x5f6b76,
-    FL_SILVER = 0xa9b1b8,
-    FL_WHITE = 0xffffff
+    FL_SILVER = 0xa9b1b8
 };
 
 /* So many series are easy to tell apart, by colour, symbol and dashes together. */
