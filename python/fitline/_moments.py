@@ -68,6 +68,7 @@ class Moments:
         covariance: bool = False,
         anova: bool = False,
         anova_type: Literal[1, 2, 3] | None = None,
+        explain: bool = False,
         penalty: Penalty | None = None,
         lambda_: float | None = None,
         l1_ratio: float | None = None,

@@ -32,7 +32,8 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
 
 static fitline_status check_explanation(const fl_plan *plan, fitline_error *error) {
     fitline_spelling spelling = plan->options.run.spelling;
-    if (plan->estimator != fl_find_estimator(NULL) || absorbs(plan->spec.formula))
+    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
+    if (plan->estimator != fl_find_estimator(NULL) || outline.absorbs || outline.has_instruments)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%s works out the normal equations, which only plain least squares solves",
                        FL_OPTION(spelling, "explain"));

@@ -30,10 +30,10 @@ static void find_columns(working *w) {
             fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
             fl_dd rest = fl_dd_of(i == j && !solution->is_dropped[j]);
             for (size_t k = i; k < j; k++)
-                rest = fl_dd_add(rest, fl_dd_negate(fl_dd_multiply(fl_dd_get(row, k), columns[k][i])));
+                rest = fl_dd_subtract(rest, fl_dd_multiply(fl_dd_get(row, k), columns[k][i]));
             columns[j][i] = fl_dd_divide(rest, fl_dd_get(row, j));
             w->columns[j][i] = columns[j][i].hi;
-            response = fl_dd_add(response, fl_dd_multiply(columns[j][i], fl_dd_get(w->fit->coefficients, j)));
+            response = fl_dd_add_product(response, columns[j][i], fl_dd_get(w->fit->coefficients, j));
         }
         w->columns[w->count][i] = response.hi;
     }

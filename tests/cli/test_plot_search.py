@@ -161,7 +161,7 @@ def test_the_line_moves_with_the_point_and_the_cost(fitline):
     drawn = figure(fitline, "descend", "y ~ x", fitline.write("d.csv", LINE), "--rate", 0.02, "--steps", 7)
     (line,) = layers(titled(drawn, "Data"), "line", "gd, rate 0.02")
     (head,) = layers(titled(drawn, "Cost surface"), "points", "gd, rate 0.02")
-    (history,) = layers(titled(drawn, "Cost against epoch"), "path")
+    (history,) = layers(titled(drawn, "Cost against step"), "path")
     for frame in range(8):
         (intercept,), (slope,) = shown(head, "x", frame), shown(head, "y", frame)
         assert shown(line, "y", frame)[:2] == approx([intercept + slope, intercept + 5 * slope])
@@ -188,7 +188,7 @@ def test_the_absolute_cost_of_many_rows_is_estimated_and_says_so(fitline):
 def test_rates_and_methods_are_compared_in_one_figure(fitline):
     rivals = "0.25,adam:0.1,gd:0.1:0.5:nesterov"
     drawn = figure(fitline, "minimize", "x^2", "--start", 1, "--rate", 0.1, "--steps", 1, "--compare", rivals)
-    paths = {path["name"]: path["x"][1] for path in layers(drawn["panels"][0], "path")}
+    paths = {path["name"].split(":")[0]: path["x"][1] for path in layers(drawn["panels"][0], "path")}
     assert paths == approx(
         {"gd, rate 0.1": 0.8, "gd, rate 0.25": 0.5, "adam, rate 0.1": 0.9, "gd, rate 0.1, Nesterov 0.5": 0.7}
     )

@@ -4,6 +4,7 @@
 #include "estimators/descent/search_support.h"
 #include "estimators/descent/validation.h"
 #include "estimators/penalty/penalty.h"
+#include "formula/sections.h"
 
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
     objective->warnings.arena = &objective->arena;
@@ -104,6 +105,9 @@ static fitline_status find_design(fitline_objective *objective, const char *form
     fl_regression *r = fl_regression_of(objective);
     fl_training_set given = {formula, options->weights, options->where, r->data};
     FL_TRY(fit_least_squares(&objective->arena, &given, &r->run, &r->model, error));
+    if (fl_outline_formula(formula).has_instruments)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "instruments take two stages, and not the steps on one cost; use fit");
     if (r->model->absorbed.label)
         return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
     const fl_spec *spec = &r->model->spec;
