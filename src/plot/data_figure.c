@@ -1,4 +1,6 @@
 /* The rows alone. A fit is made only to learn the formula's columns and levels. */
+#include <string.h>
+
 #include "plot/panels/model_rows.h"
 
 typedef struct {
@@ -45,14 +47,24 @@ static fitline_status add_predictor(const drawing *d, const char *response, cons
     return status;
 }
 
-/* Too many predictors for one panel get one each. */
+static bool predicts(const fl_schema *schema, const char *column) {
+    for (const fl_input *input = schema->inputs; column && input < schema->inputs + schema->input_count;
+         input++)
+        if ((input->uses & FL_PREDICTS) && strcmp(input->name, column) == 0)
+            return true;
+    return false;
+}
+
+/* Too many predictors for one panel get one each, in the table's order. */
 static fitline_status add_each_predictor(const drawing *d, const fl_model_rows *rows, fitline_error *error) {
-    const fl_schema *schema = &rows->source.schema;
     size_t count = 0;
-    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++) {
-        count += (input->uses & FL_PREDICTS) != 0;
-        if ((input->uses & FL_PREDICTS) && d->figure->panel_count < FL_MAX_PANELS)
-            FL_TRY(add_predictor(d, rows->scatters[0].response, input->name, error));
+    for (size_t column = 0; column < d->data->column_count; column++) {
+        const char *name = d->data->columns[column].name;
+        if (!predicts(&rows->source.schema, name))
+            continue;
+        count++;
+        if (d->figure->panel_count < FL_MAX_PANELS)
+            FL_TRY(add_predictor(d, rows->scatters[0].response, name, error));
     }
     if (d->figure->panel_count == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "the predictors have too many levels to draw");

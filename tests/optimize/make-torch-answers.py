@@ -42,7 +42,10 @@ def train(
     x = torch.stack([COLUMNS["a"], COLUMNS["b"]], 1)
     y = COLUMNS["passed" if loss == "log-loss" else "y"]
     weights = COLUMNS["w"] / COLUMNS["w"].mean() if weighted else torch.ones(len(y))
-    means, deviations = (x.mean(0), x.std(0, correction=0)) if scaled else (torch.zeros(2), torch.ones(2))
+    means, deviations = torch.zeros(2), torch.ones(2)
+    if scaled:
+        means = weights @ x / len(y)
+        deviations = (weights @ (x - means).square() / len(y)).sqrt()
     x = (x - means) / deviations
     point = torch.zeros(3, requires_grad=True)
     rule = optimizer([point], **settings)
