@@ -38,6 +38,7 @@ static int open_assignments(const cli_call *call, const char *const *items, size
     reading = (fitline_csv_options){.delimiter = ',',
                                     .decimal = reading.decimal,
                                     .thousands = reading.thousands,
+                                    .date_order = reading.date_order,
                                     .header = FITLINE_HEADER_PRESENT,
                                     .fixed_skip = true,
                                     .missing = reading.missing,

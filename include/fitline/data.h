@@ -9,11 +9,19 @@ typedef struct fitline_data fitline_data;
 
 typedef enum { FITLINE_HEADER_DETECT, FITLINE_HEADER_PRESENT, FITLINE_HEADER_ABSENT } fitline_header;
 
+/* Of dates such as 03/01/24. */
+typedef enum {
+    FITLINE_ORDER_DETECT,
+    FITLINE_DAY_FIRST,
+    FITLINE_MONTH_FIRST,
+    FITLINE_YEAR_FIRST
+} fitline_date_order;
+
 /* Whatever is left at zero is read off each file. */
 typedef struct {
     char delimiter;        /* ' ' means runs of spaces and tabs */
     char decimal;          /* '.' or ',' */
-    const char *thousands; /* the mark that groups digits; NULL: none is accepted */
+    const char *thousands; /* the mark that groups digits */
     fitline_header header;
     bool fixed_skip;            /* false: find the title rows */
     int64_t skip;               /* lines above the table; read only under fixed_skip */
@@ -23,6 +31,7 @@ typedef struct {
     bool reread;          /* keep all of a pipe in a temporary file, so that several calls can read it */
     fitline_run run;      /* its `progress` may cancel the wait for a pipe's first rows */
     const char *sheet;    /* of a workbook; NULL: the first with a table */
+    fitline_date_order date_order;
 } fitline_csv_options;
 
 /* One table from delimited text, workbooks (.xlsx), Parquet, Stata, SPSS and SAS files, each plain, gzip or

@@ -28,6 +28,7 @@ class FileOptions(TypedDict, total=False):
     delimiter: str | None
     decimal: str | None
     thousands: str | None
+    date_order: str | None
     header: bool | None
     skip: int | None
     na: str | Sequence[str] | None

@@ -1,16 +1,20 @@
-/* Dates in cells. */
+/* Dates and times in cells, as days since 1970. A time with no zone is taken as UTC. */
 #ifndef FL_DATA_DATES_H
 #define FL_DATA_DATES_H
 
-#include "base/error.h"
+#include "data/cell.h"
+#include "kernels/kernels.h"
 
-/* Reads 2024-03-09, with an optional time (T or a space, then 14:05, 14:05:30 or 14:05:30.25) and an
- * optional zone (Z, +09, +0900 or +09:00), as days since 1970. A time with no zone is taken as UTC. */
-bool fl_read_iso_date(const char *bytes, size_t size, double *days);
-/* The same, with the time as it is written, whatever its zone. */
-bool fl_read_iso_time(const char *bytes, size_t size, double *days, double *local_days);
+/* The cell has its width folded. Returns whether it is, or is meant as, a date; if not, `reading` is as it
+ * was.
+ */
+bool fl_read_date(fitline_date_order order, fl_cell cell, fl_cell_reading *reading);
 
-/* Whether text spells a date or a time some other way: 3/9/2024, 9-Mar-24, 2024년 3월 9일. */
-bool fl_looks_like_date(const char *bytes, size_t size);
+/* Reads text that is a date whatever the order of day and month, such as 2024-03-09 or 9 March 2024. */
+bool fl_read_plain_date(const char *bytes, size_t size, double *days);
+
+/* For a cell that is a date: the form in which a kernel can read others like it, just as fl_read_date would.
+ * Returns false if there is none. */
+bool fl_find_date_form(fitline_date_order order, fl_cell cell, fl_date_form *form);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/warnings.h"
+#include "data/cell.h"
 #include "data/levels.h"
 #include "kernels/kernels.h"
 
@@ -12,11 +13,13 @@ typedef enum { FL_NUMBER, FL_TEXT } fl_kind;
 typedef struct {
     const char *name;      /* NULL for a column that cannot be used */
     bool is_row_names;     /* a nameless first column */
-    bool is_date;          /* its first rows are ISO dates, so figures label it with dates */
+    bool is_date;          /* its first rows are dates, so figures label it with dates */
     fl_kind kind;          /* a guess from the first rows, until a pass corrects it */
     fl_kind category_kind; /* the same under factor(), where one word makes it text */
     bool is_logical;       /* text that is all TRUE and FALSE, in any letter case; a guess too */
     int narrow_bits;       /* of floats narrower than doubles: the bits of their significands; else 0 */
+    bool has_amounts;      /* its cells such as 12 kg are numbers with a unit, and not labels */
+    char symbol[FL_SYMBOL_BYTES]; /* the currency or unit of its first values, as in fl_cell_reading */
 } fl_column;
 
 /* A column that a pass reads. */
@@ -29,6 +32,7 @@ typedef struct {
     bool is_only_checked; /* text of which only the gaps matter, so that other cells may get any code */
     bool is_logical;      /* TRUE and FALSE in any letter case are two levels or, as numbers, 1 and 0 */
     bool wants_local_times;
+    const char *symbol; /* NULL, or the only one that its values may have once it is settled */
 } fl_field;
 
 typedef struct {

@@ -1,54 +1,184 @@
 #include "data/type_counts.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/quoting.h"
-#include "base/spelling.h"
 #include "data/quantities.h"
-#include <stdio.h>
 
-enum { MOST_MEASURED_LEVELS = 20 };
+static void sample_measure(fl_measure_sample *sample, fl_cell cell, const fl_cell_reading *reading) {
+    if (reading->class != FL_CELL_MEASURE && reading->class != FL_CELL_CLOCK_TIME)
+        return;
+    sample->has_marks |= reading->has_marks;
+    uint32_t hash = fl_hash_bytes(cell.bytes, cell.size);
+    size_t at = 0;
+    while (at < sample->distinct && sample->hashes[at] != hash)
+        at++;
+    if (at == sample->distinct && at < FL_COUNT(sample->hashes))
+        sample->hashes[sample->distinct++] = hash;
+    for (at = 0; at < sample->unit_count && strcmp(sample->units[at], reading->symbol) != 0;)
+        at++;
+    if (at == sample->unit_count && at < FL_COUNT(sample->units))
+        memcpy(sample->units[sample->unit_count++], reading->symbol, FL_SYMBOL_BYTES);
+}
+
+/* Whole numbers with several endings are amounts only if those are a few known units, and not 12A and 12B. */
+static bool are_amounts(const fl_measure_sample *sample) {
+    bool are_units = sample->unit_count < FL_COUNT(sample->units), are_letters = true;
+    for (size_t i = 0; i < sample->unit_count; i++) {
+        are_units &= fl_is_unit_name((fl_cell){sample->units[i], strlen(sample->units[i]), false});
+        are_letters &= strlen(sample->units[i]) == 1;
+    }
+    return sample->has_marks || (sample->distinct > FL_MOST_MEASURED_LEVELS &&
+                                 (sample->unit_count == 1 || (are_units && !are_letters)));
+}
+
+/* Whether at least half the cells that are not missing are meant as numbers or dates. */
+static bool are_mostly_quantities(const int64_t *counts, bool has_amounts) {
+    int64_t present = 0, words = counts[FL_CELL_WORD];
+    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
+        present += counts[class];
+    words += has_amounts ? 0 : counts[FL_CELL_MEASURE] + counts[FL_CELL_CLOCK_TIME];
+    return 2 * words <= present;
+}
 
 void fl_kind_sample_add(fl_kind_sample *sample, const fl_notation *notation, fl_cell cell) {
-    double value;
+    fl_cell_reading reading;
     bool truth;
-    fl_cell_class class = fl_classify(notation, cell, &value);
-    sample->counts[class]++;
-    sample->truths += class == FL_CELL_WORD && fl_read_truth(cell, &truth);
+    fl_read_cell(notation, cell, &reading);
+    sample->counts[reading.class]++;
+    sample->truths += reading.class == FL_CELL_WORD && fl_read_truth(cell, &truth);
+    sample_measure(&sample->measures, cell, &reading);
+    if (!sample->symbol[0] && reading.class != FL_CELL_WORD && reading.class != FL_CELL_MISSING)
+        memcpy(sample->symbol, reading.symbol, FL_SYMBOL_BYTES);
 }
 
 void fl_guess_kind(const fl_kind_sample *sample, fl_column *column) {
-    const size_t *counts = sample->counts;
-    size_t present = 0;
+    static const char date_symbol[FL_SYMBOL_BYTES] = FL_DATE_SYMBOL;
+    const int64_t *counts = sample->counts;
+    int64_t present = 0;
     for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
         present += counts[class];
-    column->kind = 2 * (counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE]) >= present ? FL_NUMBER : FL_TEXT;
+    column->has_amounts = are_amounts(&sample->measures);
+    column->kind = are_mostly_quantities(counts, column->has_amounts) ? FL_NUMBER : FL_TEXT;
     column->category_kind = counts[FL_CELL_NUMBER] == present ? FL_NUMBER : FL_TEXT;
-    column->is_date = counts[FL_CELL_ISO_DATE] > counts[FL_CELL_NUMBER];
+    column->is_date = counts[FL_CELL_DATE] + counts[FL_CELL_AMBIGUOUS_DATE] > counts[FL_CELL_NUMBER];
     column->is_logical = present > 0 && sample->truths == present;
+    if (column->kind == FL_NUMBER)
+        memcpy(column->symbol, column->is_date ? date_symbol : sample->symbol, FL_SYMBOL_BYTES);
 }
 
-bool fl_type_counts_take_truth(fl_type_counts *type_counts, fl_cell cell, double *value) {
+/* Under factor(), quantities keep their spelling, and long codes their last digits, by being read as text. */
+static bool is_unfit_category(const fl_field *field, const fl_cell_reading *reading) {
+    return field->is_category && !field->is_settled && (reading->symbol[0] || fabs(reading->value) >= 0x1p53);
+}
+
+/* Where a number is required, a unit that is known needs no other sign of being one. */
+static bool takes_measure(const fl_field *field, const fl_column *column, const char *unit) {
+    return column->has_amounts ||
+           (field->is_settled && ((field->symbol && strcmp(unit, field->symbol) == 0) ||
+                                  fl_is_unit_name((fl_cell){unit, strlen(unit), false})));
+}
+
+static bool has_example(const fl_type_counts *type_counts, fl_example_role role) {
+    return type_counts->found >> role & 1;
+}
+
+bool fl_lacks_symbol(const fl_type_counts *type_counts, const fl_column *column, const char *symbol) {
+    if (!*symbol)
+        return column->symbol[0] && !has_example(type_counts, FL_UNMARKED);
+    return !has_example(type_counts, FL_MARKED) ||
+           (!has_example(type_counts, FL_OTHER_MARKED) &&
+            strcmp(symbol, type_counts->examples[FL_MARKED].symbol) != 0);
+}
+
+void fl_read_field_cell(const fl_field *field, const fl_column *column, const fl_notation *notation,
+                        fl_cell cell, fl_cell_reading *reading) {
+    fl_read_cell(notation, cell, reading);
+    if (!fl_has_value(reading->class) || isinf(reading->value))
+        return;
+    if (is_unfit_category(field, reading))
+        reading->class = FL_CELL_WORD;
+    if (reading->class == FL_CELL_WORD ||
+        (reading->class == FL_CELL_MEASURE && !takes_measure(field, column, reading->symbol)))
+        reading->value = reading->local_time = NAN;
+}
+
+bool fl_count_number(fl_type_counts *type_counts, const fl_field *field, const fl_column *column,
+                     const fl_notation *notation, fl_cell cell, fl_cell_reading *reading) {
     bool truth;
-    if (!fl_read_truth(cell, &truth))
+    fl_read_field_cell(field, column, notation, cell, reading);
+    if (reading->class == FL_CELL_WORD && field->is_logical && fl_read_truth(cell, &truth)) {
+        reading->value = reading->local_time = truth;
+        type_counts->truths++;
         return false;
-    *value = truth;
-    type_counts->truths++;
-    return true;
+    }
+    type_counts->counts[reading->class]++;
+    if (isinf(reading->value))
+        return true;
+    if (isnan(reading->value))
+        return reading->class != FL_CELL_MISSING && fl_lacks_stray(type_counts);
+    if (!reading->symbol[0] && reading->value == 0)
+        return false; /* which is the same in any unit */
+    type_counts->has_unmarked |= !reading->symbol[0];
+    return fl_lacks_symbol(type_counts, column, reading->symbol);
+}
+
+fl_example fl_example_of(fl_cell cell, const fl_cell_reading *reading, const fl_source *source,
+                         int64_t line) {
+    fl_example example = {
+        .class = reading->class, .source = source, .line = line, .size = fl_min(cell.size, FL_EXAMPLE_BYTES)};
+    while (example.size < cell.size && example.size > 0 && (cell.bytes[example.size] & 0xc0) == 0x80)
+        example.size--; /* not in the middle of a character */
+    memcpy(example.bytes, cell.bytes, example.size);
+    memcpy(example.symbol, reading->symbol, FL_SYMBOL_BYTES);
+    return example;
+}
+
+/* The examples of a file come in order, and those of an array in any. */
+static bool keep_first(fl_type_counts *type_counts, fl_example_role role, const fl_example *cell) {
+    bool is_first =
+        !has_example(type_counts, role) || (!cell->source && cell->line < type_counts->examples[role].line);
+    if (is_first)
+        type_counts->examples[role] = *cell;
+    type_counts->found |= 1u << role;
+    return is_first;
+}
+
+void fl_note_stray(fl_type_counts *type_counts, const fl_example *cell) {
+    keep_first(type_counts, FL_STRAY, cell);
+}
+
+static void note_symbol(fl_type_counts *type_counts, const fl_example *cell) {
+    fl_example former = has_example(type_counts, FL_MARKED) ? type_counts->examples[FL_MARKED] : *cell;
+    bool is_first = keep_first(type_counts, FL_MARKED, cell);
+    if (strcmp(former.symbol, cell->symbol) == 0)
+        return;
+    if (is_first)
+        type_counts->found &= ~(1u << FL_OTHER_MARKED);
+    keep_first(type_counts, FL_OTHER_MARKED, is_first ? &former : cell);
+}
+
+fitline_status fl_note_number(fl_type_counts *type_counts, const fl_field *field, const fl_column *column,
+                              const fl_example *cell, double value, fitline_error *error) {
+    if (isinf(value))
+        return fl_fail_infinite(cell, column->name, error);
+    if (isnan(value)) {
+        fl_note_stray(type_counts, cell);
+        return field->is_settled ? fl_fail_not_a_number(cell, column->name, error) : FITLINE_OK;
+    }
+    if (!cell->symbol[0]) {
+        keep_first(type_counts, FL_UNMARKED, cell);
+        return FITLINE_OK;
+    }
+    note_symbol(type_counts, cell);
+    if (field->is_settled && field->symbol && strcmp(field->symbol, cell->symbol) != 0)
+        return fl_fail_other_symbol(cell, field->symbol, strcmp(field->symbol, column->symbol) != 0,
+                                    column->name, error);
+    return FITLINE_OK;
 }
 
 void fl_type_counts_clear(fl_type_counts *type_counts) {
-    memset(type_counts->counts, 0, sizeof type_counts->counts);
-    type_counts->bare_na = type_counts->truths = 0;
-    type_counts->stray.is_found = type_counts->quantity.is_found = false;
-}
-
-static void keep_first(fl_example *into, const fl_example *from, int64_t first_line) {
-    if (from->is_found && (!into->is_found || (!from->source && from->line < into->line))) {
-        *into = *from;
-        into->line += first_line;
-    }
+    memset(type_counts, 0, offsetof(fl_type_counts, examples));
 }
 
 void fl_type_counts_add(fl_type_counts *into, const fl_type_counts *from, int64_t first_line) {
@@ -56,65 +186,24 @@ void fl_type_counts_add(fl_type_counts *into, const fl_type_counts *from, int64_
         into->counts[class] += from->counts[class];
     into->bare_na += from->bare_na;
     into->truths += from->truths;
-    keep_first(&into->stray, &from->stray, first_line);
-    keep_first(&into->quantity, &from->quantity, first_line);
-}
-
-/* `room` holds advice that names options, which only a file has. */
-static const char *advice_for(const fl_example *cell, char *room, size_t size) {
-    fitline_spelling spelling = cell->source ? cell->source->input.spelling : FITLINE_AS_FLAGS;
-    switch (cell->class) {
-    case FL_CELL_AMBIGUOUS:
-        if (!cell->source)
-            return "write it plainly, as in -1234.5";
-        snprintf(room, size, "say what its marks mean with %s or %s, or write it plainly, as in -1234.5",
-                 FL_OPTION(spelling, "thousands"), FL_OPTION(spelling, "decimal"));
-        return room;
-    case FL_CELL_OTHER_DATE:
-        return "write dates as 2024-03-09, with any time as 14:05:00";
-    case FL_CELL_MONEY:
-        return "remove the currency sign or %";
-    case FL_CELL_MEASURE:
-        return "remove the unit";
-    default:
-        if (!cell->source)
-            return "correct it, or make it a missing value";
-        if (strstr(cell->text.text, "\\x"))
-            snprintf(room, size, "it is not UTF-8 either, so name the file's encoding with %s",
-                     FL_OPTION(spelling, "encoding"));
+    into->has_unmarked |= from->has_unmarked;
+    for (fl_example_role role = 0; role < FL_EXAMPLES; role++) {
+        if (!has_example(from, role))
+            continue;
+        fl_example cell = from->examples[role];
+        cell.line += first_line;
+        if (role == FL_MARKED || role == FL_OTHER_MARKED)
+            note_symbol(into, &cell);
         else
-            snprintf(
-                room, size,
-                "correct it, or declare it missing with %s (delete a row of units; %s passes over titles)",
-                FL_OPTION(spelling, "na"), FL_OPTION(spelling, "skip"));
-        return room;
+            keep_first(into, role, &cell);
     }
-}
-
-fitline_status fl_fail_not_a_number(const fl_example *cell, const char *column, fitline_error *error) {
-    char room[256];
-    fl_explain(error, "column '%s' holds \"%s\", which is not a number; %s", fl_show(column).text,
-               cell->text.text, advice_for(cell, room, sizeof room));
-    if (cell->source)
-        fl_locate_line(cell->source, cell->line, error);
-    else
-        fl_explain(error, "row %" PRId64 " (from 0): %s", cell->line, fl_message(error));
-    return FITLINE_BAD_DATA;
-}
-
-static fitline_status fail_with_choice(const fl_example *cell, const char *column, fitline_error *error) {
-    fitline_status status = fl_fail_not_a_number(cell, column, error);
-    fl_explain(error, "%s; if the values are categories, use factor(%s)", fl_message(error),
-               fl_show_name(column).text);
-    return status;
 }
 
 void fl_type_counts_warn(const fl_type_counts *type_counts, const char *column, fl_warnings *warnings) {
     if (type_counts->bare_na)
         fl_warn(warnings,
                 "NA in the text column '%s' was read as missing (%" PRId64
-                " cell%s); if it is a level, such as "
-                "Namibia, put it in quotes",
+                " cell%s); if it is a level, such as Namibia, put it in quotes",
                 fl_show(column).text, type_counts->bare_na, type_counts->bare_na == 1 ? "" : "s");
     bool is_empty = type_counts->counts[FL_CELL_MISSING] > 0 && type_counts->truths == 0;
     for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
@@ -123,71 +212,91 @@ void fl_type_counts_warn(const fl_type_counts *type_counts, const char *column, 
         fl_warn(warnings, "column '%s' holds no values", fl_show(column).text);
 }
 
-/* Whether the measures among the levels are amounts of one thing, rather than labels such as 3반. */
-static bool are_amounts(fl_levels *levels) {
-    fl_cell unit = {0};
-    size_t count = 0;
-    bool has_fraction = false;
-    for (uint32_t code = 0, end = (uint32_t)fl_levels_count(levels); code < end; code++) {
-        const char *name = fl_levels_name(levels, code);
-        fl_measure measure;
-        if (fl_quantity_class((fl_cell){name, strlen(name), false}, &measure) != FL_CELL_MEASURE)
-            continue;
-        unit = count++ == 0 ? measure.unit : unit;
-        if (unit.size != measure.unit.size || memcmp(unit.bytes, measure.unit.bytes, unit.size) != 0)
-            unit.size = 0;
-        has_fraction |= measure.has_fraction;
+static fl_cell level_at(fl_levels *levels, size_t code) {
+    const char *name = fl_levels_name(levels, (uint32_t)code);
+    return (fl_cell){name, strlen(name), false};
+}
+
+static bool are_levels_amounts(fl_levels *levels) {
+    fl_measure_sample sample = {0};
+    for (size_t code = 0, count = fl_levels_count(levels); code < count; code++) {
+        fl_cell_reading reading;
+        fl_read_cell_loosely(level_at(levels, code), &reading);
+        sample_measure(&sample, level_at(levels, code), &reading);
     }
-    return unit.size > 0 && (has_fraction || count > MOST_MEASURED_LEVELS);
-}
-
-static fitline_status check_cells(const fl_type_counts *type_counts, const fl_field *field,
-                                  const char *column, fitline_error *error) {
-    const int64_t *counts = type_counts->counts;
-    int64_t numbers = counts[FL_CELL_NUMBER] + counts[FL_CELL_ISO_DATE];
-    int64_t quantities = counts[FL_CELL_AMBIGUOUS] + counts[FL_CELL_OTHER_DATE] + counts[FL_CELL_MONEY];
-    int64_t present = numbers + quantities + counts[FL_CELL_MEASURE] + counts[FL_CELL_WORD];
-    if (type_counts->truths > 0 && numbers > 0)
-        return fl_fail(error, FITLINE_BAD_DATA,
-                       "column '%s' holds numbers beside TRUE or FALSE; write all one way",
-                       fl_show(column).text);
-    if (field->is_category || field->is_settled || !type_counts->stray.is_found)
-        return FITLINE_OK;
-    if (2 * numbers >= present)
-        return fail_with_choice(&type_counts->stray, column, error);
-    if (field->kind == FL_TEXT && counts[FL_CELL_MEASURE] && are_amounts(field->levels))
-        quantities += counts[FL_CELL_MEASURE];
-    if (quantities > 0 && 2 * (numbers + quantities) > present)
-        return fail_with_choice(&type_counts->quantity, column, error);
-    return FITLINE_OK;
-}
-
-static bool is_truth(const char *text) {
-    bool truth;
-    return fl_read_truth((fl_cell){text, strlen(text), false}, &truth);
+    return are_amounts(&sample);
 }
 
 /* Whether the levels, less the spellings of a missing value, are just TRUE and FALSE. */
 static bool are_truths(fl_levels *levels) {
-    for (uint32_t code = 0, end = (uint32_t)fl_levels_count(levels); code < end; code++) {
-        const char *name = fl_levels_name(levels, code);
+    for (size_t code = 0, count = fl_levels_count(levels); code < count; code++) {
+        bool truth;
         double value;
-        if (!is_truth(name) && fl_classify(&(fl_notation){.decimal = '.'},
-                                           (fl_cell){name, strlen(name), false}, &value) != FL_CELL_MISSING)
+        if (!fl_read_truth(level_at(levels, code), &truth) &&
+            fl_classify_loosely(level_at(levels, code), &value) != FL_CELL_MISSING)
             return false;
     }
     return true;
 }
 
+/* All the values must have one symbol, or none. The message names a cell of the rarer kind. */
+static fitline_status check_symbols(const fl_type_counts *type_counts, const char *column,
+                                    fitline_error *error) {
+    const fl_example *examples = type_counts->examples, *marked = &examples[FL_MARKED];
+    if (has_example(type_counts, FL_OTHER_MARKED))
+        return fl_fail_other_symbol(&examples[FL_OTHER_MARKED], marked->symbol, false, column, error);
+    if (!has_example(type_counts, FL_MARKED) || !type_counts->has_unmarked)
+        return FITLINE_OK;
+    if (has_example(type_counts, FL_UNMARKED) &&
+        type_counts->counts[FL_CELL_NUMBER] < type_counts->counts[marked->class])
+        return fl_fail_other_symbol(&examples[FL_UNMARKED], marked->symbol, false, column, error);
+    return fl_fail_other_symbol(marked, "", false, column, error);
+}
+
+static fitline_status check_cells(const fl_type_counts *type_counts, const fl_field *field,
+                                  const fl_column *column, fitline_error *error) {
+    const int64_t *counts = type_counts->counts;
+    if (type_counts->truths > 0 && counts[FL_CELL_NUMBER] + counts[FL_CELL_DATE] + counts[FL_CELL_MONEY] > 0)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "column '%s' holds numbers beside TRUE or FALSE; write all one way",
+                       fl_show(column->name).text);
+    bool is_guessed = !field->is_category && !field->is_settled;
+    fitline_status status = FITLINE_OK;
+    if (fl_lacks_stray(type_counts))
+        status = check_symbols(type_counts, column->name, error);
+    else if (is_guessed && are_mostly_quantities(counts, column->has_amounts))
+        status = fl_fail_not_a_number(&type_counts->examples[FL_STRAY], column->name, error);
+    if (status != FITLINE_OK && is_guessed)
+        fl_explain(error, "%s; if the values are categories, use factor(%s)", fl_message(error),
+                   fl_show_name(column->name).text);
+    return status;
+}
+
+/* Text turns into numbers just once, when rows past the first show its measures to be amounts. */
+static bool turns_out_measured(const fl_type_counts *type_counts, const fl_field *field,
+                               const fl_column *column) {
+    const int64_t *counts = type_counts->counts;
+    return field->kind == FL_TEXT && !field->is_category && !field->is_settled && !column->has_amounts &&
+           counts[FL_CELL_MEASURE] + counts[FL_CELL_CLOCK_TIME] > 0 && are_mostly_quantities(counts, true) &&
+           are_levels_amounts(field->levels);
+}
+
 fitline_status fl_type_counts_judge(const fl_type_counts *type_counts, const fl_field *field,
                                     fl_column *column, bool *was_retyped, fitline_error *error) {
-    FL_TRY(check_cells(type_counts, field, column->name, error));
-    if (field->is_settled || !type_counts->stray.is_found)
+    if (turns_out_measured(type_counts, field, column)) {
+        column->kind = FL_NUMBER;
+        column->has_amounts = *was_retyped = true;
         return FITLINE_OK;
+    }
+    FL_TRY(check_cells(type_counts, field, column, error));
+    if (field->is_settled || fl_lacks_stray(type_counts))
+        return FITLINE_OK;
+    const fl_example *stray = &type_counts->examples[FL_STRAY];
+    bool truth;
     if (field->kind == FL_NUMBER) {
         column->category_kind = FL_TEXT;
         column->kind = field->is_category ? column->kind : FL_TEXT;
-        column->is_logical = is_truth(type_counts->stray.text.text);
+        column->is_logical = fl_read_truth((fl_cell){stray->bytes, stray->size, false}, &truth);
         *was_retyped = true;
     } else if (field->is_logical && !are_truths(field->levels)) {
         column->is_logical = false;

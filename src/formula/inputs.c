@@ -67,6 +67,8 @@ fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t
         field.is_logical = b->data->columns[field.column].is_logical;
         if (field.levels && field.is_logical)
             fl_levels_unify_truths(field.levels);
+        const char *symbol = b->data->columns[field.column].symbol;
+        field.symbol = field.kind == FL_NUMBER && *symbol ? fl_arena_string(b->arena, symbol) : NULL;
         const char *name = fl_arena_string(b->arena, b->data->columns[field.column].name);
         schema->inputs[schema->input_count++] = (fl_input){.name = name, .field = field};
     }
@@ -103,7 +105,7 @@ static bool is_truth(const fl_node *node) {
 }
 
 static bool is_date(const fl_node *node, double *days) {
-    return node->kind == FL_NODE_STRING && fl_read_iso_date(node->text, strlen(node->text), days);
+    return node->kind == FL_NODE_STRING && fl_read_plain_date(node->text, strlen(node->text), days);
 }
 
 /* How to read a column that is compared with `other`, which may be NULL. A string that is no date makes it

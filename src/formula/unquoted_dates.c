@@ -10,7 +10,8 @@ enum { ISO_DATE_BYTES = 10 };
 
 static bool starts_with_iso_date(const char *text) {
     double days;
-    return strnlen(text, ISO_DATE_BYTES) == ISO_DATE_BYTES && fl_read_iso_date(text, ISO_DATE_BYTES, &days);
+    return strspn(text, "0123456789-") >= ISO_DATE_BYTES && text[4] == '-' &&
+           fl_read_plain_date(text, ISO_DATE_BYTES, &days);
 }
 
 static size_t find_iso_date(const fl_syntax *syntax) {
@@ -46,7 +47,8 @@ fitline_status fl_refuse_date_arithmetic(const fl_syntax *syntax, const fl_node 
         return FITLINE_OK;
     const char *text = syntax->source + first->offset;
     size_t size = strspn(text, "0123456789-/");
-    if (!fl_looks_like_date(text, size))
+    fl_cell_reading reading;
+    if (!fl_read_date(FITLINE_ORDER_DETECT, (fl_cell){text, size, false}, &reading))
         return FITLINE_OK;
     return fl_syntax_fail(syntax, first->offset, error, FITLINE_BAD_CALL,
                           "%s would be worked out as arithmetic; write a date in quotes, year first, as in "

@@ -3,6 +3,7 @@
 #define FL_KERNELS_H
 
 #include "base/dd.h"
+#include "kernels/cell_forms.h"
 
 enum {
     FL_MAX_LANES = 8,     /* doubles in the widest vector */
@@ -192,6 +193,11 @@ typedef struct {
      * and, unless the cell is empty or NA, sets the cell's bit in `declined`. Returns the count of NaNs. */
     size_t (*read_numbers)(const fl_spans *spans, const fl_number_syntax *syntax, double *values,
                            uint64_t *declined);
+    /* The same for cells of a form. Dates are in days since 1970. */
+    size_t (*read_amounts)(const fl_spans *spans, const fl_amount_form *form, const fl_powers_of_ten *powers,
+                           double *values, uint64_t *declined);
+    size_t (*read_dates)(const fl_spans *spans, const fl_date_form *form, const fl_powers_of_ten *powers,
+                         double *values, uint64_t *declined);
 
     /* Writes few enough digits to look right, and enough to read back the same. `text` has room for
      * FL_NUMBER_BYTES for each number and FL_TEXT_MARGIN more. Returns its length. */

@@ -192,6 +192,10 @@ json_t *fl_spec_json(const fl_spec *spec) {
         json_t *json = json_pack("{ss sb sb sb}", "name", column->name, "text", column->kind == FL_TEXT,
                                  "text_under_factor", column->category_kind == FL_TEXT, "row_names",
                                  column->is_row_names);
+        if (column->kind == FL_NUMBER && column->symbol[0])
+            json = strcmp(column->symbol, FL_DATE_SYMBOL) == 0
+                       ? fl_json_with(json, "date", json_true())
+                       : fl_json_with(json, "unit", json_string(column->symbol));
         columns =
             fl_json_append(columns, column->is_logical ? fl_json_with(json, "logical", json_true()) : json);
     }
@@ -218,6 +222,17 @@ static fitline_status read_parameters(fl_arena *arena, json_t *list, fl_spec *sp
     return FITLINE_OK;
 }
 
+static fitline_status read_symbol(json_t *json, fl_column *column, fitline_error *error) {
+    const char *symbol = json_is_true(json_object_get(json, "date"))
+                             ? FL_DATE_SYMBOL
+                             : json_string_value(json_object_get(json, "unit"));
+    if (symbol && strlen(symbol) >= sizeof column->symbol)
+        return fl_malformed(error, "columns");
+    if (symbol)
+        memcpy(column->symbol, symbol, strlen(symbol));
+    return FITLINE_OK;
+}
+
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error) {
     json_t *list = json_object_get(json, "columns");
     fl_column *columns = FL_NEW(arena, fl_column, json_array_size(list));
@@ -240,6 +255,7 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
         columns[i].category_kind = is_text_under_factor ? FL_TEXT : FL_NUMBER;
         columns[i].is_row_names = is_row_names;
         columns[i].is_logical = json_is_true(json_object_get(json_array_get(list, i), "logical"));
+        FL_TRY(read_symbol(json_array_get(list, i), &columns[i], error));
     }
     FL_TRY(read_parameters(arena, json_object_get(json, "parameters"), spec, error));
     return spec->formula ? FITLINE_OK : fl_malformed(error, "formula");

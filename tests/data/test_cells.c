@@ -20,44 +20,99 @@ static void expect_class(fl_cell_class want, const char *const *texts) {
 TEST(quantities_are_told_from_labels) {
     EXPECT_CLASS(FL_CELL_MISSING, "", " na ", "N/A", "nan", "NULL", "#n/a", "\"\"");
     EXPECT_CLASS(FL_CELL_NUMBER, "1", "-.5", "+5.", "15.00E0", "\" 2 \"", "\u00a01\u00a0", "\u22123", "-Inf");
-    EXPECT_CLASS(FL_CELL_AMBIGUOUS, "1,250", "1.250,5", "1 250", "1'250.5", "(12.5)", "12-", "1,5E+03",
-                 "\uff11\uff12");
-    EXPECT_CLASS(FL_CELL_MONEY, "$5", "-$1,200.50", "5 €", "12%", "₩1,000", "US$ 3", "EUR 12", "($5)");
-    EXPECT_CLASS(FL_CELL_OTHER_DATE, "3/9/2024", "09.03.24", "2024/3/9 14:05", "9-Mar-24", "March 9, 2024",
-                 "2024년 3월 9일", "2024. 3. 9.", "2024-02-30", "2024-03", "14:05:30");
-    EXPECT_CLASS(FL_CELL_MEASURE, "12.5 kg", "3반", "80m2", "9:30", "5000원", "1월");
+    EXPECT_CLASS(FL_CELL_OTHER_MARK, "3,5", "1.250,5", "1,5E+03", "1.250.000", "0,250", "1234,567");
+    EXPECT_CLASS(FL_CELL_BAD_NUMBER, "12,34.5", "12-", "1 25", "1,250 000,5.1", "$1,2,3", "10.0.0.1");
+    EXPECT_CLASS(FL_CELL_AMBIGUOUS_DATE, "3/9/2024", "09.03.24", "28-3-2024 14:05");
+    EXPECT_CLASS(FL_CELL_BAD_DATE, "2024-02-30", "31/31/2024", "9-Mar", "Mar 9", "1.2.10", "2024-03-09 25:00",
+                 "2024-03-09 14:05 XYZ", "3/9/2024 13:00 PM");
+    EXPECT_CLASS(FL_CELL_MEASURE, "12.5 kg", "3반", "80m2", "1월", "20 °C", "5 mg/m3");
+    EXPECT_CLASS(FL_CELL_CLOCK_TIME, "9:30", "14:05:30");
     EXPECT_CLASS(FL_CELL_WORD, "F0", "1st", "22nd", "<25", "18-25", "65+", "May", "2019-20", "2024Q1", "None",
-                 "-", "e5");
+                 "-", "e5", "1. Poor", "$10-20", "$50+", "12 High Street", "4A1", "(12", "CADMIUM 5");
 }
 
-TEST(iso_dates_are_days_since_1970) {
-    static const struct {
-        const char *text;
-        double days;
-    } dates[] = {{"1970-01-01", 0},
-                 {"1969-12-31", -1},
-                 {"2000-03-01", 11017},
-                 {"1900-03-01", -25508},
-                 {"2024-02-29 06:00", 19782.25},
-                 {"1970-01-02T09:00:00+09:00", 1},
-                 {"1970-01-01T00:00:43.2Z", 0.0005}};
-    for (size_t i = 0; i < FL_COUNT(dates); i++) {
-        double days;
-        assert_int_equal(classify((fl_notation){.decimal = '.'}, dates[i].text, &days), FL_CELL_ISO_DATE);
-        EXPECT_NEAR(days, dates[i].days, 1e-15);
+typedef struct {
+    const char *text;
+    double value;
+    const char *symbol;
+} example;
+
+static void expect_values(fl_notation notation, const example *examples, size_t count) {
+    for (const example *e = examples; e < examples + count; e++) {
+        fl_cell_reading reading;
+        fl_read_cell(&notation, fl_cell_of(e->text, strlen(e->text)), &reading);
+        if (reading.value != e->value || strcmp(reading.symbol, e->symbol ? e->symbol : FL_DATE_SYMBOL) != 0)
+            fail_msg("'%s' reads as %.17g '%s'", e->text, reading.value, reading.symbol);
     }
 }
 
-TEST(a_thousands_mark_is_accepted_only_between_proper_groups) {
+TEST(amounts_have_the_value_of_their_plain_spelling) {
+    static const example with_points[] = {{"1,250", 1250, ""},
+                                          {"12,34,567", 1234567, ""},
+                                          {"1 250 000", 1250000, ""},
+                                          {"1'250.5", 1250.5, ""},
+                                          {"(12.5)", -12.5, ""},
+                                          {"12.50-", -12.5, ""},
+                                          {"１２．５", 12.5, ""},
+                                          {"1.5D+03", 1500, ""},
+                                          {"'12", 12, ""},
+                                          {"-$1,200.50", -1200.5, "$"},
+                                          {"$-5", -5, "$"},
+                                          {"($5)", -5, "$"},
+                                          {"$ (5.25)", -5.25, "$"},
+                                          {"$ -", 0, "$"},
+                                          {"US$ 3", 3, "US$"},
+                                          {"EUR 12", 12, "EUR"},
+                                          {"5000원", 5000, "원"},
+                                          {"￦1,000", 1000, "₩"},
+                                          {"7.3%", 0.073, "%"},
+                                          {"-0.07 %", -0.0007, "%"},
+                                          {"1.1e2%", 1.1, "%"},
+                                          {"(4.5%)", -0.045, "%"},
+                                          {"1,250.5 kg", 1250.5, "kg"},
+                                          {"$1.5M", 1.5, "$M"}};
+    static const example with_commas[] = {{"-1.234.567,5", -1234567.5, ""},
+                                          {"1\u202f234,5", 1234.5, ""},
+                                          {"1.250", 1250, ""},
+                                          {"1,5E+03", 1500, ""},
+                                          {"3,50\u00a0€", 3.5, "€"},
+                                          {"12,5 %", 0.125, "%"}};
+    expect_values((fl_notation){.decimal = '.'}, with_points, FL_COUNT(with_points));
+    expect_values((fl_notation){.decimal = ','}, with_commas, FL_COUNT(with_commas));
+}
+
+TEST(a_thousands_mark_that_is_given_is_the_only_one) {
     double value;
-    classify((fl_notation){.decimal = ',', .thousands = "."}, "-1.234.567,5", &value);
-    EXPECT_NEAR(value, -1234567.5, 0);
-    classify((fl_notation){.decimal = ',', .thousands = " "}, "1\u202f234,5", &value);
-    EXPECT_NEAR(value, 1234.5, 0);
-    fl_notation english = {.decimal = '.', .thousands = ","};
-    classify(english, "12,34,567", &value);
-    EXPECT_NEAR(value, 1234567, 0);
-    assert_int_equal(classify(english, "1,25", &value), FL_CELL_AMBIGUOUS);
-    assert_int_equal(classify(english, "0,250", &value), FL_CELL_AMBIGUOUS);
-    assert_int_equal(classify(english, "1234,567", &value), FL_CELL_AMBIGUOUS);
+    assert_int_equal(classify((fl_notation){.decimal = '.', .thousands = "_"}, "1_250.5", &value),
+                     FL_CELL_NUMBER);
+    EXPECT_NEAR(value, 1250.5, 0);
+    assert_int_equal(classify((fl_notation){.decimal = '.', .thousands = "_"}, "1 250", &value),
+                     FL_CELL_BAD_NUMBER);
+}
+
+TEST(dates_are_days_since_1970) {
+    const double march_9 = 19791; /* of 2024 */
+    const example dates[] = {{"1970-01-01", 0, NULL},
+                             {"1969-12-31", -1, NULL},
+                             {"2000-03-01", 11017, NULL},
+                             {"1900-03-01", -25508, NULL},
+                             {"0000-01-01", -719528, NULL},
+                             {"1960-01", -3653, NULL},
+                             {"Jan-70", 0, NULL},
+                             {"01/01/69", -365, NULL},
+                             {"1 Jan 68", 35794, NULL},
+                             {"1970-01-02T09:00:00+09:00", 1, NULL},
+                             {"1970-01-01T00:00:43.2Z", 43.2 / 86400, NULL},
+                             {"09/03/2024", march_9, NULL},
+                             {"2024/3/9 6:00", march_9 + 0.25, NULL},
+                             {"2024. 3. 9. 오후 6:00:00", march_9 + 0.75, NULL},
+                             {"2024년 3월 9일 토요일", march_9, NULL},
+                             {"２０２４年３月９日", march_9, NULL},
+                             {"March 9th, 2024 12:00 AM", march_9, NULL},
+                             {"9th of March 2024", march_9, NULL},
+                             {"09MAR2024:12:00:00", march_9 + 0.5, NULL},
+                             {"Sat, 09 Mar 2024 06:00:00 GMT", march_9 + 0.25, NULL},
+                             {"Sat Mar  9 09:00:00 KST 2024", march_9, NULL},
+                             {"Mar. 2024", march_9 - 8, NULL}};
+    expect_values((fl_notation){.decimal = '.', .date_order = FITLINE_DAY_FIRST}, dates, FL_COUNT(dates));
 }

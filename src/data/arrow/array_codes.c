@@ -142,10 +142,8 @@ void fl_text_add_element(fl_text *text, const fl_array *array, int64_t row) {
 }
 
 static bool is_gap_among_truths(const fl_coder *coder, const fl_text *text) {
-    double value;
     return fl_levels_unifies_truths(coder->levels) &&
-           fl_classify(&(fl_notation){.decimal = '.'}, fl_cell_of(text->bytes, text->size), &value) ==
-               FL_CELL_MISSING;
+           fl_is_mark_of_missing(fl_cell_of(text->bytes, text->size));
 }
 
 static fitline_status learn(fl_coder *coder, const fl_array *array, int64_t row, fl_cell_key key,

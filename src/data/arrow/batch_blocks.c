@@ -120,9 +120,8 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
     return reader;
 }
 
-const fl_type_counts *fl_batch_reader_type_counts(const fl_batch_reader *reader, size_t field) {
-    const fl_string_reader *strings = reader->fields ? reader->fields[field].strings : NULL;
-    return strings ? &strings->type_counts : NULL;
+const fl_string_reader *fl_batch_reader_strings(const fl_batch_reader *reader, size_t field) {
+    return reader->fields ? reader->fields[field].strings : NULL;
 }
 
 static void take_batch(fl_batch_reader *reader, int64_t row) {

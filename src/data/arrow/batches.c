@@ -171,6 +171,7 @@ fitline_status fl_batch_pass_begin(fl_batch_pass *state, fl_batch_table *table, 
     FL_TRY(fl_workers_init(&state->workers, pass, count_tasks(state, rows), rows, error));
     state->has_long_codes = FL_NEW(&state->workers.arena, _Atomic bool, pass->field_count);
     FL_TRY(load_zones(state, error));
+    fl_survey_strings(table, pass);
     return find_runs(state, error);
 }
 
@@ -196,14 +197,13 @@ static fitline_status judge_strings(const fl_batch_pass *state, fl_pass *pass, f
         const fl_field *field = &pass->fields[f];
         if (!fl_holds_strings(&state->table->types[field->column]))
             continue;
-        fl_type_counts type_counts = {0};
+        fl_string_reader total = {.field = field};
         for (size_t worker = 0; worker < state->workers.count; worker++) {
             const fl_batch_reader *reader = state->workers.per_worker[worker].of_source;
-            if (reader && fl_batch_reader_type_counts(reader, f))
-                fl_type_counts_add(&type_counts, fl_batch_reader_type_counts(reader, f), 0);
+            if (reader && fl_batch_reader_strings(reader, f))
+                fl_add_string_counts(&total, fl_batch_reader_strings(reader, f));
         }
-        FL_TRY(fl_judge_strings(&type_counts, field, &state->table->data.columns[field->column],
-                                &pass->was_retyped, error));
+        FL_TRY(fl_judge_strings(state->table, &total, &pass->was_retyped, error));
     }
     for (size_t f = 0; f < pass->field_count && pass->warnings && !pass->was_retyped; f++) {
         size_t column = pass->fields[f].column;

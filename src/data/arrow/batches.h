@@ -5,6 +5,7 @@
 #define FL_DATA_ARROW_BATCHES_H
 
 #include "data/arrow/array.h"
+#include "data/notation.h"
 #include "data/type_counts.h"
 #include "data/workers.h"
 
@@ -17,7 +18,9 @@ typedef struct fl_batch_table fl_batch_table;
 struct fl_batch_table {
     fitline_data data;
     fl_array_type *types;
-    fl_batch *batches; /* those at hand: in order, and none empty */
+    fl_notation given;      /* what any options say of its strings; set it before their kinds are guessed */
+    fl_notation *notations; /* for each column; NULL if none holds strings */
+    fl_batch *batches;      /* those at hand: in order, and none empty */
     size_t batch_count;
     /* Sets out[0] to a readable column of a batch, and out[1] to its dictionary if it has one. */
     void (*find_array)(const fl_batch_table *table, const fl_batch *batch, size_t column, fl_array *out);
@@ -66,7 +69,7 @@ typedef struct fl_batch_reader fl_batch_reader;
 fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *arena);
 
 /* What the reader's cells of a field of strings have been; NULL if they are not counted. */
-const fl_type_counts *fl_batch_reader_type_counts(const fl_batch_reader *reader, size_t field);
+const struct fl_string_reader *fl_batch_reader_strings(const fl_batch_reader *reader, size_t field);
 
 /* The block lasts until the next call. */
 fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t rows, const fl_block **block,

@@ -5,31 +5,79 @@
 /* How far into a column of nulls to look for something to guess by. */
 enum { MOST_SAMPLED_ROWS = 1 << 16 };
 
-static const fl_notation plain_notation = {.decimal = '.'};
+typedef struct {
+    const fl_notation *notation;
+    fl_clue_counts *clues; /* one of these two */
+    fl_kind_sample *sample;
+    int64_t end_row;
+    size_t most_cells;
+} sampling;
 
-static void guess_kind(fl_batch_table *table, size_t column) {
-    fl_kind_sample sample = {0};
+/* Counts the first cells that are not null. Returns how many. */
+static size_t sample_column(const fl_batch_table *table, size_t column, sampling s) {
     size_t sampled = 0;
     for (const fl_batch *batch = table->batches; batch < table->batches + table->batch_count; batch++) {
         fl_array array[2];
         table->find_array(table, batch, column, array);
-        int64_t end = batch->end_row < MOST_SAMPLED_ROWS ? batch->end_row : MOST_SAMPLED_ROWS;
-        for (int64_t row = batch->first_row; row < end && sampled < FL_KIND_ROWS; row++) {
+        int64_t end = batch->end_row < s.end_row ? batch->end_row : s.end_row;
+        for (int64_t row = batch->first_row; row < end && sampled < s.most_cells; row++) {
             fl_cell_key string = fl_array_string(array, row - batch->first_row);
-            if (string.size > 0)
-                fl_kind_sample_add(&sample, &plain_notation, fl_cell_of(string.bytes, string.size));
+            if (string.size > 0 && s.clues)
+                fl_count_clues(s.clues, s.notation, fl_cell_of(string.bytes, string.size));
+            else if (string.size > 0)
+                fl_kind_sample_add(s.sample, s.notation, fl_cell_of(string.bytes, string.size));
             sampled += string.size > 0;
         }
     }
-    if (sampled > sample.counts[FL_CELL_MISSING])
+    return sampled;
+}
+
+static void guess_kind(fl_batch_table *table, size_t column) {
+    fl_kind_sample sample = {0};
+    sampling s = {&table->notations[column], NULL, &sample, MOST_SAMPLED_ROWS, FL_KIND_ROWS};
+    if ((int64_t)sample_column(table, column, s) > sample.counts[FL_CELL_MISSING])
         fl_guess_kind(&sample, &table->data.columns[column]);
     table->data.columns[column].category_kind = FL_TEXT; /* so that a code keeps its leading zeros */
 }
 
 void fl_guess_string_kinds(fl_batch_table *table) {
-    for (size_t column = 0; column < table->data.column_count && table->batch_count > 0; column++)
+    size_t count = table->data.column_count, first = 0;
+    while (first < count && !fl_has_guessed_kind(&table->types[first]))
+        first++;
+    if (first == count)
+        return;
+    fl_clue_counts *clues = FL_NEW(&table->data.arena, fl_clue_counts, count);
+    table->notations = FL_NEW(&table->data.arena, fl_notation, count);
+    if (table->data.arena.failed)
+        return;
+    fl_table_clues all = {0};
+    for (size_t column = first; column < count; column++) {
         if (fl_has_guessed_kind(&table->types[column]))
+            sample_column(table, column,
+                          (sampling){&table->given, &clues[column], NULL, MOST_SAMPLED_ROWS, FL_KIND_ROWS});
+        fl_pool_clues(&all.pooled, &clues[column]);
+    }
+    for (size_t column = 0; column < count; column++) {
+        table->notations[column] = table->given;
+        fl_settle_notation(&table->notations[column], &clues[column], &all);
+        if (fl_has_guessed_kind(&table->types[column]) && table->batch_count > 0)
             guess_kind(table, column);
+    }
+}
+
+void fl_survey_strings(fl_batch_table *table, const fl_pass *pass) {
+    for (const fl_field *field = pass->fields; field < pass->fields + pass->field_count; field++) {
+        if (!table->notations || !field->is_settled || field->kind != FL_NUMBER ||
+            !fl_has_guessed_kind(&table->types[field->column]))
+            continue;
+        fl_notation *notation = &table->notations[field->column];
+        if (table->data.columns[field->column].is_date ? notation->is_order_final
+                                                       : notation->is_decimal_final)
+            continue;
+        fl_clue_counts clues = {0};
+        sample_column(table, field->column, (sampling){&table->given, &clues, NULL, INT64_MAX, SIZE_MAX});
+        fl_settle_notation(notation, &clues, &(fl_table_clues){.is_complete = table->data.rows >= 0});
+    }
 }
 
 fl_string_reader *fl_string_reader_create(fl_arena *arena, const fl_batch_table *table,
@@ -40,43 +88,30 @@ fl_string_reader *fl_string_reader_create(fl_arena *arena, const fl_batch_table 
     if (field->kind == FL_NUMBER ? !fl_holds_strings(type) : !is_judged)
         return NULL;
     fl_string_reader *reader = FL_NEW(arena, fl_string_reader, 1);
+    const fl_notation assumed = {.decimal = '.', .doubts_commas = true};
     if (reader)
-        *reader = (fl_string_reader){
-            .arena = arena, .field = field, .column = table->data.columns[field->column].name};
+        *reader =
+            (fl_string_reader){.arena = arena,
+                               .field = field,
+                               .column = &table->data.columns[field->column],
+                               .notation = table->notations ? table->notations[field->column] : assumed};
     return reader;
-}
-
-static bool lacks_example(const fl_type_counts *type_counts, fl_cell_class class) {
-    return class > FL_CELL_ISO_DATE &&
-           (!type_counts->stray.is_found || (class != FL_CELL_WORD && !type_counts->quantity.is_found));
-}
-
-static void note_example(fl_type_counts *type_counts, fl_cell cell, fl_cell_class class, int64_t row) {
-    fl_example found = {
-        .is_found = true, .line = row, .class = class, .text = fl_show_bytes(cell.bytes, cell.size)};
-    if (!type_counts->stray.is_found)
-        type_counts->stray = found;
-    if (class != FL_CELL_WORD)
-        type_counts->quantity = found;
 }
 
 fitline_status fl_read_string_number(fl_string_reader *reader, fl_cell_key string, int64_t row, double *value,
                                      double *local_time, fitline_error *error) {
-    fl_type_counts *type_counts = &reader->type_counts;
     fl_cell cell = fl_cell_of(string.size ? string.bytes : "", string.size);
-    fl_cell_class class = fl_classify(&plain_notation, cell, value);
-    bool is_truth = class == FL_CELL_WORD && reader->field->is_logical &&
-                    fl_type_counts_take_truth(type_counts, cell, value);
+    fl_cell_reading reading;
+    bool is_wanted = fl_count_number(&reader->type_counts, reader->field, reader->column, &reader->notation,
+                                     cell, &reading);
+    reader->clues.clues[reading.clue]++;
+    *value = reading.value;
     if (local_time)
-        *local_time = fl_local_time(cell, class, *value);
-    if (is_truth)
+        *local_time = reading.local_time;
+    if (!is_wanted)
         return FITLINE_OK;
-    type_counts->counts[class]++;
-    if (!lacks_example(type_counts, class))
-        return FITLINE_OK;
-    note_example(type_counts, cell, class, row);
-    return reader->field->is_settled ? fl_fail_not_a_number(&type_counts->stray, reader->column, error)
-                                     : FITLINE_OK;
+    fl_example example = fl_example_of(cell, &reading, NULL, row);
+    return fl_note_number(&reader->type_counts, reader->field, reader->column, &example, *value, error);
 }
 
 static fl_cell level_at(const fl_string_reader *reader, size_t code) {
@@ -92,11 +127,11 @@ fitline_status fl_count_string_codes(fl_string_reader *reader, const uint32_t *c
         return fl_no_memory(error);
     for (; reader->class_count < levels; reader->class_count++) {
         double value;
-        fl_cell_class class = fl_classify(&plain_notation, level_at(reader, reader->class_count), &value);
+        fl_cell_class class = fl_classify(&reader->notation, level_at(reader, reader->class_count), &value);
         reader->classes[reader->class_count] = (uint8_t) class;
         reader->word_count += class == FL_CELL_WORD;
     }
-    if (reader->word_count == levels && type_counts->stray.is_found) {
+    if (reader->word_count == levels && !fl_lacks_stray(type_counts)) {
         uint32_t words = 0;
         for (size_t row = 0; row < count; row++)
             words += codes[row] != FL_NO_LEVEL;
@@ -106,17 +141,44 @@ fitline_status fl_count_string_codes(fl_string_reader *reader, const uint32_t *c
     for (size_t row = 0; row < count; row++) {
         fl_cell_class class = codes[row] == FL_NO_LEVEL ? FL_CELL_MISSING : reader->classes[codes[row]];
         type_counts->counts[class]++;
-        if (lacks_example(type_counts, class))
-            note_example(type_counts, level_at(reader, codes[row]), class, first_row + (int64_t)row);
+        if (!fl_lacks_stray(type_counts) || !fl_is_stray_in_text(reader->column, class))
+            continue;
+        fl_example example = fl_example_of(level_at(reader, codes[row]), &(fl_cell_reading){.class = class},
+                                           NULL, first_row + (int64_t)row);
+        fl_note_stray(type_counts, &example);
     }
     return FITLINE_OK;
 }
 
-fitline_status fl_judge_strings(const fl_type_counts *type_counts, const fl_field *field, fl_column *column,
-                                bool *was_retyped, fitline_error *error) {
-    bool has_numbers = type_counts->counts[FL_CELL_NUMBER] + type_counts->counts[FL_CELL_ISO_DATE] > 0;
-    if (field->kind == FL_TEXT && has_numbers &&
-        !type_counts->stray.is_found) { /* its first rows were null */
+void fl_add_string_counts(fl_string_reader *into, const fl_string_reader *from) {
+    fl_type_counts_add(&into->type_counts, &from->type_counts, 0);
+    fl_pool_clues(&into->clues, &from->clues);
+}
+
+/* Returns whether cells would now be read otherwise. */
+static bool correct_notation(fl_notation *notation, const fl_string_reader *total) {
+    const fl_notation former = *notation;
+    const int64_t *counts = total->type_counts.counts;
+    fl_settle_notation(notation, &total->clues, &(fl_table_clues){.is_complete = true});
+    return former.decimal != notation->decimal ||
+           (counts[FL_CELL_AMBIGUOUS_NUMBER] > 0 && former.doubts_commas != notation->doubts_commas) ||
+           (counts[FL_CELL_AMBIGUOUS_DATE] > 0 && former.date_order != notation->date_order);
+}
+
+fitline_status fl_judge_strings(fl_batch_table *table, const fl_string_reader *total, bool *was_retyped,
+                                fitline_error *error) {
+    const fl_field *field = total->field;
+    const fl_type_counts *type_counts = &total->type_counts;
+    fl_column *column = &table->data.columns[field->column];
+    if (field->kind == FL_NUMBER && !field->is_settled && table->notations &&
+        correct_notation(&table->notations[field->column], total)) {
+        *was_retyped = true;
+        return FITLINE_OK;
+    }
+    bool has_values = false;
+    for (fl_cell_class class = FL_CELL_NUMBER; fl_has_value(class); class ++)
+        has_values |= type_counts->counts[class] > 0;
+    if (field->kind == FL_TEXT && has_values && fl_lacks_stray(type_counts)) { /* its first rows were null */
         column->kind = FL_NUMBER;
         *was_retyped = true;
         return FITLINE_OK;

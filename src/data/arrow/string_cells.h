@@ -10,15 +10,22 @@ static inline bool fl_has_guessed_kind(const fl_array_type *type) {
     return fl_holds_strings(type) && !type->entries && !type->holds_categories;
 }
 
-/* From the first cells that are not null, in the batches at hand. */
+/* From the first cells that are not null, in the batches at hand. A failure is recorded in the table's arena.
+ */
 void fl_guess_string_kinds(fl_batch_table *table);
 
+/* A pass whose kinds are settled cannot be repeated, so the notations of its fields are first read off the
+ * batches at hand. */
+void fl_survey_strings(fl_batch_table *table, const fl_pass *pass);
+
 /* One thread's reading of one field of strings. */
-typedef struct {
+typedef struct fl_string_reader {
     fl_arena *arena;
     const fl_field *field;
-    const char *column; /* its name */
+    const fl_column *column;
+    fl_notation notation;
     fl_type_counts type_counts;
+    fl_clue_counts clues;
     uint8_t *classes; /* of the field's levels, by code */
     size_t class_count, class_capacity;
     size_t word_count; /* of those levels */
@@ -36,9 +43,12 @@ fitline_status fl_read_string_number(fl_string_reader *reader, fl_cell_key strin
 fitline_status fl_count_string_codes(fl_string_reader *reader, const uint32_t *codes, size_t count,
                                      int64_t first_row, fitline_error *error);
 
-/* As fl_type_counts_judge, for the sum of the threads' counts. */
-fitline_status fl_judge_strings(const fl_type_counts *type_counts, const fl_field *field, fl_column *column,
-                                bool *was_retyped, fitline_error *error);
+void fl_add_string_counts(fl_string_reader *into, const fl_string_reader *from);
+
+/* As fl_type_counts_judge, for the sum of the threads' counts. A notation that they correct also needs
+ * another pass. */
+fitline_status fl_judge_strings(fl_batch_table *table, const fl_string_reader *total, bool *was_retyped,
+                                fitline_error *error);
 
 /* Unlike a file's cells, strings may have been chosen as the type, so reading them as numbers is announced.
  */

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "data/csv/escapes.h"
 
 enum { MOST_FIELDS = 1 << 18, INDEX_MARGIN = 16 };
 
@@ -72,6 +73,9 @@ fitline_status fl_chunk_read(fl_chunk *chunk, int64_t offset, size_t size, size_
     for (;; size = fl_min(4 * size, most)) {
         FL_TRY(fl_chunk_load(chunk, offset, size, error));
         chunk->kernels->scan(scan);
+        if (scan->has_quotes &&
+            fl_double_escaped_quotes(chunk->buffer + FL_TEXT_MARGIN, scan->size, scan->delimiter))
+            chunk->kernels->scan(scan);
         if (scan->row_count > 0 || (scan->size == 0 && chunk->reaches_end))
             return FITLINE_OK;
         if (size >= most || chunk->reaches_end || scan->is_malformed || scan->field_count >= scan->capacity)

@@ -15,6 +15,8 @@ fitline_status fl_check_csv_options(const fitline_csv_options *options, fitline_
     if (thousands && (!*thousands || strpbrk(thousands, "0123456789") || *thousands == options->decimal))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "the thousands mark must differ from the decimal mark and digits");
+    if ((unsigned)options->date_order > FITLINE_YEAR_FIRST)
+        return fl_fail(error, FITLINE_BAD_CALL, "the order of dates is not one of fitline_date_order");
     if (options->skip < 0 || (options->missing_count && !options->missing))
         return fl_fail(error, FITLINE_BAD_CALL, "skip must be 0 or more, and missing must match its count");
     return FITLINE_OK;

@@ -38,7 +38,14 @@ typedef struct {
     bool is_written_as_read; /* its rows of numerals need no change to go into CSV output */
     size_t block_rows, column_stride;
     fl_level_cache *spellings; /* for each field of text */
+    size_t notation_version;   /* changes with the file, and with its notations */
 } fl_csv_job;
+
+/* A cell whose reading more rows may settle. */
+typedef struct {
+    fl_cell_class class; /* FL_CELL_MISSING if there is none */
+    size_t place;
+} fl_doubt;
 
 /* What a task finds, beside the consumer's part. */
 typedef struct {
@@ -47,11 +54,22 @@ typedef struct {
     bool ends_file;
     fl_type_counts *type_counts;
     fl_totals totals;
+    fl_doubt doubt; /* that made it fail */
 } fl_csv_findings;
+
+/* Of cells that are not plain numbers. */
+typedef struct {
+    fl_cell_class class;
+    char symbol[FL_SYMBOL_BYTES];
+    fl_amount_form amount;
+    fl_date_form date;
+} fl_csv_form;
 
 typedef struct {
     double *numbers, *local_times;
     bool has_spaces, has_quotes, has_exponents; /* learnt from the cells that the kernel declined */
+    fl_csv_form *form;                          /* the same; NULL for plain numbers */
+    fl_csv_form *own_form;
     uint32_t *codes;
     fl_level_cache *spellings;
 } fl_csv_column;
@@ -69,6 +87,7 @@ typedef struct {
     fl_csv_column *columns;
     fl_cells *cells;
     fl_text unquoted;
+    size_t notation_version; /* that its forms were learnt under */
 } fl_csv_reader;
 
 fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena);

@@ -5,7 +5,8 @@
 #include "base/limits.h"
 #include "base/spelling.h"
 #include "base/unicode.h"
-#include "data/type_counts.h"
+#include "data/csv/survey.h"
+#include "data/notation.h"
 
 enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 32 << 10, FEWEST_ROWS = 24, KIND_CELLS = 4096 };
 
@@ -133,13 +134,10 @@ static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *opt
 }
 
 static void guess_kind(const fl_chunk *chunk, size_t rows, size_t field, fl_dialect *dialect) {
-    const fl_layout *layout = &dialect->layout;
-    const fl_grid grid = fl_chunk_grid(chunk);
     fl_kind_sample sample = {0};
-    for (size_t row = layout->data_row; row < rows; row++)
-        if (fl_chunk_field_count(chunk, row) == layout->shape.fields &&
-            !fl_is_comment(&grid, row, &layout->shape))
-            fl_kind_sample_add(&sample, &dialect->notation, fl_chunk_cell(chunk, row, field));
+    for (size_t row = dialect->layout.data_row; row < rows; row++)
+        if (fl_is_table_row(chunk, row, &dialect->layout))
+            fl_kind_sample_add(&sample, &dialect->notations[field], fl_chunk_cell(chunk, row, field));
     fl_guess_kind(&sample, &dialect->columns[field]);
 }
 
@@ -147,7 +145,7 @@ static fitline_status describe_columns(fl_arena *arena, const fl_chunk *chunk, s
                                        fl_dialect *dialect, fitline_error *error) {
     dialect->column_count = dialect->layout.shape.fields;
     dialect->columns = FL_NEW(arena, fl_column, dialect->column_count);
-    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fl_survey_first_rows(arena, chunk, rows, dialect, error));
     for (size_t field = 0; field < dialect->column_count; field++)
         guess_kind(chunk, rows, field, dialect);
     const fl_grid grid = fl_chunk_grid(chunk);
@@ -164,21 +162,15 @@ static fitline_status study(fl_arena *arena, fl_chunk *chunk, const fitline_csv_
     const fl_scan *scan = &chunk->scan;
     size_t data_start = fl_chunk_row_start(chunk, layout.data_row);
     size_t data_bytes = fl_chunk_row_start(chunk, scan->row_count) - data_start;
-    *dialect = (fl_dialect){
-        .delimiter = scan->delimiter,
-        .notation = {options->decimal, options->thousands, options->missing, options->missing_count},
-        .data_offset = chunk->offset + (int64_t)data_start,
-        .data_line = fl_chunk_line_at(chunk, data_start),
-        .layout = layout,
-        .row_bytes = data_bytes / fl_max(scan->row_count - layout.data_row, 1) + 1,
-        .has_quoted_breaks = scan->has_quoted_breaks};
+    *dialect = (fl_dialect){.delimiter = scan->delimiter,
+                            .given = fl_given_notation(arena, options),
+                            .data_offset = chunk->offset + (int64_t)data_start,
+                            .data_line = fl_chunk_line_at(chunk, data_start),
+                            .layout = layout,
+                            .row_bytes = data_bytes / fl_max(scan->row_count - layout.data_row, 1) + 1,
+                            .has_quoted_breaks = scan->has_quoted_breaks};
     size_t sampled = fl_min(fl_max(KIND_CELLS / layout.shape.fields, FEWEST_ROWS), FL_KIND_ROWS);
     size_t rows = fl_min(scan->row_count, layout.data_row + sampled);
-    char *decimal = &dialect->notation.decimal;
-    if (!*decimal && options->thousands && strchr(".,", options->thousands[0]))
-        *decimal = options->thousands[0] == '.' ? ',' : '.';
-    if (!*decimal)
-        FL_TRY(fl_find_decimal_mark(chunk, &layout, rows, decimal, error));
     return describe_columns(arena, chunk, rows, dialect, error);
 }
 

@@ -7,7 +7,9 @@
 
 typedef struct {
     char delimiter;
-    fl_notation notation;
+    fl_notation given;      /* by the options */
+    fl_notation *notations; /* for each column */
+    bool *was_misread;      /* for each: its decimal mark changed, which changes values that were read */
     int64_t data_offset, data_line; /* just after the header */
     fl_layout layout;
     fl_column *columns;
@@ -34,7 +36,7 @@ typedef struct {
 
 fl_split fl_judge_split(const fl_chunk *chunk);
 
-fitline_status fl_find_decimal_mark(const fl_chunk *chunk, const fl_layout *layout, size_t rows, char *mark,
-                                    fitline_error *error);
+/* Neither a comment nor of another width. */
+bool fl_is_table_row(const fl_chunk *chunk, size_t row, const fl_layout *layout);
 
 #endif

@@ -2,13 +2,17 @@
  *
  * A task takes the rows that start in its range of bytes. It cannot know whether that range starts inside
  * quotes, or on which line, so it guesses. When its turn comes to be committed both are known; if it
- * guessed wrong, or failed, it is done again. A guess can thus cost time, but never an answer. */
+ * guessed wrong, or failed, it is done again. A guess can thus cost time, but never an answer.
+ *
+ * A cell that the first rows leave in doubt, such as 03/01/2024, stops the tasks. They go on from the one
+ * that met it, once a survey of the file has settled what it can. */
 
 #include <stdatomic.h>
 #include <string.h>
 
 #include "base/limits.h"
-#include "data/csv/csv.h"
+#include "base/spelling.h"
+#include "data/csv/survey.h"
 #include "data/workers.h"
 
 enum {
@@ -30,10 +34,14 @@ typedef struct {
     fl_type_counts *type_counts;
     fl_totals totals;
     bool consumer_failed;
+    fl_doubt doubt;     /* that stopped the reduce */
+    int64_t first_task; /* of the reduce in hand */
+    int64_t next_task;  /* the first that is not committed */
+    bool must_repeat;   /* rows were committed under the wrong decimal mark */
 } csv_pass;
 
 static int64_t task_start(const csv_pass *state, int64_t task) {
-    return state->job.file->dialect.data_offset + task * (int64_t)state->task_bytes;
+    return state->job.file->dialect.data_offset + (state->first_task + task) * (int64_t)state->task_bytes;
 }
 
 /* Goes by the first quote that plainly opens or closes a field. */
@@ -150,6 +158,7 @@ static fitline_status begin(csv_pass *state, const fl_task *task, fitline_error 
     reader->chunk.scan.delimiter = state->job.file->dialect.delimiter;
     fl_csv_findings *findings = slot->of_source;
     findings->ends_file = false;
+    findings->doubt = (fl_doubt){0};
     for (size_t f = 0; f < state->job.pass->field_count; f++)
         fl_type_counts_clear(&findings->type_counts[f]);
     fl_totals_reset(&findings->totals);
@@ -160,7 +169,7 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
     csv_pass *state = context;
     FL_TRY(begin(state, task, error));
     fl_csv_reader *reader = state->workers.per_worker[task->worker].of_source;
-    int64_t start = task_start(state, task->index);
+    int64_t start = task->index > 0 ? task_start(state, task->index) : state->position;
     if (task->index > 0)
         FL_TRY(guess_first_row(state, &reader->chunk, start, &start, error));
     return read_rows(state, task, start, 0, error);
@@ -171,15 +180,20 @@ static fitline_status commit(void *context, fl_task *task, fitline_error *error)
     fl_workspace *slot = &state->workers.per_slot[task->slot];
     int64_t first_line = state->line;
     if (task->status != FITLINE_OK || ((fl_csv_findings *)slot->of_source)->start != state->position) {
-        state->expects_quoted_breaks = true;
         FL_TRY(begin(state, task, error));
-        FL_TRY(read_rows(state, task, state->position, state->line, error));
+        fitline_status status = read_rows(state, task, state->position, state->line, error);
+        state->doubt = ((fl_csv_findings *)slot->of_source)->doubt;
+        task->is_last = state->doubt.class != FL_CELL_MISSING;
+        if (status != FITLINE_OK)
+            return task->is_last ? FITLINE_OK : status;
+        state->expects_quoted_breaks = true;
         first_line = 0;
     }
     const fl_csv_findings *findings = slot->of_source;
     for (size_t f = 0; f < state->job.pass->field_count; f++)
         fl_type_counts_add(&state->type_counts[f], &findings->type_counts[f], first_line);
     fl_totals_add(&state->totals, &findings->totals, first_line);
+    state->next_task++;
     state->position = findings->end;
     state->line += findings->lines;
     task->is_last = findings->ends_file;
@@ -203,13 +217,13 @@ static fitline_status match_columns(csv_pass *state, fitline_error *error) {
     const fl_pass *pass = state->job.pass;
     size_t *places = state->job.places;
     bool is_first = file == state->job.table->files;
-    state->job.is_written_as_read = is_first && file->dialect.delimiter == ',' &&
-                                    file->dialect.notation.decimal == '.' &&
-                                    !file->dialect.notation.thousands;
+    state->job.is_written_as_read =
+        is_first && file->dialect.delimiter == ',' && !file->dialect.given.thousands;
     for (size_t column = 0; column < data->column_count; column++) {
         places[column] = column;
-        state->job.is_written_as_read &=
-            pass->copied_count == data->column_count && pass->copied_columns[column] == column;
+        state->job.is_written_as_read &= is_first && pass->copied_count == data->column_count &&
+                                         pass->copied_columns[column] == column &&
+                                         file->dialect.notations[column].decimal == '.';
     }
     if (is_first)
         return FITLINE_OK;
@@ -234,6 +248,57 @@ static size_t clamp(size_t value, size_t least, size_t most) {
     return fl_min(fl_max(value, least), most);
 }
 
+static fitline_status reduce_tasks(csv_pass *state, fitline_error *error) {
+    int64_t size = fl_source_size(&state->job.file->source);
+    state->first_task = state->next_task;
+    state->doubt = (fl_doubt){0};
+    state->job.notation_version++;
+    int64_t tasks = size < 0 ? INT64_MAX : size / (int64_t)state->task_bytes + 1 - state->first_task;
+    fl_reduce reduce = {.context = state,
+                        .tasks = tasks,
+                        .workers = fl_min(state->workers.count, (size_t)tasks),
+                        .work = work,
+                        .commit = commit,
+                        .commits_failures = true,
+                        .keep_going = keep_going};
+    return fl_reduce_run(&reduce, error);
+}
+
+/* A pass whose kinds are settled may have given out its results, and cannot start again. */
+static fitline_status check_misread_columns(csv_pass *state, fitline_error *error) {
+    const fl_csv_job *job = &state->job;
+    fl_dialect *dialect = &job->file->dialect;
+    for (const fl_field *field = job->pass->fields; field < job->pass->fields + job->pass->field_count;
+         field++) {
+        size_t place = job->places[field->column];
+        if (field->kind != FL_NUMBER || !dialect->was_misread[place] || state->next_task == 0)
+            continue;
+        if (field->is_settled)
+            return fl_line_fail(
+                &job->file->source, state->line, error,
+                "only rows from here on show that the decimal mark of column '%s' is '%c'; say so with %s",
+                fl_show(dialect->columns[place].name).text, dialect->notations[place].decimal,
+                FL_OPTION(fl_spelling_of(job->pass->run), "decimal"));
+        state->must_repeat = true;
+    }
+    memset(dialect->was_misread, 0, dialect->column_count * sizeof *dialect->was_misread);
+    return FITLINE_OK;
+}
+
+static fitline_status read_tasks(csv_pass *state, fitline_error *error) {
+    const fl_csv_job *job = &state->job;
+    for (;;) {
+        FL_TRY(reduce_tasks(state, error));
+        if (state->doubt.class == FL_CELL_MISSING)
+            return FITLINE_OK;
+        FL_TRY(fl_resolve_doubt(job->table, job->file, job->pass->kernels, &state->doubt, state->position,
+                                error));
+        FL_TRY(check_misread_columns(state, error));
+        FL_TRY(fl_source_rewind_to(&job->file->source,
+                                   task_start(state, state->next_task - state->first_task) - 1, error));
+    }
+}
+
 static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_error *error) {
     const fl_pass *pass = state->job.pass;
     const fl_dialect *dialect = &file->dialect;
@@ -248,19 +313,11 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     if (state->job.table->task_bytes)
         state->task_bytes = state->job.table->task_bytes;
     state->expects_quoted_breaks = dialect->has_quoted_breaks;
+    state->next_task = 0;
     state->position = dialect->data_offset;
     state->line = dialect->data_line;
     fl_totals_reset(&state->totals);
-    int64_t size = fl_source_size(&file->source);
-    int64_t tasks = size < 0 ? INT64_MAX : size / (int64_t)state->task_bytes + 1;
-    fl_reduce reduce = {.context = state,
-                        .tasks = tasks,
-                        .workers = fl_min(state->workers.count, (size_t)tasks),
-                        .work = work,
-                        .commit = commit,
-                        .commits_failures = true,
-                        .keep_going = keep_going};
-    FL_TRY(fl_reduce_run(&reduce, error));
+    FL_TRY(read_tasks(state, error));
     int64_t line;
     if (pass->first_block_only || fl_totals_check(&state->totals, &line, error) == FITLINE_OK)
         return FITLINE_OK;
@@ -323,6 +380,7 @@ fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *err
         fitline_status verdict = judge_columns(&state, data, pass, error);
         status = verdict == FITLINE_OK ? status : verdict;
     }
+    pass->was_retyped |= state.must_repeat;
     fl_arena_free(&state.workers.arena);
     return status;
 }

@@ -1,10 +1,10 @@
 /* Picks the rows of a block from a chunk, and answers questions about them. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/csv_cell.h"
 #include "base/spelling.h"
-#include "data/csv/csv.h"
-#include <stdio.h>
+#include "data/csv/sub_block.h"
 
 static void locate(const fl_block *block, size_t row, fitline_error *error) {
     const fl_csv_reader *reader = block->reader;
@@ -29,12 +29,12 @@ bool fl_csv_find_total_label(const fl_block *block, size_t row, int64_t *line) {
 }
 
 /* The output has decimal points, so numbers that had other marks are respelt. */
-static void copy_cell(fl_csv_reader *reader, fl_cell cell, fl_text *out) {
-    const fl_notation *notation = &reader->job->file->dialect.notation;
-    double value;
-    if ((notation->decimal != '.' || notation->thousands) &&
-        fl_classify(notation, cell, &value) == FL_CELL_NUMBER && value != floor(value)) {
-        fl_text_add_number(out, value);
+static void copy_cell(fl_csv_reader *reader, const fl_notation *notation, fl_cell cell, fl_text *out) {
+    fl_cell_reading reading = {.class = FL_CELL_WORD};
+    if (notation->decimal != '.' || notation->thousands)
+        fl_read_cell(notation, cell, &reading);
+    if (reading.class == FL_CELL_NUMBER && reading.has_marks) {
+        fl_text_add_number(out, reading.value);
     } else if (!cell.was_quoted) {
         fl_text_add_csv_cell(out, cell.bytes, cell.size);
     } else if (cell.size == 2 && cell.bytes[0] == 'N' && cell.bytes[1] == 'A') {
@@ -63,7 +63,8 @@ static void copy_row(const fl_block *block, size_t row, fl_text *out) {
         size_t column = pass->copied_columns[i];
         size_t place = column == FL_NO_COLUMN ? column : reader->job->places[column];
         if (place < FL_SEVERAL_COLUMNS && !reader->is_blank[row])
-            copy_cell(reader, fl_chunk_cell(&reader->chunk, (size_t)reader->chunk_rows[row], place), out);
+            copy_cell(reader, &reader->job->file->dialect.notations[place],
+                      fl_chunk_cell(&reader->chunk, (size_t)reader->chunk_rows[row], place), out);
         fl_text_repeat(out, ',', 1);
     }
 }
@@ -166,4 +167,28 @@ fitline_status fl_csv_take_rows(fl_csv_reader *reader, size_t *next, size_t end,
     reader->block.rows = count;
     *next = row;
     return FITLINE_OK;
+}
+
+void fl_find_spans(const fl_sub_block *s) {
+    size_t count = s->count;
+    fl_csv_reader *reader = s->reader;
+    const fl_scan *scan = &reader->chunk.scan;
+    fl_spans *spans = &reader->spans;
+    const char *text = spans->text = scan->text;
+    int32_t *begin = spans->begin, *end = spans->end;
+    spans->count = count;
+    if (reader->block.is_blank) {
+        for (size_t row = 0; row < fl_round_up(count, FL_MAX_LANES); row++) {
+            bool has_cell = row < count && !reader->is_blank[s->first_row + row];
+            const int32_t *before = scan->field_ends + reader->before_row[s->first_row + row];
+            begin[row] = has_cell ? before[s->place] + 1 : 0;
+            end[row] = has_cell ? before[s->place + 1] : 0;
+        }
+    } else {
+        reader->chunk.kernels->find_spans(scan->field_ends, reader->before_row + s->first_row, s->place,
+                                          spans);
+    }
+    if (scan->has_returns && s->place + 1 == reader->job->file->dialect.column_count)
+        for (size_t row = 0; row < count; row++)
+            end[row] -= (text[end[row] - 1] == '\r') & (end[row] > begin[row]);
 }

@@ -52,3 +52,9 @@ fl_split fl_judge_split(const fl_chunk *chunk) {
     }
     return split;
 }
+
+bool fl_is_table_row(const fl_chunk *chunk, size_t row, const fl_layout *layout) {
+    const fl_grid grid = fl_chunk_grid(chunk);
+    return fl_chunk_field_count(chunk, row) == layout->shape.fields &&
+           !fl_is_comment(&grid, row, &layout->shape);
+}

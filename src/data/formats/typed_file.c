@@ -112,11 +112,8 @@ static void mark_missing(const fl_notation *notation, fl_column_buffer *buffer) 
             fl_buffer_set_null(buffer, (size_t)row, (size_t)array->rows);
     }
     for (size_t i = 0; i < notation->missing_count && !fl_holds_labels(array->type); i++) {
-        double mark;
-        fl_classify(&(fl_notation){.decimal = '.'},
-                    fl_cell_of(notation->missing[i], strlen(notation->missing[i])), &mark);
-        if (!isnan(mark))
-            mark_missing_number(buffer, mark);
+        if (!isnan(notation->missing_values[i]))
+            mark_missing_number(buffer, notation->missing_values[i]);
     }
 }
 
@@ -127,9 +124,9 @@ static fitline_status make_arrays(const fl_window *window, const fl_batch *batch
         fl_column_buffer *buffer = &buffers_of(batch)[i];
         const fl_array_type *type = &file->table.types[window->columns[i]];
         FL_TRY(make_array(buffer, type, rows, error));
-        if (file->notation.missing_count == 0)
+        if (file->table.given.missing_count == 0)
             continue;
-        mark_missing(&file->notation, buffer);
+        mark_missing(&file->table.given, buffer);
         FL_TRY(make_array(buffer, type, rows, error));
     }
     return FITLINE_OK;
@@ -244,11 +241,7 @@ fitline_status fl_typed_file_open(fl_typed_file *file, fl_found_file *found,
                                   const fitline_csv_options *options, fitline_error *error) {
     fitline_data *data = &file->table.data;
     FL_TRY(fl_take_whole_file(&data->arena, found, &options->run, &file->input, error));
-    const char **missing = FL_NEW(&data->arena, const char *, options->missing_count);
-    for (size_t i = 0; i < options->missing_count && missing; i++)
-        missing[i] = fl_arena_string(&data->arena, options->missing[i]);
-    file->notation =
-        (fl_notation){.decimal = '.', .missing = missing, .missing_count = options->missing_count};
+    file->table.given = fl_given_notation(&data->arena, options);
     file->format = found->format;
     file->table.find_array = find_array;
     data->name = file->input.name;

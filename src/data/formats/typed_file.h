@@ -37,7 +37,6 @@ struct fl_typed_file {
     fl_batch_table table;
     fl_raw_input input;
     fl_format format;
-    fl_notation notation;
     size_t stored_columns;         /* the rest are the keys of its partition */
     const char **partition_values; /* by column */
     fl_names *declared;            /* by column: its levels in order, if it declares them */

@@ -137,6 +137,17 @@ void fl_source_release(fl_source *source, int64_t offset) {
     fl_lock_release(&source->lock);
 }
 
+fitline_status fl_source_rewind_to(fl_source *source, int64_t offset, fitline_error *error) {
+    FL_TRY(fl_source_rewind(source, error));
+    for (int64_t at = SEGMENT_BYTES; source->decoder && at < offset; at += SEGMENT_BYTES) {
+        char byte;
+        size_t got;
+        FL_TRY(fl_source_read(source, at, &byte, 1, &got, error));
+        fl_source_release(source, at);
+    }
+    return FITLINE_OK;
+}
+
 int64_t fl_source_size(const fl_source *source) {
     if (!source->decoder)
         return source->input.size;

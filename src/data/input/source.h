@@ -25,6 +25,8 @@ typedef struct {
 
 /* Opens the source, or rewinds it, so that it can be read from its start. */
 fitline_status fl_source_rewind(fl_source *source, fitline_error *error);
+/* The same, but nothing before `offset` will be read. */
+fitline_status fl_source_rewind_to(fl_source *source, int64_t offset, fitline_error *error);
 /* Fills the buffer unless the text ends. */
 fitline_status fl_source_read(fl_source *source, int64_t offset, char *buffer, size_t size, size_t *got,
                               fitline_error *error);

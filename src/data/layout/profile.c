@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "data/quantities.h"
+
 /* A column holds quantities if more than one in this many of its cells are, as titles may be among them. */
 enum { CELLS_PER_QUANTITY = 5 };
 
@@ -13,14 +15,16 @@ fl_family fl_family_of(const fl_shape *shape, fl_cell cell) {
     case FL_CELL_MISSING:
         return FL_GAPS;
     case FL_CELL_NUMBER:
-    case FL_CELL_AMBIGUOUS:
+    case FL_CELL_BAD_NUMBER:
         return FL_NUMBERS;
-    case FL_CELL_ISO_DATE:
-    case FL_CELL_OTHER_DATE:
+    case FL_CELL_DATE:
+    case FL_CELL_AMBIGUOUS_DATE:
+    case FL_CELL_BAD_DATE:
         return FL_DATES;
     case FL_CELL_MONEY:
         return FL_MONEY;
     case FL_CELL_MEASURE:
+    case FL_CELL_CLOCK_TIME:
         return FL_MEASURES;
     default:
         return FL_WORDS;
@@ -106,7 +110,7 @@ fl_body fl_study_body(const fl_grid *grid, size_t fields, const fitline_csv_opti
 
 static bool is_whole_number(const fl_shape *shape, fl_cell cell, double *value) {
     return fl_classify(&shape->notation, cell, value) == FL_CELL_NUMBER &&
-           !memchr(cell.bytes, '.', cell.size);
+           !memchr(cell.bytes, '.', cell.size) && !memchr(cell.bytes, ',', cell.size);
 }
 
 /* Row names differ from each other. Bare numbers before a comma must also count the rows, since they may be

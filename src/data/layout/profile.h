@@ -36,9 +36,6 @@ fl_family fl_family_of(const fl_shape *shape, fl_cell cell);
 /* Whether a text of the row is a level in the rows below it. */
 bool fl_repeats_a_level(const fl_body *body, size_t row);
 
-/* Whether the cell reads as a unit of measurement: kg, m/s, (thousands), %. */
-bool fl_is_unit_name(fl_cell cell);
-
 typedef enum { FL_DATA_ROW, FL_AMBIGUOUS_ROW, FL_HEADER_ROW } fl_row_role;
 
 /* What a first row is that has numbers in every column of numbers. */

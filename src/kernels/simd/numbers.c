@@ -3,20 +3,7 @@
  * A cell is loaded as one to three words that end where it ends, so its digits are already aligned.
  * The digits before the point move up one byte to close the gap, which leaves an integer and a power
  * of ten. Any lane whose result is not certain is declined. */
-#include "kernels/simd/text_vector.h"
-
-enum { MOST_WORDS = 3, GROUP = 64 };
-
-typedef struct {
-    words digits[MOST_WORDS]; /* the value of each word's digits, the last word first */
-    integers decimals;
-    words sign;   /* the sign bit of a double */
-    words faults; /* not zero if the cell is not a plain decimal */
-} decimal;
-
-FL_INLINE words non_digits(words value) {
-    return (value | (value + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
-}
+#include "kernels/simd/decimal.h"
 
 /* Returns exponents such as e-05, and the ends of what comes before them. A malformed one is left on. */
 FL_INLINE integers take_exponents(const char *text, const int32_t *begin, const int32_t *end,
@@ -31,29 +18,6 @@ FL_INLINE integers take_exponents(const char *text, const int32_t *begin, const 
     words digits = last_bytes(tail ^ EACH_BYTE('0'), count);
     store_offsets(new_end, stop - ((length + 1) & (count > 0) & (non_digits(digits) == 0)));
     return ((integers)value_of_digits(digits) ^ is_negative) - is_negative;
-}
-
-/* Takes the point out of `cell`, and returns how many digits follow it. */
-FL_INLINE integers close_gap(words *cell, size_t width, uint8_t point, integers *has_point) {
-    integers decimals = {0};
-    words moved[MOST_WORDS];
-    *has_point = (integers){0};
-    UNROLLED
-    for (size_t w = 0; w < width; w++) {
-        words points = bytes_equal(cell[w], point);
-        integers is_here = points != 0;
-        /* Up to and including the first point, or all of a word before the point's. */
-        words lowest = points & -points;
-        moved[w] = (((lowest << 8) - 1) & (words)is_here) | (words)*has_point;
-        decimals += sum_of_bytes(~moved[w] & EACH_BYTE(1));
-        *has_point |= is_here;
-    }
-    UNROLLED
-    for (size_t w = 0; w < width; w++) {
-        words from_before = cell[w] << 8 | (w + 1 < width ? cell[w + 1] >> 56 : (words){0});
-        cell[w] = (from_before & moved[w]) | (cell[w] & ~moved[w]);
-    }
-    return decimals & *has_point;
 }
 
 FL_INLINE decimal read_decimal(const char *text, const int32_t *begin, const int32_t *end, size_t width,
@@ -82,22 +46,6 @@ FL_INLINE decimal read_decimal(const char *text, const int32_t *begin, const int
     return number;
 }
 
-/* Up to 15 digits and a small power of ten are both exact, so one operation rounds correctly (Clinger). */
-FL_INLINE reals round_short(decimal *number, size_t width, const integers *exponent,
-                            const fl_powers_of_ten *powers) {
-    const double *tens = powers->hi - FL_LEAST_POWER;
-    words whole = number->digits[0];
-    if (width == 2) {
-        whole += times(number->digits[1], 100000000);
-        number->faults |= whole >> 52;
-    }
-    if (!exponent)
-        return small_to_real(whole) / look_up_small(tens, number->decimals);
-    integers power = *exponent - number->decimals;
-    reals up = look_up_small(tens, larger(power, (integers){0}));
-    return small_to_real(whole) * up / look_up_small(tens, larger(-power, (integers){0}));
-}
-
 /* The product is formed in double-double, with an error below 2^-94. If moving it by more than that
  * either way rounds to the same double, that double is the correctly rounded one. */
 FL_INLINE reals round_long(decimal *number, size_t width, integers exponent, const fl_powers_of_ten *powers) {
@@ -118,12 +66,6 @@ FL_INLINE reals round_long(decimal *number, size_t width, integers exponent, con
     reals rounded = product.hi + (product.lo + slack);
     number->faults |= (words)is_outside | ((words)rounded ^ (words)(product.hi + (product.lo - slack)));
     return rounded;
-}
-
-FL_INLINE words is_blank_or_na(const fl_spans *spans, size_t row) {
-    integers length = load_offsets(spans->end + row) - load_offsets(spans->begin + row);
-    words last_two = load_words(spans->text - 8, spans->end + row, 1) >> 48;
-    return (words)((length == 0) | ((length == 2) & (last_two == ('N' | 'A' << 8))));
 }
 
 /* Up to GROUP cells, whose exponents, if they may have any, have been taken off. */
@@ -182,12 +124,7 @@ size_t FL_KERNEL(read_numbers)(const fl_spans *spans, const fl_number_syntax *sy
         group cells = {spans->text, spans->begin + from, spans->end + from, to - from, NULL};
         uint64_t failed = syntax->exponents ? read_group_with_exponents(cells, *syntax, values + from)
                                             : read_group_of_any_width(cells, *syntax, false, values + from);
-        failed &= UINT64_MAX >> (GROUP - (to - from));
-        gaps += (size_t)__builtin_popcountll(failed);
-        if (failed)
-            for (size_t row = from; row < to; row += LANES)
-                failed &= ~((uint64_t)nonzero_lanes(is_blank_or_na(spans, row)) << (row - from));
-        declined[from / GROUP] = failed;
+        gaps += list_declined(spans, from, failed, declined);
     }
     return gaps;
 }

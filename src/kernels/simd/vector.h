@@ -213,6 +213,8 @@ FL_DECLARE_KERNEL(count_plain_rows);
 FL_DECLARE_KERNEL(find_spans);
 FL_DECLARE_KERNEL(unwrap);
 FL_DECLARE_KERNEL(read_numbers);
+FL_DECLARE_KERNEL(read_amounts);
+FL_DECLARE_KERNEL(read_dates);
 FL_DECLARE_KERNEL(write_numbers);
 FL_DECLARE_KERNEL(gather_columns);
 FL_DECLARE_KERNEL(largest);

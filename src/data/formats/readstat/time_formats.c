@@ -88,7 +88,7 @@ static double first_day(int per_year, double parts) {
     char date[sizeof "-2147483648--2147483648-01"];
     int size = snprintf(date, sizeof date, "%04d-%02d-01", 1960 + (int)years,
                         is_week ? 1 : 1 + part * (MONTHS_PER_YEAR / per_year));
-    return fl_read_iso_date(date, (size_t)size, &days) ? days + (is_week ? 7 * part : 0) : INFINITY;
+    return fl_read_plain_date(date, (size_t)size, &days) ? days + (is_week ? 7 * part : 0) : INFINITY;
 }
 
 int64_t fl_time_ticks(const fl_time_scale *scale, double value) {

@@ -1,7 +1,7 @@
-/* Tells a row of units from a row of names, by the words that units are made of. */
+/* Recognises units of measurement by the words that they are made of. */
 #include <string.h>
 
-#include "data/layout/profile.h"
+#include "data/quantities.h"
 
 /* Each list has a space before and after every entry. */
 static const char prefixes[] = " p n u µ μ m c d h k M G T ";
