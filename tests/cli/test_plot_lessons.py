@@ -173,7 +173,7 @@ def test_a_frame_of_a_gif_has_the_background_and_only_its_own_step(fitline):
     fitline.run(*steps, "--plot", "f.gif")
     gif = Image.open(fitline.folder / "f.gif")
     first = gif.convert("RGB")
-    gif.seek(12)
+    gif.seek(8)
     last = gif.convert("RGB")
     assert gif.n_frames == 13 and first.getpixel((0, 0)) == last.getpixel((0, 0)) == (255, 255, 255)
     title = (0, 0, 400, 16)
@@ -182,4 +182,4 @@ def test_a_frame_of_a_gif_has_the_background_and_only_its_own_step(fitline):
         and first.crop(title).getextrema()[0][0] < 99
     )
     greens = [sum(g - r > 80 and g > b for r, g, b in frame.getdata()) for frame in (first, last)]
-    assert greens[1] < greens[0]  # the first long shift has been wiped
+    assert greens[1] < 0.9 * greens[0]  # the first long shift has been wiped

@@ -269,6 +269,5 @@ void fl_add_coordinates_panel(fl_search *search) {
     }
     fl_frame_points(panel);
     if (count < objective->size)
-        fl_figure_note(figure, fl_figure_format(figure, "%s: the first %zu of %zu are shown.", noun, count,
-                                                objective->size));
+        panel->title = fl_figure_format(figure, "%s: the first %zu of %zu", noun, count, objective->size);
 }

@@ -89,19 +89,22 @@ static fl_span frames_of_task(const animation *a, size_t task) {
     return (fl_span){(task - 1) * FRAMES_A_PROCESS, fl_min(task * FRAMES_A_PROCESS, a->count)};
 }
 
+/* A clear ground wipes nothing, so each picture needs a terminal that starts afresh. */
+static void draw_part(fl_canvas *canvas, const animation *a, fl_picture_part part, size_t index) {
+    canvas->part = part;
+    canvas->frame = frame_of(a, index);
+    set_terminal(canvas, &clear_png, scale_for(canvas, a->options, 1));
+    fl_canvas_draw(canvas);
+}
+
 static fitline_status draw_frames(void *context, const fl_task *task, fitline_error *error) {
     animation *a = context;
     fl_canvas canvas = fl_canvas_for(a->figure, frame_of(a, 0));
-    set_terminal(&canvas, &clear_png, scale_for(&canvas, a->options, 1));
-    canvas.part = FL_BACKGROUND;
     if (task->index == 0)
-        fl_canvas_draw(&canvas);
-    canvas.part = FL_FOREGROUND;
+        draw_part(&canvas, a, FL_BACKGROUND, 0);
     fl_span frames = frames_of_task(a, (size_t)task->index);
-    for (size_t i = frames.from; i < frames.to; i++) {
-        canvas.frame = frame_of(a, i);
-        fl_canvas_draw(&canvas);
-    }
+    for (size_t i = frames.from; i < frames.to; i++)
+        draw_part(&canvas, a, FL_FOREGROUND, i);
     fl_script_wrap(&canvas.script);
     fl_gnuplot_job job = {.options = a->options, .script = &canvas.script, .shared_progress = &a->progress};
     fitline_status status = fl_gnuplot_draw(&job, &a->pictures[task->index], error);
