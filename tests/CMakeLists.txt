@@ -41,6 +41,7 @@ set(wide_locale ${CMAKE_CURRENT_BINARY_DIR}/ps_TEST)
 add_custom_command(OUTPUT ${wide_locale}/LC_NUMERIC COMMAND localedef -i ps_AF -f UTF-8 ${wide_locale})
 target_sources(test_faults PRIVATE ${locale}/LC_NUMERIC ${wide_locale}/LC_NUMERIC)
 target_compile_definitions(test_faults INTERFACE TEST_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(test_faults PRIVATE TEST_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/formats")
 
 # ThreadSanitizer is slow and has only races to find, so it gets the tests that mention threads.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)

@@ -11,6 +11,15 @@ JOB(several_files) {
     return fit_and_write(s, "Y ~ z + day + town", (fitline_fit_options){0}, error);
 }
 
+JOB(files_of_every_format) {
+    const char *const paths[] = {TEST_FORMATS "/line.dta", TEST_FORMATS "/parts", TEST_FORMATS "/line.xlsx"};
+    fitline_csv_options options = {.missing = &(const char *){"-9"}, .missing_count = 1, .run = s->run};
+    FL_TRY(fitline_data_from_files(paths, FL_COUNT(paths), &options, &s->data, error));
+    FL_TRY(fit(s, "y ~ x + day + dose", (fitline_fit_options){0}, error));
+    fitline_predict_options keeping = {.keep_columns = true, .run = s->run};
+    return fitline_predict_write(s->model, s->data, &keeping, FITLINE_TEXT, &s->writer, NULL, error);
+}
+
 JOB(other_encoding) {
     job_path path = job_input("utf-16.csv");
     fitline_csv_options options = {.encoding = "utf-16le"};

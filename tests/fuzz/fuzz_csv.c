@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     fitline_model *model;
     if (fitline_data_from_bytes("fuzz", (const char *)bytes, size, &reading, &data, &error) != FITLINE_OK)
         return 0;
-    if (fl_source_size(&((fl_csv_table *)data)->files->source) == (int64_t)size)
+    if (data->pass == fl_csv_pass && fl_source_size(&((fl_csv_table *)data)->files->source) == (int64_t)size)
         ((fl_csv_table *)data)->task_bytes = choice / 16 * 13;
     fitline_fit(formulas[choice % 4], data, &options, &model, &error);
     exercise(model, data);

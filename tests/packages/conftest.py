@@ -15,6 +15,7 @@ LEAKS = ("FITLINE_", "PYTHONPATH", "LD_LIBRARY_PATH", "MAKE", "DESTDIR")
 class User:
     root = ROOT
     build = BUILD
+    other_formats = tuple(ROOT / "tests/formats" / name for name in ("parts", "line.xlsx", "line.sav"))
 
     def __init__(self, folder):
         self.folder = folder
@@ -47,6 +48,8 @@ class User:
         fit = json.loads(self.run(program, "fit", "line.csv", "--json", "--plot", "command.html"))
         assert [row["estimate"] for row in fit["coefficients"]] == pytest.approx([1, 1.5])
         assert "plotly.js v" in (self.folder / "command.html").read_text()
+        fit = json.loads(self.run(program, "fit", "y ~ x", *self.other_formats, "--json"))
+        assert fit["n"] == 18 and fit["coefficients"][1]["estimate"] == pytest.approx(1.5)
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import zipfile
 import pytest
 
 SCRIPT = """
+import sys
 import fitline
+assert fitline.fit("y ~ x", sys.argv[1:]).to_dict()["n"] == 18
 model = fitline.fit("y ~ x", "line.csv")
 model.plot("python.html")
 print(model.to_dict()["coefficients"][1]["estimate"])
@@ -20,7 +22,8 @@ def install(user, what):
 
 
 def check_installation(user, environment):
-    assert float(user.run(environment / "bin/python", "-c", SCRIPT)) == pytest.approx(1.5)
+    slope = user.run(environment / "bin/python", "-c", SCRIPT, *user.other_formats)
+    assert float(slope) == pytest.approx(1.5)
     assert "plotly.js v" in (user.folder / "python.html").read_text()
     user.check_command(environment / "bin/fitline")
     assert (environment / "bin/fitline").read_bytes().startswith(b"\x7fELF")
@@ -43,7 +46,8 @@ def test_the_wheel_works_on_its_own_libraries_and_uninstalls_whole(user):
 def test_the_wheel_has_the_licence_of_all_that_it_bundles(user):
     names = zipfile.ZipFile(user.package("*.whl")).namelist()
     bundled = re.findall(r"fitline\.libs/lib(\w+)-", " ".join(names))
-    notices = [f"licenses/{name}.txt" for name in bundled] + ["licenses/LICENSE", "plotly.min.js.LICENSE.txt"]
+    bundled += ["expat1", "minizip", "readstat"]
+    notices = [f"licenses/{name}.txt" for name in bundled] + ["carquet/LICENSE", "licenses/LICENSE", "plotly.min.js.LICENSE.txt"]
     assert bundled and [notice for notice in notices if not any(n.endswith(notice) for n in names)] == []
 
 
