@@ -26,7 +26,9 @@ PEERS: dict[str, tuple[str, Callable[[Path], pl.DataFrame]]] = {
 
 def line(rows: int, predictors: int, form: str, target: float) -> Result:
     write = WRITERS[form]
-    path = samples.cached(f"{rows}x{predictors}.{form}", lambda to: write(samples.frame(rows, predictors), to))
+    path = samples.cached(
+        f"{rows}x{predictors}.{form}", lambda to: write(samples.frame(rows, predictors), to)
+    )
     peer, read = PEERS[form.split(".")[-1]]
 
     def theirs() -> Array:

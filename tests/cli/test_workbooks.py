@@ -37,12 +37,16 @@ def workbook(*sheets, strings="", formats=(), settings="", hidden=(), method=zip
         return f"<Relationships>{''.join(each)}</Relationships>"
 
     names = [f"S{i + 1}" for i in range(len(sheets))]
-    listed = (f'<sheet name="{n}" r:id="{n}" state="{"hidden" if n in hidden else "visible"}"/>' for n in names)
+    listed = (
+        f'<sheet name="{n}" r:id="{n}" state="{"hidden" if n in hidden else "visible"}"/>' for n in names
+    )
     codes = "".join(f"<numFmt numFmtId='{164 + i}' formatCode='{code}'/>" for i, code in enumerate(formats))
     styles = "".join(f'<xf numFmtId="{i}"/>' for i in (0, 14, *range(164, 164 + len(formats))))
     parts = {
         "_rels/.rels": links([("officeDocument", "xl/book")]),
-        "xl/_rels/book.rels": links([("styles", "s"), ("sharedStrings", "t"), *(("worksheet", n) for n in names)]),
+        "xl/_rels/book.rels": links(
+            [("styles", "s"), ("sharedStrings", "t"), *(("worksheet", n) for n in names)]
+        ),
         "xl/book": f"<workbook><workbookPr {settings}/><sheets>{''.join(listed)}</sheets></workbook>",
         "xl/s": f"<styleSheet><numFmts>{codes}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>",
         "xl/t": f"<sst>{strings}</sst>",
@@ -74,7 +78,16 @@ def column(*values):
     "xml",
     [
         sheet(LINE, numbered=False),
-        sheet([[], ["Title"], [], *([None, x, None, y] for x, y in LINE[:2]), [], *([None, x, None, y] for x, y in LINE[2:])]),
+        sheet(
+            [
+                [],
+                ["Title"],
+                [],
+                *([None, x, None, y] for x, y in LINE[:2]),
+                [],
+                *([None, x, None, y] for x, y in LINE[2:]),
+            ]
+        ),
         re.sub("<(/?)", r"<\1x:", sheet(LINE)),
         sheet(LINE).replace("<row", "\n  <!-- a note -->\n  <row").replace("<c ", "\n  <c "),
         sheet([LINE[0], ["1", ('t="n"><f>A2*2</f><v>2.0000000000000000E0</v>',)], *LINE[2:]]),
@@ -87,7 +100,9 @@ def test_each_spelling_of_a_sheet_gives_the_same_fit(fitline, xml):
 
 def test_a_pipe_and_a_compressed_file_are_read(fitline):
     book = workbook(sheet(LINE), method=zipfile.ZIP_STORED)
-    assert fitline.json("fit", "-", stdin=book) == fitline.json("fit", fitline.write("t", gzip.compress(book)))
+    assert fitline.json("fit", "-", stdin=book) == fitline.json(
+        "fit", fitline.write("t", gzip.compress(book))
+    )
 
 
 def test_rich_text_is_joined_and_its_phonetic_guide_is_left_out(fitline):
@@ -115,7 +130,11 @@ def test_only_a_format_of_the_calendar_makes_a_date(fitline, code, text):
 def test_dates_count_from_1900_with_its_false_leap_day_or_from_1904(fitline):
     xml = column(*((f's="1"><v>{serial}</v>',) for serial in (1, 59, 61)))
     assert kept(fitline, workbook(xml)) == ["1900-01-01", "1900-02-28", "1900-03-01"]
-    assert kept(fitline, workbook(xml, settings='date1904="true"')) == ["1904-01-02", "1904-02-29", "1904-03-02"]
+    assert kept(fitline, workbook(xml, settings='date1904="true"')) == [
+        "1904-01-02",
+        "1904-02-29",
+        "1904-03-02",
+    ]
 
 
 def test_a_number_is_kept_in_its_shortest_digits(fitline):
@@ -130,7 +149,9 @@ def test_a_decimal_comma_in_text_leaves_stored_numbers_alone(fitline):
 
 def test_an_error_in_a_used_column_is_named_by_its_cell(fitline):
     book = workbook(sheet([[], *LINE, [], [4, ('t="e"><v>#REF!</v>',)], [('t="e"><v>#N/A</v>',), 1]]))
-    assert "t.xlsx[S1]!B7: column 'y' holds the error #REF!" in fitline.error("fit", fitline.write("t.xlsx", book))
+    assert "t.xlsx[S1]!B7: column 'y' holds the error #REF!" in fitline.error(
+        "fit", fitline.write("t.xlsx", book)
+    )
     assert slopes(fitline, book, "--na=#REF!") == pytest.approx([1, 1.5])
 
 
@@ -149,7 +170,9 @@ def test_the_first_visible_sheet_with_a_table_is_read(fitline):
 
 @pytest.mark.parametrize("numbered", [True, False])
 def test_a_long_sheet_keeps_its_rows_and_their_numbers_on_any_threads(fitline, numbered):
-    rows = [["x", "y"]] + [[i % 101, i % 13] if i % 3 else [] for i in range(40_000)] + [[1, 2, "a late note"]]
+    rows = (
+        [["x", "y"]] + [[i % 101, i % 13] if i % 3 else [] for i in range(40_000)] + [[1, 2, "a late note"]]
+    )
     text = fitline.write("t.csv", "".join(f"{row[0]},{row[1]}\n" for row in rows if row))
     twin = [row["estimate"] for row in fitline.json("fit", text)["coefficients"]]
     book = workbook(sheet(rows, numbered))
@@ -185,7 +208,9 @@ def test_a_workbook_that_inflates_past_the_limit_is_refused_in_little_memory(fit
     elif by == "shared strings":
         book = workbook(column(*[('t="s"><v>0</v>',)] * 9000), strings=f"<si><t>{'a' * 30_000}</t></si>")
     else:
-        book = workbook(sheet(LINE * 9000, numbered=False).replace("</row>", '<c r="XFD1"><v>1</v></c></row>', 1))
+        book = workbook(
+            sheet(LINE * 9000, numbered=False).replace("</row>", '<c r="XFD1"><v>1</v></c></row>', 1)
+        )
     call = ["fit", "y ~ x", fitline.write("t.xlsx", book), "--threads=2"]
     assert "past the limit" in fitline.error(*call, preexec_fn=capped(400))
 
@@ -193,7 +218,9 @@ def test_a_workbook_that_inflates_past_the_limit_is_refused_in_little_memory(fit
 def test_a_text_file_loads_no_library_of_another_format(fitline):
     def loaded(path):
         call = [fitline.program, "fit", "y ~ x", path]
-        log = subprocess.run(call, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True, check=True).stderr
+        log = subprocess.run(
+            call, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True, check=True
+        ).stderr
         return set(re.findall(r"lib(expat|minizip|readstat|carquet)", log.decode()))
 
     assert loaded(fitline.root / "tests/formats/line.xlsx") == {"expat", "minizip"}

@@ -15,7 +15,9 @@ dose = pa.DictionaryArray.from_arrays([1, 0, 0, 1, 0, None], ["low", "high"], or
 
 part = here / "parts" / "year=2024"
 part.mkdir(parents=True, exist_ok=True)
-pq.write_table(pa.table(columns | {"dose": dose}), part / "line.parquet", row_group_size=4, write_statistics=False)
+pq.write_table(
+    pa.table(columns | {"dose": dose}), part / "line.parquet", row_group_size=4, write_statistics=False
+)
 
 frame = pa.table(columns | {"dose": dose.indices}).to_pandas()
 pyreadstat.write_dta(frame, str(here / "line.dta"), variable_value_labels={"dose": {0: "low", 1: "high"}})

@@ -1,5 +1,5 @@
-/* A workbook. Bytes that start as a zip archive are taken as they are. Few of those pass their checksums, so any
- * others are the XML of its parts, with a form feed between them, and are put in an archive here. */
+/* A workbook. Bytes that start as a zip archive are taken as they are. Few of those pass their checksums, so
+ * any others are the XML of its parts, with a form feed between them, and are put in an archive here. */
 #include <isa-l/crc.h>
 
 #include "base/text.h"
@@ -8,14 +8,14 @@
 static const char *const names[] = {"sheet", "strings", "styles", "book", "_rels/book.rels", "_rels/.rels"};
 
 /* For the parts that an input leaves out. */
-static const char *const defaults[] = {
-    "",
-    "<sst/>",
-    "<styleSheet/>",
-    "<workbook><sheet name='S' id='1'/></workbook>",
-    ("<a><Relationship Id='1' Type='worksheet' Target='sheet'/><Relationship Id='2' Type='styles' Target='styles'/>"
-     "<Relationship Id='3' Type='sharedStrings' Target='strings'/></a>"),
-    "<Relationship Id='1' Type='officeDocument' Target='book'/>"};
+static const char *const defaults[] = {"",
+                                       "<sst/>",
+                                       "<styleSheet/>",
+                                       "<workbook><sheet name='S' id='1'/></workbook>",
+                                       ("<a><Relationship Id='1' Type='worksheet' "
+                                        "Target='sheet'/><Relationship Id='2' Type='styles' Target='styles'/>"
+                                        "<Relationship Id='3' Type='sharedStrings' Target='strings'/></a>"),
+                                       "<Relationship Id='1' Type='officeDocument' Target='book'/>"};
 
 static void add_integer(fl_text *out, uint64_t value, size_t size) {
     fl_text_add_bytes(out, (const char *)&value, size);

@@ -47,7 +47,11 @@ def test_the_wheel_has_the_licence_of_all_that_it_bundles(user):
     names = zipfile.ZipFile(user.package("*.whl")).namelist()
     bundled = re.findall(r"fitline\.libs/lib(\w+)-", " ".join(names))
     bundled += ["expat1", "minizip", "readstat"]
-    notices = [f"licenses/{name}.txt" for name in bundled] + ["carquet/LICENSE", "licenses/LICENSE", "plotly.min.js.LICENSE.txt"]
+    notices = [f"licenses/{name}.txt" for name in bundled] + [
+        "carquet/LICENSE",
+        "licenses/LICENSE",
+        "plotly.min.js.LICENSE.txt",
+    ]
     assert bundled and [notice for notice in notices if not any(n.endswith(notice) for n in names)] == []
 
 

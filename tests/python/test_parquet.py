@@ -7,7 +7,6 @@ import gzip
 import io
 import subprocess
 
-import fitline
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -15,6 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import BUILD
+
+import fitline
 
 pytestmark = pytest.mark.usefixtures("scratch")
 Y = [2.0, 5, 4, 9, 8, 13]
@@ -45,8 +46,15 @@ def mixed(rows):
 @pytest.mark.parametrize("pages", ["1.0", "2.0"])
 def test_every_codec_and_kind_of_page_is_read(codec, pages):
     table = mixed(500)
-    path = write(table, compression=codec, data_page_version=pages, row_group_size=130, write_batch_size=50,
-                 data_page_size=64, use_dictionary=pages == "1.0")
+    path = write(
+        table,
+        compression=codec,
+        data_page_version=pages,
+        row_group_size=130,
+        write_batch_size=50,
+        data_page_size=64,
+        use_dictionary=pages == "1.0",
+    )
     assert estimates("y ~ .", path) == expected("y ~ .", table)
 
 
@@ -111,7 +119,9 @@ def test_declared_marks_are_missing():
 
 
 def test_a_damaged_column_matters_only_if_it_is_used(scratch):
-    path = write({"note": list("abcdef"), "x": range(6), "y": Y}, write_page_checksum=True, compression="none")
+    path = write(
+        {"note": list("abcdef"), "x": range(6), "y": Y}, write_page_checksum=True, compression="none"
+    )
     (scratch / path).write_bytes((scratch / path).read_bytes().replace(b"\1\0\0\0c", b"\1\0\0\0C", 1))
     assert estimates("y ~ x", path)["n"] == 6
     with pytest.raises(ValueError, match=r"t\.parquet cannot be read as a Parquet file"):
@@ -127,7 +137,11 @@ def test_a_file_that_is_cut_anywhere_is_refused(scratch):
 
 
 def test_a_folder_is_one_table_with_the_keys_of_its_partitions(scratch):
-    table = mixed(200).drop_null().append_column("at", pa.array(["a b", "c/d"] * 100)[: len(mixed(200).drop_null())])
+    table = (
+        mixed(200)
+        .drop_null()
+        .append_column("at", pa.array(["a b", "c/d"] * 100)[: len(mixed(200).drop_null())])
+    )
     pq.write_to_dataset(table, "parts", partition_cols=["at", "g"])
     (scratch / "parts/_SUCCESS").touch()
     assert estimates("y ~ x + g + at", "parts") == expected("y ~ x + g + at", table)
@@ -163,7 +177,9 @@ def test_kept_columns_follow_the_first_file_whatever_the_formats(command, scratc
 def test_a_pipe_gives_the_same_fit(command, scratch, pack, rows):
     path = write(mixed(rows), compression="none")
     call = ["fit", "y ~ x", "--se=hc1", "--json"]
-    piped = subprocess.check_output([BUILD / "fitline", *call, "-"], input=pack((scratch / path).read_bytes()))
+    piped = subprocess.check_output(
+        [BUILD / "fitline", *call, "-"], input=pack((scratch / path).read_bytes())
+    )
     assert piped.decode() == command.text(*call, path)
 
 

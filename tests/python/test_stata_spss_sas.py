@@ -2,12 +2,13 @@
 
 import datetime
 
-import fitline
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 from test_parquet import Y, estimates, expected
+
+import fitline
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -25,7 +26,9 @@ def sample(rows):
     random = np.random.default_rng(2)
     x = np.where(random.random(rows) < 0.1, np.nan, random.integers(99, size=rows) / 4)
     times = pd.Timestamp("1955-01-01") + pd.to_timedelta(random.integers(10**6, size=rows), "h")
-    return pd.DataFrame({"x": x, "g": random.choice(["oak", "elm"], rows), "t": times, "y": random.normal(size=rows)})
+    return pd.DataFrame(
+        {"x": x, "g": random.choice(["oak", "elm"], rows), "t": times, "y": random.normal(size=rows)}
+    )
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -63,7 +66,9 @@ def labelled(codes, labels, **options):
 
 def test_labels_are_levels_in_the_order_of_their_codes(command):
     labelled([3, 1, 2, 9, 1, 3], {3: "high", 1: "low", 2: "mid", 9: "refused"}, missing_ranges={"g": [9]})
-    assert estimates("y ~ g", "t") == pytest.approx({"n": 5, "(Intercept)": 2.5, "g[mid]": -0.5, "g[high]": 0})
+    assert estimates("y ~ g", "t") == pytest.approx(
+        {"n": 5, "(Intercept)": 2.5, "g[mid]": -0.5, "g[high]": 0}
+    )
     fitline.fit("y ~ 1", "t").save("m.json")
     kept = command.text("predict", "m.json", "t", "--keep").splitlines()
     assert [line.split(",")[0] for line in kept] == ["g", "high", "low", "mid", "", "low", "high"]

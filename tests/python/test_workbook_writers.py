@@ -24,5 +24,7 @@ def test_a_formula_that_was_never_computed_is_an_error():
         book.active.append(row)
     book.save("t.xlsx")
     assert estimates("y ~ x", "t.xlsx")["x"] == pytest.approx(1.5)
-    with pytest.raises(ValueError, match=r"t\.xlsx\[Sheet\]!B3: column 'twice' holds a formula with no stored"):
+    with pytest.raises(
+        ValueError, match=r"t\.xlsx\[Sheet\]!B3: column 'twice' holds a formula with no stored"
+    ):
         estimates("y ~ twice", "t.xlsx")

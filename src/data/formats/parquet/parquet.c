@@ -1,8 +1,11 @@
-/* Reads a Parquet file a window at a time. A window has a batch for each row group that it touches, and each
- * column of each batch is a task, so that both many groups and one large group keep the threads busy. */
+/* Reads a Parquet file a window at a time. A window has a slice of each row group that it touches, and a task
+ * decodes one column of a run of slices. Many columns make enough tasks by themselves. With few, the slices
+ * are split into several runs, and so row groups are decoded at once. */
 #include "data/formats/parquet/parquet.h"
 
 #include "data/formats/formats.h"
+
+enum { TASKS_PER_WORKER = 2 };
 
 /* The rows of one group that lie in the window. */
 typedef struct {
@@ -17,11 +20,12 @@ typedef struct {
     fl_window *window;
     slice *slices;
     size_t slice_count, slice_capacity;
+    size_t runs, most_runs;
+    /* By run and then column. They last from window to window, since a new one's pages would all fault. */
+    carquet_column **readers;
     int32_t group;     /* the last that was begun */
     int64_t rows_left; /* in that group */
-    carquet_column **kept,
-        **next_kept;  /* by column: the readers that the last slice leaves for the next window */
-    fl_text *scratch; /* by worker */
+    fl_text *scratch;  /* by worker */
     size_t workers;
     fl_progress progress;
 } scan;
@@ -60,8 +64,19 @@ static fitline_status check_row_counts(const fl_parquet_file *parquet, fitline_e
     return FITLINE_OK;
 }
 
+/* Those of the last run go on in the first. */
+static void pass_on_readers(const scan *s) {
+    size_t columns = s->window->column_count;
+    for (size_t place = 0; place < columns && s->runs > 1; place++) {
+        carquet_column **last = &s->readers[(s->runs - 1) * columns + place], *spare = s->readers[place];
+        s->readers[place] = *last;
+        *last = spare;
+    }
+}
+
 static fitline_status plan_window(scan *s, fitline_error *error) {
     int32_t groups = s->parquet->carquet.carquet_reader_num_row_groups(s->parquet->reader);
+    pass_on_readers(s);
     s->slice_count = 0;
     for (int64_t wanted = s->window->rows; wanted > 0 && (s->rows_left > 0 || s->group + 1 < groups);) {
         bool starts_group = s->rows_left == 0;
@@ -77,44 +92,44 @@ static fitline_status plan_window(scan *s, fitline_error *error) {
         s->rows_left -= rows;
         wanted -= rows;
     }
+    s->runs = fl_min(s->most_runs, s->slice_count);
     return FITLINE_OK;
 }
 
-/* The first slice takes over the reader that the last window left, with its place or at least its memory. */
-static fitline_status begin_column(scan *s, const slice *part, size_t place, carquet_column **reader,
-                                   fitline_error *error) {
-    const fl_parquet_file *parquet = s->parquet;
+static fitline_status begin_group(const fl_parquet_file *parquet, int32_t group, size_t column,
+                                  carquet_column **reader, fitline_error *error) {
+    const fl_carquet *c = &parquet->carquet;
     carquet_error failure = {0};
-    if (part == s->slices && s->kept[place]) {
-        *reader = s->kept[place];
-        s->kept[place] = NULL;
-        if (!part->starts_group ||
-            parquet->carquet.carquet_column_reader_reset(*reader, part->group, &failure) == CARQUET_OK)
-            return FITLINE_OK;
-    } else {
-        int32_t leaf = parquet->columns[s->window->columns[place]].leaf;
-        *reader = parquet->carquet.carquet_reader_get_column(parquet->reader, part->group, leaf, &failure);
-        if (*reader)
-            return FITLINE_OK;
-    }
-    return fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+    int code = *reader ? c->carquet_column_reader_reset(*reader, group, &failure) : CARQUET_OK;
+    if (!*reader)
+        *reader =
+            c->carquet_reader_get_column(parquet->reader, group, parquet->columns[column].leaf, &failure);
+    return *reader && code == CARQUET_OK ? FITLINE_OK
+                                         : fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+}
+
+static void free_reader(const fl_parquet_file *parquet, carquet_column **reader) {
+    if (*reader)
+        parquet->carquet.carquet_column_reader_free(*reader);
+    *reader = NULL;
 }
 
 static fitline_status decode_column(void *context, const fl_task *task, fitline_error *error) {
-    scan *s = context;
+    const scan *s = context;
     const fl_window *window = s->window;
-    size_t place = (size_t)task->index % window->column_count;
-    const slice *part = &s->slices[(size_t)task->index / window->column_count];
-    carquet_column *reader = NULL;
-    fitline_status status = begin_column(s, part, place, &reader, error);
-    if (status == FITLINE_OK)
-        status = fl_parquet_decode(s->parquet, window->columns[place], reader, part->rows,
-                                   &s->scratch[task->worker], &part->buffers[place], error);
-    if (part == &s->slices[s->slice_count - 1] && !window->is_first_only)
-        s->next_kept[place] = reader;
-    else if (reader)
-        s->parquet->carquet.carquet_column_reader_free(reader);
-    return status;
+    size_t run = (size_t)task->index / window->column_count,
+           place = (size_t)task->index % window->column_count;
+    carquet_column **reader = &s->readers[task->index];
+    const slice *end = s->slices + (run + 1) * s->slice_count / s->runs;
+    for (const slice *part = s->slices + run * s->slice_count / s->runs; part < end; part++) {
+        if (part->starts_group)
+            FL_TRY(begin_group(s->parquet, part->group, window->columns[place], reader, error));
+        FL_TRY(fl_parquet_decode(s->parquet, window->columns[place], *reader, part->rows,
+                                 &s->scratch[task->worker], &part->buffers[place], error));
+    }
+    if (window->is_first_only)
+        free_reader(s->parquet, reader);
+    return FITLINE_OK;
 }
 
 static bool keep_going(void *context) {
@@ -126,7 +141,7 @@ static fitline_status read_windows(scan *s, fitline_error *error) {
         FL_TRY(plan_window(s, error));
         if (s->slice_count == 0)
             break;
-        size_t tasks = s->slice_count * s->window->column_count;
+        size_t tasks = s->runs * s->window->column_count;
         fl_reduce reduce = {.context = s,
                             .tasks = (int64_t)tasks,
                             .workers = fl_min(s->workers, tasks),
@@ -134,9 +149,6 @@ static fitline_status read_windows(scan *s, fitline_error *error) {
                             .keep_going = keep_going};
         if (tasks > 0)
             FL_TRY(fl_reduce_run(&reduce, error));
-        carquet_column **emptied = s->kept;
-        s->kept = s->next_kept;
-        s->next_kept = emptied;
         FL_TRY(fl_window_deliver(s->window, error));
     } while (!s->window->is_first_only);
     return FITLINE_OK;
@@ -146,15 +158,13 @@ static fitline_status scan_file(fl_parquet_file *parquet, fl_window *window, fit
     scan s = {.parquet = parquet, .window = window, .group = -1};
     fl_progress_start(&s.progress, window->run);
     s.workers = fl_worker_count(window->run, INT64_MAX);
+    s.most_runs = (TASKS_PER_WORKER * s.workers - 1) / fl_max(window->column_count, 1) + 1;
+    s.readers = FL_NEW(&window->arena, carquet_column *, s.most_runs * window->column_count + 1);
     s.scratch = FL_NEW(&window->arena, fl_text, s.workers);
-    carquet_column **readers = FL_NEW(&window->arena, carquet_column *, 2 * window->column_count + 1);
     FL_TRY(fl_arena_status(&window->arena, error));
-    s.kept = readers;
-    s.next_kept = readers + window->column_count;
     fitline_status status = read_windows(&s, error);
-    for (size_t i = 0; i < 2 * window->column_count; i++)
-        if (readers[i])
-            parquet->carquet.carquet_column_reader_free(readers[i]);
+    for (size_t i = 0; i < s.most_runs * window->column_count; i++)
+        free_reader(parquet, &s.readers[i]);
     for (size_t worker = 0; worker < s.workers; worker++)
         fl_text_free(&s.scratch[worker]);
     return status;

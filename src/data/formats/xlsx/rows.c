@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/csv_cell.h"
 #include "base/digits.h"
 #include "base/limits.h"
 #include "data/arrow/array.h"
@@ -153,8 +154,10 @@ static void write_number(fl_row_writer *w, fl_cell cell) {
     w->has_value = true;
     if (w->is_date && write_date(w, cell))
         return;
-    if (!write_shorter_number(w, cell))
+    if (!fl_is_numerals(cell.bytes, cell.size))
         fl_add_sheet_field(text, cell.bytes, cell.size);
+    else if (!write_shorter_number(w, cell))
+        fl_text_add_bytes(text, cell.bytes, cell.size);
     if (text->failed || (w->out->has_fractions && w->style->notation.decimal == '.'))
         return;
     char *point = memchr(text->bytes + start, '.', text->size - start);
