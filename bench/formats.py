@@ -1,4 +1,4 @@
-"""Fits from Parquet, workbooks and Stata. fitline is timed as a whole process, and a peer after its imports."""
+"""Fits from Parquet, workbooks and Stata files, timed as in files.py."""
 
 from collections.abc import Callable
 from functools import partial

@@ -14,7 +14,7 @@ static fitline_status fail_at(const fl_example *cell, const char *column, const 
     fl_explain(error, "column '%s' holds \"%s\", %s", fl_show(column).text,
                fl_show_bytes(cell->bytes, cell->size).text, why);
     if (cell->source)
-        fl_locate_line(cell->source, cell->line, error);
+        fl_locate_cell(cell->source, cell->line, cell->place, error);
     else
         fl_explain(error, "row %" PRId64 " (from 0): %s", cell->line, fl_message(error));
     return FITLINE_BAD_DATA;

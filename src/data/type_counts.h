@@ -14,6 +14,7 @@ typedef struct {
     fl_cell_class class;
     const fl_source *source; /* NULL for an array, whose row is in `line` */
     int64_t line;
+    size_t place; /* of its field in the line */
     char symbol[FL_SYMBOL_BYTES];
     size_t size;
     char bytes[FL_EXAMPLE_BYTES]; /* its start */

@@ -1,4 +1,4 @@
-"""Writes the small files here, for the tests and fuzzers that cannot make their own. In each, y = 1 + 1.5 x."""
+"""Writes the files here, for tests and fuzzers that cannot make their own. In each, y = 1 + 1.5 x."""
 
 import datetime
 from pathlib import Path

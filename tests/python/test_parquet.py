@@ -17,7 +17,7 @@ from conftest import BUILD
 
 import fitline
 
-pytestmark = pytest.mark.usefixtures("scratch")
+pytestmark = [pytest.mark.usefixtures("scratch"), pytest.mark.filterwarnings("ignore:y is fitted exactly")]
 Y = [2.0, 5, 4, 9, 8, 13]
 
 
@@ -137,11 +137,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(scratch):
 
 
 def test_a_folder_is_one_table_with_the_keys_of_its_partitions(scratch):
-    table = (
-        mixed(200)
-        .drop_null()
-        .append_column("at", pa.array(["a b", "c/d"] * 100)[: len(mixed(200).drop_null())])
-    )
+    table = mixed(200).append_column("at", pa.array(["a b", "c/d"] * 100))
     pq.write_to_dataset(table, "parts", partition_cols=["at", "g"])
     (scratch / "parts/_SUCCESS").touch()
     assert estimates("y ~ x + g + at", "parts") == expected("y ~ x + g + at", table)
@@ -157,6 +153,20 @@ def test_numbers_in_one_file_do_not_become_the_categories_of_another():
         estimates("y ~ x", [numbers, words])
     assert len(estimates("y ~ factor(x)", [numbers, words])) == 9
     assert estimates("y ~ x", [gaps, words]) == expected("y ~ x", words)
+
+
+def test_two_currencies_in_two_files_are_refused():
+    dollars, euros = (write({"x": [f"{sign}{i}" for i in range(6)], "y": Y}, sign) for sign in "$€")
+    with pytest.raises(ValueError, match=r"'x' is in \$ in \$, but in € in €"):
+        estimates("y ~ x", [dollars, euros])
+
+
+@pytest.mark.filterwarnings("ignore:the strings")
+def test_a_late_cell_of_any_file_settles_the_order_of_its_dates():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta([i % 12 for i in range(999)] + [20], "D")
+    frame = pd.DataFrame({"t": days, "y": np.arange(1000) % 7})
+    paths = [write(frame, "a"), write(frame.assign(t=days.strftime("%d/%m/%Y")), "b")]
+    assert estimates("y ~ t", paths) == expected("y ~ t", pd.concat([frame, frame], ignore_index=True))
 
 
 def test_kept_columns_follow_the_first_file_whatever_the_formats(command, scratch):

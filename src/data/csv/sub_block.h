@@ -25,8 +25,10 @@ static inline fl_example fl_sub_block_example(const fl_sub_block *s, size_t row,
                                               const fl_cell_reading *reading) {
     const fl_chunk *chunk = &s->reader->chunk;
     fl_cell cell = fl_sub_block_cell(s, row);
-    return fl_example_of(cell, reading, chunk->source,
-                         fl_chunk_line_at(chunk, (size_t)(cell.bytes - chunk->scan.text)));
+    int64_t line = fl_chunk_line_at(chunk, (size_t)(cell.bytes - chunk->scan.text));
+    fl_example example = fl_example_of(cell, reading, chunk->source, line);
+    example.place = s->place;
+    return example;
 }
 
 /* rows.c: sets the reader's spans. */

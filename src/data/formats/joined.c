@@ -50,6 +50,8 @@ static fl_column merged_column(const joined_table *table, size_t column) {
         merged.kind = other->kind == FL_TEXT ? FL_TEXT : merged.kind;
         merged.category_kind = other->category_kind == FL_TEXT ? FL_TEXT : merged.category_kind;
         merged.narrow_bits = other->narrow_bits == merged.narrow_bits ? merged.narrow_bits : 0;
+        if (!*merged.symbol)
+            memcpy(merged.symbol, other->symbol, sizeof merged.symbol);
     }
     return merged;
 }
@@ -102,7 +104,7 @@ static fitline_status probe(fitline_data *part, size_t column, const fl_pass *mo
                                       .commit = commit_flag};
         *has_values = false;
         status = field.levels ? part->pass(part, &pass, error) : fl_no_memory(error);
-        is_due = part->columns[column].kind != field.kind;
+        is_due = pass.was_retyped;
         fl_arena_free(&arena);
     }
     return status;
@@ -144,13 +146,38 @@ static fitline_status check_kind(const joined_table *table, size_t column, const
     return FITLINE_OK;
 }
 
+static const char *describe_values(const fl_column *column) {
+    return column->is_date ? "dates" : column->symbol;
+}
+
+/* One file's dollars and another's euros are not one column. */
+static fitline_status check_units(const joined_table *table, size_t column, fitline_error *error) {
+    size_t first = table->part_count;
+    for (size_t part = 0; part < table->part_count; part++) {
+        const fl_column *own = column_in(table, part, column);
+        if (own->kind != FL_NUMBER || (!own->is_date && !*own->symbol))
+            continue;
+        first = fl_min(first, part);
+        const char *usual = describe_values(column_in(table, first, column));
+        if (strcmp(usual, describe_values(own)) != 0)
+            return fl_fail(error, FITLINE_BAD_DATA,
+                           "column '%s' is in %s in %s, but in %s in %s; write all the values one way",
+                           fl_show(table->data.columns[column].name).text, fl_show(usual).text,
+                           fl_show_path(table->parts[first]->name).text, fl_show(describe_values(own)).text,
+                           fl_show_path(table->parts[part]->name).text);
+    }
+    return FITLINE_OK;
+}
+
 /* Brings the columns of the whole up to date with those of the parts. */
 static fitline_status retype(joined_table *table, fl_pass *pass, fitline_error *error) {
     for (const fl_field *field = pass->fields; field < pass->fields + pass->field_count; field++) {
         if (field->is_settled)
             continue;
-        if (!field->is_category)
+        if (!field->is_category) {
             FL_TRY(check_kind(table, field->column, pass, error));
+            FL_TRY(check_units(table, field->column, error));
+        }
         fl_column *column = &table->data.columns[field->column], merged = merged_column(table, field->column);
         pass->was_retyped |= merged.kind != column->kind || merged.category_kind != column->category_kind ||
                              merged.is_logical != column->is_logical;
@@ -183,6 +210,7 @@ static fitline_status pass_over_parts(joined_table *table, fl_pass *pass, fl_are
         own.fields = fields;
         own.copied_columns = copied;
         FL_TRY(table->parts[part]->pass(table->parts[part], &own, error));
+        pass->was_retyped |= own.was_retyped;
     }
     return FITLINE_OK;
 }

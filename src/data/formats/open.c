@@ -70,8 +70,6 @@ static fitline_status check_options_apply(const opening *o, fitline_error *error
         {"sheet", options->sheet, XLSX, "workbooks"},
         {"delimiter", options->delimiter, TEXT, "text files"},
         {"encoding", options->encoding, ~(XLSX | PARQUET), "text, Stata, SPSS and SAS files"},
-        {"decimal", options->decimal, TEXT | XLSX, "text files and workbooks"},
-        {"thousands", options->thousands, TEXT | XLSX, "text files and workbooks"},
         {"skip", options->fixed_skip, TEXT | XLSX, "text files and workbooks"},
         {"no-header", options->header == FITLINE_HEADER_ABSENT, TEXT | XLSX, "text files and workbooks"},
     };

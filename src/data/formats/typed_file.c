@@ -315,5 +315,12 @@ fitline_status fl_typed_file_finish(fl_typed_file *file, const fitline_run *run,
     fl_window window = {.file = file, .run = run, .rows = FL_KIND_ROWS, .is_first_only = true};
     fitline_status status = sample(&window, error);
     end_window(&window);
-    return status == FITLINE_OK ? fl_data_index(&file->table.data, error) : status;
+    FL_TRY(status);
+    fl_batch_table *table = &file->table;
+    if (!table->notations) { /* there were no strings to sample */
+        table->notations = FL_NEW(&table->data.arena, fl_notation, table->data.column_count);
+        for (size_t column = 0; column < table->data.column_count && table->notations; column++)
+            table->notations[column] = table->given;
+    }
+    return fl_data_index(&table->data, error);
 }

@@ -1,12 +1,11 @@
 #include "data/formats/readstat/time_formats.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "data/dates.h"
+#include "base/calendar.h"
 
-enum { SECONDS = 86400, MILLISECONDS = 1000 * SECONDS, WEEKS_PER_YEAR = 52, MONTHS_PER_YEAR = 12 };
+enum { MILLISECONDS_PER_DAY = 1000 * FL_SECONDS_PER_DAY, WEEKS_PER_YEAR = 52 };
 /* Days since 1970: 1960-01-01, and the eve of the Gregorian calendar, 1582-10-14. */
 enum { EPOCH_1960 = -3653, EPOCH_SPSS = -141428 };
 
@@ -17,8 +16,8 @@ typedef struct {
 
 static const format_family spss_formats[] = {
     {" DATE ADATE EDATE JDATE SDATE QYR MOYR WKYR DATETIME YMDHMS ",
-     {.kind = FL_INSTANT, .per_day = SECONDS, .epoch = EPOCH_SPSS}},
-    {" TIME DTIME MTIME ", {.kind = FL_DURATION, .per_day = SECONDS}},
+     {.kind = FL_INSTANT, .per_day = FL_SECONDS_PER_DAY, .epoch = EPOCH_SPSS}},
+    {" TIME DTIME MTIME ", {.kind = FL_DURATION, .per_day = FL_SECONDS_PER_DAY}},
 };
 
 static const format_family sas_formats[] = {
@@ -33,9 +32,9 @@ static const format_family sas_formats[] = {
     {" DATETIME DATEAMPM DTDATE DTMONYY DTWKDATX MDYAMPM NLDATM E8601DT B8601DT IS8601DT E8601DN B8601DN "
      "E8601DZ"
      " B8601DZ E8601DX ",
-     {.kind = FL_INSTANT, .per_day = SECONDS, .epoch = EPOCH_1960}},
+     {.kind = FL_INSTANT, .per_day = FL_SECONDS_PER_DAY, .epoch = EPOCH_1960}},
     {" TIME TIMEAMPM TOD HHMM HOUR MMSS E8601TM B8601TM IS8601TM ",
-     {.kind = FL_DURATION, .per_day = SECONDS}},
+     {.kind = FL_DURATION, .per_day = FL_SECONDS_PER_DAY}},
 };
 
 /* A format is a name, and then perhaps a width and decimals, as in DATETIME20.3. */
@@ -58,12 +57,12 @@ static fl_time_scale find_scale(const format_family *families, size_t count, con
 /* %td, %-tm and the like; %d is an old spelling of %td. Years (%ty) stay numbers. */
 static fl_time_scale stata_scale(const char *format) {
     static const char parts[] = "wmqh";
-    static const int parts_per_year[] = {WEEKS_PER_YEAR, MONTHS_PER_YEAR, 4, 2};
+    static const int parts_per_year[] = {WEEKS_PER_YEAR, FL_MONTHS, 4, 2};
     format += strspn(format, "%-");
     char unit = (char)(format[0] == 't' ? format[1] : format[0] == 'd' ? 'd' : '\0');
     if (unit == 'd' || unit == 'c' || unit == 'C')
         return (fl_time_scale){
-            .kind = FL_INSTANT, .per_day = unit == 'd' ? 1 : MILLISECONDS, .epoch = EPOCH_1960};
+            .kind = FL_INSTANT, .per_day = unit == 'd' ? 1 : MILLISECONDS_PER_DAY, .epoch = EPOCH_1960};
     const char *part = unit ? strchr(parts, unit) : NULL;
     return part ? (fl_time_scale){.kind = FL_PART_OF_YEAR, .per_year = parts_per_year[part - parts]}
                 : (fl_time_scale){0};
@@ -80,15 +79,13 @@ fl_time_scale fl_time_scale_of(fl_format format, const char *display_format) {
 /* Stata's weeks start afresh with each year. */
 static double first_day(int per_year, double parts) {
     enum { LAST_YEAR = 9999 };
-    double years = floor(parts / per_year), days;
+    double years = floor(parts / per_year);
     if (!(1960 + years >= 0 && 1960 + years <= LAST_YEAR))
         return INFINITY;
-    int part = (int)(floor(parts) - years * per_year);
-    bool is_week = per_year == WEEKS_PER_YEAR;
-    char date[sizeof "-2147483648--2147483648-01"];
-    int size = snprintf(date, sizeof date, "%04d-%02d-01", 1960 + (int)years,
-                        is_week ? 1 : 1 + part * (MONTHS_PER_YEAR / per_year));
-    return fl_read_plain_date(date, (size_t)size, &days) ? days + (is_week ? 7 * part : 0) : INFINITY;
+    int year = 1960 + (int)years, part = (int)(floor(parts) - years * per_year);
+    if (per_year == WEEKS_PER_YEAR)
+        return fl_days_since_1970(year, 1, 1) + 7 * part;
+    return fl_days_since_1970(year, 1 + part * (FL_MONTHS / per_year), 1);
 }
 
 int64_t fl_time_ticks(const fl_time_scale *scale, double value) {
