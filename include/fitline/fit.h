@@ -58,13 +58,14 @@ typedef struct {
 } fitline_method_options;
 
 typedef struct {
-    const char *weights; /* a column's name */
+    const char *weights; /* a column's name, or an expression of columns */
     const char *where;   /* a condition on columns; other rows are ignored */
     double level;        /* of confidence intervals; 0: 0.95 */
     fitline_run run;
     fitline_inference_options inference;
     fitline_method_options method;
-    const char *by; /* a column's name: a fit for each of its levels, which fitline_model_groups lists */
+    const char *by;    /* a column's name: a fit for each of its levels, which fitline_model_groups lists */
+    const char *panel; /* "UNIT,TIME": the columns that lag() and diff() go by; NULL: the order of the rows */
 } fitline_fit_options;
 
 typedef struct {

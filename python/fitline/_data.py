@@ -306,7 +306,7 @@ def formula_and_source(formula: Any, data: Data, options: Mapping[str, Any]) -> 
         count = _width(data)
         responses = ", ".join(f"y{i + 1}" for i in range(count))
         formula, data = f"cbind({responses}) ~ ." if count > 1 else None, (formula, data)
-    named = [options.get(key) for key in ("weights", "where", "cluster", "by", "fold_column")]
+    named = [options.get(key) for key in ("weights", "where", "cluster", "by", "panel", "fold_column")]
     texts = [text for item in named for text in (item if isinstance(item, list | tuple) else [item])]
     wording = formula and " ".join([formula, *(text for text in texts if isinstance(text, str))])
     return formula, Source(data, _options.among(options, FILE_OPTIONS), wording)

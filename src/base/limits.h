@@ -16,6 +16,10 @@ enum {
     FL_MAX_PARAMETERS = 200, /* of a curve */
     FL_MAX_INTERACTION = 10,
     FL_MAX_DEGREE = 20,
+    FL_MAX_SPLINE_WIDTH = 200,
+    FL_MAX_LISTED_NUMBERS = 1000, /* breaks, knots or lags in one call */
+    FL_MAX_STATISTICS = 2000,     /* that a formula learns from the rows */
+    FL_MAX_LAG = 1000000,
     FL_MAX_FACTOR_SETS = 500, /* distinct combinations of factors among the terms */
     FL_MAX_EXPRESSION_BYTES = 1 << 20,
     FL_MAX_NESTING = 100

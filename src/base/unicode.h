@@ -19,6 +19,9 @@ typedef enum {
 void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal_form form);
 char *fl_normalize(fl_arena *arena, const char *string, fl_normal_form form);
 
+/* Appends valid UTF-8 with each letter in lower case. */
+void fl_text_add_lower_case(fl_text *text, const char *bytes, size_t size);
+
 typedef struct {
     int32_t points[2 * FL_MAX_LABEL_BYTES];
 } fl_label_room;

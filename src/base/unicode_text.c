@@ -57,3 +57,13 @@ void fl_text_add_printable(fl_text *text, const char *bytes, size_t size) {
         fl_text_add(text, character);
     }
 }
+
+void fl_text_add_lower_case(fl_text *text, const char *bytes, size_t size) {
+    for (size_t at = 0; at < size;) {
+        int32_t point;
+        uint8_t encoded[4];
+        at += (size_t)utf8proc_iterate((const uint8_t *)bytes + at, (utf8proc_ssize_t)(size - at), &point);
+        utf8proc_ssize_t length = utf8proc_encode_char(utf8proc_tolower(point), encoded);
+        fl_text_add_bytes(text, (const char *)encoded, (size_t)length);
+    }
+}

@@ -31,6 +31,12 @@ static inline double *fl_duplicate(fl_arena *arena, const double *from, size_t s
     return copy;
 }
 
+/* For qsort. */
+static inline int fl_compare_doubles(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
 static inline double fl_dot(const double *a, const double *b, size_t size) {
     double sum = 0;
     for (size_t i = 0; i < size; i++)

@@ -13,6 +13,7 @@ struct fl_levels {
     fl_lock lock;
     fl_names names;
     const char *truths[2]; /* the spellings of false and true, once they are unified */
+    bool is_lower_case;
     fl_names declared;
     const char **order; /* the declared names */
     uint32_t *ranks;    /* for each of `declared`, its place in `order` */
@@ -55,14 +56,21 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         bytes = normal.bytes;
         size = normal.size;
     }
+    fl_text lowered = {0};
+    if (levels->is_lower_case) {
+        fl_text_add_lower_case(&lowered, bytes, size);
+        bytes = fl_text_string(&lowered);
+        size = lowered.failed ? 0 : lowered.size;
+    }
     bool truth;
     fl_lock_acquire(&levels->lock);
     if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
         fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
         bytes = levels->truths[truth];
-    *code = normal.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
+    *code = normal.failed || lowered.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
     fl_lock_release(&levels->lock);
     fl_text_free(&normal);
+    fl_text_free(&lowered);
     return check_code(*code, error);
 }
 
@@ -84,6 +92,10 @@ void fl_levels_unify_truths(fl_levels *levels) {
         if (fl_read_truth((fl_cell){name->text, name->size, false}, &truth))
             levels->truths[truth] = name->text;
     }
+}
+
+void fl_levels_lower_case(fl_levels *levels) {
+    levels->is_lower_case = true;
 }
 
 bool fl_levels_unifies_truths(const fl_levels *levels) {
@@ -127,6 +139,8 @@ static void merge_order(fl_levels *levels, const uint32_t *old, size_t known, co
 
 fitline_status fl_levels_declare(fl_levels *levels, const char *const *names, size_t count,
                                  fitline_error *error) {
+    if (levels->is_lower_case) /* new texts, which have no declared order */
+        return FITLINE_OK;
     fl_arena scratch = {0};
     size_t known = levels->declared.count;
     uint32_t *old = FL_NEW(&scratch, uint32_t, known), *numbers = FL_NEW(&scratch, uint32_t, count);

@@ -25,6 +25,9 @@ fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t k
 void fl_levels_unify_truths(fl_levels *levels);
 bool fl_levels_unifies_truths(const fl_levels *levels);
 
+/* Of levels that are empty as yet: each text that is added will be put in lower case. */
+void fl_levels_lower_case(fl_levels *levels);
+
 /* Declares the order of some names in NFC, which need not be levels. An earlier order stands, and a new name
  * goes after those that precede it here. Not while threads are adding. */
 fitline_status fl_levels_declare(fl_levels *levels, const char *const *names, size_t count,

@@ -33,7 +33,18 @@ typedef struct {
     bool is_logical;      /* TRUE and FALSE in any letter case are two levels or, as numbers, 1 and 0 */
     bool wants_local_times;
     const char *symbol; /* NULL, or the only one that its values may have once it is settled */
+    int lag; /* its cells are those of so many periods earlier; see lagged.h */
 } fl_field;
+
+enum { FL_MAX_PANEL_COLUMNS = 5 };
+
+/* What a lag goes by: some columns that tell units apart, and then perhaps one of times. Without that, a
+ * unit's periods are its rows, in order. */
+typedef struct {
+    size_t columns[FL_MAX_PANEL_COLUMNS];
+    size_t unit_count;
+    bool has_time;
+} fl_panel_keys;
 
 typedef struct {
     const double *numbers; /* NaN is missing */
@@ -84,6 +95,7 @@ typedef struct {
     size_t field_count;
     const size_t *copied_columns; /* see copy_row; FL_NO_COLUMN gives an empty cell */
     size_t copied_count;
+    fl_panel_keys panel;
     size_t most_task_rows; /* roughly, for a consumer whose parts grow with their rows; 0: no limit */
     fl_consumer consumer;
     const fitline_run *run;
@@ -95,6 +107,8 @@ typedef struct {
     /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
     bool was_retyped;
 } fl_pass;
+
+typedef fitline_status fl_pass_function(fitline_data *data, fl_pass *pass, fitline_error *error);
 
 /* For a later pass that does not find the rows that an earlier one counted. */
 #define fl_fail_rows_changed(error)                                                                          \
@@ -116,7 +130,8 @@ struct fitline_data {
     fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
     fl_copied_column *copied; /* NULL unless the arrays are copies */
     const double *places;     /* of copied rows in the original, from 0; may be NULL */
-    fitline_status (*pass)(fitline_data *data, fl_pass *pass, fitline_error *error);
+    fl_pass_function *pass;
+    struct fl_lag_source *lags; /* see fl_data_allow_lags */
     /* See fl_data_keep. NULL for a table that can always be read again. */
     fitline_status (*keep)(fitline_data *data, const fitline_run *run, fitline_error *error);
     fitline_spelling spelling; /* of the options of files */

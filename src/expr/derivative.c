@@ -11,7 +11,7 @@ double fl_program_values(const fl_program *program, const double *inputs, double
         else if (step->op == FL_OP_INPUT)
             values[i] = inputs[step->input];
         else
-            fl_operations[step->op].apply(1, &values[step->a], &values[step->b], &values[i]);
+            fl_apply_step(step, 1, &values[step->a], &values[step->b], &values[i]);
     }
     return values[program->count - 1];
 }
@@ -61,6 +61,8 @@ FL_INLINE double function_slope(fl_op op, double a, double result) {
         return 1 / (1 + a * a);
     case FL_OP_TANH: /* 1 - tanh^2 would cancel to nothing in the tails */
         return pow(cosh(a), -2);
+    case FL_OP_ASINH:
+        return 1 / hypot(1, a);
     case FL_OP_ABS:
         return (a > 0) - (a < 0);
     default:
@@ -98,6 +100,8 @@ FL_INLINE fl_partials partials_of(fl_op op, double a, double b, double result, b
 
 fl_partials fl_step_partials(const fl_program *program, const double *values, size_t step) {
     const fl_instruction *own = &program->steps[step];
+    if (own->piecewise)
+        return (fl_partials){fl_piecewise_slope(own->piecewise, values[own->a]), 0};
     return partials_of(own->op, values[own->a], values[own->b], values[step],
                        program->steps[own->b].op == FL_OP_CONSTANT);
 }
@@ -116,10 +120,17 @@ FL_INLINE void fill_square_partials(const fl_step_rows *rows, double *restrict o
         out[i] = partials_of(FL_OP_POWER, rows->a[i], 2, 0, true).a;
 }
 
+static void fill_piecewise_partials(const fl_step_rows *rows, double *restrict out) {
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = fl_piecewise_slope(rows->piecewise, rows->a[i]);
+}
+
 /* The common operations get a loop each, which the compiler vectorises. */
 void fl_step_rows_partials(const fl_step_rows *rows, bool by_b, double *out) {
     if (rows->is_square)
         fill_square_partials(rows, out);
+    else if (rows->op == FL_OP_PIECEWISE)
+        fill_piecewise_partials(rows, out);
     else if (rows->op == FL_OP_MULTIPLY)
         fill_partials(FL_OP_MULTIPLY, rows, by_b, out);
     else if (rows->op == FL_OP_DIVIDE)

@@ -18,7 +18,8 @@ fl_partials fl_step_partials(const fl_program *program, const double *values, si
 /* One operation on many rows. */
 typedef struct {
     fl_op op;
-    bool is_square; /* a power whose exponent is the constant 2 */
+    bool is_square;                /* a power whose exponent is the constant 2 */
+    const fl_piecewise *piecewise; /* of FL_OP_PIECEWISE */
     const double *a, *b, *result;
     size_t count;
 } fl_step_rows;

@@ -39,6 +39,13 @@ static civil_date date_of(double days_since_1970) {
     return (civil_date){100 * century + year + (month > 12), month > 12 ? month - 12 : month};
 }
 
+/* A time in days is rounded, so it is taken to the nearest millisecond, lest 13:00 fall just before it. */
+static double hour_of(double days) {
+    const double milliseconds_in_an_hour = 3600e3;
+    double milliseconds = rint((days - floor(days)) * 24 * milliseconds_in_an_hour);
+    return milliseconds >= 24 * milliseconds_in_an_hour ? 23 : floor(milliseconds / milliseconds_in_an_hour);
+}
+
 /* A loop for each operation, so that the compiler vectorises those that it can. */
 #define ELEMENTWISE(name, result)                                                                            \
     static void apply_##name(size_t count, const double *left, const double *right, double *out) {           \
@@ -67,13 +74,17 @@ ELEMENTWISE(cos, cos(a))
 ELEMENTWISE(tan, tan(a))
 ELEMENTWISE(atan, atan(a))
 ELEMENTWISE(tanh, tanh(a))
+ELEMENTWISE(asinh, asinh(a))
 ELEMENTWISE(abs, fabs(a))
+ELEMENTWISE(sign, known(a, a, (a > 0) - (a < 0)))
 ELEMENTWISE(floor, floor(a))
 ELEMENTWISE(ceiling, ceil(a))
 ELEMENTWISE(round, rint(a))
 ELEMENTWISE(as_number, a)
 ELEMENTWISE(year, date_of(a).year)
+ELEMENTWISE(quarter, ceil(date_of(a).month / 3))
 ELEMENTWISE(month, date_of(a).month)
+ELEMENTWISE(hour, hour_of(a))
 ELEMENTWISE(weekday, remainder_of(floor(a) + 4, 7) + 1)
 ELEMENTWISE(remainder, remainder_of(a, b))
 ELEMENTWISE(quotient, rint((a - remainder_of(a, b)) / b))
@@ -114,13 +125,18 @@ const fl_operation fl_operations[FL_OP_COUNT] = {
     [FL_OP_TAN] = {"tan", 1, apply_tan},
     [FL_OP_ATAN] = {"atan", 1, apply_atan},
     [FL_OP_TANH] = {"tanh", 1, apply_tanh},
+    [FL_OP_ASINH] = {"asinh", 1, apply_asinh},
     [FL_OP_ABS] = {"abs", 1, apply_abs},
+    [FL_OP_SIGN] = {"sign", 1, apply_sign},
     [FL_OP_FLOOR] = {"floor", 1, apply_floor},
     [FL_OP_CEILING] = {"ceiling", 1, apply_ceiling},
     [FL_OP_ROUND] = {"round", 1, apply_round},
     [FL_OP_AS_NUMBER] = {"as.numeric", 1, apply_as_number},
+    [FL_OP_PIECEWISE] = {"%piecewise%", 1, NULL},
     [FL_OP_YEAR] = {"year", 1, apply_year},
+    [FL_OP_QUARTER] = {"quarter", 1, apply_quarter},
     [FL_OP_MONTH] = {"month", 1, apply_month},
+    [FL_OP_HOUR] = {"hour", 1, apply_hour},
     [FL_OP_WEEKDAY] = {"wday", 1, apply_weekday},
     [FL_OP_REMAINDER] = {"%%", 2, apply_remainder},
     [FL_OP_QUOTIENT] = {"%/%", 2, apply_quotient},

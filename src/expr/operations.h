@@ -26,13 +26,18 @@ typedef enum {
     FL_OP_TAN,
     FL_OP_ATAN,
     FL_OP_TANH,
+    FL_OP_ASINH,
     FL_OP_ABS,
+    FL_OP_SIGN,
     FL_OP_FLOOR,
     FL_OP_CEILING,
     FL_OP_ROUND,
     FL_OP_AS_NUMBER,
-    FL_OP_YEAR, /* from here to the weekday, they go by local time */
+    FL_OP_PIECEWISE, /* its instruction has the function */
+    FL_OP_YEAR,      /* from here to the weekday, they go by local time */
+    FL_OP_QUARTER,
     FL_OP_MONTH,
+    FL_OP_HOUR,
     FL_OP_WEEKDAY,
     FL_OP_REMAINDER,
     FL_OP_QUOTIENT,

@@ -28,11 +28,12 @@ static void run_step(const fl_program *program, const fl_direction *d, size_t in
     double *result = column_at(d, index), *slopes = column_at(d, program->count + index);
     double *partials = column_at(d, 2 * program->count);
     fl_step_rows rows = {.op = step->op,
+                         .piecewise = step->piecewise,
                          .a = value_of(program, d, step->a),
                          .b = value_of(program, d, step->b),
                          .result = result,
                          .count = d->rows};
-    fl_operations[step->op].apply(d->rows, rows.a, rows.b, result);
+    fl_apply_step(step, d->rows, rows.a, rows.b, result);
     fl_clear(slopes, d->rows);
     for (int by_b = 0; by_b < fl_operations[step->op].operands; by_b++) {
         const double *moved = slope_of(program, d, by_b ? step->b : step->a);

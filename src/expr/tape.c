@@ -46,7 +46,7 @@ const double *fl_tape_forward(const fl_tape *tape, const double *point) {
         else if (step->op == FL_OP_MULTIPLY || is_square(tape, step))
             tape->dense->multiply(a, step->op == FL_OP_MULTIPLY ? b : a, tape->rows, out);
         else if (step->op != FL_OP_INPUT)
-            fl_operations[step->op].apply(tape->rows, a, b, out);
+            fl_apply_step(step, tape->rows, a, b, out);
     }
     return value_of(tape, program->count - 1);
 }
@@ -72,6 +72,7 @@ static void pass_back(const fl_tape *tape, size_t i, bool by_b) {
     }
     fl_step_rows values = {.op = step->op,
                            .is_square = is_square(tape, step),
+                           .piecewise = step->piecewise,
                            .a = value_of(tape, step->a),
                            .b = value_of(tape, step->b),
                            .result = value_of(tape, i),

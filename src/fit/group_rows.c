@@ -104,6 +104,29 @@ static size_t first_column_of(const fl_reading *reading, size_t field) {
     return column;
 }
 
+/* The columns of the specification, and then those made from them, such as lags, which a group could not
+ * make from its complete rows alone. */
+static fitline_status list_columns(fl_arena *arena, fl_group_rows *rows, fitline_error *error) {
+    const fl_schema *schema = rows->reading.schema;
+    const fl_spec *spec = &schema->spec;
+    fl_column *listed = FL_NEW(arena, fl_column, spec->column_count + schema->input_count);
+    fl_names made = {.arena = arena};
+    FL_TRY(fl_arena_status(arena, error));
+    rows->listed = memcpy(listed, spec->columns, spec->column_count * sizeof *listed);
+    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++)
+        for (const fl_column *from = spec->columns;
+             input->source && from < spec->columns + spec->column_count; from++) {
+            if (strcmp(from->name, input->source) != 0)
+                continue;
+            uint32_t place = fl_names_add(&made, input->name, strlen(input->name));
+            FL_TRY(fl_arena_status(arena, error));
+            listed[spec->column_count + place] = *from;
+            listed[spec->column_count + place].name = input->name;
+        }
+    rows->listed_count = spec->column_count + made.count;
+    return FITLINE_OK;
+}
+
 fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *moments, fitline_data *data,
                                   const fitline_run *run, bool keeps_places, fl_group_rows *rows,
                                   fitline_error *error) {
@@ -118,6 +141,7 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
     }
     rows->columns = first_column_of(&rows->reading, rows->reading.field_count) + keeps_places;
     rows->bytes = rows->rows * rows->columns * sizeof *rows->cells;
+    FL_TRY(list_columns(arena, rows, error));
     FL_TRY(make_room(arena, rows, error));
     fl_pass pass = fl_reading_pass(&rows->reading, run);
     pass.consumer = (fl_consumer){rows, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
@@ -134,16 +158,18 @@ fitline_status fl_group_rows_read(fl_arena *arena, const fl_grouped_moments *mom
 /* The field that holds a column for the model, rather than for the condition alone; else any. Of several,
  * the one that the others can be read from: text, or else times in their own zones. */
 static size_t field_named(const fl_reading *reading, const char *name) {
-    size_t found = FL_NONE;
+    size_t found = FL_NONE, made_from_it = 0;
     for (size_t f = 0; f < reading->field_count; f++) {
         const fl_input *input = &reading->schema->inputs[reading->inputs[f]];
+        if (input->source && strcmp(input->source, name) == 0)
+            made_from_it = f;
         if (input->uses == FL_FILTERS || strcmp(input->name, name) != 0)
             continue;
         if (input->field.kind == FL_TEXT)
             return f;
         found = found == FL_NONE || input->field.wants_local_times ? f : found;
     }
-    return found == FL_NONE ? 0 : found;
+    return found == FL_NONE ? made_from_it : found;
 }
 
 static const fl_stored_cell *cells_of(const fl_group_rows *rows, uint32_t code, size_t field) {
@@ -162,10 +188,11 @@ static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, 
         table->copied[i].levels = field->levels;
         if (field->kind == FL_TEXT) /* whatever one group's few texts may look like */
             table->columns[i] = (fl_column){.name = table->columns[i].name,
-                                            .kind = rows->reading.schema->spec.columns[i].kind,
+                                            .kind = rows->listed[i].kind,
                                             .category_kind = FL_TEXT,
                                             .is_logical = field->is_logical};
-        table->columns[i].is_date = rows->reading.schema->spec.columns[i].is_date;
+        table->columns[i].is_row_names = i >= rows->reading.schema->spec.column_count; /* so not in the dot */
+        table->columns[i].is_date = rows->listed[i].is_date;
         if (rows->reading.narrow_bits)
             table->columns[i].narrow_bits = rows->reading.narrow_bits[rows->reading.inputs[f]];
         if (field->wants_local_times)
@@ -176,20 +203,19 @@ static fitline_status describe_copies(const fl_group_rows *rows, uint32_t code, 
 
 fitline_status fl_group_table(const fl_group_rows *rows, uint32_t code, fitline_data **out,
                               fitline_error *error) {
-    const fl_spec *spec = &rows->reading.schema->spec;
     int64_t count = fl_rows_of_group(rows->moments, code);
-    fitline_column *columns = calloc(spec->column_count, sizeof *columns);
+    fitline_column *columns = calloc(rows->listed_count, sizeof *columns);
     if (!columns)
         return fl_no_memory(error);
-    for (size_t i = 0; i < spec->column_count; i++) {
-        size_t field = field_named(&rows->reading, spec->columns[i].name);
-        columns[i] = (fitline_column){.name = spec->columns[i].name,
+    for (size_t i = 0; i < rows->listed_count; i++) {
+        size_t field = field_named(&rows->reading, rows->listed[i].name);
+        columns[i] = (fitline_column){.name = rows->listed[i].name,
                                       .type = rows->reading.fields[field].kind == FL_TEXT ? FITLINE_STRING
                                                                                           : FITLINE_DOUBLE,
                                       .values = cells_of(rows, code, field)};
     }
     fitline_data *table;
-    fitline_status status = fitline_data_from_columns(columns, spec->column_count, count, &table, error);
+    fitline_status status = fitline_data_from_columns(columns, rows->listed_count, count, &table, error);
     free(columns);
     FL_TRY(status);
     return fl_owner_hand_over(describe_copies(rows, code, table, error), table, out);

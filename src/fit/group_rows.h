@@ -13,8 +13,10 @@ typedef union {
 typedef struct {
     const fl_grouped_moments *moments;
     fl_reading reading;
-    fl_stored_cell *cells; /* by column; in a temporary file if they are many */
-    size_t columns;        /* one for each field, and after it one for its local times if it wants them */
+    fl_stored_cell *cells;   /* by column; in a temporary file if they are many */
+    size_t columns;          /* one for each field, and after it one for its local times if it wants them */
+    const fl_column *listed; /* the columns of a group's table */
+    size_t listed_count;
     size_t rows, bytes;
     bool has_places; /* a last column holds each row's place in the data, from 0 */
     int64_t rows_read;

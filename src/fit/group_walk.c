@@ -19,7 +19,9 @@ static fitline_status visit_group(const walk *w, size_t index, fitline_error *er
     uint32_t code;
     FL_TRY(fl_levels_add(moments->shared->schema.keys[FL_GROUP_KEY].levels, group->name, strlen(group->name),
                          &code, error));
-    if (code >= moments->count || fl_rows_of_group(moments, code) != group->summaries->n)
+    int64_t rows = code < moments->count ? fl_rows_of_group(moments, code) : 0;
+    /* What a group has learnt may leave more of its rows out. */
+    if (rows < group->summaries->n || (rows > group->summaries->n && !moments->shared->schema.is_unlearnt))
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that group \"%s\" was fitted to",
                        fl_show_path(w->data->name).text, fl_show(group->name).text);
     fl_visited_group visited = {.name = group->name};

@@ -81,8 +81,11 @@ static fitline_status fit_group(const group_source *s, uint32_t code, fl_critica
     FL_TRY((s->rows.cells ? fit_rows : fit_moments)(s, code, known, out, error));
     /* Its own table had neither the condition nor the incomplete rows. */
     fitline_model *model = *out;
+    fl_learnt learnt = model->spec.learnt;
     model->spec = s->moments->shared->schema.spec;
-    model->solution.incomplete = fl_incomplete_of_group(s->moments, code);
+    model->spec.learnt = learnt;
+    model->solution.incomplete =
+        (s->rows.cells ? model->solution.incomplete : 0) + fl_incomplete_of_group(s->moments, code);
     for (size_t r = 0; r < model->solution.response_count; r++)
         model->summaries[r].n_dropped = model->solution.incomplete;
     return FITLINE_OK;
@@ -252,7 +255,7 @@ static void plan_for_one_group(const fitting *f) {
         .threads = (int)threads, .instructions = f->run.instructions, .spelling = f->run.spelling};
     fl_plan_keep_options(&f->shared->arena, plan);
     plan->spec = f->shared->spec;
-    plan->spec.where = plan->spec.folds = NULL;
+    plan->spec.where = plan->spec.folds = plan->spec.panel = NULL;
     plan->spec.column_count = 0;
 }
 
@@ -267,7 +270,7 @@ static fitline_status read_groups(fitting *f, fl_arena *scratch, fitline_data *d
     f->shared->spec = schema->spec;
     fl_warnings_add_all(&f->shared->warnings, &s->moments->shared->warnings);
     FL_TRY(list_groups(f, scratch, error));
-    if (needs_rows || schema->keys[FL_ABSORBED_KEY].label)
+    if (needs_rows || schema->keys[FL_ABSORBED_KEY].label || schema->is_unlearnt)
         FL_TRY(fl_group_rows_read(arena, s->moments, data, &f->run, false, &s->rows, error));
     return FITLINE_OK;
 }

@@ -1,6 +1,7 @@
 /* One model of all the rows of a table. */
 #include "base/unicode.h"
 #include "fit/fit.h"
+#include "formula/learn.h"
 
 fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference, fitline_model **out,
                              fitline_error *error) {
@@ -16,9 +17,15 @@ fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference
 
 fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
                       fitline_error *error) {
-    fl_fit_request request = {plan->estimator, &plan->spec, &plan->options, data};
+    fl_arena arena = {0};
+    fl_spec spec = plan->spec;
+    fl_fit_request request = {plan->estimator, &spec, &plan->options, data};
     fitline_model *model = NULL;
-    FL_TRY(plan->estimator->fit(&request, &model, error));
+    fitline_status status = fl_learn(&arena, &spec, data, &plan->options.run, error);
+    if (status == FITLINE_OK)
+        status = plan->estimator->fit(&request, &model, error);
+    fl_arena_free(&arena);
+    FL_TRY(status);
     fl_inference inference = {.options = &plan->options, .data = data, .known = known};
     return fl_finish_fit(model, &inference, out, error);
 }

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "estimators/table.h"
 #include "fit/fit.h"
+#include "formula/learn.h"
 #include "formula/sections.h"
 
 static fitline_status check_errors(fitline_inference_options *o, fitline_spelling spelling,
@@ -66,6 +67,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
                            .weights = o->weights,
                            .where = o->where,
                            .by = o->by,
+                           .panel = o->panel,
                            .folds = o->by ? o->method.fold_column : NULL,
                            .clusters = {o->inference.clusters[0], o->inference.clusters[1]}};
     plan->estimator = fl_find_estimator(o->method.name);
@@ -82,7 +84,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
 
 bool fl_plan_needs_rows(const fl_plan *plan) {
     return plan->estimator != fl_find_estimator(NULL) || fl_needs_rows(&plan->options.inference) ||
-           fl_outline_formula(plan->spec.formula).absorbs;
+           fl_outline_formula(plan->spec.formula).absorbs || fl_spec_may_learn(&plan->spec);
 }
 
 fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitline_error *error) {
@@ -103,7 +105,8 @@ void fl_plan_keep_options(fl_arena *arena, fl_plan *plan) {
     fitline_method_options *method = &plan->options.method;
     const char **texts[] = {&plan->options.weights,  &plan->options.where,    &plan->options.by,
                             &inference->clusters[0], &inference->clusters[1], &inference->test,
-                            &method->name,           &method->fold_column,    &method->start};
+                            &method->name,           &method->fold_column,    &method->start,
+                            &plan->options.panel};
     for (size_t i = 0; i < FL_COUNT(texts); i++)
         *texts[i] = fl_arena_string(arena, *texts[i]);
     double *taus = method->tau_count ? FL_NEW(arena, double, method->tau_count) : NULL;

@@ -19,7 +19,36 @@ typedef struct {
     size_t offset_count, offset_capacity;
     const fl_node **curve_parts; /* for each column that a curve reads */
     size_t curve_part_capacity;
+    const fl_schema *sibling; /* may be NULL; see fl_schema_create_beside */
+    fl_names statistic_labels;
+    size_t statistic_capacity, bounds_capacity;
+    size_t unlearnt_uses; /* grows whenever something is bound that needs a statistic not yet learnt */
 } fl_binding;
+
+/* Where an expression stands. */
+typedef struct {
+    fl_binding *binding;
+    const fl_syntax *syntax;
+    unsigned uses;
+    int lag; /* of the calls round it, in all */
+    bool is_in_cut;
+} fl_scope;
+
+typedef fitline_status fl_call_compiler(fl_scope *scope, fl_compiler *c, const fl_node *call);
+
+#define fl_scope_fail(scope, node, ...)                                                                      \
+    fl_syntax_fail((scope)->syntax, (node)->offset, (scope)->binding->error, FITLINE_BAD_CALL, __VA_ARGS__)
+
+static inline fl_scope fl_formula_scope(fl_binding *b) {
+    return (fl_scope){.binding = b, .syntax = &b->syntax, .uses = FL_PREDICTS};
+}
+
+/* A column, perhaps under lag() or tolower(). */
+typedef struct {
+    size_t column; /* FL_NO_COLUMN if the expression is anything else */
+    int lag;
+    bool is_lower_case;
+} fl_column_view;
 
 #define fl_formula_fail(b, node, ...)                                                                        \
     fl_syntax_fail(&(b)->syntax, (node)->offset, (b)->error, FITLINE_BAD_CALL, __VA_ARGS__)
@@ -33,12 +62,14 @@ fitline_status fl_resolve_names(fl_binding *b, const fl_syntax *syntax, const fl
                                 bool is_response);
 /* The column that a node merely names, or FL_NO_COLUMN. */
 size_t fl_column_of(const fl_binding *b, const fl_node *node);
+fitline_status fl_view_of(fl_scope scope, const fl_node *node, fl_column_view *view);
 fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input);
 fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
                                  fl_program *program);
+fitline_status fl_compile_in_scope(fl_scope scope, const fl_node *node, fl_program *program);
 
 /* Makes the values of a column the levels of `factor`. */
-fitline_status fl_bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
+fitline_status fl_bind_levels(fl_binding *b, fl_column_view view, unsigned uses, const fl_node *node,
                               fl_factor *factor);
 /* A program that passes on one input. */
 fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node *node, fl_program *program);
@@ -49,6 +80,11 @@ fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node 
 fitline_status fl_bind_options(fl_binding *b);
 /* Binds what follows the formula's |. */
 fitline_status fl_bind_absorbed(fl_binding *b, const fl_node *node);
+
+/* ---- panel.c ---- */
+
+/* Finds what lags go by, once all that may have lags is bound. */
+fitline_status fl_bind_panel(fl_binding *b);
 
 /* ---- unquoted_dates.c ---- */
 

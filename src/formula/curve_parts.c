@@ -108,8 +108,8 @@ static fitline_status make_derived_column(splitter *s, fl_node *node) {
     fl_derived_column *derived = &curve->derived[curve->derived_count];
     derived->label = fl_label_of(b->arena, node);
     FL_TRY(hoist(s, node, true));
-    FL_TRY(
-        fl_compile(b->arena, &b->syntax, node, &(fl_binder){bind, b->schema}, &derived->program, b->error));
+    FL_TRY(fl_compile(b->arena, &b->syntax, node, &(fl_binder){.bind = bind, .context = b->schema},
+                      &derived->program, b->error));
     make_leaf(node, DERIVED, curve->derived_count++);
     return fl_arena_status(b->arena, b->error);
 }
@@ -140,6 +140,6 @@ fitline_status fl_bind_curve(fl_binding *b) {
     curve->read_count = s.labels.count;
     curve->variables = FL_NEW(b->arena, size_t, curve->read_count);
     FL_TRY(fl_arena_status(b->arena, b->error));
-    return fl_compile(b->arena, &b->syntax, root->right, &(fl_binder){bind, b->schema}, &curve->program,
-                      b->error);
+    return fl_compile(b->arena, &b->syntax, root->right, &(fl_binder){.bind = bind, .context = b->schema},
+                      &curve->program, b->error);
 }

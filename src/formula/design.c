@@ -8,6 +8,8 @@ size_t fl_design_width(const fl_design *design, const fl_term *term, size_t plac
     const fl_part *part = fl_term_part(design->schema, term, place);
     if (part->kind == FL_CONTRASTS)
         return design->coding.levels[part->index].count - !(term->every_level >> place & 1);
+    if (part->kind == FL_SPLINE)
+        return part->width;
     return part->kind == FL_POWER ? 1 : (size_t)part->degree;
 }
 
@@ -53,7 +55,7 @@ static fitline_status find_baseline(const fl_design *design, const fl_part *part
             return FITLINE_OK;
     const char *nearest = fl_nearest_name(part->reference, levels->names, levels->count);
     return fl_fail(
-        error, FITLINE_BAD_DATA, "no row that is kept has the level \"%s\" that %s asks for; %s %s",
+        error, FITLINE_BAD_DATA, "no row that is kept has the level \"%s\" that relevel asks of %s; %s %s",
         fl_show(part->reference).text, fl_show(part->label).text, nearest ? "the nearest is" : "the first is",
         fl_show_string(nearest ? nearest : levels->names[0]).text);
 }

@@ -41,7 +41,8 @@ fitline_status fl_design_create(fl_arena *arena, const fl_schema *schema, fl_cod
 /* How many columns the part at `place` gives within the term. */
 size_t fl_design_width(const fl_design *design, const fl_term *term, size_t place);
 
-/* For each part of the term, what its `column`th column takes from it: a level's place, or a degree. */
+/* For each part of the term, what its `column`th column takes from it: a level's place, a degree, or
+ * a column of a spline. */
 void fl_design_choices(const fl_design *design, const fl_term *term, size_t column, size_t *choices);
 
 /* Puts levels in order: first those of a declared order; then numeric under factor() of numbers, else by code

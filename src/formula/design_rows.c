@@ -27,6 +27,8 @@ static bool is_compared(const fl_reading *reading, const fl_factor *factor) {
 fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design, const fl_reading *reading,
                                         fl_design_reading *out, fitline_error *error) {
     const fl_schema *schema = design->schema;
+    if (schema->is_unlearnt)
+        return fl_fail(error, FITLINE_BAD_DATA, "the model lacks what its formula learnt; fit it again");
     *out = (fl_design_reading){.design = design,
                                .reading = reading,
                                .places = FL_NEW(arena, uint32_t *, fl_count_factors(design)),
@@ -111,6 +113,7 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
 
 void fl_design_reader_switch(fl_design_reader *reader, const fl_design_reading *reading) {
     reader->reading = reading;
+    fl_row_reader_switch(reader->row_reader, reading->reading);
 }
 
 fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, const fl_level_list *known,
@@ -157,11 +160,12 @@ static fl_dd_array power_slopes(const fl_design_reader *reader, size_t degree) {
 }
 
 /* The values of one column of a numeric part, or their derivatives by its variable. */
-static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, size_t degree, bool is_slope) {
+static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, size_t choice, bool is_slope) {
+    size_t degree = fl_part_degree(part, choice);
     const fl_kernels *kernels = reader->kernels;
     const fl_design *design = reader->reading->design;
     const fl_rows *rows = reader->rows.rows;
-    const double *x = rows->variables[part->index];
+    const double *x = rows->variables[fl_part_variable(part, choice)];
     fl_dd_array base = reader->base, result = reader->factor;
     if (part->kind != FL_ORTHOGONAL_POLYNOMIAL) {
         base.lo = NULL;
@@ -187,16 +191,16 @@ static fl_dd_array part_values(fl_design_reader *reader, const fl_part *part, si
     return result;
 }
 
-static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t degree, bool is_slope,
+static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t choice, bool is_slope,
                         fl_entry *entry) {
     const fl_rows *rows = reader->rows.rows;
-    bool is_plain = degree == 1 && !is_slope && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
+    bool is_plain = fl_part_degree(part, choice) == 1 && !is_slope && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
     if (is_plain && entry->values.hi == reader->ones.hi && rows->count == reader->padded) {
-        entry->values.hi = (double *)rows->variables[part->index];
+        entry->values.hi = (double *)rows->variables[fl_part_variable(part, choice)];
         return;
     }
     fl_dd_array own = fl_dd_from(reader->values, (size_t)(entry - reader->entries) * reader->stride);
-    reader->kernels->multiply(entry->values, part_values(reader, part, degree, is_slope), reader->padded,
+    reader->kernels->multiply(entry->values, part_values(reader, part, choice, is_slope), reader->padded,
                               own);
     entry->values = own;
 }
@@ -281,6 +285,14 @@ fitline_status fl_suppose_design_rows(fl_design_reader *reader, const fl_supposi
                                       fitline_error *error) {
     FL_TRY(fl_suppose_rows(reader->row_reader, supposed, error));
     return fill_rows(reader, error);
+}
+
+size_t fl_entry_variable(const fl_design *design, const fl_term *term, size_t entry, size_t place) {
+    for (size_t earlier = 0; earlier < place; earlier++)
+        if (fl_term_part(design->schema, term, earlier)->kind != FL_CONTRASTS)
+            entry /= fl_design_width(design, term, earlier);
+    return fl_part_variable(fl_term_part(design->schema, term, place),
+                            entry % fl_design_width(design, term, place) + 1);
 }
 
 const fl_entry *fl_differentiate_entry(fl_design_reader *reader, size_t term, size_t entry, size_t place) {

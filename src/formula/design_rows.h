@@ -68,6 +68,8 @@ size_t fl_count_entries(const fl_design *design, const fl_term *term);
 /* The derivative of one of a term's entries, in the rows last read, by the variable of the part at `place`.
  * It lasts until the next call. */
 const fl_entry *fl_differentiate_entry(fl_design_reader *reader, size_t term, size_t entry, size_t place);
+/* The variable that it is then differentiated by. */
+size_t fl_entry_variable(const fl_design *design, const fl_term *term, size_t entry, size_t place);
 
 /* The rows last read, times `coefficients`, which has a zero after its last; or a curve's values. Lasts
  * until the next call. */

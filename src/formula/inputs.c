@@ -3,7 +3,7 @@
 
 #include "base/unicode.h"
 #include "data/dates.h"
-#include "formula/binding.h"
+#include "formula/transforms.h"
 
 const char *fl_label_of(fl_arena *arena, const fl_node *node) {
     fl_text text = {0};
@@ -15,7 +15,6 @@ typedef struct {
     fl_binding *binding;
     const fl_syntax *syntax;
     bool is_response;
-    unsigned uses;
 } name_context;
 
 /* R reads T and F as TRUE and FALSE unless columns have those names. */
@@ -57,25 +56,64 @@ size_t fl_column_of(const fl_binding *b, const fl_node *node) {
     return node->kind == FL_NODE_NAME && node->is_quoted ? fl_data_find(b->data, node->text) : FL_NO_COLUMN;
 }
 
-fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input) {
+fitline_status fl_view_of(fl_scope scope, const fl_node *node, fl_column_view *view) {
+    *view = (fl_column_view){0};
+    for (node = fl_ungrouped(node);; node = fl_ungrouped(node)) {
+        if (fl_is_lag_call(node)) {
+            FL_TRY(fl_enter_lag(&scope, node, &node));
+        } else if (fl_node_is(node, FL_NODE_CALL, "tolower") && fl_argument_count(node) == 1) {
+            view->is_lower_case = true;
+            node = node->right;
+        } else {
+            break;
+        }
+    }
+    view->column = fl_column_of(scope.binding, node);
+    view->lag = scope.lag;
+    return FITLINE_OK;
+}
+
+static fl_input describe_input(fl_binding *b, fl_field field, bool is_lower_case) {
+    const fl_column *column = &b->data->columns[field.column];
+    size_t place = b->schema->input_count;
+    field.is_logical = column->is_logical && !is_lower_case;
+    field.symbol = field.kind == FL_NUMBER && *column->symbol ? fl_arena_string(b->arena, column->symbol) : NULL;
+    field.levels = NULL;
+    if (b->sibling)
+        field.levels = b->sibling->inputs[place].field.levels;
+    else if (field.kind == FL_TEXT && (field.levels = fl_levels_create(b->arena)) && is_lower_case)
+        fl_levels_lower_case(field.levels);
+    if (field.levels && field.is_logical && !b->sibling)
+        fl_levels_unify_truths(field.levels);
+    fl_input input = {.name = fl_arena_string(b->arena, column->name), .field = field};
+    input.source = field.lag != 0 || is_lower_case ? input.name : NULL;
+    if (field.lag != 0)
+        input.name = fl_arena_format(b->arena, "lag(%s, %d)", column->name, field.lag);
+    if (is_lower_case && input.name)
+        input.name = fl_arena_format(b->arena, "tolower(%s)", input.name);
+    return input;
+}
+
+static fitline_status add_input(fl_binding *b, fl_field field, bool is_lower_case, unsigned uses,
+                                size_t *input) {
     fl_schema *schema = b->schema;
-    const size_t key[] = {field.column, field.kind, field.is_category, field.is_settled};
+    const size_t key[] = {field.column,     field.kind,        field.is_category,
+                          field.is_settled, (size_t)field.lag, is_lower_case};
     *input = fl_names_add(&b->input_keys, key, sizeof key);
     if (*input == schema->input_count &&
         FL_RESERVE(b->arena, schema->inputs, b->input_capacity, *input + 1)) {
-        field.levels = field.kind == FL_TEXT ? fl_levels_create(b->arena) : NULL;
-        field.is_logical = b->data->columns[field.column].is_logical;
-        if (field.levels && field.is_logical)
-            fl_levels_unify_truths(field.levels);
-        const char *symbol = b->data->columns[field.column].symbol;
-        field.symbol = field.kind == FL_NUMBER && *symbol ? fl_arena_string(b->arena, symbol) : NULL;
-        const char *name = fl_arena_string(b->arena, b->data->columns[field.column].name);
-        schema->inputs[schema->input_count++] = (fl_input){.name = name, .field = field};
+        schema->inputs[*input] = describe_input(b, field, is_lower_case);
+        schema->input_count++;
     }
     FL_TRY(fl_arena_status(b->arena, b->error));
+    schema->has_lags |= field.lag != 0;
     schema->inputs[*input].uses |= uses;
     schema->inputs[*input].readers++;
     return FITLINE_OK;
+}
+
+fitline_status fl_add_input(fl_binding *b, fl_field field, unsigned uses, size_t *input) {
+    return add_input(b, field, false, uses, input);
 }
 
 fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node *node, fl_program *program) {
@@ -85,12 +123,14 @@ fitline_status fl_compile_bare_input(fl_binding *b, size_t input, const fl_node 
     return fl_arena_status(b->arena, b->error);
 }
 
-fitline_status fl_bind_levels(fl_binding *b, size_t column, unsigned uses, const fl_node *node,
+fitline_status fl_bind_levels(fl_binding *b, fl_column_view view, unsigned uses, const fl_node *node,
                               fl_factor *factor) {
-    fl_kind kind = factor->is_declared ? b->data->columns[column].category_kind : FL_TEXT;
+    fl_kind kind =
+        factor->is_declared && !view.is_lower_case ? b->data->columns[view.column].category_kind : FL_TEXT;
+    fl_field field = {
+        .column = view.column, .kind = kind, .is_category = factor->is_declared, .lag = view.lag};
     size_t input;
-    FL_TRY(fl_add_input(b, (fl_field){.column = column, .kind = kind, .is_category = factor->is_declared},
-                        uses, &input));
+    FL_TRY(add_input(b, field, view.is_lower_case, uses, &input));
     if (kind == FL_TEXT) {
         factor->text_input = input;
         factor->levels = b->schema->inputs[input].field.levels;
@@ -110,37 +150,37 @@ static bool is_date(const fl_node *node, double *days) {
 
 /* How to read a column that is compared with `other`, which may be NULL. A string that is no date makes it
  * text, whatever it holds. */
-static fl_field field_for(const fl_binding *b, size_t column, const fl_node *other) {
-    fl_field field = {.column = column, .kind = b->data->columns[column].kind};
+static fl_field field_for(const fl_binding *b, fl_column_view view, const fl_node *other) {
+    fl_field field = {.column = view.column, .kind = b->data->columns[view.column].kind, .lag = view.lag};
     double days;
-
-    if (other && other->kind == FL_NODE_STRING && !is_date(other, &days))
-        return (fl_field){.column = column, .kind = FL_TEXT, .is_category = true};
+    if (view.is_lower_case || (other && other->kind == FL_NODE_STRING && !is_date(other, &days))) {
+        field.kind = FL_TEXT;
+        field.is_category = true;
+    }
     return field;
 }
 
-static fitline_status bind_column(const name_context *context, const fl_node *node, const fl_node *other,
+static fitline_status bind_column(const fl_scope *scope, fl_column_view view, const fl_node *other,
                                   fl_instruction *step) {
-    fl_binding *b = context->binding;
-    fl_field field = field_for(b, fl_column_of(b, node), other);
-    if (other && !b->is_saved && b->data->columns[field.column].is_date)
-        FL_TRY(fl_refuse_date_arithmetic(context->syntax, other, b->error));
+    fl_binding *b = scope->binding;
+    if (other && !b->is_saved && b->data->columns[view.column].is_date)
+        FL_TRY(fl_refuse_date_arithmetic(scope->syntax, other, b->error));
     step->op = FL_OP_INPUT;
-    return fl_add_input(b, field, context->uses, &step->input);
+    return add_input(b, field_for(b, view, other), view.is_lower_case, scope->uses, &step->input);
 }
 
 /* Text is compared by its code. */
-static fitline_status bind_literal(const name_context *context, const fl_node *node, size_t column,
+static fitline_status bind_literal(const fl_scope *scope, const fl_node *node, fl_column_view view,
                                    fl_instruction *step) {
-    fl_binding *b = context->binding;
-    fl_field field = field_for(b, column, node);
+    fl_binding *b = scope->binding;
+    fl_field field = field_for(b, view, node);
     if (field.kind == FL_NUMBER) {
         step->op = is_date(node, &step->constant) ? FL_OP_CONSTANT : FL_OP_COUNT;
         return FITLINE_OK;
     }
     size_t input;
     uint32_t code;
-    FL_TRY(fl_add_input(b, field, context->uses, &input));
+    FL_TRY(add_input(b, field, view.is_lower_case, scope->uses, &input));
     FL_TRY(fl_levels_add(b->schema->inputs[input].field.levels, node->text, strlen(node->text), &code,
                          b->error));
     step->op = FL_OP_CONSTANT;
@@ -148,15 +188,34 @@ static fitline_status bind_literal(const name_context *context, const fl_node *n
     return FITLINE_OK;
 }
 
-static fitline_status bind(void *argument, const fl_node *node, const fl_node *other, fl_instruction *step,
+static fitline_status bind(void *context, const fl_node *node, const fl_node *other, fl_instruction *step,
                            fitline_error *error) {
-    const name_context *context = argument;
+    const fl_scope *scope = context;
+    fl_column_view view;
     (void)error;
-    if (fl_column_of(context->binding, node) != FL_NO_COLUMN)
-        return bind_column(context, node, other, step);
-    size_t compared = other ? fl_column_of(context->binding, other) : FL_NO_COLUMN;
-    if (compared != FL_NO_COLUMN && (node->kind == FL_NODE_STRING || is_truth(node)))
-        return bind_literal(context, node, compared, step);
+    FL_TRY(fl_view_of(*scope, node, &view));
+    if (view.column != FL_NO_COLUMN)
+        return bind_column(scope, view, other, step);
+    if (!other || !(node->kind == FL_NODE_STRING || is_truth(node)))
+        return FITLINE_OK;
+    FL_TRY(fl_view_of(*scope, other, &view));
+    return view.column == FL_NO_COLUMN ? FITLINE_OK : bind_literal(scope, node, view, step);
+}
+
+static fitline_status expand(void *context, fl_compiler *c, const fl_node *call) {
+    static const struct {
+        const char *name;
+        fl_call_compiler *compile;
+    } functions[] = {{"scale", fl_compile_scale},   {"mean", fl_compile_mean_or_sd},
+                     {"sd", fl_compile_mean_or_sd}, {"median", fl_compile_median},
+                     {"cut", fl_compile_cut},       {"lag", fl_compile_lag},
+                     {"lead", fl_compile_lag},      {"diff", fl_compile_diff}};
+    fl_scope *scope = context;
+    fl_column_view view;
+    FL_TRY(fl_view_of(*scope, call, &view));
+    for (size_t i = 0; i < FL_COUNT(functions) && view.column == FL_NO_COLUMN; i++)
+        if (fl_node_is(call, FL_NODE_CALL, functions[i].name))
+            return functions[i].compile(scope, c, call);
     return FITLINE_OK;
 }
 
@@ -168,8 +227,8 @@ static bool is_text(const fl_binding *b, const fl_instruction *step) {
 static fitline_status require_numbers(fl_binding *b, fl_instruction *step, unsigned uses) {
     if (!is_text(b, step))
         return FITLINE_OK;
-    fl_field field = {
-        .column = b->schema->inputs[step->input].field.column, .kind = FL_NUMBER, .is_settled = true};
+    const fl_field *text = &b->schema->inputs[step->input].field;
+    fl_field field = {.column = text->column, .kind = FL_NUMBER, .is_settled = true, .lag = text->lag};
     return fl_add_input(b, field, uses, &step->input);
 }
 
@@ -203,8 +262,14 @@ static const fl_instruction *find_step(const fl_program *program, fl_op op) {
 
 fitline_status fl_compile_inputs(fl_binding *b, const fl_syntax *syntax, const fl_node *node, unsigned uses,
                                  fl_program *program) {
-    name_context context = {.binding = b, .syntax = syntax, .uses = uses};
-    FL_TRY(fl_compile(b->arena, syntax, node, &(fl_binder){bind, &context}, program, b->error));
+    return fl_compile_in_scope((fl_scope){.binding = b, .syntax = syntax, .uses = uses}, node, program);
+}
+
+fitline_status fl_compile_in_scope(fl_scope scope, const fl_node *node, fl_program *program) {
+    fl_binding *b = scope.binding;
+    const fl_syntax *syntax = scope.syntax;
+    unsigned uses = scope.uses;
+    FL_TRY(fl_compile(b->arena, syntax, node, &(fl_binder){bind, &scope, expand}, program, b->error));
     const fl_instruction *test = find_step(program, FL_OP_IS_MISSING);
     if (test && uses != FL_FILTERS && find_step(program, FL_OP_THEN))
         return fl_syntax_fail(syntax, test->node->offset, b->error, FITLINE_BAD_CALL,

@@ -78,7 +78,7 @@ static fitline_status bind_column_key(fl_binding *b, size_t column, unsigned use
     *factor = (fl_factor){.label = fl_arena_string(b->arena, b->data->columns[column].name),
                           .text_input = FL_NONE,
                           .is_declared = true};
-    return fl_bind_levels(b, column, uses, NULL, factor);
+    return fl_bind_levels(b, (fl_column_view){.column = column}, uses, NULL, factor);
 }
 
 /* `label` is needed only for a crossing. */
@@ -120,6 +120,7 @@ fitline_status fl_bind_options(fl_binding *b) {
     fl_spec *spec = &b->schema->spec;
     if (spec->weights)
         FL_TRY(bind_weights(b));
+    b->schema->has_unlearnt_weights = b->schema->is_unlearnt;
     FL_TRY(bind_named_key(b, FL_GROUP_KEY, "groups", &spec->by));
     FL_TRY(bind_named_key(b, FL_FOLD_KEY, "folds", &spec->folds));
     for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/digits.h"
-#include "formula/binding.h"
+#include "formula/transforms.h"
 
 static bool is_call(const fl_node *node, const char *name) {
     return fl_node_is(node, FL_NODE_CALL, name);
@@ -21,35 +21,18 @@ static int degree_of(const fl_node *node) {
     return is_in_range && node->number == floor(node->number) ? (int)node->number : 0;
 }
 
-/* Matches a call's arguments to `names`, by name or else by place. */
-static fitline_status match_arguments(fl_binding *b, const fl_node *call, const char *const *names,
-                                      size_t count, const fl_node **values, const char *usage) {
-    size_t place = 0;
-    for (const fl_node *argument = call->right; argument; argument = argument->next) {
-        bool is_named = argument->kind == FL_NODE_ARGUMENT;
-        size_t at = is_named ? 0 : place++;
-        while (is_named && at < count && strcmp(names[at], argument->text) != 0)
-            at++;
-        if (at >= count || values[at])
-            return fl_formula_fail(b, argument, "this argument is not expected; write %s", usage);
-        values[at] = is_named ? argument->right : argument;
-    }
-    return values[0] ? FITLINE_OK : fl_formula_fail(b, call, "an argument is missing; write %s", usage);
-}
-
-static fitline_status read_polynomial(fl_binding *b, const fl_node *call, fl_part *part) {
+static fitline_status read_polynomial(const fl_scope *scope, const fl_node *call, fl_part *part) {
     const char *usage = "poly(x, 3) or poly(x, 3, raw = TRUE)";
     const fl_node *values[3] = {0};
-    FL_TRY(match_arguments(b, call, (const char *[]){"x", "degree", "raw"}, 3, values, usage));
+    FL_TRY(fl_match_arguments(scope, call, (const char *[]){"x", "degree", "raw", NULL}, values, usage));
     part->base = without_wrapping(values[0]);
     part->degree = values[1] ? degree_of(values[1]) : 1;
     if (part->degree == 0)
-        return fl_formula_fail(b, values[1], "the degree must be a whole number from 1 to %d", FL_MAX_DEGREE);
-    /* A column named t or T may have captured R's short form. */
-    const char *raw = values[2] ? values[2]->text : "F";
-    if (values[2] && (values[2]->kind != FL_NODE_NAME || !strchr("TtFf", raw[0])))
-        return fl_formula_fail(b, values[2], "raw must be TRUE or FALSE");
-    part->kind = raw[0] == 'T' || raw[0] == 't' ? FL_RAW_POLYNOMIAL : FL_ORTHOGONAL_POLYNOMIAL;
+        return fl_scope_fail(scope, values[1], "the degree must be a whole number from 1 to %d",
+                             FL_MAX_DEGREE);
+    bool is_raw = false;
+    FL_TRY(fl_read_truth_argument(scope, values[2], "raw", &is_raw));
+    part->kind = is_raw ? FL_RAW_POLYNOMIAL : FL_ORTHOGONAL_POLYNOMIAL;
     return FITLINE_OK;
 }
 
@@ -57,46 +40,47 @@ static bool declares_factor(const fl_node *node) {
     return is_call(node, "factor") || is_call(node, "C") || is_call(node, "as.factor");
 }
 
-static fitline_status read_factor(fl_binding *b, const fl_node *call, fl_part *part) {
+static fitline_status read_factor(const fl_scope *scope, const fl_node *call, fl_part *part) {
     const fl_node *value = NULL;
-    FL_TRY(match_arguments(b, call, (const char *[]){"x"}, 1, &value, "factor(x)"));
+    FL_TRY(fl_match_arguments(scope, call, (const char *[]){"x", NULL}, &value, "factor(x)"));
     part->kind = FL_CONTRASTS;
     part->is_declared = true;
     part->base = without_wrapping(value);
     return FITLINE_OK;
 }
 
-static fitline_status read_reference(fl_binding *b, const fl_node *call, const fl_node *reference,
+static fitline_status read_reference(const fl_scope *scope, const fl_node *call, const fl_node *reference,
                                      const char *usage, fl_part *part) {
     bool is_negated = reference && fl_node_is(reference, FL_NODE_UNARY, "-");
     const fl_node *value = is_negated ? reference->right : reference;
     if (value && value->kind == FL_NODE_NUMBER)
-        part->reference =
-            fl_arena_string(b->arena, fl_show_number(is_negated ? 0 - value->number : value->number, 0).text);
+        part->reference = fl_arena_string(
+            scope->binding->arena, fl_show_number(is_negated ? 0 - value->number : value->number, 0).text);
     else if (value && value->kind == FL_NODE_STRING && !is_negated)
-        part->reference = fl_arena_string(b->arena, value->text);
+        part->reference = fl_arena_string(scope->binding->arena, value->text);
     else
-        return fl_formula_fail(b, reference ? reference : call,
-                               "the baseline is one number, or a level in quotes: %s", usage);
+        return fl_scope_fail(scope, reference ? reference : call,
+                             "the baseline is one number, or a level in quotes: %s", usage);
     return FITLINE_OK;
 }
 
 /* The node is a factor, whether or not it says so. */
-static fitline_status read_as_factor(fl_binding *b, const fl_node *node, fl_part *part) {
+static fitline_status read_as_factor(const fl_scope *scope, const fl_node *node, fl_part *part) {
     if (declares_factor(node))
-        return read_factor(b, node, part);
+        return read_factor(scope, node, part);
     part->kind = FL_CONTRASTS;
     part->is_declared = true;
     part->base = without_wrapping(node);
     return FITLINE_OK;
 }
 
-static fitline_status read_relevel(fl_binding *b, const fl_node *call, fl_part *part) {
+static fitline_status read_relevel(const fl_scope *scope, const fl_node *call, fl_part *part) {
     const char *usage = "relevel(g, ref = \"b\")";
     const fl_node *values[2] = {0};
-    FL_TRY(match_arguments(b, call, (const char *[]){"x", "ref"}, 2, values, usage));
-    FL_TRY(read_reference(b, call, values[1], usage, part));
-    return read_as_factor(b, values[0], part);
+    FL_TRY(fl_match_arguments(scope, call, (const char *[]){"x", "ref", NULL}, values, usage));
+    FL_TRY(read_reference(scope, call, values[1], usage, part));
+    part->label = fl_label_of(scope->binding->arena, values[0]); /* as with any other baseline */
+    return read_as_factor(scope, values[0], part);
 }
 
 static bool is_condition(const fl_node *node) {
@@ -107,15 +91,26 @@ static bool is_condition(const fl_node *node) {
 }
 
 static fitline_status read_part(fl_binding *b, const fl_node *node, fl_part *part) {
+    const fl_scope *scope = (fl_scope[]){fl_formula_scope(b)};
+    if (fl_is_spline_call(node)) { /* its width comes with its variables */
+        part->kind = FL_SPLINE;
+        part->base = node;
+        part->degree = 1;
+        return FITLINE_OK;
+    }
     if (is_call(node, "poly"))
-        return read_polynomial(b, node, part);
+        return read_polynomial(scope, node, part);
     if (is_call(node, "relevel"))
-        return read_relevel(b, node, part);
+        return read_relevel(scope, node, part);
     if (declares_factor(node))
-        return read_factor(b, node, part);
+        return read_factor(scope, node, part);
     const fl_node *base = without_wrapping(node);
-    size_t column = fl_column_of(b, base);
-    if (is_condition(base) || (column != FL_NO_COLUMN && b->data->columns[column].kind == FL_TEXT))
+    fl_column_view view;
+    FL_TRY(fl_view_of(*scope, base, &view));
+    bool is_column = view.column != FL_NO_COLUMN;
+    part->is_declared = (is_column && view.is_lower_case) || fl_is_labelled_cut(base);
+    if (part->is_declared || is_condition(base) ||
+        (is_column && b->data->columns[view.column].kind == FL_TEXT))
         part->kind = FL_CONTRASTS;
     part->base = base;
     part->degree = 1;
@@ -138,8 +133,9 @@ static fitline_status store_part(fl_binding *b, const char *key, const fl_part *
 
 fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *index) {
     fl_part part = {.label = fl_label_of(b->arena, node), .index = FL_NONE};
+    const char *key = part.label;
     FL_TRY(read_part(b, node, &part));
-    return store_part(b, part.label, &part, index);
+    return store_part(b, key, &part, index);
 }
 
 /* A condition or a logical column counts as 0 and 1. A factor gives a slope for each of its levels. */
@@ -155,17 +151,19 @@ static fitline_status read_treatment(fl_binding *b, const fl_node *node, fl_part
 }
 
 fitline_status fl_add_indicator_parts(fl_binding *b, const fl_node *call, fl_term *term) {
+    const fl_scope *scope = (fl_scope[]){fl_formula_scope(b)};
     const char *usage = "i(period, treat, ref = 5)", *key = fl_label_of(b->arena, call);
     const fl_node *values[3] = {0};
-    FL_TRY(match_arguments(b, call, (const char *[]){"factor_var", "var", "ref"}, 3, values, usage));
+    FL_TRY(
+        fl_match_arguments(scope, call, (const char *[]){"factor_var", "var", "ref", NULL}, values, usage));
     fl_part period = {.is_period = true, .index = FL_NONE}, treatment;
-    FL_TRY(read_as_factor(b, values[0], &period));
+    FL_TRY(read_as_factor(scope, values[0], &period));
     period.label = fl_label_of(b->arena, period.base);
     period.baseline_rule = values[2]   ? FL_WITHOUT_BASELINE
                            : values[1] ? FL_WITH_BASELINE
                                        : FL_AS_MARGINS_NEED;
     if (values[2])
-        FL_TRY(read_reference(b, call, values[2], usage, &period));
+        FL_TRY(read_reference(scope, call, values[2], usage, &period));
     *term = (fl_term){.count = values[1] ? 2 : 1};
     FL_TRY(store_part(b, key, &period, &term->parts[0]));
     if (!values[1])

@@ -15,8 +15,19 @@ typedef struct {
     bool *is_listed;  /* for each column, and then for each factor */
 } lister;
 
+/* Numbers the columns. One that is made from another, as a lag is, varies by itself. */
 static size_t column_of(const fl_schema *schema, size_t input) {
-    return schema->inputs[input].field.column;
+    const fl_input *own = &schema->inputs[input];
+    if (!own->source)
+        return own->field.column;
+    size_t first = 0;
+    while (strcmp(schema->inputs[first].name, own->name) != 0)
+        first++;
+    return schema->spec.column_count + first;
+}
+
+static size_t count_columns(const fl_schema *schema) {
+    return schema->spec.column_count + schema->input_count;
 }
 
 /* The input whose values are the factor's levels, or FL_NONE. */
@@ -83,7 +94,7 @@ static void add_factor(const lister *l, size_t part_index) {
     const fl_part *part = &l->schema->parts[part_index];
     const fl_factor *factor = &l->schema->factors[part->index];
     size_t baseline = l->design->baselines[part_index];
-    bool *is_listed = &l->is_listed[l->schema->spec.column_count + part->index];
+    bool *is_listed = &l->is_listed[count_columns(l->schema) + part->index];
     if (bare_input_of(factor) != FL_NONE)
         add_column(l, bare_input_of(factor), part->index, baseline);
     else if (!*is_listed && !follows_from_factors(l, &factor->program))
@@ -110,14 +121,14 @@ static void survey(const lister *l) {
 fitline_status fl_list_regressors(fl_arena *arena, const fl_design *design, fl_regressors *out,
                                   fitline_error *error) {
     const fl_schema *schema = design->schema;
-    size_t most = schema->spec.column_count + schema->factor_count;
+    size_t most = count_columns(schema) + schema->factor_count;
     *out = (fl_regressors){.items = FL_NEW(arena, fl_regressor, most)};
     lister l = {.arena = arena,
                 .design = design,
                 .schema = schema,
                 .list = out,
                 .is_in_term = FL_NEW(arena, bool, schema->part_count),
-                .has_levels = FL_NEW(arena, bool, schema->spec.column_count),
+                .has_levels = FL_NEW(arena, bool, count_columns(schema)),
                 .is_listed = FL_NEW(arena, bool, most)};
     FL_TRY(fl_arena_status(arena, error));
     survey(&l);

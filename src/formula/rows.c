@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "data/lagged.h"
 #include "formula/crossing.h"
 
 enum { KEPT, INCOMPLETE, ABSENT };
@@ -32,6 +33,26 @@ struct fl_row_reader {
     uint32_t *key_codes[FL_KEY_COUNT], *incomplete_groups;
 };
 
+/* A table may have a column such as lag(x, 1) ready made: a group's does, and so do the rows of a forecast.
+ */
+static fitline_status find_column(const fl_input *input, const fitline_data *data, fl_field *field,
+                                  fitline_error *error) {
+    bool is_made = input->source && fl_data_find(data, input->name) == FL_NO_COLUMN;
+    field->lag = is_made ? field->lag : 0;
+    return fl_data_require(data, is_made ? input->source : input->name, &field->column, error);
+}
+
+static fitline_status prepare_lags(fl_reading *reading, const fitline_data *data, const fitline_run *run,
+                                   fitline_error *error) {
+    const fl_schema *schema = reading->schema;
+    if (!fl_has_lagged_field(reading->fields, reading->field_count))
+        return FITLINE_OK;
+    reading->panel = schema->panel;
+    for (size_t i = 0; i < schema->panel.unit_count + schema->panel.has_time; i++)
+        FL_TRY(fl_data_require(data, schema->panel_names[i], &reading->panel.columns[i], error));
+    return fl_data_allow_lags((fitline_data *)data, run, error); /* its columns and rows stay as they are */
+}
+
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
                                  unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
                                  fitline_error *error) {
@@ -53,7 +74,7 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
         reading->inputs[reading->field_count++] = i;
         *field = input->field;
         field->is_settled |= is_settled;
-        FL_TRY(fl_data_require(data, input->name, &field->column, error));
+        FL_TRY(find_column(input, data, field, error));
         field->is_logical |= field->kind == FL_NUMBER && data->columns[field->column].is_logical;
         int bits = data->columns[field->column].narrow_bits;
         if (bits && !reading->narrow_bits)
@@ -62,6 +83,7 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
             reading->narrow_bits[i] = field->kind == FL_NUMBER ? bits : 0;
     }
     FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(prepare_lags(reading, data, run, error));
     return fl_kernels_select(run, &reading->kernels, error);
 }
 
@@ -78,6 +100,7 @@ void fl_reading_skip_keys(fl_reading *reading) {
 fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run) {
     return (fl_pass){.fields = reading->fields,
                      .field_count = reading->field_count,
+                     .panel = reading->panel,
                      .run = run,
                      .kernels = reading->kernels};
 }
@@ -136,6 +159,8 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
         note_program(reader, &schema->variables[v].program, &depth);
     for (size_t f = 0; f < schema->factor_count; f++)
         note_program(reader, &schema->factors[f].program, &depth);
+    for (size_t s = 0; s < schema->statistic_count; s++)
+        note_program(reader, &schema->statistics[s].program, &depth);
     for (size_t key = 0; key < FL_KEY_COUNT; key++)
         if (is_coded(reader, key))
             reader->rows.keys[key] = reader->key_codes[key] = FL_NEW(arena, uint32_t, stride);
@@ -143,6 +168,10 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
         reader->rows.incomplete_groups = reader->incomplete_groups = FL_NEW(arena, uint32_t, stride);
     reader->program_scratch = FL_NEW(arena, double, depth *stride);
     return reader;
+}
+
+void fl_row_reader_switch(fl_row_reader *reader, const fl_reading *reading) {
+    reader->reading = reading;
 }
 
 static void take_cells(fl_row_reader *reader, const fl_block *block) {
@@ -163,7 +192,8 @@ static void take_cells(fl_row_reader *reader, const fl_block *block) {
 
 static bool compares(const fl_program *program) {
     for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++)
-        if (step->op >= FL_OP_LESS && step->op <= FL_OP_NOT_EQUAL)
+        if ((step->op >= FL_OP_LESS && step->op <= FL_OP_NOT_EQUAL) ||
+            (step->piecewise && step->piecewise->order == 1))
             return true;
     return false;
 }
@@ -196,7 +226,7 @@ static bool lacks_a_code(const uint32_t *codes, size_t count) {
     return all == FL_NO_LEVEL;
 }
 
-/* These three return, or set, whether they left any row out. */
+/* These four return, or set, whether they left any row out. */
 static bool mark_incomplete(fl_row_reader *reader, size_t count) {
     const fl_reading *reading = reader->reading;
     uint8_t *restrict fates = reader->fates;
@@ -205,7 +235,7 @@ static bool mark_incomplete(fl_row_reader *reader, size_t count) {
         size_t input = reading->inputs[f];
         const uint32_t *restrict codes = reader->codes[input];
         const double *numbers = reader->numbers[input];
-        if (reading->schema->inputs[input].uses == FL_FILTERS)
+        if (fl_may_be_missing(&reading->schema->inputs[input]))
             continue;
         if (codes && lacks_a_code(codes, count)) {
             has_gaps = true;
@@ -217,6 +247,21 @@ static bool mark_incomplete(fl_row_reader *reader, size_t count) {
         }
     }
     return has_gaps;
+}
+
+static bool mark_out_of_bounds(fl_row_reader *reader, size_t count) {
+    const fl_schema *schema = reader->reading->schema;
+    const double *values = reader->values;
+    uint8_t any = KEPT;
+    for (size_t i = 0; i < schema->bounds_count; i++) {
+        const fl_bounds *bounds = &schema->bounds[i];
+        if (!(bounds->uses & reader->reading->uses))
+            continue;
+        run(reader, &bounds->program, count, reader->values);
+        for (size_t row = 0; row < count; row++)
+            any |= reader->fates[row] |= values[row] == 1 ? INCOMPLETE : KEPT;
+    }
+    return any != KEPT;
 }
 
 static bool mark_unwanted(fl_row_reader *reader, size_t count) {
@@ -302,15 +347,12 @@ static void close_gaps(fl_row_reader *reader, size_t block_rows) {
 }
 
 static fitline_status fail_not_finite(const fl_row_reader *reader, const char *label,
-                                      const fl_program *program, const double *values, fitline_error *error) {
-    size_t row = 0;
-    while (isfinite(values[row]))
-        row++;
+                                      const fl_program *program, size_t row, fitline_error *error) {
     fl_text causes = {0};
     for (const fl_instruction *step = program->steps; step < program->steps + program->count; step++)
         if (step->op == FL_OP_INPUT && !reader->codes[step->input] && causes.size < 200)
             fl_text_format(&causes, "%s column '%s' is %s", causes.size ? " and" : " where",
-                           fl_show(step->node->text).text,
+                           fl_show(reader->reading->schema->inputs[step->input].name).text,
                            fl_show_number(reader->numbers[step->input][row], 0).text);
     fitline_status status = fl_block_fail(
         reader->rows.block, fl_rows_origin(&reader->rows, row), error,
@@ -329,7 +371,24 @@ static fitline_status evaluate(fl_row_reader *reader, const char *label, const f
         run(reader, program, count, scratch);
     *values = input == FL_NONE ? scratch : reader->numbers[input];
     *largest = input == FL_NONE ? reader->reading->kernels->largest(scratch, count) : reader->largest[input];
-    return isfinite(*largest) ? FITLINE_OK : fail_not_finite(reader, label, program, *values, error);
+    if (isfinite(*largest))
+        return FITLINE_OK;
+    size_t row = 0;
+    while (isfinite((*values)[row]))
+        row++;
+    return fail_not_finite(reader, label, program, row, error);
+}
+
+fitline_status fl_evaluate_statistic(fl_row_reader *reader, const fl_statistic *statistic, double *out,
+                                     fitline_error *error) {
+    size_t count = reader->rows.count;
+    run(reader, &statistic->program, count, out);
+    if (isfinite(reader->reading->kernels->largest(out, count)))
+        return FITLINE_OK;
+    for (size_t row = 0; row < count; row++)
+        if (isinf(out[row]))
+            return fail_not_finite(reader, statistic->of, &statistic->program, row, error);
+    return FITLINE_OK;
 }
 
 static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_error *error) {
@@ -339,6 +398,11 @@ static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_e
     double largest;
     FL_TRY(evaluate(reader, factor->label, &factor->program, reader->values, &values, &largest, error));
     reader->rows.factors[index] = codes;
+    if (factor->interval_codes) {
+        for (size_t row = 0; row < reader->rows.count; row++)
+            codes[row] = factor->interval_codes[(size_t)values[row] - 1];
+        return FITLINE_OK;
+    }
     return fl_code_numbers(reader->reading->factor_numbers[index], values, reader->rows.count, codes, error);
 }
 
@@ -386,7 +450,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
                             fitline_error *error) {
     const fl_schema *schema = reader->reading->schema;
     unsigned uses = reader->reading->uses;
-    bool is_weighted = fl_is_weighted(schema) && (uses & FL_WEIGHS);
+    bool is_weighted = fl_is_weighted(schema) && (uses & FL_WEIGHS) && !schema->has_unlearnt_weights;
     fl_rows *rows = &reader->rows;
     *out = rows;
     rows->block = block;
@@ -396,6 +460,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     take_cells(reader, block);
     memset(reader->fates, KEPT, block->rows);
     bool has_gaps = mark_incomplete(reader, block->rows);
+    has_gaps |= mark_out_of_bounds(reader, block->rows);
     has_gaps |= mark_unwanted(reader, block->rows);
     rows->weights = is_weighted ? find_weights(reader, block->rows) : NULL;
     if (is_weighted)
@@ -411,6 +476,8 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
         close_gaps(reader, block->rows);
     if (has_gaps && is_weighted)
         rows->weights = find_weights(reader, rows->count);
+    if (schema->is_unlearnt)
+        return FITLINE_OK;
     for (size_t v = 0; v < schema->variable_count; v++) {
         const fl_variable *variable = &schema->variables[v];
         if (variable->uses & uses)

@@ -22,11 +22,12 @@ typedef struct {
     unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
     const fl_omitted_levels *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */
+    fl_panel_keys panel;
 } fl_reading;
 
 enum {
-    FL_FOR_FITTING =
-        FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES | FL_GROUPS | FL_INSTRUMENTS
+    FL_FOR_FITTING = FL_PREDICTS | FL_RESPONDS | FL_WEIGHS | FL_FILTERS | FL_DIVIDES | FL_GROUPS |
+                     FL_INSTRUMENTS | FL_LEARNS
 };
 
 static inline bool fl_reads_factor(const fl_reading *reading, const fl_factor *factor) {
@@ -70,6 +71,18 @@ static inline size_t fl_rows_origin(const fl_rows *rows, size_t row) {
 typedef struct fl_row_reader fl_row_reader;
 
 fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, size_t block_rows);
+
+/* To another reading of the same fields, by a schema that differs only in what it has learnt. */
+void fl_row_reader_switch(fl_row_reader *reader, const fl_reading *reading);
+
+/* Whether a row may lack the input and still be complete. */
+static inline bool fl_may_be_missing(const fl_input *input) {
+    return (input->uses & ~(unsigned)(FL_FILTERS | FL_LEARNS)) == 0;
+}
+
+/* Gives the statistic's expression on the rows that were last read: NaN where it has no value. */
+fitline_status fl_evaluate_statistic(fl_row_reader *reader, const fl_statistic *statistic, double *out,
+                                     fitline_error *error);
 
 /* The rows last until the next call. */
 fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **rows,

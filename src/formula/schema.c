@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "formula/binding.h"
+#include "base/vectors.h"
+#include "formula/transforms.h"
 
 /* A variable or a factor that something asks for. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     unsigned uses;
     int orthogonal_degree;
     size_t *index; /* where to put its number */
+    size_t *width; /* of a spline: where to put the count of its variables */
 } request;
 
 typedef struct {
@@ -44,6 +46,16 @@ fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error) {
     return status;
 }
 
+static fl_learnt copy_learnt(fl_arena *arena, fl_learnt learnt) {
+    fl_learnt_values *items = FL_NEW(arena, fl_learnt_values, learnt.count);
+    for (size_t i = 0; i < learnt.count && items; i++) {
+        const fl_learnt_values *from = &learnt.items[i];
+        items[i] = (fl_learnt_values){fl_arena_string(arena, from->label),
+                                      fl_duplicate(arena, from->values, from->count), from->count};
+    }
+    return (fl_learnt){items, learnt.count};
+}
+
 fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
     fl_column *columns = FL_NEW(arena, fl_column, spec->column_count);
     for (size_t i = 0; i < spec->column_count && columns; i++) {
@@ -54,6 +66,8 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
     for (size_t j = 0; j < spec->parameter_count && parameters; j++)
         parameters[j] = fl_arena_string(arena, spec->parameters[j]);
     return (fl_spec){
+        .panel = fl_arena_string(arena, spec->panel),
+        .learnt = copy_learnt(arena, spec->learnt),
         .parameters = parameters,
         .parameter_count = spec->parameter_count,
         .formula = fl_arena_string(arena, spec->formula),
@@ -143,6 +157,7 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
                               .is_declared = part->is_declared,
                               .uses = term < instruments ? FL_PREDICTS : FL_INSTRUMENTS,
                               .orthogonal_degree = part->kind == FL_ORTHOGONAL_POLYNOMIAL ? part->degree : 0,
+                              .width = part->kind == FL_SPLINE ? &part->width : NULL,
                               .index = &part->index});
         }
 }
@@ -154,6 +169,7 @@ static int by_label(const void *first, const void *second) {
         return a->is_factor - b->is_factor;
     size_t a_size = strlen(a->label), b_size = strlen(b->label);
     int order = a_size == b_size ? strcmp(a->label, b->label) : a_size < b_size ? -1 : 1;
+    order = order ? order : !a->width - !b->width;
     return order ? order : a->is_declared - b->is_declared;
 }
 
@@ -170,16 +186,44 @@ static fitline_status add_factor(fl_binding *b, const request *wanted) {
                           .text_input = FL_NONE,
                           .is_declared = wanted->is_declared,
                           .is_instrument = wanted->uses == FL_INSTRUMENTS};
-    size_t column = fl_column_of(b, wanted->node);
-    if (column == FL_NO_COLUMN) {
+    fl_scope scope = {.binding = b, .syntax = &b->syntax, .uses = wanted->uses};
+    if (fl_is_labelled_cut(wanted->node))
+        return fl_bind_cut_factor(&scope, wanted->node, factor);
+    fl_column_view view;
+    FL_TRY(fl_view_of(scope, wanted->node, &view));
+    if (view.column == FL_NO_COLUMN) {
         factor->levels = fl_levels_create(b->arena);
         return fl_compile_inputs(b, &b->syntax, wanted->node, wanted->uses, &factor->program);
     }
-    return fl_bind_levels(b, column, wanted->uses, wanted->node, factor);
+    return fl_bind_levels(b, view, wanted->uses, wanted->node, factor);
+}
+
+/* Until its knots are learnt, each of its variables is only the argument. */
+static fitline_status add_spline(fl_binding *b, const request *wanted) {
+    fl_schema *schema = b->schema;
+    fl_scope scope = {.binding = b, .syntax = &b->syntax, .uses = wanted->uses};
+    const fl_node *of;
+    const fl_piecewise *basis;
+    fl_program argument;
+    FL_TRY(fl_read_spline(&scope, wanted->node, &of, wanted->width, &basis));
+    FL_TRY(fl_compile_in_scope(scope, of, &argument));
+    if (schema->variable_count + *wanted->width > FL_MAX_TERMS ||
+        *wanted->width * argument.count > FL_MAX_EXPRESSION_BYTES)
+        return fl_formula_fail(b, wanted->node,
+                               "the splines need more columns or steps than the limits allow");
+    *wanted->index = schema->variable_count;
+    for (size_t j = 0; j < *wanted->width; j++)
+        schema->variables[schema->variable_count++] =
+            (fl_variable){.label = fl_arena_format(b->arena, "%s[%zu]", wanted->label, j + 1),
+                          .program = basis ? fl_program_then(b->arena, &argument, &basis[j]) : argument,
+                          .uses = wanted->uses};
+    return fl_arena_status(b->arena, b->error);
 }
 
 static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
     fl_schema *schema = b->schema;
+    if (wanted->width)
+        return add_spline(b, wanted);
     if (wanted->is_factor) {
         if (is_new)
             FL_TRY(add_factor(b, wanted));
@@ -202,7 +246,10 @@ static fitline_status bind_variables(fl_binding *b, const fl_node *first_respons
     fl_schema *schema = b->schema;
     size_t most = schema->part_count + schema->curve.read_count + schema->response_count + 1;
     request_list list = {.items = FL_NEW(b->arena, request, most)};
-    schema->variables = FL_NEW(b->arena, fl_variable, most);
+    size_t spline_columns = 0;
+    for (size_t i = 0; i < schema->part_count; i++)
+        spline_columns += schema->parts[i].kind == FL_SPLINE ? FL_MAX_SPLINE_WIDTH : 0;
+    schema->variables = FL_NEW(b->arena, fl_variable, most + fl_min(spline_columns, FL_MAX_TERMS));
     schema->factors = FL_NEW(b->arena, fl_factor, most);
     list_requests(b, first_response, &list);
     FL_TRY(fl_arena_status(b->arena, b->error));
@@ -264,6 +311,7 @@ static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     FL_TRY(bind_formula(b));
     if (wanted->where)
         FL_TRY(bind_condition(b, wanted->where));
+    FL_TRY(fl_bind_panel(b));
     schema->spec.columns = mentioned;
     schema->spec.column_count = 0;
     for (size_t column = 0; column < data->column_count; column++)
@@ -273,8 +321,8 @@ static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     return fl_arena_status(b->arena, b->error);
 }
 
-fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
-                                fl_schema *schema, fitline_error *error) {
+static fitline_status create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
+                             const fl_schema *sibling, fl_schema *schema, fitline_error *error) {
     fitline_data own = {.name = "the saved table",
                         .columns = (fl_column *)wanted->columns,
                         .column_count = wanted->column_count,
@@ -284,6 +332,8 @@ fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fi
                     .data = data ? data : &own,
                     .schema = schema,
                     .is_saved = !data,
+                    .sibling = sibling,
+                    .statistic_labels = {.arena = arena},
                     .part_labels = {.arena = arena},
                     .input_keys = {.arena = arena}};
     fitline_status status = data ? FITLINE_OK : fl_data_index(&own, error);
@@ -291,4 +341,14 @@ fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fi
         status = bind(&b, wanted);
     fl_arena_free(&own.arena);
     return status;
+}
+
+fitline_status fl_schema_create(fl_arena *arena, const fl_spec *wanted, const fitline_data *data,
+                                fl_schema *schema, fitline_error *error) {
+    return create(arena, wanted, data, NULL, schema, error);
+}
+
+fitline_status fl_schema_create_beside(fl_arena *arena, const fl_spec *spec, const fl_schema *shared,
+                                       fl_schema *schema, fitline_error *error) {
+    return create(arena, spec, NULL, shared, schema, error);
 }

@@ -19,7 +19,8 @@ enum {
     FL_FILTERS = 8,
     FL_DIVIDES = 16,
     FL_GROUPS = 32,
-    FL_INSTRUMENTS = 64
+    FL_INSTRUMENTS = 64,
+    FL_LEARNS = 128 /* a statistic is taken of it */
 };
 
 /* A key is a column, or a crossing of columns, that divides the rows into sets, and gives no column of the
@@ -39,6 +40,18 @@ enum {
     FL_ABSORBED_KEYS = (1 << FL_KEY_COUNT) - (1 << FL_ABSORBED_KEY)
 };
 
+/* A statistic of the rows that a model was fitted to. */
+typedef struct {
+    const char *label;
+    const double *values;
+    size_t count;
+} fl_learnt_values;
+
+typedef struct {
+    const fl_learnt_values *items;
+    size_t count;
+} fl_learnt;
+
 /* All that is needed to bind the same schema again. */
 typedef struct {
     const char *formula;
@@ -48,10 +61,13 @@ typedef struct {
     const char *by, *folds, *clusters[2]; /* may be NULL */
     const char **parameters; /* if there are any, the right side is a curve in them, and has no terms */
     size_t parameter_count;
+    const char *panel; /* UNIT,TIME; may be NULL */
+    fl_learnt learnt;
 } fl_spec;
 
 typedef struct {
-    const char *name;
+    const char *name;   /* the column's, or one such as lag(x, 2) */
+    const char *source; /* NULL, or the column that it is made from, where a table has none of its own name */
     fl_field field;
     unsigned uses;
     size_t readers; /* how many factors, keys and expressions read it */
@@ -71,10 +87,11 @@ typedef struct {
     bool is_declared;   /* with factor(), so that it is never taken for an identifier */
     bool is_instrument; /* and nothing else, so that predictions do not read it */
     fl_levels *levels;
-    struct fl_crossing *crossing; /* of a key such as a:b, which has neither an input nor a program */
+    const uint32_t *interval_codes; /* of cut(): the level of each value of `program`, from 1 */
+    struct fl_crossing *crossing;   /* of a key such as a:b, which has neither an input nor a program */
 } fl_factor;
 
-typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_CONTRASTS } fl_part_kind;
+typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_SPLINE, FL_CONTRASTS } fl_part_kind;
 
 /* Whether a factor's baseline has a column. */
 typedef enum { FL_AS_MARGINS_NEED, FL_WITHOUT_BASELINE, FL_WITH_BASELINE } fl_baseline_rule;
@@ -86,10 +103,38 @@ typedef struct {
     bool is_period;      /* the first argument of i() */
     const fl_node *base; /* the expression of its variable or factor */
     bool is_declared;
-    int degree;
+    int degree;            /* 1 for a spline */
+    size_t width;          /* of a spline, which has a variable for each column, from `index` on */
     const char *reference; /* the baseline that relevel() asks for */
     size_t index;          /* of its variable or factor */
 } fl_part;
+
+/* Column `choice`, from 1, of a numeric part is of this variable and this degree. */
+static inline size_t fl_part_variable(const fl_part *part, size_t choice) {
+    return part->kind == FL_SPLINE ? part->index + choice - 1 : part->index;
+}
+
+static inline size_t fl_part_degree(const fl_part *part, size_t choice) {
+    return part->kind == FL_SPLINE ? 1 : choice;
+}
+
+enum { FL_LEARNT_MEAN, FL_LEARNT_SD, FL_LEARNT_ROWS, FL_LEARNT_MOMENTS };
+
+/* Some quantiles of an expression or, if it has no probabilities, its moments. */
+typedef struct {
+    const char *label, *of;
+    fl_program program;
+    const double *probabilities;
+    size_t count;
+    double low, high; /* other values do not count */
+    bool is_due;      /* it has yet to be learnt, and all that it rests on is known */
+} fl_statistic;
+
+/* A row lacks a value if the argument of a cut() is outside its breaks. */
+typedef struct {
+    fl_program program; /* gives 1 if so */
+    unsigned uses;
+} fl_bounds;
 
 /* The intercept is the term of no parts. */
 typedef struct {
@@ -141,6 +186,15 @@ typedef struct {
     fl_program weights, where;    /* each has no steps if there is none */
     fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
     fl_curve_form curve;          /* if the specification has parameters */
+    fl_statistic *statistics;
+    fl_bounds *bounds;
+    size_t statistic_count, bounds_count;
+    /* Some statistic is not in the specification. Rows can then be chosen, but have no variables or factors.
+     */
+    bool is_unlearnt, has_unlearnt_weights;
+    bool has_lags;
+    const char *panel_names[FL_MAX_PANEL_COLUMNS];
+    fl_panel_keys panel; /* its columns are found by those names, for each table */
 } fl_schema;
 
 /* Binds the formula and options of `wanted` to the columns of `data`, or to its own if `data` is NULL.
@@ -153,6 +207,10 @@ static inline void fl_schema_join_instruments(fl_schema *schema) {
     schema->term_count += schema->has_joined_instruments ? 0 : schema->instrument_count;
     schema->has_joined_instruments = true;
 }
+
+/* Binds the specification of one group, with what it learnt, to read the same cells as `shared` does. */
+fitline_status fl_schema_create_beside(fl_arena *arena, const fl_spec *spec, const fl_schema *shared,
+                                       fl_schema *schema, fitline_error *error);
 
 /* Checks all that can be checked without columns. */
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "formula/binding.h"
+#include "formula/transforms.h"
 
 enum { MOST_STEPS = 100 * FL_MAX_TERMS, MOST_OFFSETS = 20 };
 
@@ -153,6 +153,33 @@ static fitline_status add_part_term(expansion *e, const fl_node *node, term_set 
     return add_term(e, set, &term);
 }
 
+/* lag(x, 1:3) is the sum of a term for each lag. */
+static fitline_status add_lag_terms(expansion *e, const fl_node *call, term_set *set) {
+    fl_binding *b = e->binding;
+    fl_scope scope = fl_formula_scope(b);
+    const fl_node *of;
+    fl_numbers lags;
+    FL_TRY(fl_read_lags(&scope, call, &of, &lags));
+    if (lags.count == 1)
+        return add_part_term(e, call, set);
+    for (size_t i = 0; i < lags.count; i++) {
+        fl_node *nodes = FL_NEW(b->arena, fl_node, 3);
+        if (!nodes)
+            return fl_no_memory(b->error);
+        double distance = (fl_node_is(call, FL_NODE_CALL, "lead") ? -lags.values[i] : lags.values[i]) + 0.0;
+        nodes[0] =
+            (fl_node){.kind = FL_NODE_CALL, .text = call->text, .offset = call->offset, .right = &nodes[1]};
+        nodes[1] = *of;
+        nodes[1].next = &nodes[2];
+        nodes[2] = (fl_node){.kind = FL_NODE_NUMBER, .text = "", .number = distance, .offset = call->offset};
+        if (of->left) /* a copy of a chain would not be its left operand's parent */
+            nodes[1] =
+                (fl_node){.kind = FL_NODE_GROUP, .text = "(", .right = (fl_node *)of, .next = &nodes[2]};
+        FL_TRY(add_part_term(e, nodes, set));
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status add_other_columns(expansion *e, const fl_node *dot, term_set *set) {
     fl_binding *b = e->binding;
     for (size_t i = 0; i < b->data->column_count; i++) {
@@ -200,7 +227,7 @@ static fitline_status expand_operand(expansion *e, const fl_node *node, bool is_
         return add_other_columns(e, node, set);
     if (fl_node_is(node, FL_NODE_CALL, "offset"))
         return add_offset(b, node, is_removed);
-    return add_part_term(e, node, set);
+    return (fl_is_lag_call(node) ? add_lag_terms : add_part_term)(e, node, set);
 }
 
 static fitline_status expand(expansion *e, const fl_node *node, bool is_removed, term_set *set) {

@@ -131,7 +131,8 @@ static fitline_status compile_side(reader *r, fl_program *program) {
     fl_syntax syntax;
     status = fl_parse(r->arena, source, "test", &syntax, r->error);
     if (status == FITLINE_OK)
-        status = fl_compile(r->arena, &syntax, syntax.root, &(fl_binder){bind, r}, program, r->error);
+        status = fl_compile(r->arena, &syntax, syntax.root, &(fl_binder){.bind = bind, .context = r}, program,
+                            r->error);
     if (status != FITLINE_BAD_CALL)
         return status;
     return fl_fail(r->error, FITLINE_BAD_CALL,

@@ -108,10 +108,13 @@ static void add_part_slopes(const visit *v, const fl_regressor *by, fl_term_plac
     const fl_term *term = &design->schema->terms[at.term];
     const double *coefficients = v->solution->responses[v->pass->source.response].coefficients.hi;
     space *s = v->space;
-    const double *inner =
-        fl_variable_slopes(s->slopes, v->rows->rows, fl_term_part(design->schema, term, at.place)->index, by);
-    v->pass->kernels->dense->multiply(inner, s->actual.rates, v->rows->padded, s->factors);
-    for (size_t i = 0; i < fl_count_entries(design, term); i++) {
+    const double *inner = NULL;
+    for (size_t i = 0, variable = FL_NONE; i < fl_count_entries(design, term); i++) {
+        if (variable != fl_entry_variable(design, term, i, at.place)) { /* a spline has several */
+            variable = fl_entry_variable(design, term, i, at.place);
+            inner = fl_variable_slopes(s->slopes, v->rows->rows, variable, by);
+            v->pass->kernels->dense->multiply(inner, s->actual.rates, v->rows->padded, s->factors);
+        }
         const fl_entry *entry = fl_differentiate_entry(v->rows->reader, at.term, i, at.place);
         add_entry(v, entry, s->factors);
         for (size_t row = 0; row < v->rows->count; row++)

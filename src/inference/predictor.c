@@ -12,6 +12,7 @@ struct fl_prediction_space {
     const fl_fit_predictor *fit; /* the one in use */
     fl_group_router *router;     /* NULL for a lone model */
     double *routed_figures;      /* the groups' figures, each row in its place */
+    double *routed_variables;    /* likewise, for a score, where each group computes its own */
     fl_design_reader *reader;
     const fl_rows *rows;
     double *figures;
@@ -34,6 +35,22 @@ static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predicto
     return FITLINE_OK;
 }
 
+static fitline_status find_reading(fl_arena *arena, const fl_predictor *predictor, fl_fit_predictor *fit,
+                                   fitline_error *error) {
+    const fl_reading *shared = fit->reading = &predictor->source.reading;
+    if (!shared->schema->is_unlearnt)
+        return FITLINE_OK;
+    fl_schema *schema = FL_NEW(arena, fl_schema, 1);
+    fl_reading *own = FL_NEW(arena, fl_reading, 1);
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fl_schema_create_beside(arena, &fit->model->spec, shared->schema, schema, error));
+    FL_TRY(fl_reading_create(arena, schema, predictor->source.data, shared->uses, true, predictor->source.run,
+                             own, error));
+    own->coded_keys = shared->coded_keys;
+    fit->reading = own;
+    return FITLINE_OK;
+}
+
 static fitline_status prepare_fit(fl_arena *arena, fl_predictor *predictor, const fitline_model *model,
                                   double level, fl_fit_predictor *fit, fitline_error *error) {
     const fl_solution *solution = &model->solution;
@@ -42,9 +59,9 @@ static fitline_status prepare_fit(fl_arena *arena, fl_predictor *predictor, cons
         .model = model,
         .critical = predictor->interval ? fl_t_critical(level, (double)summary->df_test) : NAN,
         .has_dropped = solution->inverse_factor.hi && fl_count_kept(solution) < summary->coefficient_count};
-    FL_TRY(fl_design_create(arena, &predictor->source.schema, solution->coding, &fit->design, error));
-    FL_TRY(fl_design_reading_create(arena, &fit->design, &predictor->source.reading, &fit->design_reading,
-                                    error));
+    FL_TRY(find_reading(arena, predictor, fit, error));
+    FL_TRY(fl_design_create(arena, fit->reading->schema, solution->coding, &fit->design, error));
+    FL_TRY(fl_design_reading_create(arena, &fit->design, fit->reading, &fit->design_reading, error));
     fit->design_reading.point = solution->responses->coefficients.hi;
     fit->design_reading.skips_jacobian = !predictor->interval;
     if (!predictor->widest || solution->stride > predictor->widest->model->solution.stride)
@@ -74,6 +91,8 @@ static fitline_status match_columns(fl_arena *arena, fl_predictor *predictor, co
     const fl_spec *spec = &predictor->model->spec;
     fl_schema *schema = &predictor->source.schema;
     fl_reading *reading = &predictor->source.reading;
+    predictor->source.data = data;
+    predictor->source.run = run;
     FL_TRY(fl_schema_create(arena, spec, NULL, schema, error));
     FL_TRY(fl_reading_create(arena, schema, data, uses, true, run, reading, error));
     if (predictor->interval == FITLINE_PREDICTION && spec->weights) {
@@ -127,6 +146,9 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
     if (space && predictor->model->groups) {
         space->router = fl_group_router_create(arena, &predictor->routes, block_rows);
         space->routed_figures = FL_NEW(arena, double, block_rows * predictor->width);
+        if (predictor->source.schema.is_unlearnt && (predictor->source.reading.uses & FL_RESPONDS))
+            space->routed_variables =
+                FL_NEW(arena, double, block_rows * predictor->source.schema.variable_count);
     }
     return space;
 }
@@ -241,6 +263,24 @@ static fitline_status predict_with_fit(fl_prediction_space *space, const fl_bloc
     return FITLINE_OK;
 }
 
+static void route_variables(const fl_prediction_space *space, const fl_group_block *part, size_t block_rows) {
+    const fl_schema *schema = &space->predictor->source.schema;
+    for (size_t v = 0; v < schema->variable_count; v++)
+        for (size_t row = 0; row < space->rows->count; row++)
+            space->routed_variables[v * block_rows + part->origins[fl_rows_origin(space->rows, row)]] =
+                space->rows->variables[v][row];
+}
+
+/* Gives the rows of all the groups the variables that their own groups computed. */
+static void collect_variables(const fl_prediction_space *space, const fl_rows *rows) {
+    for (size_t v = 0; v < space->predictor->source.schema.variable_count; v++) {
+        double *values = space->routed_variables + v * rows->block->rows;
+        for (size_t row = 0; row < rows->count; row++)
+            values[row] = values[fl_rows_origin(rows, row)];
+        rows->variables[v] = values;
+    }
+}
+
 static fitline_status predict_by_group(fl_prediction_space *space, const fl_block *block,
                                        fitline_predict_counts *counts, fitline_error *error) {
     size_t width = space->predictor->width;
@@ -260,7 +300,11 @@ static fitline_status predict_by_group(fl_prediction_space *space, const fl_bloc
         for (size_t row = 0; row < part->block.rows; row++)
             memcpy(space->routed_figures + part->origins[row] * width, space->figures + row * width,
                    width * sizeof(double));
+        if (space->routed_variables)
+            route_variables(space, part, block->rows);
     }
+    if (space->routed_variables)
+        collect_variables(space, rows);
     space->rows = rows;
     counts->incomplete += (int64_t)rows->incomplete;
     return FITLINE_OK;

@@ -12,6 +12,7 @@ typedef struct {
     double critical;
     bool has_dropped;
     fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
+    const fl_reading *reading;  /* the predictor's, unless it is of a group that has learnt something */
 } fl_fit_predictor;
 
 /* Threads share it. It must not move. */
@@ -20,6 +21,8 @@ typedef struct {
     struct {
         fl_schema schema;
         fl_reading reading;
+        const fitline_data *data;
+        const fitline_run *run;
     } source;
     fitline_interval interval;
     size_t width;           /* figures in a row */

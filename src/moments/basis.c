@@ -145,21 +145,28 @@ static fitline_status add_with_divisors(builder *b, size_t group, fl_monomial mo
     return FITLINE_OK;
 }
 
+/* Multiplies `monomial` by the term's parts from `place` on: by the highest power, or each of a spline's
+ * variables. */
+static fitline_status add_term_members(builder *b, size_t t, size_t place, fl_monomial monomial) {
+    const fl_schema *schema = b->basis->schema;
+    if (place == schema->terms[t].count)
+        return add_with_divisors(b, b->basis->group_of_term[t], monomial);
+    const fl_part *part = fl_term_part(schema, &schema->terms[t], place);
+    if (part->kind == FL_CONTRASTS)
+        return add_term_members(b, t, place + 1, monomial);
+    for (size_t j = 0; j < fl_max(part->width, 1); j++)
+        FL_TRY(add_term_members(b, t, place + 1, fl_monomial_times(monomial, part->index + j, part->degree)));
+    return FITLINE_OK;
+}
+
 static fitline_status collect_members(builder *b) {
     const fl_basis *basis = b->basis;
     const fl_schema *schema = basis->schema;
     const fl_monomial one = {0};
     for (size_t r = 0; r < schema->response_count; r++)
         FL_TRY(add_with_divisors(b, 0, fl_monomial_times(one, schema->responses[r].variable, 1)));
-    for (size_t t = 0; t < schema->term_count; t++) {
-        fl_monomial highest = one;
-        for (size_t place = 0; place < schema->terms[t].count; place++) {
-            const fl_part *part = fl_term_part(schema, &schema->terms[t], place);
-            if (part->kind != FL_CONTRASTS)
-                highest = fl_monomial_times(highest, part->index, part->degree);
-        }
-        FL_TRY(add_with_divisors(b, basis->group_of_term[t], highest));
-    }
+    for (size_t t = 0; t < schema->term_count; t++)
+        FL_TRY(add_term_members(b, t, 0, one));
     for (size_t v = 0; v < schema->variable_count; v++)
         if (schema->variables[v].orthogonal_degree)
             FL_TRY(add_with_divisors(b, basis->group_count + v,

@@ -1,4 +1,5 @@
 /* Binds a formula to a table and gathers it, again if that shows a column to be of another kind. */
+#include "base/unicode.h"
 #include "formula/design_matrix.h"
 #include "moments/moments.h"
 #include "moments/precision.h"
@@ -41,6 +42,13 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
                               fitline_error *error) {
     fl_arena *arena = &moments->arena;
     fl_reading reading;
+    if (terms->is_unlearnt)
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "the formula needs the %s, which each piece would take from its own rows, so their "
+            "moments could not be merged; give the numbers, as in scale(x, 40, 12), cut(x, c(0, 18, "
+            "65)) or ns(x, knots = c(30, 50), Boundary.knots = c(18, 90))",
+            fl_show(terms->statistics->label).text);
     FL_TRY(clear(terms, request->reweighting != NULL, moments, error));
     if (request->may_round && fl_table_is_worth_rounding(&moments->basis, request->data->rows))
         moments->sums.is_exact = moments->sums.has_low_words = false;

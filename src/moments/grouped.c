@@ -237,7 +237,7 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_reques
     FL_TRY(fl_reading_create(scratch, schema, request->data, FL_FOR_FITTING, false, request->run, &g->reading,
                              error));
     g->reading.coded_keys = 1u << FL_GROUP_KEY;
-    g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL;
+    g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL || schema->is_unlearnt;
     g->width =
         g->counts_only ? 1 : 1 + schema->variable_count + schema->factor_count + shared->basis.is_weighted;
     if (!g->counts_only)

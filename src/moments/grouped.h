@@ -24,8 +24,8 @@ static inline int64_t fl_incomplete_of_group(const fl_grouped_moments *moments, 
     return code < moments->capacity ? moments->sums[code].incomplete : 0;
 }
 
-/* With `counts_only`, or an absorbed factor, the sums have nothing but their numbers of rows.
- * The result is freed with fl_owner_destroy. */
+/* With `counts_only`, an absorbed factor or a statistic to learn, the sums have nothing but their numbers of
+ * rows. The result is freed with fl_owner_destroy. */
 fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,
                                 bool counts_only, fl_grouped_moments **out, fitline_error *error);
 

@@ -13,7 +13,8 @@ fitline_status fitline_moments_create(const char *formula, const fitline_fit_opt
                        "moments are not kept by group; cross the terms with the group, as in y ~ g * x");
     fl_spec wanted = {.formula = formula,
                       .weights = options ? options->weights : NULL,
-                      .where = options ? options->where : NULL};
+                      .where = options ? options->where : NULL,
+                      .panel = options ? options->panel : NULL};
     if (options)
         memcpy(wanted.clusters, options->inference.clusters, sizeof wanted.clusters);
     FL_TRY(fl_spec_check(&wanted, error));
@@ -111,6 +112,13 @@ fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
     if (more->schema.keys[FL_ABSORBED_KEY].label) {
         fl_owner_destroy(more);
         return fl_fail(error, FITLINE_BAD_CALL, "moments cannot absorb a factor with |; add it as a term");
+    }
+    if (more->schema.has_lags) {
+        fl_owner_destroy(more);
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "a lag cannot reach the rows of another piece, so its moments could not be merged; add "
+            "it to the data as a column");
     }
     if (!has_rows(moments)) {
         replace(moments, more);

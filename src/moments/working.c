@@ -108,7 +108,7 @@ static void add_design_column(builder *b, const fl_design *design, size_t t, uin
         if (part->kind == FL_ORTHOGONAL_POLYNOMIAL)
             add_orthogonal(b, design, part->index, choices[place]);
         else if (part->kind != FL_CONTRASTS)
-            add_power(b, part->index, choices[place]);
+            add_power(b, fl_part_variable(part, choices[place]), fl_part_degree(part, choices[place]));
         for (size_t i = 0; i < set->count && part->kind == FL_CONTRASTS; i++)
             if (set->factors[i] == part->index) {
                 uint32_t code = codes[part->index][choices[place]];

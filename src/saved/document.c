@@ -203,6 +203,8 @@ json_t *fl_spec_json(const fl_spec *spec) {
                              spec->where, "columns", columns);
     if (spec->by)
         json = fl_json_with(json, "by", json_string(spec->by));
+    if (spec->panel)
+        json = fl_json_with(json, "panel", json_string(spec->panel));
     if (spec->folds)
         json = fl_json_with(json, "folds", json_string(spec->folds));
     if (spec->parameter_count > 0)
@@ -242,6 +244,7 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
                       .where = json_string_value(json_object_get(json, "where")),
                       .by = json_string_value(json_object_get(json, "by")),
                       .folds = json_string_value(json_object_get(json, "folds")),
+                      .panel = json_string_value(json_object_get(json, "panel")),
                       .columns = columns,
                       .column_count = json_array_size(list)};
     for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)

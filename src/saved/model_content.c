@@ -102,6 +102,15 @@ static json_t *absorbed_json(const fitline_model *model) {
                      fl_packed_json(&centres));
 }
 
+static json_t *learnt_json(fl_learnt learnt) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < learnt.count; i++)
+        list =
+            fl_json_append(list, json_pack("{ss so}", "label", learnt.items[i].label, "values",
+                                           fl_json_numbers(learnt.items[i].values, learnt.items[i].count)));
+    return list;
+}
+
 json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema *schema) {
     const fl_solution *solution = &model->solution;
     content = fl_json_with(content, "n", json_integer(solution->rows));
@@ -110,6 +119,8 @@ json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema
     content = fl_json_with(content, "level", json_real(model->level));
     content = fl_json_with(content, "warnings", fl_json_names(&model->warnings));
     content = with_solution(with_coding(content, schema, &solution->coding), solution);
+    if (model->spec.learnt.count > 0)
+        content = fl_json_with(content, "learnt", learnt_json(model->spec.learnt));
     if (model->shows_covariance)
         content = fl_json_with(content, "covariance", json_true());
     if (has_meats(model))
@@ -291,6 +302,22 @@ static fitline_status read_absorbed(json_t *json, const fl_factor *factor, fitli
     return FITLINE_OK;
 }
 
+static fitline_status read_learnt(fl_arena *arena, json_t *list, fl_learnt *learnt, fitline_error *error) {
+    fl_learnt_values *items = FL_NEW(arena, fl_learnt_values, json_array_size(list));
+    *learnt = (fl_learnt){items, json_array_size(list)};
+    for (size_t i = 0; i < learnt->count && items; i++) {
+        const char *label;
+        json_t *numbers;
+        if (json_unpack(json_array_get(list, i), "{ss so}", "label", &label, "values", &numbers) != 0)
+            return fl_malformed(error, "learnt");
+        double *values = FL_NEW(arena, double, json_array_size(numbers));
+        items[i] = (fl_learnt_values){fl_arena_string(arena, label), values, json_array_size(numbers)};
+        if (values)
+            fl_read_statistics(numbers, values, items[i].count);
+    }
+    return fl_arena_status(arena, error);
+}
+
 /* Sizes the model for its formula, levels and estimator. */
 static fitline_status read_outline(json_t *content, fitline_model *model, const fl_schema *schema,
                                    fitline_error *error) {
@@ -306,6 +333,7 @@ static fitline_status read_outline(json_t *content, fitline_model *model, const 
     FL_TRY(fl_check_level(&model->level, error));
     fl_design design;
     model->spec = schema->spec;
+    FL_TRY(read_learnt(arena, json_object_get(content, "learnt"), &model->spec.learnt, error));
     FL_TRY(read_coding(arena, content, schema, &solution->coding, error));
     FL_TRY(fl_design_create(arena, schema, solution->coding, &design, error));
     if (json_array_size(json_object_get(content, "responses")) < schema->response_count)

@@ -59,7 +59,7 @@ def test_terms_are_named_ordered_and_coded_as_in_r(fitline, terms, weighted):
 
 def test_relevel_and_conditions_are_factors(fitline):
     result = fitline.json("fit", "y ~ relevel(g, ref='a') + I(x > 5)", "-", stdin=TABLE)
-    assert column(result, "term")[1::2] == ['relevel(g, ref = "a")[C]', "I(x > 5)[TRUE]"]
+    assert column(result, "term")[1::2] == ["g[C]", "I(x > 5)[TRUE]"]
     assert_exact(result, [[1, r.g == "C", r.g == "b", r.x > 5] for r in ROWS], COLUMNS["y"])
 
 
@@ -163,7 +163,7 @@ def test_summary_figures_follow_their_definitions(fitline):
         ("y = x", 2, "one ~"),
         ("y ~ 2*x", 2, "I()"),
         ("y ~ lg(x)", 2, "did you mean log?"),
-        ("y ~ scale(x)", 2, "needs a whole column"),
+        ("y ~ log(ns(x, 2))", 2, "must be a term"),
         ("y ~ ifelse(is.na(x), 0, x)", 2, "cannot fill it in"),
         ("y ~ poly(x, 0.5)", 2, "whole number"),
         ("y ~ x | g | k", 2, "one |"),

@@ -106,12 +106,6 @@ void fl_face_surface(fl_panel *panel, const fl_layer *surface) {
     panel->azimuth = FL_USUAL_AZIMUTH + 90 * (double)lowest;
 }
 
-int fl_compare_doubles(const void *a, const void *b) {
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static void add_tick(fl_arena *arena, fl_ticks *ticks, double value, const char *label) {
     if (ticks->count == FL_MAX_TICKS)
         return;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/vectors.h"
 #include "plot/scene/figure.h"
 
 /* The least and the greatest of some finite values. Starts as FL_NO_EXTENT. */
@@ -50,9 +51,6 @@ bool fl_share_is_inside(fl_point share);
 
 /* Turns a 3-D panel so that the lowest corner of the surface is the nearest, and hides the least. */
 void fl_face_surface(fl_panel *panel, const fl_layer *surface);
-
-/* For qsort. */
-int fl_compare_doubles(const void *a, const void *b);
 
 enum { FL_MAX_TICKS = 40 };
 
