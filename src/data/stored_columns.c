@@ -1,6 +1,6 @@
 #include "data/stored_columns.h"
 
-#include "platform/spool.h"
+#include "platform/spill.h"
 
 enum { MOST_BYTES_IN_MEMORY = 128 << 20 };
 
@@ -9,7 +9,7 @@ enum { VALUES, LOCAL_TIMES, LISTS };
 
 typedef struct {
     fl_stored_columns *stored;
-    fl_spool *spools;
+    fl_spill *spills;
 } storing;
 
 typedef struct {
@@ -83,7 +83,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     for (size_t i = 0; i < LISTS * s->stored->count; i++) {
         if (part->lists[i].failed)
             return fl_no_memory(error);
-        FL_TRY(fl_spool_add(&s->spools[i], part->lists[i].bytes, part->lists[i].size, error));
+        FL_TRY(fl_spill_add(&s->spills[i], part->lists[i].bytes, part->lists[i].size, error));
     }
     return FITLINE_OK;
 }
@@ -109,8 +109,8 @@ static void list_fields(fl_stored_columns *stored, const fl_pass *pass) {
 static fitline_status map_cells(const storing *s, fitline_error *error) {
     for (size_t f = 0; f < s->stored->count; f++) {
         const void *values, *local_times;
-        FL_TRY(fl_spool_map(&s->spools[LISTS * f + VALUES], &values, error));
-        FL_TRY(fl_spool_map(&s->spools[LISTS * f + LOCAL_TIMES], &local_times, error));
+        FL_TRY(fl_spill_map(&s->spills[LISTS * f + VALUES], &values, error));
+        FL_TRY(fl_spill_map(&s->spills[LISTS * f + LOCAL_TIMES], &local_times, error));
         const fl_field *field = &s->stored->fields[f];
         s->stored->cells[f] = (fl_cells){.numbers = field->kind == FL_TEXT ? NULL : values,
                                          .codes = field->kind == FL_TEXT ? values : NULL,
@@ -122,7 +122,7 @@ static fitline_status map_cells(const storing *s, fitline_error *error) {
 static fitline_status fill(fl_stored_columns *stored, fitline_data *data, fl_pass_function *read,
                            fl_pass *pass, fitline_error *error) {
     fl_arena *arena = &stored->arena;
-    storing s = {stored, FL_NEW(arena, fl_spool, LISTS * pass->field_count)};
+    storing s = {stored, FL_NEW(arena, fl_spill, LISTS * pass->field_count)};
     stored->fields = FL_NEW(arena, fl_field, pass->field_count);
     stored->cells = FL_NEW(arena, fl_cells, pass->field_count);
     stored->warnings.arena = arena;
@@ -130,8 +130,8 @@ static fitline_status fill(fl_stored_columns *stored, fitline_data *data, fl_pas
     FL_TRY(fl_arena_status(arena, error));
     list_fields(stored, pass);
     for (size_t i = 0; i < LISTS * stored->count; i++) {
-        s.spools[i].most_in_memory = MOST_BYTES_IN_MEMORY / stored->count;
-        fl_spool_attach(&s.spools[i], arena);
+        s.spills[i].most_in_memory = MOST_BYTES_IN_MEMORY / stored->count;
+        fl_spill_attach(&s.spills[i], arena);
     }
     FL_TRY(fl_arena_status(arena, error));
     fl_pass own = {.fields = stored->fields,

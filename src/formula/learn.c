@@ -6,7 +6,7 @@
 #include "formula/rows.h"
 #include "formula/transforms.h"
 
-enum { SPOOL_MEMORY_BYTES = 8 << 20 };
+enum { SPILL_MEMORY_BYTES = 8 << 20 };
 
 typedef struct {
     double count;
@@ -24,7 +24,7 @@ typedef struct {
     fl_schema schema;
     fl_reading reading;
     centred_moments *moments; /* for each statistic */
-    fl_spool *values;         /* for each statistic; used by those of quantiles */
+    fl_spill *values;         /* for each statistic; used by those of quantiles */
 } learner;
 
 typedef struct {
@@ -120,7 +120,7 @@ static fitline_status commit(void *context, void *part, fitline_error *error) {
     const share *shares = part;
     for (size_t s = 0; s < l->schema.statistic_count; s++) {
         merge(&l->moments[s], &shares[s].moments);
-        FL_TRY(fl_spool_add(&l->values[s], shares[s].values.bytes, shares[s].values.size, error));
+        FL_TRY(fl_spill_add(&l->values[s], shares[s].values.bytes, shares[s].values.size, error));
     }
     return FITLINE_OK;
 }
@@ -129,7 +129,7 @@ static fitline_status finish_statistic(fl_arena *arena, const learner *l, size_t
                                        fitline_error *error) {
     const fl_statistic *statistic = &l->schema.statistics[s];
     const centred_moments *moments = &l->moments[s];
-    if (moments->count == 0 && fl_spool_size(&l->values[s]) == 0)
+    if (moments->count == 0 && fl_spill_size(&l->values[s]) == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit, and so none to give the %s",
                        fl_show(statistic->label).text);
     double *values = FL_NEW(arena, double, statistic->count);
@@ -163,10 +163,10 @@ static fitline_status learn_due(fl_arena *arena, fl_arena *scratch, learner *l, 
         return FITLINE_OK;
     size_t count = l->schema.statistic_count;
     l->moments = FL_NEW(scratch, centred_moments, count);
-    l->values = FL_NEW(scratch, fl_spool, count);
+    l->values = FL_NEW(scratch, fl_spill, count);
     for (size_t s = 0; s < count && l->values; s++) {
-        l->values[s].most_in_memory = SPOOL_MEMORY_BYTES;
-        fl_spool_attach(&l->values[s], scratch);
+        l->values[s].most_in_memory = SPILL_MEMORY_BYTES;
+        fl_spill_attach(&l->values[s], scratch);
     }
     FL_TRY(fl_reading_create(scratch, &l->schema, data, FL_FOR_FITTING, false, run, &l->reading, error));
     fl_reading_skip_keys(&l->reading);

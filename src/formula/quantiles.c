@@ -21,7 +21,7 @@ typedef struct {
 
 /* A bin that holds some of the ranks. */
 typedef struct {
-    fl_spool values;
+    fl_spill values;
     wanted_rank *ranks;
     size_t rank_count;
 } wanted_bin;
@@ -46,16 +46,16 @@ FL_INLINE size_t bin_of(const histogram *h, double value) {
     return (key_of(value) - h->lowest) >> h->shift;
 }
 
-static size_t count_of(const fl_spool *values) {
-    return fl_spool_size(values) / sizeof(double);
+static size_t count_of(const fl_spill *values) {
+    return fl_spill_size(values) / sizeof(double);
 }
 
-static fitline_status sweep(const fl_spool *values, chunk_visitor *visit, histogram *h,
+static fitline_status sweep(const fl_spill *values, chunk_visitor *visit, histogram *h,
                             fitline_error *error) {
     double chunk[CHUNK];
     for (size_t first = 0; first < count_of(values); first += CHUNK) {
         size_t count = fl_min(CHUNK, count_of(values) - first);
-        FL_TRY(fl_spool_read(values, first * sizeof *chunk, count * sizeof *chunk, chunk, error));
+        FL_TRY(fl_spill_read(values, first * sizeof *chunk, count * sizeof *chunk, chunk, error));
         FL_TRY(visit(h, chunk, count, error));
     }
     return FITLINE_OK;
@@ -87,7 +87,7 @@ static fitline_status copy_wanted(histogram *h, const double *values, size_t cou
     for (size_t i = 0; i < count; i++) {
         wanted_bin *bin = own.wanted[bin_of(&own, values[i])];
         if (bin)
-            FL_TRY(fl_spool_add(&bin->values, &values[i], sizeof *values, error));
+            FL_TRY(fl_spill_add(&bin->values, &values[i], sizeof *values, error));
     }
     return FITLINE_OK;
 }
@@ -98,11 +98,11 @@ static int by_rank(const void *first, const void *second) {
 }
 
 /* Among the first CHUNK values, which must be all of them unless they are equal. */
-static fitline_status select_by_sorting(const fl_spool *values, const wanted_rank *ranks, size_t rank_count,
+static fitline_status select_by_sorting(const fl_spill *values, const wanted_rank *ranks, size_t rank_count,
                                         fitline_error *error) {
     double sorted[CHUNK];
     size_t count = fl_min(count_of(values), CHUNK);
-    FL_TRY(fl_spool_read(values, 0, count * sizeof *sorted, sorted, error));
+    FL_TRY(fl_spill_read(values, 0, count * sizeof *sorted, sorted, error));
     qsort(sorted, count, sizeof *sorted, fl_compare_doubles);
     for (size_t i = 0; i < rank_count; i++)
         *ranks[i].value = sorted[fl_min(ranks[i].rank, count - 1)];
@@ -118,17 +118,17 @@ static void find_bins(fl_arena *arena, histogram *h, wanted_rank *ranks, size_t 
             if (!(h->wanted[bin] = FL_NEW(arena, wanted_bin, 1)))
                 return;
             *h->wanted[bin] = (wanted_bin){.values.most_in_memory = BIN_MEMORY_BYTES, .ranks = &ranks[i]};
-            fl_spool_attach(&h->wanted[bin]->values, arena);
+            fl_spill_attach(&h->wanted[bin]->values, arena);
         }
         h->wanted[bin]->rank_count++;
         ranks[i].rank -= below;
     }
 }
 
-static fitline_status select_ranks(const fl_spool *values, wanted_rank *ranks, size_t rank_count,
+static fitline_status select_ranks(const fl_spill *values, wanted_rank *ranks, size_t rank_count,
                                    fitline_error *error);
 
-static fitline_status select_by_bins(fl_arena *arena, const fl_spool *values, histogram *h,
+static fitline_status select_by_bins(fl_arena *arena, const fl_spill *values, histogram *h,
                                      wanted_rank *ranks, size_t rank_count, fitline_error *error) {
     while ((h->highest - h->lowest) >> h->shift >= BINS)
         h->shift++;
@@ -146,7 +146,7 @@ static fitline_status select_by_bins(fl_arena *arena, const fl_spool *values, hi
 }
 
 /* The ranks are ascending. */
-static fitline_status select_ranks(const fl_spool *values, wanted_rank *ranks, size_t rank_count,
+static fitline_status select_ranks(const fl_spill *values, wanted_rank *ranks, size_t rank_count,
                                    fitline_error *error) {
     histogram h = {.lowest = UINT64_MAX};
     FL_TRY(sweep(values, widen, &h, error));
@@ -159,11 +159,11 @@ static fitline_status select_ranks(const fl_spool *values, wanted_rank *ranks, s
 }
 
 /* The rank from 1, rounded as R rounds it, so that a quantile that is one of the values there is so here. */
-static double position_of(const fl_spool *values, double probability) {
+static double position_of(const fl_spill *values, double probability) {
     return 1 + (double)(count_of(values) - 1) * probability;
 }
 
-static fitline_status interpolate(fl_arena *arena, const fl_spool *values, const double *probabilities,
+static fitline_status interpolate(fl_arena *arena, const fl_spill *values, const double *probabilities,
                                   size_t count, double *out, fitline_error *error) {
     wanted_rank *ranks = FL_NEW(arena, wanted_rank, 2 * count);
     double *above = FL_NEW(arena, double, count);
@@ -183,7 +183,7 @@ static fitline_status interpolate(fl_arena *arena, const fl_spool *values, const
     return FITLINE_OK;
 }
 
-fitline_status fl_quantiles(const fl_spool *values, const double *probabilities, size_t count, double *out,
+fitline_status fl_quantiles(const fl_spill *values, const double *probabilities, size_t count, double *out,
                             fitline_error *error) {
     fl_arena arena = {0};
     fitline_status status = interpolate(&arena, values, probabilities, count, out, error);
