@@ -81,7 +81,9 @@ void manual_print_reference(const manual_format *format) {
     format->title();
     format->paragraph(
         "Results go to standard output; warnings, errors and progress go to standard error.\n"
-        "A FILE may be a pipe, gzip or zstd compressed, or - for standard input. Several files are one "
+        "A FILE is delimited text, a workbook (.xlsx), Parquet or a folder of it, or a Stata, SPSS or SAS "
+        "file. "
+        "It may be a pipe, gzip or zstd compressed, or - for standard input. Several files are one "
         "table.\n"
         "A FORMULA is one of R's model formulas; without it, the last column is fitted on all the others.\n"
         "An option's value follows a space or an equals sign, and -- ends the options.");
