@@ -70,7 +70,7 @@ FL_INLINE void take_step(date_group *g, const fl_date_step step, fl_date_role ki
         if (kind == FL_SHORT_MONTH_NAME || kind == FL_MONTH_NAME) {
             g->parts[FL_MONTH][v] = find_month(word);
             size = kind == FL_MONTH_NAME ? take_rest_of_name(g, v) : size + ABBREVIATION;
-        } else if (kind != FL_NO_ROLE) {
+        } else if (kind < FL_DATE_ROLES) {
             size = kind == FL_HALF_DAY ? take_half_day(g, v, &step, word) : take_digits(g, v, &step, word);
         }
         g->faults[v] |= differs_from(shifted_down(word, size << 3), step.after);
