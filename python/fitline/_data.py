@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, Self, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class FileOptions(TypedDict, total=False):
     delimiter: str | None
     decimal: str | None
     thousands: str | None
-    date_order: str | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
     header: bool | None
     skip: int | None
     na: str | Sequence[str] | None

@@ -10,9 +10,10 @@ bool fl_is_utf8(const char *bytes, size_t size);
 bool fl_is_ascii(const char *bytes, size_t size);
 
 typedef enum {
-    FL_COMPOSED, /* NFC, in which names and levels compare */
-    FL_CASELESS, /* and with letter case folded */
-    FL_LOOSE     /* and with width folded and final punctuation removed */
+    FL_COMPOSED,  /* NFC, in which names and levels compare */
+    FL_CASELESS,  /* and with letter case folded */
+    FL_WIDTHLESS, /* and with width folded */
+    FL_LOOSE      /* and with final punctuation removed */
 } fl_normal_form;
 
 /* Appends the normal form of valid UTF-8. */

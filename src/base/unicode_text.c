@@ -30,7 +30,7 @@ void fl_text_add_normal(fl_text *text, const char *bytes, size_t size, fl_normal
     }
     unsigned options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     options |= form != FL_COMPOSED ? UTF8PROC_CASEFOLD : 0;
-    options |= form == FL_LOOSE ? UTF8PROC_COMPAT : 0;
+    options |= form >= FL_WIDTHLESS ? UTF8PROC_COMPAT : 0;
     uint8_t *mapped = NULL;
     utf8proc_ssize_t length =
         utf8proc_map((const uint8_t *)bytes, (utf8proc_ssize_t)size, &mapped, (utf8proc_option_t)options);

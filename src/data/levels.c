@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/unicode.h"
 #include "data/cell.h"
+#include "data/spellings.h"
 #include "platform/lock.h"
 
 struct fl_levels {
@@ -14,6 +15,12 @@ struct fl_levels {
     fl_names names;
     const char *truths[2]; /* the spellings of false and true, once they are unified */
     bool is_lower_case;
+    uint32_t *merged;
+    size_t merged_count;
+    const char *const *accepted; /* levels whose other spellings are accepted */
+    size_t accepted_count;
+    fl_names keys;           /* of those, once a text needs them */
+    const char **key_levels; /* for each key, its level; NULL if it has several */
     fl_names declared;
     const char **order; /* the declared names */
     uint32_t *ranks;    /* for each of `declared`, its place in `order` */
@@ -27,7 +34,7 @@ fl_levels *fl_levels_create(fl_arena *arena) {
         return NULL;
     }
     levels->lock = fl_brief_lock();
-    levels->names.arena = levels->declared.arena = &levels->arena;
+    levels->names.arena = levels->keys.arena = levels->declared.arena = &levels->arena;
     fl_arena_defer(arena, fl_owner_destroy, levels);
     return arena->failed ? NULL : levels;
 }
@@ -39,6 +46,33 @@ static fitline_status check_code(uint32_t code, fitline_error *error) {
         return fl_fail(error, FITLINE_BAD_DATA, "there are more distinct texts than the limit of %d",
                        FL_MAX_DISTINCT_TEXTS);
     return FITLINE_OK;
+}
+
+static void index_accepted(fl_levels *levels) {
+    bool has_word = false;
+    levels->key_levels = FL_NEW(&levels->arena, const char *, levels->accepted_count);
+    for (size_t i = 0; i < levels->accepted_count && !has_word; i++)
+        has_word = fl_is_word_long(levels->accepted[i]);
+    for (size_t i = 0; i < levels->accepted_count && has_word && !levels->arena.failed; i++) {
+        const char *name = levels->accepted[i], *key = fl_spelling_key(&levels->arena, name);
+        size_t known = levels->keys.count;
+        uint32_t index = key ? fl_names_add(&levels->keys, key, strlen(key)) : FL_NO_NAME;
+        if (index != FL_NO_NAME)
+            levels->key_levels[index] = index == known && fl_has_plain_case(name) ? name : NULL;
+    }
+}
+
+/* The level that a new text is another spelling of, or NULL. Called with the lock held. */
+static const char *find_accepted(fl_levels *levels, const char *bytes, size_t size, bool *has_failed) {
+    if (!levels->key_levels)
+        index_accepted(levels);
+    fl_arena scratch = {0};
+    const char *text = fl_arena_copy(&scratch, bytes, size);
+    const char *key = text && fl_has_plain_case(text) ? fl_spelling_key(&scratch, text) : NULL;
+    *has_failed |= scratch.failed || levels->arena.failed;
+    uint32_t index = key && !*has_failed ? fl_names_find(&levels->keys, key, strlen(key)) : FL_NO_NAME;
+    fl_arena_free(&scratch);
+    return index == FL_NO_NAME ? NULL : levels->key_levels[index];
 }
 
 fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
@@ -67,6 +101,14 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
     if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
         fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
         bytes = levels->truths[truth];
+    const char *level =
+        levels->accepted && !normal.failed && fl_names_find(&levels->names, bytes, size) == FL_NO_NAME
+            ? find_accepted(levels, bytes, size, &normal.failed)
+            : NULL;
+    if (level) {
+        bytes = level;
+        size = strlen(level);
+    }
     *code = normal.failed || lowered.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
     fl_lock_release(&levels->lock);
     fl_text_free(&normal);
@@ -100,6 +142,39 @@ void fl_levels_lower_case(fl_levels *levels) {
 
 bool fl_levels_unifies_truths(const fl_levels *levels) {
     return levels->truths[0] != NULL;
+}
+
+fitline_status fl_levels_merge(fl_levels *levels, const uint32_t *merged, fitline_error *error) {
+    uint32_t *copy = FL_NEW(&levels->arena, uint32_t, levels->names.count);
+    if (!copy)
+        return fl_no_memory(error);
+    levels->merged = memcpy(copy, merged, levels->names.count * sizeof *copy);
+    levels->merged_count = levels->names.count;
+    return FITLINE_OK;
+}
+
+const uint32_t *fl_levels_merged_codes(const fl_levels *levels, const uint32_t *codes, size_t count,
+                                       uint32_t *room) {
+    if (!levels->merged)
+        return codes;
+    for (size_t row = 0; row < count; row++)
+        room[row] = codes[row] < levels->merged_count ? levels->merged[codes[row]] : codes[row];
+    return room;
+}
+
+fitline_status fl_levels_accept_spellings(fl_levels *levels, const char *const *names, size_t count,
+                                          fitline_error *error) {
+    if (levels->accepted || count == 0)
+        return FITLINE_OK;
+    const char **own = FL_NEW(&levels->arena, const char *, count);
+    for (size_t i = 0; i < count && own; i++) {
+        uint32_t code = fl_names_add(&levels->names, names[i], strlen(names[i]));
+        own[i] = code == FL_NO_NAME ? NULL : levels->names.entries[code].text;
+    }
+    FL_TRY(fl_arena_status(&levels->arena, error));
+    levels->accepted = own;
+    levels->accepted_count = count;
+    return FITLINE_OK;
 }
 
 /* As numbers if both are, and else by code point. */

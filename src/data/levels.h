@@ -28,6 +28,18 @@ bool fl_levels_unifies_truths(const fl_levels *levels);
 /* Of levels that are empty as yet: each text that is added will be put in lower case. */
 void fl_levels_lower_case(fl_levels *levels);
 
+/* Records for each code so far the code of the level that it is a spelling of. Not while threads are reading.
+ */
+fitline_status fl_levels_merge(fl_levels *levels, const uint32_t *merged, fitline_error *error);
+/* Returns `codes` if no spellings were merged; else `room`, filled with the codes of their levels. */
+const uint32_t *fl_levels_merged_codes(const fl_levels *levels, const uint32_t *codes, size_t count,
+                                       uint32_t *room);
+
+/* From now on, a new text that is another spelling of just one of these levels is that level. Not while
+ * threads are adding. */
+fitline_status fl_levels_accept_spellings(fl_levels *levels, const char *const *names, size_t count,
+                                          fitline_error *error);
+
 /* Declares the order of some names in NFC, which need not be levels. An earlier order stands, and a new name
  * goes after those that precede it here. Not while threads are adding. */
 fitline_status fl_levels_declare(fl_levels *levels, const char *const *names, size_t count,

@@ -45,8 +45,11 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
             FL_TRY(fl_levels_add(levels, list->names[place], strlen(list->names[place]), &code, error));
             out->places[f][code] = place;
         }
-        if (!is_compared(reading, fl_factor_at(schema, f)))
-            fl_accept_any_truths(fl_factor_at(schema, f));
+        if (is_compared(reading, fl_factor_at(schema, f)))
+            continue;
+        fl_accept_any_truths(fl_factor_at(schema, f));
+        if (fl_merges_spellings(fl_factor_at(schema, f)))
+            FL_TRY(fl_levels_accept_spellings(levels, list->names, list->count, error));
     }
     return fl_arena_status(arena, error);
 }

@@ -77,7 +77,8 @@ static fitline_status bind_column_key(fl_binding *b, size_t column, unsigned use
     set_aside(b, column);
     *factor = (fl_factor){.label = fl_arena_string(b->arena, b->data->columns[column].name),
                           .text_input = FL_NONE,
-                          .is_declared = true};
+                          .is_declared = true,
+                          .keeps_spellings = true};
     return fl_bind_levels(b, (fl_column_view){.column = column}, uses, NULL, factor);
 }
 

@@ -44,7 +44,7 @@ static fitline_status read_factor(const fl_scope *scope, const fl_node *call, fl
     const fl_node *value = NULL;
     FL_TRY(fl_match_arguments(scope, call, (const char *[]){"x", NULL}, &value, "factor(x)"));
     part->kind = FL_CONTRASTS;
-    part->is_declared = true;
+    part->is_declared = part->keeps_spellings = true;
     part->base = without_wrapping(value);
     return FITLINE_OK;
 }

@@ -391,6 +391,16 @@ fitline_status fl_evaluate_statistic(fl_row_reader *reader, const fl_statistic *
     return FITLINE_OK;
 }
 
+static void take_levels(fl_row_reader *reader, size_t index) {
+    const fl_factor *factor = &reader->reading->schema->factors[index];
+    const uint32_t *codes = reader->codes[factor->text_input];
+    uint32_t *room = reader->factor_codes + index * reader->stride;
+    reader->rows.factors[index] =
+        factor->keeps_spellings || !codes
+            ? codes
+            : fl_levels_merged_codes(factor->levels, codes, reader->rows.count, room);
+}
+
 static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->factors[index];
     uint32_t *codes = reader->factor_codes + index * reader->stride;
@@ -492,7 +502,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
         if (input == FL_NONE)
             FL_TRY(code_factor(reader, f, error));
         else
-            rows->factors[f] = reader->codes[input];
+            take_levels(reader, f);
     }
     return FITLINE_OK;
 }
@@ -538,7 +548,7 @@ fitline_status fl_suppose_rows(fl_row_reader *reader, const fl_supposition *supp
             rows->factors[f] =
                 fill_codes(reader->factor_codes + f * reader->stride, supposed->code, rows->count);
         else if (schema->factors[f].text_input != FL_NONE)
-            rows->factors[f] = reader->codes[schema->factors[f].text_input];
+            take_levels(reader, f);
         else if (!schema->factors[f].is_instrument && is_affected(&schema->factors[f].program, supposed))
             FL_TRY(code_factor(reader, f, error));
     return FITLINE_OK;

@@ -9,7 +9,7 @@
 typedef struct {
     const char *label;
     const fl_node *node;
-    bool is_factor, is_declared;
+    bool is_factor, is_declared, keeps_spellings;
     unsigned uses;
     int orthogonal_degree;
     size_t *index; /* where to put its number */
@@ -155,6 +155,7 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
                     (request){.node = part->base,
                               .is_factor = part->kind == FL_CONTRASTS,
                               .is_declared = part->is_declared,
+                              .keeps_spellings = part->keeps_spellings,
                               .uses = term < instruments ? FL_PREDICTS : FL_INSTRUMENTS,
                               .orthogonal_degree = part->kind == FL_ORTHOGONAL_POLYNOMIAL ? part->degree : 0,
                               .width = part->kind == FL_SPLINE ? &part->width : NULL,
@@ -170,7 +171,8 @@ static int by_label(const void *first, const void *second) {
     size_t a_size = strlen(a->label), b_size = strlen(b->label);
     int order = a_size == b_size ? strcmp(a->label, b->label) : a_size < b_size ? -1 : 1;
     order = order ? order : !a->width - !b->width;
-    return order ? order : a->is_declared - b->is_declared;
+    order = order ? order : a->is_declared - b->is_declared;
+    return order ? order : a->keeps_spellings - b->keeps_spellings;
 }
 
 /* A factor is bound for the first that asks for it, which must be a predictor if any is. */
@@ -185,6 +187,7 @@ static fitline_status add_factor(fl_binding *b, const request *wanted) {
     *factor = (fl_factor){.label = wanted->label,
                           .text_input = FL_NONE,
                           .is_declared = wanted->is_declared,
+                          .keeps_spellings = wanted->keeps_spellings,
                           .is_instrument = wanted->uses == FL_INSTRUMENTS};
     fl_scope scope = {.binding = b, .syntax = &b->syntax, .uses = wanted->uses};
     if (fl_is_labelled_cut(wanted->node))

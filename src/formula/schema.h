@@ -84,12 +84,21 @@ typedef struct {
     const char *label;
     size_t text_input; /* FL_NONE if its levels are the values of `program` */
     fl_program program;
-    bool is_declared;   /* with factor(), so that it is never taken for an identifier */
-    bool is_instrument; /* and nothing else, so that predictions do not read it */
+    bool is_declared;     /* with factor(), so that it is never taken for an identifier */
+    bool keeps_spellings; /* with factor() or as a key, so that Seoul and seoul stay apart */
+    bool is_instrument;   /* and nothing else, so that predictions do not read it */
     fl_levels *levels;
     const uint32_t *interval_codes; /* of cut(): the level of each value of `program`, from 1 */
     struct fl_crossing *crossing;   /* of a key such as a:b, which has neither an input nor a program */
 } fl_factor;
+
+static inline bool fl_merges_spellings(const fl_factor *factor) {
+    if (factor->text_input == FL_NONE || factor->keeps_spellings)
+        return false;
+    size_t declared;
+    fl_levels_declared(factor->levels, &declared);
+    return declared == 0;
+}
 
 typedef enum { FL_POWER, FL_RAW_POLYNOMIAL, FL_ORTHOGONAL_POLYNOMIAL, FL_SPLINE, FL_CONTRASTS } fl_part_kind;
 
@@ -102,7 +111,7 @@ typedef struct {
     fl_baseline_rule baseline_rule;
     bool is_period;      /* the first argument of i() */
     const fl_node *base; /* the expression of its variable or factor */
-    bool is_declared;
+    bool is_declared, keeps_spellings;
     int degree;            /* 1 for a spline */
     size_t width;          /* of a spline, which has a variable for each column, from `index` on */
     const char *reference; /* the baseline that relevel() asks for */

@@ -1,6 +1,7 @@
 /* Binds a formula to a table and gathers it, again if that shows a column to be of another kind. */
 #include "base/unicode.h"
 #include "formula/design_matrix.h"
+#include "moments/level_merging.h"
 #include "moments/moments.h"
 #include "moments/precision.h"
 
@@ -67,7 +68,11 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
     FL_TRY(fl_gather_run(&gather, error));
     moments->folds = gather.folds;
     request->was_retyped = gather.source.pass.was_retyped;
-    return FITLINE_OK;
+    if (request->was_retyped)
+        return FITLINE_OK;
+    return fl_merge_spellings(&moments->schema, (fl_sums_list){&moments->sums, 1},
+                              (fl_sums_list){moments->folds.sums, moments->folds.count}, &moments->warnings,
+                              error);
 }
 
 static fitline_status read_once(fl_moments_request *request, fl_bound_moments *moments,

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "moments/accumulate.h"
+#include "moments/level_merging.h"
 #include "platform/parallel.h"
 
 enum { BINS = 64, BATCH_BYTES = 64 << 20, RUN_ROWS = 1024 };
@@ -260,7 +261,9 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_reques
     if (pass.was_retyped)
         return FITLINE_OK;
     FL_TRY(sum_batch(g, error));
-    return move_records_to_sums(g, scratch, error);
+    FL_TRY(move_records_to_sums(g, scratch, error));
+    return fl_merge_spellings(schema, (fl_sums_list){g->out->sums, fl_min(g->out->count, g->out->capacity)},
+                              (fl_sums_list){0}, &shared->warnings, error);
 }
 
 static fitline_status fill(fl_moments_request *request, fl_bound_moments *shared, fitline_error *error) {

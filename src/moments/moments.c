@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "formula/design.h"
+#include "moments/level_merging.h"
 
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
@@ -87,7 +88,9 @@ static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from
     widen_categories(&into->schema.spec, &from->schema.spec);
     if (into != from)
         fl_warnings_add_all(&into->warnings, &from->warnings);
-    return fl_arena_status(&into->arena, error);
+    FL_TRY(fl_arena_status(&into->arena, error));
+    return fl_merge_spellings(&into->schema, (fl_sums_list){&into->sums, 1}, (fl_sums_list){0},
+                              &into->warnings, error);
 }
 
 static bool has_rows(const fitline_moments *moments) {

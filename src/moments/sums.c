@@ -215,6 +215,31 @@ fitline_status fl_sums_add_parts(fl_sums *total, fl_sums *parts, size_t count, c
     return FITLINE_OK;
 }
 
+static fitline_status recode_cells(fl_arena *arena, fl_cell_sums *cells, size_t place, const uint32_t *merged,
+                                   fitline_error *error) {
+    const fl_kernels *kernels;
+    FL_TRY(fl_kernels_select(NULL, &kernels, error));
+    fl_cell_sums recoded = {.shape = cells->shape};
+    for (size_t r = 0; r < cells->count; r++) {
+        uint32_t key[FL_MAX_KEY], record;
+        memcpy(key, fl_cell_sums_key(cells, r), cells->shape->factors.count * sizeof *key);
+        key[place] = merged[key[place]];
+        FL_TRY(fl_cell_sums_add(&recoded, arena, key, &record, error));
+        add_record(cells->shape, fl_cell_sums_record(&recoded, record), fl_cell_sums_record(cells, r), true,
+                   kernels);
+    }
+    *cells = recoded;
+    return FITLINE_OK;
+}
+
+fitline_status fl_sums_recode(fl_sums *sums, size_t factor, const uint32_t *merged, fitline_error *error) {
+    for (fl_cell_sums *cells = sums->cells; cells < sums->cells + sums->basis->shape_count; cells++)
+        for (size_t place = 0; place < cells->shape->factors.count; place++)
+            if (cells->shape->factors.factors[place] == factor)
+                FL_TRY(recode_cells(sums->arena, cells, place, merged, error));
+    return FITLINE_OK;
+}
+
 fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error) {
     const fl_basis *basis = sums->basis;
     for (const fl_group *group = basis->groups + 1; group < basis->groups + basis->group_count; group++) {

@@ -54,6 +54,9 @@ fitline_status fl_sums_absorb(fl_sums *into, fl_sums *from, const fl_kernels *ke
 fitline_status fl_sums_add_parts(fl_sums *total, fl_sums *parts, size_t count, const fl_kernels *kernels,
                                  fitline_error *error);
 
+/* Gives each cell the code `merged[code]` for the factor, and adds up those that then have the same key. */
+fitline_status fl_sums_recode(fl_sums *sums, size_t factor, const uint32_t *merged, fitline_error *error);
+
 /* Fails once a factor has more levels than a model may. */
 fitline_status fl_check_level_counts(const fl_sums *sums, fitline_error *error);
 

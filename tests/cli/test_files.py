@@ -149,8 +149,8 @@ def test_labels_that_resemble_quantities_or_gaps_are_categories(fitline, labels)
 
 
 def test_bare_na_and_lookalike_levels_earn_warnings(fitline):
-    done = fitline.run("fit", "-", stdin=table_of(["Seoul", "seoul.", "NA", '"NA"', "A", "A-"] * 2))
-    assert "Namibia" in done.stderr and '"Seoul" and "seoul."' in done.stderr
+    done = fitline.run("fit", "-", stdin=table_of(["Seoul", "Seoul?", "NA", '"NA"', "A", "A-"] * 2))
+    assert "Namibia" in done.stderr and '"Seoul" and "Seoul?"' in done.stderr
     assert len(done.stderr.splitlines()) == 2 and "x[NA]" in done.stdout
     assert fitline.run("fit", "-", "--quiet", stdin=table_of(["a", "A"] * 2)).stderr == ""
 
