@@ -80,6 +80,13 @@ def test_one_late_value_without_a_label_makes_the_column_numbers():
     assert estimates("y ~ factor(g)", "t") == expected("y ~ factor(g)", frame)
 
 
+def test_codes_stand_where_a_number_is_needed():
+    frame = labelled([1, 2, 5] * 2, {1: "poor", 2: "fair", 5: "good"})
+    for formula in ("g ~ y", "y ~ I(g + 0)"):
+        with pytest.warns(fitline.FitlineWarning, match="'g' has value labels"):
+            assert estimates(formula, "t") == expected(formula, frame)
+
+
 def test_codes_that_share_a_label_stay_apart():
     labelled([1, 2, 3] * 2, {1: "Adams", 2: "Union", 3: "Union"})
     assert list(estimates("y ~ g", "t"))[2:] == ["g[Union (2)]", "g[Union (3)]"]

@@ -1,7 +1,6 @@
 #include "data/formats/parquet/carquet.h"
 
 #include "base/unicode.h"
-#include "data/formats/signature.h"
 
 fitline_status fl_load_carquet(fl_carquet *carquet, fitline_error *error) {
     static const char *const names[] = {FL_CARQUET_FUNCTIONS(FL_FUNCTION_NAME)};
@@ -13,11 +12,4 @@ fitline_status fl_load_carquet(fl_carquet *carquet, fitline_error *error) {
         return fl_fail(error, FITLINE_IO, "Parquet files need carquet %s, but %s was found; %s",
                        FL_CARQUET_VERSION, fl_show(carquet->carquet_version()).text, library.advice);
     return FITLINE_OK;
-}
-
-fitline_status fl_fail_in_carquet(const char *name, const carquet_error *failure, fitline_error *error) {
-    if (failure->code == CARQUET_OUT_OF_MEMORY)
-        return fl_no_memory(error);
-    const char *problem = failure->code == CARQUET_OK ? "a column ends early" : failure->message;
-    return fl_fail_damaged(error, name, FL_FORMAT_PARQUET, problem);
 }

@@ -4,6 +4,7 @@
 #ifndef FL_DATA_FORMATS_PARQUET_CARQUET_H
 #define FL_DATA_FORMATS_PARQUET_CARQUET_H
 
+#include "data/formats/signature.h"
 #include "platform/libraries.h"
 
 #define FL_CARQUET_VERSION "0.8.0"
@@ -116,18 +117,18 @@ void carquet_batch_reader_free(carquet_batches *batches);
 #define FL_CARQUET_FUNCTIONS(F)                                                                              \
     F(carquet_version)                                                                                       \
     F(carquet_reader_open)                                                                                   \
-    F(carquet_reader_open_buffer) F(carquet_reader_close) F(carquet_reader_num_rows)                         \
-        F(carquet_reader_num_row_groups) F(carquet_reader_row_group_metadata)                                \
-            F(carquet_reader_export_arrow_stream) F(carquet_reader_schema) F(carquet_arrow_export_schema)    \
-                F(carquet_schema_num_elements) F(carquet_schema_get_element) F(carquet_schema_max_def_level) \
-                    F(carquet_schema_max_rep_level) F(carquet_schema_num_columns)                            \
-                        F(carquet_schema_column_path) F(carquet_schema_node_is_leaf)                         \
-                            F(carquet_schema_node_physical_type) F(carquet_schema_node_type_length)          \
-                                F(carquet_reader_get_column) F(carquet_column_reader_reset)                  \
-                                    F(carquet_column_read_batch_ex) F(carquet_column_reader_free)            \
-                                        F(carquet_batch_reader_create) F(carquet_batch_reader_next)          \
-                                            F(carquet_row_batch_column_dictionary) F(carquet_row_batch_free) \
-                                                F(carquet_batch_reader_free)
+    F(carquet_reader_open_buffer)                                                                            \
+    F(carquet_reader_close) F(carquet_reader_num_rows) F(carquet_reader_num_row_groups)                      \
+        F(carquet_reader_row_group_metadata) F(carquet_reader_export_arrow_stream) F(carquet_reader_schema)  \
+            F(carquet_arrow_export_schema) F(carquet_schema_num_elements) F(carquet_schema_get_element)      \
+                F(carquet_schema_max_def_level) F(carquet_schema_max_rep_level)                              \
+                    F(carquet_schema_num_columns) F(carquet_schema_column_path)                              \
+                        F(carquet_schema_node_is_leaf) F(carquet_schema_node_physical_type)                  \
+                            F(carquet_schema_node_type_length) F(carquet_reader_get_column)                  \
+                                F(carquet_column_reader_reset) F(carquet_column_read_batch_ex)               \
+                                    F(carquet_column_reader_free) F(carquet_batch_reader_create)             \
+                                        F(carquet_batch_reader_next) F(carquet_row_batch_column_dictionary)  \
+                                            F(carquet_row_batch_free) F(carquet_batch_reader_free)
 
 typedef struct {
     FL_CARQUET_FUNCTIONS(FL_FUNCTION_POINTER)
@@ -135,7 +136,11 @@ typedef struct {
 
 fitline_status fl_load_carquet(fl_carquet *carquet, fitline_error *error);
 
-/* Explains a failure to read the file `name`, and returns its status. */
-fitline_status fl_fail_in_carquet(const char *name, const carquet_error *failure, fitline_error *error);
+/* For a failure to read the file `name`. A short read leaves the code at CARQUET_OK. */
+#define fl_fail_in_carquet(error, name, failure)                                                             \
+    ((failure)->code == CARQUET_OUT_OF_MEMORY                                                                \
+         ? fl_no_memory(error)                                                                               \
+         : fl_fail_damaged(error, name, FL_FORMAT_PARQUET,                                                   \
+                           (failure)->code ? (failure)->message : "a column ends early"))
 
 #endif

@@ -44,7 +44,7 @@ static fitline_status open_reader(fl_parquet_file *parquet, fitline_error *error
     parquet->reader = input->path
                           ? c->carquet_reader_open(fl_raw_path(input, &room), NULL, &failure)
                           : c->carquet_reader_open_buffer(input->bytes, (size_t)input->size, NULL, &failure);
-    return parquet->reader ? FITLINE_OK : fl_fail_in_carquet(input->name, &failure, error);
+    return parquet->reader ? FITLINE_OK : fl_fail_in_carquet(error, input->name, &failure);
 }
 
 static int64_t rows_of_group(const fl_parquet_file *parquet, int32_t group) {
@@ -105,7 +105,7 @@ static fitline_status begin_group(const fl_parquet_file *parquet, int32_t group,
         *reader =
             c->carquet_reader_get_column(parquet->reader, group, parquet->columns[column].leaf, &failure);
     return *reader && code == CARQUET_OK ? FITLINE_OK
-                                         : fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+                                         : fl_fail_in_carquet(error, parquet->file.input.name, &failure);
 }
 
 static void free_reader(const fl_parquet_file *parquet, carquet_column **reader) {

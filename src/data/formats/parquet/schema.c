@@ -78,7 +78,7 @@ static fitline_status declare_dictionary(fl_parquet_file *parquet, size_t column
     carquet_error failure = {0};
     carquet_batches *batches = c->carquet_batch_reader_create(parquet->reader, &options, &failure);
     if (!batches)
-        return fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+        return fl_fail_in_carquet(error, parquet->file.input.name, &failure);
     carquet_batch *batch = NULL;
     const uint32_t *indices, *offsets = NULL;
     const uint8_t *validity, *entries = NULL;
@@ -159,7 +159,7 @@ static fitline_status export_schemas(const fl_parquet_file *parquet, struct Arro
     struct ArrowArrayStream stream;
     if (c->carquet_arrow_export_schema(c->carquet_reader_schema(parquet->reader), stored, &failure) ||
         c->carquet_reader_export_arrow_stream(parquet->reader, &options, &stream, &failure))
-        return fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+        return fl_fail_in_carquet(error, parquet->file.input.name, &failure);
     int code = stream.get_schema(&stream, arrow);
     stream.release(&stream);
     if (code == 0 && arrow->n_children != stored->n_children)

@@ -77,7 +77,7 @@ static void convert(const step *s, fl_column_buffer *buffer) {
 static bool normalize_definitions(int16_t *definitions, size_t rows) {
     int16_t all = 1;
     for (size_t row = 0; row < rows; row++) {
-        definitions[row] = definitions[row] == 1;
+        definitions[row] = (int16_t)(definitions[row] == 1);
         all = (int16_t)(all & definitions[row]);
     }
     return all;
@@ -102,7 +102,7 @@ fitline_status fl_parquet_decode(const fl_parquet_file *parquet, size_t column, 
         int64_t read = parquet->carquet.carquet_column_read_batch_ex(
             reader, values, (int64_t)s.rows, s.column->is_optional ? definitions : NULL, NULL, &failure);
         if (read != (int64_t)s.rows || failure.code != CARQUET_OK)
-            return fl_fail_in_carquet(parquet->file.input.name, &failure, error);
+            return fl_fail_in_carquet(error, parquet->file.input.name, &failure);
         bool is_complete = !s.column->is_optional || normalize_definitions(definitions, s.rows);
         if (is_in_place && is_complete)
             continue;

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/digits.h"
+#include "base/unicode.h"
 #include "data/formats/formats.h"
 
 static const fl_array_type label_type = {
@@ -157,6 +158,14 @@ static bool correct_kinds(fl_readstat_file *source, const fl_window *window) {
     return has_changed;
 }
 
+static void warn_of_codes(const fl_readstat_file *source, const fl_pass *pass) {
+    for (const fl_field *field = pass->fields; field < pass->fields + pass->field_count; field++)
+        if (field->kind == FL_NUMBER && is_factor(&source->variables[field->column]))
+            fl_warn(pass->warnings,
+                    "column '%s' has value labels, but a number is needed, so its codes were used",
+                    fl_show(source->file.table.data.columns[field->column].name).text);
+}
+
 static fitline_status read_file(fl_typed_file *file, fl_window *window, fl_pass *pass, fitline_error *error) {
     scan s = {.source = (fl_readstat_file *)file, .window = window, .last_column = SIZE_MAX, .error = error};
     readstat_callbacks_t handlers = {.variable = choose_variable, .value = take_value};
@@ -164,6 +173,8 @@ static fitline_status read_file(fl_typed_file *file, fl_window *window, fl_pass 
     status = s.status == FITLINE_OK ? status : s.status;
     if (status == FITLINE_OK && s.rows > 0)
         status = deliver(&s);
+    if (pass && pass->warnings)
+        warn_of_codes(s.source, pass);
     if (correct_kinds(s.source, window) && pass && !pass->keeps_blank_rows) {
         pass->was_retyped = true;
         return status == FITLINE_BAD_DATA ? FITLINE_OK : status; /* such as too many levels */

@@ -57,7 +57,7 @@ fitline_status fl_sheet_pieces_open(fl_sheet_pieces *pieces, fl_arena *arena, co
     fl_text_attach(&pieces->unread, arena);
     opening *o = FL_NEW(arena, opening, 1);
     FL_TRY(fl_arena_status(arena, error));
-    *o = (opening){.xml = {&book->expat, book->name, find_rows}, .arena = arena};
+    *o = (opening){.xml = {.expat = &book->expat, .file = book->name, .start = find_rows}, .arena = arena};
     FL_TRY(fl_zip_open_part(arena, book->zip, sheet->part, INT64_MAX, &pieces->part, error));
     FL_TRY(read_opening(pieces, o, error));
     fl_text *text = &pieces->opening;

@@ -243,7 +243,11 @@ fl_row_writer *fl_row_writer_create(fl_arena *arena, const fl_sheet_style *style
     fl_row_writer *w = FL_NEW(arena, fl_row_writer, 1);
     if (!w)
         return NULL;
-    *w = (fl_row_writer){.xml = {&style->book->expat, style->book->name, start, end, add_text},
+    *w = (fl_row_writer){.xml = {.expat = &style->book->expat,
+                                 .file = style->book->name,
+                                 .start = start,
+                                 .end = end,
+                                 .text = add_text},
                          .arena = arena,
                          .style = style};
     fl_text_attach(&w->value, arena);

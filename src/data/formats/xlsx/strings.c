@@ -87,7 +87,9 @@ static void end(void *context, const char *name) {
 }
 
 fitline_status fl_read_shared_strings(fl_workbook *book, const char *part, fitline_error *error) {
-    string_reader r = {.xml = {&book->expat, book->name, start, end, add_text}, .book = book};
+    string_reader r = {
+        .xml = {.expat = &book->expat, .file = book->name, .start = start, .end = end, .text = add_text},
+        .book = book};
     fitline_status status = fl_xml_parse_part(&r.xml, book->zip, part, FL_MAX_SHARED_STRING_BYTES, error);
     bool has_failed = r.string.failed || book->strings.failed || book->string_ends.failed;
     fl_text_free(&r.string);

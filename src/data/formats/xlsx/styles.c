@@ -80,8 +80,9 @@ static void end(void *context, const char *name) {
 }
 
 fitline_status fl_read_styles(fl_workbook *book, const char *part, fitline_error *error) {
-    style_reader r = {
-        .xml = {&book->expat, book->name, start, end}, .book = book, .ids = {.arena = &book->arena}};
+    style_reader r = {.xml = {.expat = &book->expat, .file = book->name, .start = start, .end = end},
+                      .book = book,
+                      .ids = {.arena = &book->arena}};
     FL_TRY(fl_xml_parse_part(&r.xml, book->zip, part, FL_MAX_SMALL_PART_BYTES, error));
     return fl_arena_status(&book->arena, error);
 }

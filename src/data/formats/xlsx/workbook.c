@@ -40,7 +40,7 @@ static void add_relationship(void *context, const char *name, const char **attri
 static fitline_status read_relationships(fl_workbook *book, const char *part, relationships *r,
                                          fitline_error *error) {
     const char *slash = strrchr(part, '/'), *file = slash ? slash + 1 : part;
-    *r = (relationships){.xml = {&book->expat, book->name, add_relationship},
+    *r = (relationships){.xml = {.expat = &book->expat, .file = book->name, .start = add_relationship},
                          .book = book,
                          .folder = fl_arena_copy(&book->arena, part, (size_t)(file - part)),
                          .ids = {.arena = &book->arena}};
