@@ -114,21 +114,18 @@ int carquet_row_batch_column_dictionary(const carquet_batch *batch, int32_t colu
 void carquet_row_batch_free(carquet_batch *batch);
 void carquet_batch_reader_free(carquet_batches *batches);
 
-#define FL_CARQUET_FUNCTIONS(F)                                                                              \
-    F(carquet_version)                                                                                       \
-    F(carquet_reader_open)                                                                                   \
-    F(carquet_reader_open_buffer)                                                                            \
-    F(carquet_reader_close) F(carquet_reader_num_rows) F(carquet_reader_num_row_groups)                      \
-        F(carquet_reader_row_group_metadata) F(carquet_reader_export_arrow_stream) F(carquet_reader_schema)  \
-            F(carquet_arrow_export_schema) F(carquet_schema_num_elements) F(carquet_schema_get_element)      \
-                F(carquet_schema_max_def_level) F(carquet_schema_max_rep_level)                              \
-                    F(carquet_schema_num_columns) F(carquet_schema_column_path)                              \
-                        F(carquet_schema_node_is_leaf) F(carquet_schema_node_physical_type)                  \
-                            F(carquet_schema_node_type_length) F(carquet_reader_get_column)                  \
-                                F(carquet_column_reader_reset) F(carquet_column_read_batch_ex)               \
-                                    F(carquet_column_reader_free) F(carquet_batch_reader_create)             \
-                                        F(carquet_batch_reader_next) F(carquet_row_batch_column_dictionary)  \
-                                            F(carquet_row_batch_free) F(carquet_batch_reader_free)
+/* clang-format off */
+#define FL_CARQUET_FUNCTIONS(F) \
+    F(carquet_version) F(carquet_reader_open) F(carquet_reader_open_buffer) F(carquet_reader_close) \
+    F(carquet_reader_num_rows) F(carquet_reader_num_row_groups) F(carquet_reader_row_group_metadata) \
+    F(carquet_reader_export_arrow_stream) F(carquet_reader_schema) F(carquet_arrow_export_schema) \
+    F(carquet_schema_num_elements) F(carquet_schema_get_element) F(carquet_schema_max_def_level) \
+    F(carquet_schema_max_rep_level) F(carquet_schema_num_columns) F(carquet_schema_column_path) \
+    F(carquet_schema_node_is_leaf) F(carquet_schema_node_physical_type) F(carquet_schema_node_type_length) \
+    F(carquet_reader_get_column) F(carquet_column_reader_reset) F(carquet_column_read_batch_ex) \
+    F(carquet_column_reader_free) F(carquet_batch_reader_create) F(carquet_batch_reader_next) \
+    F(carquet_row_batch_column_dictionary) F(carquet_row_batch_free) F(carquet_batch_reader_free)
+/* clang-format on */
 
 typedef struct {
     FL_CARQUET_FUNCTIONS(FL_FUNCTION_POINTER)

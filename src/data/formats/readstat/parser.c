@@ -1,19 +1,10 @@
 /* Runs ReadStat over an input. Its own reading would make a system call for each row, and only of a path. */
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "data/formats/buffered_input.h"
 #include "data/formats/readstat/readstat_file.h"
 
 enum { BUFFER_BYTES = 128 << 10, TRANSPORT_RECORD_BYTES = 80 };
-
-typedef struct {
-    fl_raw_input *input;
-    fl_progress progress;
-    int64_t position, buffer_start;
-    char *buffer;
-    size_t buffered;
-    fitline_status status;
-    fitline_error *error;
-} reader;
 
 static int open_nothing(const char *path, void *context) {
     (void)path, (void)context;
@@ -32,37 +23,15 @@ static readstat_error_t report_nothing(long size, readstat_progress_handler hand
 }
 
 static readstat_off_t seek(readstat_off_t offset, readstat_io_flags_t whence, void *context) {
-    reader *r = context;
+    fl_buffered_input *stream = context;
     int64_t origin = whence == READSTAT_SEEK_SET   ? 0
-                     : whence == READSTAT_SEEK_CUR ? r->position
-                                                   : r->input->size;
-    if (offset < -origin || offset > INT64_MAX / 2 - origin)
-        return -1;
-    return r->position = origin + offset;
+                     : whence == READSTAT_SEEK_CUR ? stream->position
+                                                   : stream->input->size;
+    return fl_buffered_seek(stream, origin, offset) ? stream->position : -1;
 }
 
-static fitline_status refill(reader *r) {
-    r->buffer_start = r->position;
-    r->buffered = 0;
-    FL_TRY(fl_progress_check(&r->progress, r->error));
-    return fl_raw_read(r->input, r->position, r->buffer, BUFFER_BYTES, &r->buffered, r->error);
-}
-
-static ssize_t read_bytes(void *out, size_t size, void *context) {
-    reader *r = context;
-    size_t done = 0;
-    while (done < size && r->position < r->input->size && r->status == FITLINE_OK) {
-        size_t skipped = (size_t)(r->position - r->buffer_start);
-        if (skipped >= r->buffered) {
-            r->status = refill(r);
-            continue;
-        }
-        size_t count = fl_min(size - done, r->buffered - skipped);
-        memcpy((char *)out + done, r->buffer + skipped, count);
-        done += count;
-        r->position += (int64_t)count;
-    }
-    return r->status == FITLINE_OK ? (ssize_t)done : -1;
+static ssize_t read_bytes(void *out, size_t size, void *stream) {
+    return (ssize_t)fl_buffered_read(stream, out, size);
 }
 
 static readstat_error_t parse(const fl_readstat_file *source, readstat_parser_t *parser, void *context) {
@@ -99,25 +68,31 @@ static fitline_status explain(const fl_readstat_file *source, readstat_error_t c
 fitline_status fl_readstat_parse(fl_readstat_file *source, const readstat_callbacks_t *handlers,
                                  void *context, const fitline_run *run, fitline_error *error) {
     fl_arena arena = {0};
-    reader r = {
-        .input = &source->file.input, .buffer = fl_arena_scratch(&arena, BUFFER_BYTES, 1), .error = error};
-    fl_progress_start(&r.progress, run);
-    readstat_parser_t *parser = r.buffer ? source->readstat.readstat_parser_init() : NULL;
+    fl_buffered_input stream = {.input = &source->file.input,
+                                .buffer = fl_arena_scratch(&arena, BUFFER_BYTES, 1),
+                                .capacity = BUFFER_BYTES};
+    readstat_parser_t *parser = stream.buffer ? source->readstat.readstat_parser_init() : NULL;
     if (!parser) {
         fl_arena_free(&arena);
         return fl_no_memory(error);
     }
-    source->readstat.readstat_set_io_ctx(parser, &r); /* which frees its own */
+    source->readstat.readstat_set_io_ctx(parser, &stream); /* which frees its own */
     *parser->io = (readstat_io_t){.open = open_nothing,
                                   .close = close_nothing,
                                   .seek = seek,
                                   .read = read_bytes,
                                   .update = report_nothing,
-                                  .io_ctx = &r};
+                                  .io_ctx = &stream};
     parser->handlers = *handlers;
     parser->input_encoding = source->encoding;
+    fl_progress progress;
+    fl_progress_start(&progress, run);
+    stream.input->progress = &progress;
     readstat_error_t code = parse(source, parser, context);
+    stream.input->progress = NULL;
     source->readstat.readstat_parser_free(parser);
     fl_arena_free(&arena);
-    return r.status == FITLINE_OK ? explain(source, code, error) : r.status;
+    if (stream.status != FITLINE_OK)
+        return fl_fail(error, stream.status, "%s", stream.error.message);
+    return explain(source, code, error);
 }

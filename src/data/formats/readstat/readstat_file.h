@@ -8,12 +8,12 @@
 #include "data/formats/typed_file.h"
 #include "platform/libraries.h"
 
-#define FL_READSTAT_FUNCTIONS(F)                                                                             \
-    F(readstat_parser_init)                                                                                  \
-    F(readstat_parser_free)                                                                                  \
-    F(readstat_error_message) F(readstat_set_io_ctx) F(readstat_parse_dta) F(readstat_parse_sav)             \
-        F(readstat_parse_por) F(readstat_parse_sas7bdat) F(readstat_parse_xport) F(readstat_double_value)    \
-            F(readstat_value_is_defined_missing)
+/* clang-format off */
+#define FL_READSTAT_FUNCTIONS(F) \
+    F(readstat_parser_init) F(readstat_parser_free) F(readstat_error_message) F(readstat_set_io_ctx) \
+    F(readstat_parse_dta) F(readstat_parse_sav) F(readstat_parse_por) F(readstat_parse_sas7bdat) \
+    F(readstat_parse_xport) F(readstat_double_value) F(readstat_value_is_defined_missing)
+/* clang-format on */
 
 typedef struct {
     FL_READSTAT_FUNCTIONS(FL_FUNCTION_POINTER)

@@ -9,12 +9,13 @@
 #include "data/formats/xlsx/zip.h"
 #include "platform/libraries.h"
 
-#define FL_EXPAT_FUNCTIONS(F)                                                                                \
-    F(XML_ParserCreate)                                                                                      \
-    F(XML_ParserReset)                                                                                       \
-    F(XML_ParserFree) F(XML_SetUserData) F(XML_SetElementHandler) F(XML_SetCharacterDataHandler)             \
-        F(XML_SetStartDoctypeDeclHandler) F(XML_GetBuffer) F(XML_ParseBuffer) F(XML_StopParser)              \
-            F(XML_GetErrorCode) F(XML_ErrorString) F(XML_GetCurrentByteIndex) F(XML_GetCurrentByteCount)
+/* clang-format off */
+#define FL_EXPAT_FUNCTIONS(F) \
+    F(XML_ParserCreate) F(XML_ParserReset) F(XML_ParserFree) F(XML_SetUserData) F(XML_SetElementHandler) \
+    F(XML_SetCharacterDataHandler) F(XML_SetStartDoctypeDeclHandler) F(XML_GetBuffer) F(XML_ParseBuffer) \
+    F(XML_StopParser) F(XML_GetErrorCode) F(XML_ErrorString) F(XML_GetCurrentByteIndex) \
+    F(XML_GetCurrentByteCount)
+/* clang-format on */
 
 typedef struct {
     FL_EXPAT_FUNCTIONS(FL_FUNCTION_POINTER)

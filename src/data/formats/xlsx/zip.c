@@ -6,14 +6,15 @@
 #include <minizip/unzip.h>
 
 #include "base/unicode.h"
+#include "data/formats/buffered_input.h"
 #include "data/formats/signature.h"
 #include "platform/libraries.h"
 
-#define MINIZIP_FUNCTIONS(F)                                                                                 \
-    F(unzOpen2_64)                                                                                           \
-    F(unzClose)                                                                                              \
-    F(unzLocateFile) F(unzGetCurrentFileInfo64) F(unzOpenCurrentFile2) F(unzGetCurrentFileZStreamPos64)      \
-        F(unzCloseCurrentFile)
+/* clang-format off */
+#define MINIZIP_FUNCTIONS(F) \
+    F(unzOpen2_64) F(unzClose) F(unzLocateFile) F(unzGetCurrentFileInfo64) F(unzOpenCurrentFile2) \
+    F(unzGetCurrentFileZStreamPos64) F(unzCloseCurrentFile)
+/* clang-format on */
 
 enum { STORED_BYTES = 128 << 10, DIRECTORY_BYTES = 4 << 10 };
 enum { IGNORING_CASE = 2, ENCRYPTED = 1 }; /* minizip's mode of comparison; a flag of an entry */
@@ -23,12 +24,8 @@ struct fl_zip {
         MINIZIP_FUNCTIONS(FL_FUNCTION_POINTER)
     } minizip;
     unzFile archive;
-    fl_raw_input *input;
-    fitline_status status; /* of reading the input */
-    fitline_error error;
-    int64_t position, cached_start;
-    size_t cached;
-    char cache[DIRECTORY_BYTES]; /* minizip reads a byte at a time */
+    fl_buffered_input stream;
+    char buffer[DIRECTORY_BYTES];
 };
 
 struct fl_zip_part {
@@ -39,49 +36,32 @@ struct fl_zip_part {
     char *stored;
 };
 
-static void *open_input(void *zip, const void *name, int mode) {
+static void *open_input(void *stream, const void *name, int mode) {
     (void)name, (void)mode;
-    return zip;
+    return stream;
 }
 
-static uLong read_input(void *context, void *stream, void *buffer, uLong size) {
-    (void)stream;
-    fl_zip *zip = context;
-    size_t done = 0;
-    while (done < size && zip->position >= 0 && zip->position < zip->input->size &&
-           zip->status == FITLINE_OK) {
-        size_t skipped = (size_t)(zip->position - zip->cached_start);
-        if (skipped >= zip->cached) {
-            zip->cached_start = zip->position;
-            zip->status = fl_raw_read(zip->input, zip->position, zip->cache, sizeof zip->cache, &zip->cached,
-                                      &zip->error);
-            continue;
-        }
-        size_t count = fl_min(size - done, zip->cached - skipped);
-        memcpy((char *)buffer + done, zip->cache + skipped, count);
-        done += count;
-        zip->position += (int64_t)count;
-    }
-    return done;
+static uLong read_input(void *context, void *stream, void *out, uLong size) {
+    (void)context;
+    return fl_buffered_read(stream, out, size);
 }
 
-static ZPOS64_T tell_input(void *zip, void *stream) {
-    (void)stream;
-    return (ZPOS64_T)((fl_zip *)zip)->position;
+static ZPOS64_T tell_input(void *context, void *stream) {
+    (void)context;
+    return (ZPOS64_T)((fl_buffered_input *)stream)->position;
 }
 
 static long seek_input(void *context, void *stream, ZPOS64_T offset, int whence) {
-    (void)stream;
-    fl_zip *zip = context;
+    (void)context;
+    const fl_buffered_input *now = stream;
     int64_t origin = whence == ZLIB_FILEFUNC_SEEK_SET   ? 0
-                     : whence == ZLIB_FILEFUNC_SEEK_CUR ? zip->position
-                                                        : zip->input->size;
-    zip->position = (int64_t)((ZPOS64_T)origin + offset);
-    return 0;
+                     : whence == ZLIB_FILEFUNC_SEEK_CUR ? now->position
+                                                        : now->input->size;
+    return fl_buffered_seek(stream, origin, (int64_t)offset) ? 0 : -1;
 }
 
-static int succeed(void *zip, void *stream) {
-    (void)zip, (void)stream;
+static int succeed(void *context, void *stream) {
+    (void)context, (void)stream;
     return 0;
 }
 
@@ -91,9 +71,9 @@ static void close_archive(void *argument) {
 }
 
 static fitline_status fail_in_zip(const fl_zip *zip, const char *problem, fitline_error *error) {
-    if (zip->status != FITLINE_OK)
-        return fl_fail(error, zip->status, "%s", zip->error.message);
-    return fl_fail_damaged(error, zip->input->name, FL_FORMAT_XLSX, problem);
+    if (zip->stream.status != FITLINE_OK)
+        return fl_fail(error, zip->stream.status, "%s", zip->stream.error.message);
+    return fl_fail_damaged(error, zip->stream.input->name, FL_FORMAT_XLSX, problem);
 }
 
 fitline_status fl_zip_open(fl_arena *arena, fl_raw_input *input, fl_zip **out, fitline_error *error) {
@@ -104,14 +84,14 @@ fitline_status fl_zip_open(fl_arena *arena, fl_raw_input *input, fl_zip **out, f
     if (!zip)
         return fl_no_memory(error);
     FL_TRY(fl_load_library(&library, &zip->minizip, error));
-    zip->input = input;
+    zip->stream = (fl_buffered_input){.input = input, .buffer = zip->buffer, .capacity = sizeof zip->buffer};
     zlib_filefunc64_def access = {.zopen64_file = open_input,
                                   .zread_file = read_input,
                                   .ztell64_file = tell_input,
                                   .zseek64_file = seek_input,
                                   .zclose_file = succeed,
                                   .zerror_file = succeed,
-                                  .opaque = zip};
+                                  .opaque = &zip->stream};
     zip->archive = zip->minizip.unzOpen2_64("", &access);
     if (!zip->archive)
         return fail_in_zip(zip, "the list of its parts, which ends it, is missing", error);
@@ -125,7 +105,7 @@ bool fl_zip_has(fl_zip *zip, const char *name) {
 
 static fitline_status check_size(const fl_zip *zip, const char *name, const unz_file_info64 *entry,
                                  int64_t most_bytes, fitline_error *error) {
-    if (entry->compressed_size > (uint64_t)zip->input->size)
+    if (entry->compressed_size > (uint64_t)zip->stream.input->size)
         return fail_in_zip(zip, "a part is longer than the file", error);
     uint64_t most = FL_FREE_INFLATION_BYTES + FL_MAX_INFLATION * entry->compressed_size;
     most = most < (uint64_t)most_bytes ? most : (uint64_t)most_bytes;
@@ -133,7 +113,7 @@ static fitline_status check_size(const fl_zip *zip, const char *name, const unz_
         return fl_fail(error, FITLINE_BAD_DATA,
                        "%s has a part, %s, that inflates to %" PRIu64 " MB, past the limit of %" PRIu64
                        " MB for it; save the sheet as CSV",
-                       fl_show_path(zip->input->name).text, fl_show(name).text,
+                       fl_show_path(zip->stream.input->name).text, fl_show(name).text,
                        (uint64_t)entry->uncompressed_size >> 20, most >> 20);
     return FITLINE_OK;
 }
@@ -152,12 +132,12 @@ fitline_status fl_zip_open_part(fl_arena *arena, fl_zip *zip, const char *name, 
         return fail_in_zip(zip, "a part is not where it is listed", error);
     uint64_t start = zip->minizip.unzGetCurrentFileZStreamPos64(zip->archive);
     zip->minizip.unzCloseCurrentFile(zip->archive);
-    if (start > (uint64_t)zip->input->size - entry.compressed_size)
+    if (start > (uint64_t)zip->stream.input->size - entry.compressed_size)
         return fail_in_zip(zip, "a part is longer than the file", error);
     fl_zip_part *part = *out = FL_NEW(arena, fl_zip_part, 1);
     if (!part)
         return fl_no_memory(error);
-    *part = (fl_zip_part){.input = zip->input,
+    *part = (fl_zip_part){.input = zip->stream.input,
                           .position = (int64_t)start,
                           .stored_end = (int64_t)(start + entry.compressed_size),
                           .bytes_left = (int64_t)entry.uncompressed_size,
