@@ -9,12 +9,12 @@
 #include "compare.h"
 #include "progress.h"
 
-extern const cli_command cli_plot, cli_fit, cli_predict, cli_score, cli_test, cli_cost, cli_descend,
-    cli_minimize, cli_curve, cli_simulate, cli_merge;
+extern const cli_command cli_plot, cli_fit, cli_predict, cli_score, cli_test, cli_table, cli_cost,
+    cli_descend, cli_minimize, cli_curve, cli_simulate, cli_merge;
 
-const cli_command *const cli_commands[] = {&cli_fit,   &cli_predict,  &cli_score,   &cli_test,
-                                           &cli_plot,  &cli_cost,     &cli_descend, &cli_minimize,
-                                           &cli_curve, &cli_simulate, &cli_merge,   NULL};
+const cli_command *const cli_commands[] = {
+    &cli_fit,     &cli_predict,  &cli_score, &cli_test,     &cli_table, &cli_plot, &cli_cost,
+    &cli_descend, &cli_minimize, &cli_curve, &cli_simulate, &cli_merge, NULL};
 
 static int write_standard_output(void *context, const char *bytes, size_t size) {
     (void)context;

@@ -39,3 +39,8 @@ int cli_exit_status(fitline_status status, const fitline_error *error) {
     say("error", error->message);
     return status == FITLINE_BAD_CALL ? CLI_WRONG_CALL : CLI_FAILED;
 }
+
+int cli_out_of_memory(void) {
+    cli_error("out of memory");
+    return CLI_FAILED;
+}

@@ -14,6 +14,7 @@ void cli_warning(const char *message);
 
 /* Reports errno for standard output, and returns the exit status. */
 int cli_fail_to_write(void);
+int cli_out_of_memory(void);
 
 /* Prints the library's message if `status` is a failure, and returns the exit status. */
 int cli_exit_status(fitline_status status, const fitline_error *error);

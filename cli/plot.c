@@ -71,9 +71,10 @@ static fitline_status show_on_terminal(const fitline_figure *figure, fitline_dra
 static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data,
                 fitline_error *error) {
     fitline_draw_options options = {.width = call->shown->plot_width, .threads = call->settings.run.threads};
+    prints_data |= call->shown->json || call->settings.table.format != FITLINE_TABLE_TEXT;
     cli_progress_clear();
     if (status == FITLINE_OK && is_for_terminal(call))
-        status = show_on_terminal(figure, options, prints_data || call->shown->json ? stderr : stdout, error);
+        status = show_on_terminal(figure, options, prints_data ? stderr : stdout, error);
     else if (status == FITLINE_OK)
         status = fitline_figure_save(figure, call->shown->plot, &options, error);
     fitline_figure_destroy(figure);
@@ -123,6 +124,17 @@ int cli_plot_points(const cli_call *call, fitline_objective *objective, const fi
     fitline_figure *figure = NULL;
     fitline_error error;
     fitline_status status = fitline_figure_of_points(objective, points, &options, &figure, &error);
+    return draw(call, status, figure, false, &error);
+}
+
+int cli_plot_models(const cli_call *call, const fitline_model *const *models, size_t count,
+                    const fitline_table_options *terms) {
+    if (!call->shown->plot)
+        return CLI_DONE;
+    fitline_figure_options options = begin_figure(call);
+    fitline_figure *figure = NULL;
+    fitline_error error;
+    fitline_status status = fitline_figure_of_models(models, count, terms, &options, &figure, &error);
     return draw(call, status, figure, false, &error);
 }
 

@@ -10,6 +10,8 @@
 int cli_check_pictures(const cli_call *call);
 
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points);
+int cli_plot_models(const cli_call *call, const fitline_model *const *models, size_t count,
+                    const fitline_table_options *terms);
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count);
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation);

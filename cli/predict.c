@@ -30,10 +30,8 @@ static int open_assignments(const cli_call *call, const char *const *items, size
         const char *value = strchr(items[i], '=') + 1;
         write_quoted(csv, value, strlen(value), i + 1 < count ? ',' : '\n');
     }
-    if (!csv || fclose(csv) != 0) {
-        cli_error("out of memory");
-        return CLI_FAILED;
-    }
+    if (!csv || fclose(csv) != 0)
+        return cli_out_of_memory();
     fitline_csv_options reading = call->settings.reading;
     reading = (fitline_csv_options){.delimiter = ',',
                                     .decimal = reading.decimal,

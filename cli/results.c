@@ -46,8 +46,9 @@ int cli_deliver_model(const cli_call *call, const fitline_model *model) {
         return saved;
     fitline_error error;
     fitline_status status =
-        call->shown->csv ? fitline_model_write_csv(model, &call->settings.run, &cli_standard_output, &error)
-                         : fitline_model_write(model, call->format, &cli_standard_output, &error);
+        call->shown->json
+            ? fitline_model_write(model, FITLINE_JSON, &cli_standard_output, &error)
+            : fitline_model_write_tables(model, &call->settings.table, &cli_standard_output, &error);
     if (status == FITLINE_OK && fflush(stdout) != 0)
         return cli_fail_to_write();
     const char *warning;

@@ -5,10 +5,8 @@
 static int score(const cli_call *call, const fitline_model *model, fitline_data *data) {
     size_t count = fitline_model_response_count(model);
     fitline_score *scores = calloc(count, sizeof *scores);
-    if (!scores) {
-        cli_error("out of memory");
-        return CLI_FAILED;
-    }
+    if (!scores)
+        return cli_out_of_memory();
     fitline_error error;
     fitline_status status = fitline_model_score(model, data, &call->settings.run, scores, &error);
     if (status == FITLINE_OK)

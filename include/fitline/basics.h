@@ -37,6 +37,11 @@ typedef struct {
     fitline_spelling spelling;
 } fitline_run;
 
+typedef struct {
+    const char *const *items;
+    size_t count;
+} fitline_texts;
+
 typedef enum { FITLINE_TEXT, FITLINE_JSON } fitline_format;
 
 /* Receives output in order, from one thread at a time. `write` returns 0, or an errno value. */

@@ -3,7 +3,7 @@
 #define FITLINE_FIGURES_H
 
 #include "descent.h"
-#include "fit.h"
+#include "results.h"
 #include "simulate.h"
 
 typedef struct fitline_figure fitline_figure; /* refers to nothing that it was built from */
@@ -29,13 +29,18 @@ typedef struct {
     bool without_best; /* of an objective: leave its minimum unmarked */
 } fitline_figure_options;
 
-/* Reads "LOW:HIGH", or "auto". */
+/* Reads "LOW:HIGH", or "auto". The ends may be dates. */
 FITLINE_API fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error);
 
 /* The rows of `data`, read once, with the model's line, curve or plane and its bands. */
 FITLINE_API fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
                                                  const fitline_figure_options *options, fitline_figure **out,
                                                  fitline_error *error);
+/* The coefficient plot of one model or several. `terms` chooses and names its rows, as it does a table's. */
+FITLINE_API fitline_status fitline_figure_of_models(const fitline_model *const *models, size_t count,
+                                                    const fitline_table_options *terms,
+                                                    const fitline_figure_options *options,
+                                                    fitline_figure **out, fitline_error *error);
 /* The rows alone: the response against the formula's predictors. `where` may be NULL. */
 FITLINE_API fitline_status fitline_figure_of_data(const char *formula, fitline_data *data, const char *where,
                                                   const fitline_figure_options *options, fitline_figure **out,

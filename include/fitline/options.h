@@ -5,6 +5,7 @@
 #include "descent.h"
 #include "figures.h"
 #include "predict.h"
+#include "results.h"
 #include "simulate.h"
 
 /* A `command` is a subcommand's name, such as "fit" or "descend", or "read" for the options of files. */
@@ -33,14 +34,9 @@ typedef struct {
  * the last. */
 FITLINE_API bool fitline_option_at(const char *command, size_t index, fitline_option *out);
 
-typedef struct {
-    const char *const *items;
-    size_t count;
-} fitline_texts;
-
 /* What the caller is asked to do with a result. */
 typedef struct {
-    bool json, csv, quiet;
+    bool json, quiet;
     const char *save, *save_moments, *residuals, *report;
     const char *plot, *plot_title, *compare;
     fitline_texts plot_ranges;
@@ -56,6 +52,7 @@ typedef struct {
     fitline_fit_options fit;
     bool needs_rows; /* the fit may take more than the one pass that gathers moments */
     fitline_predict_options predict;
+    fitline_table_options table;
     fitline_cost_options cost;       /* without `validation` */
     const char *validate;            /* its file */
     fitline_descent_options descent; /* without `start` and `log` */

@@ -94,7 +94,7 @@ static void complete(fitline_options *options, fitline_run run) {
     fitline_settings *s = &options->settings;
     run.threads = s->run.threads ? s->run.threads : run.threads;
     run.spelling = options->spelling;
-    s->run = s->reading.run = s->fit.run = s->predict.run = run;
+    s->run = s->reading.run = s->fit.run = s->predict.run = s->table.run = run;
     s->cost.run = s->descent.run = s->simulation.run = run;
     s->fit.method.seed = s->cost.seed = s->descent.seed = s->simulation.seed = s->seed;
     s->presentation.figure.seed = s->seed;

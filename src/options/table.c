@@ -9,6 +9,13 @@
 #define AT(member)                                                                                           \
     { offsetof(fitline_settings, member), sizeof(__typeof__(((fitline_settings *)0)->member)) }
 #define FROM_ROWS "fit curve"
+#define NOT_IN_CSV .excludes = "format=csv", .reason = "it holds only the coefficients"
+#define TABLE_FORMATS                                                                                        \
+    .value = "text|markdown|latex|html|csv", .kind = FL_TAKES_CHOICE, .field = AT(table.format),             \
+    .excludes = "json"
+#define TABLE_DIGITS                                                                                         \
+    .value = "N", .kind = FL_TAKES_COUNT, .field = AT(table.digits), .least = 1, .most = DBL_DIG
+#define TEXTS(member) .kind = FL_TAKES_TEXTS, .field = AT(member.items), .count = AT(member.count)
 #define ONLY_STEPS                                                                                           \
     .excludes = "at grid no-search", .reason = "points and grids take no steps, and a descent has a start"
 
@@ -42,19 +49,21 @@ static const fl_option fitting[] = {
      .excludes = "penalty", .reason = "shrunken estimates have no confidence intervals",
      .help = "the confidence level"},
     {.name = "test", .value = "'a = b, c = 0'", .kind = FL_TAKES_EQUATIONS, .field = AT(fit.inference.test),
+     NOT_IN_CSV,
      .help = "test equations in the coefficients jointly (repeatable)"},
-    {.name = "covariance", .field = AT(fit.inference.covariance),
+    {.name = "covariance", .field = AT(fit.inference.covariance), NOT_IN_CSV,
      .help = "add the covariance of the estimates"},
-    {.name = "effects", .commands = FROM_ROWS, .field = AT(fit.inference.effects),
+    {.name = "effects", .commands = FROM_ROWS, .field = AT(fit.inference.effects), NOT_IN_CSV,
      .help = "add the average marginal effect of each predictor"},
-    {.name = "anova", .commands = "fit merge", .field = AT(fit.inference.anova),
+    {.name = "anova", .commands = "fit merge", .field = AT(fit.inference.anova), NOT_IN_CSV,
      .help = "add the analysis of variance"},
     {.name = "anova-type", .commands = "fit merge", .value = "1|2|3", .kind = FL_TAKES_CHOICE,
      .field = AT(fit.inference.anova_type), .needs = "anova",
      .help = "each term after those before it, those that do not contain it, or all"},
-    {.name = "diagnostics", .commands = "fit", .field = AT(fit.inference.diagnostics),
+    {.name = "diagnostics", .commands = "fit", .field = AT(fit.inference.diagnostics), NOT_IN_CSV,
      .help = "add tests of the residuals, and VIFs"},
-    {.name = "explain", .commands = "fit merge", .field = AT(fit.inference.explain), .excludes = "csv",
+    {.name = "explain", .commands = "fit merge", .field = AT(fit.inference.explain),
+     .excludes = "csv format=markdown|latex|html|csv",
      .help = "work out the closed form, from sums to the normal equations"},
     {.name = "loss", .commands = "fit", .value = "squared|absolute|quantile|huber", .kind = FL_TAKES_CHOICE,
      .usual = "squared",
@@ -84,9 +93,13 @@ static const fl_option fitting[] = {
     {.name = "no-standardize", .commands = "fit merge", .field = AT(fit.method.no_standardize),
      .needs = "penalty",
      .help = "penalise unscaled coefficients"},
-    {.name = "csv", .commands = FROM_ROWS, .field = AT(presentation.csv),
-     .excludes = "json test effects anova covariance diagnostics", .is_presentation = true,
-     .help = "a CSV table of the coefficients"},
+    {.name = "csv", .commands = FROM_ROWS, .field = AT(table.format), .base = FITLINE_TABLE_CSV - 1,
+     .excludes = "json format test effects anova covariance diagnostics", .is_presentation = true,
+     .help = "short for the format csv: a row for each coefficient"},
+    {.name = "format", TABLE_FORMATS, .is_presentation = true,
+     .help = "of the tables"},
+    {.name = "digits", TABLE_DIGITS, .needs = "format=markdown|latex|html", .is_presentation = true,
+     .help = "significant digits in those tables; default 4"},
     {.name = "residuals", .commands = FROM_ROWS, .value = "FILE", .kind = FL_TAKES_OUTPUT,
      .field = AT(presentation.residuals), .rereads = true, .is_presentation = true,
      .help = "write each row's residual and influence as CSV"},
@@ -116,6 +129,28 @@ static const fl_option predicting[] = {
 static const fl_option testing[] = {
     {.name = "level", .value = "0.95", .kind = FL_TAKES_LEVEL, .field = AT(fit.level),
      .help = "the confidence level; default that of the fit"},
+};
+
+static const fl_option tables[] = {
+    {.name = "format", TABLE_FORMATS,
+     .help = "default text; LaTeX needs the package booktabs"},
+    {.name = "digits", TABLE_DIGITS, .excludes = "json format=csv",
+     .help = "significant digits; default 3"},
+    {.name = "stars", .field = AT(table.stars), .excludes = "json format=csv",
+     .help = "mark p-values under 0.05, 0.01 and 0.001"},
+    {.name = "star-levels", .value = "0.1,0.05,0.01", .kind = FL_TAKES_NUMBERS, .field = AT(table.star_levels),
+     .count = AT(table.star_count), .excludes = "json format=csv",
+     .help = "mark p-values under these instead"},
+    {.name = "effects", .field = AT(table.effects),
+     .help = "show the average marginal effects that the models were fitted with"},
+    {.name = "keep", .value = "TERM", TEXTS(table.keep), .excludes = "json",
+     .help = "show only these, in this order; * stands for any text (repeatable)"},
+    {.name = "drop", .value = "TERM", TEXTS(table.drop), .excludes = "json",
+     .help = "leave these out (repeatable)"},
+    {.name = "rename", .value = "OLD=NEW", TEXTS(table.rename), .excludes = "json",
+     .help = "a term, a response or an absorbed factor (repeatable)"},
+    {.name = "name", .value = "TEXT", TEXTS(table.names),
+     .help = "the heading of each model in turn (repeatable)"},
 };
 
 static const fl_option costs[] = {
@@ -320,6 +355,7 @@ static const fl_option_section sections[] = {
     {.commands = "fit curve merge", ROWS(fitting)},
     {.commands = "predict", ROWS(predicting)},
     {.commands = "test", ROWS(testing)},
+    {.commands = "table", ROWS(tables)},
     {.commands = "plot", ROWS(scatters)},
     {.commands = "cost descend", ROWS(costs)},
     {.commands = "descend minimize", ROWS(steps)},
@@ -327,7 +363,7 @@ static const fl_option_section sections[] = {
     {.commands = "cost descend minimize", ROWS(gradients)},
     {.commands = "simulate", ROWS(simulating)},
     {.title = "Everywhere", ROWS(common)},
-    {.title = "Pictures", .commands = "fit curve plot cost descend minimize simulate", ROWS(pictures)},
+    {.title = "Pictures", .commands = "fit curve table plot cost descend minimize simulate", ROWS(pictures)},
     {.title = "Reading files (read off the file unless given)",
      .commands = "read fit curve predict score plot cost descend",
      ROWS(files)},

@@ -6,8 +6,8 @@
 
 #include "base/digits.h"
 
-/* Significant digits: of an estimate, and of a test statistic. */
-enum { FL_DIGITS = 6, FL_TEST_DIGITS = 4 };
+/* Significant digits: of an estimate, of a test statistic, and of either in a page or a paper. */
+enum { FL_DIGITS = 6, FL_TEST_DIGITS = 4, FL_PAGE_DIGITS = 4 };
 
 /* These four give "NA" where there is no finite value. */
 fl_number_text fl_show_statistic(double value, int digits);

@@ -12,13 +12,12 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
                          const fitline_estimate *estimate);
 
 /* "price = 3.2 + 2.15 area - 11 town[Busan]", cut short if there are many terms. Not yet made printable. */
-void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary);
+void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary,
+                          int digits);
 /* "HC1, clustered by firm (50 clusters)" */
 void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_summary *summary);
-/* "F 3.1 on 2 and 96 degrees of freedom, p 0.0496" */
-void fl_text_add_test_result(fl_text *out, const fitline_summary *summary);
 
-/* The hypothesis, that result, and for one equation a table of its estimate. */
+/* The hypothesis, its F and p, and for one equation a table of its estimate. */
 void fl_text_add_test(fl_text *out, const fitline_summary *summary, double level);
 
 const char *fl_anova_title(const fitline_summary *summary);
@@ -27,6 +26,9 @@ const char *fl_failure_to_converge(const fitline_summary *summary);
 
 /* ---- summary_json.c ---- */
 
+/* Adds the members of one response to an open object. `estimate` is NULL under least squares. */
+void fl_json_add_summary(fl_json *json, const fitline_model *model, const fitline_summary *summary,
+                         const fitline_estimate *estimate);
 /* Adds the member "test". */
 void fl_json_add_test(fl_json *json, const fitline_summary *summary);
 

@@ -18,12 +18,13 @@ static void add_built_element(fl_text *out, const char *tag, fl_text *text) {
 static void add_table(fl_text *out, const char *title, fl_table table) {
     if (title)
         fl_html_add_element(out, "h2", title);
+    table.digits = FL_PAGE_DIGITS;
     fl_table_finish(&table, fl_table_write_html, out);
 }
 
 static void add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
     fl_text equation = {0};
-    fl_text_add_equation(&equation, model, summary);
+    fl_text_add_equation(&equation, model, summary, FL_PAGE_DIGITS);
     fl_html_add_element(out, "h2", "Equation");
     add_built_element(out, "p class=\"equation\"", &equation);
 }
@@ -39,11 +40,7 @@ static void add_coefficients(fl_text *out, const fitline_model *model, const fit
 }
 
 static void add_test(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
-    fl_text result = {0};
-    fl_text_format(&result, "%s: ", summary->test->hypothesis);
-    fl_text_add_test_result(&result, summary);
-    fl_html_add_element(out, "h2", "Test");
-    add_built_element(out, "p", &result);
+    add_table(out, "Test", fl_test_table(summary));
     if (summary->test->df == 1)
         add_table(out, NULL, fl_contrast_table(summary->test, model->level));
 }

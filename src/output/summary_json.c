@@ -145,8 +145,8 @@ static void add_estimate(fl_json *json, const fitline_estimate *estimate) {
         add_path(json, estimate);
 }
 
-static void add_summary(fl_json *json, const fitline_model *model, const fitline_summary *s,
-                        const fitline_estimate *estimate) {
+void fl_json_add_summary(fl_json *json, const fitline_model *model, const fitline_summary *s,
+                         const fitline_estimate *estimate) {
     fl_json_add_integer(json, "n", s->n);
     fl_json_add_integer(json, "n_dropped", s->n_dropped);
     if (fl_estimator_has(model->estimator, FL_STANDARD_ERRORS)) {
@@ -174,14 +174,14 @@ static const fitline_estimate *estimate_of(const fitline_model *model, const fit
 void fl_json_add_responses(fl_json *json, const fitline_model *model, const fitline_summary *summaries,
                            const fitline_estimate *estimates) {
     if (model->solution.response_count == 1) {
-        add_summary(json, model, summaries, estimate_of(model, estimates, 0));
+        fl_json_add_summary(json, model, summaries, estimate_of(model, estimates, 0));
         return;
     }
     fl_json_open_array(json, "responses");
     for (size_t r = 0; r < model->solution.response_count; r++) {
         fl_json_open_object(json, NULL);
         fl_json_add_string(json, "response", summaries[r].response);
-        add_summary(json, model, &summaries[r], estimate_of(model, estimates, r));
+        fl_json_add_summary(json, model, &summaries[r], estimate_of(model, estimates, r));
         fl_json_close_object(json);
     }
     fl_json_close_array(json);

@@ -68,6 +68,18 @@ fl_table fl_effect_table(const fitline_model *model, const fitline_summary *s) {
     return estimate_table(model, s, (estimate_list){s->effects, s->effects + s->effect_count}, "effects");
 }
 
+fl_table fl_test_table(const fitline_summary *s) {
+    static const char *const headings[] = {"Hypothesis", "F", "df", "Denominator df", "p"};
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+    table.name = "test";
+    fl_table_add_text(&table, s->test->hypothesis);
+    fl_table_add_number(&table, s->test->f_value, FL_TEST_DIGITS);
+    fl_table_add_count(&table, s->test->df);
+    fl_table_add_count(&table, s->df_test);
+    fl_table_add_p_value(&table, s->test->p_value);
+    return table;
+}
+
 fl_table fl_contrast_table(const fitline_test *test, double level) {
     static const char *const headings[] = {"", "Estimate", "Std. error"};
     fl_table table = table_with_interval(headings, FL_COUNT(headings), level);

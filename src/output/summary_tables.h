@@ -11,6 +11,7 @@ fl_table fl_effect_table(const fitline_model *model, const fitline_summary *summ
 
 #define FL_EFFECTS_TITLE "Average marginal effects"
 
+fl_table fl_test_table(const fitline_summary *summary);
 /* Of a test of one equation: the estimate of its left side less its right. */
 fl_table fl_contrast_table(const fitline_test *test, double level);
 

@@ -17,7 +17,8 @@ static fl_number_text r_squared(double value) {
     return fl_show_statistic(value, digits);
 }
 
-void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
+void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitline_summary *summary,
+                          int digits) {
     fl_text_format(out, "%s =", summary->response);
     size_t shown = 0;
     for (const fitline_coefficient *c = summary->coefficients;
@@ -25,7 +26,9 @@ void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitlin
         if (isnan(c->estimate) || shown++ >= EQUATION_TERMS)
             continue;
         const char *sign = shown == 1 ? (c->estimate < 0 ? " -" : " ") : (c->estimate < 0 ? " - " : " + ");
-        fl_text_format(out, "%s%s", sign, fl_show_statistic(fabs(c->estimate), FL_DIGITS).text);
+        fl_text_format(
+            out, "%s%s", sign,
+            (digits < FL_DIGITS ? fl_show_plain : fl_show_statistic)(fabs(c->estimate), digits).text);
         if (c != summary->coefficients || strcmp(c->term, "(Intercept)") != 0)
             fl_text_format(out, " %s", c->term);
     }
@@ -50,7 +53,7 @@ void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_
                        s->cluster_counts[i] == 1 ? "" : "s");
 }
 
-void fl_text_add_test_result(fl_text *out, const fitline_summary *s) {
+static void add_test_result(fl_text *out, const fitline_summary *s) {
     fl_text_format(out, "F %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s",
                    fl_show_statistic(s->test->f_value, FL_TEST_DIGITS).text, s->test->df, s->df_test,
                    fl_show_p_value(s->test->p_value).text);
@@ -73,7 +76,7 @@ static void add_heading(fl_text *out, const fitline_model *model, const fitline_
     fl_text line = {0};
     bool has_equation = model->estimator->has_equation;
     if (has_equation)
-        fl_text_add_equation(&line, model, summary);
+        fl_text_add_equation(&line, model, summary, FL_DIGITS);
     else
         fl_text_add(&line, model->spec.formula);
     if (!has_equation && model->solution.response_count > 1)
@@ -139,7 +142,7 @@ static void add_table(fl_text *out, const char *title, fl_table table) {
 
 void fl_text_add_test(fl_text *out, const fitline_summary *s, double level) {
     fl_text_format(out, "Test        %s\n            ", fl_show(s->test->hypothesis).text);
-    fl_text_add_test_result(out, s);
+    add_test_result(out, s);
     fl_text_add(out, "\n");
     if (s->test->df == 1)
         add_table(out, NULL, fl_contrast_table(s->test, level));

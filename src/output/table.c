@@ -69,7 +69,8 @@ void fl_table_finish(fl_table *table, fl_table_writer *write, fl_text *out) {
 }
 
 fl_number_text fl_table_show_number(const fl_table *table, const fl_table_cell *cell, bool has_room) {
-    int digits = table->most_digits && table->most_digits < cell->digits ? table->most_digits : cell->digits;
+    int digits = table->digits && (cell->digits == FL_DIGITS || table->digits < cell->digits) ? table->digits
+                                                                                              : cell->digits;
     switch (cell->kind) {
     case FL_P_VALUE_CELL:
         return fl_show_p_value(cell->value);
@@ -79,6 +80,8 @@ fl_number_text fl_table_show_number(const fl_table *table, const fl_table_cell *
     case FL_COUNT_CELL:
         return has_room ? fl_show_count((int64_t)cell->value) : fl_show_statistic(cell->value, 0);
     default:
+        if (table->digits)
+            return fl_show_padded(cell->value, digits);
         return has_room ? fl_show_plain(cell->value, digits) : fl_show_statistic(cell->value, digits);
     }
 }

@@ -33,7 +33,7 @@ typedef struct {
     const char *caption;      /* may be NULL */
     size_t first_summary_row; /* a rule stands above it; 0: there is none */
     bool centres_columns;     /* but for the first, where the format can */
-    int most_digits;          /* of any number; 0: no limit */
+    int digits;               /* 0, or those of every estimate, with any zeros at its end */
     fl_text footnotes;        /* each ends with a new line, and holds no other */
     fl_text cells;            /* an array of fl_table_cell */
     fl_text texts;            /* each zero-terminated */
@@ -68,6 +68,10 @@ fl_table_writer fl_table_write_latex;
 fl_table_writer fl_table_write_html;
 /* Numbers keep all their digits, and a missing one is empty. There is no caption and no footnote. */
 fl_table_writer fl_table_write_csv;
+
+/* Refuses a format or a number of digits that there is not. */
+fitline_status fl_check_table_style(const fitline_table_options *options, fitline_error *error);
+fl_table_writer *fl_table_writer_for(fitline_table_format format);
 
 /* ---- For writers ---- */
 

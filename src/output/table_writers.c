@@ -1,4 +1,5 @@
 /* A table as text, Markdown, HTML and CSV. */
+#include <float.h>
 #include <math.h>
 
 #include "base/csv_cell.h"
@@ -8,24 +9,22 @@
 
 enum { GUTTER = 2 };
 
-/* Appends a cell with any brackets and stars, not yet escaped. Returns how many marks follow its digits. */
-static size_t add_cell(fl_text *out, const fl_table *table, const fl_table_cell *cell, bool has_room) {
+/* Appends a cell with any brackets and stars, not yet escaped. */
+static void add_cell(fl_text *out, const fl_table *table, const fl_table_cell *cell, bool has_room) {
     const char *text = fl_table_text_of(table, cell);
-    if (text) {
+    if (text)
         fl_text_add_printable(out, text, strlen(text));
-        return 0;
-    }
-    bool is_bracketed = cell->kind == FL_ERROR_CELL;
-    fl_text_format(out, is_bracketed ? "(%s)" : "%s", fl_table_show_number(table, cell, has_room).text);
+    else
+        fl_text_format(out, cell->kind == FL_ERROR_CELL ? "(%s)" : "%s",
+                       fl_table_show_number(table, cell, has_room).text);
     fl_text_repeat(out, '*', (size_t)cell->stars);
-    return is_bracketed + (size_t)cell->stars;
 }
 
 /* ---- Text and Markdown, whose columns line up ---- */
 
 typedef struct {
     size_t offset, size;    /* of its text */
-    size_t width, overhang; /* the terminal columns up to its last digit, and after */
+    size_t width, overhang; /* the terminal columns before the place on which it is aligned, and after */
 } shown_cell;
 
 typedef struct {
@@ -45,16 +44,23 @@ static void add_markdown_text(fl_text *out, const char *bytes, size_t size) {
     }
 }
 
+/* In a centred column, estimates line up on their decimal points. */
+static size_t overhang_of(const fl_table_cell *cell, const char *shown, size_t width) {
+    bool is_estimate = cell->kind == FL_ESTIMATE_CELL || cell->kind == FL_ERROR_CELL;
+    return is_estimate ? width - strcspn(shown, ".e)*") : (width + 1) / 2;
+}
+
 static void show_cell(grid *g, size_t row, size_t column, bool is_markdown, fl_text *plain) {
     shown_cell *cell = &g->cells[row * g->table->columns + column];
     plain->size = 0;
-    size_t overhang = add_cell(plain, g->table, fl_table_at(g->table, row, column), is_markdown);
+    add_cell(plain, g->table, fl_table_at(g->table, row, column), is_markdown);
     cell->offset = g->texts.size;
     (is_markdown ? add_markdown_text : fl_text_add_bytes)(&g->texts, plain->bytes, plain->size);
     cell->size = g->texts.size - cell->offset;
-    cell->overhang = is_markdown ? 0 : overhang;
-    if (cell->size > 0)
-        cell->width = fl_display_width(g->texts.bytes + cell->offset, cell->size) - cell->overhang;
+    size_t width = cell->size ? fl_display_width(g->texts.bytes + cell->offset, cell->size) : 0;
+    if (g->table->centres_columns && column > 0 && !is_markdown && !plain->failed)
+        cell->overhang = overhang_of(fl_table_at(g->table, row, column), fl_text_string(plain), width);
+    cell->width = width - cell->overhang;
     g->widths[column] = fl_max(g->widths[column], cell->width);
     g->overhangs[column] = fl_max(g->overhangs[column], cell->overhang);
 }
@@ -223,4 +229,23 @@ void fl_table_write_csv(fl_text *out, const fl_table *table) {
                 fl_text_add_number(out, cell->value);
             fl_text_add(out, column + 1 < table->columns ? "," : "\n");
         }
+}
+
+/* ---- Any format ---- */
+
+fitline_status fl_check_table_style(const fitline_table_options *options, fitline_error *error) {
+    if ((unsigned)options->format > FITLINE_TABLE_CSV)
+        return fl_fail(error, FITLINE_BAD_CALL, "the format is not one of fitline_table_format");
+    if (options->digits < 0 || options->digits > DBL_DIG)
+        return fl_fail(error, FITLINE_BAD_CALL, "a table shows from 1 to %d digits", DBL_DIG);
+    return FITLINE_OK;
+}
+
+fl_table_writer *fl_table_writer_for(fitline_table_format format) {
+    static fl_table_writer *const writers[] = {[FITLINE_TABLE_TEXT] = fl_table_write_text,
+                                               [FITLINE_TABLE_MARKDOWN] = fl_table_write_markdown,
+                                               [FITLINE_TABLE_LATEX] = fl_table_write_latex,
+                                               [FITLINE_TABLE_HTML] = fl_table_write_html,
+                                               [FITLINE_TABLE_CSV] = fl_table_write_csv};
+    return writers[format];
 }

@@ -1,6 +1,8 @@
 /* The figure of a fit. */
 #include "base/digits.h"
 #include "output/summary.h"
+#include "output/summary_tables.h"
+#include "plot/panels/coefficient_panel.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/group_panels.h"
 #include "plot/panels/penalty_panels.h"
@@ -15,7 +17,7 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
         fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
                        fl_show_number(summary->coefficients[k].estimate, 4).text);
     if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
-        fl_text_add_equation(&caption, model, summary);
+        fl_text_add_equation(&caption, model, summary, FL_PAGE_DIGITS);
         fl_text_add(&caption, ";  ");
     }
     if (isfinite(summary->r_squared))
@@ -57,4 +59,16 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
         status = draw(figure, &rows, error);
     fl_arena_free(&rows.arena);
     return fl_figure_finish(figure, status, out, error);
+}
+
+fitline_status fitline_figure_of_models(const fitline_model *const *models, size_t count,
+                                        const fitline_table_options *terms,
+                                        const fitline_figure_options *options, fitline_figure **out,
+                                        fitline_error *error) {
+    FL_TRY(fl_require_subject(models && count ? models[0] : NULL, out, error));
+    const char *title = terms && terms->effects ? FL_EFFECTS_TITLE : "Coefficients";
+    fitline_figure *figure = NULL;
+    FL_TRY(fl_figure_create(options, count == 1 ? models[0]->spec.formula : title, &figure, error));
+    return fl_figure_finish(figure, fl_add_coefficient_panel(figure, models, count, terms, error), out,
+                            error);
 }

@@ -89,7 +89,7 @@ def test_a_report_has_what_its_estimator_gives_and_nothing_else(fitline, fit, pr
 def test_a_test_of_one_equation_shows_its_estimate_and_interval(fitline):
     fit = ["fit", "y ~ x", "d.csv", "--test", "2 * x = 1"]
     test = fitline.json(*fit)["test"]
-    expected = approx([test[key] for key in ("estimate", "std_error", "conf_low", "conf_high")], rel=1e-5)
+    expected = approx([test[key] for key in ("estimate", "std_error", "conf_low", "conf_high")], rel=5e-4)
     for text in (fitline.run(*fit).stdout, re.sub("<[^>]*>", " ", page(fitline, *fit))):
         assert [float(cell) for cell in text.split("Left less right")[1].split()[:4]] == expected
 

@@ -38,7 +38,7 @@ def page(fitline, *arguments):
 def test_the_report_has_a_line_for_each_row_of_its_tables(fitline, data):
     text = page(fitline, "y ~ x + w", data, "--anova", "--test", "x = 1", "--covariance", "--se", "hc1")
     assert "\\n" not in text
-    assert "<p>x = 1: F " in text
+    assert "<h2>Test</h2>" in text and "<th>x = 1</th>" in text
     assert re.search(r"Sum of squares.*<th>x</th>\s<td>1</td>.*<th>w</th>\s<td>1</td>", text, re.DOTALL)
 
 

@@ -32,9 +32,8 @@ cases <- list(
 anova_of <- function(formula, type, weighted = FALSE) {
   old <- options(contrasts = c("contr.sum", "contr.poly"))
   on.exit(options(old))
-  rows <- read.csv("panel.csv")
-  rows$weight <- if (weighted) rows$w else 1
-  fit <- lm(as.formula(formula), rows, weights = weight)
+  all_rows <- if ("x" %in% all.vars(as.formula(formula))) rows else read.csv("panel.csv")
+  fit <- do.call(lm, list(as.formula(formula), all_rows, weights = if (weighted) all_rows$w))
   table <- suppressMessages(car::Anova(fit, type = type))[labels(terms(fit)), ]
   list(args = c(formula, "--anova-type", type, if (weighted) c("--weights", "w")),
        anova = data.frame(df = table$Df, sum_sq = table$`Sum Sq`, p_value = table$`Pr(>F)`))

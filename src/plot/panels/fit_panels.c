@@ -1,6 +1,7 @@
 #include "plot/panels/fit_panels.h"
 
 #include "base/digits.h"
+#include "plot/panels/estimate_marks.h"
 #include "plot/panels/fitted_line.h"
 #include "plot/panels/fitted_surface.h"
 #include "plot/scene/colours.h"
@@ -80,6 +81,17 @@ static void limit_height(const drawing *fit) {
     fl_axis *y = &fit->panel->y;
     fl_extent limited = fl_overlap((fl_extent){y->low, y->high}, fl_padded(at_rows, 1));
     fl_set_range(y, fl_chosen_range(fit->figure, 1, limited));
+}
+
+/* Once the panel is framed: parts the fit from the forecast. */
+static void mark_ends_of_data(const drawing *fit) {
+    fl_extent rows = fl_sample_extent(&fit->scatter->sample, FL_ROW_X), shown = fit->rows->shown_x;
+    const double ends[] = {shown.low < rows.low ? rows.low : NAN, shown.high > rows.high ? rows.high : NAN};
+    for (size_t i = 0; i < FL_COUNT(ends) && isfinite(shown.low); i++)
+        if (!isnan(ends[i]))
+            fl_add_reference_line(fit->figure, fit->panel, "end of the data",
+                                  (fl_point){ends[i], fit->panel->y.low, 0},
+                                  (fl_point){ends[i], fit->panel->y.high, 0});
 }
 
 static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
@@ -224,8 +236,10 @@ static fitline_status add_panels(drawing *fit, bool has_room, fitline_error *err
     else
         FL_TRY(draw_along_category(fit, error));
     fl_frame_as_chosen(fit->figure, fit->panel);
-    if (scatter->arrangement == FL_ALONG_NUMBER)
+    if (scatter->arrangement == FL_ALONG_NUMBER) {
         limit_height(fit);
+        mark_ends_of_data(fit);
+    }
     if (is_plane && fit->panel->first) {
         fl_face_surface(fit->panel, fit->panel->first);
         add_fitted_panel(fit, "Observed against fitted", false);

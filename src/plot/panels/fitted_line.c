@@ -129,6 +129,16 @@ static double half_height(const fl_sample *sample) {
     return extent.high / 2 - extent.low / 2;
 }
 
+/* Where the figure's range passes all the rows, the line goes on to its end as a forecast. */
+static fl_extent drawn_extent(const fl_model_rows *rows, const fl_sample *sample, fl_extent own) {
+    fl_extent all = fl_sample_extent(sample, FL_ROW_X), shown = rows->shown_x;
+    if (isfinite(shown.low) && shown.low < all.low)
+        own.low = shown.low;
+    if (isfinite(shown.high) && shown.high > all.high)
+        own.high = shown.high;
+    return fl_overlap(own, shown);
+}
+
 fitline_status fl_fitted_line_create(fl_arena *arena, const fitline_figure *figure, const fl_model_rows *rows,
                                      size_t response, size_t colour, bool has_bands, fl_fitted_line *line,
                                      fitline_error *error) {
@@ -144,7 +154,7 @@ fitline_status fl_fitted_line_create(fl_arena *arena, const fitline_figure *figu
     fl_extent extent = scatter->sample.group_x[colour];
     if (extent.low == extent.high && scatter->colour_count == 1)
         extent = fl_padded(extent, 0);
-    extent = fl_overlap(extent, rows->shown_x);
+    extent = drawn_extent(rows, &scatter->sample, extent);
     if (extent.low > extent.high)
         return FITLINE_OK;
     const char *log_axes = figure->options.log_axes; /* they bend a straight line */

@@ -18,7 +18,7 @@ typedef struct {
     fl_extent at_rows; /* of all that has been drawn at the rows' places */
 } fl_fitted_line;
 
-/* Chooses the places of a colour, from its first row to its last within the figure's range. */
+/* Chooses the places of a colour, from its first row to its last, or over the range that was chosen. */
 fitline_status fl_fitted_line_create(fl_arena *arena, const fitline_figure *figure, const fl_model_rows *rows,
                                      size_t response, size_t colour, bool has_bands, fl_fitted_line *line,
                                      fitline_error *error);

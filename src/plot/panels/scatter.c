@@ -14,7 +14,7 @@ fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *
                             .seed = figure->options.seed};
 }
 
-static void copy_scale(fitline_figure *figure, fl_axis *axis, const fl_axis *from) {
+void fl_copy_scale(fitline_figure *figure, fl_axis *axis, const fl_axis *from) {
     axis->scale = from->scale;
     const char **categories = FL_NEW(&figure->arena, const char *, from->category_count + 1);
     for (size_t i = 0; categories && i < from->category_count; i++)
@@ -28,9 +28,9 @@ fl_panel *fl_add_scatter_panel(fitline_figure *figure, const fl_scatter *scatter
     fl_panel *panel =
         fl_add_panel(figure, title, scatter->axes[0].title,
                      is_3d ? scatter->axes[1].title : scatter->response, is_3d ? scatter->response : NULL);
-    copy_scale(figure, &panel->x, &scatter->axes[0]);
+    fl_copy_scale(figure, &panel->x, &scatter->axes[0]);
     if (is_3d)
-        copy_scale(figure, &panel->y, &scatter->axes[1]);
+        fl_copy_scale(figure, &panel->y, &scatter->axes[1]);
     return panel;
 }
 

@@ -37,6 +37,9 @@ static inline bool fl_has_rows(const fl_scatter *scatter, size_t group) {
 fl_sample_plan fl_scatter_plan(const fl_scatter *scatter, const fitline_figure *figure, bool is_fitted,
                                double residual_scale);
 
+/* Gives an axis the scale of another, whose categories are users' text. */
+void fl_copy_scale(fitline_figure *figure, fl_axis *axis, const fl_axis *from);
+
 /* An empty panel with the scatter's own axes; 3-D over a plane. */
 fl_panel *fl_add_scatter_panel(fitline_figure *figure, const fl_scatter *scatter, const char *title);
 

@@ -9,6 +9,7 @@
 
 #include "base/unicode.h"
 #include "data/cell.h"
+#include "data/dates.h"
 #include "output/number_text.h"
 #include "plot/scene/text_metrics.h"
 
@@ -23,17 +24,24 @@ size_t fl_read_signed(const char *text, double *value) {
     return size ? sign + size : 0;
 }
 
+static bool read_end(const char *text, size_t size, double *value) {
+    return (size > 0 && fl_read_signed(text, value) == size) || fl_read_plain_date(text, size, value);
+}
+
 fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error) {
     if (!text || !range)
         return fl_fail(error, FITLINE_BAD_CALL, "reading a range needs its text and a place for it");
     *range = (fitline_range){0};
     if (fl_cell_reads((fl_cell){.bytes = text, .size = strlen(text)}, "auto"))
         return FITLINE_OK;
-    size_t low = fl_read_signed(text, &range->low);
-    size_t high = low && text[low] == ':' ? fl_read_signed(text + low + 1, &range->high) : 0;
-    if (high && !text[low + 1 + high] && is_valid_range(*range))
-        return FITLINE_OK;
-    return fl_fail(error, FITLINE_BAD_CALL, "'%s' is not a range; write LOW:HIGH with LOW the less, or auto",
+    for (const char *colon = strchr(text, ':'); colon;
+         colon = strchr(colon + 1, ':')) /* a time has its own */
+        if (read_end(text, (size_t)(colon - text), &range->low) &&
+            read_end(colon + 1, strlen(colon + 1), &range->high) && is_valid_range(*range))
+            return FITLINE_OK;
+    return fl_fail(error, FITLINE_BAD_CALL,
+                   "'%s' is not a range; write LOW:HIGH with LOW the less, as numbers or as dates such as "
+                   "2024-03-09, or auto",
                    fl_show(text).text);
 }
 
