@@ -12,6 +12,13 @@ typedef struct {
     double low, high; /* both 0: found unaided */
 } fitline_range;
 
+typedef enum {
+    FITLINE_PLOT_USUAL, /* the rows with the fit; for many predictors, their partial effects too */
+    FITLINE_PLOT_PARTIAL,
+    FITLINE_PLOT_COEFFICIENTS,
+    FITLINE_PLOT_EFFECTS /* the average marginal effects, which the model must have */
+} fitline_plot_kind;
+
 typedef struct {
     /* For a search, those of its one or two variables and then that of its value. Else those of the axes. */
     fitline_range ranges[3];
@@ -26,13 +33,15 @@ typedef struct {
     const char *log_axes;  /* such as "y" or "xy"; NULL: none */
     bool equal_axes;       /* a unit is as long up as across */
     bool without_bands;
-    bool without_best; /* of an objective: leave its minimum unmarked */
+    bool without_best;      /* of an objective: leave its minimum unmarked */
+    fitline_plot_kind kind; /* of a fit */
 } fitline_figure_options;
 
 /* Reads "LOW:HIGH", or "auto". The ends may be dates. */
 FITLINE_API fitline_status fitline_range_read(const char *text, fitline_range *range, fitline_error *error);
 
-/* The rows of `data`, read once, with the model's line, curve or plane and its bands. */
+/* The rows of `data` with the model's line, curve or plane and its bands. Partial effects read it twice more.
+ */
 FITLINE_API fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
                                                  const fitline_figure_options *options, fitline_figure **out,
                                                  fitline_error *error);

@@ -39,6 +39,12 @@ FITLINE_API fitline_status fitline_predict_write(const fitline_model *model, fit
                                                  fitline_format format, const fitline_writer *writer,
                                                  fitline_predict_counts *counts, fitline_error *error);
 
+/* Fills `errors` as fitline_predict fills `values` with no interval, but with each response less its
+ * prediction. It is NaN where either is missing, and throughout if the data has no column for a response. */
+FITLINE_API fitline_status fitline_prediction_errors(const fitline_model *model, fitline_data *data,
+                                                     const fitline_run *run, double *errors, int64_t capacity,
+                                                     fitline_error *error);
+
 typedef struct {
     int64_t row; /* of the data, from 0 */
     double fitted, residual, studentized, leverage, cooks_distance;

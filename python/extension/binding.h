@@ -16,7 +16,7 @@
 extern PyMethodDef py_data_functions[], py_fit_functions[], py_group_functions[], py_model_functions[],
     py_moments_functions[], py_predict_functions[], py_objective_functions[], py_search_functions[],
     py_stepper_functions[], py_simulate_functions[], py_figure_functions[], py_estimator_functions[],
-    py_piece_functions[], py_arrow_functions[], py_option_functions[];
+    py_piece_functions[], py_arrow_functions[], py_option_functions[], py_result_functions[];
 
 /* Rows of such a table: for (module, arguments), and for (module, arguments, keywords). */
 /* clang-format off */
@@ -128,6 +128,9 @@ PyObject *py_borrow_matrix(PyObject *x, PyObject *y, fitline_matrix *matrix);
 PyObject *py_borrow_strings(PyObject *tuple, const char *const **strings, size_t *count);
 /* The same for the dict of _simulate.Simulation. */
 PyObject *py_borrow_simulation(PyObject *dict, fitline_simulation *simulation);
+
+/* The models of a tuple of handles, in a list for PyMem_Free. */
+const fitline_model **py_list_models(PyObject *handles);
 
 /* Moves out the stream that __arrow_c_stream__ gives. */
 bool py_take_stream(PyObject *producer, struct ArrowArrayStream *out);

@@ -15,10 +15,11 @@ static int to_range(PyObject *object, void *range) {
 /* From the tuple of _figures.figure_options. */
 static int to_figure_options(PyObject *tuple, void *options) {
     fitline_figure_options *o = options;
-    return PyArg_ParseTuple(tuple, "(O&O&O&)z(zzz)zzO&O&O&KO&", to_range, &o->ranges[0], to_range,
+    return PyArg_ParseTuple(tuple, "(O&O&O&)z(zzz)zzO&O&O&iKO&", to_range, &o->ranges[0], to_range,
                             &o->ranges[1], to_range, &o->ranges[2], &o->title, &o->labels[0], &o->labels[1],
                             &o->labels[2], &o->panels, &o->log_axes, py_to_flag, &o->equal_axes, py_to_flag,
-                            &o->without_bands, py_to_flag, &o->without_best, &o->seed, py_to_run, &o->run);
+                            &o->without_bands, py_to_flag, &o->without_best, &o->kind, &o->seed, py_to_run,
+                            &o->run);
 }
 
 static PyObject *figure_of_fit(PyObject *module, PyObject *arguments) {
@@ -33,6 +34,27 @@ static PyObject *figure_of_fit(PyObject *module, PyObject *arguments) {
     py_begin(&call);
     fitline_status status = fitline_figure_of_fit(model, data, &options, &figure, &call.error);
     return py_end_with(&call, status, module, &py_figure_kind, figure, NULL);
+}
+
+static PyObject *figure_of_models(PyObject *module, PyObject *arguments) {
+    PyObject *handles;
+    const fitline_settings *given;
+    fitline_figure_options options;
+    if (!PyArg_ParseTuple(arguments, "O!O&O&", &PyTuple_Type, &handles, py_to_settings, &given,
+                          to_figure_options, &options))
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(handles);
+    const fitline_model **models = py_list_models(handles);
+    if (!models)
+        return NULL;
+    py_call call;
+    fitline_figure *figure;
+    py_begin(&call);
+    fitline_status status =
+        fitline_figure_of_models(models, count, &given->table, &options, &figure, &call.error);
+    PyObject *handle = py_end_with(&call, status, module, &py_figure_kind, figure, NULL);
+    PyMem_Free(models);
+    return handle;
 }
 
 static PyObject *figure_of_simulation(PyObject *module, PyObject *arguments) {
@@ -169,14 +191,8 @@ static PyObject *report_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return py_end_with_none(&call, fitline_report_save(model, data, path, &options, &drawing, &call.error));
 }
 
-PyMethodDef py_figure_functions[] = {PY_FUNCTION(figure_of_data),
-                                     PY_FUNCTION(figure_of_objective),
-                                     PY_FUNCTION(figure_of_fit),
-                                     PY_FUNCTION(figure_of_simulation),
-                                     PY_FUNCTION(figure_of_points),
-                                     PY_FUNCTION(figure_of_grid),
-                                     PY_FUNCTION(figure_of_descents),
-                                     PY_FUNCTION(figure_write),
-                                     PY_FUNCTION(figure_save),
-                                     PY_FUNCTION(report_save),
-                                     {0}};
+PyMethodDef py_figure_functions[] = {
+    PY_FUNCTION(figure_of_data),   PY_FUNCTION(figure_of_objective),  PY_FUNCTION(figure_of_fit),
+    PY_FUNCTION(figure_of_models), PY_FUNCTION(figure_of_simulation), PY_FUNCTION(figure_of_points),
+    PY_FUNCTION(figure_of_grid),   PY_FUNCTION(figure_of_descents),   PY_FUNCTION(figure_write),
+    PY_FUNCTION(figure_save),      PY_FUNCTION(report_save),          {0}};

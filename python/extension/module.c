@@ -1,11 +1,11 @@
 /* The module fitline._core. */
 #include "binding.h"
 
-static PyMethodDef *const tables[] = {py_data_functions,   py_fit_functions,     py_group_functions,
-                                      py_model_functions,  py_predict_functions, py_objective_functions,
-                                      py_search_functions, py_stepper_functions, py_simulate_functions,
-                                      py_figure_functions, py_moments_functions, py_estimator_functions,
-                                      py_piece_functions,  py_arrow_functions,   py_option_functions};
+static PyMethodDef *const tables[] = {
+    py_data_functions,     py_fit_functions,       py_group_functions,   py_model_functions,
+    py_predict_functions,  py_objective_functions, py_search_functions,  py_stepper_functions,
+    py_simulate_functions, py_figure_functions,    py_moments_functions, py_estimator_functions,
+    py_piece_functions,    py_arrow_functions,     py_option_functions,  py_result_functions};
 
 static int fill_module(PyObject *module) {
     py_module_state *state = PyModule_GetState(module);

@@ -22,6 +22,20 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return Py_BuildValue("NL", py_output_close(&output, &call, status), (long long)counts.inestimable);
 }
 
+static PyObject *prediction_errors(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    fitline_data *data;
+    fitline_run run;
+    py_array errors;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", py_to_model, &model, py_to_data, &data, py_to_run, &run,
+                          py_to_array, &errors))
+        return NULL;
+    py_call call;
+    py_begin(&call);
+    return py_end_with_none(&call, fitline_prediction_errors(model, data, &run, errors.items,
+                                                             fitline_data_rows(data), &call.error));
+}
+
 static PyObject *written_scores(const fitline_score *scores, size_t count, fitline_format format) {
     py_call call;
     py_output output;
@@ -78,5 +92,6 @@ static PyObject *residuals_save(PyObject *Py_UNUSED(module), PyObject *arguments
     return py_end_with_none(&call, fitline_residuals_save(model, data, &run, path, &call.error));
 }
 
-PyMethodDef py_predict_functions[] = {
-    PY_FUNCTION(predict), PY_FUNCTION(score), PY_FUNCTION(residuals), PY_FUNCTION(residuals_save), {0}};
+PyMethodDef py_predict_functions[] = {PY_FUNCTION(predict),        PY_FUNCTION(prediction_errors),
+                                      PY_FUNCTION(score),          PY_FUNCTION(residuals),
+                                      PY_FUNCTION(residuals_save), {0}};

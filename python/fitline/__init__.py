@@ -8,12 +8,14 @@ from ._errors import FitlineWarning
 from ._figures import Figure
 from ._fit import curve, fit
 from ._groups import Group, Groups, load
+from ._hypothesis import Test
 from ._model import Model, Score
 from ._moments import Moments
 from ._plot import plot
 from ._search import Descent, Graph, Grid, Points
 from ._simulate import Simulation, simulate
 from ._stepper import Stepper
+from ._table import Table, table
 
 if TYPE_CHECKING:
     from .estimators import *  # noqa: F403
@@ -32,6 +34,8 @@ __all__ = [
     "Score",
     "Simulation",
     "Stepper",
+    "Table",
+    "Test",
     "__version__",
     "cost",
     "curve",
@@ -41,6 +45,7 @@ __all__ = [
     "minimize",
     "plot",
     "simulate",
+    "table",
 ]
 
 # These need scikit-learn, so they are imported when first used, and `import *` leaves them out.

@@ -119,6 +119,21 @@ def _named_columns(data: Data) -> Pairs | None:
     return None
 
 
+def _index_levels(data: Data, wording: str | None, any_index: bool) -> Pairs:
+    """Those of a pandas index that the call names, so that `.` takes no other. A column comes first."""
+    if not _is_pandas(data, "DataFrame") or (wording is None and not any_index):
+        return []
+    return [
+        (name, data.index.get_level_values(place).to_series(index=data.index))
+        for place, name in enumerate(data.index.names)
+        if isinstance(name, str)
+        and name not in data.columns
+        and (
+            wording is None or re.search(rf"(?<![\w.]){re.escape(_folded(name))}(?![\w.])", _folded(wording))
+        )
+    ]
+
+
 def _is_series(data: Data) -> bool:
     """One column of a data-frame library. An Arrow column of structs is a table."""
     if type(data).__module__.startswith("pyarrow"):
@@ -201,12 +216,15 @@ class Source:
 
     Data is files, a stream, or columns in memory. Columns are taken from their container once, and so a later
     change to it is not seen. `wording` is every text of the call that may name a column; None if not known.
+    `any_index` then offers every level of a pandas index as a column.
     """
 
-    def __init__(self, data: Data, reading: Mapping[str, Any], wording: str | None = None) -> None:
+    def __init__(
+        self, data: Data, reading: Mapping[str, Any], wording: str | None = None, any_index: bool = False
+    ) -> None:
         _versions.check(data)
         self._data, self._reading, self.wording = data, reading, wording
-        self._paths = _paths(data)
+        self._paths, self._levels = _paths(data), _index_levels(data, wording, any_index)
         if query := _lazy.query_type(data):
             used = _without_unused([(name, True) for name in query.column_names(data)], wording)
             self._data = query(data, [name for name, is_used in used if is_used])
@@ -249,7 +267,11 @@ class Source:
     def _open_columns(self) -> _core.Handle:
         if self._description is None:
             columns = _named_columns(self._data)
-            columns = self._weights + (_columns_of_pair(*self._pair()) if columns is None else columns)
+            columns = (
+                self._weights
+                + self._levels
+                + (_columns_of_pair(*self._pair()) if columns is None else columns)
+            )
             self._columns = _without_unused([pair for pair in columns if pair[0]], self.wording)
             self._description = _described(self._columns)
         return _core.data_from_columns(*self._description)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _data, _objective, _options
+from . import _core, _data, _objective, _options, _returns
 from ._fit import Penalty
 from ._objective import Cost, Function, Point
 from ._search import Axis, Descent, Graph, Grid, Points, Request, several
@@ -18,6 +18,7 @@ Method: TypeAlias = Literal[
 ]
 
 
+@_returns.of_cost
 @_options.documented("cost")
 def cost(
     formula: _data.Data,
@@ -115,6 +116,7 @@ def _example_point(at: object, grid: object, start: Point | None) -> Any:  # noq
     return start
 
 
+@_returns.of_minimize
 @_options.documented("minimize")
 def minimize(
     function: str | Function,

@@ -1,19 +1,22 @@
 """Figures: to files, to bytes and to notebooks."""
 
 import json
+import numbers
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from . import _core, _options
 
 _FORMATS = ("png", "svg", "pdf", "gif", "html", "json", "text")  # in the order of fitline_picture_format
+_KINDS = (None, "partial", "coefficients", "effects")  # in the order of fitline_plot_kind
 _FRAME_PIXELS = 720
 _LARGEST_INT = 2**31 - 1
 
 
 class PlotOptions(TypedDict, total=False):
     title: str | None
-    ranges: Sequence[tuple[float, float] | str | None]
+    kind: Literal["partial", "coefficients", "effects"] | None
+    ranges: Sequence[tuple[Any, Any] | str | None]  # numbers or dates
     panels: str | Sequence[str | int] | None
     labels: Sequence[str | None]
     log: str | None
@@ -24,10 +27,19 @@ class PlotOptions(TypedDict, total=False):
     threads: int | None
 
 
+def _spelled_range(ends: Any) -> str:  # noqa: ANN401
+    """A date's own text is one that the library reads."""
+    if ends is None or isinstance(ends, str):
+        return ends or "auto"
+    return ":".join(repr(float(end)) if isinstance(end, numbers.Real) else str(end) for end in ends)
+
+
 def figure_options(function: str, options: Mapping[str, Any]) -> tuple[Any, ...]:
     """The form of fitline_figure_options that the extension reads."""
     _options.known(function, options, PlotOptions.__optional_keys__)
-    ranges = ["auto" if ends is None else _options.spelled(ends, ":") for ends in options.get("ranges", ())]
+    ranges = list(map(_spelled_range, options.get("ranges", ())))
+    if options.get("kind") not in _KINDS:
+        raise ValueError(f"kind= takes one of {_KINDS[1:]}, not {options['kind']!r}")
     labels, panels = options.get("labels", ()), options.get("panels")
     labels = [labels] if isinstance(labels, str) else labels
     for name, items in (("ranges", ranges), ("labels", labels)):
@@ -42,6 +54,7 @@ def figure_options(function: str, options: Mapping[str, Any]) -> tuple[Any, ...]
         options.get("equal", False),
         not options.get("bands", True),
         options.get("hide_best", False),
+        _KINDS.index(options.get("kind")),
         _options.random_seed(options.get("seed")),
         _options.thread_count(options.get("threads")),
     )

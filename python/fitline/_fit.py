@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 from numpy.typing import ArrayLike
 
-from . import _core, _data, _options
+from . import _core, _data, _options, _returns
 from ._groups import Groups
 from ._model import Model
 
@@ -33,6 +33,7 @@ def _fit(
     return (Groups if "by" in keywords else Model)._fitted_to(source, solve)
 
 
+@_returns.of_fit
 @_options.documented("fit")
 def fit(
     formula: _data.Data,
@@ -75,6 +76,7 @@ def fit(
     return _fit("fit", formula, data, _options.given("fit", locals()), reading)
 
 
+@_returns.of_fit
 @_options.documented("curve")
 def curve(
     formula: str,

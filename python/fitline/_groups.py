@@ -3,13 +3,12 @@
 import copy
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _columns, _core, _options
-from ._model import COEFFICIENT_FIGURES, Model, Predictor
+from ._model import COEFFICIENT_FIGURES, Columns, Model, Predictor, tabulate
 from ._result import Array
 
 _FIGURES = (*COEFFICIENT_FIGURES, "n", "sigma", "r_squared")
@@ -55,6 +54,7 @@ class Group(Model):
         return f"Group({self.group!r}, {dict(zip(self.terms, self.coef.T.tolist(), strict=True))})"
 
     __str__ = __repr__
+    _repr_html_ = Predictor._repr_html_
 
     def _parts(self) -> list[list[dict[str, Any]]]:
         fields = self._cached_fields()
@@ -77,7 +77,7 @@ class Groups(Predictor, Mapping[str, Group]):
 
     __module__ = "fitline"
     _members: dict[str, Group] | None = None
-    _table: dict[str, NDArray[Any]] | None = None
+    _table: Columns | None = None
 
     @cached_property
     def _handle(self) -> _core.Handle:  # type: ignore[override]
@@ -107,8 +107,10 @@ class Groups(Predictor, Mapping[str, Group]):
             }
         return self._members[_columns.label(level)]
 
-    def table(self) -> dict[str, NDArray[Any]]:
-        """Columns with a row for each coefficient of each group, which any data frame takes."""
+    def table(self, of: Literal["coefficients", "effects", "anova"] = "coefficients") -> Columns:
+        """Columns with a row for each coefficient, effect or term of each group, for any data frame."""
+        if of != "coefficients":
+            return tabulate(self.groups, of)
         if self._table is not None:
             return {name: column.copy() for name, column in self._table.items()}
         responses, terms, packed = _core.groups_table(self._handle)
@@ -132,7 +134,7 @@ class Groups(Predictor, Mapping[str, Group]):
             vars(self).update(state)
 
 
-def load(path: _options.Path) -> Model | Groups:
-    """Opens what save() or the command saved."""
+def load(path: _options.Path) -> Model | Any:  # noqa: ANN401
+    """Opens what save() or the command saved: a Model, or Groups."""
     handle = _core.model_load(_options.encoded(path))
     return Groups(handle) if _core.model_has_groups(handle) else Model(handle)

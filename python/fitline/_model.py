@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Literal, Self, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _data, _errors, _figures, _options
-from ._result import Array, Fields, Result
+from . import _augment, _core, _data, _errors, _figures, _options
+from ._hypothesis import Tester
+from ._result import MOST_LINES_SHOWN, Array, Fields, Result, Summary, for_notebook
+
+TableFormat: TypeAlias = Literal["text", "markdown", "latex", "html", "csv"]
+Columns: TypeAlias = dict[str, NDArray[Any]]
+_Frame = TypeVar("_Frame")
 
 COEFFICIENT_FIGURES = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
 _RESIDUAL_FIGURES = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
@@ -102,11 +107,25 @@ class Predictor(Result):
     def _rows(self, method: str, data: _data.Data, reading: Mapping[str, Any]) -> _data.Source:
         _options.known(method, reading, _data.FILE_OPTIONS if data is not None else ())
         if data is not None:
-            return _data.Source(data, reading, self._wording)
+            return _data.Source(data, reading, self._wording, any_index=True)
         if self._source is None:
             raise TypeError(f"{method}() needs data, as this model does not refer to the data of its fit")
         self._check_unchanged(method)
         return self._source
+
+    def summary(self, format: TableFormat | None = None, *, digits: int | None = None) -> str:
+        """What the command prints for people, or its tables as "markdown", "latex", "html" or "csv"."""
+        if digits is None and (format or "text").lower() == "text":
+            return super().summary()
+        if (format or "text").lower() == "text":
+            raise ValueError('digits= needs format="markdown", "latex" or "html"')
+        options = _options.checked("table", {"format": format, "digits": digits})
+        return Summary(_core.model_write_tables(self._handle, options).decode())
+
+    @property
+    def test(self) -> Tester:
+        """Call it to test a hypothesis: model.test("a = b"). It also holds the result of the fit's test=."""
+        return Tester(self._cached_fields().get("test", {}), lambda: self._handle)
 
     def _check_unchanged(self, method: str) -> None:
         """Arrays, files and databases may have been written to. Fitting them again shows that at no cost to
@@ -163,6 +182,36 @@ class Predictor(Result):
             _errors.warn([f"no prediction for {inestimable} of the rows, which {reason}"])
         return values
 
+    def augment(
+        self,
+        frame: _Frame,
+        *,
+        interval: Literal["confidence", "prediction"] | None = None,
+        level: float | None = None,
+        prefix: str = "",
+        threads: int | None = None,
+    ) -> _Frame:
+        """The same kind of frame, with the same rows and index, and the columns fitted and residual.
+
+        An interval adds lower and upper. Each is missing where the row lacks what it needs, as the residual
+        does a response. Several responses give fitted_NAME and so on. `prefix` goes before each name.
+        """
+        taken = _augment.column_names(frame)
+        predictions = self.predict(frame, interval=interval, level=level, threads=threads)
+        outcomes = _core.model_responses(self._handle)
+        figures = predictions.reshape(len(predictions), len(outcomes), 3 if interval else 1)
+        with self._rows("augment", frame, {}).open() as table:
+            residuals = np.empty((len(predictions), len(outcomes)))
+            _core.prediction_errors(self._handle, table.handle, _options.thread_count(threads), residuals)
+        added = {}
+        for place, outcome in enumerate(outcomes):
+            columns = dict(zip(("fitted", "lower", "upper"), figures[:, place].T, strict=False))
+            for name, values in (columns | {"residual": residuals[:, place]}).items():
+                added[prefix + name + (f"_{outcome}" if len(outcomes) > 1 else "")] = values
+        if clashes := [name for name in added if name in taken]:
+            raise ValueError(f"the frame already has a column {clashes[0]!r}; give the new ones a prefix=")
+        return _augment.with_columns(frame, added)
+
     def score(
         self, data: _data.Data = None, *, threads: int | None = None, **reading: Unpack[_data.FileOptions]
     ) -> Score:
@@ -216,12 +265,18 @@ class Predictor(Result):
     def plot(
         self, path: _options.Path | None = None, *, data: _data.Data = None, **options: Unpack[_RowOptions]
     ) -> _figures.Figure:
-        """The rows with the fit, saved to `path` if it is given. Takes title, ranges, seed and threads."""
+        """The rows with the fit, saved to `path` if it is given.
+
+        kind="partial" gives partial effects, and "coefficients" or "effects" estimates with their intervals.
+        """
         if path is not None and not isinstance(path, str | bytes | os.PathLike):
             raise TypeError("plot() takes the file to draw to first; give the rows as data=")
+        if options.get("kind") in ("coefficients", "effects"):  # these need no rows
+            terms = _options.checked("table", {"effects": options["kind"] == "effects"})
+            return _figures.draw(_core.figure_of_models, ((self._handle,), terms), path, options)
         source = self._rows("plot", data, _options.among(options, _data.FILE_OPTIONS))
         drawing = _options.among(options, options.keys() - _data.FILE_OPTIONS)
-        with source.open() as table:
+        with source.open(reread=True) as table:
             return _figures.draw(
                 _core.figure_of_fit, (self._handle, table.handle), path, drawing, source.output
             )
@@ -271,3 +326,55 @@ class Model(Predictor, Coefficients):
 
     def _estimates(self) -> Array:
         return self._cube()[:, :, :2]
+
+    def __getitem__(self, term: str) -> Any:  # noqa: ANN401
+        """The estimate of a coefficient, by its name in `terms`. Several responses give an array."""
+        if term not in self.terms:
+            raise KeyError(f"{term!r} is not a coefficient; `terms` lists their names")
+        return self.coef.T[self.terms.index(term)]
+
+    def __contains__(self, term: object) -> bool:
+        return term in self.terms
+
+    __iter__ = None  # or __getitem__ would be tried with 0, 1, ...
+
+    @property
+    def covariance(self) -> Array:
+        """Of the estimates, under the errors of the fit. Several responses give a matrix for each."""
+        count = len(self.terms)
+        matrices = np.empty((len(_core.model_responses(self._handle)), count, count))
+        for response, room in enumerate(matrices):
+            _core.model_covariance(self._handle, response, room)
+        return matrices[0] if len(matrices) == 1 else matrices
+
+    def table(self, of: Literal["coefficients", "effects", "anova"] = "coefficients") -> Columns:
+        """Columns with a row for each coefficient, effect or term, which any data frame takes."""
+        return tabulate([self._cached_fields()], of)
+
+    def _repr_html_(self) -> str:
+        """A pickle has its tests only in its text, so it is shown as that."""
+        import html
+
+        if self._written or self._cube()[..., 0].size > MOST_LINES_SHOWN:
+            return super()._repr_html_()
+        return for_notebook(f"<p><code>{html.escape(self.formula)}</code></p>{self.summary('html')}")
+
+
+def tabulate(fits: list[dict[str, Any]], of: str) -> Columns:
+    """One list of each response of each fit, as columns."""
+    if of not in ("coefficients", "effects", "anova"):
+        raise ValueError(f"table() takes 'coefficients', 'effects' or 'anova', not {of!r}")
+    parts = [{**fit, **part} for fit in fits for part in fit.get("responses", [fit])]
+    if not any(of in part for part in parts):
+        raise ValueError(f"the fit has no such table; make it with {of}=True")
+    statistics = ("n", "sigma", "r_squared") if of == "coefficients" else ()
+    rows = [
+        {name: part[name] for name in ("group", "response") if name in part}
+        | row
+        | {name: part.get(name) for name in statistics}
+        for part in parts
+        for row in part.get(of, ())
+    ]
+    kinds = {"group": object, "response": object, "term": object, "n": np.int64, "df": np.int64}
+    names = rows[0] if rows else ["term"]
+    return {name: np.array([row[name] for row in rows], kinds.get(name, float)) for name in names}

@@ -10,7 +10,13 @@ from ._options import JSON, TEXT
 
 Array: TypeAlias = NDArray[np.float64]
 
-_MOST_LINES_SHOWN = 400
+MOST_LINES_SHOWN = 400
+# These classes keep a notebook from reading text between two $ as mathematics.
+_NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
+
+
+def for_notebook(markup: str) -> str:
+    return f'<div class="{_NO_MATHEMATICS}">{markup}</div>'
 
 
 class Summary(str):
@@ -68,13 +74,12 @@ class Result(Fields):
         return str(self.summary())
 
     def __repr__(self) -> str:
-        lines = str(self).rstrip("\n").split("\n", _MOST_LINES_SHOWN)
-        if len(lines) > _MOST_LINES_SHOWN:
+        lines = str(self).rstrip("\n").split("\n", MOST_LINES_SHOWN)
+        if len(lines) > MOST_LINES_SHOWN:
             lines[-1] = "... summary() has the rest"
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         import html
 
-        # The classes keep a notebook from reading text between two $ as mathematics.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
+        return f'<pre class="{_NO_MATHEMATICS}">{html.escape(repr(self))}</pre>'

@@ -50,4 +50,12 @@ fitline_status fl_predict_block(fl_prediction_space *space, const fl_block *bloc
 /* The rows of the block that was last predicted. */
 const fl_rows *fl_predicted_rows(const fl_prediction_space *space);
 
+/* Of one of those rows, if responses were read. */
+static inline double fl_observed_response(const fl_predictor *predictor, const fl_rows *rows, size_t row,
+                                          size_t response) {
+    size_t offset = predictor->source.schema.offset;
+    double less_offset = rows->variables[predictor->model->solution.responses[response].variable][row];
+    return offset == FL_NONE ? less_offset : less_offset + rows->variables[offset][row];
+}
+
 #endif

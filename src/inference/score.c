@@ -64,15 +64,12 @@ static double norm_about(const fl_kernels *kernels, double *values, size_t count
 
 static tally tally_block(const scoring *s, const scratch_space *scratch, const double *fits,
                          size_t response) {
-    const fl_schema *schema = &s->predictor.source.schema;
     const fl_kernels *kernels = s->predictor.source.reading.kernels;
     const fl_rows *rows = fl_predicted_rows(scratch->space);
-    const double *less_offset = rows->variables[s->predictor.model->solution.responses[response].variable];
     double first = 0, sum = 0, absolute = 0;
     size_t count = 0;
     for (size_t row = 0; row < rows->count; row++) {
-        double value =
-            less_offset[row] + (schema->offset == FL_NONE ? 0 : rows->variables[schema->offset][row]);
+        double value = fl_observed_response(&s->predictor, rows, row, response);
         double miss = value - fits[fl_rows_origin(rows, row) * s->count + response];
         if (isnan(miss))
             continue;

@@ -103,6 +103,7 @@ static void complete(fitline_options *options, fitline_run run) {
     s->cost.penalty = fitline_options_get(options, "penalty");
     if (fitline_options_get(options, "l1-ratio") && s->cost.l1_ratio == 0)
         s->cost.penalty = "ridge";
+    s->fit.inference.effects |= s->presentation.figure.kind == FITLINE_PLOT_EFFECTS;
     s->fit.method.path |= s->presentation.plot && fitline_options_get(options, "penalty");
 }
 

@@ -18,7 +18,7 @@ static fitline_status read_rows(const drawing *d, const char *formula, fl_model_
     fl_arena_defer(&rows->arena, fl_owner_destroy, model);
     FL_TRY(fl_arena_status(&rows->arena, error));
     FL_TRY(fl_model_rows_open(rows, model, d->data, run, error));
-    return fl_model_rows_read(rows, d->data, d->figure, FL_MAX_PANELS, false, error);
+    return fl_model_rows_read(rows, d->data, d->figure, FL_LARGE_PANELS, false, error);
 }
 
 static void add_scatter(fitline_figure *figure, const fl_scatter *scatter) {
@@ -63,7 +63,7 @@ static fitline_status add_each_predictor(const drawing *d, const fl_model_rows *
         if (!predicts(&rows->source.schema, name))
             continue;
         count++;
-        if (d->figure->panel_count < FL_MAX_PANELS)
+        if (d->figure->panel_count < FL_LARGE_PANELS)
             FL_TRY(add_predictor(d, rows->scatters[0].response, name, error));
     }
     if (d->figure->panel_count == 0)

@@ -5,6 +5,7 @@
 #include "plot/panels/coefficient_panel.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/group_panels.h"
+#include "plot/panels/partial_panels.h"
 #include "plot/panels/penalty_panels.h"
 
 enum { CAPTION_TERMS = 4 };
@@ -28,10 +29,15 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
     fl_text_free(&caption);
 }
 
-static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fitline_error *error) {
+static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fitline_data *data,
+                           fitline_error *error) {
     size_t responses = fitline_model_response_count(rows->model);
     if (responses == 1)
         fl_add_penalty_panels(figure, rows->model, 0);
+    if (figure->panel_count == 0 && fl_suits_partial_panels(rows))
+        FL_TRY(fl_add_partial_panels(figure,
+                                     (fl_row_source){rows->model, 0, data, &figure->options.run, false},
+                                     FL_MAX_PANELS - 1, error));
     for (size_t r = 0; r < rows->response_count; r++)
         FL_TRY(fl_add_fit_panels(figure, rows, r, responses == 1, error));
     if (responses == 1)
@@ -42,21 +48,45 @@ static fitline_status draw(fitline_figure *figure, const fl_model_rows *rows, fi
     return FITLINE_OK;
 }
 
+static fitline_status draw_partial_effects(fitline_figure *figure, const fitline_model *model,
+                                           fitline_data *data, fitline_error *error) {
+    if (!data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
+    size_t responses = fl_min(fitline_model_response_count(model), FL_MAX_PANELS);
+    for (fl_row_source source = {model, 0, data, &figure->options.run, false}; source.response < responses;
+         source.response++)
+        FL_TRY(fl_add_partial_panels(figure, source, FL_MAX_PANELS / responses, error));
+    if (figure->panel_count == 0)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the model has no predictor whose partial effect can be drawn");
+    if (responses == 1)
+        add_caption(figure, model);
+    return FITLINE_OK;
+}
+
 fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *data,
                                      const fitline_figure_options *options, fitline_figure **out,
                                      fitline_error *error) {
     FL_TRY(fl_require_subject(model, out, error));
+    fitline_plot_kind kind = options ? options->kind : FITLINE_PLOT_USUAL;
+    if (kind == FITLINE_PLOT_COEFFICIENTS || kind == FITLINE_PLOT_EFFECTS) {
+        fitline_table_options terms = {.effects = kind == FITLINE_PLOT_EFFECTS, .run = options->run};
+        return fitline_figure_of_models(&model, 1, &terms, options, out, error);
+    }
+    FL_TRY(fl_data_keep(data, options ? &options->run : NULL, error));
     fitline_figure *figure = NULL;
     FL_TRY(fl_figure_create(options, model->spec.formula, &figure, error));
+    if (kind == FITLINE_PLOT_PARTIAL)
+        return fl_figure_finish(figure, draw_partial_effects(figure, model, data, error), out, error);
     if (model->groups)
         return fl_figure_finish(figure, fl_add_group_panels(figure, model->groups, data, error), out, error);
     fl_model_rows rows = {0};
     fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
     rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);
     if (status == FITLINE_OK)
-        status = fl_model_rows_read(&rows, data, figure, FL_MAX_PANELS, false, error);
+        status = fl_model_rows_read(&rows, data, figure, FL_LARGE_PANELS, false, error);
     if (status == FITLINE_OK)
-        status = draw(figure, &rows, error);
+        status = draw(figure, &rows, data, error);
     fl_arena_free(&rows.arena);
     return fl_figure_finish(figure, status, out, error);
 }

@@ -4,14 +4,19 @@
 #include "output/html.h"
 #include "output/summary_html.h"
 #include "plot/draw.h"
+#include "plot/panels/coefficient_panel.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/group_panels.h"
 #include "plot/panels/influence_panels.h"
+#include "plot/panels/partial_panels.h"
 #include "plot/panels/penalty_panels.h"
 #include "plot/render/page.h"
 
 /* Diagnostics cost the square of the columns for each row, so a wider model has them only on request. */
 enum { MOST_DIAGNOSED_COLUMNS = 300 };
+
+/* Fewer are read as quickly from the table. */
+enum { FEWEST_PLOTTED_COEFFICIENTS = 4 };
 
 typedef struct {
     fl_text page;
@@ -35,7 +40,16 @@ typedef fitline_status panel_maker(fitline_figure *figure, const report *r, fl_r
 static fitline_status make_fit_panels(fitline_figure *figure, const report *r, fl_row_source source,
                                       fitline_error *error) {
     fl_add_penalty_panels(figure, source.model, source.response);
+    if (fl_suits_partial_panels(&r->rows))
+        FL_TRY(fl_add_partial_panels(figure, source, FL_MAX_PANELS - 1 - figure->panel_count, error));
     return fl_add_fit_panels(figure, &r->rows, source.response, true, error);
+}
+
+static fitline_status make_coefficient_panel(fitline_figure *figure, const report *r, fl_row_source source,
+                                             fitline_error *error) {
+    (void)r;
+    figure->options.ranges[0] = (fitline_range){0}; /* it is a predictor's */
+    return fl_add_coefficient_panel(figure, &source.model, 1, NULL, error);
 }
 
 static fitline_status make_residual_panels(fitline_figure *figure, const report *r, fl_row_source source,
@@ -66,7 +80,7 @@ static fitline_status add_figure(report *r, panel_maker *make, fl_row_source sou
     return FITLINE_OK;
 }
 
-static fitline_status add_figures(report *r, fl_row_source source, fitline_error *error) {
+static fitline_status add_leading_figures(report *r, fl_row_source source, fitline_error *error) {
     if (source.response >= r->rows.response_count) {
         fl_text_format(&r->page, "<p class=\"note\">Only the first %d responses are drawn.</p>\n",
                        FL_MAX_DRAWN_RESPONSES);
@@ -74,6 +88,16 @@ static fitline_status add_figures(report *r, fl_row_source source, fitline_error
     }
     fl_text_add(&r->page, "<h2>Fit</h2>\n");
     FL_TRY(add_figure(r, make_fit_panels, source, error));
+    if (r->rows.response_count > 1 ||
+        source.model->summaries->coefficient_count < FEWEST_PLOTTED_COEFFICIENTS)
+        return FITLINE_OK;
+    fl_text_add(&r->page, "<h2>Coefficient plot</h2>\n");
+    return add_figure(r, make_coefficient_panel, source, error);
+}
+
+static fitline_status add_residuals(report *r, fl_row_source source, fitline_error *error) {
+    if (source.response >= r->rows.response_count)
+        return FITLINE_OK;
     fl_text_add(&r->page,
                 "<h2>Residuals</h2>\n<p>A bend in the residuals suggests that the model lacks a term, "
                 "and a funnel that the errors' variance is not as it assumes.");
@@ -139,8 +163,9 @@ static fitline_status add_model(report *r, const fitline_model *model, fitline_d
             .model = model, .response = response, .data = data, .run = &r->frame->options.run};
         if (responses > 1)
             fl_html_add_element(&r->page, "h1 class=\"response\"", model->summaries[response].response);
+        FL_TRY(add_leading_figures(r, source, error));
         fl_html_add_summary(&r->page, model, response);
-        FL_TRY(add_figures(r, source, error));
+        FL_TRY(add_residuals(r, source, error));
         FL_TRY(add_diagnostics(r, source, error));
     }
     return FITLINE_OK;

@@ -15,14 +15,14 @@ typedef struct {
     const fitline_simulation *simulation;
     fitline_figure *figure;
     fl_recipe recipe;
-    size_t response, text;            /* columns */
-    size_t predictors[FL_MAX_PANELS]; /* columns; with none, the axis is the text, or else the row */
+    size_t response, text;              /* columns */
+    size_t predictors[FL_LARGE_PANELS]; /* columns; with none, the axis is the text, or else the row */
     size_t predictor_count, left_out;
     uint32_t *groups; /* of each label */
     const char *levels[FL_MAX_COLOURS];
     size_t level_count;
-    fl_scatter scatters[FL_MAX_PANELS];
-    fl_sampler *samplers[FL_MAX_PANELS];
+    fl_scatter scatters[FL_LARGE_PANELS];
+    fl_sampler *samplers[FL_LARGE_PANELS];
     size_t scatter_count;
 } drawing;
 
@@ -40,7 +40,7 @@ static void choose_columns(drawing *d) {
                 d->text = column;
             continue;
         }
-        if (d->response != NO_COLUMN && d->predictor_count < FL_MAX_PANELS)
+        if (d->response != NO_COLUMN && d->predictor_count < FL_LARGE_PANELS)
             d->predictors[d->predictor_count++] = d->response;
         else if (d->response != NO_COLUMN)
             d->left_out++;
@@ -193,7 +193,7 @@ static fitline_status draw(drawing *d, fitline_error *error) {
     if (d->left_out)
         fl_figure_note(d->figure,
                        fl_figure_format(d->figure, "The first %d of %zu other numeric columns are shown.",
-                                        FL_MAX_PANELS, FL_MAX_PANELS + d->left_out));
+                                        FL_LARGE_PANELS, FL_LARGE_PANELS + d->left_out));
     return fl_arena_status(&d->arena, error);
 }
 

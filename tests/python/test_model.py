@@ -161,8 +161,8 @@ def test_a_notebook_shows_text_as_text():
     model = fitline.fit(
         "y ~ x + g", {"x": [1, 2, 4, 3, 7], "g": ["!", level] * 2 + ["!"], "y": [1, 3, 2, 5, 4]}
     )
-    assert html.escape(level) in model._repr_html_()
-    assert [shown._repr_html_().count("<") for shown in (model, model.plot())] == [2, 2]
+    assert level in html.unescape(model._repr_html_())
+    assert level not in model._repr_html_() and model.plot()._repr_html_().count("<") == 2
 
 
 def test_a_figure_and_a_report_are_those_of_the_command(command, model, homes, scratch):

@@ -20,12 +20,13 @@ CALLS = {
     "descend": fitline.descend,
     "minimize": fitline.minimize,
     "simulate": fitline.simulate,
+    "table": fitline.table,
 }
 
 
 def keywords_of(call):
     hints = typing.get_type_hints(call)
-    for name in ("formula", "data", "function", "definitions", "keep_path", "return"):
+    for name in ("formula", "data", "function", "definitions", "models", "keep_path", "return"):
         hints.pop(name, None)
     if "reading" in hints:
         hints |= typing.get_type_hints(*typing.get_args(hints.pop("reading")))

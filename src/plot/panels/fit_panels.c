@@ -225,7 +225,7 @@ static fitline_status add_panels(drawing *fit, bool has_room, fitline_error *err
     if (is_plane && has_room && scatter->colour_count <= MOST_PLANES)
         FL_TRY(find_surfaces(fit, &has_surfaces, error));
     if (scatter->arrangement == FL_ALONG_FITTED || (is_plane && !has_surfaces)) {
-        add_fitted_panel(fit, "Observed against fitted", true);
+        add_fitted_panel(fit, "Observed against fitted", fit->figure->panel_count == 0 || !has_room);
         return FITLINE_OK;
     }
     fit->panel = fl_add_scatter_panel(fit->figure, scatter, is_plane ? "Fitted surface" : NULL);

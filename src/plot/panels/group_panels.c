@@ -6,7 +6,7 @@
 #include "plot/panels/fit_panels.h"
 #include "plot/scene/colours.h"
 
-enum { MOST_RESPONSES = FL_MAX_PANELS - 1 };
+enum { MOST_RESPONSES = FL_LARGE_PANELS - 1 };
 
 typedef struct {
     fitline_figure *figure;

@@ -5,7 +5,7 @@
 #include "plot/panels/scatter.h"
 #include "plot/scene/colours.h"
 
-enum { GRID_POINTS = 65, MOST_LEVELS = 24 };
+enum { GRID_POINTS = 65, MOST_LEVELS = 24, MOST_USUAL_TERMS = 60 };
 
 /* Each point predicts every row again, so past this many entries of the design only a sample is averaged. */
 static const double MOST_ENTRIES = 2e5;
@@ -174,6 +174,12 @@ static fitline_status draw(drawing *d, size_t most, fitline_error *error) {
             "Partial effects: the mean prediction over %s, if each had that value and kept its others.",
             d->margins.samples ? "a sample of the rows" : "the rows"));
     return FITLINE_OK;
+}
+
+bool fl_suits_partial_panels(const fl_model_rows *rows) {
+    return rows->view.scatter.arrangement == FL_ALONG_FITTED &&
+           rows->source.schema.term_count <= MOST_USUAL_TERMS &&
+           fitline_model_response_count(rows->model) == 1;
 }
 
 fitline_status fl_add_partial_panels(fitline_figure *figure, fl_row_source source, size_t most,

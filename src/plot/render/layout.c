@@ -7,7 +7,7 @@
 #include "plot/scene/legend.h"
 #include "plot/scene/text_metrics.h"
 
-enum { EDGE = 14, LINE = 19, SWATCH = 26, GAP = 8, MOST_LINES = 3 };
+enum { EDGE = 14, LINE = 19, SWATCH = 26, GAP = 8, MOST_LINES = 3, MOST_COLUMNS = 3 };
 
 static const fl_text_style title_text_style = {"center", 1.25, FL_INK, .is_bold = true};
 static const fl_text_style caption_text_style = {"center", 1, FL_INK, .is_bold = false};
@@ -83,12 +83,15 @@ static double draw_legend(fl_canvas *canvas, double top) {
 }
 
 static size_t panel_columns(const fitline_figure *figure) {
-    return figure->panel_count == FL_MAX_PANELS ? 2 : figure->panel_count;
+    return figure->panel_count == FL_LARGE_PANELS ? 2 : fl_min(figure->panel_count, MOST_COLUMNS);
 }
 
 static fl_box cell_size(const fitline_figure *figure) {
+    size_t lines_up = figure->panels[0].y.category_count + 4; /* a line each, and room for the other axis */
     if (figure->panel_count == 1)
-        return (fl_box){.width = 760, .height = 460};
+        return (fl_box){.width = 760, .height = fmax(460, LINE * (double)lines_up)};
+    if (figure->panel_count > FL_LARGE_PANELS)
+        return (fl_box){.width = 360, .height = 290};
     return (fl_box){.width = figure->panel_count == 3 ? 440 : 500,
                     .height = figure->panel_count == 2 ? 420 : 380};
 }
@@ -105,7 +108,7 @@ static double draw_surround(fl_canvas *canvas, double *panels_top) {
         y += LINE;
     }
     *panels_top = y + 4;
-    size_t rows = figure->panel_count / panel_columns(figure);
+    size_t rows = (figure->panel_count + panel_columns(figure) - 1) / panel_columns(figure);
     y = draw_legend(canvas, *panels_top + (double)rows * cell_size(figure).height);
     for (size_t i = 0; i < figure->note_count; i++)
         y = write_paragraph(canvas, y, figure->notes[i], note_text_style);

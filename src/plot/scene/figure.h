@@ -8,7 +8,12 @@
 #include "base/text.h"
 #include "fitline.h"
 
-enum { FL_MAX_PANELS = 4, FL_MAX_NOTES = 16, FL_USUAL_AZIMUTH = 30 };
+enum {
+    FL_MAX_PANELS = 9,
+    FL_LARGE_PANELS = 4 /* more are drawn small */,
+    FL_MAX_NOTES = 16,
+    FL_USUAL_AZIMUTH = 30
+};
 
 typedef struct {
     double x, y, z;
