@@ -44,6 +44,14 @@ def style_line(style: str) -> Result:
     return Result(ours, "clean file, per byte", plain * path.stat().st_size / clean.stat().st_size, 1 / 1.5)
 
 
+def spelled_line(style: str) -> Result:
+    """The same peer, for predictors that are money or dates."""
+    clean, (path, twin) = samples.numbers(*CLEAN), samples.spelled(500_000, 20, style)
+    check_agreement(estimates(path), polars_fit(twin), 1e-6)
+    ours, plain = best_of(lambda: estimates(path), 7), best_of(lambda: estimates(clean), 7)
+    return Result(ours, "clean file, per byte", plain * path.stat().st_size / clean.stat().st_size, 1 / 2)
+
+
 def factor_line() -> Result:
     path = samples.factors(3_000_000)
     slopes = "y ~ x1 + x2 + x3 + x4 + x5"
@@ -132,6 +140,7 @@ LINES: Lines = {
         f"style: {style}": partial(style_line, style)
         for style in ("quoted", "CRLF", "decimal commas", "5% missing", "exponents")
     },
+    **{f"style: {style}": partial(spelled_line, style) for style in ("money", "dates", "times")},
     "gzip 500k x 20": gzip_line,
     "predict 2M x 20": partial(predict_line, *CLEAN),
     "predict 20M x 1": partial(predict_line, 20_000_000, 1),

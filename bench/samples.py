@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,30 @@ def numbers(rows: int, predictors: int, style: str = "clean") -> Path:
         table.write_csv(path, **styles[style])
 
     return cached(f"{rows}x{predictors} {style}.csv", write)
+
+
+def spelled(rows: int, predictors: int, style: str) -> tuple[Path, Path]:
+    """A file whose predictors are money or dates, and its twin of plain numbers."""
+
+    def spell(name: str) -> pl.Expr:
+        whole = pl.col(name)
+        if style == "money":
+            dollars = (whole // 100).cast(pl.String).str.replace(r"(\d)(\d{3})$", "${1},${2}")
+            return pl.format("${}.{}", dollars, (whole % 100).cast(pl.String).str.zfill(2)).alias(name)
+        if style == "dates":
+            return whole.cast(pl.Date).dt.strftime("%-m/%-d/%Y")
+        return pl.from_epoch(whole, "s").dt.strftime("%Y-%m-%d %H:%M:%S")
+
+    def write(is_plain: bool, path: Path) -> None:
+        spread, unit = {"money": (2e6, 100), "dates": (4e3, 1), "times": (3e8, 86400)}[style]
+        table = frame(rows, predictors).with_columns((pl.exclude("y").abs() * spread).cast(pl.Int64))
+        if is_plain:
+            table.with_columns(pl.exclude("y") / unit, pl.col("y").round(4)).write_csv(path)
+        else:
+            table.with_columns(*map(spell, table.columns[:-1]), pl.col("y").round(4)).write_csv(path)
+
+    name = f"{rows}x{predictors} {style}"
+    return cached(f"{name}.csv", partial(write, False)), cached(f"{name}, plain.csv", partial(write, True))
 
 
 def factors(rows: int) -> Path:

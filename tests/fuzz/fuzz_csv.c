@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     size_t choice = bytes[--size];
     const fl_kernels *kernels = fl_kernels_available(choice / 4 % 4);
     fitline_csv_options reading = {.encoding = choice >= 240 ? "cp949" : NULL,
-                                   .thousands = choice % 31 ? NULL : " "};
+                                   .thousands = choice % 31 ? NULL : " ",
+                                   .date_order = choice % 7 ? FITLINE_ORDER_DETECT : FITLINE_DAY_FIRST};
     fitline_fit_options options = {.run = {.threads = 1, .instructions = kernels ? kernels->name : NULL}};
     fitline_error error;
     fitline_data *data;
