@@ -124,6 +124,8 @@ LAYOUTS = {
     "title as wide": "Spring test, second batch\nx,y\n" + ROWS,
     "title like data": "Sales report,2024\nx,y\n" + ROWS,
     "prose": "Two words\nMeasured over 2 days, by hand.\n\nx  y\n" + SPACED,
+    "long prose": "Some words, about these data.\nAnd more of them follow here\n" * 150 + "\nx y\n" + SPACED,
+    "quote in a comment": '# he said, "stop\nx,y\n1,3.2\n# a 5" rod\n' + ROWS[6:],
     "marked header": "Certified values\nB0  1.5  0.2\n\nData:  x  y\n" + SPACED,
     "commented header": "# made by hand\n# x y\n" + SPACED + "# end\n",
     "long comments": "# a remark, of no use\n" * 3000 + "#x,y\n" + ROWS,
@@ -148,6 +150,14 @@ def test_the_table_is_found(fitline, form):
 def test_a_comment_with_too_few_names_is_no_header(fitline):
     content = "# time level\n" + SPACED.replace("\n", " 1\n")
     assert fit(fitline, content, formula="c2 ~ c1")["n"] == 5
+
+
+def test_names_that_are_also_units_stay_names_under_a_title(fitline):
+    assert fit(fitline, "Visits, by day\nday,count\n" + ROWS, formula="count ~ day")["warnings"] == []
+
+
+def test_one_column_of_spaced_values_is_not_split(fitline):
+    assert column(fit(fitline, "w\n1.5 kg\n2 kg\n4 kg\n", formula="w ~ 1")) == [2.5]
 
 
 def test_an_escaped_quote_is_part_of_its_level(fitline):

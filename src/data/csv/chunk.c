@@ -67,15 +67,40 @@ static fitline_status fail_without_a_row(const fl_chunk *chunk, size_t most, fit
                         fl_show_bytes(scan->text + quote, strcspn(scan->text + quote, "\r\n")).text);
 }
 
+/* A lone quote in a comment would swallow the rows below it. Makes apostrophes of those in the first such
+ * comment from *row on, and returns whether there was one. */
+static bool disarm_comment(fl_chunk *chunk, size_t *row) {
+    for (; *row <= chunk->scan.row_count; ++*row) {
+        size_t start = fl_chunk_row_start(chunk, *row), quotes = 0;
+        char *text = chunk->buffer + FL_TEXT_MARGIN;
+        size_t end = text[start] == '#' && text[start + 1] == ' ' ? fl_chunk_next_line(chunk, start) : 0;
+        for (size_t at = start; at < end; at++)
+            quotes += text[at] == '"';
+        if (quotes % 2 == 0)
+            continue;
+        for (size_t at = start; at < end; at++)
+            text[at] = (char)(text[at] == '"' ? '\'' : text[at]);
+        return true;
+    }
+    return false;
+}
+
+void fl_chunk_scan(fl_chunk *chunk) {
+    fl_scan *scan = &chunk->scan;
+    chunk->kernels->scan(scan);
+    if (scan->has_quotes &&
+        fl_double_escaped_quotes(chunk->buffer + FL_TEXT_MARGIN, scan->size, scan->delimiter))
+        chunk->kernels->scan(scan);
+    for (size_t row = 0; scan->has_quoted_breaks && disarm_comment(chunk, &row);)
+        chunk->kernels->scan(scan);
+}
+
 fitline_status fl_chunk_read(fl_chunk *chunk, int64_t offset, size_t size, size_t most,
                              fitline_error *error) {
     fl_scan *scan = &chunk->scan;
     for (;; size = fl_min(4 * size, most)) {
         FL_TRY(fl_chunk_load(chunk, offset, size, error));
-        chunk->kernels->scan(scan);
-        if (scan->has_quotes &&
-            fl_double_escaped_quotes(chunk->buffer + FL_TEXT_MARGIN, scan->size, scan->delimiter))
-            chunk->kernels->scan(scan);
+        fl_chunk_scan(chunk);
         if (scan->row_count > 0 || (scan->size == 0 && chunk->reaches_end))
             return FITLINE_OK;
         if (size >= most || chunk->reaches_end || scan->is_malformed || scan->field_count >= scan->capacity)

@@ -22,6 +22,9 @@ typedef struct {
 /* Reads bytes without scanning them. */
 fitline_status fl_chunk_load(fl_chunk *chunk, int64_t offset, size_t size, fitline_error *error);
 
+/* Finds the fields and rows. Quotes that are mere characters may be respelt in the buffer. */
+void fl_chunk_scan(fl_chunk *chunk);
+
 /* Reads about `size` bytes, or up to `most` if the first row needs them. There are no rows only at the end.
  */
 fitline_status fl_chunk_read(fl_chunk *chunk, int64_t offset, size_t size, size_t most, fitline_error *error);

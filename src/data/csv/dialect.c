@@ -92,7 +92,7 @@ static fl_split choose_split(fl_chunk *chunk) {
         if (!is_present)
             continue;
         chunk->scan.delimiter = *mark;
-        chunk->kernels->scan(&chunk->scan);
+        fl_chunk_scan(chunk);
         fl_split split = fl_judge_split(chunk);
         bool wins = split.fit > best.fit;
         if (*mark == ' ' && best.fit > 0)
@@ -102,6 +102,21 @@ static fl_split choose_split(fl_chunk *chunk) {
         best = wins ? split : best;
     }
     return best;
+}
+
+/* Such as 1.5 kg or 1 250 on every line, under one word. */
+static bool is_one_spaced_column(const fl_chunk *chunk, const fl_layout *layout) {
+    if (layout->has_header || layout->data_row == 0 || fl_chunk_field_count(chunk, layout->data_row - 1) != 1)
+        return false;
+    for (size_t row = layout->data_row; row < fl_min(chunk->scan.row_count, FL_LAYOUT_ROWS); row++) {
+        size_t start = fl_chunk_row_start(chunk, row);
+        double value;
+        fl_cell_class class = fl_classify_loosely(
+            fl_cell_of(chunk->scan.text + start, fl_chunk_row_start(chunk, row + 1) - start), &value);
+        if (class == FL_CELL_WORD || class == FL_CELL_BAD_NUMBER)
+            return false;
+    }
+    return true;
 }
 
 static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *options, fl_layout *layout,
@@ -122,7 +137,7 @@ static fitline_status find_table(fl_chunk *chunk, const fitline_csv_options *opt
         return fl_fail(error, FITLINE_BAD_DATA, "%s is empty", fl_show_path(chunk->source->input.name).text);
     fl_grid grid = fl_chunk_grid(chunk);
     *layout = fl_find_layout(&grid, fl_judge_split(chunk).fields, options);
-    if (!is_given && delimiter == ' ' && layout->shape.fields == 1) {
+    if (!is_given && delimiter == ' ' && (layout->shape.fields == 1 || is_one_spaced_column(chunk, layout))) {
         FL_TRY(read_sample(chunk, ',', error));
         grid = fl_chunk_grid(chunk);
         *layout = fl_find_layout(&grid, 1, options);

@@ -23,13 +23,36 @@ bool fl_chunk_row_is_void(const fl_chunk *chunk, size_t row) {
            fl_chunk_row_is_blank(chunk, row);
 }
 
+static bool has_digit(const fl_chunk *chunk, size_t row) {
+    for (size_t at = fl_chunk_row_start(chunk, row), end = fl_chunk_row_start(chunk, row + 1); at < end; at++)
+        if (chunk->scan.text[at] >= '0' && chunk->scan.text[at] <= '9')
+            return true;
+    return false;
+}
+
+/* Sets each row's count of fields, or 0 if it says nothing of the table, and returns how many do. Rows with
+ * no digit above some that have one are prose, unless the very next has one, as under a header. */
+static size_t count_fields(const fl_chunk *chunk, size_t rows, size_t *counts) {
+    size_t filled_rows = 0;
+    bool is_above_digits = false, next_has_digit = false;
+    for (size_t row = rows; row-- > 0;) {
+        counts[row] = 0;
+        if (fl_chunk_row_is_void(chunk, row))
+            continue;
+        bool is_numbered = has_digit(chunk, row);
+        if (is_numbered || next_has_digit || !is_above_digits)
+            counts[row] = fl_chunk_field_count(chunk, row);
+        filled_rows += counts[row] > 0;
+        is_above_digits |= next_has_digit && is_numbered;
+        next_has_digit = is_numbered;
+    }
+    return filled_rows;
+}
+
 fl_split fl_judge_split(const fl_chunk *chunk) {
     size_t counts[FL_LAYOUT_ROWS];
-    size_t rows = fl_min(chunk->scan.row_count, FL_LAYOUT_ROWS), filled_rows = 0;
-    for (size_t row = 0; row < rows; row++) {
-        counts[row] = fl_chunk_row_is_void(chunk, row) ? 0 : fl_chunk_field_count(chunk, row);
-        filled_rows += counts[row] > 0;
-    }
+    size_t rows = fl_min(chunk->scan.row_count, FL_LAYOUT_ROWS),
+           filled_rows = count_fields(chunk, rows, counts);
     fl_split split = {.delimiter = chunk->scan.delimiter, .fields = 1};
     size_t most = 0;
     for (size_t first = 0; first < rows && most < rows - first; first++) {

@@ -115,13 +115,21 @@ static size_t find_header(const search *s, size_t first_data) {
 
 static bool holds_units(const search *s, size_t row) {
     fl_profile profile = fl_profile_row(&s->body, row);
-    return profile.fits && profile.values == 0 && 2 * profile.units > profile.strays &&
+    return profile.fits && profile.values == 0 && profile.units > 0 && 2 * profile.units >= profile.strays &&
            !fl_repeats_a_level(&s->body, row);
+}
+
+/* Such as "Spring test, second batch", above a row that has no space after its commas. */
+static bool is_split_sentence(const fl_grid *grid, size_t row) {
+    if (grid->delimiter != ',' || fl_grid_field_count(grid, row) < 2 ||
+        fl_grid_field_count(grid, row + 1) < 2)
+        return false;
+    return fl_grid_cell(grid, row, 1).bytes[-1] == ' ' && fl_grid_cell(grid, row + 1, 1).bytes[-1] != ' ';
 }
 
 /* A row of units looks like a header, so the true one is the row just above. */
 static size_t header_above_units(const search *s, size_t header) {
-    if (header == 0 || !holds_units(s, header))
+    if (header == 0 || !holds_units(s, header) || is_split_sentence(s->body.grid, header - 1))
         return header;
     fl_profile above = fl_profile_row(&s->body, header - 1);
     return above.fits && above.strays > 0 && above.filled == s->body.used ? header - 1 : header;
