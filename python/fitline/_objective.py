@@ -36,17 +36,28 @@ class Objective:
         return np.frombuffer(_core.objective_read_point(self.handle, _options.spelled(point, ",")))
 
 
+def _validation_source(
+    rows: _data.Data, weights: object, reading: Mapping[str, Any], wording: str | None
+) -> _data.Source:
+    """An array of weights belongs to the training rows, so beside one the validation rows count alike."""
+    reading = reading if isinstance(rows, str | os.PathLike) else {}
+    source = _data.Source(rows, reading, wording)
+    if weights is not None and not isinstance(weights, str):
+        with _data.Source(rows, reading, wording).open() as table:
+            source.take_weights(np.ones(table.rows or 1))
+    return source
+
+
 def of_data(
     command: str, formula: _data.Data, data: _data.Data, keywords: dict[str, Any], reading: Mapping[str, Any]
 ) -> Objective:
     """Leaves in `keywords` what the library takes: the name of the weights, and no rows to validate on."""
     _options.known(command, reading, _data.FILE_OPTIONS)
     formula, source = _data.formula_and_source(formula, data, {**keywords, **reading})
-    if "weights" in keywords:
-        keywords["weights"] = source.take_weights(keywords["weights"])
-    rows = keywords.pop("validate", None)
-    is_file = isinstance(rows, str | os.PathLike)
-    validation = None if rows is None else _data.Source(rows, reading if is_file else {}, source.wording)
+    weights, rows = keywords.get("weights"), keywords.pop("validate", None)
+    if weights is not None:
+        keywords["weights"] = source.take_weights(weights)
+    validation = None if rows is None else _validation_source(rows, weights, reading, source.wording)
     options = _options.checked(command, _options.among(keywords, OF_COST))
 
     def make() -> _core.Handle:

@@ -18,12 +18,16 @@ def test_every_command_prints_what_the_tutorial_shows(fitline):
     page = (fitline.root / "docs/tutorial.md").read_text()
     sessions = re.findall(r"```console\n\$ fitline (.*?)\n(.*?)```", page, re.DOTALL)
     assert len(sessions) == page.count("$ fitline") > 10
-    for command, shown in sessions:
-        printed = fitline.run(*shlex.split(command), status=3 if "Status: diverged" in shown else 0).stdout
+    for line, shown in sessions:
+        command, _, cut = line.replace(".png", ".json").partition(" | ")
+        lines = fitline.run(*shlex.split(command)).stdout.splitlines()
+        if cut:
+            tool, _, count = cut.split()
+            lines = lines[: int(count)] if tool == "head" else lines[-int(count) :]
         words, numbers = words_and_numbers(shown)
         # What is left at a minimum is rounding, which differs between processors.
-        assert words_and_numbers(printed) == (words, approx(numbers, rel=1e-5, abs=1e-9)), command
-    assert sessions[0][1] == (fitline.root / "examples/study.csv").read_text()
+        assert words_and_numbers("\n".join(lines)) == (words, approx(numbers, rel=1e-5, abs=1e-9)), command
+    assert re.findall(r"--plot (\S+\.png)", page) == re.findall(r"\(images/(\S+)\)", page)
 
 
 def test_the_example_in_c_reaches_the_minimum_both_ways(fitline):

@@ -65,6 +65,29 @@ JOB(batches_tried_again) {
     return fitline_descent_write(s->descent, FITLINE_JSON, &s->writer, error);
 }
 
+JOB(trained_model) {
+    FL_TRY(open_table(s, error));
+    fitline_cost_options cost = {.penalty = "ridge", .lambda = 0.1, .holdout = 0.3, .run = s->run};
+    FL_TRY(fitline_objective_from_data("y ~ x", s->data, &cost, &s->objective, error));
+    fitline_descent_options options = {.rule.rate = 0.1,
+                                       .schedule.kind = FITLINE_COSINE_SCHEDULE,
+                                       .standardize = true,
+                                       .batch = 4,
+                                       .fixed_steps = true,
+                                       .steps = 2};
+    FL_TRY(descend(s, options, error));
+    FL_TRY(fitline_descent_model(s->descent, &s->model, error));
+    FL_TRY(fitline_model_write(s->model, FITLINE_TEXT, &s->writer, error));
+    return fitline_figure_of_descents(&(const fitline_descent *){s->descent}, 1, NULL, &s->figure, error);
+}
+
+JOB(drawn_function) {
+    FL_TRY(fitline_objective_from_expression("x^4 - 3*x^2 + x", &s->objective, error));
+    fitline_figure_options options = {.panels = "1", .labels = {"across"}, .equal_axes = true, .run = s->run};
+    FL_TRY(fitline_figure_of_objective(s->objective, false, &options, &s->figure, error));
+    return write_figure(s, FITLINE_PICTURE_JSON, error);
+}
+
 JOB(unaided_descent) {
     FL_TRY(open_cost(s, FITLINE_SSE, error));
     return descend(s, (fitline_descent_options){0}, error);

@@ -15,6 +15,13 @@ JOB(simulation) {
     return write_figure(s, FITLINE_PICTURE_HTML, error);
 }
 
+JOB(drawn_data) {
+    FL_TRY(open_table(s, error));
+    fitline_figure_options options = {.run = s->run};
+    FL_TRY(fitline_figure_of_data("y ~ x + town", s->data, NULL, &options, &s->figure, error));
+    return write_figure(s, FITLINE_PICTURE_JSON, error);
+}
+
 JOB(drawn_fit) {
     FL_TRY(fit(s, "y ~ day + town", (fitline_fit_options){0}, error));
     FL_TRY(draw_fit(s, error));

@@ -122,11 +122,14 @@ static void describe_approach(fixed_run *run) {
     }
 }
 
-static const char *why_stuck(const fitline_descent_options *options) {
+static void explain_being_stuck(fl_text *verdict, const fitline_descent_options *options) {
     if (options->schedule.kind != FITLINE_CONSTANT_RATE)
-        return "the schedule has shrunk the rate to nothing; let it fall more slowly";
-    return options->gradient.h > 0 ? "the differences are too coarse; try a smaller --h"
-                                   : "the steps are lost in rounding; try a larger rate, or none";
+        fl_text_add(verdict, "the schedule has shrunk the rate to nothing; let it fall more slowly.");
+    else if (options->gradient.h > 0)
+        fl_text_format(verdict, "the differences are too coarse; try a smaller %s.",
+                       FL_OPTION(options->run.spelling, "h"));
+    else
+        fl_text_add(verdict, "the steps are lost in rounding; try a larger rate, or none.");
 }
 
 static void end_stuck(fixed_run *run) {
@@ -138,8 +141,8 @@ static void end_stuck(fixed_run *run) {
     }
     run->is_over = true;
     search->behaviour = "slow";
-    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: %s.", fl_goal(search),
-                  why_stuck(options));
+    fl_search_end(search, FITLINE_STOPPED, "The point has stopped moving short of a %s: ", fl_goal(search));
+    explain_being_stuck(&search->verdict, options);
 }
 
 static fitline_status take(fixed_run *run, int64_t count, bool is_in_history) {
