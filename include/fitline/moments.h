@@ -6,8 +6,8 @@
 
 typedef struct fitline_moments fitline_moments;
 
-/* Copies the formula, `weights`, `where` and the clusters, without which a row is left out. The first data
- * added fixes the columns and their kinds. */
+/* Copies the formula, `weights`, `where`, `by` and the clusters, without which a row is left out. The first
+ * data added fixes the columns and their kinds. */
 FITLINE_API fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                                   fitline_moments **out, fitline_error *error);
 /* Adds every row of `data`. If the data is at fault, the moments are unchanged. */
@@ -16,7 +16,8 @@ FITLINE_API fitline_status fitline_moments_add(fitline_moments *moments, fitline
 /* Adds moments of the same model, matching levels by name. If they do not match, `into` is unchanged. */
 FITLINE_API fitline_status fitline_moments_merge(fitline_moments *into, const fitline_moments *from,
                                                  fitline_error *error);
-/* Reads `level`, `run` and `inference`, of which it refuses what needs rows. More rows may be added later. */
+/* Reads `level`, `run` and `inference`, of which it refuses what needs rows. More rows may be added later.
+ * Moments by group give a model of groups. */
 FITLINE_API fitline_status fitline_moments_solve(const fitline_moments *moments,
                                                  const fitline_fit_options *options, fitline_model **out,
                                                  fitline_error *error);

@@ -1,7 +1,8 @@
 /* A model applied to rows: predictions, scores and residuals. */
 #include "binding.h"
 
-/* Fills `values`; if that is None, returns the doubles instead. Then the count of inestimable rows. */
+/* Fills `values`; if that is None, returns the doubles instead. Then the counts of inestimable rows
+ * and of those whose group has no fit. */
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_model *model;
     fitline_data *data;
@@ -19,7 +20,8 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
         values.items ? fitline_predict(model, data, &given->predict, values.items, fitline_data_rows(data),
                                        &counts, &call.error)
                      : fitline_predict_stream(model, data, &given->predict, writer, &counts, &call.error);
-    return Py_BuildValue("NL", py_output_close(&output, &call, status), (long long)counts.inestimable);
+    return Py_BuildValue("NLL", py_output_close(&output, &call, status), (long long)counts.inestimable,
+                         (long long)counts.unfitted);
 }
 
 static PyObject *prediction_errors(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -11,10 +11,11 @@ import pandas as pd
 from dask.delayed import delayed
 
 from . import _core, _data, _options
+from ._groups import Groups
 from ._model import Model
 
 _FAN_IN = 8
-_OF_PIECES = {"weights", "where", "se", "cluster", "lags"}  # beside the options of a fit from moments
+_OF_PIECES = {"weights", "where", "by", "se", "cluster", "lags"}  # beside the options of a fit from moments
 
 
 @dataclass
@@ -101,7 +102,7 @@ def _check_supported(options: dict[str, Any]) -> None:
         raise ValueError("on a Dask data frame, penalty= needs a number for lambda_=")
 
 
-def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noqa: ANN401
+def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model | Groups:  # noqa: ANN401
     if not hasattr(frame, "columns"):
         raise TypeError(
             f"of Dask's collections only a data frame can be fitted, not a {type(frame).__name__}"
@@ -111,9 +112,11 @@ def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model:  # noq
     checked = _options.checked("fit", options)
     frame = _with_named_columns(formula, frame, checked)
     is_robust = _core.options_need_rows(checked) and "penalty" not in options
+    if is_robust and "by" in options:
+        raise ValueError("on a Dask data frame, by= gives only classical errors")
     moments, first = _sum_frame(frame, partial(_moments_of, options=options), formula, _MOMENTS, is_robust)
     if not is_robust:
-        return Model._fitted(_core.moments_solve(moments, checked))
+        return (Groups if "by" in options else Model)._fitted(_core.moments_solve(moments, checked))
     classical = _core.moments_solve(moments, _options.checked("merge", {"test": options.get("test")}))
     model = delayed(bytes(_core.model_to_bytes(classical)))
     sandwich, second = _sum_frame(frame, partial(_sandwich_of, options=options), model, _SANDWICH, True)

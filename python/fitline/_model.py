@@ -171,12 +171,15 @@ class Predictor(Result):
         responses = len(_core.model_responses(self._handle))
         shape = ((responses,) if responses > 1 else ()) + ((3,) if interval else ())
 
-        def read(table: _data.Table) -> tuple[Array, int]:
+        def read(table: _data.Table) -> tuple[Array, int, int]:
             values = None if table.rows is None else np.empty((table.rows, *shape))
-            streamed, inestimable = _core.predict(self._handle, table.handle, options, values)
-            return np.frombuffer(streamed).reshape(-1, *shape) if values is None else values, inestimable
+            streamed, inestimable, unfitted = _core.predict(self._handle, table.handle, options, values)
+            values = np.frombuffer(streamed).reshape(-1, *shape) if values is None else values
+            return values, inestimable, unfitted
 
-        values, inestimable = self._rows("predict", data, more).read_in_order(read)
+        values, inestimable, unfitted = self._rows("predict", data, more).read_in_order(read)
+        if unfitted:
+            _errors.warn([f"no prediction for {unfitted} of the rows, which are of a group that has no fit"])
         if inestimable:
             reason = "break the dependency for which a term was dropped"
             _errors.warn([f"no prediction for {inestimable} of the rows, which {reason}"])

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, Unpack
 
 from . import _core, _data, _options
 from ._fit import Penalty
+from ._groups import Groups
 from ._model import Model
 
 
@@ -20,12 +21,17 @@ class Moments:
     _while_empty: dict[str, Any] | None = None  # what to pickle, as moments of no data have no saved form
 
     def __init__(
-        self, formula: str | None = None, *, weights: str | None = None, where: str | None = None
+        self,
+        formula: str | None = None,
+        *,
+        weights: str | None = None,
+        where: str | None = None,
+        by: str | None = None,
     ) -> None:
-        options = _options.checked("fit", {"weights": weights, "where": where})
+        options = _options.checked("fit", {"weights": weights, "where": where, "by": by})
         self._hold(_core.moments_create(formula, options))
-        self._wording = formula and f"{formula} {weights or ''} {where or ''}"
-        self._while_empty = {"formula": formula, "weights": weights, "where": where}
+        self._wording = formula and f"{formula} {weights or ''} {where or ''} {by or ''}"
+        self._while_empty = {"formula": formula, "weights": weights, "where": where, "by": by}
 
     def _hold(self, handle: _core.Handle) -> None:
         self._handle, self._lock = handle, threading.Lock()
@@ -75,12 +81,12 @@ class Moments:
         path: bool = False,
         standardize: bool = True,
         threads: int | None = None,
-    ) -> Model:
-        """The fit of the rows so far. More may be added later."""
+    ) -> Model | Groups:
+        """The fit of the rows so far, or of each group of them. More may be added later."""
         options = _options.checked("merge", _options.given("merge", locals()))
         with self._lock:
             handle = _core.moments_solve(self._handle, options)
-        return Model._fitted(handle)
+        return (Groups if _core.model_has_groups(handle) else Model)._fitted(handle)
 
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline merge`. Replaces the file whole or not at all."""

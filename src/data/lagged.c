@@ -219,6 +219,7 @@ static fitline_status pass_over_source(lagging *state, fitline_error *error) {
     run.threads = 1;
     fl_pass counting = *state->pass;
     counting.run = &run;
+    counting.first_block_only = false;
     counting.consumer.context = state;
     counting.consumer.create_scratch = create_counting_scratch;
     counting.consumer.create_part = create_counted_part;

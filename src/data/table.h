@@ -33,7 +33,7 @@ typedef struct {
     bool is_logical;      /* TRUE and FALSE in any letter case are two levels or, as numbers, 1 and 0 */
     bool wants_local_times;
     const char *symbol; /* NULL, or the only one that its values may have once it is settled */
-    int lag; /* its cells are those of so many periods earlier; see lagged.h */
+    int lag;            /* its cells are those of so many periods earlier; see lagged.h */
 } fl_field;
 
 enum { FL_MAX_PANEL_COLUMNS = 5 };

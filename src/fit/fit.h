@@ -3,6 +3,7 @@
 #define FL_FIT_FIT_H
 
 #include "inference/inference.h"
+#include "moments/moments.h"
 
 /* A formula and options that have been checked, with their defaults filled in. It borrows their strings. */
 typedef struct {
@@ -32,9 +33,10 @@ void fl_plan_keep_options(fl_arena *arena, fl_plan *plan);
 fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
                       fitline_error *error);
 
-/* Fits a completed plan to each group. The model stands for them all. */
-fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, fitline_model **out,
-                             fitline_error *error);
+/* Fits a completed plan to each group of `data`, or else of moments by group. The model stands for them all.
+ */
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_bound_moments *merged,
+                             fitline_model **out, fitline_error *error);
 
 /* Adds to a fitted model its summary, what the options ask for, and a warning if its solver stopped short.
  * Hands it over, or destroys it. */

@@ -36,6 +36,7 @@ typedef struct {
     fitline_model *shared;
     fitline_groups *out;
     group_source *source;
+    const fl_bound_moments *merged; /* in place of data; may be NULL */
     fitline_run run;
     size_t task_groups;
     worker **workers;
@@ -62,11 +63,7 @@ static fitline_status fit_moments(const group_source *s, uint32_t code, fl_criti
         return fl_no_memory(error);
     m->spec = moments->shared->schema.spec;
     fl_sums sums;
-    fitline_status status = FITLINE_OK;
-    if (fl_group_records_rows(&moments->records, code) > 0)
-        status = fl_group_records_expand(&m->arena, &moments->records, code, &sums, error);
-    else
-        sums = moments->sums[code];
+    fitline_status status = fl_sums_of_group(&m->arena, moments, code, &sums, error);
     if (status == FITLINE_OK)
         status = fl_solve(&m->arena, &sums, &s->plan.options.run, &m->solution, &m->warnings, error);
     if (status != FITLINE_OK)
@@ -74,11 +71,26 @@ static fitline_status fit_moments(const group_source *s, uint32_t code, fl_criti
     return fl_finish_fit(m, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);
 }
 
+/* By an estimator other than least squares, from moments that were merged. */
+static fitline_status fit_merged(const group_source *s, uint32_t code, fl_critical_values *known,
+                                 fitline_model **out, fitline_error *error) {
+    const fl_bound_moments *shared = s->moments->shared;
+    fl_bound_moments own = {.schema = shared->schema, .basis = shared->basis, .sums = s->moments->sums[code]};
+    fl_fit_request request = {s->plan.estimator, &own.schema.spec, &s->plan.options, NULL};
+    fitline_model *model = NULL;
+    FL_TRY(s->plan.estimator->fit_moments(&request, &own, &model, error));
+    return fl_finish_fit(model, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);
+}
+
 static fitline_status fit_group(const group_source *s, uint32_t code, fl_critical_values *known,
                                 fitline_model **out, fitline_error *error) {
     if (fl_rows_of_group(s->moments, code) == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
-    FL_TRY((s->rows.cells ? fit_rows : fit_moments)(s, code, known, out, error));
+    if (s->rows.cells)
+        FL_TRY(fit_rows(s, code, known, out, error));
+    else
+        FL_TRY(
+            (s->plan.estimator == &fl_least_squares ? fit_moments : fit_merged)(s, code, known, out, error));
     /* Its own table had neither the condition nor the incomplete rows. */
     fitline_model *model = *out;
     fl_learnt learnt = model->spec.learnt;
@@ -259,11 +271,29 @@ static void plan_for_one_group(const fitting *f) {
     plan->spec.column_count = 0;
 }
 
+/* From a copy, since more rows may be added to the moments while the groups live. */
+static fitline_status copy_merged(const fl_bound_moments *merged, fl_grouped_moments **out,
+                                  fitline_error *error) {
+    fl_grouped_moments *moments = fl_owner_create(sizeof *moments);
+    if (!moments)
+        return fl_no_memory(error);
+    fitline_status status = fl_moments_copy(merged, &moments->shared, error);
+    if (status == FITLINE_OK) {
+        moments->sums = moments->shared->groups;
+        moments->count = moments->capacity = moments->shared->group_count;
+        fl_arena_defer(&moments->arena, fl_owner_destroy, moments->shared);
+        status = fl_arena_status(&moments->arena, error);
+    }
+    return fl_owner_hand_over(status, moments, out);
+}
+
 static fitline_status read_groups(fitting *f, fl_arena *scratch, fitline_data *data, fitline_error *error) {
     group_source *s = f->source;
     fl_arena *arena = &f->shared->arena;
-    bool needs_rows = s->plan.estimator != &fl_least_squares || fl_needs_rows(&s->plan.options.inference);
-    FL_TRY(fl_gather_groups(&s->plan.spec, data, &f->run, needs_rows, &s->moments, error));
+    bool needs_rows =
+        !f->merged && (s->plan.estimator != &fl_least_squares || fl_needs_rows(&s->plan.options.inference));
+    FL_TRY(f->merged ? copy_merged(f->merged, &s->moments, error)
+                     : fl_gather_groups(&s->plan.spec, data, &f->run, needs_rows, &s->moments, error));
     fl_arena_defer(arena, fl_owner_destroy, s->moments);
     FL_TRY(fl_arena_status(arena, error));
     const fl_schema *schema = &s->moments->shared->schema;
@@ -290,9 +320,11 @@ static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_plan *p
     return fl_arena_status(&f->shared->arena, error);
 }
 
-fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, fitline_model **out,
-                             fitline_error *error) {
-    fitting f = {.shared = fl_model_create(plan->estimator, plan->options.level), .run = plan->options.run};
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_bound_moments *merged,
+                             fitline_model **out, fitline_error *error) {
+    fitting f = {.shared = fl_model_create(plan->estimator, plan->options.level),
+                 .merged = merged,
+                 .run = plan->options.run};
     if (!f.shared)
         return fl_no_memory(error);
     fl_arena scratch = {0};

@@ -8,7 +8,7 @@ static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan 
     FL_TRY(fl_plan_fit(NULL, options, plan, error));
     if (plan->spec.by)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "these moments are of all the rows, so they give no fit by group");
+                       "in pieces, groups have only classical errors; fit each group where its rows are");
     const fitline_inference_options *o = &plan->options.inference;
     if (o->errors == FITLINE_CLASSICAL)
         return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
@@ -27,6 +27,13 @@ static fitline_status solve(const fl_plan *plan, const fitline_moments *moments,
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
     FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
+    const char *by = moments->bound->schema.spec.by;
+    if (by ? sandwich != NULL : plan->spec.by != NULL)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       by ? "a sandwich is of all the rows, and these moments are by group"
+                          : "these moments are of all the rows, so they give no fit by group");
+    if (by)
+        return fl_fit_groups(plan, NULL, moments->bound, out, error);
     fl_fit_request request = {plan->estimator, &moments->bound->schema.spec, &plan->options, NULL};
     fitline_model *model = NULL;
     FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));

@@ -7,6 +7,7 @@
 #include "fit/fit.h"
 #include "formula/learn.h"
 #include "formula/sections.h"
+#include "options/copy.h"
 
 static fitline_status check_errors(fitline_inference_options *o, fitline_spelling spelling,
                                    fitline_error *error) {
@@ -101,14 +102,6 @@ fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_da
 }
 
 void fl_plan_keep_options(fl_arena *arena, fl_plan *plan) {
-    fitline_inference_options *inference = &plan->options.inference;
-    fitline_method_options *method = &plan->options.method;
-    const char **texts[] = {&plan->options.weights,  &plan->options.where,    &plan->options.by,
-                            &inference->clusters[0], &inference->clusters[1], &inference->test,
-                            &method->name,           &method->fold_column,    &method->start,
-                            &plan->options.panel};
-    for (size_t i = 0; i < FL_COUNT(texts); i++)
-        *texts[i] = fl_arena_string(arena, *texts[i]);
-    double *taus = method->tau_count ? FL_NEW(arena, double, method->tau_count) : NULL;
-    method->taus = taus ? memcpy(taus, method->taus, method->tau_count * sizeof *taus) : NULL;
+    plan->options = fl_copy_fit_options(arena, &plan->options);
+    plan->options.method.name = fl_arena_string(arena, plan->options.method.name);
 }

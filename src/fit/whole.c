@@ -12,8 +12,8 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     fl_arena arena = {0};
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
     if (status == FITLINE_OK)
-        status =
-            plan.spec.by ? fl_fit_groups(&plan, data, out, error) : fl_fit(&plan, data, NULL, out, error);
+        status = plan.spec.by ? fl_fit_groups(&plan, data, NULL, out, error)
+                              : fl_fit(&plan, data, NULL, out, error);
     fl_arena_free(&arena);
     if (status == FITLINE_BAD_DATA && !formula && data->columns[data->column_count - 1].kind == FL_TEXT)
         fl_explain(error,

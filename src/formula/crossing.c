@@ -68,6 +68,39 @@ static fitline_status learn(fl_crossing *crossing, const combination *row, fl_ce
                     : fl_no_memory(error);
 }
 
+/* Undoes add_name for one value. Returns what follows it. */
+static const char *read_value(const char *name, fl_text *value) {
+    bool is_quoted = *name == '"';
+    value->size = 0;
+    for (name += is_quoted; *name && *name != (is_quoted ? '"' : ':'); name++) {
+        name += is_quoted && name[0] == '\\' && (name[1] == '"' || name[1] == '\\');
+        fl_text_add_bytes(value, name, 1);
+    }
+    name += is_quoted && *name;
+    return name + (*name == ':');
+}
+
+fitline_status fl_add_key_level(const fl_factor *key, const char *name, uint32_t *code,
+                                fitline_error *error) {
+    fl_crossing *crossing = key->crossing;
+    if (!crossing)
+        return fl_levels_add(key->levels, name, strlen(name), code, error);
+    combination row = {0};
+    fl_text value = {0};
+    fitline_status status = FITLINE_OK;
+    for (size_t i = 0; i < crossing->count && status == FITLINE_OK; i++) {
+        name = read_value(name, &value);
+        const char *text = fl_text_string(&value);
+        status = value.failed
+                     ? fl_no_memory(error)
+                     : fl_levels_add(crossing->factors[i].levels, text, value.size, &row.codes[i], error);
+    }
+    fl_text_free(&value);
+    FL_TRY(status);
+    fl_cell_key bytes = {(const char *)&row, crossing->count * sizeof(uint32_t), sizeof row};
+    return learn(crossing, &row, bytes, code, error);
+}
+
 /* At most FL_KEY_BATCH rows. */
 static fitline_status code_rows(fl_crossing *crossing, const combination *rows, size_t count, uint32_t *codes,
                                 fitline_error *error) {

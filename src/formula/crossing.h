@@ -20,4 +20,7 @@ fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *te
 /* As fl_sort_levels: by the order of the first column's levels, then of the next. */
 void fl_sort_crossing(const fl_crossing *crossing, fl_level_list *list, uint32_t *codes, fl_arena *arena);
 
+/* The code of a key's level, by its name, as from another table. The key need not be a crossing. */
+fitline_status fl_add_key_level(const fl_factor *key, const char *name, uint32_t *code, fitline_error *error);
+
 #endif

@@ -77,7 +77,8 @@ static fl_input describe_input(fl_binding *b, fl_field field, bool is_lower_case
     const fl_column *column = &b->data->columns[field.column];
     size_t place = b->schema->input_count;
     field.is_logical = column->is_logical && !is_lower_case;
-    field.symbol = field.kind == FL_NUMBER && *column->symbol ? fl_arena_string(b->arena, column->symbol) : NULL;
+    field.symbol =
+        field.kind == FL_NUMBER && *column->symbol ? fl_arena_string(b->arena, column->symbol) : NULL;
     field.levels = NULL;
     if (b->sibling)
         field.levels = b->sibling->inputs[place].field.levels;

@@ -5,11 +5,13 @@
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/row_pass.h"
+#include "model/plain_fit.h"
 #include "platform/resources.h"
 
 struct fl_prediction_space {
     const fl_predictor *predictor;
     const fl_fit_predictor *fit; /* the one in use */
+    size_t sharing_group;        /* the group in hand, if it shares its fit; else FL_NONE */
     fl_group_router *router;     /* NULL for a lone model */
     double *routed_figures;      /* the groups' figures, each row in its place */
     double *routed_variables;    /* likewise, for a score, where each group computes its own */
@@ -69,14 +71,63 @@ static fitline_status prepare_fit(fl_arena *arena, fl_predictor *predictor, cons
     return predictor->interval || fit->has_dropped ? transpose_root(arena, fit, error) : FITLINE_OK;
 }
 
+static fl_dd_array shared_coefficients(const fl_predictor *predictor, size_t group, size_t response) {
+    const fl_solution *solution = &predictor->shared_fit->model->solution;
+    return fl_dd_from(predictor->shared_coefficients,
+                      (group * solution->response_count + response) * (solution->column_count + 1));
+}
+
+static fitline_status begin_sharing(fl_arena *arena, fl_predictor *predictor, size_t group,
+                                    fitline_error *error) {
+    const fitline_groups *groups = predictor->model->groups;
+    const fitline_model *model;
+    FL_TRY(fitline_groups_model(groups, group, &model, error));
+    predictor->shared_fit = &predictor->fits[group];
+    predictor->shared_coefficients = fl_dd_array_create(
+        arena, groups->count * model->solution.response_count * (model->solution.column_count + 1));
+    return prepare_fit(arena, predictor, model, 0, &predictor->fits[group], error);
+}
+
+/* Takes the group's coefficients if they are all that it needs, and keeps no model of it. */
+static fitline_status try_to_share(fl_arena *arena, fl_predictor *predictor, size_t group,
+                                   fitline_error *error) {
+    const fitline_groups *groups = predictor->model->groups;
+    const double *record = groups->plain_fits ? groups->plain_fits[group] : NULL;
+    const fitline_model *model = NULL;
+    fitline_model *own = NULL;
+    if (!record)
+        FL_TRY(fl_borrow_group_model(groups, group, &model, &own, error));
+    bool shares = predictor->shares_fit[group] = record || fl_is_plain_fit(model);
+    fitline_status status =
+        shares && !predictor->shared_fit ? begin_sharing(arena, predictor, group, error) : FITLINE_OK;
+    for (size_t r = 0; shares && status == FITLINE_OK && r < predictor->model->solution.response_count; r++) {
+        size_t columns = predictor->shared_fit->model->solution.column_count;
+        fl_dd_array from =
+            record ? fl_plain_coefficients(record, columns, r) : model->solution.responses[r].coefficients;
+        for (size_t j = 0; j < columns; j++)
+            fl_dd_set(shared_coefficients(predictor, group, r), j, fl_dd_get(from, j));
+    }
+    fitline_model_destroy(own);
+    return status;
+}
+
 /* A group whose own data gave no intervals spoils no other. */
 static fitline_status prepare_groups(fl_arena *arena, fl_predictor *predictor, double level,
                                      fitline_error *error) {
     const fitline_groups *groups = predictor->model->groups;
     FL_TRY(fl_group_routes_create(arena, groups, &predictor->source.reading, &predictor->routes, error));
+    predictor->shares_fit = FL_NEW(arena, bool, groups->count);
+    FL_TRY(fl_arena_status(arena, error));
+    bool may_share = !predictor->interval && !fitline_model_estimate(predictor->model, 0) &&
+                     predictor->model->errors == FITLINE_CLASSICAL &&
+                     fl_has_fixed_columns(&predictor->source.schema);
     fitline_error reason = {0};
     for (size_t i = 0; i < groups->count; i++) {
         if (!groups->groups[i].has_fit)
+            continue;
+        if (may_share)
+            FL_TRY(try_to_share(arena, predictor, i, error));
+        if (predictor->shares_fit[i])
             continue;
         const fitline_model *model;
         FL_TRY(fitline_groups_model(groups, i, &model, error));
@@ -137,6 +188,7 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .predictor = predictor,
             .reader = fl_design_reader_create(arena, &predictor->widest->design_reading, block_rows),
             .fit = predictor->widest,
+            .sharing_group = FL_NONE,
             .figures = FL_NEW(arena, double, block_rows * predictor->width),
             .spreads = FL_NEW(arena, double, block_rows * predictor->model->solution.response_count),
             .is_inestimable = FL_NEW(arena, bool, block_rows),
@@ -222,7 +274,11 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     const fl_predictor *predictor = space->predictor;
     const fitline_model *model = space->fit->model;
     size_t offset = predictor->source.schema.offset;
-    fl_dd_array fitted = fl_model_fitted(model, response, space->reader, design_rows);
+    fl_dd_array fitted =
+        space->sharing_group == FL_NONE
+            ? fl_model_fitted(model, response, space->reader, design_rows)
+            : fl_design_rows_times(space->reader,
+                                   shared_coefficients(predictor, space->sharing_group, response));
     double margin = space->fit->critical * model->solution.responses[response].error_scale;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
     if (predictor->width == 1 && !space->fit->has_dropped && !rows->origins && offset == FL_NONE) {
@@ -289,7 +345,9 @@ static fitline_status predict_by_group(fl_prediction_space *space, const fl_bloc
     for (size_t i = 0; i < block->rows * width; i++)
         space->routed_figures[i] = NAN;
     for (const fl_group_block *part; (part = fl_next_group_block(space->router));) {
-        space->fit = &space->predictor->fits[part->group];
+        bool shares = space->predictor->shares_fit[part->group];
+        space->fit = shares ? space->predictor->shared_fit : &space->predictor->fits[part->group];
+        space->sharing_group = shares ? part->group : FL_NONE;
         if (!space->fit->model) {
             counts->unfitted += (int64_t)part->block.rows;
             continue;

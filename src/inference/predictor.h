@@ -28,6 +28,11 @@ typedef struct {
     size_t width;           /* figures in a row */
     fl_fit_predictor *fits; /* one, or one for each group */
     const fl_fit_predictor *widest;
+    /* Where there is no interval, groups that differ only in their coefficients share one of `fits`. These
+     * have a row of coefficients for each group and response. */
+    const fl_fit_predictor *shared_fit;
+    fl_dd_array shared_coefficients;
+    bool *shares_fit;
     fl_group_routes routes; /* of a fit by group */
 } fl_predictor;
 

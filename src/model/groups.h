@@ -14,7 +14,8 @@ struct fitline_groups {
     /* Fits a group again, to the same bits. NULL if every model is at hand. */
     fitline_status (*refit)(const fitline_groups *groups, size_t index, fitline_model **out,
                             fitline_error *error);
-    const void *source; /* for `refit` */
+    const void *source;        /* for `refit` */
+    const double **plain_fits; /* of loaded groups: for each, its record (plain_fit.h) or NULL; may be NULL */
 };
 
 /* Makes `shared` stand for so many groups, which are blank as yet. */

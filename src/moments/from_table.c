@@ -39,17 +39,22 @@ static bool has_settled_kinds(const fl_moments_request *request) {
     return request->wanted->column_count > 0;
 }
 
-fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *terms, fl_bound_moments *moments,
-                              fitline_error *error) {
-    fl_arena *arena = &moments->arena;
-    fl_reading reading;
-    if (terms->is_unlearnt)
+fitline_status fl_require_learnt(const fl_schema *schema, fitline_error *error) {
+    if (schema->is_unlearnt)
         return fl_fail(
             error, FITLINE_BAD_CALL,
             "the formula needs the %s, which each piece would take from its own rows, so their "
             "moments could not be merged; give the numbers, as in scale(x, 40, 12), cut(x, c(0, 18, "
             "65)) or ns(x, knots = c(30, 50), Boundary.knots = c(18, 90))",
-            fl_show(terms->statistics->label).text);
+            fl_show(schema->statistics->label).text);
+    return FITLINE_OK;
+}
+
+fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *terms, fl_bound_moments *moments,
+                              fitline_error *error) {
+    fl_arena *arena = &moments->arena;
+    fl_reading reading;
+    FL_TRY(fl_require_learnt(terms, error));
     FL_TRY(clear(terms, request->reweighting != NULL, moments, error));
     if (request->may_round && fl_table_is_worth_rounding(&moments->basis, request->data->rows))
         moments->sums.is_exact = moments->sums.has_low_words = false;

@@ -235,8 +235,8 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_reques
     fl_bound_moments *shared = g->out->shared;
     const fl_schema *schema = g->schema = &shared->schema;
     FL_TRY(fl_moments_clear(schema, shared, error));
-    FL_TRY(fl_reading_create(scratch, schema, request->data, FL_FOR_FITTING, false, request->run, &g->reading,
-                             error));
+    FL_TRY(fl_reading_create(scratch, schema, request->data, FL_FOR_FITTING,
+                             request->wanted->column_count > 0, request->run, &g->reading, error));
     g->reading.coded_keys = 1u << FL_GROUP_KEY;
     g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL || schema->is_unlearnt;
     g->width =
@@ -273,6 +273,15 @@ static fitline_status fill(fl_moments_request *request, fl_bound_moments *shared
     fitline_status status = read_all(&scratch, &g, request, error);
     fl_arena_free(&scratch);
     return status;
+}
+
+fitline_status fl_sums_of_group(fl_arena *arena, const fl_grouped_moments *moments, uint32_t code,
+                                fl_sums *sums, fitline_error *error) {
+    *sums = code < moments->capacity ? moments->sums[code] : (fl_sums){0};
+    if (fl_group_records_rows(&moments->records, code) > 0)
+        FL_TRY(fl_group_records_expand(arena, &moments->records, code, sums, error));
+    sums->incomplete = fl_incomplete_of_group(moments, code);
+    return FITLINE_OK;
 }
 
 fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,

@@ -24,6 +24,10 @@ static inline int64_t fl_incomplete_of_group(const fl_grouped_moments *moments, 
     return code < moments->capacity ? moments->sums[code].incomplete : 0;
 }
 
+/* A group's moments in the general form, which may be made in `arena`. With no rows they have only counts. */
+fitline_status fl_sums_of_group(fl_arena *arena, const fl_grouped_moments *moments, uint32_t code,
+                                fl_sums *sums, fitline_error *error);
+
 /* With `counts_only`, an absorbed factor or a statistic to learn, the sums have nothing but their numbers of
  * rows. The result is freed with fl_owner_destroy. */
 fitline_status fl_gather_groups(const fl_spec *wanted, fitline_data *data, const fitline_run *run,

@@ -3,18 +3,18 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "formula/crossing.h"
 #include "formula/design.h"
 #include "moments/level_merging.h"
+#include "moments/grouped.h"
 
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
     *out = NULL;
-    if (options && options->by)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "moments are not kept by group; cross the terms with the group, as in y ~ g * x");
     fl_spec wanted = {.formula = formula,
                       .weights = options ? options->weights : NULL,
                       .where = options ? options->where : NULL,
+                      .by = options ? options->by : NULL,
                       .panel = options ? options->panel : NULL};
     if (options)
         memcpy(wanted.clusters, options->inference.clusters, sizeof wanted.clusters);
@@ -42,6 +42,9 @@ static fitline_status check_match(const fl_bound_moments *a, const fl_bound_mome
     if (!same_text(first->weights, second->weights))
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the moments have different weights; make them all with the same");
+    if (!same_text(first->by, second->by))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the moments are not by the same groups; make them all with the same");
     if (!same_text(first->clusters[0], second->clusters[0]) ||
         !same_text(first->clusters[1], second->clusters[1]))
         return fl_fail(error, FITLINE_BAD_DATA,
@@ -69,40 +72,129 @@ static void widen_categories(fl_spec *into, const fl_spec *from) {
                 ((fl_column *)into->columns)[i].category_kind = FL_TEXT;
 }
 
-static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from, fitline_error *error) {
+fitline_status fl_moments_of_group(fl_bound_moments *moments, const char *name, fl_sums **sums,
+                                   fitline_error *error) {
+    uint32_t code;
+    FL_TRY(fl_add_key_level(&moments->schema.keys[FL_GROUP_KEY], name, &code, error));
+    if (!FL_RESERVE(&moments->arena, moments->groups, moments->group_capacity, (size_t)code + 1))
+        return fl_no_memory(error);
+    moments->group_count = fl_max(moments->group_count, (size_t)code + 1);
+    *sums = &moments->groups[code];
+    if (!(*sums)->basis)
+        fl_sums_init(*sums, &moments->arena, &moments->basis, true);
+    return fl_arena_status(&moments->arena, error);
+}
+
+static fitline_status add_sums(fl_sums *into, const fl_sums *from, fitline_error *error) {
     fl_arena arena = {0};
     fl_sums copy;
     const fl_kernels *kernels;
-    FL_TRY(fl_arena_status(&from->arena, error)); /* an earlier merge may have stopped halfway */
     FL_TRY(fl_kernels_select(NULL, &kernels, error));
-    for (size_t f = 0; f < into->schema.factor_count; f++)
-        FL_TRY(fl_reconcile_levels(&into->schema.factors[f], &from->schema.factors[f], error));
-    fl_sums_init(&copy, &arena, &into->basis, true);
+    fl_sums_init(&copy, &arena, into->basis, true);
     fitline_status status = fl_arena_status(&arena, error);
     if (status == FITLINE_OK)
-        status = fl_sums_translate(&copy, &from->sums, error);
+        status = fl_sums_translate(&copy, from, error);
     if (status == FITLINE_OK)
-        status = fl_sums_absorb(&into->sums, &copy, kernels, error);
+        status = fl_sums_absorb(into, &copy, kernels, error);
     fl_arena_free(&arena);
-    FL_TRY(status);
+    return status;
+}
+
+/* Of a group with no complete row, `from` may have nothing but its counts. */
+static fitline_status add_group(fl_bound_moments *into, const char *name, const fl_sums *from,
+                                fitline_error *error) {
+    if (from->rows + from->incomplete == 0)
+        return FITLINE_OK;
+    fl_sums *sums;
+    FL_TRY(fl_moments_of_group(into, name, &sums, error));
+    into->grouped_rows += from->rows;
+    if (from->rows > 0)
+        return add_sums(sums, from, error);
+    sums->incomplete += from->incomplete;
+    return FITLINE_OK;
+}
+
+static const char *group_name(const fl_bound_moments *moments, uint32_t code) {
+    return fl_levels_name(moments->schema.keys[FL_GROUP_KEY].levels, code);
+}
+
+/* The counts of moments that have no complete row, and so match any others. */
+static fitline_status add_incomplete(fl_bound_moments *into, const fl_bound_moments *from,
+                                     fitline_error *error) {
+    into->sums.incomplete += from->sums.incomplete;
+    for (uint32_t code = 0; code < from->group_count; code++)
+        if (same_text(into->schema.spec.by, from->schema.spec.by))
+            FL_TRY(add_group(into, group_name(from, code), &from->groups[code], error));
+        else
+            into->sums.incomplete += from->groups[code].incomplete;
+    return FITLINE_OK;
+}
+
+static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from, fitline_error *error) {
+    FL_TRY(fl_arena_status(&from->arena, error)); /* an earlier merge may have stopped halfway */
+    for (size_t f = 0; f < into->schema.factor_count; f++)
+        FL_TRY(fl_reconcile_levels(&into->schema.factors[f], &from->schema.factors[f], error));
+    if (into->schema.spec.by)
+        FL_TRY(
+            fl_reconcile_levels(&into->schema.keys[FL_GROUP_KEY], &from->schema.keys[FL_GROUP_KEY], error));
+    FL_TRY(add_sums(&into->sums, &from->sums, error));
+    for (uint32_t code = 0; code < from->group_count; code++) {
+        fitline_status status = add_group(into, group_name(from, code), &from->groups[code], error);
+        into->arena.failed |= status == FITLINE_NO_MEMORY; /* so that half a merge is never used */
+        FL_TRY(status);
+    }
     widen_categories(&into->schema.spec, &from->schema.spec);
     if (into != from)
         fl_warnings_add_all(&into->warnings, &from->warnings);
     FL_TRY(fl_arena_status(&into->arena, error));
-    return fl_merge_spellings(&into->schema, (fl_sums_list){&into->sums, 1}, (fl_sums_list){0},
+    fl_sums_list parts = into->schema.spec.by ? (fl_sums_list){into->groups, into->group_count} : (fl_sums_list){&into->sums, 1};
+    return fl_merge_spellings(&into->schema, parts, (fl_sums_list){0},
                               &into->warnings, error);
 }
 
+fitline_status fl_moments_copy(const fl_bound_moments *from, fl_bound_moments **out, fitline_error *error) {
+    fl_bound_moments *copy;
+    FL_TRY(fl_moments_bind(&from->schema.spec, NULL, &copy, error));
+    return fl_owner_hand_over(merge(copy, from, error), copy, out);
+}
+
+static fitline_status add_gathered_group(fl_bound_moments *into, const fl_grouped_moments *from,
+                                         uint32_t code, fitline_error *error) {
+    fl_arena arena = {0};
+    fl_sums sums;
+    fitline_status status = fl_sums_of_group(&arena, from, code, &sums, error);
+    if (status == FITLINE_OK)
+        status = add_group(into, group_name(from->shared, code), &sums, error);
+    fl_arena_free(&arena);
+    return status;
+}
+
+static fitline_status gather_by_group(const fl_spec *spec, fitline_data *data, const fitline_run *run,
+                                      fl_bound_moments **out, fitline_error *error) {
+    fl_grouped_moments *gathered;
+    FL_TRY(fl_gather_groups(spec, data, run, false, &gathered, error));
+    fl_bound_moments *moments = NULL;
+    const fl_schema *schema = &gathered->shared->schema;
+    fitline_status status = fl_require_learnt(schema, error);
+    if (status == FITLINE_OK)
+        status = fl_moments_copy(gathered->shared, &moments, error);
+    for (uint32_t code = 0; code < gathered->count && status == FITLINE_OK && !schema->absorbed_count; code++)
+        status = add_gathered_group(moments, gathered, code, error);
+    fl_owner_destroy(gathered);
+    return fl_owner_hand_over(status, moments, out);
+}
+
 static bool has_rows(const fitline_moments *moments) {
-    return moments->bound && moments->bound->sums.rows > 0;
+    return moments->bound && moments->bound->sums.rows + moments->bound->grouped_rows > 0;
 }
 
 /* Moments of no rows have only guessed the kinds of their columns, so they give way to any others. */
-static void replace(fitline_moments *moments, fl_bound_moments *bound) {
-    if (moments->bound)
-        bound->sums.incomplete += moments->bound->sums.incomplete;
-    fl_owner_destroy(moments->bound);
-    moments->bound = bound;
+static fitline_status replace(fitline_moments *moments, fl_bound_moments *bound, fitline_error *error) {
+    fitline_status status = moments->bound ? add_incomplete(bound, moments->bound, error) : FITLINE_OK;
+    fl_owner_destroy(status == FITLINE_OK ? moments->bound : bound);
+    if (status == FITLINE_OK)
+        moments->bound = bound;
+    return status;
 }
 
 fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data, const fitline_run *run,
@@ -111,7 +203,8 @@ fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
         return fl_fail(error, FITLINE_BAD_CALL, "adding needs moments and data");
     fl_bound_moments *more;
     const fl_spec *spec = has_rows(moments) ? &moments->bound->schema.spec : &moments->wanted;
-    FL_TRY(fl_moments_gather(spec, data, run, false, &more, error));
+    FL_TRY(spec->by ? gather_by_group(spec, data, run, &more, error)
+                    : fl_moments_gather(spec, data, run, false, &more, error));
     if (more->schema.keys[FL_ABSORBED_KEY].label) {
         fl_owner_destroy(more);
         return fl_fail(error, FITLINE_BAD_CALL, "moments cannot absorb a factor with |; add it as a term");
@@ -123,10 +216,8 @@ fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
             "a lag cannot reach the rows of another piece, so its moments could not be merged; add "
             "it to the data as a column");
     }
-    if (!has_rows(moments)) {
-        replace(moments, more);
-        return FITLINE_OK;
-    }
+    if (!has_rows(moments))
+        return replace(moments, more, error);
     fitline_status status = merge(moments->bound, more, error);
     fl_owner_destroy(more);
     return status;
@@ -138,10 +229,8 @@ fitline_status fitline_moments_merge(fitline_moments *into, const fitline_moment
         return fl_fail(error, FITLINE_BAD_CALL, "merging needs two moments");
     if (!from->bound)
         return FITLINE_OK;
-    if (into->bound && !has_rows(from)) {
-        into->bound->sums.incomplete += from->bound->sums.incomplete;
-        return FITLINE_OK;
-    }
+    if (into->bound && !has_rows(from))
+        return add_incomplete(into->bound, from->bound, error);
     if (has_rows(into)) {
         FL_TRY(check_match(into->bound, from->bound, error));
         return merge(into->bound, from->bound, error);
@@ -150,13 +239,14 @@ fitline_status fitline_moments_merge(fitline_moments *into, const fitline_moment
     spec.formula = into->wanted.formula ? into->wanted.formula : spec.formula;
     spec.weights = into->wanted.formula ? into->wanted.weights : spec.weights;
     fl_bound_moments *bound;
+    if (into->wanted.formula && !into->wanted.by != !spec.by)
+        return fl_fail(error, FITLINE_BAD_DATA, "only one of the moments is by group; make them alike");
     FL_TRY(fl_moments_bind(&spec, NULL, &bound, error));
     fitline_status status = check_match(bound, from->bound, error);
     if (status == FITLINE_OK)
         status = merge(bound, from->bound, error);
     if (status == FITLINE_OK)
-        replace(into, bound);
-    else
-        fl_owner_destroy(bound);
+        return replace(into, bound, error);
+    fl_owner_destroy(bound);
     return status;
 }

@@ -11,7 +11,19 @@ typedef struct {
     fl_sums sums;
     fl_fold_sums folds; /* if they were asked for */
     fl_warnings warnings;
+    /* Of moments by group that are to be merged: the sums for each code of the group key. `sums` then only
+     * counts the rows of no group. */
+    fl_sums *groups;
+    size_t group_count, group_capacity;
+    int64_t grouped_rows;
 } fl_bound_moments;
+
+/* The sums of the group of that name, which are empty if it is new. They may move at the next call. */
+fitline_status fl_moments_of_group(fl_bound_moments *moments, const char *name, fl_sums **sums,
+                                   fitline_error *error);
+
+/* The caller frees the copy with fl_owner_destroy. */
+fitline_status fl_moments_copy(const fl_bound_moments *from, fl_bound_moments **out, fitline_error *error);
 
 struct fitline_moments {
     fl_arena arena;
@@ -50,6 +62,8 @@ fitline_status fl_moments_read(fl_moments_request *request, fl_bound_moments **o
  */
 fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *terms, fl_bound_moments *moments,
                               fitline_error *error);
+/* Fails for moments that are gathered with no earlier pass, if their formula needs one. */
+fitline_status fl_require_learnt(const fl_schema *schema, fitline_error *error);
 /* Only empties them. */
 fitline_status fl_moments_clear(const fl_schema *terms, fl_bound_moments *moments, fitline_error *error);
 

@@ -31,7 +31,6 @@ static const fl_option fitting[] = {
      .field = AT(fit.where),
      .help = "keep only the rows that match (repeatable)"},
     {.name = "by", .commands = FROM_ROWS, .value = "COLUMN", .kind = FL_TAKES_TEXT, .field = AT(fit.by),
-     .excludes = "save-moments",
      .help = "one fit for each group"},
     {.name = "panel", .commands = FROM_ROWS, .value = "UNIT,TIME", .kind = FL_TAKES_EQUATIONS,
      .field = AT(fit.panel),

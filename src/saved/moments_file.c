@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "formula/design.h"
 #include "moments/moments.h"
 #include "saved/document.h"
 
@@ -42,27 +43,19 @@ static json_t *with_orders(json_t *content, const fl_schema *schema) {
     return content;
 }
 
-static fitline_status read_orders(fl_arena *arena, json_t *orders, const fl_schema *schema,
-                                  fitline_error *error) {
-    for (size_t f = 0; f < schema->factor_count && orders; f++) {
-        json_t *order = json_array_get(orders, f);
-        size_t count = json_array_size(order);
-        const char **names = FL_NEW(arena, const char *, count);
-        FL_TRY(fl_arena_status(arena, error));
-        for (size_t i = 0; i < count; i++)
-            if (!(names[i] = json_string_value(json_array_get(order, i))))
-                return fl_malformed(error, "declared_levels");
-        FL_TRY(fl_levels_declare(schema->factors[f].levels, names, count, error));
-    }
-    return FITLINE_OK;
+static fitline_status read_order(fl_arena *arena, json_t *order, const fl_factor *factor,
+                                 fitline_error *error) {
+    size_t count = json_array_size(order);
+    const char **names = FL_NEW(arena, const char *, count);
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t i = 0; i < count; i++)
+        if (!(names[i] = json_string_value(json_array_get(order, i))))
+            return fl_malformed(error, "declared_levels");
+    return count ? fl_levels_declare(factor->levels, names, count, error) : FITLINE_OK;
 }
 
-static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
-    if (!moments || !moments->bound)
-        return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
-    FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
-    const fl_schema *schema = &moments->bound->schema;
-    const fl_sums *sums = &moments->bound->sums;
+static json_t *with_sums(json_t *content, const fl_sums *sums) {
+    const fl_schema *schema = sums->basis->schema;
     json_t *variables = json_array(), *tallies = json_array();
     for (size_t v = 0; v < schema->variable_count; v++)
         variables = fl_json_append(variables,
@@ -70,12 +63,48 @@ static fitline_status save(const fitline_moments *moments, fl_place place, fitli
                                              sums->origins[v].shift, "exponent", sums->origins[v].exponent));
     for (size_t t = 0; t < sums->basis->shape_count; t++)
         tallies = fl_json_append(tallies, tally_json(schema, &sums->cells[t]));
-    json_t *content =
-        json_pack("{so sI sI sf si so so so}", "model", fl_spec_json(&schema->spec), "n",
-                  (json_int_t)sums->rows, "n_dropped", (json_int_t)sums->incomplete, "log_weights",
-                  sums->log_weights.hi, "weight_exponent", sums->weight_exponent, "warnings",
-                  fl_json_names(&moments->bound->warnings), "variables", variables, "tallies", tallies);
-    return fl_document_save(&fl_moments_format, with_orders(content, schema), place, error);
+    content = fl_json_with(content, "n", json_integer(sums->rows));
+    content = fl_json_with(content, "n_dropped", json_integer(sums->incomplete));
+    content = fl_json_with(content, "log_weights", json_real(sums->log_weights.hi));
+    content = fl_json_with(content, "weight_exponent", json_integer(sums->weight_exponent));
+    return fl_json_with(fl_json_with(content, "variables", variables), "tallies", tallies);
+}
+
+/* In the order of their levels, since codes differ from run to run. */
+static json_t *with_groups(json_t *content, const fl_bound_moments *moments) {
+    const fl_factor *key = &moments->schema.keys[FL_GROUP_KEY];
+    fl_arena arena = {0};
+    fl_level_list list = {.names = FL_NEW(&arena, const char *, moments->group_count)};
+    uint32_t *codes = FL_NEW(&arena, uint32_t, moments->group_count);
+    for (uint32_t code = 0; code < moments->group_count && !arena.failed; code++)
+        if (moments->groups[code].basis) {
+            list.names[list.count] = fl_levels_name(key->levels, code);
+            codes[list.count++] = code;
+        }
+    if (!arena.failed)
+        fl_sort_levels(key, &list, codes, &arena);
+    json_t *groups = arena.failed ? NULL : json_array();
+    for (size_t i = 0; i < list.count && groups; i++)
+        groups = fl_json_append(
+            groups, with_sums(json_pack("{ss}", "group", list.names[i]), &moments->groups[codes[i]]));
+    fl_arena_free(&arena);
+    size_t count;
+    const char *const *declared = fl_levels_declared(key->levels, &count);
+    content = fl_json_with(content, "declared_groups", fl_json_strings(declared, count));
+    return fl_json_with(content, "groups", groups);
+}
+
+static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
+    if (!moments || !moments->bound)
+        return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
+    const fl_bound_moments *bound = moments->bound;
+    FL_TRY(fl_arena_status(&bound->arena, error)); /* a merge may have stopped halfway */
+    json_t *content = json_pack("{so so}", "model", fl_spec_json(&bound->schema.spec), "warnings",
+                                fl_json_names(&bound->warnings));
+    content = with_orders(with_sums(content, &bound->sums), &bound->schema);
+    if (bound->schema.spec.by)
+        content = with_groups(content, bound);
+    return fl_document_save(&fl_moments_format, content, place, error);
 }
 
 static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set, json_t *names,
@@ -136,6 +165,25 @@ static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *e
     return FITLINE_OK;
 }
 
+static fitline_status read_groups(json_t *content, fl_bound_moments *moments, fitline_error *error) {
+    FL_TRY(read_order(&moments->arena, json_object_get(content, "declared_groups"),
+                      &moments->schema.keys[FL_GROUP_KEY], error));
+    json_t *groups = json_object_get(content, "groups");
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        json_t *group = json_array_get(groups, i), *name = json_object_get(group, "group");
+        if (json_string_length(name) == 0)
+            return fl_malformed(error, "group");
+        fl_sums *sums;
+        FL_TRY(fl_moments_of_group(moments, json_string_value(name), &sums, error));
+        if (sums->rows + sums->incomplete > 0)
+            return fl_malformed(error, "group");
+        FL_TRY(read_sums(group, sums, error));
+        if (!fl_is_row_count(moments->grouped_rows += sums->rows))
+            return fl_malformed(error, "groups");
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status read_moments(json_t *content, void *out, fitline_error *error) {
     fitline_moments *moments = out;
     fl_spec spec;
@@ -144,8 +192,14 @@ static fitline_status read_moments(json_t *content, void *out, fitline_error *er
     spec.column_count = 0;
     moments->wanted = fl_spec_copy(&moments->arena, &spec);
     FL_TRY(fl_arena_status(&moments->arena, error));
-    FL_TRY(read_orders(&moments->arena, json_object_get(content, "declared_levels"), &moments->bound->schema,
-                       error));
+    const fl_schema *schema = &moments->bound->schema;
+    if (schema->is_unlearnt)
+        return fl_malformed(error, "formula");
+    for (size_t f = 0; f < schema->factor_count; f++)
+        FL_TRY(read_order(&moments->arena, json_array_get(json_object_get(content, "declared_levels"), f),
+                          &schema->factors[f], error));
+    if (spec.by)
+        FL_TRY(read_groups(content, moments->bound, error));
     FL_TRY(read_sums(content, &moments->bound->sums, error));
     return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
 }

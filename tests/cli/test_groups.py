@@ -159,3 +159,40 @@ def test_a_figure_names_rows_by_their_numbers_in_the_data(fitline, table):
     texts = {text for layer in panel["layers"] if layer["name"] == "b" for text in layer["texts"]}
     assert texts == {f"row {row + 1}" for row in range(1, 150, 3) if row % 31 != 5}
     assert [layer["mark"] for layer in panel["layers"]].count("line") == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "by", "options"),
+    [
+        ("y ~ x + z", "unit", []),
+        ("y ~ x + g", "half:w", ["--anova"]),
+        ("y ~ poly(x, 2)", "year", ["--penalty", "ridge", "--lambda", "0.1"]),
+    ],
+)
+def test_merged_moments_by_group_give_the_fits_of_all_the_rows(fitline, formula, by, options):
+    table = fitline.root / "tests/inference/units.csv"
+    for name, where in (("a", "year > 2020"), ("b", "year <= 2020 & x < 5"), ("c", "year <= 2020 & x >= 5")):
+        fitline.run("fit", formula, table, "--by", by, "--where", where, "--save-moments", name)
+    fitline.run("merge", "a", "b", "--save-moments", "ab")
+    merged = fitline.json("merge", "ab", "c", *options, "--save", "m.json")["groups"]
+    whole = fitline.json("fit", formula, table, "--by", by, *options, "--save", "w.json")["groups"]
+    assert_close(*([[g["group"], g["n"], g["n_dropped"], g["sse"]] for g in fit] for fit in (merged, whole)))
+    asked = [table, "--quiet"]
+    if "g" not in formula:  # a group refuses a level that it has not seen
+        assert_close(*(fitline.json("predict", path, *asked) for path in ("m.json", "w.json")))
+    fitline.run("fit", formula, table, "--save-moments", "whole")
+    assert "same groups" in fitline.error("merge", "a", "whole")
+
+
+def test_very_many_saved_groups_predict_as_a_few_do(fitline):
+    draw = random.Random(2)
+    rows = [f"{i % 1100},{draw.random() if i % 1100 != 3 else 1},{draw.random()}\n" for i in range(5500)]
+    table = fitline.write("many.csv", "g,x,y\n" + "".join(rows))
+    new = fitline.write("new.csv", "g,x\n0,5\n3,1\n7,-2\n3,2\n")
+    fitline.run("fit", "y ~ x", table, "--by", "g", "--save", "many.json")
+    fitline.run("fit", "y ~ x", table, "--by", "g", "--where", "g < 9", "--save", "few.json")
+    assert (fitline.folder / "many.json").stat().st_size < 1100 * 350
+    with_interval = fitline.json("predict", "few.json", new, "--interval", "prediction")
+    assert fitline.json("predict", "many.json", new, "--interval", "prediction") == with_interval
+    fits = [row["fit"] for row in fitline.json("predict", "many.json", new)["predictions"]]
+    assert fits == [row["fit"] for row in with_interval["predictions"]]

@@ -217,7 +217,6 @@ def test_a_test_finds_names_that_hold_operators(fitline):
         (["y ~ x", "--se", "hc3", "--cluster", "firm"], 2, "--cluster"),
         (["y ~ x", "--lags", "2"], 2, "--lags"),
         (["y ~ x", "--se", "newey-west", "--lags", "500"], 1, "lags"),
-        (["y ~ x", "--by", "firm", "--save-moments", "m.json"], 2, "--save-moments"),
         (["y ~ x | firm", "--save-moments", "m.json"], 2, "absorb"),
         (["y ~ x | firm + year"], 2, "one column"),
         (["y ~ x", "--residuals", PANEL], 2, "overwritten"),

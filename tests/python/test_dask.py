@@ -131,7 +131,7 @@ def test_parquet_files_are_fitted(tmp_path):
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("y ~ x", {"by": "town"}, "by= is not supported on a Dask"),
+        ("y ~ x", {"by": "town", "se": "hc1"}, "only classical errors"),
         ("y ~ x", {"penalty": "lasso"}, "penalty= needs a number for lambda_="),
         ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
         ("y ~ x", {"se": "newey-west"}, "needs lags="),

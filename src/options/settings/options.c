@@ -1,5 +1,5 @@
 /* Takes options one at a time. */
-#include "options/options.h"
+#include "options/settings/options.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
-#include "options/options.h"
+#include "options/settings/options.h"
 
 /* Above this a double no longer holds every whole number. */
 static const double LARGEST_EXACT = 0x1p53;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fit/fit.h"
-#include "options/options.h"
+#include "options/settings/options.h"
 
 /* "NAME" or "NAME=a|b", cut in two. */
 typedef struct {
