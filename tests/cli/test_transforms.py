@@ -97,7 +97,7 @@ def test_curves_descent_and_figures_take_them(fitline):
     curve = fitline.json("curve", "y ~ a + b * scale(x) + c * lag(z)", UNITS)
     expect_within(column(curve, "estimate"), want, 1e-7)
     descent = fitline.json("descend", formula, UNITS)
-    expect_within(column(descent, "estimate"), want, 1e-5)
+    expect_within(descent["point"], want, 1e-5)
     for one in ("ns(x, 3)", "lag(x)", "cut(x, 3)", "tolower(g)"):
         fitline.run("fit", f"y ~ {one}", UNITS, "--plot", "f.json")
 

@@ -182,3 +182,12 @@ def test_workers_that_are_killed_midway_change_no_bit(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.glob("killed-*")) == ["killed-12", "killed-25"]
     assert got == undisturbed
     assert_same(got, fitline.fit("y ~ x + town", WHOLE, **options).to_dict())
+
+
+def test_groups_are_those_of_one_machine_and_what_is_learnt_is_refused():
+    frame = dd.from_pandas(WHOLE, npartitions=4)
+    pieces, whole = (fitline.fit("y ~ x + z", rows, by="year") for rows in (frame, WHOLE))
+    assert list(pieces) == list(whole)
+    np.testing.assert_allclose(pieces.table()["estimate"], whole.table()["estimate"], rtol=1e-10)
+    with pytest.raises(ValueError, match="could not be merged"):
+        fitline.fit("y ~ scale(x)", frame)

@@ -3,7 +3,6 @@
 import pickle
 from pathlib import Path
 
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -23,15 +22,13 @@ def test_a_frame_gives_what_its_file_does_and_a_pickle_keeps_what_was_learnt(rea
     np.testing.assert_allclose(model.predict(read(UNITS)), from_file.predict(UNITS), rtol=1e-10)
 
 
-def test_groups_are_fitted_on_dask_and_from_moments():
+def test_groups_are_fitted_from_pickled_moments():
     frame = pd.read_csv(UNITS)
     whole = fitline.fit("y ~ x", frame, by="unit")
     moments = fitline.Moments("y ~ x", by="unit").add(frame[:50]).add(frame[50:])
-    for groups in (fitline.fit("y ~ x", dd.from_pandas(frame, npartitions=4), by="unit"), moments.solve()):
-        assert list(groups) == list(whole)
-        np.testing.assert_allclose(groups.predict(frame), whole.predict(frame), rtol=1e-12)
-    with pytest.raises(ValueError, match="could not be merged"):
-        fitline.fit("y ~ scale(x)", dd.from_pandas(frame, npartitions=4))
+    groups = pickle.loads(pickle.dumps(moments)).solve()
+    assert list(groups) == list(whole)
+    np.testing.assert_allclose(groups.predict(frame), whole.predict(frame), rtol=1e-12)
 
 
 def test_a_prediction_warns_of_a_group_with_no_fit():
