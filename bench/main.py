@@ -22,7 +22,18 @@ def main() -> None:
     print(f"{THREADS} threads; best of several runs, in ms")
     print(f"{'work':56}{'fitline':>9}  {'peer':24}{'ms':>9}{'ratio':>9}{'target':>8}")
     ratios: dict[str, float] = {}
-    for module in (files, formats, inference, arrays, frames, descent, estimators, options, transforms, survey):
+    for module in (
+        files,
+        formats,
+        inference,
+        arrays,
+        frames,
+        descent,
+        estimators,
+        options,
+        transforms,
+        survey,
+    ):
         for name, line in module.LINES.items():
             if any(word in name for word in wanted) and (result := report(name, line)):
                 ratios[name] = result.peer / result.ours / min(result.target / 2, 1)

@@ -5,8 +5,8 @@
 #include "base/unicode.h"
 #include "formula/crossing.h"
 #include "formula/design.h"
-#include "moments/level_merging.h"
 #include "moments/grouped.h"
+#include "moments/level_merging.h"
 
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
@@ -147,9 +147,9 @@ static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from
     if (into != from)
         fl_warnings_add_all(&into->warnings, &from->warnings);
     FL_TRY(fl_arena_status(&into->arena, error));
-    fl_sums_list parts = into->schema.spec.by ? (fl_sums_list){into->groups, into->group_count} : (fl_sums_list){&into->sums, 1};
-    return fl_merge_spellings(&into->schema, parts, (fl_sums_list){0},
-                              &into->warnings, error);
+    fl_sums_list parts = into->schema.spec.by ? (fl_sums_list){into->groups, into->group_count}
+                                              : (fl_sums_list){&into->sums, 1};
+    return fl_merge_spellings(&into->schema, parts, (fl_sums_list){0}, &into->warnings, error);
 }
 
 fitline_status fl_moments_copy(const fl_bound_moments *from, fl_bound_moments **out, fitline_error *error) {
