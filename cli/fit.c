@@ -32,6 +32,8 @@ static int fit_and_deliver(const cli_call *call, const char *formula, fitline_da
     if (status == CLI_DONE)
         status = cli_save_residuals(call, model, data);
     if (status == CLI_DONE)
+        status = cli_save_fixed_effects(call, model);
+    if (status == CLI_DONE)
         status = cli_deliver_model(call, model);
     if (status == CLI_DONE)
         status = cli_draw_fit(call, model, data);
@@ -75,7 +77,8 @@ const cli_command cli_fit = {
                 "  fitline fit 'price ~ area + town' homes.csv\n"
                 "  fitline fit 'log(price) ~ poly(area, 2) * town' 2023.csv.gz 2024.csv.gz --json\n"
                 "  fitline fit 'y ~ . - id' data.csv --weights w --where 'year >= 2020 & kind != \"test\"'\n"
-                "  fitline fit 'wage ~ tenure + factor(year) | worker' panel.csv --cluster firm\n"
+                "  fitline fit 'wage ~ tenure | worker + firm + year' panel.csv --cluster firm\n"
+                "  fitline fit 'sales ~ income | shop | price ~ cost' sales.csv --se hc1\n"
                 "  fitline fit 'sales ~ price' sales.csv --by shop --csv\n"
                 "  fitline fit 'y ~ .' data.csv --penalty lasso --lambda cv --plot path.png\n"
                 "  fitline fit 'price ~ area' homes.csv --loss quantile --tau 0.1,0.5,0.9\n"

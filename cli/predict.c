@@ -64,9 +64,9 @@ static int predict(const cli_call *call, const fitline_model *model, fitline_dat
     if (status == FITLINE_OK && !call->shown->quiet) {
         warn_of_rows(counts.incomplete, "with a missing value");
         warn_of_rows(counts.unfitted, "of a group that has no fit");
-        warn_of_rows(
-            counts.inestimable,
-            "that the model cannot estimate, as it breaks the dependency for which a term was dropped");
+        warn_of_rows(counts.inestimable,
+                     "that the model cannot estimate, as it breaks the dependency for which a term was "
+                     "dropped, or the fit left the sum of its effects open");
     }
     return cli_exit_status(status, &error);
 }

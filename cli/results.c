@@ -80,7 +80,19 @@ int cli_save_residuals(const cli_call *call, const fitline_model *model, fitline
     return cli_exit_status(status, &error);
 }
 
+int cli_save_fixed_effects(const cli_call *call, const fitline_model *model) {
+    if (!call->shown->fixed_effects)
+        return CLI_DONE;
+    fitline_error error;
+    hold_signals(SIG_BLOCK);
+    fitline_status status = fitline_fixed_effects_save(model, call->shown->fixed_effects, &error);
+    hold_signals(SIG_UNBLOCK);
+    return cli_exit_status(status, &error);
+}
+
 int cli_convergence_status(int status, const fitline_model *model) {
+    if (status == CLI_DONE && fitline_model_summary(model, 0)->stopped_short)
+        return CLI_NOT_CONVERGED;
     const fitline_estimate *estimate;
     for (size_t r = 0; status == CLI_DONE && (estimate = fitline_model_estimate(model, r)); r++)
         if (!estimate->converged)

@@ -8,6 +8,7 @@
 int cli_save_moments(const cli_call *call, const fitline_moments *moments);
 int cli_save_model(const cli_call *call, const fitline_model *model);
 int cli_save_residuals(const cli_call *call, const fitline_model *model, fitline_data *data);
+int cli_save_fixed_effects(const cli_call *call, const fitline_model *model);
 int cli_solve_moments(const cli_call *call, const fitline_moments *moments, fitline_model **model);
 /* Saves the model, and prints it and its warnings. */
 int cli_deliver_model(const cli_call *call, const fitline_model *model);

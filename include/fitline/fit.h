@@ -66,6 +66,7 @@ typedef struct {
     fitline_method_options method;
     const char *by;    /* a column's name: a fit for each of its levels, which fitline_model_groups lists */
     const char *panel; /* "UNIT,TIME": the columns that lag() and diff() go by; NULL: the order of the rows */
+    bool keep_singletons; /* the rows that are alone in an absorbed level */
 } fitline_fit_options;
 
 typedef struct {
@@ -99,6 +100,23 @@ typedef struct {
 } fitline_diagnostics;
 
 typedef struct {
+    const char *term;
+    int64_t levels; /* that have rows in the fit */
+} fitline_absorbed;
+
+/* Wald's test of the excluded instruments, under the errors of the fit. */
+typedef struct {
+    const char *term;
+    int64_t df, df_denominator;
+    double f_value, p_value;
+} fitline_first_stage;
+
+typedef struct {
+    int64_t df; /* 0 if there is no test */
+    double statistic, p_value;
+} fitline_instrument_test;
+
+typedef struct {
     const char *response;
     int64_t n, n_dropped, rank, df_residual;
     size_t coefficient_count;
@@ -109,8 +127,18 @@ typedef struct {
     int64_t df_test;           /* of t, and under F: df_residual, or the fewest clusters less 1 */
     int64_t cluster_counts[2]; /* 0 where there are none */
     int64_t lags;              /* of Newey-West */
-    int64_t absorbed_levels;   /* counted in `rank`; 0 unless the formula has a | */
+    /* Of absorbed factors; zeros if there are none. */
+    const fitline_absorbed *absorbed;
+    size_t absorbed_count;
+    int64_t absorbed_levels; /* of them all */
+    int64_t n_singletons;    /* rows left out with their levels, and so not counted in `n` */
+    int64_t components;      /* into which the levels of the two largest factors fall; 0 with one factor */
     double r_squared_within;
+    bool stopped_short; /* the effects were not found to their tolerance, so no figure is exact */
+    /* Of instruments; zeros if there are none. The last two tests assume classical errors. */
+    const fitline_first_stage *first_stage;
+    size_t first_stage_count;
+    fitline_instrument_test wu_hausman, sargan;
     /* Each is NULL unless it was asked for. A loaded model has only the covariance and effects. */
     const double *covariance;           /* coefficient_count rows of as many values */
     const fitline_coefficient *effects; /* average marginal effects */
@@ -139,9 +167,19 @@ FITLINE_API size_t fitline_model_response_count(const fitline_model *model);
 FITLINE_API const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response);
 FITLINE_API const char *fitline_model_warning(const fitline_model *model, size_t index);
 
-/* The name of an absorbed level, in order of first appearance, and in `effect` its intercept. */
+/* The name of an absorbed level, and in `effect` its intercept, or NaN if it has no finite one. Levels come
+ * factor by factor, those of each in order of first appearance, and include those whose rows were left out.
+ */
 FITLINE_API const char *fitline_model_effect(const fitline_model *model, size_t response, size_t level,
                                              double *effect);
+
+/* Writes CSV of factor, level, effect and role, for each absorbed level. Each factor but the largest has the
+ * effect 0, and the role "reference", at its first level in each component that it forms with the largest. */
+FITLINE_API fitline_status fitline_fixed_effects_write(const fitline_model *model,
+                                                       const fitline_writer *writer, fitline_error *error);
+/* The same into a file, which it replaces whole or not at all. */
+FITLINE_API fitline_status fitline_fixed_effects_save(const fitline_model *model, const char *path,
+                                                      fitline_error *error);
 
 /* Streams CSV of row, fitted, residual, studentized, leverage and cooks_distance, for each row fitted.
  * `data` must be the data of the fit. `run` may be NULL. */

@@ -37,7 +37,7 @@ FITLINE_API bool fitline_option_at(const char *command, size_t index, fitline_op
 /* What the caller is asked to do with a result. */
 typedef struct {
     bool json, quiet;
-    const char *save, *save_moments, *residuals, *report;
+    const char *save, *save_moments, *residuals, *fixed_effects, *report;
     const char *plot, *plot_title, *compare;
     fitline_texts plot_ranges;
     int plot_width;

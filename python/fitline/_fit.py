@@ -43,6 +43,7 @@ def fit(
     where: str | Sequence[str] | None = None,
     by: str | None = None,
     panel: str | Sequence[str] | None = None,
+    keep_singletons: bool = False,
     se: Errors | None = None,
     lags: int | None = None,
     cluster: str | Sequence[str] | None = None,

@@ -16,6 +16,9 @@ typedef struct {
 fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
                            fitline_error *error);
 
+/* Changes a plan for a formula that has instruments. */
+fitline_status fl_plan_instruments(fl_plan *plan, fitline_error *error);
+
 /* Whether it may take more than the one pass that gathers moments. */
 bool fl_plan_needs_rows(const fl_plan *plan);
 

@@ -32,6 +32,17 @@ static const fitline_coefficient *keep_coefficients(fl_summary_copies *k, const 
     return coefficients;
 }
 
+static void keep_panel(fl_summary_copies *k, fitline_summary *s) {
+    fitline_absorbed *absorbed = keep_array(k, s->absorbed, s->absorbed_count, sizeof *absorbed);
+    fitline_first_stage *stages = keep_array(k, s->first_stage, s->first_stage_count, sizeof *stages);
+    for (size_t i = 0; absorbed && i < s->absorbed_count; i++)
+        absorbed[i].term = keep_text(k, absorbed[i].term);
+    for (size_t i = 0; stages && i < s->first_stage_count; i++)
+        stages[i].term = keep_text(k, stages[i].term);
+    s->absorbed = absorbed;
+    s->first_stage = stages;
+}
+
 static fitline_summary keep_summary(fl_summary_copies *k, fitline_summary s) {
     size_t count = s.coefficient_count, vif_count = s.diagnostics ? s.diagnostics->vif_count : 0;
     fitline_anova_row *anova = keep_array(k, s.anova, s.anova_count, sizeof *anova);
@@ -50,6 +61,7 @@ static fitline_summary keep_summary(fl_summary_copies *k, fitline_summary s) {
     s.covariance = keep_array(k, s.covariance, count * count, sizeof(double));
     s.coefficients = keep_coefficients(k, s.coefficients, count);
     s.effects = keep_coefficients(k, s.effects, s.effect_count);
+    keep_panel(k, &s);
     s.anova = anova;
     s.test = test;
     s.diagnostics = diagnostics;
@@ -139,6 +151,7 @@ static fitline_status describe_shared(fitline_model *shared, const fitline_model
 
 static void add_to_shared(fitline_model *shared, const fitline_group *group) {
     for (size_t r = 0; r < shared->solution.response_count; r++) {
+        shared->summaries[r].stopped_short |= group->summaries[r].stopped_short;
         shared->summaries[r].n += group->summaries[r].n;
         shared->summaries[r].n_dropped += group->summaries[r].n_dropped;
         if (group->estimates)

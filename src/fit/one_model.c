@@ -12,7 +12,9 @@ fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference
                     fl_show(fit->label).text);
     }
     model->shows_closed_form = inference->options->inference.explain && !model->absorbed.label;
-    return fl_owner_hand_over(fl_infer(model, inference, error), model, out);
+    fitline_status status = fl_infer(model, inference, error);
+    fl_model_end_fit(model);
+    return fl_owner_hand_over(status, model, out);
 }
 
 fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,

@@ -21,8 +21,8 @@ static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan 
     return FITLINE_OK;
 }
 
-static fitline_status solve(const fl_plan *plan, const fitline_moments *moments,
-                            const fitline_sandwich *sandwich, fitline_model **out, fitline_error *error) {
+static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const fitline_sandwich *sandwich,
+                            fitline_model **out, fitline_error *error) {
     FL_TRY(fl_estimator_require(plan->estimator, FL_FITTING_MOMENTS, error));
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
@@ -32,8 +32,12 @@ static fitline_status solve(const fl_plan *plan, const fitline_moments *moments,
         return fl_fail(error, FITLINE_BAD_CALL,
                        by ? "a sandwich is of all the rows, and these moments are by group"
                           : "these moments are of all the rows, so they give no fit by group");
+    if (by && moments->bound->schema.instrumented_count > 0)
+        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group with instruments needs the rows, and not moments");
     if (by)
         return fl_fit_groups(plan, NULL, moments->bound, out, error);
+    if (moments->bound->schema.instrumented_count > 0)
+        FL_TRY(fl_plan_instruments(plan, error));
     fl_fit_request request = {plan->estimator, &moments->bound->schema.spec, &plan->options, NULL};
     fitline_model *model = NULL;
     FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));

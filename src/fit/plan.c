@@ -3,6 +3,7 @@
 
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "estimators/least_squares/least_squares.h"
 #include "estimators/table.h"
 #include "fit/fit.h"
 #include "formula/learn.h"
@@ -60,6 +61,25 @@ static fitline_status check_features(const fl_plan *plan, fitline_error *error) 
     return FITLINE_OK;
 }
 
+fitline_status fl_plan_instruments(fl_plan *plan, fitline_error *error) {
+    if (plan->estimator != &fl_least_squares)
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "%s takes no instruments: putting fitted values in a term's place is consistent only under "
+            "least squares",
+            plan->estimator->title);
+    plan->estimator = &fl_two_stage;
+    return check_features(plan, error);
+}
+
+static fitline_status check_sections(fl_plan *plan, fitline_error *error) {
+    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
+    if (plan->options.keep_singletons && plan->spec.formula && !outline.absorbs)
+        return fl_fail(error, FITLINE_BAD_CALL, "%s needs absorbed factors, as in y ~ x | firm",
+                       FL_OPTION(plan->options.run.spelling, "keep-singletons"));
+    return outline.has_instruments ? fl_plan_instruments(plan, error) : check_features(plan, error);
+}
+
 fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
                            fitline_error *error) {
     *plan = (fl_plan){.options = options ? *options : (fitline_fit_options){0}};
@@ -80,11 +100,11 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
     FL_TRY(fl_check_level(&o->level, error));
     if (o->inference.explain)
         FL_TRY(check_explanation(plan, error));
-    return check_features(plan, error);
+    return check_sections(plan, error);
 }
 
 bool fl_plan_needs_rows(const fl_plan *plan) {
-    return plan->estimator != fl_find_estimator(NULL) || fl_needs_rows(&plan->options.inference) ||
+    return plan->estimator->fit != fl_least_squares.fit || fl_needs_rows(&plan->options.inference) ||
            fl_outline_formula(plan->spec.formula).absorbs || fl_spec_may_learn(&plan->spec);
 }
 

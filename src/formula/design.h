@@ -21,8 +21,16 @@ typedef struct {
 typedef struct {
     fl_level_list *levels;       /* for each factor */
     fl_polynomials *polynomials; /* for each variable; unused unless it has an orthogonal degree */
-    fl_level_list absorbed;      /* in order of first appearance; empty until the effects are fitted */
+    /* The absorbed levels, which are empty until the effects are fitted: all of them, and the stretch of each
+     * factor, in order of first appearance. */
+    fl_level_list absorbed;
+    const fl_level_list *absorbed_factors;
+    const bool *is_omitted; /* for each of them, whether the fit left its rows out; NULL if it left none */
 } fl_coding;
+
+static inline size_t fl_first_level(const fl_coding *coding, size_t absorbed_factor) {
+    return (size_t)(coding->absorbed_factors[absorbed_factor].names - coding->absorbed.names);
+}
 
 /* A term's columns run through the choices of its parts, the first part's fastest. A curve has a column for
  * each parameter: the derivative by it. */
@@ -33,6 +41,7 @@ typedef struct {
     size_t *first_columns; /* for each term, and one more */
     size_t *baselines;     /* for each part of contrasts, a place among its factor's levels */
     const char **names;
+    const fl_absorbed_codes *absorbed_codes; /* may be NULL; those of the schema, if they are known already */
 } fl_design;
 
 fitline_status fl_design_create(fl_arena *arena, const fl_schema *schema, fl_coding coding, fl_design *design,

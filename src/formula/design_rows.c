@@ -34,7 +34,14 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
                                .places = FL_NEW(arena, uint32_t *, fl_count_factors(design)),
                                .code_counts = FL_NEW(arena, size_t, fl_count_factors(design))};
     for (size_t f = 0; f < fl_count_factors(design) && !arena->failed; f++) {
+        if (f >= schema->factor_count && design->absorbed_codes) {
+            out->places[f] = design->absorbed_codes[f - schema->factor_count].levels;
+            out->code_counts[f] = design->absorbed_codes[f - schema->factor_count].count;
+            continue;
+        }
         const fl_level_list *list = fl_levels_at(design, f);
+        size_t first =
+            f < schema->factor_count ? 0 : fl_first_level(&design->coding, f - schema->factor_count);
         fl_levels *levels = fl_factor_at(schema, f)->levels;
         out->code_counts[f] = fl_levels_count(levels) + list->count;
         if (!(out->places[f] = FL_NEW(arena, uint32_t, out->code_counts[f])))
@@ -43,7 +50,7 @@ fitline_status fl_design_reading_create(fl_arena *arena, const fl_design *design
         for (uint32_t place = 0; place < list->count; place++) {
             uint32_t code;
             FL_TRY(fl_levels_add(levels, list->names[place], strlen(list->names[place]), &code, error));
-            out->places[f][code] = place;
+            out->places[f][code] = (uint32_t)first + place;
         }
         if (is_compared(reading, fl_factor_at(schema, f)))
             continue;
@@ -107,7 +114,9 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
     reader->rows = (fl_design_rows){.entries = reader->entries};
     if (schema->spec.parameter_count > 0)
         add_curve(arena, reader);
-    if (reading->design->coding.absorbed.count > 0 && reader->places)
+    reader->rows.absorbed_count = fl_count_factors(reading->design) - schema->factor_count;
+    reader->rows.absorbed_stride = stride;
+    if (reader->rows.absorbed_count > 0 && reader->places)
         reader->rows.absorbed = reader->places + schema->factor_count * stride;
     for (size_t row = 0; row < stride && reader->ones.hi; row++)
         reader->ones.hi[row] = 1;
@@ -134,11 +143,13 @@ static fitline_status find_places(fl_design_reader *reader, size_t factor, fitli
     const uint32_t *place_of = reader->reading->places[factor];
     uint32_t *places = reader->places + factor * reader->stride;
     const fl_design *design = reader->reading->design;
-    bool is_absorbed = factor == design->schema->factor_count;
-    const uint32_t *codes = is_absorbed ? rows->keys[FL_ABSORBED_KEY] : rows->factors[factor];
+    size_t own = design->schema->factor_count, known = reader->reading->code_counts[factor];
+    const uint32_t *codes = factor < own ? rows->factors[factor] : rows->keys[FL_ABSORBED_KEY + factor - own];
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t code = codes[row];
-        places[row] = code < reader->reading->code_counts[factor] ? place_of[code] : FL_NO_LEVEL;
+        places[row] = code < known ? place_of[code] : FL_NO_LEVEL;
+        if (places[row] == FL_NO_LEVEL && factor >= own && design->absorbed_codes)
+            return fl_fail_rows_changed(error);
         if (places[row] == FL_NO_LEVEL)
             return fl_fail_unseen_level(fl_factor_at(design->schema, factor), code,
                                         fl_levels_at(design, factor), rows->block, fl_rows_origin(rows, row),

@@ -9,30 +9,38 @@ typedef struct {
     const fl_rows *rows;
     const fl_entry *entries;
     size_t entry_count;
-    const uint32_t *absorbed;     /* each row's place among the absorbed levels; NULL if there are none */
+    const uint32_t *absorbed; /* each row's absorbed level, for one factor after another; NULL if none */
+    size_t absorbed_count, absorbed_stride;
     const fl_curve_reader *curve; /* NULL unless the model is one */
     const double *curve_values;
 } fl_design_rows;
 
-/* These three count the absorbed factor, once its levels are known, after the others. */
+static inline const uint32_t *fl_absorbed_levels(const fl_design_rows *rows, size_t factor) {
+    return rows->absorbed + factor * rows->absorbed_stride;
+}
+
+/* These three count the absorbed factors, once their levels are known, after the others. */
 static inline size_t fl_count_factors(const fl_design *design) {
-    return design->schema->factor_count + (design->coding.absorbed.count > 0);
+    return design->schema->factor_count +
+           (design->coding.absorbed.count > 0 ? design->schema->absorbed_count : 0);
 }
 
 static inline const fl_factor *fl_factor_at(const fl_schema *schema, size_t index) {
-    return index < schema->factor_count ? &schema->factors[index] : &schema->keys[FL_ABSORBED_KEY];
+    size_t own = schema->factor_count;
+    return index < own ? &schema->factors[index] : &schema->keys[FL_ABSORBED_KEY + index - own];
 }
 
 static inline const fl_level_list *fl_levels_at(const fl_design *design, size_t index) {
-    return index < design->schema->factor_count ? &design->coding.levels[index] : &design->coding.absorbed;
+    size_t own = design->schema->factor_count;
+    return index < own ? &design->coding.levels[index] : &design->coding.absorbed_factors[index - own];
 }
 
 /* A design matched to the codes that its schema's factors give. Threads share it. */
 typedef struct {
     const fl_design *design;
     const fl_reading *reading;
-    uint32_t **
-        places; /* for each factor, then the absorbed one, and each code: the level's place, or FL_NO_LEVEL */
+    uint32_t **places; /* for each factor, then the absorbed ones, and each code: the level's place, or
+                          FL_NO_LEVEL */
     size_t *code_counts;
     const double *point; /* where a curve is evaluated; NULL for its columns alone */
     bool skips_jacobian; /* a curve's entries go unused */

@@ -434,11 +434,10 @@ static bool mark_omitted(fl_row_reader *reader, size_t count) {
     const fl_reading *reading = reader->reading;
     bool has_gaps = false;
     for (size_t f = 0; reading->omitted && f < reading->schema->absorbed_count; f++) {
-        const fl_omitted_levels levels = reading->omitted[f];
+        const fl_absorbed_codes levels = reading->omitted[f];
         const uint32_t *codes = reader->key_codes[FL_ABSORBED_KEY + f];
         for (size_t row = 0; levels.is_omitted && row < count; row++)
-            if (codes[row] < levels.code_count && levels.is_omitted[codes[row]] &&
-                reader->fates[row] == KEPT) {
+            if (codes[row] < levels.count && levels.is_omitted[codes[row]] && reader->fates[row] == KEPT) {
                 reader->fates[row] = ABSENT;
                 has_gaps = true;
             }

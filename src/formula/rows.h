@@ -4,11 +4,12 @@
 
 #include "formula/number_codes.h"
 
-/* The levels of a key whose rows are absent. */
+/* What a fit knows of the codes of an absorbed factor. */
 typedef struct {
-    const bool *is_omitted; /* by code; NULL if none is */
-    size_t code_count;
-} fl_omitted_levels;
+    uint32_t *levels;       /* for each code its level's number, or FL_NO_LEVEL */
+    const bool *is_omitted; /* for each code, whether its rows are absent; NULL if none are */
+    size_t count;
+} fl_absorbed_codes;
 
 /* A schema matched to one table, for some of its uses. */
 typedef struct {
@@ -21,8 +22,8 @@ typedef struct {
     int *narrow_bits;    /* for each input, as in fl_column; NULL if all are 0 */
     unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
-    const fl_omitted_levels *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */
     fl_panel_keys panel;
+    const fl_absorbed_codes *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */
 } fl_reading;
 
 enum {

@@ -268,11 +268,7 @@ static fitline_status resolve_right_side(fl_binding *b, const fl_sections *secti
     for (size_t i = 0; i < FL_COUNT(outside_dot); i++)
         if (outside_dot[i])
             FL_TRY(fl_resolve_names(b, &b->syntax, outside_dot[i], true));
-    if (sections->absorbed)
-        FL_TRY(fl_bind_absorbed(b, sections->absorbed));
-    if (sections->instruments || b->schema->absorbed_count > 1)
-        return fl_formula_fail(b, b->syntax.root, "a fit absorbs one column, and takes no instruments");
-    return FITLINE_OK;
+    return sections->absorbed ? fl_bind_absorbed(b, sections->absorbed) : FITLINE_OK;
 }
 
 static fitline_status bind_formula(fl_binding *b) {

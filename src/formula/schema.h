@@ -221,6 +221,11 @@ static inline void fl_schema_join_instruments(fl_schema *schema) {
 fitline_status fl_schema_create_beside(fl_arena *arena, const fl_spec *spec, const fl_schema *shared,
                                        fl_schema *schema, fitline_error *error);
 
+static inline void fl_schema_part_instruments(fl_schema *schema) {
+    schema->term_count -= schema->has_joined_instruments ? schema->instrument_count : 0;
+    schema->has_joined_instruments = false;
+}
+
 /* Checks all that can be checked without columns. */
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);
 fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec);

@@ -293,11 +293,21 @@ static bool has_term(const term_set *set, const fl_term *term) {
     return key != FL_NO_NAME && set->places[key];
 }
 
-/* Appends the terms in order of their number of parts. Returns the new count. */
+/* The number of its parts, of which a call of i() is one. */
+static uint32_t order_of(const fl_schema *schema, const fl_term *term) {
+    uint32_t order = 0;
+    for (size_t place = 0; place < term->count; place++) {
+        const fl_part *part = fl_term_part(schema, term, place);
+        order += part->is_period || part->baseline_rule == FL_AS_MARGINS_NEED;
+    }
+    return order;
+}
+
+/* Appends the terms of lower order first. Returns the new count. */
 static size_t append_terms(const fl_schema *schema, const term_set *set, fl_term *terms, size_t count) {
     for (uint32_t order = 1; order <= FL_MAX_INTERACTION; order++)
         for (const fl_term *term = set->terms; term && term < set->terms + set->count; term++)
-            if (term->count == order && !is_a_response(schema, term))
+            if (order_of(schema, term) == order && !is_a_response(schema, term))
                 terms[count++] = *term;
     return count;
 }

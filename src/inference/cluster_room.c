@@ -73,7 +73,7 @@ fitline_status fl_reserve_clusters(fl_level_sums *clusterings, size_t ways, fl_r
     cluster_count c = {.ways = ways, .width = clusterings->width, .pairs.arena = &arena};
     fl_row_pass pass = {.source = source,
                         .needs = FL_NEEDS_DESIGN,
-                        .coded_keys = 1u << FL_CLUSTER_KEY | 1u << FL_SECOND_CLUSTER_KEY,
+                        .coded_keys = FL_CLUSTER_KEYS,
                         .commits_in_any_order = true,
                         .context = &c,
                         .visit = record_pairs,

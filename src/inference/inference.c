@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "inference/covariance.h"
+#include "inference/instrument_tests.h"
 #include "platform/resources.h"
 
 bool fl_needs_rows(const fitline_inference_options *options) {
@@ -94,12 +95,44 @@ static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row
     return FITLINE_OK;
 }
 
+/* Under the errors of the second stage, with its lags. */
+static fitline_status test_instruments(fl_arena *scratch, fitline_model *model, fitline_model *stages,
+                                       const fl_inference *inference, fitline_error *error) {
+    fitline_fit_options options = *inference->options;
+    options.inference.fixed_lags = options.inference.errors == FITLINE_NEWEY_WEST;
+    options.inference.lags = model->solution.responses->lags;
+    fl_inference own = {&options, inference->data,
+                        inference->sandwich ? inference->sandwich->first_stage : NULL, NULL};
+    fl_row_source source = {.model = stages, .data = inference->data, .run = &options.run};
+    if (own.sandwich)
+        FL_TRY(fl_check_sandwich(own.sandwich, stages, &options.inference, error));
+    else if (inference->sandwich)
+        return fl_fail(error, FITLINE_BAD_DATA, "the sandwich lacks the sums of the first stages");
+    for (; model->errors != FITLINE_CLASSICAL && source.response < model->first_stage.count;
+         source.response++) {
+        fl_arena_free(scratch);
+        FL_TRY(find_meat(scratch, stages, source, &own, error));
+    }
+    return fl_test_first_stages(model, stages, source.run, error);
+}
+
+static fitline_status infer_first_stages(fl_arena *scratch, fitline_model *model,
+                                         const fl_inference *inference, fitline_error *error) {
+    fitline_model *stages;
+    FL_TRY(fl_first_stage_model(model, &stages, error));
+    fitline_status status = test_instruments(scratch, model, stages, inference, error);
+    fitline_model_destroy(stages);
+    return status;
+}
+
 static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_inference *inference,
                             fitline_error *error) {
     const fitline_inference_options *options = &inference->options->inference;
     fl_row_source source = {.model = model, .data = inference->data, .run = &inference->options->run};
     if (options->errors != FITLINE_CLASSICAL)
         FL_TRY(find_meats(scratch, model, source, inference, error));
+    if (model->first_stage.count > 0)
+        FL_TRY(infer_first_stages(scratch, model, inference, error));
     model->shows_covariance = options->covariance;
     FL_TRY(fl_model_summarize(model, source.run, inference->known, error));
     for (; source.response < model->solution.response_count; source.response++) {

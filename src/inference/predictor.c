@@ -154,7 +154,7 @@ static fitline_status match_columns(fl_arena *arena, fl_predictor *predictor, co
                        fl_message(error));
         FL_TRY(status);
     }
-    reading->coded_keys = 1u << FL_ABSORBED_KEY;
+    reading->coded_keys = FL_ABSORBED_KEYS;
     return FITLINE_OK;
 }
 
@@ -224,6 +224,21 @@ static void add_run(const fl_prediction_space *space, size_t first, size_t count
                           .is_exact = true});
 }
 
+/* Takes from the row what an absorbed level explains of its columns. */
+static void subtract_level(const fl_prediction_space *space, uint32_t level) {
+    const fl_level_table *table = &space->fit->model->absorbed.projections;
+    size_t count = space->fit->model->solution.column_count;
+    for (size_t j = 1; j < count; j++)
+        if (table->slots[j] != FL_NONE) {
+            fl_dd_set(space->row, 0, fl_dd_negate(fl_dd_get(fl_level_record(table, level), table->slots[j])));
+            add_run(space, j, 1);
+        }
+    for (size_t at = fl_first_entry(table, level); at < fl_first_entry(table, level + 1); at++) {
+        fl_dd_set(space->row, 0, fl_dd_negate(table->entries[at].value));
+        add_run(space, table->entries[at].column, table->entries[at].column < count);
+    }
+}
+
 /* In double-double, because the terms of a timestamp or a high power cancel by many digits. */
 static void find_image(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
     const fl_solution *solution = &space->fit->model->solution;
@@ -243,6 +258,8 @@ static void find_image(const fl_prediction_space *space, const fl_design_rows *r
                   (fl_dd){entry->values.hi[row], entry->values.lo ? entry->values.lo[row] : 0});
     }
     add_run(space, first, count);
+    for (size_t f = 0; f < rows->absorbed_count; f++)
+        subtract_level(space, fl_absorbed_levels(rows, f)[row]);
 }
 
 /* Returns whether the row can be estimated. */
@@ -251,10 +268,6 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
     const fl_solution *solution = &model->solution;
     double *image = space->image.hi;
     for (size_t j = 0; j < solution->column_count; j++) {
-        if (rows->absorbed) /* the image is negated, so this takes the centre away */
-            image[j] =
-                fl_dd_add(fl_dd_get(space->image, j), fl_dd_get(fl_centres_of(model, j), rows->absorbed[row]))
-                    .hi;
         if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(image[j]) > solution->slack[j])
             return false;
         image[j] = solution->is_dropped[j] ? 0 : image[j];
@@ -263,7 +276,8 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
         double spread = fl_meat_norm(space->predictor->source.reading.kernels, &solution->responses[r].meat,
                                      image, solution->column_count, space->times_meat);
         space->spreads[row * solution->response_count + r] =
-            rows->absorbed ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]]) : spread;
+            model->absorbed.mean_errors ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]])
+                                        : spread;
     }
     return true;
 }
@@ -281,7 +295,8 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
                                    shared_coefficients(predictor, space->sharing_group, response));
     double margin = space->fit->critical * model->solution.responses[response].error_scale;
     double *figures = space->figures + response * (predictor->interval ? 3 : 1);
-    if (predictor->width == 1 && !space->fit->has_dropped && !rows->origins && offset == FL_NONE) {
+    if (predictor->width == 1 && !space->fit->has_dropped && !model->absorbed.null_vector && !rows->origins &&
+        offset == FL_NONE) {
         memcpy(figures, fitted.hi, rows->count * sizeof *figures);
         return;
     }
@@ -308,9 +323,13 @@ static fitline_status predict_with_fit(fl_prediction_space *space, const fl_bloc
     const fl_rows *rows = space->rows = design_rows->rows;
     for (size_t i = 0; rows->origins && i < block->rows * predictor->width; i++)
         space->figures[i] = NAN;
-    for (size_t row = 0; space->fit->root_by_column.hi && row < rows->count; row++) {
-        find_image(space, design_rows, row);
-        space->is_inestimable[row] = !find_spreads(space, design_rows, row);
+    const fl_absorbed *absorbed = &space->fit->model->absorbed;
+    bool needs_image = space->fit->root_by_column.hi != NULL;
+    for (size_t row = 0; (needs_image || absorbed->null_vector) && row < rows->count; row++) {
+        if (needs_image)
+            find_image(space, design_rows, row);
+        space->is_inestimable[row] = !fl_is_determined(absorbed, design_rows, row) ||
+                                     (needs_image && !find_spreads(space, design_rows, row));
         counts->inestimable += space->is_inestimable[row];
     }
     for (size_t response = 0; response < space->fit->model->solution.response_count; response++)

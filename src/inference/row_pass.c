@@ -4,11 +4,14 @@
 
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "platform/resources.h"
 
 /* A column with a lower error bound cancels so little that doubles give it to 12 digits. */
 static const double PLAIN_ERROR_BOUND = 1e-12;
 
 enum { MOST_TASK_RECORD_BYTES = 16 << 20 };
+/* Outside the largest absorbed factor: their leverages take under a second. */
+enum { MOST_QUICK_LEVELS = 2500 };
 
 typedef struct {
     fl_design_reader *reader;
@@ -113,21 +116,32 @@ static fl_combination combination_of(const fl_fitted_rows *rows) {
                             .entry_count = rows->design->entry_count,
                             .rows = rows->count,
                             .levels = rows->design->absorbed,
+                            .factor_count = rows->design->absorbed_count,
+                            .level_stride = rows->design->absorbed_stride,
                             .out.lo = rows->low_words};
+}
+
+/* A first stage has no variable for its response, which is among its columns. */
+static const double *response_of(const fl_row_pass *pass, const fl_rows *rows, size_t response) {
+    size_t variable = pass->source.model->solution.responses[response].variable;
+    return variable == FL_NONE ? NULL : rows->variables[variable];
+}
+
+static fl_dd_array centres_of(const fl_row_pass *pass, size_t row) {
+    return fl_dd_from(pass->centres, row * pass->centre_stride);
 }
 
 const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response) {
     const fitline_model *model = pass->source.model;
-    size_t count = model->solution.column_count;
     fl_combination c = combination_of(rows);
-    c.start = rows->rows->variables[model->solution.responses[response].variable];
+    c.start = response_of(pass, rows->rows, response);
     if (rows->design->curve) {
         fl_add_scaled(rows->residuals, c.start, -1, rows->design->curve_values, rows->count);
         return rows->residuals;
     }
-    c.coefficients = fl_dd_from(pass->factors, (pass->rank + response) * (count + 1));
+    c.coefficients = fl_dd_from(pass->factors, (pass->rank + response) * pass->width);
     if (c.levels)
-        c.centres = fl_centres_of(model, count + response);
+        c.centres = c.start ? fl_effects_of(model, response) : centres_of(pass, pass->rank + response);
     c.is_exact = true;
     c.out.hi = rows->residuals;
     pass->kernels->combine(&c);
@@ -135,17 +149,16 @@ const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *r
 }
 
 static void whiten(const fl_row_pass *pass, const fl_fitted_rows *rows) {
-    const fitline_model *model = pass->source.model;
-    const fl_solution *solution = &model->solution;
+    const fl_solution *solution = &pass->source.model->solution;
     fl_combination c = combination_of(rows);
     c.scales = rows->root_weights;
     for (size_t j = 0, kept = 0; kept < pass->rank; j++) {
         if (solution->is_dropped[j])
             continue;
         if (c.levels)
-            c.centres = fl_centres_of(model, j);
+            c.centres = centres_of(pass, kept);
         c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_ERROR_BOUND;
-        c.coefficients = fl_dd_from(pass->factors, kept * (solution->column_count + 1));
+        c.coefficients = fl_dd_from(pass->factors, kept * pass->width);
         c.out.hi = rows->whitened[kept++];
         pass->kernels->combine(&c);
     }
@@ -163,10 +176,14 @@ static void standardize(const fl_row_pass *pass, const fl_fitted_rows *rows) {
 }
 
 static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) {
-    double least = pass->source.model->solution.inverse_factor.hi ? 0 : NAN;
+    bool are_known = pass->source.model->solution.inverse_factor.hi &&
+                     (rows->design->absorbed_count <= 1 || pass->level_leverages);
+    double least = are_known ? 0 : NAN;
     for (size_t row = 0; row < rows->padded; row++)
         rows->leverages[row] = least;
-    for (size_t row = 0; rows->design->absorbed && row < rows->count; row++) {
+    if (pass->level_leverages)
+        fl_find_level_leverages(pass->level_leverages, rows->rows, rows->leverages);
+    for (size_t row = 0; rows->design->absorbed_count == 1 && row < rows->count; row++) {
         double share = pass->source.model->absorbed.mean_errors[rows->design->absorbed[row]];
         share *= rows->root_weights ? rows->root_weights[row] : 1;
         rows->leverages[row] = share * share;
@@ -185,8 +202,7 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     rows->rows = rows->design->rows;
     rows->count = rows->rows->count;
     rows->padded = fl_round_up(rows->count, FL_MAX_LANES);
-    rows->response =
-        rows->rows->variables[pass->source.model->solution.responses[pass->source.response].variable];
+    rows->response = response_of(pass, rows->rows, pass->source.response);
     if (rows->rows->weights && pass->needs >= FL_NEEDS_WHITENED) {
         for (size_t row = 0; row < rows->count; row++)
             scratch->root_weights[row] = sqrt(rows->rows->weights[row]);
@@ -219,23 +235,59 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 
 static void fill_factors(const fl_row_pass *pass) {
     const fl_solution *solution = &pass->source.model->solution;
-    size_t count = solution->column_count, at = 0;
-    for (size_t j = 0; j < count && pass->rank > 0; j++) {
-        if (solution->is_dropped[j])
-            continue;
-        for (size_t k = 0; k <= j; k++)
-            fl_dd_set(pass->factors, at + k, fl_dd_get(solution->inverse_factor, j * solution->stride + k));
-        at += count + 1;
+    for (size_t i = 0; solution->whitening.hi && i < pass->rank * pass->width; i++)
+        fl_dd_set(pass->factors, i, fl_dd_get(solution->whitening, i));
+    for (size_t j = 0, kept = 0; !solution->whitening.hi && kept < pass->rank; j++) {
+        for (size_t k = 0; k <= j && !solution->is_dropped[j]; k++)
+            fl_dd_set(pass->factors, kept * pass->width + k,
+                      fl_dd_get(solution->inverse_factor, j * solution->stride + k));
+        kept += !solution->is_dropped[j];
     }
-    for (size_t r = 0; r < solution->response_count; r++, at += count + 1)
-        for (size_t k = 0; k < count; k++)
-            fl_dd_set(pass->factors, at + k, fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
+    for (size_t r = 0; r < solution->response_count; r++)
+        for (size_t k = 0; k + 1 < pass->width; k++)
+            fl_dd_set(pass->factors, (pass->rank + r) * pass->width + k,
+                      fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
+}
+
+/* The model has the centres of its own responses: their effects. */
+static fitline_status find_centres(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
+    const fitline_model *model = pass->source.model;
+    size_t count =
+        pass->rank + (model->solution.responses->variable == FL_NONE ? model->solution.response_count : 0);
+    pass->centre_stride = fl_round_up(fl_absorbed_count(model), FL_MAX_LANES);
+    FL_TRY(fl_check_memory((double)count * (double)pass->centre_stride * sizeof(fl_dd),
+                           "reading the rows less their absorbed effects", error));
+    pass->centres = fl_dd_array_create(arena, count * pass->centre_stride);
+    FL_TRY(fl_arena_status(arena, error));
+    fl_level_combinations wanted = {pass->factors, count, pass->width, pass->centres, pass->centre_stride};
+    return fl_combine_level_columns(&model->absorbed.projections, &wanted, pass->source.run, error);
+}
+
+static fitline_status find_level_leverages(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
+    const fl_absorbed *absorbed = &pass->source.model->absorbed;
+    int64_t levels = 0, largest = 0;
+    for (const fitline_absorbed *factor = absorbed->factors;
+         factor < absorbed->factors + absorbed->factor_count; factor++) {
+        levels += factor->levels;
+        largest = factor->levels > largest ? factor->levels : largest;
+    }
+    if (levels - largest <= (pass->requires_leverages ? FL_MAX_LEVELS : MOST_QUICK_LEVELS))
+        return fl_level_leverages_create(arena, &pass->reading.reading, pass->source.data, pass->source.run,
+                                         &pass->level_leverages, error);
+    if (!pass->requires_leverages)
+        return FITLINE_OK;
+    return fl_fail(
+        error, FITLINE_BAD_DATA,
+        "HC2 and HC3 errors need leverages, for which the absorbed factors other than the largest may "
+        "have at most %d levels; use hc1, or clusters",
+        FL_MAX_LEVELS);
 }
 
 fitline_status fl_row_pass_open(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
     const fl_row_source *source = &pass->source;
-    return fl_model_reading_create(arena, source->model, source->data, FL_FOR_FITTING, source->run,
-                                   &pass->reading, error);
+    unsigned uses = FL_FOR_FITTING | (pass->needs == FL_NEEDS_DESIGN ? 0 : FL_WITH_INSTRUMENT_COLUMNS);
+    return fl_model_reading_create(arena, source->model, source->data, uses, source->run, &pass->reading,
+                                   error);
 }
 
 fitline_status fl_row_pass_run(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
@@ -250,10 +302,14 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
     pass->kernels = pass->reading.reading.kernels;
     pass->rank = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN ? fl_count_kept(solution) : 0;
     pass->totals = FL_NEW(arena, fl_dd, pass->sum_count);
-    pass->factors =
-        fl_dd_array_create(arena, (pass->rank + solution->response_count) * (solution->column_count + 1));
+    pass->width = pass->reading.design.column_count + 1;
+    pass->factors = fl_dd_array_create(arena, (pass->rank + solution->response_count) * pass->width);
     FL_TRY(fl_arena_status(arena, error));
     fill_factors(pass);
+    if (source->model->absorbed.label && pass->needs >= FL_NEEDS_WHITENED)
+        FL_TRY(find_centres(arena, pass, error));
+    if (source->model->absorbed.factor_count > 1 && pass->needs >= FL_NEEDS_LEVERAGES)
+        FL_TRY(find_level_leverages(arena, pass, error));
     fl_pass reading = fl_reading_pass(&pass->reading.reading, source->run);
     reading.ignores_order = !pass->commit || pass->commits_in_any_order;
     if (pass->record_bytes)

@@ -2,6 +2,7 @@
 #ifndef FL_INFERENCE_ROW_PASS_H
 #define FL_INFERENCE_ROW_PASS_H
 
+#include "absorb/leverage.h"
 #include "model/model.h"
 
 /* A leverage nearer to 1 than this is 1, but for rounding. */
@@ -53,6 +54,7 @@ struct fl_row_pass {
     fl_row_needs needs; /* each includes those before it; residuals come with the whitened rows */
     unsigned coded_keys;
     bool commits_in_any_order;
+    bool requires_leverages; /* else they are NaN where several large absorbed factors would make them slow */
     size_t sum_count;
     size_t record_bytes; /* for each row, if they are many; tasks are then kept short */
     void *context;
@@ -66,7 +68,11 @@ struct fl_row_pass {
     size_t rank; /* the number of whitened columns */
     fl_dd *totals;
     fl_dd_array factors; /* the kept rows of M, then each response's negated estimates; a zero after each */
-    int64_t rows_read;   /* before the task that is being committed */
+    size_t width;        /* of those, with the zero */
+    fl_dd_array centres; /* for each of them: what it gives for each absorbed level */
+    size_t centre_stride;
+    const fl_level_leverages *level_leverages; /* of several absorbed factors, or NULL */
+    int64_t rows_read;                         /* before the task that is being committed */
     int64_t rows_used;
 };
 

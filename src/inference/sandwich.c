@@ -244,6 +244,7 @@ static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_e
     pass->needs = sums->shape.errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
     pass->sum_count = (sums->is_exact ? 2 : 1) * count + 1;
     pass->visit = visit_rows;
+    pass->requires_leverages = true;
     FL_TRY(fl_row_pass_run(sums->arena, pass, error));
     sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
     for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
@@ -254,7 +255,7 @@ static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_e
 
 static fitline_status sum_clusters(summing *state, fl_row_pass *pass, fitline_error *error) {
     fl_score_sums *sums = state->sums;
-    pass->coded_keys = 1u << FL_CLUSTER_KEY | 1u << FL_SECOND_CLUSTER_KEY;
+    pass->coded_keys = FL_CLUSTER_KEYS;
     pass->commit = commit_clusters;
     pass->commits_in_any_order = true;
     state->has_room = pass->source.is_piece; /* which may not be read again, so it is checked as it grows */
@@ -369,11 +370,17 @@ static fitline_status sum_over_clusters(const fl_level_sums *by_level, outer_sum
 static fitline_status finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer,
                                       const fl_meat *meat, const fitline_run *run, fitline_error *error) {
     const fitline_summary *summary = model->summaries;
-    double factor =
-        sums->shape.errors == FITLINE_HC1 ? (double)(summary->n - 1) / (double)summary->df_residual : 1;
+    int64_t nested =
+        fl_absorbed_coefficients(&model->absorbed, false) - fl_absorbed_coefficients(&model->absorbed, true);
+    double factor = sums->shape.errors == FITLINE_HC1
+                        ? (double)(summary->n - 1) / (double)(summary->df_residual + nested)
+                        : 1;
+    /* As in fixest, whose formulas these are. */
+    bool takes_fewest = sums->shape.ways == 2 && (model->absorbed.label || fl_has_instruments(model));
+    size_t fewest = fl_min(sums->clusterings[0].count, sums->clusterings[1].count);
     for (size_t i = 0; i < FL_CLUSTERINGS && sums->clusterings[i].count > 0; i++) {
         FL_TRY(sum_over_clusters(&sums->clusterings[i], outer, run, error));
-        double clusters = (double)sums->clusterings[i].count;
+        double clusters = (double)(takes_fewest ? fewest : sums->clusterings[i].count);
         add_to_meat(&model->solution, outer->totals, sums->shape.size,
                     (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
     }

@@ -32,6 +32,7 @@ struct fitline_sandwich {
     uint32_t model_mark; /* tells the sums of one model from those of another */
     size_t response_count;
     fl_score_sums *sums;
+    fitline_sandwich *first_stage; /* of a model with instruments, or NULL; it is freed with the arena */
 };
 
 static inline void fl_add_vector(const double *restrict from, size_t size, double *restrict to) {
@@ -78,6 +79,9 @@ fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
 /* Empty sums for each response. */
 fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape, size_t response_count,
                                 fitline_error *error);
+
+/* Gives it an empty sandwich for the first stages. */
+fitline_status fl_add_first_stage_sandwich(fitline_sandwich *sandwich, fitline_error *error);
 
 /* Adds to the sums of a cluster, and gives its code. */
 fitline_status fl_add_to_cluster(fl_score_sums *sums, size_t way, const char *name, const double *scores,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "inference/instrument_tests.h"
 #include "inference/sandwich.h"
 #include "platform/resources.h"
 
@@ -53,6 +54,25 @@ fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape
     return FITLINE_OK;
 }
 
+fitline_status fl_add_first_stage_sandwich(fitline_sandwich *sandwich, fitline_error *error) {
+    if (!(sandwich->first_stage = fl_owner_create(sizeof *sandwich)))
+        return fl_no_memory(error);
+    fl_arena_defer(&sandwich->arena, fl_owner_destroy, sandwich->first_stage);
+    return fl_arena_status(&sandwich->arena, error);
+}
+
+static fitline_status sum_first_stages(fitline_sandwich *sandwich, fl_row_source source,
+                                       const fitline_inference_options *options, fitline_error *error) {
+    fitline_model *stages;
+    FL_TRY(fl_add_first_stage_sandwich(sandwich, error));
+    FL_TRY(fl_first_stage_model(source.model, &stages, error));
+    source.model = stages;
+    source.response = 0;
+    fitline_status status = fl_sum_piece(sandwich->first_stage, source, options, error);
+    fitline_model_destroy(stages);
+    return status;
+}
+
 fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
                             const fitline_inference_options *options, fitline_error *error) {
     fl_score_shape shape;
@@ -62,7 +82,8 @@ fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
     for (; source.response < sandwich->response_count; source.response++)
         if (fl_has_scores(source.model, source.response))
             FL_TRY(fl_sum_scores(&sandwich->sums[source.response], source, error));
-    return FITLINE_OK;
+    return source.model->first_stage.count > 0 ? sum_first_stages(sandwich, source, options, error)
+                                               : FITLINE_OK;
 }
 
 void fitline_sandwich_destroy(fitline_sandwich *sandwich) {
@@ -164,6 +185,8 @@ fitline_status fitline_sandwich_merge(fitline_sandwich *into, const fitline_sand
     fl_arena scratch = {0};
     for (size_t r = 0; r < into->response_count && status == FITLINE_OK; r++)
         status = merge_sums(&scratch, &into->sums[r], &from->sums[r], error);
+    if (status == FITLINE_OK && into->first_stage)
+        status = fitline_sandwich_merge(into->first_stage, from->first_stage, error);
     into->arena.failed |= status != FITLINE_OK; /* it has half of `from`, and is of no more use */
     fl_arena_free(&scratch);
     return status;

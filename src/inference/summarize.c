@@ -2,6 +2,7 @@
 
 #include "inference/covariance.h"
 #include "inference/distributions.h"
+#include "inference/instrument_tests.h"
 #include "inference/wald.h"
 #include "platform/progress.h"
 
@@ -126,30 +127,45 @@ static fitline_status test_slopes(summarizer *s, size_t response, fitline_error 
 
 static fitline_status find_r_squared_within(summarizer *s, size_t response, fitline_error *error) {
     const fl_solution *solution = &s->model->solution;
+    const fl_response_fit *fit = &solution->responses[response];
+    if (fl_has_instruments(s->model)) {
+        double left = fit->residual_norm / fit->instrumented.within_norm;
+        s->model->summaries[response].r_squared_within = fl_finite_or_nan(1 - left * left);
+        return FITLINE_OK;
+    }
     const fl_dd *coordinates = fl_coordinates_of_fit(&s->scratch, solution, response);
     FL_TRY(fl_arena_status(&s->scratch, error));
     double explained = 0;
     for (size_t j = 0; j < solution->column_count; j++)
         explained = hypot(explained, coordinates[j].hi);
-    double share = explained / hypot(explained, solution->responses[response].residual_norm);
+    double share = explained / hypot(explained, fit->residual_norm);
     s->model->summaries[response].r_squared_within = share * share;
     return FITLINE_OK;
 }
 
-static fitline_summary count_up(const fitline_model *model) {
+fitline_summary fl_count_rows_and_rank(const fitline_model *model) {
     const fl_solution *solution = &model->solution;
-    size_t levels = fl_absorbed_count(model);
+    const fl_absorbed *absorbed = &model->absorbed;
+    int64_t levels = 0, kept = (int64_t)(fl_count_kept(solution) - solution->undetermined);
+    for (size_t f = 0; f < absorbed->factor_count; f++)
+        levels += absorbed->factors[f].levels;
     fitline_summary s = {.n = solution->rows,
                          .n_dropped = solution->incomplete,
-                         .rank = (int64_t)(levels + fl_count_kept(solution) - solution->undetermined),
+                         .rank = levels - absorbed->redundant + kept,
                          .coefficient_count = solution->column_count - fl_first_listed(model),
                          .errors = model->errors,
                          .cluster_counts = {model->cluster_counts[0], model->cluster_counts[1]},
-                         .absorbed_levels = (int64_t)levels};
+                         .absorbed_levels = levels,
+                         .absorbed = absorbed->factors,
+                         .absorbed_count = absorbed->factor_count,
+                         .n_singletons = absorbed->singletons,
+                         .components = absorbed->components,
+                         .stopped_short = absorbed->stopped_short};
+    int64_t left = s.n - kept - fl_absorbed_coefficients(absorbed, false);
     s.sigma = s.r_squared = s.adj_r_squared = s.r_squared_within = NAN;
     s.f_statistic = s.log_likelihood = s.aic = s.bic = NAN;
     if (fl_estimator_has(model->estimator, FL_STANDARD_ERRORS))
-        s.df_test = s.df_residual = s.n - s.rank;
+        s.df_test = s.df_residual = left > 0 ? left : 0;
     if (s.cluster_counts[0] > 0)
         s.df_test = s.cluster_counts[0] - 1;
     if (s.cluster_counts[1] > 0 && s.cluster_counts[1] < s.cluster_counts[0])
@@ -177,6 +193,8 @@ static fitline_status summarize_response(summarizer *s, size_t response, fitline
     summary->sse = fl_finite_or_nan(fit->residual_norm * fit->residual_norm);
     if (model->estimator->summarize)
         model->estimator->summarize(&model->solution, fit, summary);
+    if (fl_has_instruments(model))
+        fl_summarize_instruments(model, fit, summary);
     if (summary->absorbed_levels > 0)
         FL_TRY(find_r_squared_within(s, response, error));
     bool is_wald = fit->meat.matrix.hi && summary->f_df > 0;
@@ -205,7 +223,7 @@ static fitline_status summarize(summarizer *s, fl_critical_values *known, fitlin
     const fl_solution *solution = &model->solution;
     model->summaries = FL_NEW(&model->arena, fitline_summary, solution->response_count);
     FL_TRY(prepare(s, &model->arena, error));
-    fitline_summary counts = count_up(model);
+    fitline_summary counts = fl_count_rows_and_rank(model);
     s->critical = fl_critical_value(known, model->level, counts.df_test);
     for (size_t r = 0; r < solution->response_count; r++) {
         model->summaries[r] = counts;

@@ -43,7 +43,8 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
     summary->anova_type = type;
     if (summary->absorbed_levels > 1 && type == FITLINE_ANOVA_TYPE_1)
         rows[summary->anova_count++] =
-            anova_row(summary, model->absorbed.label, summary->absorbed_levels - 1, fit->between_norm);
+            anova_row(summary, model->absorbed.label, fl_absorbed_coefficients(&model->absorbed, false) - 1,
+                      fit->between_norm);
     for (const fl_term_span *term = terms.spans; term < terms.spans + terms.count; term++) {
         double norm;
         int64_t df;

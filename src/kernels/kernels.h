@@ -157,14 +157,16 @@ typedef struct {
     const uint32_t *columns; /* for each row; the design's column_count where a baseline makes it zero */
 } fl_entry;
 
-/* out[r] = (start[r] + the entries of row r times the coefficients - centres[levels[r]]) * scales[r] */
+/* out[r] = (start[r] + the entries of row r times the coefficients - the centres of its levels) * scales[r]
+ */
 typedef struct {
     const fl_entry *entries;
     size_t entry_count, rows;
     fl_dd_array coefficients;
-    const double *start; /* NULL for zeros */
-    fl_dd_array centres; /* `hi` is NULL for zeros */
-    const uint32_t *levels;
+    const double *start;    /* NULL for zeros */
+    fl_dd_array centres;    /* `hi` is NULL for zeros */
+    const uint32_t *levels; /* a column of them for each factor */
+    size_t factor_count, level_stride;
     const double *scales; /* NULL for ones; padded to whole vectors */
     bool is_exact;        /* if not, only hi words are read */
     fl_dd_array out;      /* `hi` gets the result, padded as fl_columns are; `lo` is scratch */
@@ -173,12 +175,14 @@ typedef struct {
 /* Sections of the table, each in its own header. */
 typedef struct fl_dense_kernels fl_dense_kernels;
 typedef struct fl_descent_kernels fl_descent_kernels;
+typedef struct fl_sparse_kernels fl_sparse_kernels;
 typedef struct fl_family_kernels fl_family_kernels;
 
 typedef struct {
     const char *name;
     const fl_dense_kernels *dense;
     const fl_descent_kernels *descent;
+    const fl_sparse_kernels *sparse;
     const fl_family_kernels *family;
 
     /* Finds the fields and rows of delimited text. A quote is special only at the start of a field. */

@@ -2,18 +2,9 @@
 #ifndef FL_MODEL_MODEL_H
 #define FL_MODEL_MODEL_H
 
-#include "formula/design_rows.h"
+#include "model/absorbed.h"
 #include "model/estimator.h"
-
-/* An absorbed factor takes the place of the intercept, whose column stays in the design, dropped. */
-typedef struct {
-    const char *label;
-    /* A column of levels for each row of the inverse factor: that row times the level's mean design row.
-     * After them comes one for each response: the effects. */
-    fl_dd_array centres;
-    size_t stride;
-    double *mean_errors; /* 1 / sqrt(a level's total weight) */
-} fl_absorbed;
+#include "model/first_stage.h"
 
 struct fitline_model {
     fl_arena arena;
@@ -27,6 +18,7 @@ struct fitline_model {
     fitline_errors errors;
     int64_t cluster_counts[2];
     fl_absorbed absorbed;
+    fl_first_stage first_stage; /* its count is 0 if nothing is instrumented */
     bool shows_covariance, shows_closed_form;
     fitline_spelling spelling; /* of the options that its diagnostics advise */
     fitline_groups
@@ -42,9 +34,13 @@ static inline size_t fl_first_listed(const fitline_model *model) {
     return fl_absorbed_count(model) > 0;
 }
 
-/* Only of a model that absorbs a factor. */
-static inline fl_dd_array fl_centres_of(const fitline_model *model, size_t column) {
-    return fl_dd_from(model->absorbed.centres, column * model->absorbed.stride);
+/* Only of a model that absorbs factors. */
+static inline fl_dd_array fl_effects_of(const fitline_model *model, size_t response) {
+    return fl_dd_from(model->absorbed.effects, response * model->absorbed.stride);
+}
+
+static inline bool fl_has_instruments(const fitline_model *model) {
+    return model->solution.whitening.hi != NULL;
 }
 
 static inline double fl_finite_or_nan(double value) {
@@ -82,6 +78,10 @@ typedef struct {
     fl_design_reading design_reading;
 } fl_model_reading;
 
+/* Among the uses of a reading: the instruments are columns of its design too. */
+enum { FL_WITH_INSTRUMENT_COLUMNS = 1 << 16 };
+
+/* If it reads the responses, it passes over the rows of levels that the fit left out. */
 fitline_status fl_model_reading_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
                                        unsigned uses, const fitline_run *run, fl_model_reading *out,
                                        fitline_error *error);

@@ -33,10 +33,16 @@ typedef struct {
     int64_t lags;                /* of Newey-West */
     const double *std_errors;    /* in place of the covariance, which files of version 1 may lack; or NULL */
     fitline_estimate statistics; /* the estimator's own; `method` is NULL under least squares */
+    /* With instruments, more norms: of the response less the intercept or the absorbed effects; of the
+     * residuals along the instruments; and of what the first stages' residuals explain beside the terms, and
+     * leave. */
+    struct {
+        double within_norm, projected_norm, control_norm, controlled_norm;
+    } instrumented;
     /* These are not saved. */
     const double *inverse_bread; /* in the meat's basis and layout; NULL for the identity */
     double residual_low_word;    /* of the norm */
-    double between_norm;         /* what an absorbed factor explains alone */
+    double between_norm;         /* what the absorbed factors explain alone */
     const double *deviations;    /* with a path: the predictors' standard deviations */
 } fl_response_fit;
 
@@ -63,11 +69,20 @@ typedef struct {
     /* For each column and response, what rounding may have changed, as a share of what earlier columns leave
      * of it. NULL where that is not known, as in a loaded model. */
     double *error_bounds;
+    /* With instruments, M is that of the first stages' fitted values, and the coefficients go on with zeros
+     * for the instruments' columns. `whitening` then has, for each kept column, the combination of all those
+     * columns that is its row of M times the fitted values, and a zero. Else its `hi` is NULL. */
+    size_t instrument_columns;
+    fl_dd_array whitening;
     fl_response_fit *responses;
     int64_t rows, incomplete;
     double log_weights;
     fl_assurance assurance;
 } fl_solution;
+
+static inline size_t fl_design_width_of(const fl_solution *solution) {
+    return solution->column_count + solution->instrument_columns;
+}
 
 /* The statistics of an estimate that are doubles, for whatever walks them all; a NULL key ends the table. */
 typedef struct {

@@ -30,6 +30,7 @@ fitline_status fl_moments_bind(const fl_spec *wanted, const fitline_data *data, 
     if (!moments)
         return fl_no_memory(error);
     fitline_status status = fl_schema_create(&moments->arena, wanted, data, &moments->schema, error);
+    fl_schema_join_instruments(&moments->schema);
     if (status == FITLINE_OK)
         status = fl_moments_clear(&moments->schema, moments, error);
     return fl_owner_hand_over(status, moments, out);
@@ -58,9 +59,13 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
     FL_TRY(clear(terms, request->reweighting != NULL, moments, error));
     if (request->may_round && fl_table_is_worth_rounding(&moments->basis, request->data->rows))
         moments->sums.is_exact = moments->sums.has_low_words = false;
-    FL_TRY(fl_reading_create(arena, &moments->schema, request->data, FL_FOR_FITTING,
-                             has_settled_kinds(request), request->run, &reading, error));
-    fl_reading_skip_keys(&reading);
+    if (request->reading) {
+        reading = *request->reading;
+    } else {
+        FL_TRY(fl_reading_create(arena, &moments->schema, request->data, FL_FOR_FITTING,
+                                 has_settled_kinds(request), request->run, &reading, error));
+        fl_reading_skip_keys(&reading);
+    }
     fl_gather gather = {.source = fl_gather_source_of(&reading, request->data, request->run),
                         .plan = request->pools_folds ? NULL : &request->plan,
                         .reweighting = request->reweighting,
@@ -90,6 +95,7 @@ static fitline_status read_once(fl_moments_request *request, fl_bound_moments *m
         data = &view;
     }
     FL_TRY(fl_schema_create(&moments->arena, request->wanted, data, &moments->schema, error));
+    fl_schema_join_instruments(&moments->schema);
     return request->fill ? request->fill(request, moments, error)
                          : fl_moments_sum(request, &moments->schema, moments, error);
 }

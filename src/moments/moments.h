@@ -50,6 +50,7 @@ struct fl_moments_request {
     fl_fold_plan plan;
     bool pools_folds;                  /* the plan's column is read, but no fold's sums are kept apart */
     const fl_reweighting *reweighting; /* may be NULL */
+    const fl_reading *reading;         /* may be NULL: of the schema, from an earlier pass */
     /* Fills moments that have only a schema. NULL stands for fl_moments_sum of that schema. */
     fitline_status (*fill)(fl_moments_request *request, fl_bound_moments *moments, fitline_error *error);
     void *context;

@@ -4,7 +4,8 @@
 enum { FEWEST_ROUNDED_COLUMNS = 12, FEWEST_ROUNDED_ROWS = 4096, FEWEST_ROUNDED_PRODUCTS = 1 << 16 };
 
 bool fl_table_is_worth_rounding(const fl_basis *basis, int64_t rows) {
-    return basis->group_count == 1 && !basis->schema->keys[FL_ABSORBED_KEY].label &&
+    return basis->group_count == 1 &&
+           basis->schema->absorbed_count + basis->schema->instrumented_count == 0 &&
            basis->monomial_count >= FEWEST_ROUNDED_COLUMNS && rows >= FEWEST_ROUNDED_ROWS;
 }
 

@@ -93,7 +93,8 @@ static const char *f_meaning(explainer *e) {
     bool is_classical = e->summary->errors == FITLINE_CLASSICAL;
     const char *others = e->model->solution.has_intercept ? " but the intercept" : "";
     if (e->model->absorbed.label)
-        others = is_classical ? " and every difference between absorbed effects" : " in the table";
+        others = is_classical && !e->summary->first_stage ? " and every difference between absorbed effects"
+                                                          : " in the table";
     return fl_arena_format(&e->meanings, "tests that every coefficient%s is zero%s", others,
                            is_classical ? "" : ", under the chosen standard errors");
 }
@@ -147,6 +148,20 @@ static void explain_statistics(explainer *e) {
         explain_count(e, "residual degrees of freedom", s->df_residual, df_meaning(e));
     if (s->absorbed_levels > 0)
         explain_count(e, "absorbed levels", s->absorbed_levels, "each has an intercept of its own");
+    if (s->n_singletons > 0)
+        explain_count(e, "singletons", s->n_singletons, "rows left out, which the effects would fit exactly");
+    if (s->absorbed_count > 1)
+        explain_count(e, "connected components", s->components, "effects compare only within one of them");
+    for (const fitline_first_stage *stage = s->first_stage;
+         stage && stage < s->first_stage + s->first_stage_count; stage++)
+        explain(
+            e, "first-stage F", stage->f_value,
+            fl_arena_format(&e->meanings, "of the instruments for %s; under 10 they are weak", stage->term));
+    if (s->wu_hausman.df > 0)
+        explain_cell(e, "p of Wu-Hausman", s->wu_hausman.p_value, true,
+                     "small if the terms do need instruments");
+    if (s->sargan.df > 0)
+        explain_cell(e, "p of Sargan", s->sargan.p_value, true, "small if the instruments disagree");
     explain(e, "residual standard error", s->sigma,
             e->model->spec.weights
                 ? "the standard deviation of an error at weight 1; at weight w, divide it by √w"

@@ -97,14 +97,56 @@ static void add_diagnostics(fl_json *json, const fitline_diagnostics *d) {
     fl_json_close_object(json);
 }
 
+static void add_absorbed(fl_json *json, const fitline_summary *s) {
+    fl_json_open_array(json, "absorbed");
+    for (const fitline_absorbed *factor = s->absorbed; factor < s->absorbed + s->absorbed_count; factor++) {
+        fl_json_open_object(json, NULL);
+        fl_json_add_string(json, "term", factor->term);
+        fl_json_add_integer(json, "levels", factor->levels);
+        fl_json_close_object(json);
+    }
+    fl_json_close_array(json);
+    fl_json_add_integer(json, "absorbed_levels", s->absorbed_levels);
+    fl_json_add_integer(json, "n_singletons", s->n_singletons);
+    if (s->absorbed_count > 1)
+        fl_json_add_integer(json, "components", s->components);
+    fl_json_add_number(json, "r_squared_within", s->r_squared_within);
+}
+
+static void add_instrument_test(fl_json *json, const char *key, const fitline_instrument_test *test) {
+    fl_json_open_object(json, key);
+    fl_json_add_number(json, "statistic", test->statistic);
+    fl_json_add_integer(json, "df", test->df);
+    fl_json_add_number(json, "p_value", test->p_value);
+    fl_json_close_object(json);
+}
+
+static void add_instruments(fl_json *json, const fitline_summary *s) {
+    fl_json_open_array(json, "first_stage");
+    for (const fitline_first_stage *stage = s->first_stage; stage < s->first_stage + s->first_stage_count;
+         stage++) {
+        fl_json_open_object(json, NULL);
+        fl_json_add_string(json, "term", stage->term);
+        fl_json_add_integer(json, "df", stage->df);
+        fl_json_add_integer(json, "df_denominator", stage->df_denominator);
+        fl_json_add_number(json, "f_value", stage->f_value);
+        fl_json_add_number(json, "p_value", stage->p_value);
+        fl_json_close_object(json);
+    }
+    fl_json_close_array(json);
+    add_instrument_test(json, "wu_hausman", &s->wu_hausman);
+    if (s->sargan.df > 0)
+        add_instrument_test(json, "sargan", &s->sargan);
+}
+
 /* The members that a summary has only under some options. */
 static void add_inference(fl_json *json, const fitline_summary *s) {
     if (s->errors != FITLINE_CLASSICAL)
         add_errors(json, s);
-    if (s->absorbed_levels > 0) {
-        fl_json_add_integer(json, "absorbed_levels", s->absorbed_levels);
-        fl_json_add_number(json, "r_squared_within", s->r_squared_within);
-    }
+    if (s->absorbed_count > 0)
+        add_absorbed(json, s);
+    if (s->first_stage)
+        add_instruments(json, s);
     if (s->covariance)
         add_covariance(json, s);
     if (s->effects)
@@ -161,6 +203,8 @@ void fl_json_add_summary(fl_json *json, const fitline_model *model, const fitlin
     add_inference(json, s);
     if (estimate)
         add_estimate(json, estimate);
+    else if (s->absorbed_count > 1)
+        fl_json_add_boolean(json, "converged", !s->stopped_short);
 }
 
 /* The model that groups share has no fits of its own. */

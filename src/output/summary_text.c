@@ -92,6 +92,53 @@ static void add_coefficients(fl_text *out, const fitline_model *model, const fit
     fl_table_finish(&table, fl_table_write_text, out);
 }
 
+/* "60 levels of firm and 8 of year, in 1 connected component" */
+static void add_levels(fl_text *out, const fitline_summary *s) {
+    for (size_t f = 0; f < s->absorbed_count; f++)
+        fl_text_format(out, "%s%" PRId64 "%s of %s",
+                       f == 0                      ? ""
+                       : f + 1 < s->absorbed_count ? ", "
+                                                   : " and ",
+                       s->absorbed[f].levels,
+                       f                            ? ""
+                       : s->absorbed[f].levels == 1 ? " level"
+                                                    : " levels",
+                       fl_show(s->absorbed[f].term).text);
+    if (s->absorbed_count > 1)
+        fl_text_format(out, "%s in %" PRId64 " connected component%s",
+                       s->absorbed_count > 2 ? ", the largest two" : ",", s->components,
+                       s->components == 1 ? "" : "s");
+}
+
+static void add_absorbed(fl_text *out, const fitline_summary *s) {
+    fl_text_add(out, "\nAbsorbed    ");
+    add_levels(out, s);
+    if (isfinite(s->r_squared_within))
+        fl_text_format(out, "; R squared within them %s", r_squared(s->r_squared_within).text);
+    if (s->n_singletons > 0)
+        fl_text_format(out, "\nSingletons  %" PRId64 " row%s left out, which the effects would fit exactly",
+                       s->n_singletons, s->n_singletons == 1 ? "" : "s");
+    if (s->stopped_short)
+        fl_text_add(out, "\nStatus      stopped short of the absorbed effects");
+}
+
+static void add_instrument_tests(fl_text *out, const fitline_summary *s) {
+    for (const fitline_first_stage *stage = s->first_stage; stage < s->first_stage + s->first_stage_count;
+         stage++)
+        fl_text_format(out, "%-12s%s: F %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s\n",
+                       stage == s->first_stage ? "First stage" : "", fl_show(stage->term).text,
+                       fl_show_statistic(stage->f_value, FL_TEST_DIGITS).text, stage->df,
+                       stage->df_denominator, fl_show_p_value(stage->p_value).text);
+    if (s->wu_hausman.df > 0)
+        fl_text_format(out, "Wu-Hausman  F %s, p %s (small: the terms do need instruments)\n",
+                       fl_show_statistic(s->wu_hausman.statistic, FL_TEST_DIGITS).text,
+                       fl_show_p_value(s->wu_hausman.p_value).text);
+    if (s->sargan.df > 0)
+        fl_text_format(out, "Sargan      %s, p %s (small: the instruments disagree)\n",
+                       fl_show_statistic(s->sargan.statistic, FL_TEST_DIGITS).text,
+                       fl_show_p_value(s->sargan.p_value).text);
+}
+
 static void add_rows(fl_text *out, const fitline_model *model, const fitline_summary *s) {
     fl_text_format(out, "\nRows        %" PRId64, s->n);
     if (s->n_dropped)
@@ -100,10 +147,8 @@ static void add_rows(fl_text *out, const fitline_model *model, const fitline_sum
         fl_text_format(out, ", weighted by %s", fl_show(model->spec.weights).text);
     if (model->spec.where)
         fl_text_format(out, ", where %s", fl_show(model->spec.where).text);
-    if (s->absorbed_levels > 0)
-        fl_text_format(out, "\nAbsorbed    %" PRId64 " levels of %s; R squared within them %s",
-                       s->absorbed_levels, fl_show(model->absorbed.label).text,
-                       r_squared(s->r_squared_within).text);
+    if (s->absorbed_count > 0)
+        add_absorbed(out, s);
     if (s->errors != FITLINE_CLASSICAL) {
         fl_text_add(out, "\nErrors      ");
         fl_text_add_errors(out, model, s);
@@ -169,6 +214,8 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
     if (model->estimator->describe)
         model->estimator->describe(out, &model->solution, estimate);
     add_statistics(out, model, s, !estimate);
+    if (s->first_stage)
+        add_instrument_tests(out, s);
     if (estimate && !estimate->converged)
         fl_text_format(out, "Status      %s\n", fl_failure_to_converge(s));
     if (s->effects)

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "estimators/least_squares/least_squares.h"
 #include "estimators/table.h"
 #include "inference/summarize.h"
 #include "linalg/cholesky.h"
+#include "saved/absorbed_content.h"
 #include "saved/document.h"
 #include "saved/effects_content.h"
 #include "saved/estimator_file.h"
@@ -90,18 +92,6 @@ static json_t *errors_json(const fitline_model *model) {
                      meats);
 }
 
-static json_t *absorbed_json(const fitline_model *model) {
-    const fl_solution *solution = &model->solution;
-    size_t levels = fl_absorbed_count(model);
-    fl_text centres = {0};
-    for (size_t j = 1; j < solution->column_count + solution->response_count; j++)
-        fl_pack(&centres, fl_centres_of(model, j), levels);
-    return json_pack("{ss so so so}", "label", model->absorbed.label, "levels",
-                     fl_json_strings(solution->coding.absorbed.names, levels), "mean_errors",
-                     fl_json_numbers(model->absorbed.mean_errors, levels), "centres",
-                     fl_packed_json(&centres));
-}
-
 static json_t *learnt_json(fl_learnt learnt) {
     json_t *list = json_array();
     for (size_t i = 0; i < learnt.count; i++)
@@ -126,7 +116,9 @@ json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema
     if (has_meats(model))
         content = fl_json_with(content, "errors", errors_json(model));
     if (model->absorbed.label)
-        content = fl_json_with(content, "absorbed", absorbed_json(model));
+        content = fl_json_with(content, "absorbed", fl_absorbed_json(model));
+    if (fl_has_instruments(model))
+        content = fl_json_with(content, "instruments", fl_instruments_json(model));
     if (fitline_model_estimate(model, 0))
         content = fl_json_with(content, "estimator", fl_estimator_json(model));
     return fl_with_effects(content, model);
@@ -279,29 +271,6 @@ static fitline_status read_errors(json_t *json, fitline_model *model, fitline_er
     return FITLINE_OK;
 }
 
-static fitline_status read_absorbed(json_t *json, const fl_factor *factor, fitline_model *model,
-                                    fitline_error *error) {
-    fl_arena *arena = &model->arena;
-    fl_solution *solution = &model->solution;
-    FL_TRY(read_levels(arena, json, factor, FL_MAX_DISTINCT_TEXTS, &solution->coding.absorbed, error));
-    size_t levels = fl_absorbed_count(model), size = solution->column_count + solution->response_count;
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "centres"), (size - 1) * levels);
-    if (unpacker.failed || !solution->is_dropped[0])
-        return fl_malformed(error, "absorbed");
-    model->absorbed = (fl_absorbed){.label = factor->label,
-                                    .centres = fl_dd_array_create(arena, size * levels),
-                                    .stride = levels,
-                                    .mean_errors = FL_NEW(arena, double, levels)};
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t level = 0; level < levels; level++)
-        fl_dd_set(model->absorbed.centres, level, fl_dd_get(solution->inverse_factor, 0));
-    fl_unpack(&unpacker, fl_centres_of(model, 1), (size - 1) * levels);
-    if (unpacker.failed ||
-        !read_numbers(json_object_get(json, "mean_errors"), model->absorbed.mean_errors, levels))
-        return fl_malformed(error, "absorbed");
-    return FITLINE_OK;
-}
-
 static fitline_status read_learnt(fl_arena *arena, json_t *list, fl_learnt *learnt, fitline_error *error) {
     fl_learnt_values *items = FL_NEW(arena, fl_learnt_values, json_array_size(list));
     *learnt = (fl_learnt){items, json_array_size(list)};
@@ -343,8 +312,11 @@ static fitline_status read_outline(json_t *content, fitline_model *model, const 
         FL_TRY(fl_estimator_read(json_object_get(content, "estimator"), model, error));
     bool is_curve = model->estimator->name_parameters != NULL;
     if (is_curve != (model->spec.parameter_count > 0) || (is_curve && solution->response_count > 1) ||
-        (schema->keys[FL_ABSORBED_KEY].label && json_object_get(content, "estimator")))
+        (schema->absorbed_count > 0 && !fl_estimator_has(model->estimator, FL_ABSORBING)) ||
+        (schema->instrumented_count > 0 && model->estimator != &fl_least_squares))
         return fl_malformed(error, "estimator");
+    if (schema->instrumented_count > 0)
+        model->estimator = &fl_two_stage;
     return FITLINE_OK;
 }
 
@@ -355,13 +327,14 @@ fitline_status fl_read_fit(json_t *content, const fl_schema *schema, fitline_mod
     bool are_copies = solution->response_count > schema->response_count;
     FL_TRY(read_responses(json_object_get(content, "responses"), model, are_copies, error));
     /* Robust errors and the tests of slopes rest on the inverse factor. */
-    bool needs_root = model->estimator == fl_find_estimator(NULL);
+    bool needs_root = model->estimator->fit == fl_least_squares.fit;
     if (needs_root || json_object_get(content, "root"))
         FL_TRY(read_root(&model->arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
-    if (schema->keys[FL_ABSORBED_KEY].label)
-        FL_TRY(read_absorbed(json_object_get(content, "absorbed"), &schema->keys[FL_ABSORBED_KEY], model,
-                             error));
+    if (schema->instrumented_count > 0)
+        FL_TRY(fl_instruments_read(json_object_get(content, "instruments"), schema, model, error));
+    if (schema->absorbed_count > 0)
+        FL_TRY(fl_absorbed_read(json_object_get(content, "absorbed"), schema, model, error));
     if (json_object_get(content, "errors"))
         FL_TRY(read_errors(json_object_get(content, "errors"), model, error));
     model->shows_covariance = json_is_true(json_object_get(content, "covariance"));

@@ -47,9 +47,7 @@ static json_t *sums_json(fl_arena *scratch, const fl_score_sums *sums) {
     return fl_json_with(json, "sums", fl_packed_json(&packed));
 }
 
-fitline_status fitline_sandwich_to_bytes(const fitline_sandwich *sandwich, const fitline_writer *writer,
-                                         fitline_error *error) {
-    FL_TRY(fl_arena_status(&sandwich->arena, error)); /* a merge may have stopped halfway */
+static json_t *sandwich_json(const fitline_sandwich *sandwich) {
     fl_arena scratch = {0};
     json_t *responses = json_array();
     for (size_t r = 0; r < sandwich->response_count; r++)
@@ -60,7 +58,15 @@ fitline_status fitline_sandwich_to_bytes(const fitline_sandwich *sandwich, const
         json_pack("{sI ss sI sI sI so}", "model", (json_int_t)sandwich->model_mark, "kind",
                   fl_errors_name(shape->errors), "rank", (json_int_t)shape->size, "ways",
                   (json_int_t)shape->ways, "lags", (json_int_t)shape->lags, "responses", responses);
-    return fl_document_save(&fl_sandwich_format, content, (fl_place){.writer = writer}, error);
+    return sandwich->first_stage ? fl_json_with(content, "first_stage", sandwich_json(sandwich->first_stage))
+                                 : content;
+}
+
+fitline_status fitline_sandwich_to_bytes(const fitline_sandwich *sandwich, const fitline_writer *writer,
+                                         fitline_error *error) {
+    FL_TRY(fl_arena_status(&sandwich->arena, error)); /* a merge may have stopped halfway */
+    return fl_document_save(&fl_sandwich_format, sandwich_json(sandwich), (fl_place){.writer = writer},
+                            error);
 }
 
 static fitline_status read_clusters(json_t *lists, json_t *pairs, fl_unpacker *unpacker, fl_score_sums *sums,
@@ -132,7 +138,13 @@ static fitline_status read_sandwich(json_t *content, void *out, fitline_error *e
     sandwich->model_mark = (uint32_t)mark;
     for (size_t r = 0; r < sandwich->response_count; r++)
         FL_TRY(read_sums(json_array_get(responses, r), &sandwich->sums[r], error));
-    return FITLINE_OK;
+    json_t *first_stage = json_object_get(content, "first_stage");
+    if (!first_stage)
+        return FITLINE_OK;
+    if (json_object_get(first_stage, "first_stage"))
+        return fl_malformed(error, "first_stage");
+    FL_TRY(fl_add_first_stage_sandwich(sandwich, error));
+    return read_sandwich(first_stage, sandwich->first_stage, error);
 }
 
 fitline_status fitline_sandwich_from_bytes(const char *bytes, size_t size, fitline_sandwich **out,

@@ -218,7 +218,7 @@ def test_a_test_finds_names_that_hold_operators(fitline):
         (["y ~ x", "--lags", "2"], 2, "--lags"),
         (["y ~ x", "--se", "newey-west", "--lags", "500"], 1, "lags"),
         (["y ~ x | firm", "--save-moments", "m.json"], 2, "absorb"),
-        (["y ~ x | firm + year"], 2, "one column"),
+        (["y ~ x | log(firm)"], 2, "absorbs columns"),
         (["y ~ x", "--residuals", PANEL], 2, "overwritten"),
     ],
 )

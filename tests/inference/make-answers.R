@@ -62,8 +62,10 @@ for (weighing in c("", "--weights w")) {
              f_statistic = wald(plain, c("x", "z"), covariance),
              test = list(df = 2, f_value = wald(plain, c("x + 2*z = 1", "(Intercept) = 0.25*z"), covariance))))
     if (option %in% c("--se newey-west", "--cluster firm --cluster year")) next
+    # The firms are nested in their own clusters, and count as one level there.
+    nested <- if (option == "--cluster firm") dummies$df.residual / (nobs(dummies) - length(slopes) - 1) else 1
     add("y ~ x + z + factor(year) | firm", paste(option, weighing, "--anova"),
-        list(coefficients = figures(dummies, errors[[option]](dummies), df_of(option, dummies), slopes),
+        list(coefficients = figures(dummies, nested * errors[[option]](dummies), df_of(option, dummies), slopes),
              df_residual = dummies$df.residual, r_squared = summary(dummies)$r.squared, aic = AIC(dummies),
              anova = anova_rows(dummies)))
   }

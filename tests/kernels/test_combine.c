@@ -20,6 +20,7 @@ static void expect_combination(const fl_kernels *kernels, size_t rows, bool is_e
                         .coefficients = {values[2], values[3]},
                         .start = values[8],
                         .centres = {values[4], values[5]},
+                        .factor_count = 1,
                         .levels = indexes,
                         .scales = values[0],
                         .is_exact = is_exact,

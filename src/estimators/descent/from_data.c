@@ -108,7 +108,7 @@ static fitline_status find_design(fitline_objective *objective, const char *form
     if (fl_outline_formula(formula).has_instruments)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "instruments take two stages, and not the steps on one cost; use fit");
-    if (r->model->absorbed.label)
+    if (fl_outline_formula(formula).absorbs)
         return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
     const fl_spec *spec = &r->model->spec;
     const fl_solution *solution = &r->model->solution;

@@ -1,8 +1,10 @@
 #include "estimators/least_squares/least_squares.h"
 
-#include "estimators/least_squares/absorb.h"
+#include "estimators/absorbed/absorber.h"
+#include "estimators/instruments/two_stage.h"
 #include "estimators/least_squares/solve.h"
 #include "estimators/least_squares/statistics.h"
+#include "formula/sections.h"
 #include "inference/residual_norms.h"
 #include "moments/precision.h"
 #include "moments/refine.h"
@@ -11,17 +13,26 @@
  * residual sum of squares. Residuals below this share of the response would feel it. */
 static const double SMALLEST_MEASURED_RESIDUAL = 1e-9;
 
+/* The moments of a formula with instruments are of them too, and give the joint fit. */
+static fitline_status apply_instruments(fitline_model *model, const fl_schema *schema, fitline_error *error) {
+    if (schema->instrumented_count == 0)
+        return FITLINE_OK;
+    model->estimator = &fl_two_stage;
+    return fl_solve_two_stages(model, schema, error);
+}
+
 static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_options *options,
                             fitline_model **out, fitline_error *error) {
     fitline_model *model = fl_model_create(&fl_least_squares, options->level);
     if (!model)
         return fl_no_memory(error);
     model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
-    model->absorbed.label = fl_arena_string(&model->arena, moments->schema.keys[FL_ABSORBED_KEY].label);
     fl_warnings_add_all(&model->warnings, &moments->warnings);
     model->data_warning_count = model->warnings.count;
     fitline_status status =
         fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
+    if (status == FITLINE_OK)
+        status = apply_instruments(model, &moments->schema, error);
     return fl_owner_hand_over(status, model, out);
 }
 
@@ -71,11 +82,20 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
     return status;
 }
 
+static fitline_status fit_within(const fl_fit_request *request, fitline_model *model, fitline_error *error) {
+    FL_TRY(fl_fit_absorbed(request, model, error));
+    FL_TRY(apply_instruments(model, model->absorbed.fit_reading->schema, error));
+    return fl_find_absorbed_effects(model, &request->options->run, error);
+}
+
 static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
+    if (fl_outline_formula(request->spec->formula).absorbs) {
+        fitline_model *model = fl_model_create(&fl_least_squares, request->options->level);
+        return model ? fl_owner_hand_over(fit_within(request, model, error), model, out)
+                     : fl_no_memory(error);
+    }
     squares_fit f = {.request = request};
     fitline_status status = fl_fit_precisely(attempt, &f, error);
-    if (status == FITLINE_OK && f.model->absorbed.label)
-        status = fl_absorb(f.model, request->data, &request->options->run, error);
     return fl_owner_hand_over(status, f.model, out);
 }
 
@@ -85,7 +105,7 @@ static fitline_status fit_moments(const fl_fit_request *request, const fl_bound_
 }
 
 static void summarize(const fl_solution *solution, fl_response_fit *fit, fitline_summary *summary) {
-    summary->f_df = summary->rank - solution->has_intercept;
+    summary->f_df = summary->n - summary->df_residual - solution->has_intercept;
     fl_summarize_norms(summary, fit->residual_norm, fit->explained_norm, solution->log_weights);
     fit->error_scale = summary->sigma;
 }
@@ -96,3 +116,26 @@ const fl_estimator fl_least_squares = {.name = "least-squares",
                                        .fit = fit,
                                        .fit_moments = fit_moments,
                                        .summarize = summarize};
+
+/* F is Wald's test of the slopes, and R squared may be negative. There is no likelihood. */
+static void summarize_two_stages(const fl_solution *solution, fl_response_fit *fit, fitline_summary *s) {
+    double df = s->df_residual > 0 ? (double)s->df_residual : NAN;
+    s->f_df = (int64_t)fl_count_kept(solution) - (solution->has_intercept && !solution->is_dropped[0]);
+    s->sigma = fit->error_scale = fit->residual_norm / sqrt(df);
+    s->r_squared = fl_r_squared(fit);
+    s->adj_r_squared = 1 - (1 - s->r_squared) * (double)(s->n - solution->has_intercept) / df;
+    double ratio = fit->explained_norm / s->sigma;
+    s->f_statistic = fl_finite_or_nan(ratio * ratio / (double)s->f_df);
+}
+
+const fl_estimator fl_two_stage = {
+    .name = "two-stage",
+    .title = "two-stage least squares",
+    .refusals = {[FL_ANOVA] =
+                     "its residuals are not orthogonal to its terms, so sums of squares do not add up",
+                 [FL_DIAGNOSTICS] = "their tests assume that the terms are unrelated to the errors",
+                 [FL_PREDICTION_INTERVALS] = "a row's error is related to its instrumented terms"},
+    .has_equation = true,
+    .fit = fit,
+    .fit_moments = fit_moments,
+    .summarize = summarize_two_stages};

@@ -5,5 +5,7 @@
 #include "model/estimator.h"
 
 extern const fl_estimator fl_least_squares;
+/* What least squares becomes for a formula with instruments. */
+extern const fl_estimator fl_two_stage;
 
 #endif

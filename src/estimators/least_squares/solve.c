@@ -20,6 +20,7 @@ static const double DEPENDENCY_SLACK = 1e-11;
 typedef struct {
     fl_arena *arena, scratch;
     const fl_sums *sums;
+    const fl_absorbing *absorbing;
     fl_design design;
     uint32_t **codes;
     fl_solution *solution;
@@ -63,7 +64,7 @@ static double design_norm(const solver *s, size_t j) {
     return fmax(fl_dd_sqrt(squares).hi, FL_ARITHMETIC_NOISE * size_of_parts(s, j));
 }
 
-static void measure_columns(solver *s) {
+static void measure_spreads(const solver *s) {
     for (size_t j = 0; j < s->working.column_count; j++) {
         fl_dd squares = gram_at(s, j, j);
         if (s->solution->has_intercept && j > 0) {
@@ -71,6 +72,12 @@ static void measure_columns(solver *s) {
             squares = fl_dd_add_product(squares, fl_dd_negate(mean), gram_at(s, 0, j));
         }
         s->spreads[j] = sqrt(fmax(squares.hi, 0));
+    }
+}
+
+static void measure_columns(solver *s) {
+    measure_spreads(s);
+    for (size_t j = 0; j < s->working.column_count; j++) {
         s->norms[j] = design_norm(s, j);
         double parts = size_of_parts(s, j);
         if (!s->sums->is_exact && !fl_keeps_digits(parts * parts, s->norms[j] * s->norms[j], FL_FIT_DIGITS))
@@ -131,6 +138,11 @@ static fitline_status factor(solver *s, fitline_error *error) {
     FL_TRY(fl_cholesky_init(c, count, scratch, s->arena, error));
     FL_TRY(fl_working_gram(scratch, &s->working, c->gram, c->stride, s->sizes, error));
     measure_columns(s);
+    if (s->absorbing) {
+        FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms, c->gram,
+                                      c->stride, error));
+        measure_spreads(s);
+    }
     FL_TRY(fl_cholesky_run(c, error));
     return fl_arena_status(scratch, error);
 }
@@ -227,9 +239,13 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     for (size_t j = 0; j < solution->column_count; j++)
         is_nearly_dependent[j] =
             !solution->is_dropped[j] && s->left_over[j] < NEARLY_DEPENDENT * s->spreads[j];
-    fl_warn_of_columns(solution, solution->is_dropped,
-                       "not estimated, being empty, constant or a linear combination of earlier terms",
-                       warnings);
+    fl_warn_of_columns(
+        solution, solution->is_dropped,
+        s->absorbing
+            ? "not estimated, being constant within absorbed levels, or a linear combination of the levels "
+              "and earlier terms"
+            : "not estimated, being empty, constant or a linear combination of earlier terms",
+        warnings);
     fl_warn_of_columns(
         solution, is_nearly_dependent,
         "nearly a linear combination of earlier terms, so that small changes in the data move the "
@@ -252,15 +268,21 @@ fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings,
     return FITLINE_OK;
 }
 
-fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
-                        fl_warnings *warnings, fitline_error *error) {
+fitline_status fl_solve_within(fl_arena *arena, const fl_sums *sums, const fl_absorbing *absorbing,
+                               const fitline_run *run, fl_solution *solution, fl_warnings *warnings,
+                               fitline_error *error) {
     FL_TRY(fl_require_rows(sums, warnings, error));
     *solution = (fl_solution){
         .rows = sums->rows, .incomplete = sums->incomplete, .log_weights = sums->log_weights.hi};
-    solver s = {.arena = arena, .sums = sums, .solution = solution};
+    solver s = {.arena = arena, .sums = sums, .absorbing = absorbing, .solution = solution};
     s.cholesky = (fl_cholesky){.is_exact = sums->is_exact, .keeps = keeps, .context = &s, .run = run};
     FL_TRY(fl_kernels_select(run, &s.cholesky.kernels, error));
     fitline_status status = solve(&s, warnings, error);
     fl_arena_free(&s.scratch);
     return status;
+}
+
+fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
+                        fl_warnings *warnings, fitline_error *error) {
+    return fl_solve_within(arena, sums, NULL, run, solution, warnings, error);
 }

@@ -56,8 +56,10 @@ FL_INLINE void combine(const fl_combination *c, bool is_exact) {
         add_entry(c, c->entries[e], is_exact);
     for (size_t at = 0; at < c->rows && (is_exact || c->centres.hi || c->scales); at += LANES) {
         pairs centre = {{0}, {0}};
-        if (c->centres.hi)
-            centre = pick_pairs(c->centres, c->levels + at, c->rows - at, is_exact);
+        for (size_t f = 0; c->centres.hi && f < c->factor_count; f++) {
+            pairs own = pick_pairs(c->centres, c->levels + f * c->level_stride + at, c->rows - at, is_exact);
+            centre = is_exact ? pair_sum(centre, own) : (pairs){centre.hi + own.hi, centre.lo};
+        }
         reals value = load(c->out.hi + at) - centre.hi;
         if (is_exact)
             value += load(c->out.lo + at) - centre.lo;

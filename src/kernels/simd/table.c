@@ -5,12 +5,14 @@
 
 extern const fl_dense_kernels FL_KERNEL(dense_kernels);
 extern const fl_descent_kernels FL_KERNEL(descent_kernels);
+extern const fl_sparse_kernels FL_KERNEL(sparse_kernels);
 extern const fl_family_kernels FL_KERNEL(family_kernels);
 
 const fl_kernels FL_KERNEL(kernels) = {
     .name = QUOTED(FL_ISA),
     .dense = &FL_KERNEL(dense_kernels),
     .descent = &FL_KERNEL(descent_kernels),
+    .sparse = &FL_KERNEL(sparse_kernels),
     .family = &FL_KERNEL(family_kernels),
     .scan = FL_KERNEL(scan),
     .count_plain_rows = FL_KERNEL(count_plain_rows),

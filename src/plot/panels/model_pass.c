@@ -77,8 +77,11 @@ static uint32_t level_of(const gathering *g, const fl_design_rows *design, const
     size_t factor = shown->factor;
     if (factor == FL_NONE)
         return number_at(g, design->rows, shown->input, row) != 0;
-    if (factor == source->schema.factor_count)
-        return design->absorbed[row];
+    if (factor >= source->schema.factor_count) {
+        size_t absorbed = factor - source->schema.factor_count;
+        return fl_absorbed_levels(design, absorbed)[row] -
+               (uint32_t)fl_first_level(&source->design.coding, absorbed);
+    }
     return source->design_reading.places[factor][design->rows->factors[factor][row]];
 }
 

@@ -33,10 +33,10 @@ static bool is_read_twice(const fl_schema *schema, size_t input) {
     return false;
 }
 
-/* True too if there is none. */
+/* True too if there is none. Of several, not every combination of levels has a fit. */
 static bool shows_absorbed_factor(const fl_model_view *view) {
     bool is_shown = view->design->coding.absorbed.count == 0;
-    for (size_t i = 0; i < view->factor_count; i++)
+    for (size_t i = 0; i < view->factor_count && view->design->schema->absorbed_count == 1; i++)
         is_shown |= view->factors[i].factor == view->design->schema->factor_count;
     return is_shown;
 }

@@ -1,0 +1,137 @@
+#include "estimators/absorbed/absorber.h"
+
+#include <inttypes.h>
+
+#include "base/spelling.h"
+#include "base/vectors.h"
+#include "estimators/least_squares/solve.h"
+#include "moments/coding.h"
+
+static fitline_status read_graph(fl_moments_request *request, fl_bound_moments *moments,
+                                 fitline_error *error) {
+    fl_absorber *a = request->context;
+    fl_arena *arena = &moments->arena;
+    FL_TRY(fl_reading_create(arena, &moments->schema, request->data, FL_FOR_FITTING,
+                             request->wanted->column_count > 0, request->run, &a->reading, error));
+    a->reading.coded_keys = FL_ABSORBED_KEYS;
+    fl_pass pass = fl_reading_pass(&a->reading, request->run);
+    pass.warnings = &moments->warnings;
+    /* The graph is freed with its arena, which may be before the absorber is. */
+    if (!(a->graph = FL_NEW(arena, fl_level_graph, 1)))
+        return fl_no_memory(error);
+    FL_TRY(fl_read_level_graph(arena, &a->reading, request->data, &pass, a->marker, a->graph, error));
+    request->was_retyped = pass.was_retyped;
+    return FITLINE_OK;
+}
+
+fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_marker *marker,
+                                  fitline_model *model, fl_absorber **out, fitline_error *error) {
+    fl_absorber *a = *out = fl_owner_create(sizeof *a);
+    if (!a)
+        return fl_no_memory(error);
+    fl_model_begin_fit(model, a);
+    FL_TRY(fl_arena_status(&model->arena, error));
+    a->request = request;
+    a->marker = marker;
+    fl_moments_request reading = {.wanted = request->spec,
+                                  .data = request->data,
+                                  .run = &request->options->run,
+                                  .fill = read_graph,
+                                  .context = a};
+    FL_TRY(fl_moments_read(&reading, &a->moments, error));
+    fl_arena_defer(&a->arena, fl_owner_destroy, a->moments);
+    FL_TRY(fl_arena_status(&a->arena, error));
+    for (size_t f = 0; f < a->reading.field_count; f++)
+        a->reading.fields[f].is_settled = true;
+    model->spec = fl_spec_copy(&model->arena, &a->moments->schema.spec);
+    fl_warnings_add_all(&model->warnings, &a->moments->warnings);
+    model->data_warning_count = model->warnings.count;
+    return fl_arena_status(&model->arena, error);
+}
+
+static fitline_status require_rows(const fl_absorber *a, fitline_error *error) {
+    const fitline_fit_options *options = a->request->options;
+    if (a->graph->rows == 0 || a->moments->sums.rows > 0)
+        return fl_require_rows(&a->moments->sums, &a->moments->warnings, error);
+    if (a->marker)
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "there are no rows to fit: by separation, the absorbed effects predict each of the %" PRId64
+            " perfectly; absorb fewer factors, or use %s",
+            a->graph->rows, FL_OPTION_AS(options->run.spelling, "penalty", "ridge"));
+    return fl_fail(error, FITLINE_BAD_DATA,
+                   "there are no rows to fit: each of the %" PRId64
+                   " is a singleton, alone in an absorbed level "
+                   "that then fits it exactly; absorb fewer factors",
+                   a->graph->rows);
+}
+
+static fitline_status gather(fl_absorber *a, fitline_error *error) {
+    fl_reading reading = a->reading;
+    reading.coded_keys = 0;
+    fl_moments_request request = {.wanted = a->request->spec,
+                                  .data = a->request->data,
+                                  .run = &a->request->options->run,
+                                  .reading = &reading};
+    FL_TRY(fl_moments_sum(&request, &a->moments->schema, a->moments, error));
+    return require_rows(a, error);
+}
+
+static fitline_status create_design(fl_absorber *a, fitline_error *error) {
+    fl_coding coding = {0};
+    uint32_t **codes;
+    fl_warnings repeated = {.arena = &a->arena}; /* the solver gives them again */
+    FL_TRY(
+        fl_find_coding(&a->arena, &a->moments->sums, a->reading.kernels, &coding, &codes, &repeated, error));
+    coding.absorbed.count = a->graph->level_count;
+    FL_TRY(fl_design_create(&a->arena, &a->moments->schema, coding, &a->design, error));
+    a->design.absorbed_codes = a->graph->codes;
+    return fl_design_reading_create(&a->arena, &a->design, &a->reading, &a->design_reading, error);
+}
+
+/* Weights are scaled to sum to at most about 1. */
+static int weight_exponent_for(const fl_sums *moments) {
+    return -moments->weight_exponent - 2 * (ilogb((double)moments->rows) / 2 + 1);
+}
+
+fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitline_error *error) {
+    fl_level_graph *graph = a->graph;
+    const fitline_run *run = &a->request->options->run;
+    bool is_lone = graph->factor_count == 1;
+    FL_TRY(fl_peel_levels(graph, a->request->options->keep_singletons, error));
+    a->reading.omitted = graph->is_omitted ? graph->codes : NULL;
+    FL_TRY(gather(a, error));
+    FL_TRY(create_design(a, error));
+    size_t responses = a->moments->schema.response_count;
+    a->between_norms = fl_vector(&a->arena, responses);
+    a->sums = (fl_column_sums){.graph = graph,
+                               .reading = &a->design_reading,
+                               .data = a->request->data,
+                               .run = run,
+                               .weight_exponent = weight_exponent_for(&a->moments->sums),
+                               .table = fl_level_table_for(&model->arena, &a->design, responses + !is_lone,
+                                                           graph->level_count, is_lone),
+                               .arena = &a->arena};
+    if (a->arena.failed || model->arena.failed)
+        return fl_no_memory(error);
+    FL_TRY(fl_level_table_allocate(is_lone ? &model->arena : &a->arena, &a->sums.table, error));
+    FL_TRY(fl_projection_init(&a->projection, &model->arena, &a->arena, graph, &a->sums.table, run, error));
+    if (is_lone)
+        return FITLINE_OK;
+    FL_TRY(fl_group_cells(graph, a->sums.weight_exponent, error));
+    FL_TRY(fl_find_components(graph, error));
+    fl_start_null_vector(&a->projection);
+    return FITLINE_OK;
+}
+
+fitline_status fl_fit_absorbed(const fl_fit_request *request, fitline_model *model, fitline_error *error) {
+    fl_absorber *a;
+    FL_TRY(fl_absorber_create(request, NULL, model, &a, error));
+    FL_TRY(fl_absorber_keep_rows(a, model, error));
+    a->reading.coded_keys |= FL_CLUSTER_KEYS;
+    FL_TRY(fl_sum_columns(&a->sums, error));
+    FL_TRY(fl_add_singleton_rows(&a->sums, NULL, NULL, error));
+    FL_TRY(
+        fl_absorber_solve(a, &a->moments->sums, 0, &model->arena, &model->solution, &model->warnings, error));
+    return fl_absorber_finish(a, model, error);
+}

@@ -1,0 +1,47 @@
+/* What an estimator with absorbed factors stands on: the rows that are left once levels have been peeled, and
+ * weighted least squares on them with an effect for each level. */
+#ifndef FL_ESTIMATORS_ABSORBED_ABSORBER_H
+#define FL_ESTIMATORS_ABSORBED_ABSORBER_H
+
+#include "absorb/column_sums.h"
+#include "absorb/projection.h"
+#include "model/model.h"
+
+typedef struct {
+    fl_arena arena;
+    const fl_fit_request *request;
+    const fl_row_marker *marker; /* may be NULL */
+    fl_bound_moments *moments;   /* of the rows that are left; its arena has the graph */
+    fl_reading reading;
+    fl_level_graph *graph;
+    /* From fl_absorber_keep_rows. */
+    fl_design design;
+    fl_design_reading design_reading;
+    fl_column_sums sums;
+    fl_projection projection;
+    /* For each response, from the last solve. */
+    double *between_norms;
+    bool is_converged;
+} fl_absorber;
+
+/* Reads the levels of the rows. The model owns the absorber, until fl_model_end_fit. */
+fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_marker *marker,
+                                  fitline_model *model, fl_absorber **out, fitline_error *error);
+
+/* Peels the graph, gathers the moments of the rows that are left, and makes room for their sums. */
+fitline_status fl_absorber_keep_rows(fl_absorber *absorber, fitline_model *model, fitline_error *error);
+
+/* within.c. Solves from the absorber's sums and from moments under the same weights. The intercept is
+ * dropped. `tolerance` is for the effects, as a share of each column's spread; 0 asks for what a result
+ * needs. */
+fitline_status fl_absorber_solve(fl_absorber *absorber, const fl_sums *moments, double tolerance,
+                                 fl_arena *arena, fl_solution *solution, fl_warnings *warnings,
+                                 fitline_error *error);
+
+/* into_model.c. Gives a model that has its solution the levels, their counts and the columns' effects. */
+fitline_status fl_absorber_finish(fl_absorber *absorber, fitline_model *model, fitline_error *error);
+
+/* The least-squares fit. */
+fitline_status fl_fit_absorbed(const fl_fit_request *request, fitline_model *model, fitline_error *error);
+
+#endif
