@@ -10,6 +10,7 @@ import formats
 import frames
 import inference
 import options
+import panels
 import survey
 import transforms
 from harness import THREADS, report
@@ -26,6 +27,7 @@ def main() -> None:
         files,
         formats,
         inference,
+        panels,
         arrays,
         frames,
         descent,

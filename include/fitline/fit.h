@@ -172,6 +172,8 @@ FITLINE_API const char *fitline_model_warning(const fitline_model *model, size_t
  */
 FITLINE_API const char *fitline_model_effect(const fitline_model *model, size_t response, size_t level,
                                              double *effect);
+/* The term of that level's factor. */
+FITLINE_API const char *fitline_model_effect_factor(const fitline_model *model, size_t level);
 
 /* Writes CSV of factor, level, effect and role, for each absorbed level. Each factor but the largest has the
  * effect 0, and the role "reference", at its first level in each component that it forms with the largest. */

@@ -66,6 +66,29 @@ static PyObject *model_coefficients(PyObject *Py_UNUSED(module), PyObject *argum
     return room;
 }
 
+static PyObject *model_fixed_effects(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    Py_ssize_t response;
+    if (!PyArg_ParseTuple(arguments, "O&n", py_to_model, &model, &response))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    const char *name;
+    double effect;
+    for (size_t i = 0; list && (name = fitline_model_effect(model, (size_t)response, i, &effect)); i++)
+        list = py_append(list, Py_BuildValue("ssd", fitline_model_effect_factor(model, i), name, effect));
+    return list;
+}
+
+static PyObject *model_save_fixed_effects(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "O&y", py_to_model, &model, &path))
+        return NULL;
+    py_call call;
+    py_begin(&call);
+    return py_end_with_none(&call, fitline_fixed_effects_save(model, path, &call.error));
+}
+
 static PyObject *model_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_model *model;
     const char *path;
@@ -116,6 +139,8 @@ PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),
                                     PY_FUNCTION(model_rows),
                                     PY_FUNCTION(model_terms),
                                     PY_FUNCTION(model_coefficients),
+                                    PY_FUNCTION(model_fixed_effects),
+                                    PY_FUNCTION(model_save_fixed_effects),
                                     PY_FUNCTION(model_save),
                                     PY_FUNCTION(model_load),
                                     PY_FUNCTION(model_to_bytes),

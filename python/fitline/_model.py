@@ -295,6 +295,11 @@ class Predictor(Result):
         with source.open() as table:
             _core.report_save(self._handle, table.handle, source.output(path), drawing)
 
+    def save_fixed_effects(self, path: _options.Path) -> None:
+        """Writes CSV of each absorbed level's factor, name, effect and role, as the command does."""
+        output = self._source.output(path) if self._source else _options.encoded(path)
+        _core.model_save_fixed_effects(self._handle, output)
+
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline predict`. Replaces the file whole or not at all."""
         _core.model_save(self._handle, self._source.output(path) if self._source else _options.encoded(path))
@@ -326,6 +331,13 @@ class Model(Predictor, Coefficients):
     @property
     def terms(self) -> list[str]:
         return _core.model_terms(self._handle)
+
+    def fixed_effects(self, response: int = 0) -> dict[str, dict[str, float]]:
+        """For each absorbed factor, each level's effect. The largest factor carries the constant."""
+        effects: dict[str, dict[str, float]] = {}
+        for factor, level, effect in _core.model_fixed_effects(self._handle, response):
+            effects.setdefault(factor, {})[level] = effect
+        return effects
 
     def _estimates(self) -> Array:
         return self._cube()[:, :, :2]

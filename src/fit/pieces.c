@@ -33,7 +33,8 @@ static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const
                        by ? "a sandwich is of all the rows, and these moments are by group"
                           : "these moments are of all the rows, so they give no fit by group");
     if (by && moments->bound->schema.instrumented_count > 0)
-        return fl_fail(error, FITLINE_BAD_CALL, "a fit by group with instruments needs the rows, and not moments");
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a fit by group with instruments needs the rows, and not moments");
     if (by)
         return fl_fit_groups(plan, NULL, moments->bound, out, error);
     if (moments->bound->schema.instrumented_count > 0)

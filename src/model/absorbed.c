@@ -70,13 +70,25 @@ void fl_model_begin_fit(fitline_model *model, void *owner) {
     fl_arena_defer(&model->arena, end_fit, model);
 }
 
+/* Turns the number of a level, counted in the formula's order, into its place within its factor. */
+static size_t find_factor(const fl_coding *coding, size_t *level) {
+    size_t f = 0;
+    while (*level >= coding->absorbed_factors[f].count)
+        *level -= coding->absorbed_factors[f++].count;
+    return f;
+}
+
+const char *fitline_model_effect_factor(const fitline_model *model, size_t level) {
+    if (level >= fl_absorbed_count(model))
+        return NULL;
+    return model->absorbed.factors[find_factor(&model->solution.coding, &level)].term;
+}
+
 const char *fitline_model_effect(const fitline_model *model, size_t response, size_t level, double *effect) {
     const fl_coding *coding = &model->solution.coding;
     if (response >= model->solution.response_count || level >= fl_absorbed_count(model))
         return NULL;
-    size_t f = 0;
-    while (level >= coding->absorbed_factors[f].count)
-        level -= coding->absorbed_factors[f++].count;
+    size_t f = find_factor(coding, &level);
     level += fl_first_level(coding, f);
     bool has_none = model->absorbed.null_vector && isnan(model->absorbed.null_vector[level]);
     *effect = has_none ? NAN : fl_effects_of(model, response).hi[level];

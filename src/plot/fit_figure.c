@@ -3,6 +3,7 @@
 #include "output/summary.h"
 #include "output/summary_tables.h"
 #include "plot/panels/coefficient_panel.h"
+#include "plot/panels/event_study.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/group_panels.h"
 #include "plot/panels/partial_panels.h"
@@ -80,8 +81,11 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
         return fl_figure_finish(figure, draw_partial_effects(figure, model, data, error), out, error);
     if (model->groups)
         return fl_figure_finish(figure, fl_add_group_panels(figure, model->groups, data, error), out, error);
+    fitline_status status = fl_add_event_studies(figure, model, error);
+    if (status != FITLINE_OK || figure->panel_count > 0)
+        return fl_figure_finish(figure, status, out, error);
     fl_model_rows rows = {0};
-    fitline_status status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
+    status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
     rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);
     if (status == FITLINE_OK)
         status = fl_model_rows_read(&rows, data, figure, FL_LARGE_PANELS, false, error);

@@ -42,6 +42,14 @@ JOB(absorbed_and_clustered) {
     return save_load_and_predict(s, error);
 }
 
+JOB(absorbed_factors_and_instruments) {
+    FL_TRY(fit_and_write(s, "y ~ 1 | firm + town | x ~ I(x^3)",
+                         (fitline_fit_options){.inference.errors = FITLINE_HC1}, error));
+    job_path path = job_output(s, "effects.csv");
+    FL_TRY(job_saved(s, &path, fitline_fixed_effects_save(s->model, path.text, error)));
+    return save_load_and_predict(s, error);
+}
+
 JOB(groups) {
     FL_TRY(open_table(s, error));
     fitline_fit_options options = {.run = s->run};
