@@ -181,7 +181,7 @@ class Predictor(Result):
         if unfitted:
             _errors.warn([f"no prediction for {unfitted} of the rows, which are of a group that has no fit"])
         if inestimable:
-            reason = "break the dependency for which a term was dropped, or whose absorbed effects are not determined"
+            reason = "break the dependency for which a term was dropped, or have undetermined effects"
             _errors.warn([f"no prediction for {inestimable} of the rows, which {reason}"])
         return values
 
