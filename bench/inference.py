@@ -15,7 +15,7 @@ from files import PROGRAM
 from harness import THREADS, Lines, Result, best_of, check_agreement, rscript
 from polars_ols import compute_least_squares
 
-ROWS, LEVELS = 5_000_000, 100_000
+ROWS, EFFECT_ROWS, LEVELS = 5_000_000, 2_000_000, 100_000
 SLOPES = [f"x{i}" for i in range(1, 6)]
 FORMULA = "y ~ " + " + ".join(SLOPES)
 
@@ -90,6 +90,24 @@ def groups_line(named: bool) -> Result:
     return against_fastest(ours, peers, 3)
 
 
+def effects_line() -> Result:
+    """marginaleffects takes differences, so it agrees to fewer digits."""
+    path, formula = samples.factors(EFFECT_ROWS), "y ~ x1 * x2 + I(x1^2) + region"
+    command: list[str | Path] = [PROGRAM, "fit", formula, path, "--effects", "--json"]
+    peer = rscript(f"""
+        library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
+        invisible(loadNamespace("marginaleffects"))
+        seconds <- system.time({{
+            rows <- fread("{path}", select = c("y", "x1", "x2", "region"), stringsAsFactors = TRUE)
+            found <- marginaleffects::avg_slopes(feols({formula}, rows), newdata = rows)
+        }})[["elapsed"]]
+        cat(seconds, format(sort(found$estimate), digits = 15))""")
+    seconds, *theirs = map(float, peer.split())
+    effects = json.loads(subprocess.check_output(command))["effects"]
+    check_agreement(sorted(effect["estimate"] for effect in effects), theirs, 1e-5)
+    return Result(best_of(lambda: subprocess.check_output(command)), "marginaleffects", seconds, 5)
+
+
 clusters_line = partial(errors_line, FORMULA, ["--cluster", "unit"], "~unit", "cluster")
 absorbed_line = partial(errors_line, FORMULA + " | unit", [], '"iid"')
 
@@ -99,6 +117,7 @@ LINES: Lines = {
     "inference: 100k named clusters, 5M x 5": partial(clusters_line, named=True),
     "inference: 100k absorbed levels, 5M x 5": absorbed_line,
     "inference: 100k named absorbed levels, 5M x 5": partial(absorbed_line, named=True),
+    "inference: marginal effects, 2M rows": effects_line,
     "inference: 100k groups, 5M x 1": partial(groups_line, named=False),
     "inference: 100k named groups, 5M x 1": partial(groups_line, named=True),
 }

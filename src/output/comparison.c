@@ -38,7 +38,7 @@ static fitline_status check_options(fl_comparison *c, size_t count, fitline_erro
     for (size_t i = 0; i < FL_COUNT(lists); i++)
         FL_TRY(compose(c->arena, lists[i], error));
     for (size_t i = 0; i < o->rename.count; i++)
-        if (!fl_rename_mark(o->rename.items[i]))
+        if (!fl_outer_equals(o->rename.items[i]))
             return fl_fail(error, FITLINE_BAD_CALL, "%s takes OLD=NEW, not '%s'", OPTION(c, "rename"),
                            fl_show(o->rename.items[i]).text);
     if (o->names.count > 0 && o->names.count != count)

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { P_DIGITS = 3, GROUP_DIGITS = 3 };
+enum { P_DIGITS = 3, GROUP_DIGITS = 3, MOST_LEADING_ZEROS = 5 };
 
 fl_number_text fl_show_statistic(double value, int digits) {
     return isfinite(value) ? fl_show_number(value, digits) : (fl_number_text){"NA"};
@@ -18,8 +19,23 @@ fl_number_text fl_show_plain(double value, int digits) {
     return fl_show_statistic(value, digits);
 }
 
+/* 0.0000425 in place of 4.25e-05, which would stand out among its neighbours. */
+static fl_number_text with_leading_zeros(fl_number_text shown) {
+    const char *mark = strstr(shown.text, "e-"), *digit = shown.text + (shown.text[0] == '-');
+    long zeros = mark ? strtol(mark + strlen("e-"), NULL, 10) - 1 : 0;
+    if (!mark || zeros > MOST_LEADING_ZEROS)
+        return shown;
+    fl_number_text plain = {0};
+    int size =
+        snprintf(plain.text, sizeof plain.text, "%s0.%0*d", digit > shown.text ? "-" : "", (int)zeros, 0);
+    for (; digit < mark; digit++)
+        if (*digit != '.')
+            plain.text[size++] = *digit;
+    return plain;
+}
+
 fl_number_text fl_show_padded(double value, int digits) {
-    fl_number_text plain = fl_show_plain(value, digits), padded = {0};
+    fl_number_text plain = with_leading_zeros(fl_show_plain(value, digits)), padded = {0};
     if (!isfinite(value) || value == 0)
         return plain;
     size_t end = strcspn(plain.text, "e"), size = end;

@@ -1,5 +1,7 @@
 #include "output/summary_tables.h"
 
+#include "output/term_choice.h"
+
 enum { MOST_LISTED_ZEROS = 30, INTERVAL_COLUMNS = 2 };
 
 /* The ends of a confidence interval follow these headings. */
@@ -84,7 +86,7 @@ fl_table fl_contrast_table(const fitline_test *test, double level) {
     static const char *const headings[] = {"", "Estimate", "Std. error"};
     fl_table table = table_with_interval(headings, FL_COUNT(headings), level);
     table.name = "contrast";
-    fl_table_add_text(&table, strchr(test->hypothesis, '=') ? "Left less right" : "Value");
+    fl_table_add_text(&table, fl_outer_equals(test->hypothesis) ? "Left less right" : "Value");
     fl_table_add_number(&table, test->estimate, FL_DIGITS);
     fl_table_add_number(&table, test->std_error, FL_DIGITS);
     fl_table_add_number(&table, test->conf_low, FL_DIGITS);

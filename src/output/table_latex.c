@@ -32,7 +32,10 @@ static void add_text(fl_text *out, const char *text) {
         unsigned char byte = (unsigned char)printable.bytes[i];
         if (i > 0 && byte == printable.bytes[i - 1] && strchr("-',", byte))
             fl_text_add(out, "{}"); /* or the pair would be a ligature */
-        if (byte < FL_COUNT(ESCAPES) && ESCAPES[byte])
+        if (strncmp(fl_text_string(&printable) + i, "²", strlen("²")) == 0) {
+            fl_text_add(out, "$^2$"); /* many installations have the character only as a bitmap */
+            i += strlen("²") - 1;
+        } else if (byte < FL_COUNT(ESCAPES) && ESCAPES[byte])
             fl_text_add(out, ESCAPES[byte]);
         else
             fl_text_add_bytes(out, printable.bytes + i, 1);

@@ -41,7 +41,7 @@ bool fl_pattern_fits(fl_arena *arena, const char *pattern, const char *name) {
     return fits;
 }
 
-const char *fl_rename_mark(const char *rule) {
+const char *fl_outer_equals(const char *rule) {
     bool is_quoted = false;
     for (int depth = 0; *rule; rule++) {
         if (*rule == '=' && depth == 0 && !is_quoted)
@@ -57,7 +57,7 @@ static const char *find_rule(fl_arena *arena, const char *bytes, size_t size, fi
                              bool *is_used) {
     const char *name = rules.count ? fl_arena_copy(arena, bytes, size) : NULL;
     for (size_t i = 0; i < rules.count; i++) {
-        const char *mark = fl_rename_mark(rules.items[i]);
+        const char *mark = fl_outer_equals(rules.items[i]);
         if (spells(rules.items[i], (size_t)(mark - rules.items[i]), name)) {
             is_used[i] = true;
             return mark + 1 + strspn(mark + 1, " ");

@@ -8,8 +8,8 @@
  * recorded in the arena, here and below. */
 bool fl_pattern_fits(fl_arena *arena, const char *pattern, const char *name);
 
-/* The = of "OLD=NEW", which is the first outside brackets; or NULL. */
-const char *fl_rename_mark(const char *rule);
+/* The first = outside brackets, as of "OLD=NEW"; or NULL. */
+const char *fl_outer_equals(const char *rule);
 
 /* The name under these rules, each of which is for a whole name or a part of one. Marks those that applied.
  */

@@ -101,7 +101,7 @@ def test_two_predictors_give_a_plane_and_three_give_observed_against_fitted(fitl
     assert plane["z"] == approx(
         [1 + 2 * a - b for a, b in zip(plane["x"], plane["y"], strict=True)], abs=1e-12
     )
-    (panel,) = figure(fitline, "fit", "y ~ .", data)["panels"]
+    *_, panel = figure(fitline, "fit", "y ~ .", data)["panels"]
     (points,) = layers(panel, "points")
     assert (panel["x"]["title"], panel["y"]["title"]) == ("fitted y", "observed y")
     assert points["x"] == approx(points["y"])

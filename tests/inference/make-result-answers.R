@@ -2,6 +2,7 @@
 # car, sandwich, quantreg and jsonlite.
 invisible(Sys.setlocale("LC_COLLATE", "C"))
 options(marginaleffects_numDeriv = NULL, marginaleffects_safe = FALSE)
+library(splines)
 rows <- read.csv("panel.csv")
 rows <- rows[!is.na(rows$x), ]
 
@@ -21,6 +22,8 @@ cases <- list(
   linear("y ~ poly(x, 3) * kind + sqrt(z * w)", c("x", "kind", "z", "w"), c("--se", "hc3"), vcov = "HC3"),
   linear("y ~ factor(year) * z + poly(x, 2, raw = TRUE):w", c("year", "z", "x", "w"), c("--cluster", "firm"),
          vcov = ~firm),
+  effects(c("fit", "y ~ ns(x, 3) * kind + bs(z, 4) + scale(w)"),
+          lm(y ~ ns(x, 3) * kind + bs(z, 4) + scale(w), rows), c("x", "kind", "z", "w")),
   linear("y ~ kind + ifelse(kind == \"b\", x, z)", c("kind", "x", "z")),
   effects(c("fit", "y ~ x * kind", "--weights", "w"), lm(y ~ x * kind, rows, weights = w), c("x", "kind")),
   effects(c("fit", "y ~ x * z | firm"), lm(y ~ x * z + firm, rows), c("x", "z")),

@@ -56,6 +56,15 @@ static bool takes_whole_places(const fl_model_view *view, row_list rows, fl_exte
     return rows.count > 1 && (has_many_days || fl_has_levels_of_number(view));
 }
 
+/* Nor is there between the first days of months, if each row stands for a month. */
+static bool takes_months(const fl_model_view *view, row_list rows, fl_extent data) {
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.points[i].x != fl_start_of_month(rows.points[i].x))
+            return false;
+    return view->scatter.axes[0].scale == FL_DATES && data.low == fl_start_of_month(data.low) &&
+           data.high == fl_start_of_month(data.high);
+}
+
 static void add_place(fl_fitted_line *line, size_t colour, fl_point at, bool is_row) {
     fl_row *place = &line->places[line->count++];
     *place = (fl_row){.group = (uint32_t)colour, .number = is_row};
@@ -67,7 +76,7 @@ typedef struct {
     size_t colour;
     fl_axis axis;
     size_t steps; /* over the whole axis */
-    bool is_whole;
+    bool is_whole, is_monthly;
 } grid;
 
 /* Goes on from the last place to a row. The grid is jittered, or it would alias a fast wave as a slow one. */
@@ -79,6 +88,7 @@ static void extend_to(fl_fitted_line *line, const grid *fine, fl_point row) {
     for (size_t i = 1; i < steps; i++) {
         double x = fl_along(gap, ((double)i + fl_jitter((int64_t)line->count)) / (double)steps);
         x = fine->is_whole ? round(x) : x;
+        x = fine->is_monthly ? fl_start_of_month(x) : x;
         if (x > line->places[line->count - 1].fields[FL_ROW_X] && x < gap.high)
             add_place(line, fine->colour, (fl_point){.x = x, .z = last[FL_ROW_ZONE]}, false);
     }
@@ -91,7 +101,9 @@ static void place_along_rows(fl_arena *arena, fl_fitted_line *line, size_t colou
     grid fine = {.colour = colour,
                  .axis = {.low = extent.low, .high = extent.high},
                  .steps = fl_envelope_bin_count(line->rows->envelopes[line->response][colour]) / 2,
-                 .is_whole = takes_whole_places(&line->rows->view, rows, extent)};
+                 .is_whole = takes_whole_places(&line->rows->view, rows, extent),
+                 .is_monthly = takes_months(&line->rows->view, rows,
+                                            line->rows->scatters[line->response].sample.group_x[colour])};
     line->places = FL_NEW(arena, fl_row, rows.count + fine.steps + 2);
     if (!rows.points || !line->places)
         return;

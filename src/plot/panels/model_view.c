@@ -124,7 +124,8 @@ static bool arrange_categories(fl_arena *arena, fl_model_view *view) {
 }
 
 static bool arrange_numbers(fl_arena *arena, fl_model_view *view, const fitline_data *data) {
-    if (combinations(view, 0) > FL_MAX_COLOURS)
+    bool has_crossed_surfaces = view->number_count > 1 && view->factor_count > 1; /* they hide one another */
+    if (combinations(view, 0) > FL_MAX_COLOURS || has_crossed_surfaces)
         return false;
     for (size_t i = 0; i < view->number_count; i++) {
         const char *name = view->design->schema->inputs[view->numbers[i]].name;

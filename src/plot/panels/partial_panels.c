@@ -113,7 +113,9 @@ static void draw_levels(const drawing *d, const fl_level_list *levels, fl_panel 
     fl_copy_scale(
         d->figure, &panel->x,
         &(fl_axis){.scale = FL_CATEGORIES, .categories = levels->names, .category_count = levels->count});
-    fl_estimate_marks marks = fl_add_estimate_marks(d->figure, panel, NULL, fl_series_style(1), false);
+    fl_style style = fl_series_style(0);
+    style.colour = FL_INK; /* colours stand for levels in the panel of the rows */
+    fl_estimate_marks marks = fl_add_estimate_marks(d->figure, panel, NULL, style, false);
     for (size_t i = 0; i < levels->count; i++) {
         means[i].term = levels->names[i];
         fl_mark_estimate(&marks, (double)i, &means[i]);

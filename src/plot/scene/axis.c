@@ -162,6 +162,10 @@ static struct tm calendar_date(double days) {
     return date;
 }
 
+double fl_start_of_month(double days) {
+    return fabs(days) < LAST_DATE ? floor(days) - (calendar_date(floor(days)).tm_mday - 1) : NAN;
+}
+
 /* The label is the start of YYYY-MM-DD HH:MM:SS. */
 static void add_date_tick(fl_arena *arena, fl_ticks *ticks, double days, size_t label_bytes) {
     struct tm date = calendar_date(days);
@@ -175,7 +179,7 @@ static void add_date_tick(fl_arena *arena, fl_ticks *ticks, double days, size_t 
 static double first_day_of(int month) {
     const double mean_month = 365.2425 / 12;
     double middle = floor((month - 1970 * 12 + 0.5) * mean_month);
-    return middle - (calendar_date(middle).tm_mday - 1);
+    return fl_start_of_month(middle);
 }
 
 static void add_month_ticks(fl_arena *arena, const fl_axis *axis, double months, fl_ticks *ticks) {

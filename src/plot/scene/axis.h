@@ -52,6 +52,9 @@ bool fl_share_is_inside(fl_point share);
 /* Turns a 3-D panel so that the lowest corner of the surface is the nearest, and hides the least. */
 void fl_face_surface(fl_panel *panel, const fl_layer *surface);
 
+/* The first day of the month of a date, in days since 1970; NaN outside the calendar. */
+double fl_start_of_month(double days);
+
 enum { FL_MAX_TICKS = 40 };
 
 typedef struct {
