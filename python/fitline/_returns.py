@@ -3,6 +3,9 @@
 Each protocol takes a function's own parameters for its usual result, so no signature is written twice.
 """
 
+# The first overload that fits wins, which is what is meant.
+# mypy: disable-error-code="overload-overlap"
+
 from collections.abc import Callable
 from typing import Any, Literal, ParamSpec, Protocol, cast, overload
 
