@@ -4,6 +4,16 @@
 
 #include "data.h"
 
+/* Compressed sparse rows (CSR) or columns (CSC), as SciPy has them. Indices may be in any order, and repeated
+ * entries add up. */
+typedef struct {
+    const void *offsets;   /* where each row's or column's entries start, and where the last one's end */
+    const void *indices;   /* each entry's column or row */
+    size_t count;          /* of the indices and the values */
+    bool has_long_indices; /* offsets and indices are int64_t, and not int32_t */
+    bool is_by_columns;
+} fitline_sparsity;
+
 /* Rows by columns. NaN and infinity are refused. */
 typedef struct {
     const void *values;
@@ -11,6 +21,8 @@ typedef struct {
     size_t rows, columns;
     ptrdiff_t row_stride, column_stride; /* in elements */
     const void *const *starts;           /* of each column, in place of `values`; or NULL */
+    fitline_sparsity
+        sparse; /* with offsets, x is sparse: `values` has its entries, and there are no strides */
 } fitline_array;
 
 typedef struct {
@@ -39,7 +51,7 @@ typedef struct {
     const double *l1_ratios; /* one, but for cross-validation; NULL: a ridge */
     size_t l1_ratio_count;
     bool positive;     /* keep every coefficient at 0 or more */
-    size_t most_steps; /* of the active-set method at each alpha; 0: as many as it needs */
+    size_t most_steps; /* of the solver at each alpha; 0: as many as it needs */
 
     /* Of fitline_linear_fit. */
     bool sums_errors;    /* W is 1 */
@@ -55,6 +67,16 @@ typedef struct {
     double depth;
     const fitline_split *splits; /* NULL: `split_count` folds of consecutive rows */
     size_t split_count;
+
+    bool keeps_residuals; /* of fitline_linear_leave_one_out: fill the result's `residuals` */
+
+    /* Of fitline_linear_glm and fitline_linear_huber, which read `sums_errors` and `start` too. They stop at
+     * a step that moves the predictor by under 1e-8, or under `tolerance` if that is less and not 0. */
+    const char *family; /* "binomial" or "multinomial"; or "poisson" or "gamma", with the log link */
+    size_t classes;     /* of a multinomial, whose y holds their numbers, from 0 */
+    double epsilon;     /* of Huber's loss; 1 or more */
+    const double *start_intercepts; /* go with `start`; or NULL */
+    double start_scale;             /* likewise; or 0 */
 } fitline_linear_options;
 
 typedef struct {
@@ -72,6 +94,9 @@ typedef struct {
 
     const void *moments; /* bytes that may be stored, for machines of the same byte order */
     size_t moments_size;
+
+    const double *residuals; /* solution by solution: of each row, from the fit to all the others */
+    double scale;            /* of Huber's loss */
 } fitline_linear;
 
 /* A solution for each target, with no alpha, one for all, or one for each. */
@@ -86,6 +111,22 @@ FITLINE_API fitline_status fitline_linear_path(const fitline_linear_data *data,
 FITLINE_API fitline_status fitline_linear_validate(const fitline_linear_data *data,
                                                    const fitline_linear_options *options,
                                                    fitline_linear **out, fitline_error *error);
+/* A ridge for each alpha and, within that, each target, where W is 1 and every alpha is above 0. `errors` has
+ * for each the mean over the rows of the weight times the squared error of the fit to all the other rows. */
+FITLINE_API fitline_status fitline_linear_leave_one_out(const fitline_linear_data *data,
+                                                        const fitline_linear_options *options,
+                                                        fitline_linear **out, fitline_error *error);
+/* With the deviance in place of SSE, for one target: a solution for each alpha in turn and, within that, each
+ * class of a multinomial. `worst_gap` is 0, or NaN if the solver stopped short. */
+FITLINE_API fitline_status fitline_linear_glm(const fitline_linear_data *data,
+                                              const fitline_linear_options *options, fitline_linear **out,
+                                              fitline_error *error);
+/* One solution, of one target, and the scale s, that minimise the weighted sum of s (1 + H(residual / s))
+ * plus alpha |b|^2. H(z) is z^2 within epsilon of 0, and goes on in straight lines. `worst_gap` is as above.
+ */
+FITLINE_API fitline_status fitline_linear_huber(const fitline_linear_data *data,
+                                                const fitline_linear_options *options, fitline_linear **out,
+                                                fitline_error *error);
 /* One solution, of one target, with the least mean check loss plus alpha |b|_1. Its `worst_gap` is 0, or
  * NaN if the solver stopped short. */
 FITLINE_API fitline_status fitline_linear_quantile(const fitline_linear_data *data, double tau, double alpha,

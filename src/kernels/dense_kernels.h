@@ -17,6 +17,9 @@ struct fl_dense_kernels {
     /* sums += each row times the factors. The rows are floats or doubles, FL_MAX_LANES wide or more. */
     void (*add_row_dots)(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
                          const double *factors, size_t width);
+    /* sums += the rows times their factors. The rows are as above. */
+    void (*add_rows)(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                     const double *factors, size_t width);
     /* In place, with a lower triangle that is stored row by row, or with its transpose. */
     void (*solve_lower)(const double *lower, size_t stride, size_t size, double *vector);
     void (*solve_upper)(const double *lower, size_t stride, size_t size, double *vector);

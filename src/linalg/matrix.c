@@ -35,6 +35,12 @@ fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl
     return fl_arena_status(arena, error);
 }
 
+fitline_status fl_refuse_cell(const char *name, double value, size_t row, size_t column,
+                              fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA, "%s contains %s, in row %zu and column %zu (from 0)", name,
+                   isnan(value) ? "NaN" : "infinity", row, column);
+}
+
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
                               fl_matrix *out, fitline_error *error) {
     FL_TRY(fl_matrix_create(arena, count, from->columns, out, error));

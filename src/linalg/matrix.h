@@ -38,6 +38,18 @@ static inline fl_matrix fl_matrix_part(const fl_matrix *matrix, size_t first, si
     return (fl_matrix){matrix->rows, columns, matrix->stride, fl_matrix_column(matrix, first)};
 }
 
+static inline size_t fl_row_at(const fitline_rows *rows, size_t place) {
+    return rows->indices ? (size_t)rows->indices[place] : rows->first + place;
+}
+
+static inline fitline_rows fl_rows_part(const fitline_rows *rows, size_t first, size_t count) {
+    return (fitline_rows){rows->indices ? rows->indices + first : NULL, rows->first + first, count};
+}
+
+/* The error for a value that is not finite. */
+fitline_status fl_refuse_cell(const char *name, double value, size_t row, size_t column,
+                              fitline_error *error);
+
 /* A copy of the listed rows. */
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
                               fl_matrix *out, fitline_error *error);

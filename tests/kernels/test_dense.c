@@ -27,11 +27,33 @@ static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
     EXPECT_NEAR(out[0] - 40 * fl_dot(a, b, COUNT), 0, COUNT);
 }
 
+/* The values are small whole numbers, so every order of summing gives the same. */
+static void check_rows(const fl_dense_kernels *dense, uint64_t seed) {
+    enum { ROWS = 7, STRIDE = 29 };
+    double rows[ROWS][STRIDE], factors[ROWS], sums[2][STRIDE] = {{0}}, wanted[STRIDE] = {0};
+    float singles[ROWS][STRIDE];
+    size_t count = 1 + test_below(&seed, ROWS),
+           width = FL_MAX_LANES + test_below(&seed, STRIDE - FL_MAX_LANES);
+    for (size_t i = 0; i < count; i++) {
+        factors[i] = (double)test_below(&seed, 9);
+        for (size_t j = 0; j < STRIDE; j++) {
+            rows[i][j] = singles[i][j] = (float)test_below(&seed, 9);
+            wanted[j] += j < width ? factors[i] * rows[i][j] : 0;
+        }
+    }
+    dense->add_rows(sums[0], rows, false, STRIDE, count, factors, width);
+    dense->add_rows(sums[1], singles, true, STRIDE, count, factors, width);
+    assert_memory_equal(sums[0], wanted, sizeof wanted);
+    assert_memory_equal(sums[1], wanted, sizeof wanted);
+}
+
 TEST(every_instruction_set_agrees_with_plain_arithmetic) {
     for (size_t set = 0; fl_kernels_available(set); set++) {
         const fl_dense_kernels *dense = fl_kernels_available(set)->dense;
-        for (uint64_t seed = 1; seed < 50; seed++)
+        for (uint64_t seed = 1; seed < 50; seed++) {
             check_arithmetic(dense, seed);
+            check_rows(dense, seed);
+        }
         double ends[FL_MAX_LANES] = {-INFINITY, -746, 710, INFINITY, NAN, 0};
         dense->exp(ends, FL_MAX_LANES, ends);
         assert_true(ends[0] == 0 && ends[1] == 0 && isinf(ends[2]) && isinf(ends[3]) && isnan(ends[4]) &&

@@ -2,6 +2,7 @@
 #include "estimators/arrays/gather.h"
 #include "estimators/arrays/problems.h"
 #include "estimators/arrays/squares.h"
+#include "platform/resources.h"
 
 /* With many columns, a solution is often found from the rows sooner than their products are summed: by
  * descent, or while under one column in so many is active. */
@@ -91,7 +92,7 @@ static fitline_status fit_batch(fl_job *job, size_t first, size_t count, fitline
     batch.arena = (fl_arena){0};
     batch.data = &data;
     batch.options = &options;
-    batch.targets = count;
+    batch.targets = batch.solutions = count;
     batch.coefficients += first * job->size;
     batch.intercepts += first;
     batch.gaps += first;
@@ -117,15 +118,33 @@ static fitline_status check_options(const fl_job *job, fitline_error *error) {
     return FITLINE_OK;
 }
 
+/* Iteration stalls on columns that are close to dependent, which a factor of their products does not mind. */
+static bool needs_moments_after_all(const fl_job *job) {
+    enum { MOST_COLUMNS = 4096, MATRICES = 8 };
+    return !(job->result->worst_gap <= FL_GAP_TOLERANCE) && is_smooth(job) && !job->options->most_steps &&
+           job->size <= MOST_COLUMNS &&
+           fl_has_memory_for((double)(MATRICES * job->size * job->size * sizeof(fl_dd)));
+}
+
 static fitline_status fit(fl_job *job, fitline_error *error) {
     const fitline_linear_options *options = job->options;
     FL_TRY(check_options(job, error));
     FL_TRY(fl_job_reserve(job, job->targets, error));
     bool is_solved = false;
+    if (job->is_iterative) {
+        FL_TRY(fit_nets(job, NULL, &is_solved, error));
+        if (!needs_moments_after_all(job))
+            return FITLINE_OK;
+        fl_arena_free(&job->arena);
+        job->result->worst_gap = 0;
+        fl_clear(job->gaps, job->targets);
+        return fit_moments(job, false, error);
+    }
     if (fl_job_is_wide(job))
         return is_smooth(job) ? fl_fit_wide_squares(job, error) : fit_nets(job, NULL, &is_solved, error);
     bool may_be_sparse = !is_smooth(job) && fl_job_l1_ratio(job, 0) > 0 && job->size >= FEWEST_SPARSE_COLUMNS;
-    if (may_be_sparse && job->targets == 1 && !options->keeps_moments && !job->is_exact)
+    if (may_be_sparse && job->targets == 1 && !options->keeps_moments && !job->is_exact &&
+        !fl_is_sparse(&job->data->x))
         FL_TRY(fit_nets(job, NULL, &is_solved, error));
     fl_arena_free(&job->arena);
     if (is_solved)

@@ -6,7 +6,7 @@
 #include "estimators/arrays/serialised.h"
 #include "linalg/cholesky.h"
 
-typedef struct {
+struct fl_inverse {
     const fl_engine *engine;
     const fl_array_moments *of;
     double ridge; /* added to the diagonal, in the user's units */
@@ -20,7 +20,7 @@ typedef struct {
     size_t null_count;
     bool needs_exact_sums;
     fl_dd_array scratch;
-} fl_inverse;
+};
 
 /* Reads the first group of fields. */
 fitline_status fl_inverse_create(fl_arena *arena, fl_inverse *inverse, fitline_error *error);

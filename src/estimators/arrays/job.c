@@ -1,6 +1,7 @@
 #include "estimators/arrays/job.h"
 
 #include "base/digits.h"
+#include "estimators/arrays/sparse.h"
 #include "moments/origin.h"
 
 typedef struct {
@@ -50,6 +51,8 @@ static fitline_status begin(fl_job *job, fitline_error *error) {
         return fl_fail(error, FITLINE_BAD_CALL, "a fit needs data");
     FL_TRY(fl_array_check(&data->x, "X", error));
     FL_TRY(fl_array_check(&data->y, "y", error));
+    if (fl_is_sparse(&data->y))
+        return fl_fail(error, FITLINE_BAD_CALL, "y must be dense");
     if (data->x.rows != data->y.rows)
         return fl_fail(error, FITLINE_BAD_CALL, "X has %zu rows, and y has %zu", data->x.rows, data->y.rows);
     FL_TRY(check_penalties(job->options, error));
@@ -57,6 +60,7 @@ static fitline_status begin(fl_job *job, fitline_error *error) {
     job->rows = data->x.rows;
     job->size = data->x.columns;
     job->targets = data->y.columns;
+    job->solutions = job->solutions ? job->solutions : job->targets;
     return data->weights ? check_weights(job, error) : FITLINE_OK;
 }
 
@@ -113,12 +117,24 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
     return status;
 }
 
+static fitline_status solve_sparse(fl_job *job, fl_sparse_job *sparse, fitline_error *error) {
+    FL_TRY(fl_sparse_job_begin(job, sparse, error));
+    FL_TRY(fl_fit_precisely(attempt, job, error));
+    fitline_status status = fl_sparse_job_end(job, sparse, error);
+    if (status != FITLINE_OK)
+        fitline_linear_destroy(job->result);
+    return status;
+}
+
 fitline_status fl_job_run(fl_job job, fitline_linear **out, fitline_error *error) {
     static const fitline_linear_options defaults = {0};
     job.options = job.options ? job.options : &defaults;
     *out = NULL;
     FL_TRY(begin(&job, error));
-    FL_TRY(fl_fit_precisely(attempt, &job, error));
-    *out = job.result;
-    return FITLINE_OK;
+    fl_sparse_job sparse = {0};
+    fitline_status status = fl_is_sparse(&job.data->x) ? solve_sparse(&job, &sparse, error)
+                                                       : fl_fit_precisely(attempt, &job, error);
+    fl_arena_free(&sparse.arena);
+    *out = status == FITLINE_OK ? job.result : NULL;
+    return status;
 }

@@ -1,5 +1,5 @@
 /* Predictions. A value of x that is not finite makes its row's so, which spares a pass to look for one. */
-#include "estimators/arrays/array.h"
+#include "linalg/operator.h"
 
 enum { TASK_CELLS = 1 << 18, TILE_ROWS = 512, STRIDE = TILE_ROWS + FL_MAX_LANES };
 enum { FEWEST_JOINT_SOLUTIONS = 8, JOINT_ROWS = 32 };
@@ -71,6 +71,10 @@ static bool predict_jointly(const prediction *p, fitline_rows rows, double *cell
     return is_finite;
 }
 
+static fitline_status refuse_prediction(fitline_error *error) {
+    return fl_fail(error, FITLINE_BAD_DATA, "a prediction is NaN, or too large for a double");
+}
+
 static fitline_status predict_some(void *context, const fl_task *task, fitline_error *error) {
     const prediction *p = context;
     size_t first = (size_t)task->index * p->task_rows, end = fl_min(first + p->task_rows, p->x->rows);
@@ -90,7 +94,7 @@ static fitline_status predict_some(void *context, const fl_task *task, fitline_e
     fl_arena_free(&arena);
     FL_TRY(status);
     if (!is_finite)
-        return fl_fail(error, FITLINE_BAD_DATA, "a prediction is NaN, or too large for a double");
+        return refuse_prediction(error);
     return task->worker == 0 ? fl_engine_poll(&p->engine, error) : FITLINE_OK;
 }
 
@@ -109,6 +113,36 @@ static fitline_status predict_in(fl_arena *arena, prediction *p, fitline_error *
     return fl_engine_share(&p->engine, predict_some, p, p->x->rows, p->task_rows, error);
 }
 
+typedef struct {
+    const prediction *p;
+    size_t solution;
+} sparse_prediction;
+
+static void store_block(const void *context, const fl_operator_block *block) {
+    const sparse_prediction *s = context;
+    size_t count = s->p->linear->count;
+    block->totals[0] += !store(s->p, block->values, block->count, block->first * count + s->solution, count);
+}
+
+static fitline_status predict_sparse(fl_arena *arena, const prediction *p, fitline_error *error) {
+    size_t columns = p->x->columns;
+    double *vector = fl_arena_scratch(arena, columns + 1, sizeof(double));
+    bool is_sorted;
+    fl_operator op;
+    FL_TRY(fl_sparse_check(&p->engine, p->x, "X", &is_sorted, error));
+    FL_TRY(fl_operator_create(arena, &p->engine, p->x, 1, &op, error));
+    for (size_t solution = 0; solution < p->linear->count; solution++) {
+        fl_copy(vector, p->linear->coefficients + solution * columns, columns);
+        vector[columns] = p->linear->intercepts[solution];
+        fl_operator_pass pass = {
+            .vectors = vector, .work = store_block, .context = &(sparse_prediction){p, solution}};
+        FL_TRY(fl_operator_run(&op, &pass, error));
+        if (pass.totals[0] > 0)
+            return refuse_prediction(error);
+    }
+    return FITLINE_OK;
+}
+
 fitline_status fitline_linear_predict(const fitline_linear *linear, const fitline_array *x,
                                       const fitline_run *run, fitline_type type, void *values,
                                       fitline_error *error) {
@@ -119,7 +153,8 @@ fitline_status fitline_linear_predict(const fitline_linear *linear, const fitlin
     prediction p = {.linear = linear, .x = x, .gives_floats = type == FITLINE_FLOAT, .values = values};
     FL_TRY(fl_engine_create(run, &p.engine, error));
     fl_arena arena = {0};
-    fitline_status status = predict_in(&arena, &p, error);
+    fitline_status status =
+        fl_is_sparse(x) ? predict_sparse(&arena, &p, error) : predict_in(&arena, &p, error);
     fl_arena_free(&arena);
     if (status == FITLINE_BAD_DATA)
         fl_array_survey(x, "X", NULL, error);

@@ -5,7 +5,7 @@
 #include "estimators/arrays/splits.h"
 #include "estimators/penalty/net.h"
 
-/* From the moments or, if that is NULL, from a copy of the rows. */
+/* From the moments or, if that is NULL, from the rows. */
 fitline_status fl_job_source(fl_job *job, const fl_splits *splits, const fl_split_moments *gathered,
                              const fl_problem_source **source, fitline_error *error);
 

@@ -52,14 +52,6 @@ static fitline_status fit_table(fl_job *job, const table *t, double *estimates, 
     return FITLINE_OK;
 }
 
-static fitline_array array_of(const fl_matrix *matrix) {
-    return (fitline_array){.values = matrix->cells,
-                           .rows = matrix->rows,
-                           .columns = matrix->columns,
-                           .row_stride = 1,
-                           .column_stride = (ptrdiff_t)matrix->stride};
-}
-
 /* The columns are the intercept's if there is one, the candidates, y and the weights. */
 static fitline_status add_penalty_rows(fl_job *job, const fl_candidates *c, fl_matrix *all,
                                        fitline_error *error) {
@@ -85,7 +77,7 @@ static fitline_status fit_candidates(fl_job *job, const fl_candidates *c, double
     size_t terms = c->has_intercept + c->count;
     fl_matrix all;
     FL_TRY(add_penalty_rows(job, c, &all, error));
-    fitline_array whole = array_of(&all), x = fl_array_part(&whole, 0, terms),
+    fitline_array whole = fl_array_of(&all), x = fl_array_part(&whole, 0, terms),
                   y = fl_array_part(&whole, terms, 1);
     table t = {&x, &y, job->data->weights ? fl_matrix_column(&all, terms + 1) : NULL, "y ~ 0 + ."};
     double loss, sum = 0;
@@ -125,8 +117,9 @@ static fitline_status fit_quantile(fl_job *job, fitline_error *error) {
         return fl_fail(error, FITLINE_BAD_CALL, "a quantile takes just one target");
     FL_TRY(fl_job_reserve(job, 1, error));
     FL_TRY(fl_arena_status(&job->arena, error));
-    /* A table has no stride of 0, so such an array is copied. */
-    if (fl_job_alpha(job, 0) > 0 || data->x.row_stride == 0 || data->y.row_stride == 0)
+    /* A table is dense and has no stride of 0, so other arrays are copied. */
+    if (fl_job_alpha(job, 0) > 0 || fl_is_sparse(&data->x) || data->x.row_stride == 0 ||
+        data->y.row_stride == 0)
         return fit_penalized(job, estimates, error);
     if (fl_job_is_wide(job)) { /* a fit through every row has no loss */
         FL_TRY(fl_fit_wide_squares(job, error));

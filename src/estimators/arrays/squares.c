@@ -5,7 +5,7 @@ fitline_status fl_solve_targets(fl_job *job, const fl_array_moments *moments, do
     fl_dd_array scratch = fl_dd_array_create(&job->arena, fl_matrix_stride(moments->size));
     FL_TRY(fl_arena_status(&job->arena, error));
     double scale = job->options->sums_errors ? 1 : ldexp(weight, moments->centred.weight_exponent);
-    for (size_t target = 0; target < job->targets;) {
+    for (size_t target = 0; target < job->solutions;) {
         double alpha = fl_job_alpha(job, target);
         fl_arena arena = {0};
         fl_inverse inverse = {.engine = &job->engine,
@@ -16,10 +16,12 @@ fitline_status fl_solve_targets(fl_job *job, const fl_array_moments *moments, do
         fitline_status status = fl_inverse_create(&arena, &inverse, error);
         job->needs_exact_sums = inverse.needs_exact_sums && inverse.stops_early;
         job->result->rank = moments->size - inverse.null_count;
-        for (; status == FITLINE_OK && target < job->targets && fl_job_alpha(job, target) == alpha;
+        for (; status == FITLINE_OK && target < job->solutions && fl_job_alpha(job, target) == alpha;
              target++) {
             solve(context, &inverse, target, scratch);
             job->steps[target] = 1;
+            if (job->after_alpha && !job->needs_exact_sums && (target + 1) % job->targets == 0)
+                status = job->after_alpha(job, &inverse, target + 1 - job->targets, error);
         }
         fl_arena_free(&arena);
         if (status != FITLINE_OK || job->needs_exact_sums)
@@ -31,7 +33,7 @@ fitline_status fl_solve_targets(fl_job *job, const fl_array_moments *moments, do
 static void solve_target(void *context, const fl_inverse *inverse, size_t target, fl_dd_array solution) {
     const fl_job *job = context;
     const fl_centred *centred = &inverse->of->centred;
-    size_t y = 1 + job->size + target;
+    size_t y = 1 + job->size + target % job->targets;
     double *coefficients = job->coefficients + target * job->size;
     fl_inverse_products(inverse, y, solution);
     fl_inverse_solve(inverse, solution);

@@ -39,7 +39,8 @@ static void plan_prefetch(const fl_job *job, fitline_rows rows, block_reader *r)
     fl_prefetch *plan = &r->prefetch;
     size_t next = rows.first + rows.count;
     *plan = (fl_prefetch){.starts = r->next_starts, .bytes = rows.count * fl_array_cell_bytes(x)};
-    if (rows.indices || x->columns + y->columns >= MOST_PREFETCHED_COLUMNS || next + rows.count > x->rows)
+    if (rows.indices || fl_is_sparse(x) || x->columns + y->columns >= MOST_PREFETCHED_COLUMNS ||
+        next + rows.count > x->rows)
         return;
     bool is_packed = fl_array_is_by_rows(x) && x->row_stride == (ptrdiff_t)x->columns;
     for (size_t j = 0; j < x->columns && (is_packed || x->row_stride == 1); j++)

@@ -9,6 +9,7 @@ enum { TASK_CELLS = 1 << 18, BLOCK_CELLS = 1 << 15 };
 
 typedef struct {
     fl_job *job;
+    fitline_array x; /* by columns, if it is sparse */
     int exponent;
     size_t pivot;       /* the row of greatest weight */
     double *reference;  /* that row, scaled; zeros with no intercept */
@@ -18,13 +19,14 @@ typedef struct {
     fl_matrix y;
     fl_dd_array duals; /* a row of a for each target; and one of the shares, which give the means */
     double *means;
+    fl_dd_array precisions; /* for leaving a row out: the diagonal of the inverse */
     size_t task_columns;
 } wide_fit;
 
 /* Each row's cells in some columns, less the reference, padded with zeros. `lo` may be NULL. */
 static void read_deviations(const wide_fit *w, size_t first, size_t count, fl_array_block out, double *lo) {
     const fl_engine *engine = &w->job->engine;
-    fitline_array part = fl_array_part(&w->job->data->x, first, count);
+    fitline_array part = fl_array_part(&w->x, first, count);
     size_t padded = fl_round_up(count, FL_MAX_LANES);
     double unit = ldexp(1, -w->exponent);
     fl_array_read_across(engine->kernels, &part, out);
@@ -63,7 +65,7 @@ static fitline_status sum_rows(wide_fit *w, fl_centred *centred, double *largest
     fl_job *job = w->job;
     size_t terms = job->rows + 1;
     for (size_t j = 0; j < job->size && !job->data->no_intercept; j++)
-        w->reference[j] = fl_dd_scale(fl_dd_of(fl_array_get(&job->data->x, w->pivot, j)), -w->exponent).hi;
+        w->reference[j] = fl_dd_scale(fl_dd_of(fl_array_get(&w->x, w->pivot, j)), -w->exponent).hi;
     fl_matrix transposed = {.rows = job->size};
     fl_sweep sweep;
     FL_TRY(fl_sweep_create(&job->arena, &job->engine, &transposed, terms,
@@ -107,7 +109,7 @@ static fitline_status gather(wide_fit *w, fl_centred *centred, fitline_error *er
     double largest;
     FL_TRY(sum_rows(w, centred, &largest, error));
     if (!fl_is_in_range(largest)) {
-        FL_TRY(fl_array_survey(&job->data->x, "X", w->means, error));
+        FL_TRY(fl_array_survey(&w->x, "X", w->means, error));
         w->exponent = ilogb(fl_unit_near(fl_largest(w->means, job->size)));
         FL_TRY(sum_rows(w, centred, &largest, error));
     }
@@ -138,15 +140,46 @@ static void weigh_rows(wide_fit *w) {
     }
     for (size_t i = 1; i <= job->rows; i++)
         fl_dd_set(w->shares, i, fl_dd_divide(fl_dd_product(w->roots[i], w->roots[i]), total));
-    fl_dd_copy(fl_dd_from(w->duals, job->targets * job->rows), fl_dd_from(w->shares, 1), job->rows);
     w->weight = total.hi;
+}
+
+/* The intercept is free, so the inverse loses its part along the roots. */
+static void find_precisions(const wide_fit *w, const fl_inverse *inverse) {
+    const fl_cholesky *c = &inverse->cholesky;
+    double *precisions = w->precisions.hi;
+    fl_clear(w->precisions.hi, c->stride);
+    fl_clear(w->precisions.lo, c->stride);
+    if (!w->job->data->no_intercept) {
+        fl_copy(precisions, w->roots + 1, c->size);
+        fl_inverse_solve(inverse, w->precisions);
+    }
+    for (size_t i = 0; i < c->size; i++)
+        precisions[i] *= -w->roots[i + 1] / w->weight;
+    for (size_t j = 0; j < c->size; j++)
+        for (size_t i = 0; i <= j; i++)
+            precisions[i] += c->inverse.hi[j * c->stride + i] * c->inverse.hi[j * c->stride + i];
+}
+
+/* Without its row, a weighted residual is the row's dual over its precision. */
+static void leave_rows_out(const wide_fit *w, const fl_inverse *inverse, size_t solution,
+                           const double *duals) {
+    const fl_job *job = w->job;
+    if (solution % job->targets == 0)
+        find_precisions(w, inverse);
+    for (size_t i = 0; i < job->rows; i++) {
+        double residual = w->roots[i + 1] > 0 ? duals[i] / w->precisions.hi[i] / w->roots[i + 1] : 0;
+        job->errors[solution] += fl_job_weight(job, i) * residual * residual / (double)job->rows;
+        if (job->residuals)
+            job->residuals[solution * job->rows + i] = residual;
+    }
 }
 
 /* Leaves the target's mean as its intercept. */
 static void solve_target(void *context, const fl_inverse *inverse, size_t target, fl_dd_array solution) {
     const wide_fit *w = context;
     const fl_job *job = w->job;
-    const double *y = fl_matrix_column(&w->y, target), *roots = w->roots + 1, *shares = w->shares.hi + 1;
+    const double *y = fl_matrix_column(&w->y, target % job->targets), *roots = w->roots + 1,
+                 *shares = w->shares.hi + 1;
     bool has_intercept = !job->data->no_intercept;
     double first = has_intercept ? y[w->pivot] : 0, rest = 0;
     for (size_t i = 0; has_intercept && i < job->rows; i++)
@@ -156,6 +189,8 @@ static void solve_target(void *context, const fl_inverse *inverse, size_t target
         fl_dd_set(solution, i, fl_dd_of(roots[i] * ((y[i] - first) - rest)));
     fl_inverse_shorten(inverse, solution.hi);
     fl_inverse_solve(inverse, solution);
+    if (job->errors)
+        leave_rows_out(w, inverse, target, solution.hi);
     fl_dd_array duals = fl_dd_from(w->duals, target * job->rows);
     fl_dd sum = fl_dd_of(0);
     for (size_t i = 0; i < job->rows; i++) {
@@ -195,9 +230,9 @@ static fitline_status combine_rows(void *context, const fl_task *task, fitline_e
     for (; first < end && !arena.failed; first += width) {
         size_t count = fl_min(width, end - first);
         read_deviations(w, first, count, block, rows.lo);
-        for (size_t t = 0; t <= job->targets; t++) {
+        for (size_t t = 0; t <= job->solutions; t++) {
             combine(w, fl_dd_from(w->duals, t * job->rows), rows, stride, count, sums);
-            fl_copy((t < job->targets ? job->coefficients + t * job->size : w->means) + first, sums.hi,
+            fl_copy((t < job->solutions ? job->coefficients + t * job->size : w->means) + first, sums.hi,
                     count);
         }
     }
@@ -206,21 +241,39 @@ static fitline_status combine_rows(void *context, const fl_task *task, fitline_e
     return status;
 }
 
-fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
+static fitline_status begin(fl_job *job, wide_fit *w, fl_centred *products, fitline_error *error) {
     fl_arena *arena = &job->arena;
     size_t stride = fl_matrix_stride(job->rows + 1 + FL_SUM_MARGIN);
     FL_TRY(fl_check_memory(4 * (double)stride * (double)stride * sizeof(fl_dd), "this model", error));
-    wide_fit w = {.job = job,
-                  .reference = fl_vector(arena, job->size + FL_MAX_LANES),
-                  .roots = fl_vector(arena, stride),
-                  .shares = fl_dd_array_create(arena, stride),
-                  .duals = fl_dd_array_create(arena, (job->targets + 1) * job->rows),
-                  .means = fl_vector(arena, job->size),
-                  .task_columns = fl_round_up(TASK_CELLS / job->rows + 1, FL_SUM_ROWS)};
-    FL_TRY(fl_array_load(arena, &job->engine, &job->data->y, "y", &w.y, error));
-    weigh_rows(&w);
+    *w = (wide_fit){.job = job,
+                    .x = job->data->x,
+                    .reference = fl_vector(arena, job->size + FL_MAX_LANES),
+                    .roots = fl_vector(arena, stride),
+                    .shares = fl_dd_array_create(arena, stride),
+                    .means = fl_vector(arena, job->size),
+                    .precisions = fl_dd_array_create(arena, stride),
+                    .task_columns = fl_round_up(TASK_CELLS / job->rows + 1, FL_SUM_ROWS)};
+    FL_TRY(fl_arena_status(arena, error));
+    if (fl_is_sparse(&w->x))
+        FL_TRY(fl_sparse_orient(arena, &w->x, true, &w->x, error));
+    weigh_rows(w);
+    return gather(w, products, error);
+}
+
+fitline_status fl_sum_row_products(fl_job *job, fl_centred *products, double **roots, fitline_error *error) {
+    wide_fit w;
+    FL_TRY(begin(job, &w, products, error));
+    *roots = w.roots + 1;
+    return FITLINE_OK;
+}
+
+fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
+    wide_fit w;
     fl_array_moments products = {.size = job->rows, .has_intercept = true, .is_closed = true};
-    FL_TRY(gather(&w, &products.centred, error));
+    FL_TRY(begin(job, &w, &products.centred, error));
+    w.duals = fl_dd_array_create(&job->arena, (job->solutions + 1) * job->rows);
+    FL_TRY(fl_array_load(&job->arena, &job->engine, &job->data->y, "y", &w.y, error));
+    fl_dd_copy(fl_dd_from(w.duals, job->solutions * job->rows), fl_dd_from(w.shares, 1), job->rows);
     if (job->options->keeps_moments)
         FL_TRY(fl_serialise(job, &products, error));
     products.has_intercept = false;
@@ -232,7 +285,7 @@ fitline_status fl_fit_wide_squares(fl_job *job, fitline_error *error) {
         return FITLINE_OK;
     job->result->rank -= job->result->rank > 0;
     fl_add_scaled(w.means, w.means, 1, w.reference, job->size);
-    for (size_t t = 0; t < job->targets; t++)
+    for (size_t t = 0; t < job->solutions; t++)
         job->intercepts[t] -=
             ldexp(job->engine.dense->dot(w.means, job->coefficients + t * job->size, job->size), w.exponent);
     return FITLINE_OK;

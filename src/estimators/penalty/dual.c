@@ -1,14 +1,26 @@
 /* With a ridge, more columns than rows may be active, and the residual r is then the smaller unknown.
  * It gives b_j = shrink(x_j'r, l1) / l2, and minimises |r|^2 / 2 - y'r + the sum of l2 b_j^2 / 2. That is
- * convex and piecewise quadratic, so Newton's method ends on it, with a matrix of rows by rows. */
+ * convex and piecewise quadratic, so Newton's method ends on it, with a matrix of rows by rows.
+ *
+ * That matrix adds up columns over their ridges, so one that is barely penalised would drown the others. Such
+ * a column gets a ridge of a least size, and the excess is centred on its last coefficient and not on zero.
+ * This is the proximal point method, and each round of it gains about as many digits as the floor lies below
+ * the others. */
 #include "estimators/penalty/net.h"
+#include "linalg/order.h"
 
-enum { MOST_STEPS = 200, MOST_HALVINGS = 50, BATCH = FL_SUM_ROWS };
+/* The floor of the penalty factors, as a share of the largest among those least penalised columns that could
+ * fit every row. */
+static const double LEAST_FACTOR = 1e-2;
+static const double END_GRADIENT = 1e-13, PROXIMAL_END_GRADIENT = 1e-16; /* as shares of the norm of y */
+enum { MOST_ROUNDS = 50, MOST_STEPS = 200, MOST_HALVINGS = 50, BATCH = FL_SUM_ROWS };
 
 struct fl_dual {
     size_t stride;
     double *kernel;  /* the sum over the active columns of x x' / its penalty factor squared */
     bool *is_active; /* as the kernel has it */
+    double least_factor;
+    double *centres; /* for each column: the excess of its ridge times its last coefficient */
     double *hessian;
     fl_updatable_cholesky factor;
     double *residuals, *step, *slopes, *slope_steps;
@@ -25,6 +37,7 @@ static fitline_status create_dual(fl_net *net, fitline_error *error) {
     *d = (struct fl_dual){.stride = stride,
                           .kernel = fl_vector(arena, rows * stride),
                           .is_active = FL_NEW(arena, bool, size),
+                          .centres = fl_vector(arena, size),
                           .hessian = fl_vector(arena, rows * stride),
                           .factor = fl_updatable_cholesky_create(arena, net->engine, rows),
                           .residuals = fl_duplicate(arena, net->residuals, rows),
@@ -42,7 +55,24 @@ static fitline_status create_dual(fl_net *net, fitline_error *error) {
     }
     for (size_t j = 0; j < size; j++)
         d->slopes[j] = net->engine->dense->dot(fl_matrix_column(&net->problem->x, j), d->residuals, rows);
+    size_t varying = 0;
+    for (size_t j = 0; j < size; j++)
+        if (net->problem->norms[j] > 0)
+            d->slope_steps[varying++] = net->problem->penalty_factors[j];
+    if (varying > 0)
+        d->least_factor = LEAST_FACTOR * fl_quantile_of(d->slope_steps, varying, false,
+                                                        fmin((double)rows / (double)varying, 1), d->centres);
+    fl_clear(d->slope_steps, size);
+    fl_clear(d->centres, size);
     return FITLINE_OK;
+}
+
+static double factor_of(const fl_net *net, size_t j) {
+    return fl_larger(net->problem->penalty_factors[j], net->dual->least_factor);
+}
+
+static double ridge_of(const fl_net *net, size_t j) {
+    return fl_smaller(net->l2 * factor_of(net, j) * factor_of(net, j), 0x1p1000);
 }
 
 static void add_batch(const fl_net *net, size_t count) {
@@ -69,7 +99,7 @@ static bool update_kernel(const fl_net *net) {
             continue;
         d->is_active[j] = is_active;
         const double *column = fl_matrix_column(&problem->x, j);
-        double weight = (is_active ? 1 : -1) / (problem->penalty_factors[j] * problem->penalty_factors[j]);
+        double weight = (is_active ? 1 : -1) / (factor_of(net, j) * factor_of(net, j));
         for (size_t i = 0; i < problem->x.rows; i++) {
             d->cells[i * BATCH + changes % BATCH] = column[i];
             d->signed_cells[i * BATCH + changes % BATCH] = weight * column[i];
@@ -94,7 +124,7 @@ static void factor_hessian(const fl_net *net) {
 static double coefficient_at(const fl_net *net, size_t j, double share) {
     const struct fl_dual *d = net->dual;
     double excess = fl_net_shrink(net, j, d->slopes[j] + share * d->slope_steps[j]);
-    return excess == 0 ? 0 : excess / fl_net_l2(net, j);
+    return excess == 0 ? 0 : excess / ridge_of(net, j);
 }
 
 /* The derivative of the dual along the step, so far along it. */
@@ -147,14 +177,12 @@ static void take_step(const fl_net *net) {
     fl_add_scaled(d->slopes, d->slopes, share, d->slope_steps, x->columns);
 }
 
-fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error) {
-    if (!net->dual)
-        FL_TRY(create_dual(net, error));
+static fitline_status take_steps(fl_net *net, double end_gradient, fitline_error *error) {
     double former = INFINITY;
     for (int steps = 0; steps < MOST_STEPS; steps++, net->iterations++) {
         double gradient_norm = find_gradient(net);
         bool has_changed = update_kernel(net);
-        if (gradient_norm <= 1e-13 * sqrt(net->problem->squares) ||
+        if (gradient_norm <= end_gradient * sqrt(net->problem->squares) ||
             (!has_changed && !(gradient_norm < former / 2)))
             break;
         if (has_changed || steps == 0)
@@ -163,4 +191,36 @@ fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error) {
         former = gradient_norm;
     }
     return fl_net_evaluate(net, error);
+}
+
+/* Centres the excess ridges on the point. Returns whether there are any. */
+static bool recentre(const fl_net *net) {
+    const struct fl_dual *d = net->dual;
+    bool has_excess = false;
+    for (size_t j = 0; j < net->problem->size; j++) {
+        double excess = net->problem->norms[j] > 0 ? ridge_of(net, j) - fl_net_l2(net, j) : 0;
+        d->slopes[j] += excess * net->point[j] - d->centres[j];
+        d->centres[j] = excess * net->point[j];
+        has_excess |= excess > 0;
+    }
+    return has_excess;
+}
+
+fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error) {
+    if (!net->dual)
+        FL_TRY(create_dual(net, error));
+    if (!recentre(net))
+        return take_steps(net, END_GRADIENT, error);
+    double former = INFINITY;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        FL_TRY(take_steps(net, PROXIMAL_END_GRADIENT, error));
+        double worst = 0;
+        for (size_t j = 0; j < net->problem->size; j++)
+            worst = fl_larger(worst, fl_net_excess(net, j));
+        if (worst == 0 || !(worst < former))
+            break;
+        former = worst;
+        recentre(net);
+    }
+    return FITLINE_OK;
 }

@@ -9,6 +9,9 @@ static const double DESCENT_GAP = 1e-18;
 /* On rows it may end the fit, while each check finds no more than a share of the gap before. With a ridge the
  * gap goes with the square of the error. */
 static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SLOWEST_ROW_DESCENT = 0.25;
+/* On a sparse matrix, where each digit has its cost, these leave ten digits in the fit, and eight on a path.
+ */
+static const double SPARSE_NET_GAP = 1e-20, SPARSE_PATH_NET_GAP = 1e-16;
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 enum { SWEEPS_PER_CHECK = 4, ACTIVE_PER_SWEEP = 16, MOST_SIGN_SWEEPS = 16, COLUMNS_PER_TURN = 128 };
 
@@ -54,9 +57,10 @@ bool fl_net_start_from(fl_net *net, const double *coefficients) {
         count += net->point[j] != 0;
     }
     net->factored_l2 = NAN;
-    if (count > net->factor.capacity)
+    bool has_room = problem->sparse || count <= net->factor.capacity;
+    if (!has_room)
         fl_clear(net->point, problem->size);
-    return count <= net->factor.capacity;
+    return has_room;
 }
 
 /* Returns how many coefficients changed their signs. */
@@ -100,8 +104,8 @@ static void set_penalty(fl_net *net, double lambda) {
     net->l2 = lambda * (1 - net->l1_ratio);
 }
 
-/* The dual adds up columns over their penalty factors, so one that is barely penalised drowns the others.
- * The primal is blind to such scales, and takes over for good if the dual falls short. */
+/* The dual may still fall short where more columns than rows are barely penalised, and span little. The
+ * primal is blind to such scales, and then takes over for good. */
 static fitline_status solve_dual_or_primal(fl_net *net, bool is_final, fitline_error *error) {
     size_t size = net->problem->size;
     FL_TRY(fl_net_solve_dual(net, error));
@@ -118,9 +122,15 @@ static fitline_status solve_dual_or_primal(fl_net *net, bool is_final, fitline_e
     return fl_net_exchange(net, is_final, &is_full, error);
 }
 
-fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
-    set_penalty(net, lambda);
-    int64_t earlier = net->iterations;
+static fitline_status solve_sparse(fl_net *net, bool is_final, fitline_error *error) {
+    double enough = net->l2 > 0 ? SPARSE_NET_GAP : LASSO_END_GAP;
+    if (!is_final)
+        enough = net->l2 > 0 ? SPARSE_PATH_NET_GAP : FL_GAP_TOLERANCE;
+    return (fl_net_is_nonsmooth(net) ? fl_net_solve_working_set : fl_net_solve_sparse_ridge)(net, enough,
+                                                                                             error);
+}
+
+static fitline_status solve_dense(fl_net *net, bool is_final, fitline_error *error) {
     double l2 = net->l2;
     bool has_rows = !net->problem->gram.hi, is_solved = false;
     bool needs_dual = has_rows && l2 > 0 && !net->is_primal && (net->l1 == 0 || net->dual);
@@ -136,6 +146,13 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
     net->is_outgrown = needs_dual && net->problem->most_active;
     if (needs_dual && l2 > 0 && !net->is_outgrown)
         FL_TRY(solve_dual_or_primal(net, is_final, error));
+    return FITLINE_OK;
+}
+
+fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    set_penalty(net, lambda);
+    int64_t earlier = net->iterations;
+    FL_TRY((net->problem->sparse ? solve_sparse : solve_dense)(net, is_final, error));
     net->gap = fl_net_gap(net);
     net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);
@@ -199,7 +216,8 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
         FL_TRY(descend_rows(net, lambda, &is_solved, error));
     if (is_solved)
         return FITLINE_OK;
-    if (net->problem->gram.hi && lambda * net->l1_ratio > 0 && find_signs(net, lambda))
+    if (net->problem->sparse ||
+        (net->problem->gram.hi && lambda * net->l1_ratio > 0 && find_signs(net, lambda)))
         return fl_net_solve(net, lambda, is_final, error);
     double first =
         net->l1_ratio > 0 ? fmin(fl_problem_lambda_max(net->problem) / net->l1_ratio, 0x1p1000) : 0;

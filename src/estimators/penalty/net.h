@@ -101,6 +101,11 @@ double fl_net_gap(const fl_net *net);
 /* active_set.c. Stops early, with `is_full` set, if the set outgrows its factor. */
 fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error);
 
+/* sparse_ridge.c and working_set.c, for a sparse problem with no kink and with one. They stop at a gap of
+ * `enough`, and leave the net evaluated. */
+fitline_status fl_net_solve_sparse_ridge(fl_net *net, double enough, fitline_error *error);
+fitline_status fl_net_solve_working_set(fl_net *net, double enough, fitline_error *error);
+
 /* dual.c, for rows and l2 > 0. */
 fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error);
 

@@ -1,8 +1,10 @@
 /* The slopes at a point, and how far from the minimum they prove it to be. */
 #include "estimators/penalty/net.h"
+#include "estimators/penalty/sparse_problem.h"
 
 enum { TASK_CELLS = 1 << 19 };
 static const double SLOPE_ROUNDING = 0x1p-49;
+static const double LONG_SUM_ROUNDING = 0x1p-44; /* of a sparse column, whose entries are added one by one */
 
 static void evaluate_moments(fl_net *net) {
     const fl_problem *problem = net->problem;
@@ -71,9 +73,14 @@ fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
     double size = sqrt(problem->squares);
     for (size_t j = 0; j < problem->size; j++)
         if (net->point[j] != 0)
-            size += fabs(net->point[j]) * problem->norms[j];
+            size += fabs(net->point[j]) * problem->sizes[j];
     net->noise = SLOPE_ROUNDING * size;
     net->iterations++;
+    if (problem->sparse) {
+        net->noise =
+            fmax(net->noise, fmax(problem->sparse->tolerance, LONG_SUM_ROUNDING) * sqrt(problem->squares));
+        return fl_sparse_slopes(problem, net->point, net->slopes.hi, &net->squares, error);
+    }
     if (!problem->gram.hi)
         return evaluate_rows(net, error);
     evaluate_moments(net);
@@ -88,7 +95,7 @@ double fl_net_excess(const fl_net *net, size_t j) {
     double b = net->point[j];
     double excess = b == 0 ? fl_net_feasible_slope(net, net->slopes.hi[j]) - fl_net_l1(net, j)
                            : fabs(fl_net_imbalance(net, j, copysign(1, b)));
-    excess -= net->noise * net->problem->norms[j];
+    excess -= net->noise * net->problem->sizes[j];
     return excess <= 0 ? 0 : excess;
 }
 

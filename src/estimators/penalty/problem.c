@@ -4,11 +4,13 @@
 
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
     size_t size = source->size;
+    double *norms = fl_vector(arena, size);
     return (fl_problem){.size = size,
                         .is_positive = source->is_positive,
                         .most_rounds = source->most_rounds,
                         .linear_term = fl_dd_array_create(arena, size + FL_MAX_LANES),
-                        .norms = fl_vector(arena, size),
+                        .norms = norms,
+                        .sizes = norms,
                         .penalty_factors = fl_vector(arena, size),
                         .centres = FL_NEW(arena, fl_dd, size + 1),
                         .deviations = fl_vector(arena, size)};

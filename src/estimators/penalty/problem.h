@@ -4,20 +4,23 @@
  *
  * The rows carry the roots of their shares of the weight, the columns of X have unit variance or are zero,
  * y is in `unit`s, and f holds the penalty factors. It is held as X'X, or, if there are more columns than
- * rows, as X itself. */
+ * rows, as X itself, dense or sparse. */
 #ifndef FL_ESTIMATORS_PENALTY_PROBLEM_H
 #define FL_ESTIMATORS_PENALTY_PROBLEM_H
 
 #include "linalg/matrix.h"
+
+typedef struct fl_sparse_problem fl_sparse_problem;
 
 typedef struct {
     size_t size;
     fl_dd_array linear_term; /* X'y */
     double squares;          /* y'y */
     double *norms;           /* of the columns */
+    double *sizes;           /* the norms that rounding errors are in proportion to */
     double *penalty_factors;
     bool is_positive;   /* b may not be negative */
-    size_t most_rounds; /* of the active-set method at one penalty; 0: no limit */
+    size_t most_rounds; /* of the solver at one penalty; 0: no limit */
     size_t most_active; /* under rows, the solver gives up beyond so many columns; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
@@ -34,6 +37,8 @@ typedef struct {
     size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
     int16_t *quantised;          /* each column in multiples of its step, to screen with */
     double *quantised_steps;
+
+    fl_sparse_problem *sparse; /* NULL unless it stands in for both of those */
 } fl_problem;
 
 #define FL_NO_FOLD SIZE_MAX

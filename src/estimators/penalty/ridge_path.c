@@ -7,7 +7,7 @@ enum { FEWEST_LAMBDAS = 3 };
 static const double LEAST_STEP = 1e-15;
 
 bool fl_suits_ridge_path(const fl_problem *problem, double l1_ratio, const double *lambdas, size_t count) {
-    return !problem->gram.hi && !problem->is_positive && l1_ratio == 0 && count >= FEWEST_LAMBDAS &&
+    return problem->x.cells && !problem->is_positive && l1_ratio == 0 && count >= FEWEST_LAMBDAS &&
            lambdas[count - 1] > 0;
 }
 

@@ -1,4 +1,4 @@
-/* The two sources of problems. Each lives in `arena`, borrows what it is made of, and takes its options and
+/* The sources of problems. Each lives in `arena`, borrows what it is made of, and takes its options and
  * sizes from `outline`. */
 #ifndef FL_ESTIMATORS_PENALTY_SOURCES_H
 #define FL_ESTIMATORS_PENALTY_SOURCES_H
@@ -31,12 +31,17 @@ typedef struct {
 fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, const fl_held_rows *rows,
                                  const fl_problem_source **out, fitline_error *error);
 
-static inline size_t fl_row_at(const fitline_rows *rows, size_t place) {
-    return rows->indices ? (size_t)rows->indices[place] : rows->first + place;
-}
+typedef struct {
+    fitline_array x;       /* checked and canonical */
+    fitline_array columns; /* the same by columns; needed only by a penalty that has a kink */
+    fl_matrix y;
+    const double *weights; /* may be NULL */
+    const fitline_split *splits;
+    double tolerance; /* a slope counts as 0 within this share of the norm of y */
+} fl_sparse_rows;
 
-static inline fitline_rows fl_rows_part(const fitline_rows *rows, size_t first, size_t count) {
-    return (fitline_rows){rows->indices ? rows->indices + first : NULL, rows->first + first, count};
-}
+fitline_status fl_source_of_sparse_rows(fl_arena *arena, fl_problem_source outline,
+                                        const fl_sparse_rows *rows, const fl_problem_source **out,
+                                        fitline_error *error);
 
 #endif

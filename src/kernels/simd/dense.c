@@ -83,6 +83,44 @@ static void add_row_dots(double *sums, const void *rows, bool are_floats, size_t
         add_dots_of(sums, rows, false, stride, count, factors, width);
 }
 
+/* Four rows at a time, repeating the last with a factor of zero if need be. A row's last vector overlaps the
+ * one before, and is summed apart. */
+FL_INLINE void add_rows_of(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                           const double *factors, size_t width) {
+    size_t whole = (width - 1) / LANES * LANES;
+    reals last = {0};
+    for (size_t i = 0; i < count; i += CHAINS) {
+        reals multiples[CHAINS], ends = {0};
+        size_t starts[CHAINS];
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++) {
+            starts[c] = fl_min(i + c, count - 1) * stride;
+            multiples[c] = splat(i + c < count ? factors[i + c] : 0);
+            ends = multiply_add(
+                multiples[c], load_as_reals(rows, are_floats, (ptrdiff_t)(starts[c] + width - LANES)), ends);
+        }
+        last += ends;
+        for (size_t j = 0; j < whole; j += LANES) {
+            reals sum = {0};
+            UNROLLED
+            for (size_t c = 0; c < CHAINS; c++)
+                sum = multiply_add(multiples[c], load_as_reals(rows, are_floats, (ptrdiff_t)(starts[c] + j)),
+                                   sum);
+            store(sums + j, load(sums + j) + sum);
+        }
+    }
+    for (size_t j = whole; j < width; j++)
+        sums[j] += last[j + LANES - width];
+}
+
+static void add_rows(double *sums, const void *rows, bool are_floats, size_t stride, size_t count,
+                     const double *factors, size_t width) {
+    if (are_floats)
+        add_rows_of(sums, rows, true, stride, count, factors, width);
+    else
+        add_rows_of(sums, rows, false, stride, count, factors, width);
+}
+
 static void solve_lower(const double *lower, size_t stride, size_t size, double *vector) {
     for (size_t i = 0; i < size; i++, lower += stride)
         vector[i] = (vector[i] - dot(lower, vector, i)) * (1 / lower[i]);
@@ -165,6 +203,7 @@ const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .add_scaled = add_scaled,
     .add_columns = add_columns,
     .add_row_dots = add_row_dots,
+    .add_rows = add_rows,
     .solve_lower = solve_lower,
     .solve_upper = solve_upper,
     .subtract = subtract,
