@@ -4,6 +4,7 @@ import sys
 
 import arrays
 import descent
+import drop_in
 import estimators
 import files
 import formats
@@ -32,6 +33,7 @@ def main() -> None:
         frames,
         descent,
         estimators,
+        drop_in,
         options,
         transforms,
         survey,

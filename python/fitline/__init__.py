@@ -52,11 +52,19 @@ __all__ = [
 _ESTIMATORS = (
     "ElasticNet",
     "ElasticNetCV",
+    "GammaRegressor",
+    "HuberRegressor",
     "Lasso",
     "LassoCV",
     "LinearRegression",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "PoissonRegressor",
     "QuantileRegressor",
     "Ridge",
+    "RidgeCV",
+    "enet_path",
+    "lasso_path",
 )
 
 

@@ -1,21 +1,22 @@
 """The estimators keep scikit-learn's conventions."""
 
+import copy
 import inspect
 import pickle
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import scipy.sparse
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, InconsistentVersionWarning
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -24,19 +25,24 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 import fitline
 from fitline import estimators
 
-NAMES = estimators.__all__
+NAMES = [name for name in estimators.__all__ if name[0].isupper()]
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 each_name = pytest.mark.parametrize("name", NAMES)
 
 
-def sample(rows=40, columns=3):
+def sample(rows=40, columns=3, name=""):
     random = np.random.default_rng([rows, columns])
     x = 5 * random.standard_normal((rows, columns))
-    return x, 2 + x @ random.standard_normal(columns) + random.standard_normal(rows)
+    y = 2 + x @ random.standard_normal(columns) + random.standard_normal(rows)
+    has_classes_or_counts = name.startswith(("Logistic", "Poisson", "Gamma"))
+    return x, 1.0 + (y > np.median(y)) if has_classes_or_counts else y
 
 
 @each_name
 def test_every_check_of_scikit_learn_passes(name):
     estimator = getattr(fitline, name)()
+    if name == "LogisticRegressionCV":  # the same checks, on fewer fits
+        estimator.set_params(Cs=[1, 10])
     results = check_estimator(estimator, on_skip=None)
     assert {r["check_name"] for r in results if r["status"] != "passed"} <= {"check_array_api_input"}
     check_dataframe_column_names_consistency(name, estimator)
@@ -56,9 +62,9 @@ def test_parameters_and_defaults_are_those_of_scikit_learn(name):
 @pytest.mark.parametrize("targets", [(), (1,), (2,)])
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_attributes_have_the_shapes_and_types_of_scikit_learn(name, dtype, targets, fit_intercept):
-    if targets and name in ("LassoCV", "ElasticNetCV", "QuantileRegressor"):
-        targets = ()
-    x, y = sample()
+    if targets and not sklearn.utils.get_tags(getattr(fitline, name)()).target_tags.multi_output:
+        return
+    x, y = sample(name=name)
     x, y = x.astype(dtype), np.multiply.outer(y, np.ones(targets))
     ours, theirs = (getattr(m, name)(fit_intercept=fit_intercept).fit(x, y) for m in (fitline, linear_model))
     pairs = {key: (getattr(ours, key), value) for key, value in vars(theirs).items() if key.endswith("_")}
@@ -86,7 +92,7 @@ def test_a_grid_search_over_a_pipeline_chooses_as_with_scikit_learn(name):
 
 @each_name
 def test_a_pickle_predicts_the_same_and_a_clone_is_unfitted(name):
-    x, y = sample()
+    x, y = sample(name=name)
     fitted = getattr(fitline, name)().fit(x, y)
     assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict(x), fitted.predict(x))
     assert not hasattr(clone(fitted), "coef_")
@@ -99,17 +105,52 @@ def test_the_sparse_output_of_an_encoder_is_fitted():
     assert_allclose(pipeline.predict(levels), [1, 2, 6, 1])
 
 
-def test_a_long_sparse_matrix_is_fitted_a_block_at_a_time(monkeypatch):
-    monkeypatch.setattr(estimators._inputs, "_SPARSE_BLOCK_CELLS", 30)
-    x, y = sample()
-    weights = np.arange(40) // 15
-    fitted = fitline.Lasso().fit(scipy.sparse.csc_array(x), y, weights)
-    assert_allclose(fitted.predict(scipy.sparse.coo_array(x)), fitline.Lasso().fit(x, y, weights).predict(x))
+@pytest.mark.parametrize("name", ["LinearRegression", "Ridge", "Lasso"])
+def test_a_pickle_has_the_moments_only_after_partial_fit(name):
+    x, y = sample(600, 500)
+    fitted = getattr(fitline, name)().fit(x[:550], y[:550])
+    assert len(pickle.dumps(fitted)) < 5000
+    with pytest.raises(ValueError, match="pickled after fit"):
+        pickle.loads(pickle.dumps(fitted)).partial_fit(x[550:], y[550:])
+    resumed = pickle.loads(pickle.dumps(copy.deepcopy(fitted).partial_fit(x[550:570], y[550:570])))
+    assert_allclose(resumed.partial_fit(x[570:], y[570:]).coef_, fitted.fit(x, y).coef_, atol=1e-8)
 
 
-def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
-    with pytest.raises(ValueError, match="too large to make dense"):
-        fitline.Ridge().fit(scipy.sparse.eye(20_000), np.ones(20_000))
+def test_a_pickle_of_version_0_2_loads_whole_and_stays_so():
+    """The file has LinearRegression().fit([[0], [1], [2]], [1, 3, 2])."""
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        model = pickle.loads((Path(__file__).parents[1] / "saved/estimator-0.2.0.pickle").read_bytes())
+    assert_allclose(model.singular_, [2**0.5])
+    model = pickle.loads(pickle.dumps(model)).partial_fit([[3]], [6])
+    assert_allclose([model.intercept_, *model.coef_], [0.9, 1.4])
+
+
+def test_ransac_takes_the_estimator_for_its_own():
+    x, y = sample(100)
+    y[::10] += 1000
+    ours, theirs = (
+        linear_model.RANSACRegressor(m.LinearRegression(), random_state=0).fit(x, y)
+        for m in (fitline, linear_model)
+    )
+    assert_allclose(ours.predict(x), theirs.predict(x))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *(("Ridge", {"solver": solver}) for solver in ("svd", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")),
+        ("Lasso", {"selection": "random", "random_state": 1}),
+        ("ElasticNet", {"precompute": sample()[0].T @ sample()[0]}),
+        ("LassoCV", {"verbose": 2}),
+        ("QuantileRegressor", {"solver": "revised simplex", "solver_options": {"presolve": False}}),
+        ("RidgeCV", {"gcv_mode": "svd"}),
+        ("LogisticRegression", {"solver": "saga", "verbose": 1}),
+        ("PoissonRegressor", {"solver": "newton-cholesky"}),
+    ],
+)
+def test_a_parameter_that_chooses_a_route_changes_nothing(name, options):
+    x, y = sample(name=name)
+    assert_array_equal(*(getattr(fitline, name)(**given).fit(x, y).coef_ for given in (options, {})))
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -130,10 +171,10 @@ def test_a_frame_gives_its_names_and_the_fit_of_its_numbers(frame, rows):
 @pytest.mark.parametrize("shape", [(20, 3), (5000, 9), (10, 70)])
 @pytest.mark.parametrize(("bad", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 def test_a_value_that_is_not_finite_is_named_even_in_a_row_of_no_weight(name, shape, bad, word):
-    x, y = sample(*shape)
+    x, y = sample(*shape, name)
     weights = np.arange(len(y)) != 7
     fitted = getattr(fitline, name)().fit(x, y)
-    with pytest.raises(ValueError, match=f"y contains {word}, in row 7"):
+    with pytest.raises(ValueError, match=f"y contains {word}" + ("" if "Logistic" in name else ", in row 7")):
         clone(fitted).fit(x, np.where(weights, y, bad), weights)
     x[7, 2] = bad
     for attempt in (lambda: clone(fitted).fit(x, y, weights), lambda: fitted.predict(x)):
@@ -144,20 +185,22 @@ def test_a_value_that_is_not_finite_is_named_even_in_a_row_of_no_weight(name, sh
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [
-        ("Ridge", {"solver": "sag"}, "'solver' parameter"),
+        ("Ridge", {"solver": "newton"}, "'solver' parameter"),
         ("Ridge", {"alpha": [1, 2]}, "2 alphas for 1 targets"),
         ("Ridge", {"alpha": [-1]}, "alpha is -1"),
         ("Lasso", {"alpha": np.nan}, "'alpha' parameter"),
-        ("Lasso", {"selection": "random"}, "'selection' parameter"),
-        ("Lasso", {"precompute": np.eye(3)}, "'precompute' parameter"),
+        ("Lasso", {"selection": "greedy"}, "'selection' parameter"),
+        ("Lasso", {"precompute": "yes"}, "'precompute' parameter"),
         ("ElasticNet", {"l1_ratio": 2}, "'l1_ratio' parameter"),
         ("LinearRegression", {"fit_intercept": "no"}, "'fit_intercept' parameter"),
-        ("LassoCV", {"verbose": 1}, "'verbose' parameter"),
+        ("LassoCV", {"verbose": -1}, "'verbose' parameter"),
         ("LassoCV", {"cv": 41}, "n_splits=41"),
         ("LassoCV", {"cv": [(np.arange(0), np.arange(5))]}, "rows to train on"),
         ("ElasticNetCV", {"l1_ratio": [0, 1]}, "give a list of alphas"),
         ("QuantileRegressor", {"quantile": 1}, "'quantile' parameter"),
-        ("QuantileRegressor", {"solver_options": {"time_limit": 1}}, "'solver_options' parameter"),
+        ("QuantileRegressor", {"solver_options": 1}, "'solver_options' parameter"),
+        ("RidgeCV", {"alphas": [1, 0]}, "must be > 0"),
+        ("HuberRegressor", {"epsilon": 0.5}, "'epsilon' parameter"),
     ],
 )
 def test_what_is_not_supported_is_refused(name, options, words):

@@ -99,3 +99,14 @@ def test_a_ridge_agrees_with_exact_fractions(shape, make, place, fit):
     deviations = np.r_[1, np.sqrt(np.cov(x.T, aweights=weights).diagonal())]
     wanted = exact_ridge(x, y, weights) * deviations
     assert_allclose(fit(x, y, weights) * deviations, wanted, rtol=0, atol=1e-10 * abs(wanted).max())
+
+
+@pytest.mark.parametrize("fit", [by_elastic_net, by_formula])
+def test_one_huge_column_among_too_many_for_their_products_leaves_the_ridge_exact(fit):
+    x, y, weights = large_group((6, 8300), "mixed")
+    wanted = exact_ridge(x, y, weights) * np.r_[1, x.std(axis=0)]
+    if fit is by_formula:
+        found = fitline.fit(x, y, penalty="ridge", lambda_=ALPHA, standardize=False).coef
+    else:
+        found = fit(x, y, weights)
+    assert_allclose(found * np.r_[1, x.std(axis=0)], wanted, rtol=0, atol=1e-10 * abs(wanted).max())

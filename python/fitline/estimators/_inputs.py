@@ -9,19 +9,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csc_array, csr_array, hstack, issparse
 from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, validate_data
 
 Array: TypeAlias = NDArray[Any]
 Input: TypeAlias = Any  # whatever scikit-learn takes for an array
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-CHECKS = {"accept_sparse": "csr", "dtype": FLOATS}
-_MOST_SPARSE_CELLS = 2**28
-_SPARSE_BLOCK_CELLS = 2**24
+CHECKS = {"accept_sparse": ("csr", "csc"), "dtype": FLOATS}
 # With fewer rows, copying a frame is quicker than asking it for each column.
 _FEWEST_BORROWED_ROWS = 2**15
+_MOST_COUNTED_CLASSES = 20  # scikit-learn may warn that more look like a regression
 
 
 class Columns(NamedTuple):
@@ -40,7 +40,21 @@ class Columns(NamedTuple):
         return self.first.dtype
 
 
-Matrix: TypeAlias = Array | Columns
+class Sparse(NamedTuple):
+    """The arrays of a CSR or CSC matrix, where they lie. The offsets and the indices have one type."""
+
+    values: Array
+    indices: Array
+    offsets: Array
+    shape: tuple[int, int]
+    is_by_columns: bool
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.values.dtype
+
+
+Matrix: TypeAlias = Array | Columns | Sparse
 
 
 class Data(NamedTuple):
@@ -57,6 +71,35 @@ def doubles(values: object) -> Array:
 
 def as_floats(array: Array) -> Array:
     return array if array.dtype in FLOATS and array.flags.aligned else array.astype(np.float64)
+
+
+def as_matrix(x: Input) -> Matrix:
+    """From an array, or a CSR or CSC matrix."""
+    if not issparse(x):
+        return as_floats(x)
+    integers = np.int32 if x.indices.dtype == x.indptr.dtype == np.int32 else np.int64
+    indices, offsets = (np.require(array, integers, "CA") for array in (x.indices, x.indptr))
+    return Sparse(np.ascontiguousarray(as_floats(x.data)), indices, offsets, x.shape, x.format == "csc")
+
+
+def _as_table(x: Matrix) -> Input:
+    """The reverse, which copies only a frame's columns."""
+    if isinstance(x, Sparse):
+        return (csc_array if x.is_by_columns else csr_array)((x.values, x.indices, x.offsets), x.shape)
+    return np.array(x.owners).T if isinstance(x, Columns) else x
+
+
+def take_rows(x: Matrix, rows: Input) -> Input:
+    """As an array, or a sparse matrix."""
+    return np.array([column[rows] for column in x.owners]).T if isinstance(x, Columns) else _as_table(x)[rows]
+
+
+def with_constant(x: Matrix, value: float) -> Matrix:
+    """A copy with one more column."""
+    table, column = _as_table(x), np.full((x.shape[0], 1), value, x.dtype)
+    return as_matrix(
+        hstack([table, type(table)(column)], table.format) if issparse(table) else np.hstack([table, column])
+    )
 
 
 def _plain(array: object) -> Array | None:
@@ -82,6 +125,9 @@ def _borrow_columns(frame: Input, names: list[str]) -> Columns | None:
 def _plain_features(X: Input) -> tuple[Matrix | None, list[str] | None]:
     if type(X) is np.ndarray:
         return _plain(X) if X.ndim == 2 else None, None
+    if issparse(X):
+        is_plain = X.format in ("csr", "csc") and X.ndim == 2 and X.dtype.kind in "fiub" and min(X.shape) > 0
+        return as_matrix(X) if is_plain else None, None
     if not _is_frame(X) or len(getattr(X, "shape", ())) != 2:
         return None, None
     names = X.columns if isinstance(X.columns, list) else X.columns.tolist()
@@ -103,42 +149,63 @@ def _is_as_fitted(estimator: BaseEstimator, x: Matrix, names: list[str] | None) 
 
 
 def dense(x: Input) -> Array:
-    if not issparse(x):
-        return as_floats(x)
-    if x.shape[0] * x.shape[1] > _MOST_SPARSE_CELLS:
-        raise ValueError(f"a sparse matrix of shape {x.shape} is too large to make dense")
-    return x.toarray()
+    return as_floats(x.toarray() if issparse(x) else np.asarray(x))
 
 
-def blocks(x: Input) -> list[slice]:
-    """The rows of a sparse matrix, as many at a time as may be made dense."""
-    rows = _SPARSE_BLOCK_CELLS // x.shape[1] + 1
-    return [slice(first, first + rows) for first in range(0, x.shape[0], rows)]
-
-
-def features(estimator: BaseEstimator, X: Input) -> Input:
-    """Rows to predict: a Matrix, or a sparse one."""
+def features(estimator: BaseEstimator, X: Input) -> Matrix:
+    """Rows to predict."""
     x, names = _plain_features(X)
     if x is not None and _is_as_fitted(estimator, x, names):
         return x
-    x = validate_data(estimator, X, reset=False, **CHECKS)
-    return x if issparse(x) else as_floats(x)
+    return as_matrix(validate_data(estimator, X, reset=False, **CHECKS))
 
 
-def examples(estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool) -> tuple[Input, Array]:
+def _record_features(estimator: BaseEstimator, x: Matrix, names: list[str] | None) -> None:
+    vars(estimator).pop("feature_names_in_", None)
+    estimator.n_features_in_ = x.shape[1]
+    if names:
+        estimator.feature_names_in_ = np.array(names, object)
+
+
+def examples(
+    estimator: BaseEstimator, X: Input, y: Input, *, many: bool, reset: bool
+) -> tuple[Matrix, Array]:
     """Rows to fit, with several targets only if `many`. `reset` records their features."""
     x, names = _plain_features(X)
     targets = _plain_targets(y, many)
     if x is not None and targets is not None and x.shape[0] == len(targets):
         if reset:
-            vars(estimator).pop("feature_names_in_", None)
-            estimator.n_features_in_ = x.shape[1]
-            if names:
-                estimator.feature_names_in_ = np.array(names, object)
+            _record_features(estimator, x, names)
         if reset or _is_as_fitted(estimator, x, names):
             return x, targets
     x, y = validate_data(estimator, X, y, reset=reset, multi_output=many, y_numeric=True, **CHECKS)
-    return x if issparse(x) else as_floats(x), dense(y)
+    return as_matrix(x), dense(y)
+
+
+def _count_classes(labels: Array) -> tuple[Array, Array] | None:
+    """The classes and each row's place among them, if they are small whole numbers, which need no sorting."""
+    if labels.dtype.kind not in "fiub" or not 0 <= labels.min() <= labels.max() < _MOST_COUNTED_CLASSES:
+        return None
+    whole = labels.astype(np.intp, copy=False)
+    if labels.dtype.kind == "f" and (whole != labels).any():
+        return None
+    is_present = np.bincount(whole) > 0
+    codes = whole.astype(np.float64) if is_present.all() else (is_present.cumsum() - 1.0)[whole]
+    return np.flatnonzero(is_present).astype(labels.dtype), codes
+
+
+def labelled_examples(estimator: BaseEstimator, X: Input, y: Input) -> tuple[Matrix, Array, Array]:
+    """Rows to classify, their classes in order, and each row's place among those."""
+    x, names = _plain_features(X)
+    labels = y.to_numpy() if _is_frame(y) and hasattr(y, "to_numpy") else y
+    if x is not None and type(labels) is np.ndarray and labels.shape == x.shape[:1]:
+        _record_features(estimator, x, names)
+        if counted := _count_classes(labels):
+            return x, *counted
+    x, labels = validate_data(estimator, X, y, **CHECKS)
+    check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    return as_matrix(x), classes, codes.astype(np.float64)
 
 
 def weights(given: Input, rows: int) -> Array | None:

@@ -7,15 +7,14 @@ from scipy.sparse import csr_array
 from sklearn.utils.metadata_routing import UNUSED
 
 from ._base import MomentModel, figures
-from ._inputs import Array, Data, Input, doubles
+from ._inputs import Data, Input, doubles
 from ._paths import enet_path
 
 
 class ElasticNet(MomentModel):
     """Minimises SSE / 2n + alpha (l1_ratio |coef|_1 + (1 - l1_ratio) |coef|^2 / 2), as scikit-learn's does.
 
-    An active-set method ends on the exact minimum, in at most `max_iter` steps. It warns if the duality gap
-    is then above `tol`.
+    It goes on to the minimum, in at most `max_iter` steps, and warns if the duality gap is then above `tol`.
     """
 
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012
@@ -27,7 +26,7 @@ class ElasticNet(MomentModel):
         *,
         l1_ratio: float = 0.5,
         fit_intercept: bool = True,
-        precompute: bool = False,
+        precompute: Input = False,
         max_iter: int | None = 1000,
         copy_X: bool = True,
         tol: float = 1e-4,
@@ -56,14 +55,6 @@ class ElasticNet(MomentModel):
     def sparse_coef_(self) -> csr_array:
         return csr_array(np.atleast_2d(self.coef_))
 
-    def _start(self, data: Data) -> Array | None:
-        if not self.warm_start or not hasattr(self, "coef_"):
-            return None
-        start = doubles(self.coef_)
-        if start.size != data.x.shape[1] * data.y[0].size:
-            raise ValueError(f"warm_start needs the features and targets of a coef_ of shape {start.shape}")
-        return start
-
     def _solve(self, data: Data, **options: object) -> None:
         solution = self._solve_with(
             data,
@@ -71,11 +62,11 @@ class ElasticNet(MomentModel):
             l1_ratios=doubles(self.l1_ratio),
             positive=self.positive,
             most_steps=self.max_iter or 0,
-            start=self._start(data),
+            **self._start(data.y[0].size, data.x.shape[1]),
             **options,
         )
         solution.warn_if_short(self.tol)
-        gaps, steps = figures(solution.gaps, data.x.dtype), np.frombuffer(solution.steps, np.int64).tolist()
+        gaps, steps = figures(solution.gaps, data.x.dtype), solution.step_counts().tolist()
         self.dual_gap_ = gaps[0] if len(gaps) == 1 else gaps
         self.n_iter_ = steps[0] if len(steps) == 1 else steps
 
@@ -88,7 +79,7 @@ class Lasso(ElasticNet):
         alpha: float = 1.0,
         *,
         fit_intercept: bool = True,
-        precompute: bool = False,
+        precompute: Input = False,
         copy_X: bool = True,
         max_iter: int | None = 1000,
         tol: float = 1e-4,

@@ -1,4 +1,4 @@
-"""The `path` methods: sklearn.linear_model.enet_path and lasso_path, for one target."""
+"""sklearn.linear_model.enet_path and lasso_path."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ from sklearn.utils.validation import check_X_y
 
 from .. import _core
 from ._base import Solution, figures
-from ._inputs import CHECKS, Data, Input, dense, doubles
+from ._inputs import CHECKS, Data, Input, as_matrix, dense, doubles
 from ._parameters import RULES, check
+
+_USUAL_ALPHAS = 100
 
 
 def grid(alphas: Input, eps: float) -> dict[str, Any]:
@@ -22,34 +24,46 @@ def enet_path(
     *,
     l1_ratio: float = 0.5,
     eps: float = 1e-3,
-    alphas: Input = 100,
-    precompute: bool | str = "auto",
+    n_alphas: int = _USUAL_ALPHAS,
+    alphas: Input = None,
+    precompute: Input = "auto",
+    Xy: Input = None,
     copy_X: bool = True,
     coef_init: Input = None,
     verbose: int = False,
     return_n_iter: bool = False,
     positive: bool = False,
+    check_input: bool = True,
     tol: float = 1e-4,
     max_iter: int | None = 1000,
+    random_state: int | np.random.RandomState | None = None,
+    selection: str = "cyclic",
 ) -> tuple[Any, ...]:
-    """The falling alphas, a column of coefficients for each, and the duality gaps. There is no intercept."""
-    check("path", locals(), RULES)
+    """The falling alphas, a column of coefficients for each, and the duality gaps.
+
+    There is one target, and no intercept. `alphas` is a list or a count.
+    """
+    alphas = n_alphas if alphas is None else alphas
+    check("enet_path", locals(), RULES)
+    if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+        raise ValueError(
+            "a path of several targets is that of a multi-task lasso, which fitline does not fit"
+        )
     X, y = check_X_y(X, y, y_numeric=True, ensure_all_finite=False, **CHECKS)
-    start = None if coef_init is None else doubles(coef_init).reshape(X.shape[1])
     solution = Solution(
         *_core.linear_path(
-            Data(dense(X), dense(y), None, no_intercept=True, threads=0),
+            Data(as_matrix(X), dense(y), None, no_intercept=True, threads=0),
             l1_ratios=doubles(l1_ratio),
             positive=positive,
             most_steps=max_iter or 0,
-            start=start,
+            start=None if coef_init is None else doubles(coef_init).reshape(X.shape[1]),
             **grid(alphas, eps),
         )
     )
     solution.warn_if_short(tol)
     coefficients = figures(solution.coefficients, X.dtype).reshape(-1, X.shape[1]).T
     path = np.frombuffer(solution.alphas), coefficients, np.frombuffer(solution.gaps)
-    return (*path, np.frombuffer(solution.steps, np.int64).tolist()) if return_n_iter else path
+    return (*path, solution.step_counts().tolist()) if return_n_iter else path
 
 
 def lasso_path(X: Input, y: Input, **options: Input) -> tuple[Any, ...]:

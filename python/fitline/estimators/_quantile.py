@@ -16,7 +16,7 @@ class QuantileRegressor(LinearModel):
     It ends on an exact corner of the linear programme, as each of the HiGHS solvers does.
     """
 
-    _rules = RULES | {"solver": one_of("highs", "highs-ds", "highs-ipm")}
+    _rules = RULES | {"solver": one_of("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex")}
 
     def __init__(
         self,
@@ -39,5 +39,5 @@ class QuantileRegressor(LinearModel):
         solution = Solution(*_core.linear_quantile(data, self.quantile, self.alpha))
         solution.warn_if_short(0)
         self._adopt(solution, data, np.dtype(np.float64))
-        self.n_iter_ = int(np.frombuffer(solution.steps, np.int64)[0])
+        self.n_iter_ = int(solution.step_counts()[0])
         return self

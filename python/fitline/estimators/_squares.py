@@ -1,14 +1,16 @@
 """Least squares, plain and with a ridge."""
 
 import numpy as np
+from sklearn import linear_model
 
 from .. import _core
 from ._base import MomentModel
-from ._inputs import Array, Data, Input, doubles
-from ._parameters import RULES, SIZE, one_of, or_list
+from ._inputs import Array, Data, Input, Sparse, doubles
+from ._parameters import LIST, RULES, SIZE, either, one_of
 
 
-class LinearRegression(MomentModel):
+# RANSACRegressor needs no min_samples only for an instance of scikit-learn's class, which lends nothing else.
+class LinearRegression(MomentModel, linear_model.LinearRegression):
     """Least squares, as sklearn.linear_model.LinearRegression. Of many solutions it gives the shortest.
 
     A column counts as dependent if the earlier ones leave less than `tol` of it, whatever their scales.
@@ -36,7 +38,9 @@ class LinearRegression(MomentModel):
     def singular_(self) -> Array:
         """The singular values of the centred X. They take longer than the fit, so they are found now."""
         if "rank_" not in vars(self) or self._moments is None:
-            raise AttributeError("only a fit with positive=False has singular_")
+            raise AttributeError(
+                "singular_ needs a dense fit with positive=False, and is not pickled after fit"
+            )
         values = np.empty(min(self._shape))
         _core.linear_singular_values(self._moments, values)
         return values.astype(self.coef_.dtype)
@@ -51,17 +55,20 @@ class LinearRegression(MomentModel):
         if data.y.ndim == 2:
             self.coef_ = self.coef_.reshape(-1, features)
         self.rank_ = solution.rank
-        if self.positive:
+        if self.positive or (isinstance(data.x, Sparse) and solution.moments is None):
             del self.rank_
 
 
 class Ridge(MomentModel):
     """Minimises SSE + alpha |coef|^2, as sklearn.linear_model.Ridge. `alpha` may list one for each target.
 
-    It is solved directly, so the iterative solvers are refused. Only `positive=True` iterates.
+    Every `solver` gives the same minimum. Only `positive=True` and a wide sparse X are solved by iteration.
     """
 
-    _rules = RULES | {"alpha": or_list(SIZE), "solver": one_of("auto", "cholesky", "svd")}
+    _rules = RULES | {
+        "alpha": either(SIZE, LIST),
+        "solver": one_of("auto", "cholesky", "svd", "lsqr", "sparse_cg", "sag", "saga", "lbfgs"),
+    }
 
     def __init__(
         self,
@@ -94,5 +101,7 @@ class Ridge(MomentModel):
             **options,
         )
         solution.warn_if_short(self.tol)
-        self.n_iter_ = np.frombuffer(solution.steps, np.int64)
-        self.solver_ = "active-set" if self.positive else "cholesky"
+        self.n_iter_ = solution.step_counts()
+        is_direct = self.n_iter_.max() == 1
+        route = "active-set" if self.positive else "cholesky" if is_direct else "sparse_cg"
+        self.solver_ = route if self.solver == "auto" else self.solver

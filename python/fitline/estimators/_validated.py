@@ -4,14 +4,13 @@ from numbers import Integral
 from typing import Self
 
 import numpy as np
-from sklearn import get_config
 from sklearn.model_selection import KFold, check_cv
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
 from .. import _core
 from ._base import LinearModel, Solution, figures
 from ._inputs import Array, Input, doubles
-from ._parameters import RULES, SHARE, or_list
+from ._parameters import LIST, RULES, SHARE, check_alphas, either
 from ._paths import enet_path, grid, lasso_path
 
 _USUAL_FOLDS = 5
@@ -24,7 +23,7 @@ class ValidatedNet(LinearModel):
         eps: float = 1e-3,
         alphas: Input = 100,
         fit_intercept: bool = True,
-        precompute: bool | str = "auto",
+        precompute: Input = "auto",
         max_iter: int = 1000,
         tol: float = 1e-4,
         copy_X: bool = True,
@@ -52,7 +51,9 @@ class ValidatedNet(LinearModel):
     def fit(self, X: Input, y: Input, sample_weight: Input = None, **params: Input) -> Self:
         """Chooses alpha and fits all the rows at it. With metadata routing, `params` go to the splitter."""
         data = self._read(X, y, sample_weight)
-        folds, rows = self._split(X, data.y, self._route(sample_weight, params))
+        check_alphas(self.alphas)
+        routed = self._route("fit", sample_weight, params)
+        folds, rows = self._split(X, data.y, routed.splitter.split if routed else {})
         ratios = doubles(getattr(self, "l1_ratio", 1))
         solution = Solution(
             *_core.linear_validate(
@@ -73,7 +74,7 @@ class ValidatedNet(LinearModel):
         self.alphas_ = alphas[0] if len(ratios) == 1 or np.ndim(self.alphas) else alphas
         self.mse_path_ = errors.swapaxes(1, 2).squeeze()
         self.dual_gap_ = figures(solution.gaps, data.x.dtype)[0]
-        self.n_iter_ = int(np.frombuffer(solution.steps, np.int64)[0])
+        self.n_iter_ = int(solution.step_counts()[0])
         if hasattr(self, "l1_ratio"):
             self.l1_ratio_ = ratios[solution.best // alphas.shape[1]]
         return self
@@ -83,13 +84,6 @@ class ValidatedNet(LinearModel):
         return router.add(
             splitter=check_cv(self.cv), method_mapping=MethodMapping().add(caller="fit", callee="split")
         )
-
-    def _route(self, sample_weight: Input, params: dict[str, Input]) -> dict[str, Input]:
-        if get_config()["enable_metadata_routing"]:
-            return process_routing(self, "fit", sample_weight=sample_weight, **params).splitter.split
-        if params:
-            raise ValueError(f"fit takes {sorted(params)} only with enable_metadata_routing=True")
-        return {}
 
     def _split(self, X: Input, y: Array, params: dict[str, Input]) -> tuple[int, list[Array]]:
         """The count of splits; and each one's training and tested rows, unless they are plain folds."""
@@ -116,7 +110,7 @@ class LassoCV(ValidatedNet):
 class ElasticNetCV(ValidatedNet):
     """The same for ElasticNet, as sklearn.linear_model.ElasticNetCV. `l1_ratio` may list several to try."""
 
-    _rules = RULES | {"l1_ratio": or_list(SHARE)}
+    _rules = RULES | {"l1_ratio": either(SHARE, LIST)}
     path = staticmethod(enet_path)
 
     def __init__(
@@ -126,7 +120,7 @@ class ElasticNetCV(ValidatedNet):
         eps: float = 1e-3,
         alphas: Input = 100,
         fit_intercept: bool = True,
-        precompute: bool | str = "auto",
+        precompute: Input = "auto",
         max_iter: int = 1000,
         tol: float = 1e-4,
         cv: Input = None,
