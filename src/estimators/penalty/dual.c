@@ -20,7 +20,7 @@ struct fl_dual {
     double *kernel;  /* the sum over the active columns of x x' / its penalty factor squared */
     bool *is_active; /* as the kernel has it */
     double least_factor;
-    double *centres; /* for each column: the excess of its ridge times its last coefficient */
+    double *centres; /* of the excess ridges: the point of the last round */
     double *hessian;
     fl_updatable_cholesky factor;
     double *residuals, *step, *slopes, *slope_steps;
@@ -193,34 +193,43 @@ static fitline_status take_steps(fl_net *net, double end_gradient, fitline_error
     return fl_net_evaluate(net, error);
 }
 
-/* Centres the excess ridges on the point. Returns whether there are any. */
-static bool recentre(const fl_net *net) {
+static double excess_ridge(const fl_net *net, size_t j) {
+    return net->problem->norms[j] > 0 ? ridge_of(net, j) - fl_net_l2(net, j) : 0;
+}
+
+/* Centres the excess ridges on the point, and returns the longest move from the former centres. The slopes
+ * are summed afresh, since their updates leave errors in proportion to the first and far larger residuals. */
+static double recentre(const fl_net *net) {
     const struct fl_dual *d = net->dual;
-    bool has_excess = false;
-    for (size_t j = 0; j < net->problem->size; j++) {
-        double excess = net->problem->norms[j] > 0 ? ridge_of(net, j) - fl_net_l2(net, j) : 0;
-        d->slopes[j] += excess * net->point[j] - d->centres[j];
-        d->centres[j] = excess * net->point[j];
-        has_excess |= excess > 0;
+    const fl_matrix *x = &net->problem->x;
+    double move = 0;
+    for (size_t j = 0; j < x->columns; j++) {
+        if (excess_ridge(net, j) > 0)
+            move = fl_larger(move, fabs(net->point[j] - d->centres[j]));
+        d->centres[j] = net->point[j];
+        d->slopes[j] = net->engine->dense->dot(fl_matrix_column(x, j), d->residuals, x->rows) +
+                       excess_ridge(net, j) * net->point[j];
     }
-    return has_excess;
+    return move;
 }
 
 fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error) {
     if (!net->dual)
         FL_TRY(create_dual(net, error));
-    if (!recentre(net))
+    bool has_excess = false;
+    for (size_t j = 0; j < net->problem->size; j++)
+        has_excess |= excess_ridge(net, j) > 0;
+    if (!has_excess)
         return take_steps(net, END_GRADIENT, error);
+    recentre(net);
     double former = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         FL_TRY(take_steps(net, PROXIMAL_END_GRADIENT, error));
-        double worst = 0;
-        for (size_t j = 0; j < net->problem->size; j++)
-            worst = fl_larger(worst, fl_net_excess(net, j));
-        if (worst == 0 || !(worst < former))
+        double move = recentre(net);
+        if (round > 0 &&
+            (move <= END_GRADIENT * fl_largest(net->point, net->problem->size) || !(move < former)))
             break;
-        former = worst;
-        recentre(net);
+        former = round > 0 ? move : INFINITY;
     }
     return FITLINE_OK;
 }
