@@ -28,13 +28,11 @@ static bool follows_weight(const fl_sums *sums, size_t variable) {
 
 /* A value near the mean: one of the values, so that a constant column becomes exactly zero. Or 0, which saves
  * a subtraction. */
-static double choose_shift(const fl_sums *sums, const fl_rows *rows, size_t v, const fl_kernels *kernels,
-                           const fl_origin_scratch *scratch) {
+static double choose_shift(const fl_sums *sums, const fl_rows *rows, fitline_rows sample, size_t v,
+                           const fl_kernels *kernels, const fl_origin_scratch *scratch) {
     const fl_dense_kernels *dense = kernels->dense;
-    /* Rounded sums are judged afterwards, so a sample will do, unless a few heavy rows may lie outside it. */
-    size_t count = sums->is_exact || rows->weights ? rows->count : fl_min(rows->count, SAMPLED_ROWS);
-    size_t padded = fl_round_up(count, FL_MAX_LANES);
-    const double *values = rows->variables[v];
+    size_t count = sample.count, padded = fl_round_up(count, FL_MAX_LANES);
+    const double *values = rows->variables[v] + sample.first;
     int exponent = scratch->origins[v].exponent;
     double scale = exponent ? ldexp(1, -exponent) : 1, mean, squares;
     kernels->shift(values, count, scale, 0, scratch->values, NULL);
@@ -50,16 +48,30 @@ static double choose_shift(const fl_sums *sums, const fl_rows *rows, size_t v, c
     bool has_spare_digits = sums->is_exact && sums->basis->highest_degrees[v] == 1;
     if (fabs(mean) <= (has_spare_digits ? TOLERATED_EXACT_MEAN : TOLERATED_MEAN) * deviation)
         return 0;
+    for (size_t row = 0; row < count; row++)
+        if (fabs(values[row] * scale - mean) <= NEAR_MEAN * deviation)
+            return values[row];
     double nearest = values[0];
-    for (size_t row = 1; row < count && fabs(nearest * scale - mean) > NEAR_MEAN * deviation; row++)
+    for (size_t row = 1; row < count; row++)
         if (fabs(values[row] * scale - mean) < fabs(nearest * scale - mean))
             nearest = values[row];
     return nearest;
 }
 
-static void find_shares(const fl_rows *rows, double heaviest, const fl_kernels *kernels, double *shares) {
-    kernels->shift(rows->weights, rows->count, ldexp(1, -fl_exponent_for(heaviest, 1)), 0, shares, NULL);
-    fl_scale(shares, 1 / kernels->sum_present(shares, rows->count), rows->count);
+/* Rounded sums are judged afterwards, so some rows will do, if one is about as heavy as any. */
+static fitline_rows choose_sample(const fl_sums *sums, const fl_rows *rows, double heaviest) {
+    if (sums->is_exact || rows->count <= SAMPLED_ROWS)
+        return (fitline_rows){.count = rows->count};
+    size_t first = 0;
+    while (rows->weights && first + SAMPLED_ROWS < rows->count && rows->weights[first] < heaviest / 2)
+        first++;
+    return (fitline_rows){.first = first, .count = SAMPLED_ROWS};
+}
+
+static void find_shares(const double *weights, size_t count, double heaviest, const fl_kernels *kernels,
+                        double *shares) {
+    kernels->shift(weights, count, ldexp(1, -fl_exponent_for(heaviest, 1)), 0, shares, NULL);
+    fl_scale(shares, 1 / kernels->sum_present(shares, count), count);
 }
 
 static bool has_value_below(const double *values, size_t count, double bound) {
@@ -82,8 +94,9 @@ void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels
         return;
     if (is_outweighed)
         sums->origin_weight = heaviest;
+    fitline_rows sample = choose_sample(sums, rows, heaviest);
     if (is_outweighed && rows->weights)
-        find_shares(rows, heaviest, kernels, scratch->shares);
+        find_shares(rows->weights + sample.first, sample.count, heaviest, kernels, scratch->shares);
     for (size_t v = 0; v < basis->variable_count; v++) {
         fl_origin *origin = &scratch->origins[v];
         uint32_t degree = basis->highest_degrees[v];
@@ -96,7 +109,7 @@ void fl_fit_origin(fl_sums *sums, const fl_rows *rows, const fl_kernels *kernels
             has_moved = true;
         }
         if (!sums->has_origin || (is_outweighed && follows_weight(sums, v)))
-            origin->shift = choose_shift(sums, rows, v, kernels, scratch);
+            origin->shift = choose_shift(sums, rows, sample, v, kernels, scratch);
         if (origin->shift != 0 && fl_has_bounded_shift(sums, v) &&
             has_value_below(rows->variables[v], rows->count, LEAST_SHARE_OF_SHIFT * fabs(origin->shift))) {
             origin->shift = 0;

@@ -41,8 +41,6 @@ def sample(rows=40, columns=3, name=""):
 @each_name
 def test_every_check_of_scikit_learn_passes(name):
     estimator = getattr(fitline, name)()
-    if name == "LogisticRegressionCV":  # the same checks, on fewer fits
-        estimator.set_params(Cs=[1, 10])
     results = check_estimator(estimator, on_skip=None)
     assert {r["check_name"] for r in results if r["status"] != "passed"} <= {"check_array_api_input"}
     check_dataframe_column_names_consistency(name, estimator)

@@ -82,7 +82,9 @@ class LinearEstimator(BaseEstimator):
         return tags
 
     def _check_parameters(self) -> None:
-        _parameters.check(type(self).__name__, vars(self), self._rules)
+        _parameters.check(
+            type(self).__name__, vars(self), self._rules, type(self).__init__.__kwdefaults__ or {}
+        )
 
     def _threads(self) -> int:
         jobs = vars(self).get("n_jobs") or 0

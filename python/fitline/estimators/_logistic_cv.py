@@ -17,6 +17,7 @@ from ._parameters import FLAG, LIST, RULES, WHOLE, either, one_of
 
 # scikit-learn's stand-in for a default that is about to change. Here it means the present default.
 _DEFAULT = "warn"
+_USUAL_FOLDS = 5  # or fewer, if no class has so many rows
 _USUAL_LOG_CS = -4, 4
 
 
@@ -84,7 +85,12 @@ class LogisticRegressionCV(LogisticModel):
         routed = self._route("fit", sample_weight, params)
         weighted = {} if data.weights is None else {"sample_weight": data.weights}
         labels = self.classes_[data.y.astype(np.intp)]
-        splits = check_cv(self.cv, labels, classifier=True).split(
+        cv = (
+            int(np.bincount(data.y.astype(np.intp)).max().clip(2, _USUAL_FOLDS))
+            if self.cv is None
+            else self.cv
+        )
+        splits = check_cv(cv, labels, classifier=True).split(
             X, labels, **routed.splitter.split if routed else {}
         )
         self.Cs_ = doubles(self.Cs) if np.ndim(self.Cs) else np.logspace(*_USUAL_LOG_CS, self.Cs)

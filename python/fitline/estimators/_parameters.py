@@ -73,9 +73,16 @@ RULES = {
 }
 
 
-def check(owner: str, values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
+def check(
+    owner: str, values: Mapping[str, Any], rules: Mapping[str, Rule], defaults: Mapping[str, Any]
+) -> None:
+    """Defaults are passed over, as checking them would take a tenth of a small fit."""
     for name, value in values.items():
-        if name in rules and not rules[name].allows(value):
+        if (
+            name in rules
+            and not (name in defaults and value is defaults[name])
+            and not rules[name].allows(value)
+        ):
             raise ValueError(
                 f"The {name!r} parameter of {owner} must be {rules[name].wanted}. Got {value!r} instead."
             )

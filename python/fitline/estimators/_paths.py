@@ -44,7 +44,7 @@ def enet_path(
     There is one target, and no intercept. `alphas` is a list or a count.
     """
     alphas = n_alphas if alphas is None else alphas
-    check("enet_path", locals(), RULES)
+    check("enet_path", locals(), RULES, {})
     if np.ndim(y) == 2 and np.shape(y)[1] > 1:
         raise ValueError(
             "a path of several targets is that of a multi-task lasso, which fitline does not fit"

@@ -102,6 +102,6 @@ class Ridge(MomentModel):
         )
         solution.warn_if_short(self.tol)
         self.n_iter_ = solution.step_counts()
-        is_direct = self.n_iter_.max() == 1
+        is_direct = self.n_iter_[0] == 1
         route = "active-set" if self.positive else "cholesky" if is_direct else "sparse_cg"
         self.solver_ = route if self.solver == "auto" else self.solver
