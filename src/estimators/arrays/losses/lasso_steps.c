@@ -14,7 +14,7 @@ static fitline_status build_problem(fl_arena *arena, const fl_loss_solver *s, fl
     *problem = fl_problem_create(arena, &(fl_problem_source){.size = size});
     problem->unit = 1;
     problem->stride = fl_matrix_stride(size);
-    problem->gram.hi = fl_vector(arena, size * problem->stride);
+    problem->gram = fl_dd_array_create(arena, size * problem->stride);
     double *scales = fl_vector(arena, size);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t j = 0; j < size; j++) {
