@@ -53,6 +53,38 @@ fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size
     return FITLINE_OK;
 }
 
+void fl_matrix_add_products(const fl_engine *engine, const fl_matrix *matrix, const size_t *listed,
+                            size_t count, const double **scratch, double *sums, size_t stride) {
+    size_t padded = fl_round_up(matrix->rows, FL_MAX_LANES);
+    for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
+        for (size_t i = 0; i < count; i++)
+            scratch[i] = fl_matrix_column(matrix, listed ? listed[i] : i) + first;
+        fl_columns columns = {.count = count, .hi = scratch};
+        engine->kernels->add_products(&(fl_products){.left = columns,
+                                                     .right = columns,
+                                                     .rows = fl_min(FL_SUM_ROWS, padded - first),
+                                                     .sums = {sums, NULL},
+                                                     .stride = stride,
+                                                     .prefetch = &(fl_prefetch){0}});
+    }
+}
+
+void fl_subtract_fit(const fl_engine *engine, const fl_matrix *matrix, const double *point, double *out) {
+    enum { TOGETHER = 8 }; /* streams from memory at once */
+    const double *columns[TOGETHER];
+    double factors[TOGETHER];
+    size_t count = 0;
+    for (size_t j = 0; j < matrix->columns; j++) {
+        columns[count] = fl_matrix_column(matrix, j);
+        factors[count] = -point[j];
+        count += point[j] != 0;
+        if (count == TOGETHER || (count > 0 && j + 1 == matrix->columns)) {
+            engine->dense->add_columns(out, factors, columns, count, matrix->rows);
+            count = 0;
+        }
+    }
+}
+
 void fl_square_mirror(double *square, size_t size, size_t stride) {
     for (size_t first = 0; first < size; first += FL_MAX_LANES) {
         size_t end = fl_min(first + FL_MAX_LANES, size);

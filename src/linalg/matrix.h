@@ -54,6 +54,14 @@ fitline_status fl_refuse_cell(const char *name, double value, size_t row, size_t
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
                               fl_matrix *out, fitline_error *error);
 
+/* Adds to an upper triangle the rounded products of `count` columns: those listed, or if that is NULL the
+ * first. `scratch` has room for as many pointers. */
+void fl_matrix_add_products(const fl_engine *engine, const fl_matrix *matrix, const size_t *listed,
+                            size_t count, const double **scratch, double *sums, size_t stride);
+
+/* out -= matrix point, reading only the columns that count. */
+void fl_subtract_fit(const fl_engine *engine, const fl_matrix *matrix, const double *point, double *out);
+
 /* Copies the upper triangle to the lower. */
 void fl_square_mirror(double *square, size_t size, size_t stride);
 

@@ -1,5 +1,6 @@
 /* Preconditioned conjugate gradients for one right side, under the caller's own stopping rule. The system is
- * positive semidefinite, and known only by its products. conjugate_gradients.h takes a panel of right sides. */
+ * positive semidefinite, and known only by its products. conjugate_gradients.h takes a panel of right sides.
+ */
 #ifndef FL_LINALG_SINGLE_CG_H
 #define FL_LINALG_SINGLE_CG_H
 

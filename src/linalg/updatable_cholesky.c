@@ -17,10 +17,21 @@ fl_updatable_cholesky fl_updatable_cholesky_create(fl_arena *arena, const fl_eng
                                    .sines = fl_vector(arena, capacity)};
 }
 
-bool fl_updatable_cholesky_grow(fl_updatable_cholesky *t) {
+void fl_updatable_cholesky_reduce(const fl_updatable_cholesky *t, size_t count) {
+    double *rows = fl_updatable_cholesky_next(t);
+    for (size_t i = 0; i < t->size; i++) {
+        const double *own = t->lower + i * t->stride;
+        for (double *row = rows; row < rows + count * t->stride; row += t->stride)
+            row[i] = (row[i] - t->dense->dot(own, row, i)) * (1 / own[i]);
+    }
+}
+
+bool fl_updatable_cholesky_grow(fl_updatable_cholesky *t, size_t reduced) {
     double *row = fl_updatable_cholesky_next(t);
     size_t last = t->size++;
-    t->dense->solve_lower(t->lower, t->stride, last, row);
+    for (size_t i = reduced; i < last && reduced > 0; i++)
+        row[i] -= t->dense->dot(t->lower + i * t->stride, row, reduced);
+    t->dense->solve_lower(t->lower + reduced * (t->stride + 1), t->stride, last - reduced, row + reduced);
     double least = LEAST_PIVOT * row[last];
     double pivot = row[last] - t->dense->dot(row, row, last);
     row[last] = sqrt(pivot > least ? pivot : least);

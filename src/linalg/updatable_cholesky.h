@@ -21,7 +21,11 @@ static inline double *fl_updatable_cholesky_next(const fl_updatable_cholesky *tr
 }
 
 /* Takes that variable in. If it depends on the others, its pivot is raised to a floor and this is false. */
-bool fl_updatable_cholesky_grow(fl_updatable_cholesky *triangle);
+bool fl_updatable_cholesky_grow(fl_updatable_cholesky *triangle, size_t reduced);
+/* Several variables are quicker together, as the factor is read once. Put their products with the present
+ * ones in the next `count` rows, and reduce those. Then give each in turn its other products, and grow by it
+ * with the former size as `reduced`, which otherwise is 0. */
+void fl_updatable_cholesky_reduce(const fl_updatable_cholesky *triangle, size_t count);
 void fl_updatable_cholesky_remove(fl_updatable_cholesky *triangle, size_t place);
 
 /* Factors a whole matrix, given by its upper triangle, which may lie in `lower`. Solutions leave dependent

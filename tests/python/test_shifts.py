@@ -110,3 +110,21 @@ def test_one_huge_column_among_too_many_for_their_products_leaves_the_ridge_exac
     else:
         found = fit(x, y, weights)
     assert_allclose(found * np.r_[1, x.std(axis=0)], wanted, rtol=0, atol=1e-10 * abs(wanted).max())
+
+
+@pytest.mark.parametrize("penalty", ["lasso", "ridge"])
+def test_validating_many_columns_from_their_rows_gives_the_errors_of_their_moments(penalty):
+    """Several responses go by the moments of the folds. One column is constant outside a fold."""
+    random = np.random.default_rng(0)
+    x = random.standard_normal((1200, 512)) + 5
+    x[:, 7] = np.arange(len(x)) == 3
+    columns = {f"x{j}": column for j, column in enumerate(x.T)}
+    y = x[:, :20].sum(axis=1) + random.standard_normal(len(x))
+    data = columns | {"y": y, "z": y, "w": random.uniform(0.5, 2, len(x))}
+    options = {"penalty": penalty, "folds": 2, "weights": "w"}
+    held = fitline.fit("y ~ . - z", data, **options).to_dict()
+    summed = fitline.fit("cbind(y, z) ~ .", data, **options).to_dict()["responses"][0]
+    for part, figure in [("path", "cv_error"), ("coefficients", "estimate")]:
+        assert_allclose(
+            *([row[figure] for row in fit[part]] for fit in (held, summed)), rtol=1e-7, atol=1e-10
+        )

@@ -7,22 +7,29 @@
 #include "estimators/penalty/net.h"
 
 enum { FEWEST_ENTRANTS = 16, MOST_REFINEMENTS = 8, SPARE_ROUNDS = 200 };
+/* A round of a set this large waits on memory, so its entrants share their reading of the factor. */
+enum { LARGE_SET = 256, ENTRANTS_TOGETHER = 16 };
 
-/* Returns whether the column is independent of those in the set. */
-static bool enter(fl_net *net, size_t column, double sign) {
+/* With the columns of the set, from one place up to another. */
+static void find_own_products(const fl_net *net, size_t column, size_t first, size_t end, double *products) {
     const fl_problem *problem = net->problem;
     const fl_matrix *x = &problem->x;
-    size_t place = net->factor.size;
-    double *products = fl_updatable_cholesky_next(&net->factor);
-    net->active[place] = column;
-    net->signs[column] = sign > 0 ? 1 : -1;
-    for (size_t k = 0; k <= place; k++)
+    for (size_t k = first; k < end; k++)
         products[k] = problem->gram.hi
                           ? problem->gram.hi[column * problem->stride + net->active[k]]
                           : net->engine->dense->dot(fl_matrix_column(x, column),
                                                     fl_matrix_column(x, net->active[k]), x->rows);
+}
+
+/* Its row of the factor has been reduced so far. Returns whether it is independent of those in the set. */
+static bool enter(fl_net *net, size_t column, double sign, size_t reduced) {
+    size_t place = net->factor.size;
+    double *products = fl_updatable_cholesky_next(&net->factor);
+    net->active[place] = column;
+    net->signs[column] = sign > 0 ? 1 : -1;
+    find_own_products(net, column, reduced, place + 1, products);
     products[place] += fl_net_l2(net, column);
-    return fl_updatable_cholesky_grow(&net->factor);
+    return fl_updatable_cholesky_grow(&net->factor, reduced);
 }
 
 static void leave(fl_net *net, size_t place) {
@@ -45,18 +52,8 @@ static void find_products(const fl_net *net, size_t count) {
             row[k] = problem->gram.hi[net->active[i] * problem->stride + net->active[k]];
         row[i] += fl_net_l2(net, net->active[i]);
     }
-    size_t padded = fl_round_up(problem->x.rows, FL_MAX_LANES);
-    for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
-        for (size_t i = 0; i < count; i++)
-            net->columns[i] = fl_matrix_column(&problem->x, net->active[i]) + first;
-        fl_columns columns = {.count = count, .hi = net->columns};
-        net->engine->kernels->add_products(&(fl_products){.left = columns,
-                                                          .right = columns,
-                                                          .rows = fl_min(FL_SUM_ROWS, padded - first),
-                                                          .sums = {factor->lower, NULL},
-                                                          .stride = factor->stride,
-                                                          .prefetch = &(fl_prefetch){0}});
-    }
+    fl_matrix_add_products(net->engine, &problem->x, net->active, count, net->columns, factor->lower,
+                           factor->stride);
 }
 
 /* All at once; or one by one, without the columns that are dependent. Returns whether it kept them all. */
@@ -73,7 +70,7 @@ static bool refactor(fl_net *net) {
         return true;
     net->factor.size = 0;
     for (size_t k = 0; k < count; k++)
-        if (!enter(net, net->active[k], net->point[net->active[k]]))
+        if (!enter(net, net->active[k], net->point[net->active[k]], 0))
             leave(net, net->factor.size - 1);
     return false;
 }
@@ -132,12 +129,24 @@ static size_t find_violators(const fl_net *net) {
     return count;
 }
 
+static void reduce_entrants(const fl_net *net, const fl_violator *entrants, size_t count) {
+    double *rows = fl_updatable_cholesky_next(&net->factor);
+    for (size_t i = 0; i < count; i++)
+        find_own_products(net, entrants[i].column, 0, net->factor.size, rows + i * net->factor.stride);
+    fl_updatable_cholesky_reduce(&net->factor, count);
+}
+
 /* A column that depends on the set enters only alone: the step then trades it for one that is there. */
 static void admit(fl_net *net, size_t count) {
     size_t most = fl_net_is_nonsmooth(net) ? fl_max(FEWEST_ENTRANTS, net->factor.size / 2) : count;
-    for (size_t i = 0; i < fl_min(count, most) && net->factor.size < net->factor.capacity; i++) {
+    count = fl_min(fl_min(count, most), net->factor.capacity - net->factor.size);
+    for (size_t i = 0, reduced = 0; i < count; i++) {
+        if (i % ENTRANTS_TOGETHER == 0 && net->factor.size >= LARGE_SET) {
+            reduced = net->factor.size;
+            reduce_entrants(net, net->violators + i, fl_min(ENTRANTS_TOGETHER, count - i));
+        }
         size_t column = net->violators[i].column;
-        if (enter(net, column, net->slopes.hi[column]))
+        if (enter(net, column, net->slopes.hi[column], reduced))
             continue;
         if (i > 0)
             leave(net, net->factor.size - 1);

@@ -5,6 +5,9 @@
 #include "moments/memory.h"
 
 enum { FEWEST_WIDE_TERMS = 128 };
+/* With so many terms, and no more rows for each, the rows take far less memory than the moments of the folds.
+ */
+enum { FEWEST_HELD_TERMS = 512, HELD_ROWS_PER_TERM = 16 };
 
 static fitline_status require_rows(const fl_solution *solution, fitline_error *error) {
     if (solution->rows > 0)
@@ -132,23 +135,34 @@ static fitline_status load_rows(fl_design_problems *p, fitline_data *data, fl_fo
                          .y = fl_matrix_part(all, design->column_count, responses),
                          .weights = fl_matrix_column(all, all->columns - 2),
                          .splits = list_folds(p->arena, folds, all->rows, fold_count)};
-    return fl_source_of_rows(p->arena, outline, &rows, &p->source, error);
+    return outline.is_wide || fold_count < 2
+               ? fl_source_of_rows(p->arena, outline, &rows, &p->source, error)
+               : fl_source_of_row_products(p->arena, p->engine, outline, &rows, &p->source, error);
 }
 
-static bool may_be_wide(const fl_schema *schema, const fitline_data *data) {
-    return schema->term_count >= FEWEST_WIDE_TERMS && data->rows < (int64_t)schema->term_count;
+static bool holds_rows_for_folds(const fl_moments_request *request, const fl_schema *schema, int64_t rows) {
+    return request->may_round && fl_has_folds(&request->plan) && schema->has_intercept &&
+           schema->response_count == 1 && schema->term_count >= FEWEST_HELD_TERMS &&
+           rows < HELD_ROWS_PER_TERM * (int64_t)schema->term_count;
+}
+
+static bool may_hold_rows(const fl_moments_request *request, const fl_schema *schema) {
+    int64_t rows = request->data->rows;
+    return (schema->term_count >= FEWEST_WIDE_TERMS && rows < (int64_t)schema->term_count) ||
+           holds_rows_for_folds(request, schema, rows);
 }
 
 static bool needs_coding(const fl_part *part) {
     return part->index != FL_NONE && (part->kind == FL_CONTRASTS || part->kind == FL_ORTHOGONAL_POLYNOMIAL);
 }
 
-/* Of a design that may be wide, it sums only what tells the levels, the polynomials and the number of rows.
+/* Of a design whose rows may be held, it sums only what tells the levels, the polynomials and the number of
+ * rows.
  */
 static fitline_status sum_or_survey(fl_moments_request *request, fl_bound_moments *moments,
                                     fitline_error *error) {
     const fl_schema *schema = &moments->schema;
-    request->pools_folds = may_be_wide(schema, request->data);
+    request->pools_folds = may_hold_rows(request, schema);
     if (!request->pools_folds)
         return fl_moments_sum(request, schema, moments, error);
     fl_schema *survey = FL_NEW(&moments->arena, fl_schema, 1);
@@ -173,10 +187,11 @@ fitline_status fl_problems_of_table(fl_design_problems *p, fl_moments_request re
     FL_TRY(fl_moments_read(&request, &moments, error));
     fl_arena_defer(p->arena, fl_owner_destroy, moments);
     FL_TRY(fl_arena_status(p->arena, error));
-    if (may_be_wide(&moments->schema, request.data)) {
+    if (may_hold_rows(&request, &moments->schema)) {
         uint32_t **codes;
         FL_TRY(find_design(p, moments, &codes, error));
-        if (outline_of(p, 0).is_wide)
+        if (outline_of(p, 0).is_wide ||
+            holds_rows_for_folds(&request, &moments->schema, p->model->solution.rows))
             return load_rows(p, request.data, request.plan, error);
         request.pools_folds = false;
         FL_TRY(fl_moments_sum(&request, &moments->schema, moments, error));

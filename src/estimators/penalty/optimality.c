@@ -11,13 +11,14 @@ static void evaluate_moments(fl_net *net) {
     size_t size = problem->size, padded = fl_round_up(size, FL_MAX_LANES);
     fl_copy(net->slopes.hi, problem->linear_term.hi, padded);
     fl_copy(net->slopes.lo, problem->linear_term.lo, padded);
-    for (size_t j = 0; j < size; j++) {
-        fl_dd_array row = fl_dd_from(problem->gram, j * problem->stride);
-        if (net->point[j] != 0 && net->is_precise)
-            net->engine->kernels->add_multiple(fl_dd_of(-net->point[j]), row, padded, net->slopes);
-        else if (net->point[j] != 0)
-            net->engine->dense->add_scaled(net->slopes.hi, -net->point[j], row.hi, padded);
-    }
+    for (size_t j = 0; j < size && net->is_precise; j++)
+        if (net->point[j] != 0)
+            net->engine->kernels->add_multiple(fl_dd_of(-net->point[j]),
+                                               fl_dd_from(problem->gram, j * problem->stride), padded,
+                                               net->slopes);
+    if (!net->is_precise)
+        fl_subtract_fit(net->engine, &(fl_matrix){padded, size, problem->stride, problem->gram.hi},
+                        net->point, net->slopes.hi);
     double explained =
         fl_dot(net->point, problem->linear_term.hi, size) + fl_dot(net->point, net->slopes.hi, size);
     net->squares = fmax(problem->squares - explained, 0);

@@ -52,7 +52,6 @@ fl_dd fl_problem_restate(const fl_problem *problem, const double *point, double 
 void fl_problem_residuals(const fl_problem *problem, const fl_engine *engine, const double *point,
                           double *out) {
     fl_copy(out, problem->y, problem->x.rows);
-    for (size_t j = 0; j < problem->size; j++)
-        if (point[j] != 0)
-            engine->dense->add_scaled(out, -point[j], fl_matrix_column(&problem->x, j), problem->x.rows);
+    fl_matrix x = fl_matrix_part(&problem->x, 0, problem->size);
+    fl_subtract_fit(engine, &x, point, out);
 }

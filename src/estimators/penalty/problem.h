@@ -31,6 +31,7 @@ typedef struct {
 
     fl_dd_array gram; /* both triangles; `hi` is NULL under rows */
     size_t stride;
+    fl_matrix tested_rows; /* if the source keeps them: their columns, and then y */
 
     fl_matrix x;
     double *y;

@@ -31,6 +31,11 @@ typedef struct {
 fitline_status fl_source_of_rows(fl_arena *arena, fl_problem_source outline, const fl_held_rows *rows,
                                  const fl_problem_source **out, fitline_error *error);
 
+/* For one response, an intercept, weights above 0, and folds that list only their tested rows, in order. */
+fitline_status fl_source_of_row_products(fl_arena *arena, const fl_engine *engine, fl_problem_source outline,
+                                         const fl_held_rows *rows, const fl_problem_source **out,
+                                         fitline_error *error);
+
 typedef struct {
     fitline_array x;       /* checked and canonical */
     fitline_array columns; /* the same by columns; needed only by a penalty that has a kink */
