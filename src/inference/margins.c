@@ -110,7 +110,7 @@ static void add_part_slopes(const visit *v, const fl_regressor *by, fl_term_plac
     space *s = v->space;
     const double *inner = NULL;
     for (size_t i = 0, variable = FL_NONE; i < fl_count_entries(design, term); i++) {
-        if (variable != fl_entry_variable(design, term, i, at.place)) { /* a spline has several */
+        if (!inner || variable != fl_entry_variable(design, term, i, at.place)) { /* a spline has several */
             variable = fl_entry_variable(design, term, i, at.place);
             inner = fl_variable_slopes(s->slopes, v->rows->rows, variable, by);
             v->pass->kernels->dense->multiply(inner, s->actual.rates, v->rows->padded, s->factors);

@@ -30,7 +30,7 @@ static void add_text(fl_text *out, const char *text) {
     fl_text_add_printable(&printable, text, strlen(text));
     for (size_t i = 0; i < printable.size; i++) {
         unsigned char byte = (unsigned char)printable.bytes[i];
-        if (i > 0 && byte == printable.bytes[i - 1] && strchr("-',", byte))
+        if (i > 0 && printable.bytes[i] == printable.bytes[i - 1] && strchr("-',", byte))
             fl_text_add(out, "{}"); /* or the pair would be a ligature */
         if (strncmp(fl_text_string(&printable) + i, "²", strlen("²")) == 0) {
             fl_text_add(out, "$^2$"); /* many installations have the character only as a bitmap */
