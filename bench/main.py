@@ -6,6 +6,7 @@ import arrays
 import descent
 import drop_in
 import estimators
+import families
 import files
 import formats
 import frames
@@ -34,6 +35,7 @@ def main() -> None:
         descent,
         estimators,
         drop_in,
+        families,
         options,
         transforms,
         survey,

@@ -72,6 +72,9 @@ typedef struct fitline_estimate {
     int64_t nonzero, folds;
     const fitline_path_point *path; /* by falling lambda; it is not saved with the model */
     size_t path_count;
+    const char *family, *link; /* NULL unless the method is "glm" or "penalized-glm" */
+    double deviance, null_deviance, dispersion;
+    int64_t n_separated; /* rows that are predicted perfectly, and so are not in `n` */
 } fitline_estimate;
 
 /* Lives as long as the model. NULL for plain least squares, or for an index past the last. */

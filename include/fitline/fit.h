@@ -34,6 +34,7 @@ typedef struct {
     bool covariance, effects, anova, diagnostics;
     fitline_anova_type anova_type;
     bool explain; /* the written model also works out the closed form of least squares */
+    bool ratios;  /* of a family: show exp(coefficient) too, as an odds ratio or a rate ratio */
 } fitline_inference_options;
 
 /* The estimator, and the options that are its own. */
@@ -55,6 +56,11 @@ typedef struct {
     size_t tau_count;
     /* Curves. */
     const char *start; /* "a=1,b=0.5"; NULL: each name that is no column is a parameter */
+    /* Generalised linear models, where `name` is NULL or a penalty. The family is "binomial", "poisson",
+     * "gamma", "quasibinomial", "quasipoisson" or "multinomial". */
+    const char *family;
+    const char
+        *link; /* "logit", "probit", "cloglog", "log", "identity" or "inverse"; NULL: the family's own */
 } fitline_method_options;
 
 typedef struct {
@@ -84,7 +90,7 @@ typedef struct {
 typedef struct {
     const char *term;
     int64_t df;
-    double sum_sq, f_value, p_value;
+    double sum_sq, f_value, p_value; /* with a family, `sum_sq` is the deviance that the term takes off */
 } fitline_anova_row;
 
 typedef struct {
@@ -148,7 +154,13 @@ typedef struct {
     size_t anova_count;
     fitline_anova_type anova_type;
     const fitline_diagnostics *diagnostics;
+    bool has_family;
+    const char *ratio_name; /* if ratios were asked for, what exp(coefficient) is, such as "Odds ratio" */
 } fitline_summary;
+
+/* The `df_test` of a family whose dispersion is known: t is then z, and a test's df times F is chi-squared.
+ */
+#define FITLINE_NORMAL_DF INT64_MAX
 
 /* Fits `formula`; NULL fits the last column on all the others. The model does not refer to `data`.
  * If the fit takes more than one pass, it keeps a pipe or a stream as `reread` does. */
@@ -166,6 +178,10 @@ FITLINE_API fitline_status fitline_fit_columns(const char *formula, const fitlin
 FITLINE_API size_t fitline_model_response_count(const fitline_model *model);
 FITLINE_API const fitline_summary *fitline_model_summary(const fitline_model *model, size_t response);
 FITLINE_API const char *fitline_model_warning(const fitline_model *model, size_t index);
+
+/* The classes of a response that is a factor, with the baseline first. Any other model has none. */
+FITLINE_API size_t fitline_model_class_count(const fitline_model *model);
+FITLINE_API const char *fitline_model_class(const fitline_model *model, size_t index);
 
 /* The name of an absorbed level, and in `effect` its intercept, or NaN if it has no finite one. Levels come
  * factor by factor, those of each in order of first appearance, and include those whose rows were left out.

@@ -6,12 +6,20 @@
 
 typedef enum { FITLINE_NO_INTERVAL, FITLINE_CONFIDENCE, FITLINE_PREDICTION } fitline_interval;
 
+/* Of a model with a family: the mean, such as a probability or a rate, or else the linear predictor. */
+typedef enum { FITLINE_RESPONSE_SCALE, FITLINE_LINK_SCALE } fitline_scale;
+
 typedef struct {
     fitline_interval interval;
     double level;      /* 0: 0.95 */
     bool keep_columns; /* CSV output only: put the input's columns before the predictions */
     fitline_run run;
+    fitline_scale scale;
 } fitline_predict_options;
+
+/* How many values a prediction has for each row. A multinomial has one for each class: its probability or, on
+ * the scale of the link, its log odds against the baseline. `options` may be NULL. */
+FITLINE_API size_t fitline_predict_width(const fitline_model *model, const fitline_predict_options *options);
 
 typedef struct {
     int64_t rows;
@@ -48,6 +56,7 @@ FITLINE_API fitline_status fitline_prediction_errors(const fitline_model *model,
 typedef struct {
     int64_t row; /* of the data, from 0 */
     double fitted, residual, studentized, leverage, cooks_distance;
+    double deviance_residual, pearson_residual; /* NaN unless the model has a family */
 } fitline_residual;
 
 /* The figures of fitline_residuals_write for one response. `residuals` has room for the summary's `n`. */
@@ -60,10 +69,12 @@ typedef struct {
     int64_t n, n_dropped; /* rows scored, and rows that lack a value or cannot be estimated */
     double rmse, mae;
     double r_squared; /* about the mean of the rows scored; below 0 if that mean predicts them better */
+    /* NaN unless the model has a family; the last three need classes, and `auc` just two. */
+    double deviance, log_loss, accuracy, auc;
 } fitline_score;
 
 /* Compares predictions with the responses in `data`, all rows counting alike. Fills one score for each
- * response. `run` may be NULL. */
+ * response; of a multinomial only the first, and the others get no `response`. `run` may be NULL. */
 FITLINE_API fitline_status fitline_model_score(const fitline_model *model, fitline_data *data,
                                                const fitline_run *run, fitline_score *scores,
                                                fitline_error *error);

@@ -35,6 +35,23 @@ static PyObject *model_responses(PyObject *Py_UNUSED(module), PyObject *argument
     return list;
 }
 
+static PyObject *model_classes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (size_t k = 0; list && k < fitline_model_class_count(model); k++)
+        list = py_append(list, PyUnicode_FromString(fitline_model_class(model, k)));
+    return list;
+}
+
+static PyObject *predict_width(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    fitline_model *model;
+    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
+        return NULL;
+    return PyLong_FromSize_t(fitline_predict_width(model, NULL));
+}
+
 static PyObject *model_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
     fitline_model *model;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
@@ -136,6 +153,8 @@ static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
 PyMethodDef py_model_functions[] = {PY_FUNCTION(model_write),
                                     PY_FUNCTION(model_warnings),
                                     PY_FUNCTION(model_responses),
+                                    PY_FUNCTION(model_classes),
+                                    PY_FUNCTION(predict_width),
                                     PY_FUNCTION(model_rows),
                                     PY_FUNCTION(model_terms),
                                     PY_FUNCTION(model_coefficients),

@@ -11,6 +11,8 @@ from ._model import Model
 
 Errors: TypeAlias = Literal["classical", "hc0", "hc1", "hc2", "hc3", "newey-west"]
 Loss: TypeAlias = Literal["squared", "absolute", "quantile", "huber"]
+Family: TypeAlias = Literal["binomial", "poisson", "gamma", "quasibinomial", "quasipoisson", "multinomial"]
+Link: TypeAlias = Literal["logit", "probit", "cloglog", "log", "identity", "inverse"]
 Penalty: TypeAlias = Literal["ridge", "lasso", "elastic-net"]
 
 
@@ -55,6 +57,9 @@ def fit(
     anova_type: Literal[1, 2, 3] | None = None,
     diagnostics: bool = False,
     explain: bool = False,
+    family: Family | None = None,
+    link: Link | None = None,
+    ratios: bool = False,
     loss: Loss | None = None,
     tau: float | Sequence[float] | None = None,
     penalty: Penalty | None = None,

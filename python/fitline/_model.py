@@ -17,7 +17,8 @@ _Frame = TypeVar("_Frame")
 
 COEFFICIENT_FIGURES = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
 _RESIDUAL_FIGURES = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
-_RESIDUAL = np.dtype([("row", np.int64), *((name, float) for name in _RESIDUAL_FIGURES)])
+_FAMILY_FIGURES = ("deviance_residual", "pearson_residual")
+_RESIDUAL = np.dtype([("row", np.int64), *((name, float) for name in _RESIDUAL_FIGURES + _FAMILY_FIGURES)])
 # Sums over the rows of a query that come in another order differ by less than this.
 _SAME_FIT = 1e-11
 
@@ -100,6 +101,11 @@ class Predictor(Result):
     def _write(self, format: int) -> bytearray:
         return _core.model_write(self._handle, format)
 
+    @property
+    def classes(self) -> list[str]:
+        """Of a binomial or multinomial response that is text or a factor, with the baseline first."""
+        return _core.model_classes(self._handle)
+
     def _estimates(self) -> Array:
         """Every coefficient and its standard error, by which two fits are told apart."""
         raise NotImplementedError
@@ -154,21 +160,25 @@ class Predictor(Result):
         *,
         interval: Literal["confidence", "prediction"] | None = None,
         level: float | None = None,
+        scale: Literal["response", "link"] | None = None,
         threads: int | None = None,
         **more: Any,  # noqa: ANN401
     ) -> Array:
         """One prediction for each row, or NaN if it lacks a predictor.
 
         Without `data`, other keywords are the values of one row. Several responses add an axis. An
-        interval, "confidence" or "prediction", adds a last axis of fit, lower and upper.
+        interval, "confidence" or "prediction", adds a last axis of fit, lower and upper. A model with a
+        family gives the mean, or with scale="link" its link; a multinomial has an axis for its `classes`.
         """
-        options = _options.checked("predict", {"interval": interval, "level": level, "threads": threads})
+        options = _options.checked(
+            "predict", {"interval": interval, "level": level, "scale": scale, "threads": threads}
+        )
         if data is None and more:
             data, more = more, {}
         if self._wording and _data.is_pandas_row(data):
             data = data.to_dict()
         self._check_width(data)
-        responses = len(_core.model_responses(self._handle))
+        responses = _core.predict_width(self._handle)
         shape = ((responses,) if responses > 1 else ()) + ((3,) if interval else ())
 
         def read(table: _data.Table) -> tuple[Array, int, int]:
@@ -230,6 +240,7 @@ class Predictor(Result):
     ) -> NDArray[np.void]:
         """A record for each row fitted: row (from 0), fitted, residual, studentized, leverage and
         cooks_distance. `data` must be that of the fit. Several responses give a row of records for each.
+        A model with a family adds deviance_residual and pearson_residual.
         """
         responses = len(_core.model_responses(self._handle))
         records = np.empty((responses, _core.model_rows(self._handle)), _RESIDUAL)
@@ -239,6 +250,8 @@ class Predictor(Result):
                 _core.residuals(self._handle, table.handle, _options.thread_count(threads), response, room)
 
         self._rows("influence", data, reading).read_in_order(read, reread=responses > 1)
+        if np.isnan(records["pearson_residual"]).all():
+            records = records[["row", *_RESIDUAL_FIGURES]]
         return records[0] if responses == 1 else records
 
     def residuals(

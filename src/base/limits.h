@@ -7,12 +7,14 @@ enum {
     FL_MAX_COLUMNS = 100000,
     FL_MAX_ROW_BYTES = 16 << 20,
     FL_MAX_SPOOL_BYTES = 256 << 20, /* of a pipe, kept in case a column must be read again as text */
+    FL_MAX_CACHE_BYTES = 256 << 20, /* of parsed columns in memory, for a fit of many passes */
     FL_MAX_LABEL_BYTES = 4096,      /* a column's name or a level */
     FL_MAX_DISTINCT_TEXTS = 1 << 22,
     FL_MAX_LEVELS = 10000,
     FL_MAX_ABSORBED = 20, /* factors after | */
     FL_MAX_TERMS = 30000, /* terms of a formula, and also the coefficients that they expand to */
     FL_MAX_RESPONSES = 1000,
+    FL_MAX_CLASSES = 100,
     FL_MAX_PARAMETERS = 200, /* of a curve */
     FL_MAX_INTERACTION = 10,
     FL_MAX_DEGREE = 20,

@@ -100,6 +100,7 @@ typedef struct {
     fl_consumer consumer;
     const fitline_run *run;
     const fl_kernels *kernels;
+    size_t block_step; /* above 1: a sample of about one block in so many will do, if the source can skip */
     bool first_block_only;
     bool keeps_blank_rows; /* and makes no checks on columns as a whole */
     bool ignores_order;    /* its result is the same for the rows in any order */

@@ -136,6 +136,9 @@ static fitline_status describe_shared(fitline_model *shared, const fitline_model
     shared->solution = (fl_solution){.response_count = responses,
                                      .has_intercept = one->solution.has_intercept,
                                      .offset_label = one->solution.offset_label,
+                                     .family = one->solution.family,
+                                     .link = one->solution.link,
+                                     .classes = one->solution.classes,
                                      .responses = FL_NEW(&shared->arena, fl_response_fit, responses)};
     shared->summaries = FL_NEW(&shared->arena, fitline_summary, responses);
     FL_TRY(fl_arena_status(&shared->arena, error));
@@ -159,6 +162,27 @@ static void add_to_shared(fitline_model *shared, const fitline_group *group) {
     }
 }
 
+/* Groups are written and predicted as one, so a response that is a factor must mean the same in each. */
+static fitline_status check_classes(const fitline_groups *groups, fitline_error *error) {
+    const fl_level_list *shared = &groups->shared->solution.classes;
+    for (size_t i = 0; i < groups->count && shared->count > 0; i++) {
+        const fitline_model *model;
+        if (!groups->groups[i].has_fit)
+            continue;
+        FL_TRY(fitline_groups_model(groups, i, &model, error));
+        const fl_level_list *own = &model->solution.classes;
+        bool is_same = own->count == shared->count;
+        for (size_t k = 0; k < own->count && is_same; k++)
+            is_same = strcmp(own->names[k], shared->names[k]) == 0;
+        if (!is_same)
+            return fl_fail(
+                error, FITLINE_BAD_DATA,
+                "the group \"%s\" has other classes than the first; fit it apart, or join rare classes",
+                fl_show(groups->groups[i].name).text);
+    }
+    return FITLINE_OK;
+}
+
 fitline_status fl_groups_complete(fitline_groups *groups, fitline_error *error) {
     fitline_model *shared = groups->shared;
     size_t first = 0;
@@ -170,6 +194,7 @@ fitline_status fl_groups_complete(fitline_groups *groups, fitline_error *error) 
     const fitline_model *one;
     FL_TRY(fitline_groups_model(groups, first, &one, error));
     FL_TRY(describe_shared(shared, one, error));
+    FL_TRY(check_classes(groups, error));
     for (fitline_group *group = groups->groups; group < groups->groups + groups->count; group++)
         if (group->has_fit)
             add_to_shared(shared, group);

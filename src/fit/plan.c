@@ -80,6 +80,31 @@ static fitline_status check_sections(fl_plan *plan, fitline_error *error) {
     return outline.has_instruments ? fl_plan_instruments(plan, error) : check_features(plan, error);
 }
 
+static fitline_status check_family(fl_plan *plan, fitline_error *error) {
+    const fitline_fit_options *o = &plan->options;
+    const fl_glm_family *family = fl_find_family(o->method.family);
+    fl_link link;
+    if (!family && (o->method.link || o->inference.ratios))
+        return fl_fail(error, FITLINE_BAD_CALL, "a link and ratios need %s",
+                       FL_OPTION(o->run.spelling, "family"));
+    if (!family)
+        return FITLINE_OK;
+    plan->spec.response_form = family->form;
+    if (o->inference.ratios && fl_find_link(o->method.link, &link) && !fl_ratio_name(family, link))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "under the %s link exp(coefficient) is no ratio, so leave out %s", o->method.link,
+                       FL_OPTION(o->run.spelling, "ratios"));
+    if (fl_is_multinomial(family) && o->inference.effects)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a multinomial has no one predicted response to find the effects on; "
+                       "predict the classes' probabilities at chosen values");
+    if (fl_is_multinomial(family) &&
+        (o->inference.errors == FITLINE_HC2 || o->inference.errors == FITLINE_HC3))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a row of a multinomial has no one leverage to correct by; use hc1");
+    return FITLINE_OK;
+}
+
 fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
                            fitline_error *error) {
     *plan = (fl_plan){.options = options ? *options : (fitline_fit_options){0}};
@@ -91,11 +116,15 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
                            .panel = o->panel,
                            .folds = o->by ? o->method.fold_column : NULL,
                            .clusters = {o->inference.clusters[0], o->inference.clusters[1]}};
-    plan->estimator = fl_find_estimator(o->method.name);
+    plan->estimator = fl_choose_estimator(&o->method);
+    if (!plan->estimator && o->method.family)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a family sets the loss, so it goes with no method but a penalty");
     if (!plan->estimator)
         return fl_fail(error, FITLINE_BAD_CALL, "there is no method '%s'", fl_show(o->method.name).text);
     if (plan->estimator->check)
         FL_TRY(plan->estimator->check(plan->estimator, &o->method, error));
+    FL_TRY(check_family(plan, error));
     FL_TRY(check_errors(&o->inference, o->run.spelling, error));
     FL_TRY(fl_check_level(&o->level, error));
     if (o->inference.explain)
@@ -124,4 +153,6 @@ fitline_status fl_plan_for_data(fl_arena *arena, fl_plan *plan, const fitline_da
 void fl_plan_keep_options(fl_arena *arena, fl_plan *plan) {
     plan->options = fl_copy_fit_options(arena, &plan->options);
     plan->options.method.name = fl_arena_string(arena, plan->options.method.name);
+    plan->options.method.family = fl_arena_string(arena, plan->options.method.family);
+    plan->options.method.link = fl_arena_string(arena, plan->options.method.link);
 }

@@ -1,7 +1,22 @@
 /* The public ways to fit a formula. */
 #include <string.h>
 
+#include "base/spelling.h"
+#include "data/cache.h"
 #include "fit/fit.h"
+
+/* Whether the fit failed on a response that is a column of text. */
+static bool has_text_response(const char *formula, const fitline_data *data, const char *message) {
+    fl_arena arena = {0};
+    fl_syntax syntax;
+    size_t column = formula ? FL_NO_COLUMN : data->column_count - 1;
+    if (formula && fl_parse(&arena, formula, "formula", &syntax, NULL) == FITLINE_OK && syntax.root->left &&
+        syntax.root->left->kind == FL_NODE_NAME)
+        column = fl_data_find(data, syntax.root->left->text);
+    fl_arena_free(&arena);
+    return column < data->column_count && data->columns[column].kind == FL_TEXT &&
+           data->columns[column].name && strstr(message, data->columns[column].name);
+}
 
 fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *options,
                            fitline_model **out, fitline_error *error) {
@@ -11,11 +26,20 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     FL_TRY(fl_plan_keep_rows(&plan, data, error));
     fl_arena arena = {0};
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
+    fitline_data *rows = data;
+    if (status == FITLINE_OK && plan.estimator->has_family && !plan.spec.by)
+        status = fl_data_cache(&arena, data, &rows, error);
     if (status == FITLINE_OK)
         status = plan.spec.by ? fl_fit_groups(&plan, data, NULL, out, error)
-                              : fl_fit(&plan, data, NULL, out, error);
+                              : fl_fit(&plan, rows, NULL, out, error);
     fl_arena_free(&arena);
-    if (status == FITLINE_BAD_DATA && !formula && data->columns[data->column_count - 1].kind == FL_TEXT)
+    if (status == FITLINE_BAD_DATA && !plan.estimator->has_family &&
+        has_text_response(formula, data, fl_message(error)))
+        fl_explain(error,
+                   "%s. For a response of two classes use %s (logistic regression); for more, multinomial",
+                   fl_message(error), FL_OPTION_AS(plan.options.run.spelling, "family", "binomial"));
+    if (status == FITLINE_BAD_DATA && !formula && !plan.estimator->has_family &&
+        data->columns[data->column_count - 1].kind == FL_TEXT)
         fl_explain(error,
                    "%s. With no formula the last column is the response; to fit another, write 'NAME ~ .'",
                    fl_message(error));

@@ -107,6 +107,12 @@ fitline_status fl_add_power_part(fl_binding *b, const fl_node *power, uint32_t *
 /* Fills the schema's curve from the right side of the formula, and lists the parts that it reads. */
 fitline_status fl_bind_curve(fl_binding *b);
 
+/* ---- linked_response.c ---- */
+
+/* For a model with a family, once the terms are known: makes the left side one response, and maybe a factor.
+ */
+fitline_status fl_bind_linked_response(fl_binding *b, const fl_node *left);
+
 /* ---- terms.c ---- */
 
 /* Fills the schema's terms from the right side of the formula, in R's order and with R's coding. */

@@ -118,9 +118,15 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
     reader->rows.absorbed_stride = stride;
     if (reader->rows.absorbed_count > 0 && reader->places)
         reader->rows.absorbed = reader->places + schema->factor_count * stride;
+    if (schema->class_part != FL_NONE && reader->places)
+        reader->rows.classes = reader->places + schema->parts[schema->class_part].index * stride;
     for (size_t row = 0; row < stride && reader->ones.hi; row++)
         reader->ones.hi[row] = 1;
     return reader;
+}
+
+void fl_design_reader_leave_out(fl_design_reader *reader, const bool *is_absent) {
+    fl_row_reader_leave_out(reader->row_reader, is_absent);
 }
 
 void fl_design_reader_switch(fl_design_reader *reader, const fl_design_reading *reading) {
@@ -230,7 +236,7 @@ static void add_levels(fl_design_reader *reader, const fl_term *term, size_t pla
              none = (uint32_t)design->column_count;
     uint32_t skips_baseline = !(term->every_level >> place & 1);
     for (size_t row = 0; row < reader->rows.rows->count; row++) {
-        uint32_t rank = places[row] == baseline ? 0 : places[row] + (places[row] < baseline);
+        uint32_t rank = fl_rank_of_level(places[row], baseline);
         uint32_t column = entry->columns ? columns[row] : (uint32_t)entry->column;
         columns[row] = rank < skips_baseline || column == none
                            ? none

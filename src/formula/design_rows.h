@@ -11,6 +11,8 @@ typedef struct {
     size_t entry_count;
     const uint32_t *absorbed; /* each row's absorbed level, for one factor after another; NULL if none */
     size_t absorbed_count, absorbed_stride;
+    const uint32_t
+        *classes; /* each row's place among the levels of a response that is a factor, if that is read */
     const fl_curve_reader *curve; /* NULL unless the model is one */
     const double *curve_values;
 } fl_design_rows;
@@ -57,6 +59,14 @@ fl_design_reader *fl_design_reader_create(fl_arena *arena, const fl_design_readi
 
 /* Turns the reader to another design of the same schema and reading. */
 void fl_design_reader_switch(fl_design_reader *reader, const fl_design_reading *reading);
+
+/* As fl_row_reader_leave_out. */
+void fl_design_reader_leave_out(fl_design_reader *reader, const bool *is_absent);
+
+/* A level's place once the baseline has been moved to the front. */
+static inline uint32_t fl_rank_of_level(uint32_t place, uint32_t baseline) {
+    return place == baseline ? 0 : place + (place < baseline);
+}
 
 /* For a row of the block whose level is not among the `known`. */
 fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, const fl_level_list *known,

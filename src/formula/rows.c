@@ -26,6 +26,7 @@ struct fl_row_reader {
     uint32_t *own_codes;
     bool compares_text;
     uint8_t *fates;
+    const bool *is_absent; /* may be NULL */
     uint32_t *origins;
     double *computed, *values, *weights, *program_scratch;
     uint32_t *factor_codes;
@@ -264,6 +265,17 @@ static bool mark_out_of_bounds(fl_row_reader *reader, size_t count) {
     return any != KEPT;
 }
 
+static bool mark_absent(fl_row_reader *reader, size_t count) {
+    const bool *is_absent = reader->is_absent;
+    for (size_t row = 0; is_absent && row < count; row++)
+        reader->fates[row] = is_absent[row] ? ABSENT : reader->fates[row];
+    return is_absent != NULL;
+}
+
+void fl_row_reader_leave_out(fl_row_reader *reader, const bool *is_absent) {
+    reader->is_absent = is_absent;
+}
+
 static bool mark_unwanted(fl_row_reader *reader, size_t count) {
     const fl_program *where = &reader->reading->schema->where;
     if (where->count == 0 || !(reader->reading->uses & FL_FILTERS))
@@ -471,6 +483,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     bool has_gaps = mark_incomplete(reader, block->rows);
     has_gaps |= mark_out_of_bounds(reader, block->rows);
     has_gaps |= mark_unwanted(reader, block->rows);
+    has_gaps |= mark_absent(reader, block->rows);
     rows->weights = is_weighted ? find_weights(reader, block->rows) : NULL;
     if (is_weighted)
         FL_TRY(mark_weightless(reader, block, &has_gaps, error));
@@ -548,7 +561,8 @@ fitline_status fl_suppose_rows(fl_row_reader *reader, const fl_supposition *supp
                 fill_codes(reader->factor_codes + f * reader->stride, supposed->code, rows->count);
         else if (schema->factors[f].text_input != FL_NONE)
             take_levels(reader, f);
-        else if (!schema->factors[f].is_instrument && is_affected(&schema->factors[f].program, supposed))
+        else if (!schema->factors[f].is_instrument && !schema->factors[f].is_response &&
+                 is_affected(&schema->factors[f].program, supposed))
             FL_TRY(code_factor(reader, f, error));
     return FITLINE_OK;
 }

@@ -32,6 +32,8 @@ enum {
 };
 
 static inline bool fl_reads_factor(const fl_reading *reading, const fl_factor *factor) {
+    if (factor->is_response)
+        return reading->uses & FL_RESPONDS;
     return !factor->is_instrument || (reading->uses & FL_INSTRUMENTS);
 }
 
@@ -84,6 +86,10 @@ static inline bool fl_may_be_missing(const fl_input *input) {
 /* Gives the statistic's expression on the rows that were last read: NaN where it has no value. */
 fitline_status fl_evaluate_statistic(fl_row_reader *reader, const fl_statistic *statistic, double *out,
                                      fitline_error *error);
+
+/* From now on a block loses the rows that are marked, as if a condition had left them out. NULL marks none.
+ */
+void fl_row_reader_leave_out(fl_row_reader *reader, const bool *is_absent);
 
 /* The rows last until the next call. */
 fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **rows,

@@ -69,6 +69,7 @@ fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec) {
         .panel = fl_arena_string(arena, spec->panel),
         .learnt = copy_learnt(arena, spec->learnt),
         .parameters = parameters,
+        .response_form = spec->response_form,
         .parameter_count = spec->parameter_count,
         .formula = fl_arena_string(arena, spec->formula),
         .weights = fl_arena_string(arena, spec->weights),
@@ -128,6 +129,25 @@ static void ask_for(fl_binding *b, request_list *list, request wanted) {
     list->items[list->count++] = wanted;
 }
 
+static void ask_for_linked_response(fl_binding *b, const fl_node *response, request_list *list) {
+    static const fl_node zero = {.kind = FL_NODE_NUMBER, .text = "0"};
+    fl_schema *schema = b->schema;
+    if (response->next)
+        ask_for(b, list, (request){.node = response->next, .uses = FL_RESPONDS, .index = &schema->failures});
+    if (schema->class_part != FL_NONE) {
+        fl_part *part = &schema->parts[schema->class_part];
+        ask_for(b, list,
+                (request){.node = part->base,
+                          .is_factor = true,
+                          .is_declared = part->is_declared,
+                          .keeps_spellings = part->keeps_spellings,
+                          .uses = FL_RESPONDS,
+                          .index = &part->index});
+        response = &zero;
+    }
+    ask_for(b, list, (request){.node = response, .uses = FL_RESPONDS, .index = &schema->responses->variable});
+}
+
 static void list_requests(fl_binding *b, const fl_node *response, request_list *list) {
     fl_schema *schema = b->schema;
     const fl_node *offset = b->offset_count ? b->offsets[0] : NULL;
@@ -135,7 +155,10 @@ static void list_requests(fl_binding *b, const fl_node *response, request_list *
         offset = combined(b, offset, "+", b->offsets[i]);
     if (offset)
         ask_for(b, list, (request){.node = offset, .uses = FL_PREDICTS, .index = &schema->offset});
-    for (size_t i = 0; i < schema->response_count; i++, response = response->next)
+    bool is_linear = schema->spec.response_form == FL_LINEAR_RESPONSE;
+    if (!is_linear)
+        ask_for_linked_response(b, response, list);
+    for (size_t i = 0; i < schema->response_count && is_linear; i++, response = response->next)
         ask_for(b, list,
                 (request){.node = offset ? combined(b, response, "-", offset) : response,
                           .uses = FL_RESPONDS,
@@ -188,7 +211,8 @@ static fitline_status add_factor(fl_binding *b, const request *wanted) {
                           .text_input = FL_NONE,
                           .is_declared = wanted->is_declared,
                           .keeps_spellings = wanted->keeps_spellings,
-                          .is_instrument = wanted->uses == FL_INSTRUMENTS};
+                          .is_instrument = wanted->uses == FL_INSTRUMENTS,
+                          .is_response = wanted->uses == FL_RESPONDS};
     fl_scope scope = {.binding = b, .syntax = &b->syntax, .uses = wanted->uses};
     if (fl_is_labelled_cut(wanted->node))
         return fl_bind_cut_factor(&scope, wanted->node, factor);
@@ -247,7 +271,7 @@ static fitline_status grant(fl_binding *b, const request *wanted, bool is_new) {
 
 static fitline_status bind_variables(fl_binding *b, const fl_node *first_response) {
     fl_schema *schema = b->schema;
-    size_t most = schema->part_count + schema->curve.read_count + schema->response_count + 1;
+    size_t most = schema->part_count + schema->curve.read_count + schema->response_count + 2;
     request_list list = {.items = FL_NEW(b->arena, request, most)};
     size_t spline_columns = 0;
     for (size_t i = 0; i < schema->part_count; i++)
@@ -291,13 +315,15 @@ static fitline_status bind_formula(fl_binding *b) {
     FL_TRY(fl_arena_status(b->arena, b->error));
     if (!is_curve)
         FL_TRY(fl_expand_terms(b, &sections));
+    if (schema->spec.response_form != FL_LINEAR_RESPONSE)
+        FL_TRY(fl_bind_linked_response(b, left));
     return bind_variables(b, first);
 }
 
 static fitline_status bind(fl_binding *b, const fl_spec *wanted) {
     fl_schema *schema = b->schema;
     const fitline_data *data = b->data;
-    *schema = (fl_schema){.spec = *wanted, .offset = FL_NONE};
+    *schema = (fl_schema){.spec = *wanted, .offset = FL_NONE, .failures = FL_NONE, .class_part = FL_NONE};
     b->is_mentioned = FL_NEW(b->arena, bool, data->column_count);
     b->is_outside_dot = FL_NEW(b->arena, bool, data->column_count);
     fl_column *mentioned = FL_NEW(b->arena, fl_column, data->column_count);

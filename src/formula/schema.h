@@ -52,6 +52,14 @@ typedef struct {
     size_t count;
 } fl_learnt;
 
+/* What the left side of a formula may be. */
+typedef enum {
+    FL_LINEAR_RESPONSE, /* numbers, or several in cbind(), from which any offset is taken away */
+    FL_LINKED_RESPONSE, /* one column of numbers as they are, since the offset is on the scale of a link */
+    FL_BINARY_RESPONSE, /* the same, or a factor, or cbind(successes, failures) */
+    FL_CLASS_RESPONSE   /* a factor, even of numbers */
+} fl_response_form;
+
 /* All that is needed to bind the same schema again. */
 typedef struct {
     const char *formula;
@@ -63,6 +71,7 @@ typedef struct {
     size_t parameter_count;
     const char *panel; /* UNIT,TIME; may be NULL */
     fl_learnt learnt;
+    fl_response_form response_form;
 } fl_spec;
 
 typedef struct {
@@ -84,9 +93,9 @@ typedef struct {
     const char *label;
     size_t text_input; /* FL_NONE if its levels are the values of `program` */
     fl_program program;
-    bool is_declared;     /* with factor(), so that it is never taken for an identifier */
-    bool keeps_spellings; /* with factor() or as a key, so that Seoul and seoul stay apart */
-    bool is_instrument;   /* and nothing else, so that predictions do not read it */
+    bool is_declared;                /* with factor(), so that it is never taken for an identifier */
+    bool keeps_spellings;            /* with factor() or as a key, so that Seoul and seoul stay apart */
+    bool is_instrument, is_response; /* and nothing else, so that predictions do not read it */
     fl_levels *levels;
     const uint32_t *interval_codes; /* of cut(): the level of each value of `program`, from 1 */
     struct fl_crossing *crossing;   /* of a key such as a:b, which has neither an input nor a program */
@@ -192,6 +201,8 @@ typedef struct {
     size_t instrumented_count, instrument_count;
     bool has_joined_instruments;
     size_t offset;                /* a variable, or FL_NONE */
+    size_t failures;              /* likewise, of cbind(successes, failures) */
+    size_t class_part;            /* of a response that is a factor, whose variable is then 0; or FL_NONE */
     fl_program weights, where;    /* each has no steps if there is none */
     fl_factor keys[FL_KEY_COUNT]; /* the label is NULL for one that there is not */
     fl_curve_form curve;          /* if the specification has parameters */
@@ -229,6 +240,10 @@ static inline void fl_schema_part_instruments(fl_schema *schema) {
 /* Checks all that can be checked without columns. */
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);
 fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec);
+
+/* A copy with only the terms whose columns depend on the data, through levels or orthogonal polynomials, and
+ * with a response that is a factor as one more. NULL when memory runs out. */
+fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema);
 
 static inline bool fl_is_weighted(const fl_schema *schema) {
     return schema->weights.count > 0;

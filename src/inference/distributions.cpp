@@ -15,6 +15,8 @@ using quiet = policies::policy<
 using quick = policies::normalise<quiet, policies::promote_double<false>>::type;
 // Long doubles take several times longer, and only many degrees of freedom need their digits.
 constexpr double FEW_DEGREES = 1000;
+// From here on t is the normal to every digit.
+constexpr double ENDLESS_DEGREES = 1e18;
 using student = boost::math::students_t_distribution<double, quiet>;
 using quick_student = boost::math::students_t_distribution<double, quick>;
 using chi_squared = boost::math::chi_squared_distribution<double, quiet>;
@@ -25,6 +27,8 @@ using fisher = boost::math::fisher_f_distribution<double, quiet>;
 double fl_t_two_tails(double t, double df) {
     if (!std::isfinite(t) || !(df > 0))
         return NAN;
+    if (df >= ENDLESS_DEGREES)
+        return std::erfc(std::fabs(t) * M_SQRT1_2);
     if (df <= FEW_DEGREES)
         return 2 * cdf(complement(quick_student(df), std::fabs(t)));
     return 2 * cdf(complement(student(df), std::fabs(t)));
@@ -33,6 +37,8 @@ double fl_t_two_tails(double t, double df) {
 double fl_t_critical(double level, double df) {
     if (!(df > 0))
         return NAN;
+    if (df >= ENDLESS_DEGREES)
+        return M_SQRT2 * boost::math::erfc_inv(1 - level, quiet());
     if (df <= FEW_DEGREES)
         return quantile(complement(quick_student(df), (1 - level) / 2));
     return quantile(complement(student(df), (1 - level) / 2));
@@ -41,6 +47,8 @@ double fl_t_critical(double level, double df) {
 double fl_f_upper_tail(double f, double numerator_df, double denominator_df) {
     if (!std::isfinite(f) || !(numerator_df > 0) || !(denominator_df > 0))
         return NAN;
+    if (denominator_df >= ENDLESS_DEGREES)
+        return fl_chi_squared_upper_tail(f * numerator_df, numerator_df);
     if (numerator_df + denominator_df <= FEW_DEGREES)
         return cdf(
             complement(boost::math::fisher_f_distribution<double, quick>(numerator_df, denominator_df), f));

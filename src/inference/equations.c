@@ -113,7 +113,7 @@ static fitline_status bind(void *context, const fl_node *node, const fl_node *ot
         return FITLINE_OK;
     step->op = FL_OP_INPUT;
     step->input = strtoul(node->text + 1, NULL, 10);
-    if (solution->is_dropped[step->input])
+    if (!fl_is_estimated(solution, ((const reader *)context)->fit, step->input))
         return fail_unestimated(context, solution->names[step->input]);
     return FITLINE_OK;
 }
@@ -211,6 +211,8 @@ static fitline_status add_side(reader *r) {
     if (term->df == 0)
         return fail_unestimated(r, term->label);
     for (size_t k = term->first; k < term->end; k++) {
+        if (r->fit->is_infinite && r->fit->is_infinite[k])
+            return fail_unestimated(r, r->model->solution.names[k]);
         if (r->model->solution.is_dropped[k])
             continue;
         if (!(row = add_row(r)))

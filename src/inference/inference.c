@@ -29,12 +29,13 @@ static void explain_gaps(fitline_model *model, size_t response) {
     fl_warnings *warnings = &model->warnings;
     if (!fl_estimator_has(model->estimator, FL_STANDARD_ERRORS))
         return;
-    if (summary->df_residual == 0)
+    bool needs_residuals = summary->df_test != FITLINE_NORMAL_DF;
+    if (summary->df_residual == 0 && needs_residuals)
         fl_warn(warnings,
                 "there are as many coefficients as rows, so nothing is left to estimate errors from");
     else if (isnan(summary->r_squared) && !isnan(summary->sigma))
         fl_warn(warnings, "%s is constant, so there is nothing to explain", fl_show(summary->response).text);
-    else if (fit->residual_norm == 0)
+    else if (fit->residual_norm == 0 && needs_residuals)
         fl_warn(warnings, "%s is fitted exactly, so tests have no meaning", fl_show(summary->response).text);
     if (model->errors != FITLINE_CLASSICAL && fit->meat.matrix.hi && !isnan(fit->meat.matrix.hi[0]))
         explain_robust_gaps(warnings, summary);
@@ -134,6 +135,7 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
     if (model->first_stage.count > 0)
         FL_TRY(infer_first_stages(scratch, model, inference, error));
     model->shows_covariance = options->covariance;
+    model->shows_ratios = options->ratios;
     FL_TRY(fl_model_summarize(model, source.run, inference->known, error));
     for (; source.response < model->solution.response_count; source.response++) {
         fl_arena_free(scratch);

@@ -89,7 +89,7 @@ static size_t place_in(const fl_term *term, uint32_t part) {
     return FL_NONE;
 }
 
-static bool contains(const fl_term *outer, const fl_term *inner) {
+bool fl_term_contains(const fl_term *outer, const fl_term *inner) {
     for (size_t place = 0; place < inner->count; place++)
         if (place_in(outer, inner->parts[place]) == FL_NONE)
             return false;
@@ -150,7 +150,7 @@ static fitline_status restrict_term(restrictions *r, const fl_term_span *term, f
 
 static bool comes_first(const fl_marginal_squares *squares, const fl_term_span *other,
                         const fl_term_span *own) {
-    return squares->type == FITLINE_ANOVA_TYPE_2 && contains(other->term, own->term);
+    return squares->type == FITLINE_ANOVA_TYPE_2 && fl_term_contains(other->term, own->term);
 }
 
 static fitline_status make_room(fl_arena *arena, restrictions *r, const fl_term_span *own,

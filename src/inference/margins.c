@@ -46,8 +46,10 @@ static size_t width_of(const fl_margins *margins) {
     return margins->pass.source.model->solution.column_count + SLOT_COUNT;
 }
 
-static predictions create_predictions(fl_arena *arena, size_t stride) {
+static predictions create_predictions(fl_arena *arena, const fl_row_pass *pass, size_t stride) {
     predictions p = {.means = fl_dd_array_create(arena, stride), .rates = fl_vector(arena, stride)};
+    if (pass->source.model->solution.family)
+        p.curvatures = fl_vector(arena, stride);
     if (p.rates)
         fl_fill(p.rates, 1, stride);
     return p;
@@ -57,12 +59,23 @@ static void *create_space(const fl_row_pass *pass, fl_arena *arena, size_t strid
     space *s = FL_NEW(arena, space, 1);
     if (s)
         *s = (space){.slopes = fl_slope_space_create(arena, &pass->reading.schema, stride),
-                     .actual = create_predictions(arena, stride),
-                     .supposed = create_predictions(arena, stride),
+                     .actual = create_predictions(arena, pass, stride),
+                     .supposed = create_predictions(arena, pass, stride),
                      .predictor_slopes = fl_vector(arena, stride),
                      .factors = fl_vector(arena, stride),
                      .point = fl_vector(arena, pass->reading.schema.spec.parameter_count)};
     return s;
+}
+
+static void apply_link(const visit *v, const predictions *p) {
+    size_t count = v->rows->count;
+    double *predictors = p->means.lo;
+    fl_copy(predictors, p->means.hi, count);
+    v->pass->kernels->family->inverse_link(v->solution->link, predictors, count, p->means.hi, p->rates);
+    for (size_t row = 0; row < count; row++)
+        p->curvatures[row] =
+            p->rates[row] * fl_link_bend(v->solution->link, predictors[row], p->means.hi[row]);
+    fl_clear(p->means.lo, count);
 }
 
 static void predict(const visit *v, const predictions *p) {
@@ -74,6 +87,8 @@ static void predict(const visit *v, const predictions *p) {
     for (size_t row = 0; offset != FL_NONE && row < count; row++)
         fl_dd_set(p->means, row,
                   fl_dd_add(fl_dd_get(fitted, row), fl_dd_of(v->rows->rows->variables[offset][row])));
+    if (v->solution->family)
+        apply_link(v, p);
 }
 
 /* Adds to the gradient an entry of the design times each row's factor. */

@@ -40,8 +40,12 @@ static fitline_status add(void *context, void *space, void *part, const fl_block
     for (size_t row = 0; row < rows->count; row++) {
         size_t origin = fl_rows_origin(rows, row);
         const double *own = figures + origin * c->predictor.width;
-        for (size_t r = 0; r < c->width; r++)
-            errors[origin * c->width + r] = fl_observed_response(&c->predictor, rows, row, r) - own[r];
+        for (size_t r = 0; r < c->width; r++) {
+            double observed = c->predictor.adds_outcomes ? own[c->width]
+                                                         : fl_observed_response(&c->predictor, rows, row, r);
+            bool is_class = fl_is_multinomial(c->predictor.model->solution.family);
+            errors[origin * c->width + r] = (is_class ? observed == (double)r : observed) - own[r];
+        }
     }
     return FITLINE_OK;
 }

@@ -5,6 +5,7 @@
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/row_pass.h"
+#include "model/generalized.h"
 #include "model/plain_fit.h"
 #include "platform/resources.h"
 
@@ -22,6 +23,9 @@ struct fl_prediction_space {
     bool *is_inestimable;
     fl_dd_array times_meat;
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
+    /* Under a family: columns of predictors, one more than the figures of a row; and the responses. */
+    double *links;
+    fl_outcomes outcomes;
 };
 
 static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predictor, fitline_error *error) {
@@ -158,6 +162,11 @@ static fitline_status match_columns(fl_arena *arena, fl_predictor *predictor, co
     return FITLINE_OK;
 }
 
+size_t fitline_predict_width(const fitline_model *model, const fitline_predict_options *options) {
+    size_t count = fl_max(fl_predictor_count(&model->solution), model->solution.response_count);
+    return count * (options && options->interval ? 3 : 1);
+}
+
 fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, const fitline_data *data,
                                    const fitline_predict_options *options, unsigned uses,
                                    fl_predictor *predictor, fitline_error *error) {
@@ -167,10 +176,16 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs a model, data and a known kind of interval");
     FL_TRY(fl_model_require_interval(model, options->interval, error));
+    if (options->interval && fl_is_multinomial(model->solution.family))
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a class's probability has no one link whose interval could be mapped to it");
+    bool adds_outcomes = model->solution.family && (uses & FL_RESPONDS);
     *predictor =
         (fl_predictor){.model = model,
                        .interval = options->interval,
-                       .width = model->solution.response_count * (options->interval ? 3 : 1),
+                       .scale = options->scale,
+                       .adds_outcomes = adds_outcomes,
+                       .width = fitline_predict_width(model, options) + (adds_outcomes ? 2 : 0),
                        .fits = FL_NEW(arena, fl_fit_predictor, model->groups ? model->groups->count : 1)};
     FL_TRY(fl_arena_status(arena, error));
     FL_TRY(
@@ -195,6 +210,10 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .times_meat = fl_dd_array_create(arena, stride),
             .row = fl_dd_array_create(arena, stride),
             .image = fl_dd_array_create(arena, stride)};
+    if (space && predictor->model->solution.family) {
+        space->outcomes = fl_outcomes_create(arena, block_rows);
+        space->links = fl_vector(arena, (predictor->width + 1) * space->outcomes.stride);
+    }
     if (space && predictor->model->groups) {
         space->router = fl_group_router_create(arena, &predictor->routes, block_rows);
         space->routed_figures = FL_NEW(arena, double, block_rows * predictor->width);
@@ -315,6 +334,63 @@ static void fill_response(const fl_prediction_space *space, const fl_design_rows
     }
 }
 
+/* The ends of an interval follow the predictors as two more columns. */
+static void find_link_intervals(const fl_prediction_space *space, size_t count) {
+    double margin = space->fit->critical * space->fit->model->solution.responses->error_scale;
+    double *lower = space->links + space->outcomes.stride, *upper = lower + space->outcomes.stride;
+    for (size_t row = 0; row < count; row++) {
+        lower[row] = space->links[row] - margin * space->spreads[row];
+        upper[row] = space->links[row] + margin * space->spreads[row];
+    }
+}
+
+static void map_to_means(const fl_prediction_space *space, size_t count, size_t columns) {
+    const fl_solution *solution = &space->fit->model->solution;
+    const fl_family_kernels *kernels = space->predictor->source.reading.kernels->family;
+    size_t stride = space->outcomes.stride;
+    double *spare = space->links + columns * stride, *lower = space->links + stride, *upper = lower + stride;
+    if (fl_is_multinomial(solution->family)) {
+        kernels->softmax(&(fl_class_rows){count, columns, stride, space->links, .response = spare});
+        return;
+    }
+    for (double *column = space->links; column < spare; column += stride)
+        kernels->inverse_link(solution->link, column, count, column, NULL);
+    /* The inverse link swaps the ends, and one that has passed its pole is unbounded. */
+    for (size_t row = 0; solution->link == FL_INVERSE && space->predictor->interval && row < count; row++) {
+        double low = upper[row], high = lower[row], mean = space->links[row];
+        lower[row] = low <= mean ? low : -INFINITY;
+        upper[row] = high >= mean ? high : INFINITY;
+    }
+}
+
+static fitline_status fill_family(fl_prediction_space *space, const fl_design_rows *design_rows,
+                                  fitline_error *error) {
+    const fl_predictor *predictor = space->predictor;
+    const fitline_model *model = space->fit->model;
+    const fl_rows *rows = design_rows->rows;
+    size_t offset = predictor->source.schema.offset, stride = space->outcomes.stride;
+    size_t columns = predictor->width - (predictor->adds_outcomes ? 2 : 0);
+    fl_find_predictors(model, space->reader, design_rows, offset == FL_NONE ? NULL : rows->variables[offset],
+                       space->links, stride, space->links + columns * stride);
+    if (predictor->interval)
+        find_link_intervals(space, rows->count);
+    if (predictor->scale == FITLINE_RESPONSE_SCALE)
+        map_to_means(space, rows->count, columns);
+    if (predictor->adds_outcomes)
+        FL_TRY(fl_read_outcomes(model->solution.family, &space->fit->design_reading, design_rows,
+                                &space->outcomes, error));
+    for (size_t row = 0; row < rows->count; row++) {
+        double *out = space->figures + fl_rows_origin(rows, row) * predictor->width;
+        for (size_t i = 0; i < columns; i++)
+            out[i] = space->is_inestimable[row] ? NAN : space->links[i * stride + row];
+        if (predictor->adds_outcomes) {
+            out[columns] = space->outcomes.response[row];
+            out[columns + 1] = space->outcomes.trials ? space->outcomes.trials[row] : 1;
+        }
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status predict_with_fit(fl_prediction_space *space, const fl_block *block,
                                        fitline_predict_counts *counts, fitline_error *error) {
     const fl_predictor *predictor = space->predictor;
@@ -332,9 +408,11 @@ static fitline_status predict_with_fit(fl_prediction_space *space, const fl_bloc
                                      (needs_image && !find_spreads(space, design_rows, row));
         counts->inestimable += space->is_inestimable[row];
     }
+    counts->incomplete += (int64_t)rows->incomplete;
+    if (space->fit->model->solution.family)
+        return fill_family(space, design_rows, error);
     for (size_t response = 0; response < space->fit->model->solution.response_count; response++)
         fill_response(space, design_rows, response);
-    counts->incomplete += (int64_t)rows->incomplete;
     return FITLINE_OK;
 }
 

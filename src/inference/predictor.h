@@ -25,6 +25,8 @@ typedef struct {
         const fitline_run *run;
     } source;
     fitline_interval interval;
+    fitline_scale scale;
+    bool adds_outcomes;     /* under a family, a row's last two figures are its response and its trials */
     size_t width;           /* figures in a row */
     fl_fit_predictor *fits; /* one, or one for each group */
     const fl_fit_predictor *widest;

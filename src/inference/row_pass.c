@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "inference/family_rows.h"
 #include "platform/resources.h"
 
 /* A column with a lower error bound cancels so little that doubles give it to 12 digits. */
@@ -17,6 +18,7 @@ typedef struct {
     fl_design_reader *reader;
     fl_fitted_rows rows;
     double *root_weights;
+    fl_family_reader *family; /* NULL if the model has none */
 } scratch_space;
 
 typedef struct {
@@ -38,6 +40,8 @@ fl_influence fl_influence_of(const fitline_summary *summary, double residual, do
 
 double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row) {
     size_t offset = pass->reading.schema.offset;
+    if (rows->means)
+        return rows->means[row];
     double fitted = rows->response[row] - rows->residuals[row];
     return offset == FL_NONE ? fitted : fitted + rows->rows->variables[offset][row];
 }
@@ -92,6 +96,8 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
                         .root_weights = FL_NEW(arena, double, stride)};
     scratch->rows.reader = scratch->reader;
     scratch->rows.space = pass->create_space ? pass->create_space(pass, arena, stride) : NULL;
+    if (pass->source.model->solution.family)
+        scratch->family = fl_family_reader_create(arena, pass, scratch->reader, block_rows);
     return scratch;
 }
 
@@ -133,6 +139,8 @@ static fl_dd_array centres_of(const fl_row_pass *pass, size_t row) {
 
 const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response) {
     const fitline_model *model = pass->source.model;
+    if (rows->means)
+        return rows->residuals;
     fl_combination c = combination_of(rows);
     c.start = response_of(pass, rows->rows, response);
     if (rows->design->curve) {
@@ -192,11 +200,8 @@ static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) 
         pass->kernels->add_squares(rows->whitened[j], rows->padded, rows->leverages);
 }
 
-static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
-                          fitline_error *error) {
-    const fl_row_pass *pass = context;
-    scratch_space *scratch = space;
-    task_part *part = argument;
+static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *scratch, const fl_block *block,
+                                       fitline_error *error) {
     fl_fitted_rows *rows = &scratch->rows;
     FL_TRY(fl_read_design_rows(scratch->reader, block, &rows->design, error));
     rows->rows = rows->design->rows;
@@ -212,6 +217,24 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
         whiten(pass, rows);
         standardize(pass, rows);
     }
+    return FITLINE_OK;
+}
+
+static fitline_status read_family_rows(const fl_row_pass *pass, scratch_space *scratch, const fl_block *block,
+                                       fitline_error *error) {
+    FL_TRY(fl_read_family_rows(scratch->family, block, &scratch->rows, error));
+    whiten(pass, &scratch->rows);
+    fl_find_class_influence(scratch->family, &scratch->rows);
+    return FITLINE_OK;
+}
+
+static fitline_status add(void *context, void *space, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const fl_row_pass *pass = context;
+    scratch_space *scratch = space;
+    task_part *part = argument;
+    fl_fitted_rows *rows = &scratch->rows;
+    FL_TRY((scratch->family ? read_family_rows : read_linear_rows)(pass, scratch, block, error));
     if (pass->needs >= FL_NEEDS_LEVERAGES)
         find_leverages(pass, rows);
     if (rows->count > 0)

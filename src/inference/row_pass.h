@@ -27,6 +27,9 @@ typedef struct {
     double *leverages;
     double *norms;     /* room for one for each whitened or spare column */
     double *low_words; /* scratch */
+    /* Under a family, and else NULL. The weights above are then the working ones, and the offset stays in. */
+    const double *means, *deviances, *pearson;
+    const double *prior_weights; /* NULL for ones */
 } fl_fitted_rows;
 
 /* What one task leaves for its commit. */

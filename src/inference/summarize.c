@@ -38,7 +38,7 @@ static void take_column(const summarizer *s, size_t k) {
 /* Leaves the coefficient's column times the meat in the image. */
 static double standard_error(const summarizer *s, const fl_response_fit *fit, size_t k) {
     const fl_solution *solution = &s->model->solution;
-    if (solution->is_dropped[k])
+    if (!fl_is_estimated(solution, fit, k))
         return NAN;
     if (!solution->inverse_factor.hi || isnan(fit->error_scale))
         return fit->std_errors ? fit->std_errors[k] : NAN;
@@ -48,12 +48,14 @@ static double standard_error(const summarizer *s, const fl_response_fit *fit, si
 }
 
 /* Fills in the covariances of coefficient k with the later ones, from its image. */
-static void fill_covariances(const summarizer *s, double error_scale, size_t k, double *covariance) {
+static void fill_covariances(const summarizer *s, const fl_response_fit *fit, size_t k, double *covariance) {
+    double error_scale = fit->error_scale;
     const fl_solution *solution = &s->model->solution;
     size_t first = fl_first_listed(s->model), count = solution->column_count - first;
     for (size_t other = k; other < solution->column_count; other++) {
         double value = NAN;
-        if (solution->inverse_factor.hi && !solution->is_dropped[k] && !solution->is_dropped[other]) {
+        if (solution->inverse_factor.hi && fl_is_estimated(solution, fit, k) &&
+            fl_is_estimated(solution, fit, other)) {
             take_column(s, other);
             double product = fl_dot(s->column, s->image.hi, solution->column_count);
             value = product * (error_scale / s->scales[k]) * (error_scale / s->scales[other]);
@@ -88,11 +90,11 @@ static fitline_status summarize_coefficients(const summarizer *s, const fl_respo
     for (size_t k = fl_first_listed(model); k < solution->column_count; k++, next++) {
         if (fit->meat.matrix.hi || covariance) /* each then takes the square of their number */
             FL_TRY(fl_check_cancelled(s->run, error));
-        double estimate = solution->is_dropped[k] ? NAN : fit->coefficients.hi[k];
+        double estimate = fl_is_estimated(solution, fit, k) ? fit->coefficients.hi[k] : NAN;
         *next = fl_coefficient_of(solution->names[k], estimate, standard_error(s, fit, k), s->critical);
         *next = with_p_value(*next, summary);
         if (covariance)
-            fill_covariances(s, fit->error_scale, k, covariance);
+            fill_covariances(s, fit, k, covariance);
     }
     return FITLINE_OK;
 }
@@ -170,6 +172,11 @@ fitline_summary fl_count_rows_and_rank(const fitline_model *model) {
         s.df_test = s.cluster_counts[0] - 1;
     if (s.cluster_counts[1] > 0 && s.cluster_counts[1] < s.cluster_counts[0])
         s.df_test = s.cluster_counts[1] - 1;
+    s.has_family = solution->family != NULL;
+    if (solution->family && !solution->family->estimates_dispersion)
+        s.df_test = FITLINE_NORMAL_DF;
+    if (model->shows_ratios)
+        s.ratio_name = fl_ratio_name(solution->family, solution->link);
     return s;
 }
 
@@ -249,7 +256,7 @@ fitline_status fitline_model_covariance(const fitline_model *model, size_t respo
     fitline_status status = prepare(&s, &s.scratch, error);
     for (size_t k = fl_first_listed(model); k < model->solution.column_count && status == FITLINE_OK; k++) {
         standard_error(&s, fit, k);
-        fill_covariances(&s, fit->error_scale, k, covariance);
+        fill_covariances(&s, fit, k, covariance);
         status = fl_check_cancelled(run, error);
     }
     fl_arena_free(&s.scratch);

@@ -28,10 +28,29 @@ static fitline_status find_term_norm(const fl_marginal_squares *squares, const f
     return FITLINE_OK;
 }
 
+/* The estimator has compared the models. With a known dispersion F is chi-squared over its degrees of
+ * freedom. */
+static fitline_status test_deviances(fitline_model *model, fitline_summary *summary, fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    fitline_anova_row *rows = FL_NEW(&model->arena, fitline_anova_row, solution->deviance_row_count + 1);
+    int64_t df = solution->family->estimates_dispersion ? summary->df_residual : FITLINE_NORMAL_DF;
+    for (size_t i = 0; i < solution->deviance_row_count && rows; i++) {
+        rows[i] = solution->deviance_rows[i];
+        rows[i].f_value = rows[i].sum_sq / (double)rows[i].df / solution->responses->statistics.dispersion;
+        rows[i].p_value = fl_f_upper_tail(rows[i].f_value, (double)rows[i].df, (double)df);
+    }
+    summary->anova = rows;
+    summary->anova_count = solution->deviance_row_count;
+    return fl_arena_status(&model->arena, error);
+}
+
 fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_source source,
                              fitline_anova_type type, fitline_error *error) {
     fitline_summary *summary = &model->summaries[source.response];
     const fl_response_fit *fit = &model->solution.responses[source.response];
+    summary->anova_type = type;
+    if (model->solution.deviance_rows)
+        return test_deviances(model, summary, error);
     fl_model_terms terms;
     FL_TRY(fl_list_terms(scratch, model, &terms, error));
     fl_marginal_squares squares = {
@@ -40,7 +59,6 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
     if (!squares.coordinates || !rows)
         return fl_no_memory(error);
     summary->anova = rows;
-    summary->anova_type = type;
     if (summary->absorbed_levels > 1 && type == FITLINE_ANOVA_TYPE_1)
         rows[summary->anova_count++] =
             anova_row(summary, model->absorbed.label, fl_absorbed_coefficients(&model->absorbed, false) - 1,

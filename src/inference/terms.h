@@ -23,4 +23,7 @@ typedef struct {
 fitline_status fl_list_terms(fl_arena *arena, const fitline_model *model, fl_model_terms *terms,
                              fitline_error *error);
 
+/* Whether `outer` is an interaction that has every part of `inner`. */
+bool fl_term_contains(const fl_term *outer, const fl_term *inner);
+
 #endif

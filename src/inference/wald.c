@@ -40,7 +40,7 @@ fitline_status fl_wald_solve(fl_wald *wald, fitline_error *error) {
 
 double fl_wald_f(const fl_wald *wald, const fitline_summary *summary) {
     bool is_one_way = summary->cluster_counts[0] > 0 && summary->cluster_counts[1] == 0;
-    if (wald->rank < wald->size || (is_one_way && (int64_t)wald->size > summary->df_test))
+    if (wald->rank < wald->size || (is_one_way && (int64_t)wald->size >= summary->cluster_counts[0]))
         return NAN;
     return isfinite(wald->value) ? wald->value / (double)wald->size : NAN;
 }

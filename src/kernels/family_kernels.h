@@ -29,7 +29,20 @@ typedef struct {
     const double *response; /* each row's class, from 0 */
     const double *weights;  /* NULL for ones */
     double *scores;         /* may be NULL; laid out as `values`, and padded with zeros */
+    double *deviance;       /* may be NULL; of each row, and padded with zeros */
 } fl_class_rows;
+
+/* Dense columns, each with a place among the coefficients, and a vector of those for each column of values.
+ */
+typedef struct {
+    const double *const *columns;
+    const uint32_t *places;
+    size_t width, outputs;
+    size_t rows; /* a multiple of FL_MAX_LANES */
+    double *coefficients, *values;
+    size_t stride, value_stride;
+    fl_prefetch *prefetch; /* may be NULL */
+} fl_linear_map;
 
 struct fl_family_kernels {
     /* These return the sum of the deviances, which is infinite if a mean is outside the family's range.
@@ -38,6 +51,10 @@ struct fl_family_kernels {
     double (*softmax)(const fl_class_rows *rows);
     /* The inverse link and its slope, for any count. Either output may be NULL; they are padded as above. */
     void (*inverse_link)(fl_link link, const double *predictor, size_t count, double *mean, double *slope);
+    bool (*are_between)(const double *values, size_t count, double least, double most);
+    /* values += the columns times the coefficients; and coefficients += their transpose times the values. */
+    void (*add_predictors)(const fl_linear_map *map);
+    void (*add_gradients)(const fl_linear_map *map);
 };
 
 #endif

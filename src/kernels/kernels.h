@@ -94,8 +94,8 @@ typedef struct {
     fl_columns left, right;
     size_t rows;
     const uint32_t *records; /* for each row */
-    fl_dd_array sums;        /* records of left.count rows */
-    size_t stride;           /* a multiple of FL_MAX_LANES, or 1 if right.count is 1 */
+    fl_dd_array sums; /* records of left.count rows; rounded if `lo` is NULL, which needs a stride above 1 */
+    size_t stride;    /* a multiple of FL_MAX_LANES, or 1 if right.count is 1 */
 } fl_scattered_products;
 
 /* targets[t][c] -= sum over k of factors[k * factor_stride + t] * sources[k * stride + c] */

@@ -11,6 +11,10 @@
 #define FL_ARITHMETIC_NOISE 0x1p-48
 /* What rounding to doubles may have changed, as a share of the norms of the columns as they were given. */
 #define FL_INPUT_ROUNDING 0x1p-52
+/* Less than this share of a column left over earns a warning. */
+#define FL_NEARLY_DEPENDENT 1e-4
+/* How far a new row may stray from a dependency, as a share of the columns' typical sizes. */
+#define FL_DEPENDENCY_SLACK 1e-11
 
 /* Multiples of some columns that have these norms. */
 typedef struct {

@@ -34,6 +34,7 @@ struct fl_estimator {
     /* For each feature that it lacks, the statistical reason; else NULL. */
     const char *refusals[FL_FEATURE_COUNT];
     bool has_equation; /* its summary is headed by the fitted equation, and else by the formula */
+    bool has_family;   /* and a link, which its solution records; it passes over the rows many times */
 
     /* Optional. Refuses bad values of its own options, and fills in their defaults. */
     fitline_status (*check)(const fl_estimator *estimator, fitline_method_options *options,

@@ -17,6 +17,10 @@ void fl_model_begin_estimates(fitline_model *model) {
     for (size_t r = 0; r < model->solution.response_count; r++) {
         fitline_estimate *statistics = &model->solution.responses[r].statistics;
         *statistics = (fitline_estimate){.method = model->estimator->name, .converged = true};
+        if (model->solution.family) {
+            statistics->family = model->solution.family->name;
+            statistics->link = fl_link_name(model->solution.link);
+        }
         for (const fl_statistic_key *key = fl_estimate_keys; key->key; key++)
             *fl_estimate_statistic(statistics, key) = NAN;
     }

@@ -20,6 +20,7 @@ struct fitline_model {
     fl_absorbed absorbed;
     fl_first_stage first_stage; /* its count is 0 if nothing is instrumented */
     bool shows_covariance, shows_closed_form;
+    bool shows_ratios;
     fitline_spelling spelling; /* of the options that its diagnostics advise */
     fitline_groups
         *groups; /* NULL unless it stands for the models of these, and has no coefficients itself */

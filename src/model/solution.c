@@ -7,9 +7,9 @@ enum { NAMED_IN_A_WARNING = 30 };
 
 #define KEY(name)                                                                                            \
     { #name, offsetof(fitline_estimate, name) }
-const fl_statistic_key fl_estimate_keys[] = {KEY(lambda),     KEY(l1_ratio),    KEY(lambda_min),
-                                             KEY(lambda_1se), KEY(duality_gap), KEY(tau),
-                                             KEY(objective),  KEY(scale),       {0}};
+const fl_statistic_key fl_estimate_keys[] = {
+    KEY(lambda),    KEY(l1_ratio), KEY(lambda_min), KEY(lambda_1se),    KEY(duality_gap), KEY(tau),
+    KEY(objective), KEY(scale),    KEY(deviance),   KEY(null_deviance), KEY(dispersion),  {0}};
 
 void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,
                         fl_warnings *warnings) {
@@ -36,6 +36,7 @@ fitline_status fl_solution_init(fl_arena *arena, const fl_design *design, fl_sol
     if (schema->offset != FL_NONE)
         solution->offset_label = fl_arena_string(arena, schema->variables[schema->offset].label);
     solution->is_dropped = FL_NEW(arena, bool, count + schema->response_count);
+    solution->classes = fl_list_classes(arena, design);
     solution->slack = FL_NEW(arena, double, count);
     solution->responses = FL_NEW(arena, fl_response_fit, schema->response_count);
     for (size_t r = 0; r < schema->response_count && !arena->failed; r++)

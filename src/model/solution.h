@@ -6,7 +6,7 @@
 #ifndef FL_MODEL_SOLUTION_H
 #define FL_MODEL_SOLUTION_H
 
-#include "formula/design.h"
+#include "model/family.h"
 
 typedef struct {
     /* A row for each column. `hi` is NULL for the identity, and holds NaN if B has no meaning. `lo` is NULL
@@ -39,7 +39,14 @@ typedef struct {
     struct {
         double within_norm, projected_norm, control_norm, controlled_norm;
     } instrumented;
+    /* Under separation, and else NULL: the direction in which the likelihood rises for ever, and the terms
+     * that only the rows that it moves would determine. */
+    fl_dd_array separator;
+    bool *is_infinite;
     /* These are not saved. */
+    /* Of a multinomial: the covariances of this class with each, in the meat's basis, for the kept columns.
+     */
+    const double *class_covariances;
     const double *inverse_bread; /* in the meat's basis and layout; NULL for the identity */
     double residual_low_word;    /* of the norm */
     double between_norm;         /* what the absorbed factors explain alone */
@@ -78,10 +85,22 @@ typedef struct {
     int64_t rows, incomplete;
     double log_weights;
     fl_assurance assurance;
+    /* Of a generalised linear model; else the family is NULL. */
+    const fl_glm_family *family;
+    fl_link link;
+    fl_level_list classes; /* of a response that is a factor, with the baseline first */
+    double log_likelihood;
+    int64_t parameters;                     /* that were estimated, over all the classes */
+    const fitline_anova_row *deviance_rows; /* if they were asked for, with no tests; they are not saved */
+    size_t deviance_row_count;
 } fl_solution;
 
 static inline size_t fl_design_width_of(const fl_solution *solution) {
     return solution->column_count + solution->instrument_columns;
+}
+
+static inline bool fl_is_estimated(const fl_solution *solution, const fl_response_fit *fit, size_t column) {
+    return !solution->is_dropped[column] && !(fit->is_infinite && fit->is_infinite[column]);
 }
 
 /* The statistics of an estimate that are doubles, for whatever walks them all; a NULL key ends the table. */
@@ -112,6 +131,10 @@ fl_meat fl_meat_create(fl_arena *arena, size_t columns, bool has_low_words);
 /* Refuses a fit that has left the range of doubles. */
 fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error);
 fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error);
+
+#define FL_DROPPED_COLUMNS "not estimated, being empty, constant or a linear combination of earlier terms"
+#define FL_NEARLY_DEPENDENT_COLUMNS                                                                          \
+    "nearly a linear combination of earlier terms, so that small changes in the data move the estimates far"
 
 /* Warns with `message` and the names of the columns that are marked, if there are any. */
 void fl_warn_of_columns(const fl_solution *solution, const bool *is_marked, const char *message,

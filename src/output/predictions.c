@@ -52,11 +52,27 @@ static void add_array_row(const stream *s, const predicted_row *row, fl_text *ou
     fl_text_add_bytes(out, (const char *)row->values, s->predictor.width * sizeof(double));
 }
 
+static bool has_classes(const stream *s) {
+    return fl_is_multinomial(s->predictor.model->solution.family);
+}
+
+/* NULL for a row with no prediction. */
+static const char *likeliest_class(const stream *s, const double *values) {
+    size_t likeliest = 0;
+    for (size_t k = 1; k < s->predictor.width; k++)
+        likeliest = values[k] > values[likeliest] ? k : likeliest;
+    return isnan(values[0]) ? NULL : s->predictor.model->solution.classes.names[likeliest];
+}
+
 static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out) {
     if (s->kept_columns && row->block)
         row->block->copy_row(row->block, row->row, out);
     else
         fl_text_repeat(out, ',', s->kept_columns);
+    const char *likeliest = has_classes(s) ? likeliest_class(s, row->values) : NULL;
+    if (likeliest)
+        fl_text_add_csv_cell(out, likeliest, strlen(likeliest));
+    fl_text_repeat(out, ',', has_classes(s));
     fl_text_add_bytes(out, row->csv, row->csv_size);
 }
 
@@ -78,14 +94,26 @@ static void add_json_members(fl_json *json, const double *values, bool has_inter
     }
 }
 
+static void add_json_classes(const stream *s, fl_json *json, const double *values) {
+    fl_json_add_string(json, "class", likeliest_class(s, values));
+    fl_json_open_object(json, s->predictor.scale == FITLINE_LINK_SCALE ? "log_odds" : "probabilities");
+    for (size_t k = 0; k < s->predictor.width; k++) {
+        fl_json_add_name(json, s->predictor.model->solution.classes.names[k]);
+        fl_json_add_number(json, NULL, values[k]);
+    }
+    fl_json_close_object(json);
+}
+
 /* With several responses, a row has a member for each. Every row starts with a comma; the first one's is not
  * written. */
 static void add_json_row(const stream *s, const predicted_row *row, fl_text *out) {
     const fl_solution *solution = &s->predictor.model->solution;
-    size_t responses = solution->response_count;
+    size_t responses = has_classes(s) ? 0 : solution->response_count;
     fl_json json = fl_json_resume_records(out, true);
     json.batch = row->batch;
     fl_json_open_object(&json, NULL);
+    if (has_classes(s))
+        add_json_classes(s, &json, row->values);
     if (responses == 1)
         add_json_members(&json, row->values, s->predictor.interval);
     for (size_t r = 0; r < responses && responses > 1; r++) {
@@ -147,7 +175,8 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     predicted_row row = {.block = block};
     FL_TRY(fl_predict_block(scratch->space, block, &row.values, &part->counts, error));
     bool is_csv = s->add_row == add_csv_row;
-    if (s->add_row != add_json_row && !s->kept_columns && !block->is_blank && !part->trailing_blanks) {
+    bool has_text = s->add_row == add_json_row || s->kept_columns || (is_csv && has_classes(s));
+    if (!has_text && !block->is_blank && !part->trailing_blanks) {
         if (is_csv)
             add_csv_values(s, row.values, block->rows, scratch->row_ends, &part->text);
         else
@@ -211,9 +240,12 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             s->kept[s->kept_columns++] = (size_t)(column - data->columns);
         }
     size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
+    fl_text_add(&s->head, has_classes(s) ? "class," : "");
     for (size_t i = 0; i < s->predictor.width; i++) {
         const char *name = value_names[i % each];
-        if (solution->response_count > 1)
+        if (has_classes(s))
+            name = solution->classes.names[i];
+        else if (solution->response_count > 1)
             name = fl_arena_format(arena, "%s_%s", solution->responses[i / each].label, name);
         if (name)
             fl_text_add_csv_cell(&s->head, name, strlen(name));
@@ -310,7 +342,7 @@ fitline_status fitline_predict(const fitline_model *model, fitline_data *data,
                                fitline_predict_counts *counts, fitline_error *error) {
     if (!model || !values || capacity < 0)
         return fl_fail(error, FITLINE_BAD_CALL, "a prediction needs a model and room for its values");
-    size_t width = model->solution.response_count * (options && options->interval ? 3 : 1);
+    size_t width = fitline_predict_width(model, options);
     array_sink sink = {.room = (size_t)capacity * width * sizeof *values};
     sink.next = (char *)values;
     fitline_status status =

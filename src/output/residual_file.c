@@ -6,10 +6,11 @@
 #include "base/csv_cell.h"
 #include "base/digits.h"
 #include "fit/group_walk.h"
+#include "inference/family_rows.h"
 #include "inference/row_pass.h"
 #include "platform/output_file.h"
 
-enum { STATISTICS = 5, BATCH_ROWS = 64 };
+enum { LINEAR_STATISTICS = 5, STATISTICS = 7, BATCH_ROWS = 64 };
 
 /* Comes before each line of a task. */
 typedef struct {
@@ -31,22 +32,27 @@ static void find_statistics(const fl_row_pass *pass, const fl_fitted_rows *rows,
     *statistics++ = fl_fitted_value(pass, rows, row);
     *statistics++ =
         summary->sse == 0 && !(summary->sigma > 0) ? 0 : rows->residuals[row]; /* exact, but for rounding */
-    fl_influence influence = fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
+    fl_influence influence = rows->means
+                                 ? fl_family_influence(pass, rows, row)
+                                 : fl_influence_of(summary, rows->standardized[row], rows->leverages[row]);
     *statistics++ = influence.studentized;
     *statistics++ = influence.leverage;
-    *statistics = influence.cooks_distance;
+    *statistics++ = influence.cooks_distance;
+    *statistics++ = rows->means ? copysign(sqrt(fmax(rows->deviances[row], 0)), rows->residuals[row]) : NAN;
+    *statistics = rows->means ? rows->pearson[row] : NAN;
 }
 
 static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const stream *s = pass->context;
     double statistics[BATCH_ROWS * STATISTICS];
     char text[BATCH_ROWS * STATISTICS * FL_NUMBER_BYTES + FL_TEXT_MARGIN];
+    size_t width = rows->means ? STATISTICS : LINEAR_STATISTICS;
     uint32_t ends[BATCH_ROWS + 1] = {0};
     for (size_t first = 0; first < rows->count; first += BATCH_ROWS) {
         size_t count = fl_min(BATCH_ROWS, rows->count - first);
         for (size_t i = 0; i < count; i++)
-            find_statistics(pass, rows, first + i, statistics + i * STATISTICS);
-        pass->kernels->write_numbers(&(fl_number_rows){statistics, count, STATISTICS, ""}, &s->powers, text,
+            find_statistics(pass, rows, first + i, statistics + i * width);
+        pass->kernels->write_numbers(&(fl_number_rows){statistics, count, width, ""}, &s->powers, text,
                                      ends + 1);
         for (size_t i = 0; i < count; i++) {
             line_head head = {partial->rows_read + (int64_t)fl_rows_origin(rows->rows, first + i),
@@ -106,8 +112,9 @@ fitline_status fitline_residuals_write(const fitline_model *model, fitline_data 
         return fl_fail(error, FITLINE_BAD_CALL, "residuals need a model, its data and a writer");
     stream s = {.writer = writer, .run = run};
     fl_powers_of_ten_fill(&s.powers);
-    fl_text_format(&s.lines, "%s%srow,fitted,residual,studentized,leverage,cooks_distance\n",
-                   model->groups ? "group," : "", model->solution.response_count > 1 ? "response," : "");
+    fl_text_format(&s.lines, "%s%srow,fitted,residual,studentized,leverage,cooks_distance%s\n",
+                   model->groups ? "group," : "", model->solution.response_count > 1 ? "response," : "",
+                   model->solution.family ? ",deviance_residual,pearson_residual" : "");
     fitline_status status = model->groups
                                 ? fl_walk_groups(model->groups, data, run, write_group, &s, error)
                                 : write_group(&s, &(fl_visited_group){.model = model, .table = data}, error);
@@ -136,7 +143,7 @@ static void record_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_
         double f[STATISTICS];
         find_statistics(pass, rows, row, f);
         int64_t origin = partial->rows_read + (int64_t)fl_rows_origin(rows->rows, row);
-        fitline_residual record = {origin, f[0], f[1], f[2], f[3], f[4]};
+        fitline_residual record = {origin, f[0], f[1], f[2], f[3], f[4], f[5], f[6]};
         fl_text_add_bytes(&partial->records, (const char *)&record, sizeof record);
     }
 }

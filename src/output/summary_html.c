@@ -104,7 +104,7 @@ static const char *df_meaning(explainer *e) {
     const char *meaning = s->absorbed_levels > 0
                               ? "the rows less the coefficients and absorbed effects estimated"
                               : "the rows less the coefficients estimated";
-    if (s->df_test == s->df_residual)
+    if (s->df_test == s->df_residual || s->df_test == FITLINE_NORMAL_DF)
         return meaning;
     return fl_arena_format(&e->meanings, "%s; under clusters, tests use %s", meaning,
                            fl_show_count(s->df_test).text);
@@ -196,6 +196,8 @@ void fl_html_add_summary(fl_text *out, const fitline_model *model, size_t respon
     if (estimate)
         add_description(out, model, summary, estimate);
     add_coefficients(out, model, summary);
+    if (summary->ratio_name)
+        add_table(out, NULL, fl_ratio_table(model, summary));
     if (summary->effects)
         add_table(out, FL_EFFECTS_TITLE, fl_effect_table(model, summary));
     if (summary->test)

@@ -1,8 +1,8 @@
 /* A model's summary, for programs. */
 #include "output/summary.h"
 
-static void add_estimates(fl_json *json, const char *key, const fitline_coefficient *estimates,
-                          size_t count) {
+static void add_estimates(fl_json *json, const char *key, const fitline_coefficient *estimates, size_t count,
+                          bool has_ratios) {
     fl_json_open_array(json, key);
     for (const fitline_coefficient *c = estimates; c < estimates + count; c++) {
         fl_json_open_object(json, NULL);
@@ -13,9 +13,21 @@ static void add_estimates(fl_json *json, const char *key, const fitline_coeffici
         fl_json_add_number(json, "p_value", c->p_value);
         fl_json_add_number(json, "conf_low", c->conf_low);
         fl_json_add_number(json, "conf_high", c->conf_high);
+        if (has_ratios) {
+            fl_json_add_number(json, "ratio", exp(c->estimate));
+            fl_json_add_number(json, "ratio_low", exp(c->conf_low));
+            fl_json_add_number(json, "ratio_high", exp(c->conf_high));
+        }
         fl_json_close_object(json);
     }
     fl_json_close_array(json);
+}
+
+static void add_df(fl_json *json, const char *key, int64_t df) {
+    if (df == FITLINE_NORMAL_DF)
+        fl_json_add_null(json, key);
+    else
+        fl_json_add_integer(json, key, df);
 }
 
 static void add_statistics(fl_json *json, const fitline_summary *s) {
@@ -32,7 +44,7 @@ static void add_statistics(fl_json *json, const fitline_summary *s) {
 
 static void add_errors(fl_json *json, const fitline_summary *s) {
     fl_json_add_string(json, "se", fl_errors_name(s->errors));
-    fl_json_add_integer(json, "df_test", s->df_test);
+    add_df(json, "df_test", s->df_test);
     if (s->errors == FITLINE_NEWEY_WEST)
         fl_json_add_integer(json, "lags", s->lags);
     if (s->cluster_counts[0] == 0)
@@ -55,7 +67,7 @@ void fl_json_add_test(fl_json *json, const fitline_summary *s) {
     fl_json_open_object(json, "test");
     fl_json_add_string(json, "hypothesis", test->hypothesis);
     fl_json_add_integer(json, "df", test->df);
-    fl_json_add_integer(json, "df_denominator", s->df_test);
+    add_df(json, "df_denominator", s->df_test);
     fl_json_add_number(json, "f_value", test->f_value);
     fl_json_add_number(json, "p_value", test->p_value);
     if (test->df == 1) {
@@ -74,6 +86,8 @@ static void add_anova(fl_json *json, const fitline_summary *s) {
         fl_json_add_string(json, "term", row->term);
         fl_json_add_integer(json, "df", row->df);
         fl_json_add_number(json, "sum_sq", row->sum_sq);
+        if (s->has_family)
+            fl_json_add_number(json, "deviance", row->sum_sq);
         fl_json_add_number(json, "f_value", row->f_value);
         fl_json_add_number(json, "p_value", row->p_value);
         fl_json_close_object(json);
@@ -150,7 +164,7 @@ static void add_inference(fl_json *json, const fitline_summary *s) {
     if (s->covariance)
         add_covariance(json, s);
     if (s->effects)
-        add_estimates(json, "effects", s->effects, s->effect_count);
+        add_estimates(json, "effects", s->effects, s->effect_count, false);
     if (s->test)
         fl_json_add_test(json, s);
     if (s->anova)
@@ -174,6 +188,11 @@ static void add_path(fl_json *json, const fitline_estimate *estimate) {
 
 static void add_estimate(fl_json *json, const fitline_estimate *estimate) {
     fl_json_add_string(json, "method", estimate->method);
+    if (estimate->family) {
+        fl_json_add_string(json, "family", estimate->family);
+        fl_json_add_string(json, "link", estimate->link);
+        fl_json_add_integer(json, "n_separated", estimate->n_separated);
+    }
     for (const fl_statistic_key *key = fl_estimate_keys; key->key; key++)
         if (!isnan(*fl_estimate_statistic(estimate, key)))
             fl_json_add_number(json, key->key, *fl_estimate_statistic(estimate, key));
@@ -198,13 +217,26 @@ void fl_json_add_summary(fl_json *json, const fitline_model *model, const fitlin
         fl_json_add_null(json, "rank");
         fl_json_add_null(json, "df_residual");
     }
-    add_estimates(json, "coefficients", s->coefficients, s->coefficient_count);
+    add_estimates(json, "coefficients", s->coefficients, s->coefficient_count, s->ratio_name);
     add_statistics(json, s);
     add_inference(json, s);
     if (estimate)
         add_estimate(json, estimate);
     else if (s->absorbed_count > 1)
         fl_json_add_boolean(json, "converged", !s->stopped_short);
+}
+
+/* What the classes of a multinomial have in common. */
+static void add_shared(fl_json *json, const fitline_summary *s, const fitline_estimate *estimate) {
+    fl_json_add_integer(json, "n", s->n);
+    fl_json_add_integer(json, "n_dropped", s->n_dropped);
+    fl_json_add_number(json, "log_likelihood", s->log_likelihood);
+    fl_json_add_number(json, "aic", s->aic);
+    fl_json_add_number(json, "bic", s->bic);
+    if (s->anova)
+        add_anova(json, s);
+    if (estimate)
+        add_estimate(json, estimate);
 }
 
 /* The model that groups share has no fits of its own. */
@@ -217,7 +249,10 @@ static const fitline_estimate *estimate_of(const fitline_model *model, const fit
 
 void fl_json_add_responses(fl_json *json, const fitline_model *model, const fitline_summary *summaries,
                            const fitline_estimate *estimates) {
-    if (model->solution.response_count == 1) {
+    bool has_classes = fl_is_multinomial(model->solution.family);
+    if (has_classes)
+        add_shared(json, summaries, estimate_of(model, estimates, 0));
+    if (model->solution.response_count == 1 && !has_classes) {
         fl_json_add_summary(json, model, summaries, estimate_of(model, estimates, 0));
         return;
     }

@@ -19,8 +19,8 @@ typedef struct {
 } estimate_list;
 
 static fl_table tested_coefficients(const fitline_summary *s, estimate_list list, double level) {
-    (void)s;
-    static const char *const headings[] = {"", "Estimate", "Std. error", "t", "p"};
+    const char *const headings[] = {"", "Estimate", "Std. error", s->df_test == FITLINE_NORMAL_DF ? "z" : "t",
+                                    "p"};
     fl_table table = table_with_interval(headings, FL_COUNT(headings), level);
     for (const fitline_coefficient *c = list.first; c < list.end; c++) {
         fl_table_add_text(&table, c->term);
@@ -101,7 +101,40 @@ static void add_squares(fl_table *table, const char *term, int64_t df, double su
     fl_table_add_number(table, sum_sq / (double)df, FL_DIGITS);
 }
 
+static fl_table deviance_table(const fitline_summary *s) {
+    bool has_f = s->df_test != FITLINE_NORMAL_DF;
+    const char *const headings[] = {"", "df", "Deviance", has_f ? "F" : "p", "p"};
+    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings) - !has_f);
+    table.name = "anova";
+    for (const fitline_anova_row *row = s->anova; row < s->anova + s->anova_count; row++) {
+        fl_table_add_text(&table, row->term);
+        fl_table_add_count(&table, row->df);
+        fl_table_add_number(&table, row->sum_sq, FL_DIGITS);
+        if (has_f)
+            fl_table_add_number(&table, row->f_value, FL_TEST_DIGITS);
+        fl_table_add_p_value(&table, row->p_value);
+    }
+    return table;
+}
+
+fl_table fl_ratio_table(const fitline_model *model, const fitline_summary *s) {
+    const char *const headings[] = {"", s->ratio_name};
+    bool has_intervals = fl_estimator_has(model->estimator, FL_STANDARD_ERRORS);
+    fl_table table = has_intervals ? table_with_interval(headings, FL_COUNT(headings), model->level)
+                                   : fl_table_with_headings(headings, FL_COUNT(headings));
+    table.name = "ratios";
+    for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
+        const double logs[] = {c->estimate, c->conf_low, c->conf_high};
+        fl_table_add_text(&table, c->term);
+        for (size_t i = 0; i + 1 < table.columns; i++)
+            fl_table_add_number(&table, exp(logs[i]), FL_DIGITS);
+    }
+    return table;
+}
+
 fl_table fl_anova_table(const fitline_summary *s) {
+    if (s->has_family)
+        return deviance_table(s);
     const char *const headings[] = {
         "", "df", "Sum of squares", "Mean square", s->errors == FITLINE_CLASSICAL ? "F" : "Classical F", "p"};
     fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));

@@ -15,6 +15,7 @@ fl_table fl_test_table(const fitline_summary *summary);
 /* Of a test of one equation: the estimate of its left side less its right. */
 fl_table fl_contrast_table(const fitline_test *test, double level);
 
+fl_table fl_ratio_table(const fitline_model *model, const fitline_summary *summary);
 fl_table fl_anova_table(const fitline_summary *summary);
 fl_table fl_covariance_table(const fitline_summary *summary);
 fl_table fl_inflation_table(const fitline_diagnostics *diagnostics);

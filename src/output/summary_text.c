@@ -54,6 +54,12 @@ void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_
 }
 
 static void add_test_result(fl_text *out, const fitline_summary *s) {
+    if (s->df_test == FITLINE_NORMAL_DF) {
+        fl_text_format(out, "Chi-squared %s on %" PRId64 " degree%s of freedom, p %s",
+                       fl_show_statistic(s->test->f_value * (double)s->test->df, FL_TEST_DIGITS).text,
+                       s->test->df, s->test->df == 1 ? "" : "s", fl_show_p_value(s->test->p_value).text);
+        return;
+    }
     fl_text_format(out, "F %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s",
                    fl_show_statistic(s->test->f_value, FL_TEST_DIGITS).text, s->test->df, s->df_test,
                    fl_show_p_value(s->test->p_value).text);
@@ -65,6 +71,10 @@ const char *fl_anova_title(const fitline_summary *s) {
         [FITLINE_ANOVA_TYPE_2] = "Analysis of variance, type 2: each term after all that do not contain it",
         [FITLINE_ANOVA_TYPE_3] =
             "Analysis of variance, type 3: each term after all others, with sum-to-zero coding"};
+    if (s->has_family)
+        return s->anova_type == FITLINE_ANOVA_TYPE_1
+                   ? "Analysis of deviance, each term after those above it"
+                   : "Analysis of deviance, each term after all that do not contain it";
     return titles[s->anova_type];
 }
 
@@ -79,7 +89,7 @@ static void add_heading(fl_text *out, const fitline_model *model, const fitline_
         fl_text_add_equation(&line, model, summary, FL_DIGITS);
     else
         fl_text_add(&line, model->spec.formula);
-    if (!has_equation && model->solution.response_count > 1)
+    if (!has_equation && (model->solution.response_count > 1 || fl_is_multinomial(model->solution.family)))
         fl_text_format(&line, ", for %s", summary->response);
     out->failed |= line.failed;
     fl_text_add_printable(out, line.bytes, line.size);
@@ -206,10 +216,8 @@ static void add_diagnostics(fl_text *out, const fitline_model *model, const fitl
         add_table(out, NULL, fl_inflation_table(s->diagnostics));
 }
 
-void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *s,
-                         const fitline_estimate *estimate) {
-    add_heading(out, model, s);
-    add_coefficients(out, model, s);
+static void add_fit(fl_text *out, const fitline_model *model, const fitline_summary *s,
+                    const fitline_estimate *estimate) {
     add_rows(out, model, s);
     if (model->estimator->describe)
         model->estimator->describe(out, &model->solution, estimate);
@@ -218,13 +226,27 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
         add_instrument_tests(out, s);
     if (estimate && !estimate->converged)
         fl_text_format(out, "Status      %s\n", fl_failure_to_converge(s));
+}
+
+void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline_summary *s,
+                         const fitline_estimate *estimate) {
+    add_heading(out, model, s);
+    add_coefficients(out, model, s);
+    if (s->ratio_name)
+        add_table(out, NULL, fl_ratio_table(model, s));
+    /* The classes of a multinomial share one fit, which is described after the last. */
+    const fl_solution *solution = &model->solution;
+    bool ends_fit = !fl_is_multinomial(solution->family) ||
+                    strcmp(s->response, solution->responses[solution->response_count - 1].label) == 0;
+    if (ends_fit)
+        add_fit(out, model, s, estimate);
     if (s->effects)
         add_table(out, FL_EFFECTS_TITLE, fl_effect_table(model, s));
     if (s->test) {
         fl_text_add(out, "\n");
         fl_text_add_test(out, s, model->level);
     }
-    if (s->anova)
+    if (s->anova && ends_fit)
         add_table(out, fl_anova_title(s), fl_anova_table(s));
     if (s->covariance)
         add_table(out, "Covariance of the estimates", fl_covariance_table(s));

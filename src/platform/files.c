@@ -56,6 +56,16 @@ int fl_write_all(int descriptor, const char *bytes, size_t size) {
     return 0;
 }
 
+int fl_write_at(int descriptor, int64_t offset, const char *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(descriptor, bytes + done, size - done, offset + (int64_t)done);
+        if (count < 0 && errno != EINTR)
+            return errno;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
 int fl_read_at(int descriptor, int64_t offset, char *buffer, size_t size, size_t *got) {
     for (*got = 0; *got < size;) {
         ssize_t count = pread(descriptor, buffer + *got, size - *got, offset + (int64_t)*got);

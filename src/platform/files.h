@@ -17,6 +17,7 @@ bool fl_read_start(const char *path, char *buffer, size_t size);
 
 /* These return 0, or an errno value. */
 int fl_write_all(int descriptor, const char *bytes, size_t size);
+int fl_write_at(int descriptor, int64_t offset, const char *bytes, size_t size);
 /* Fills the buffer unless the file ends. */
 int fl_read_at(int descriptor, int64_t offset, char *buffer, size_t size, size_t *got);
 /* Appends the whole of a file that can seek. */

@@ -18,7 +18,7 @@ static void add_caption(fitline_figure *figure, const fitline_model *model) {
     for (size_t k = 0; is_curve && k < summary->coefficient_count; k++)
         fl_text_format(&caption, "%s = %s, ", summary->coefficients[k].term,
                        fl_show_number(summary->coefficients[k].estimate, 4).text);
-    if (!is_curve && summary->coefficient_count <= CAPTION_TERMS) {
+    if (!is_curve && !model->solution.family && summary->coefficient_count <= CAPTION_TERMS) {
         fl_text_add_equation(&caption, model, summary, FL_PAGE_DIGITS);
         fl_text_add(&caption, ";  ");
     }

@@ -5,6 +5,7 @@
 #include "output/summary_html.h"
 #include "plot/draw.h"
 #include "plot/panels/coefficient_panel.h"
+#include "plot/panels/family_panels.h"
 #include "plot/panels/fit_panels.h"
 #include "plot/panels/group_panels.h"
 #include "plot/panels/influence_panels.h"
@@ -54,7 +55,8 @@ static fitline_status make_coefficient_panel(fitline_figure *figure, const repor
 
 static fitline_status make_residual_panels(fitline_figure *figure, const report *r, fl_row_source source,
                                            fitline_error *error) {
-    (void)error;
+    if (source.model->solution.family)
+        return fl_add_family_panels(figure, source, error);
     fl_add_residual_panels(figure, &r->rows, source.response);
     return FITLINE_OK;
 }
@@ -98,6 +100,13 @@ static fitline_status add_leading_figures(report *r, fl_row_source source, fitli
 static fitline_status add_residuals(report *r, fl_row_source source, fitline_error *error) {
     if (source.response >= r->rows.response_count)
         return FITLINE_OK;
+    if (source.model->solution.family) {
+        fl_text_add(
+            &r->page,
+            "<h2>Checks</h2>\n<p>Rows are grouped by their fitted values. Groups that stray from the "
+            "diagonal in a pattern suggest that the model lacks a term, or needs another link.</p>\n");
+        return add_figure(r, make_residual_panels, source, error);
+    }
     fl_text_add(&r->page,
                 "<h2>Residuals</h2>\n<p>A bend in the residuals suggests that the model lacks a term, "
                 "and a funnel that the errors' variance is not as it assumes.");

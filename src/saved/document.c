@@ -186,6 +186,9 @@ fitline_status fl_document_load(const fl_document_format *format, fl_place place
     return status == FITLINE_BAD_DATA && input.ran_short ? fl_no_memory(error) : status;
 }
 
+static const char *const response_forms[] = {
+    [FL_LINKED_RESPONSE] = "linked", [FL_BINARY_RESPONSE] = "binary", [FL_CLASS_RESPONSE] = "classes"};
+
 json_t *fl_spec_json(const fl_spec *spec) {
     json_t *columns = json_array();
     for (const fl_column *column = spec->columns; column < spec->columns + spec->column_count; column++) {
@@ -201,6 +204,8 @@ json_t *fl_spec_json(const fl_spec *spec) {
     }
     json_t *json = json_pack("{ss ss? ss? so}", "formula", spec->formula, "weights", spec->weights, "where",
                              spec->where, "columns", columns);
+    if (spec->response_form != FL_LINEAR_RESPONSE)
+        json = fl_json_with(json, "response", json_string(response_forms[spec->response_form]));
     if (spec->by)
         json = fl_json_with(json, "by", json_string(spec->by));
     if (spec->panel)
@@ -247,6 +252,10 @@ fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitlin
                       .panel = json_string_value(json_object_get(json, "panel")),
                       .columns = columns,
                       .column_count = json_array_size(list)};
+    const char *form = json_string_value(json_object_get(json, "response"));
+    for (size_t i = FL_LINKED_RESPONSE; form && i < FL_COUNT(response_forms); i++)
+        if (strcmp(form, response_forms[i]) == 0)
+            spec->response_form = (fl_response_form)i;
     for (size_t i = 0; i < FL_COUNT(spec->clusters); i++)
         spec->clusters[i] = json_string_value(json_array_get(json_object_get(json, "clusters"), i));
     for (size_t i = 0; i < spec->column_count; i++) {

@@ -311,7 +311,8 @@ static fitline_status read_outline(json_t *content, fitline_model *model, const 
     if (json_object_get(content, "estimator"))
         FL_TRY(fl_estimator_read(json_object_get(content, "estimator"), model, error));
     bool is_curve = model->estimator->name_parameters != NULL;
-    if (is_curve != (model->spec.parameter_count > 0) || (is_curve && solution->response_count > 1) ||
+    if (model->estimator->has_family != (model->spec.response_form != FL_LINEAR_RESPONSE) ||
+        is_curve != (model->spec.parameter_count > 0) || (is_curve && solution->response_count > 1) ||
         (schema->absorbed_count > 0 && !fl_estimator_has(model->estimator, FL_ABSORBING)) ||
         (schema->instrumented_count > 0 && model->estimator != &fl_least_squares))
         return fl_malformed(error, "estimator");
@@ -324,7 +325,8 @@ fitline_status fl_read_fit(json_t *content, const fl_schema *schema, fitline_mod
                            fitline_error *error) {
     fl_solution *solution = &model->solution;
     FL_TRY(read_outline(content, model, schema, error));
-    bool are_copies = solution->response_count > schema->response_count;
+    bool are_copies =
+        solution->response_count > schema->response_count || fl_is_multinomial(solution->family);
     FL_TRY(read_responses(json_object_get(content, "responses"), model, are_copies, error));
     /* Robust errors and the tests of slopes rest on the inverse factor. */
     bool needs_root = model->estimator->fit == fl_least_squares.fit;

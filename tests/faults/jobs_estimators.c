@@ -57,3 +57,18 @@ JOB(curve) {
     FL_TRY(write_model(s, s->model, error));
     return save_load_and_predict(s, error);
 }
+
+static fitline_status fit_family(job_state *s, const char *formula, fitline_fit_options options,
+                                 fitline_error *error) {
+    options.run = s->run;
+    FL_TRY(open_table(s, error));
+    FL_TRY(fitline_fit(formula, s->data, &options, &s->model, error));
+    return fitline_model_write(s->model, FITLINE_JSON, &s->writer, error);
+}
+
+JOB(robust_poisson) {
+    fitline_fit_options options = {.method.family = "poisson",
+                                   .inference = {.errors = FITLINE_HC1, .anova = true}};
+    FL_TRY(fit_family(s, "abs(y) ~ x + Z", options, error));
+    return save_load_and_predict(s, error);
+}

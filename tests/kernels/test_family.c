@@ -101,7 +101,7 @@ TEST(classes_get_shares_of_the_exponentials_of_their_predictors) {
     for (size_t set = 0; fl_kernels_available(set); set++) {
         double values[3][FL_MAX_LANES] = {{900, 0}, {900 + log(2), -50}, {900 + log(5), -60}};
         double scores[3][FL_MAX_LANES], y[] = {1, 0}, w[] = {3, 1};
-        fl_class_rows rows = {2, 3, FL_MAX_LANES, values[0], y, w, scores[0]};
+        fl_class_rows rows = {2, 3, FL_MAX_LANES, values[0], y, w, .scores = scores[0]};
         EXPECT_NEAR(fl_kernels_available(set)->family->softmax(&rows), 6 * log(4), 1e-12);
         EXPECT_NEAR(values[2][0], 0.625, 1e-12);
         EXPECT_NEAR(scores[1][0], 2.25, 1e-12);

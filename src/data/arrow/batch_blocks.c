@@ -299,6 +299,6 @@ fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t 
             reader->cells[f].local_times = local_times + first_row;
     }
     name_narrow_levels(reader);
-    plan_prefetch(reader, first_row + (int64_t)rows);
+    plan_prefetch(reader, first_row + (int64_t)(rows * fl_max(reader->pass->block_step, 1)));
     return FITLINE_OK;
 }

@@ -18,7 +18,8 @@ static fitline_status work(void *context, const fl_task *task, fitline_error *er
     FL_TRY(fl_workers_begin(&state->workers, task, error));
     size_t row = (size_t)(state->first_row + task->index * state->task_rows);
     size_t end = fl_min(row + (size_t)state->task_rows, (size_t)state->end_row);
-    for (const fl_block *block; row < end; row += block->rows) {
+    size_t step = fl_max(state->workers.pass->block_step, 1);
+    for (const fl_block *block; row < end; row += block->rows * step) {
         FL_TRY(fl_batch_read(workspace->of_source, (int64_t)row, fl_min(state->workers.block_rows, end - row),
                              &block, error));
         FL_TRY(fl_workers_add(&state->workers, task, block, error));

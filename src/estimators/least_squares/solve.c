@@ -10,12 +10,8 @@
 #include "moments/precision.h"
 #include "moments/working.h"
 
-/* Less than this share of a column left over earns a warning. */
-static const double NEARLY_DEPENDENT = 1e-4;
 /* A term that adds less than this share of the response is the arithmetic's noise, and is given as 0. */
 static const double NEGLIGIBLE_EFFECT = 0x1p-96;
-/* How far a new row may stray from a dependency, as a share of the columns' typical sizes. */
-static const double DEPENDENCY_SLACK = 1e-11;
 
 typedef struct {
     fl_arena *arena, scratch;
@@ -185,7 +181,7 @@ static void finish_root(const solver *s) {
             size += fabs(row.hi[k]) * s->sizes[k];
         }
         restate(s, row, j + 1, s->working.exponents[j]);
-        solution->slack[j] = ldexp(DEPENDENCY_SLACK * size / sqrt(total_weight), s->working.exponents[j]);
+        solution->slack[j] = ldexp(FL_DEPENDENCY_SLACK * size / sqrt(total_weight), s->working.exponents[j]);
     }
 }
 
@@ -238,19 +234,15 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     FL_TRY(fl_arena_status(&s->scratch, error));
     for (size_t j = 0; j < solution->column_count; j++)
         is_nearly_dependent[j] =
-            !solution->is_dropped[j] && s->left_over[j] < NEARLY_DEPENDENT * s->spreads[j];
+            !solution->is_dropped[j] && s->left_over[j] < FL_NEARLY_DEPENDENT * s->spreads[j];
     fl_warn_of_columns(
         solution, solution->is_dropped,
         s->absorbing
             ? "not estimated, being constant within absorbed levels, or a linear combination of the levels "
               "and earlier terms"
-            : "not estimated, being empty, constant or a linear combination of earlier terms",
+            : FL_DROPPED_COLUMNS,
         warnings);
-    fl_warn_of_columns(
-        solution, is_nearly_dependent,
-        "nearly a linear combination of earlier terms, so that small changes in the data move the "
-        "estimates far",
-        warnings);
+    fl_warn_of_columns(solution, is_nearly_dependent, FL_NEARLY_DEPENDENT_COLUMNS, warnings);
     return fl_arena_status(s->arena, error);
 }
 

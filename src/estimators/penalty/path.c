@@ -6,7 +6,6 @@
 #include "estimators/penalty/validation.h"
 #include "moments/precision.h"
 
-enum { PATH_POINTS = 100 };
 /* The last lambda of a path as a share of the first, which for a lasso is the least that zeroes every term.
  */
 static const double PATH_DEPTH = 1e-4, WIDE_PATH_DEPTH = 1e-2, RIDGE_PATH_DEPTH = 1e-8;
@@ -18,14 +17,13 @@ typedef struct {
     const fl_problem_source *source;
     size_t response;
     fl_problem problem; /* of all rows */
-    double lambdas[PATH_POINTS];
+    double lambdas[FL_PATH_POINTS];
     size_t count;
     fl_response_fit *fit;
 } path_fit;
 
-static double first_lambda(const path_fit *f) {
-    const fl_problem *problem = &f->problem;
-    double ratio = f->job->options->l1_ratio, largest = 0;
+static double first_lambda(const fl_problem *problem, double ratio) {
+    double largest = 0;
     if (ratio > 0)
         largest = fl_problem_lambda_max(problem) / ratio;
     for (size_t j = 0; j < problem->size && ratio == 0; j++) {
@@ -35,18 +33,20 @@ static double first_lambda(const path_fit *f) {
     return largest > 0 ? fmin(largest, 0x1p1000) : 1;
 }
 
-static void plan_lambdas(path_fit *f) {
-    const fitline_method_options *options = f->job->options;
-    double depth = f->source->is_wide ? WIDE_PATH_DEPTH : PATH_DEPTH;
-    double first = first_lambda(f), last = first * (options->l1_ratio > 0 ? depth : RIDGE_PATH_DEPTH);
-    f->count = PATH_POINTS;
+size_t fl_plan_lambdas(const fl_problem *problem, const fitline_method_options *options, bool is_wide,
+                       double lambdas[FL_PATH_POINTS]) {
+    double depth = is_wide ? WIDE_PATH_DEPTH : PATH_DEPTH;
+    double first = first_lambda(problem, options->l1_ratio),
+           last = first * (options->l1_ratio > 0 ? depth : RIDGE_PATH_DEPTH);
+    size_t count = FL_PATH_POINTS;
     if (options->fixed_lambda && options->lambda > 0)
         last = options->lambda;
     double span = log(last) - log(first);
     if (!(span < 0) || (options->fixed_lambda && !options->path))
-        f->count = 1;
-    fl_space_lambdas(first, span, f->count, f->lambdas);
-    f->lambdas[f->count - 1] = options->fixed_lambda ? options->lambda : last;
+        count = 1;
+    fl_space_lambdas(first, span, count, lambdas);
+    lambdas[count - 1] = options->fixed_lambda ? options->lambda : last;
+    return count;
 }
 
 /* Fills in the errors along the path, and gives the place of the lambda to use. */
@@ -71,8 +71,7 @@ static fitline_status cross_validate(path_fit *f, fitline_path_point *path, size
     statistics->lambda_min = f->lambdas[v.best];
     statistics->lambda_1se = f->lambdas[v.simplest];
     if (v.is_still_falling)
-        fl_warn(&f->job->model->warnings,
-                "the least lambda that was tried is the best; a smaller one may be better");
+        fl_warn(&f->job->model->warnings, FL_STILL_FALLING);
     *chosen = f->job->options->one_se ? v.simplest : v.best;
     return FITLINE_OK;
 }
@@ -147,7 +146,7 @@ static fitline_status fit_response(path_fit *f, fitline_error *error) {
     fitline_estimate *statistics = &f->fit->statistics;
     FL_TRY(
         f->source->build(f->source, &f->arena, f->job->engine, f->response, FL_NO_FOLD, &f->problem, error));
-    plan_lambdas(f);
+    f->count = fl_plan_lambdas(&f->problem, options, f->source->is_wide, f->lambdas);
     statistics->l1_ratio = options->l1_ratio;
     if (options->fixed_lambda && !options->path)
         return follow_path(f, NULL, f->count - 1, error);

@@ -126,7 +126,8 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
     fl_text_add_statistic(out, ", largest within one standard error ", statistics->lambda_1se, "\n");
     for (size_t i = 0; i < statistics->path_count; i++)
         if (statistics->path[i].lambda == statistics->lambda) {
-            fl_text_add_statistic(out, "CV error    ", statistics->path[i].cv_error, " (mean squared)");
+            fl_text_add_statistic(out, "CV error    ", statistics->path[i].cv_error,
+                                  solution->family ? " (mean deviance)" : " (mean squared)");
             fl_text_add_statistic(out, ", standard error ", statistics->path[i].cv_std_error, "\n");
         }
 }
@@ -144,3 +145,11 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
 const fl_estimator fl_ridge = PENALTY("ridge", "a ridge regression");
 const fl_estimator fl_lasso = PENALTY("lasso", "a lasso");
 const fl_estimator fl_elastic_net = PENALTY("elastic-net", "an elastic net");
+
+const fl_estimator *fl_find_penalty(const char *name) {
+    static const fl_estimator *const penalties[] = {&fl_ridge, &fl_lasso, &fl_elastic_net};
+    for (size_t i = 0; name && i < FL_COUNT(penalties); i++)
+        if (strcmp(name, penalties[i]->name) == 0)
+            return penalties[i];
+    return NULL;
+}

@@ -6,4 +6,7 @@
 
 extern const fl_estimator fl_ridge, fl_lasso, fl_elastic_net;
 
+/* The one of them that has this name, which may be NULL; else NULL. */
+const fl_estimator *fl_find_penalty(const char *name);
+
 #endif

@@ -90,8 +90,7 @@ static fitline_status score_folds(fl_validation *v, fitline_error *error) {
     return fl_reduce_run(&reduce, error);
 }
 
-static void choose_lambda(fl_validation *v) {
-    size_t folds = v->source->fold_count;
+void fl_choose_lambda(fl_validation *v, size_t folds) {
     double *means = v->means;
     for (size_t i = 0; i < v->count; i++) {
         for (size_t k = 0; k < folds; k++)
@@ -116,7 +115,7 @@ fitline_status fl_validate(fl_arena *arena, fl_validation *v, fitline_error *err
     v->means = v->errors + folds * v->count;
     v->std_errors = v->means + v->count;
     FL_TRY(score_folds(v, error));
-    choose_lambda(v);
+    fl_choose_lambda(v, folds);
     for (size_t i = 0; i < (folds + 2) * v->count; i++)
         v->errors[i] = v->errors[i] * v->whole->unit * v->whole->unit;
     v->needs_exact_sums |=

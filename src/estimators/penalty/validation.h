@@ -26,6 +26,11 @@ typedef struct {
 
 fitline_status fl_validate(fl_arena *arena, fl_validation *validation, fitline_error *error);
 
+/* Its last step, for errors that were found another way. The means must be zeros. */
+void fl_choose_lambda(fl_validation *validation, size_t folds);
+
+#define FL_STILL_FALLING "the least lambda that was tried is the best; a smaller one may be better"
+
 /* Evenly spaced in the logarithm, from `first` to exp(log_depth) times that. */
 void fl_space_lambdas(double first, double log_depth, size_t count, double *lambdas);
 

@@ -230,14 +230,34 @@ FL_INLINE reals softmax_vector(const fl_class_rows *rows, size_t at) {
 static double softmax(const fl_class_rows *given) {
     const fl_class_rows rows = *given;
     reals total = {0};
-    for (size_t i = 0; i < fl_round_up(rows.count, FL_MAX_LANES); i += LANES)
-        total += softmax_vector(&rows, i);
+    for (size_t i = 0; i < fl_round_up(rows.count, FL_MAX_LANES); i += LANES) {
+        reals deviance = softmax_vector(&rows, i);
+        total += deviance;
+        if (rows.deviance)
+            store(rows.deviance + i, deviance);
+    }
     double sum = sum_of_lanes(total);
     return isnan(sum) ? INFINITY : sum;
 }
+
+static bool are_between(const double *values, size_t count, double least, double most) {
+    integers strays = {0};
+    size_t at = 0;
+    for (; at + LANES <= count; at += LANES)
+        strays |= (load(values + at) < least) | (load(values + at) > most);
+    for (; at < count; at++)
+        strays[0] |= values[at] < least || values[at] > most;
+    return !nonzero_lanes((words)strays);
+}
+
+void FL_KERNEL(add_predictors)(const fl_linear_map *map);
+void FL_KERNEL(add_gradients)(const fl_linear_map *map);
 
 const fl_family_kernels FL_KERNEL(family_kernels) = {
     .evaluate = evaluate,
     .softmax = softmax,
     .inverse_link = inverse_link,
+    .are_between = are_between,
+    .add_predictors = FL_KERNEL(add_predictors),
+    .add_gradients = FL_KERNEL(add_gradients),
 };

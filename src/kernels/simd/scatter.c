@@ -45,9 +45,25 @@ FL_INLINE void add_to_wide_records(const fl_scattered_products *products, bool h
         }
 }
 
+static void add_to_rounded_records(const fl_scattered_products *products) {
+    const fl_scattered_products p = *products;
+    for (size_t right = 0; right < p.right.count; right += LANES)
+        for (size_t from = 0; from < p.rows; from += LANES) {
+            reals rows[LANES];
+            turn(p.right.hi + right, p.right.count - right, from, rows);
+            for (size_t left = 0; left < p.left.count; left++)
+                for (size_t r = 0; r < fl_min(LANES, p.rows - from); r++) {
+                    double *sums = p.sums.hi + (p.records[from + r] * p.left.count + left) * p.stride + right;
+                    store(sums, multiply_add(splat(p.left.hi[left][from + r]), rows[r], load(sums)));
+                }
+        }
+}
+
 void FL_KERNEL(add_scattered_products)(const fl_scattered_products *products) {
     if (products->stride == 1)
         add_to_narrow_records(products);
+    else if (!products->sums.lo)
+        add_to_rounded_records(products);
     else if (products->left.lo)
         add_to_wide_records(products, true);
     else

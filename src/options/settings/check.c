@@ -104,6 +104,8 @@ static void complete(fitline_options *options, fitline_run run) {
     if (fitline_options_get(options, "l1-ratio") && s->cost.l1_ratio == 0)
         s->cost.penalty = "ridge";
     s->fit.inference.effects |= s->presentation.figure.kind == FITLINE_PLOT_EFFECTS;
+    s->fit.method.family = fitline_options_get(options, "family");
+    s->fit.method.link = fitline_options_get(options, "link");
     s->fit.method.path |= s->presentation.plot && fitline_options_get(options, "penalty");
 }
 

@@ -1,6 +1,7 @@
 /* Turns blocks of a table into rows for the samplers. */
 #include <string.h>
 
+#include "model/generalized.h"
 #include "plot/panels/model_rows.h"
 
 enum { TASK_ROWS = 8192 };
@@ -29,8 +30,23 @@ typedef struct {
     bool *has_other_values; /* than 0 and 1, for each input */
 } part;
 
+typedef struct {
+    fl_design_reader *reader;
+    /* Under a family. */
+    fl_outcomes outcomes;
+    double *means; /* a column for each predictor, and one of scratch */
+} scratch_space;
+
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
-    return fl_design_reader_create(arena, &((gathering *)context)->target->source.design_reading, block_rows);
+    const fl_model_rows *target = ((gathering *)context)->target;
+    size_t columns = fl_predictor_count(&target->model->solution) + 1;
+    scratch_space *scratch = FL_NEW(arena, scratch_space, 1);
+    if (!scratch)
+        return NULL;
+    scratch->reader = fl_design_reader_create(arena, &target->source.design_reading, block_rows);
+    scratch->outcomes = fl_outcomes_create(arena, block_rows);
+    scratch->means = FL_NEW(arena, double, columns * scratch->outcomes.stride);
+    return scratch;
 }
 
 static size_t input_count(const gathering *g) {
@@ -128,18 +144,51 @@ static fitline_status add_response(const gathering *g, fl_design_reader *reader,
     return FITLINE_OK;
 }
 
-static fitline_status add(void *context, void *scratch, void *own, const fl_block *block,
+/* The response of a multinomial is whether a row is of that class. */
+static fitline_status add_means(const gathering *g, scratch_space *scratch, const fl_design_rows *design,
+                                size_t response, fl_row *rows, fitline_error *error) {
+    const fitline_model *model = g->target->model;
+    const fl_family_kernels *kernels = g->target->source.reading.kernels->family;
+    size_t count = design->rows->count, stride = scratch->outcomes.stride;
+    size_t classes = fl_predictor_count(&model->solution), own = classes > 1 ? response + 1 : 0;
+    FL_TRY(fl_read_outcomes(model->solution.family, &g->target->source.design_reading, design,
+                            &scratch->outcomes, error));
+    const double *y = scratch->outcomes.response;
+    double *means = scratch->means;
+    fl_find_predictors(model, scratch->reader, design, scratch->outcomes.offset, means, stride,
+                       means + classes * stride);
+    if (classes > 1)
+        kernels->softmax(&(fl_class_rows){count, classes, stride, means, .response = y});
+    else
+        kernels->inverse_link(model->solution.link, means, count, means, NULL);
+    for (size_t i = 0; i < count; i++) {
+        double *fields = rows[i].fields;
+        fields[FL_ROW_Y] = classes > 1 ? y[i] == (double)own : y[i];
+        fields[FL_ROW_FITTED] = means[own * stride + i];
+        fields[FL_ROW_RESIDUAL] = fields[FL_ROW_Y] - fields[FL_ROW_FITTED];
+        if (!isfinite(fields[FL_ROW_RESIDUAL]))
+            return fl_block_fail(design->rows->block, fl_rows_origin(design->rows, i), error,
+                                 "the row is too large to draw");
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status add(void *context, void *space, void *own, const fl_block *block,
                           fitline_error *error) {
     const gathering *g = context;
     part *into = own;
     const fl_design_rows *design_rows;
-    FL_TRY(fl_read_design_rows(scratch, block, &design_rows, error));
+    scratch_space *scratch = space;
+    FL_TRY(fl_read_design_rows(scratch->reader, block, &design_rows, error));
     const fl_rows *from = design_rows->rows;
     for (size_t r = 0; r < g->target->response_count && from->count > 0; r++) {
         if (!FL_RESERVE(&into->arena, into->rows[r], into->capacities[r], into->count + from->count))
             return fl_no_memory(error);
         place_rows(g, design_rows, into->rows_read + 1, into->rows[r] + into->count);
-        FL_TRY(add_response(g, scratch, design_rows, r, into->rows[r] + into->count, error));
+        if (g->target->model->solution.family)
+            FL_TRY(add_means(g, scratch, design_rows, r, into->rows[r] + into->count, error));
+        else
+            FL_TRY(add_response(g, scratch->reader, design_rows, r, into->rows[r] + into->count, error));
     }
     for (size_t i = 0; from->weights && i < from->count; i++)
         into->weight_sum += from->weights[i];

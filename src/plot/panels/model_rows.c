@@ -24,7 +24,9 @@ static fitline_status predict_into(fl_arena *arena, const request *asked, fl_spa
     const fl_model_rows *rows = asked->rows;
     size_t count = span.to - span.from;
     size_t per_response = asked->interval == FITLINE_NO_INTERVAL ? 1 : 3;
-    size_t width = per_response * fitline_model_response_count(rows->model);
+    size_t width = per_response * fitline_predict_width(rows->model, NULL);
+    size_t first =
+        asked->response + fl_is_multinomial(rows->model->solution.family); /* after a baseline class */
     double *all = FL_NEW(arena, double, count *width);
     fitline_data *data = NULL;
     FL_TRY(fl_places_as_data(arena, &rows->view, asked->places + span.from, count, rows->mean_weight, &data,
@@ -33,7 +35,7 @@ static fitline_status predict_into(fl_arena *arena, const request *asked, fl_spa
         .interval = asked->interval, .level = rows->model->level, .run = {.threads = 1}};
     FL_TRY(fitline_predict(rows->model, data, &options, all, (int64_t)count, NULL, error));
     for (size_t i = 0; i < count; i++) {
-        const double *own = all + i * width + asked->response * per_response;
+        const double *own = all + i * width + first * per_response;
         asked->values[span.from + i] = (fl_prediction){own[0], own[per_response / 2], own[per_response - 1]};
     }
     return FITLINE_OK;

@@ -245,7 +245,7 @@ static bool has_product_of_variables(const fl_schema *schema) {
 
 bool fl_is_straight(const fl_model_view *view) {
     const fl_schema *schema = view->design->schema;
-    if (schema->spec.parameter_count > 0)
+    if (schema->spec.parameter_count > 0 || schema->spec.response_form != FL_LINEAR_RESPONSE)
         return false;
     for (size_t v = 0; v < schema->variable_count; v++)
         if ((schema->variables[v].uses & FL_PREDICTS) &&

@@ -181,11 +181,13 @@ static fitline_status draw(drawing *d, size_t most, fitline_error *error) {
 bool fl_suits_partial_panels(const fl_model_rows *rows) {
     return rows->view.scatter.arrangement == FL_ALONG_FITTED &&
            rows->source.schema.term_count <= MOST_USUAL_TERMS &&
-           fitline_model_response_count(rows->model) == 1;
+           fitline_predict_width(rows->model, NULL) == 1;
 }
 
 fitline_status fl_add_partial_panels(fitline_figure *figure, fl_row_source source, size_t most,
                                      fitline_error *error) {
+    if (fl_is_multinomial(source.model->solution.family)) /* which has no one predicted response */
+        return FITLINE_OK;
     fl_arena arena = {0};
     drawing d = {.figure = figure};
     fitline_status status = fl_margins_open(&d.margins, &arena, source, error);

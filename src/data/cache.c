@@ -1,0 +1,417 @@
+#include "data/cache.h"
+
+#include <errno.h>
+
+#include "base/limits.h"
+#include "base/spelling.h"
+#include "data/workers.h"
+#include "platform/files.h"
+#include "platform/lock.h"
+
+enum { FIRST_SLAB_BYTES = 1 << 18, LARGEST_SLAB_BYTES = 1 << 25, SLAB_GROWTH = 4, TASK_CELLS = 1 << 17 };
+/* Each column of a block is padded to whole cache lines, even of codes. */
+enum { ROW_MULTIPLE = 16 };
+
+/* One column after another. */
+typedef struct {
+    const char *bytes; /* NULL if it is in the file */
+    int64_t offset;
+    size_t rows;
+} stored_block;
+
+typedef struct {
+    stored_block *items;
+    size_t count, capacity;
+} block_list;
+
+typedef struct {
+    fitline_data data;
+    fitline_data *original;
+    size_t memory_bytes;
+    bool is_filled;
+    fl_arena arena;   /* of all that follows */
+    fl_field *fields; /* whose levels are the cache's own */
+    size_t field_count;
+    size_t *starts; /* of each field, and then of the end, as bytes for each row */
+    block_list blocks;
+    size_t longest_block;
+    int64_t rows;
+    fl_lock lock; /* of the room for blocks */
+    fl_arena slabs;
+    char *free;
+    size_t free_bytes, slab_bytes, taken_bytes;
+    int descriptor;
+    int64_t file_bytes;
+} cache;
+
+static size_t bytes_of(const cache *c, size_t rows) {
+    return fl_round_up(rows, ROW_MULTIPLE) * c->starts[c->field_count];
+}
+
+static fitline_status fail_file(int code, fitline_error *error) {
+    return fl_fail_errno(error, code, "keep the rows in a temporary file in", fl_temporary_folder());
+}
+
+/* ---- The first pass ---- */
+
+typedef struct {
+    cache *cache;
+    fl_consumer inner;
+} filling;
+
+typedef struct {
+    void *inner;
+    char *buffer; /* for a block on its way to the file */
+} filling_scratch;
+
+typedef struct {
+    void *inner;
+    fl_arena *arena;
+    block_list blocks;
+} filling_part;
+
+static void *create_filling_scratch(void *context, fl_arena *arena, size_t block_rows) {
+    const filling *f = context;
+    filling_scratch *scratch = FL_NEW(arena, filling_scratch, 1);
+    if (scratch)
+        *scratch = (filling_scratch){f->inner.create_scratch(f->inner.context, arena, block_rows),
+                                     FL_NEW(arena, char, bytes_of(f->cache, block_rows))};
+    return scratch;
+}
+
+static void *create_filling_part(void *context, fl_arena *arena) {
+    const filling *f = context;
+    filling_part *part = FL_NEW(arena, filling_part, 1);
+    if (part)
+        *part = (filling_part){.inner = f->inner.create_part(f->inner.context, arena), .arena = arena};
+    return part;
+}
+
+static void reset_filling(void *context, void *argument) {
+    const filling *f = context;
+    filling_part *part = argument;
+    part->blocks.count = 0;
+    f->inner.reset(f->inner.context, part->inner);
+}
+
+/* Sets `memory` to NULL if the room is in the file. Memory that cannot be had is no failure. */
+static fitline_status find_room(cache *c, size_t bytes, char **memory, int64_t *offset,
+                                fitline_error *error) {
+    size_t slab = fl_min(fl_max(c->slab_bytes, bytes), c->memory_bytes - c->taken_bytes);
+    if (bytes > c->free_bytes && bytes <= slab) {
+        c->free = fl_arena_scratch(&c->slabs, slab, 1);
+        c->free_bytes = c->free ? slab : 0;
+        c->taken_bytes = c->free ? c->taken_bytes + slab : c->memory_bytes;
+        c->slab_bytes = fl_min(SLAB_GROWTH * c->slab_bytes, LARGEST_SLAB_BYTES);
+    }
+    *memory = bytes <= c->free_bytes ? c->free : NULL;
+    if (*memory) {
+        c->free += bytes;
+        c->free_bytes -= bytes;
+        return FITLINE_OK;
+    }
+    if (c->descriptor < 0 && (c->descriptor = fl_open_temporary()) < 0)
+        return fail_file(errno, error);
+    *offset = c->file_bytes;
+    c->file_bytes += (int64_t)bytes;
+    return FITLINE_OK;
+}
+
+static void copy_cells(const cache *c, const fl_block *block, char *out) {
+    size_t padded = fl_round_up(block->rows, ROW_MULTIPLE), numbers = block->rows * sizeof(double);
+    for (size_t f = 0; f < c->field_count; f++) {
+        char *column = out + padded * c->starts[f];
+        if (c->fields[f].kind == FL_TEXT) {
+            memcpy(column, block->cells[f].codes, block->rows * sizeof(uint32_t));
+            continue;
+        }
+        memcpy(column, block->cells[f].numbers, numbers);
+        if (c->fields[f].wants_local_times)
+            memcpy(column + padded * sizeof(double), fl_local_times(&block->cells[f]), numbers);
+    }
+}
+
+static fitline_status add_filling(void *context, void *space, void *argument, const fl_block *block,
+                                  fitline_error *error) {
+    const filling *f = context;
+    const filling_scratch *scratch = space;
+    filling_part *part = argument;
+    cache *c = f->cache;
+    FL_TRY(f->inner.add(f->inner.context, scratch->inner, part->inner, block, error));
+    if (block->rows == 0)
+        return FITLINE_OK;
+    if (!FL_RESERVE(part->arena, part->blocks.items, part->blocks.capacity, part->blocks.count + 1))
+        return fl_no_memory(error);
+    char *memory;
+    int64_t offset = 0;
+    size_t bytes = bytes_of(c, block->rows);
+    fl_lock_acquire(&c->lock);
+    fitline_status status = find_room(c, bytes, &memory, &offset, error);
+    fl_lock_release(&c->lock);
+    FL_TRY(status);
+    copy_cells(c, block, memory ? memory : scratch->buffer);
+    part->blocks.items[part->blocks.count++] = (stored_block){memory, offset, block->rows};
+    int code = memory ? 0 : fl_write_at(c->descriptor, offset, scratch->buffer, bytes);
+    return code ? fail_file(code, error) : FITLINE_OK;
+}
+
+static fitline_status commit_filling(void *context, void *argument, fitline_error *error) {
+    const filling *f = context;
+    const filling_part *part = argument;
+    cache *c = f->cache;
+    if (!FL_RESERVE(&c->arena, c->blocks.items, c->blocks.capacity, c->blocks.count + part->blocks.count))
+        return fl_no_memory(error);
+    for (size_t i = 0; i < part->blocks.count; i++) {
+        c->blocks.items[c->blocks.count++] = part->blocks.items[i];
+        c->longest_block = fl_max(c->longest_block, part->blocks.items[i].rows);
+        c->rows += (int64_t)part->blocks.items[i].rows;
+    }
+    return f->inner.commit(f->inner.context, part->inner, error);
+}
+
+static void empty(void *argument) {
+    cache *c = argument;
+    fl_arena_free(&c->arena);
+    fl_arena_free(&c->slabs);
+    if (c->descriptor >= 0)
+        fl_close(c->descriptor);
+    *c = (cache){
+        c->data,         c->original, c->memory_bytes, .lock = FL_LOCK, .slab_bytes = FIRST_SLAB_BYTES,
+        .descriptor = -1};
+}
+
+/* Gives `into` the levels of `from` and their order. `codes` may be NULL. */
+static fitline_status copy_levels(fl_levels *into, fl_levels *from, uint32_t *codes, fitline_error *error) {
+    for (uint32_t code = 0, count = (uint32_t)fl_levels_count(from), own; code < count; code++) {
+        const char *name = fl_levels_name(from, code);
+        FL_TRY(fl_levels_add(into, name, strlen(name), codes ? &codes[code] : &own, error));
+    }
+    return fl_levels_copy_order(into, from, error);
+}
+
+static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
+    empty(c);
+    c->field_count = pass->field_count;
+    c->fields = FL_NEW(&c->arena, fl_field, pass->field_count);
+    c->starts = FL_NEW(&c->arena, size_t, pass->field_count + 1);
+    FL_TRY(fl_arena_status(&c->arena, error));
+    for (size_t f = 0; f < c->field_count; f++) {
+        fl_field *field = &c->fields[f];
+        *field = pass->fields[f];
+        field->is_only_checked = false;
+        size_t numbers = field->wants_local_times ? 2 : 1;
+        c->starts[f + 1] =
+            c->starts[f] + (field->kind == FL_TEXT ? sizeof(uint32_t) : numbers * sizeof(double));
+    }
+    fl_pass own = *pass;
+    own.fields = c->fields;
+    own.block_step = 0;
+    own.consumer = (fl_consumer){&(filling){c, pass->consumer},
+                                 create_filling_scratch,
+                                 create_filling_part,
+                                 reset_filling,
+                                 add_filling,
+                                 commit_filling,
+                                 pass->consumer.task_rows,
+                                 pass->consumer.columns};
+    FL_TRY(c->original->pass(c->original, &own, error));
+    pass->was_retyped = own.was_retyped;
+    for (fl_field *field = c->fields; field < c->fields + c->field_count && !own.was_retyped; field++) {
+        fl_levels *levels = field->levels;
+        if (levels && !(field->levels = fl_levels_create(&c->arena)))
+            return fl_no_memory(error);
+        if (levels)
+            FL_TRY(copy_levels(field->levels, levels, NULL, error));
+    }
+    c->is_filled = !own.was_retyped;
+    return FITLINE_OK;
+}
+
+/* ---- Later passes ---- */
+
+typedef struct {
+    const cache *cache;
+    fl_workers workers;
+    size_t *stored;   /* for each field of the pass, the cache's */
+    uint32_t **codes; /* and for text, the pass's code for each of the cache's */
+    size_t task_blocks;
+    _Atomic int64_t tasks_done;
+    int64_t tasks;
+} replay;
+
+typedef struct {
+    fl_block block;
+    fl_cells *cells;
+    uint32_t *codes;
+    char *buffer;
+    fl_prefetch prefetch;
+} replay_reader;
+
+static size_t find_field(const cache *c, const fl_field *wanted, size_t likeliest) {
+    for (size_t i = 0; i < c->field_count; i++) {
+        size_t f = (likeliest + i) % c->field_count;
+        const fl_field *field = &c->fields[f];
+        if (field->column == wanted->column && field->kind == wanted->kind &&
+            field->is_category == wanted->is_category && field->is_logical == wanted->is_logical &&
+            field->wants_local_times >= wanted->wants_local_times)
+            return f;
+    }
+    return SIZE_MAX;
+}
+
+/* The original is read again for that. */
+static void skip_place(const fl_block *block, size_t row, fitline_error *error) {
+    (void)block, (void)row, (void)error;
+}
+
+static replay_reader *create_reader(const replay *r, fl_arena *arena) {
+    const cache *c = r->cache;
+    size_t count = r->workers.pass->field_count;
+    replay_reader *reader = FL_NEW(arena, replay_reader, 1);
+    if (!reader)
+        return NULL;
+    reader->cells = FL_NEW(arena, fl_cells, count);
+    reader->codes = fl_arena_scratch(arena, count * r->workers.column_stride, sizeof(uint32_t));
+    reader->buffer = fl_arena_scratch(arena, c->descriptor < 0 ? 0 : bytes_of(c, c->longest_block), 1);
+    reader->block = (fl_block){.cells = reader->cells,
+                               .prefetch = &reader->prefetch,
+                               .locate = skip_place,
+                               .spelling = fl_spelling_of(r->workers.pass->run)};
+    return reader;
+}
+
+static void point_cells(const replay *r, replay_reader *reader, const char *bytes, size_t padded,
+                        size_t first) {
+    for (size_t f = 0; f < r->workers.pass->field_count; f++) {
+        const void *column = bytes + padded * r->cache->starts[r->stored[f]];
+        const uint32_t *map = r->codes[f], *stored = (const uint32_t *)column + first;
+        if (!map) {
+            const double *numbers = reader->cells[f].numbers = (const double *)column + first;
+            reader->cells[f].local_times =
+                r->workers.pass->fields[f].wants_local_times ? numbers + padded : NULL;
+            continue;
+        }
+        uint32_t *codes = reader->codes + f * r->workers.column_stride;
+        for (size_t row = 0, rows = reader->block.rows; row < rows; row++)
+            codes[row] = map[(uint32_t)(stored[row] + 1)]; /* FL_NO_LEVEL wraps round to the first */
+        reader->cells[f].codes = codes;
+    }
+}
+
+static fitline_status replay_block(replay *r, const fl_task *task, const stored_block *stored,
+                                   fitline_error *error) {
+    replay_reader *reader = r->workers.per_worker[task->worker].of_source;
+    size_t bytes = bytes_of(r->cache, stored->rows), got = bytes;
+    int code =
+        stored->bytes ? 0 : fl_read_at(r->cache->descriptor, stored->offset, reader->buffer, bytes, &got);
+    if (code || got < bytes)
+        return fail_file(code ? code : EIO, error);
+    for (size_t first = 0; first < stored->rows; first += reader->block.rows) {
+        reader->block.rows = fl_min(r->workers.block_rows, stored->rows - first);
+        point_cells(r, reader, stored->bytes ? stored->bytes : reader->buffer,
+                    fl_round_up(stored->rows, ROW_MULTIPLE), first);
+        FL_TRY(fl_workers_add(&r->workers, task, &reader->block, error));
+        if (r->workers.pass->first_block_only)
+            break;
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status work(void *context, const fl_task *task, fitline_error *error) {
+    replay *r = context;
+    const block_list *blocks = &r->cache->blocks;
+    fl_workspace *workspace = &r->workers.per_worker[task->worker];
+    if (!workspace->of_source)
+        workspace->of_source = create_reader(r, &workspace->arena);
+    FL_TRY(fl_workers_begin(&r->workers, task, error));
+    size_t first = (size_t)task->index * r->task_blocks, step = fl_max(r->workers.pass->block_step, 1);
+    for (size_t i = fl_round_up(first, step); i < fl_min(first + r->task_blocks, blocks->count); i += step)
+        FL_TRY(replay_block(r, task, &blocks->items[i], error));
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, fl_task *task, fitline_error *error) {
+    replay *r = context;
+    r->tasks_done++;
+    return fl_workers_commit(&r->workers, task, error);
+}
+
+static bool keep_going(void *context) {
+    replay *r = context;
+    return fl_workers_report(&r->workers, r->tasks_done, r->tasks);
+}
+
+static fitline_status run_replay(replay *r, const fl_pass *pass, fitline_error *error) {
+    const cache *c = r->cache;
+    size_t task_rows = fl_max(TASK_CELLS / fl_max(pass->field_count, 1), pass->consumer.task_rows);
+    task_rows = pass->most_task_rows ? fl_min(task_rows, pass->most_task_rows) : task_rows;
+    r->task_blocks = pass->first_block_only ? 1 : fl_max(task_rows * c->blocks.count / (size_t)c->rows, 1);
+    r->tasks = pass->first_block_only ? 1 : (int64_t)((c->blocks.count - 1) / r->task_blocks + 1);
+    FL_TRY(fl_workers_init(&r->workers, pass, r->tasks, (int64_t)c->longest_block, error));
+    fl_arena *arena = &r->workers.arena;
+    r->stored = FL_NEW(arena, size_t, pass->field_count);
+    r->codes = FL_NEW(arena, uint32_t *, pass->field_count);
+    for (size_t f = 0; f < pass->field_count && !arena->failed; f++) {
+        fl_levels *levels = c->fields[r->stored[f] = find_field(c, &pass->fields[f], f)].levels;
+        if (!levels || !(r->codes[f] = FL_NEW(arena, uint32_t, fl_levels_count(levels) + 1)))
+            continue;
+        r->codes[f][0] = FL_NO_LEVEL;
+        FL_TRY(copy_levels(pass->fields[f].levels, levels, r->codes[f] + 1, error));
+    }
+    FL_TRY(fl_arena_status(arena, error));
+    fl_reduce reduce = {r, r->tasks, r->workers.count, work, commit, .keep_going = keep_going};
+    return fl_reduce_run(&reduce, error);
+}
+
+static fitline_status commit_nothing(void *context, void *part, fitline_error *error) {
+    (void)context, (void)part, (void)error;
+    return FITLINE_OK;
+}
+
+static fitline_status pass_over_cache(fitline_data *data, fl_pass *pass, fitline_error *error) {
+    cache *c = (cache *)data;
+    if (!c->is_filled && !pass->first_block_only && !pass->keeps_blank_rows)
+        return fill(c, pass, error);
+    bool has_fields = c->is_filled && c->rows > 0 && !pass->keeps_blank_rows;
+    for (size_t f = 0; f < pass->field_count && has_fields; f++)
+        has_fields = find_field(c, &pass->fields[f], f) != SIZE_MAX;
+    if (!has_fields)
+        return c->original->pass(c->original, pass, error);
+    replay r = {.cache = c};
+    fitline_status status = run_replay(&r, pass, error);
+    fl_arena_free(&r.workers.arena);
+    if (status != FITLINE_BAD_DATA)
+        return status;
+    fl_pass locating = *pass;
+    locating.block_step = 0;
+    locating.consumer.commit = commit_nothing;
+    fitline_error located;
+    if (c->original->pass(c->original, &locating, &located) == FITLINE_BAD_DATA)
+        fl_explain(error, "%s", located.message);
+    return status;
+}
+
+static fitline_status keep_original(fitline_data *data, const fitline_run *run, fitline_error *error) {
+    return fl_data_keep(((cache *)data)->original, run, error);
+}
+
+fitline_status fl_data_cache_within(fl_arena *arena, fitline_data *data, size_t memory_bytes,
+                                    fitline_data **out, fitline_error *error) {
+    *out = data;
+    if (data->arrays || data->pass == pass_over_cache)
+        return FITLINE_OK;
+    cache *c = FL_NEW(arena, cache, 1);
+    if (!c)
+        return fl_no_memory(error);
+    *c = (cache){.data = *data, .original = data, .memory_bytes = memory_bytes, .descriptor = -1};
+    c->data.arena = (fl_arena){0};
+    c->data.pass = pass_over_cache;
+    c->data.keep = keep_original;
+    fl_arena_defer(arena, empty, c);
+    *out = &c->data;
+    return fl_arena_status(arena, error);
+}
+
+fitline_status fl_data_cache(fl_arena *arena, fitline_data *data, fitline_data **out, fitline_error *error) {
+    return fl_data_cache_within(arena, data, FL_MAX_CACHE_BYTES, out, error);
+}

@@ -1,0 +1,97 @@
+/* One thread's work on a block of rows, within a pass over the likelihood. */
+#ifndef FL_ESTIMATORS_GLM_LIKELIHOOD_BLOCK_H
+#define FL_ESTIMATORS_GLM_LIKELIHOOD_BLOCK_H
+
+#include "estimators/glm/likelihood/likelihood.h"
+
+/* Columns of scratch are `stride` apart, and padded with finite values. */
+typedef struct {
+    const fl_likelihood *likelihood;
+    const fl_glm_pass *pass;
+    const fl_kernels *kernels;
+    size_t stride, padded;
+    fl_glm_rows rows;
+    fl_prefetch *prefetch;
+    fl_entry *entries; /* of the working columns */
+    fl_dd_array working;
+    const double **dense_hi, **dense_lo; /* with room for one more */
+    double *zeros;
+
+    size_t outputs;     /* columns for each copy of the point: the classes, or else 1 */
+    double *predictors; /* for each copy and output; a multinomial's become its probabilities */
+    double *scores;     /* likewise */
+    double *information, *weights;
+    double *gains, *margins; /* for each output: along a direction, and along the separator */
+    fl_dd_array spare, product, weighted;
+    const double **weighted_hi, **weighted_lo;
+    double *norms;
+    uint32_t *records;
+} fl_glm_block;
+
+static inline double *fl_block_column(const fl_glm_block *b, double *columns, size_t index) {
+    return columns + index * b->stride;
+}
+
+static inline void fl_add_to_sum(fl_dd_array sums, size_t index, double value) {
+    fl_dd_set(sums, index, fl_dd_add(fl_dd_get(sums, index), fl_dd_of(value)));
+}
+
+/* ---- products.c: sums over the design's entries ---- */
+
+/* A failure is recorded in the arena. */
+fl_information_layout fl_information_layout_create(fl_arena *arena, const fl_glm_source *source);
+
+/* Makes the working entries from those of the rows. */
+void fl_block_prepare(fl_glm_block *b);
+
+/* Sets `count` columns to the rows times as many vectors of coefficients, plus `start` unless that is NULL.
+ */
+void fl_block_predict(const fl_glm_block *b, fl_dd_array coefficients, size_t count, const double *start,
+                      double *out);
+
+/* Adds to `count` vectors the rows times as many columns of scores, which are padded with zeros. */
+void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, fl_dd_array sums);
+
+/* Adds the rows' outer products, under weights that are padded with zeros. */
+void fl_block_add_information(const fl_glm_block *b, const double *weights, fl_dd_array sums);
+
+/* Writes the information into the upper triangle of a matrix of zeros, with the predictors one after another.
+ */
+void fl_unfold_information(const fl_likelihood *likelihood, fl_dd_array information, fl_dd_array matrix,
+                           size_t stride);
+
+/* ---- margins.c: rows that are separated ---- */
+
+/* Returns the rows' weights, with zeros for those that are separated, which it counts; NULL for ones. Leaves
+ * in `margins` which classes are ruled out: those above FL_SEPARATED_MARGIN. */
+const double *fl_block_leave_out(const fl_glm_block *b, fl_glm_sums *sums);
+
+static inline bool fl_block_has_margins(const fl_glm_block *b) {
+    return b->likelihood->separator.hi || (b->pass->kind == FL_FLAT && b->pass->direction.hi);
+}
+
+void fl_block_measure_movement(const fl_glm_block *b, double *peaks);
+
+/* ---- statistics.c ---- */
+
+void fl_fill_factorial_rests(double rests[FL_TABLED_COUNTS]);
+
+/* As R has it: at the dispersion that the deviance gives, which is not Pearson's. */
+double fl_gamma_log_likelihood(double deviance, double weight, double saturated);
+
+/* After the predictors of the first copy have been found. */
+void fl_block_add_statistics(const fl_glm_block *b, const double *weights, fl_glm_sums *sums);
+
+/* ---- block.c ---- */
+
+/* NULL when memory runs out. */
+fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *likelihood, const fl_glm_pass *pass,
+                              size_t block_rows);
+
+/* Adds the rows in hand to the sums. */
+void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums);
+
+/* The sum of the values times the weights. Either may be NULL, for ones. */
+double fl_block_total(const fl_glm_block *b, const double *weights, const double *values);
+
+#endif

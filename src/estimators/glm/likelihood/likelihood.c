@@ -1,0 +1,224 @@
+#include "estimators/glm/likelihood/likelihood.h"
+
+#include "estimators/glm/likelihood/block.h"
+#include "moments/origin.h"
+#include "platform/resources.h"
+
+/* A task has many blocks, so that a sample of them is a small part of it. */
+enum { FEWEST_TASK_ROWS = 1 << 13, MOST_TASK_ROWS = 1 << 16, TASKS = 32 };
+/* Below so many products a pass, exact sums cost little more than calling at all. */
+enum { FEWEST_ROUNDED_PRODUCTS = 1 << 20 };
+/* A column is centred if its mean is more than this share of its largest magnitude. */
+static const double TOLERATED_MEAN = 0.6;
+
+static size_t count_pairs(const fl_likelihood *l) {
+    return l->predictors * (l->predictors + 1) / 2;
+}
+
+static double count_products(const fl_likelihood *l) {
+    double size = (double)(l->predictors * l->columns),
+           entries = (double)(l->predictors * l->source->span_count);
+    return (double)l->source->rows * entries * entries + size * size * size;
+}
+
+fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source, const fl_engine *engine,
+                                    const fl_glm_family *family, fl_link link, bool has_baseline,
+                                    fl_likelihood *out, fitline_error *error) {
+    *out = (fl_likelihood){.source = source,
+                           .engine = engine,
+                           .family = family,
+                           .link = link,
+                           .columns = source->columns,
+                           .stride = fl_round_up(source->columns + 1, FL_MAX_LANES),
+                           .predictors = source->classes ? source->classes - has_baseline : 1,
+                           .layout = fl_information_layout_create(arena, source),
+                           .centres = fl_vector(arena, source->columns + 1),
+                           .scales = fl_vector(arena, source->columns + 1)};
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t j = 0; j <= source->columns; j++)
+        out->scales[j] = 1;
+    fl_fill_factorial_rests(out->factorial_rests);
+    out->is_exact = count_products(out) < FEWEST_ROUNDED_PRODUCTS;
+    double copies = (double)(FL_SLOTS_PER_WORKER * fl_worker_count(&engine->run, TASKS) + 2);
+    return out->is_exact
+               ? FITLINE_OK
+               : fl_check_memory(copies * (double)count_pairs(out) * (double)out->layout.size * sizeof(fl_dd),
+                                 "this model", error);
+}
+
+fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *pass) {
+    fl_glm_sums s = {.peaks = fl_vector(arena, FL_GLM_PEAKS + l->source->span_count)};
+    size_t copies = pass->folds + 1;
+    const struct {
+        fl_dd_array *array;
+        size_t size;
+    } parts[] = {{&s.totals, FL_GLM_TOTALS},
+                 {&s.class_weights, l->source->classes},
+                 {&s.deviances, copies},
+                 {&s.tested_deviances, copies},
+                 {&s.tested_weights, copies},
+                 {&s.gradient, copies * fl_point_size(l)},
+                 {&s.information, pass->information_step ? count_pairs(l) * l->layout.size : 0}};
+    for (size_t i = 0; i < FL_COUNT(parts); i++)
+        s.size += fl_round_up(parts[i].size, FL_MAX_LANES);
+    s.all = fl_dd_array_create(arena, s.size);
+    for (size_t i = 0, at = 0; i < FL_COUNT(parts) && !arena->failed; i++) {
+        *parts[i].array = fl_dd_from(s.all, at);
+        at += fl_round_up(parts[i].size, FL_MAX_LANES);
+    }
+    return s;
+}
+
+void fl_glm_sums_add(const fl_likelihood *l, fl_glm_sums *total, const fl_glm_sums *more) {
+    l->engine->kernels->add_multiple(fl_dd_of(1), more->all, total->size, total->all);
+    for (size_t i = 0; i < FL_GLM_PEAKS + l->source->span_count; i++)
+        total->peaks[i] = fl_larger(more->peaks[i], total->peaks[i]);
+}
+
+typedef struct {
+    const fl_likelihood *likelihood;
+    const fl_glm_pass *pass;
+    fl_glm_sums *total;
+} summing;
+
+typedef struct {
+    void *reader;
+    fl_glm_block *block;
+    uint32_t *folds;
+} worker;
+
+typedef struct {
+    fl_glm_sums sums;
+    size_t blocks;
+    fl_fold_assignment assignment;
+} task_part;
+
+static bool needs_folds(const fl_glm_pass *pass) {
+    return pass->folds > 0 || pass->left_out_fold > 0;
+}
+
+static void *create_worker(void *context, fl_arena *arena, size_t block_rows) {
+    const summing *s = context;
+    const fl_glm_source *source = s->likelihood->source;
+    worker *w = FL_NEW(arena, worker, 1);
+    if (w)
+        *w = (worker){source->create_reader(source->context, arena, block_rows),
+                      fl_block_create(arena, s->likelihood, s->pass, block_rows),
+                      FL_NEW(arena, uint32_t, needs_folds(s->pass) ? block_rows : 0)};
+    return w;
+}
+
+static void *create_part(void *context, fl_arena *arena) {
+    const summing *s = context;
+    task_part *part = FL_NEW(arena, task_part, 1);
+    if (part)
+        part->sums = fl_glm_sums_create(arena, s->likelihood, s->pass);
+    return part;
+}
+
+static void reset(void *context, void *argument) {
+    const summing *s = context;
+    task_part *part = argument;
+    fl_clear(part->sums.all.hi, part->sums.size);
+    fl_clear(part->sums.all.lo, part->sums.size);
+    fl_clear(part->sums.peaks, FL_GLM_PEAKS + s->likelihood->source->span_count);
+    part->blocks = 0;
+    if (needs_folds(s->pass) && s->likelihood->folds.count)
+        fl_fold_assignment_start(&part->assignment, &s->likelihood->folds);
+}
+
+static fitline_status add(void *context, void *scratch, void *argument, const fl_block *block,
+                          fitline_error *error) {
+    const summing *s = context;
+    const worker *w = scratch;
+    task_part *part = argument;
+    fl_glm_rows *rows = &w->block->rows;
+    FL_TRY(s->likelihood->source->read(w->reader, block, rows, error));
+    if (needs_folds(s->pass) && s->likelihood->folds.count) {
+        for (size_t row = 0; row < rows->count; row++)
+            w->folds[row] = (uint32_t)fl_next_fold(&part->assignment);
+        rows->folds = w->folds;
+    }
+    size_t step = s->pass->information_step;
+    w->block->prefetch = block->prefetch;
+    fl_block_add(w->block, step && part->blocks++ % step == 0, &part->sums);
+    return FITLINE_OK;
+}
+
+static fitline_status commit(void *context, void *part, fitline_error *error) {
+    const summing *s = context;
+    (void)error;
+    fl_glm_sums_add(s->likelihood, s->total, &((const task_part *)part)->sums);
+    return FITLINE_OK;
+}
+
+fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
+                                  fl_glm_sums *out, fitline_error *error) {
+    const fl_glm_source *source = l->source;
+    *out = fl_glm_sums_create(arena, l, request);
+    FL_TRY(fl_arena_status(arena, error));
+    size_t task_rows = fl_min(fl_max((size_t)source->rows / TASKS, FEWEST_TASK_ROWS), MOST_TASK_ROWS);
+    fl_pass pass = source->pass;
+    pass.ignores_order = !needs_folds(request);
+    pass.block_step = request->block_step;
+    pass.consumer = (fl_consumer){.context = &(summing){l, request, out},
+                                  .create_scratch = create_worker,
+                                  .create_part = create_part,
+                                  .reset = reset,
+                                  .add = add,
+                                  .commit = commit,
+                                  .task_rows = fl_max(task_rows, l->layout.size / source->span_count),
+                                  .columns = source->span_count + 2 * source->classes};
+    return source->data->pass(source->data, &pass, error);
+}
+
+static double mean_within_range(const fl_likelihood *l, const double *totals) {
+    double mean = totals[FL_SUM_OF_RESPONSES] / totals[FL_SUM_OF_WEIGHTS];
+    double half_a_row = 0.5 / (totals[FL_ROWS_USED] + 1);
+    if (!(mean > 0))
+        return half_a_row;
+    return l->family->distribution == FL_BINOMIAL && mean >= 1 ? 1 - half_a_row : mean;
+}
+
+static void choose_columns(fl_likelihood *l, const fl_glm_sums *sums) {
+    const fl_glm_source *source = l->source;
+    for (size_t e = source->has_intercept; e < source->span_count; e++) {
+        const fl_entry_span *span = &source->spans[e];
+        double largest = sums->peaks[FL_GLM_PEAKS + e];
+        double mean = sums->gradient.hi[span->first] / sums->totals.hi[FL_SUM_OF_WEIGHTS];
+        if (span->is_dense && source->has_intercept && isfinite(mean) &&
+            fabs(mean) > TOLERATED_MEAN * largest)
+            l->centres[span->first] = mean;
+        for (size_t j = span->first; largest > 0 && j < span->first + span->width; j++)
+            l->scales[j] = ldexp(1, -fl_exponent_for(largest, 1));
+    }
+}
+
+fitline_status fl_likelihood_survey(fl_likelihood *l, size_t block_step, fitline_error *error) {
+    fl_arena arena = {0};
+    fl_glm_sums sums;
+    fitline_status status = fl_likelihood_pass(
+        &arena, l, &(fl_glm_pass){.kind = FL_SURVEY, .block_step = block_step}, &sums, error);
+    bool has_rows = status == FITLINE_OK && sums.totals.hi[FL_ROWS_USED] > 0;
+    if (has_rows) {
+        choose_columns(l, &sums);
+        l->mean = mean_within_range(l, sums.totals.hi);
+    } else if (status == FITLINE_OK && block_step <= 1) {
+        status = fl_fail(error, FITLINE_BAD_DATA, "there are no rows to fit%s",
+                         sums.totals.hi[FL_ROWS_INCOMPLETE] > 0 ? ": each lacks a value that the model needs"
+                                                                : "");
+    }
+    fl_arena_free(&arena);
+    return has_rows || status != FITLINE_OK ? status : fl_likelihood_survey(l, 1, error);
+}
+
+void fl_restate(const fl_likelihood *l, fl_dd_array combination, size_t count) {
+    for (size_t j = 0; j < count; j++) {
+        if (l->scales[j] != 1)
+            fl_dd_set(combination, j, fl_dd_multiply(fl_dd_get(combination, j), fl_dd_of(l->scales[j])));
+        if (l->centres[j] != 0)
+            fl_dd_set(combination, 0,
+                      fl_dd_add_product(fl_dd_get(combination, 0), fl_dd_get(combination, j),
+                                        fl_dd_of(-l->centres[j])));
+    }
+}
