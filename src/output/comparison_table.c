@@ -79,7 +79,9 @@ static const char *response_of(fl_arena *arena, const fl_compared_column *column
 }
 
 static const char *estimator_of(fl_arena *arena, const fl_compared_column *column) {
-    (void)arena;
+    const fl_solution *solution = &column->model->solution;
+    if (solution->family)
+        return fl_arena_format(arena, "%s, %s", solution->family->name, fl_link_name(solution->link));
     return column->estimate ? column->estimate->method : NULL;
 }
 
