@@ -212,6 +212,8 @@ class Predictor(Result):
         taken = _augment.column_names(frame)
         predictions = self.predict(frame, interval=interval, level=level, threads=threads)
         outcomes = _core.model_responses(self._handle)
+        if _core.predict_width(self._handle) > len(outcomes):  # a multinomial predicts its baseline too
+            outcomes = self.classes
         figures = predictions.reshape(len(predictions), len(outcomes), 3 if interval else 1)
         with self._rows("augment", frame, {}).open() as table:
             residuals = np.empty((len(predictions), len(outcomes)))

@@ -96,3 +96,11 @@ def test_a_range_takes_dates():
     model = fitline.fit("y ~ day", {"day": days, "y": np.arange(20) % 7})
     (panel,) = model.plot(ranges=[(days[0], datetime.date(2024, 3, 1))]).to_dict()["panels"]
     assert panel["x"]["high"] - panel["x"]["low"] == 60
+
+
+def test_augment_gives_a_multinomial_a_probability_and_a_residual_for_each_class(frame):
+    model = fitline.fit("town ~ area", frame, family="multinomial")
+    more = model.augment(frame)
+    for town in model.classes:
+        observed = more[f"fitted_{town}"] + more[f"residual_{town}"]
+        np.testing.assert_allclose(observed, frame["town"] == town, atol=1e-15)
