@@ -145,6 +145,8 @@ static void fill_record(const summing *s, const fl_design_rows *design, const fl
     const fl_design *columns = s->sums->reading->design;
     const double *weights = rows->weights ? rows->weights : design->entries[0].values.hi;
     s->kernels->shift(weights, rows->count, ldexp(1, s->sums->weight_exponent), 0, weights_of(head), NULL);
+    for (size_t row = 0; s->sums->reweighting && row < rows->count; row++)
+        weights_of(head)[row] = copysign(weights_of(head)[row], weights[row]);
     for (size_t r = 0; r < columns->schema->response_count; r++) {
         const double *response = rows->variables[columns->schema->responses[r].variable];
         copy_values(s, head, (fl_dd_array){(double *)response, NULL}, rows->count, columns->column_count + r);
@@ -198,6 +200,12 @@ void fl_add_to_column_sum(fl_column_sums *sums, fl_level_entry entry) {
         sums->sparse[at].value = fl_dd_add(sums->sparse[at].value, entry.value);
     else if (at != FL_NO_NAME && FL_RESERVE(sums->arena, sums->sparse, sums->sparse_capacity, (size_t)at + 1))
         sums->sparse[sums->sparse_count++] = entry;
+}
+
+void fl_clear_column_sums(fl_column_sums *sums) {
+    fl_clear(sums->table.records, 2 * sums->table.stride * sums->table.level_count);
+    for (size_t i = 0; i < sums->sparse_count; i++)
+        sums->sparse[i].value = fl_dd_of(0);
 }
 
 static void scatter(const summing *s, block_head *head, const uint32_t *levels, size_t first, size_t count) {

@@ -7,6 +7,10 @@
 #include "moments/reweighting.h"
 #include "moments/sums.h"
 
+/* The working weight of a row whose cell was left out. Its sign tells it from a weight that has underflowed.
+ */
+#define FL_WEIGHT_OF_NO_CELL (-0.0)
+
 /* Working weights and a working response that depend on the rows' design and levels. */
 typedef struct {
     const void *context;
@@ -36,6 +40,8 @@ typedef struct {
 } fl_column_sums;
 
 fitline_status fl_sum_columns(fl_column_sums *sums, fitline_error *error);
+
+void fl_clear_column_sums(fl_column_sums *sums);
 
 /* Adds to one sum. A failure is recorded in the arena. */
 void fl_add_to_column_sum(fl_column_sums *sums, fl_level_entry entry);

@@ -125,6 +125,7 @@ static void remove_level(peeling *p, uint32_t level) {
 static void mark_codes(fl_level_graph *graph, size_t f) {
     fl_graph_factor *factor = &graph->factors[f];
     bool *is_omitted = FL_NEW(graph->arena, bool, graph->codes[f].count);
+    factor->kept = factor->count;
     for (size_t level = 0; is_omitted && level < factor->count; level++) {
         is_omitted[factor->codes[level]] = graph->is_omitted[factor->first + level];
         factor->kept -= graph->is_omitted[factor->first + level];
@@ -139,6 +140,7 @@ static fitline_status peel(fl_arena *scratch, peeling *p, fitline_error *error) 
     p->queue = fl_arena_scratch(scratch, graph->level_count, sizeof(uint32_t));
     if (scratch->failed || graph->arena->failed)
         return fl_no_memory(error);
+    graph->singleton_count = 0;
     count_levels(p);
     for (uint32_t level = 0; level < graph->level_count; level++)
         queue_if_due(p, level);

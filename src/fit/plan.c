@@ -77,6 +77,11 @@ static fitline_status check_sections(fl_plan *plan, fitline_error *error) {
     if (plan->options.keep_singletons && plan->spec.formula && !outline.absorbs)
         return fl_fail(error, FITLINE_BAD_CALL, "%s needs absorbed factors, as in y ~ x | firm",
                        FL_OPTION(plan->options.run.spelling, "keep-singletons"));
+    if (outline.absorbs && plan->estimator->has_family && plan->options.inference.anova)
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "with absorbed factors, each model of an analysis of deviance would leave out other rows; use %s",
+            FL_OPTION(plan->options.run.spelling, "test"));
     return outline.has_instruments ? fl_plan_instruments(plan, error) : check_features(plan, error);
 }
 

@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "data/cache.h"
 #include "fit/fit.h"
+#include "formula/sections.h"
 
 /* Whether the fit failed on a response that is a column of text. */
 static bool has_text_response(const char *formula, const fitline_data *data, const char *message) {
@@ -18,6 +19,13 @@ static bool has_text_response(const char *formula, const fitline_data *data, con
            data->columns[column].name && strstr(message, data->columns[column].name);
 }
 
+/* Whether it takes three passes or more. Groups keep their own rows. */
+static bool repays_cache(const fl_plan *plan) {
+    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
+    bool rereads_for_stages = outline.has_instruments && fl_needs_rows(&plan->options.inference);
+    return (plan->estimator->has_family || outline.absorbs || rereads_for_stages) && !plan->spec.by;
+}
+
 fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *options,
                            fitline_model **out, fitline_error *error) {
     *out = NULL;
@@ -27,7 +35,7 @@ fitline_status fitline_fit(const char *formula, fitline_data *data, const fitlin
     fl_arena arena = {0};
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
     fitline_data *rows = data;
-    if (status == FITLINE_OK && plan.estimator->has_family && !plan.spec.by)
+    if (status == FITLINE_OK && repays_cache(&plan))
         status = fl_data_cache(&arena, data, &rows, error);
     if (status == FITLINE_OK)
         status = plan.spec.by ? fl_fit_groups(&plan, data, NULL, out, error)

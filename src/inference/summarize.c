@@ -202,7 +202,7 @@ static fitline_status summarize_response(summarizer *s, size_t response, fitline
         model->estimator->summarize(&model->solution, fit, summary);
     if (fl_has_instruments(model))
         fl_summarize_instruments(model, fit, summary);
-    if (summary->absorbed_levels > 0)
+    if (summary->absorbed_levels > 0 && !model->solution.family)
         FL_TRY(find_r_squared_within(s, response, error));
     bool is_wald = fit->meat.matrix.hi && summary->f_df > 0;
     if (is_wald)

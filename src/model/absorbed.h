@@ -18,6 +18,8 @@ typedef struct {
     /* A sum of effects is determined where the same sum of these is 0. NULL if all are; NaN for a level that
      * has no finite effect. */
     double *null_vector;
+    double
+        *separator; /* under separation, and else NULL: the effects that go with the response's separator */
     int64_t singletons, components;
     int64_t redundant;       /* levels whose dummies the others are known to span */
     unsigned nested_factors; /* a bit for each whose levels each lie within one cluster */

@@ -36,7 +36,10 @@ void fl_find_predictors(const fitline_model *model, fl_design_reader *reader, co
         rule_out_classes(solution, reader, count, out, stride, scratch);
         return;
     }
-    const double *moves = fl_design_rows_times(reader, solution->responses->separator).hi;
+    double *moves = fl_design_rows_times(reader, solution->responses->separator).hi;
+    for (size_t f = 0; model->absorbed.separator && f < rows->absorbed_count; f++)
+        for (size_t row = 0; row < count; row++)
+            moves[row] += model->absorbed.separator[fl_absorbed_levels(rows, f)[row]];
     for (size_t row = 0; row < count; row++)
         if (fabs(moves[row]) > FL_SEPARATED_MARGIN)
             out[row] = copysign(INFINITY, moves[row]);

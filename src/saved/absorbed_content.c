@@ -48,13 +48,14 @@ json_t *fl_absorbed_json(const fitline_model *model) {
     fl_text effects = {0};
     for (size_t r = 0; r < model->solution.response_count; r++)
         fl_pack(&effects, fl_effects_of(model, r), levels);
-    return json_pack("{so so sI sI sI sI sb so so so so}", "factors", factors_json(model), "omitted",
+    return json_pack("{so so sI sI sI sI sb so so so so so}", "factors", factors_json(model), "omitted",
                      omitted_json(&model->solution.coding), "singletons", (json_int_t)a->singletons,
                      "components", (json_int_t)a->components, "redundant", (json_int_t)a->redundant, "nested",
                      (json_int_t)a->nested_factors, "stopped_short", a->stopped_short, "effects",
                      fl_packed_json(&effects), "mean_errors",
                      fl_json_numbers(a->mean_errors, a->mean_errors ? levels : 0), "null_vector",
-                     fl_json_numbers(a->null_vector, a->null_vector ? levels : 0), "projections",
+                     fl_json_numbers(a->null_vector, a->null_vector ? levels : 0), "separator",
+                     fl_json_numbers(a->separator, a->separator ? levels : 0), "projections",
                      projections_json(&a->projections, fl_design_width_of(&model->solution)));
 }
 
@@ -208,12 +209,15 @@ fitline_status fl_absorbed_read(json_t *json, const fl_schema *schema, fitline_m
     FL_TRY(read_levels(arena, json, schema, &model->solution.coding, error));
     FL_TRY(read_effects(json, schema, model, error));
     size_t levels = fl_absorbed_count(model);
-    json_t *null_vector = json_object_get(json, "null_vector");
+    json_t *null_vector = json_object_get(json, "null_vector"),
+           *separator = json_object_get(json, "separator");
+    a->separator = json_array_size(separator) ? fl_vector(arena, levels) : NULL;
     a->mean_errors = schema->absorbed_count == 1 ? fl_vector(arena, levels) : NULL;
     a->null_vector = json_array_size(null_vector) ? fl_vector(arena, levels) : NULL;
     FL_TRY(fl_arena_status(arena, error));
     if ((a->mean_errors &&
          !fl_read_statistics(json_object_get(json, "mean_errors"), a->mean_errors, levels)) ||
+        (a->separator && !fl_read_statistics(separator, a->separator, levels)) ||
         (a->null_vector && !fl_read_statistics(null_vector, a->null_vector, levels)))
         return fl_malformed(error, "absorbed");
     return fl_describe_absorbed(model, schema, error);

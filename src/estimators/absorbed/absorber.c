@@ -66,6 +66,19 @@ static fitline_status require_rows(const fl_absorber *a, fitline_error *error) {
                    a->graph->rows);
 }
 
+const fl_schema *fl_terms_to_sum(fl_arena *arena, const fl_schema *schema) {
+    if (schema->class_part == FL_NONE)
+        return schema;
+    fl_schema *longer = FL_NEW(arena, fl_schema, 1);
+    fl_term *terms = FL_NEW(arena, fl_term, schema->term_count + 1);
+    if (!longer || !terms)
+        return NULL;
+    *longer = *schema;
+    longer->terms = memcpy(terms, schema->terms, schema->term_count * sizeof *terms);
+    terms[longer->term_count++] = (fl_term){.count = 1, .parts = {(uint32_t)schema->class_part}};
+    return longer;
+}
+
 static fitline_status gather(fl_absorber *a, fitline_error *error) {
     fl_reading reading = a->reading;
     reading.coded_keys = 0;
@@ -73,7 +86,11 @@ static fitline_status gather(fl_absorber *a, fitline_error *error) {
                                   .data = a->request->data,
                                   .run = &a->request->options->run,
                                   .reading = &reading};
-    FL_TRY(fl_moments_sum(&request, &a->moments->schema, a->moments, error));
+    const fl_schema *terms = fl_terms_to_sum(&a->arena, &a->moments->schema);
+    if (!terms)
+        return fl_no_memory(error);
+    FL_TRY(fl_moments_sum(&request, terms, a->moments, error));
+    a->moments->basis.schema = &a->moments->schema;
     return require_rows(a, error);
 }
 
@@ -92,6 +109,18 @@ static fitline_status create_design(fl_absorber *a, fitline_error *error) {
 /* Weights are scaled to sum to at most about 1. */
 static int weight_exponent_for(const fl_sums *moments) {
     return -moments->weight_exponent - 2 * (ilogb((double)moments->rows) / 2 + 1);
+}
+
+static fitline_status prepare_projection(fl_absorber *a, fitline_model *model, fitline_error *error) {
+    fl_level_graph *graph = a->graph;
+    FL_TRY(fl_projection_init(&a->projection, &model->arena, &a->arena, graph, &a->sums.table, a->sums.run,
+                              error));
+    if (graph->factor_count == 1)
+        return FITLINE_OK;
+    FL_TRY(fl_group_cells(graph, a->sums.weight_exponent, error));
+    FL_TRY(fl_find_components(graph, error));
+    fl_start_null_vector(&a->projection);
+    return FITLINE_OK;
 }
 
 fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitline_error *error) {
@@ -115,13 +144,12 @@ fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitli
     if (a->arena.failed || model->arena.failed)
         return fl_no_memory(error);
     FL_TRY(fl_level_table_allocate(is_lone ? &model->arena : &a->arena, &a->sums.table, error));
-    FL_TRY(fl_projection_init(&a->projection, &model->arena, &a->arena, graph, &a->sums.table, run, error));
-    if (is_lone)
-        return FITLINE_OK;
-    FL_TRY(fl_group_cells(graph, a->sums.weight_exponent, error));
-    FL_TRY(fl_find_components(graph, error));
-    fl_start_null_vector(&a->projection);
-    return FITLINE_OK;
+    return prepare_projection(a, model, error);
+}
+
+fitline_status fl_absorber_peel_again(fl_absorber *a, fitline_model *model, fitline_error *error) {
+    FL_TRY(fl_peel_levels(a->graph, a->request->options->keep_singletons, error));
+    return prepare_projection(a, model, error);
 }
 
 fitline_status fl_fit_absorbed(const fl_fit_request *request, fitline_model *model, fitline_error *error) {

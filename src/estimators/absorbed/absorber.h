@@ -31,6 +31,13 @@ fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_ma
 /* Peels the graph, gathers the moments of the rows that are left, and makes room for their sums. */
 fitline_status fl_absorber_keep_rows(fl_absorber *absorber, fitline_model *model, fitline_error *error);
 
+/* The schema's terms and, if the response is a factor, a term for it, from whose sums its levels are read.
+ * A basis made of it then takes the schema itself. NULL when memory runs out. */
+const fl_schema *fl_terms_to_sum(fl_arena *arena, const fl_schema *schema);
+
+/* After more cells have been left out. The design and the reading stay as they are. */
+fitline_status fl_absorber_peel_again(fl_absorber *absorber, fitline_model *model, fitline_error *error);
+
 /* within.c. Solves from the absorber's sums and from moments under the same weights. The intercept is
  * dropped. `tolerance` is for the effects, as a share of each column's spread; 0 asks for what a result
  * needs. */

@@ -97,16 +97,19 @@ fitline_status fl_design_source_open(fl_arena *arena, fitline_data *data, const 
     return fl_design_reading_create(arena, &s->design, &s->reading, &s->design_reading, error);
 }
 
-static fitline_status check_classes(const fl_design_source *s, const fl_solution *solution,
-                                    fitline_spelling spelling, fitline_error *error) {
-    const fl_level_list *classes = &solution->classes;
-    fl_shown name = fl_show(solution->responses->label);
+fitline_status fl_check_classes(const fl_glm_family *family, const fl_design *design,
+                                fitline_spelling spelling, fitline_error *error) {
+    const fl_schema *schema = design->schema;
+    const fl_level_list *classes = schema->class_part == FL_NONE
+                                       ? &(fl_level_list){0}
+                                       : &design->coding.levels[schema->parts[schema->class_part].index];
+    fl_shown name = fl_show(schema->responses->label);
     if (classes->count == 1)
         return fl_fail(
             error, FITLINE_BAD_DATA,
             "'%s' is \"%s\" in every row, which is complete separation: there is nothing to tell apart",
             name.text, fl_show(classes->names[0]).text);
-    if (classes->count > 2 && !fl_is_multinomial(s->family))
+    if (classes->count > 2 && !fl_is_multinomial(family))
         return fl_fail(
             error, FITLINE_BAD_DATA,
             "'%s' has %zu levels, and a binomial response has two; use %s, or compare it with one level, "
@@ -116,7 +119,7 @@ static fitline_status check_classes(const fl_design_source *s, const fl_solution
     if (classes->count > FL_MAX_CLASSES)
         return fl_fail(error, FITLINE_BAD_DATA, "'%s' has %zu levels, more than the limit of %d classes",
                        name.text, classes->count, FL_MAX_CLASSES);
-    if (fl_is_multinomial(s->family) && solution->offset_label)
+    if (fl_is_multinomial(family) && schema->offset != FL_NONE)
         return fl_fail(
             error, FITLINE_BAD_CALL,
             "a multinomial takes no offset, which would move every class alike and so change nothing");
@@ -132,7 +135,7 @@ static fitline_status size_model(fl_arena *arena, const fl_fit_request *request,
     model->spec = fl_spec_copy(&model->arena, &schema->spec);
     FL_TRY(fl_design_create(&model->arena, schema, solution->coding, &s->design, error));
     FL_TRY(fl_solution_init(&model->arena, &s->design, solution, error));
-    FL_TRY(check_classes(s, solution, request->options->run.spelling, error));
+    FL_TRY(fl_check_classes(s->family, &s->design, request->options->run.spelling, error));
     if (s->design.column_count == 0)
         return fl_fail(error, FITLINE_BAD_CALL, "the model has no terms; keep at least the intercept");
     if (fl_is_multinomial(s->family)) {

@@ -38,4 +38,8 @@ fitline_status fl_number_named_folds(fl_arena *arena, fl_design_source *source, 
 fitline_status fl_gather_coding(const fl_spec *spec, fitline_data *data, const fitline_run *run,
                                 fl_bound_moments **out, fitline_error *error);
 
+/* Refuses a response that is a factor of too few or too many levels. */
+fitline_status fl_check_classes(const fl_glm_family *family, const fl_design *design,
+                                fitline_spelling spelling, fitline_error *error);
+
 #endif

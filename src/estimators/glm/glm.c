@@ -5,10 +5,12 @@
 #include "base/digits.h"
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "estimators/glm/absorbed.h"
 #include "estimators/glm/deviance_table.h"
 #include "estimators/glm/penalized.h"
 #include "estimators/glm/solution.h"
 #include "estimators/penalty/penalty.h"
+#include "formula/sections.h"
 
 static fitline_status check(const fl_estimator *estimator, fitline_method_options *o, fitline_error *error) {
     (void)estimator;
@@ -64,6 +66,8 @@ static fitline_status fit(const fl_fit_request *request, fitline_model **out, fi
     fitline_model *model = fl_model_create(request->estimator, request->options->level);
     if (!model)
         return fl_no_memory(error);
+    if (fl_outline_formula(request->spec->formula).absorbs)
+        return fl_owner_hand_over(fl_fit_absorbed_glm(request, model, error), model, out);
     fl_arena scratch = {0};
     fl_design_source source;
     fitline_status status = fl_design_source_create(&scratch, request, model, &source, error);
@@ -78,7 +82,8 @@ static void summarize(const fl_solution *solution, fl_response_fit *fit, fitline
     (void)fit;
     double parameters = (double)solution->parameters + solution->family->estimates_dispersion;
     summary->rank = solution->parameters;
-    summary->df_residual = summary->n * (int64_t)solution->response_count - summary->rank;
+    if (summary->absorbed_count == 0)
+        summary->df_residual = summary->n * (int64_t)solution->response_count - summary->rank;
     summary->log_likelihood = solution->log_likelihood;
     summary->aic = 2 * parameters - 2 * summary->log_likelihood;
     summary->bic = log((double)summary->n) * parameters - 2 * summary->log_likelihood;
@@ -109,7 +114,6 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
     [FL_PREDICTION_INTERVALS] =                                                                              \
         "its rows do not scatter normally about the mean; ask for a confidence interval",                    \
     [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",                           \
-    [FL_ABSORBING] = "levels' means remove their effects only under least squares; add it as a term",        \
     [FL_FITTING_MOMENTS] = "its likelihood depends on each row, and not on sums of products alone"
 
 const fl_estimator fl_glm = {.name = "glm",
@@ -146,7 +150,8 @@ static void describe_penalized(fl_text *out, const fl_solution *solution,
 const fl_estimator fl_penalized_glm = {
     .name = "penalized-glm",
     .title = "a penalised generalised linear model",
-    .refusals = {REFUSALS, [FL_STANDARD_ERRORS] = "the penalty biases the estimates by an unknown amount",
+    .refusals = {REFUSALS, [FL_ABSORBING] = "the levels' effects would escape the penalty; add it as a term",
+                 [FL_STANDARD_ERRORS] = "the penalty biases the estimates by an unknown amount",
                  [FL_ANOVA] = "differences of deviance have no known distribution under a penalty"},
     .has_family = true,
     .check = check_penalized,

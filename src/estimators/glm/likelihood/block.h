@@ -75,6 +75,9 @@ void fl_block_measure_movement(const fl_glm_block *b, double *peaks);
 /* ---- statistics.c ---- */
 
 void fl_fill_factorial_rests(double rests[FL_TABLED_COUNTS]);
+double fl_factorial_rest(const double *rests, double n);
+/* The log-likelihood of one row that is fitted perfectly. */
+double fl_saturated_binomial(const double *rests, double share, double weight, double trials);
 
 /* As R has it: at the dispersion that the deviance gives, which is not Pearson's. */
 double fl_gamma_log_likelihood(double deviance, double weight, double saturated);

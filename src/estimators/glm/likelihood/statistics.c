@@ -25,9 +25,17 @@ void fl_fill_factorial_rests(double rests[FL_TABLED_COUNTS]) {
         rests[n] = factorial_rest(n);
 }
 
-static double rest_of(const fl_glm_block *b, double n) {
+double fl_factorial_rest(const double *rests, double n) {
     bool is_tabled = n < FL_TABLED_COUNTS && n == (int)n;
-    return is_tabled ? b->likelihood->factorial_rests[(int)n] : factorial_rest(n);
+    return is_tabled ? rests[(int)n] : factorial_rest(n);
+}
+
+double fl_saturated_binomial(const double *rests, double share, double weight, double trials) {
+    if (share * (1 - share) == 0 || weight == 0)
+        return 0;
+    return weight / trials *
+           (fl_factorial_rest(rests, trials) - fl_factorial_rest(rests, trials * share) -
+            fl_factorial_rest(rests, trials - trials * share));
 }
 
 double fl_gamma_log_likelihood(double deviance, double weight, double saturated) {
@@ -38,12 +46,9 @@ double fl_gamma_log_likelihood(double deviance, double weight, double saturated)
 static double saturated_binomial(const fl_glm_block *b, const double *weights) {
     const double *y = b->rows.outcomes.response, *trials = b->rows.outcomes.trials;
     double sum = 0;
-    for (size_t row = 0; weights && row < b->rows.count; row++) {
-        if (y[row] * (1 - y[row]) == 0 || weights[row] == 0)
-            continue;
-        double n = trials ? trials[row] : weights[row];
-        sum += weights[row] / n * (rest_of(b, n) - rest_of(b, n * y[row]) - rest_of(b, n - n * y[row]));
-    }
+    for (size_t row = 0; weights && row < b->rows.count; row++)
+        sum += fl_saturated_binomial(b->likelihood->factorial_rests, y[row], weights[row],
+                                     trials ? trials[row] : weights[row]);
     return sum;
 }
 
@@ -53,7 +58,9 @@ static double saturated(const fl_glm_block *b, const double *weights) {
     if (distribution == FL_BINOMIAL)
         return saturated_binomial(b, weights);
     for (size_t row = 0; row < b->rows.count; row++)
-        b->spare.hi[row] = distribution == FL_POISSON ? rest_of(b, y[row]) : log(y[row]);
+        b->spare.hi[row] = distribution == FL_POISSON
+                               ? fl_factorial_rest(b->likelihood->factorial_rests, y[row])
+                               : log(y[row]);
     return -fl_block_total(b, weights, b->spare.hi);
 }
 
