@@ -9,10 +9,13 @@ import scipy.sparse
 from harness import Array, Lines, Result, best_of, check_agreement, linear_data
 from sklearn import linear_model
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 import fitline
 
 DOCUMENTS, WORDS, WORDS_PER_DOCUMENT = 100_000, 100_000, 80
+# On less, the peer's several pools of threads wait on each other, and it is far quicker with one.
+FEWEST_THREADED_CELLS = 4_000_000
 
 
 @cache
@@ -33,7 +36,9 @@ def documents() -> tuple[Any, Array]:
 
 def race(ours: Any, peer: Any, x: Any, y: Array, runs: int = 1) -> tuple[float, float]:  # noqa: ANN401
     with warnings.catch_warnings(action="ignore"):
-        return best_of(lambda: ours.fit(x, y), runs + 1), best_of(lambda: peer.fit(x, y), runs)
+        seconds = best_of(lambda: ours.fit(x, y), runs + 1)
+        with threadpool_limits(None if x.size > FEWEST_THREADED_CELLS else 1):
+            return seconds, best_of(lambda: peer.fit(x, y), runs)
 
 
 def sparse_line(name: str, options: dict[str, Any], peer_options: dict[str, Any], target: float) -> Result:

@@ -67,11 +67,11 @@ def test_a_log_linear_fit_meets_the_conditions_of_a_minimum(kind, seed, name, po
 
 @each_kind
 @each_seed
-@pytest.mark.parametrize("epsilon", [1.1, 2])
+@pytest.mark.parametrize("epsilon", [1.35, 2])
 def test_a_huber_fit_meets_the_conditions_of_a_minimum_in_its_scale_too(kind, seed, epsilon):
     x, predictors, weights, intercept, random = problem(kind, seed)
     y = predictors[:, 0] + random.standard_t(2, len(weights))
-    alpha = 3 if kind in ("small", "tall") else 500  # less would fit every row, and leave no scale
+    alpha = 3 if kind in ("small", "tall") else 5000  # less would fit every row, and leave no scale
     fit = fitline.HuberRegressor(epsilon=epsilon, alpha=alpha, fit_intercept=intercept).fit(x, y, weights)
     standardised = (y - fit.predict(x)) / fit.scale_
     clipped = standardised.clip(-epsilon, epsilon)
@@ -116,7 +116,9 @@ def test_a_classifier_has_the_objective_of_scikit_learn(options):
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
-    "options", [{}, {"scoring": "neg_log_loss", "refit": False, "class_weight": "balanced"}], ids=str
+    "options",
+    [{}, {"scoring": "f1_macro"}, {"scoring": "neg_log_loss", "refit": False, "class_weight": "balanced"}],
+    ids=str,
 )
 def test_a_validated_classifier_has_the_scores_and_paths_of_scikit_learn(classes, options):
     x, predictors, weights, _, random = problem("small", 1, classes)

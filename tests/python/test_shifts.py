@@ -101,6 +101,7 @@ def test_a_ridge_agrees_with_exact_fractions(shape, make, place, fit):
     assert_allclose(fit(x, y, weights) * deviations, wanted, rtol=0, atol=1e-10 * abs(wanted).max())
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("fit", [by_elastic_net, by_formula])
 def test_one_huge_column_among_too_many_for_their_products_leaves_the_ridge_exact(fit):
     x, y, weights = large_group((6, 8300), "mixed")

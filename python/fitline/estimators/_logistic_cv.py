@@ -4,6 +4,7 @@ import inspect
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_expit, log_softmax
 from sklearn.metrics import get_scorer, make_scorer
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
@@ -23,6 +24,23 @@ _USUAL_LOG_CS = -4, 4
 
 def _is_default(value: object) -> bool:
     return value is None or (isinstance(value, str) and value == _DEFAULT)
+
+
+def _is_right(predictors: Array, codes: Array) -> Array:
+    return likeliest(predictors[:, 0] if predictors.shape[1] == 1 else predictors) == codes
+
+
+def _log_likelihood(predictors: Array, codes: Array) -> Array:
+    """No less than the logarithm of the least probability that scikit-learn's log_loss allows."""
+    if predictors.shape[1] == 1:
+        own = log_expit(predictors[:, 0] * (2 * codes - 1))
+    else:
+        own = log_softmax(predictors, axis=1)[np.arange(len(codes)), codes]
+    return np.maximum(own, np.log(np.finfo(own.dtype).eps))
+
+
+# The usual scorers, row by row. scikit-learn's own take longer to check their input than a small fit takes.
+_ROW_SCORES = {"accuracy": _is_right, "neg_log_loss": _log_likelihood}
 
 
 class LogisticRegressionCV(LogisticModel):
@@ -160,13 +178,12 @@ class LogisticRegressionCV(LogisticModel):
         """For each l1 ratio and each C."""
         x, codes = _inputs.take_rows(data.x, test), data.y[test].astype(np.intp)
         fits = [fit for path in paths for fit in zip(path.coefficients, path.intercepts, strict=True)]
-        if _is_default(self.scoring):
-            weights = None if data.weights is None else data.weights[test]
+        name = "accuracy" if _is_default(self.scoring) else self.scoring
+        if isinstance(name, str) and name in _ROW_SCORES:
+            weights = params.get("sample_weight", data.weights if _is_default(self.scoring) else None)
+            weights = None if weights is None else np.asarray(weights)[test]
             predictors = (linear_predictor(_inputs.as_matrix(x), *fit, data.threads) for fit in fits)
-            scores = [
-                np.average(likeliest(p[:, 0] if p.shape[1] == 1 else p) == codes, weights=weights)
-                for p in predictors
-            ]
+            scores = [np.average(_ROW_SCORES[name](p, codes), weights=weights) for p in predictors]
             return np.reshape(scores, (len(paths), -1))
         tested = {
             name: _safe_indexing(v, test) if np.shape(v)[:1] == data.y.shape else v

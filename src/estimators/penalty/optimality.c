@@ -2,7 +2,7 @@
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/sparse_problem.h"
 
-enum { TASK_CELLS = 1 << 19 };
+enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 16 };
 static const double SLOPE_ROUNDING = 0x1p-49;
 static const double LONG_SUM_ROUNDING = 0x1p-44; /* of a sparse column, whose entries are added one by one */
 
@@ -76,6 +76,8 @@ fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
         if (net->point[j] != 0)
             size += fabs(net->point[j]) * problem->sizes[j];
     net->noise = SLOPE_ROUNDING * size;
+    if (net->dual) /* every column may then be active, and add its rounding to the residuals */
+        net->noise *= fmax(sqrt((double)problem->size / COLUMNS_PER_ROUNDING), 1);
     net->iterations++;
     if (problem->sparse) {
         net->noise =

@@ -31,7 +31,7 @@ fitline_status fl_loss_fit_read(fl_job *job, fl_loss_fit *fit, fitline_error *er
 
 static fitline_status choose_reduction(fl_loss_fit *fit, fitline_error *error) {
     fl_job *job = fit->job;
-    fl_loss *l = &fit->loss;
+    fl_array_loss *l = &fit->loss;
     if (l->keeps_scores || fl_is_sparse(&job->data->x) || !fl_job_is_wide(job) ||
         job->rows > MOST_REDUCED_ROWS || job->size < COLUMNS_PER_REDUCED_ROW * job->rows)
         return FITLINE_OK;
@@ -77,7 +77,7 @@ static fitline_status reduce(fl_loss_fit *fit, fitline_error *error) {
 fitline_status fl_loss_fit_begin(fl_loss_fit *fit, const double *intercepts, fitline_error *error) {
     fl_job *job = fit->job;
     const fitline_linear_options *options = job->options;
-    fl_loss *l = &fit->loss;
+    fl_array_loss *l = &fit->loss;
     fl_loss_solver *s = &fit->solver;
     FL_TRY(fl_loss_create(&job->arena, &job->engine, &job->data->x, l, error));
     FL_TRY(choose_reduction(fit, error));
@@ -108,7 +108,7 @@ static void load_duals(const void *context, const fl_operator_block *block) {
 
 /* The coefficients of X are X'a, where L'a are those of L. Leaves them in `products`, as a point. */
 static fitline_status expand(fl_loss_fit *fit, fitline_error *error) {
-    const fl_loss *l = &fit->loss;
+    const fl_array_loss *l = &fit->loss;
     size_t rows = fit->job->rows, columns = fit->job->size;
     for (size_t k = 0; k < l->outputs; k++) {
         double *duals = fit->duals + k * rows;

@@ -9,7 +9,7 @@
  * L L' = X X', which has the same fits at the same penalties. It must not move. */
 typedef struct {
     fl_job *job;
-    fl_loss loss;
+    fl_array_loss loss;
     fl_loss_solver solver;
     bool is_reduced;
     fl_updatable_cholesky factor; /* of the weighted and centred X X' */

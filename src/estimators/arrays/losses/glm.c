@@ -23,15 +23,15 @@ static const family *find_family(const char *name) {
     return NULL;
 }
 
-static bool is_in_range(const fl_loss *l, double y) {
+static bool is_in_range(const fl_array_loss *l, double y) {
     if (l->kind == FL_MULTINOMIAL_LOSS)
         return y >= 0 && y < (double)l->outputs && y == (double)(int64_t)y;
     return l->distribution == FL_GAMMA ? y > 0 : y >= 0 && (l->distribution == FL_POISSON || y <= 1);
 }
 
 /* Checks the responses, and gives the fit that has no slopes. */
-static fitline_status find_intercepts(const fl_loss *l, size_t rows, const family *f, double *intercepts,
-                                      fitline_error *error) {
+static fitline_status find_intercepts(const fl_array_loss *l, size_t rows, const family *f,
+                                      double *intercepts, fitline_error *error) {
     double sum = 0;
     for (size_t i = 0; i < rows; i++) {
         if (!is_in_range(l, l->y[i]))

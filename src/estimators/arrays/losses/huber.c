@@ -30,7 +30,7 @@ typedef struct {
 /* The median and the scaled MAD of some rows; where most are equal, their mean distance from the median. */
 static fitline_status describe_response(search *h, double *centre, fitline_error *error) {
     fl_job *job = h->fit.job;
-    const fl_loss *l = &h->fit.loss;
+    const fl_array_loss *l = &h->fit.loss;
     size_t step = job->rows / MOST_SAMPLED_ROWS + 1, count = 0, seen = 0;
     double *values = fl_vector(&job->arena, MOST_SAMPLED_ROWS),
            *scratch = fl_vector(&job->arena, MOST_SAMPLED_ROWS);

@@ -6,7 +6,7 @@
 enum { RUN_ROWS = 32 }; /* a sample takes so many rows together, which are quick to read */
 
 typedef struct {
-    const fl_loss *loss;
+    const fl_array_loss *loss;
     size_t row_step;
 } summing;
 
@@ -21,7 +21,7 @@ static size_t count_rows(const summing *s) {
 
 /* Into the first output's columns. */
 static void read_centred(const summing *s, const fl_sweep_block *block) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     const fl_kernels *kernels = l->op.engine->kernels;
     size_t together = s->row_step == 1 ? FL_SWEEP_ROWS : RUN_ROWS;
     for (size_t at = 0; at < block->count; at += together) {
@@ -38,7 +38,7 @@ static void read_centred(const summing *s, const fl_sweep_block *block) {
 
 static void add_block(const void *context, const fl_sweep_block *block) {
     const summing *s = context;
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     read_centred(s, block);
     double factors[FL_SWEEP_ROWS] = {0};
     for (size_t k = l->outputs; k-- > 0;) {
@@ -60,7 +60,7 @@ static void add_block(const void *context, const fl_sweep_block *block) {
 
 /* The block of classes k and m is minus their products. As the probabilities add up to 1, that of k with
  * itself is the sum of its products with all the others, in which nothing cancels. */
-static void combine_classes(const fl_loss *l, double *matrix, size_t stride) {
+static void combine_classes(const fl_array_loss *l, double *matrix, size_t stride) {
     size_t terms = l->terms;
     for (size_t i = 0; i < l->size; i++)
         fl_clear(matrix + i * stride + i, terms - i % terms);
@@ -78,7 +78,7 @@ static void combine_classes(const fl_loss *l, double *matrix, size_t stride) {
 
 static fitline_status sum(fl_arena *arena, const summing *s, double *matrix, size_t stride,
                           fitline_error *error) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     fl_matrix sample = {.rows = count_rows(s)};
     fl_sweep sweep;
     FL_TRY(fl_sweep_create(arena, l->op.engine, &sample, l->size, fl_sweep_room(l->size), &sweep, error));
@@ -92,7 +92,7 @@ static fitline_status sum(fl_arena *arena, const summing *s, double *matrix, siz
     return FITLINE_OK;
 }
 
-fitline_status fl_loss_information(const fl_loss *loss, size_t row_step, double *matrix, size_t stride,
+fitline_status fl_loss_information(const fl_array_loss *loss, size_t row_step, double *matrix, size_t stride,
                                    fitline_error *error) {
     fl_arena arena = {0};
     fitline_status status = sum(&arena, &(summing){loss, row_step}, matrix, stride, error);

@@ -61,7 +61,7 @@ typedef struct {
     double *moves; /* each row's mean, under its probabilities, of the moves of the classes so far */
 } working_rows;
 
-static void find_working_rows(const fl_loss *l, size_t output, const working_rows *rows) {
+static void find_working_rows(const fl_array_loss *l, size_t output, const working_rows *rows) {
     for (size_t i = 0, at = output * l->stride; i < l->op.x.rows; i++, at++) {
         double information = l->curvatures[at], score = l->scores[at];
         if (l->kind == FL_MULTINOMIAL_LOSS) {
@@ -76,7 +76,7 @@ static void find_working_rows(const fl_loss *l, size_t output, const working_row
 
 static fitline_status take_solution(const fl_loss_solver *s, size_t output, const fitline_linear *fit,
                                     const working_rows *rows, fitline_error *error) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     size_t columns = l->terms - 1, first = output * l->terms;
     fl_add_scaled(s->step + first, fit->coefficients, -1, s->point + first, columns);
     s->step[first + columns] = fit->intercepts[0] +
@@ -92,7 +92,7 @@ static fitline_status take_solution(const fl_loss_solver *s, size_t output, cons
 
 /* The outputs take one turn each at the quadratic model. */
 static fitline_status solve_outputs(fl_arena *arena, fl_loss_solver *s, fitline_error *error) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     const fitline_array *x = &l->op.x;
     working_rows rows = {fl_vector(arena, x->rows), fl_vector(arena, x->rows), fl_vector(arena, x->rows)};
     FL_TRY(fl_arena_status(arena, error));

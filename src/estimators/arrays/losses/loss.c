@@ -5,7 +5,7 @@ enum { CENTRING_ROWS = 256 };
 static const double OUTLIER_CURVATURE = 1e-5;
 
 /* Of one row in so many, which must have some weight. */
-static fitline_status describe(const fl_loss *l, size_t step, double *means, double *deviations,
+static fitline_status describe(const fl_array_loss *l, size_t step, double *means, double *deviations,
                                bool *has_weight, fitline_error *error) {
     fitline_array sample = l->op.x;
     sample.rows = (sample.rows - 1) / step + 1;
@@ -25,7 +25,7 @@ static fitline_status describe(const fl_loss *l, size_t step, double *means, dou
 }
 
 /* Any point among the rows keeps the digits of a column that lies far from zero, so a sample serves. */
-static fitline_status find_centres(fl_arena *arena, fl_loss *l, fitline_error *error) {
+static fitline_status find_centres(fl_arena *arena, fl_array_loss *l, fitline_error *error) {
     const fitline_array *x = &l->op.x;
     size_t step = fl_is_sparse(x) || x->columns > CENTRING_ROWS ? 1 : x->rows / CENTRING_ROWS + 1;
     double *deviations = fl_vector(arena, x->columns);
@@ -38,7 +38,7 @@ static fitline_status find_centres(fl_arena *arena, fl_loss *l, fitline_error *e
     return FITLINE_OK;
 }
 
-fitline_status fl_loss_find_deviations(fl_arena *arena, fl_loss *l, fitline_error *error) {
+fitline_status fl_loss_find_deviations(fl_arena *arena, fl_array_loss *l, fitline_error *error) {
     if (l->deviations)
         return FITLINE_OK;
     size_t columns = l->op.x.columns;
@@ -52,8 +52,8 @@ fitline_status fl_loss_find_deviations(fl_arena *arena, fl_loss *l, fitline_erro
     return FITLINE_OK;
 }
 
-fitline_status fl_loss_create(fl_arena *arena, const fl_engine *engine, const fitline_array *x, fl_loss *l,
-                              fitline_error *error) {
+fitline_status fl_loss_create(fl_arena *arena, const fl_engine *engine, const fitline_array *x,
+                              fl_array_loss *l, fitline_error *error) {
     l->terms = x->columns + 1;
     l->size = l->outputs * l->terms;
     l->stride = x->rows + FL_MAX_LANES;
@@ -71,7 +71,7 @@ fitline_status fl_loss_create(fl_arena *arena, const fl_engine *engine, const fi
 
 /* Each of these three leaves the scores in the block's scratch, and the curvatures in its values. */
 
-static void evaluate_family(const fl_loss *l, const fl_operator_block *b) {
+static void evaluate_family(const fl_array_loss *l, const fl_operator_block *b) {
     const fl_kernels *kernels = l->op.engine->kernels;
     b->totals[FL_LOSS_DEVIANCE] += kernels->family->evaluate(
         &(fl_family_rows){.distribution = l->distribution,
@@ -86,7 +86,7 @@ static void evaluate_family(const fl_loss *l, const fl_operator_block *b) {
     b->totals[FL_LOSS_INFORMATION] += kernels->sum_present(b->values, b->count);
 }
 
-static void evaluate_classes(const fl_loss *l, const fl_operator_block *b) {
+static void evaluate_classes(const fl_array_loss *l, const fl_operator_block *b) {
     const double *weights = l->weights ? l->weights + b->first : NULL;
     for (size_t k = 0; k < l->outputs; k++) {
         double *values = b->values + k * FL_OPERATOR_STRIDE;
@@ -112,7 +112,7 @@ static void evaluate_classes(const fl_loss *l, const fl_operator_block *b) {
     }
 }
 
-static void evaluate_huber(const fl_loss *l, const fl_operator_block *b) {
+static void evaluate_huber(const fl_array_loss *l, const fl_operator_block *b) {
     double threshold = l->threshold, deviance = 0, information = 0, squares = 0, outliers = 0;
     for (size_t i = 0; i < b->count; i++) {
         double weight = fl_loss_weight(l, b->first + i);
@@ -133,13 +133,13 @@ static void evaluate_huber(const fl_loss *l, const fl_operator_block *b) {
     b->totals[FL_LOSS_OUTLIER_WEIGHT] += outliers;
 }
 
-static void keep(const fl_loss *l, const fl_operator_block *b, double *all) {
+static void keep(const fl_array_loss *l, const fl_operator_block *b, double *all) {
     for (size_t k = 0; all && k < l->outputs; k++)
         fl_copy(all + k * l->stride + b->first, b->values + k * FL_OPERATOR_STRIDE, b->count);
 }
 
 static void evaluate_block(const void *context, const fl_operator_block *b) {
-    const fl_loss *l = context;
+    const fl_array_loss *l = context;
     keep(l, b, l->predictors);
     if (l->kind == FL_FAMILY_LOSS)
         evaluate_family(l, b);
@@ -153,12 +153,12 @@ static void evaluate_block(const void *context, const fl_operator_block *b) {
     keep(l, b, l->scores);
 }
 
-static void clear_intercepts(const fl_loss *l, double *vector) {
+static void clear_intercepts(const fl_array_loss *l, double *vector) {
     for (size_t k = 1; k <= l->outputs && !l->has_intercept; k++)
         vector[k * l->terms - 1] = 0;
 }
 
-fitline_status fl_loss_evaluate(const fl_loss *l, const double *point, double *gradient,
+fitline_status fl_loss_evaluate(const fl_array_loss *l, const double *point, double *gradient,
                                 double totals[FL_OPERATOR_TOTALS], fitline_error *error) {
     fl_operator_pass pass = {.vectors = point, .work = evaluate_block, .context = l, .products = gradient};
     FL_TRY(fl_operator_run(&l->op, &pass, error));
@@ -169,7 +169,7 @@ fitline_status fl_loss_evaluate(const fl_loss *l, const double *point, double *g
 
 /* A multinomial row's information is w (diag(p) - p p'). */
 static void multiply_block(const void *context, const fl_operator_block *b) {
-    const fl_loss *l = context;
+    const fl_array_loss *l = context;
     double *means = b->scratch;
     fl_clear(means, b->count);
     for (size_t k = 0; k < l->outputs && l->kind == FL_MULTINOMIAL_LOSS; k++)
@@ -187,7 +187,8 @@ static void multiply_block(const void *context, const fl_operator_block *b) {
     }
 }
 
-fitline_status fl_loss_multiply(const fl_loss *l, const double *vector, double *out, fitline_error *error) {
+fitline_status fl_loss_multiply(const fl_array_loss *l, const double *vector, double *out,
+                                fitline_error *error) {
     fl_operator_pass pass = {.vectors = vector, .work = multiply_block, .context = l, .products = out};
     FL_TRY(fl_operator_run(&l->op, &pass, error));
     clear_intercepts(l, out);

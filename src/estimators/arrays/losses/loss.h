@@ -31,26 +31,27 @@ typedef struct {
     size_t stride;
     double *curvatures; /* the second derivatives; of a multinomial, the probabilities */
     double *predictors, *scores;
-} fl_loss;
+} fl_array_loss;
 
 /* Reads the first group of fields. It must not move afterwards. */
-fitline_status fl_loss_create(fl_arena *arena, const fl_engine *engine, const fitline_array *x, fl_loss *loss,
-                              fitline_error *error);
+fitline_status fl_loss_create(fl_arena *arena, const fl_engine *engine, const fitline_array *x,
+                              fl_array_loss *loss, fitline_error *error);
 
-fitline_status fl_loss_find_deviations(fl_arena *arena, fl_loss *loss, fitline_error *error);
+fitline_status fl_loss_find_deviations(fl_arena *arena, fl_array_loss *loss, fitline_error *error);
 
 /* The gradient is that of the log-likelihood, which is minus half the deviance. */
-fitline_status fl_loss_evaluate(const fl_loss *loss, const double *point, double *gradient,
+fitline_status fl_loss_evaluate(const fl_array_loss *loss, const double *point, double *gradient,
                                 double totals[FL_OPERATOR_TOTALS], fitline_error *error);
 
 /* The information at the last point, times a vector. */
-fitline_status fl_loss_multiply(const fl_loss *loss, const double *vector, double *out, fitline_error *error);
+fitline_status fl_loss_multiply(const fl_array_loss *loss, const double *vector, double *out,
+                                fitline_error *error);
 
 /* The upper triangle of that information, as one row in so many shows it. */
-fitline_status fl_loss_information(const fl_loss *loss, size_t row_step, double *matrix, size_t stride,
+fitline_status fl_loss_information(const fl_array_loss *loss, size_t row_step, double *matrix, size_t stride,
                                    fitline_error *error);
 
-static inline double fl_loss_weight(const fl_loss *loss, size_t row) {
+static inline double fl_loss_weight(const fl_array_loss *loss, size_t row) {
     return loss->weights ? loss->weights[row] : 1;
 }
 

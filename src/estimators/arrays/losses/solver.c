@@ -18,7 +18,7 @@ static const double LEAST_INFORMATION = 1e-3;
 static const double SHORT_LENGTH = 0.25; /* of a step that shows its sample to have been a poor one */
 
 static void plan(fl_loss_solver *s) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     const fitline_array *x = &l->op.x;
     size_t step = x->rows / fl_max(FEWEST_SAMPLED_ROWS, SAMPLED_ROWS_PER_TERM * l->terms);
     s->sample_step = step < LEAST_SAMPLE_STEP || fl_is_sparse(x) ? 1 : step;
@@ -31,7 +31,7 @@ static void plan(fl_loss_solver *s) {
         s->matrix_cost = INFINITY;
 }
 
-fitline_status fl_loss_solver_create(fl_arena *arena, fl_loss *loss, fl_loss_solver *s,
+fitline_status fl_loss_solver_create(fl_arena *arena, fl_array_loss *loss, fl_loss_solver *s,
                                      fitline_error *error) {
     *s = (fl_loss_solver){.arena = arena,
                           .loss = loss,
@@ -58,7 +58,7 @@ static fitline_status use_matrix(fl_loss_solver *s, fitline_error *error) {
 }
 
 /* out += factor times the coefficients, but for the intercepts. */
-static void add_slopes(const fl_loss *l, double *out, double factor, const double *point) {
+static void add_slopes(const fl_array_loss *l, double *out, double factor, const double *point) {
     for (size_t at = 0; at < l->size; at += l->terms)
         l->op.engine->dense->add_scaled(out + at, factor, point + at, l->terms - 1);
 }
@@ -67,7 +67,7 @@ static fitline_status try_step(void *context, double length, fl_effort effort, d
                                fitline_error *error) {
     (void)effort;
     fl_loss_solver *s = context;
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     fl_copy(s->trial, s->point, l->size);
     if (length > 0)
         fl_add_scaled(s->trial, s->point, length, s->step, l->size);
@@ -86,7 +86,7 @@ static fitline_status try_step(void *context, double length, fl_effort effort, d
 
 /* Leaves it in the factor's room. A sample that lacks a column, or has just misled, gives way to all rows. */
 static fitline_status sum_information(fl_loss_solver *s, fl_newton *n, fitline_error *error) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     double *matrix = s->factor.lower;
     size_t stride = s->factor.stride;
     bool is_sampled = n->effort == FL_SAMPLED_INFORMATION && !(n->length > 0 && n->length < SHORT_LENGTH);
@@ -172,7 +172,7 @@ static bool is_solved(void *context, const double *residual, double squares) {
 /* The preconditioner is the diagonal that the information would have if every row had the same. */
 static fitline_status step_by_products(fl_loss_solver *s, const fl_newton *n, bool *is_slow,
                                        fitline_error *error) {
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     if (!s->scratch) {
         s->preconditioner = fl_vector(s->arena, l->terms);
         s->scratch = fl_vector(s->arena, FL_CG_VECTORS * l->size);
@@ -215,7 +215,7 @@ static double find_decrement(const fl_loss_solver *s) {
 
 static fitline_status accept(void *context, fl_newton *n, fitline_error *error) {
     fl_loss_solver *s = context;
-    const fl_loss *l = s->loss;
+    const fl_array_loss *l = s->loss;
     fl_copy(s->point, s->trial, l->size);
     add_slopes(l, s->gradient, -s->l2, s->point);
     double least =

@@ -10,7 +10,7 @@
 
 typedef struct {
     fl_arena *arena;
-    fl_loss *loss;
+    fl_array_loss *loss;
     double l1, l2;
     double unit; /* of the predictor, in which steps are measured */
     double tolerance;
@@ -36,7 +36,7 @@ typedef struct {
 } fl_loss_solver;
 
 /* At zero. */
-fitline_status fl_loss_solver_create(fl_arena *arena, fl_loss *loss, fl_loss_solver *solver,
+fitline_status fl_loss_solver_create(fl_arena *arena, fl_array_loss *loss, fl_loss_solver *solver,
                                      fitline_error *error);
 fitline_status fl_loss_solver_run(fl_loss_solver *solver, fitline_error *error);
 
@@ -45,7 +45,7 @@ fitline_status fl_loss_solver_run(fl_loss_solver *solver, fitline_error *error);
 fitline_status fl_lasso_step_by_matrix(fl_loss_solver *solver, fitline_error *error);
 fitline_status fl_lasso_step_by_outputs(fl_loss_solver *solver, fitline_error *error);
 
-static inline bool fl_is_intercept(const fl_loss *loss, size_t place) {
+static inline bool fl_is_intercept(const fl_array_loss *loss, size_t place) {
     return place % loss->terms == loss->terms - 1;
 }
 
