@@ -25,7 +25,7 @@ def documents() -> tuple[Any, Array]:
     shares = np.cumsum(1 / np.arange(1, WORDS + 1))
     ranks = np.searchsorted(shares, shares[-1] * random.random(DOCUMENTS * WORDS_PER_DOCUMENT))
     words = random.permutation(WORDS).astype(np.int32)[ranks]
-    starts = np.arange(0, len(words) + 1, WORDS_PER_DOCUMENT, np.int32)
+    starts = np.arange(0, len(words) + 1, WORDS_PER_DOCUMENT, dtype=np.int32)
     x = scipy.sparse.csr_matrix((np.ones(len(words)), words, starts), (DOCUMENTS, WORDS))
     x.sum_duplicates()
     x.data *= 1 + np.log(DOCUMENTS / np.bincount(x.indices)[x.indices])
@@ -34,7 +34,7 @@ def documents() -> tuple[Any, Array]:
     return x, y / y.std() + random.standard_normal(DOCUMENTS)
 
 
-def race(ours: Any, peer: Any, x: Any, y: Array, runs: int = 1) -> tuple[float, float]:  # noqa: ANN401
+def race(ours: Any, peer: Any, x: Any, y: Any, runs: int = 1) -> tuple[float, float]:  # noqa: ANN401
     with warnings.catch_warnings(action="ignore"):
         seconds = best_of(lambda: ours.fit(x, y), runs + 1)
         with threadpool_limits(None if x.size > FEWEST_THREADED_CELLS else 1):

@@ -64,8 +64,10 @@ fitline_status fl_operator_create(fl_arena *arena, const fl_engine *engine, cons
 static size_t task_start(const fl_operator *op, size_t task) {
     const fitline_array *x = &op->x;
     if (!fl_is_sparse(x))
-        return task == op->tasks ? x->rows : x->rows * task / op->tasks / FL_MAX_LANES * FL_MAX_LANES;
+        return task >= op->tasks ? x->rows : x->rows * task / op->tasks / FL_MAX_LANES * FL_MAX_LANES;
     size_t low = 0, high = fl_line_count(x);
+    if (task >= op->tasks)
+        return high;
     size_t wanted = fl_line_start(x, 0) + (fl_entry_count(x) + high) * task / op->tasks;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

@@ -117,7 +117,11 @@ def test_a_classifier_has_the_objective_of_scikit_learn(options):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"scoring": "f1_macro"}, {"scoring": "neg_log_loss", "refit": False, "class_weight": "balanced"}],
+    [
+        {},
+        {"scoring": "balanced_accuracy"},
+        {"scoring": "neg_log_loss", "refit": False, "class_weight": "balanced"},
+    ],
     ids=str,
 )
 def test_a_validated_classifier_has_the_scores_and_paths_of_scikit_learn(classes, options):

@@ -173,7 +173,7 @@ class MomentModel(LinearModel):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy stays in this process, and so keeps the moments."""
         copy = memo[id(self)] = object.__new__(type(self))
-        vars(copy).update(deepcopy(vars(self), memo))
+        copy.__setstate__(deepcopy(super().__getstate__(), memo))
         return copy
 
     def _add(self, X: Input, y: Input, sample_weight: Input) -> None:

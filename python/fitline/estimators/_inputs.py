@@ -78,7 +78,7 @@ def as_matrix(x: Input) -> Matrix:
     if not issparse(x):
         return as_floats(x)
     integers = np.int32 if x.indices.dtype == x.indptr.dtype == np.int32 else np.int64
-    indices, offsets = (np.require(array, integers, "CA") for array in (x.indices, x.indptr))
+    indices, offsets = (np.require(array, integers, ["C", "A"]) for array in (x.indices, x.indptr))
     return Sparse(np.ascontiguousarray(as_floats(x.data)), indices, offsets, x.shape, x.format == "csc")
 
 

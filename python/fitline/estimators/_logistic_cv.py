@@ -49,6 +49,12 @@ class LogisticRegressionCV(LogisticModel):
     `n_jobs` limits the threads; None uses every core.
     """
 
+    # Their types depend on `use_legacy_attributes`.
+    C_: Any
+    l1_ratio_: Any
+    coefs_paths_: Any
+    scores_: Any
+
     __metadata_request__score = {"sample_weight": UNUSED}  # noqa: RUF012
     _rules = RULES | {
         "l1_ratios": either(one_of(None, _DEFAULT), LIST),

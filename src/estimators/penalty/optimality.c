@@ -2,7 +2,7 @@
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/sparse_problem.h"
 
-enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 16 };
+enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 32 };
 static const double SLOPE_ROUNDING = 0x1p-49;
 static const double LONG_SUM_ROUNDING = 0x1p-44; /* of a sparse column, whose entries are added one by one */
 
@@ -77,7 +77,7 @@ fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
             size += fabs(net->point[j]) * problem->sizes[j];
     net->noise = SLOPE_ROUNDING * size;
     if (net->dual) /* every column may then be active, and add its rounding to the residuals */
-        net->noise *= fmax(sqrt((double)problem->size / COLUMNS_PER_ROUNDING), 1);
+        net->noise *= fmax((double)problem->size / COLUMNS_PER_ROUNDING, 1);
     net->iterations++;
     if (problem->sparse) {
         net->noise =

@@ -46,7 +46,7 @@ fitline_status fl_lasso_step_by_matrix(fl_loss_solver *solver, fitline_error *er
 fitline_status fl_lasso_step_by_outputs(fl_loss_solver *solver, fitline_error *error);
 
 static inline bool fl_is_intercept(const fl_array_loss *loss, size_t place) {
-    return place % loss->terms == loss->terms - 1;
+    return (place + 1) % fl_max(loss->terms, 1) == 0;
 }
 
 #endif
