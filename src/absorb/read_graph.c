@@ -67,7 +67,7 @@ static void free_cells(void *object) {
 static bool resize(void *array, size_t bytes) {
     void *old;
     memcpy(&old, array, sizeof old);
-    void *resized = realloc(old, bytes);
+    void *resized = realloc(old, fl_max(bytes, 1));
     if (resized)
         memcpy(array, &resized, sizeof resized);
     return resized;
