@@ -45,9 +45,14 @@ JOB(absorbed_and_clustered) {
 JOB(absorbed_factors_and_instruments) {
     FL_TRY(fit_and_write(s, "y ~ 1 | firm + town | x ~ I(x^3)",
                          (fitline_fit_options){.inference.errors = FITLINE_HC1}, error));
-    job_path path = job_output(s, "effects.csv");
-    FL_TRY(job_saved(s, &path, fitline_fixed_effects_save(s->model, path.text, error)));
     return save_load_and_predict(s, error);
+}
+
+JOB(absorbed_poisson_and_its_effects) {
+    FL_TRY(fit_and_write(s, "abs(y) ~ x | firm + town", (fitline_fit_options){.method.family = "poisson"},
+                         error));
+    job_path path = job_output(s, "effects.csv");
+    return job_saved(s, &path, fitline_fixed_effects_save(s->model, path.text, error));
 }
 
 JOB(groups) {
