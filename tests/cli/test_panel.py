@@ -215,3 +215,12 @@ def test_an_event_study_has_a_slope_for_each_period_but_the_reference(fitline):
     assert column(fit, "term") == ["t[-2]:treated", "t[0]:treated", "t[1]:treated", "x"]
     assert column(fit) == approx(column(fitline.json("fit", "y ~ e0 + e2 + e3 + x | worker + t", data)))
     assert "effect of treated on y" in (fitline.folder / "study.svg").read_text()
+
+
+def test_a_saved_model_of_factors_and_instruments_predicts_as_a_fresh_one(fitline):
+    fitline.run("fit", "y ~ x | worker + firm | d ~ z", "-", "--save", "fresh.json", stdin=as_table(panel(0)))
+    old, new = (
+        fitline.json("predict", path, "x=1", "d=2", "worker=3", "firm=f02")["predictions"][0]["fit"]
+        for path in (fitline.root / "tests/saved/instruments-2.json", "fresh.json")
+    )
+    assert old == approx(new, rel=1e-12)
