@@ -65,7 +65,8 @@ static fitline_status fit_moments(const group_source *s, uint32_t code, fl_criti
     fl_sums sums;
     fitline_status status = fl_sums_of_group(&m->arena, moments, code, &sums, error);
     if (status == FITLINE_OK)
-        status = fl_solve(&m->arena, &sums, &s->plan.options.run, &m->solution, &m->warnings, error);
+        status =
+            fl_solve(&m->arena, &sums, FL_ANY_FORM, &s->plan.options.run, &m->solution, &m->warnings, error);
     if (status != FITLINE_OK)
         return fl_owner_hand_over(status, m, out);
     return fl_finish_fit(m, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);

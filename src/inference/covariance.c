@@ -1,24 +1,60 @@
 #include "inference/covariance.h"
 
 void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
-    for (size_t j = solution->column_count; j-- > 0;) {
-        fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
-        vector[j] = solution->is_dropped[j] ? fl_dd_of(0) : fl_dd_divide(vector[j], fl_dd_get(row, j));
-        for (size_t k = 0; k < j && vector[j].hi != 0; k++)
-            vector[k] = fl_dd_add_product(vector[k], fl_dd_negate(vector[j]), fl_dd_get(row, k));
+    const fl_arrowhead *layout = solution->layout;
+    for (size_t place = fl_border_count(layout, solution->column_count); place-- > 0;) {
+        size_t j = fl_border_column(layout, place), length = fl_factor_row_length(solution, j);
+        fl_dd_array row = fl_factor_row(solution, j);
+        fl_dd own = solution->is_dropped[j] ? fl_dd_of(0) : fl_dd_divide(vector[j], fl_dd_get(row, j));
+        for (size_t k = 0; k < length && own.hi != 0; k++)
+            if (row.hi[k] != 0)
+                vector[k] = fl_dd_add_product(vector[k], fl_dd_negate(own), fl_dd_get(row, k));
+        vector[j] = own;
+    }
+    for (size_t j = 0; layout && j < solution->column_count; j++)
+        if (fl_is_in_block(layout, j))
+            vector[j] = fl_dd_divide(vector[j], fl_factor_entry(solution, j, j));
+}
+
+/* Replaces entry k by its multiple of column k of M, which it adds to the rest. */
+static void whiten_entry(const fl_solution *solution, size_t k, fl_dd *vector) {
+    const fl_arrowhead *layout = solution->layout;
+    size_t end = fl_border_count(layout, solution->column_count);
+    fl_dd own = vector[k];
+    vector[k] =
+        fl_is_in_block(layout, k) ? fl_dd_multiply(own, fl_factor_entry(solution, k, k)) : fl_dd_of(0);
+    for (size_t place = fl_border_place(layout, k); place < end && own.hi != 0; place++) {
+        size_t j = fl_border_column(layout, place);
+        if (!solution->is_dropped[j])
+            vector[j] = fl_dd_add_product(vector[j], own, fl_factor_entry(solution, j, k));
     }
 }
 
 void fl_whiten(const fl_solution *solution, fl_dd *vector) {
+    const fl_arrowhead *layout = solution->layout;
+    for (size_t place = fl_border_count(layout, solution->column_count); place-- > 0;)
+        whiten_entry(solution, fl_border_column(layout, place), vector);
+    for (size_t k = 0; layout && k < solution->column_count; k++)
+        if (fl_is_in_block(layout, k))
+            whiten_entry(solution, k, vector);
+}
+
+fl_dd *fl_direction_of_intercept(fl_arena *arena, const fl_solution *solution) {
     size_t count = solution->column_count;
-    for (size_t k = count; k-- > 0;) {
-        fl_dd own = vector[k];
-        vector[k] = fl_dd_of(0);
-        for (size_t j = k; j < count && own.hi != 0; j++)
-            if (!solution->is_dropped[j])
-                vector[j] = fl_dd_add_product(vector[j], own,
-                                              fl_dd_get(solution->inverse_factor, j * solution->stride + k));
+    fl_dd *vector = FL_NEW(arena, fl_dd, count);
+    double share;
+    if (vector && solution->has_intercept && !solution->is_dropped[0]) {
+        vector[0] = fl_dd_of(1);
+        fl_to_coordinates(solution, vector);
+        fl_orthonormalize(vector, 0, count, count, &share);
     }
+    return vector;
+}
+
+void fl_project_out(const fl_dd *unit, size_t length, size_t stride, fl_dd *vector) {
+    fl_dd along = fl_dd_negate(fl_exact_dot(vector, unit, length));
+    for (size_t i = 0; i < stride; i++)
+        vector[i] = fl_dd_add_product(vector[i], along, unit[i]);
 }
 
 fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_t response) {
@@ -31,9 +67,21 @@ fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_
     return vector;
 }
 
-static fl_dd_array meat_row(const fl_meat *meat, size_t row) {
-    return (fl_dd_array){meat->matrix.hi + row * meat->stride,
-                         meat->matrix.lo ? meat->matrix.lo + row * meat->stride : NULL};
+static fl_dd_array meat_row(const fl_meat *meat, size_t column) {
+    size_t start = fl_stored_row(meat->layout, column) * meat->stride;
+    return (fl_dd_array){meat->matrix.hi + start, meat->matrix.lo ? meat->matrix.lo + start : NULL};
+}
+
+/* Adds a multiple of a column of the block, which no row holds. */
+static void add_block_column(const fl_meat *meat, size_t column, double multiple, fl_dd_array image) {
+    for (size_t place = 0; place <= meat->layout->border_count; place++) {
+        size_t j = place < meat->layout->border_count ? meat->layout->border[place] : column;
+        fl_dd entry = fl_meat_at(meat, j, column);
+        if (image.lo)
+            fl_dd_set(image, j, fl_dd_add_product(fl_dd_get(image, j), fl_dd_of(multiple), entry));
+        else
+            image.hi[j] += multiple * entry.hi;
+    }
 }
 
 void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
@@ -43,22 +91,29 @@ void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double 
     if (!meat->matrix.hi)
         fl_copy(image.hi, vector, count);
     for (size_t j = 0; j < count && meat->matrix.hi; j++)
-        if (vector[j] != 0)
+        if (vector[j] != 0 && fl_is_in_block(meat->layout, j))
+            add_block_column(meat, j, vector[j], image);
+        else if (vector[j] != 0)
             kernels->add_multiple(fl_dd_of(vector[j]), meat_row(meat, j), meat->stride, image);
 }
 
 double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
                     fl_dd_array image) {
-    double squares = fl_dot(vector, vector, count), diagonal = 0, noise = FL_ROUNDED_VARIANCE_NOISE;
+    double squares = 0, diagonal = 0, noise = FL_ROUNDED_VARIANCE_NOISE;
     if (!meat->matrix.hi) {
         fl_copy(image.hi, vector, count);
-        return sqrt(squares);
+        return sqrt(fl_dot(vector, vector, count));
     }
     fl_clear(image.hi, count);
     for (size_t j = 0; j < count; j++) {
+        if (vector[j] == 0)
+            continue;
         const double *row = meat_row(meat, j).hi;
-        if (vector[j] != 0)
+        if (fl_is_in_block(meat->layout, j))
+            add_block_column(meat, j, vector[j], (fl_dd_array){image.hi, NULL});
+        else
             fl_add_scaled(image.hi, image.hi, vector[j], row, count);
+        squares += vector[j] * vector[j];
         diagonal += vector[j] * vector[j] * fabs(row[j]);
     }
     double variance = fl_dot(vector, image.hi, count);
@@ -94,7 +149,8 @@ fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t co
     const fl_kernels *kernels;
     FL_TRY(fl_kernels_select(run, &kernels, error));
     fl_arena scratch = {0};
-    fl_meat product = fl_meat_create(arena, count, true), transposed = fl_meat_create(&scratch, count, false);
+    fl_meat product = fl_meat_create(arena, NULL, count, true),
+            transposed = fl_meat_create(&scratch, NULL, count, false);
     fl_dd_array row = fl_dd_array_create(&scratch, product.stride);
     arena->failed |= scratch.failed;
     if (!arena->failed)
@@ -130,11 +186,8 @@ static double normalize(fl_dd *vector, size_t length, size_t stride) {
 double fl_orthonormalize(fl_dd *vectors, size_t index, size_t length, size_t stride, double *share) {
     fl_dd *vector = vectors + index * stride;
     double norm = normalize(vector, length, stride);
-    for (const fl_dd *earlier = vectors; earlier < vector; earlier += stride) {
-        fl_dd along = fl_dd_negate(fl_exact_dot(vector, earlier, length));
-        for (size_t i = 0; i < stride; i++)
-            vector[i] = fl_dd_add_product(vector[i], along, earlier[i]);
-    }
+    for (const fl_dd *earlier = vectors; earlier < vector; earlier += stride)
+        fl_project_out(earlier, length, stride, vector);
     *share = normalize(vector, length, stride);
     return norm;
 }

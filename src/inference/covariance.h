@@ -19,6 +19,10 @@ void fl_whiten(const fl_solution *solution, fl_dd *vector);
 /* The coordinates of a response's fitted values. NULL when memory runs out. */
 fl_dd *fl_coordinates_of_fit(fl_arena *arena, const fl_solution *solution, size_t response);
 
+/* The coordinates of the intercept's column, as a unit vector; zeros if it has none. NULL when memory runs
+ * out. */
+fl_dd *fl_direction_of_intercept(fl_arena *arena, const fl_solution *solution);
+
 /* Sets `image`, which has room for the meat's stride, to Bv in double-double. */
 void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
                    fl_dd_array image);
@@ -32,6 +36,10 @@ fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t co
                               fitline_error *error);
 
 fl_dd fl_exact_dot(const fl_dd *a, const fl_dd *b, size_t count);
+
+/* Takes away the part along a unit vector, over the first `length` places; those up to `stride` follow along.
+ */
+void fl_project_out(const fl_dd *unit, size_t length, size_t stride, fl_dd *vector);
 
 /* A step of Gram-Schmidt: makes the vector at `index` orthonormal to those before it, over their first
  * `length` places; later places, up to `stride`, follow along. Returns the norm that it had, and in `share`

@@ -3,6 +3,9 @@
 #include "inference/inference.h"
 #include "inference/wald.h"
 
+/* Residuals whose squares vary by less than this are all of one size, and leave only rounding to explain. */
+static const double EQUAL_SIZES = 1e-24;
+
 /* After these sums come the cross-products of the regression of Breusch and Pagan. */
 enum { FIRST_POWER, SECOND_POWER, THIRD_POWER, FOURTH_POWER, STEPS, LEADING_SUMS };
 
@@ -33,6 +36,10 @@ static void add_powers(const double *residuals, size_t count, double *totals) {
         totals[i] += sums[i];
 }
 
+static size_t first_level_sum(const diagnosis *d) {
+    return LEADING_SUMS + d->size * fl_products_stride(d->size);
+}
+
 static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const diagnosis *d = pass->context;
     add_powers(rows->standardized, rows->count, partial->sums);
@@ -44,6 +51,8 @@ static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partia
         spare[row] = 1 / rows->root_weights[row];
     for (size_t j = 0; rows->root_weights && j < pass->rank; j++)
         pass->kernels->scale_each(spare, rows->padded, rows->whitened[j]);
+    if (rows->root_weights && rows->level_entries)
+        pass->kernels->scale_each(spare, rows->padded, rows->level_entries);
     for (size_t row = 0; row < rows->count; row++) {
         spare[row] = 1;
         rows->standardized[row] = rows->standardized[row] * rows->standardized[row] - d->mean_square;
@@ -52,6 +61,8 @@ static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partia
     rows->whitened[d->size - 1] = rows->standardized;
     fl_add_outer_products(pass->kernels, rows->whitened, d->size, rows->padded,
                           (fl_dd_array){partial->sums + LEADING_SUMS, NULL}, NULL);
+    if (rows->level_entries)
+        fl_add_level_products(rows, d->size, partial->sums + first_level_sum(d));
 }
 
 static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
@@ -77,24 +88,51 @@ static double jarque_bera(const fl_dd *sums, double n) {
     return fl_finite_or_nan(n * (skewness * skewness / 6 + (kurtosis - 3) * (kurtosis - 3) / 24));
 }
 
-/* n times the R squared of the squared residuals, from correlations. */
-static fitline_status test_variance(fl_arena *scratch, const fl_row_pass *pass, size_t size,
-                                    fitline_diagnostics *out, fitline_error *error) {
-    const fl_dd *products = pass->totals + LEADING_SUMS;
-    size_t stride = fl_products_stride(size), last = size - 1;
+/* The cross-products of that regression, in the model's columns and then the visitor's. */
+static fl_meat arrange_products(fl_arena *scratch, const fl_row_pass *pass, size_t count) {
+    const diagnosis *d = pass->context;
+    const fl_solution *solution = &pass->source.model->solution;
+    bool *is_in_block = FL_NEW(scratch, bool, count);
+    for (size_t j = 0; j < solution->column_count && is_in_block; j++)
+        is_in_block[j] = fl_is_in_block(solution->layout, j);
+    const fl_arrowhead *layout =
+        is_in_block && solution->layout ? fl_arrowhead_create(scratch, is_in_block, count) : NULL;
+    fl_meat products = scratch->failed ? (fl_meat){0} : fl_meat_create(scratch, layout, count, false);
+    if (scratch->failed)
+        return products;
+    /* Without their weights the columns are no longer of unit length, which the form takes as its scale. */
+    double scale = exp(solution->log_weights / (double)solution->rows);
+    fl_add_to_meat(solution, pass->totals + LEADING_SUMS, d->size, scale, &products);
+    if (layout)
+        fl_add_levels_to_meat(solution, pass->totals + first_level_sum(d), d->size, scale, &products);
+    return products;
+}
+
+/* n times the R squared of the squared residuals. */
+static fitline_status test_variance(fl_arena *scratch, const fl_row_pass *pass, fitline_diagnostics *out,
+                                    fitline_error *error) {
+    const diagnosis *d = pass->context;
+    const fl_solution *solution = &pass->source.model->solution;
+    size_t last = solution->column_count + d->size - pass->rank - 1;
     double n = (double)pass->rows_used;
-    /* Residuals that are all of one size leave only rounding to explain. */
-    if (last < 2 || products[last * stride + last].hi < 1e-24 * n)
+    double squares = pass->totals[LEADING_SUMS + (d->size - 1) * (fl_products_stride(d->size) + 1)].hi;
+    if (squares < EQUAL_SIZES * n)
         return FITLINE_OK;
+    fl_meat products = arrange_products(scratch, pass, last + 1);
+    fl_dd *distances = FL_NEW(scratch, fl_dd, last + 1);
+    bool *is_left_out = FL_NEW(scratch, bool, last + 1);
+    FL_TRY(fl_arena_status(scratch, error));
+    for (size_t j = 0; j <= last; j++) {
+        distances[j] = fl_meat_at(&products, j, last);
+        is_left_out[j] = j < solution->column_count ? solution->is_dropped[j] : j == last;
+    }
     fl_wald wald;
-    FL_TRY(fl_wald_init(&wald, scratch, last, false, pass->source.run, error));
-    for (size_t i = 0; i < last; i++)
-        for (size_t k = i; k < size; k++)
-            fl_wald_set(&wald, i, k,
-                        fl_dd_of(products[i * stride + k].hi / sqrt(products[k * stride + k].hi) /
-                                 sqrt(products[i * stride + i].hi)));
-    FL_TRY(fl_wald_solve(&wald, error));
-    out->breusch_pagan = fl_finite_or_nan(n * wald.value);
+    fl_meat_form form = {
+        .meat = &products, .count = last + 1, .is_left_out = is_left_out, .distances = distances};
+    FL_TRY(fl_wald_of_meat(&wald, &form, pass->source.run, error));
+    if (wald.size < 2)
+        return FITLINE_OK;
+    out->breusch_pagan = fl_finite_or_nan(n * wald.value / distances[last].hi);
     out->breusch_pagan_p = fl_chi_squared_upper_tail(out->breusch_pagan, (double)wald.rank - 1);
     return FITLINE_OK;
 }
@@ -103,7 +141,7 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
                            fitline_error *error) {
     fitline_summary *summary = &model->summaries[source.response];
     double n = (double)summary->n;
-    diagnosis d = {.size = fl_count_kept(&model->solution) + fl_first_listed(model) + 1,
+    diagnosis d = {.size = fl_count_kept_in_border(&model->solution) + fl_first_listed(model) + 1,
                    .mean_square = (double)summary->df_residual / n};
     fitline_diagnostics *out = FL_NEW(&model->arena, fitline_diagnostics, 1);
     if (!out)
@@ -113,9 +151,10 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
     FL_TRY(fl_find_inflation(scratch, model, source.run, out, error));
     if (!fl_has_scores(model, source.response))
         return FITLINE_OK;
+    size_t levels = model->solution.layout ? model->solution.column_count + 1 : 0;
     fl_row_pass pass = {.source = source,
                         .needs = FL_NEEDS_WHITENED,
-                        .sum_count = LEADING_SUMS + d.size * fl_products_stride(d.size),
+                        .sum_count = first_level_sum(&d) + levels * (d.size + 1),
                         .context = &d,
                         .visit = visit,
                         .commit = commit};
@@ -123,5 +162,5 @@ fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_sourc
     out->durbin_watson = (pass.totals[STEPS].hi + d.steps_between_blocks) / pass.totals[SECOND_POWER].hi;
     out->jarque_bera = jarque_bera(pass.totals, n);
     out->jarque_bera_p = fl_chi_squared_upper_tail(out->jarque_bera, 2);
-    return test_variance(scratch, &pass, d.size, out, error);
+    return test_variance(scratch, &pass, out, error);
 }

@@ -49,7 +49,7 @@ static fitline_status sum_meat(fl_arena *scratch, fitline_model *model, fl_row_s
     FL_TRY(fl_score_sums_init(&sums, scratch, shape, false, error));
     FL_TRY(fl_sum_scores(&sums, source, error));
     FL_TRY(fl_finish_meat(scratch, model, source, &sums, error));
-    FL_TRY(fl_judge_meat(scratch, source, &is_assured, error));
+    FL_TRY(fl_judge_meat(source, &is_assured, error));
     if (is_assured)
         return FITLINE_OK;
     sums.is_exact = true;
@@ -60,12 +60,22 @@ static fitline_status sum_meat(fl_arena *scratch, fitline_model *model, fl_row_s
     return fl_finish_meat(scratch, model, source, &sums, error);
 }
 
+/* Levels stay apart unless rows of several are summed together. A sandwich travels as a dense matrix. */
+static const fl_arrowhead *layout_of_meat(const fitline_model *model, const fl_inference *inference) {
+    const fitline_inference_options *options = &inference->options->inference;
+    bool joins_rows = options->clusters[0] || options->errors == FITLINE_NEWEY_WEST;
+    return joins_rows || inference->sandwich ? NULL : model->solution.layout;
+}
+
 static fitline_status find_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                 const fl_inference *inference, fitline_error *error) {
     const fitline_inference_options *options = &inference->options->inference;
     fl_response_fit *fit = &model->solution.responses[source.response];
     fl_score_shape shape;
     FL_TRY(fl_score_shape_of(model, options, &shape, error));
+    shape.layout = layout_of_meat(model, inference);
+    if (shape.layout)
+        shape.size = fl_count_kept_in_border(&model->solution);
     fit->lags = (int64_t)shape.lags;
     if (!fl_has_scores(model, source.response))
         return FITLINE_OK;
@@ -83,7 +93,8 @@ static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row
                                  const fl_inference *inference, fitline_error *error) {
     const fitline_inference_options *options = &inference->options->inference;
     size_t count = model->solution.column_count, responses = model->solution.response_count;
-    FL_TRY(fl_check_memory((double)(responses + 6) * (double)(count * count * sizeof(double)),
+    size_t rows = fl_stored_row_count(layout_of_meat(model, inference), count);
+    FL_TRY(fl_check_memory((double)(responses + 6) * (double)(rows * count * sizeof(double)),
                            "this covariance", error));
     FL_TRY(fl_model_summarize(model, source.run, inference->known, error));
     if (inference->sandwich)

@@ -59,8 +59,12 @@ fitline_status fl_choose_lags(fl_arena *scratch, fl_row_source source, int64_t *
     fl_dd *vector = FL_NEW(scratch, fl_dd, solution->column_count);
     FL_TRY(fl_arena_status(scratch, error));
     find_direction(solution, vector, s.direction);
-    fl_row_pass pass = {
-        .source = source, .needs = FL_NEEDS_WHITENED, .context = &s, .visit = visit, .commit = commit};
+    fl_row_pass pass = {.source = source,
+                        .needs = FL_NEEDS_WHITENED,
+                        .expands_levels = true,
+                        .context = &s,
+                        .visit = visit,
+                        .commit = commit};
     FL_TRY(fl_row_pass_run(scratch, &pass, error));
     double level = s.covariances[0], slope = 0;
     for (size_t lag = 1; lag <= reach; lag++) {

@@ -23,26 +23,22 @@ typedef struct {
     double *dependency_sizes;
 } restrictions;
 
-static fl_dd factor_entry(const fl_solution *solution, size_t row, size_t column) {
-    return fl_dd_get(solution->inverse_factor, row * solution->stride + column);
-}
-
 /* A dependency's largest term, with each column measured by what earlier ones leave of it. */
 static void measure_dependencies(const restrictions *r) {
     for (size_t j = fl_first_listed(r->squares->model); j < r->width; j++)
-        for (size_t k = 0; k < j && r->solution->is_dropped[j]; k++)
+        for (size_t k = 0; k < fl_factor_row_length(r->solution, j) && r->solution->is_dropped[j]; k++)
             if (!r->solution->is_dropped[k])
                 r->dependency_sizes[j] =
                     fmax(r->dependency_sizes[j],
-                         fabs(factor_entry(r->solution, j, k).hi / factor_entry(r->solution, k, k).hi));
+                         fabs(fl_factor_entry(r->solution, j, k).hi / fl_factor_entry(r->solution, k, k).hi));
 }
 
 static void add_coefficient(const restrictions *r, size_t column, double weight) {
     const fl_solution *solution = r->solution;
-    for (size_t j = column; j < r->width && weight != 0; j++) {
-        fl_dd entry = factor_entry(solution, j, column);
+    for (size_t j = solution->layout ? 0 : column; j < r->width && weight != 0; j++) {
+        fl_dd entry = fl_factor_entry(solution, j, column);
         bool is_noise = solution->is_dropped[j] && !solution->is_dropped[column] &&
-                        fabs(entry.hi / factor_entry(solution, column, column).hi) <=
+                        fabs(entry.hi / fl_factor_entry(solution, column, column).hi) <=
                             DEPENDENCY_NOISE * r->dependency_sizes[j];
         if (!is_noise && (j == column || !solution->is_dropped[column]))
             r->next[j] = fl_dd_add_product(r->next[j], fl_dd_of(weight), entry);

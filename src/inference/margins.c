@@ -267,8 +267,8 @@ static bool is_estimable(const fitline_model *model, const fl_dd *gradient) {
     const fl_solution *solution = &model->solution;
     for (size_t j = fl_first_listed(model); j < solution->column_count; j++) {
         double sum = 0, size = 0;
-        for (size_t k = 0; k <= j && solution->is_dropped[j]; k++) {
-            double term = gradient[k].hi * solution->inverse_factor.hi[j * solution->stride + k];
+        for (size_t k = 0; k < fl_factor_row_length(solution, j) && solution->is_dropped[j]; k++) {
+            double term = gradient[k].hi * fl_factor_entry(solution, j, k).hi;
             sum += term;
             size += fabs(term);
         }

@@ -28,16 +28,22 @@ struct fl_prediction_space {
     fl_outcomes outcomes;
 };
 
+static size_t border_stride(const fl_solution *solution) {
+    return solution->layout ? fl_round_up(solution->layout->border_count, FL_MAX_LANES) : solution->stride;
+}
+
+/* Only the border's rows, each in its place there. */
 static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predictor, fitline_error *error) {
     const fl_solution *solution = &predictor->model->solution;
-    size_t count = solution->column_count, stride = solution->stride;
+    size_t count = solution->column_count, stride = border_stride(solution);
     FL_TRY(fl_check_memory(2 * (double)(count * stride * sizeof(fl_dd)), "this model", error));
     predictor->root_by_column = fl_dd_array_create(arena, count * stride);
     FL_TRY(fl_arena_status(arena, error));
-    for (size_t j = 0; j < count; j++)
-        for (size_t k = 0; k <= j; k++)
-            fl_dd_set(predictor->root_by_column, k * stride + j,
-                      fl_dd_get(solution->inverse_factor, j * stride + k));
+    for (size_t place = 0; place < fl_border_count(solution->layout, count); place++) {
+        size_t j = fl_border_column(solution->layout, place);
+        for (size_t k = 0; k < fl_factor_row_length(solution, j); k++)
+            fl_dd_set(predictor->root_by_column, k * stride + place, fl_factor_entry(solution, j, k));
+    }
     return FITLINE_OK;
 }
 
@@ -228,19 +234,33 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
 static void add_run(const fl_prediction_space *space, size_t first, size_t count) {
     const fl_predictor *predictor = space->predictor;
     const fl_solution *solution = &space->fit->model->solution;
-    size_t from = first / FL_MAX_LANES * FL_MAX_LANES;
+    size_t from = solution->layout ? 0 : first / FL_MAX_LANES * FL_MAX_LANES,
+           stride = border_stride(solution);
     if (count == 0)
         return;
-    predictor->source.reading.kernels->eliminate(
-        &(fl_elimination){.target_count = 1,
-                          .source_count = count,
-                          .width = fl_round_up(solution->column_count, FL_MAX_LANES) - from,
-                          .stride = solution->stride,
-                          .factor_stride = 1,
-                          .targets = fl_dd_from(space->image, from),
-                          .sources = fl_dd_from(space->fit->root_by_column, first * solution->stride + from),
-                          .factors = space->row,
-                          .is_exact = true});
+    predictor->source.reading.kernels->eliminate(&(fl_elimination){
+        .target_count = 1,
+        .source_count = count,
+        .width = fl_round_up(fl_border_count(solution->layout, solution->column_count), FL_MAX_LANES) - from,
+        .stride = stride,
+        .factor_stride = 1,
+        .targets = fl_dd_from(space->image, from),
+        .sources = fl_dd_from(space->fit->root_by_column, first * stride + from),
+        .factors = space->row,
+        .is_exact = true});
+}
+
+/* Moves the border's entries to their columns, and adds that of the row's level, negated as they are. */
+static void complete_image(const fl_prediction_space *space, size_t level_column) {
+    const fl_solution *solution = &space->fit->model->solution;
+    double *image = space->image.hi;
+    for (size_t place = solution->layout->border_count; place-- > 0;) {
+        double entry = image[place];
+        image[place] = 0;
+        image[solution->layout->border[place]] = entry;
+    }
+    if (level_column != FL_NONE)
+        image[level_column] = -fl_factor_entry(solution, level_column, level_column).hi;
 }
 
 /* Takes from the row what an absorbed level explains of its columns. */
@@ -263,11 +283,13 @@ static void find_image(const fl_prediction_space *space, const fl_design_rows *r
     const fl_solution *solution = &space->fit->model->solution;
     memset(space->image.hi, 0, solution->stride * sizeof(double));
     memset(space->image.lo, 0, solution->stride * sizeof(double));
-    size_t first = 0, count = 0;
+    size_t first = 0, count = 0, level_column = FL_NONE;
     for (const fl_entry *entry = rows->entries; entry < rows->entries + rows->entry_count; entry++) {
         size_t column = entry->columns ? entry->columns[row] : entry->column;
         if (column == solution->column_count)
             continue;
+        if (fl_is_in_block(solution->layout, column))
+            level_column = column;
         if (column != first + count) {
             add_run(space, first, count);
             first = column;
@@ -279,6 +301,8 @@ static void find_image(const fl_prediction_space *space, const fl_design_rows *r
     add_run(space, first, count);
     for (size_t f = 0; f < rows->absorbed_count; f++)
         subtract_level(space, fl_absorbed_levels(rows, f)[row]);
+    if (solution->layout)
+        complete_image(space, level_column);
 }
 
 /* Returns whether the row can be estimated. */

@@ -19,6 +19,8 @@ typedef struct {
     fl_fitted_rows rows;
     double *root_weights;
     fl_family_reader *family; /* NULL if the model has none */
+    uint32_t *level_columns;
+    double *level_entries;
 } scratch_space;
 
 typedef struct {
@@ -52,28 +54,20 @@ void *fl_partial_records(fl_partial *partial, size_t size) {
     return room;
 }
 
-void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
-                           fl_dd_array sums, double *norms) {
-    if (size == 0)
-        return;
-    fl_columns side = {.count = size, .hi = (const double *const *)columns, .norms = norms};
-    for (size_t done = 0; done < padded;) {
-        size_t rows = fl_min(FL_SUM_ROWS, padded - done);
-        for (size_t j = 0; j < size && sums.lo; j++)
-            norms[j] = kernels->norm(columns[j], rows);
-        kernels->add_products(&(fl_products){.left = side,
-                                             .right = side,
-                                             .rows = rows,
-                                             .is_exact = sums.lo != NULL,
-                                             .sums = {sums.hi, sums.lo ? sums.lo : sums.hi},
-                                             .stride = fl_products_stride(size),
-                                             .prefetch = &(fl_prefetch){0}});
-        done += rows;
-        for (size_t j = 0; j < size; j++)
-            columns[j] += rows;
-    }
-    for (size_t j = 0; j < size; j++)
-        columns[j] -= padded;
+void fl_whiten_levels(const fl_solution *solution, const fl_design_rows *design, const double *scales,
+                      uint32_t *columns, double *entries) {
+    size_t count = design->rows->count, none = solution->column_count;
+    fl_clear(entries, fl_round_up(count, FL_MAX_LANES));
+    for (size_t row = 0; row < count; row++)
+        columns[row] = (uint32_t)none;
+    for (const fl_entry *entry = design->entries; entry < design->entries + design->entry_count; entry++)
+        for (size_t row = 0; entry->columns && row < count; row++) {
+            uint32_t column = entry->columns[row];
+            if (column == none || !fl_is_in_block(solution->layout, column))
+                continue;
+            columns[row] = column;
+            entries[row] = fl_factor_entry(solution, column, column).hi * (scales ? scales[row] : 1);
+        }
 }
 
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
@@ -94,6 +88,10 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
                                  .norms = FL_NEW(arena, double, pass->rank + FL_SPARE_COLUMNS),
                                  .low_words = FL_NEW(arena, double, stride)},
                         .root_weights = FL_NEW(arena, double, stride)};
+    if (pass->source.model->solution.layout) {
+        scratch->level_columns = FL_NEW(arena, uint32_t, stride);
+        scratch->level_entries = FL_NEW(arena, double, stride);
+    }
     scratch->rows.reader = scratch->reader;
     scratch->rows.space = pass->create_space ? pass->create_space(pass, arena, stride) : NULL;
     if (pass->source.model->solution.family)
@@ -147,7 +145,7 @@ const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *r
         fl_add_scaled(rows->residuals, c.start, -1, rows->design->curve_values, rows->count);
         return rows->residuals;
     }
-    c.coefficients = fl_dd_from(pass->factors, (pass->rank + response) * pass->width);
+    c.coefficients = fl_dd_from(pass->factors, (pass->factor_rows + response) * pass->width);
     if (c.levels)
         c.centres = c.start ? fl_effects_of(model, response) : centres_of(pass, pass->rank + response);
     c.is_exact = true;
@@ -156,19 +154,34 @@ const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *r
     return rows->residuals;
 }
 
-static void whiten(const fl_row_pass *pass, const fl_fitted_rows *rows) {
+static void expand_level(const scratch_space *scratch, size_t column, double *out) {
+    fl_clear(out, scratch->rows.padded);
+    for (size_t row = 0; row < scratch->rows.count; row++)
+        out[row] = scratch->level_columns[row] == column ? scratch->level_entries[row] : 0;
+}
+
+static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
     const fl_solution *solution = &pass->source.model->solution;
+    fl_fitted_rows *rows = &scratch->rows;
+    if (solution->layout)
+        fl_whiten_levels(solution, rows->design, rows->root_weights, scratch->level_columns,
+                         scratch->level_entries);
+    rows->level_columns = pass->expands_levels ? NULL : scratch->level_columns;
+    rows->level_entries = pass->expands_levels ? NULL : scratch->level_entries;
     fl_combination c = combination_of(rows);
     c.scales = rows->root_weights;
+    c.coefficients = pass->factors;
     for (size_t j = 0, kept = 0; kept < pass->rank; j++) {
-        if (solution->is_dropped[j])
+        if (fl_is_in_block(solution->layout, j) && pass->expands_levels)
+            expand_level(scratch, j, rows->whitened[kept++]);
+        if (fl_is_in_block(solution->layout, j) || solution->is_dropped[j])
             continue;
         if (c.levels)
             c.centres = centres_of(pass, kept);
         c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_ERROR_BOUND;
-        c.coefficients = fl_dd_from(pass->factors, kept * pass->width);
         c.out.hi = rows->whitened[kept++];
         pass->kernels->combine(&c);
+        c.coefficients = fl_dd_from(c.coefficients, pass->width);
     }
 }
 
@@ -198,6 +211,8 @@ static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) 
     }
     for (size_t j = 0; j < pass->rank; j++)
         pass->kernels->add_squares(rows->whitened[j], rows->padded, rows->leverages);
+    if (rows->level_entries)
+        pass->kernels->add_squares(rows->level_entries, rows->padded, rows->leverages);
 }
 
 static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *scratch, const fl_block *block,
@@ -214,7 +229,7 @@ static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *s
         rows->root_weights = scratch->root_weights;
     }
     if (pass->needs >= FL_NEEDS_WHITENED) {
-        whiten(pass, rows);
+        whiten(pass, scratch);
         standardize(pass, rows);
     }
     return FITLINE_OK;
@@ -258,17 +273,18 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
 
 static void fill_factors(const fl_row_pass *pass) {
     const fl_solution *solution = &pass->source.model->solution;
-    for (size_t i = 0; solution->whitening.hi && i < pass->rank * pass->width; i++)
+    for (size_t i = 0; solution->whitening.hi && i < pass->factor_rows * pass->width; i++)
         fl_dd_set(pass->factors, i, fl_dd_get(solution->whitening, i));
-    for (size_t j = 0, kept = 0; !solution->whitening.hi && kept < pass->rank; j++) {
-        for (size_t k = 0; k <= j && !solution->is_dropped[j]; k++)
-            fl_dd_set(pass->factors, kept * pass->width + k,
-                      fl_dd_get(solution->inverse_factor, j * solution->stride + k));
-        kept += !solution->is_dropped[j];
+    for (size_t j = 0, kept = 0; !solution->whitening.hi && kept < pass->factor_rows; j++) {
+        if (solution->is_dropped[j] || fl_is_in_block(solution->layout, j))
+            continue;
+        for (size_t k = 0; k < fl_factor_row_length(solution, j); k++)
+            fl_dd_set(pass->factors, kept * pass->width + k, fl_factor_entry(solution, j, k));
+        kept++;
     }
     for (size_t r = 0; r < solution->response_count; r++)
         for (size_t k = 0; k + 1 < pass->width; k++)
-            fl_dd_set(pass->factors, (pass->rank + r) * pass->width + k,
+            fl_dd_set(pass->factors, (pass->factor_rows + r) * pass->width + k,
                       fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
 }
 
@@ -323,10 +339,12 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
     const fl_solution *solution = &source->model->solution;
     pass->reading.reading.coded_keys |= pass->coded_keys;
     pass->kernels = pass->reading.reading.kernels;
-    pass->rank = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN ? fl_count_kept(solution) : 0;
+    bool whitens = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN;
+    pass->factor_rows = whitens ? fl_count_kept_in_border(solution) : 0;
+    pass->rank = whitens && pass->expands_levels ? fl_count_kept(solution) : pass->factor_rows;
     pass->totals = FL_NEW(arena, fl_dd, pass->sum_count);
     pass->width = pass->reading.design.column_count + 1;
-    pass->factors = fl_dd_array_create(arena, (pass->rank + solution->response_count) * pass->width);
+    pass->factors = fl_dd_array_create(arena, (pass->factor_rows + solution->response_count) * pass->width);
     FL_TRY(fl_arena_status(arena, error));
     fill_factors(pass);
     if (source->model->absorbed.label && pass->needs >= FL_NEEDS_WHITENED)
@@ -337,13 +355,14 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
     reading.ignores_order = !pass->commit || pass->commits_in_any_order;
     if (pass->record_bytes)
         reading.most_task_rows = fl_max(MOST_TASK_RECORD_BYTES / pass->record_bytes, FL_SUM_ROWS);
-    reading.consumer = (fl_consumer){.context = pass,
-                                     .create_scratch = create_scratch,
-                                     .create_part = create_part,
-                                     .reset = reset,
-                                     .add = add,
-                                     .commit = commit,
-                                     .columns = solution->column_count + pass->rank};
+    reading.consumer =
+        (fl_consumer){.context = pass,
+                      .create_scratch = create_scratch,
+                      .create_part = create_part,
+                      .reset = reset,
+                      .add = add,
+                      .commit = commit,
+                      .columns = fl_border_count(solution->layout, solution->column_count) + pass->rank};
     FL_TRY(source->data->pass(source->data, &reading, error));
     if (pass->rows_used != solution->rows && !source->is_piece)
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that the model was fitted to",

@@ -24,6 +24,10 @@ typedef struct {
     /* sqrt(weight) * residual / the error scale or, under a robust loss, the score in its place */
     double *standardized;
     double **whitened; /* sqrt(weight) * Mx: an array for each column that is not dropped */
+    /* Under an arrowhead those are of its border, and a row has at most one more entry. Else these are NULL.
+     */
+    uint32_t *level_columns; /* the entry's column; the number of columns if there is none */
+    double *level_entries;
     double *leverages;
     double *norms;     /* room for one for each whitened or spare column */
     double *low_words; /* scratch */
@@ -58,6 +62,7 @@ struct fl_row_pass {
     unsigned coded_keys;
     bool commits_in_any_order;
     bool requires_leverages; /* else they are NaN where several large absorbed factors would make them slow */
+    bool expands_levels; /* an arrowhead too gives an array for each column */
     size_t sum_count;
     size_t record_bytes; /* for each row, if they are many; tasks are then kept short */
     void *context;
@@ -70,6 +75,7 @@ struct fl_row_pass {
     const fl_kernels *kernels;
     size_t rank; /* the number of whitened columns */
     fl_dd *totals;
+    size_t factor_rows; /* of M that are kept, and in any border */
     fl_dd_array factors; /* the kept rows of M, then each response's negated estimates; a zero after each */
     size_t width;        /* of those, with the zero */
     fl_dd_array centres; /* for each of them: what it gives for each absorbed level */
@@ -100,16 +106,12 @@ double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size
 /* Sets and returns the residuals of any response, for a pass that needs only the design. */
 const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response);
 
+/* Finds the dummy of an arrowhead's block that each row has, and its entry in Mx times `scales`, if not NULL.
+ */
+void fl_whiten_levels(const fl_solution *solution, const fl_design_rows *design, const double *scales,
+                      uint32_t *columns, double *entries);
+
 /* Appends room for so many bytes to the records. NULL if there are none, or when memory runs out. */
 void *fl_partial_records(fl_partial *partial, size_t size);
-
-static inline size_t fl_products_stride(size_t size) {
-    return fl_round_up(size + FL_SUM_MARGIN, FL_MAX_LANES);
-}
-
-/* Adds the cross-products of padded columns to the upper triangle of `sums`, which has that stride. They are
- * exact if `sums` has low words, and `norms` is then room for one for each column. */
-void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
-                           fl_dd_array sums, double *norms);
 
 #endif

@@ -81,7 +81,12 @@ static void add_outer(outer_sum *sum, const double *vector) {
         flush(sum);
 }
 
-/* The sums are the products, their low words if they are exact, and the count of rows of leverage 1. */
+static size_t first_level_sum(const fl_score_sums *sums) {
+    return (sums->is_exact ? 2 : 1) * product_count(sums->shape.size);
+}
+
+/* The sums are the products, their low words if they are exact, those of any levels, and the count of rows of
+ * leverage 1. */
 static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const fl_score_sums *sums = ((const summing *)pass->context)->sums;
     const fl_score_shape *s = &sums->shape;
@@ -95,6 +100,10 @@ static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_p
         pass->kernels->scale_each(rows->standardized, rows->padded, rows->whitened[j]);
     fl_dd_array products = {partial->sums, sums->is_exact ? partial->sums + product_count(s->size) : NULL};
     fl_add_outer_products(pass->kernels, rows->whitened, s->size, rows->padded, products, rows->norms);
+    if (rows->level_entries) {
+        pass->kernels->scale_each(rows->standardized, rows->padded, rows->level_entries);
+        fl_add_level_products(rows, s->size, partial->sums + first_level_sum(sums));
+    }
 }
 
 static size_t record_bytes(const fl_score_shape *s) {
@@ -242,10 +251,12 @@ static fitline_status sum_windows(summing *state, fl_row_pass *pass, fitline_err
 static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
     size_t count = product_count(sums->shape.size);
     pass->needs = sums->shape.errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
-    pass->sum_count = (sums->is_exact ? 2 : 1) * count + 1;
+    size_t levels = sums->shape.layout ? pass->source.model->solution.column_count + 1 : 0;
+    pass->sum_count = first_level_sum(sums) + levels * (sums->shape.size + 1) + 1;
     pass->visit = visit_rows;
     pass->requires_leverages = true;
     FL_TRY(fl_row_pass_run(sums->arena, pass, error));
+    sums->level_products = pass->totals + first_level_sum(sums);
     sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
     for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
         sums->products[i] =
@@ -276,8 +287,11 @@ static fitline_status sum_clusters(summing *state, fl_row_pass *pass, fitline_er
 
 fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_error *error) {
     summing state = {.sums = sums};
-    fl_row_pass pass = {
-        .source = source, .needs = FL_NEEDS_WHITENED, .context = &state, .visit = record_scores};
+    fl_row_pass pass = {.source = source,
+                        .needs = FL_NEEDS_WHITENED,
+                        .expands_levels = !sums->shape.layout,
+                        .context = &state,
+                        .visit = record_scores};
     if (sums->shape.ways > 0 || sums->shape.errors == FITLINE_NEWEY_WEST)
         pass.record_bytes = record_bytes(&sums->shape);
     if (sums->shape.ways > 0)
@@ -319,24 +333,8 @@ fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score
     return fl_arena_status(arena, error);
 }
 
-/* Adds a multiple of the totals to the meat, which has places for dropped columns too. */
-static void add_to_meat(const fl_solution *solution, const fl_dd *totals, size_t size, double factor,
-                        const fl_meat *meat) {
-    size_t count = solution->column_count;
-    for (size_t j = 0, row = 0; j < count; row += !solution->is_dropped[j++])
-        for (size_t k = j, column = row; k < count && !solution->is_dropped[j]; k++) {
-            if (solution->is_dropped[k])
-                continue;
-            fl_dd sum = fl_dd_add_product(fl_meat_at(meat, j, k), fl_dd_of(factor),
-                                          totals[row * fl_products_stride(size) + column++]);
-            meat->matrix.hi[j * meat->stride + k] = meat->matrix.hi[k * meat->stride + j] = sum.hi;
-            if (meat->matrix.lo)
-                meat->matrix.lo[j * meat->stride + k] = meat->matrix.lo[k * meat->stride + j] = sum.lo;
-        }
-}
-
 static void leave_undefined(const fl_solution *solution, const fl_meat *meat) {
-    for (size_t i = 0; i < solution->column_count * meat->stride; i++)
+    for (size_t i = 0; i < fl_stored_row_count(meat->layout, solution->column_count) * meat->stride; i++)
         meat->matrix.hi[i] = NAN;
 }
 
@@ -344,7 +342,9 @@ static void finish_rows(fitline_model *model, const fl_score_sums *sums, const f
     const fitline_summary *summary = model->summaries;
     double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)summary->df_residual
                                                       : 1 / (double)(sums->shape.lags + 1);
-    add_to_meat(&model->solution, sums->products, sums->shape.size, factor, meat);
+    fl_add_to_meat(&model->solution, sums->products, sums->shape.size, factor, meat);
+    if (meat->layout)
+        fl_add_levels_to_meat(&model->solution, sums->level_products, sums->shape.size, factor, meat);
     if (sums->unit_leverages == 0)
         return;
     leave_undefined(&model->solution, meat);
@@ -381,7 +381,7 @@ static fitline_status finish_clusters(fitline_model *model, const fl_score_sums 
     for (size_t i = 0; i < FL_CLUSTERINGS && sums->clusterings[i].count > 0; i++) {
         FL_TRY(sum_over_clusters(&sums->clusterings[i], outer, run, error));
         double clusters = (double)(takes_fewest ? fewest : sums->clusterings[i].count);
-        add_to_meat(&model->solution, outer->totals, sums->shape.size,
+        fl_add_to_meat(&model->solution, outer->totals, sums->shape.size,
                     (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
     }
     for (size_t way = 0; way < sums->shape.ways; way++) {
@@ -399,7 +399,7 @@ fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_so
                               const fl_score_sums *sums, fitline_error *error) {
     size_t count = model->solution.column_count, size = sums->shape.size;
     fl_meat *meat = &model->solution.responses[source.response].meat;
-    *meat = fl_meat_create(&model->arena, count, sums->is_exact);
+    *meat = fl_meat_create(&model->arena, sums->shape.layout, count, sums->is_exact);
     FL_TRY(fl_arena_status(&model->arena, error));
     if (sums->shape.ways == 0) {
         finish_rows(model, sums, meat);
@@ -411,17 +411,12 @@ fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_so
     return finish_clusters(model, sums, &outer, meat, source.run, error);
 }
 
-fitline_status fl_judge_meat(fl_arena *scratch, fl_row_source source, bool *is_assured,
-                             fitline_error *error) {
+fitline_status fl_judge_meat(fl_row_source source, bool *is_assured, fitline_error *error) {
     const fl_solution *solution = &source.model->solution;
     const fl_meat *meat = &solution->responses[source.response].meat;
-    size_t count = solution->column_count;
+    fl_meat_form form = {.meat = meat, .count = solution->column_count, .is_left_out = solution->is_dropped};
     fl_wald wald;
-    FL_TRY(fl_wald_init(&wald, scratch, count, false, source.run, error));
-    for (size_t j = 0; j < count; j++)
-        for (size_t k = j; k < count; k++)
-            fl_wald_set(&wald, j, k, solution->is_dropped[j] ? fl_dd_of(j == k) : fl_meat_at(meat, j, k));
-    FL_TRY(fl_wald_solve(&wald, error));
+    FL_TRY(fl_wald_of_meat(&wald, &form, source.run, error));
     *is_assured = isnan(meat->matrix.hi[0]) || wald.cancellation <= FL_TOLERATED_CANCELLATION;
     return FITLINE_OK;
 }

@@ -3,15 +3,16 @@
 #define FL_INFERENCE_SANDWICH_H
 
 #include "inference/level_sums.h"
-#include "inference/row_pass.h"
+#include "inference/outer_products.h"
 
 enum { FL_PAIRS = 2, FL_CLUSTERINGS = 3 };
 
 typedef struct {
     fitline_errors errors;
-    size_t size; /* of a score */
-    size_t ways; /* of clustering */
-    size_t lags; /* of Newey-West */
+    size_t size;                /* of a score */
+    size_t ways;                /* of clustering */
+    size_t lags;                /* of Newey-West */
+    const fl_arrowhead *layout; /* of the meat; with one, a score has only the columns of its border */
 } fl_score_shape;
 
 /* Of one response. */
@@ -20,7 +21,8 @@ typedef struct {
     fl_score_shape shape;
     bool is_exact; /* the scores' products are summed in double-double */
     int64_t rows, unit_leverages;
-    fl_dd *products; /* without clusters: an upper triangle, of fl_products_stride */
+    fl_dd *products;             /* without clusters: an upper triangle, of fl_products_stride */
+    const fl_dd *level_products; /* with a layout: as fl_add_level_products has them */
     fl_level_sums clusterings[FL_CLUSTERINGS]; /* of each way of clustering, and of their pairs */
     fl_levels *clusters[2];
     fl_names pairs;      /* the two codes of each */
@@ -70,7 +72,7 @@ fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_so
                               const fl_score_sums *sums, fitline_error *error);
 
 /* Whether a meat that was summed in doubles gives every variance to 11 digits. */
-fitline_status fl_judge_meat(fl_arena *scratch, fl_row_source source, bool *is_assured, fitline_error *error);
+fitline_status fl_judge_meat(fl_row_source source, bool *is_assured, fitline_error *error);
 
 /* sandwich_pieces.c. Fills an empty sandwich by a pass over one piece for each response. */
 fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,

@@ -15,6 +15,7 @@ typedef struct {
     double
         *scales; /* for each column of the inverse factor, a power of two that brings its diagonal near 1 */
     double *column; /* one of them, scaled */
+    size_t taken;   /* which one */
     fl_dd_array image;
 } summarizer;
 
@@ -27,28 +28,46 @@ void fl_summarize_normal_errors(fitline_summary *s, double residual_norm, double
     s->bic = log(n) * parameters - 2 * s->log_likelihood;
 }
 
-static void take_column(const summarizer *s, size_t k) {
+static void take_column(summarizer *s, size_t k) {
     const fl_solution *solution = &s->model->solution;
-    for (size_t j = 0; j < solution->column_count; j++) {
-        bool counts = j >= k && !solution->is_dropped[j];
-        s->column[j] = counts ? solution->inverse_factor.hi[j * solution->stride + k] * s->scales[k] : 0;
+    s->column[s->taken] = 0;
+    s->column[k] = fl_factor_entry(solution, k, k).hi * s->scales[k];
+    s->taken = k;
+    size_t first = fl_border_place(solution->layout, k);
+    for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
+        size_t j = fl_border_column(solution->layout, place);
+        bool counts = place >= first && !solution->is_dropped[j];
+        s->column[j] = counts ? fl_factor_row(solution, j).hi[k] * s->scales[k] : 0;
     }
 }
 
-/* Leaves the coefficient's column times the meat in the image. */
-static double standard_error(const summarizer *s, const fl_response_fit *fit, size_t k) {
+/* The column in hand times a vector. */
+static double column_times(const summarizer *s, const double *vector) {
+    const fl_solution *solution = &s->model->solution;
+    if (!solution->layout)
+        return fl_dot(s->column, vector, solution->column_count);
+    double sum = fl_is_in_block(solution->layout, s->taken) ? s->column[s->taken] * vector[s->taken] : 0;
+    for (size_t place = 0; place < solution->layout->border_count; place++)
+        sum += s->column[solution->layout->border[place]] * vector[solution->layout->border[place]];
+    return sum;
+}
+
+/* If the covariance is shown, it leaves the coefficient's column times the meat in the image. */
+static double standard_error(summarizer *s, const fl_response_fit *fit, size_t k) {
     const fl_solution *solution = &s->model->solution;
     if (!fl_is_estimated(solution, fit, k))
         return NAN;
     if (!solution->inverse_factor.hi || isnan(fit->error_scale))
         return fit->std_errors ? fit->std_errors[k] : NAN;
     take_column(s, k);
-    double norm = fl_meat_norm(s->kernels, &fit->meat, s->column, solution->column_count, s->image);
+    double norm = fit->meat.matrix.hi || s->model->shows_covariance
+                      ? fl_meat_norm(s->kernels, &fit->meat, s->column, solution->column_count, s->image)
+                      : sqrt(column_times(s, s->column));
     return fit->error_scale * (norm / s->scales[k]);
 }
 
 /* Fills in the covariances of coefficient k with the later ones, from its image. */
-static void fill_covariances(const summarizer *s, const fl_response_fit *fit, size_t k, double *covariance) {
+static void fill_covariances(summarizer *s, const fl_response_fit *fit, size_t k, double *covariance) {
     double error_scale = fit->error_scale;
     const fl_solution *solution = &s->model->solution;
     size_t first = fl_first_listed(s->model), count = solution->column_count - first;
@@ -57,7 +76,7 @@ static void fill_covariances(const summarizer *s, const fl_response_fit *fit, si
         if (solution->inverse_factor.hi && fl_is_estimated(solution, fit, k) &&
             fl_is_estimated(solution, fit, other)) {
             take_column(s, other);
-            double product = fl_dot(s->column, s->image.hi, solution->column_count);
+            double product = column_times(s, s->image.hi);
             value = product * (error_scale / s->scales[k]) * (error_scale / s->scales[other]);
         }
         covariance[(k - first) * count + other - first] = fl_finite_or_nan(value);
@@ -77,7 +96,7 @@ fitline_coefficient fl_test_estimate(const fitline_model *model, size_t response
     return with_p_value(fl_coefficient_of(term, estimate, std_error, critical), summary);
 }
 
-static fitline_status summarize_coefficients(const summarizer *s, const fl_response_fit *fit,
+static fitline_status summarize_coefficients(summarizer *s, const fl_response_fit *fit,
                                              fitline_summary *summary, fitline_error *error) {
     fitline_model *model = s->model;
     const fl_solution *solution = &model->solution;
@@ -99,32 +118,33 @@ static fitline_status summarize_coefficients(const summarizer *s, const fl_respo
     return FITLINE_OK;
 }
 
-/* Replaces the classical F by Wald's. The inverse factor is triangular, so all slopes are zero just when
- * their coordinates are. */
+/* Replaces the classical F by Wald's. All slopes are zero just when the fit's coordinates lie along those of
+ * the intercept, which under a triangular factor are the first alone. */
 static fitline_status test_slopes(summarizer *s, size_t response, fitline_error *error) {
     const fl_solution *solution = &s->model->solution;
     const fl_response_fit *fit = &solution->responses[response];
     fitline_summary *summary = &s->model->summaries[response];
-    const fl_dd *coordinates = fl_coordinates_of_fit(&s->scratch, solution, response);
-    size_t *slopes = FL_NEW(&s->scratch, size_t, solution->column_count), size = 0;
+    size_t count = solution->column_count;
+    fl_dd *distances = fl_coordinates_of_fit(&s->scratch, solution, response);
+    const fl_dd *intercept = fl_direction_of_intercept(&s->scratch, solution);
+    bool *is_left_out = FL_NEW(&s->scratch, bool, count);
     FL_TRY(fl_arena_status(&s->scratch, error));
-    for (size_t j = solution->has_intercept; j < solution->column_count; j++)
-        if (!solution->is_dropped[j])
-            slopes[size++] = j;
-    fl_arena arena = {0};
-    fl_wald wald;
-    fitline_status status = fl_wald_init(&wald, &arena, size, fit->meat.matrix.lo != NULL, s->run, error);
-    for (size_t i = 0; i < size && status == FITLINE_OK; i++) {
-        for (size_t k = i; k < size; k++)
-            fl_wald_set(&wald, i, k, fl_meat_at(&fit->meat, slopes[i], slopes[k]));
-        fl_wald_set(&wald, i, size, fl_dd_divide(coordinates[slopes[i]], fl_dd_of(fit->error_scale)));
+    fl_project_out(intercept, count, count, distances);
+    for (size_t j = 0; j < count; j++) {
+        distances[j] = fl_dd_divide(distances[j], fl_dd_of(fit->error_scale));
+        is_left_out[j] = solution->is_dropped[j];
     }
-    if (status == FITLINE_OK)
-        status = fl_wald_solve(&wald, error);
-    fl_arena_free(&arena);
-    summary->f_df = (int64_t)size;
+    fl_meat_form form = {
+        .meat = &fit->meat, .count = count, .is_left_out = is_left_out, .distances = distances};
+    if (solution->has_intercept && solution->layout)
+        form.free = intercept;
+    else
+        is_left_out[0] |= solution->has_intercept;
+    fl_wald wald;
+    FL_TRY(fl_wald_of_meat(&wald, &form, s->run, error));
+    summary->f_df = (int64_t)wald.size;
     summary->f_statistic = fl_wald_f(&wald, summary);
-    return status;
+    return FITLINE_OK;
 }
 
 static fitline_status find_r_squared_within(summarizer *s, size_t response, fitline_error *error) {
@@ -221,7 +241,7 @@ static fitline_status prepare(summarizer *s, fl_arena *arena, fitline_error *err
     s->column = space + stride;
     s->image = (fl_dd_array){space + 2 * stride, space + 3 * stride};
     for (size_t j = 0; j < solution->column_count && solution->inverse_factor.hi; j++)
-        s->scales[j] = ldexp(1, -ilogb(solution->inverse_factor.hi[j * solution->stride + j]));
+        s->scales[j] = ldexp(1, -ilogb(fl_factor_entry(solution, j, j).hi));
     return fl_kernels_select(s->run, &s->kernels, error);
 }
 

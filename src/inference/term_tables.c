@@ -44,6 +44,39 @@ static fitline_status test_deviances(fitline_model *model, fitline_summary *summ
     return fl_arena_status(&model->arena, error);
 }
 
+/* The coordinates of an arrowhead are in turn only from its block's term on. This restates those of earlier
+ * columns, and leaves what the block's term adds to them in its first place. */
+static fitline_status put_in_turn(fl_arena *scratch, const fl_solution *solution, const fl_model_terms *terms,
+                                  fl_dd *coordinates, fitline_error *error) {
+    const fl_term_span *term = terms->spans;
+    size_t count = solution->column_count, in_block = 0, kept = 0;
+    while (in_block < count && !fl_is_in_block(solution->layout, in_block))
+        in_block++;
+    while (in_block < count && term->end <= in_block)
+        term++;
+    if (in_block == count)
+        return FITLINE_OK;
+    fl_dd *vectors = FL_NEW(scratch, fl_dd, (term->first + 1) * count);
+    FL_TRY(fl_arena_status(scratch, error));
+    fl_dd *rest = vectors + term->first * count;
+    memcpy(rest, coordinates, term->end * sizeof *rest);
+    memset(coordinates, 0, term->end * sizeof *coordinates);
+    for (size_t k = 0; k < term->first; k++) {
+        if (solution->is_dropped[k])
+            continue;
+        fl_dd *vector = vectors + kept * count;
+        double share;
+        vector[k] = fl_dd_of(1);
+        fl_to_coordinates(solution, vector);
+        fl_orthonormalize(vectors, kept++, count, count, &share);
+        coordinates[k] = fl_exact_dot(vector, rest, count);
+        fl_project_out(vector, count, count, rest);
+    }
+    for (size_t k = 0; k < term->end; k++)
+        coordinates[term->first].hi = hypot(coordinates[term->first].hi, rest[k].hi);
+    return FITLINE_OK;
+}
+
 fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_source source,
                              fitline_anova_type type, fitline_error *error) {
     fitline_summary *summary = &model->summaries[source.response];
@@ -53,11 +86,13 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
         return test_deviances(model, summary, error);
     fl_model_terms terms;
     FL_TRY(fl_list_terms(scratch, model, &terms, error));
-    fl_marginal_squares squares = {
-        model, &terms, fl_coordinates_of_fit(scratch, &model->solution, source.response), type, source.run};
+    fl_dd *coordinates = fl_coordinates_of_fit(scratch, &model->solution, source.response);
+    fl_marginal_squares squares = {model, &terms, coordinates, type, source.run};
     fitline_anova_row *rows = FL_NEW(&model->arena, fitline_anova_row, terms.count + 1);
-    if (!squares.coordinates || !rows)
+    if (!coordinates || !rows)
         return fl_no_memory(error);
+    if (model->solution.layout && type == FITLINE_ANOVA_TYPE_1)
+        FL_TRY(put_in_turn(scratch, &model->solution, &terms, coordinates, error));
     summary->anova = rows;
     if (summary->absorbed_levels > 1 && type == FITLINE_ANOVA_TYPE_1)
         rows[summary->anova_count++] =
@@ -74,33 +109,40 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
     return fl_arena_status(&model->arena, error);
 }
 
-/* Column k of M or of M'^-1, less the intercept's place. */
-static void take_column(const fl_solution *solution, size_t k, bool is_inverse, fl_dd *vector) {
-    memset(vector, 0, solution->column_count * sizeof *vector);
+typedef struct {
+    const fl_solution *solution;
+    const fitline_run *run;
+    const fl_dd *intercept;
+    int64_t slopes; /* that are kept */
+    fl_dd *vectors;
+} inflation_work;
+
+/* Column k of M or of M'^-1, less its part along the intercept. */
+static void take_column(const inflation_work *w, size_t k, bool is_inverse, fl_dd *vector) {
+    size_t count = w->solution->column_count;
+    memset(vector, 0, count * sizeof *vector);
     vector[k] = fl_dd_of(1);
-    if (is_inverse)
-        fl_to_coordinates(solution, vector);
-    for (size_t j = k; j < solution->column_count && !is_inverse; j++)
-        if (!solution->is_dropped[j])
-            vector[j] = fl_dd_get(solution->inverse_factor, j * solution->stride + k);
-    if (solution->has_intercept)
-        vector[0] = fl_dd_of(0);
+    (is_inverse ? fl_to_coordinates : fl_whiten)(w->solution, vector);
+    fl_project_out(w->intercept, count, count, vector);
 }
 
 /* Fox and Monette's factor is det(V) det(G), where V and G are the term's blocks of the slopes' covariance
- * and of their centred cross-products. Those are the squared volumes of its columns of M and of M'^-1. */
-static fitline_status inflation_of(const fl_solution *solution, const fl_term_span *term, fl_dd *vectors,
-                                   const fitline_run *run, fitline_inflation *inflation,
-                                   fitline_error *error) {
+ * and of their centred cross-products. Those are the squared volumes of its columns of M and of M'^-1. The
+ * other slopes together have the same factor, so they stand in for a term that has more columns. */
+static fitline_status inflation_of(const inflation_work *w, const fl_term_span *term,
+                                   fitline_inflation *inflation, fitline_error *error) {
+    const fl_solution *solution = w->solution;
     size_t count = solution->column_count;
+    bool takes_others = 2 * term->df > w->slopes;
     double log_volumes = 0, share;
     for (int is_inverse = 0; is_inverse <= 1; is_inverse++)
-        for (size_t k = term->first, kept = 0; k < term->end; k++) {
-            if (solution->is_dropped[k])
+        for (size_t k = solution->has_intercept, kept = 0; k < count; k++) {
+            bool is_own = k >= term->first && k < term->end;
+            if (solution->is_dropped[k] || is_own == takes_others)
                 continue;
-            FL_TRY(fl_check_cancelled(run, error));
-            take_column(solution, k, is_inverse, vectors + kept * count);
-            double norm = fl_orthonormalize(vectors, kept++, count, count, &share);
+            FL_TRY(fl_check_cancelled(w->run, error));
+            take_column(w, k, is_inverse, w->vectors + kept * count);
+            double norm = fl_orthonormalize(w->vectors, kept++, count, count, &share);
             log_volumes += log(norm) + log(share);
         }
     *inflation = (fitline_inflation){term->label, term->df, fl_finite_or_nan(exp(2 * fmax(log_volumes, 0)))};
@@ -109,12 +151,17 @@ static fitline_status inflation_of(const fl_solution *solution, const fl_term_sp
 
 fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const fitline_run *run,
                                  fitline_diagnostics *diagnostics, fitline_error *error) {
+    const fl_solution *solution = &model->solution;
+    inflation_work w = {
+        .solution = solution, .run = run, .intercept = fl_direction_of_intercept(scratch, solution)};
     fl_model_terms terms;
-    size_t widest = 0;
+    size_t most = 0;
     FL_TRY(fl_list_terms(scratch, model, &terms, error));
     for (size_t t = 0; t < terms.count; t++)
-        widest = fl_max(widest, (size_t)terms.spans[t].df);
-    fl_dd *vectors = FL_NEW(scratch, fl_dd, widest * model->solution.column_count);
+        w.slopes += terms.spans[t].df;
+    for (size_t t = 0; t < terms.count; t++)
+        most = fl_max(most, fl_min((size_t)terms.spans[t].df, (size_t)(w.slopes - terms.spans[t].df)));
+    w.vectors = FL_NEW(scratch, fl_dd, most * solution->column_count);
     fitline_inflation *factors = FL_NEW(&model->arena, fitline_inflation, terms.count);
     if (scratch->failed || model->arena.failed)
         return fl_no_memory(error);
@@ -122,8 +169,7 @@ fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const 
     for (fl_term_span *term = terms.spans; term < terms.spans + terms.count; term++) {
         term->label = fl_arena_string(&model->arena, term->label);
         if (term->df > 0)
-            FL_TRY(inflation_of(&model->solution, term, vectors, run, &factors[diagnostics->vif_count++],
-                                error));
+            FL_TRY(inflation_of(&w, term, &factors[diagnostics->vif_count++], error));
     }
     return fl_arena_status(&model->arena, error);
 }

@@ -3,6 +3,7 @@
 #define FL_INFERENCE_WALD_H
 
 #include "linalg/cholesky.h"
+#include "model/solution.h"
 
 typedef struct {
     size_t size;
@@ -20,11 +21,26 @@ fitline_status fl_wald_init(fl_wald *wald, fl_arena *arena, size_t size, bool is
 
 /* Sets the upper triangle of C or, in column `size`, a distance. */
 static inline void fl_wald_set(const fl_wald *wald, size_t row, size_t column, fl_dd value) {
+    if (row == column)
+        wald->norms[row] = sqrt(fabs(value.hi));
     fl_dd_set(wald->cholesky.gram, row * wald->cholesky.stride + column,
               wald->cholesky.is_exact ? value : fl_dd_of(value.hi));
 }
 
 fitline_status fl_wald_solve(fl_wald *wald, fitline_error *error);
+
+/* The same form, where C is a part of a meat. */
+typedef struct {
+    const fl_meat *meat;
+    size_t count;
+    const bool *is_left_out;
+    const fl_dd *distances; /* NULL for zeros */
+    const fl_dd *free;      /* NULL, or a direction that is not tested: the form is made least along it */
+} fl_meat_form;
+
+/* Leaves in the size and the rank what was tested. */
+fitline_status fl_wald_of_meat(fl_wald *wald, const fl_meat_form *form, const fitline_run *run,
+                               fitline_error *error);
 
 /* The F statistic of a solved form. NaN if the covariance is singular, as too few clusters make it. */
 double fl_wald_f(const fl_wald *wald, const fitline_summary *summary);

@@ -31,7 +31,7 @@ fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl
     /* Odd in cache lines, so that a row spreads over the cache. */
     size_t stride = fl_round_up(rows, FL_QUANTISED_LANES) + FL_MAX_LANES;
     FL_TRY(fl_check_memory((double)stride * (double)columns * sizeof(double), "holding the rows", error));
-    *matrix = (fl_matrix){rows, columns, stride, fl_vector(arena, stride * columns)};
+    *matrix = (fl_matrix){rows, columns, stride, fl_vector(arena, stride * columns), 0};
     return fl_arena_status(arena, error);
 }
 
@@ -43,8 +43,10 @@ fitline_status fl_refuse_cell(const char *name, double value, size_t row, size_t
 
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,
                               fl_matrix *out, fitline_error *error) {
-    FL_TRY(fl_matrix_create(arena, count, from->columns, out, error));
-    for (size_t j = 0; j < from->columns; j++) {
+    size_t arrays = from->columns + (from->levels ? FL_LEVEL_ARRAYS : 0);
+    FL_TRY(fl_matrix_create(arena, count, arrays, out, error));
+    fl_matrix_set_levels(out, from->levels);
+    for (size_t j = 0; j < arrays; j++) {
         const double *source = fl_matrix_column(from, j);
         double *target = fl_matrix_column(out, j);
         for (size_t i = 0; i < count; i++)
@@ -83,6 +85,24 @@ void fl_subtract_fit(const fl_engine *engine, const fl_matrix *matrix, const dou
             count = 0;
         }
     }
+}
+
+void fl_matrix_subtract_levels(const fl_matrix *matrix, const double *terms, size_t first, size_t count,
+                               double *out) {
+    if (!matrix->levels)
+        return;
+    const double *levels = fl_matrix_levels(matrix) + first,
+                 *entries = fl_matrix_level_entries(matrix) + first;
+    for (size_t i = 0; i < count; i++)
+        out[i] -= entries[i] * terms[(uint32_t)levels[i]];
+}
+
+void fl_find_matrix_residuals(const fl_matrix *matrix, const double *point, double *out) {
+    size_t terms = matrix->columns - 1;
+    memmove(out, fl_matrix_column(matrix, terms), matrix->rows * sizeof *out);
+    for (size_t j = 0; j < terms; j++)
+        fl_add_scaled(out, out, -point[j], fl_matrix_column(matrix, j), matrix->rows);
+    fl_matrix_subtract_levels(matrix, point + terms, 0, matrix->rows, out);
 }
 
 void fl_square_mirror(double *square, size_t size, size_t stride) {

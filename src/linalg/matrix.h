@@ -25,7 +25,11 @@ fitline_status fl_engine_share(const fl_engine *engine,
 typedef struct {
     size_t rows, columns, stride;
     double *cells;
+    /* Sparse columns, of which a row has at most one. If there are any, two more arrays follow the others. */
+    size_t levels;
 } fl_matrix;
+
+enum { FL_LEVEL_ARRAYS = 2 };
 
 fitline_status fl_matrix_create(fl_arena *arena, size_t rows, size_t columns, fl_matrix *matrix,
                                 fitline_error *error);
@@ -35,7 +39,7 @@ static inline double *fl_matrix_column(const fl_matrix *matrix, size_t column) {
 }
 
 static inline fl_matrix fl_matrix_part(const fl_matrix *matrix, size_t first, size_t columns) {
-    return (fl_matrix){matrix->rows, columns, matrix->stride, fl_matrix_column(matrix, first)};
+    return (fl_matrix){matrix->rows, columns, matrix->stride, fl_matrix_column(matrix, first), 0};
 }
 
 static inline size_t fl_row_at(const fitline_rows *rows, size_t place) {
@@ -49,6 +53,28 @@ static inline fitline_rows fl_rows_part(const fitline_rows *rows, size_t first, 
 /* The error for a value that is not finite. */
 fitline_status fl_refuse_cell(const char *name, double value, size_t row, size_t column,
                               fitline_error *error);
+
+/* Each row's sparse column, and its entry there, which is 0 if it has none. */
+static inline double *fl_matrix_levels(const fl_matrix *matrix) {
+    return fl_matrix_column(matrix, matrix->columns);
+}
+
+static inline double *fl_matrix_level_entries(const fl_matrix *matrix) {
+    return fl_matrix_column(matrix, matrix->columns + 1);
+}
+
+/* Takes the last arrays of a new matrix as those of so many levels. */
+static inline void fl_matrix_set_levels(fl_matrix *matrix, size_t levels) {
+    matrix->columns -= levels ? FL_LEVEL_ARRAYS : 0;
+    matrix->levels = levels;
+}
+
+/* out -= the sparse columns times their terms, over `count` rows from `first`. */
+void fl_matrix_subtract_levels(const fl_matrix *matrix, const double *terms, size_t first, size_t count,
+                               double *out);
+
+/* The last column, less the others and the levels times the point. */
+void fl_find_matrix_residuals(const fl_matrix *matrix, const double *point, double *out);
 
 /* A copy of the listed rows. */
 fitline_status fl_matrix_take(fl_arena *arena, const fl_matrix *from, const size_t *rows, size_t count,

@@ -23,8 +23,13 @@ static size_t gram_size(const fl_sweep *sweep) {
     return sweep->terms * sweep->stride + FL_MAX_LANES;
 }
 
+static size_t level_gram_size(const fl_sweep *sweep) {
+    return sweep->levels * (sweep->terms + 1);
+}
+
 static fl_sweep_sums create_sums(fl_arena *arena, const fl_sweep *sweep) {
-    return (fl_sweep_sums){.vector = fl_vector(arena, sweep->terms),
+    return (fl_sweep_sums){.vector = fl_vector(arena, sweep->terms + sweep->levels),
+                           .level_gram = fl_vector(arena, level_gram_size(sweep)),
                            .gram = fl_dd_scratch_create(arena, gram_size(sweep))};
 }
 
@@ -35,6 +40,7 @@ fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const f
     *sweep = (fl_sweep){.engine = engine,
                         .matrix = matrix,
                         .terms = terms,
+                        .levels = matrix->levels,
                         .stride = fl_matrix_stride(terms + FL_SUM_MARGIN),
                         .task_rows = task_rows};
     sweep->workers = fl_worker_count(&engine->run, task_count(sweep));
@@ -57,10 +63,12 @@ fitline_status fl_sweep_create(fl_arena *arena, const fl_engine *engine, const f
 }
 
 static void clear_sums(const fl_sweep *sweep, fl_sweep_sums *sums) {
-    *sums = (fl_sweep_sums){.vector = sums->vector, .gram = sums->gram};
-    fl_clear(sums->vector, sweep->terms);
-    if (sweep->has_gram)
-        fl_clear(sums->gram.hi, gram_size(sweep));
+    *sums = (fl_sweep_sums){.vector = sums->vector, .gram = sums->gram, .level_gram = sums->level_gram};
+    fl_clear(sums->vector, sweep->terms + sweep->levels);
+    if (!sweep->has_gram)
+        return;
+    fl_clear(sums->gram.hi, gram_size(sweep));
+    fl_clear(sums->level_gram, level_gram_size(sweep));
 }
 
 /* Most passes never need them, and so never touch their pages. */
@@ -101,7 +109,9 @@ static fitline_status commit_task(void *context, fl_task *task, fitline_error *e
     for (size_t i = 0; i < FL_SWEEP_PEAKS; i++)
         into->peaks[i] = fl_larger(into->peaks[i], from->peaks[i]);
     fl_add_scaled(into->totals, into->totals, 1, from->totals, FL_SWEEP_TOTALS);
-    fl_add_scaled(into->vector, into->vector, 1, from->vector, sweep->terms);
+    fl_add_scaled(into->vector, into->vector, 1, from->vector, sweep->terms + sweep->levels);
+    if (sweep->has_gram)
+        fl_add_scaled(into->level_gram, into->level_gram, 1, from->level_gram, level_gram_size(sweep));
     for (size_t i = 0; i < sweep->terms && sweep->has_gram; i++) {
         size_t skipped = i / FL_MAX_LANES * FL_MAX_LANES, at = i * sweep->stride + skipped;
         fl_dd_array row = {from->gram.hi + at, from->has_low_words ? from->gram.lo + at : NULL};
@@ -137,12 +147,33 @@ fitline_status fl_sweep_run(fl_sweep *sweep, fl_sweep_work *work, const void *co
 void fl_sweep_subtract_fit(const fl_sweep_block *block, const double *point, double *out) {
     for (size_t j = 0; j < block->sweep->terms; j++)
         block->sweep->engine->dense->add_scaled(out, -point[j], fl_sweep_column(block, j), block->count);
+    fl_matrix_subtract_levels(block->sweep->matrix, point + block->sweep->terms, block->first, block->count,
+                              out);
 }
 
 void fl_sweep_add_gradient(const fl_sweep_block *block, const double *values) {
     for (size_t j = 0; j < block->sweep->terms; j++)
         block->sums->vector[j] +=
             block->sweep->engine->dense->dot(fl_sweep_column(block, j), values, block->count);
+    if (!block->sweep->levels)
+        return;
+    const double *levels = fl_matrix_levels(block->sweep->matrix) + block->first;
+    const double *entries = fl_matrix_level_entries(block->sweep->matrix) + block->first;
+    for (size_t i = 0; i < block->count; i++)
+        block->sums->vector[block->sweep->terms + (uint32_t)levels[i]] += entries[i] * values[i];
+}
+
+static void add_level_gram(const fl_sweep_block *block, const double *weights) {
+    size_t terms = block->sweep->terms;
+    const double *levels = fl_matrix_levels(block->sweep->matrix) + block->first;
+    const double *entries = fl_matrix_level_entries(block->sweep->matrix) + block->first;
+    for (size_t i = 0; i < block->count; i++) {
+        double *sums = block->sums->level_gram + (uint32_t)levels[i] * (terms + 1);
+        double weighted = weights ? weights[i] * entries[i] : entries[i];
+        sums[terms] += weighted * entries[i];
+        for (size_t j = 0; j < terms; j++)
+            sums[j] += weighted * block->columns[j][i];
+    }
 }
 
 static void add_products(const fl_sweep_block *block, const double *const *left, bool is_exact) {
@@ -167,6 +198,8 @@ void fl_sweep_add_gram(const fl_sweep_block *block, const double *weights) {
             block->sweep->engine->dense->chain(block->columns[j], weights, block->padded, weighted);
     }
     add_products(block, weights ? block->weighted_columns : block->columns, false);
+    if (block->sweep->levels)
+        add_level_gram(block, weights);
 }
 
 void fl_sweep_add_products(const fl_sweep_block *block, bool is_exact) {

@@ -11,8 +11,9 @@ enum { FL_SWEEP_ROWS = FL_SUM_ROWS, FL_SWEEP_PEAKS = 2, FL_SWEEP_TOTALS = 4 };
 typedef struct {
     double peaks[FL_SWEEP_PEAKS]; /* the largest is kept */
     double totals[FL_SWEEP_TOTALS];
-    double *vector;   /* one for each term */
-    fl_dd_array gram; /* its upper triangle, if the pass asks for it */
+    double *vector;     /* one for each term, and then for each level */
+    fl_dd_array gram;   /* its upper triangle, if the pass asks for it */
+    double *level_gram; /* with it: each level's products with the terms, and then with itself */
     bool has_low_words;
 } fl_sweep_sums;
 
@@ -34,7 +35,7 @@ typedef void fl_sweep_work(const void *context, const fl_sweep_block *block);
 struct fl_sweep {
     const fl_engine *engine;
     const fl_matrix *matrix; /* may be changed for one of no more rows; only the work reads its cells */
-    size_t terms, stride;
+    size_t terms, levels, stride;
     fl_sweep_sums sums; /* the result */
     size_t workers, task_rows;
     fl_sweep_block *blocks;
@@ -69,7 +70,7 @@ static inline double *fl_sweep_scratch(const fl_sweep_block *block, size_t colum
     return block->scratch + column * FL_SWEEP_ROWS;
 }
 
-/* These three take the matrix's first `terms` columns as X. */
+/* These three take the matrix's first `terms` columns, and then its levels, as X. */
 
 /* out -= X point */
 void fl_sweep_subtract_fit(const fl_sweep_block *block, const double *point, double *out);

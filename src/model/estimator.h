@@ -26,6 +26,7 @@ typedef struct {
     const fl_spec *spec;
     const fitline_fit_options *options;
     fitline_data *data; /* NULL for a fit to moments */
+    fl_factor_form form;
 } fl_fit_request;
 
 struct fl_estimator {

@@ -71,9 +71,15 @@ size_t fl_count_kept(const fl_solution *solution) {
     return count;
 }
 
-fl_meat fl_meat_create(fl_arena *arena, size_t columns, bool has_low_words) {
-    size_t stride = fl_round_up(columns, FL_MAX_LANES), count = columns * stride;
-    return (fl_meat){{fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL}, stride};
+size_t fl_count_kept_in_border(const fl_solution *solution) {
+    size_t count = solution->column_count;
+    return fl_count_kept(solution) - (count - fl_border_count(solution->layout, count));
+}
+
+fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t columns, bool has_low_words) {
+    size_t stride = fl_round_up(columns, FL_MAX_LANES), count = fl_stored_row_count(layout, columns) * stride;
+    return (fl_meat){
+        {fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL}, stride, layout};
 }
 
 fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error) {

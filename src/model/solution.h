@@ -6,6 +6,7 @@
 #ifndef FL_MODEL_SOLUTION_H
 #define FL_MODEL_SOLUTION_H
 
+#include "linalg/arrowhead.h"
 #include "model/family.h"
 
 typedef struct {
@@ -13,10 +14,13 @@ typedef struct {
      * unless variances cancel in it by more than doubles allow. */
     fl_dd_array matrix;
     size_t stride;
+    const fl_arrowhead *layout;
 } fl_meat;
 
 static inline fl_dd fl_meat_at(const fl_meat *meat, size_t row, size_t column) {
-    size_t at = row * meat->stride + column;
+    if (fl_is_off_block(meat->layout, row, column))
+        return fl_dd_of(0);
+    size_t at = fl_symmetric_index(meat->layout, meat->stride, row, column);
     return (fl_dd){meat->matrix.hi[at], meat->matrix.lo ? meat->matrix.lo[at] : 0};
 }
 
@@ -60,6 +64,12 @@ typedef enum {
     FL_NEEDS_EXACT_SUMS  /* a shift is far larger than the rows that count */
 } fl_assurance;
 
+/* What a caller needs of the inverse factor. */
+typedef enum {
+    FL_ANY_FORM,  /* an arrowhead, where a factor has many levels */
+    FL_TRIANGULAR /* in the order of the columns */
+} fl_factor_form;
+
 typedef struct {
     fl_coding coding;
     size_t column_count, response_count;
@@ -72,6 +82,9 @@ typedef struct {
      * column is the combination of columns that is zero on the data, to within its entry in `slack`. */
     fl_dd_array inverse_factor;
     size_t stride;
+    /* Not NULL if the dummies of a factor with many levels were eliminated first. The inverse factor is then
+     * triangular in that order, and an arrowhead. No column of its block is dropped. */
+    const fl_arrowhead *layout;
     double *slack;
     /* For each column and response, what rounding may have changed, as a share of what earlier columns leave
      * of it. NULL where that is not known, as in a loaded model. */
@@ -103,6 +116,21 @@ static inline bool fl_is_estimated(const fl_solution *solution, const fl_respons
     return !solution->is_dropped[column] && !(fit->is_infinite && fit->is_infinite[column]);
 }
 
+/* The stored row of the inverse factor that has a column's diagonal entry. */
+static inline fl_dd_array fl_factor_row(const fl_solution *solution, size_t column) {
+    return fl_dd_from(solution->inverse_factor, fl_stored_row(solution->layout, column) * solution->stride);
+}
+
+/* How many places of that row may be other than zero, for a column of the border. */
+static inline size_t fl_factor_row_length(const fl_solution *solution, size_t column) {
+    return solution->layout ? solution->column_count : column + 1;
+}
+
+static inline fl_dd fl_factor_entry(const fl_solution *solution, size_t row, size_t column) {
+    bool is_zero = row != column && fl_is_in_block(solution->layout, row);
+    return is_zero ? fl_dd_of(0) : fl_dd_get(fl_factor_row(solution, row), column);
+}
+
 /* The statistics of an estimate that are doubles, for whatever walks them all; a NULL key ends the table. */
 typedef struct {
     const char *key;
@@ -124,9 +152,10 @@ fitline_status fl_solution_repeat(fl_arena *arena, fl_solution *solution, size_t
                                   fitline_error *error);
 
 size_t fl_count_kept(const fl_solution *solution);
+size_t fl_count_kept_in_border(const fl_solution *solution);
 
 /* A meat of zeros. A failure is recorded in the arena. */
-fl_meat fl_meat_create(fl_arena *arena, size_t columns, bool has_low_words);
+fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t columns, bool has_low_words);
 
 /* Refuses a fit that has left the range of doubles. */
 fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error);

@@ -68,7 +68,7 @@ fitline_status fl_centred_of_design(fl_arena *arena, const fl_sums *sums, const 
     FL_TRY(fl_working_with_constant(arena, sums, design, codes, &working, error));
     *c = fl_centred_create(arena, working.column_count);
     FL_TRY(fl_arena_status(arena, error));
-    FL_TRY(fl_working_gram(arena, &working, c->cross, c->stride, c->sizes, error));
+    FL_TRY(fl_working_gram(arena, &working, NULL, c->cross, c->stride, c->sizes, error));
     c->exponents = working.exponents;
     centre(c, sums, kernels);
     follow_links(&working.links, c);

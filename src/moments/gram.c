@@ -4,6 +4,7 @@
 typedef struct {
     const fl_working *working;
     fl_share_lists users; /* for each element, the columns that have it */
+    const fl_arrowhead *layout;
     fl_dd_array gram;
     size_t stride;
     double *sizes;
@@ -43,7 +44,8 @@ static void scatter(const expansion *d, size_t first, size_t second, fl_dd sum) 
             fl_dd share = times(times(sum, a->factor), b->factor);
             if (a->index == b->index && first != second)
                 share = fl_dd_scale(share, 1);
-            size_t at = fl_min(a->index, b->index) * d->stride + fl_max(a->index, b->index);
+            size_t at = fl_symmetric_index(d->layout, d->stride, fl_min(a->index, b->index),
+                                           fl_max(a->index, b->index));
             fl_dd_set(d->gram, at, d->gram.hi[at] == 0 ? share : fl_dd_add(fl_dd_get(d->gram, at), share));
         }
     }
@@ -81,10 +83,10 @@ static fitline_status scatter_cells(const expansion *d, const fl_cell_sums *cell
     return FITLINE_OK;
 }
 
-fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, fl_dd_array gram, size_t stride,
-                               double *sizes, fitline_error *error) {
+fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, const fl_arrowhead *layout,
+                               fl_dd_array gram, size_t stride, double *sizes, fitline_error *error) {
     const fl_basis *basis = working->sums->basis;
-    expansion d = {.working = working, .gram = gram, .stride = stride};
+    expansion d = {.working = working, .layout = layout, .gram = gram, .stride = stride};
     d.sizes = sizes;
     FL_TRY(list_users(arena, &d, error));
     for (const fl_cell_sums *cells = working->sums->cells; cells < working->sums->cells + basis->shape_count;

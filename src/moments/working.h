@@ -9,6 +9,7 @@
 #define FL_MOMENTS_WORKING_H
 
 #include "formula/design.h"
+#include "linalg/arrowhead.h"
 #include "moments/sums.h"
 
 typedef struct {
@@ -42,8 +43,8 @@ fitline_status fl_working_with_constant(fl_arena *arena, const fl_sums *sums, co
 
 /* Adds the working columns' cross-products to the upper triangle of `gram`. `sizes` gets, for each column,
  * the sum of its elements' norms, which is what its rounding errors are in proportion to. */
-fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, fl_dd_array gram, size_t stride,
-                               double *sizes, fitline_error *error);
+fitline_status fl_working_gram(fl_arena *arena, const fl_working *working, const fl_arrowhead *layout,
+                               fl_dd_array gram, size_t stride, double *sizes, fitline_error *error);
 
 /* Turns a combination of the first `count` working columns into the same combination of design columns.
  * With `lo` NULL it works in doubles. */

@@ -40,6 +40,13 @@ static json_t *with_coding(json_t *content, const fl_schema *schema, const fl_co
     return fl_json_with(fl_json_with(content, "factors", factors), "polynomials", polynomials);
 }
 
+static json_t *border_json(const fl_arrowhead *layout) {
+    json_t *list = json_array();
+    for (size_t place = 0; place < layout->border_count; place++)
+        list = fl_json_append(list, json_integer((json_int_t)layout->border[place]));
+    return list;
+}
+
 static json_t *with_solution(json_t *content, const fl_solution *solution) {
     size_t count = solution->column_count;
     json_t *responses = json_array(), *dropped = json_array();
@@ -51,21 +58,26 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
                                  fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
                                  fl_json_number(fit->residual_norm), "explained_norm", fit->explained_norm));
     fl_text root = {0};
+    if (solution->layout)
+        fl_pack(&root, solution->inverse_factor, count);
     for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
-        fl_pack(&root, fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
+        if (!fl_is_in_block(solution->layout, j))
+            fl_pack(&root, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
         if (solution->is_dropped[j])
             dropped = fl_json_append(
                 dropped, json_pack("{sI sf}", "term", (json_int_t)j, "slack", solution->slack[j]));
     }
+    if (solution->layout)
+        content = fl_json_with(content, "border", border_json(solution->layout));
     content = fl_json_with(content, "terms", fl_json_strings(solution->names, count));
     content = fl_json_with(fl_json_with(content, "responses", responses), "dropped", dropped);
     return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&root)) : content;
 }
 
-static json_t *square_json(const double *matrix, size_t count, size_t stride) {
+static json_t *words_json(const fl_meat *meat, const double *matrix, size_t count) {
     json_t *list = json_array();
-    for (size_t i = 0; i < count * count && matrix; i++)
-        list = fl_json_append(list, fl_json_number(matrix[i / count * stride + i % count]));
+    for (size_t i = 0; i < fl_stored_row_count(meat->layout, count) * count && matrix; i++)
+        list = fl_json_append(list, fl_json_number(matrix[i / count * meat->stride + i % count]));
     return list;
 }
 
@@ -82,10 +94,11 @@ static json_t *errors_json(const fitline_model *model) {
     json_t *meats = json_array();
     for (size_t r = 0; r < model->solution.response_count; r++) {
         const fl_response_fit *fit = &model->solution.responses[r];
-        meats = fl_json_append(meats, json_pack("{sI so so}", "lags", (json_int_t)fit->lags, "matrix",
-                                                square_json(fit->meat.matrix.hi, count, fit->meat.stride),
-                                                "low_words",
-                                                square_json(fit->meat.matrix.lo, count, fit->meat.stride)));
+        meats =
+            fl_json_append(meats, json_pack("{sI sb so so}", "lags", (json_int_t)fit->lags, "arrowhead",
+                                            fit->meat.layout != NULL, "matrix",
+                                            words_json(&fit->meat, fit->meat.matrix.hi, count), "low_words",
+                                            words_json(&fit->meat, fit->meat.matrix.lo, count)));
     }
     return json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
                      (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats",
@@ -201,18 +214,40 @@ static fitline_status read_responses(json_t *list, fitline_model *model, bool ar
     return fl_arena_status(&model->arena, error);
 }
 
+static fitline_status read_layout(fl_arena *arena, json_t *border, fl_solution *solution,
+                                  fitline_error *error) {
+    size_t count = solution->column_count;
+    bool *is_in_block = FL_NEW(arena, bool, count);
+    FL_TRY(fl_arena_status(arena, error));
+    memset(is_in_block, true, count * sizeof *is_in_block);
+    for (size_t i = 0; i < json_array_size(border); i++) {
+        json_t *column = json_array_get(border, i);
+        if (!json_is_integer(column) || (size_t)json_integer_value(column) >= count)
+            return fl_malformed(error, "border");
+        is_in_block[json_integer_value(column)] = false;
+    }
+    solution->layout = fl_arrowhead_create(arena, is_in_block, count);
+    return fl_arena_status(arena, error);
+}
+
 static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *solution,
                                 fitline_error *error) {
-    size_t count = solution->column_count;
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(content, "root"), count * (count + 1) / 2);
+    if (json_object_get(content, "border"))
+        FL_TRY(read_layout(arena, json_object_get(content, "border"), solution, error));
+    size_t count = solution->column_count, rows = fl_stored_row_count(solution->layout, count);
+    fl_unpacker unpacker = fl_unpacker_of(json_object_get(content, "root"),
+                                          solution->layout ? rows * count : count * (count + 1) / 2);
     if (unpacker.failed)
         return fl_malformed(error, "root");
     solution->stride = fl_matrix_stride(count);
-    solution->inverse_factor = fl_dd_array_create(arena, count * solution->stride);
+    solution->inverse_factor = fl_dd_array_create(arena, rows * solution->stride);
     FL_TRY(fl_arena_status(arena, error));
+    if (solution->layout)
+        fl_unpack(&unpacker, solution->inverse_factor, count);
     for (size_t j = 0; j < count; j++) {
-        fl_unpack(&unpacker, fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
-        if (unpacker.failed || solution->inverse_factor.hi[j * solution->stride + j] == 0)
+        if (!fl_is_in_block(solution->layout, j))
+            fl_unpack(&unpacker, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
+        if (unpacker.failed || fl_factor_entry(solution, j, j).hi == 0)
             return fl_malformed(error, "root");
     }
     json_t *dropped = json_object_get(content, "dropped");
@@ -220,7 +255,7 @@ static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *s
         json_int_t term;
         double slack;
         if (json_unpack(json_array_get(dropped, i), "{sI sF}", "term", &term, "slack", &slack) != 0 ||
-            (size_t)term >= count)
+            (size_t)term >= count || fl_is_in_block(solution->layout, (size_t)term))
             return fl_malformed(error, "dropped");
         solution->is_dropped[term] = true;
         solution->slack[term] = slack;
@@ -228,13 +263,13 @@ static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *s
     return FITLINE_OK;
 }
 
-static void read_square(json_t *list, double *matrix, size_t count, size_t stride) {
-    for (size_t i = 0; i < count * count && matrix; i++)
-        matrix[i / count * stride + i % count] = fl_number_or_nan(json_array_get(list, i));
+static void read_words(json_t *list, const fl_meat *meat, double *matrix, size_t count) {
+    for (size_t i = 0; i < fl_stored_row_count(meat->layout, count) * count && matrix; i++)
+        matrix[i / count * meat->stride + i % count] = fl_number_or_nan(json_array_get(list, i));
 }
 
-static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_response_fit *fit,
-                                fitline_error *error) {
+static fitline_status read_meat(fl_arena *arena, json_t *json, const fl_solution *solution,
+                                fl_response_fit *fit, fitline_error *error) {
     json_int_t lags;
     json_t *matrix, *low_words = json_object_get(json, "low_words");
     if (json_unpack(json, "{sI so}", "lags", &lags, "matrix", &matrix) != 0 || !fl_is_row_count(lags))
@@ -242,11 +277,14 @@ static fitline_status read_meat(fl_arena *arena, json_t *json, size_t count, fl_
     fit->lags = lags;
     if (json_array_size(matrix) == 0)
         return FITLINE_OK;
-    if (json_array_size(matrix) != count * count)
+    size_t count = solution->column_count;
+    bool is_arrowhead = json_is_true(json_object_get(json, "arrowhead"));
+    const fl_arrowhead *layout = is_arrowhead ? solution->layout : NULL;
+    if (json_array_size(matrix) != fl_stored_row_count(layout, count) * count)
         return fl_malformed(error, "meats");
-    fit->meat = fl_meat_create(arena, count, json_array_size(low_words) > 0);
-    read_square(matrix, fit->meat.matrix.hi, count, fit->meat.stride);
-    read_square(low_words, fit->meat.matrix.lo, count, fit->meat.stride);
+    fit->meat = fl_meat_create(arena, layout, count, json_array_size(low_words) > 0);
+    read_words(matrix, &fit->meat, fit->meat.matrix.hi, count);
+    read_words(low_words, &fit->meat, fit->meat.matrix.lo, count);
     return fl_arena_status(arena, error);
 }
 
@@ -266,8 +304,7 @@ static fitline_status read_errors(json_t *json, fitline_model *model, fitline_er
         model->cluster_counts[i] = counts[i];
     }
     for (size_t r = 0; r < solution->response_count; r++)
-        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution->column_count,
-                         &solution->responses[r], error));
+        FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution, &solution->responses[r], error));
     return FITLINE_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/vectors.h"
 #include "estimators/descent/search_support.h"
 #include "estimators/descent/validation.h"
+#include "estimators/least_squares/least_squares.h"
 #include "estimators/penalty/penalty.h"
 #include "formula/sections.h"
 
@@ -68,9 +69,14 @@ static fitline_status fill_squares(fl_quadratic *q, const fl_kernels *kernels, c
 
 static fitline_status fit_least_squares(fl_arena *arena, const fl_training_set *rows, const fitline_run *run,
                                         const fitline_model **out, fitline_error *error) {
-    fitline_fit_options options = {.weights = rows->weights, .where = rows->where, .run = *run};
+    fitline_fit_options options = {.run = *run};
+    fl_spec spec = {.formula = rows->formula, .weights = rows->weights, .where = rows->where};
     fitline_model *model;
-    FL_TRY(fitline_fit(rows->formula, rows->data, &options, &model, error));
+    if (!rows->data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a cost needs data");
+    FL_TRY(fl_check_level(&options.level, error));
+    FL_TRY(fl_least_squares.fit(
+        &(fl_fit_request){&fl_least_squares, &spec, &options, rows->data, FL_TRIANGULAR}, &model, error));
     fl_arena_defer(arena, fl_owner_destroy, model);
     *out = model;
     return fl_arena_status(arena, error);

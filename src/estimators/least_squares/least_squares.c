@@ -21,16 +21,18 @@ static fitline_status apply_instruments(fitline_model *model, const fl_schema *s
     return fl_solve_two_stages(model, schema, error);
 }
 
-static fitline_status solve(const fl_bound_moments *moments, const fitline_fit_options *options,
+static fitline_status solve(const fl_fit_request *request, const fl_bound_moments *moments,
                             fitline_model **out, fitline_error *error) {
+    const fitline_fit_options *options = request->options;
     fitline_model *model = fl_model_create(&fl_least_squares, options->level);
     if (!model)
         return fl_no_memory(error);
     model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
     fl_warnings_add_all(&model->warnings, &moments->warnings);
     model->data_warning_count = model->warnings.count;
-    fitline_status status =
-        fl_solve(&model->arena, &moments->sums, &options->run, &model->solution, &model->warnings, error);
+    fl_factor_form form = moments->schema.instrumented_count > 0 ? FL_TRIANGULAR : request->form;
+    fitline_status status = fl_solve(&model->arena, &moments->sums, form, &options->run, &model->solution,
+                                     &model->warnings, error);
     if (status == FITLINE_OK)
         status = apply_instruments(model, &moments->schema, error);
     return fl_owner_hand_over(status, model, out);
@@ -49,20 +51,20 @@ static fitline_status measure_residuals(fitline_model *model, fitline_data *data
 }
 
 /* Leaves no model if only exact sums can assure one. */
-static fitline_status solve_assuredly(fl_bound_moments *moments, fitline_data *data,
-                                      const fitline_fit_options *options, fitline_model **model,
-                                      fitline_error *error) {
-    FL_TRY(solve(moments, options, model, error));
+static fitline_status solve_assuredly(const fl_fit_request *request, fl_bound_moments *moments,
+                                      fitline_model **model, fitline_error *error) {
+    const fitline_run *run = &request->options->run;
+    FL_TRY(solve(request, moments, model, error));
     if ((*model)->solution.assurance == FL_NEEDS_RESIDUALS)
-        FL_TRY(measure_residuals(*model, data, &options->run, error));
+        FL_TRY(measure_residuals(*model, request->data, run, error));
     fl_assurance assurance = (*model)->solution.assurance;
     if (assurance < FL_NEEDS_REFINEMENT)
         return FITLINE_OK;
     fitline_model_destroy(*model);
     *model = NULL;
     if (assurance == FL_NEEDS_REFINEMENT)
-        FL_TRY(fl_refine_sums(moments, data, &options->run, error));
-    return moments->sums.is_exact ? solve(moments, options, model, error) : FITLINE_OK;
+        FL_TRY(fl_refine_sums(moments, request->data, run, error));
+    return moments->sums.is_exact ? solve(request, moments, model, error) : FITLINE_OK;
 }
 
 typedef struct {
@@ -76,7 +78,7 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
     fl_bound_moments *moments;
     FL_TRY(
         fl_moments_gather(request->spec, request->data, &request->options->run, may_round, &moments, error));
-    fitline_status status = solve_assuredly(moments, request->data, request->options, &f->model, error);
+    fitline_status status = solve_assuredly(request, moments, &f->model, error);
     fl_owner_destroy(moments);
     *needs_exact_sums = !f->model;
     return status;
@@ -99,11 +101,6 @@ static fitline_status fit(const fl_fit_request *request, fitline_model **out, fi
     return fl_owner_hand_over(status, f.model, out);
 }
 
-static fitline_status fit_moments(const fl_fit_request *request, const fl_bound_moments *moments,
-                                  fitline_model **out, fitline_error *error) {
-    return solve(moments, request->options, out, error);
-}
-
 static void summarize(const fl_solution *solution, fl_response_fit *fit, fitline_summary *summary) {
     summary->f_df = summary->n - summary->df_residual - solution->has_intercept;
     fl_summarize_norms(summary, fit->residual_norm, fit->explained_norm, solution->log_weights);
@@ -114,7 +111,7 @@ const fl_estimator fl_least_squares = {.name = "least-squares",
                                        .title = "least squares",
                                        .has_equation = true,
                                        .fit = fit,
-                                       .fit_moments = fit_moments,
+                                       .fit_moments = solve,
                                        .summarize = summarize};
 
 /* F is Wald's test of the slopes, and R squared may be negative. There is no likelihood. */
@@ -137,5 +134,5 @@ const fl_estimator fl_two_stage = {
                  [FL_PREDICTION_INTERVALS] = "a row's error is related to its instrumented terms"},
     .has_equation = true,
     .fit = fit,
-    .fit_moments = fit_moments,
+    .fit_moments = solve,
     .summarize = summarize_two_stages};

@@ -4,24 +4,35 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "linalg/cholesky.h"
 #include "linalg/rank.h"
+#include "linalg/schur.h"
 #include "moments/coding.h"
 #include "moments/precision.h"
 #include "moments/working.h"
+#include "platform/resources.h"
 
 /* A term that adds less than this share of the response is the arithmetic's noise, and is given as 0. */
 static const double NEGLIGIBLE_EFFECT = 0x1p-96;
+/* A factor with fewer dummies is solved sooner as part of a dense matrix. */
+enum { FEWEST_ELIMINATED = 100 };
 
 typedef struct {
     fl_arena *arena, scratch;
     const fl_sums *sums;
     const fl_absorbing *absorbing;
+    fl_factor_form form;
     fl_design design;
     uint32_t **codes;
     fl_solution *solution;
     fl_working working;
     fl_cholesky cholesky;
+    bool *is_in_block; /* the dummies to eliminate first; NULL if there are none */
+    bool has_block_shrunk;
+    fl_schur schur;       /* without a layout, its matrix is the one that is factored */
+    fl_dd_array inverse;  /* of the factor, in that layout */
+    fl_dd *explained;     /* with a layout: of each column's squares about the intercept */
     double *sizes;        /* see fl_working_gram */
     double *norms;        /* of the design columns, in working units */
     double *spreads;      /* and about their projections on the intercept */
@@ -33,7 +44,16 @@ typedef struct {
 } solver;
 
 static fl_dd gram_at(const solver *s, size_t i, size_t j) {
-    return fl_dd_get(s->cholesky.gram, fl_min(i, j) * s->cholesky.stride + fl_max(i, j));
+    const fl_schur *schur = &s->schur;
+    if (fl_is_off_block(schur->layout, i, j))
+        return fl_dd_of(0);
+    return fl_dd_get(schur->matrix,
+                     fl_symmetric_index(schur->layout, schur->stride, fl_min(i, j), fl_max(i, j)));
+}
+
+/* How many columns the combination that reduces column j spans. */
+static size_t length_of(const solver *s, size_t j) {
+    return s->schur.layout ? fl_max(s->design.column_count, j + 1) : j + 1;
 }
 
 /* The sum of the norms of all the shifted parts of a design column. */
@@ -67,6 +87,7 @@ static void measure_spreads(const solver *s) {
             fl_dd mean = fl_dd_divide(gram_at(s, 0, j), gram_at(s, 0, 0));
             squares = fl_dd_add_product(squares, fl_dd_negate(mean), gram_at(s, 0, j));
         }
+        s->explained[j] = squares;
         s->spreads[j] = sqrt(fmax(squares.hi, 0));
     }
 }
@@ -92,17 +113,29 @@ static void judge_rounded_sums(solver *s, size_t j, double cancelled, double lef
 }
 
 static void remember(solver *s, size_t j, fl_dd_array combination) {
-    s->skipped[j] = fl_dd_array_create(&s->scratch, j + 1);
-    for (size_t k = 0; k <= j && !s->scratch.failed; k++)
+    s->skipped[j] = fl_dd_array_create(&s->scratch, length_of(s, j));
+    for (size_t k = 0; k < length_of(s, j) && !s->scratch.failed; k++)
         fl_dd_set(s->skipped[j], k, fl_dd_get(combination, k));
 }
 
-static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
-    solver *s = context;
-    fl_combination_size shifted = fl_size_of_combination(combination.hi, s->sizes, j + 1);
-    memcpy(s->combination, combination.hi, (j + 1) * sizeof(double));
-    fl_working_to_design(&s->working, (fl_dd_array){s->combination, NULL}, j + 1);
-    double given = fl_size_of_combination(s->combination, s->norms, j + 1).sum;
+/* Of columns that depend on one another, it is the last in the formula that is dropped. If that is a dummy,
+ * it must wait for its turn in the border. */
+static void release_last_dummy(solver *s, size_t j, double shifted_size, double given_size) {
+    for (size_t k = s->design.column_count; k-- > j;)
+        if (s->is_in_block[k] &&
+            fl_is_independent(fabs(s->combination[k]) * s->norms[k], shifted_size, given_size)) {
+            s->is_in_block[k] = false;
+            s->has_block_shrunk = true;
+            return;
+        }
+}
+
+static bool keeps(solver *s, size_t j, fl_dd left_over, fl_dd_array combination) {
+    size_t length = length_of(s, j);
+    fl_combination_size shifted = fl_size_of_combination(combination.hi, s->sizes, length);
+    memcpy(s->combination, combination.hi, length * sizeof(double));
+    fl_working_to_design(&s->working, (fl_dd_array){s->combination, NULL}, length);
+    double given = fl_size_of_combination(s->combination, s->norms, length).sum;
     double noise = FL_ARITHMETIC_NOISE * shifted.sum, rounding = FL_INPUT_ROUNDING * given;
     double norm = fl_dd_sqrt(left_over).hi;
     s->left_over[j] = norm > noise ? norm : 0;
@@ -117,12 +150,66 @@ static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combinat
     s->rank += is_kept;
     if (!is_kept)
         remember(s, j, combination);
+    if (!is_kept && s->is_in_block)
+        release_last_dummy(s, j, shifted.sum, given);
     return is_kept;
+}
+
+static bool keeps_in_border(void *context, size_t place, fl_dd left_over, fl_dd_array combination) {
+    solver *s = context;
+    const fl_schur *schur = &s->schur;
+    if (!schur->layout)
+        return keeps(s, place, left_over, combination);
+    size_t j = fl_border_column(schur->layout, place);
+    fl_dd_array row = fl_dd_from(s->inverse, fl_stored_row(schur->layout, j) * schur->stride);
+    fl_schur_expand(schur, s->cholesky.kernels, combination, place + 1, row);
+    s->explained[j] = fl_dd_subtract(s->explained[j], left_over);
+    if (!keeps(s, j, left_over, row))
+        return false;
+    s->cholesky.kernels->scale(fl_dd_divide(fl_dd_of(1), fl_dd_sqrt(left_over)), row, schur->stride);
+    return true;
+}
+
+static fitline_status create_matrices(solver *s, fitline_error *error) {
+    fl_cholesky *c = &s->cholesky;
+    size_t count = s->working.column_count;
+    if (!s->is_in_block) {
+        FL_TRY(fl_cholesky_init(c, count, &s->scratch, s->arena, error));
+        s->schur = (fl_schur){.count = count, .stride = c->stride, .matrix = c->gram};
+        s->inverse = c->inverse;
+        return FITLINE_OK;
+    }
+    const fl_arrowhead *layout = fl_arrowhead_create(&s->scratch, s->is_in_block, count);
+    FL_TRY(fl_arena_status(&s->scratch, error));
+    size_t stride = fl_matrix_stride(count), cells = fl_stored_row_count(layout, count) * stride;
+    FL_TRY(fl_check_memory(3 * (double)cells * sizeof(fl_dd), "this model", error));
+    s->schur = (fl_schur){layout, count, stride, fl_dd_array_create(&s->scratch, cells)};
+    s->inverse = fl_dd_array_create(&s->scratch, cells);
+    FL_TRY(fl_arena_status(&s->scratch, error));
+    return fl_cholesky_init(c, layout->border_count, &s->scratch, &s->scratch, error);
+}
+
+/* A dummy whose rows have no weight cannot be a pivot. */
+static fitline_status eliminate_block(solver *s, fitline_error *error) {
+    for (size_t j = 0; j < s->design.column_count; j++) {
+        if (!s->is_in_block[j])
+            continue;
+        s->is_in_block[j] = gram_at(s, j, j).hi > 0;
+        s->has_block_shrunk |= !s->is_in_block[j];
+        s->left_over[j] = s->norms[j];
+        s->solution->error_bounds[j] = FL_ARITHMETIC_NOISE + FL_INPUT_ROUNDING;
+        s->rank++;
+    }
+    if (s->has_block_shrunk)
+        return FITLINE_OK;
+    FL_TRY(fl_schur_eliminate(&s->scratch, &s->schur, &s->cholesky, error));
+    fl_copy(s->inverse.hi, s->schur.matrix.hi, s->schur.stride);
+    fl_copy(s->inverse.lo, s->schur.matrix.lo, s->schur.stride);
+    return FITLINE_OK;
 }
 
 static fitline_status factor(solver *s, fitline_error *error) {
     fl_arena *scratch = &s->scratch;
-    fl_cholesky *c = &s->cholesky;
     FL_TRY(fl_working_create(scratch, s->sums, &s->design, s->codes, s->solution->is_dropped, &s->working,
                              error));
     size_t count = s->working.column_count;
@@ -130,16 +217,22 @@ static fitline_status factor(solver *s, fitline_error *error) {
     for (size_t i = 0; i < FL_COUNT(arrays); i++)
         *arrays[i] = FL_NEW(scratch, double, count);
     s->skipped = FL_NEW(scratch, fl_dd_array, count);
+    s->explained = FL_NEW(scratch, fl_dd, count);
     s->rank = 0;
-    FL_TRY(fl_cholesky_init(c, count, scratch, s->arena, error));
-    FL_TRY(fl_working_gram(scratch, &s->working, c->gram, c->stride, s->sizes, error));
+    s->has_block_shrunk = false;
+    FL_TRY(create_matrices(s, error));
+    FL_TRY(fl_working_gram(scratch, &s->working, s->schur.layout, s->schur.matrix, s->schur.stride, s->sizes,
+                           error));
     measure_columns(s);
     if (s->absorbing) {
-        FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms, c->gram,
-                                      c->stride, error));
+        FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms, s->cholesky.gram,
+                                      s->cholesky.stride, error));
         measure_spreads(s);
     }
-    FL_TRY(fl_cholesky_run(c, error));
+    if (s->is_in_block)
+        FL_TRY(eliminate_block(s, error));
+    if (!s->has_block_shrunk)
+        FL_TRY(fl_cholesky_run(&s->cholesky, error));
     return fl_arena_status(scratch, error);
 }
 
@@ -164,25 +257,50 @@ static void restate(const solver *s, fl_dd_array combination, size_t count, int 
                       fl_dd_scale(fl_dd_get(combination, k), exponent - s->working.exponents[k]));
 }
 
-static void finish_root(const solver *s) {
+/* An arrowhead lies in the scratch space, since it may have been made more than once. */
+static fitline_status keep_inverse(const solver *s, fitline_error *error) {
     fl_solution *solution = s->solution;
-    solution->inverse_factor = s->cholesky.inverse;
-    solution->stride = s->cholesky.stride;
+    solution->inverse_factor = s->inverse;
+    solution->stride = s->schur.stride;
+    if (!s->is_in_block)
+        return FITLINE_OK;
+    solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, solution->column_count);
+    size_t cells = fl_stored_row_count(s->schur.layout, s->schur.count) * solution->stride;
+    solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->inverse.hi, cells),
+                                             fl_duplicate(s->arena, s->inverse.lo, cells)};
+    FL_TRY(fl_arena_status(s->arena, error));
+    restate(s, solution->inverse_factor, solution->column_count, -s->sums->weight_exponent / 2);
+    return FITLINE_OK;
+}
+
+static void finish_inverse(const solver *s) {
+    fl_solution *solution = s->solution;
     double total_weight = s->sums->cells[0].sums.hi[0];
-    for (size_t j = 0; j < solution->column_count; j++) {
-        fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
+    for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
+        size_t j = fl_border_column(solution->layout, place), length = length_of(s, j);
+        fl_dd_array row = fl_factor_row(solution, j);
         if (!solution->is_dropped[j]) {
-            restate(s, row, j + 1, -s->sums->weight_exponent / 2);
+            restate(s, row, length, -s->sums->weight_exponent / 2);
             continue;
         }
         double size = s->rounding[j] / FL_INPUT_ROUNDING;
-        for (size_t k = 0; k <= j; k++) {
+        for (size_t k = 0; k < length; k++) {
             fl_dd_set(row, k, fl_dd_get(s->skipped[j], k));
             size += fabs(row.hi[k]) * s->sizes[k];
         }
-        restate(s, row, j + 1, s->working.exponents[j]);
+        restate(s, row, length, s->working.exponents[j]);
         solution->slack[j] = ldexp(FL_DEPENDENCY_SLACK * size / sqrt(total_weight), s->working.exponents[j]);
     }
+}
+
+/* Beyond the intercept. A dense factor has it as a sum of squares, in which nothing cancels. */
+static double explained_norm(const solver *s, size_t j) {
+    if (s->schur.layout)
+        return s->explained[j].hi > 0 ? fl_dd_sqrt(s->explained[j]).hi : 0;
+    fl_dd squares = fl_dd_of(0);
+    for (size_t k = s->solution->has_intercept; k < s->design.column_count; k++)
+        squares = fl_dd_add_product(squares, gram_at(s, k, j), gram_at(s, k, j));
+    return fl_dd_sqrt(squares).hi;
 }
 
 static fitline_status finish_response(const solver *s, size_t r, fitline_error *error) {
@@ -191,25 +309,40 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
     int exponent = s->working.exponents[j];
     fl_response_fit *fit = &solution->responses[r];
     restate(s, s->skipped[j], j + 1, exponent);
-    fl_dd explained = fl_dd_of(0);
     for (size_t k = 0; k < count; k++) {
         double effect = ldexp(fabs(s->skipped[j].hi[k]), s->working.exponents[k] - exponent) * s->norms[k];
         if (!(effect <= NEGLIGIBLE_EFFECT * s->norms[j]))
             fl_dd_set(fit->coefficients, k, fl_dd_negate(fl_dd_get(s->skipped[j], k)));
-        if (!isfinite(fit->coefficients.hi[k]) ||
-            !isfinite(solution->inverse_factor.hi[k * (solution->stride + 1)]) ||
-            solution->inverse_factor.hi[k * (solution->stride + 1)] == 0)
+        double diagonal = fl_factor_entry(solution, k, k).hi;
+        if (!isfinite(fit->coefficients.hi[k]) || !isfinite(diagonal) || diagonal == 0)
             return fl_fail_out_of_range(solution, k, error);
-        if (k > 0 || !solution->has_intercept)
-            explained = fl_dd_add_product(explained, gram_at(s, k, j), gram_at(s, k, j));
     }
     /* A response that varies by no more than its own rounding is constant. */
     bool varies = fl_is_independent(s->spreads[j], s->sizes[j], s->norms[j]);
     exponent += s->sums->weight_exponent / 2;
     fit->residual_norm = varies ? ldexp(s->left_over[j], exponent) : 0;
     fit->residual_low_word = fit->residual_norm > 0 ? ldexp(fit->residual_low_word, exponent) : 0;
-    fit->explained_norm = varies ? ldexp(fl_dd_sqrt(explained).hi, exponent) : 0;
+    fit->explained_norm = varies ? ldexp(explained_norm(s, j), exponent) : 0;
     return FITLINE_OK;
+}
+
+/* The dummies of the widest term that is a factor alone, if they are many. */
+static void choose_block(solver *s) {
+    const fl_schema *schema = s->design.schema;
+    const size_t *starts = s->design.first_columns;
+    size_t first = 0, end = 0;
+    for (size_t t = 0; t < schema->term_count; t++) {
+        const fl_term *term = &schema->terms[t];
+        bool is_factor = term->count == 1 && fl_term_part(schema, term, 0)->kind == FL_CONTRASTS;
+        if (is_factor && starts[t + 1] - starts[t] > end - first) {
+            first = starts[t];
+            end = starts[t + 1];
+        }
+    }
+    if (end - first >= FEWEST_ELIMINATED)
+        s->is_in_block = FL_NEW(s->arena, bool, s->design.column_count + schema->response_count);
+    for (size_t j = first; j < end && s->is_in_block; j++)
+        s->is_in_block[j] = true;
 }
 
 static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *error) {
@@ -220,19 +353,22 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
     FL_TRY(fl_design_create(s->arena, schema, solution->coding, &s->design, error));
     FL_TRY(fl_solution_init(s->arena, &s->design, solution, error));
     solution->error_bounds = FL_NEW(s->arena, double, solution->column_count + solution->response_count);
+    if (s->form == FL_ANY_FORM)
+        choose_block(s);
     FL_TRY(fl_arena_status(s->arena, error));
     do {
         fl_arena_free(&s->scratch);
         FL_TRY(factor(s, error));
         if (solution->assurance >= FL_NEEDS_REFINEMENT)
             return FITLINE_OK;
-    } while (mark_dropped(s));
-    finish_root(s);
+    } while (s->has_block_shrunk || mark_dropped(s));
+    FL_TRY(keep_inverse(s, error));
+    finish_inverse(s);
     for (size_t r = 0; r < schema->response_count; r++)
         FL_TRY(finish_response(s, r, error));
     bool *is_nearly_dependent = FL_NEW(&s->scratch, bool, solution->column_count);
     FL_TRY(fl_arena_status(&s->scratch, error));
-    for (size_t j = 0; j < solution->column_count; j++)
+    for (size_t j = solution->has_intercept; j < solution->column_count; j++)
         is_nearly_dependent[j] =
             !solution->is_dropped[j] && s->left_over[j] < FL_NEARLY_DEPENDENT * s->spreads[j];
     fl_warn_of_columns(
@@ -260,21 +396,27 @@ fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings,
     return FITLINE_OK;
 }
 
-fitline_status fl_solve_within(fl_arena *arena, const fl_sums *sums, const fl_absorbing *absorbing,
-                               const fitline_run *run, fl_solution *solution, fl_warnings *warnings,
-                               fitline_error *error) {
+static fitline_status start_solver(solver s, const fitline_run *run, fl_warnings *warnings, fitline_error *error) {
+    const fl_sums *sums = s.sums;
     FL_TRY(fl_require_rows(sums, warnings, error));
-    *solution = (fl_solution){
+    *s.solution = (fl_solution){
         .rows = sums->rows, .incomplete = sums->incomplete, .log_weights = sums->log_weights.hi};
-    solver s = {.arena = arena, .sums = sums, .absorbing = absorbing, .solution = solution};
-    s.cholesky = (fl_cholesky){.is_exact = sums->is_exact, .keeps = keeps, .context = &s, .run = run};
+    s.cholesky =
+        (fl_cholesky){.is_exact = sums->is_exact, .keeps = keeps_in_border, .context = &s, .run = run};
     FL_TRY(fl_kernels_select(run, &s.cholesky.kernels, error));
     fitline_status status = solve(&s, warnings, error);
     fl_arena_free(&s.scratch);
     return status;
 }
 
-fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
-                        fl_warnings *warnings, fitline_error *error) {
-    return fl_solve_within(arena, sums, NULL, run, solution, warnings, error);
+fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, fl_factor_form form, const fitline_run *run,
+                        fl_solution *solution, fl_warnings *warnings, fitline_error *error) {
+    return start_solver((solver){.arena = arena, .sums = sums, .form = form, .solution = solution}, run, warnings, error);
+}
+
+fitline_status fl_solve_within(fl_arena *arena, const fl_sums *sums, const fl_absorbing *absorbing,
+                               const fitline_run *run, fl_solution *solution, fl_warnings *warnings,
+                               fitline_error *error) {
+    solver s = {.arena = arena, .sums = sums, .absorbing = absorbing, .form = FL_TRIANGULAR, .solution = solution};
+    return start_solver(s, run, warnings, error);
 }

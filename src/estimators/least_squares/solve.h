@@ -8,8 +8,8 @@
 /* Refuses sums of no rows. The first warning may say why there are none. */
 fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings, fitline_error *error);
 
-fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, const fitline_run *run, fl_solution *solution,
-                        fl_warnings *warnings, fitline_error *error);
+fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, fl_factor_form form, const fitline_run *run,
+                        fl_solution *solution, fl_warnings *warnings, fitline_error *error);
 
 /* Takes what absorbed effects explain out of the upper triangle of the working columns' products, but for the
  * intercept's row. `spreads` are those columns' norms about their means, and `norms` the design columns'. */

@@ -1,6 +1,6 @@
-/* A coefficient is zero if its column's pull, the weighted mean of x g, is below alpha, where g is the slope
- * of each row's loss. A bound on g rules some columns out at once. If many are left, the interior point
- * method finds g for a set of them, which those that pull too hard then join. */
+/* A coefficient is zero if its column's gradient, the weighted mean of x g, is below alpha, where g is the
+ * slope of each row's loss. A bound on g rules some columns out at once. If many are left, the interior point
+ * method finds g for a set of them, which those with too steep a gradient then join. */
 #include "estimators/robust/candidates.h"
 
 #include <stdlib.h>
@@ -9,17 +9,17 @@
 #include "linalg/order.h"
 
 enum { FEWEST_ENTRANTS = 32, ROWS_PER_COLUMN = 4, SHEDDING_ROUNDS = 10, MOST_UNNARROWED = 2048 };
-static const double GAP = 1e-8, PROVEN_GAP = 1e-6, PROVEN_PULL = 1e-3;
-/* Of a column's spread. The method squares it, so a smaller alpha leaves few digits in the pulls. */
+static const double GAP = 1e-8, PROVEN_GAP = 1e-6, PROVEN_GRADIENT = 1e-3;
+/* Of a column's spread. The method squares it, so a smaller alpha leaves few digits in the gradients. */
 static const double LEAST_SHARP_ALPHA = 1e-6;
-/* Pulls, as shares of alpha. */
+/* Gradients, as shares of alpha. */
 static const double ENTERING = 1 + 1e-6, STAYING = 0.9, ACTIVE = 0.99;
 
 typedef struct {
     fl_candidates *c;
     const fl_engine *engine;
-    double *shares, *centres; /* of the weight; of the columns and then y */
-    double *slopes, *pulls;   /* for each row, times its share; for each column */
+    double *shares, *centres;   /* of the weight; of the columns and then y */
+    double *slopes, *gradients; /* for each row, times its share; for each column */
     double *scratch;
     bool *is_chosen;
     size_t chosen;
@@ -39,12 +39,13 @@ static void place_column(const search *s, const double *column, double centre, d
 }
 
 /* Twice the objective, with a row for each penalty. */
-static fitline_status pose(const search *s, fl_arena *arena, fl_tilted *problem, fitline_error *error) {
+static fitline_status build_problem(const search *s, fl_arena *arena, fl_absolute_problem *problem,
+                                    fitline_error *error) {
     const fl_candidates *c = s->c;
     size_t rows = c->x.rows, terms = c->has_intercept + s->chosen;
-    *problem = (fl_tilted){.tilt = fl_vector(arena, terms),
-                           .point = fl_vector(arena, terms),
-                           .duals = fl_vector(arena, rows + s->chosen)};
+    *problem = (fl_absolute_problem){.linear_term = fl_vector(arena, terms),
+                                     .point = fl_vector(arena, terms),
+                                     .duals = fl_vector(arena, rows + s->chosen)};
     FL_TRY(fl_matrix_create(arena, rows + s->chosen, terms + 1, &problem->rows, error));
     if (c->has_intercept)
         fl_copy(problem->rows.cells, s->shares, rows);
@@ -62,43 +63,42 @@ static fitline_status pose(const search *s, fl_arena *arena, fl_tilted *problem,
         problem->duals[i] = 1 - 2 * c->tau;
     for (size_t t = 0; t < terms; t++)
         for (size_t i = 0; i < rows; i++)
-            problem->tilt[t] += (1 - 2 * c->tau) * fl_matrix_column(&problem->rows, t)[i];
+            problem->linear_term[t] += (1 - 2 * c->tau) * fl_matrix_column(&problem->rows, t)[i];
     return FITLINE_OK;
 }
 
 /* Rounding can mislead the method's own account of its gap, so it is found afresh. Overwrites the response.
  */
-static bool has_small_gap(const fl_tilted *problem) {
+static bool has_small_gap(const fl_absolute_problem *problem) {
     const fl_matrix *rows = &problem->rows;
     size_t terms = rows->columns - 1;
     double *residuals = fl_matrix_column(rows, terms), sum = 0;
-    for (size_t t = 0; t < terms; t++)
-        fl_add_scaled(residuals, residuals, -problem->point[t], fl_matrix_column(rows, t), rows->rows);
+    fl_find_matrix_residuals(rows, problem->point, residuals);
     for (size_t i = 0; i < rows->rows; i++)
         sum += fabs(residuals[i]);
     return sum - fl_dot(residuals, problem->duals, rows->rows) <= PROVEN_GAP * sum;
 }
 
-static fitline_status find_pulls(search *s, fl_arena *arena, bool *is_near, fitline_error *error) {
+static fitline_status find_gradients(search *s, fl_arena *arena, bool *is_near, fitline_error *error) {
     fl_candidates *c = s->c;
-    fl_tilted problem;
-    FL_TRY(pose(s, arena, &problem, error));
+    fl_absolute_problem problem;
+    FL_TRY(build_problem(s, arena, &problem, error));
     size_t rows = c->x.rows, terms = problem.rows.columns - 1;
-    fl_robust fit = {.terms = terms, .bread = fl_updatable_cholesky_create(arena, s->engine, terms)};
+    fl_robust fit = {.terms = terms, .bread = fl_gram_factor_create(arena, s->engine, terms, 0)};
     FL_TRY(fl_sweep_create(arena, s->engine, &problem.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
     FL_TRY(fl_approach(&fit, &problem, 0, GAP, is_near, error));
     c->iterations += fit.iterations;
     *is_near &= has_small_gap(&problem);
     for (size_t i = 0; i < rows; i++)
         s->slopes[i] = s->shares[i] * (problem.duals[i] + 2 * c->tau - 1) / 2;
-    const double *own = problem.duals + rows; /* a penalty's row has its column's pull, to more digits */
+    const double *own = problem.duals + rows; /* a penalty's row has its column's gradient, to more digits */
     for (size_t k = 0; k < c->count; k++) {
         size_t j = c->columns[k];
         s->engine->kernels->shift(fl_matrix_column(&c->x, j), rows, 1, s->centres[j], s->scratch, NULL);
-        s->pulls[j] = fabs(s->engine->dense->dot(s->scratch, s->slopes, rows)) / c->alpha;
+        s->gradients[j] = fabs(s->engine->dense->dot(s->scratch, s->slopes, rows)) / c->alpha;
         if (s->is_chosen[j]) {
-            *is_near &= fabs(s->pulls[j] - fabs(*own)) <= PROVEN_PULL;
-            s->pulls[j] = fabs(*own++);
+            *is_near &= fabs(s->gradients[j] - fabs(*own)) <= PROVEN_GRADIENT;
+            s->gradients[j] = fabs(*own++);
         }
     }
     return FITLINE_OK;
@@ -109,8 +109,8 @@ static bool exchange(search *s, bool may_shed) {
     const fl_candidates *c = s->c;
     size_t eager = 0, most = fl_max(FEWEST_ENTRANTS, s->chosen / 2);
     for (size_t k = 0; k < c->count; k++)
-        if (!s->is_chosen[c->columns[k]] && s->pulls[c->columns[k]] > ENTERING)
-            s->scratch[eager++] = s->pulls[c->columns[k]];
+        if (!s->is_chosen[c->columns[k]] && s->gradients[c->columns[k]] > ENTERING)
+            s->scratch[eager++] = s->gradients[c->columns[k]];
     if (eager == 0)
         return false;
     qsort(s->scratch, eager, sizeof *s->scratch, fl_falling);
@@ -118,7 +118,8 @@ static bool exchange(search *s, bool may_shed) {
     s->chosen = 0;
     for (size_t k = 0; k < c->count; k++) {
         size_t j = c->columns[k];
-        s->is_chosen[j] = s->pulls[j] >= least || (s->is_chosen[j] && !(may_shed && s->pulls[j] < STAYING));
+        s->is_chosen[j] =
+            s->gradients[j] >= least || (s->is_chosen[j] && !(may_shed && s->gradients[j] < STAYING));
         s->chosen += s->is_chosen[j];
     }
     return true;
@@ -130,7 +131,7 @@ static fitline_status narrow(search *s, fitline_error *error) {
     for (int round = 0; round == 0 || exchange(s, round < SHEDDING_ROUNDS); round++) {
         fl_arena arena = {0};
         bool is_near = false;
-        fitline_status status = find_pulls(s, &arena, &is_near, error);
+        fitline_status status = find_gradients(s, &arena, &is_near, error);
         fl_arena_free(&arena);
         if (status != FITLINE_OK || (!is_near && c->count <= MOST_UNNARROWED))
             return status;
@@ -140,7 +141,7 @@ static fitline_status narrow(search *s, fitline_error *error) {
     }
     size_t count = 0;
     for (size_t k = 0; k < c->count; k++)
-        if (s->is_chosen[c->columns[k]] && (c->is_unproven || s->pulls[c->columns[k]] > ACTIVE))
+        if (s->is_chosen[c->columns[k]] && (c->is_unproven || s->gradients[c->columns[k]] > ACTIVE))
             c->columns[count++] = c->columns[k];
     c->count = count;
     return FITLINE_OK;
@@ -154,7 +155,7 @@ fitline_status fl_find_candidates(fl_arena *arena, const fl_engine *engine, fl_c
                 .shares = fl_vector(arena, rows),
                 .centres = fl_vector(arena, size),
                 .slopes = fl_vector(arena, rows),
-                .pulls = fl_vector(arena, size),
+                .gradients = fl_vector(arena, size),
                 .scratch = fl_vector(arena, fl_max(c->x.stride, size)),
                 .is_chosen = FL_NEW(arena, bool, size)};
     c->spreads = fl_vector(arena, size);

@@ -6,6 +6,7 @@
 #include "estimators/robust/robust.h"
 #include "estimators/robust/whiten.h"
 #include "inference/covariance.h"
+#include "platform/resources.h"
 
 enum { MOST_ROUNDS = 3 };
 /* Gross outliers drag the start so far that the residuals from it have lost digits. After a step this many
@@ -24,6 +25,8 @@ typedef struct {
     fl_whitening whitening;
     fl_matrix rows;
     fl_dd_array origin; /* the coefficients that the rows' residuals are from */
+    double *duals;      /* from one round to the next */
+    bool has_duals;
 } robust_job;
 
 static void keep_statistics(const robust_job *job, const fl_robust *fit, fl_response_fit *out) {
@@ -43,41 +46,57 @@ static void keep_statistics(const robust_job *job, const fl_robust *fit, fl_resp
 }
 
 static void keep_coefficients(const robust_job *job, const fl_robust *fit, fl_response_fit *out) {
-    for (size_t k = 0; k < job->model->solution.column_count; k++) {
-        fl_dd sum = fl_dd_get(job->origin, k);
-        for (size_t t = 0; t < fit->terms; t++)
-            sum = fl_dd_add_product(sum, fl_dd_of(fit->point[t]), fl_whitened_share(&job->whitening, t, k));
-        fl_dd_set(out->coefficients, k, sum);
+    size_t count = job->model->solution.column_count;
+    fl_copy(out->coefficients.hi, job->origin.hi, count);
+    fl_copy(out->coefficients.lo, job->origin.lo, count);
+    fl_add_whitened_step(&job->whitening, fit->point, out->coefficients);
+}
+
+/* out = M vector, for a meat M that has levels. */
+static void multiply_by_meat(const fl_robust *fit, const double *vector, double *out) {
+    size_t terms = fit->sweep.terms;
+    for (size_t t = 0; t < terms; t++)
+        out[t] = fl_dot(fit->meat + t * fit->sweep.stride, vector, terms);
+    for (size_t level = 0; level < fit->rows.levels; level++) {
+        const double *row = fit->level_meat + level * (terms + 1);
+        fl_add_scaled(out, out, vector[terms + level], row, terms);
+        out[terms + level] = fl_dot(row, vector, terms) + row[terms] * vector[terms + level];
     }
 }
 
 /* The bread and the classical meat, with places for the dropped columns. A quantile's rows carry their
- * weights in units of the typical one, which its scores do not, so both are restated. */
+ * weights in units of the typical one, which its scores do not, so both are restated. With levels, the bread
+ * is applied here, where its structure is known. */
 static fitline_status keep_covariance(const robust_job *job, const fl_robust *fit, fl_response_fit *out,
                                       fitline_error *error) {
     const fl_whitening *w = &job->whitening;
     fl_arena *arena = &job->model->arena;
     size_t count = job->model->solution.column_count;
+    bool is_classical = job->request->options->inference.errors == FITLINE_CLASSICAL;
+    bool is_applied = is_classical && w->levels > 0;
     double weight_unit = fit->meat ? w->weight_unit : 1;
-    fl_meat inverse = fl_meat_create(arena, count, false);
-    out->meat = fit->meat ? fl_meat_create(arena, count, false) : (fl_meat){0};
+    FL_TRY(fl_check_memory((double)count * (double)count * sizeof(double), "this covariance", error));
+    fl_meat inverse = is_applied ? (fl_meat){0} : fl_meat_create(arena, NULL, count, false);
+    out->meat = is_classical ? fl_meat_create(arena, NULL, count, false) : (fl_meat){0};
     out->inverse_bread = inverse.matrix.hi;
+    double *column = fl_vector(fit->arena, fit->terms), *product = fl_vector(fit->arena, fit->terms);
+    FL_TRY(fl_arena_status(fit->arena, error));
     FL_TRY(fl_arena_status(arena, error));
     for (size_t t = 0; t < fit->terms; t++) {
-        fl_clear(fit->scratch, fit->terms);
-        fit->scratch[t] = 1;
-        fl_updatable_cholesky_solve(&fit->bread, fit->scratch);
-        for (size_t u = 0; u < fit->terms; u++) {
-            size_t at = w->kept[t] * inverse.stride + w->kept[u];
-            inverse.matrix.hi[at] = fit->scratch[u] / sqrt(weight_unit);
-            if (fit->meat)
-                out->meat.matrix.hi[at] =
-                    fit->meat[fl_min(t, u) * fit->sweep.stride + fl_max(t, u)] * weight_unit;
+        fl_clear(column, fit->terms);
+        column[t] = 1;
+        fl_gram_factor_solve(&fit->bread, column);
+        for (size_t u = 0; u < fit->terms && !is_applied; u++)
+            inverse.matrix.hi[w->kept[t] * inverse.stride + w->kept[u]] = column[u] / sqrt(weight_unit);
+        if (is_applied) {
+            multiply_by_meat(fit, column, product);
+            fl_gram_factor_solve(&fit->bread, product);
         }
+        for (size_t u = 0; u < fit->terms && is_classical; u++)
+            out->meat.matrix.hi[w->kept[t] * out->meat.stride + w->kept[u]] =
+                is_applied ? product[u] : fit->meat[t * fit->sweep.stride + u] * weight_unit;
     }
-    if (!fit->meat || job->request->options->inference.errors != FITLINE_CLASSICAL)
-        return FITLINE_OK;
-    return fl_apply_bread(arena, &job->engine.run, count, out, error);
+    return is_classical ? fl_apply_bread(arena, &job->engine.run, count, out, error) : FITLINE_OK;
 }
 
 static bool has_leapt(const fl_robust *fit) {
@@ -88,9 +107,9 @@ static bool has_leapt(const fl_robust *fit) {
     return 2 * small > count;
 }
 
-static fitline_status solve(const robust_job *job, fl_arena *arena, size_t response, bool *is_last,
+static fitline_status solve(robust_job *job, fl_arena *arena, size_t response, bool *is_last,
                             fitline_error *error) {
-    size_t terms = job->whitening.terms;
+    size_t dense = job->whitening.terms, terms = dense + job->whitening.levels;
     fl_response_fit *out = &job->model->solution.responses[response];
     bool has_scores = job->request->options->inference.errors != FITLINE_CLASSICAL;
     fl_robust fit = {.arena = arena,
@@ -99,12 +118,15 @@ static fitline_status solve(const robust_job *job, fl_arena *arena, size_t respo
                      .terms = terms,
                      .tau = out->statistics.tau,
                      .wants_bread = has_scores,
+                     .duals = job->duals,
+                     .has_duals = job->has_duals,
                      .scratch = fl_arena_scratch(arena, job->rows.rows + 1, sizeof(double)),
                      .point = fl_vector(arena, terms),
                      .residuals = fl_vector(arena, job->rows.stride),
-                     .bread = fl_updatable_cholesky_create(arena, &job->engine, terms)};
-    FL_TRY(fl_sweep_create(arena, &job->engine, &fit.rows, terms, FL_ROBUST_SCRATCH, &fit.sweep, error));
+                     .bread = fl_gram_factor_create(arena, &job->engine, dense, job->whitening.levels)};
+    FL_TRY(fl_sweep_create(arena, &job->engine, &fit.rows, dense, FL_ROBUST_SCRATCH, &fit.sweep, error));
     FL_TRY(job->loss == FL_HUBER_LOSS ? fl_solve_huber(&fit, error) : fl_solve_quantile(&fit, error));
+    job->has_duals = fit.has_duals;
     *is_last |= !has_leapt(&fit);
     keep_statistics(job, &fit, out);
     keep_coefficients(job, &fit, out);
@@ -171,6 +193,7 @@ static fitline_status fit_response(robust_job *job, fl_arena *scratch, size_t re
     const fl_dd *start = fl_coordinates_of_fit(scratch, &job->model->solution, response);
     FL_TRY(fl_arena_status(scratch, error));
     bool is_last = false;
+    job->has_duals = false;
     for (int round = 1; !is_last; round++, has_rows = false) {
         if (!has_rows)
             FL_TRY(load(job, response, error));
@@ -190,6 +213,7 @@ static fitline_status refit(robust_job *job, fl_arena *scratch, fitline_error *e
     model->estimator = job->request->estimator;
     FL_TRY(fl_solution_repeat(&model->arena, &model->solution, copies, error));
     fl_model_begin_estimates(model);
+    job->duals = fl_arena_scratch(scratch, (size_t)model->solution.rows, sizeof(double));
     FL_TRY(fl_model_reading_create(scratch, model, job->request->data, FL_FOR_FITTING, &options->run,
                                    &job->source, error));
     for (size_t r = 0; r < model->solution.response_count; r++) {

@@ -53,7 +53,7 @@ static fitline_status judge(fl_robust *fit, fitline_error *error) {
     if (!fit->wants_bread || fit->scale == 0)
         return FITLINE_OK;
     FL_TRY(fl_sweep_run(&fit->sweep, sum_equations, &(huber_pass){fit, true}, true, error));
-    if (!fl_updatable_cholesky_factor(&fit->bread, fit->sweep.sums.gram.hi, fit->sweep.stride, fit->terms))
+    if (!fl_gram_factor_update(&fit->bread, &fit->sweep))
         fit->error_scale = NAN;
     return FITLINE_OK;
 }
@@ -72,8 +72,8 @@ fitline_status fl_solve_huber(fl_robust *fit, fitline_error *error) {
         if (fit->converged || steps == MOST_STEPS)
             return judge(fit, error);
         FL_TRY(fl_sweep_run(&fit->sweep, sum_equations, &pass, true, error));
-        bool is_regular = fl_updatable_cholesky_factor(&fit->bread, sums->gram.hi, fit->sweep.stride, terms);
-        fl_updatable_cholesky_solve(&fit->bread, sums->vector);
+        bool is_regular = fl_gram_factor_update(&fit->bread, &fit->sweep);
+        fl_gram_factor_solve(&fit->bread, sums->vector);
         double size = sqrt(fl_dot(sums->vector, sums->vector, terms));
         fit->iterations++;
         if (pass.is_newton &&

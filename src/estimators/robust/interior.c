@@ -3,12 +3,16 @@
  * (1 + d) z and (1 - d) w to zero together. */
 #include "estimators/robust/robust.h"
 
-enum { MOST_STEPS = 60 };
+enum { MOST_STEPS = 200, MANY_TIES = 100 };
+/* A dual that is still half infeasible after so many steps has no solution. */
+enum { STALLED_STEPS = 12 };
+/* A gap that is only rounding; and how far inside its bounds the dual of a tied row stays, as 1 - d^2. */
+static const double CLOSED_GAP = 1e-12, TIED_DUAL = 0.02;
 static const double BOUNDARY_SHARE = 0.9999;
 
 typedef struct {
     double *d, *z, *w, *dd, *dz, *dw;
-    double *weights, *pulls; /* dd = weights (pulls - X step) */
+    double *weights, *gradients; /* dd = weights (gradients - X step) */
     double *step;
     double dual_share, primal_share; /* of the steps, yet to be taken */
     double target;                   /* of each product */
@@ -20,7 +24,7 @@ static void advance(const void *context, const fl_sweep_block *block) {
     const fl_dense_kernels *dense = block->sweep->engine->dense;
     size_t first = block->first, count = block->count;
     double *restrict d = s->d + first, *restrict z = s->z + first, *restrict w = s->w + first;
-    double *restrict weights = s->weights + first, *restrict pulls = s->pulls + first;
+    double *restrict weights = s->weights + first, *restrict gradients = s->gradients + first;
     double *restrict right = fl_sweep_scratch(block, 0), *restrict gaps = fl_sweep_scratch(block, 1);
     dense->add_scaled(d, s->dual_share, s->dd + first, count);
     dense->add_scaled(z, s->primal_share, s->dz + first, count);
@@ -28,13 +32,14 @@ static void advance(const void *context, const fl_sweep_block *block) {
     for (size_t i = 0; i < count; i++) {
         double low = 1 + d[i], high = 1 - d[i];
         weights[i] = low * high / (w[i] * low + z[i] * high);
-        pulls[i] = w[i] - z[i];
-        right[i] = weights[i] * pulls[i] + d[i];
+        gradients[i] = w[i] - z[i];
+        right[i] = weights[i] * gradients[i] + d[i];
         gaps[i] = low * z[i] + high * w[i];
     }
     for (size_t i = 0; i < count; i++) {
         block->sums->totals[0] += gaps[i];
-        block->sums->totals[1] += fabs(pulls[i]);
+        block->sums->totals[1] += fabs(gradients[i]);
+        block->sums->totals[2] += 1 - d[i] * d[i] > TIED_DUAL;
     }
     fl_sweep_add_gradient(block, right);
     fl_sweep_add_gram(block, weights);
@@ -46,13 +51,14 @@ static void correct(const void *context, const fl_sweep_block *block) {
     size_t first = block->first;
     const double *restrict d = s->d + first, *restrict dd = s->dd + first,
                            *restrict weights = s->weights + first;
-    double *restrict dz = s->dz + first, *restrict dw = s->dw + first, *restrict pulls = s->pulls + first;
+    double *restrict dz = s->dz + first, *restrict dw = s->dw + first,
+                     *restrict gradients = s->gradients + first;
     double *restrict right = fl_sweep_scratch(block, 0), target = s->target;
     for (size_t i = 0; i < block->count; i++) {
         dz[i] = (target - dd[i] * dz[i]) / (1 + d[i]);
         dw[i] = (target + dd[i] * dw[i]) / (1 - d[i]);
-        pulls[i] += dz[i] - dw[i];
-        right[i] = weights[i] * pulls[i] + d[i];
+        gradients[i] += dz[i] - dw[i];
+        right[i] = weights[i] * gradients[i] + d[i];
     }
     fl_sweep_add_gradient(block, right);
 }
@@ -66,7 +72,7 @@ static void follow(const void *context, const fl_sweep_block *block) {
     double *restrict dd = s->dd + first, *restrict dz = s->dz + first, *restrict dw = s->dw + first;
     double *restrict dual = fl_sweep_scratch(block, 0), *restrict primal = fl_sweep_scratch(block, 1);
     double kept = s->is_correcting, *totals = block->sums->totals, *peaks = block->sums->peaks;
-    fl_copy(dd, s->pulls + first, count);
+    fl_copy(dd, s->gradients + first, count);
     fl_sweep_subtract_fit(block, s->step, dd);
     engine->dense->chain(dd, s->weights + first, block->padded, dd);
     for (size_t i = 0; i < count; i++) {
@@ -85,31 +91,28 @@ static void follow(const void *context, const fl_sweep_block *block) {
     }
 }
 
-static fitline_status find_steps(fl_robust *fit, const fl_tilted *problem, interior *s,
+static fitline_status find_steps(fl_robust *fit, const fl_absolute_problem *problem, interior *s,
                                  fitline_error *error) {
     const fl_sweep_sums *sums = &fit->sweep.sums;
-    fl_add_scaled(s->step, sums->vector, -1, problem->tilt, fit->terms);
-    fl_updatable_cholesky_solve(&fit->bread, s->step);
+    fl_add_scaled(s->step, sums->vector, -1, problem->linear_term, fit->terms);
+    fl_gram_factor_solve(&fit->bread, s->step);
     FL_TRY(fl_sweep_run(&fit->sweep, follow, s, false, error));
     s->dual_share = fmin(1, BOUNDARY_SHARE / sums->peaks[0]);
     s->primal_share = fmin(1, BOUNDARY_SHARE / sums->peaks[1]);
     return FITLINE_OK;
 }
 
-static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double start, interior *s,
+static fitline_status begin(fl_arena *arena, const fl_absolute_problem *problem, double start, interior *s,
                             fitline_error *error) {
     const fl_matrix *rows = &problem->rows;
-    size_t terms = rows->columns - 1;
-    double **arrays[] = {&s->d, &s->z, &s->w, &s->dd, &s->dz, &s->dw, &s->weights, &s->pulls};
+    double **arrays[] = {&s->d, &s->z, &s->w, &s->dd, &s->dz, &s->dw, &s->weights, &s->gradients};
     fl_matrix all;
-    s->step = fl_vector(arena, terms);
+    s->step = fl_vector(arena, rows->columns - 1 + rows->levels);
     FL_TRY(fl_matrix_create(arena, rows->rows, FL_COUNT(arrays), &all, error));
     for (size_t i = 0; i < FL_COUNT(arrays); i++)
         *arrays[i] = fl_matrix_column(&all, i);
-    double *u = s->pulls, typical = 0;
-    fl_copy(u, fl_matrix_column(rows, terms), rows->rows);
-    for (size_t j = 0; j < terms; j++)
-        fl_add_scaled(u, u, -problem->point[j], fl_matrix_column(rows, j), rows->rows);
+    double *u = s->gradients, typical = 0;
+    fl_find_matrix_residuals(rows, problem->point, u);
     for (size_t i = 0; i < rows->rows; i++)
         typical += fabs(u[i]) / (double)rows->rows;
     for (size_t i = 0; i < rows->rows; i++) {
@@ -120,17 +123,22 @@ static fitline_status begin(fl_arena *arena, const fl_tilted *problem, double st
     return FITLINE_OK;
 }
 
-static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior *s, double tolerance,
+static fitline_status iterate(fl_robust *fit, fl_absolute_problem *problem, interior *s, double tolerance,
                               bool *is_near, fitline_error *error) {
     const fl_sweep_sums *sums = &fit->sweep.sums;
     double infeasibility = 1; /* as a share of that at the start */
+    *is_near = false;
     for (int steps = 0; steps < MOST_STEPS; steps++, fit->iterations++) {
         FL_TRY(fl_sweep_run(&fit->sweep, advance, s, true, error));
         double gap = sums->totals[0];
-        *is_near = gap == 0 || (gap <= tolerance * sums->totals[1] && infeasibility <= tolerance);
-        if (*is_near || !isfinite(gap))
+        double distance = gap == 0 ? 0 : fmax(gap / sums->totals[1], infeasibility);
+        bool goes_on = problem->wants_vertex && sums->totals[2] > (double)(2 * fit->terms + MANY_TIES);
+        *is_near |= distance <= tolerance && isfinite(gap);
+        problem->is_at_minimum = goes_on && distance <= CLOSED_GAP && isfinite(gap);
+        bool has_stalled = problem->may_be_unbounded && steps >= STALLED_STEPS && infeasibility > 0.5;
+        if ((*is_near && !goes_on) || problem->is_at_minimum || has_stalled || !isfinite(gap))
             break;
-        fl_updatable_cholesky_factor(&fit->bread, sums->gram.hi, fit->sweep.stride, fit->terms);
+        fl_gram_factor_update(&fit->bread, &fit->sweep);
         s->is_correcting = false;
         FL_TRY(find_steps(fit, problem, s, error));
         double left = gap + s->dual_share * sums->totals[0] +
@@ -147,7 +155,7 @@ static fitline_status iterate(fl_robust *fit, const fl_tilted *problem, interior
     return FITLINE_OK;
 }
 
-fitline_status fl_approach(fl_robust *fit, const fl_tilted *problem, double start, double tolerance,
+fitline_status fl_approach(fl_robust *fit, fl_absolute_problem *problem, double start, double tolerance,
                            bool *is_near, fitline_error *error) {
     fl_arena arena = {0};
     interior s = {0};

@@ -46,8 +46,8 @@ static double bandwidth_of(const fl_robust *fit, double deviation) {
     double range = fl_quantile_of(fit->residuals, count, false, 0.75, fit->scratch) -
                    fl_quantile_of(fit->residuals, count, false, 0.25, fit->scratch);
     /* With half the rows on the fit, the range is only rounding. */
-    double spread = range > 1e-13 * deviation ? fmin(deviation, range / 1.34) : deviation;
-    return (normal_quantile(tau + h) - normal_quantile(tau - h)) * spread;
+    double scale = range > 1e-13 * deviation ? fmin(deviation, range / 1.34) : deviation;
+    return (normal_quantile(tau + h) - normal_quantile(tau - h)) * scale;
 }
 
 fitline_status fl_judge_quantile(fl_robust *fit, fitline_error *error) {
@@ -55,12 +55,14 @@ fitline_status fl_judge_quantile(fl_robust *fit, fitline_error *error) {
     double n = (double)fit->rows.rows;
     FL_TRY(fl_sweep_run(&fit->sweep, sum_losses, fit, true, error));
     fit->objective = sums->totals[0];
-    fit->meat = fl_duplicate(fit->arena, sums->gram.hi, fit->terms * fit->sweep.stride);
+    fit->meat = fl_duplicate(fit->arena, sums->gram.hi, fit->sweep.terms * fit->sweep.stride);
+    fit->level_meat = fl_duplicate(fit->arena, sums->level_gram, fit->rows.levels * (fit->sweep.terms + 1));
     FL_TRY(fl_arena_status(fit->arena, error));
+    fl_square_mirror(fit->meat, fit->sweep.terms, fit->sweep.stride);
     double deviation = sqrt((sums->totals[2] - sums->totals[1] * sums->totals[1] / n) / (n - 1));
     kernel_pass pass = {fit, bandwidth_of(fit, deviation)};
     FL_TRY(fl_sweep_run(&fit->sweep, sum_densities, &pass, true, error));
-    bool is_regular = fl_updatable_cholesky_factor(&fit->bread, sums->gram.hi, fit->sweep.stride, fit->terms);
+    bool is_regular = fl_gram_factor_update(&fit->bread, &fit->sweep);
     fit->error_scale = is_regular ? sqrt(2 * M_PI * fit->tau * (1 - fit->tau)) * pass.bandwidth : NAN;
     return FITLINE_OK;
 }

@@ -3,7 +3,7 @@
 static void find_residuals(const void *context, const fl_sweep_block *block) {
     const fl_robust *fit = context;
     double *residuals = fit->residuals + block->first;
-    fl_copy(residuals, fl_sweep_column(block, fit->terms), block->count);
+    fl_copy(residuals, fl_sweep_column(block, block->sweep->terms), block->count);
     fl_sweep_subtract_fit(block, fit->point, residuals);
 }
 

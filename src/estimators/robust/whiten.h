@@ -15,7 +15,9 @@ typedef struct {
     double weight_unit; /* a typical weight */
     bool roots_weights; /* a row is multiplied by the root of its weight, or else by the weight */
     /* Set by the loading. */
-    size_t *kept, terms;
+    size_t terms, levels; /* the kept columns of the border; those of the block */
+    size_t *kept;         /* the column of each of both */
+    uint32_t *level_of_column;
     fl_dd_array factors;
     size_t factor_stride;
 } fl_whitening;
@@ -23,7 +25,7 @@ typedef struct {
 fitline_status fl_load_whitened(fl_arena *arena, fitline_data *data, fl_whitening *whitening, fl_matrix *rows,
                                 fitline_error *error);
 
-/* What a unit of coordinate `term` adds to the coefficient of a design column. */
-fl_dd fl_whitened_share(const fl_whitening *whitening, size_t term, size_t column);
+/* Adds to the coefficients what a step in those coordinates means. */
+void fl_add_whitened_step(const fl_whitening *whitening, const double *step, fl_dd_array coefficients);
 
 #endif

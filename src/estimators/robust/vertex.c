@@ -1,4 +1,4 @@
-/* The absolute error is linear between the points where a residual is zero, so its minimum is at a corner,
+/* The absolute error is linear between the points where a residual is zero, so its minimum is at a vertex,
  * where the model passes through as many rows as it has terms. The walk lets go of one such row at a time,
  * and follows that edge to its lowest point (the idea of Barrodale and Roberts). */
 #include "base/random.h"
@@ -9,22 +9,18 @@ enum { NOT_YET_HELD = -1 };
 static const double JITTER = 1e-10, LEAST_PIVOT = 1e-11, LEAST_GAIN = 1e-9;
 
 typedef struct {
-    double distance, weight; /* along the edge; and by how much the slope rises there */
-    size_t row;
-} crossing;
-
-typedef struct {
     const fl_engine *engine;
     size_t count, terms;
+    bool is_at_minimum;
     const double **columns;
     double *point, *direction, *row;
-    double *pull;       /* the sum of the free rows, each times its sign */
-    double *edges;      /* for each term, the move that changes its holder's residual by 1, and no other's */
-    const double *tilt; /* the slope of a linear term that is added to the error */
-    int64_t *holders;   /* for each term, a row's number */
+    double *gradient; /* the sum of the free rows, each times its sign */
+    double *edges;    /* for each term, the move that changes its holder's residual by 1, and no other's */
+    const double *linear_term; /* the slope of a linear term that is added to the error */
+    int64_t *holders;          /* for each term, a row's number */
     double *residuals, *rates;
     int8_t *signs; /* 0 for a holder */
-    crossing *crossings;
+    fl_crossing *crossings;
 
 } walk;
 
@@ -37,7 +33,7 @@ static double fetch_row(walk *w, size_t number) {
 
 static void set_sign(walk *w, size_t number, int sign) {
     fetch_row(w, number);
-    fl_add_scaled(w->pull, w->pull, sign - w->signs[number], w->row, w->terms);
+    fl_add_scaled(w->gradient, w->gradient, sign - w->signs[number], w->row, w->terms);
     w->signs[number] = (int8_t)sign;
 }
 
@@ -54,7 +50,7 @@ static void begin_round(walk *w) {
         typical += fabs(w->residuals[i]) / (double)w->count;
     }
     fl_random random = {.purpose = FL_FOR_DIRECTIONS};
-    fl_copy(w->pull, w->tilt, w->terms);
+    fl_copy(w->gradient, w->linear_term, w->terms);
     for (size_t i = 0; i < w->count; i++) {
         w->residuals[i] += JITTER * (fabs(w->residuals[i]) + 1e-3 * typical) * fl_random_signed(&random);
         w->signs[i] = 0;
@@ -74,8 +70,8 @@ static size_t choose_edge(const walk *w) {
     for (size_t j = 0; j < w->terms; j++) {
         if (w->holders[j] == NOT_YET_HELD)
             return j;
-        double slope = fabs(fl_dot(w->pull, w->edges + j * w->terms, w->terms));
-        if (slope > steepest) {
+        double slope = fabs(fl_dot(w->gradient, w->edges + j * w->terms, w->terms));
+        if (slope > steepest && !w->is_at_minimum) {
             steepest = slope;
             best = j;
         }
@@ -90,21 +86,20 @@ static size_t find_crossings(walk *w) {
     size_t count = 0;
     for (size_t i = 0; i < w->count; i++) {
         double closing = -w->signs[i] * w->rates[i];
-        w->crossings[count] = (crossing){fabs(w->residuals[i]) / closing, 2 * closing, i};
+        w->crossings[count] = (fl_crossing){fabs(w->residuals[i]) / closing, 2 * closing, i};
         count += closing > least;
     }
     return count;
 }
 
-static void swap(crossing *a, crossing *b) {
-    crossing former = *a;
+static void swap(fl_crossing *a, fl_crossing *b) {
+    fl_crossing former = *a;
     *a = *b;
     *b = former;
 }
 
-/* Quickselect: the place of the crossing at which the weights reach `needed`, with the nearer ones before it.
- */
-static size_t select_crossing(crossing *crossings, size_t count, double needed) {
+/* By quickselect. */
+size_t fl_select_crossing(fl_crossing *crossings, size_t count, double needed) {
     size_t low = 0;
     size_t high = count - 1;
     while (low < high) {
@@ -146,14 +141,14 @@ static void exchange_holder(walk *w, size_t term, size_t number) {
 
 static bool follow_edge(walk *w, size_t term) {
     fl_copy(w->direction, w->edges + term * w->terms, w->terms);
-    double slope = fl_dot(w->pull, w->direction, w->terms);
+    double slope = fl_dot(w->gradient, w->direction, w->terms);
     int way = slope > 0 ? -1 : 1;
     fl_scale(w->direction, way, w->terms);
     size_t count = find_crossings(w);
     if (count == 0)
         return false;
     bool is_held = w->holders[term] >= 0;
-    size_t last = select_crossing(w->crossings, count, fabs(slope) - is_held);
+    size_t last = fl_select_crossing(w->crossings, count, fabs(slope) - is_held);
     double distance = w->crossings[last].distance;
     fl_add_scaled(w->point, w->point, distance, w->direction, w->terms);
     fl_add_scaled(w->residuals, w->residuals, distance, w->rates, w->count);
@@ -165,7 +160,7 @@ static bool follow_edge(walk *w, size_t term) {
     return true;
 }
 
-/* Ends on the corner of the true responses, not the shaken ones. */
+/* Ends on the vertex of the true responses, not the shaken ones. */
 static fitline_status walk_down(walk *w, bool *is_solved, fitline_error *error) {
     begin_round(w);
     *is_solved = false;
@@ -184,24 +179,37 @@ static fitline_status walk_down(walk *w, bool *is_solved, fitline_error *error) 
     return FITLINE_OK;
 }
 
-fitline_status fl_walk_to_corner(fl_arena *arena, const fl_engine *engine, const fl_tilted *problem,
+static void report_vertex(const walk *w, const fl_absolute_problem *problem) {
+    fl_copy(problem->point, w->point, w->terms);
+    if (problem->basis)
+        memcpy(problem->basis, w->holders, w->terms * sizeof *w->holders);
+    if (!problem->duals)
+        return;
+    for (size_t i = 0; i < w->count; i++)
+        problem->duals[i] = -w->signs[i];
+    for (size_t j = 0; j < w->terms; j++)
+        problem->duals[w->holders[j]] = fl_dot(w->gradient, w->edges + j * w->terms, w->terms);
+}
+
+fitline_status fl_walk_to_vertex(fl_arena *arena, const fl_engine *engine, const fl_absolute_problem *problem,
                                  bool *is_solved, fitline_error *error) {
     size_t count = problem->rows.rows, terms = problem->rows.columns - 1;
     walk w = {.engine = engine,
               .count = count,
               .terms = terms,
+              .is_at_minimum = problem->is_at_minimum,
               .columns = FL_NEW(arena, const double *, terms + 1),
               .point = fl_duplicate(arena, problem->point, terms),
               .direction = fl_vector(arena, terms),
               .row = fl_vector(arena, terms),
-              .pull = fl_vector(arena, terms),
+              .gradient = fl_vector(arena, terms),
               .edges = fl_vector(arena, terms * terms),
-              .tilt = problem->tilt,
+              .linear_term = problem->linear_term,
               .holders = FL_NEW(arena, int64_t, terms),
               .residuals = fl_vector(arena, count),
               .rates = fl_vector(arena, count),
               .signs = FL_NEW(arena, int8_t, count),
-              .crossings = FL_NEW(arena, crossing, count)};
+              .crossings = FL_NEW(arena, fl_crossing, count)};
     if (!w.point || arena->failed)
         return fl_no_memory(error);
     for (size_t j = 0; j <= terms; j++)
@@ -211,6 +219,6 @@ fitline_status fl_walk_to_corner(fl_arena *arena, const fl_engine *engine, const
     for (int round = 0; round < ROUNDS && *is_solved; round++)
         FL_TRY(walk_down(&w, is_solved, error));
     if (*is_solved)
-        fl_copy(problem->point, w.point, terms);
+        report_vertex(&w, problem);
     return FITLINE_OK;
 }
