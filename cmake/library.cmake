@@ -1,8 +1,8 @@
 # libfitline, shared and static, from one set of objects.
 set(runtime_flags -lstdc++ -ldl -lm -pthread)
-set(dependencies PkgConfig::packages -lcctz -lgif ${runtime_flags})
+set(dependencies PkgConfig::packages -lcctz ${runtime_flags})
 # What a program needs after the installed archive.
-set(static_flags ${packages_LDFLAGS} -lcctz -lgif ${runtime_flags})
+set(static_flags ${packages_LDFLAGS} -lcctz ${runtime_flags})
 
 add_library(fitline_internals INTERFACE)
 target_include_directories(fitline_internals INTERFACE include src)

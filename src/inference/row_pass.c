@@ -238,7 +238,7 @@ static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *s
 static fitline_status read_family_rows(const fl_row_pass *pass, scratch_space *scratch, const fl_block *block,
                                        fitline_error *error) {
     FL_TRY(fl_read_family_rows(scratch->family, block, &scratch->rows, error));
-    whiten(pass, &scratch->rows);
+    whiten(pass, scratch);
     fl_find_class_influence(scratch->family, &scratch->rows);
     return FITLINE_OK;
 }

@@ -62,7 +62,7 @@ struct fl_row_pass {
     unsigned coded_keys;
     bool commits_in_any_order;
     bool requires_leverages; /* else they are NaN where several large absorbed factors would make them slow */
-    bool expands_levels; /* an arrowhead too gives an array for each column */
+    bool expands_levels;     /* an arrowhead too gives an array for each column */
     size_t sum_count;
     size_t record_bytes; /* for each row, if they are many; tasks are then kept short */
     void *context;
@@ -75,7 +75,7 @@ struct fl_row_pass {
     const fl_kernels *kernels;
     size_t rank; /* the number of whitened columns */
     fl_dd *totals;
-    size_t factor_rows; /* of M that are kept, and in any border */
+    size_t factor_rows;  /* of M that are kept, and in any border */
     fl_dd_array factors; /* the kept rows of M, then each response's negated estimates; a zero after each */
     size_t width;        /* of those, with the zero */
     fl_dd_array centres; /* for each of them: what it gives for each absorbed level */

@@ -382,7 +382,7 @@ static fitline_status finish_clusters(fitline_model *model, const fl_score_sums 
         FL_TRY(sum_over_clusters(&sums->clusterings[i], outer, run, error));
         double clusters = (double)(takes_fewest ? fewest : sums->clusterings[i].count);
         fl_add_to_meat(&model->solution, outer->totals, sums->shape.size,
-                    (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
+                       (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
     }
     for (size_t way = 0; way < sums->shape.ways; way++) {
         model->cluster_counts[way] = (int64_t)sums->clusterings[way].count;

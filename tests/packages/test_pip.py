@@ -46,7 +46,7 @@ def test_the_wheel_works_on_its_own_libraries_and_uninstalls_whole(user):
 def test_the_wheel_has_the_licence_of_all_that_it_bundles(user):
     names = zipfile.ZipFile(user.package("*.whl")).namelist()
     bundled = re.findall(r"fitline\.libs/lib(\w+?)\d*-", " ".join(names))
-    bundled += ["expat1", "minizip", "readstat"]
+    bundled += ["expat1", "minizip", "readstat", "png", "gif"]
     notices = [f"licenses/{name}.txt" for name in bundled] + [
         "carquet/LICENSE",
         "licenses/LICENSE",

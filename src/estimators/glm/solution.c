@@ -79,7 +79,7 @@ static fitline_status keep_class_covariances(fl_arena *scratch, const fl_maximum
         fl_response_fit *fit = &solution->responses[r];
         double *covariances = fl_vector(&model->arena, rank * width);
         fit->class_covariances = covariances;
-        fit->meat = fl_meat_create(&model->arena, solution->column_count, false);
+        fit->meat = fl_meat_create(&model->arena, NULL, solution->column_count, false);
         FL_TRY(fl_arena_status(&model->arena, error));
         for (size_t a = 0; a < rank; a++) {
             for (size_t i = 0; i < width; i++)

@@ -225,8 +225,8 @@ static fitline_status factor(solver *s, fitline_error *error) {
                            error));
     measure_columns(s);
     if (s->absorbing) {
-        FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms, s->cholesky.gram,
-                                      s->cholesky.stride, error));
+        FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms,
+                                      s->cholesky.gram, s->cholesky.stride, error));
         measure_spreads(s);
     }
     if (s->is_in_block)
@@ -396,7 +396,8 @@ fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings,
     return FITLINE_OK;
 }
 
-static fitline_status start_solver(solver s, const fitline_run *run, fl_warnings *warnings, fitline_error *error) {
+static fitline_status start_solver(solver s, const fitline_run *run, fl_warnings *warnings,
+                                   fitline_error *error) {
     const fl_sums *sums = s.sums;
     FL_TRY(fl_require_rows(sums, warnings, error));
     *s.solution = (fl_solution){
@@ -411,12 +412,14 @@ static fitline_status start_solver(solver s, const fitline_run *run, fl_warnings
 
 fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, fl_factor_form form, const fitline_run *run,
                         fl_solution *solution, fl_warnings *warnings, fitline_error *error) {
-    return start_solver((solver){.arena = arena, .sums = sums, .form = form, .solution = solution}, run, warnings, error);
+    return start_solver((solver){.arena = arena, .sums = sums, .form = form, .solution = solution}, run,
+                        warnings, error);
 }
 
 fitline_status fl_solve_within(fl_arena *arena, const fl_sums *sums, const fl_absorbing *absorbing,
                                const fitline_run *run, fl_solution *solution, fl_warnings *warnings,
                                fitline_error *error) {
-    solver s = {.arena = arena, .sums = sums, .absorbing = absorbing, .form = FL_TRIANGULAR, .solution = solution};
+    solver s = {
+        .arena = arena, .sums = sums, .absorbing = absorbing, .form = FL_TRIANGULAR, .solution = solution};
     return start_solver(s, run, warnings, error);
 }

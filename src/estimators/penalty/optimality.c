@@ -17,7 +17,7 @@ static void evaluate_moments(fl_net *net) {
                                                fl_dd_from(problem->gram, j * problem->stride), padded,
                                                net->slopes);
     if (!net->is_precise)
-        fl_subtract_fit(net->engine, &(fl_matrix){padded, size, problem->stride, problem->gram.hi},
+        fl_subtract_fit(net->engine, &(fl_matrix){padded, size, problem->stride, problem->gram.hi, 0},
                         net->point, net->slopes.hi);
     double explained =
         fl_dot(net->point, problem->linear_term.hi, size) + fl_dot(net->point, net->slopes.hi, size);

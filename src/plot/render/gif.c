@@ -4,12 +4,28 @@
 #include <png.h>
 #include <string.h>
 
+#include "platform/libraries.h"
 #include "plot/render/palette.h"
+
+/* clang-format off */
+#define LIBPNG_FUNCTIONS(F) \
+    F(png_image_begin_read_from_memory) F(png_image_finish_read) F(png_image_free)
+#define GIFLIB_FUNCTIONS(F) \
+    F(EGifCloseFile) F(EGifGCBToExtension) F(EGifOpen) F(EGifPutExtension) F(EGifPutExtensionBlock) \
+    F(EGifPutExtensionLeader) F(EGifPutExtensionTrailer) F(EGifPutImageDesc) F(EGifPutLine) \
+    F(EGifPutScreenDesc) F(EGifSetGifVersion)
+/* clang-format on */
 
 enum { SIGNATURE_BYTES = 8, CHUNK_OVERHEAD = 12, COLOUR_BITS = 8, UNCHANGED = FL_MOST_COLOURS };
 
 struct fl_gif {
     fl_arena arena;
+    struct {
+        LIBPNG_FUNCTIONS(FL_FUNCTION_POINTER)
+    } libpng;
+    struct {
+        GIFLIB_FUNCTIONS(FL_FUNCTION_POINTER)
+    } giflib;
     fl_text *out;
     GifFileType *file;
     size_t width, height;
@@ -29,6 +45,17 @@ fl_gif *fl_gif_create(fl_text *out) {
     if (gif)
         gif->out = out;
     return gif;
+}
+
+static fitline_status load_libraries(fl_gif *gif, fitline_error *error) {
+    static const char *const png_names[] = {LIBPNG_FUNCTIONS(FL_FUNCTION_NAME)};
+    static const char *const gif_names[] = {GIFLIB_FUNCTIONS(FL_FUNCTION_NAME)};
+    static const fl_library libpng = {"libpng16.so.16", "install libpng (the package libpng16-16)", png_names,
+                                      FL_COUNT(png_names)};
+    static const fl_library giflib = {"libgif.so.7", "install giflib (the package libgif7)", gif_names,
+                                      FL_COUNT(gif_names)};
+    FL_TRY(fl_load_library(&libpng, &gif->libpng, error));
+    return fl_load_library(&giflib, &gif->giflib, error);
 }
 
 /* ---- Reading ---- */
@@ -58,13 +85,13 @@ static void allocate_pictures(fl_gif *gif, const png_image *first) {
 static fitline_status read_foreground(fl_gif *gif, fl_pngs *pngs, fitline_error *error) {
     size_t size = size_of_first(pngs);
     png_image image = {.version = PNG_IMAGE_VERSION};
-    bool is_read = size > 0 && png_image_begin_read_from_memory(&image, pngs->bytes, size);
+    bool is_read = size > 0 && gif->libpng.png_image_begin_read_from_memory(&image, pngs->bytes, size);
     if (is_read && gif->width == 0)
         allocate_pictures(gif, &image);
     image.format = PNG_FORMAT_RGBA;
     is_read = is_read && !gif->arena.failed && image.width == gif->width && image.height == gif->height &&
-              png_image_finish_read(&image, NULL, gif->foreground, 0, NULL);
-    png_image_free(&image);
+              gif->libpng.png_image_finish_read(&image, NULL, gif->foreground, 0, NULL);
+    gif->libpng.png_image_free(&image);
     FL_TRY(fl_arena_status(&gif->arena, error));
     *pngs = (fl_pngs){pngs->bytes + size, pngs->size - size};
     return is_read ? FITLINE_OK : fl_fail(error, FITLINE_IO, "gnuplot did not draw every frame as a PNG");
@@ -95,18 +122,20 @@ static bool write_header(fl_gif *gif) {
         colours[i] = (GifColorType){colour.red, colour.green, colour.blue};
     }
     ColorMapObject map = {.ColorCount = FL_COUNT(colours), .BitsPerPixel = COLOUR_BITS, .Colors = colours};
-    GifFileType *file = gif->file = EGifOpen(gif->out, write_bytes, NULL);
+    GifFileType *file = gif->file = gif->giflib.EGifOpen(gif->out, write_bytes, NULL);
     if (!file)
         return false;
-    EGifSetGifVersion(file, true);
-    return EGifPutScreenDesc(file, (int)gif->width, (int)gif->height, COLOUR_BITS, 0, &map) &&
-           EGifPutExtensionLeader(file, APPLICATION_EXT_FUNC_CODE) &&
-           EGifPutExtensionBlock(file, (int)strlen(application), application) &&
-           EGifPutExtensionBlock(file, sizeof loop_for_ever, loop_for_ever) && EGifPutExtensionTrailer(file);
+    gif->giflib.EGifSetGifVersion(file, true);
+    return gif->giflib.EGifPutScreenDesc(file, (int)gif->width, (int)gif->height, COLOUR_BITS, 0, &map) &&
+           gif->giflib.EGifPutExtensionLeader(file, APPLICATION_EXT_FUNC_CODE) &&
+           gif->giflib.EGifPutExtensionBlock(file, (int)strlen(application), application) &&
+           gif->giflib.EGifPutExtensionBlock(file, sizeof loop_for_ever, loop_for_ever) &&
+           gif->giflib.EGifPutExtensionTrailer(file);
 }
 
 fitline_status fl_gif_begin(fl_gif *gif, fl_pngs *pngs, fitline_error *error) {
     const fl_pixel white = {UINT8_MAX, UINT8_MAX, UINT8_MAX, UINT8_MAX};
+    FL_TRY(load_libraries(gif, error));
     FL_TRY(read_foreground(gif, pngs, error));
     size_t count = gif->width * gif->height;
     for (size_t i = 0; i < count; i++)
@@ -147,16 +176,17 @@ fitline_status fl_gif_add(fl_gif *gif, fl_pngs *pngs, int hundredths, fitline_er
     GraphicsControlBlock control = {
         .DisposalMode = DISPOSE_DO_NOT, .DelayTime = hundredths, .TransparentColor = UNCHANGED};
     GifByteType extension[4];
-    int size = (int)EGifGCBToExtension(&control, extension);
-    bool is_written = EGifPutExtension(gif->file, GRAPHICS_EXT_FUNC_CODE, size, extension) &&
-                      EGifPutImageDesc(gif->file, (int)box.left, (int)box.top, width, height, false, NULL);
+    int size = (int)gif->giflib.EGifGCBToExtension(&control, extension);
+    bool is_written =
+        gif->giflib.EGifPutExtension(gif->file, GRAPHICS_EXT_FUNC_CODE, size, extension) &&
+        gif->giflib.EGifPutImageDesc(gif->file, (int)box.left, (int)box.top, width, height, false, NULL);
     for (size_t row = box.top; row < box.bottom && is_written; row++)
-        is_written = EGifPutLine(gif->file, gif->changes + row * gif->width + box.left, width);
+        is_written = gif->giflib.EGifPutLine(gif->file, gif->changes + row * gif->width + box.left, width);
     return is_written ? FITLINE_OK : fl_no_memory(error);
 }
 
 fitline_status fl_gif_close(fl_gif *gif, fitline_status status, fitline_error *error) {
-    bool is_whole = (!gif->file || EGifCloseFile(gif->file, NULL)) && !gif->out->failed;
+    bool is_whole = (!gif->file || gif->giflib.EGifCloseFile(gif->file, NULL)) && !gif->out->failed;
     fl_owner_destroy(gif);
     return status != FITLINE_OK || is_whole ? status : fl_no_memory(error);
 }
