@@ -26,7 +26,8 @@ typedef struct {
 FITLINE_API fitline_status fitline_objective_from_function(const fitline_function *function,
                                                            fitline_objective **out, fitline_error *error);
 
-typedef enum { FITLINE_MSE, FITLINE_SSE, FITLINE_HALF_MSE, FITLINE_MAE } fitline_cost;
+/* The log loss is the mean binary cross-entropy of a logistic model. */
+typedef enum { FITLINE_MSE, FITLINE_SSE, FITLINE_HALF_MSE, FITLINE_MAE, FITLINE_LOG_LOSS } fitline_cost;
 
 typedef struct {
     fitline_cost cost;

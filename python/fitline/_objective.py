@@ -15,7 +15,7 @@ from ._result import Array
 
 Point: TypeAlias = str | Mapping[str, float] | ArrayLike
 Function: TypeAlias = Callable[..., Any]
-Cost: TypeAlias = Literal["mse", "sse", "half-mse", "mae"]
+Cost: TypeAlias = Literal["mse", "sse", "half-mse", "mae", "log-loss"]
 
 # The keywords that make the objective, rather than search it.
 OF_COST = {"cost", "where", "weights", "penalty", "lambda_", "l1_ratio", "holdout", "seed", "threads"}

@@ -10,8 +10,8 @@
 #include "estimators/robust/losses.h"
 
 static const fl_estimator *const estimators[] = {
-    &fl_least_squares, &fl_ridge, &fl_lasso,   &fl_elastic_net, &fl_absolute,      &fl_quantile,
-    &fl_huber,         &fl_curve, &fl_descent, &fl_glm,         &fl_penalized_glm,
+    &fl_least_squares, &fl_ridge, &fl_lasso,   &fl_elastic_net,      &fl_absolute, &fl_quantile,
+    &fl_huber,         &fl_curve, &fl_descent, &fl_logistic_descent, &fl_glm,      &fl_penalized_glm,
 };
 
 const fl_estimator *fl_find_estimator(const char *name) {

@@ -26,17 +26,18 @@ typedef struct {
     double least;
 } fl_quadratic;
 
-typedef enum { FL_SQUARED_ERROR, FL_ABSOLUTE_ERROR } fl_row_loss;
+typedef enum { FL_SQUARED_ERROR, FL_ABSOLUTE_ERROR, FL_CROSS_ENTROPY } fl_row_loss;
 
 /* Rows of a design. A point has `stride` elements for each response: its slopes, its intercept, then zeros.
- * A row of `y` holds the responses, and then the weight if there is one. */
+ * A row of `y` holds the responses, then any weight, and then any offset. Only the cross-entropy has
+ * offsets, and it has one response. */
 typedef struct {
     const double *x, *y;
     size_t x_stride, y_stride; /* from one row to the next */
     size_t columns, responses; /* `columns` leaves out the intercept */
     size_t stride;             /* a multiple of FL_MAX_LANES, above `columns` */
     fl_row_loss loss;
-    bool has_intercept, has_weights;
+    bool has_intercept, has_weights, has_offsets;
     size_t count;
     const uint32_t *order; /* the rows to take; NULL: the first `count` */
 } fl_row_block;
@@ -76,9 +77,8 @@ struct fl_descent_kernels {
     void (*quadratic_block)(const fl_quadratic *quadratic, const double *const *columns, size_t count,
                             double *scratch, double *values);
 
-    /* Returns the weighted sum of the residuals' squares or magnitudes, a residual being prediction -
-     * response. Adds to `sums`, unless it is NULL, each row times its weighted residual or residual's sign.
-     */
+    /* Returns the weighted sum of the rows' losses. Adds to `sums`, unless it is NULL, each row times its
+     * weight and its residual (prediction - response) or, under the absolute error, the residual's sign. */
     double (*row_sums)(const fl_row_block *rows, const double *point, double *sums);
     void (*batch_steps)(const fl_row_block *rows, fl_batches *batches);
     /* Writes the rows as doubles, one after another. */

@@ -169,8 +169,8 @@ static const fl_option tables[] = {
 };
 
 static const fl_option costs[] = {
-    {.name = "cost", .value = "mse|sse|half-mse|mae", .kind = FL_TAKES_CHOICE, .field = AT(cost.cost),
-     .help = "default mse"},
+    {.name = "cost", .value = "mse|sse|half-mse|mae|log-loss", .kind = FL_TAKES_CHOICE, .field = AT(cost.cost),
+     .help = "default mse; log-loss classifies, as logistic regression"},
     {.name = "where", .value = "CONDITION", .kind = FL_TAKES_CONDITIONS, .field = AT(cost.where),
      .help = "use only the rows that match (repeatable)"},
     {.name = "weights", .value = "COLUMN", .kind = FL_TAKES_TEXT, .field = AT(cost.weights),

@@ -7,10 +7,17 @@
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "estimators/descent/regression.h"
+#include "kernels/family_kernels.h"
 #include "optimize/objectives/expression.h"
 #include "output/objective_report.h"
 
-enum { SHOWN_ROWS = 12, MOST_SPELLED_COEFFICIENTS = 12, DIGITS = FL_REPORT_DIGITS, DIVISOR_DIGITS = 12 };
+enum {
+    SHOWN_ROWS = 12,
+    ROW_NODES = 5,
+    MOST_SPELLED_COEFFICIENTS = 12,
+    DIGITS = FL_REPORT_DIGITS,
+    DIVISOR_DIGITS = 12
+};
 
 /* ---- Expressions ---- */
 
@@ -106,6 +113,15 @@ static void explain_expression(fl_text *out, fl_arena *arena, const fitline_obje
 
 /* ---- Costs ---- */
 
+/* The last node is the cost's slope by the line, which times each term is its slope by that coefficient. */
+static void add_nodes(fl_table *table, const double nodes[static ROW_NODES], const double *row,
+                      size_t terms) {
+    for (size_t i = 0; i < ROW_NODES; i++)
+        fl_table_add_number(table, nodes[i], DIGITS);
+    for (size_t j = 0; j < terms; j++)
+        fl_table_add_number(table, nodes[ROW_NODES - 1] * row[j] + 0, DIGITS);
+}
+
 /* `row` holds the terms. */
 static void add_row_working(fl_table *table, const fl_regression *r, const double *row, double response,
                             double weight, const double *point) {
@@ -115,10 +131,22 @@ static void add_row_working(fl_table *table, const fl_regression *r, const doubl
     double slope = weight * r->loss_weight * (is_absolute ? (error > 0) - (error < 0) : 2 * error);
     const double nodes[] = {response, prediction, error,
                             weight * r->loss_weight * (is_absolute ? fabs(error) : error * error), slope};
-    for (size_t i = 0; i < FL_COUNT(nodes); i++)
-        fl_table_add_number(table, nodes[i], DIGITS);
-    for (size_t j = 0; j < r->terms; j++)
-        fl_table_add_number(table, slope * row[j] + 0, DIGITS);
+    add_nodes(table, nodes, row, r->terms);
+}
+
+static void add_logistic_working(fl_table *table, const fl_regression *r, const double *row,
+                                 const fl_row_block *block, const double *point) {
+    const fl_kernels *kernels;
+    if (fl_kernels_select(&r->run, &kernels, NULL) != FITLINE_OK)
+        return;
+    double line = fl_dot(row, point, r->terms) + (block->has_offsets ? block->y[1 + block->has_weights] : 0);
+    double share = r->loss_weight * (block->has_weights ? block->y[1] : 1);
+    double chance[FL_MAX_LANES], score[FL_MAX_LANES];
+    kernels->family->inverse_link(FL_LOGIT, &line, 1, chance, NULL);
+    fl_family_rows one = {FL_BINOMIAL, FL_LOGIT, 1, &line, block->y, &share, .score = score};
+    double cost = kernels->family->evaluate(&one) / 2;
+    const double nodes[] = {block->y[0], line, chance[0], cost, -score[0]};
+    add_nodes(table, nodes, row, r->terms);
 }
 
 static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_objective *objective,
@@ -128,8 +156,10 @@ static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_object
     double *row = fl_vector(arena, r->terms);
     if (arena->failed)
         return;
-    fl_table table = {.columns = 6 + r->terms, .has_heading = true};
-    fl_table_add_texts(&table, (const char *[]){"row", "y", "p", "e", "c", "dc/dp"}, 6);
+    static const char *const linear[] = {"row", "y", "p", "e", "c", "dc/dp"};
+    static const char *const logistic[] = {"row", "y", "z", "p", "c", "dc/dz"};
+    fl_table table = {.columns = 1 + ROW_NODES + r->terms, .has_heading = true};
+    fl_table_add_texts(&table, r->cost == FITLINE_LOG_LOSS ? logistic : linear, 1 + ROW_NODES);
     for (size_t j = 0; j < r->terms; j++)
         fl_table_format(&table, "dc/db%zu", response * r->terms + j);
     for (size_t i = 0; i < fl_min(r->rows.all.count, SHOWN_ROWS); i++) {
@@ -137,8 +167,11 @@ static void add_rows_working(fl_text *out, fl_arena *arena, const fitline_object
         row[0] = 1;
         fl_copy(row + r->has_intercept, block.x, block.columns);
         fl_table_add_count(&table, (int64_t)i + 1);
-        add_row_working(&table, r, row, block.y[response], block.has_weights ? block.y[block.responses] : 1,
-                        point + response * r->terms);
+        if (r->cost == FITLINE_LOG_LOSS)
+            add_logistic_working(&table, r, row, &block, point);
+        else
+            add_row_working(&table, r, row, block.y[response],
+                            block.has_weights ? block.y[block.responses] : 1, point + response * r->terms);
     }
     fl_text_add(out, "\n");
     fl_table_finish(&table, fl_table_write_text, out);
@@ -163,10 +196,17 @@ static void explain_cost(fl_text *out, fl_arena *arena, const fitline_objective 
     if (!divided)
         return;
     add_legend(out, objective);
-    fl_text_format(out,
-                   "Forward, for each row:  p = the sum of b * term,  e = p - y,  c = %s%s\n"
-                   "Backward:  dc/de = %s%s,  dc/dp = dc/de * 1,  dc/db = dc/dp * term\n",
-                   is_absolute ? "abs(e)" : "e^2", divided, is_absolute ? "sign(e)" : "2 * e", divided);
+    if (r->cost == FITLINE_LOG_LOSS)
+        fl_text_format(
+            out,
+            "Forward, for each row:  z = the sum of b * term,  p = 1 / (1 + exp(-z)),  "
+            "c = -log(p if y is 1, else 1 - p)%s\nBackward:  dc/dz = (p - y)%s,  dc/db = dc/dz * term\n",
+            divided, divided);
+    else
+        fl_text_format(out,
+                       "Forward, for each row:  p = the sum of b * term,  e = p - y,  c = %s%s\n"
+                       "Backward:  dc/de = %s%s,  dc/dp = dc/de * 1,  dc/db = dc/dp * term\n",
+                       is_absolute ? "abs(e)" : "e^2", divided, is_absolute ? "sign(e)" : "2 * e", divided);
     for (size_t response = 0; response < r->responses; response++)
         add_rows_working(out, arena, objective, response, point);
     if (r->row_count > SHOWN_ROWS)

@@ -1,6 +1,7 @@
 /* The rows alone. A fit is made only to learn the formula's columns and levels. */
 #include <string.h>
 
+#include "estimators/descent/logistic_design.h"
 #include "plot/panels/model_rows.h"
 
 typedef struct {
@@ -9,12 +10,25 @@ typedef struct {
     const char *where;
 } drawing;
 
+/* A response that least squares refuses may still be two classes. */
+static fitline_status find_design(const drawing *d, const char *formula, fitline_model **model,
+                                  fitline_error *error) {
+    fitline_fit_options options = {.where = d->where, .run = d->figure->options.run};
+    fitline_status status = fitline_fit(formula, d->data, &options, model, error);
+    if (status != FITLINE_BAD_DATA)
+        return status;
+    fl_spec spec = {.formula = formula, .where = d->where};
+    fitline_status second = fl_logistic_design(spec, d->data, &options.run, model, NULL);
+    if (second == FITLINE_NO_MEMORY)
+        return fl_no_memory(error);
+    return second == FITLINE_OK ? FITLINE_OK : status;
+}
+
 static fitline_status read_rows(const drawing *d, const char *formula, fl_model_rows *rows,
                                 fitline_error *error) {
     const fitline_run *run = &d->figure->options.run;
     fitline_model *model;
-    FL_TRY(
-        fitline_fit(formula, d->data, &(fitline_fit_options){.where = d->where, .run = *run}, &model, error));
+    FL_TRY(find_design(d, formula, &model, error));
     fl_arena_defer(&rows->arena, fl_owner_destroy, model);
     FL_TRY(fl_arena_status(&rows->arena, error));
     FL_TRY(fl_model_rows_open(rows, model, d->data, run, error));
@@ -64,7 +78,7 @@ static fitline_status add_each_predictor(const drawing *d, const fl_model_rows *
             continue;
         count++;
         if (d->figure->panel_count < FL_LARGE_PANELS)
-            FL_TRY(add_predictor(d, rows->scatters[0].response, name, error));
+            FL_TRY(add_predictor(d, rows->model->solution.responses->label, name, error));
     }
     if (d->figure->panel_count == 0)
         return fl_fail(error, FITLINE_BAD_DATA, "the predictors have too many levels to draw");

@@ -183,3 +183,26 @@ def test_a_frame_of_a_gif_has_the_background_and_only_its_own_step(fitline):
     )
     greens = [sum(g - r > 80 and g > b for r, g, b in frame.getdata()) for frame in (first, last)]
     assert greens[1] < 0.9 * greens[0]  # the first long shift has been wiped
+
+
+def test_the_s_curve_and_the_decision_boundary_move_with_the_steps(fitline):
+    data = fitline.write("d.csv", "a,b,y\n1,4,no\n2,1,no\n3,5,yes\n4,2,no\n5,4,yes\n6,1,yes\n")
+    steps = ("--cost", "log-loss", "--rate", 0.2, "--steps")
+    curve = figure(fitline, "descend", "y ~ a", data, *steps, 60)["panels"][0]
+    boundary = figure(fitline, "descend", "y ~ a + b", data, *steps, 60)["panels"][0]
+    assert layers(curve, "points")[0]["y"] == [0, 0, 1, 0, 1, 1]
+    assert [points["x"] for points in layers(boundary, "points")] == [[1, 2, 4], [3, 5, 6]]
+    assert figure(fitline, "plot", "y ~ a + b", data)["panels"][0]["layers"] == layers(boundary, "points")
+
+    def places(panel, frame):
+        (line,) = layers(panel, "line", "gd, rate 0.2")
+        pairs = zip(shown(line, "x", frame), shown(line, "y", frame), strict=True)
+        return [(x, y) for x, y in pairs if x is not None]
+
+    for frame in (8, 60):
+        b0, b1 = fitline.json("descend", "y ~ a", data, *steps, frame)["point"]
+        assert [y - 1 / (1 + math.exp(-b0 - b1 * x)) for x, y in places(curve, frame)] == approx(
+            [0] * max(len(places(curve, frame)), 20), abs=1e-9
+        )
+    b0, b1, b2 = fitline.json("descend", "y ~ a + b", data, *steps, 60)["point"]
+    assert max(abs(b0 + b1 * a + b2 * b) for a, b in places(boundary, 60)) < 1e-9

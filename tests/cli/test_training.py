@@ -28,7 +28,7 @@ def errors(point, rows):
     return [point[0] + point[1] * row["a"] + point[2] * row["b"] - row["y"] for row in rows]
 
 
-@pytest.mark.parametrize("options", [options for options in TORCH["points"] if "log-loss" not in options])
+@pytest.mark.parametrize("options", TORCH["points"])
 def test_rules_and_schedules_end_where_pytorch_does(fitline, options):
     formula = "passed ~ a + b" if "log-loss" in options else "y ~ a + b"
     result = fitline.json("descend", formula, ROWS, "--steps", TORCH["steps"], *options.split())
@@ -92,6 +92,9 @@ def test_the_stored_descent_still_predicts(fitline):
     # One step at the rate 0.1 on the rows of LINE gives 0.6 + 2.12 x.
     predicted = fitline.json("predict", fitline.root / "tests/saved/descent-2.json", "x=2")
     assert predicted["predictions"][0]["fit"] == approx(4.84)
+    # One step at the rate 1 on the classes 0 at x = 1 and 1 at x = 3 gives the log odds x / 2.
+    predicted = fitline.json("predict", fitline.root / "tests/saved/logistic-descent-2.json", "x=2")
+    assert predicted["predictions"][0]["fit"] == approx(1 / (1 + math.exp(-1)))
 
 
 def test_a_descent_that_diverges_saves_nothing_and_suggests_scaling(fitline):
@@ -176,3 +179,35 @@ def test_the_closed_form_is_worked_out_from_the_sums(fitline):
     repeated = fitline.run("fit", "y ~ 0 + x + I(2*x)", "d.csv", "--weights", "x", "--explain").stdout
     assert "450 b0 + 900 b1 = 422" in repeated and "leave open" in repeated
     assert "least squares" in fitline.error("fit", "y ~ x", "d.csv", "--loss", "huber", "--explain", status=2)
+
+
+def test_the_log_loss_ends_at_the_logistic_fit_whatever_the_classes_are_called(fitline):
+    rows = "".join(
+        f"{row['a']},{row['b']},{row['w']},{'yes' if row['passed'] else 'no'}\n" for row in read(ROWS)
+    )
+    model = ("passed ~ a + offset(b / 4)", fitline.write("d.csv", "a,b,w,passed\n" + rows), "--weights", "w")
+    fit = fitline.json("fit", *model, "--family", "binomial")
+    result = fitline.json("descend", *model, "--cost", "log-loss", "--save", "m.json", "--residuals", "r.csv")
+    assert (result["status"], result["point"]) == ("converged", approx(estimates(fit), rel=1e-7))
+    assert result["value"] == approx(fit["deviance"] / 2 / sum(row["w"] for row in read(ROWS)))
+    intercept, slope = result["point"]
+    chances = [1 / (1 + math.exp(-intercept - slope * row["a"] - row["b"] / 4)) for row in read(ROWS)]
+    assert [each["fit"] for each in fitline.json("predict", "m.json", "d.csv")["predictions"]] == approx(
+        chances
+    )
+    assert [row["fitted"] for row in read(fitline.folder / "r.csv")] == approx(chances)
+
+
+def test_separated_classes_can_be_trained_on_but_never_converge(fitline):
+    model = ("descend", "y ~ x", fitline.write("d.csv", "x,y\n1,0\n2,0\n3,1\n4,1\n"), "--cost", "log-loss")
+    assert "separation" in fitline.json(*model, "--rate", 1, "--steps", 99, "--save", "m.json")["verdict"]
+    assert fitline.json("score", "m.json", "d.csv")["accuracy"] == 1
+    assert fitline.json(*model, status=3)["status"] == "stopped"
+    assert fitline.json(*model, "--penalty", "ridge", "--lambda", 0.1)["status"] == "converged"
+
+
+def test_the_log_loss_is_explained_and_needs_two_classes(fitline):
+    guess = ("cost", "y ~ x", "-", "--cost", "log-loss", "--at", "0,0")
+    working = fitline.json(*guess, "--explain", stdin="x,y\n3,1\n5,0\n")["explanation"]
+    assert "1 1 0 0.5 0.3465736 -0.25 -0.25 -0.75" in " ".join(working.split())
+    assert "two classes" in fitline.error(*guess, stdin="x,y\n3,1\n5,2\n")

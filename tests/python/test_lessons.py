@@ -25,13 +25,14 @@ def test_the_notebook_runs_and_shows_what_its_text_says(monkeypatch):
                 exec(compile(ast.Module(statements, []), cell["id"], "exec"), made)
                 shown = eval(compile(ast.Expression(last.value), cell["id"], "eval"), made)
                 figures += isinstance(shown, fitline.Figure) and len(shown.to_dict()["panels"]) > 0
-    assert (figures, len(warned)) == (12, 1)
+    assert (figures, len(warned)) == (14, 1)
     assert [run.behaviour for run in made["others"]] == ["slow", "overshooting", "diverging"]
     best = made["exact"].coef
     assert made["scaled"].point == approx(best, rel=1e-3) and made["rolling"].point == approx(best, rel=0.02)
     assert made["plain"].point[0] < best[0] / 2 and made["settled"].value < made["batches"].value
     overfitted, ridge = made["overfitted"].validation, made["ridge"].validation
     assert overfitted["value"] > 1.5 * max(overfitted["best_value"], ridge["value"])
+    assert made["classifier"].score().accuracy > 0.8
 
 
 def test_a_descent_is_a_model_of_its_last_point(tmp_path):

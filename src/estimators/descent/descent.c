@@ -27,16 +27,24 @@ static void describe(fl_text *out, const fl_solution *solution, const fitline_es
     fl_text_add(out, "\n");
 }
 
-const fl_estimator fl_descent = {
-    .name = "descent",
-    .title = "a model trained by descent",
-    .refusals = {[FL_STANDARD_ERRORS] =
-                     "they describe the exact minimum, and steps may stop anywhere; use fit",
-                 [FL_ANOVA] = "sums of squares add up only at the minimum of least squares",
-                 [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",
-                 [FL_ABSORBING] = "each level's effect is a coefficient to step on; add it as a term",
-                 [FL_FITTING_MOMENTS] = "batches and other losses need the rows"},
-    .has_equation = true,
-    .check = check,
-    .summarize = summarize,
-    .describe = describe};
+#define REFUSALS                                                                                             \
+    [FL_STANDARD_ERRORS] = "they describe the exact minimum, and steps may stop anywhere; use fit",          \
+    [FL_ANOVA] = "it compares exact minima, and steps may stop anywhere",                                    \
+    [FL_DIAGNOSTICS] = "their distributions are those of least-squares residuals",                           \
+    [FL_ABSORBING] = "each level's effect is a coefficient to step on; add it as a term",                    \
+    [FL_FITTING_MOMENTS] = "batches and other losses need the rows"
+
+const fl_estimator fl_descent = {.name = "descent",
+                                 .title = "a model trained by descent",
+                                 .refusals = {REFUSALS},
+                                 .has_equation = true,
+                                 .check = check,
+                                 .summarize = summarize,
+                                 .describe = describe};
+
+const fl_estimator fl_logistic_descent = {.name = "logistic-descent",
+                                          .title = "a logistic model trained by descent",
+                                          .refusals = {REFUSALS},
+                                          .has_family = true,
+                                          .check = check,
+                                          .describe = describe};

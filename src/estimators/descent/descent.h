@@ -4,6 +4,6 @@
 
 #include "model/estimator.h"
 
-extern const fl_estimator fl_descent;
+extern const fl_estimator fl_descent, fl_logistic_descent;
 
 #endif

@@ -1,10 +1,13 @@
 /* A cost from a formula and data: one exact fit gives all that squared error needs. */
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "estimators/descent/load_samples.h"
+#include "estimators/descent/logistic_design.h"
 #include "estimators/descent/search_support.h"
 #include "estimators/descent/validation.h"
 #include "estimators/least_squares/least_squares.h"
 #include "estimators/penalty/penalty.h"
+#include "formula/learn.h"
 #include "formula/sections.h"
 
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
@@ -72,9 +75,8 @@ static fitline_status fit_least_squares(fl_arena *arena, const fl_training_set *
     fitline_fit_options options = {.run = *run};
     fl_spec spec = {.formula = rows->formula, .weights = rows->weights, .where = rows->where};
     fitline_model *model;
-    if (!rows->data)
-        return fl_fail(error, FITLINE_BAD_CALL, "a cost needs data");
     FL_TRY(fl_check_level(&options.level, error));
+    FL_TRY(fl_learn(arena, &spec, rows->data, run, error));
     FL_TRY(fl_least_squares.fit(
         &(fl_fit_request){&fl_least_squares, &spec, &options, rows->data, FL_TRIANGULAR}, &model, error));
     fl_arena_defer(arena, fl_owner_destroy, model);
@@ -106,26 +108,55 @@ static fitline_status read_penalty(const fitline_cost_options *options, fl_cost_
     return fl_fail(error, FITLINE_BAD_CALL, "there is no penalty '%s'", fl_show(options->penalty).text);
 }
 
-static fitline_status find_design(fitline_objective *objective, const char *formula,
-                                  const fitline_cost_options *options, fitline_error *error) {
+static void take_design(fitline_objective *objective, const fitline_model *model) {
     fl_regression *r = fl_regression_of(objective);
-    fl_training_set given = {formula, options->weights, options->where, r->data};
-    FL_TRY(fit_least_squares(&objective->arena, &given, &r->run, &r->model, error));
-    if (fl_outline_formula(formula).has_instruments)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "instruments take two stages, and not the steps on one cost; use fit");
-    if (fl_outline_formula(formula).absorbs)
-        return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
-    const fl_spec *spec = &r->model->spec;
-    const fl_solution *solution = &r->model->solution;
-    r->training = (fl_training_set){spec->formula, spec->weights, spec->where, r->data};
+    const fl_solution *solution = &model->solution;
+    r->model = model;
+    r->training = (fl_training_set){model->spec.formula, model->spec.weights, model->spec.where, r->data};
     r->row_count = solution->rows;
     r->dropped_count = solution->incomplete;
     r->terms = solution->column_count;
     r->responses = solution->response_count;
     r->has_intercept = solution->has_intercept;
-    objective->title = spec->formula;
-    copy_warnings(objective, r->model);
+    objective->title = model->spec.formula;
+    copy_warnings(objective, model);
+}
+
+/* The rows are copied at once: the cost needs them, and only then is their number known. */
+static fitline_status find_logistic_design(fitline_objective *objective, const fl_training_set *given,
+                                           fitline_error *error) {
+    fl_regression *r = fl_regression_of(objective);
+    fl_spec spec = {.formula = given->formula, .weights = given->weights, .where = given->where};
+    fitline_model *model;
+    FL_TRY(fl_learn(&objective->arena, &spec, r->data, &r->run, error));
+    FL_TRY(fl_logistic_design(spec, r->data, &r->run, &model, error));
+    fl_arena_defer(&objective->arena, fl_owner_destroy, model);
+    FL_TRY(fl_arena_status(&objective->arena, error));
+    take_design(objective, model);
+    FL_TRY(fl_copy_samples(objective, r->data, (size_t)r->row_count, &r->rows, error));
+    r->has_rows = true;
+    r->row_count = model->solution.rows = (int64_t)r->rows.all.count;
+    r->dropped_count = model->solution.incomplete = r->rows.incomplete;
+    return r->row_count > 0 ? FITLINE_OK : fl_fail(error, FITLINE_BAD_DATA, "there is no complete row");
+}
+
+static fitline_status find_design(fitline_objective *objective, const char *formula,
+                                  const fitline_cost_options *options, fitline_error *error) {
+    fl_regression *r = fl_regression_of(objective);
+    if (!r->data)
+        return fl_fail(error, FITLINE_BAD_CALL, "a cost needs data");
+    fl_formula_outline outline = fl_outline_formula(formula);
+    if (outline.has_instruments)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "instruments take two stages, not steps on one cost; use fit");
+    if (outline.absorbs)
+        return fl_fail(error, FITLINE_BAD_CALL, "only a fit can absorb a factor with |; add it as a term");
+    fl_training_set given = {formula, options->weights, options->where, r->data};
+    if (r->cost == FITLINE_LOG_LOSS)
+        return find_logistic_design(objective, &given, error);
+    const fitline_model *model;
+    FL_TRY(fit_least_squares(&objective->arena, &given, &r->run, &model, error));
+    take_design(objective, model);
     return FITLINE_OK;
 }
 
@@ -143,8 +174,10 @@ static fitline_status build(fitline_objective *objective, const char *formula, f
     FL_TRY(find_design(objective, formula, options, error));
     FL_TRY(fl_set_validation_aside(objective, options, error));
     const fitline_model *trained = r->model;
-    if (r->training.data != data)
+    if (r->has_rows) {
+        FL_TRY(fl_tabulate_training_rows(objective, error));
         FL_TRY(fit_least_squares(&objective->arena, &r->training, &r->run, &trained, error));
+    }
     r->least_squares = &trained->solution;
     warn_of_dependent_terms(objective);
     FL_TRY(fl_regression_begin(objective, error));
@@ -158,7 +191,7 @@ fitline_status fitline_objective_from_data(const char *formula, fitline_data *da
                                            fitline_error *error) {
     *out = NULL;
     const fitline_cost_options options = given ? *given : (fitline_cost_options){.cost = FITLINE_MSE};
-    if ((unsigned)options.cost > FITLINE_MAE)
+    if ((unsigned)options.cost > FITLINE_LOG_LOSS)
         return fl_fail(error, FITLINE_BAD_CALL, "the cost must be one of fitline_cost");
     if (!(options.holdout >= 0 && options.holdout < 1) || (options.holdout > 0 && options.validation))
         return fl_fail(error, FITLINE_BAD_CALL,

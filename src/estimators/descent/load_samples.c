@@ -1,5 +1,7 @@
 #include "estimators/descent/load_samples.h"
 
+#include "base/digits.h"
+#include "base/unicode.h"
 #include "base/vectors.h"
 #include "formula/design_matrix.h"
 
@@ -41,11 +43,32 @@ static bool find_arrays(const loader *l, fitline_column *columns) {
     return true;
 }
 
+static fitline_status copy_classes(const loader *l, const fl_tile *tile, double *cells,
+                                   fitline_error *error) {
+    const fl_solution *solution = &l->regression->model->solution;
+    const fl_schema *schema = &l->model.schema;
+    const fl_rows *rows = tile->rows;
+    for (size_t row = 0; schema->class_part == FL_NONE && row < rows->count; row++) {
+        double response = rows->variables[schema->responses->variable][row];
+        if (response != 0 && response != 1)
+            return fl_block_fail(rows->block, fl_rows_origin(rows, row), error,
+                                 "'%s' is %s; the log loss needs two classes, such as 0 and 1",
+                                 fl_show(solution->responses->label).text, fl_show_number(response, 0).text);
+    }
+    fl_outcomes outcomes = {.space = tile->scratch, .stride = tile->stride};
+    FL_TRY(fl_read_outcomes(solution->family, &l->model.design_reading, tile->design, &outcomes, error));
+    for (size_t row = 0; row < rows->count; row++) {
+        cells[row * l->width] = outcomes.response[row];
+        if (outcomes.offset)
+            cells[row * l->width + 1 + (rows->weights != NULL)] = outcomes.offset[row];
+    }
+    return FITLINE_OK;
+}
+
 static fitline_status copy_design_rows(const void *context, const fl_tile *tile, fitline_error *error) {
     const loader *l = context;
     const fl_design_rows *rows = tile->design;
     double *cells = tile->cells;
-    (void)error;
     const fl_regression *r = l->regression;
     size_t count = rows->rows->count;
     fl_clear(cells, count * l->width);
@@ -65,13 +88,14 @@ static fitline_status copy_design_rows(const void *context, const fl_tile *tile,
     }
     for (size_t row = 0; rows->rows->weights && row < count; row++)
         cells[row * l->width + r->responses] = rows->rows->weights[row];
-    return FITLINE_OK;
+    return r->cost == FITLINE_LOG_LOSS ? copy_classes(l, tile, cells, error) : FITLINE_OK;
 }
 
 static fl_samples unplaced_samples(const fl_regression *r, size_t count) {
     fl_samples rows = fl_samples_create(r->kernels, count, r->terms - r->has_intercept, r->responses,
                                         r->has_intercept, r->cost);
     rows.all.has_weights = r->model->spec.weights != NULL;
+    rows.all.has_offsets = r->cost == FITLINE_LOG_LOSS && r->model->solution.offset_label;
     return rows;
 }
 
@@ -97,11 +121,13 @@ static fitline_status make_copy(fl_arena *arena, const loader *l, fitline_data *
     fl_loading loading = {.reading = &l->model.design_reading,
                           .rows = rows->all.count,
                           .columns = l->width,
+                          .scratch_columns = 1,
                           .fill = copy_design_rows,
                           .context = l,
                           .is_row_major = true};
     FL_TRY(fl_load_rows(arena, data, &l->regression->run, &loading, error));
     fl_place_samples(rows, loading.matrix.cells, loading.matrix.rows);
+    rows->incomplete = loading.incomplete;
     return FITLINE_OK;
 }
 
@@ -140,4 +166,41 @@ fitline_status fl_regression_need_rows(fitline_objective *objective, fitline_err
     FL_TRY(load_samples(objective, r->data, (size_t)r->row_count, true, &r->rows, error));
     r->has_rows = r->rows.all.count == (size_t)r->row_count;
     return r->has_rows ? FITLINE_OK : fl_fail_rows_changed(error);
+}
+
+/* The columns are x1, x2, ..., then y1, y2, ..., then any weight w, and any offset o. */
+static const char *column_name(fl_arena *arena, const fl_row_block *rows, size_t column) {
+    if (column < rows->columns)
+        return fl_arena_format(arena, "x%zu", column + 1);
+    size_t place = column - rows->columns;
+    if (place < rows->responses)
+        return fl_arena_format(arena, "y%zu", place + 1);
+    return place == rows->responses && rows->has_weights ? "w" : "o";
+}
+
+static const char *formula_of(fl_arena *arena, const fl_row_block *rows) {
+    fl_text formula = {0};
+    fl_text_add(&formula, rows->responses > 1 ? "cbind(y1" : "y1");
+    for (size_t k = 1; k < rows->responses; k++)
+        fl_text_format(&formula, ", y%zu%s", k + 1, k + 1 == rows->responses ? ")" : "");
+    fl_text_format(&formula, " ~ %d%s%s", rows->has_intercept, rows->columns ? " + ." : "",
+                   rows->has_offsets ? " - o + offset(o)" : "");
+    return fl_text_finish(&formula, arena);
+}
+
+fitline_status fl_tabulate_training_rows(fitline_objective *objective, fitline_error *error) {
+    fl_regression *r = fl_regression_of(objective);
+    fl_arena *arena = &objective->arena;
+    const fl_row_block *all = &r->rows.all;
+    size_t width = fl_row_width(&r->rows);
+    fitline_column *columns = FL_NEW(arena, fitline_column, width);
+    for (size_t c = 0; columns && c < width; c++)
+        columns[c] = (fitline_column){
+            .name = column_name(arena, all, c), .values = all->x + c, .stride = (ptrdiff_t)width};
+    r->training =
+        (fl_training_set){.formula = formula_of(arena, all), .weights = all->has_weights ? "w" : NULL};
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fitline_data_from_columns(columns, width, r->row_count, &r->training.data, error));
+    fl_arena_defer(arena, fl_owner_destroy, r->training.data);
+    return fl_arena_status(arena, error);
 }

@@ -16,6 +16,9 @@ fitline_status fl_copy_samples(fitline_objective *objective, fitline_data *data,
 /* Makes a copy refer to `count` rows from `cells` on. */
 void fl_place_samples(fl_samples *rows, const double *cells, size_t count);
 
+/* Makes the cost's copy of its rows the training set, as a table of plain columns that any fit can take. */
+fitline_status fl_tabulate_training_rows(fitline_objective *objective, fitline_error *error);
+
 /* Of a copy. */
 double fl_total_weight(const fl_samples *rows);
 

@@ -4,8 +4,11 @@
 #include "estimators/descent/load_samples.h"
 #include "platform/resources.h"
 
-static const char *const cost_names[] = {
-    [FITLINE_MSE] = "MSE", [FITLINE_SSE] = "SSE", [FITLINE_HALF_MSE] = "half MSE", [FITLINE_MAE] = "MAE"};
+static const char *const cost_names[] = {[FITLINE_MSE] = "MSE",
+                                         [FITLINE_SSE] = "SSE",
+                                         [FITLINE_HALF_MSE] = "half MSE",
+                                         [FITLINE_MAE] = "MAE",
+                                         [FITLINE_LOG_LOSS] = "log loss"};
 
 static size_t stride_of(const fl_regression *r, fl_packing packing) {
     return packing == FL_FOR_ROWS ? fl_row_stride(r->terms - r->has_intercept) : r->squares.stride;

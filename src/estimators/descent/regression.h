@@ -54,6 +54,7 @@ typedef struct {
     /* Filled on demand, unless least squares gives the minimum. */
     double *minimum;
     double least_cost;
+    bool is_separated; /* the classes are, so that there is no minimum */
 } fl_regression;
 
 static inline bool fl_is_least_squares(const fl_regression *r) {

@@ -8,6 +8,12 @@
 enum { BLOCK_CELLS = 1 << 15, LEAST_BLOCK_ROWS = 16, BLOCKS_PER_SUM = 8 };
 enum { CACHED_CELLS = 1 << 21, ROWS_AHEAD = 24, MOST_GATHERERS = 8, SPINS = 1 << 17 };
 
+static fl_row_loss loss_of(fitline_cost cost) {
+    if (fl_is_squared(cost))
+        return FL_SQUARED_ERROR;
+    return cost == FITLINE_MAE ? FL_ABSOLUTE_ERROR : FL_CROSS_ENTROPY;
+}
+
 fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, size_t columns,
                              size_t responses, bool has_intercept, fitline_cost cost) {
     return (fl_samples){.kernels = kernels,
@@ -15,7 +21,7 @@ fl_samples fl_samples_create(const fl_descent_kernels *kernels, size_t count, si
                                 .responses = responses,
                                 .stride = fl_row_stride(columns),
                                 .has_intercept = has_intercept,
-                                .loss = cost == FITLINE_MAE ? FL_ABSOLUTE_ERROR : FL_SQUARED_ERROR,
+                                .loss = loss_of(cost),
                                 .count = count}};
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const fl_descent_kernels *kernels;
     fl_row_block all;              /* `x` and `y` are set if the kernels can read the rows where they lie */
     const fitline_column *columns; /* else: the caller's arrays, of each column and then each response */
+    int64_t incomplete;            /* rows that a copy left out for missing values */
 } fl_samples;
 
 /* Which rows, and in what units. */
@@ -23,7 +24,7 @@ static inline size_t fl_row_stride(size_t columns) {
 
 /* The columns, the responses and what follows them. */
 static inline size_t fl_row_width(const fl_samples *rows) {
-    return rows->all.columns + rows->all.responses + rows->all.has_weights;
+    return rows->all.columns + rows->all.responses + rows->all.has_weights + rows->all.has_offsets;
 }
 
 static inline bool fl_is_squared(fitline_cost cost) {

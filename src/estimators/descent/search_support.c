@@ -13,6 +13,7 @@ static const double COMPARISON_WORK = 2e8;
 static const double FIRST_SHARE = 0.1;
 /* Columns whose means are so near 0, and whose deviations so near 1, gain little from scaling. */
 static const double SCALED_SLACK = 0.25;
+static const double LOGISTIC_CURVATURE = 0.25; /* the most that p (1 - p) can be */
 
 static fitline_status prepare(fitline_objective *objective, const fitline_descent_options *options,
                               fitline_error *error) {
@@ -32,6 +33,8 @@ static fitline_status prepare(fitline_objective *objective, const fitline_descen
 /* About how far the standardised coefficients have to go. */
 static double typical_residual(const fitline_objective *objective, double value) {
     const fl_regression *r = fl_regression_of(objective);
+    if (r->cost == FITLINE_LOG_LOSS)
+        return 1; /* in log odds */
     double mean = value / (r->loss_weight * r->total_weight * (double)r->responses);
     return r->cost == FITLINE_MAE ? mean : sqrt(mean);
 }
@@ -40,7 +43,8 @@ static double first_step_size(const fitline_objective *objective, double value) 
     const fl_regression *r = fl_regression_of(objective);
     if (r->cost == FITLINE_MAE)
         return typical_residual(objective, value);
-    return 0.5 / (r->loss_weight * r->total_weight);
+    double curvature = r->cost == FITLINE_LOG_LOSS ? LOGISTIC_CURVATURE : 2;
+    return 1 / (curvature * r->loss_weight * r->total_weight);
 }
 
 /* A standardised row has a squared length of about its terms, and a batch curves less the more it holds. */
@@ -51,6 +55,14 @@ static double first_epoch_rate(const fitline_objective *objective, const fl_meth
     if (fl_is_linear(method) && r->cost != FITLINE_MAE)
         return rate;
     return FIRST_SHARE * rate * (options->rule.maximize ? 1 : typical_residual(objective, value));
+}
+
+static const char *why_no_minimum(const fitline_objective *objective) {
+    return fl_regression_of(objective)->is_separated
+               ? "The terms predict the class of some rows perfectly (separation), so the cost has no "
+                 "minimum, "
+                 "and the coefficients grow for as long as the steps go on. A ridge penalty gives it one."
+               : NULL;
 }
 
 static bool is_scaled(const fitline_objective *objective) {
@@ -88,6 +100,7 @@ static int64_t fused_steps(const fitline_objective *objective, fl_update *update
 const fl_finite_sum fl_regression_finite_sum = {
     .prepare = prepare,
     .has_solution = fl_has_exact_solution,
+    .why_no_minimum = why_no_minimum,
     .solution = fl_exact_solution,
     .solution_size = fl_exact_solution_size,
     .compare = fl_compare_with_exact,

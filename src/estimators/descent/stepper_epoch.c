@@ -11,9 +11,18 @@ static fitline_status check_epoch(const fitline_stepper *stepper, const fitline_
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%zu columns and an intercept need a stepper of size %zu, not %zu", rows->columns,
                        rows->columns + 1, stepper->size);
-    if (options->batch < 0 || (unsigned)options->cost > FITLINE_MAE)
+    if (options->batch < 0 || (unsigned)options->cost > FITLINE_LOG_LOSS)
         return fl_fail(error, FITLINE_BAD_CALL, "an epoch needs a known cost, and a batch of 1 or more rows");
     return options->in_order ? FITLINE_OK : fl_check_shuffle(rows->rows, error);
+}
+
+static bool has_two_classes(const fitline_matrix *rows) {
+    for (int64_t i = 0; i < rows->rows; i++) {
+        double y = rows->type == FITLINE_FLOAT ? ((const float *)rows->y)[i] : ((const double *)rows->y)[i];
+        if (y != 0 && y != 1)
+            return false;
+    }
+    return true;
 }
 
 static void list_arrays(const fitline_matrix *rows, fitline_column *arrays) {
@@ -53,6 +62,8 @@ static fitline_status pass_over(fl_arena *arena, const fitline_stepper *stepper,
     fl_samples rows = fl_samples_create(kernels->descent, count, matrix->columns, 1, true, options->cost);
     list_arrays(matrix, arrays);
     fl_samples_borrow(&rows, arrays);
+    if (options->cost == FITLINE_LOG_LOSS && !has_two_classes(matrix))
+        return fl_fail(error, FITLINE_BAD_DATA, "under the log loss each response must be 0 or 1");
     if (order)
         fl_shuffle(order, count, options->seed, stepper->epochs);
     FL_TRY(fl_samples_pass(&rows, &(fl_row_view){.order = order}, &options->run, batches, error));

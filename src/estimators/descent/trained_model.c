@@ -1,6 +1,4 @@
 /* The model at which a descent ended. */
-#include <inttypes.h>
-
 #include "base/vectors.h"
 #include "estimators/descent/descent.h"
 #include "estimators/descent/regression.h"
@@ -59,6 +57,8 @@ static void fill_response(const fitline_descent *descent, size_t response, fl_re
     fit->total_norm = hypot(fit->residual_norm, fit->explained_norm);
     fit->residual_norm =
         hypot(training_norm(r, response, coefficients), held_out_norm(r, response, coefficients));
+    if (r->cost == FITLINE_LOG_LOSS) /* the moments are of the line, not of the probabilities */
+        fit->total_norm = fit->residual_norm = NAN;
     fit->explained_norm = 0;
     fit->error_scale = NAN;
     fitline_estimate *statistics = &fit->statistics;
@@ -75,7 +75,7 @@ static fitline_status become_trained(fitline_model *model, const fitline_descent
                                      fitline_error *error) {
     const fl_regression *r = fl_regression_of(descent->objective);
     fl_solution *solution = &model->solution;
-    model->estimator = &fl_descent;
+    model->estimator = solution->family ? &fl_logistic_descent : &fl_descent;
     solution->inverse_factor = (fl_dd_array){0};
     memset(solution->is_dropped, false, r->terms * sizeof *solution->is_dropped);
     model->warnings = (fl_warnings){.arena = &model->arena};

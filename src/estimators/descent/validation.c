@@ -1,7 +1,5 @@
 #include "estimators/descent/validation.h"
 
-#include <inttypes.h>
-
 #include "base/digits.h"
 #include "base/vectors.h"
 #include "estimators/descent/load_samples.h"
@@ -37,32 +35,6 @@ static void split(fl_regression *r, const bool *is_held_out, double *held) {
     r->row_count = (int64_t)kept_count;
 }
 
-/* A table of the training rows, whose columns are x1, x2, ..., y1, y2, ... and w. */
-static fitline_status tabulate_training_rows(fl_arena *arena, fl_regression *r, fitline_error *error) {
-    const fl_row_block *all = &r->rows.all;
-    size_t width = fl_row_width(&r->rows);
-    fitline_column *columns = FL_NEW(arena, fitline_column, width);
-    const char *responses = "y1";
-    for (size_t k = 1; k < r->responses && !arena->failed; k++)
-        responses = fl_arena_format(arena, "%s, y%zu", responses, k + 1);
-    for (size_t c = 0; c < width && !arena->failed; c++) {
-        const char *name = "w";
-        if (c < all->columns)
-            name = fl_arena_format(arena, "x%zu", c + 1);
-        else if (c < all->columns + r->responses)
-            name = fl_arena_format(arena, "y%zu", c - all->columns + 1);
-        columns[c] = (fitline_column){.name = name, .values = all->x + c, .stride = (ptrdiff_t)width};
-    }
-    FL_TRY(fl_arena_status(arena, error));
-    const char *form = r->responses > 1 ? "cbind(%s) ~ %d%s" : "%s ~ %d%s";
-    r->training = (fl_training_set){
-        .formula = fl_arena_format(arena, form, responses, r->has_intercept, all->columns ? " + ." : ""),
-        .weights = all->has_weights ? "w" : NULL};
-    FL_TRY(fitline_data_from_columns(columns, width, r->row_count, &r->training.data, error));
-    fl_arena_defer(arena, fl_owner_destroy, r->training.data);
-    return fl_arena_status(arena, error);
-}
-
 static fitline_status hold_out(fitline_objective *objective, double share, uint64_t seed,
                                fitline_error *error) {
     fl_regression *r = fl_regression_of(objective);
@@ -73,7 +45,8 @@ static fitline_status hold_out(fitline_objective *objective, double share, uint6
                        fl_show_number(share, 0).text, count, count == 1 ? "" : "s",
                        held_count ? "train" : "validate");
     FL_TRY(fl_check_shuffle(r->row_count, error));
-    FL_TRY(fl_copy_samples(objective, r->data, count, &r->rows, error));
+    if (!r->has_rows)
+        FL_TRY(fl_copy_samples(objective, r->data, count, &r->rows, error));
     if (r->rows.all.count != count)
         return fl_fail_rows_changed(error);
     r->has_rows = true;
@@ -85,7 +58,7 @@ static fitline_status hold_out(fitline_objective *objective, double share, uint6
     for (size_t i = 0; i < held_count; i++)
         is_held_out[order[i]] = true;
     split(r, is_held_out, held);
-    return tabulate_training_rows(arena, r, error);
+    return FITLINE_OK;
 }
 
 fitline_status fl_set_validation_aside(fitline_objective *objective, const fitline_cost_options *options,

@@ -1,8 +1,11 @@
 /* Costs and steps on rows where they lie. A vector holds neighbouring columns of one row, so rows can come
  * in any order, and nothing is transposed. */
+#include "kernels/family_kernels.h"
 #include "kernels/simd/update.h"
 
-enum { GROUP = 4, CACHE_LINE = 64, BYTES_AHEAD = 6144 };
+extern const fl_family_kernels FL_KERNEL(family_kernels);
+
+enum { GROUP = 4, CACHE_LINE = 64, BYTES_AHEAD = 6144, LOGISTIC_ROWS = 64 };
 
 typedef int64_t quad_bits __attribute__((vector_size(32)));
 
@@ -114,9 +117,9 @@ FL_INLINE quad observed_in(const group *g, size_t place) {
     return values;
 }
 
-/* Rows with no weights have a loop of their own, so that they pay nothing for the rest. */
+/* Rows with no weights and no link have a loop of their own, so that they pay nothing for the rest. */
 FL_INLINE bool is_plain(const fl_row_block *rows) {
-    return !rows->has_weights;
+    return !rows->has_weights && rows->loss != FL_CROSS_ENTROPY;
 }
 
 /* Returns each row's loss. `plain` is a constant. */
@@ -138,9 +141,65 @@ FL_INLINE quad add_group(const reader *r, bool plain, size_t place, size_t size,
     return losses;
 }
 
+/* A few rows, laid out for the binomial likelihood. Each array has room for a last group that is short. */
+typedef struct {
+    double predictor[LOGISTIC_ROWS + GROUP], response[LOGISTIC_ROWS + GROUP], weights[LOGISTIC_ROWS + GROUP];
+    double score[LOGISTIC_ROWS + FL_MAX_LANES];
+} logistic_rows;
+
+FL_INLINE void predict_group(const reader *r, size_t place, size_t size, const double *point,
+                             logistic_rows *rows, size_t at) {
+    group g = group_at(r, place, size);
+    quad predictor = predictions_of(r, &g, point, GROUP), response = observed_in(&g, 0);
+    if (r->rows.has_offsets)
+        predictor += observed_in(&g, 1 + r->rows.has_weights);
+    quad weights = r->rows.has_weights ? observed_in(&g, 1) : (quad){1, 1, 1, 1};
+    memcpy(rows->predictor + at, &predictor, sizeof predictor);
+    memcpy(rows->response + at, &response, sizeof response);
+    memcpy(rows->weights + at, &weights, sizeof weights);
+}
+
+FL_INLINE void add_scored_group(const reader *r, size_t place, size_t size, const double *score,
+                                double *sums) {
+    group g = group_at(r, place, size);
+    quad slopes = {0};
+    memcpy(&slopes, score, size * sizeof *score);
+    add_weighted_rows(r, &g, -slopes, sums);
+}
+
+/* The cross-entropy is half the binomial deviance, and its slope is the score turned round. */
+static double add_logistic_rows(const reader *r, size_t place, size_t count, const double *point,
+                                double *sums) {
+    logistic_rows rows;
+    size_t grouped = count / GROUP * GROUP;
+    for (size_t at = 0; at < grouped; at += GROUP)
+        predict_group(r, place + at, GROUP, point, &rows, at);
+    for (size_t at = grouped; at < count; at++)
+        predict_group(r, place + at, 1, point, &rows, at);
+    double deviance = FL_KERNEL(family_kernels)
+                          .evaluate(&(fl_family_rows){.distribution = FL_BINOMIAL,
+                                                      .link = FL_LOGIT,
+                                                      .count = count,
+                                                      .predictor = rows.predictor,
+                                                      .response = rows.response,
+                                                      .weights = rows.weights,
+                                                      .score = rows.score});
+    for (size_t at = 0; sums && at < grouped; at += GROUP)
+        add_scored_group(r, place + at, GROUP, rows.score + at, sums);
+    for (size_t at = grouped; sums && at < count; at++)
+        add_scored_group(r, place + at, 1, rows.score + at, sums);
+    return deviance / 2;
+}
+
 FL_INLINE double add_rows(const reader *r, bool plain, size_t place, size_t end, const double *point,
                           double *sums) {
     quad losses = {0};
+    if (!plain && r->rows.loss == FL_CROSS_ENTROPY) {
+        double loss = 0;
+        for (; place < end; place += LOGISTIC_ROWS)
+            loss += add_logistic_rows(r, place, fl_min(LOGISTIC_ROWS, end - place), point, sums);
+        return loss;
+    }
     for (; place + GROUP <= end; place += GROUP)
         losses += add_group(r, plain, place, GROUP, point, sums);
     for (; place < end; place++)

@@ -32,6 +32,19 @@ static void describe_method(fl_search *search) {
     fl_describe_schedule(how, options);
 }
 
+/* A cost that levels off for ever can pass for one with a minimum, once rounding hides its slope. */
+static void explain_missing_minimum(fl_search *search) {
+    const char *reason = search->convex ? search->convex->why_no_minimum(search->objective) : NULL;
+    if (!reason)
+        return;
+    if (search->settings->options.fixed_steps) {
+        fl_text_format(&search->verdict, " %s", reason);
+        return;
+    }
+    fl_text_free(&search->verdict);
+    fl_search_end(search, FITLINE_STOPPED, "%s", reason);
+}
+
 fitline_status fl_search_run(fl_search *search) {
     describe_method(search);
     FL_TRY(fl_search_count(search, 0));
@@ -41,6 +54,7 @@ fitline_status fl_search_run(fl_search *search) {
         FL_TRY(search->settings->options.rule.rate != 0 ? fl_run_fixed_step_size(search)
                                                         : fl_run_automatic_step_size(search));
     fl_text_add(&search->how, ".");
+    explain_missing_minimum(search);
     if (search->escapes)
         fl_text_format(&search->how, " It moved off %d flat point%s that %s no %s.", search->escapes,
                        search->escapes == 1 ? "" : "s", search->escapes == 1 ? "was" : "were",

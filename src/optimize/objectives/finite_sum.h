@@ -23,6 +23,8 @@ struct fl_finite_sum {
 
     /* Whether it has been worked out. Without it, a search is judged as that of any function is. */
     bool (*has_solution)(const fitline_objective *objective);
+    /* Sentences, if it is known that there is none; else NULL. */
+    const char *(*why_no_minimum)(const fitline_objective *objective);
     /* The solution that suits `point`, which it may overwrite, and its value. */
     void (*solution)(const fitline_objective *objective, const double *point, double *solution,
                      double *value);

@@ -247,7 +247,9 @@ static fitline_status read_and_draw(lines *l, const fl_regression *regression, b
         return FITLINE_OK;
     FL_TRY(fl_model_rows_read(&l->rows, regression->data, figure, 1, false, error));
     l->scatter = &l->rows.scatters[0];
-    *is_added = fl_is_flat(l->scatter);
+    *is_added =
+        fl_is_flat(l->scatter) || (regression->cost == FITLINE_LOG_LOSS && fl_has_classes(l->scatter));
+    l->rows.scale = fl_is_flat(l->scatter) ? FITLINE_RESPONSE_SCALE : FITLINE_LINK_SCALE;
     return *is_added ? draw(l, regression, error) : FITLINE_OK;
 }
 

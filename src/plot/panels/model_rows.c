@@ -31,8 +31,10 @@ static fitline_status predict_into(fl_arena *arena, const request *asked, fl_spa
     fitline_data *data = NULL;
     FL_TRY(fl_places_as_data(arena, &rows->view, asked->places + span.from, count, rows->mean_weight, &data,
                              error));
-    fitline_predict_options options = {
-        .interval = asked->interval, .level = rows->model->level, .run = {.threads = 1}};
+    fitline_predict_options options = {.interval = asked->interval,
+                                       .scale = rows->scale,
+                                       .level = rows->model->level,
+                                       .run = {.threads = 1}};
     FL_TRY(fitline_predict(rows->model, data, &options, all, (int64_t)count, NULL, error));
     for (size_t i = 0; i < count; i++) {
         const double *own = all + i * width + first * per_response;

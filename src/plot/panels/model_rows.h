@@ -14,7 +14,8 @@ typedef struct {
     const fitline_model *model;
     fl_model_reading source;
     fl_model_view view;
-    fl_extent shown_x; /* lines are drawn within it; it is opened unbounded */
+    fitline_scale scale; /* of its predictions */
+    fl_extent shown_x;   /* lines are drawn within it; it is opened unbounded */
     /* Once it is read. */
     fl_scatter scatters[FL_MAX_DRAWN_RESPONSES];
     size_t response_count; /* of those that are drawn */
