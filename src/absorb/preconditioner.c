@@ -13,6 +13,9 @@ enum {
     CELLS_PER_PAIR_OF_LEVELS = 16 /* with more, as years have, a factor's weights serve */
 };
 
+/* A large graph with more edges than this for each level mixes well, and is slow to factor. */
+enum { EDGES_PER_MIXED_LEVEL = 24 };
+
 static double weight_of(const fl_grouped_dummies *d, size_t row) {
     return d->weights.hi ? d->weights.hi[row] : d->common_weight;
 }
@@ -32,18 +35,31 @@ static fitline_status factor_with_largest(fl_preconditioner *p, const fitline_ru
     fl_laplacian *laplacian = fl_laplacian_create(fl_remaining_levels(p->graph));
     if (!laplacian)
         return fl_no_memory(error);
+    size_t most_edges = p->kind < FL_BY_ALL_PAIRS
+                            ? EDGES_PER_MIXED_LEVEL * fl_remaining_levels(p->graph) + FREE_EDGES
+                            : SIZE_MAX;
+    unsigned covered = 0;
     for (size_t place = 0; place < d->per_row; place++) {
         const fl_graph_factor *factor = fl_remaining_factor(p->graph, place);
         double pairs = (double)factor->kept * factor->kept;
         if (p->kind < FL_BY_ALL_PAIRS && d->per_row > 1 &&
             CELLS_PER_PAIR_OF_LEVELS * pairs <= d->starts[d->group_count])
             continue;
-        fl_clear(p->inverse_weights + factor->first, factor->count);
-        for (size_t group = 0; group < d->group_count; group++) {
+        covered |= 1u << place;
+        for (size_t group = 0; group < d->group_count && fl_laplacian_edge_count(laplacian) <= most_edges;
+             group++) {
             for (size_t row = d->starts[group]; row < d->starts[group + 1]; row++)
                 fl_laplacian_add_to_star(laplacian, d->columns[row * d->per_row + place], weight_of(d, row));
             fl_laplacian_eliminate_star(laplacian, GROUP_SAMPLES);
         }
+    }
+    if (fl_laplacian_edge_count(laplacian) > most_edges) { /* the weights serve for more steps */
+        fl_owner_destroy(laplacian);
+        return FITLINE_OK;
+    }
+    for (size_t place = 0; place < d->per_row; place++) {
+        const fl_graph_factor *factor = fl_remaining_factor(p->graph, place);
+        fl_clear(p->inverse_weights + factor->first, covered >> place & 1 ? factor->count : 0);
     }
     return factor_graph(p, laplacian, run, &p->with_largest, error);
 }

@@ -123,6 +123,10 @@ void fl_laplacian_add_edge(fl_laplacian *g, uint32_t a, uint32_t b, double weigh
     add_edge(g, a, b, weight);
 }
 
+size_t fl_laplacian_edge_count(const fl_laplacian *g) {
+    return g->link_count / 2;
+}
+
 void fl_laplacian_add_to_star(fl_laplacian *g, uint32_t end, double weight) {
     uint32_t *place = &g->vertices[end].place_in_star;
     if (*place) {

@@ -20,6 +20,8 @@ void fl_laplacian_add_edge(fl_laplacian *graph, uint32_t a, uint32_t b, double w
 void fl_laplacian_add_to_star(fl_laplacian *graph, uint32_t neighbour, double weight);
 void fl_laplacian_eliminate_star(fl_laplacian *graph, size_t samples);
 
+size_t fl_laplacian_edge_count(const fl_laplacian *graph);
+
 /* Eliminates in order of least degree, and uses the graph up. Cliques are exact while about `budget` new
  * edges in all allow. The same calls give the same factor. */
 fitline_status fl_laplacian_factor(fl_laplacian *graph, size_t budget, const fitline_run *run,
