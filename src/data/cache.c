@@ -220,6 +220,8 @@ static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
         fl_levels *levels = field->levels;
         if (levels && !(field->levels = fl_levels_create(&c->arena)))
             return fl_no_memory(error);
+        if (fl_levels_are_lower_case(levels))
+            fl_levels_lower_case(field->levels);
         if (levels)
             FL_TRY(copy_levels(field->levels, levels, NULL, error));
     }
@@ -253,6 +255,7 @@ static size_t find_field(const cache *c, const fl_field *wanted, size_t likelies
         const fl_field *field = &c->fields[f];
         if (field->column == wanted->column && field->kind == wanted->kind &&
             field->is_category == wanted->is_category && field->is_logical == wanted->is_logical &&
+            fl_levels_are_lower_case(field->levels) == fl_levels_are_lower_case(wanted->levels) &&
             field->wants_local_times >= wanted->wants_local_times)
             return f;
     }

@@ -136,6 +136,10 @@ void fl_levels_unify_truths(fl_levels *levels) {
     }
 }
 
+bool fl_levels_are_lower_case(const fl_levels *levels) {
+    return levels && levels->is_lower_case;
+}
+
 void fl_levels_lower_case(fl_levels *levels) {
     levels->is_lower_case = true;
 }

@@ -27,6 +27,8 @@ bool fl_levels_unifies_truths(const fl_levels *levels);
 
 /* Of levels that are empty as yet: each text that is added will be put in lower case. */
 void fl_levels_lower_case(fl_levels *levels);
+/* False for NULL. */
+bool fl_levels_are_lower_case(const fl_levels *levels);
 
 /* Records for each code so far the code of the level that it is a spelling of. Not while threads are reading.
  */

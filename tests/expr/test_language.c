@@ -23,7 +23,8 @@ static fitline_status evaluate(const char *source, double x, double *value) {
     double scratch[FL_MAX_NESTING];
     fitline_status status = fl_parse(&arena, source, "expression", &syntax, &test_error);
     if (status == FITLINE_OK)
-        status = fl_compile(&arena, &syntax, syntax.root, &(fl_binder){bind_x, NULL}, &program, &test_error);
+        status =
+            fl_compile(&arena, &syntax, syntax.root, &(fl_binder){.bind = bind_x}, &program, &test_error);
     if (status == FITLINE_OK)
         fl_program_run(&program, (const double *[]){&x}, 1, scratch, value);
     fl_arena_free(&arena);

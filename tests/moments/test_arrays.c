@@ -109,7 +109,8 @@ static fl_solution solve_refined(fl_arena *arena, const fl_spec *spec, fitline_d
     if (may_round)
         EXPECT_OK(fl_refine_sums(moments, data, NULL, &test_error));
     assert_true(moments->sums.is_exact);
-    EXPECT_OK(fl_solve(arena, &moments->sums, NULL, &solution, &(fl_warnings){.arena = arena}, &test_error));
+    EXPECT_OK(fl_solve(arena, &moments->sums, FL_ANY_FORM, NULL, &solution, &(fl_warnings){.arena = arena},
+                       &test_error));
     fl_owner_destroy(moments);
     return solution;
 }
