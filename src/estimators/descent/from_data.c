@@ -9,6 +9,7 @@
 #include "estimators/penalty/penalty.h"
 #include "formula/learn.h"
 #include "formula/sections.h"
+#include "inference/summarize.h"
 
 static void copy_warnings(fitline_objective *objective, const fitline_model *model) {
     objective->warnings.arena = &objective->arena;
@@ -80,8 +81,9 @@ static fitline_status fit_least_squares(fl_arena *arena, const fl_training_set *
     FL_TRY(fl_least_squares.fit(
         &(fl_fit_request){&fl_least_squares, &spec, &options, rows->data, FL_TRIANGULAR}, &model, error));
     fl_arena_defer(arena, fl_owner_destroy, model);
+    FL_TRY(fl_arena_status(arena, error));
     *out = model;
-    return fl_arena_status(arena, error);
+    return fl_model_summarize(model, run, NULL, error);
 }
 
 static fitline_status read_penalty(const fitline_cost_options *options, fl_cost_penalty *penalty,
