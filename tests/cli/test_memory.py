@@ -37,7 +37,7 @@ def test_too_many_folds_are_refused_by_their_number(fitline, folds):
     rows = (f"{row}," + "1," * 600 + "2" for row in range(1000))
     call = [
         "fit",
-        "y ~ . - fold",
+        "y ~ 0 + . - fold",  # with an intercept, the rows would be held in place of the folds' moments
         fitline.write("d.csv", "\n".join([header, *rows])),
         "--penalty=lasso",
         folds,

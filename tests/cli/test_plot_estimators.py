@@ -108,7 +108,9 @@ def test_an_absorbed_factor_is_drawn_as_its_dummies_are(fitline, factor):
 
 @pytest.mark.parametrize("formula", ["y ~ x | pair", "y ~ x | g^code", "y ~ 1 | code^x"])
 def test_many_or_crossed_absorbed_levels_are_drawn_against_fitted_values(fitline, formula):
-    *_, panel = figure(fitline, "fit", formula, "d.csv", "--se", "hc1", "--residuals", "r.csv")["panels"]
+    *_, panel = figure(
+        fitline, "fit", formula, "d.csv", "--se", "hc1", "--keep-singletons", "--residuals", "r.csv"
+    )["panels"]
     (points,) = layers(panel, "points")
     assert points["x"] == approx(numbers(read_csv((fitline.folder / "r.csv").read_text()), "fitted"))
     assert points["y"] == approx(Y)

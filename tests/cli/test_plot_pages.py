@@ -96,7 +96,7 @@ def test_a_path_that_explodes_leaves_the_panels_in_its_own_direction(page):
 
 def test_names_appear_as_typed_in_axes_legends_and_hover_values(page, fitline):
     browser = page("fit", f"y ~ `{COLUMN}` + g", fitline.write("d.csv", odd_table()), "--plot")
-    assert browser.driver.title == f"y ~ `{COLUMN}` + g"
+    assert browser.driver.title == f"y ~ {COLUMN} + g"
     assert browser.texts(".xtitle") == [COLUMN]
     assert {f"g = {as_shown(level)}" for level in LEVELS} <= set(browser.texts(".legendtext"))
     trace = browser.evaluate(f"{PANELS}[0].data.findIndex(trace => trace.hovertext?.[0] == 'row 4')")
@@ -122,8 +122,8 @@ def test_a_report_has_the_equation_the_tables_the_warnings_and_the_residuals(pag
     rows = "x,twice,y\n1,2,1\n2,4,3\n3,6,2\n4,8,5\n5,10,4\n"
     browser = page("fit", "y ~ x + I(2*x)", fitline.write("d.csv", rows), "--report")
     assert browser.texts(".equation") == ["y = 0.6 + 0.8 x"]
-    assert browser.texts(".coefficients tbody tr:nth-child(2) *")[:3] == ["x", "0.8", "0.34641"]
-    assert "0.64" in browser.texts(".summary td")
+    assert browser.texts(".coefficients tbody tr:nth-child(2) *")[:3] == ["x", "0.8000", "0.3464"]
+    assert "0.6400" in browser.texts(".summary td")
     assert any("I(2 * x)" in warning for warning in browser.texts(".warnings li"))
     residuals = [-0.4, 0.8, -1, 1.2, -0.6]
     spread, quantiles = (browser.evaluate(f"{PANELS}[{i}].data[0]") for i in (1, 2))

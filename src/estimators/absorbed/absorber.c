@@ -130,6 +130,7 @@ fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitli
     FL_TRY(fl_peel_levels(graph, a->request->options->keep_singletons, error));
     a->reading.omitted = graph->is_omitted ? graph->codes : NULL;
     FL_TRY(gather(a, error));
+    fl_warnings_add_all(&model->warnings, &a->moments->warnings); /* of spellings, which the sums settle */
     FL_TRY(create_design(a, error));
     size_t responses = a->moments->schema.response_count;
     a->between_norms = fl_vector(&a->arena, responses);
