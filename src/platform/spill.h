@@ -3,11 +3,13 @@
 #define FL_PLATFORM_SPILL_H
 
 #include "base/text.h"
+#include "platform/raw_input.h"
 
 /* Starts as {.most_in_memory = ...}. */
 typedef struct {
     size_t most_in_memory;
-    fl_text tail; /* what is not in the file */
+    const char *name; /* of the input that it is a copy of; NULL if it holds columns */
+    fl_text tail;     /* what is not in the file */
     size_t bytes_in_file;
     bool has_file;
     int descriptor;
@@ -27,6 +29,10 @@ fitline_status fl_spill_read(const fl_spill *spill, size_t offset, size_t size, 
 /* All the bytes at one address, until the spill is freed. Nothing may be added afterwards. */
 fitline_status fl_spill_map(fl_spill *spill, const void **bytes, fitline_error *error);
 
+/* All the bytes as an input, likewise. */
+fitline_status fl_spill_lend(fl_spill *spill, fl_raw_input *out, fitline_error *error);
+
+/* Leaves it empty, and ready for use. */
 void fl_spill_free(fl_spill *spill);
 /* Frees the spill along with `arena`, which it must live as long as. */
 void fl_spill_attach(fl_spill *spill, fl_arena *arena);

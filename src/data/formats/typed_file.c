@@ -6,7 +6,7 @@
 #include "base/unicode.h"
 #include "data/arrow/string_cells.h"
 #include "data/formats/partition.h"
-#include "data/formats/spool.h"
+#include "data/formats/whole_file.h"
 
 /* A window repays the starting of threads, and still fits the cache that they share. */
 enum { WINDOW_CELLS_PER_WORKER = 1 << 19, MOST_WINDOW_CELLS = 1 << 22 };

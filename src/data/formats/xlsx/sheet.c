@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/unicode.h"
+#include "data/formats/signature.h"
 #include "data/formats/xlsx/pieces.h"
 #include "platform/parallel.h"
 
@@ -74,27 +75,27 @@ static void note_bad_cells(const conversion *c, const fl_sheet_rows *rows, int64
 static fitline_status add_rows(conversion *c, const fl_sheet_rows *rows, fitline_error *error) {
     static const char blank_lines[] = "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n";
     const fl_workbook *book = c->style.book;
-    fl_spool *spool = c->out->spool;
+    fl_spill *spill = c->out->spill;
     size_t offset = rows->first_numbered.offset;
     int64_t absent =
         rows->first_numbered.row ? rows->first_numbered.row - 1 - rows->first_numbered.line - c->rows : 0;
     if (absent < 0)
         return fl_fail_damaged(error, book->name, FL_FORMAT_XLSX, "its rows are misnumbered");
     int64_t most = FL_FREE_INFLATION_BYTES + FL_MAX_INFLATION * book->input->size;
-    if (spool->size + (int64_t)rows->text.size > most)
+    if ((int64_t)(fl_spill_size(spill) + rows->text.size) > most)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "%s inflates past the limit of %" PRId64 " MB for a file of its size; save it as CSV",
-                       fl_show_path(spool->name).text, most >> 20);
+                       fl_show_path(spill->name).text, most >> 20);
     note_bad_cells(c, rows, absent);
     c->rows += absent + rows->lines;
     c->widest = fl_max(c->widest, rows->widest);
     c->out->has_fractions |= rows->has_fractions;
     if (rows->text.size == 0)
         return FITLINE_OK;
-    FL_TRY(fl_spool_add(spool, rows->text.bytes, offset, error));
+    FL_TRY(fl_spill_add(spill, rows->text.bytes, offset, error));
     for (; absent > 0; absent -= (int64_t)strlen(blank_lines))
-        FL_TRY(fl_spool_add(spool, blank_lines, fl_min((size_t)absent, strlen(blank_lines)), error));
-    return fl_spool_add(spool, rows->text.bytes + offset, rows->text.size - offset, error);
+        FL_TRY(fl_spill_add(spill, blank_lines, fl_min((size_t)absent, strlen(blank_lines)), error));
+    return fl_spill_add(spill, rows->text.bytes + offset, rows->text.size - offset, error);
 }
 
 static fitline_status commit_piece(void *context, fl_task *task, fitline_error *error) {
@@ -138,7 +139,7 @@ fitline_status fl_write_sheet(fl_arena *arena, const fl_workbook *book, const fl
         if (status != FITLINE_OK || c.widest <= out->width)
             return status;
         out->width = c.widest;
-        fl_spool_clear(out->spool);
+        fl_spill_free(out->spill);
     }
 }
 

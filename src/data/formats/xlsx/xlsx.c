@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "data/csv/csv.h"
 #include "data/formats/formats.h"
+#include "data/formats/whole_file.h"
 #include "data/formats/xlsx/sheet.h"
 
 /* A cover sheet may have one row with a date or a version. */
@@ -101,7 +102,7 @@ static fitline_status write_text(fl_arena *arena, fl_workbook *book, const fitli
     const fl_sheet *sheet;
     FL_TRY(fl_workbook_open(book, error));
     FL_TRY(choose_sheet(book, options->sheet, &sheet, &text->width, error));
-    text->spool = fl_spool_create(arena, fl_arena_format(arena, "%s[%s]", book->name, sheet->name));
+    text->spill = fl_input_copy_create(arena, fl_arena_format(arena, "%s[%s]", book->name, sheet->name));
     FL_TRY(fl_arena_status(arena, error));
     fl_notation notation = {.decimal = decimal_mark(options),
                             .missing = options->missing,
@@ -135,12 +136,14 @@ fitline_status fl_open_xlsx(fl_found_file *found, const fitline_csv_options *opt
     if (!owner)
         return fl_no_memory(error);
     fitline_status status = read_workbook(&owner->arena, found, options, &owner->text, error);
+    fl_raw_input input;
+    if (status == FITLINE_OK)
+        status = fl_spill_lend(owner->text.spill, &input, error);
     if (status == FITLINE_OK) {
         fitline_csv_options reading = *options;
         reading.delimiter = '\t';
         reading.encoding = NULL;
         reading.decimal = (char)(owner->text.has_fractions ? decimal_mark(options) : options->decimal);
-        fl_raw_input input = fl_spool_input(owner->text.spool);
         input.is_sheet = true;
         input.spelling = options->run.spelling;
         status = fl_csv_open(&(fl_raw_input *){&input}, 1, &reading, out, error);
