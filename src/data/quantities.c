@@ -1,5 +1,6 @@
 #include "data/quantities.h"
 
+#include <math.h>
 #include <utf8proc.h>
 
 #include "base/digits.h"
@@ -257,63 +258,4 @@ void fl_read_amount(const fl_notation *notation, fl_cell cell, fl_cell_reading *
         memcpy(reading->symbol + found.before.size, found.after.bytes, found.after.size);
     reading->class = found.is_money ? FL_CELL_MONEY : found.after.size ? FL_CELL_MEASURE : FL_CELL_NUMBER;
     read_digits(notation, &found, reading);
-}
-
-static bool is_sign(char byte) {
-    return byte == '-' || byte == '(';
-}
-
-static bool is_no_digit(char byte) {
-    return !fl_is_digit(byte);
-}
-
-/* Sets the mark that the cell's digits show, if any, and moves past them. */
-static void find_group_mark(const fl_notation *notation, fl_cursor *c, fl_amount_form *form) {
-    static const char *const marks[] = {",", ".", " ", "'", "\u00a0", "\u202f"};
-    const char *usual = notation->thousands ? notation->thousands : notation->decimal == ',' ? "." : ",";
-    if (!notation->doubts_commas)
-        fl_make_literal(usual, strlen(usual), &form->group_mark);
-    for (bool has_more = true; has_more;) {
-        fl_take_while(c, fl_is_digit);
-        has_more = false;
-        for (size_t i = 0; i < FL_COUNT(marks) && !has_more; i++) {
-            fl_cursor ahead = *c;
-            has_more = fl_skip_text(&ahead, marks[i]) && fl_is_digit(fl_peek(&ahead, 0));
-            *c = has_more ? ahead : *c;
-            if (has_more && marks[i][0] != notation->decimal)
-                fl_make_literal(marks[i], strlen(marks[i]), &form->group_mark);
-        }
-    }
-}
-
-/* Whether one cell of the form, in brackets, reads as the kernel would read it. */
-static bool is_true_to_form(const fl_notation *notation, const fl_amount_form *form, const char *symbol) {
-    char text[4 * sizeof(uint64_t)], *out = text;
-    *out++ = '(';
-    out = (char *)memcpy(out, &form->before.bytes, form->before.size) + form->before.size;
-    *out++ = '1';
-    out = (char *)memcpy(out, &form->group_mark.bytes, form->group_mark.size) + form->group_mark.size;
-    out = (char *)memcpy(out, "000", GROUP_DIGITS) + GROUP_DIGITS;
-    out = (char *)memcpy(out, &form->after.bytes, form->after.size) + form->after.size;
-    *out++ = ')';
-    fl_cell_reading reading;
-    fl_read_cell(notation, (fl_cell){text, (size_t)(out - text), false}, &reading);
-    return reading.value == (form->is_percent ? -10 : -1000) && strcmp(reading.symbol, symbol) == 0;
-}
-
-bool fl_find_amount_form(const fl_notation *notation, fl_cell cell, fl_amount_form *form) {
-    fl_cell_reading reading;
-    fl_read_cell(notation, cell, &reading);
-    *form = (fl_amount_form){.decimal = notation->decimal, .is_percent = strcmp(reading.symbol, "%") == 0};
-    fl_cursor c = {cell.bytes, cell.bytes + cell.size};
-    fl_take_while(&c, is_sign);
-    fl_cell before = fl_take_while(&c, is_no_digit);
-    before.size -= before.size > 0 && is_sign(before.bytes[before.size - 1]);
-    find_group_mark(notation, &c, form);
-    c.end -= c.at < c.end && c.end[-1] == ')';
-    return notation->decimal && before.size < sizeof(uint64_t) - 1 &&
-           !memchr(before.bytes, '\'', before.size) &&
-           fl_make_literal(before.bytes, before.size, &form->before) &&
-           fl_make_literal(c.at, (size_t)(c.end - c.at), &form->after) &&
-           form->after.size < sizeof(uint64_t) && is_true_to_form(notation, form, reading.symbol);
 }

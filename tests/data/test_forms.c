@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "data/amount_form.h"
 #include "data/dates.h"
-#include "data/quantities.h"
 #include "support/check.h"
 
 enum { CELLS = 1024, CELL_BYTES = 64 };

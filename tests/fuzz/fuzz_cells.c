@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/amount_form.h"
 #include "data/dates.h"
-#include "data/quantities.h"
 
 enum { MOST_BYTES = 128, SPAN_ROOM = 64 };
 

@@ -1,9 +1,9 @@
 /* Reads a column's numbers and dates. A kernel takes the cells of the form that the column has shown, and
  * gives just what fl_read_cell would; that reads the rest. */
+#include "data/amount_form.h"
 #include "data/csv/sub_block.h"
 #include "data/dates.h"
 #include "data/notation.h"
-#include "data/quantities.h"
 
 static bool is_declined(const fl_sub_block *s, size_t row) {
     return s->reader->declined[row / 64] >> row % 64 & 1;

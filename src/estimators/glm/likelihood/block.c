@@ -36,13 +36,6 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_
     return arena->failed ? NULL : b;
 }
 
-double fl_block_total(const fl_glm_block *b, const double *weights, const double *values) {
-    size_t count = b->rows.count;
-    if (weights && values)
-        return b->kernels->dense->dot(weights, values, count);
-    return weights || values ? b->kernels->sum_present(weights ? weights : values, count) : (double)count;
-}
-
 static void copy_weights(const fl_glm_block *b, const double *weights, double *out) {
     for (size_t row = 0; row < b->rows.count; row++)
         out[row] = weights ? weights[row] : 1;

@@ -41,6 +41,9 @@ static inline void fl_add_to_sum(fl_dd_array sums, size_t index, double value) {
 /* A failure is recorded in the arena. */
 fl_information_layout fl_information_layout_create(fl_arena *arena, const fl_glm_source *source);
 
+/* The sum of the values times the weights. Either may be NULL, for ones. */
+double fl_block_total(const fl_glm_block *b, const double *weights, const double *values);
+
 /* Makes the working entries from those of the rows. */
 void fl_block_prepare(fl_glm_block *b);
 
@@ -93,8 +96,5 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *likelihood, 
 
 /* Adds the rows in hand to the sums. */
 void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums);
-
-/* The sum of the values times the weights. Either may be NULL, for ones. */
-double fl_block_total(const fl_glm_block *b, const double *weights, const double *values);
 
 #endif

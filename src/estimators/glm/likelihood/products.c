@@ -2,6 +2,13 @@
  * the record of its column, so that no dummy is ever built. */
 #include "estimators/glm/likelihood/block.h"
 
+double fl_block_total(const fl_glm_block *b, const double *weights, const double *values) {
+    size_t count = b->rows.count;
+    if (weights && values)
+        return b->kernels->dense->dot(weights, values, count);
+    return weights || values ? b->kernels->sum_present(weights ? weights : values, count) : (double)count;
+}
+
 static size_t pair_start(const fl_information_layout *layout, size_t first, size_t second) {
     return layout->starts[first * layout->sparse_count + second];
 }
