@@ -2,7 +2,7 @@
 
 #include "base/vectors.h"
 #include "kernels/dense_kernels.h"
-#include "linalg/conjugate_gradients.h"
+#include "linalg/conjugate_gradients_panel.h"
 #include "platform/parallel.h"
 #include "platform/resources.h"
 

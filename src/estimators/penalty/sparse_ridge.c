@@ -2,7 +2,7 @@
  * slopes until the duality gap proves the point, or no longer falls. */
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/sparse_problem.h"
-#include "linalg/single_cg.h"
+#include "linalg/conjugate_gradients_single.h"
 
 enum { MOST_STEPS = 20000 };
 static const double MARGIN = 0.25; /* the recurrence drifts from the true slopes, and so aims lower */

@@ -1,6 +1,6 @@
 #include "estimators/arrays/losses/solver.h"
 
-#include "linalg/single_cg.h"
+#include "linalg/conjugate_gradients_single.h"
 
 enum { MOST_MATRIX_SIZE = 2048, MOST_CG_STEPS = 2000 };
 enum { FEWEST_SAMPLED_ROWS = 8192, SAMPLED_ROWS_PER_TERM = 40, LEAST_SAMPLE_STEP = 3 };

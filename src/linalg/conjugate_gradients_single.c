@@ -1,4 +1,4 @@
-#include "linalg/single_cg.h"
+#include "linalg/conjugate_gradients_single.h"
 
 fitline_status fl_cg_solve(fl_cg *cg, double *residual, double *point, fitline_error *error) {
     const fl_dense_kernels *dense = cg->engine->dense;

@@ -1,8 +1,8 @@
 /* Preconditioned conjugate gradients for one right side, under the caller's own stopping rule. The system is
- * positive semidefinite, and known only by its products. conjugate_gradients.h takes a panel of right sides.
- */
-#ifndef FL_LINALG_SINGLE_CG_H
-#define FL_LINALG_SINGLE_CG_H
+ * positive semidefinite, and known only by its products. conjugate_gradients_panel.h interleaves several
+ * right sides and stops on a bound of its own; it would do a whole panel's work for one. */
+#ifndef FL_LINALG_CONJUGATE_GRADIENTS_SINGLE_H
+#define FL_LINALG_CONJUGATE_GRADIENTS_SINGLE_H
 
 #include "linalg/matrix.h"
 

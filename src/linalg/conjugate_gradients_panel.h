@@ -4,8 +4,8 @@
  * With residual r and preconditioner M, the error in the norm of A is at most sqrt(r'M^-1 r / l), where l is
  * the least eigenvalue of M^-1 A above 0. The stop is on that, with the least Rayleigh quotient of the search
  * directions for l, and never on the size of a step. */
-#ifndef FL_LINALG_CONJUGATE_GRADIENTS_H
-#define FL_LINALG_CONJUGATE_GRADIENTS_H
+#ifndef FL_LINALG_CONJUGATE_GRADIENTS_PANEL_H
+#define FL_LINALG_CONJUGATE_GRADIENTS_PANEL_H
 
 #include "kernels/sparse_kernels.h"
 

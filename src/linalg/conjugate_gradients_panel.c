@@ -1,4 +1,4 @@
-#include "linalg/conjugate_gradients.h"
+#include "linalg/conjugate_gradients_panel.h"
 
 #include "base/vectors.h"
 #include "platform/progress.h"
