@@ -78,7 +78,7 @@ def file_line(levels: int, peer_formula: str, target: float) -> Result:
         )
         seconds, *slopes = map(float, printed.split())
         check_agreement(fitline.fit(formula, file.name, family="binomial").coef[1:5], slopes, 1e-6)
-        command = [BUILD / "fitline", "fit", formula, file.name, "--family", "binomial"]
+        command = [str(BUILD / "fitline"), "fit", formula, file.name, "--family", "binomial"]
         ours = best_of(lambda: subprocess.run(command, check=True, capture_output=True))
     return Result(ours, "fread + fixest", seconds, target)
 

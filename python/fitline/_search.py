@@ -177,7 +177,7 @@ class Descent(Search):
         objective = self._live()
         with objective.lock:
             handle = _core.descent_model(self._handle)
-        quiet = {**self._request.keywords, "trace": None, "log_every": None}
+        quiet: dict[str, Any] = {**self._request.keywords, "trace": None, "log_every": None}
         command = self._request.command
 
         def solve() -> _core.Handle:

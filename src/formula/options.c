@@ -19,6 +19,7 @@ static void set_aside(fl_binding *b, size_t column) {
 static fitline_status read_option(fl_binding *b, const char *text, const char *role, const char *signs,
                                   fl_syntax *syntax, size_t *column) {
     fitline_error *error = b->error;
+    *syntax = (fl_syntax){0};
     if (!fl_is_utf8(text, strlen(text)))
         return fl_fail(error, FITLINE_BAD_CALL, "the name of the %s is not UTF-8: %s", role,
                        fl_show(text).text);

@@ -57,6 +57,8 @@ static fitline_status add_set(expansion *e, term_set *set, const term_set *more)
 }
 
 static void remove_set(term_set *set, const term_set *unwanted) {
+    if (!set->places)
+        return;
     for (size_t i = 0; i < unwanted->count; i++) {
         uint32_t key = fl_names_find(&set->keys, unwanted->terms[i].parts, key_size(&unwanted->terms[i]));
         if (key != FL_NO_NAME && set->places[key]) {

@@ -118,9 +118,9 @@ static fitline_status test_variance(fl_arena *scratch, const fl_row_pass *pass, 
     double squares = pass->totals[LEADING_SUMS + (d->size - 1) * (fl_products_stride(d->size) + 1)].hi;
     if (squares < EQUAL_SIZES * n)
         return FITLINE_OK;
-    fl_meat products = arrange_products(scratch, pass, last + 1);
     fl_dd *distances = FL_NEW(scratch, fl_dd, last + 1);
     bool *is_left_out = FL_NEW(scratch, bool, last + 1);
+    fl_meat products = arrange_products(scratch, pass, last + 1);
     FL_TRY(fl_arena_status(scratch, error));
     for (size_t j = 0; j <= last; j++) {
         distances[j] = fl_meat_at(&products, j, last);

@@ -15,7 +15,7 @@
     .excludes = "json"
 #define TABLE_DIGITS                                                                                         \
     .value = "N", .kind = FL_TAKES_COUNT, .field = AT(table.digits), .least = 1, .most = DBL_DIG
-#define TEXTS(member) .kind = FL_TAKES_TEXTS, .field = AT(member.items), .count = AT(member.count)
+#define TABLE_TEXTS(list) .kind = FL_TAKES_TEXTS, .field = AT(table.list.items), .count = AT(table.list.count)
 #define ONLY_STEPS                                                                                           \
     .excludes = "at grid no-search", .reason = "points and grids take no steps, and a descent has a start"
 
@@ -158,13 +158,13 @@ static const fl_option tables[] = {
      .help = "mark p-values under these instead"},
     {.name = "effects", .field = AT(table.effects),
      .help = "show the average marginal effects that the models were fitted with"},
-    {.name = "keep", .value = "TERM", TEXTS(table.keep), .excludes = "json",
+    {.name = "keep", .value = "TERM", TABLE_TEXTS(keep), .excludes = "json",
      .help = "show only these, in this order; * stands for any text (repeatable)"},
-    {.name = "drop", .value = "TERM", TEXTS(table.drop), .excludes = "json",
+    {.name = "drop", .value = "TERM", TABLE_TEXTS(drop), .excludes = "json",
      .help = "leave these out (repeatable)"},
-    {.name = "rename", .value = "OLD=NEW", TEXTS(table.rename), .excludes = "json",
+    {.name = "rename", .value = "OLD=NEW", TABLE_TEXTS(rename), .excludes = "json",
      .help = "a term, a response or an absorbed factor (repeatable)"},
-    {.name = "name", .value = "TEXT", TEXTS(table.names),
+    {.name = "name", .value = "TEXT", TABLE_TEXTS(names),
      .help = "the heading of each model in turn (repeatable)"},
 };
 

@@ -53,10 +53,11 @@ void FL_KERNEL(gather_columns)(const void *values, bool are_floats, ptrdiff_t st
 double FL_KERNEL(largest)(const double *values, size_t count) {
     integers most[CHAINS] = {{0}};
     size_t at = 0;
-    for (; at + CHAINED <= count; at += CHAINED)
+    for (; at + CHAINED <= count; at += CHAINED) {
         UNROLLED
-    for (size_t c = 0; c < CHAINS; c++)
-        most[c] = larger(most[c], (integers)load(values + at + c * LANES) & INT64_MAX);
+        for (size_t c = 0; c < CHAINS; c++)
+            most[c] = larger(most[c], (integers)load(values + at + c * LANES) & INT64_MAX);
+    }
     for (; at < count; at += LANES)
         most[0] = larger(most[0], (integers)load_some(values + at, count - at) & INT64_MAX);
     integers all = larger(larger(most[0], most[1]), larger(most[2], most[3]));
@@ -91,10 +92,11 @@ FL_INLINE reals zero_for_nan(reals value) {
 double FL_KERNEL(sum_present)(const double *values, size_t count) {
     reals sums[CHAINS] = {{0}};
     size_t at = 0;
-    for (; at + CHAINED <= count; at += CHAINED)
+    for (; at + CHAINED <= count; at += CHAINED) {
         UNROLLED
-    for (size_t c = 0; c < CHAINS; c++)
-        sums[c] += zero_for_nan(load(values + at + c * LANES));
+        for (size_t c = 0; c < CHAINS; c++)
+            sums[c] += zero_for_nan(load(values + at + c * LANES));
+    }
     for (; at < count; at += LANES)
         sums[0] += zero_for_nan(load_some(values + at, count - at));
     return sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
@@ -130,11 +132,12 @@ bool FL_KERNEL(shift)(const double *values, size_t count, double scale, double s
 double FL_KERNEL(norm)(const double *values, size_t count) {
     reals sums[CHAINS] = {{0}};
     size_t at = 0;
-    for (; at + CHAINED <= count; at += CHAINED)
+    for (; at + CHAINED <= count; at += CHAINED) {
         UNROLLED
-    for (size_t c = 0; c < CHAINS; c++) {
-        reals value = load(values + at + c * LANES);
-        sums[c] = multiply_add(value, value, sums[c]);
+        for (size_t c = 0; c < CHAINS; c++) {
+            reals value = load(values + at + c * LANES);
+            sums[c] = multiply_add(value, value, sums[c]);
+        }
     }
     for (; at < count; at += LANES)
         sums[0] = multiply_add(load(values + at), load(values + at), sums[0]);

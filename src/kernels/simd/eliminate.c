@@ -24,20 +24,22 @@ FL_INLINE void eliminate_exactly(const fl_elimination *e, size_t height, size_t 
 
 FL_INLINE void eliminate_plainly(const fl_elimination *e, size_t height, size_t column, size_t vectors) {
     reals sums[FL_ELIMINATION_ROWS][PLAIN_VECTORS] = {{{0}}};
-    for (size_t k = 0; k < e->source_count; k++)
+    for (size_t k = 0; k < e->source_count; k++) {
         UNROLLED
-    for (size_t v = 0; v < vectors; v++) {
-        reals source = load(e->sources.hi + k * e->stride + column + v * LANES);
-        UNROLLED
-        for (size_t t = 0; t < height; t++)
-            sums[t][v] = multiply_add(splat(e->factors.hi[k * e->factor_stride + t]), source, sums[t][v]);
+        for (size_t v = 0; v < vectors; v++) {
+            reals source = load(e->sources.hi + k * e->stride + column + v * LANES);
+            UNROLLED
+            for (size_t t = 0; t < height; t++)
+                sums[t][v] = multiply_add(splat(e->factors.hi[k * e->factor_stride + t]), source, sums[t][v]);
+        }
     }
     UNROLLED
-    for (size_t t = 0; t < height; t++)
+    for (size_t t = 0; t < height; t++) {
         UNROLLED
-    for (size_t v = 0; v < vectors; v++) {
-        double *target = e->targets.hi + t * e->stride + column + v * LANES;
-        store(target, load(target) - sums[t][v]);
+        for (size_t v = 0; v < vectors; v++) {
+            double *target = e->targets.hi + t * e->stride + column + v * LANES;
+            store(target, load(target) - sums[t][v]);
+        }
     }
 }
 

@@ -85,28 +85,30 @@ FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows) {
     reals sums[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
     reals lost[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
     UNROLLED
-    for (size_t i = 0; i < t.height; i++)
+    for (size_t i = 0; i < t.height; i++) {
         UNROLLED
-    for (size_t j = 0; j < t.width; j++)
-        sums[i][j] = bias_of(p, t.left + i, t.right + j);
+        for (size_t j = 0; j < t.width; j++)
+            sums[i][j] = bias_of(p, t.left + i, t.right + j);
+    }
     const fl_columns left = p->left, right = p->right;
     prefetch_slice ahead = take_prefetch(p);
     for (size_t row = 0, rows = p->rows; row < rows; row += LANES, ahead.at += ahead.step) {
         __builtin_prefetch(ahead.at, 0, 2);
         UNROLLED
-        for (size_t j = 0; j < t.width; j++)
+        for (size_t j = 0; j < t.width; j++) {
             UNROLLED
-        for (size_t i = 0; i < t.height; i++) {
-            reals a = load(left.hi[t.left + i] + row);
-            reals b = load(right.hi[t.right + j] + row);
-            reals sum = fused(a, b, sums[i][j]);
-            reals rest = fused(a, b, sums[i][j] - sum);
-            if (has_lows) {
-                rest = multiply_add(load(left.lo[t.left + i] + row), b, rest);
-                rest = multiply_add(a, load(right.lo[t.right + j] + row), rest);
+            for (size_t i = 0; i < t.height; i++) {
+                reals a = load(left.hi[t.left + i] + row);
+                reals b = load(right.hi[t.right + j] + row);
+                reals sum = fused(a, b, sums[i][j]);
+                reals rest = fused(a, b, sums[i][j] - sum);
+                if (has_lows) {
+                    rest = multiply_add(load(left.lo[t.left + i] + row), b, rest);
+                    rest = multiply_add(a, load(right.lo[t.right + j] + row), rest);
+                }
+                lost[i][j] += rest;
+                sums[i][j] = sum;
             }
-            lost[i][j] += rest;
-            sums[i][j] = sum;
         }
     }
     UNROLLED

@@ -4,10 +4,6 @@
 
 enum { VECTORS = FL_PANEL / LANES };
 
-#define EACH_VECTOR(i)                                                                                       \
-    UNROLLED                                                                                                 \
-    for (size_t i = 0; i < VECTORS; i++)
-
 /* Gives the compiler the commonest counts of ones as constants. */
 #define FOR_ITS_SHAPE(function, d, ...)                                                                      \
     ((d).per_row == 1   ? function(d, 1, __VA_ARGS__)                                                        \
@@ -35,17 +31,20 @@ FL_INLINE void add_within(fl_grouped_dummies d, size_t per_row, const double *v,
             total += weight;
             for (size_t k = 0; k < per_row; k++)
                 __builtin_prefetch(out + (size_t)d.columns[row * per_row + k] * FL_PANEL, 1);
-            EACH_VECTOR(i)
-            means[i] = multiply_add(splat(weight),
-                                    row_times(d.columns + row * per_row, per_row, v + i * LANES), means[i]);
+            UNROLLED
+            for (size_t i = 0; i < VECTORS; i++)
+                means[i] = multiply_add(
+                    splat(weight), row_times(d.columns + row * per_row, per_row, v + i * LANES), means[i]);
         }
         if (!(total > 0))
             continue;
-        EACH_VECTOR(i)
-        means[i] *= 1 / total;
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++)
+            means[i] *= 1 / total;
         for (size_t row = first; row < end; row++) {
             const uint32_t *columns = d.columns + row * per_row;
-            EACH_VECTOR(i) {
+            UNROLLED
+            for (size_t i = 0; i < VECTORS; i++) {
                 reals within = weight_of(d, row) * (row_times(columns, per_row, v + i * LANES) - means[i]);
                 for (size_t k = 0; k < per_row; k++) {
                     double *sum = out + (size_t)columns[k] * FL_PANEL + i * LANES;
@@ -126,8 +125,9 @@ static void fit_group_intercepts(const fl_grouped_dummies *dummies, fl_exact_pan
 
 static void solve(const fl_sparse_factor *factor, double *panel) {
     const fl_sparse_factor f = *factor;
-    for (size_t j = 0; j < f.size; j++)
-        EACH_VECTOR(i) {
+    for (size_t j = 0; j < f.size; j++) {
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++) {
             double *own = panel + (size_t)f.pivots[j] * FL_PANEL + i * LANES;
             reals value = load(own);
             for (size_t at = f.starts[j]; at < f.starts[j + 1]; at++) {
@@ -136,8 +136,10 @@ static void solve(const fl_sparse_factor *factor, double *panel) {
             }
             store(own, value * f.inverse_diagonal[j]);
         }
-    for (size_t j = f.size; j-- > 0;)
-        EACH_VECTOR(i) {
+    }
+    for (size_t j = f.size; j-- > 0;) {
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++) {
             double *own = panel + (size_t)f.pivots[j] * FL_PANEL + i * LANES;
             reals value = load(own);
             for (size_t at = f.starts[j]; at < f.starts[j + 1]; at++)
@@ -145,6 +147,7 @@ static void solve(const fl_sparse_factor *factor, double *panel) {
                                      load(panel + (size_t)f.rows[at] * FL_PANEL + i * LANES), value);
             store(own, value);
         }
+    }
 }
 
 const fl_sparse_kernels FL_KERNEL(sparse_kernels) = {
