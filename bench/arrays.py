@@ -63,6 +63,9 @@ LINES: Lines = {
     **{
         f"array {name}, float": partial(array_line, *shape, dtype="float32") for name, shape in SHAPES.items()
     },
+    "array 10M x 2": partial(array_line, 10_000_000, 2, 6),
+    "array 1.5M x 27": partial(array_line, 1_500_000, 27, 10),
+    "array 250k x 170": partial(array_line, 250_000, 170, 3),
     "array 5M x 7, mean 50": partial(array_line, 5_000_000, 7, 3, mean=50),
     "array 700k x 61, mean 50": partial(array_line, 700_000, 61, 2, mean=50),
     "array 200k x 200, nearly perfect": partial(array_line, 200_000, 200, 2, noise=1e-3),

@@ -126,12 +126,12 @@ def long_line(rows: int, predictors: int, times: int) -> Result:
 
 
 LINES: Lines = {
-    "CSV 2M x 20": partial(numeric_line, *CLEAN, 6),
+    "CSV 2M x 20": partial(numeric_line, *CLEAN, 12),
     "CSV 20M x 1": partial(numeric_line, 20_000_000, 1, 6),
-    "CSV 1M x 20, 17 digits": partial(numeric_line, 1_000_000, 20, 4, "17 digits"),
+    "CSV 1M x 20, 17 digits": partial(numeric_line, 1_000_000, 20, 7, "17 digits"),
     "CSV 3M x 5, factors of 200 and 5": factor_line,
     "CSV 50 rows": small_line,
-    "CSV 5M x 7": partial(numeric_line, 5_000_000, 7, 6),
+    "CSV 5M x 7": partial(numeric_line, 5_000_000, 7, 12),
     "CSV 300k x 100": partial(numeric_line, 300_000, 100, 2),
     "AVX2 2M x 20": partial(numeric_line, *CLEAN, 2, instructions="avx2"),
     "AVX2 20M x 1": partial(numeric_line, 20_000_000, 1, 2, instructions="avx2"),

@@ -11,6 +11,7 @@ import files
 import formats
 import frames
 import inference
+import levels
 import options
 import panels
 import survey
@@ -29,6 +30,7 @@ def main() -> None:
         files,
         formats,
         inference,
+        levels,
         panels,
         arrays,
         frames,

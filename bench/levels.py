@@ -1,0 +1,49 @@
+"""Factors of many levels, and quantiles with many ties, on 100,000 rows. These are in processor time."""
+
+import resource
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import samples
+from files import estimates
+from harness import Lines, Result
+
+ROWS = 100_000
+
+
+def sample(levels: int) -> Path:
+    def write(path: Path) -> None:
+        random = np.random.default_rng(levels)
+        g, x, z = random.integers(levels, size=ROWS), *random.standard_normal((2, ROWS))
+        y = x + np.sin(g) + random.standard_normal(ROWS)
+        spending = (random.random(ROWS) > 0.7) * random.exponential(size=ROWS)
+        pl.DataFrame({"g": g, "x": x, "z": z, "y": y, "spending": spending}).write_csv(
+            path, float_precision=4
+        )
+
+    return samples.cached(f"{ROWS} rows in {levels} levels.csv", write)
+
+
+def processor_seconds(*arguments: str | Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    estimates(*arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def line(levels: int, allowed: float, *options: str, formula: str = "y ~ x + factor(g)") -> Result:
+    seconds = min(processor_seconds(formula, sample(levels), *options) for _ in range(3))
+    return Result(seconds, "allowed", allowed, 1)
+
+
+LINES: Lines = {
+    "levels: 8,000": partial(line, 8000, 1),
+    "levels: 8,000, hc1": partial(line, 8000, 2, "--se", "hc1"),
+    "levels: 800, diagnostics": partial(line, 800, 0.3, "--diagnostics"),
+    "levels: 800, median": partial(line, 800, 0.3, "--loss", "absolute"),
+    "levels: none, median of 70% zeros": partial(
+        line, 800, 0.25, "--loss", "absolute", formula="spending ~ x + z"
+    ),
+}
