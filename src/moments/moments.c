@@ -130,19 +130,16 @@ static fitline_status add_incomplete(fl_bound_moments *into, const fl_bound_mome
     return FITLINE_OK;
 }
 
-static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from, fitline_error *error) {
-    FL_TRY(fl_arena_status(&from->arena, error)); /* an earlier merge may have stopped halfway */
+static fitline_status add_moments(fl_bound_moments *into, const fl_bound_moments *from,
+                                  fitline_error *error) {
     for (size_t f = 0; f < into->schema.factor_count; f++)
         FL_TRY(fl_reconcile_levels(&into->schema.factors[f], &from->schema.factors[f], error));
     if (into->schema.spec.by)
         FL_TRY(
             fl_reconcile_levels(&into->schema.keys[FL_GROUP_KEY], &from->schema.keys[FL_GROUP_KEY], error));
     FL_TRY(add_sums(&into->sums, &from->sums, error));
-    for (uint32_t code = 0; code < from->group_count; code++) {
-        fitline_status status = add_group(into, group_name(from, code), &from->groups[code], error);
-        into->arena.failed |= status == FITLINE_NO_MEMORY; /* so that half a merge is never used */
-        FL_TRY(status);
-    }
+    for (uint32_t code = 0; code < from->group_count; code++)
+        FL_TRY(add_group(into, group_name(from, code), &from->groups[code], error));
     widen_categories(&into->schema.spec, &from->schema.spec);
     if (into != from)
         fl_warnings_add_all(&into->warnings, &from->warnings);
@@ -150,6 +147,15 @@ static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from
     fl_sums_list parts = into->schema.spec.by ? (fl_sums_list){into->groups, into->group_count}
                                               : (fl_sums_list){&into->sums, 1};
     return fl_merge_spellings(&into->schema, parts, (fl_sums_list){0}, &into->warnings, error);
+}
+
+/* Moments that ran out of memory halfway through a merge refuse every later use. */
+static fitline_status merge(fl_bound_moments *into, const fl_bound_moments *from, fitline_error *error) {
+    FL_TRY(fl_arena_status(&from->arena, error));
+    FL_TRY(fl_arena_status(&into->arena, error));
+    fitline_status status = add_moments(into, from, error);
+    into->arena.failed |= status == FITLINE_NO_MEMORY;
+    return status;
 }
 
 fitline_status fl_moments_copy(const fl_bound_moments *from, fl_bound_moments **out, fitline_error *error) {
