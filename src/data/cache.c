@@ -398,6 +398,13 @@ static fitline_status keep_original(fitline_data *data, const fitline_run *run, 
     return fl_data_keep(((cache *)data)->original, run, error);
 }
 
+/* The table's own arena holds what its readers have added to it, such as lagged columns. */
+static void release(void *object) {
+    cache *c = object;
+    fl_arena_free(&c->data.arena);
+    empty(c);
+}
+
 fitline_status fl_data_cache_within(fl_arena *arena, fitline_data *data, size_t memory_bytes,
                                     fitline_data **out, fitline_error *error) {
     *out = data;
@@ -410,7 +417,7 @@ fitline_status fl_data_cache_within(fl_arena *arena, fitline_data *data, size_t 
     c->data.arena = (fl_arena){0};
     c->data.pass = pass_over_cache;
     c->data.keep = keep_original;
-    fl_arena_defer(arena, empty, c);
+    fl_arena_defer(arena, release, c);
     *out = &c->data;
     return fl_arena_status(arena, error);
 }
