@@ -72,3 +72,14 @@ JOB(robust_poisson) {
     FL_TRY(fit_family(s, "abs(y) ~ x + Z", options, error));
     return save_load_and_predict(s, error);
 }
+
+JOB(multinomial) {
+    FL_TRY(fit_family(s, "town ~ Z", (fitline_fit_options){.method.family = "multinomial"}, error));
+    return save_load_and_predict(s, error);
+}
+
+JOB(penalized_logistic) {
+    fitline_method_options method = {
+        .name = "lasso", .family = "binomial", .fixed_lambda = true, .lambda = 0.05};
+    return fit_family(s, "I(y > 18) ~ x + Z", (fitline_fit_options){.method = method}, error);
+}

@@ -85,3 +85,16 @@ JOB(lags_in_pieces) {
     fitline_inference_options inference = {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 2};
     return robust_errors_in_pieces(s, inference, error);
 }
+
+JOB(moments_by_group) {
+    const fitline_fit_options by_town = {.by = "town"};
+    FL_TRY(open_table(s, error));
+    FL_TRY(fitline_moments_create("y ~ x", &by_town, &s->moments, error));
+    for (int piece = 0; piece < 2; piece++)
+        TRY_TWICE(fitline_moments_add(s->moments, s->data, &s->run, error));
+    FL_TRY(fitline_moments_to_bytes(s->moments, &(fitline_writer){collect, &s->bytes}, error));
+    FL_TRY(fitline_moments_from_bytes(s->bytes.bytes, s->bytes.size, &s->other_moments, error));
+    TRY_TWICE(fitline_moments_merge(s->moments, s->other_moments, error));
+    FL_TRY(fitline_moments_solve(s->moments, &(fitline_fit_options){.run = s->run}, &s->model, error));
+    return fitline_groups_write_csv(fitline_model_groups(s->model), &s->run, &s->writer, error);
+}

@@ -24,6 +24,15 @@ fitline_status fit(job_state *s, const char *formula, fitline_fit_options option
     return fitline_fit(formula, s->data, &options, &s->model, error);
 }
 
+fitline_status note_estimates(job_state *s) {
+    const fitline_summary *summary = fitline_model_summary(s->model, 0);
+    for (size_t j = 0; j < summary->coefficient_count; j++) {
+        const double pair[] = {summary->coefficients[j].estimate, summary->coefficients[j].std_error};
+        job_note(s, pair, sizeof pair);
+    }
+    return FITLINE_OK;
+}
+
 fitline_status write_model(job_state *s, const fitline_model *model, fitline_error *error) {
     FL_TRY(fitline_model_write(model, FITLINE_TEXT, &s->writer, error));
     return fitline_model_write(model, FITLINE_JSON, &s->writer, error);

@@ -12,6 +12,7 @@ extern double long_x[LONG_ROWS], long_y[LONG_ROWS];
 
 fitline_status open_table(job_state *s, fitline_error *error);
 fitline_status fit(job_state *s, const char *formula, fitline_fit_options options, fitline_error *error);
+fitline_status note_estimates(job_state *s);
 fitline_status write_model(job_state *s, const fitline_model *model, fitline_error *error);
 fitline_status fit_and_write(job_state *s, const char *formula, fitline_fit_options options,
                              fitline_error *error);
