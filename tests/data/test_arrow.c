@@ -169,15 +169,33 @@ TEST(a_stream_is_read_once_and_released_as_it_goes) {
     expect_same_fit(model, fit_arrays(ROWS, plain), 1e-13);
 }
 
+TEST(a_stream_that_comes_once_is_kept_for_the_second_pass_of_a_fit) {
+    fitline_model *model;
+    EXPECT_OK(fit_stream(&(producer){.rows = 1000, .batch_rows = 300}, once, robust, &model));
+    expect_same_fit(model, fit_arrays(1000, robust), 0);
+}
+
+TEST(a_stream_that_one_call_has_spent_is_an_error_in_the_next) {
+    producer p = {.rows = 1000, .batch_rows = 300};
+    struct ArrowArrayStream stream;
+    fitline_data *data;
+    fitline_model *model;
+    open_stream(&p, &stream);
+    EXPECT_OK(fitline_data_from_arrow(&stream, &once, &data, &test_error));
+    EXPECT_OK(fitline_fit("y ~ x", data, &plain, &model, &test_error));
+    fitline_model_destroy(model);
+    EXPECT_FAILURE(fitline_fit("y ~ x", data, &robust, &model, &test_error), FITLINE_BAD_DATA, "only once");
+    fitline_data_destroy(data);
+}
+
 TEST(a_second_pass_that_cannot_have_the_same_rows_is_an_error) {
-    static const char *const mentions[] = {"only once", "0 rows in place of 1000", "other values",
-                                           "another order"};
+    static const char *const mentions[] = {
+        [EMPTY] = "0 rows in place of 1000", "other values", "another order"};
     const fitline_fit_options options = {.inference.errors = FITLINE_NEWEY_WEST};
-    for (reopening how = SAME; how <= REVERSED_BATCHES; how++) {
+    for (reopening how = EMPTY; how <= REVERSED_BATCHES; how++) {
         producer p = {.rows = 1000, .batch_rows = 300, .when_reopened = how};
         fitline_model *model;
-        EXPECT_FAILURE(fit_stream(&p, how == SAME ? once : reopened, options, &model), FITLINE_BAD_DATA,
-                       mentions[how]);
+        EXPECT_FAILURE(fit_stream(&p, reopened, options, &model), FITLINE_BAD_DATA, mentions[how]);
     }
 }
 
