@@ -17,8 +17,9 @@ fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *te
                                 const double *const *numbers, size_t rows, uint32_t *codes,
                                 fitline_error *error);
 
-/* As fl_sort_levels: by the order of the first column's levels, then of the next. */
-void fl_sort_crossing(const fl_crossing *crossing, fl_level_list *list, uint32_t *codes, fl_arena *arena);
+const fl_factor *fl_crossed_factors(const fl_crossing *crossing, size_t *count);
+/* The code in each of those factors, for one of the crossing's own. Not while rows are being coded. */
+const uint32_t *fl_crossed_codes(const fl_crossing *crossing, uint32_t code);
 
 /* The code of a key's level, by its name, as from another table. The key need not be a crossing. */
 fitline_status fl_add_key_level(const fl_factor *key, const char *name, uint32_t *code, fitline_error *error);

@@ -97,9 +97,62 @@ static level *sort_as_declared(const fl_levels *declared, const level *sorted, s
     return levels ? sort(levels, count) : NULL;
 }
 
+/* For each of the factor's codes, its place in the order of the levels. NULL when memory runs out. */
+static const uint32_t *rank_levels(const fl_factor *factor, fl_arena *arena) {
+    size_t count = fl_levels_count(factor->levels);
+    fl_level_list list = {.names = FL_NEW(arena, const char *, count), .count = count};
+    uint32_t *codes = FL_NEW(arena, uint32_t, count), *ranks = FL_NEW(arena, uint32_t, count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t code = 0; code < count; code++) {
+        list.names[code] = fl_levels_names(factor->levels)[code].text;
+        codes[code] = code;
+    }
+    fl_sort_levels(factor, &list, codes, arena);
+    for (uint32_t rank = 0; rank < count; rank++)
+        ranks[codes[rank]] = rank;
+    return ranks;
+}
+
+typedef struct {
+    uint32_t ranks[FL_MAX_CROSSED], code;
+    const char *name;
+} ranked_level;
+
+static int by_ranks(const void *first, const void *second) {
+    const ranked_level *a = first, *b = second;
+    for (size_t i = 0; i < FL_MAX_CROSSED; i++)
+        if (a->ranks[i] != b->ranks[i])
+            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+    return 0;
+}
+
+/* By the order of the first column's levels, then of the next. */
+static void sort_crossing(const fl_crossing *crossing, fl_level_list *list, uint32_t *codes,
+                          fl_arena *arena) {
+    size_t count;
+    const fl_factor *factors = fl_crossed_factors(crossing, &count);
+    ranked_level *levels = FL_NEW(arena, ranked_level, list->count);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *ranks = rank_levels(&factors[i], arena);
+        if (arena->failed)
+            return;
+        for (size_t place = 0; place < list->count; place++) {
+            levels[place].ranks[i] = ranks[fl_crossed_codes(crossing, codes[place])[i]];
+            levels[place].code = codes[place];
+            levels[place].name = list->names[place];
+        }
+    }
+    qsort(levels, list->count, sizeof *levels, by_ranks);
+    for (size_t place = 0; place < list->count; place++) {
+        list->names[place] = levels[place].name;
+        codes[place] = levels[place].code;
+    }
+}
+
 void fl_sort_levels(const fl_factor *factor, fl_level_list *list, uint32_t *codes, fl_arena *arena) {
     if (factor->crossing) {
-        fl_sort_crossing(factor->crossing, list, codes, arena);
+        sort_crossing(factor->crossing, list, codes, arena);
         return;
     }
     level *levels = fl_arena_scratch(arena, 2 * list->count, sizeof *levels);

@@ -37,7 +37,7 @@ static inline fitline_coefficient fl_coefficient_of(const char *term, double est
 fitline_coefficient fl_test_estimate(const fitline_model *model, size_t response, const char *term,
                                      double estimate, double std_error);
 
-/* A summary that has only its counts. */
+/* counts.c: a summary that has only its counts. */
 fitline_summary fl_count_rows_and_rank(const fitline_model *model);
 
 /* Computes the summaries. `run` and `known` may be NULL. */

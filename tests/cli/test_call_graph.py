@@ -6,8 +6,8 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-# Folders under src whose files may still be in a cycle.
-UNCHECKED = ("estimators/robust/", "formula/", "inference/")
+# These compile a formula's calls, whose arguments may be calls in turn.
+RECURSIVE = {f"formula/{name}.c" for name in ("arguments", "cut", "inputs", "lag_calls", "statistics")}
 
 
 def objects_of_the_library(fitline):
@@ -61,4 +61,4 @@ def test_a_cycle_is_found_through_any_number_of_files():
 def test_no_files_call_each_other(fitline):
     graph = call_graph(objects_of_the_library(fitline))
     assert "optimize/drivers/driver.c" in graph["optimize/minimize.c"]
-    assert [group for group in cycles(graph) if not all(name.startswith(UNCHECKED) for name in group)] == []
+    assert [group for group in cycles(graph) if not set(group) <= RECURSIVE] == []
