@@ -88,6 +88,8 @@ static void read_value(const fl_notation *notation, fl_cell cell, fl_cell_readin
         return;
     if (!fl_is_ascii(cell.bytes, cell.size) && (cell.size > sizeof room || !fold_width(&cell, room)))
         return;
+    if (cell.size == 0)
+        return;
     if (!has_digit(cell) && cell.bytes[cell.size - 1] != '-') /* $ - is an accountant's zero */
         read_infinity(cell, reading);
     else if (!fl_read_date(notation->date_order, cell, reading))

@@ -221,7 +221,7 @@ static fitline_status recode_cells(fl_arena *arena, fl_cell_sums *cells, size_t 
     FL_TRY(fl_kernels_select(NULL, &kernels, error));
     fl_cell_sums recoded = {.shape = cells->shape};
     for (size_t r = 0; r < cells->count; r++) {
-        uint32_t key[FL_MAX_KEY], record;
+        uint32_t key[FL_MAX_KEY] = {0}, record;
         memcpy(key, fl_cell_sums_key(cells, r), cells->shape->factors.count * sizeof *key);
         key[place] = merged[key[place]];
         FL_TRY(fl_cell_sums_add(&recoded, arena, key, &record, error));

@@ -157,10 +157,10 @@ static void add_every_value(fl_text *out, const fitline_grid *grid) {
                         objective->size == 2 ? fl_show_number(grid->ticks[1][column], FL_REPORT_DIGITS).text
                                              : objective->value_name);
     size_t next = 0; /* among the improvements */
-    for (int64_t i = 0; i < s->evaluations; i++) {
-        if ((size_t)i % across == 0)
-            fl_table_add_number(&table, grid->ticks[0][(size_t)i / across], FL_REPORT_DIGITS);
-        bool improves = next < s->improvement_count && s->improvements[next].count == i + 1;
+    for (size_t i = 0, row = 0; i < (size_t)s->evaluations; i++) {
+        if (i == row * across)
+            fl_table_add_number(&table, grid->ticks[0][row++], FL_REPORT_DIGITS);
+        bool improves = next < s->improvement_count && s->improvements[next].count == (int64_t)i + 1;
         next += improves;
         fl_table_format(&table, "%s%s", fl_show_statistic(s->values[i], FL_REPORT_DIGITS).text,
                         improves ? "*" : " ");

@@ -126,7 +126,7 @@ fl_table fl_ratio_table(const fitline_model *model, const fitline_summary *s) {
     for (const fitline_coefficient *c = s->coefficients; c < s->coefficients + s->coefficient_count; c++) {
         const double logs[] = {c->estimate, c->conf_low, c->conf_high};
         fl_table_add_text(&table, c->term);
-        for (size_t i = 0; i + 1 < table.columns; i++)
+        for (size_t i = 0; i < (has_intervals ? FL_COUNT(logs) : 1); i++)
             fl_table_add_number(&table, exp(logs[i]), FL_DIGITS);
     }
     return table;

@@ -25,6 +25,7 @@ typedef enum {
 typedef struct fl_array_type fl_array_type;
 struct fl_array_type {
     fl_encoding encoding;
+    int scale;                    /* of a decimal: its digits after the point */
     bool is_date;                 /* `unit` is then the ticks in a day */
     bool marks_missing;           /* by the most extreme integers */
     bool has_offsets;             /* times that each state an offset from UTC */
@@ -34,7 +35,6 @@ struct fl_array_type {
     double unit;                  /* what a decimal or a time is divided by; else 0 */
     const fl_array_type *entries; /* of a dictionary, whose elements are indices */
     const char *format;           /* as Arrow spells it */
-    int scale;                    /* of a decimal: its digits after the point */
     fl_frequency frequency;       /* of periods, whose elements are their ordinals */
     const char *zone;             /* of times, or NULL */
 };
