@@ -114,3 +114,24 @@ def test_many_or_crossed_absorbed_levels_are_drawn_against_fitted_values(fitline
     (points,) = layers(panel, "points")
     assert points["x"] == approx(numbers(read_csv((fitline.folder / "r.csv").read_text()), "fitted"))
     assert points["y"] == approx(Y)
+
+
+def write_many_outcomes(fitline):
+    """At each x of 0 to 9, the weighted share of successes is (x + 1) / 12 in group a and half that in b."""
+    cases = [(x, g, share) for x in range(10) for g, share in (("a", 2 * x + 2), ("b", x + 1))]
+    rows = [f"{x},{g},1,{share}\n{x},{g},0,{24 - share}\n" * 150 for x, g, share in cases]
+    return fitline.write("many.csv", "x,g,y,w\n" + "".join(rows))
+
+
+def test_many_rows_of_a_family_are_drawn_as_weighted_means_of_them_all(fitline):
+    fit = ["fit", "y ~ x + g", write_many_outcomes(fitline), "--family", "binomial", "--weights", "w"]
+    panel = figure(fitline, *fit)["panels"][-1]
+    for level, divisor in ("a", 12), ("b", 24):
+        (means,) = (each for each in layers(panel, "points") if each["name"].endswith(level))
+        assert means["x"] == approx(list(range(10)))
+        assert means["y"] == approx([(x + 1) / divisor for x in range(10)])
+
+
+def test_least_squares_draws_its_rows_unbinned(fitline):
+    (panel,) = figure(fitline, "fit", "y ~ x", write_many_outcomes(fitline))["panels"]
+    assert {y for each in layers(panel, "points") for y in each["y"]} == {0, 1}

@@ -1,6 +1,7 @@
 #include "plot/panels/fit_panels.h"
 
 #include "base/digits.h"
+#include "plot/panels/binned_means.h"
 #include "plot/panels/estimate_marks.h"
 #include "plot/panels/fitted_line.h"
 #include "plot/panels/fitted_surface.h"
@@ -13,6 +14,7 @@ typedef struct {
     const fl_model_rows *rows;
     size_t response;
     const fl_scatter *scatter;
+    const fl_binned_means *means; /* may be NULL */
     fl_panel *panel;
     fl_arena *scratch;
     fl_fitted_line lines[FL_MAX_COLOURS];    /* along a number */
@@ -40,6 +42,13 @@ static bool has_interval(const drawing *fit, fitline_interval interval) {
 /* A lone fit stands out from its points; the fit of a level has that level's colour. */
 static fl_style fit_style(const drawing *fit, size_t colour) {
     return fl_series_style(fit->scatter->colour_count == 1 ? 1 : colour);
+}
+
+static void add_rows(const drawing *fit, fl_panel *panel, fl_row_view_kind view) {
+    if (fit->means)
+        fl_add_rows_behind_means(fit->figure, panel, fit->means);
+    else
+        fl_add_rows(fit->figure, panel, fit->scatter, view);
 }
 
 /* ---- One numeric predictor ---- */
@@ -103,7 +112,7 @@ static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
                                          &fit->lines[colour], error));
     bool is_crowded = fit->scatter->sample.total > FL_SAMPLE_ROWS; /* the rows would hide the bands */
     if (is_crowded)
-        fl_add_rows(fit->figure, fit->panel, fit->scatter, FL_OWN_VIEW);
+        add_rows(fit, fit->panel, FL_OWN_VIEW);
     FL_TRY(add_curves(fit, FITLINE_PREDICTION, error));
     FL_TRY(add_curves(fit, FITLINE_CONFIDENCE, error));
     if (!is_crowded)
@@ -114,7 +123,10 @@ static fitline_status draw_along_number(drawing *fit, fitline_error *error) {
         fl_figure_note(fit->figure, colours > MOST_CONFIDENCE_BANDS
                                         ? "With so many levels, the bands are left out."
                                         : "With so many levels, the prediction bands are left out.");
-    return add_curves(fit, FITLINE_NO_INTERVAL, error);
+    FL_TRY(add_curves(fit, FITLINE_NO_INTERVAL, error));
+    if (fit->means)
+        fl_add_binned_means(fit->figure, fit->panel, fit->means);
+    return FITLINE_OK;
 }
 
 /* ---- Factors alone ---- */
@@ -208,12 +220,14 @@ static void add_fitted_panel(const drawing *fit, const char *title, bool takes_r
     const char *response = fl_figure_text(&figure->arena, scatter->response, FL_TITLE_COLUMNS);
     fl_panel *panel = fl_add_panel(figure, title, fl_figure_format(figure, "fitted %s", response),
                                    fl_figure_format(figure, "observed %s", response), NULL);
-    fl_add_rows(figure, panel, scatter, FL_FITTED_VIEW);
+    add_rows(fit, panel, FL_FITTED_VIEW);
     fl_extent fitted = fl_padded(fl_sample_extent(&scatter->sample, FL_ROW_FITTED), 0);
     fl_style style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
     fl_layer *diagonal = fl_add_layer(figure, panel, FL_MARK_LINE, "observed = fitted", style);
     fl_add_xy(diagonal, fitted.low, fitted.low);
     fl_add_xy(diagonal, fitted.high, fitted.high);
+    if (fit->means)
+        fl_add_binned_means(figure, panel, fit->means);
     if (takes_ranges)
         fl_frame_as_chosen(figure, panel);
     else
@@ -259,6 +273,7 @@ fitline_status fl_add_fit_panels(fitline_figure *figure, const fl_model_rows *ro
                    .rows = rows,
                    .response = response,
                    .scatter = &rows->scatters[response],
+                   .means = rows->means[response],
                    .scratch = &scratch};
     fitline_status status = add_panels(&fit, has_room, error);
     fl_arena_free(&scratch);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/generalized.h"
+#include "plot/panels/binned_means.h"
 #include "plot/panels/model_rows.h"
 
 enum { TASK_ROWS = 8192 };
@@ -24,6 +25,8 @@ typedef struct {
     fl_arena arena; /* parts grow on several threads at once */
     fl_row *rows[FL_MAX_DRAWN_RESPONSES];
     size_t capacities[FL_MAX_DRAWN_RESPONSES];
+    double *weights; /* only for binned means */
+    size_t weight_capacity;
     size_t count;
     int64_t rows_read;
     double weight_sum;
@@ -173,6 +176,14 @@ static fitline_status add_means(const gathering *g, scratch_space *scratch, cons
     return FITLINE_OK;
 }
 
+static fitline_status keep_weights(part *into, const double *weights, size_t count, fitline_error *error) {
+    if (!FL_RESERVE(&into->arena, into->weights, into->weight_capacity, into->count + count))
+        return fl_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        into->weights[into->count + i] = weights ? weights[i] : 1;
+    return FITLINE_OK;
+}
+
 static fitline_status add(void *context, void *space, void *own, const fl_block *block,
                           fitline_error *error) {
     const gathering *g = context;
@@ -190,6 +201,8 @@ static fitline_status add(void *context, void *space, void *own, const fl_block 
         else
             FL_TRY(add_response(g, scratch->reader, design_rows, r, into->rows[r] + into->count, error));
     }
+    if (g->target->means[0] && from->count > 0)
+        FL_TRY(keep_weights(into, scratch->outcomes.weights, from->count, error));
     for (size_t i = 0; from->weights && i < from->count; i++)
         into->weight_sum += from->weights[i];
     look_for_other_values(g, from, into);
@@ -224,6 +237,30 @@ static fitline_status commit(void *context, void *own, fitline_error *error) {
     g->rows_before += done->rows_read;
     g->weight_sum += done->weight_sum;
     return FITLINE_OK;
+}
+
+static fitline_status commit_to_means(void *context, void *own, fitline_error *error) {
+    (void)error;
+    const fl_model_rows *target = ((const gathering *)context)->target;
+    const part *done = own;
+    for (size_t r = 0; r < target->response_count; r++)
+        fl_binned_means_add(target->means[r], done->rows[r], done->weights, done->count);
+    return FITLINE_OK;
+}
+
+static fitline_status pass_over(gathering *g, fitline_data *data, const fitline_run *run,
+                                fitline_error *error) {
+    const fl_model_rows *rows = g->target;
+    fl_pass pass = fl_reading_pass(&rows->source.reading, run);
+    pass.consumer = (fl_consumer){.context = g,
+                                  .create_scratch = create_scratch,
+                                  .create_part = create_part,
+                                  .reset = reset,
+                                  .add = add,
+                                  .commit = rows->means[0] ? commit_to_means : commit,
+                                  .task_rows = TASK_ROWS,
+                                  .columns = rows->source.schema.term_count};
+    return data->pass(data, &pass, error);
 }
 
 static gathering begin_gathering(fl_model_rows *rows) {
@@ -263,16 +300,7 @@ static fitline_status read_rows(fl_model_rows *rows, fitline_data *data, const f
     }
     create_envelopes(rows, figure);
     FL_TRY(fl_arena_status(&rows->arena, error));
-    fl_pass pass = fl_reading_pass(&rows->source.reading, &figure->options.run);
-    pass.consumer = (fl_consumer){.context = &g,
-                                  .create_scratch = create_scratch,
-                                  .create_part = create_part,
-                                  .reset = reset,
-                                  .add = add,
-                                  .commit = commit,
-                                  .task_rows = TASK_ROWS,
-                                  .columns = rows->source.schema.term_count};
-    FL_TRY(data->pass(data, &pass, error));
+    FL_TRY(pass_over(&g, data, &figure->options.run, error));
     for (size_t r = 0; r < rows->response_count; r++) {
         rows->scatters[r] = rows->view.scatter;
         rows->scatters[r].response = rows->model->solution.responses[r].label;
@@ -284,16 +312,32 @@ static fitline_status read_rows(fl_model_rows *rows, fitline_data *data, const f
     return fl_arena_status(&rows->arena, error);
 }
 
+/* The sample of the first pass places the bins. */
+static fitline_status bin_rows(fl_model_rows *rows, fitline_data *data, const fitline_run *run,
+                               fitline_error *error) {
+    const fl_scatter *scatter = rows->scatters;
+    if (!rows->model->solution.family || scatter->sample.total <= FL_SAMPLE_ROWS ||
+        scatter->arrangement == FL_ALONG_CATEGORY)
+        return FITLINE_OK;
+    gathering g = begin_gathering(rows);
+    for (size_t r = 0; r < rows->response_count; r++)
+        rows->means[r] = fl_binned_means_create(&rows->arena, &rows->scatters[r]);
+    FL_TRY(fl_arena_status(&rows->arena, error));
+    return pass_over(&g, data, run, error);
+}
+
 fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
                                   size_t most_responses, bool ranks_residuals, fitline_error *error) {
     const bool *is_binary;
     rows->response_count = fl_min(fitline_model_response_count(rows->model), most_responses);
     FL_TRY(read_rows(rows, data, figure, ranks_residuals, &is_binary, error));
-    if (fl_is_flat(&rows->view.scatter))
-        return FITLINE_OK;
-    fl_model_view view = fl_view_design(&rows->arena, &rows->source.design, data, is_binary);
-    if (!fl_is_flat(&view.scatter))
-        return fl_arena_status(&rows->arena, error);
-    rows->view = view;
-    return read_rows(rows, data, figure, ranks_residuals, &is_binary, error);
+    if (!fl_is_flat(&rows->view.scatter)) {
+        fl_model_view view = fl_view_design(&rows->arena, &rows->source.design, data, is_binary);
+        FL_TRY(fl_arena_status(&rows->arena, error));
+        if (fl_is_flat(&view.scatter)) {
+            rows->view = view;
+            FL_TRY(read_rows(rows, data, figure, ranks_residuals, &is_binary, error));
+        }
+    }
+    return bin_rows(rows, data, &figure->options.run, error);
 }

@@ -23,6 +23,8 @@ typedef struct {
     /* Of each colour's fitted values within that range; NULL unless they lie on a line that is not straight.
      */
     fl_envelope *envelopes[FL_MAX_DRAWN_RESPONSES][FL_MAX_COLOURS];
+    struct fl_binned_means
+        *means[FL_MAX_DRAWN_RESPONSES]; /* NULL unless a family has too many rows to draw */
 } fl_model_rows;
 
 /* Matches the model to the data, and chooses the view. Reads no rows. */
