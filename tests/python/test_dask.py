@@ -134,6 +134,7 @@ def test_parquet_files_are_fitted(tmp_path):
         ("y ~ x", {"by": "town", "se": "hc1"}, "only classical errors"),
         ("y ~ x", {"penalty": "lasso"}, "penalty= needs a number for lambda_="),
         ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
+        ("y ~ x", {"family": "poisson"}, "family= is not supported on a Dask"),
         ("y ~ x", {"se": "newey-west"}, "needs lags="),
         ("y ~ x | firm", {}, "absorb"),
         ("y ~ twon", {}, "did you mean 'town'"),
