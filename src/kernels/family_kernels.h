@@ -44,6 +44,17 @@ typedef struct {
     fl_prefetch *prefetch; /* may be NULL */
 } fl_linear_map;
 
+/* Rows of a row-major array less their centres, one vector of coefficients, and a value for each row. */
+typedef struct {
+    const void *cells;
+    bool are_floats;
+    size_t rows, stride;
+    size_t width; /* FL_MAX_LANES or more */
+    const double *centres;
+    double *coefficients, *values;
+    const char *ahead; /* memory to prefetch, half as much as the rows span */
+} fl_row_map;
+
 struct fl_family_kernels {
     /* These return the sum of the deviances, which is infinite if a mean is outside the family's range.
      * For a response of 0 and 1 the deviance is twice the cross-entropy. */
@@ -55,6 +66,9 @@ struct fl_family_kernels {
     /* values += the columns times the coefficients; and coefficients += their transpose times the values. */
     void (*add_predictors)(const fl_linear_map *map);
     void (*add_gradients)(const fl_linear_map *map);
+    /* The same two for rows where they lie. The values have room for a multiple of FL_MAX_LANES. */
+    void (*add_row_predictors)(const fl_row_map *map);
+    void (*add_row_gradients)(const fl_row_map *map);
 };
 
 #endif

@@ -109,3 +109,40 @@ TEST(classes_get_shares_of_the_exponentials_of_their_predictors) {
         assert_true(scores[0][2] == 0);
     }
 }
+
+/* Whole numbers, so that sums in any order are exact. */
+static void check_rows_in_place(const fl_family_kernels *kernels, size_t width, bool are_floats) {
+    enum { STRIDE = 43 };
+    double doubles[COUNT][STRIDE], centres[STRIDE], factors[STRIDE], gradient[STRIDE] = {0};
+    double values[ROOM] = {0}, wanted_gradient[STRIDE] = {0};
+    float floats[COUNT][STRIDE];
+    for (size_t j = 0; j < STRIDE; j++) {
+        centres[j] = (double)(j % 3);
+        factors[j] = (double)j - 5;
+        for (size_t i = 0; i < COUNT; i++)
+            doubles[i][j] = floats[i][j] = j < width ? (float)((7 * i + j * j) % 11) : NAN;
+    }
+    const void *cells = are_floats ? (const void *)floats : doubles;
+    fl_row_map map = {cells, are_floats, COUNT, STRIDE, width, centres, factors, values, .ahead = cells};
+    kernels->add_row_predictors(&map);
+    map.coefficients = gradient;
+    kernels->add_row_gradients(&map);
+    for (size_t i = 0; i < COUNT; i++) {
+        double wanted = 0;
+        for (size_t j = 0; j < width; j++) {
+            wanted += (doubles[i][j] - centres[j]) * factors[j];
+            wanted_gradient[j] += (doubles[i][j] - centres[j]) * values[i];
+        }
+        assert_true(values[i] == wanted);
+    }
+    for (size_t j = 0; j < STRIDE; j++)
+        assert_true(gradient[j] == wanted_gradient[j]);
+}
+
+TEST(rows_in_place_give_exact_products_at_every_width) {
+    for (size_t set = 0; fl_kernels_available(set); set++)
+        for (size_t width = FL_MAX_LANES; width <= ROOM + 1; width++) {
+            check_rows_in_place(fl_kernels_available(set)->family, width, false);
+            check_rows_in_place(fl_kernels_available(set)->family, width, true);
+        }
+}

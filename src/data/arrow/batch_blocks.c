@@ -44,6 +44,10 @@ static void locate(const fl_block *block, size_t row, fitline_error *error) {
     fl_explain(error, "row %" PRId64 " (from 0): %s", reader->first_row + (int64_t)row, fl_message(error));
 }
 
+int64_t fl_batch_first_row(const fl_block *block) {
+    return ((const fl_batch_reader *)block->reader)->first_row;
+}
+
 static const fl_batch *batch_of_row(const fl_batch_table *table, int64_t row) {
     size_t low = 0, high = table->batch_count - 1;
     while (low < high) {

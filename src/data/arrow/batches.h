@@ -71,6 +71,9 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
 /* What the reader's cells of a field of strings have been; NULL if they are not counted. */
 const struct fl_string_reader *fl_batch_reader_strings(const fl_batch_reader *reader, size_t field);
 
+/* The place in the table of a block that a reader of batches gave. */
+int64_t fl_batch_first_row(const fl_block *block);
+
 /* The block lasts until the next call. */
 fitline_status fl_batch_read(fl_batch_reader *reader, int64_t first_row, size_t rows, const fl_block **block,
                              fitline_error *error);

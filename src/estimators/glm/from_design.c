@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "estimators/glm/in_place.h"
 #include "estimators/least_squares/solve.h"
 #include "moments/coding.h"
 
@@ -28,7 +29,7 @@ static fitline_status read_rows(void *reader, const fl_block *block, fl_glm_rows
     FL_TRY(fl_read_design_rows(r->reader, block, &design_rows, error));
     FL_TRY(fl_read_outcomes(source->family, &source->design_reading, design_rows, &r->outcomes, error));
     const fl_rows *rows = design_rows->rows;
-    *out = (fl_glm_rows){rows->count, rows->incomplete, design_rows->entries, r->outcomes, r->folds};
+    *out = (fl_glm_rows){rows->count, rows->incomplete, design_rows->entries, r->outcomes, .folds = r->folds};
     for (size_t row = 0; source->fold_of_code && row < rows->count; row++)
         r->folds[row] = source->fold_of_code[rows->keys[FL_FOLD_KEY][row]];
     return FITLINE_OK;
@@ -94,7 +95,8 @@ fitline_status fl_design_source_open(fl_arena *arena, fitline_data *data, const 
         return FITLINE_OK;
     FL_TRY(fl_reading_create(arena, schema, data, FL_FOR_FITTING, true, run, &s->reading, error));
     s->source.pass = fl_reading_pass(&s->reading, run);
-    return fl_design_reading_create(arena, &s->design, &s->reading, &s->design_reading, error);
+    FL_TRY(fl_design_reading_create(arena, &s->design, &s->reading, &s->design_reading, error));
+    return fl_offer_rows_in_place(arena, s, error);
 }
 
 fitline_status fl_check_classes(const fl_glm_family *family, const fl_design *design,

@@ -252,6 +252,8 @@ static bool are_between(const double *values, size_t count, double least, double
 
 void FL_KERNEL(add_predictors)(const fl_linear_map *map);
 void FL_KERNEL(add_gradients)(const fl_linear_map *map);
+void FL_KERNEL(add_row_predictors)(const fl_row_map *map);
+void FL_KERNEL(add_row_gradients)(const fl_row_map *map);
 
 const fl_family_kernels FL_KERNEL(family_kernels) = {
     .evaluate = evaluate,
@@ -260,4 +262,6 @@ const fl_family_kernels FL_KERNEL(family_kernels) = {
     .are_between = are_between,
     .add_predictors = FL_KERNEL(add_predictors),
     .add_gradients = FL_KERNEL(add_gradients),
+    .add_row_predictors = FL_KERNEL(add_row_predictors),
+    .add_row_gradients = FL_KERNEL(add_row_gradients),
 };

@@ -77,6 +77,7 @@ void fl_glm_sums_add(const fl_likelihood *l, fl_glm_sums *total, const fl_glm_su
 
 typedef struct {
     const fl_likelihood *likelihood;
+    const fl_glm_source *source;
     const fl_glm_pass *pass;
     fl_glm_sums *total;
 } summing;
@@ -99,7 +100,7 @@ static bool needs_folds(const fl_glm_pass *pass) {
 
 static void *create_worker(void *context, fl_arena *arena, size_t block_rows) {
     const summing *s = context;
-    const fl_glm_source *source = s->likelihood->source;
+    const fl_glm_source *source = s->source;
     worker *w = FL_NEW(arena, worker, 1);
     if (w)
         *w = (worker){source->create_reader(source->context, arena, block_rows),
@@ -133,7 +134,7 @@ static fitline_status add(void *context, void *scratch, void *argument, const fl
     const worker *w = scratch;
     task_part *part = argument;
     fl_glm_rows *rows = &w->block->rows;
-    FL_TRY(s->likelihood->source->read(w->reader, block, rows, error));
+    FL_TRY(s->source->read(w->reader, block, rows, error));
     if (needs_folds(s->pass) && s->likelihood->folds.count) {
         for (size_t row = 0; row < rows->count; row++)
             w->folds[row] = (uint32_t)fl_next_fold(&part->assignment);
@@ -142,6 +143,9 @@ static fitline_status add(void *context, void *scratch, void *argument, const fl
     size_t step = s->pass->information_step;
     w->block->prefetch = block->prefetch;
     fl_block_add(w->block, step && part->blocks++ % step == 0, &part->sums);
+    /* Any cell that is not finite shows in its row's predictor. */
+    if (rows->matrix.cells && !isfinite(w->block->kernels->largest(w->block->predictors, rows->count)))
+        return fl_fail(error, FITLINE_BAD_DATA, "a value is not finite");
     return FITLINE_OK;
 }
 
@@ -152,16 +156,14 @@ static fitline_status commit(void *context, void *part, fitline_error *error) {
     return FITLINE_OK;
 }
 
-fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
-                                  fl_glm_sums *out, fitline_error *error) {
-    const fl_glm_source *source = l->source;
-    *out = fl_glm_sums_create(arena, l, request);
-    FL_TRY(fl_arena_status(arena, error));
+static fitline_status sum_source(const fl_likelihood *l, const fl_glm_source *source,
+                                 const fl_glm_pass *request, fl_glm_sums *out, fitline_error *error) {
     size_t task_rows = fl_min(fl_max((size_t)source->rows / TASKS, FEWEST_TASK_ROWS), MOST_TASK_ROWS);
     fl_pass pass = source->pass;
+    pass.most_task_rows = source == l->source ? 0 : task_rows;
     pass.ignores_order = !needs_folds(request);
     pass.block_step = request->block_step;
-    pass.consumer = (fl_consumer){.context = &(summing){l, request, out},
+    pass.consumer = (fl_consumer){.context = &(summing){l, source, request, out},
                                   .create_scratch = create_worker,
                                   .create_part = create_part,
                                   .reset = reset,
@@ -170,6 +172,47 @@ fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const
                                   .task_rows = fl_max(task_rows, l->layout.size / source->span_count),
                                   .columns = source->span_count + 2 * source->classes};
     return source->data->pass(source->data, &pass, error);
+}
+
+static bool may_read_in_place(const fl_likelihood *l, const fl_glm_pass *pass) {
+    bool may = l->source->in_place && !l->source->in_place->has_gaps && !l->is_exact && !l->separator.hi;
+    may &= pass->kind == FL_FITTED && !pass->wants_statistics && !needs_folds(pass);
+    may &= pass->block_step <= 1 && pass->information_step != 1;
+    for (size_t j = 0; j < l->columns && may; j++)
+        may = l->scales[j] == 1;
+    return may;
+}
+
+/* The information needs columns, so any sample for it is read apart. */
+static fitline_status sum_in_place(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
+                                   fl_glm_sums *out, fitline_error *error) {
+    fl_glm_pass pass = *request;
+    pass.information_step = 0;
+    *out = fl_glm_sums_create(arena, l, &pass);
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(sum_source(l, l->source->in_place, &pass, out, error));
+    if (request->information_step == 0)
+        return FITLINE_OK;
+    fl_glm_sums sample;
+    pass.block_step = request->information_step;
+    pass.information_step = 1;
+    FL_TRY(fl_likelihood_pass(arena, l, &pass, &sample, error));
+    out->information = sample.information;
+    fl_dd_set(out->totals, FL_ROWS_INFORMED, fl_dd_get(sample.totals, FL_ROWS_INFORMED));
+    return FITLINE_OK;
+}
+
+fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
+                                  fl_glm_sums *out, fitline_error *error) {
+    if (may_read_in_place(l, request)) {
+        fitline_status status = sum_in_place(arena, l, request, out, error);
+        if (status != FITLINE_BAD_DATA)
+            return status;
+        l->source->in_place->has_gaps = true;
+    }
+    *out = fl_glm_sums_create(arena, l, request);
+    FL_TRY(fl_arena_status(arena, error));
+    return sum_source(l, l->source, request, out, error);
 }
 
 static double mean_within_range(const fl_likelihood *l, const double *totals) {

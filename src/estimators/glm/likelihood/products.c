@@ -62,6 +62,8 @@ static fl_dd_array working_values(const fl_glm_block *b, size_t entry) {
 void fl_block_prepare(fl_glm_block *b) {
     const fl_information_layout *layout = &b->likelihood->layout;
     b->padded = fl_round_up(b->rows.count, FL_MAX_LANES);
+    if (b->rows.matrix.cells)
+        return;
     for (size_t e = 0; e < b->likelihood->source->span_count; e++) {
         b->entries[e] = b->rows.entries[e];
         b->entries[e].values = working_values(b, e);
@@ -87,8 +89,36 @@ static fl_linear_map dense_map(const fl_glm_block *b, double *coefficients, size
                            .prefetch = b->prefetch};
 }
 
+static fl_row_map row_map(const fl_glm_block *b, double *coefficients, double *values) {
+    size_t first = b->likelihood->source->has_intercept;
+    fl_row_map map = b->rows.matrix;
+    map.centres = b->likelihood->centres + first;
+    map.coefficients = coefficients + first;
+    map.values = values;
+    return map;
+}
+
+/* Rows in place have one predictor and no offset. */
+static void predict_in_place(const fl_glm_block *b, double *coefficients, double *out) {
+    fl_row_map map = row_map(b, coefficients, out);
+    fl_fill(out, b->likelihood->source->has_intercept ? coefficients[0] : 0, b->padded);
+    b->kernels->family->add_row_predictors(&map);
+}
+
+static void add_gradient_in_place(const fl_glm_block *b, double *scores, double *sums) {
+    fl_row_map map = row_map(b, sums, scores);
+    map.ahead += map.rows * map.stride * (map.are_floats ? sizeof(float) : sizeof(double)) / 2;
+    b->kernels->family->add_row_gradients(&map);
+    if (b->likelihood->source->has_intercept)
+        sums[0] += fl_block_total(b, NULL, scores);
+}
+
 void fl_block_predict(const fl_glm_block *b, fl_dd_array coefficients, size_t count, const double *start,
                       double *out) {
+    if (b->rows.matrix.cells) {
+        predict_in_place(b, coefficients.hi, out);
+        return;
+    }
     const fl_likelihood *l = b->likelihood;
     const fl_information_layout *layout = &l->layout;
     fl_entry *sparse = b->entries + l->source->span_count;
@@ -113,8 +143,8 @@ static void scatter(const fl_glm_block *b, fl_dd_array left, fl_dd_array right, 
                     fl_dd_array sums) {
     const double *words[] = {left.hi, left.lo ? left.lo : b->zeros, right.hi, right.lo ? right.lo : b->zeros};
     if (b->likelihood->is_exact) {
-        b->kernels->add_scattered_products(&(fl_scattered_products){.left = {1, &words[0], &words[1]},
-                                                                    .right = {1, &words[2], &words[3]},
+        b->kernels->add_scattered_products(&(fl_scattered_products){.left = {1, &words[0], .lo = &words[1]},
+                                                                    .right = {1, &words[2], .lo = &words[3]},
                                                                     .rows = b->rows.count,
                                                                     .records = records,
                                                                     .sums = sums,
@@ -160,6 +190,10 @@ static void add_exact_dot(const fl_glm_block *b, const double *scores, size_t de
 }
 
 void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, fl_dd_array sums) {
+    if (b->rows.matrix.cells) {
+        add_gradient_in_place(b, scores, sums.hi);
+        return;
+    }
     const fl_likelihood *l = b->likelihood;
     fl_linear_map map = dense_map(b, sums.hi, count, scores);
     if (!l->is_exact)
@@ -222,8 +256,8 @@ static void add_sparse_information(const fl_glm_block *b, size_t s, const double
     find_records(b, s, NULL, b->records);
     fl_dd_array records = fl_dd_from(sums, pair_start(layout, s, s));
     b->kernels->add_scattered_products(&(fl_scattered_products){
-        .left = {1, &words[0], l->is_exact ? &words[1] : NULL},
-        .right = {layout->dense_count + 1, b->dense_hi, l->is_exact ? b->dense_lo : NULL},
+        .left = {1, &words[0], .lo = l->is_exact ? &words[1] : NULL},
+        .right = {layout->dense_count + 1, b->dense_hi, .lo = l->is_exact ? b->dense_lo : NULL},
         .rows = b->rows.count,
         .records = b->records,
         .sums = {records.hi, l->is_exact ? records.lo : NULL},

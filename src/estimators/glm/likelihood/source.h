@@ -16,13 +16,15 @@ typedef struct {
     const fl_entry *entries; /* one for each span */
     fl_outcomes outcomes;
     const uint32_t *folds; /* each row's, if the source names them */
+    fl_row_map
+        matrix; /* if it has cells, they are the columns after any intercept, and there are no entries */
 } fl_glm_rows;
 
 typedef struct fl_likelihood fl_likelihood;
 typedef struct fl_glm_pass fl_glm_pass;
 typedef struct fl_glm_sums fl_glm_sums;
 
-typedef struct {
+typedef struct fl_glm_source {
     fitline_data *data;
     fl_pass pass;            /* but for its consumer */
     int64_t rows;            /* roughly */
@@ -37,6 +39,9 @@ typedef struct {
     void *(*create_reader)(const void *context, fl_arena *arena, size_t block_rows);
     /* The rows last until the next call. */
     fitline_status (*read)(void *reader, const fl_block *block, fl_glm_rows *rows, fitline_error *error);
+    /* May be NULL. The same rows as a matrix that is read where it lies, which serves for gradients. */
+    struct fl_glm_source *in_place;
+    bool has_gaps; /* of such a source: a pass met a row to leave out or refuse, so it is not read again */
 } fl_glm_source;
 
 #endif
