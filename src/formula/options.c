@@ -15,7 +15,7 @@ static void set_aside(fl_binding *b, size_t column) {
 }
 
 /* An option's text is first of all a column's name, whatever it holds. Failing that, it is parsed if it has
- * one of `signs`, and *column is then FL_NO_COLUMN unless it comes to one name. */
+ * one of `signs`, and is left in `syntax` unless it comes to one name. With no root there, it is *column. */
 static fitline_status read_option(fl_binding *b, const char *text, const char *role, const char *signs,
                                   fl_syntax *syntax, size_t *column) {
     fitline_error *error = b->error;
@@ -30,6 +30,8 @@ static fitline_status read_option(fl_binding *b, const char *text, const char *r
     FL_TRY(fl_parse(b->arena, text, role, syntax, error));
     FL_TRY(fl_resolve_names(b, syntax, syntax->root, true));
     *column = fl_column_of(b, syntax->root);
+    if (*column != FL_NO_COLUMN)
+        syntax->root = NULL;
     return FITLINE_OK;
 }
 
@@ -46,7 +48,7 @@ static fitline_status bind_weights(fl_binding *b) {
     fl_syntax syntax;
     size_t column, input;
     FL_TRY(read_option(b, schema->spec.weights, "weights", "+-*/^%(<>=`", &syntax, &column));
-    if (column == FL_NO_COLUMN) {
+    if (syntax.root) {
         schema->spec.weights = spell_weights(b, syntax.root);
         FL_TRY(fl_arena_status(b->arena, b->error));
         return fl_compile_inputs(b, &syntax, syntax.root, FL_WEIGHS, &schema->weights);
@@ -108,7 +110,7 @@ static fitline_status bind_named_key(fl_binding *b, size_t key, const char *role
     fl_syntax syntax;
     column_list list = {0};
     FL_TRY(read_option(b, *name, role, ":^`", &syntax, &list.columns[0]));
-    if (list.columns[0] != FL_NO_COLUMN)
+    if (!syntax.root)
         list.count = 1;
     else if (!list_crossed(b, syntax.root, 0, &list))
         return fl_syntax_fail(&syntax, syntax.root->offset, b->error, FITLINE_BAD_CALL,

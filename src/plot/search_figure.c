@@ -114,7 +114,9 @@ static void keep_other_optima(fl_search *search, const fitline_descent_summary *
 
 /* Searches on from the best point so far. If the search finds nothing, the figure only lacks a mark. */
 static void find_optimum(fl_search *search, fitline_objective *objective) {
-    static const double origin[2] = {0};
+    const double *origin = FL_NEW(&search->arena, double, objective->size);
+    if (!origin)
+        return;
     bool is_only_one = objective->finite_sum || objective->is_quadratic;
     const double *start = search->trajectory_count ? best_step(search)->point : origin;
     fitline_descent_options options = {.rule = {.maximize = search->maximize},

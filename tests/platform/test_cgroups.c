@@ -72,9 +72,9 @@ TEST(the_least_limit_on_the_way_up_holds_and_a_neighbours_does_not) {
 TEST(version_1_has_a_hierarchy_for_each_controller) {
     expect_limits(7000, 3, (const char *[]){
         "proc/self/cgroup", "5:cpuset:/wrong\n4:memory:/a/b\n2:cpuacct,cpu:/c/d\n1:name=systemd:/\n0::/\n",
-        "proc/self/mountinfo", "1 0 0:1 / /cg/set rw - cgroup cgroup rw,cpuset\n"
-                               "2 0 0:2 / /cg/my\\040memory rw - cgroup cgroup rw,memory\n"
-                               "3 0 0:3 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n",
+        "proc/self/mountinfo", ("1 0 0:1 / /cg/set rw - cgroup cgroup rw,cpuset\n"
+                                "2 0 0:2 / /cg/my\\040memory rw - cgroup cgroup rw,memory\n"
+                                "3 0 0:3 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"),
         "cg/my memory/a/memory.limit_in_bytes", "7000\n",
         "cg/my memory/a/b/memory.limit_in_bytes", "9223372036854771712\n",
         "cg/cpu,cpuacct/c/cpu.cfs_quota_us", "300000\n",
@@ -86,9 +86,9 @@ TEST(version_1_has_a_hierarchy_for_each_controller) {
 TEST(a_mount_may_start_below_the_top_and_hide_a_limit_above_it) {
     expect_limits(6000, 2, (const char *[]){
         "proc/self/cgroup", "4:memory:/pods/one\n2:cpu:/pods/one/inner\n",
-        "proc/self/mountinfo", "2 0 0:2 /pods/one /m rw - cgroup cgroup rw,memory\n"
-                               "3 0 0:3 /pods/on /other rw - cgroup cgroup rw,cpu\n"
-                               "4 0 0:3 /pods/one /c rw - cgroup cgroup rw,cpu\n",
+        "proc/self/mountinfo", ("2 0 0:2 /pods/one /m rw - cgroup cgroup rw,memory\n"
+                                "3 0 0:3 /pods/on /other rw - cgroup cgroup rw,cpu\n"
+                                "4 0 0:3 /pods/one /c rw - cgroup cgroup rw,cpu\n"),
         "m/memory.limit_in_bytes", "8000\n",
         "m/memory.stat", "cache 1\nhierarchical_memory_limit 6000\nhierarchical_memsw_limit 1\n",
         "other/cpu.cfs_quota_us", "1000\n",

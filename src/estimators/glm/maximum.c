@@ -57,7 +57,11 @@ static fitline_status try_step(void *context, double length, fl_effort effort, d
 static fitline_status refactor(fl_maximum *m, fl_newton *n, fitline_error *error) {
     fl_owner_destroy(m->factor);
     m->factor = NULL;
-    FL_TRY(fl_glm_factor_create(&m->likelihood, m->sums.information, m->is_dropped, &m->factor, error));
+    fl_glm_factor *factor = NULL;
+    fitline_status status =
+        fl_glm_factor_create(&m->likelihood, m->sums.information, m->is_dropped, &factor, error);
+    m->factor = factor;
+    FL_TRY(status);
     bool is_sampled = n->effort == FL_SAMPLED_INFORMATION;
     if (m->pass.block_step <= 1 &&
         (m->factor->needs_exact_sums || (is_sampled && m->factor->newly_dropped))) {

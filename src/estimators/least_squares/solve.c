@@ -268,7 +268,8 @@ static fitline_status keep_inverse(const solver *s, fitline_error *error) {
     size_t cells = fl_stored_row_count(s->schur.layout, s->schur.count) * solution->stride;
     solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->inverse.hi, cells),
                                              fl_duplicate(s->arena, s->inverse.lo, cells)};
-    FL_TRY(fl_arena_status(s->arena, error));
+    if (!solution->layout || !solution->inverse_factor.hi || !solution->inverse_factor.lo)
+        return fl_no_memory(error);
     restate(s, solution->inverse_factor, solution->column_count, -s->sums->weight_exponent / 2);
     return FITLINE_OK;
 }
