@@ -76,8 +76,9 @@ fl_shown fl_show_bytes(const char *bytes, size_t size) {
     return show("", bytes, size, SHOWN_BYTES);
 }
 
+/* A text that there was no memory to make is NULL, and shows as nothing. */
 fl_shown fl_show(const char *string) {
-    return fl_show_bytes(string, strlen(string));
+    return string ? fl_show_bytes(string, strlen(string)) : fl_show_bytes("", 0);
 }
 
 fl_shown fl_show_path(const char *path) {
