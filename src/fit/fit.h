@@ -2,6 +2,7 @@
 #ifndef FL_FIT_FIT_H
 #define FL_FIT_FIT_H
 
+#include "formula/sections.h"
 #include "inference/inference.h"
 #include "moments/moments.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     const fl_estimator *estimator;
     fl_spec spec;
+    fl_formula_outline outline;
     fitline_fit_options options;
 } fl_plan;
 

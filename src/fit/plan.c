@@ -7,7 +7,6 @@
 #include "estimators/table.h"
 #include "fit/fit.h"
 #include "formula/learn.h"
-#include "formula/sections.h"
 #include "options/copy.h"
 
 static fitline_status check_errors(fitline_inference_options *o, fitline_spelling spelling,
@@ -35,8 +34,7 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
 
 static fitline_status check_explanation(const fl_plan *plan, fitline_error *error) {
     fitline_spelling spelling = plan->options.run.spelling;
-    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
-    if (plan->estimator != fl_find_estimator(NULL) || outline.absorbs || outline.has_instruments)
+    if (plan->estimator != fl_find_estimator(NULL) || plan->outline.absorbs || plan->outline.has_instruments)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%s works out the normal equations, which only plain least squares solves",
                        FL_OPTION(spelling, "explain"));
@@ -54,7 +52,7 @@ static fitline_status check_features(const fl_plan *plan, fitline_error *error) 
         [FL_LEVERAGE_CORRECTIONS] = o->errors == FITLINE_HC2 || o->errors == FITLINE_HC3,
         [FL_ANOVA] = o->anova,
         [FL_DIAGNOSTICS] = o->diagnostics,
-        [FL_ABSORBING] = fl_outline_formula(plan->spec.formula).absorbs};
+        [FL_ABSORBING] = plan->outline.absorbs};
     for (fl_feature feature = 0; feature < FL_FEATURE_COUNT; feature++)
         if (is_wanted[feature])
             FL_TRY(fl_estimator_require(plan->estimator, feature, error));
@@ -73,16 +71,15 @@ fitline_status fl_plan_instruments(fl_plan *plan, fitline_error *error) {
 }
 
 static fitline_status check_sections(fl_plan *plan, fitline_error *error) {
-    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
-    if (plan->options.keep_singletons && plan->spec.formula && !outline.absorbs)
+    if (plan->options.keep_singletons && plan->spec.formula && !plan->outline.absorbs)
         return fl_fail(error, FITLINE_BAD_CALL, "%s needs absorbed factors, as in y ~ x | firm",
                        FL_OPTION(plan->options.run.spelling, "keep-singletons"));
-    if (outline.absorbs && plan->estimator->has_family && plan->options.inference.anova)
+    if (plan->outline.absorbs && plan->estimator->has_family && plan->options.inference.anova)
         return fl_fail(
             error, FITLINE_BAD_CALL,
             "with absorbed factors, each model of an analysis of deviance would leave out other rows; use %s",
             FL_OPTION(plan->options.run.spelling, "test"));
-    return outline.has_instruments ? fl_plan_instruments(plan, error) : check_features(plan, error);
+    return plan->outline.has_instruments ? fl_plan_instruments(plan, error) : check_features(plan, error);
 }
 
 static fitline_status check_family(fl_plan *plan, fitline_error *error) {
@@ -121,6 +118,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
                            .panel = o->panel,
                            .folds = o->by ? o->method.fold_column : NULL,
                            .clusters = {o->inference.clusters[0], o->inference.clusters[1]}};
+    FL_TRY(fl_outline_formula(formula, &plan->outline, error));
     plan->estimator = fl_choose_estimator(&o->method);
     if (!plan->estimator && o->method.family)
         return fl_fail(error, FITLINE_BAD_CALL,
@@ -139,7 +137,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
 
 bool fl_plan_needs_rows(const fl_plan *plan) {
     return plan->estimator->fit != fl_least_squares.fit || fl_needs_rows(&plan->options.inference) ||
-           fl_outline_formula(plan->spec.formula).absorbs || fl_spec_may_learn(&plan->spec);
+           plan->outline.absorbs || fl_spec_may_learn(&plan->spec);
 }
 
 fitline_status fl_plan_keep_rows(const fl_plan *plan, fitline_data *data, fitline_error *error) {

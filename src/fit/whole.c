@@ -4,7 +4,6 @@
 #include "base/spelling.h"
 #include "data/cache.h"
 #include "fit/fit.h"
-#include "formula/sections.h"
 
 /* Whether the fit failed on a response that is a column of text. */
 static bool has_text_response(const char *formula, const fitline_data *data, const char *message) {
@@ -21,9 +20,8 @@ static bool has_text_response(const char *formula, const fitline_data *data, con
 
 /* Whether it takes three passes or more. Groups keep their own rows. */
 static bool repays_cache(const fl_plan *plan) {
-    fl_formula_outline outline = fl_outline_formula(plan->spec.formula);
-    bool rereads_for_stages = outline.has_instruments && fl_needs_rows(&plan->options.inference);
-    return (plan->estimator->has_family || outline.absorbs || rereads_for_stages) && !plan->spec.by;
+    bool rereads_for_stages = plan->outline.has_instruments && fl_needs_rows(&plan->options.inference);
+    return (plan->estimator->has_family || plan->outline.absorbs || rereads_for_stages) && !plan->spec.by;
 }
 
 fitline_status fitline_fit(const char *formula, fitline_data *data, const fitline_fit_options *options,

@@ -38,12 +38,17 @@ fitline_status fl_split_formula(const fl_syntax *syntax, bool is_curve, fl_secti
     return FITLINE_OK;
 }
 
-fl_formula_outline fl_outline_formula(const char *formula) {
+fitline_status fl_outline_formula(const char *formula, fl_formula_outline *outline, fitline_error *error) {
     fl_arena arena = {0};
     fl_syntax syntax;
     fl_sections sections = {0};
-    if (formula && strchr(formula, '|') && fl_parse(&arena, formula, "formula", &syntax, NULL) == FITLINE_OK)
-        fl_split_formula(&syntax, false, &sections, NULL);
+    fitline_status status = FITLINE_OK;
+    if (formula && strchr(formula, '|')) {
+        status = fl_parse(&arena, formula, "formula", &syntax, NULL);
+        if (status == FITLINE_OK)
+            status = fl_split_formula(&syntax, false, &sections, NULL);
+    }
     fl_arena_free(&arena);
-    return (fl_formula_outline){sections.absorbed != NULL, sections.instruments != NULL};
+    *outline = (fl_formula_outline){sections.absorbed != NULL, sections.instruments != NULL};
+    return status == FITLINE_NO_MEMORY ? fl_no_memory(error) : FITLINE_OK;
 }

@@ -17,7 +17,7 @@ typedef struct {
     bool absorbs, has_instruments;
 } fl_formula_outline;
 
-/* A formula that is NULL or malformed has neither. */
-fl_formula_outline fl_outline_formula(const char *formula);
+/* A formula that is NULL or malformed has neither. Only a lack of memory is an error. */
+fitline_status fl_outline_formula(const char *formula, fl_formula_outline *outline, fitline_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "faults/failing.h"
 #include "faults/job.h"
+#include "formula/sections.h"
 #include "support/check.h"
 
 typedef struct {
@@ -80,6 +81,17 @@ TEST(a_failed_allocation_is_reported_as_one) {
     skip(); /* it is long, and has one thread */
 #endif
     fail_each_call((fault){FAULT_MEMORY, FITLINE_NO_MEMORY, "memory", .threads = 1, .by_site = true});
+}
+
+/* The outline chooses the estimator, and the jobs pass over most of the parser's allocations. */
+TEST(a_formula_never_loses_its_sections_for_lack_of_memory) {
+    for (long call = 0, calls = 1; call < calls; call++) {
+        fl_formula_outline outline;
+        fault_plan(FAULT_MEMORY, call, false);
+        fitline_status status = fl_outline_formula("y ~ x | firm | d ~ z", &outline, NULL);
+        calls = fault_end() + (status != FITLINE_OK);
+        assert_true(status == FITLINE_NO_MEMORY || (outline.absorbs && outline.has_instruments));
+    }
 }
 
 TEST(a_thread_that_cannot_start_changes_nothing) {

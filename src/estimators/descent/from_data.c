@@ -147,7 +147,8 @@ static fitline_status find_design(fitline_objective *objective, const char *form
     fl_regression *r = fl_regression_of(objective);
     if (!r->data)
         return fl_fail(error, FITLINE_BAD_CALL, "a cost needs data");
-    fl_formula_outline outline = fl_outline_formula(formula);
+    fl_formula_outline outline;
+    FL_TRY(fl_outline_formula(formula, &outline, error));
     if (outline.has_instruments)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "instruments take two stages, not steps on one cost; use fit");
