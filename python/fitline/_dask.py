@@ -117,7 +117,10 @@ def fit(formula: str | None, frame: _data.Data, **options: Any) -> Model | Group
     moments, first = _sum_frame(frame, partial(_moments_of, options=options), formula, _MOMENTS, is_robust)
     if not is_robust:
         return (Groups if "by" in options else Model)._fitted(_core.moments_solve(moments, checked))
-    classical = _core.moments_solve(moments, _options.checked("merge", {"test": options.get("test")}))
+    of_model: dict[str, Any] = {
+        name: options[name] for name in ("test", "keep_singletons") if name in options
+    }
+    classical = _core.moments_solve(moments, _options.checked("merge", of_model))
     model = delayed(bytes(_core.model_to_bytes(classical)))
     sandwich, second = _sum_frame(frame, partial(_sandwich_of, options=options), model, _SANDWICH, True)
     if second != first:

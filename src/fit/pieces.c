@@ -3,6 +3,7 @@
 #include "fit/fit.h"
 
 #include "base/spelling.h"
+#include "inference/nesting.h"
 
 static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
     FL_TRY(fl_plan_fit(NULL, options, plan, error));
@@ -35,6 +36,10 @@ static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const
     if (by && moments->bound->schema.instrumented_count > 0)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a fit by group with instruments needs the rows, and not moments");
+    if (plan->options.keep_singletons && moments->bound->schema.absorbed_count == 0)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "%s needs moments with an absorbed factor, as in y ~ x | firm",
+                       FL_OPTION(plan->options.run.spelling, "keep-singletons"));
     if (by)
         return fl_fit_groups(plan, NULL, moments->bound, out, error);
     if (moments->bound->schema.instrumented_count > 0)
@@ -43,6 +48,7 @@ static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const
                               FL_ANY_FORM};
     fitline_model *model = NULL;
     FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));
+    model->absorbed.nested_factors = sandwich && fl_is_nested_in_clusters(sandwich);
     return fl_finish_fit(model, &(fl_inference){.options = &plan->options, .sandwich = sandwich}, out, error);
 }
 
@@ -63,14 +69,17 @@ fitline_status fitline_sandwich_create(const fitline_model *model, fitline_data 
     *out = NULL;
     fl_plan plan;
     FL_TRY(plan_sandwich(options, &plan, error));
-    if (!model || !data || !model->estimator->fit_moments || model->absorbed.label)
+    if (!model || !data || !model->estimator->fit_moments || model->absorbed.factor_count > 1)
         return fl_fail(error, FITLINE_BAD_CALL, "a sandwich needs data, and a model solved from moments");
     FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
     fitline_sandwich *sandwich = fl_owner_create(sizeof *sandwich);
     if (!sandwich)
         return fl_no_memory(error);
     fl_row_source source = {.model = model, .data = data, .run = &plan.options.run, .is_piece = true};
-    return fl_owner_hand_over(fl_sum_piece(sandwich, source, &plan.options.inference, error), sandwich, out);
+    fitline_status status = fl_sum_piece(sandwich, source, &plan.options.inference, error);
+    if (status == FITLINE_OK)
+        status = fl_mark_nesting(sandwich, source, error);
+    return fl_owner_hand_over(status, sandwich, out);
 }
 
 fitline_status fitline_sandwich_solve(const fitline_sandwich *sandwich, const fitline_moments *moments,

@@ -34,6 +34,8 @@ struct fitline_sandwich {
     uint32_t model_mark; /* tells the sums of one model from those of another */
     size_t response_count;
     fl_score_sums *sums;
+    double *nesting; /* of an absorbed factor in the clusters: see nesting.h */
+    size_t level_count;
     fitline_sandwich *first_stage; /* of a model with instruments, or NULL; it is freed with the arena */
 };
 

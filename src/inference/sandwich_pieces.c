@@ -5,6 +5,7 @@
 
 #include "base/unicode.h"
 #include "inference/instrument_tests.h"
+#include "inference/nesting.h"
 #include "inference/sandwich.h"
 #include "platform/resources.h"
 
@@ -181,6 +182,7 @@ fitline_status fitline_sandwich_merge(fitline_sandwich *into, const fitline_sand
         return fl_fail(error, FITLINE_BAD_CALL, "merging needs two sandwiches");
     FL_TRY(fl_arena_status(&from->arena, error));
     FL_TRY(check_match(into, from->model_mark, from->response_count, from->sums->shape, error));
+    FL_TRY(fl_merge_nesting(into, from, error));
     fitline_status status = FITLINE_OK;
     fl_arena scratch = {0};
     for (size_t r = 0; r < into->response_count && status == FITLINE_OK; r++)

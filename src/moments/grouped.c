@@ -16,6 +16,7 @@ typedef struct {
     fl_packed_rows packed;
     fl_text bins[BINS];
     fl_text incomplete; /* the group codes of incomplete rows */
+    int64_t ungrouped;  /* incomplete rows under an absorbed factor, whose levels do not count them */
 } binned_rows;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     const fl_schema *schema;
     fl_reading reading;
     bool counts_only;
-    size_t width;
+    size_t key, width;
     binned_rows *batch;
     size_t batch_bytes, workers;
     fl_arena *bin_arenas; /* hold the sums of each bin's groups */
@@ -60,6 +61,7 @@ static void reset(void *context, void *argument) {
     for (size_t bin = 0; bin < BINS; bin++)
         part->bins[bin].size = 0;
     part->incomplete.size = part->packed.values.size = part->packed.codes.size = 0;
+    part->ungrouped = 0;
 }
 
 static void copy_row(const fl_schema *schema, const fl_rows *rows, size_t row, double *out) {
@@ -92,12 +94,17 @@ static fitline_status add(void *context, void *reader, void *argument, const fl_
                           fitline_error *error) {
     const grouping *g = context;
     binned_rows *part = argument;
-    const fl_rows *rows;
-    FL_TRY(fl_read_rows(reader, block, &rows, error));
-    if (!fl_group_records_pack(&g->out->records, rows, g->reading.kernels, &part->packed))
-        FL_TRY(partition(g, rows, part, error));
-    fl_text_add_bytes(&part->incomplete, (const char *)rows->incomplete_groups,
-                      rows->incomplete * sizeof(uint32_t));
+    const fl_rows *read;
+    FL_TRY(fl_read_rows(reader, block, &read, error));
+    fl_rows rows = *read;
+    rows.keys[FL_GROUP_KEY] = rows.keys[g->key];
+    if (!fl_group_records_pack(&g->out->records, &rows, g->reading.kernels, &part->packed))
+        FL_TRY(partition(g, &rows, part, error));
+    if (g->key == FL_GROUP_KEY)
+        fl_text_add_bytes(&part->incomplete, (const char *)rows.incomplete_groups,
+                          rows.incomplete * sizeof(uint32_t));
+    else
+        part->ungrouped += (int64_t)rows.incomplete;
     return part->incomplete.failed ? fl_no_memory(error) : FITLINE_OK;
 }
 
@@ -182,7 +189,8 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     grouping *g = context;
     const binned_rows *part = argument;
     fl_grouped_moments *out = g->out;
-    out->count = fl_levels_count(g->schema->keys[FL_GROUP_KEY].levels);
+    out->count = fl_levels_count(g->schema->keys[g->key].levels);
+    out->shared->sums.incomplete += part->ungrouped;
     FL_TRY(fl_group_records_add(&out->shared->arena, &out->records, out->count, &part->packed,
                                 g->reading.kernels, error));
     if (part->incomplete.size && !FL_RESERVE(&out->shared->arena, out->sums, out->capacity, out->count))
@@ -237,8 +245,9 @@ static fitline_status read_all(fl_arena *scratch, grouping *g, fl_moments_reques
     FL_TRY(fl_moments_clear(schema, shared, error));
     FL_TRY(fl_reading_create(scratch, schema, request->data, FL_FOR_FITTING,
                              request->wanted->column_count > 0, request->run, &g->reading, error));
-    g->reading.coded_keys = 1u << FL_GROUP_KEY;
-    g->counts_only |= schema->keys[FL_ABSORBED_KEY].label != NULL || schema->is_unlearnt;
+    g->key = fl_grouping_key(schema);
+    g->reading.coded_keys = 1u << g->key;
+    g->counts_only |= fl_has_several_groupings(schema) || schema->is_unlearnt;
     g->width =
         g->counts_only ? 1 : 1 + schema->variable_count + schema->factor_count + shared->basis.is_weighted;
     if (!g->counts_only)

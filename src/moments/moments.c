@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "formula/crossing.h"
 #include "formula/design.h"
+#include "formula/sections.h"
 #include "moments/grouped.h"
 #include "moments/level_merging.h"
 
@@ -49,6 +50,10 @@ static fitline_status check_match(const fl_bound_moments *a, const fl_bound_mome
         !same_text(first->clusters[1], second->clusters[1]))
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the moments have different clusters; make them all with the same");
+    if (a->schema.absorbed_count != b->schema.absorbed_count ||
+        !same_text(a->schema.keys[FL_ABSORBED_KEY].label, b->schema.keys[FL_ABSORBED_KEY].label))
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the moments do not absorb the same factor; make them all with the same formula");
     if (a->schema.has_intercept == b->schema.has_intercept && fl_basis_matches(&a->basis, &b->basis))
         return FITLINE_OK;
     for (const fl_column *one = first->columns; one < first->columns + first->column_count; one++)
@@ -72,10 +77,14 @@ static void widen_categories(fl_spec *into, const fl_spec *from) {
                 ((fl_column *)into->columns)[i].category_kind = FL_TEXT;
 }
 
+static const fl_factor *key_of(const fl_bound_moments *moments) {
+    return &moments->schema.keys[fl_grouping_key(&moments->schema)];
+}
+
 fitline_status fl_moments_of_group(fl_bound_moments *moments, const char *name, fl_sums **sums,
                                    fitline_error *error) {
     uint32_t code;
-    FL_TRY(fl_add_key_level(&moments->schema.keys[FL_GROUP_KEY], name, &code, error));
+    FL_TRY(fl_add_key_level(key_of(moments), name, &code, error));
     if (!FL_RESERVE(&moments->arena, moments->groups, moments->group_capacity, (size_t)code + 1))
         return fl_no_memory(error);
     moments->group_count = fl_max(moments->group_count, (size_t)code + 1);
@@ -115,7 +124,20 @@ static fitline_status add_group(fl_bound_moments *into, const char *name, const 
 }
 
 static const char *group_name(const fl_bound_moments *moments, uint32_t code) {
-    return fl_levels_name(moments->schema.keys[FL_GROUP_KEY].levels, code);
+    return fl_levels_name(key_of(moments)->levels, code);
+}
+
+fl_level_list fl_list_groups(fl_arena *arena, const fl_bound_moments *moments, uint32_t **codes) {
+    fl_level_list list = {.names = FL_NEW(arena, const char *, moments->group_count)};
+    *codes = FL_NEW(arena, uint32_t, moments->group_count);
+    for (uint32_t code = 0; code < moments->group_count && !arena->failed; code++)
+        if (moments->groups[code].basis) {
+            list.names[list.count] = group_name(moments, code);
+            (*codes)[list.count++] = code;
+        }
+    if (!arena->failed)
+        fl_sort_levels(key_of(moments), &list, *codes, arena);
+    return list;
 }
 
 /* The counts of moments that have no complete row, and so match any others. */
@@ -123,7 +145,7 @@ static fitline_status add_incomplete(fl_bound_moments *into, const fl_bound_mome
                                      fitline_error *error) {
     into->sums.incomplete += from->sums.incomplete;
     for (uint32_t code = 0; code < from->group_count; code++)
-        if (same_text(into->schema.spec.by, from->schema.spec.by))
+        if (into->schema.spec.by && same_text(into->schema.spec.by, from->schema.spec.by))
             FL_TRY(add_group(into, group_name(from, code), &from->groups[code], error));
         else
             into->sums.incomplete += from->groups[code].incomplete;
@@ -134,9 +156,8 @@ static fitline_status add_moments(fl_bound_moments *into, const fl_bound_moments
                                   fitline_error *error) {
     for (size_t f = 0; f < into->schema.factor_count; f++)
         FL_TRY(fl_reconcile_levels(&into->schema.factors[f], &from->schema.factors[f], error));
-    if (into->schema.spec.by)
-        FL_TRY(
-            fl_reconcile_levels(&into->schema.keys[FL_GROUP_KEY], &from->schema.keys[FL_GROUP_KEY], error));
+    if (fl_has_grouped_sums(&into->schema))
+        FL_TRY(fl_reconcile_levels(key_of(into), key_of(from), error));
     FL_TRY(add_sums(&into->sums, &from->sums, error));
     for (uint32_t code = 0; code < from->group_count; code++)
         FL_TRY(add_group(into, group_name(from, code), &from->groups[code], error));
@@ -144,8 +165,8 @@ static fitline_status add_moments(fl_bound_moments *into, const fl_bound_moments
     if (into != from)
         fl_warnings_add_all(&into->warnings, &from->warnings);
     FL_TRY(fl_arena_status(&into->arena, error));
-    fl_sums_list parts = into->schema.spec.by ? (fl_sums_list){into->groups, into->group_count}
-                                              : (fl_sums_list){&into->sums, 1};
+    fl_sums_list parts = fl_has_grouped_sums(&into->schema) ? (fl_sums_list){into->groups, into->group_count}
+                                                            : (fl_sums_list){&into->sums, 1};
     return fl_merge_spellings(&into->schema, parts, (fl_sums_list){0}, &into->warnings, error);
 }
 
@@ -175,6 +196,18 @@ static fitline_status add_gathered_group(fl_bound_moments *into, const fl_groupe
     return status;
 }
 
+static fitline_status require_one_grouping(const fl_schema *schema, fitline_error *error) {
+    if (!fl_has_several_groupings(schema))
+        return FITLINE_OK;
+    if (schema->spec.by)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "moments by group cannot also absorb a factor with |; add it as a term");
+    return fl_fail(error, FITLINE_BAD_CALL,
+                   "moments can absorb only one factor: the effects of several depend on which levels "
+                   "occur together, and those combinations can be as many as the rows; absorb the largest, "
+                   "and add the others as terms with factor()");
+}
+
 static fitline_status gather_by_group(const fl_spec *spec, fitline_data *data, const fitline_run *run,
                                       fl_bound_moments **out, fitline_error *error) {
     fl_grouped_moments *gathered;
@@ -183,8 +216,10 @@ static fitline_status gather_by_group(const fl_spec *spec, fitline_data *data, c
     const fl_schema *schema = &gathered->shared->schema;
     fitline_status status = fl_require_learnt(schema, error);
     if (status == FITLINE_OK)
+        status = require_one_grouping(schema, error);
+    if (status == FITLINE_OK)
         status = fl_moments_copy(gathered->shared, &moments, error);
-    for (uint32_t code = 0; code < gathered->count && status == FITLINE_OK && !schema->absorbed_count; code++)
+    for (uint32_t code = 0; code < gathered->count && status == FITLINE_OK; code++)
         status = add_gathered_group(moments, gathered, code, error);
     fl_owner_destroy(gathered);
     return fl_owner_hand_over(status, moments, out);
@@ -209,12 +244,11 @@ fitline_status fitline_moments_add(fitline_moments *moments, fitline_data *data,
         return fl_fail(error, FITLINE_BAD_CALL, "adding needs moments and data");
     fl_bound_moments *more;
     const fl_spec *spec = has_rows(moments) ? &moments->bound->schema.spec : &moments->wanted;
-    FL_TRY(spec->by ? gather_by_group(spec, data, run, &more, error)
-                    : fl_moments_gather(spec, data, run, false, &more, error));
-    if (more->schema.keys[FL_ABSORBED_KEY].label) {
-        fl_owner_destroy(more);
-        return fl_fail(error, FITLINE_BAD_CALL, "moments cannot absorb a factor with |; add it as a term");
-    }
+    fl_formula_outline outline;
+    FL_TRY(fl_outline_formula(spec->formula, &outline, error));
+    bool is_grouped = spec->by || outline.absorbs;
+    FL_TRY(is_grouped ? gather_by_group(spec, data, run, &more, error)
+                      : fl_moments_gather(spec, data, run, false, &more, error));
     if (more->schema.has_lags) {
         fl_owner_destroy(more);
         return fl_fail(

@@ -35,7 +35,7 @@ static const fl_option fitting[] = {
     {.name = "panel", .commands = FROM_ROWS, .value = "UNIT,TIME", .kind = FL_TAKES_EQUATIONS,
      .field = AT(fit.panel),
      .help = "take lag() and diff() within units, by time"},
-    {.name = "keep-singletons", .commands = "fit", .field = AT(fit.keep_singletons),
+    {.name = "keep-singletons", .commands = "fit merge", .field = AT(fit.keep_singletons),
      .help = "keep the rows that are alone in an absorbed level"},
     {.name = "se", .commands = FROM_ROWS, .value = "classical|hc0|hc1|hc2|hc3|newey-west", .kind = FL_TAKES_CHOICE,
      .field = AT(fit.inference.errors), .base = FITLINE_CLASSICAL,

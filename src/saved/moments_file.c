@@ -1,7 +1,6 @@
 #include <string.h>
 
-#include "formula/design.h"
-#include "moments/moments.h"
+#include "moments/grouped.h"
 #include "saved/document.h"
 
 static size_t counted_in_record(const fl_cell_shape *shape) {
@@ -70,19 +69,11 @@ static json_t *with_sums(json_t *content, const fl_sums *sums) {
     return fl_json_with(fl_json_with(content, "variables", variables), "tallies", tallies);
 }
 
-/* In the order of their levels, since codes differ from run to run. */
 static json_t *with_groups(json_t *content, const fl_bound_moments *moments) {
-    const fl_factor *key = &moments->schema.keys[FL_GROUP_KEY];
+    const fl_factor *key = &moments->schema.keys[fl_grouping_key(&moments->schema)];
     fl_arena arena = {0};
-    fl_level_list list = {.names = FL_NEW(&arena, const char *, moments->group_count)};
-    uint32_t *codes = FL_NEW(&arena, uint32_t, moments->group_count);
-    for (uint32_t code = 0; code < moments->group_count && !arena.failed; code++)
-        if (moments->groups[code].basis) {
-            list.names[list.count] = fl_levels_name(key->levels, code);
-            codes[list.count++] = code;
-        }
-    if (!arena.failed)
-        fl_sort_levels(key, &list, codes, &arena);
+    uint32_t *codes;
+    fl_level_list list = fl_list_groups(&arena, moments, &codes);
     json_t *groups = arena.failed ? NULL : json_array();
     for (size_t i = 0; i < list.count && groups; i++)
         groups = fl_json_append(
@@ -102,7 +93,7 @@ static fitline_status save(const fitline_moments *moments, fl_place place, fitli
     json_t *content = json_pack("{so so}", "model", fl_spec_json(&bound->schema.spec), "warnings",
                                 fl_json_names(&bound->warnings));
     content = with_orders(with_sums(content, &bound->sums), &bound->schema);
-    if (bound->schema.spec.by)
+    if (fl_has_grouped_sums(&bound->schema))
         content = with_groups(content, bound);
     return fl_document_save(&fl_moments_format, content, place, error);
 }
@@ -167,7 +158,7 @@ static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *e
 
 static fitline_status read_groups(json_t *content, fl_bound_moments *moments, fitline_error *error) {
     FL_TRY(read_order(&moments->arena, json_object_get(content, "declared_groups"),
-                      &moments->schema.keys[FL_GROUP_KEY], error));
+                      &moments->schema.keys[fl_grouping_key(&moments->schema)], error));
     json_t *groups = json_object_get(content, "groups");
     for (size_t i = 0; i < json_array_size(groups); i++) {
         json_t *group = json_array_get(groups, i), *name = json_object_get(group, "group");
@@ -178,7 +169,8 @@ static fitline_status read_groups(json_t *content, fl_bound_moments *moments, fi
         if (sums->rows + sums->incomplete > 0)
             return fl_malformed(error, "group");
         FL_TRY(read_sums(group, sums, error));
-        if (!fl_is_row_count(moments->grouped_rows += sums->rows))
+        if (!fl_is_row_count(moments->grouped_rows += sums->rows) ||
+            (sums->rows == 0 && !moments->schema.spec.by))
             return fl_malformed(error, "groups");
     }
     return FITLINE_OK;
@@ -193,14 +185,16 @@ static fitline_status read_moments(json_t *content, void *out, fitline_error *er
     moments->wanted = fl_spec_copy(&moments->arena, &spec);
     FL_TRY(fl_arena_status(&moments->arena, error));
     const fl_schema *schema = &moments->bound->schema;
-    if (schema->is_unlearnt)
+    if (schema->is_unlearnt || fl_has_several_groupings(schema))
         return fl_malformed(error, "formula");
     for (size_t f = 0; f < schema->factor_count; f++)
         FL_TRY(read_order(&moments->arena, json_array_get(json_object_get(content, "declared_levels"), f),
                           &schema->factors[f], error));
-    if (spec.by)
+    if (fl_has_grouped_sums(schema))
         FL_TRY(read_groups(content, moments->bound, error));
     FL_TRY(read_sums(content, &moments->bound->sums, error));
+    if (fl_has_grouped_sums(schema) && moments->bound->sums.rows > 0)
+        return fl_malformed(error, "groups");
     return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
 }
 

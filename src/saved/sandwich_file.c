@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "inference/sandwich.h"
+#include "inference/nesting.h"
 #include "saved/document.h"
 
 /* Clusters are listed in order of appearance, and a pair is the places of its two in those lists. */
@@ -58,6 +58,12 @@ static json_t *sandwich_json(const fitline_sandwich *sandwich) {
         json_pack("{sI ss sI sI sI so}", "model", (json_int_t)sandwich->model_mark, "kind",
                   fl_errors_name(shape->errors), "rank", (json_int_t)shape->size, "ways",
                   (json_int_t)shape->ways, "lags", (json_int_t)shape->lags, "responses", responses);
+    if (sandwich->nesting) {
+        fl_text marks = {0};
+        fl_pack_doubles(&marks, sandwich->nesting, fl_nesting_size(sandwich));
+        content = fl_json_with(content, "levels", json_integer((json_int_t)sandwich->level_count));
+        content = fl_json_with(content, "nesting", fl_packed_json(&marks));
+    }
     return sandwich->first_stage ? fl_json_with(content, "first_stage", sandwich_json(sandwich->first_stage))
                                  : content;
 }
@@ -122,6 +128,20 @@ static fitline_status read_sums(json_t *json, fl_score_sums *sums, fitline_error
     return unpacker.failed ? fl_malformed(error, "sums") : FITLINE_OK;
 }
 
+static fitline_status read_nesting(json_t *content, fitline_sandwich *sandwich, fitline_error *error) {
+    sandwich->level_count = (size_t)json_integer_value(json_object_get(content, "levels"));
+    if (sandwich->level_count == 0)
+        return FITLINE_OK;
+    size_t count = fl_nesting_size(sandwich);
+    fl_unpacker unpacker = fl_unpacker_of_doubles(json_object_get(content, "nesting"), count);
+    if (sandwich->level_count > FL_MAX_DISTINCT_TEXTS || count == 0 || unpacker.failed)
+        return fl_malformed(error, "nesting");
+    if (!(sandwich->nesting = FL_NEW(&sandwich->arena, double, count)))
+        return fl_no_memory(error);
+    fl_unpack_doubles(&unpacker, sandwich->nesting, count);
+    return unpacker.failed ? fl_malformed(error, "nesting") : FITLINE_OK;
+}
+
 static fitline_status read_sandwich(json_t *content, void *out, fitline_error *error) {
     fitline_sandwich *sandwich = out;
     json_int_t mark, rank, ways, lags;
@@ -138,6 +158,7 @@ static fitline_status read_sandwich(json_t *content, void *out, fitline_error *e
     sandwich->model_mark = (uint32_t)mark;
     for (size_t r = 0; r < sandwich->response_count; r++)
         FL_TRY(read_sums(json_array_get(responses, r), &sandwich->sums[r], error));
+    FL_TRY(read_nesting(content, sandwich, error));
     json_t *first_stage = json_object_get(content, "first_stage");
     if (!first_stage)
         return FITLINE_OK;

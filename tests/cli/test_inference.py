@@ -217,7 +217,7 @@ def test_a_test_finds_names_that_hold_operators(fitline):
         (["y ~ x", "--se", "hc3", "--cluster", "firm"], 2, "--cluster"),
         (["y ~ x", "--lags", "2"], 2, "--lags"),
         (["y ~ x", "--se", "newey-west", "--lags", "500"], 1, "lags"),
-        (["y ~ x | firm", "--save-moments", "m.json"], 2, "absorb"),
+        (["y ~ x | firm + kind", "--save-moments", "m.json"], 2, "absorb only one"),
         (["y ~ x | log(firm)"], 2, "absorbs columns"),
         (["y ~ x", "--residuals", PANEL], 2, "overwritten"),
     ],
@@ -261,6 +261,18 @@ def test_a_row_that_lacks_its_cluster_or_level_is_left_out(fitline, gap):
         fit = fitline.json("fit", *arguments, *["--na", "?"] * (gap == "?"), stdin=f"{clean}{gap},9,99\n")
         assert fit["n_dropped"] == 1
         expect_within(fit["coefficients"], fitline.json("fit", *arguments, stdin=clean)["coefficients"])
+
+
+def test_moments_of_an_absorbed_factor_merge_before_singletons_are_left_out(fitline):
+    shards = {"a": "p,1,2\np,2,5\nq,0,1\nr,3,3\nq,,1\n", "b": "q,4,6\np,5,7\ns,1,1\ns,2,4\n"}
+    for name, rows in shards.items():
+        fitline.run("fit", "y ~ x | g", "-", "--save-moments", f"{name}.json", stdin="g,x,y\n" + rows)
+    merged = fitline.json("merge", "a.json", "b.json")
+    assert (merged["n"], merged["n_singletons"], merged["n_dropped"]) == (7, 1, 1)
+    assert merged["coefficients"][0]["estimate"] == pytest.approx((29 / 3 + 10 + 1.5) / (26 / 3 + 8 + 0.5))
+    assert fitline.json("merge", "a.json", "b.json", "--keep-singletons")["n"] == 8
+    fitline.run("fit", "y ~ x", "-", "--save-moments", "c.json", stdin="g,x,y\n" + shards["b"])
+    assert "do not absorb the same" in fitline.error("merge", "a.json", "c.json")
 
 
 def test_moments_answer_tests_and_anova(fitline):

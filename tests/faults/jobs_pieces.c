@@ -61,11 +61,11 @@ JOB(moments_solved_after_a_failure) {
     return FITLINE_OK;
 }
 
-static fitline_status robust_errors_in_pieces(job_state *s, fitline_inference_options inference,
-                                              fitline_error *error) {
+static fitline_status robust_errors_in_pieces(job_state *s, const char *formula,
+                                              fitline_inference_options inference, fitline_error *error) {
     const fitline_fit_options options = {.run = s->run, .inference = inference};
     FL_TRY(open_table(s, error));
-    FL_TRY(fitline_moments_create("y ~ x", &options, &s->moments, error));
+    FL_TRY(fitline_moments_create(formula, &options, &s->moments, error));
     for (int piece = 0; piece < 2; piece++)
         FL_TRY(fitline_moments_add(s->moments, s->data, &s->run, error));
     FL_TRY(fitline_moments_solve(s->moments, NULL, &s->model, error));
@@ -78,12 +78,18 @@ static fitline_status robust_errors_in_pieces(job_state *s, fitline_inference_op
 }
 
 JOB(clusters_in_pieces) {
-    return robust_errors_in_pieces(s, (fitline_inference_options){.clusters = {"firm", "town"}}, error);
+    return robust_errors_in_pieces(s, "y ~ x", (fitline_inference_options){.clusters = {"firm", "town"}},
+                                   error);
+}
+
+JOB(absorbed_factor_in_pieces) {
+    return robust_errors_in_pieces(s, "y ~ x | town", (fitline_inference_options){.clusters = {"firm"}},
+                                   error);
 }
 
 JOB(lags_in_pieces) {
     fitline_inference_options inference = {.errors = FITLINE_NEWEY_WEST, .fixed_lags = true, .lags = 2};
-    return robust_errors_in_pieces(s, inference, error);
+    return robust_errors_in_pieces(s, "y ~ x", inference, error);
 }
 
 JOB(moments_by_group) {

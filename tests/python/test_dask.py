@@ -95,6 +95,43 @@ def test_two_way_clusters_span_partitions_and_stay_out_of_the_dot(formula):
     assert_same(got.to_dict(), want.to_dict())
 
 
+PANEL = WHOLE.assign(
+    person=np.where(np.arange(ROWS) % 200 == 150, -np.arange(ROWS), np.arange(ROWS) % 97),
+    region=np.arange(ROWS) % 97 // 5,
+    price=WHOLE.z + WHOLE.w + np.cos(np.arange(ROWS)),
+    wide=np.where(np.arange(ROWS) == 350, 99, np.arange(ROWS) % 31),
+)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ poly(x, 2) + town * z | person", {"anova": True}),
+        ("cbind(y, x) ~ z + factor(wide) | person", {"se": "hc3", "weights": "w"}),
+        ("y ~ x * z | person", {"cluster": "region"}),
+        ("y ~ x * z | person", {"cluster": "town", "keep_singletons": True}),
+        ("y ~ x | person", {"cluster": ["firm", "region"], "weights": "w"}),
+        ("y ~ x | town^year", {"se": "newey-west", "lags": 3}),
+        ("y ~ x | person | price ~ z + w", {"cluster": "region"}),
+    ],
+    ids=str,
+)
+def test_an_absorbed_factor_gives_the_model_of_one_machine(formula, options):
+    """Some people are singletons. Each lies in one region, but in one town only within a partition."""
+    frame = dd.from_pandas(PANEL, npartitions=12)
+    got, want = (fitline.fit(formula, data, **options) for data in (frame, PANEL))
+    assert_same(got.to_dict(), want.to_dict())
+    rows = PANEL.dropna().query("w > 0 and wide < 99")
+    np.testing.assert_allclose(got.predict(rows), want.predict(rows), rtol=1e-12)
+
+
+def test_a_singleton_with_a_level_of_its_own_has_no_effect():
+    frame = dd.from_pandas(PANEL, npartitions=3)
+    got, want = (fitline.fit("y ~ factor(wide) | person", data).fixed_effects() for data in (frame, PANEL))
+    assert got["person"] == pytest.approx(want["person"], rel=1e-12, nan_ok=True)
+    assert np.isnan(got["person"]["-350"])
+
+
 def test_a_row_of_leverage_one_gives_the_same_warning():
     formula = f"y ~ I(x == {float(WHOLE.x[2500])!r})"
     with pytest.warns(fitline.FitlineWarning, match="1 of the rows has leverage 1"):
@@ -136,7 +173,8 @@ def test_parquet_files_are_fitted(tmp_path):
         ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
         ("y ~ x", {"family": "poisson"}, "family= is not supported on a Dask"),
         ("y ~ x", {"se": "newey-west"}, "needs lags="),
-        ("y ~ x | firm", {}, "absorb"),
+        ("y ~ x | firm + year", {}, "only one factor: the effects of several"),
+        ("y ~ x | firm", {"by": "town"}, "by group cannot also absorb"),
         ("y ~ twon", {}, "did you mean 'town'"),
         ("y ~ x", {"where": "year < 0"}, "no rows"),
         ("y ~ log(w)", {}, r"partition \d+: row \d+ .*log\(w\) has no finite value"),

@@ -24,14 +24,30 @@ static fitline_status read_graph(fl_moments_request *request, fl_bound_moments *
     return FITLINE_OK;
 }
 
-fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_marker *marker,
-                                  fitline_model *model, fl_absorber **out, fitline_error *error) {
+fitline_status fl_absorber_begin(const fl_fit_request *request, fitline_model *model, fl_absorber **out,
+                                 fitline_error *error) {
     fl_absorber *a = *out = fl_owner_create(sizeof *a);
     if (!a)
         return fl_no_memory(error);
     fl_model_begin_fit(model, a);
     FL_TRY(fl_arena_status(&model->arena, error));
     a->request = request;
+    return FITLINE_OK;
+}
+
+fitline_status fl_absorber_own_moments(fl_absorber *a, fitline_model *model, fitline_error *error) {
+    fl_arena_defer(&a->arena, fl_owner_destroy, a->moments);
+    FL_TRY(fl_arena_status(&a->arena, error));
+    model->spec = fl_spec_copy(&model->arena, &a->moments->schema.spec);
+    fl_warnings_add_all(&model->warnings, &a->moments->warnings);
+    model->data_warning_count = model->warnings.count;
+    return fl_arena_status(&model->arena, error);
+}
+
+fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_marker *marker,
+                                  fitline_model *model, fl_absorber **out, fitline_error *error) {
+    FL_TRY(fl_absorber_begin(request, model, out, error));
+    fl_absorber *a = *out;
     a->marker = marker;
     fl_moments_request reading = {.wanted = request->spec,
                                   .data = request->data,
@@ -39,14 +55,9 @@ fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_ma
                                   .fill = read_graph,
                                   .context = a};
     FL_TRY(fl_moments_read(&reading, &a->moments, error));
-    fl_arena_defer(&a->arena, fl_owner_destroy, a->moments);
-    FL_TRY(fl_arena_status(&a->arena, error));
     for (size_t f = 0; f < a->reading.field_count; f++)
         a->reading.fields[f].is_settled = true;
-    model->spec = fl_spec_copy(&model->arena, &a->moments->schema.spec);
-    fl_warnings_add_all(&model->warnings, &a->moments->warnings);
-    model->data_warning_count = model->warnings.count;
-    return fl_arena_status(&model->arena, error);
+    return fl_absorber_own_moments(a, model, error);
 }
 
 static fitline_status require_rows(const fl_absorber *a, fitline_error *error) {
@@ -91,19 +102,20 @@ static fitline_status gather(fl_absorber *a, fitline_error *error) {
         return fl_no_memory(error);
     FL_TRY(fl_moments_sum(&request, terms, a->moments, error));
     a->moments->basis.schema = &a->moments->schema;
-    return require_rows(a, error);
+    return FITLINE_OK;
 }
 
 static fitline_status create_design(fl_absorber *a, fitline_error *error) {
     fl_coding coding = {0};
-    uint32_t **codes;
+    const fl_kernels *kernels;
     fl_warnings repeated = {.arena = &a->arena}; /* the solver gives them again */
+    FL_TRY(fl_kernels_select(&a->request->options->run, &kernels, error));
     FL_TRY(
-        fl_find_coding(&a->arena, &a->moments->sums, a->reading.kernels, &coding, &codes, &repeated, error));
+        fl_find_coding(&a->arena, &a->moments->sums, kernels, &coding, &a->factor_codes, &repeated, error));
     coding.absorbed.count = a->graph->level_count;
     FL_TRY(fl_design_create(&a->arena, &a->moments->schema, coding, &a->design, error));
     a->design.absorbed_codes = a->graph->codes;
-    return fl_design_reading_create(&a->arena, &a->design, &a->reading, &a->design_reading, error);
+    return FITLINE_OK;
 }
 
 /* Weights are scaled to sum to at most about 1. */
@@ -123,14 +135,11 @@ static fitline_status prepare_projection(fl_absorber *a, fitline_model *model, f
     return FITLINE_OK;
 }
 
-fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitline_error *error) {
+fitline_status fl_absorber_prepare(fl_absorber *a, fitline_model *model, fitline_error *error) {
     fl_level_graph *graph = a->graph;
     const fitline_run *run = &a->request->options->run;
     bool is_lone = graph->factor_count == 1;
-    FL_TRY(fl_peel_levels(graph, a->request->options->keep_singletons, error));
-    a->reading.omitted = graph->is_omitted ? graph->codes : NULL;
-    FL_TRY(gather(a, error));
-    fl_warnings_add_all(&model->warnings, &a->moments->warnings); /* of spellings, which the sums settle */
+    FL_TRY(require_rows(a, error));
     FL_TRY(create_design(a, error));
     size_t responses = a->moments->schema.response_count;
     a->between_norms = fl_vector(&a->arena, responses);
@@ -146,6 +155,15 @@ fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitli
         return fl_no_memory(error);
     FL_TRY(fl_level_table_allocate(is_lone ? &model->arena : &a->arena, &a->sums.table, error));
     return prepare_projection(a, model, error);
+}
+
+fitline_status fl_absorber_keep_rows(fl_absorber *a, fitline_model *model, fitline_error *error) {
+    FL_TRY(fl_peel_levels(a->graph, a->request->options->keep_singletons, error));
+    a->reading.omitted = a->graph->is_omitted ? a->graph->codes : NULL;
+    FL_TRY(gather(a, error));
+    fl_warnings_add_all(&model->warnings, &a->moments->warnings); /* of spellings, which the sums settle */
+    FL_TRY(fl_absorber_prepare(a, model, error));
+    return fl_design_reading_create(&a->arena, &a->design, &a->reading, &a->design_reading, error);
 }
 
 fitline_status fl_absorber_peel_again(fl_absorber *a, fitline_model *model, fitline_error *error) {

@@ -16,6 +16,7 @@ typedef struct {
     fl_level_graph *graph;
     /* From fl_absorber_keep_rows. */
     fl_design design;
+    uint32_t **factor_codes; /* for each factor among the terms, the code of each of its levels */
     fl_design_reading design_reading;
     fl_column_sums sums;
     fl_projection projection;
@@ -30,6 +31,13 @@ fitline_status fl_absorber_create(const fl_fit_request *request, const fl_row_ma
 
 /* Peels the graph, gathers the moments of the rows that are left, and makes room for their sums. */
 fitline_status fl_absorber_keep_rows(fl_absorber *absorber, fitline_model *model, fitline_error *error);
+
+/* The steps of those two that read no rows: an empty absorber; taking over its `moments` once they are set;
+ * and, once those are of the rows that the graph has left, the design and the room for sums. */
+fitline_status fl_absorber_begin(const fl_fit_request *request, fitline_model *model, fl_absorber **out,
+                                 fitline_error *error);
+fitline_status fl_absorber_own_moments(fl_absorber *absorber, fitline_model *model, fitline_error *error);
+fitline_status fl_absorber_prepare(fl_absorber *absorber, fitline_model *model, fitline_error *error);
 
 /* The schema's terms and, if the response is a factor, a term for it, from whose sums its levels are read.
  * A basis made of it then takes the schema itself. NULL when memory runs out. */
@@ -50,5 +58,9 @@ fitline_status fl_absorber_finish(fl_absorber *absorber, fitline_model *model, f
 
 /* The least-squares fit. */
 fitline_status fl_fit_absorbed(const fl_fit_request *request, fitline_model *model, fitline_error *error);
+
+/* from_moments.c. The same from the moments of each level of a lone factor. */
+fitline_status fl_fit_absorbed_moments(const fl_fit_request *request, const fl_bound_moments *moments,
+                                       fitline_model *model, fitline_error *error);
 
 #endif

@@ -64,8 +64,8 @@ fitline_status fl_absorber_finish(fl_absorber *a, fitline_model *model, fitline_
     absorbed->redundant = (int64_t)graph->redundant;
     absorbed->nested_factors = a->sums.nested_factors;
     absorbed->stopped_short = !a->is_converged;
-    absorbed->fit_reading = &a->reading;
-    absorbed->fit_codes = graph->codes;
+    absorbed->fit_reading = a->request->data ? &a->reading : NULL;
+    absorbed->fit_codes = a->request->data ? graph->codes : NULL;
     copy_levels(a, model);
     if (graph->factor_count == 1)
         describe_lone_factor(a, model);

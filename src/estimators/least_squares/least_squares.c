@@ -21,12 +21,26 @@ static fitline_status apply_instruments(fitline_model *model, const fl_schema *s
     return fl_solve_two_stages(model, schema, error);
 }
 
+static fitline_status finish_within(const fl_fit_request *request, const fl_schema *schema,
+                                    fitline_model *model, fitline_error *error) {
+    FL_TRY(apply_instruments(model, schema, error));
+    return fl_find_absorbed_effects(model, &request->options->run, error);
+}
+
+static fitline_status solve_within(const fl_fit_request *request, const fl_bound_moments *moments,
+                                   fitline_model *model, fitline_error *error) {
+    FL_TRY(fl_fit_absorbed_moments(request, moments, model, error));
+    return finish_within(request, &moments->schema, model, error);
+}
+
 static fitline_status solve(const fl_fit_request *request, const fl_bound_moments *moments,
                             fitline_model **out, fitline_error *error) {
     const fitline_fit_options *options = request->options;
     fitline_model *model = fl_model_create(&fl_least_squares, options->level);
     if (!model)
         return fl_no_memory(error);
+    if (moments->schema.absorbed_count > 0)
+        return fl_owner_hand_over(solve_within(request, moments, model, error), model, out);
     model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
     fl_warnings_add_all(&model->warnings, &moments->warnings);
     model->data_warning_count = model->warnings.count;
@@ -86,8 +100,7 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
 
 static fitline_status fit_within(const fl_fit_request *request, fitline_model *model, fitline_error *error) {
     FL_TRY(fl_fit_absorbed(request, model, error));
-    FL_TRY(apply_instruments(model, model->absorbed.fit_reading->schema, error));
-    return fl_find_absorbed_effects(model, &request->options->run, error);
+    return finish_within(request, model->absorbed.fit_reading->schema, model, error);
 }
 
 static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
