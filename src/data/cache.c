@@ -24,13 +24,20 @@ typedef struct {
     size_t count, capacity;
 } block_list;
 
+/* By code. They are never looked up, so they need no hash table. */
+typedef struct {
+    fl_name *names;
+    size_t count;
+} text_list;
+
 typedef struct {
     fitline_data data;
     fitline_data *original;
     size_t memory_bytes;
     bool is_filled;
     fl_arena arena;   /* of all that follows */
-    fl_field *fields; /* whose levels are the cache's own */
+    fl_field *fields; /* whose levels are the cache's own, and have only an order */
+    text_list *texts; /* for each field */
     size_t field_count;
     size_t *starts; /* of each field, and then of the end, as bytes for each row */
     block_list blocks;
@@ -180,19 +187,31 @@ static void empty(void *argument) {
         .descriptor = -1};
 }
 
-/* Gives `into` the levels of `from` and their order. `codes` may be NULL. */
-static fitline_status copy_levels(fl_levels *into, fl_levels *from, uint32_t *codes, fitline_error *error) {
-    for (uint32_t code = 0, count = (uint32_t)fl_levels_count(from), own; code < count; code++) {
-        const char *name = fl_levels_name(from, code);
-        FL_TRY(fl_levels_add(into, name, strlen(name), codes ? &codes[code] : &own, error));
+/* Replaces the pass's levels, which may not outlive it, by a copy. */
+static fitline_status keep_levels(cache *c, fl_field *field, text_list *texts, fitline_error *error) {
+    fl_levels *levels = field->levels;
+    size_t count = fl_levels_count(levels), bytes = 0;
+    const fl_name *names = fl_levels_names(levels);
+    for (size_t code = 0; code < count; code++)
+        bytes += names[code].size + 1;
+    char *text = fl_arena_scratch(&c->arena, bytes, 1);
+    *texts = (text_list){fl_arena_scratch(&c->arena, count, sizeof(fl_name)), count};
+    field->levels = fl_levels_create(&c->arena);
+    FL_TRY(fl_arena_status(&c->arena, error));
+    for (size_t code = 0; code < count; text += names[code++].size + 1) {
+        texts->names[code] = names[code];
+        texts->names[code].text = memcpy(text, names[code].text, names[code].size + 1);
     }
-    return fl_levels_copy_order(into, from, error);
+    if (fl_levels_are_lower_case(levels))
+        fl_levels_lower_case(field->levels);
+    return fl_levels_copy_order(field->levels, levels, error);
 }
 
 static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
     empty(c);
     c->field_count = pass->field_count;
     c->fields = FL_NEW(&c->arena, fl_field, pass->field_count);
+    c->texts = FL_NEW(&c->arena, text_list, pass->field_count);
     c->starts = FL_NEW(&c->arena, size_t, pass->field_count + 1);
     FL_TRY(fl_arena_status(&c->arena, error));
     for (size_t f = 0; f < c->field_count; f++) {
@@ -216,15 +235,9 @@ static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
                                  pass->consumer.columns};
     FL_TRY(c->original->pass(c->original, &own, error));
     pass->was_retyped = own.was_retyped;
-    for (fl_field *field = c->fields; field < c->fields + c->field_count && !own.was_retyped; field++) {
-        fl_levels *levels = field->levels;
-        if (levels && !(field->levels = fl_levels_create(&c->arena)))
-            return fl_no_memory(error);
-        if (fl_levels_are_lower_case(levels))
-            fl_levels_lower_case(field->levels);
-        if (levels)
-            FL_TRY(copy_levels(field->levels, levels, NULL, error));
-    }
+    for (size_t f = 0; f < c->field_count && !own.was_retyped; f++)
+        if (c->fields[f].levels)
+            FL_TRY(keep_levels(c, &c->fields[f], &c->texts[f], error));
     c->is_filled = !own.was_retyped;
     return FITLINE_OK;
 }
@@ -235,7 +248,7 @@ typedef struct {
     const cache *cache;
     fl_workers workers;
     size_t *stored;   /* for each field of the pass, the cache's */
-    uint32_t **codes; /* and for text, the pass's code for each of the cache's */
+    uint32_t **codes; /* and for text, the pass's code for each of the cache's, or NULL if they agree */
     size_t task_blocks;
     _Atomic int64_t tasks_done;
     int64_t tasks;
@@ -288,16 +301,16 @@ static void point_cells(const replay *r, replay_reader *reader, const char *byte
     for (size_t f = 0; f < r->workers.pass->field_count; f++) {
         const void *column = bytes + padded * r->cache->starts[r->stored[f]];
         const uint32_t *map = r->codes[f], *stored = (const uint32_t *)column + first;
-        if (!map) {
+        if (r->cache->fields[r->stored[f]].kind != FL_TEXT) {
             const double *numbers = reader->cells[f].numbers = (const double *)column + first;
             reader->cells[f].local_times =
                 r->workers.pass->fields[f].wants_local_times ? numbers + padded : NULL;
             continue;
         }
         uint32_t *codes = reader->codes + f * r->workers.column_stride;
-        for (size_t row = 0, rows = reader->block.rows; row < rows; row++)
+        for (size_t row = 0, rows = map ? reader->block.rows : 0; row < rows; row++)
             codes[row] = map[(uint32_t)(stored[row] + 1)]; /* FL_NO_LEVEL wraps round to the first */
-        reader->cells[f].codes = codes;
+        reader->cells[f].codes = map ? codes : stored;
     }
 }
 
@@ -344,6 +357,29 @@ static bool keep_going(void *context) {
     return fl_workers_report(&r->workers, r->tasks_done, r->tasks);
 }
 
+/* As they have when a fit reads each pass into the same levels. */
+static bool have_same_codes(const text_list *texts, fl_levels *levels) {
+    const fl_name *own = texts->names, *known = fl_levels_names(levels);
+    bool is_same = texts->count <= fl_levels_count(levels);
+    for (size_t code = 0; code < texts->count && is_same; code++)
+        is_same =
+            own[code].size == known[code].size && !memcmp(own[code].text, known[code].text, own[code].size);
+    return is_same;
+}
+
+static fitline_status map_codes(replay *r, size_t f, fl_levels *levels, fitline_error *error) {
+    const text_list *texts = &r->cache->texts[r->stored[f]];
+    if (!have_same_codes(texts, levels)) {
+        uint32_t *codes = r->codes[f] = FL_NEW(&r->workers.arena, uint32_t, texts->count + 1);
+        if (!codes)
+            return fl_no_memory(error);
+        *codes++ = FL_NO_LEVEL;
+        for (const fl_name *name = texts->names; name < texts->names + texts->count; name++)
+            FL_TRY(fl_levels_add(levels, name->text, name->size, codes++, error));
+    }
+    return fl_levels_copy_order(levels, r->cache->fields[r->stored[f]].levels, error);
+}
+
 static fitline_status run_replay(replay *r, const fl_pass *pass, fitline_error *error) {
     const cache *c = r->cache;
     size_t task_rows = fl_max(TASK_CELLS / fl_max(pass->field_count, 1), pass->consumer.task_rows);
@@ -355,11 +391,9 @@ static fitline_status run_replay(replay *r, const fl_pass *pass, fitline_error *
     r->stored = FL_NEW(arena, size_t, pass->field_count);
     r->codes = FL_NEW(arena, uint32_t *, pass->field_count);
     for (size_t f = 0; f < pass->field_count && !arena->failed; f++) {
-        fl_levels *levels = c->fields[r->stored[f] = find_field(c, &pass->fields[f], f)].levels;
-        if (!levels || !(r->codes[f] = FL_NEW(arena, uint32_t, fl_levels_count(levels) + 1)))
-            continue;
-        r->codes[f][0] = FL_NO_LEVEL;
-        FL_TRY(copy_levels(pass->fields[f].levels, levels, r->codes[f] + 1, error));
+        r->stored[f] = find_field(c, &pass->fields[f], f);
+        if (c->fields[r->stored[f]].levels)
+            FL_TRY(map_codes(r, f, pass->fields[f].levels, error));
     }
     FL_TRY(fl_arena_status(arena, error));
     fl_reduce reduce = {r, r->tasks, r->workers.count, work, commit, .keep_going = keep_going};
