@@ -26,7 +26,8 @@ typedef struct {
     size_t first_slot;
     size_t *first_groups; /* of each task, and one more */
     fl_reduce reduce;
-    double **partial_sums; /* for each slot of the reduce: a panel in double-double */
+    double **partial_sums;  /* for each slot of the reduce: a panel in double-double */
+    fl_exact_panel effects; /* of the remaining levels */
     const double *in;
     double *out;
     double *panels;
@@ -81,10 +82,9 @@ static fitline_status fit_groups(void *context, const fl_task *task, fitline_err
     fl_grouped_dummies dummies = groups_of(s, task);
     size_t level = s->size + s->first_groups[task->index];
     fl_clear(s->partial_sums[task->slot], 2 * s->size * FL_PANEL);
-    p->kernels->sparse->fit_group_intercepts(&dummies, fl_level_panel(&p->effects, 0, s->first_slot),
-                                             fl_level_panel(p->sums, level, s->first_slot),
-                                             fl_level_panel(&p->effects, level, s->first_slot),
-                                             partial_panel(s, task));
+    p->kernels->sparse->fit_group_intercepts(
+        &dummies, s->effects, fl_level_panel(p->sums, level, s->first_slot),
+        fl_level_panel(&p->effects, level, s->first_slot), partial_panel(s, task));
     return FITLINE_OK;
 }
 
@@ -98,6 +98,16 @@ static fitline_status subtract_fitted(void *context, fl_task *task, fitline_erro
     return FITLINE_OK;
 }
 
+/* Effects start as zeros. One record then stands for them all, which spares the kernel most of its work. */
+static fl_exact_panel remaining_effects(const panel_solver *s) {
+    fl_exact_panel panel = fl_level_panel(&s->p->effects, 0, s->first_slot);
+    for (size_t level = 0; level < s->size; level++)
+        for (size_t k = 0; k < FL_PANEL; k++)
+            if (panel.values.hi[level * panel.stride + k] != 0)
+                return panel;
+    return (fl_exact_panel){panel.values, 0};
+}
+
 /* Sets the largest factor's effects to suit the others', and finds the residuals of the others' equations. */
 static fitline_status find_residuals(panel_solver *s, fitline_error *error) {
     const bool *is_omitted = s->p->graph->is_omitted;
@@ -109,6 +119,7 @@ static fitline_status find_residuals(panel_solver *s, fitline_error *error) {
         fl_copy(to.hi, from.hi, FL_PANEL);
         fl_copy(to.lo, from.lo, FL_PANEL);
     }
+    s->effects = remaining_effects(s);
     s->reduce.work = fit_groups;
     s->reduce.commit = subtract_fitted;
     return fl_reduce_run(&s->reduce, error);

@@ -4,6 +4,7 @@
 
 #include "absorb/graph.h"
 #include "absorb/records.h"
+#include "base/large_blocks.h"
 #include "platform/resources.h"
 
 /* Cells are merged when their list is full, from this length on. It then grows by this factor, if it must. */
@@ -68,9 +69,11 @@ static bool resize(void *array, size_t bytes) {
     void *old;
     memcpy(&old, array, sizeof old);
     void *resized = realloc(old, fl_max(bytes, 1));
-    if (resized)
-        memcpy(array, &resized, sizeof resized);
-    return resized;
+    if (!resized)
+        return false;
+    memcpy(array, &resized, sizeof resized);
+    fl_advise_if_large(resized, bytes);
+    return true;
 }
 
 static fitline_status make_room(const graph_reader *r, size_t more, fitline_error *error) {

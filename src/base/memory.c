@@ -29,6 +29,13 @@ static size_t gap_to_alignment(const char *address, size_t alignment) {
     return -(uintptr_t)address & (alignment - 1);
 }
 
+/* Faulting a large matrix in small pages takes longer than filling it. */
+void fl_advise_if_large(char *start, size_t bytes) {
+    size_t gap = gap_to_alignment(start, FL_HUGE_PAGE_BYTES);
+    if (bytes >= 2 * (size_t)FL_HUGE_PAGE_BYTES)
+        fl_advise_large_block(start + gap, (bytes - gap) / FL_HUGE_PAGE_BYTES * FL_HUGE_PAGE_BYTES);
+}
+
 static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     struct fl_arena_chunk *chunk = is_zeroed ? calloc(1, LINE_BYTES + bytes) : malloc(LINE_BYTES + bytes);
     if (!chunk) {
@@ -39,11 +46,7 @@ static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     arena->chunks = chunk;
     char *start = (char *)(chunk + 1);
     start += gap_to_alignment(start, LINE_BYTES);
-    /* Faulting a large matrix in small pages takes longer than filling it. */
-    if (bytes >= 2 * (size_t)FL_HUGE_PAGE_BYTES) {
-        size_t gap = gap_to_alignment(start, FL_HUGE_PAGE_BYTES);
-        fl_advise_large_block(start + gap, (bytes - gap) / FL_HUGE_PAGE_BYTES * FL_HUGE_PAGE_BYTES);
-    }
+    fl_advise_if_large(start, bytes);
     return start;
 }
 

@@ -35,6 +35,20 @@ TEST(group_intercepts_keep_digits_past_a_double) {
     }
 }
 
+TEST(a_panel_of_stride_0_has_the_same_value_in_every_row) {
+    const fl_grouped_dummies unweighted = {starts, 2, columns, 1, {NULL, NULL}, 2};
+    const fl_kernels *kernels;
+    for (size_t i = 0; (kernels = fl_kernels_available(i)); i++) {
+        double words[8][2 * FL_PANEL] = {{3}, {0}, {20, [FL_PANEL] = 8}};
+        fl_exact_panel panels[4];
+        for (size_t p = 0; p < 4; p++)
+            panels[p] = (fl_exact_panel){{words[2 * p], words[2 * p + 1]}, p == 0 ? 0 : FL_PANEL};
+        kernels->sparse->fit_group_intercepts(&unweighted, panels[0], panels[1], panels[2], panels[3]);
+        assert_true(panels[2].values.hi[0] == 2 && panels[2].values.hi[FL_PANEL] == 1);
+        assert_true(panels[3].values.hi[0] == 10 && panels[3].values.hi[FL_PANEL] == 18);
+    }
+}
+
 TEST(the_factor_of_a_ring_sends_a_current_both_ways_round) {
     enum { SIZE = 8 };
     fl_arena arena = {0};

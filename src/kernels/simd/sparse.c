@@ -2,7 +2,7 @@
 #include "kernels/simd/vector.h"
 #include "kernels/sparse_kernels.h"
 
-enum { VECTORS = FL_PANEL / LANES };
+enum { VECTORS = FL_PANEL / LANES, FETCHED_ROWS = 12 };
 
 /* Gives the compiler the commonest counts of ones as constants. */
 #define FOR_ITS_SHAPE(function, d, ...)                                                                      \
@@ -87,25 +87,56 @@ typedef struct {
     fl_exact_panel v, sums, intercepts, out;
 } intercept_panels;
 
-FL_INLINE void fit_intercept(fl_grouped_dummies d, size_t per_row, intercept_panels p, size_t group,
-                             size_t lane) {
-    size_t first = d.starts[group], end = d.starts[group + 1];
-    pairs fitted = {{0}, {0}}, total = {{0}, {0}};
-    for (size_t row = first; row < end; row++) {
-        pairs weight = exact_weight_of(d, row);
-        total = pair_sum(total, weight);
-        fitted = pair_sum(
-            fitted, pair_product(weight, exact_row_times(d.columns + row * per_row, per_row, p.v, lane)));
+/* In double-double, the panels of a few thousand columns outgrow the cache. */
+FL_INLINE void fetch_ahead(fl_grouped_dummies d, size_t per_row, fl_exact_panel panel, size_t row) {
+    if (row + FETCHED_ROWS >= d.starts[d.group_count])
+        return;
+    for (size_t k = 0; k < per_row; k++) {
+        size_t at = d.columns[(row + FETCHED_ROWS) * per_row + k] * panel.stride;
+        __builtin_prefetch(panel.values.hi + at);
+        __builtin_prefetch(panel.values.lo + at);
     }
+}
+
+FL_INLINE pairs weight_of_group(fl_grouped_dummies d, size_t group) {
+    size_t first = d.starts[group], end = d.starts[group + 1];
+    if (!d.weights.hi)
+        return pair_product(exact_weight_of(d, first), (pairs){splat((double)(end - first)), {0}});
+    pairs total = {{0}, {0}};
+    for (size_t row = first; row < end; row++)
+        total = pair_sum(total, exact_weight_of(d, row));
+    return total;
+}
+
+FL_INLINE pairs weighted_sum(fl_grouped_dummies d, size_t per_row, fl_exact_panel v, size_t group,
+                             size_t lane) {
+    pairs sum = {{0}, {0}};
+    for (size_t row = d.starts[group]; row < d.starts[group + 1]; row++) {
+        fetch_ahead(d, per_row, v, row);
+        pairs value = exact_row_times(d.columns + row * per_row, per_row, v, lane);
+        sum = pair_sum(sum, d.weights.hi ? pair_product(exact_weight_of(d, row), value) : value);
+    }
+    return d.weights.hi ? sum : pair_product(exact_weight_of(d, 0), sum);
+}
+
+/* If `v` has a stride of 0, Dv is the same in every row, and is found once. */
+FL_INLINE void fit_intercept(fl_grouped_dummies d, size_t per_row, intercept_panels p, size_t group,
+                             size_t lane, bool is_uniform) {
+    size_t first = d.starts[group], end = d.starts[group + 1];
+    pairs total = weight_of_group(d, group);
     if (!(total.hi[0] > 0))
         return;
+    pairs common = exact_row_times(d.columns + first * per_row, per_row, p.v, lane);
+    pairs fitted = is_uniform ? pair_product(total, common) : weighted_sum(d, per_row, p.v, group, lane);
     pairs intercept =
         quotient(pair_sum(entry_of(p.sums, group, lane), (pairs){-fitted.hi, -fitted.lo}), total);
     store_pairs(p.intercepts.values, group * p.intercepts.stride + lane, intercept);
+    common = pair_sum(intercept, common);
     for (size_t row = first; row < end; row++) {
         const uint32_t *columns = d.columns + row * per_row;
-        pairs value = pair_product(exact_weight_of(d, row),
-                                   pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane)));
+        fetch_ahead(d, per_row, p.out, row);
+        pairs value = is_uniform ? common : pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane));
+        value = pair_product(exact_weight_of(d, row), value);
         for (size_t k = 0; k < per_row; k++)
             store_pairs(p.out.values, columns[k] * p.out.stride + lane,
                         pair_sum(entry_of(p.out, columns[k], lane), value));
@@ -115,7 +146,10 @@ FL_INLINE void fit_intercept(fl_grouped_dummies d, size_t per_row, intercept_pan
 FL_INLINE void fit_intercepts(fl_grouped_dummies d, size_t per_row, intercept_panels panels) {
     for (size_t group = 0; group < d.group_count; group++)
         for (size_t lane = 0; lane < FL_PANEL; lane += LANES)
-            fit_intercept(d, per_row, panels, group, lane);
+            if (panels.v.stride == 0)
+                fit_intercept(d, per_row, panels, group, lane, true);
+            else
+                fit_intercept(d, per_row, panels, group, lane, false);
 }
 
 static void fit_group_intercepts(const fl_grouped_dummies *dummies, fl_exact_panel v, fl_exact_panel sums,
