@@ -2,7 +2,7 @@
  * corrected as in L-BFGS, and the information of them all is summed once, at the end. */
 #include "estimators/glm/maximum.h"
 
-enum { FEWEST_SAMPLED_ROWS = 1 << 14, SAMPLED_ROWS_PER_PARAMETER = 128, LEAST_STEP = 4, MOST_STEP = 16 };
+enum { FEWEST_SAMPLED_ROWS = 1 << 14, SAMPLED_ROWS_PER_PARAMETER = 64, LEAST_STEP = 4, MOST_STEP = 16 };
 enum { MOST_SAMPLE_ITERATIONS = 12, MOST_SEPARATIONS = 50, MOST_RETREATS = 64 };
 /* Of the last step, which is then taken too: the covariance is that far from the maximum's, the estimates far
  * less. */
