@@ -13,6 +13,10 @@ if(FITLINE_FUZZ)
   return()
 endif()
 
+if(NOT FITLINE_SANITIZE)
+  add_compile_options(-O1) # the tests' own code takes longer to optimise than to run
+endif()
+
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
@@ -63,9 +67,9 @@ find_program(pytest NAMES pytest-3 pytest REQUIRED)
 set(pytest_options -q -p no:cacheprovider --durations=5)
 # The environment is installed without bytecode, so that only what is imported gets compiled, once.
 set(variables FITLINE_BUILD=${PROJECT_BINARY_DIR} FITLINE_SANITIZE=${FITLINE_SANITIZE} PYTHONDONTWRITEBYTECODE=)
-if(FITLINE_SANITIZE MATCHES thread)
-  list(APPEND pytest_options -p threaded_only)
-  list(APPEND variables PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
+list(APPEND variables PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support)
+if(FITLINE_SANITIZE)
+  list(APPEND pytest_options -p under_sanitizers)
 endif()
 add_test(NAME command COMMAND ${pytest} ${pytest_options} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 # A cost makes CTest start these long tests first.
@@ -75,7 +79,7 @@ if(NOT FITLINE_PYTHON OR FITLINE_SANITIZE MATCHES thread)
   return()
 endif()
 # The idle threads of BLAS and OpenMP, which compute only the references, would spin on the other tests' cores.
-list(APPEND variables PYTHONPATH=${PROJECT_BINARY_DIR}/python OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1)
+list(APPEND variables OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1)
 function(add_python_test name) # followed by pytest's arguments
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest ${pytest_options} ${ARGN})
   set_tests_properties(${name} PROPERTIES COST 100 ENVIRONMENT "${variables}")
