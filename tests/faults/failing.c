@@ -24,8 +24,18 @@ static atomic_long calls;
 static atomic_int calls_from_site[SITE_SLOTS];
 static bool is_new_site[MOST_SURVEYED_CALLS];
 
+void *__real_malloc(size_t size);
+
+/* Jansson 2.14 ignores a failure to double its lexer's buffer, and then overruns it. So those sizes never
+ * fail. */
+static void *allocate_for_jansson(size_t size) {
+    enum { FIRST_DOUBLED_BYTES = 32 };
+    bool may_be_lexer = size >= FIRST_DOUBLED_BYTES && (size & (size - 1)) == 0;
+    return may_be_lexer ? __real_malloc(size) : malloc(size); /* this file's malloc is the wrapped one */
+}
+
 void fault_plan(fault_kind kind, long spared, bool lasts) {
-    json_set_alloc_funcs(malloc, free); /* this file's malloc is the wrapped one */
+    json_set_alloc_funcs(allocate_for_jansson, free);
     planned = kind;
     spared_calls = spared;
     is_lasting = lasts;
