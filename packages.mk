@@ -3,8 +3,9 @@ PREFIX ?= /usr/local
 DIST = $(BUILD)/dist
 DEB_PACKAGES = dpkg-dev file
 INSTALL_TEST_PACKAGES = fish git groff-base zsh
-# With the options and the layout of the main build, pip's builds find its objects in ccache.
-PIP_BUILD = CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS="$(CMAKE_OPTIONS)" SKBUILD_BUILD_DIR=build
+# With the compiler's name, the options and the layout of the main build, pip's builds find its objects in ccache.
+PIP_BUILD = CC="$${CC:-cc}" CXX="$${CXX:-c++}" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS="$(CMAKE_OPTIONS)" \
+    SKBUILD_BUILD_DIR=build
 
 .PHONY: install uninstall deb sdist wheel test-packages
 

@@ -4,7 +4,7 @@
 enum { LEVELS = 101, ROWS = 2 * LEVELS };
 
 static fitline_status fit_many_levels(job_state *s, fitline_fit_options options, fitline_error *error) {
-    static double codes[ROWS];
+    static _Thread_local double codes[ROWS]; /* the table borrows them */
     for (int row = 0; row < ROWS; row++)
         codes[row] = row % LEVELS;
     const fitline_column all[] = {

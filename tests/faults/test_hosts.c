@@ -12,6 +12,11 @@ typedef struct {
     job_outcome of_job[MOST_JOBS];
 } outcomes;
 
+/* ReadStat calls mktime, whose lock is inside the C library, where ThreadSanitizer cannot see it. */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void) {
+    return "race:tzset_internal\n";
+}
+
 static void *run_all(void *results) {
     for (size_t j = 0; jobs[j].name; j++)
         ((outcomes *)results)->of_job[j] = job_run(&jobs[j], 2);
