@@ -17,11 +17,9 @@ def pytest_collection_modifyitems(items):
     cases_seen = collections.Counter()
     chosen = []
     for item in items:
-        if "thread" in os.environ["FITLINE_SANITIZE"]:
-            is_chosen = mentions_threads(item)
-        else:
-            is_chosen = cases_seen[item.function] % step == 0
-        cases_seen[item.function] += 1
-        if is_chosen:
+        if "thread" in os.environ["FITLINE_SANITIZE"] and not mentions_threads(item):
+            continue
+        if cases_seen[item.function] % step == 0:
             chosen.append(item)
+        cases_seen[item.function] += 1
     items[:] = chosen
