@@ -69,6 +69,7 @@ class Moments:
     def solve(
         self,
         *,
+        keep_singletons: bool = False,
         level: float | None = None,
         test: str | Sequence[str] | None = None,
         covariance: bool = False,
