@@ -149,10 +149,11 @@ static fitline_status project(fl_marquardt *s, iterate *at, fitline_error *error
     s->is_projecting = true;
     fitline_status status = find_step(s, at, 0, &fall, error);
     s->is_projecting = false;
+    FL_TRY(status);
     for (size_t j = 0; j < s->size; j++)
         at->point[j] = s->is_linear[j] ? s->step[j] * scales[j] : at->point[j];
     at->squares = isfinite(fall) ? fmax(at->squares - fall, 0) : INFINITY;
-    return status;
+    return FITLINE_OK;
 }
 
 static double relative_size(const fl_marquardt *s, const iterate *at, size_t j) {

@@ -29,8 +29,9 @@ static void add_paragraph(terminal *view, const char *text) {
 }
 
 static bool is_drawn(const fl_panel *panel, const fl_layer *layer) {
+    bool is_band = layer->mark == FL_MARK_BAND;
     size_t bands = 0;
-    for (const fl_layer *other = panel->first; other && layer->mark == FL_MARK_BAND; other = other->next)
+    for (const fl_layer *other = panel->first; is_band && other; other = other->next)
         bands += other->mark == FL_MARK_BAND;
     bool is_clutter = bands > MOST_BANDS || (layer->mark == FL_MARK_ARROWS && layer->style.is_backdrop);
     fl_span shown = fl_shown_points(layer, FL_STILL);
