@@ -1,7 +1,7 @@
 """The three things done with an objective: evaluate points, search a grid, descend."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
@@ -122,6 +122,13 @@ class Grid(Search):
         return self._draw(_core.figure_of_grid, (self._handle,), path, options)
 
 
+@cache
+def _changeable(command: str) -> set[str]:
+    """The options of a descent that leave its objective as it is."""
+    fixed = OF_COST - {"seed", "threads"} | {"validate", "at", "grid", "explain", "search"}
+    return _options.table(command).keys() - fixed - set(_data.FILE_OPTIONS)
+
+
 class Descent(Search):
     """Where the steps ended, and how. `status` is "converged", "stopped", "oscillating" or "diverged"."""
 
@@ -210,15 +217,7 @@ class Descent(Search):
         """Another descent of the same function with these options changed; None takes one away."""
         objective, keep_path = self._live(), changes.pop("keep_path", self._keeps_path)
         command, earlier = self._request.command, self._request.keywords
-        of_objective = OF_COST - {"seed", "threads"} | {
-            "validate",
-            "at",
-            "grid",
-            "explain",
-            "search",
-            *_data.FILE_OPTIONS,
-        }
-        _options.known("again", changes, _options.table(command).keys() - of_objective)
+        _options.known("again", changes, _changeable(command))
         keywords = _options.given(command, {**earlier, "trace": None, "log_every": None, **changes})
         return Descent(objective, Request(command, keywords), keep_path)
 
