@@ -15,34 +15,32 @@ static PyObject *model_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return py_output_close(&output, &call, status);
 }
 
-static PyObject *model_warnings(PyObject *Py_UNUSED(module), PyObject *arguments) {
+/* text_at gives NULL past the last. */
+static PyObject *list_texts(PyObject *arguments, const char *(*text_at)(const fitline_model *, size_t)) {
     fitline_model *model;
     if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
         return NULL;
     PyObject *list = PyList_New(0);
-    for (size_t i = 0; list && fitline_model_warning(model, i); i++)
-        list = py_append(list, PyUnicode_FromString(fitline_model_warning(model, i)));
+    for (size_t i = 0; list && text_at(model, i); i++)
+        list = py_append(list, PyUnicode_FromString(text_at(model, i)));
     return list;
+}
+
+static const char *response_at(const fitline_model *model, size_t index) {
+    const fitline_summary *summary = fitline_model_summary(model, index);
+    return summary ? summary->response : NULL;
+}
+
+static PyObject *model_warnings(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return list_texts(arguments, fitline_model_warning);
 }
 
 static PyObject *model_responses(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_model *model;
-    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
-        return NULL;
-    PyObject *list = PyList_New(0);
-    for (size_t r = 0; list && r < fitline_model_response_count(model); r++)
-        list = py_append(list, PyUnicode_FromString(fitline_model_summary(model, r)->response));
-    return list;
+    return list_texts(arguments, response_at);
 }
 
 static PyObject *model_classes(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_model *model;
-    if (!PyArg_ParseTuple(arguments, "O&", py_to_model, &model))
-        return NULL;
-    PyObject *list = PyList_New(0);
-    for (size_t k = 0; list && k < fitline_model_class_count(model); k++)
-        list = py_append(list, PyUnicode_FromString(fitline_model_class(model, k)));
-    return list;
+    return list_texts(arguments, fitline_model_class);
 }
 
 static PyObject *predict_width(PyObject *Py_UNUSED(module), PyObject *arguments) {
