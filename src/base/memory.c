@@ -36,8 +36,13 @@ void fl_advise_if_large(char *start, size_t bytes) {
         fl_advise_large_block(start + gap, (bytes - gap) / FL_HUGE_PAGE_BYTES * FL_HUGE_PAGE_BYTES);
 }
 
+/* A large chunk takes whole huge pages, since its ends would otherwise cost more faults than all the rest. */
 static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
-    struct fl_arena_chunk *chunk = is_zeroed ? calloc(1, LINE_BYTES + bytes) : malloc(LINE_BYTES + bytes);
+    bool is_large = bytes >= FL_HUGE_PAGE_BYTES;
+    size_t alignment = is_large ? FL_HUGE_PAGE_BYTES : LINE_BYTES;
+    size_t advised = is_large ? (bytes + alignment * 3 / 4) / alignment * alignment : 0;
+    size_t total = alignment + fl_max(bytes, advised);
+    struct fl_arena_chunk *chunk = is_zeroed ? calloc(1, total) : malloc(total);
     if (!chunk) {
         arena->failed = true;
         return NULL;
@@ -45,8 +50,9 @@ static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     char *start = (char *)(chunk + 1);
-    start += gap_to_alignment(start, LINE_BYTES);
-    fl_advise_if_large(start, bytes);
+    start += gap_to_alignment(start, alignment);
+    if (is_large)
+        fl_advise_large_block(start, advised);
     return start;
 }
 

@@ -77,7 +77,8 @@ static fitline_status fit_merged(const group_source *s, uint32_t code, fl_critic
                                  fitline_model **out, fitline_error *error) {
     const fl_bound_moments *shared = s->moments->shared;
     fl_bound_moments own = {.schema = shared->schema, .basis = shared->basis, .sums = s->moments->sums[code]};
-    fl_fit_request request = {s->plan.estimator, &own.schema.spec, &s->plan.options, NULL, FL_ANY_FORM};
+    fl_fit_request request = {
+        .estimator = s->plan.estimator, .spec = &own.schema.spec, .options = &s->plan.options};
     fitline_model *model = NULL;
     FL_TRY(s->plan.estimator->fit_moments(&request, &own, &model, error));
     return fl_finish_fit(model, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);

@@ -21,7 +21,7 @@ fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_value
                       fitline_error *error) {
     fl_arena arena = {0};
     fl_spec spec = plan->spec;
-    fl_fit_request request = {plan->estimator, &spec, &plan->options, data, FL_ANY_FORM};
+    fl_fit_request request = {plan->estimator, &spec, &plan->options, data, FL_ANY_FORM, plan->outline};
     fitline_model *model = NULL;
     fitline_status status = fl_learn(&arena, &spec, data, &plan->options.run, error);
     if (status == FITLINE_OK)

@@ -44,8 +44,8 @@ static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const
         return fl_fit_groups(plan, NULL, moments->bound, out, error);
     if (moments->bound->schema.instrumented_count > 0)
         FL_TRY(fl_plan_instruments(plan, error));
-    fl_fit_request request = {plan->estimator, &moments->bound->schema.spec, &plan->options, NULL,
-                              FL_ANY_FORM};
+    fl_fit_request request = {
+        .estimator = plan->estimator, .spec = &moments->bound->schema.spec, .options = &plan->options};
     fitline_model *model = NULL;
     FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));
     model->absorbed.nested_factors = sandwich && fl_is_nested_in_clusters(sandwich);

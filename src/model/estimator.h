@@ -3,6 +3,7 @@
 #ifndef FL_MODEL_ESTIMATOR_H
 #define FL_MODEL_ESTIMATOR_H
 
+#include "formula/sections.h"
 #include "model/solution.h"
 #include "moments/moments.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     const fitline_fit_options *options;
     fitline_data *data; /* NULL for a fit to moments */
     fl_factor_form form;
+    fl_formula_outline outline; /* read only by `fit`, as moments have their schema */
 } fl_fit_request;
 
 struct fl_estimator {

@@ -78,8 +78,8 @@ static fitline_status fit_least_squares(fl_arena *arena, const fl_training_set *
     fitline_model *model;
     FL_TRY(fl_check_level(&options.level, error));
     FL_TRY(fl_learn(arena, &spec, rows->data, run, error));
-    FL_TRY(fl_least_squares.fit(
-        &(fl_fit_request){&fl_least_squares, &spec, &options, rows->data, FL_TRIANGULAR}, &model, error));
+    fl_fit_request request = {&fl_least_squares, &spec, &options, rows->data, .form = FL_TRIANGULAR};
+    FL_TRY(fl_least_squares.fit(&request, &model, error));
     fl_arena_defer(arena, fl_owner_destroy, model);
     FL_TRY(fl_arena_status(arena, error));
     *out = model;

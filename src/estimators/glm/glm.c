@@ -10,7 +10,6 @@
 #include "estimators/glm/penalized.h"
 #include "estimators/glm/solution.h"
 #include "estimators/penalty/penalty.h"
-#include "formula/sections.h"
 
 static fitline_status check(const fl_estimator *estimator, fitline_method_options *o, fitline_error *error) {
     (void)estimator;
@@ -63,12 +62,10 @@ fitline_status fl_fit_glm_source(fl_arena *scratch, const fl_fit_request *reques
 }
 
 static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
-    fl_formula_outline outline;
-    FL_TRY(fl_outline_formula(request->spec->formula, &outline, error));
     fitline_model *model = fl_model_create(request->estimator, request->options->level);
     if (!model)
         return fl_no_memory(error);
-    if (outline.absorbs)
+    if (request->outline.absorbs)
         return fl_owner_hand_over(fl_fit_absorbed_glm(request, model, error), model, out);
     fl_arena scratch = {0};
     fl_design_source source;

@@ -4,7 +4,6 @@
 #include "estimators/instruments/two_stage.h"
 #include "estimators/least_squares/solve.h"
 #include "estimators/least_squares/statistics.h"
-#include "formula/sections.h"
 #include "inference/residual_norms.h"
 #include "moments/precision.h"
 #include "moments/refine.h"
@@ -104,9 +103,7 @@ static fitline_status fit_within(const fl_fit_request *request, fitline_model *m
 }
 
 static fitline_status fit(const fl_fit_request *request, fitline_model **out, fitline_error *error) {
-    fl_formula_outline outline;
-    FL_TRY(fl_outline_formula(request->spec->formula, &outline, error));
-    if (outline.absorbs) {
+    if (request->outline.absorbs) {
         fitline_model *model = fl_model_create(&fl_least_squares, request->options->level);
         return model ? fl_owner_hand_over(fit_within(request, model, error), model, out)
                      : fl_no_memory(error);
