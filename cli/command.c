@@ -16,13 +16,23 @@ const cli_command *const cli_commands[] = {
     &cli_fit,     &cli_predict,  &cli_score, &cli_test,     &cli_table, &cli_plot, &cli_cost,
     &cli_descend, &cli_minimize, &cli_curve, &cli_simulate, &cli_merge, NULL};
 
+static int write_to(FILE *stream, const char *bytes, size_t size) {
+    cli_progress_clear();
+    return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
+}
+
 static int write_standard_output(void *context, const char *bytes, size_t size) {
     (void)context;
-    cli_progress_clear();
-    return fwrite(bytes, 1, size, stdout) == size ? 0 : errno;
+    return write_to(stdout, bytes, size);
+}
+
+static int write_standard_error(void *context, const char *bytes, size_t size) {
+    (void)context;
+    return write_to(stderr, bytes, size);
 }
 
 const fitline_writer cli_standard_output = {.write = write_standard_output};
+const fitline_writer cli_standard_error = {.write = write_standard_error};
 
 int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data) {
     fitline_error error;
@@ -30,8 +40,23 @@ int cli_open_files(const cli_call *call, const char *const *paths, size_t count,
                            &error);
 }
 
-/* Refuses an output path that is one of the inputs. */
-static int check_output(const cli_call *call, const char *path) {
+int cli_use_files(const cli_call *call, bool has_formula,
+                  int (*use)(const cli_call *call, const char *formula, fitline_data *data)) {
+    const fitline_texts *operands = &call->operands;
+    fitline_data *data = NULL;
+    int status = cli_open_files(call, operands->items + has_formula, operands->count - has_formula, &data);
+    if (status == CLI_DONE)
+        status = use(call, has_formula ? operands->items[0] : NULL, data);
+    fitline_data_destroy(data);
+    return status;
+}
+
+/* Refuses an output path that is one of the inputs. Only a picture can share standard output. */
+static int check_output(const cli_call *call, const char *option, const char *path) {
+    if (path && strcmp(path, "-") == 0)
+        return strcmp(option, "plot") == 0
+                   ? CLI_DONE
+                   : cli_wrong_call("--%s needs a file, as the result goes to standard output", option);
     struct stat output;
     if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return CLI_DONE;
@@ -69,7 +94,7 @@ static int check_outputs(const cli_command *command, const fitline_options *opti
     fitline_option option;
     for (size_t i = 0; status == CLI_DONE && fitline_option_at(command->name, i, &option); i++)
         if (option.type == FITLINE_OPTION_OUTPUT)
-            status = check_output(call, fitline_options_get(options, option.name));
+            status = check_output(call, option.name, fitline_options_get(options, option.name));
     return status;
 }
 

@@ -27,9 +27,14 @@ int cli_run_command(const cli_command *command, char **arguments);
 
 bool cli_starts_with_formula(const fitline_texts *operands);
 
+/* Calls `use` with the formula, which may be NULL, and the files of the other operands. Returns its status.
+ */
+int cli_use_files(const cli_call *call, bool has_formula,
+                  int (*use)(const cli_call *call, const char *formula, fitline_data *data));
+
 /* Opens files as one table, under the call's file options. Returns an exit status. */
 int cli_open_files(const cli_call *call, const char *const *paths, size_t count, fitline_data **data);
 
-extern const fitline_writer cli_standard_output;
+extern const fitline_writer cli_standard_output, cli_standard_error;
 
 #endif

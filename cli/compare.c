@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RIVALS = FITLINE_MOST_COMPARED - 1, WORD_BYTES = 32 };
+enum { MOST_OTHER_RUNS = FITLINE_MOST_COMPARED - 1, WORD_BYTES = 32 };
 
 /* An item of the list: [METHOD][:RATE[:MOMENTUM[:nesterov]]]. What it leaves out is 0 or empty. */
 typedef struct {
@@ -12,9 +12,9 @@ typedef struct {
     double numbers[2];
     size_t number_count;
     bool nesterov;
-} rival;
+} other_run;
 
-static bool read_word(const char *text, size_t size, bool is_first, rival *item) {
+static bool read_word(const char *text, size_t size, bool is_first, other_run *item) {
     char word[WORD_BYTES];
     if (size == 0 || size >= sizeof word)
         return false;
@@ -37,17 +37,17 @@ static bool read_word(const char *text, size_t size, bool is_first, rival *item)
     return true;
 }
 
-static int read_rivals(const char *list, rival rivals[static MOST_RIVALS], size_t *count) {
+static int read_other_runs(const char *list, other_run other_runs[static MOST_OTHER_RUNS], size_t *count) {
     *count = 0;
     bool is_first = true;
     for (const char *at = list; at; at = *at ? at + 1 : NULL) {
-        if (is_first && *count == MOST_RIVALS)
-            return cli_wrong_call("--compare takes at most %d runs", MOST_RIVALS);
+        if (is_first && *count == MOST_OTHER_RUNS)
+            return cli_wrong_call("--compare takes at most %d runs", MOST_OTHER_RUNS);
         if (is_first)
-            rivals[(*count)++] = (rival){0};
+            other_runs[(*count)++] = (other_run){0};
         at += strspn(at, " ");
         size_t size = strcspn(at, ":,");
-        if (!read_word(at, size, is_first, &rivals[*count - 1]))
+        if (!read_word(at, size, is_first, &other_runs[*count - 1]))
             return cli_wrong_call("cannot read '%s'; --compare takes rates and methods, such as 0.1,0.5 or "
                                   "adam:0.05,gd:0.01:0.9",
                                   list);
@@ -58,14 +58,14 @@ static int read_rivals(const char *list, rival rivals[static MOST_RIVALS], size_
 }
 
 int cli_check_comparison(const char *list) {
-    rival rivals[MOST_RIVALS];
+    other_run other_runs[MOST_OTHER_RUNS];
     size_t count = 0;
-    return read_rivals(list, rivals, &count);
+    return read_other_runs(list, other_runs, &count);
 }
 
 /* A bare rate varies the main run. A method stands alone, as if it had been typed with only what follows it.
  */
-static fitline_descent_options options_of(const rival *item, fitline_descent_options options) {
+static fitline_descent_options options_of(const other_run *item, fitline_descent_options options) {
     fitline_rule *rule = &options.rule;
     if (item->method[0]) {
         bool probes = strcmp(item->method, "neighbours") == 0 || strcmp(item->method, "axes") == 0;
@@ -87,14 +87,14 @@ static fitline_descent_options options_of(const rival *item, fitline_descent_opt
 
 int cli_plot_comparison(const cli_call *call, const char *list, fitline_objective *objective,
                         const fitline_descent_options *options, const fitline_descent *descent) {
-    rival rivals[MOST_RIVALS];
-    fitline_descent *owned[MOST_RIVALS] = {0};
-    const fitline_descent *all[1 + MOST_RIVALS] = {descent};
+    other_run other_runs[MOST_OTHER_RUNS];
+    fitline_descent *owned[MOST_OTHER_RUNS] = {0};
+    const fitline_descent *all[1 + MOST_OTHER_RUNS] = {descent};
     size_t count = 0;
-    int status = read_rivals(list, rivals, &count);
+    int status = read_other_runs(list, other_runs, &count);
     fflush(stdout);
     for (size_t i = 0; i < count && status == CLI_DONE; i++) {
-        fitline_descent_options varied = options_of(&rivals[i], *options);
+        fitline_descent_options varied = options_of(&other_runs[i], *options);
         fitline_error error;
         status = cli_exit_status(fitline_minimize(objective, &varied, &owned[i], &error), &error);
         all[1 + i] = owned[i];

@@ -1,6 +1,4 @@
 /* fitline cost and fitline descend: the two commands on a formula's cost. */
-#include <string.h>
-
 #include "search.h"
 
 static int search_data(const cli_call *call, const char *formula, fitline_data *data) {
@@ -20,18 +18,10 @@ static int search_data(const cli_call *call, const char *formula, fitline_data *
 }
 
 static int run_on_files(const cli_call *call) {
-    const fitline_texts *operands = &call->operands;
-    size_t formulas = cli_starts_with_formula(operands);
-    if (operands->count == formulas)
+    bool has_formula = cli_starts_with_formula(&call->operands);
+    if (call->operands.count == has_formula)
         return cli_wrong_call("a formula and a file are needed, as in 'sales ~ temp' cafe.csv");
-    if (call->shown->residuals && strcmp(call->shown->residuals, "-") == 0)
-        return cli_wrong_call("--residuals needs a file, as the result goes to standard output");
-    fitline_data *data = NULL;
-    int status = cli_open_files(call, operands->items + formulas, operands->count - formulas, &data);
-    if (status == CLI_DONE)
-        status = search_data(call, formulas ? operands->items[0] : NULL, data);
-    fitline_data_destroy(data);
-    return status;
+    return cli_use_files(call, has_formula, search_data);
 }
 
 static int run_cost(const cli_call *call) {

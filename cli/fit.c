@@ -1,6 +1,4 @@
 /* fitline fit and fitline curve: the two commands that fit a formula to files. */
-#include <string.h>
-
 #include "plot.h"
 #include "results.h"
 
@@ -42,31 +40,17 @@ static int fit_and_deliver(const cli_call *call, const char *formula, fitline_da
     return status;
 }
 
-/* The first operand is the formula unless it is the first file. */
-static int fit_files(const cli_call *call, size_t first_file) {
-    const fitline_texts *operands = &call->operands;
-    if (call->shown->residuals && strcmp(call->shown->residuals, "-") == 0)
-        return cli_wrong_call("--residuals needs a file, as the summary goes to standard output");
-    const char *formula = first_file ? operands->items[0] : NULL;
-    fitline_data *data = NULL;
-    int status = cli_open_files(call, operands->items + first_file, operands->count - first_file, &data);
-    if (status == CLI_DONE)
-        status = fit_and_deliver(call, formula, data);
-    fitline_data_destroy(data);
-    return status;
-}
-
 static int run_fit(const cli_call *call) {
-    size_t first_file = cli_starts_with_formula(&call->operands);
-    if (first_file == call->operands.count)
+    bool has_formula = cli_starts_with_formula(&call->operands);
+    if (call->operands.count == has_formula)
         return cli_wrong_call("fit needs a file, or - for standard input: fitline fit [FORMULA] FILE...");
-    return fit_files(call, first_file);
+    return cli_use_files(call, has_formula, fit_and_deliver);
 }
 
 static int run_curve(const cli_call *call) {
     if (call->operands.count < 2)
         return cli_wrong_call("curve needs a formula and a file: fitline curve 'Y ~ EXPRESSION' FILE");
-    return fit_files(call, 1);
+    return cli_use_files(call, true, fit_and_deliver);
 }
 
 const cli_command cli_fit = {

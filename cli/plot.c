@@ -1,6 +1,5 @@
 #include "plot.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,10 +49,6 @@ int cli_check_pictures(const cli_call *call) {
     return CLI_DONE;
 }
 
-static int write_stream(void *stream, const char *bytes, size_t size) {
-    return fwrite(bytes, 1, size, stream) == size ? 0 : errno;
-}
-
 static fitline_status show_on_terminal(const fitline_figure *figure, fitline_draw_options options,
                                        FILE *stream, fitline_error *error) {
     struct winsize window;
@@ -64,21 +59,7 @@ static fitline_status show_on_terminal(const fitline_figure *figure, fitline_dra
     if (stream == stdout)
         fputc('\n', stream);
     return fitline_figure_write(figure, FITLINE_PICTURE_TEXT, &options,
-                                &(fitline_writer){write_stream, stream}, error);
-}
-
-/* `status` is that of building the figure. Where standard output is data, a picture must stay out of it. */
-static int draw(const cli_call *call, fitline_status status, fitline_figure *figure, bool prints_data,
-                fitline_error *error) {
-    fitline_draw_options options = {.width = call->shown->plot_width, .threads = call->settings.run.threads};
-    prints_data |= call->shown->json || call->settings.table.format != FITLINE_TABLE_TEXT;
-    cli_progress_clear();
-    if (status == FITLINE_OK && is_for_terminal(call))
-        status = show_on_terminal(figure, options, prints_data ? stderr : stdout, error);
-    else if (status == FITLINE_OK)
-        status = fitline_figure_save(figure, call->shown->plot, &options, error);
-    fitline_figure_destroy(figure);
-    return cli_exit_status(status, error);
+                                stream == stdout ? &cli_standard_output : &cli_standard_error, error);
 }
 
 /* The options have been checked, and the numbers should not wait for the picture. */
@@ -89,83 +70,95 @@ static fitline_figure_options begin_figure(const cli_call *call) {
     return options;
 }
 
-static int plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
-    if (!call->shown->plot)
-        return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
+typedef struct {
+    const cli_call *call;
+    bool prints_data; /* on standard output, which the picture must then stay out of */
+    fitline_figure_options options;
+    fitline_figure *figure;
     fitline_error error;
-    fitline_status status = fitline_figure_of_fit(model, data, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+} picture;
+
+/* Returns whether a picture was asked for. */
+static bool begin(const cli_call *call, picture *p) {
+    if (!call->shown->plot)
+        return false;
+    *p = (picture){.call = call,
+                   .prints_data = call->shown->json || call->settings.table.format != FITLINE_TABLE_TEXT,
+                   .options = begin_figure(call)};
+    return true;
+}
+
+/* `status` is that of building the figure. */
+static int draw(picture *p, fitline_status status) {
+    const cli_call *call = p->call;
+    fitline_draw_options options = {.width = call->shown->plot_width, .threads = call->settings.run.threads};
+    cli_progress_clear();
+    if (status == FITLINE_OK && is_for_terminal(call))
+        status = show_on_terminal(p->figure, options, p->prints_data ? stderr : stdout, &p->error);
+    else if (status == FITLINE_OK)
+        status = fitline_figure_save(p->figure, call->shown->plot, &options, &p->error);
+    fitline_figure_destroy(p->figure);
+    return cli_exit_status(status, &p->error);
+}
+
+static int plot_fit(const cli_call *call, const fitline_model *model, fitline_data *data) {
+    picture p;
+    if (!begin(call, &p))
+        return CLI_DONE;
+    return draw(&p, fitline_figure_of_fit(model, data, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_data(const cli_call *call, const char *formula, fitline_data *data) {
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status =
-        fitline_figure_of_data(formula, data, call->settings.fit.where, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    picture p;
+    if (!begin(call, &p))
+        return CLI_DONE;
+    const char *where = call->settings.fit.where;
+    return draw(&p, fitline_figure_of_data(formula, data, where, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_objective(const cli_call *call, fitline_objective *objective) {
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_objective(objective, call->settings.descent.rule.maximize,
-                                                        &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    picture p;
+    if (!begin(call, &p))
+        return CLI_DONE;
+    bool maximize = call->settings.descent.rule.maximize;
+    return draw(&p, fitline_figure_of_objective(objective, maximize, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_points(const cli_call *call, fitline_objective *objective, const fitline_points *points) {
-    if (!call->shown->plot)
+    picture p;
+    if (!begin(call, &p))
         return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_points(objective, points, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    return draw(&p, fitline_figure_of_points(objective, points, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_models(const cli_call *call, const fitline_model *const *models, size_t count,
                     const fitline_table_options *terms) {
-    if (!call->shown->plot)
+    picture p;
+    if (!begin(call, &p))
         return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_models(models, count, terms, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    return draw(&p, fitline_figure_of_models(models, count, terms, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid) {
-    if (!call->shown->plot)
+    picture p;
+    if (!begin(call, &p))
         return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_grid(grid, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    return draw(&p, fitline_figure_of_grid(grid, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count) {
-    if (!call->shown->plot)
+    picture p;
+    if (!begin(call, &p))
         return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_descents(descents, count, &options, &figure, &error);
-    return draw(call, status, figure, false, &error);
+    return draw(&p, fitline_figure_of_descents(descents, count, &p.options, &p.figure, &p.error));
 }
 
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation) {
-    if (!call->shown->plot)
+    picture p;
+    if (!begin(call, &p))
         return CLI_DONE;
-    fitline_figure_options options = begin_figure(call);
-    fitline_figure *figure = NULL;
-    fitline_error error;
-    fitline_status status = fitline_figure_of_simulation(simulation, &options, &figure, &error);
-    return draw(call, status, figure, true, &error);
+    p.prints_data = true;
+    return draw(&p, fitline_figure_of_simulation(simulation, &p.options, &p.figure, &p.error));
 }
 
 static int write_report(const cli_call *call, const char *path, const fitline_model *model,

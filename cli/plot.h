@@ -15,8 +15,6 @@ int cli_plot_models(const cli_call *call, const fitline_model *const *models, si
 int cli_plot_grid(const cli_call *call, const fitline_grid *grid);
 int cli_plot_descents(const cli_call *call, const fitline_descent *const *descents, size_t count);
 int cli_plot_simulation(const cli_call *call, const fitline_simulation *simulation);
-
-/* For calls that do nothing but draw, and so always have a picture. */
 int cli_plot_data(const cli_call *call, const char *formula, fitline_data *data);
 int cli_plot_objective(const cli_call *call, fitline_objective *objective);
 

@@ -33,14 +33,12 @@ static int open_assignments(const cli_call *call, const char *const *items, size
     if (!csv || fclose(csv) != 0)
         return cli_out_of_memory();
     fitline_csv_options reading = call->settings.reading;
-    reading = (fitline_csv_options){.delimiter = ',',
-                                    .decimal = reading.decimal,
-                                    .thousands = reading.thousands,
-                                    .date_order = reading.date_order,
-                                    .header = FITLINE_HEADER_PRESENT,
-                                    .fixed_skip = true,
-                                    .missing = reading.missing,
-                                    .missing_count = reading.missing_count};
+    if (reading.delimiter || reading.header || reading.fixed_skip || reading.encoding || reading.sheet)
+        return cli_wrong_call(
+            "--delimiter, --header, --skip, --encoding and --sheet are for files, not for NAME=VALUE");
+    reading.delimiter = ',';
+    reading.header = FITLINE_HEADER_PRESENT;
+    reading.fixed_skip = true;
     fitline_error error;
     return cli_exit_status(fitline_data_from_bytes("the command line", *text, size, &reading, data, &error),
                            &error);

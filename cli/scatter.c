@@ -2,16 +2,10 @@
 #include "plot.h"
 
 static int run(const cli_call *call) {
-    const fitline_texts *operands = &call->operands;
-    size_t formulas = cli_starts_with_formula(operands);
-    if (operands->count == formulas)
+    bool has_formula = cli_starts_with_formula(&call->operands);
+    if (call->operands.count == has_formula)
         return cli_wrong_call("plot needs a formula and a file, as in 'sales ~ temp' cafe.csv");
-    fitline_data *data = NULL;
-    int status = cli_open_files(call, operands->items + formulas, operands->count - formulas, &data);
-    if (status == CLI_DONE)
-        status = cli_plot_data(call, formulas ? operands->items[0] : NULL, data);
-    fitline_data_destroy(data);
-    return status;
+    return cli_use_files(call, has_formula, cli_plot_data);
 }
 
 const cli_command cli_plot = {

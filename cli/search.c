@@ -1,6 +1,5 @@
 #include "search.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "compare.h"
@@ -23,11 +22,6 @@ static int evaluate_points(const cli_call *call, fitline_objective *objective, d
     return status == FITLINE_OK ? cli_plot_points(call, objective, &points) : cli_exit_status(status, &error);
 }
 
-static int show_grid(const cli_call *call, const fitline_grid *grid) {
-    fitline_error error;
-    return cli_exit_status(fitline_grid_write(grid, call->format, &cli_standard_output, &error), &error);
-}
-
 static int search_grid(const cli_call *call, const fitline_objective *objective, fitline_axis *axes) {
     const fitline_settings *o = &call->settings;
     fitline_error error;
@@ -41,22 +35,11 @@ static int search_grid(const cli_call *call, const fitline_objective *objective,
     fitline_grid *grid = NULL;
     if (status == FITLINE_OK)
         status = fitline_grid_search(objective, &options, &grid, &error);
-    int exit_status = status == FITLINE_OK ? show_grid(call, grid) : cli_exit_status(status, &error);
-    if (exit_status == CLI_DONE)
-        exit_status = cli_plot_grid(call, grid);
+    if (status == FITLINE_OK)
+        status = fitline_grid_write(grid, call->format, &cli_standard_output, &error);
+    int exit_status = status == FITLINE_OK ? cli_plot_grid(call, grid) : cli_exit_status(status, &error);
     fitline_grid_destroy(grid);
     return exit_status;
-}
-
-static int write_standard_error(void *context, const char *bytes, size_t size) {
-    (void)context;
-    return fwrite(bytes, 1, size, stderr) == size ? 0 : errno;
-}
-
-/* JSON must be alone on standard output. */
-static const fitline_writer *log_writer(const cli_call *call) {
-    static const fitline_writer standard_error = {.write = write_standard_error};
-    return call->format == FITLINE_JSON ? &standard_error : &cli_standard_output;
 }
 
 static int show_descent(const cli_call *call, const fitline_descent *descent) {
@@ -100,7 +83,8 @@ static int descend(const cli_call *call, fitline_objective *objective, fitline_d
         o->start ? fitline_objective_read_point(objective, o->start, start, &error) : FITLINE_OK;
     fitline_descent_options options = o->descent;
     options.start = start;
-    options.log = options.log_every ? log_writer(call) : NULL;
+    if (options.log_every) /* JSON must be alone on standard output */
+        options.log = call->format == FITLINE_JSON ? &cli_standard_error : &cli_standard_output;
     fitline_descent *descent = NULL;
     if (status == FITLINE_OK)
         status = fitline_minimize(objective, &options, &descent, &error);
@@ -122,9 +106,9 @@ int cli_search(const cli_call *call, fitline_objective *objective, fitline_data 
         cli_warning(fitline_objective_warning(objective, i));
     double *points = calloc(o->at.count + 1, fitline_objective_size(objective) * sizeof *points);
     fitline_axis *axes = calloc(o->grid.count + 1, sizeof *axes);
-    int status = CLI_FAILED;
+    int status;
     if (!points || !axes)
-        cli_error("out of memory");
+        status = cli_out_of_memory();
     else if (o->no_search)
         status = cli_plot_objective(call, objective);
     else if (o->at.count)

@@ -152,8 +152,8 @@ PyObject *py_output_close(py_output *output, py_call *call, fitline_status statu
 
 PyObject *py_doubles(const double *values, size_t count); /* a bytearray; NULL leaves it to be filled */
 
-enum { PY_COEFFICIENT_FIGURES = 6 };
-/* Copies the figures, from the estimate to conf_high, and returns their end. */
+enum { PY_COEFFICIENT_STATISTICS = 6 };
+/* Copies the statistics, from the estimate to conf_high, and returns their end. */
 double *py_copy_coefficient(double *out, const fitline_coefficient *coefficient);
 
 /* Appends `item`, whose reference it takes. If that fails, it releases the list and gives NULL. */

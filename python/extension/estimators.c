@@ -82,10 +82,10 @@ static int to_data(PyObject *tuple, void *out) {
 }
 
 /* Each split is four integers: the address and the count of its training rows, then of its tested ones. */
-static fitline_split *make_splits(py_array figures) {
-    const uintptr_t *at = figures.items;
-    fitline_split *splits = calloc(figures.count / 4, sizeof *splits);
-    for (size_t k = 0; splits && k < figures.count / 4; k++, at += 4) {
+static fitline_split *make_splits(py_array numbers) {
+    const uintptr_t *at = numbers.items;
+    fitline_split *splits = calloc(numbers.count / 4, sizeof *splits);
+    for (size_t k = 0; splits && k < numbers.count / 4; k++, at += 4) {
         memcpy(&splits[k].train.indices, &at[0], sizeof *at);
         memcpy(&splits[k].test.indices, &at[2], sizeof *at);
         splits[k].train.count = at[1];

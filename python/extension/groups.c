@@ -1,7 +1,7 @@
 /* One fit for each group. */
 #include "binding.h"
 
-enum { GROUP_FIGURES = 5 };
+enum { GROUP_STATISTICS = 5 };
 
 /* From the handle of a model that was fitted by group. */
 static int py_to_groups(PyObject *object, void *out) {
@@ -67,7 +67,7 @@ static PyObject *groups_table(PyObject *Py_UNUSED(module), PyObject *arguments) 
     const fitline_summary *s;
     for (size_t i = 0; (s = summary_at(groups, i)); i++)
         rows += s->coefficient_count;
-    PyObject *room = py_doubles(NULL, rows * (PY_COEFFICIENT_FIGURES + GROUP_FIGURES));
+    PyObject *room = py_doubles(NULL, rows * (PY_COEFFICIENT_STATISTICS + GROUP_STATISTICS));
     if (!room)
         return NULL;
     double *next = (double *)PyByteArray_AsString(room);
@@ -75,9 +75,9 @@ static PyObject *groups_table(PyObject *Py_UNUSED(module), PyObject *arguments) 
     for (size_t i = 0; (s = summary_at(groups, i)); i++)
         for (size_t k = 0; terms && k < s->coefficient_count; k++) {
             size_t group = i / responses;
-            const double figures[GROUP_FIGURES] = {(double)s->n, s->sigma, s->r_squared, (double)group,
-                                                   (double)(i % responses)};
-            next = mempcpy(py_copy_coefficient(next, &s->coefficients[k]), figures, sizeof figures);
+            const double statistics[GROUP_STATISTICS] = {(double)s->n, s->sigma, s->r_squared, (double)group,
+                                                         (double)(i % responses)};
+            next = mempcpy(py_copy_coefficient(next, &s->coefficients[k]), statistics, sizeof statistics);
             terms = py_append(terms, PyUnicode_InternFromString(s->coefficients[k].term));
         }
     return Py_BuildValue("NNN", terms ? list_responses(groups) : NULL, terms, room);

@@ -74,7 +74,7 @@ static PyObject *model_coefficients(PyObject *Py_UNUSED(module), PyObject *argum
         return NULL;
     size_t responses = fitline_model_response_count(model);
     size_t terms = fitline_model_summary(model, 0)->coefficient_count;
-    PyObject *room = py_doubles(NULL, responses * terms * PY_COEFFICIENT_FIGURES);
+    PyObject *room = py_doubles(NULL, responses * terms * PY_COEFFICIENT_STATISTICS);
     double *next = room ? (double *)PyByteArray_AsString(room) : NULL;
     for (size_t i = 0; room && i < responses * terms; i++)
         next = py_copy_coefficient(next, &fitline_model_summary(model, i / terms)->coefficients[i % terms]);
@@ -94,24 +94,22 @@ static PyObject *model_fixed_effects(PyObject *Py_UNUSED(module), PyObject *argu
     return list;
 }
 
-static PyObject *model_save_fixed_effects(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *save_with(__typeof__(fitline_model_save) save, PyObject *arguments) {
     fitline_model *model;
     const char *path;
     if (!PyArg_ParseTuple(arguments, "O&y", py_to_model, &model, &path))
         return NULL;
     py_call call;
     py_begin(&call);
-    return py_end_with_none(&call, fitline_fixed_effects_save(model, path, &call.error));
+    return py_end_with_none(&call, save(model, path, &call.error));
+}
+
+static PyObject *model_save_fixed_effects(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return save_with(fitline_fixed_effects_save, arguments);
 }
 
 static PyObject *model_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_model *model;
-    const char *path;
-    if (!PyArg_ParseTuple(arguments, "O&y", py_to_model, &model, &path))
-        return NULL;
-    py_call call;
-    py_begin(&call);
-    return py_end_with_none(&call, fitline_model_save(model, path, &call.error));
+    return save_with(fitline_model_save, arguments);
 }
 
 static PyObject *model_load(PyObject *module, PyObject *arguments) {

@@ -37,9 +37,9 @@ PyObject *py_doubles(const double *values, size_t count) {
 }
 
 double *py_copy_coefficient(double *out, const fitline_coefficient *c) {
-    const double figures[PY_COEFFICIENT_FIGURES] = {c->estimate, c->std_error, c->t_value,
-                                                    c->p_value,  c->conf_low,  c->conf_high};
-    return mempcpy(out, figures, sizeof figures);
+    const double statistics[PY_COEFFICIENT_STATISTICS] = {c->estimate, c->std_error, c->t_value,
+                                                          c->p_value,  c->conf_low,  c->conf_high};
+    return mempcpy(out, statistics, sizeof statistics);
 }
 
 PyObject *py_append(PyObject *list, PyObject *item) {

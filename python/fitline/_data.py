@@ -31,7 +31,7 @@ class FileOptions(TypedDict, total=False):
     date_order: Literal["dmy", "mdy", "ymd"] | None
     header: bool | None
     skip: int | None
-    na: str | Sequence[str] | None
+    na: str | float | Sequence[str | float] | None
     encoding: str | None
     sheet: str | None
 
@@ -57,13 +57,13 @@ class Table:
 def _open_files(paths: Sequence[bytes], reading: Mapping[str, Any], reread: bool) -> _core.Handle:
     if not isinstance(reading.get("header"), bool | None):  # to pandas, 0 means that there is one
         raise TypeError("header= takes True or False")
-    missing = reading.get("na") or ()
-    spellings = list(map(str, missing if isinstance(missing, list | tuple) else [missing]))
+    missing = () if reading.get("na") is None else reading["na"]
+    spellings = list(map(str, [missing] if _is_single(missing) else missing))
     options = _options.checked("read", {**reading, "na": spellings or None})
     return _core.data_from_files(tuple(paths), options, reread)
 
 
-def _paths(data: Data) -> Sequence[bytes]:
+def paths_of(data: Data) -> Sequence[bytes]:
     paths = data if isinstance(data, list | tuple) else [data]
     are_paths = all(isinstance(path, str | bytes | os.PathLike) for path in paths)
     return list(map(_options.encoded, paths)) if are_paths else ()
@@ -224,7 +224,7 @@ class Source:
     ) -> None:
         _versions.check(data)
         self._data, self._reading, self.wording = data, reading, wording
-        self._paths, self._levels = _paths(data), _index_levels(data, wording, any_index)
+        self._paths, self._levels = paths_of(data), _index_levels(data, wording, any_index)
         if query := _lazy.query_type(data):
             used = _without_unused([(name, True) for name in query.column_names(data)], wording)
             self._data = query(data, [name for name, is_used in used if is_used])

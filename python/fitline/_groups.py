@@ -8,17 +8,17 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _columns, _core, _options
-from ._model import COEFFICIENT_FIGURES, Columns, Model, Predictor, tabulate
+from ._model import COEFFICIENT_STATISTICS, Columns, Model, Predictor, tabulate
 from ._result import Array
 
-_FIGURES = (*COEFFICIENT_FIGURES, "n", "sigma", "r_squared")
+_STATISTICS = (*COEFFICIENT_STATISTICS, "n", "sigma", "r_squared")
 
 
 _NO_MODELS = "this was pickled without its models; fit it again"
 
 
 class Group(Model):
-    """The model of one group. If the group has no fit, its figures are NaN and it does not predict."""
+    """The model of one group. If the group has no fit, its statistics are NaN and it does not predict."""
 
     __module__ = "fitline"
     _place: tuple[_core.Handle, int] | None = None  # among the groups
@@ -61,8 +61,8 @@ class Group(Model):
         return [part["coefficients"] for part in fields.get("responses", [fields])]
 
     def _cube(self) -> Array:
-        rows = [[[row[name] for name in COEFFICIENT_FIGURES] for row in part] for part in self._parts()]
-        return np.array(rows, float).reshape(len(rows), -1, len(COEFFICIENT_FIGURES))
+        rows = [[[row[name] for name in COEFFICIENT_STATISTICS] for row in part] for part in self._parts()]
+        return np.array(rows, float).reshape(len(rows), -1, len(COEFFICIENT_STATISTICS))
 
     @property
     def terms(self) -> list[str]:
@@ -114,11 +114,13 @@ class Groups(Predictor, Mapping[str, Group]):
         if self._table is not None:
             return {name: column.copy() for name, column in self._table.items()}
         responses, terms, packed = _core.groups_table(self._handle)
-        *figures, group, response = np.frombuffer(packed).reshape(len(terms), len(_FIGURES) + 2).T.copy()
+        *statistics, group, response = (
+            np.frombuffer(packed).reshape(len(terms), len(_STATISTICS) + 2).T.copy()
+        )
         table = {"group": np.array(self._names, object)[group.astype(np.intp)]}
         if len(responses) > 1:
             table["response"] = np.array(responses, object)[response.astype(np.intp)]
-        table |= {"term": np.array(terms, object), **dict(zip(_FIGURES, figures, strict=True))}
+        table |= {"term": np.array(terms, object), **dict(zip(_STATISTICS, statistics, strict=True))}
         return table | {"n": table["n"].astype(np.int64)}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -15,15 +15,17 @@ TableFormat: TypeAlias = Literal["text", "markdown", "latex", "html", "csv"]
 Columns: TypeAlias = dict[str, NDArray[Any]]
 _Frame = TypeVar("_Frame")
 
-COEFFICIENT_FIGURES = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
-_RESIDUAL_FIGURES = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
-_FAMILY_FIGURES = ("deviance_residual", "pearson_residual")
-_RESIDUAL = np.dtype([("row", np.int64), *((name, float) for name in _RESIDUAL_FIGURES + _FAMILY_FIGURES)])
+COEFFICIENT_STATISTICS = ("estimate", "std_error", "t_value", "p_value", "conf_low", "conf_high")
+_RESIDUAL_STATISTICS = ("fitted", "residual", "studentized", "leverage", "cooks_distance")
+_FAMILY_STATISTICS = ("deviance_residual", "pearson_residual")
+_RESIDUAL = np.dtype(
+    [("row", np.int64), *((name, float) for name in _RESIDUAL_STATISTICS + _FAMILY_STATISTICS)]
+)
 # Sums over the rows of a query that come in another order differ by less than this.
 _SAME_FIT = 1e-11
 
 
-class _RowOptions(_figures.PlotOptions, _data.FileOptions):
+class RowOptions(_figures.PlotOptions, _data.FileOptions):
     """For a figure that reads rows."""
 
 
@@ -36,34 +38,34 @@ class Coefficients(Fields):
     warnings: list[str]
 
     def _cube(self) -> Array:
-        """By response, term and figure."""
+        """By response, term and statistic."""
         raise NotImplementedError
 
-    def _figure(self, which: int | slice) -> Array:
-        figures = self._cube()[:, :, which]
-        return np.ascontiguousarray(figures[0] if len(figures) == 1 else figures)
+    def _statistic(self, which: int | slice) -> Array:
+        statistics = self._cube()[:, :, which]
+        return np.ascontiguousarray(statistics[0] if len(statistics) == 1 else statistics)
 
     @property
     def coef(self) -> Array:
         """The estimates, with NaN for a term that was dropped."""
-        return self._figure(0)
+        return self._statistic(0)
 
     @property
     def std_errors(self) -> Array:
-        return self._figure(1)
+        return self._statistic(1)
 
     @property
     def t_values(self) -> Array:
-        return self._figure(2)
+        return self._statistic(2)
 
     @property
     def p_values(self) -> Array:
-        return self._figure(3)
+        return self._statistic(3)
 
     @property
     def conf_int(self) -> Array:
         """The low and the high end for each term."""
-        return self._figure(slice(4, 6))
+        return self._statistic(slice(4, 6))
 
 
 class Score(Result):
@@ -214,13 +216,13 @@ class Predictor(Result):
         outcomes = _core.model_responses(self._handle)
         if _core.predict_width(self._handle) > len(outcomes):  # a multinomial predicts its baseline too
             outcomes = self.classes
-        figures = predictions.reshape(len(predictions), len(outcomes), 3 if interval else 1)
+        by_outcome = predictions.reshape(len(predictions), len(outcomes), 3 if interval else 1)
         with self._rows("augment", frame, {}).open() as table:
             residuals = np.empty((len(predictions), len(outcomes)))
             _core.prediction_errors(self._handle, table.handle, _options.thread_count(threads), residuals)
         added = {}
         for place, outcome in enumerate(outcomes):
-            columns = dict(zip(("fitted", "lower", "upper"), figures[:, place].T, strict=False))
+            columns = dict(zip(("fitted", "lower", "upper"), by_outcome[:, place].T, strict=False))
             for name, values in (columns | {"residual": residuals[:, place]}).items():
                 added[prefix + name + (f"_{outcome}" if len(outcomes) > 1 else "")] = values
         if clashes := [name for name in added if name in taken]:
@@ -253,7 +255,7 @@ class Predictor(Result):
 
         self._rows("influence", data, reading).read_in_order(read, reread=responses > 1)
         if np.isnan(records["pearson_residual"]).all():
-            records = records[["row", *_RESIDUAL_FIGURES]]
+            records = records[["row", *_RESIDUAL_STATISTICS]]
         return records[0] if responses == 1 else records
 
     def residuals(
@@ -270,7 +272,7 @@ class Predictor(Result):
         threads: int | None = None,
         **reading: Unpack[_data.FileOptions],
     ) -> None:
-        """Streams the figures of influence() to a CSV file, as the command does."""
+        """Streams the statistics of influence() to a CSV file, as the command does."""
         source = self._rows("save_residuals", data, reading)
         options = _options.thread_count(threads), source.output(path)
         source.read_in_order(
@@ -281,7 +283,7 @@ class Predictor(Result):
         )
 
     def plot(
-        self, path: _options.Path | None = None, *, data: _data.Data = None, **options: Unpack[_RowOptions]
+        self, path: _options.Path | None = None, *, data: _data.Data = None, **options: Unpack[RowOptions]
     ) -> _figures.Figure:
         """The rows with the fit, saved to `path` if it is given.
 
@@ -299,7 +301,7 @@ class Predictor(Result):
                 _core.figure_of_fit, (self._handle, table.handle), path, drawing, source.output
             )
 
-    def report(self, path: _options.Path, *, data: _data.Data = None, **options: Unpack[_RowOptions]) -> None:
+    def report(self, path: _options.Path, *, data: _data.Data = None, **options: Unpack[RowOptions]) -> None:
         """Saves a web page with the tables, the fit and its residuals. Takes the options of plot()."""
         if not os.fsdecode(path).lower().endswith((".html", ".htm")):
             raise ValueError("a report is a web page; end its name with .html")
@@ -310,14 +312,16 @@ class Predictor(Result):
         with source.open() as table:
             _core.report_save(self._handle, table.handle, source.output(path), drawing)
 
+    def _output(self, path: _options.Path) -> bytes:
+        return self._source.output(path) if self._source else _options.encoded(path)
+
     def save_fixed_effects(self, path: _options.Path) -> None:
         """Writes CSV of each absorbed level's factor, name, effect and role, as the command does."""
-        output = self._source.output(path) if self._source else _options.encoded(path)
-        _core.model_save_fixed_effects(self._handle, output)
+        _core.model_save_fixed_effects(self._handle, self._output(path))
 
     def save(self, path: _options.Path) -> None:
         """For load(), and for `fitline predict`. Replaces the file whole or not at all."""
-        _core.model_save(self._handle, self._source.output(path) if self._source else _options.encoded(path))
+        _core.model_save(self._handle, self._output(path))
 
     def __getstate__(self) -> dict[str, Any]:
         # A saved model lacks tests, diagnostics and the path of a penalty, which the written forms have.
@@ -340,7 +344,7 @@ class Model(Predictor, Coefficients):
     def _cube(self) -> Array:
         responses = len(_core.model_responses(self._handle))
         return np.frombuffer(_core.model_coefficients(self._handle)).reshape(
-            responses, -1, len(COEFFICIENT_FIGURES)
+            responses, -1, len(COEFFICIENT_STATISTICS)
         )
 
     @property

@@ -2,7 +2,6 @@
 
 import contextlib
 import inspect
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
@@ -40,7 +39,7 @@ def _validation_source(
     rows: _data.Data, weights: object, reading: Mapping[str, Any], wording: str | None
 ) -> _data.Source:
     """An array of weights belongs to the training rows, so beside one the validation rows count alike."""
-    reading = reading if isinstance(rows, str | os.PathLike) else {}
+    reading = reading if _data.paths_of(rows) else {}
     source = _data.Source(rows, reading, wording)
     if weights is not None and not isinstance(weights, str):
         with _data.Source(rows, reading, wording).open() as table:

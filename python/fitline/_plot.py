@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from . import _core, _data, _figures, _options
-
-
-class _Options(_figures.PlotOptions, _data.FileOptions):
-    pass
+from ._model import RowOptions
 
 
 def plot(
@@ -16,7 +13,7 @@ def plot(
     path: _options.Path | None = None,
     *,
     where: str | Sequence[str] | None = None,
-    **options: Unpack[_Options],
+    **options: Unpack[RowOptions],
 ) -> _figures.Figure:
     """The response against the predictors, with no line, saved to `path` if it is given.
 

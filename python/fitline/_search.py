@@ -35,7 +35,7 @@ class Request:
 
 class Search(Result):
     names: list[str]
-    _objective: Objective | None = None  # a pickled result has its figures alone
+    _objective: Objective | None = None  # a pickled result has its statistics alone
     _handle: _core.Handle
 
     def _live(self) -> Objective:

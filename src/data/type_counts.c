@@ -32,13 +32,18 @@ static bool are_amounts(const fl_measure_sample *sample) {
                                  (sample->unit_count == 1 || (are_units && !are_letters)));
 }
 
+static int64_t count_present(const int64_t *counts) {
+    int64_t present = 0;
+    for (size_t i = FL_CELL_MISSING + 1; i < FL_CELL_CLASSES; i++)
+        present += counts[i];
+    return present;
+}
+
 /* Whether at least half the cells that are not missing are meant as numbers or dates. */
 static bool are_mostly_quantities(const int64_t *counts, bool has_amounts) {
-    int64_t present = 0, words = counts[FL_CELL_WORD];
-    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
-        present += counts[class];
+    int64_t words = counts[FL_CELL_WORD];
     words += has_amounts ? 0 : counts[FL_CELL_MEASURE] + counts[FL_CELL_CLOCK_TIME];
-    return 2 * words <= present;
+    return 2 * words <= count_present(counts);
 }
 
 void fl_kind_sample_add(fl_kind_sample *sample, const fl_notation *notation, fl_cell cell) {
@@ -55,9 +60,7 @@ void fl_kind_sample_add(fl_kind_sample *sample, const fl_notation *notation, fl_
 void fl_guess_kind(const fl_kind_sample *sample, fl_column *column) {
     static const char date_symbol[FL_SYMBOL_BYTES] = FL_DATE_SYMBOL;
     const int64_t *counts = sample->counts;
-    int64_t present = 0;
-    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
-        present += counts[class];
+    int64_t present = count_present(counts);
     column->has_amounts = are_amounts(&sample->measures);
     column->kind = are_mostly_quantities(counts, column->has_amounts) ? FL_NUMBER : FL_TEXT;
     column->category_kind = counts[FL_CELL_NUMBER] == present ? FL_NUMBER : FL_TEXT;
@@ -182,8 +185,8 @@ void fl_type_counts_clear(fl_type_counts *type_counts) {
 }
 
 void fl_type_counts_add(fl_type_counts *into, const fl_type_counts *from, int64_t first_line) {
-    for (size_t class = 0; class < FL_CELL_CLASSES; class ++)
-        into->counts[class] += from->counts[class];
+    for (size_t i = 0; i < FL_CELL_CLASSES; i++)
+        into->counts[i] += from->counts[i];
     into->bare_na += from->bare_na;
     into->truths += from->truths;
     into->has_unmarked |= from->has_unmarked;
@@ -205,10 +208,8 @@ void fl_type_counts_warn(const fl_type_counts *type_counts, const char *column, 
                 "NA in the text column '%s' was read as missing (%" PRId64
                 " cell%s); if it is a level, such as Namibia, put it in quotes",
                 fl_show(column).text, type_counts->bare_na, type_counts->bare_na == 1 ? "" : "s");
-    bool is_empty = type_counts->counts[FL_CELL_MISSING] > 0 && type_counts->truths == 0;
-    for (size_t class = FL_CELL_MISSING + 1; class < FL_CELL_CLASSES; class ++)
-        is_empty &= type_counts->counts[class] == 0;
-    if (is_empty)
+    if (type_counts->counts[FL_CELL_MISSING] > 0 &&
+        type_counts->truths + count_present(type_counts->counts) == 0)
         fl_warn(warnings, "column '%s' holds no values", fl_show(column).text);
 }
 

@@ -5,103 +5,105 @@
 #include "base/unicode.h"
 
 fl_summary_copies *fl_summary_copies_create(fl_arena *owner) {
-    fl_summary_copies *k = fl_owner_create(sizeof *k);
-    if (!k)
+    fl_summary_copies *copies = fl_owner_create(sizeof *copies);
+    if (!copies)
         return NULL;
-    k->texts.arena = &k->arena;
-    fl_arena_defer(owner, fl_owner_destroy, k);
-    return owner->failed ? NULL : k;
+    copies->texts.arena = &copies->arena;
+    fl_arena_defer(owner, fl_owner_destroy, copies);
+    return owner->failed ? NULL : copies;
 }
 
-static const char *keep_text(fl_summary_copies *k, const char *text) {
-    uint32_t index = fl_names_add(&k->texts, text, strlen(text));
-    return index == FL_NO_NAME ? "" : k->texts.entries[index].text;
+static const char *keep_text(fl_summary_copies *copies, const char *text) {
+    uint32_t index = fl_names_add(&copies->texts, text, strlen(text));
+    return index == FL_NO_NAME ? "" : copies->texts.entries[index].text;
 }
 
 /* Passes NULL through. */
-static void *keep_array(fl_summary_copies *k, const void *items, size_t count, size_t size) {
-    void *copy = items ? fl_arena_allocate(&k->arena, count, size) : NULL;
+static void *keep_array(fl_summary_copies *copies, const void *items, size_t count, size_t size) {
+    void *copy = items ? fl_arena_allocate(&copies->arena, count, size) : NULL;
     return copy ? memcpy(copy, items, count * size) : NULL;
 }
 
-static const fitline_coefficient *keep_coefficients(fl_summary_copies *k, const fitline_coefficient *from,
-                                                    size_t count) {
-    fitline_coefficient *coefficients = keep_array(k, from, count, sizeof *coefficients);
+static const fitline_coefficient *keep_coefficients(fl_summary_copies *copies,
+                                                    const fitline_coefficient *from, size_t count) {
+    fitline_coefficient *coefficients = keep_array(copies, from, count, sizeof *coefficients);
     for (size_t i = 0; coefficients && i < count; i++)
-        coefficients[i].term = keep_text(k, coefficients[i].term);
+        coefficients[i].term = keep_text(copies, coefficients[i].term);
     return coefficients;
 }
 
-static void keep_panel(fl_summary_copies *k, fitline_summary *s) {
-    fitline_absorbed *absorbed = keep_array(k, s->absorbed, s->absorbed_count, sizeof *absorbed);
-    fitline_first_stage *stages = keep_array(k, s->first_stage, s->first_stage_count, sizeof *stages);
+static void keep_panel(fl_summary_copies *copies, fitline_summary *s) {
+    fitline_absorbed *absorbed = keep_array(copies, s->absorbed, s->absorbed_count, sizeof *absorbed);
+    fitline_first_stage *stages = keep_array(copies, s->first_stage, s->first_stage_count, sizeof *stages);
     for (size_t i = 0; absorbed && i < s->absorbed_count; i++)
-        absorbed[i].term = keep_text(k, absorbed[i].term);
+        absorbed[i].term = keep_text(copies, absorbed[i].term);
     for (size_t i = 0; stages && i < s->first_stage_count; i++)
-        stages[i].term = keep_text(k, stages[i].term);
+        stages[i].term = keep_text(copies, stages[i].term);
     s->absorbed = absorbed;
     s->first_stage = stages;
 }
 
-static fitline_summary keep_summary(fl_summary_copies *k, fitline_summary s) {
+static fitline_summary keep_summary(fl_summary_copies *copies, fitline_summary s) {
     size_t count = s.coefficient_count, vif_count = s.diagnostics ? s.diagnostics->vif_count : 0;
-    fitline_anova_row *anova = keep_array(k, s.anova, s.anova_count, sizeof *anova);
-    fitline_test *test = keep_array(k, s.test, 1, sizeof *test);
-    fitline_diagnostics *diagnostics = keep_array(k, s.diagnostics, 1, sizeof *diagnostics);
-    fitline_inflation *vif = diagnostics ? keep_array(k, diagnostics->vif, vif_count, sizeof *vif) : NULL;
+    fitline_anova_row *anova = keep_array(copies, s.anova, s.anova_count, sizeof *anova);
+    fitline_test *test = keep_array(copies, s.test, 1, sizeof *test);
+    fitline_diagnostics *diagnostics = keep_array(copies, s.diagnostics, 1, sizeof *diagnostics);
+    fitline_inflation *vif =
+        diagnostics ? keep_array(copies, diagnostics->vif, vif_count, sizeof *vif) : NULL;
     for (size_t i = 0; anova && i < s.anova_count; i++)
-        anova[i].term = keep_text(k, anova[i].term);
+        anova[i].term = keep_text(copies, anova[i].term);
     for (size_t i = 0; vif && i < vif_count; i++)
-        vif[i].term = keep_text(k, vif[i].term);
+        vif[i].term = keep_text(copies, vif[i].term);
     if (test)
-        test->hypothesis = keep_text(k, test->hypothesis);
+        test->hypothesis = keep_text(copies, test->hypothesis);
     if (diagnostics)
         diagnostics->vif = vif;
-    s.response = keep_text(k, s.response);
-    s.covariance = keep_array(k, s.covariance, count * count, sizeof(double));
-    s.coefficients = keep_coefficients(k, s.coefficients, count);
-    s.effects = keep_coefficients(k, s.effects, s.effect_count);
-    keep_panel(k, &s);
+    s.response = keep_text(copies, s.response);
+    s.covariance = keep_array(copies, s.covariance, count * count, sizeof(double));
+    s.coefficients = keep_coefficients(copies, s.coefficients, count);
+    s.effects = keep_coefficients(copies, s.effects, s.effect_count);
+    keep_panel(copies, &s);
     s.anova = anova;
     s.test = test;
     s.diagnostics = diagnostics;
     return s;
 }
 
-static fitline_estimate keep_estimate(fl_summary_copies *k, fitline_estimate estimate) {
-    fitline_path_point *path = keep_array(k, estimate.path, estimate.path_count, sizeof *path);
+static fitline_estimate keep_estimate(fl_summary_copies *copies, fitline_estimate estimate) {
+    fitline_path_point *path = keep_array(copies, estimate.path, estimate.path_count, sizeof *path);
     estimate.path = path;
     for (size_t i = 0; path && i < estimate.path_count; i++)
         path[i].estimates = NULL; /* the group's model has them */
     return estimate;
 }
 
-void fl_keep_model(fl_summary_copies *k, const fitline_model *model, fitline_group *group) {
+void fl_keep_model(fl_summary_copies *copies, const fitline_model *model, fitline_group *group) {
     size_t responses = model->solution.response_count;
-    fitline_summary *summaries = FL_NEW(&k->arena, fitline_summary, responses);
+    fitline_summary *summaries = FL_NEW(&copies->arena, fitline_summary, responses);
     fitline_estimate *estimates =
-        fitline_model_estimate(model, 0) ? FL_NEW(&k->arena, fitline_estimate, responses) : NULL;
-    const char **warnings = FL_NEW(&k->arena, const char *, model->warnings.count + 1);
-    if (k->arena.failed)
+        fitline_model_estimate(model, 0) ? FL_NEW(&copies->arena, fitline_estimate, responses) : NULL;
+    const char **warnings = FL_NEW(&copies->arena, const char *, model->warnings.count + 1);
+    if (copies->arena.failed)
         return;
     for (size_t r = 0; r < responses; r++) {
-        summaries[r] = keep_summary(k, model->summaries[r]);
+        summaries[r] = keep_summary(copies, model->summaries[r]);
         if (estimates)
-            estimates[r] = keep_estimate(k, *fitline_model_estimate(model, r));
+            estimates[r] = keep_estimate(copies, *fitline_model_estimate(model, r));
     }
     for (size_t i = 0; i < model->warnings.count; i++)
-        warnings[i] = keep_text(k, model->warnings.entries[i].text);
+        warnings[i] = keep_text(copies, model->warnings.entries[i].text);
     *group = (fitline_group){group->name, summaries, warnings, estimates, .has_fit = true};
 }
 
-void fl_keep_reason(fl_summary_copies *k, const char *reason, int64_t rows, int64_t incomplete,
+void fl_keep_reason(fl_summary_copies *copies, const char *reason, int64_t rows, int64_t incomplete,
                     fitline_group *group) {
     fitline_summary counts = {.n = rows, .n_dropped = incomplete};
-    group->summaries = keep_array(k, &counts, 1, sizeof counts);
-    group->warnings = keep_array(k, (const char *[]){keep_text(k, reason), NULL}, 2, sizeof(char *));
+    group->summaries = keep_array(copies, &counts, 1, sizeof counts);
+    group->warnings =
+        keep_array(copies, (const char *[]){keep_text(copies, reason), NULL}, 2, sizeof(char *));
 }
 
-/* The first `terms` of another group's summary, with no figures. */
+/* The first `terms` of another group's summary, with no statistics. */
 static fitline_summary blank_summary(fl_arena *arena, const fitline_summary *like, size_t terms,
                                      const fitline_summary *counts) {
     fitline_coefficient *coefficients = FL_NEW(arena, fitline_coefficient, terms);
@@ -132,6 +134,7 @@ static fitline_status describe_shared(fitline_model *shared, const fitline_model
     shared->estimator = one->estimator;
     shared->level = one->level;
     shared->errors = one->errors;
+    shared->shows_ratios = one->shows_ratios;
     shared->absorbed.label = one->absorbed.label;
     shared->solution = (fl_solution){.response_count = responses,
                                      .has_intercept = one->solution.has_intercept,

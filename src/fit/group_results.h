@@ -14,9 +14,9 @@ typedef struct {
 /* Freed with `owner`. NULL when memory runs out. */
 fl_summary_copies *fl_summary_copies_create(fl_arena *owner);
 
-void fl_keep_model(fl_summary_copies *k, const fitline_model *model, fitline_group *group);
+void fl_keep_model(fl_summary_copies *copies, const fitline_model *model, fitline_group *group);
 /* For a group that has no fit. */
-void fl_keep_reason(fl_summary_copies *k, const char *reason, int64_t rows, int64_t incomplete,
+void fl_keep_reason(fl_summary_copies *copies, const char *reason, int64_t rows, int64_t incomplete,
                     fitline_group *group);
 
 /* Once all are kept: gives blank summaries to those with no fit, and describes the model of them all. */

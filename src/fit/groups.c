@@ -11,6 +11,7 @@
 #include "fit/group_results.h"
 #include "fit/group_rows.h"
 #include "platform/parallel.h"
+#include "platform/progress.h"
 
 enum { MOST_GROUPS_IN_A_TASK = 256, FEWEST_TASKS = 64, GROUPS_WARNED_OF = 10 };
 
@@ -90,9 +91,10 @@ static fitline_status fit_group(const group_source *s, uint32_t code, fl_critica
         return fl_fail(error, FITLINE_BAD_DATA, "each of its rows lacks a value that the model needs");
     if (s->rows.cells)
         FL_TRY(fit_rows(s, code, known, out, error));
+    else if (s->plan.estimator == &fl_least_squares)
+        FL_TRY(fit_moments(s, code, known, out, error));
     else
-        FL_TRY(
-            (s->plan.estimator == &fl_least_squares ? fit_moments : fit_merged)(s, code, known, out, error));
+        FL_TRY(fit_merged(s, code, known, out, error));
     /* Its own table had neither the condition nor the incomplete rows. */
     fitline_model *model = *out;
     fl_learnt learnt = model->spec.learnt;
@@ -199,8 +201,7 @@ static fitline_status prepare_small_fits(fitting *f, fitline_error *error) {
 }
 
 static bool keep_going(void *context) {
-    const fitline_run *run = &((const fitting *)context)->run;
-    return !run->progress || run->progress(run->progress_context, 0, 0);
+    return fl_check_cancelled(&((const fitting *)context)->run, NULL) == FITLINE_OK;
 }
 
 static fitline_status fit_all(fitting *f, fl_arena *scratch, fitline_error *error) {

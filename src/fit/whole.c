@@ -125,7 +125,8 @@ fitline_status fitline_fit_columns(const char *formula, const fitline_data *data
     fitline_status status = fl_plan_for_data(&arena, &plan, data, error);
     if (status == FITLINE_OK)
         status = fl_schema_create(&arena, &plan.spec, data, &schema, error);
-    memset(is_named, false, data->column_count * sizeof *is_named);
+    if (data)
+        memset(is_named, false, data->column_count * sizeof *is_named);
     for (size_t i = 0, column; status == FITLINE_OK && i < schema.spec.column_count; i++)
         if ((status = fl_data_require(data, schema.spec.columns[i].name, &column, error)) == FITLINE_OK)
             is_named[column] = true;

@@ -95,6 +95,9 @@ fitline_status fl_refuse_date_arithmetic(const fl_syntax *syntax, const fl_node 
 
 /* ---- parts.c ---- */
 
+/* Whether the node calls factor(), under any of its names. */
+bool fl_declares_factor(const fl_node *node);
+
 /* The part that a name or a call stands for. */
 fitline_status fl_add_part(fl_binding *b, const fl_node *node, uint32_t *part);
 /* The term that a call of i() stands for. */
@@ -112,6 +115,11 @@ fitline_status fl_bind_curve(fl_binding *b);
 /* For a model with a family, once the terms are known: makes the left side one response, and maybe a factor.
  */
 fitline_status fl_bind_linked_response(fl_binding *b, const fl_node *left);
+
+/* ---- variables.c ---- */
+
+/* Fills the schema's variables and factors, once it has its terms. */
+fitline_status fl_bind_variables(fl_binding *b, const fl_node *first_response);
 
 /* ---- terms.c ---- */
 

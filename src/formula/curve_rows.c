@@ -22,8 +22,8 @@ fl_curve_reader fl_curve_reader_create(fl_arena *arena, const fl_reading *readin
                               .scratch = fl_vector(arena, depth * stride),
                               .ones = fl_vector(arena, parameters),
                               .inputs = FL_NEW(arena, const double *, parameters + curve->read_count)};
-    for (size_t j = 0; j < parameters && !arena->failed; j++)
-        reader.ones[j] = 1;
+    if (reader.ones)
+        fl_fill(reader.ones, 1, parameters);
     for (size_t c = 0; c < curve->read_count && !arena->failed; c++)
         reader.inputs[parameters + c] = reader.columns + c * stride;
     return reader;
@@ -80,9 +80,7 @@ fitline_status fl_evaluate_curve(const fl_curve_reader *reader, const fl_rows *r
             return fail_at(reader, rows, row, "the curve", error);
     if (!wants_jacobian)
         return FITLINE_OK;
-    double *seed = fl_tape_seed(&tape);
-    for (size_t row = 0; row < tape.rows; row++)
-        seed[row] = 1;
+    fl_fill(fl_tape_seed(&tape), 1, tape.rows);
     fl_clear(reader->jacobian, tape.variables * reader->stride);
     fl_tape_backward(&tape, reader->ones, rows->count, reader->jacobian);
     return FITLINE_OK;

@@ -15,7 +15,8 @@ static truth_spellings find_spellings(fl_levels *levels) {
         if (fl_read_truth((fl_cell){name->text, name->size, false}, &truth))
             counts[truth]++;
     }
-    return (truth_spellings){counts[false] + counts[true]<count, counts[false]> 1 || counts[true] > 1};
+    return (truth_spellings){.has_others = counts[false] + counts[true] != count,
+                             .is_ambiguous = counts[false] > 1 || counts[true] > 1};
 }
 
 void fl_accept_any_truths(const fl_factor *factor) {

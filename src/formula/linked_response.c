@@ -1,13 +1,12 @@
 /* The left side of a model with a family. */
-#include "formula/binding.h"
+#include "formula/transforms.h"
 
 static bool is_factor(const fl_binding *b, const fl_node *node) {
     size_t column = fl_column_of(b, node);
     if (column != FL_NO_COLUMN)
         return b->data->columns[column].kind == FL_TEXT &&
                (!b->data->columns[column].is_logical || b->schema->spec.response_form == FL_CLASS_RESPONSE);
-    return fl_node_is(node, FL_NODE_CALL, "factor") || fl_node_is(node, FL_NODE_CALL, "C") ||
-           fl_node_is(node, FL_NODE_CALL, "relevel");
+    return fl_declares_factor(node) || fl_is_labelled_cut(node) || fl_node_is(node, FL_NODE_CALL, "relevel");
 }
 
 fitline_status fl_bind_linked_response(fl_binding *b, const fl_node *left) {
@@ -37,29 +36,4 @@ fitline_status fl_bind_linked_response(fl_binding *b, const fl_node *left) {
                 return fl_formula_fail(b, left, "the response is also one of the terms");
     schema->class_part = part;
     return FITLINE_OK;
-}
-
-static bool is_coded(const fl_schema *schema, const fl_term *term) {
-    bool has_coding = term->count == 0;
-    for (size_t place = 0; place < term->count; place++) {
-        fl_part_kind kind = fl_term_part(schema, term, place)->kind;
-        has_coding |= kind == FL_CONTRASTS || kind == FL_ORTHOGONAL_POLYNOMIAL;
-    }
-    return has_coding;
-}
-
-fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema) {
-    fl_schema *coded = FL_NEW(arena, fl_schema, 1);
-    fl_term *terms = FL_NEW(arena, fl_term, schema->term_count + 1);
-    if (arena->failed)
-        return NULL;
-    *coded = *schema;
-    coded->terms = terms;
-    coded->term_count = 0;
-    for (size_t t = 0; t < schema->term_count; t++)
-        if (is_coded(schema, &schema->terms[t]))
-            terms[coded->term_count++] = schema->terms[t];
-    if (schema->class_part != FL_NONE)
-        terms[coded->term_count++] = (fl_term){.count = 1, .parts = {(uint32_t)schema->class_part}};
-    return coded;
 }

@@ -66,8 +66,7 @@ static bool list_crossed(const fl_binding *b, const fl_node *node, size_t depth,
     if (fl_node_is(node, FL_NODE_BINARY, ":") || fl_node_is(node, FL_NODE_BINARY, "^"))
         return depth < FL_MAX_CROSSED && list_crossed(b, node->left, depth + 1, list) &&
                list_crossed(b, node->right, depth + 1, list);
-    if ((fl_node_is(node, FL_NODE_CALL, "factor") || fl_node_is(node, FL_NODE_CALL, "C")) &&
-        fl_argument_count(node) == 1)
+    if (fl_declares_factor(node) && fl_argument_count(node) == 1)
         node = node->right;
     size_t column = fl_column_of(b, node);
     if (column == FL_NO_COLUMN || list->count == FL_MAX_CROSSED)

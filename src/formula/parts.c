@@ -36,7 +36,7 @@ static fitline_status read_polynomial(const fl_scope *scope, const fl_node *call
     return FITLINE_OK;
 }
 
-static bool declares_factor(const fl_node *node) {
+bool fl_declares_factor(const fl_node *node) {
     return is_call(node, "factor") || is_call(node, "C") || is_call(node, "as.factor");
 }
 
@@ -66,7 +66,7 @@ static fitline_status read_reference(const fl_scope *scope, const fl_node *call,
 
 /* The node is a factor, whether or not it says so. */
 static fitline_status read_as_factor(const fl_scope *scope, const fl_node *node, fl_part *part) {
-    if (declares_factor(node))
+    if (fl_declares_factor(node))
         return read_factor(scope, node, part);
     part->kind = FL_CONTRASTS;
     part->is_declared = true;
@@ -102,7 +102,7 @@ static fitline_status read_part(fl_binding *b, const fl_node *node, fl_part *par
         return read_polynomial(scope, node, part);
     if (is_call(node, "relevel"))
         return read_relevel(scope, node, part);
-    if (declares_factor(node))
+    if (fl_declares_factor(node))
         return read_factor(scope, node, part);
     const fl_node *base = without_wrapping(node);
     fl_column_view view;

@@ -7,7 +7,6 @@
 #include "base/spelling.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
-#include "data/lagged.h"
 #include "formula/crossing.h"
 
 enum { KEPT, INCOMPLETE, ABSENT };
@@ -25,7 +24,7 @@ struct fl_row_reader {
     double *own_decimals;
     uint32_t *own_codes;
     bool compares_text;
-    uint8_t *fates;
+    uint8_t *states;
     const bool *is_absent; /* may be NULL */
     uint32_t *origins;
     double *computed, *values, *weights, *program_scratch;
@@ -34,83 +33,26 @@ struct fl_row_reader {
     uint32_t *key_codes[FL_KEY_COUNT], *incomplete_groups;
 };
 
-/* A table may have a column such as lag(x, 1) ready made: a group's does, and so do the rows of a forecast.
- */
-static fitline_status find_column(const fl_input *input, const fitline_data *data, fl_field *field,
-                                  fitline_error *error) {
-    bool is_made = input->source && fl_data_find(data, input->name) == FL_NO_COLUMN;
-    field->lag = is_made ? field->lag : 0;
-    return fl_data_require(data, is_made ? input->source : input->name, &field->column, error);
-}
-
-static fitline_status prepare_lags(fl_reading *reading, const fitline_data *data, const fitline_run *run,
-                                   fitline_error *error) {
-    const fl_schema *schema = reading->schema;
-    if (!fl_has_lagged_field(reading->fields, reading->field_count))
-        return FITLINE_OK;
-    reading->panel = schema->panel;
-    for (size_t i = 0; i < schema->panel.unit_count + schema->panel.has_time; i++)
-        FL_TRY(fl_data_require(data, schema->panel_names[i], &reading->panel.columns[i], error));
-    return fl_data_allow_lags((fitline_data *)data, run, error); /* its columns and rows stay as they are */
-}
-
-fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
-                                 unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
-                                 fitline_error *error) {
-    *reading = (fl_reading){.schema = schema,
-                            .uses = uses,
-                            .fields = FL_NEW(arena, fl_field, schema->input_count),
-                            .inputs = FL_NEW(arena, size_t, schema->input_count),
-                            .factor_numbers = FL_NEW(arena, fl_number_codes *, schema->factor_count)};
-    for (size_t f = 0; f < schema->factor_count && !arena->failed; f++)
-        reading->factor_numbers[f] = fl_number_codes_create(arena, &schema->factors[f]);
-    for (size_t key = 0; key < FL_KEY_COUNT; key++)
-        reading->key_numbers[key] = fl_number_codes_create(arena, &schema->keys[key]);
-    FL_TRY(fl_arena_status(arena, error));
-    for (size_t i = 0; i < schema->input_count; i++) {
-        const fl_input *input = &schema->inputs[i];
-        if (!(input->uses & uses))
-            continue;
-        fl_field *field = &reading->fields[reading->field_count];
-        reading->inputs[reading->field_count++] = i;
-        *field = input->field;
-        field->is_settled |= is_settled;
-        FL_TRY(find_column(input, data, field, error));
-        field->is_logical |= field->kind == FL_NUMBER && data->columns[field->column].is_logical;
-        int bits = data->columns[field->column].narrow_bits;
-        if (bits && !reading->narrow_bits)
-            reading->narrow_bits = FL_NEW(arena, int, schema->input_count);
-        if (reading->narrow_bits)
-            reading->narrow_bits[i] = field->kind == FL_NUMBER ? bits : 0;
-    }
-    FL_TRY(fl_arena_status(arena, error));
-    FL_TRY(prepare_lags(reading, data, run, error));
-    return fl_kernels_select(run, &reading->kernels, error);
-}
-
-void fl_reading_skip_keys(fl_reading *reading) {
-    for (size_t f = 0; f < reading->field_count; f++) {
-        size_t keys = 0;
-        for (const fl_factor *key = reading->schema->keys; key < reading->schema->keys + FL_KEY_COUNT; key++)
-            keys += key->label && key->text_input == reading->inputs[f];
-        reading->fields[f].is_only_checked =
-            !reading->fields[f].is_logical && keys == reading->schema->inputs[reading->inputs[f]].readers;
-    }
-}
-
-fl_pass fl_reading_pass(const fl_reading *reading, const fitline_run *run) {
-    return (fl_pass){.fields = reading->fields,
-                     .field_count = reading->field_count,
-                     .panel = reading->panel,
-                     .run = run,
-                     .kernels = reading->kernels};
-}
-
 static void note_program(fl_row_reader *reader, const fl_program *program, size_t *depth) {
     const fl_input *inputs = reader->reading->schema->inputs;
     *depth = fl_max(*depth, program->depth);
     for (const fl_instruction *step = program->steps; step && step < program->steps + program->count; step++)
         reader->compares_text |= step->op == FL_OP_INPUT && inputs[step->input].field.kind == FL_TEXT;
+}
+
+/* Returns the depth of the deepest. */
+static size_t note_programs(fl_row_reader *reader) {
+    const fl_schema *schema = reader->reading->schema;
+    size_t depth = 0;
+    note_program(reader, &schema->where, &depth);
+    note_program(reader, &schema->weights, &depth);
+    for (size_t v = 0; v < schema->variable_count; v++)
+        note_program(reader, &schema->variables[v].program, &depth);
+    for (size_t f = 0; f < schema->factor_count; f++)
+        note_program(reader, &schema->factors[f].program, &depth);
+    for (size_t s = 0; s < schema->statistic_count; s++)
+        note_program(reader, &schema->statistics[s].program, &depth);
+    return depth;
 }
 
 static bool is_coded(const fl_row_reader *reader, size_t key) {
@@ -138,7 +80,7 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                         .largest = FL_NEW(arena, double, inputs),
                         .own_numbers = fl_arena_scratch(arena, inputs * stride, sizeof(double)),
                         .own_codes = fl_arena_scratch(arena, inputs * stride, sizeof(uint32_t)),
-                        .fates = FL_NEW(arena, uint8_t, stride),
+                        .states = FL_NEW(arena, uint8_t, stride),
                         .origins = FL_NEW(arena, uint32_t, stride),
                         .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
                         .values = FL_NEW(arena, double, stride),
@@ -152,22 +94,13 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
     }
     reader->rows.inputs = reader->numbers;
     reader->rows.local_times = reader->local_times;
-    size_t depth = 0;
-    note_program(reader, &schema->where, &depth);
-    note_program(reader, &schema->weights, &depth);
-    reader->weights = fl_is_weighted(schema) ? FL_NEW(arena, double, stride) : NULL;
-    for (size_t v = 0; v < schema->variable_count; v++)
-        note_program(reader, &schema->variables[v].program, &depth);
-    for (size_t f = 0; f < schema->factor_count; f++)
-        note_program(reader, &schema->factors[f].program, &depth);
-    for (size_t s = 0; s < schema->statistic_count; s++)
-        note_program(reader, &schema->statistics[s].program, &depth);
+    reader->weights = fl_is_weighted(schema) ? fl_vector(arena, stride) : NULL;
     for (size_t key = 0; key < FL_KEY_COUNT; key++)
         if (is_coded(reader, key))
             reader->rows.keys[key] = reader->key_codes[key] = FL_NEW(arena, uint32_t, stride);
     if (is_coded(reader, FL_GROUP_KEY))
         reader->rows.incomplete_groups = reader->incomplete_groups = FL_NEW(arena, uint32_t, stride);
-    reader->program_scratch = FL_NEW(arena, double, depth *stride);
+    reader->program_scratch = fl_vector(arena, note_programs(reader) * stride);
     return reader;
 }
 
@@ -230,7 +163,7 @@ static bool lacks_a_code(const uint32_t *codes, size_t count) {
 /* These four return, or set, whether they left any row out. */
 static bool mark_incomplete(fl_row_reader *reader, size_t count) {
     const fl_reading *reading = reader->reading;
-    uint8_t *restrict fates = reader->fates;
+    uint8_t *restrict states = reader->states;
     bool has_gaps = false;
     for (size_t f = 0; f < reading->field_count; f++) {
         size_t input = reading->inputs[f];
@@ -241,10 +174,10 @@ static bool mark_incomplete(fl_row_reader *reader, size_t count) {
         if (codes && lacks_a_code(codes, count)) {
             has_gaps = true;
             for (size_t row = 0; row < count; row++)
-                fates[row] |= codes[row] == FL_NO_LEVEL;
+                states[row] |= codes[row] == FL_NO_LEVEL;
         } else if (!codes && isnan(reader->largest[input] = reading->kernels->largest(numbers, count))) {
             has_gaps = true;
-            reading->kernels->mark_missing(numbers, count, fates);
+            reading->kernels->mark_missing(numbers, count, states);
         }
     }
     return has_gaps;
@@ -260,7 +193,7 @@ static bool mark_out_of_bounds(fl_row_reader *reader, size_t count) {
             continue;
         run(reader, &bounds->program, count, reader->values);
         for (size_t row = 0; row < count; row++)
-            any |= reader->fates[row] |= values[row] == 1 ? INCOMPLETE : KEPT;
+            any |= reader->states[row] |= values[row] == 1 ? INCOMPLETE : KEPT;
     }
     return any != KEPT;
 }
@@ -268,7 +201,7 @@ static bool mark_out_of_bounds(fl_row_reader *reader, size_t count) {
 static bool mark_absent(fl_row_reader *reader, size_t count) {
     const bool *is_absent = reader->is_absent;
     for (size_t row = 0; is_absent && row < count; row++)
-        reader->fates[row] = is_absent[row] ? ABSENT : reader->fates[row];
+        reader->states[row] = is_absent[row] ? ABSENT : reader->states[row];
     return is_absent != NULL;
 }
 
@@ -282,7 +215,7 @@ static bool mark_unwanted(fl_row_reader *reader, size_t count) {
         return false;
     run(reader, where, count, reader->values);
     for (size_t row = 0; row < count; row++)
-        reader->fates[row] = reader->values[row] == 1 ? reader->fates[row] : ABSENT;
+        reader->states[row] = reader->values[row] == 1 ? reader->states[row] : ABSENT;
     return true;
 }
 
@@ -306,13 +239,13 @@ static fitline_status mark_weightless(fl_row_reader *reader, const fl_block *blo
                                       fitline_error *error) {
     const double *weights = reader->rows.weights;
     for (size_t row = 0; row < block->rows; row++) {
-        if ((weights[row] > 0 && weights[row] < INFINITY) || reader->fates[row] == ABSENT ||
-            (isnan(weights[row]) && reader->fates[row] == INCOMPLETE))
+        if ((weights[row] > 0 && weights[row] < INFINITY) || reader->states[row] == ABSENT ||
+            (isnan(weights[row]) && reader->states[row] == INCOMPLETE))
             continue;
         if (weights[row] != 0)
             return fail_weight(reader, row, error);
         if (reader->reading->uses & FL_RESPONDS) {
-            reader->fates[row] = ABSENT;
+            reader->states[row] = ABSENT;
             *has_gaps = true;
         }
     }
@@ -333,8 +266,8 @@ static void close_gaps(fl_row_reader *reader, size_t block_rows) {
     size_t count = 0, incomplete = 0;
     for (size_t row = 0; row < block_rows; row++) {
         origins[count] = (uint32_t)row;
-        count += reader->fates[row] == KEPT;
-        incomplete += reader->fates[row] == INCOMPLETE;
+        count += reader->states[row] == KEPT;
+        incomplete += reader->states[row] == INCOMPLETE;
     }
     reader->rows.count = count;
     reader->rows.incomplete = incomplete;
@@ -449,8 +382,8 @@ static bool mark_omitted(fl_row_reader *reader, size_t count) {
         const fl_absorbed_codes levels = reading->omitted[f];
         const uint32_t *codes = reader->key_codes[FL_ABSORBED_KEY + f];
         for (size_t row = 0; levels.is_omitted && row < count; row++)
-            if (codes[row] < levels.count && levels.is_omitted[codes[row]] && reader->fates[row] == KEPT) {
-                reader->fates[row] = ABSENT;
+            if (codes[row] < levels.count && levels.is_omitted[codes[row]] && reader->states[row] == KEPT) {
+                reader->states[row] = ABSENT;
                 has_gaps = true;
             }
     }
@@ -460,10 +393,10 @@ static bool mark_omitted(fl_row_reader *reader, size_t count) {
 static void close_gaps_of_key(fl_row_reader *reader, size_t key, size_t count) {
     uint32_t *codes = reader->key_codes[key];
     for (size_t row = 0, kept = 0, incomplete = 0; row < count; row++) {
-        if (key == FL_GROUP_KEY && reader->fates[row] == INCOMPLETE)
+        if (key == FL_GROUP_KEY && reader->states[row] == INCOMPLETE)
             reader->incomplete_groups[incomplete++] = codes[row];
         codes[kept] = codes[row];
-        kept += reader->fates[row] == KEPT;
+        kept += reader->states[row] == KEPT;
     }
 }
 
@@ -479,7 +412,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     rows->incomplete = 0;
     rows->origins = NULL;
     take_cells(reader, block);
-    memset(reader->fates, KEPT, block->rows);
+    memset(reader->states, KEPT, block->rows);
     bool has_gaps = mark_incomplete(reader, block->rows);
     has_gaps |= mark_out_of_bounds(reader, block->rows);
     has_gaps |= mark_unwanted(reader, block->rows);

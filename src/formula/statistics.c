@@ -59,7 +59,7 @@ static const char *label_for(fl_arena *arena, fl_text *label, const fl_node *of)
     return fl_text_finish(label, arena);
 }
 
-fitline_status fl_need_moments(const fl_scope *scope, const fl_node *of, const double **values) {
+static fitline_status need_moments(const fl_scope *scope, const fl_node *of, const double **values) {
     fl_text label = {0};
     fl_text_add(&label, "mean, sd and count");
     fl_statistic statistic = {.label = label_for(scope->binding->arena, &label, of),
@@ -106,7 +106,7 @@ fitline_status fl_compile_mean_or_sd(fl_scope *scope, fl_compiler *c, const fl_n
     const fl_node *of;
     const double *moments;
     FL_TRY(read_summary(scope, call, &of));
-    FL_TRY(fl_need_moments(scope, of, &moments));
+    FL_TRY(need_moments(scope, of, &moments));
     size_t place = fl_node_is(call, FL_NODE_CALL, "mean") ? FL_LEARNT_MEAN : FL_LEARNT_SD;
     return fl_emit_constant(c, moments ? moments[place] : NAN, call);
 }
@@ -145,7 +145,7 @@ fitline_status fl_compile_scale(fl_scope *scope, fl_compiler *c, const fl_node *
     FL_TRY(read_scale_argument(scope, values[2], 1, &learns_scale, &scale));
     const double *moments = NULL;
     if (learns_centre || learns_scale)
-        FL_TRY(fl_need_moments(scope, values[0], &moments));
+        FL_TRY(need_moments(scope, values[0], &moments));
     if (moments && learns_centre)
         centre = moments[FL_LEARNT_MEAN];
     if (moments && learns_scale) { /* the root mean square about the centre, with divisor n - 1 */

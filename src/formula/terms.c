@@ -393,3 +393,28 @@ fitline_status fl_expand_terms(fl_binding *b, const fl_sections *sections) {
     fl_arena_free(&e.scratch);
     return status;
 }
+
+static bool is_coded(const fl_schema *schema, const fl_term *term) {
+    bool has_coding = term->count == 0;
+    for (size_t place = 0; place < term->count; place++) {
+        fl_part_kind kind = fl_term_part(schema, term, place)->kind;
+        has_coding |= kind == FL_CONTRASTS || kind == FL_ORTHOGONAL_POLYNOMIAL;
+    }
+    return has_coding;
+}
+
+fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema) {
+    fl_schema *coded = FL_NEW(arena, fl_schema, 1);
+    fl_term *terms = FL_NEW(arena, fl_term, schema->term_count + 1);
+    if (arena->failed)
+        return NULL;
+    *coded = *schema;
+    coded->terms = terms;
+    coded->term_count = 0;
+    for (size_t t = 0; t < schema->term_count; t++)
+        if (is_coded(schema, &schema->terms[t]))
+            terms[coded->term_count++] = schema->terms[t];
+    if (schema->class_part != FL_NONE)
+        terms[coded->term_count++] = (fl_term){.count = 1, .parts = {(uint32_t)schema->class_part}};
+    return coded;
+}

@@ -34,9 +34,7 @@ void fl_sort_numbers(fl_numbers *numbers);
 /* Whether the node calls a function that may need a statistic of the rows kept. */
 bool fl_may_be_learnt(const fl_node *node);
 
-/* These give *values as NULL, and note the statistic in the schema, if it has yet to be learnt. */
-fitline_status fl_need_moments(const fl_scope *scope, const fl_node *of, const double **values);
-/* Of the values from `low` to `high`. */
+/* Of the values from `low` to `high`. If they have yet to be learnt, it notes that and gives NULL. */
 fitline_status fl_need_quantiles(const fl_scope *scope, const fl_node *of, const fl_numbers *probabilities,
                                  double low, double high, double **values);
 

@@ -24,7 +24,8 @@ bool fl_is_plain_fit(const fitline_model *model) {
         if (fit->statistics.method || fit->meat.matrix.hi || !isfinite(fit->residual_norm))
             return false;
     return model->errors == FITLINE_CLASSICAL && model->warnings.count == 0 && !model->shows_covariance &&
-           solution->inverse_factor.hi && fl_count_kept(solution) == solution->column_count;
+           !model->summaries->effects && solution->inverse_factor.hi &&
+           fl_count_kept(solution) == solution->column_count;
 }
 
 static size_t response_start(size_t columns, size_t response) {
@@ -95,7 +96,7 @@ fitline_status fl_read_plain_fit(const double *record, const fl_design *design, 
     }
     for (size_t j = 0; j < columns; j++) {
         if (factor_row(record, solution, j).hi[j] == 0)
-            return fl_fail(error, FITLINE_BAD_DATA, "a group's root is singular");
+            return fl_fail(error, FITLINE_BAD_DATA, "a group's inverse factor is singular");
         copy_words(fl_dd_from(solution->inverse_factor, j * solution->stride),
                    factor_row(record, solution, j), j + 1);
     }

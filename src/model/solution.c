@@ -84,7 +84,7 @@ fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t colum
 
 fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error) {
     return fl_fail(error, FITLINE_BAD_DATA,
-                   "the figures for %s are too large or too small for a double; rescale it",
+                   "the estimates for %s are too large or too small for a double; rescale it",
                    fl_show(solution->names[column]).text);
 }
 

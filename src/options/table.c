@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "data/cell.h"
 
 #define AT(member)                                                                                           \
     { offsetof(fitline_settings, member), sizeof(__typeof__(((fitline_settings *)0)->member)) }
@@ -390,7 +391,7 @@ static const fl_option_section sections[] = {
 int fl_place_of_word(const char *words, char separator, const char *word) {
     for (int place = 0; words; place++) {
         size_t same = 0;
-        while (word[same] && word[same] != separator && words[same] == fl_lower_ascii(word[same]))
+        while (word[same] && word[same] != separator && words[same] == fl_lower(word[same]))
             same++;
         if (!word[same] && (!words[same] || words[same] == separator))
             return place;

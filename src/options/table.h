@@ -63,10 +63,6 @@ enum { FL_MOST_OPTIONS = 256 };
 /* Lists the options of a command, or of all if that is NULL, and returns their number. */
 size_t fl_list_options(const char *command, fl_listed_option listed[FL_MOST_OPTIONS]);
 
-static inline char fl_lower_ascii(char letter) {
-    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-}
-
 /* The place of `word`, in any letter case, among words that `separator` parts; or -1. */
 int fl_place_of_word(const char *words, char separator, const char *word);
 

@@ -7,11 +7,6 @@
 
 enum { FLUSHED_BYTES = 1 << 16 };
 
-static void add_cell(fl_text *out, const char *text) {
-    fl_text_add_csv_cell(out, text, strlen(text));
-    fl_text_add(out, ",");
-}
-
 /* The largest factor is numbered last, and has no reference. */
 static const char *role_of(const fitline_model *model, size_t f, size_t level, double effect) {
     const fl_coding *coding = &model->solution.coding;
@@ -31,11 +26,11 @@ static fitline_status write_model(const fitline_model *model, const char *group,
                 double effect;
                 const char *name = fitline_model_effect(model, r, listed++, &effect);
                 if (group)
-                    add_cell(out, group);
+                    fl_text_add_leading_cell(out, group);
                 if (model->solution.response_count > 1)
-                    add_cell(out, model->solution.responses[r].label);
-                add_cell(out, model->absorbed.factors[f].term);
-                add_cell(out, name);
+                    fl_text_add_leading_cell(out, model->solution.responses[r].label);
+                fl_text_add_leading_cell(out, model->absorbed.factors[f].term);
+                fl_text_add_leading_cell(out, name);
                 if (isfinite(effect))
                     fl_text_add_number(out, effect);
                 fl_text_format(out, ",%s\n", role_of(model, f, fl_first_level(coding, f) + i, effect));
@@ -48,11 +43,14 @@ static fitline_status write_model(const fitline_model *model, const char *group,
 static fitline_status write_groups(const fitline_groups *groups, fl_text *out, const fitline_writer *writer,
                                    fitline_error *error) {
     for (size_t i = 0; i < groups->count; i++) {
-        const fitline_model *model;
         if (!groups->groups[i].has_fit)
             continue;
-        FL_TRY(fitline_groups_model(groups, i, &model, error));
-        FL_TRY(write_model(model, groups->groups[i].name, out, writer, error));
+        const fitline_model *model;
+        fitline_model *own;
+        FL_TRY(fl_borrow_group_model(groups, i, &model, &own, error));
+        fitline_status status = write_model(model, groups->groups[i].name, out, writer, error);
+        fitline_model_destroy(own);
+        FL_TRY(status);
     }
     return FITLINE_OK;
 }

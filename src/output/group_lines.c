@@ -4,8 +4,9 @@
 #include "base/csv_cell.h"
 #include "base/unicode.h"
 #include "output/summary.h"
+#include <math.h>
 
-enum { CSV_STATISTICS = 9 };
+enum { CSV_STATISTICS = 9, CSV_RATIOS = 3 };
 
 static const fitline_estimate *estimate_of(const fitline_group *group, size_t response) {
     return group->estimates ? &group->estimates[response] : NULL;
@@ -30,30 +31,36 @@ void fl_text_add_groups(fl_text *out, const fl_group_run *run) {
     }
 }
 
-static void add_cell(fl_text *out, const char *text) {
-    fl_text_add_csv_cell(out, text, strlen(text));
-    fl_text_add(out, ",");
-}
-
 static void add_csv_summary(fl_number_batch *batch, const char *group, const fitline_summary *summary,
                             bool names_response) {
     for (size_t k = 0; k < summary->coefficient_count; k++) {
         const fitline_coefficient *c = &summary->coefficients[k];
         if (group)
-            add_cell(&batch->text, group);
+            fl_text_add_leading_cell(&batch->text, group);
         if (names_response)
-            add_cell(&batch->text, summary->response);
-        add_cell(&batch->text, c->term);
+            fl_text_add_leading_cell(&batch->text, summary->response);
+        fl_text_add_leading_cell(&batch->text, c->term);
         const double statistics[CSV_STATISTICS] = {c->estimate,        c->std_error,   c->t_value,
                                                    c->p_value,         c->conf_low,    c->conf_high,
                                                    (double)summary->n, summary->sigma, summary->r_squared};
-        memcpy(fl_number_batch_add(batch), statistics, sizeof statistics);
+        double *row = memcpy(fl_number_batch_add(batch), statistics, sizeof statistics);
+        const double logs[CSV_RATIOS] = {c->estimate, c->conf_low, c->conf_high};
+        for (size_t i = 0; batch->width > CSV_STATISTICS && i < CSV_RATIOS; i++)
+            row[CSV_STATISTICS + i] = exp(logs[i]);
         fl_text_add(&batch->text, "\n");
     }
 }
 
+void fl_text_add_csv_heading(fl_text *out, const fitline_groups *groups) {
+    fl_text_format(
+        out, "%s%sterm,estimate,std_error,t_value,p_value,conf_low,conf_high,n,sigma,r_squared%s\n",
+        groups->groups->name ? "group," : "", fitline_groups_response_count(groups) > 1 ? "response," : "",
+        groups->shared->shows_ratios ? ",ratio,ratio_low,ratio_high" : "");
+}
+
 void fl_text_add_groups_csv(fl_text *out, const fl_group_run *run) {
-    fl_number_batch batch = {run->kernels, run->powers, CSV_STATISTICS, "", .out = out};
+    size_t width = CSV_STATISTICS + (run->groups->shared->shows_ratios ? CSV_RATIOS : 0);
+    fl_number_batch batch = {run->kernels, run->powers, width, "", .out = out};
     size_t responses = fitline_groups_response_count(run->groups);
     for (size_t i = run->first; i < run->end; i++)
         for (size_t r = 0; r < responses; r++)

@@ -84,9 +84,7 @@ fitline_status fitline_groups_write_csv(const fitline_groups *groups, const fitl
     report r = {.groups = groups, .add_groups = fl_text_add_groups_csv, .writer = writer};
 
     fl_text head = {0};
-    fl_text_format(
-        &head, "%s%sterm,estimate,std_error,t_value,p_value,conf_low,conf_high,n,sigma,r_squared\n",
-        groups->groups->name ? "group," : "", fitline_groups_response_count(groups) > 1 ? "response," : "");
+    fl_text_add_csv_heading(&head, groups);
     return write_all(&r, run, &head, &(fl_text){0}, error);
 }
 

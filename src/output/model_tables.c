@@ -48,16 +48,9 @@ static fl_table findings_table(const fitline_model *model, const fitline_summary
 
 static void add_summary(document *d, const fitline_summary *s) {
     add_table(d, NULL, with_fit(d, s, fl_coefficient_table(d->model, s)));
-    if (s->effects)
-        add_table(d, FL_EFFECTS_TITLE, fl_effect_table(d->model, s));
-    if (s->test)
-        add_table(d, "Test", fl_test_table(s));
-    if (s->test && s->test->df == 1)
-        add_table(d, NULL, fl_contrast_table(s->test, d->model->level));
-    if (s->anova)
-        add_table(d, fl_anova_title(s), fl_anova_table(s));
-    if (s->covariance)
-        add_table(d, "Covariance of the estimates", fl_covariance_table(s));
+    fl_titled_table tables[FL_MOST_OPTIONAL_TABLES];
+    for (size_t i = 0, count = fl_list_optional_tables(d->model, s, tables); i < count; i++)
+        add_table(d, tables[i].title, tables[i].table);
     if (s->diagnostics)
         add_table(d, "Diagnostics", findings_table(d->model, s));
     if (s->diagnostics && s->diagnostics->vif_count > 1)

@@ -20,4 +20,9 @@ fl_number_text fl_show_p_value(double p);
 /* With grouped digits: "1,250". It must not be negative. */
 fl_number_text fl_show_count(int64_t count);
 
+/* The ending of the noun after a count. */
+static inline const char *fl_plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 #endif

@@ -6,6 +6,7 @@
 #include "base/digits.h"
 #include "base/unicode.h"
 #include "estimators/descent/regression.h"
+#include "output/number_text.h"
 
 enum { ROWS_AT_EACH_END = 20 };
 
@@ -27,7 +28,7 @@ void fl_add_objective_heading(fl_text *out, const fitline_objective *objective) 
         fl_text_format(out, "%s of ", objective->value_name);
     fl_text_add_printable(out, objective->title, strlen(objective->title));
     if (r)
-        fl_text_format(out, ", on %" PRId64 " row%s", r->row_count, r->row_count == 1 ? "" : "s");
+        fl_text_format(out, ", on %" PRId64 " row%s", r->row_count, fl_plural(r->row_count));
     if (r && r->dropped_count)
         fl_text_format(out, " (%" PRId64 " more left out for missing values)", r->dropped_count);
     if (r)

@@ -7,7 +7,7 @@
 #include "inference/predictor.h"
 #include "output/json_writer.h"
 
-typedef struct stream stream;
+typedef enum { AS_DOUBLES, AS_CSV, AS_JSON } row_format;
 
 /* One row's values. `block` is NULL for a blank row. */
 typedef struct {
@@ -19,11 +19,9 @@ typedef struct {
     fl_number_batch *batch; /* for JSON output; may be NULL */
 } predicted_row;
 
-typedef void row_writer(const stream *s, const predicted_row *row, fl_text *out);
-
-struct stream {
+typedef struct {
     fl_predictor predictor;
-    row_writer *add_row;
+    row_format format;
     const fitline_writer *writer;
     size_t *kept, kept_columns;
     fl_powers_of_ten powers;
@@ -31,7 +29,7 @@ struct stream {
     fl_text blank_row;
     int64_t waiting_blanks; /* written only if data follows */
     fitline_predict_counts counts;
-};
+} stream;
 
 typedef struct {
     fl_text text;
@@ -47,10 +45,6 @@ typedef struct {
     uint32_t *row_ends;
     fl_number_batch batch;
 } stream_scratch;
-
-static void add_array_row(const stream *s, const predicted_row *row, fl_text *out) {
-    fl_text_add_bytes(out, (const char *)row->values, s->predictor.width * sizeof(double));
-}
 
 static bool has_classes(const stream *s) {
     return fl_is_multinomial(s->predictor.model->solution.family);
@@ -69,10 +63,10 @@ static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out)
         row->block->copy_row(row->block, row->row, out);
     else
         fl_text_repeat(out, ',', s->kept_columns);
-    const char *likeliest = has_classes(s) ? likeliest_class(s, row->values) : NULL;
-    if (likeliest)
-        fl_text_add_csv_cell(out, likeliest, strlen(likeliest));
-    fl_text_repeat(out, ',', has_classes(s));
+    if (has_classes(s)) {
+        const char *likeliest = likeliest_class(s, row->values);
+        fl_text_add_leading_cell(out, likeliest ? likeliest : "");
+    }
     fl_text_add_bytes(out, row->csv, row->csv_size);
 }
 
@@ -125,6 +119,15 @@ static void add_json_row(const stream *s, const predicted_row *row, fl_text *out
     fl_json_close_object(&json);
 }
 
+static void add_row(const stream *s, const predicted_row *row, fl_text *out) {
+    if (s->format == AS_CSV)
+        add_csv_row(s, row, out);
+    else if (s->format == AS_JSON)
+        add_json_row(s, row, out);
+    else
+        fl_text_add_bytes(out, (const char *)row->values, s->predictor.width * sizeof(double));
+}
+
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     const stream *s = context;
     stream_scratch *scratch = FL_NEW(arena, stream_scratch, 1);
@@ -163,7 +166,7 @@ static void add_row_or_blank(const stream *s, const predicted_row *row, stream_p
     fl_text *out = row->batch ? &row->batch->text : &part->text;
     for (; part->trailing_blanks > 0; part->trailing_blanks--, part->counts.rows++)
         fl_text_add_bytes(out, s->blank_row.bytes, s->blank_row.size);
-    s->add_row(s, row, out);
+    add_row(s, row, out);
     part->counts.rows++;
 }
 
@@ -174,8 +177,8 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     stream_part *part = argument;
     predicted_row row = {.block = block};
     FL_TRY(fl_predict_block(scratch->space, block, &row.values, &part->counts, error));
-    bool is_csv = s->add_row == add_csv_row;
-    bool has_text = s->add_row == add_json_row || s->kept_columns || (is_csv && has_classes(s));
+    bool is_csv = s->format == AS_CSV;
+    bool has_text = s->format == AS_JSON || s->kept_columns || (is_csv && has_classes(s));
     if (!has_text && !block->is_blank && !part->trailing_blanks) {
         if (is_csv)
             add_csv_values(s, row.values, block->rows, scratch->row_ends, &part->text);
@@ -191,7 +194,7 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     if (scratch->csv.failed)
         return fl_no_memory(error);
     scratch->batch.out = &part->text;
-    row.batch = s->add_row == add_json_row ? &scratch->batch : NULL;
+    row.batch = s->format == AS_JSON ? &scratch->batch : NULL;
     for (; row.row < block->rows; row.row++, row.values += s->predictor.width) {
         if (is_csv) {
             size_t start = row.row ? scratch->row_ends[row.row - 1] : 0;
@@ -214,7 +217,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     if (s->counts.rows == 0) {
         s->waiting_blanks = 0;
         FL_TRY(fl_text_flush(&s->head, s->writer, error));
-        if (s->add_row == add_json_row && part->text.size)
+        if (s->format == AS_JSON && part->text.size)
             memmove(part->text.bytes, part->text.bytes + 1, --part->text.size);
     }
     for (; s->waiting_blanks > 0; s->waiting_blanks--, s->counts.rows++) {
@@ -235,8 +238,7 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
     for (const fl_column *column = data->columns; s->kept && column < data->columns + data->column_count;
          column++)
         if (column->name) {
-            fl_text_add_csv_cell(&s->head, column->name, column->is_row_names ? 0 : strlen(column->name));
-            fl_text_add(&s->head, ",");
+            fl_text_add_leading_cell(&s->head, column->is_row_names ? "" : column->name);
             s->kept[s->kept_columns++] = (size_t)(column - data->columns);
         }
     size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
@@ -256,15 +258,15 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
 static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model *model, fitline_data *data,
                                  const fitline_predict_options *options, fitline_error *error) {
     FL_TRY(fl_predictor_create(arena, model, data, options, FL_PREDICTS, &s->predictor, error));
-    if (options->keep_columns && (s->add_row != add_csv_row || data->arrays))
+    if (options->keep_columns && (s->format != AS_CSV || data->arrays))
         return fl_fail(error, FITLINE_BAD_CALL,
                        "the input's columns can be kept only from a file, in CSV output");
-    if (s->add_row != add_array_row)
+    if (s->format != AS_DOUBLES)
         fl_powers_of_ten_fill(&s->powers);
-    if (s->add_row == add_csv_row)
+    if (s->format == AS_CSV)
         begin_csv(s, data, options->keep_columns, arena);
     fl_json json = {.out = &s->head, .layout = FL_JSON_RECORDS};
-    if (s->add_row == add_json_row) {
+    if (s->format == AS_JSON) {
         fl_json_open_object(&json, NULL);
         fl_json_open_array(&json, "predictions");
     }
@@ -272,8 +274,8 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < s->predictor.width; i++)
         missing[i] = NAN;
-    s->add_row(s, &(predicted_row){.values = missing}, &s->blank_row);
-    if (s->add_row == add_csv_row)
+    add_row(s, &(predicted_row){.values = missing}, &s->blank_row);
+    if (s->format == AS_CSV)
         add_csv_values(s, missing, 1, &(uint32_t){0}, &s->blank_row);
     if (s->blank_row.failed)
         return fl_no_memory(error);
@@ -283,7 +285,7 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
     pass.copied_count = s->kept_columns;
     pass.consumer = (fl_consumer){s, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
     FL_TRY(data->pass(data, &pass, error));
-    if (s->add_row == add_json_row) {
+    if (s->format == AS_JSON) {
         json.has_values = s->counts.rows > 0;
         fl_json_close_array(&json);
         fl_json_close_object(&json);
@@ -292,11 +294,11 @@ static fitline_status run_stream(stream *s, fl_arena *arena, const fitline_model
 }
 
 static fitline_status predict(const fitline_model *model, fitline_data *data,
-                              const fitline_predict_options *options, row_writer *add_row,
+                              const fitline_predict_options *options, row_format format,
                               const fitline_writer *writer, fitline_predict_counts *counts,
                               fitline_error *error) {
     fl_arena arena = {0};
-    stream s = {.add_row = add_row, .writer = writer};
+    stream s = {.format = format, .writer = writer};
     fitline_status status =
         run_stream(&s, &arena, model, data, options ? options : &(fitline_predict_options){0}, error);
     if (counts)
@@ -311,14 +313,13 @@ fitline_status fitline_predict_write(const fitline_model *model, fitline_data *d
                                      const fitline_predict_options *options, fitline_format format,
                                      const fitline_writer *writer, fitline_predict_counts *counts,
                                      fitline_error *error) {
-    return predict(model, data, options, format == FITLINE_JSON ? add_json_row : add_csv_row, writer, counts,
-                   error);
+    return predict(model, data, options, format == FITLINE_JSON ? AS_JSON : AS_CSV, writer, counts, error);
 }
 
 fitline_status fitline_predict_stream(const fitline_model *model, fitline_data *data,
                                       const fitline_predict_options *options, const fitline_writer *writer,
                                       fitline_predict_counts *counts, fitline_error *error) {
-    return predict(model, data, options, add_array_row, writer, counts, error);
+    return predict(model, data, options, AS_DOUBLES, writer, counts, error);
 }
 
 typedef struct {
@@ -346,7 +347,7 @@ fitline_status fitline_predict(const fitline_model *model, fitline_data *data,
     array_sink sink = {.room = (size_t)capacity * width * sizeof *values};
     sink.next = (char *)values;
     fitline_status status =
-        predict(model, data, options, add_array_row, &(fitline_writer){copy_to_array, &sink}, counts, error);
+        predict(model, data, options, AS_DOUBLES, &(fitline_writer){copy_to_array, &sink}, counts, error);
     if (sink.is_full)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "the data has more rows than the %" PRId64 " that there is room for", capacity);

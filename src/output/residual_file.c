@@ -78,11 +78,6 @@ static fitline_status commit(const fl_row_pass *pass, fl_partial *partial, fitli
     return fl_text_flush(&s->lines, s->writer, error);
 }
 
-static void add_to_prefix(stream *s, const char *cell) {
-    fl_text_add_csv_cell(&s->prefix, cell, strlen(cell));
-    fl_text_add(&s->prefix, ",");
-}
-
 /* A lone model is a group with no name. */
 static fitline_status write_group(void *context, const fl_visited_group *group, fitline_error *error) {
     stream *s = context;
@@ -90,9 +85,9 @@ static fitline_status write_group(void *context, const fl_visited_group *group, 
     for (size_t r = 0; r < model->solution.response_count; r++) {
         s->prefix.size = 0;
         if (group->name)
-            add_to_prefix(s, group->name);
+            fl_text_add_leading_cell(&s->prefix, group->name);
         if (model->solution.response_count > 1)
-            add_to_prefix(s, model->summaries[r].response);
+            fl_text_add_leading_cell(&s->prefix, model->summaries[r].response);
         fl_arena arena = {0};
         fl_row_pass pass = {.source = {.model = model, .response = r, .data = group->table, .run = s->run},
                             .needs = FL_NEEDS_LEVERAGES,

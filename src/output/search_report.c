@@ -39,15 +39,11 @@ static void add_point_table(fl_text *out, const fitline_objective *objective,
     fl_table_finish(&table, fl_table_write_text, out);
 }
 
-static const char *plural(int64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void add_minima(fl_text *out, const fitline_descent *descent) {
     const fitline_descent_summary *s = &descent->summary;
     fl_text_format(out, "\n%" PRId64 " start%s reached %zu distinct %s%s.\n", descent->start_count,
-                   plural(descent->start_count), s->minimum_count, descent->rule.maximize ? "maxim" : "minim",
-                   s->minimum_count == 1 ? "um" : "a");
+                   fl_plural(descent->start_count), s->minimum_count,
+                   descent->rule.maximize ? "maxim" : "minim", s->minimum_count == 1 ? "um" : "a");
     if (s->minimum_count) {
         fl_text_add(out, "\n");
         fl_add_found_table(out, descent->objective, s->minima, s->minimum_count, "starts");
@@ -73,7 +69,7 @@ static void add_descent(fl_text *out, const fitline_descent *descent) {
     add_point_table(out, descent->objective, s);
     fl_text_format(out, "\n%s\nStatus: %s, after %" PRId64 " %s%s and %" PRId64 " evaluation%s.\n%s\n",
                    s->how, outcome_names[s->outcome], s->steps, descent->counts_epochs ? "epoch" : "step",
-                   plural(s->steps), s->evaluations, plural(s->evaluations), s->verdict);
+                   fl_plural(s->steps), s->evaluations, fl_plural(s->evaluations), s->verdict);
     if (isfinite(s->stable_rate))
         fl_text_format(out, "Largest stable rate: %s\n",
                        fl_show_number(s->stable_rate, FL_REPORT_DIGITS).text);
@@ -180,13 +176,13 @@ static void add_grid(fl_text *out, const fitline_grid *grid) {
         fl_add_found_table(out, grid->objective, s->improvements, s->improvement_count, "evaluation");
     }
     fl_text_format(out, "\nBest of %" PRId64 " point%s: %s, with %s %s.\n", s->evaluations,
-                   plural(s->evaluations), fl_show_point(&arena, grid->objective, s->best.point),
+                   fl_plural(s->evaluations), fl_show_point(&arena, grid->objective, s->best.point),
                    grid->objective->value_name, fl_show_number(s->best.value, FL_REPORT_DIGITS).text);
     if (grid->best_is_on_edge)
         fl_text_add(out, "It is on the edge of the grid, so a wider grid may hold a better one.\n");
     if (s->outside_domain)
         fl_text_format(out, "Outside the domain: %" PRId64 " point%s.\n", s->outside_domain,
-                       plural(s->outside_domain));
+                       fl_plural(s->outside_domain));
     out->failed |= arena.failed;
     fl_arena_free(&arena);
 }

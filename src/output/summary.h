@@ -20,7 +20,6 @@ void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_
 /* The hypothesis, its F and p, and for one equation a table of its estimate. */
 void fl_text_add_test(fl_text *out, const fitline_summary *summary, double level);
 
-const char *fl_anova_title(const fitline_summary *summary);
 /* Of an estimate that did not converge. */
 const char *fl_failure_to_converge(const fitline_summary *summary);
 

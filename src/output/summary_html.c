@@ -39,12 +39,6 @@ static void add_coefficients(fl_text *out, const fitline_model *model, const fit
     add_built_element(out, "p", &errors);
 }
 
-static void add_test(fl_text *out, const fitline_model *model, const fitline_summary *summary) {
-    add_table(out, "Test", fl_test_table(summary));
-    if (summary->test->df == 1)
-        add_table(out, NULL, fl_contrast_table(summary->test, model->level));
-}
-
 /* Each line that an estimator writes of itself is a label, two or more spaces, and the rest. */
 static void add_description(fl_text *out, const fitline_model *model, const fitline_summary *summary,
                             const fitline_estimate *estimate) {
@@ -196,16 +190,9 @@ void fl_html_add_summary(fl_text *out, const fitline_model *model, size_t respon
     if (estimate)
         add_description(out, model, summary, estimate);
     add_coefficients(out, model, summary);
-    if (summary->ratio_name)
-        add_table(out, NULL, fl_ratio_table(model, summary));
-    if (summary->effects)
-        add_table(out, FL_EFFECTS_TITLE, fl_effect_table(model, summary));
-    if (summary->test)
-        add_test(out, model, summary);
-    if (summary->anova)
-        add_table(out, fl_anova_title(summary), fl_anova_table(summary));
-    if (summary->covariance)
-        add_table(out, "Covariance of the estimates", fl_covariance_table(summary));
+    fl_titled_table tables[FL_MOST_OPTIONAL_TABLES];
+    for (size_t i = 0, count = fl_list_optional_tables(model, summary, tables); i < count; i++)
+        add_table(out, tables[i].title, tables[i].table);
     add_statistics(out, model, summary, !estimate);
 }
 

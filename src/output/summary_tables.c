@@ -70,14 +70,18 @@ fl_table fl_effect_table(const fitline_model *model, const fitline_summary *s) {
     return estimate_table(model, s, (estimate_list){s->effects, s->effects + s->effect_count}, "effects");
 }
 
-fl_table fl_test_table(const fitline_summary *s) {
-    static const char *const headings[] = {"Hypothesis", "F", "df", "Denominator df", "p"};
-    fl_table table = fl_table_with_headings(headings, FL_COUNT(headings));
+static fl_table test_table(const fitline_summary *s) {
+    static const char *const of_f[] = {"Hypothesis", "F", "df", "Denominator df", "p"};
+    static const char *const of_chi_squared[] = {"Hypothesis", "Chi-squared", "df", "p"};
+    bool has_f = s->df_test != FITLINE_NORMAL_DF;
+    fl_table table = has_f ? fl_table_with_headings(of_f, FL_COUNT(of_f))
+                           : fl_table_with_headings(of_chi_squared, FL_COUNT(of_chi_squared));
     table.name = "test";
     fl_table_add_text(&table, s->test->hypothesis);
-    fl_table_add_number(&table, s->test->f_value, FL_TEST_DIGITS);
+    fl_table_add_number(&table, s->test->f_value * (has_f ? 1 : (double)s->test->df), FL_TEST_DIGITS);
     fl_table_add_count(&table, s->test->df);
-    fl_table_add_count(&table, s->df_test);
+    if (has_f)
+        fl_table_add_count(&table, s->df_test);
     fl_table_add_p_value(&table, s->test->p_value);
     return table;
 }
@@ -173,4 +177,35 @@ fl_table fl_inflation_table(const fitline_diagnostics *d) {
         fl_table_add_number(&table, vif->value, FL_TEST_DIGITS);
     }
     return table;
+}
+
+const char *fl_anova_title(const fitline_summary *s) {
+    static const char *const titles[] = {
+        [FITLINE_ANOVA_TYPE_1] = "Analysis of variance, each term after those above it",
+        [FITLINE_ANOVA_TYPE_2] = "Analysis of variance, type 2: each term after all that do not contain it",
+        [FITLINE_ANOVA_TYPE_3] =
+            "Analysis of variance, type 3: each term after all others, with sum-to-zero coding"};
+    if (s->has_family)
+        return s->anova_type == FITLINE_ANOVA_TYPE_1
+                   ? "Analysis of deviance, each term after those above it"
+                   : "Analysis of deviance, each term after all that do not contain it";
+    return titles[s->anova_type];
+}
+
+size_t fl_list_optional_tables(const fitline_model *model, const fitline_summary *s,
+                               fl_titled_table tables[FL_MOST_OPTIONAL_TABLES]) {
+    size_t count = 0;
+    if (s->ratio_name)
+        tables[count++] = (fl_titled_table){NULL, fl_ratio_table(model, s)};
+    if (s->effects)
+        tables[count++] = (fl_titled_table){FL_EFFECTS_TITLE, fl_effect_table(model, s)};
+    if (s->test)
+        tables[count++] = (fl_titled_table){"Test", test_table(s)};
+    if (s->test && s->test->df == 1)
+        tables[count++] = (fl_titled_table){NULL, fl_contrast_table(s->test, model->level)};
+    if (s->anova)
+        tables[count++] = (fl_titled_table){fl_anova_title(s), fl_anova_table(s)};
+    if (s->covariance)
+        tables[count++] = (fl_titled_table){FL_COVARIANCE_TITLE, fl_covariance_table(s)};
+    return count;
 }

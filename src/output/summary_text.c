@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "output/findings.h"
+#include "output/number_text.h"
 #include "output/summary.h"
 #include "output/summary_tables.h"
 
@@ -43,39 +44,26 @@ void fl_text_add_equation(fl_text *out, const fitline_model *model, const fitlin
 
 void fl_text_add_errors(fl_text *out, const fitline_model *model, const fitline_summary *s) {
     if (s->errors == FITLINE_NEWEY_WEST) {
-        fl_text_format(out, "Newey-West, %" PRId64 " lag%s", s->lags, s->lags == 1 ? "" : "s");
+        fl_text_format(out, "Newey-West, %" PRId64 " lag%s", s->lags, fl_plural(s->lags));
         return;
     }
     fl_text_format(out, "HC%d", (int)(s->errors - FITLINE_HC0));
     for (size_t i = 0; i < FL_COUNT(s->cluster_counts) && s->cluster_counts[i] > 0; i++)
         fl_text_format(out, "%s %s (%" PRId64 " cluster%s)", i ? " and" : ", clustered by",
                        fl_show(model->spec.clusters[i]).text, s->cluster_counts[i],
-                       s->cluster_counts[i] == 1 ? "" : "s");
+                       fl_plural(s->cluster_counts[i]));
 }
 
 static void add_test_result(fl_text *out, const fitline_summary *s) {
     if (s->df_test == FITLINE_NORMAL_DF) {
         fl_text_format(out, "Chi-squared %s on %" PRId64 " degree%s of freedom, p %s",
                        fl_show_statistic(s->test->f_value * (double)s->test->df, FL_TEST_DIGITS).text,
-                       s->test->df, s->test->df == 1 ? "" : "s", fl_show_p_value(s->test->p_value).text);
+                       s->test->df, fl_plural(s->test->df), fl_show_p_value(s->test->p_value).text);
         return;
     }
     fl_text_format(out, "F %s on %" PRId64 " and %" PRId64 " degrees of freedom, p %s",
                    fl_show_statistic(s->test->f_value, FL_TEST_DIGITS).text, s->test->df, s->df_test,
                    fl_show_p_value(s->test->p_value).text);
-}
-
-const char *fl_anova_title(const fitline_summary *s) {
-    static const char *const titles[] = {
-        [FITLINE_ANOVA_TYPE_1] = "Analysis of variance, each term after those above it",
-        [FITLINE_ANOVA_TYPE_2] = "Analysis of variance, type 2: each term after all that do not contain it",
-        [FITLINE_ANOVA_TYPE_3] =
-            "Analysis of variance, type 3: each term after all others, with sum-to-zero coding"};
-    if (s->has_family)
-        return s->anova_type == FITLINE_ANOVA_TYPE_1
-                   ? "Analysis of deviance, each term after those above it"
-                   : "Analysis of deviance, each term after all that do not contain it";
-    return titles[s->anova_type];
 }
 
 const char *fl_failure_to_converge(const fitline_summary *s) {
@@ -117,7 +105,7 @@ static void add_levels(fl_text *out, const fitline_summary *s) {
     if (s->absorbed_count > 1)
         fl_text_format(out, "%s in %" PRId64 " connected component%s",
                        s->absorbed_count > 2 ? ", the largest two" : ",", s->components,
-                       s->components == 1 ? "" : "s");
+                       fl_plural(s->components));
 }
 
 static void add_absorbed(fl_text *out, const fitline_summary *s) {
@@ -127,7 +115,7 @@ static void add_absorbed(fl_text *out, const fitline_summary *s) {
         fl_text_format(out, "; R squared within them %s", r_squared(s->r_squared_within).text);
     if (s->n_singletons > 0)
         fl_text_format(out, "\nSingletons  %" PRId64 " row%s left out, which the effects would fit exactly",
-                       s->n_singletons, s->n_singletons == 1 ? "" : "s");
+                       s->n_singletons, fl_plural(s->n_singletons));
     if (s->stopped_short)
         fl_text_add(out, "\nStatus      stopped short of the absorbed effects");
 }
@@ -249,7 +237,7 @@ void fl_text_add_summary(fl_text *out, const fitline_model *model, const fitline
     if (s->anova && ends_fit)
         add_table(out, fl_anova_title(s), fl_anova_table(s));
     if (s->covariance)
-        add_table(out, "Covariance of the estimates", fl_covariance_table(s));
+        add_table(out, FL_COVARIANCE_TITLE, fl_covariance_table(s));
     if (s->diagnostics)
         add_diagnostics(out, model, s);
 }

@@ -2,10 +2,8 @@
 #ifndef FL_SAVED_DOCUMENT_H
 #define FL_SAVED_DOCUMENT_H
 
-#include "base/dd.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "moments/sums.h"
+#include "saved/packed.h"
 
 typedef struct {
     const char *name;
@@ -60,22 +58,5 @@ json_t *fl_spec_json(const fl_spec *spec);
 fitline_status fl_spec_read(fl_arena *arena, json_t *json, fl_spec *spec, fitline_error *error);
 fitline_status fl_robust_errors_read(const char *kind, fitline_errors *errors, fitline_error *error);
 fitline_status fl_warnings_read(json_t *json, fl_warnings *warnings, fitline_error *error);
-
-/* Double-doubles are packed into one string, which is exact and far quicker than an array of numbers. */
-void fl_pack(fl_text *packed, fl_dd_array values, size_t count);
-void fl_pack_doubles(fl_text *packed, const double *values, size_t count);
-json_t *fl_packed_json(fl_text *packed); /* frees the text */
-
-typedef struct {
-    const char *next;
-    bool failed;
-} fl_unpacker;
-
-/* Fails unless the string holds just `count` values. */
-fl_unpacker fl_unpacker_of(json_t *string, size_t count);
-fl_unpacker fl_unpacker_of_doubles(json_t *string, size_t count);
-/* Fails on anything but finite values. */
-void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count);
-void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count);
 
 #endif

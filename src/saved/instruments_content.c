@@ -2,9 +2,7 @@
 #include "saved/absorbed_content.h"
 
 static json_t *rows_json(fl_dd_array rows, size_t count, size_t width) {
-    fl_text packed = {0};
-    fl_pack(&packed, rows, count * (width + 1));
-    return fl_packed_json(&packed);
+    return fl_packed_array_json(rows, count * (width + 1));
 }
 
 static json_t *stages_json(const fl_first_stage *first) {
@@ -41,9 +39,7 @@ json_t *fl_instruments_json(const fitline_model *model) {
 }
 
 static bool read_rows(json_t *json, fl_dd_array rows, size_t count, size_t width) {
-    fl_unpacker unpacker = fl_unpacker_of(json, count * (width + 1));
-    fl_unpack(&unpacker, rows, count * (width + 1));
-    return !unpacker.failed;
+    return fl_unpack_array(json, rows, count * (width + 1));
 }
 
 static bool read_stage(fl_arena *arena, json_t *json, const fl_first_stage *first, size_t i) {

@@ -9,13 +9,7 @@
 #include "saved/absorbed_content.h"
 #include "saved/document.h"
 #include "saved/effects_content.h"
-#include "saved/estimator_file.h"
-
-static json_t *packed_json(fl_dd_array values, size_t count) {
-    fl_text packed = {0};
-    fl_pack(&packed, values, count);
-    return fl_packed_json(&packed);
-}
+#include "saved/estimator_content.h"
 
 static size_t polynomial_size(const fl_variable *variable) {
     size_t degree = (size_t)variable->orthogonal_degree;
@@ -32,10 +26,10 @@ static json_t *with_coding(json_t *content, const fl_schema *schema, const fl_co
         const fl_polynomials *family = &coding->polynomials[v];
         if (schema->variables[v].orthogonal_degree)
             polynomials = fl_json_append(
-                polynomials,
-                json_pack("{ss sf si so}", "label", schema->variables[v].label, "shift", family->shift,
-                          "exponent", family->exponent, "coefficients",
-                          packed_json(family->coefficients, polynomial_size(&schema->variables[v]))));
+                polynomials, json_pack("{ss sf si so}", "label", schema->variables[v].label, "shift",
+                                       family->shift, "exponent", family->exponent, "coefficients",
+                                       fl_packed_array_json(family->coefficients,
+                                                            polynomial_size(&schema->variables[v]))));
     }
     return fl_json_with(fl_json_with(content, "factors", factors), "polynomials", polynomials);
 }
@@ -57,12 +51,12 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
                                  fl_json_numbers(fit->coefficients.hi, count), "low_words",
                                  fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
                                  fl_json_number(fit->residual_norm), "explained_norm", fit->explained_norm));
-    fl_text root = {0};
+    fl_text factor = {0};
     if (solution->layout)
-        fl_pack(&root, solution->inverse_factor, count);
+        fl_pack(&factor, solution->inverse_factor, count);
     for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
         if (!fl_is_in_block(solution->layout, j))
-            fl_pack(&root, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
+            fl_pack(&factor, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
         if (solution->is_dropped[j])
             dropped = fl_json_append(
                 dropped, json_pack("{sI sf}", "term", (json_int_t)j, "slack", solution->slack[j]));
@@ -71,7 +65,7 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
         content = fl_json_with(content, "border", border_json(solution->layout));
     content = fl_json_with(content, "terms", fl_json_strings(solution->names, count));
     content = fl_json_with(fl_json_with(content, "responses", responses), "dropped", dropped);
-    return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&root)) : content;
+    return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&factor)) : content;
 }
 
 static json_t *words_json(const fl_meat *meat, const double *matrix, size_t count) {
@@ -162,9 +156,8 @@ static fitline_status read_polynomials(fl_arena *arena, json_t *json, const fl_v
     size_t size = polynomial_size(variable);
     family->coefficients = fl_dd_array_create(arena, size);
     FL_TRY(fl_arena_status(arena, error));
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "coefficients"), size);
-    fl_unpack(&unpacker, family->coefficients, size);
-    if (unpacker.failed || !has_label(json, variable->label) ||
+    if (!fl_unpack_array(json_object_get(json, "coefficients"), family->coefficients, size) ||
+        !has_label(json, variable->label) ||
         json_unpack(json, "{sF si}", "shift", &family->shift, "exponent", &family->exponent) != 0 ||
         !fl_is_exponent(family->exponent))
         return fl_malformed(error, "polynomials");
@@ -230,8 +223,8 @@ static fitline_status read_layout(fl_arena *arena, json_t *border, fl_solution *
     return fl_arena_status(arena, error);
 }
 
-static fitline_status read_root(fl_arena *arena, json_t *content, fl_solution *solution,
-                                fitline_error *error) {
+static fitline_status read_inverse_factor(fl_arena *arena, json_t *content, fl_solution *solution,
+                                          fitline_error *error) {
     if (json_object_get(content, "border"))
         FL_TRY(read_layout(arena, json_object_get(content, "border"), solution, error));
     size_t count = solution->column_count, rows = fl_stored_row_count(solution->layout, count);
@@ -366,9 +359,9 @@ fitline_status fl_read_fit(json_t *content, const fl_schema *schema, fitline_mod
         solution->response_count > schema->response_count || fl_is_multinomial(solution->family);
     FL_TRY(read_responses(json_object_get(content, "responses"), model, are_copies, error));
     /* Robust errors and the tests of slopes rest on the inverse factor. */
-    bool needs_root = model->estimator->fit == fl_least_squares.fit;
-    if (needs_root || json_object_get(content, "root"))
-        FL_TRY(read_root(&model->arena, content, solution, error));
+    bool needs_factor = model->estimator->fit == fl_least_squares.fit;
+    if (needs_factor || json_object_get(content, "root"))
+        FL_TRY(read_inverse_factor(&model->arena, content, solution, error));
     FL_TRY(fl_warnings_read(json_object_get(content, "warnings"), &model->warnings, error));
     if (schema->instrumented_count > 0)
         FL_TRY(fl_instruments_read(json_object_get(content, "instruments"), schema, model, error));

@@ -8,19 +8,19 @@ static size_t counted_in_record(const fl_cell_shape *shape) {
     return shape->factors.count ? rows * columns : rows * (rows + 1) / 2;
 }
 
-static json_t *tally_json(const fl_schema *schema, const fl_cell_sums *tally) {
-    const fl_cell_shape *shape = tally->shape;
+static json_t *cell_sums_json(const fl_schema *schema, const fl_cell_sums *cell_sums) {
+    const fl_cell_shape *shape = cell_sums->shape;
     json_t *cells = json_array();
     fl_text packed = {0};
-    for (size_t r = 0; r < tally->count; r++) {
+    for (size_t r = 0; r < cell_sums->count; r++) {
         const char *names[FL_MAX_KEY];
         for (size_t i = 0; i < shape->factors.count; i++)
             names[i] = fl_levels_name(schema->factors[shape->factors.factors[i]].levels,
-                                      fl_cell_sums_key(tally, r)[i]);
+                                      fl_cell_sums_key(cell_sums, r)[i]);
         cells = fl_json_append(cells, fl_json_strings(names, shape->factors.count));
         for (size_t i = 0; i < shape->left->monomial_count; i++) {
             size_t first = fl_first_counted(shape, i);
-            fl_pack(&packed, fl_dd_from(fl_cell_sums_record(tally, r), i * shape->stride + first),
+            fl_pack(&packed, fl_dd_from(fl_cell_sums_record(cell_sums, r), i * shape->stride + first),
                     shape->right->monomial_count - first);
         }
     }
@@ -55,18 +55,18 @@ static fitline_status read_order(fl_arena *arena, json_t *order, const fl_factor
 
 static json_t *with_sums(json_t *content, const fl_sums *sums) {
     const fl_schema *schema = sums->basis->schema;
-    json_t *variables = json_array(), *tallies = json_array();
+    json_t *variables = json_array(), *all_cells = json_array();
     for (size_t v = 0; v < schema->variable_count; v++)
         variables = fl_json_append(variables,
                                    json_pack("{ss sf si}", "label", schema->variables[v].label, "shift",
                                              sums->origins[v].shift, "exponent", sums->origins[v].exponent));
     for (size_t t = 0; t < sums->basis->shape_count; t++)
-        tallies = fl_json_append(tallies, tally_json(schema, &sums->cells[t]));
+        all_cells = fl_json_append(all_cells, cell_sums_json(schema, &sums->cells[t]));
     content = fl_json_with(content, "n", json_integer(sums->rows));
     content = fl_json_with(content, "n_dropped", json_integer(sums->incomplete));
     content = fl_json_with(content, "log_weights", json_real(sums->log_weights.hi));
     content = fl_json_with(content, "weight_exponent", json_integer(sums->weight_exponent));
-    return fl_json_with(fl_json_with(content, "variables", variables), "tallies", tallies);
+    return fl_json_with(fl_json_with(content, "variables", variables), "tallies", all_cells);
 }
 
 static json_t *with_groups(json_t *content, const fl_bound_moments *moments) {
@@ -110,8 +110,9 @@ static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set
     return FITLINE_OK;
 }
 
-static fitline_status read_tally(fl_sums *sums, json_t *json, fl_cell_sums *tally, fitline_error *error) {
-    const fl_cell_shape *shape = tally->shape;
+static fitline_status read_cell_sums(fl_sums *sums, json_t *json, fl_cell_sums *cell_sums,
+                                     fitline_error *error) {
+    const fl_cell_shape *shape = cell_sums->shape;
     json_t *cells = json_object_get(json, "cells");
     size_t count = json_array_size(cells);
     fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "sums"), count * counted_in_record(shape));
@@ -119,11 +120,12 @@ static fitline_status read_tally(fl_sums *sums, json_t *json, fl_cell_sums *tall
     for (size_t r = 0; r < count && !unpacker.failed; r++) {
         uint32_t key[FL_MAX_KEY], record;
         FL_TRY(read_key(sums->basis->schema, &shape->factors, json_array_get(cells, r), key, error));
-        FL_TRY(fl_cell_sums_add(tally, sums->arena, key, &record, error));
+        FL_TRY(fl_cell_sums_add(cell_sums, sums->arena, key, &record, error));
         unpacker.failed = record != r;
         for (size_t i = 0; i < shape->left->monomial_count; i++) {
             size_t first = fl_first_counted(shape, i);
-            fl_unpack(&unpacker, fl_dd_from(fl_cell_sums_record(tally, record), i * shape->stride + first),
+            fl_unpack(&unpacker,
+                      fl_dd_from(fl_cell_sums_record(cell_sums, record), i * shape->stride + first),
                       shape->right->monomial_count - first);
         }
     }
@@ -133,12 +135,12 @@ static fitline_status read_tally(fl_sums *sums, json_t *json, fl_cell_sums *tall
 static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *error) {
     const fl_schema *schema = sums->basis->schema;
     json_int_t rows, incomplete;
-    json_t *variables, *tallies;
+    json_t *variables, *all_cells;
     if (json_unpack(content, "{sI sI sF si so so}", "n", &rows, "n_dropped", &incomplete, "log_weights",
                     &sums->log_weights.hi, "weight_exponent", &sums->weight_exponent, "variables", &variables,
-                    "tallies", &tallies) != 0 ||
+                    "tallies", &all_cells) != 0 ||
         !fl_is_row_count(rows) || !fl_is_row_count(incomplete) || !fl_is_exponent(sums->weight_exponent) ||
-        json_array_size(tallies) != sums->basis->shape_count)
+        json_array_size(all_cells) != sums->basis->shape_count)
         return fl_malformed(error, "content");
     sums->rows = rows;
     sums->incomplete = incomplete;
@@ -152,7 +154,7 @@ static fitline_status read_sums(json_t *content, fl_sums *sums, fitline_error *e
             return fl_malformed(error, "variables");
     }
     for (size_t t = 0; t < sums->basis->shape_count; t++)
-        FL_TRY(read_tally(sums, json_array_get(tallies, t), &sums->cells[t], error));
+        FL_TRY(read_cell_sums(sums, json_array_get(all_cells, t), &sums->cells[t], error));
     return FITLINE_OK;
 }
 

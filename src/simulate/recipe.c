@@ -28,10 +28,6 @@ typedef struct {
 
 static fitline_status compile_value(compiler *c, const fl_node *node, size_t *slot, fitline_error *error);
 
-static bool is_text_slot(const fl_recipe *recipe, size_t slot) {
-    return slot > 0 && recipe->stages[slot - 1].is_text;
-}
-
 static fitline_status add_stage(compiler *c, fl_recipe_stage stage, size_t *slot, fitline_error *error) {
     fl_recipe *recipe = c->recipe;
     if (!FL_RESERVE(c->arena, recipe->stages, recipe->stage_capacity, recipe->stage_count + 1))
@@ -82,7 +78,7 @@ static fitline_status compile_parameters(compiler *c, const fl_node *call, const
     for (size_t i = 0; i < 2; i++) {
         FL_TRY(given[i] ? compile_value(c, given[i], &slots[i], error)
                         : add_constant(c, (double)i, false, &slots[i], error));
-        if (is_text_slot(c->recipe, slots[i]))
+        if (fl_is_text_slot(c->recipe, slots[i]))
             return fail_usage(c, call, d, error);
     }
     return FITLINE_OK;
@@ -95,7 +91,7 @@ static fitline_status compile_choices(compiler *c, const fl_node *call, const di
     size_t *slot = slots;
     for (const fl_node *argument = call->right; argument; argument = argument->next, slot++) {
         FL_TRY(compile_value(c, argument, slot, error));
-        if (is_text_slot(c->recipe, *slot) != is_text_slot(c->recipe, slots[0]))
+        if (fl_is_text_slot(c->recipe, *slot) != fl_is_text_slot(c->recipe, slots[0]))
             return fail_usage(c, argument, d, error);
     }
     return FITLINE_OK;
@@ -111,7 +107,7 @@ static fitline_status compile_draw(compiler *c, const fl_node *call, size_t *slo
     fl_recipe_stage stage = {.kind = d->kind,
                              .arguments = slots,
                              .argument_count = count,
-                             .is_text = is_text_slot(c->recipe, slots[0])};
+                             .is_text = fl_is_text_slot(c->recipe, slots[0])};
     return add_stage(c, stage, slot, error);
 }
 
@@ -150,7 +146,7 @@ static fitline_status bind_leaf(void *context, const fl_node *node, const fl_nod
 }
 
 static bool is_text_step(const compiler *c, const fl_instruction *step) {
-    return step->op == FL_OP_INPUT && is_text_slot(c->recipe, step->input);
+    return step->op == FL_OP_INPUT && fl_is_text_slot(c->recipe, step->input);
 }
 
 static fitline_status check_use_of_text(compiler *c, const fl_program *program, fitline_error *error) {

@@ -25,6 +25,10 @@ typedef struct {
     size_t depth; /* of the deepest program */
 } fl_recipe;
 
+static inline bool fl_is_text_slot(const fl_recipe *recipe, size_t slot) {
+    return slot > 0 && recipe->stages[slot - 1].is_text;
+}
+
 fitline_status fl_compile_recipe(fl_arena *arena, const char *const *definitions, size_t count,
                                  fl_recipe *recipe, fitline_error *error);
 

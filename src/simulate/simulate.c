@@ -40,53 +40,6 @@ typedef struct {
     int64_t reported;
 } simulation;
 
-/* Box and Muller's pairs. `out` has room for an even count. */
-static void draw_standard_normals(fl_random *random, size_t count, double *out) {
-    for (size_t i = 0; i < count; i += 2) {
-        double radius = sqrt(-2 * log(fl_random_share(random)));
-        double angle = M_PI * fl_random_signed(random);
-        out[i] = radius * cos(angle);
-        out[i + 1] = radius * sin(angle);
-    }
-}
-
-/* Parameters that make no sense give NaN. */
-static void draw(const fl_recipe_stage *stage, fl_random *random, double *const *slots, size_t count,
-                 double *out) {
-    const double *first = slots[stage->arguments[0]];
-    const double *second = slots[stage->arguments[stage->argument_count - 1]];
-    if (stage->kind == FL_NORMAL) {
-        draw_standard_normals(random, count, out);
-        for (size_t i = 0; i < count; i++)
-            out[i] = second[i] < 0 ? NAN : first[i] + second[i] * out[i];
-    } else if (stage->kind == FL_UNIFORM) {
-        for (size_t i = 0; i < count; i++) {
-            double share = fl_random_share(random);
-            out[i] = second[i] < first[i] ? NAN : first[i] + (second[i] - first[i]) * share;
-        }
-    } else {
-        for (size_t i = 0; i < count; i++)
-            out[i] = slots[stage->arguments[fl_random_below(random, stage->argument_count)]][i];
-    }
-}
-
-void fl_run_recipe(const fl_recipe *recipe, uint64_t seed, int64_t first, size_t count, double *const *slots,
-                   double *scratch) {
-    for (size_t i = 0; i < count; i++)
-        slots[0][i] = (double)(first + (int64_t)i);
-    for (size_t i = 0; i < recipe->stage_count; i++) {
-        const fl_recipe_stage *stage = &recipe->stages[i];
-        fl_random random = {.seed = seed,
-                            .purpose = FL_FOR_SIMULATION,
-                            .stream = stage->stream,
-                            .block = (uint64_t)first / FL_RANDOM_WORDS};
-        if (stage->kind == FL_COMPUTE)
-            fl_program_run(&stage->program, (const double *const *)slots, count, scratch, slots[i + 1]);
-        else
-            draw(stage, &random, slots, count, slots[i + 1]);
-    }
-}
-
 static fitline_status fail_not_finite(const simulation *s, size_t column, int64_t row, fitline_error *error) {
     return fl_fail(error, FITLINE_BAD_DATA,
                    "at row %" PRId64
@@ -95,20 +48,16 @@ static fitline_status fail_not_finite(const simulation *s, size_t column, int64_
                    row, fl_show(s->options->definitions[column]).text);
 }
 
-static bool holds_text(const simulation *s, size_t slot) {
-    return slot > 0 && s->recipe.stages[slot - 1].is_text;
-}
-
 static bool is_whole(double value) {
     return value == trunc(value) && fabs(value) < 0x1p53;
 }
 
 static void add_value(const simulation *s, fl_text *text, size_t slot, double value) {
-    if (holds_text(s, slot))
+    if (fl_is_text_slot(&s->recipe, slot))
         fl_text_add(text, s->labels[(size_t)value]);
-    else if (is_whole(value) && fabs(value) >= 1e5) /* the shortest form would be 1e+05 */
+    else if (is_whole(value))
         fl_text_add_integer(text, (int64_t)value);
-    else if (s->options->digits && !is_whole(value))
+    else if (s->options->digits)
         fl_text_add(text, fl_show_number(value, s->options->digits).text);
     else
         fl_text_add_number(text, value);
@@ -173,7 +122,7 @@ static void add_legend(const simulation *s, fl_json *json) {
     fl_json_open_object(json, NULL);
     for (size_t c = 0; c < s->recipe.columns.count; c++) {
         fl_json_add_name(json, s->recipe.columns.entries[c].text);
-        if (holds_text(s, s->recipe.column_slots[c]))
+        if (fl_is_text_slot(&s->recipe, s->recipe.column_slots[c]))
             fl_json_add_names(json, NULL, &s->recipe.labels);
         else
             fl_json_add_null(json, NULL);
@@ -225,7 +174,7 @@ static bool keep_going(void *context) {
     return !run->progress || run->progress(run->progress_context, s->reported, s->options->rows);
 }
 
-static void equip(simulation *s) {
+static void allocate_workers(simulation *s) {
     fl_arena *arena = &s->arena;
     size_t slot_count = s->recipe.stage_count + 1;
     s->labels = FL_NEW(arena, const char *, s->recipe.labels.count + 1);
@@ -262,7 +211,7 @@ static fitline_status simulate(simulation *s, fitline_error *error) {
     fl_reduce reduce = {.context = s, .work = write_block, .commit = send_block, .keep_going = keep_going};
     reduce.tasks = options->rows / (int64_t)s->block_rows + 1;
     reduce.workers = s->worker_count = fl_worker_count(&options->run, reduce.tasks);
-    equip(s);
+    allocate_workers(s);
     FL_TRY(fl_arena_status(&s->arena, error));
     FL_TRY(fl_reduce_run(&reduce, error));
     if (s->columns)

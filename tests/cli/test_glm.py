@@ -164,3 +164,25 @@ def test_each_group_of_a_multinomial_must_have_every_class(tmp_path: Path) -> No
     )
     assert done.returncode == 1
     assert "classes" in done.stderr
+
+
+def test_a_table_for_a_document_has_the_ratios_and_a_chi_squared_test(fitline: Command) -> None:
+    fitline.write("d.csv", "x,y\n0,0\n0,0\n0,1\n1,0\n1,1\n1,1\n")
+    arguments = ("fit", "y ~ x", "d.csv", "--family", "binomial", "--ratios")
+    lines = fitline.run(*arguments, "--test", "x", "--format", "markdown").stdout.splitlines()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    # The odds are 1/2 and 2, and the variance of the log of their ratio is 1 + 1/2 + 1 + 1/2.
+    assert ["x", "4.000", "0.1342", "119.2"] in rows
+    assert ["Hypothesis", "Chi-squared", "df", "p"] in rows
+    assert ["x", f"{math.log(4) ** 2 / 3:.4}", "1", "0.423"] in rows
+    slope = list(csv.DictReader(fitline.run(*arguments, "--csv").stdout.splitlines()))[1]
+    assert [float(slope[name]) for name in ("ratio", "ratio_high")] == near([4, 119.2297], 1e-5)
+
+
+@pytest.mark.parametrize(
+    "formula", ["as.factor(y) ~ x", "cut(y, c(0, 5, 9)) ~ x", "I(y > 5) ~ x | as.factor(g)"]
+)
+def test_any_spelling_of_a_factor_serves_as_a_response_or_is_absorbed(fitline: Command, formula: str) -> None:
+    fitline.write("d.csv", "g,x,y\n1,0,3\n1,0,3\n1,0,7\n1,1,3\n1,1,7\n1,1,7\n")
+    model = fitline.json("fit", formula, "d.csv", "--family", "binomial")
+    assert column(model, "estimate")[-1] == near(math.log(4))

@@ -196,3 +196,11 @@ def test_very_many_saved_groups_predict_as_a_few_do(fitline):
     assert fitline.json("predict", "many.json", new, "--interval", "prediction") == with_interval
     fits = [row["fit"] for row in fitline.json("predict", "many.json", new)["predictions"]]
     assert fits == [row["fit"] for row in with_interval["predictions"]]
+
+
+def test_very_many_groups_keep_their_effects_when_saved(fitline):
+    rows = "".join(f"{g},{x},{x * x}\n" for g in range(1000) for x in range(3))
+    fitline.write("d.csv", "g,x,y\n" + rows)
+    fitline.run("fit", "y ~ x", "d.csv", "--by", "g", "--effects", "--save", "m.json", "--quiet")
+    groups = json.loads((fitline.folder / "m.json").read_text())["content"]["groups"]
+    assert groups[-1]["effects"][0][0]["estimate"] == pytest.approx(2)

@@ -86,3 +86,11 @@ def test_a_model_opens_however_its_whole_numbers_are_spelled(fitline, spell):
     model = json.loads((fitline.folder / "m.json").read_text(), parse_int=respell, parse_float=respell)
     fitline.write("m.json", json.dumps(model).replace('"<', "").replace('>"', ""))
     assert fitline.json("predict", "m.json", "x=5", "--interval=prediction") == want
+
+
+@pytest.mark.parametrize(
+    "command, option", [("fit", "--save"), ("fit", "--fixed-effects"), ("descend", "--trace")]
+)
+def test_a_dash_is_not_taken_for_the_name_of_a_file(fitline, command, option):
+    fitline.write("d.csv", "x,y\n1,2\n2,3\n3,5\n")
+    assert f"{option} needs a file" in fitline.error(command, "y ~ x", "d.csv", option, "-", status=2)

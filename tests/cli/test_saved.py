@@ -163,3 +163,8 @@ def test_every_kind_of_model_in_format_1_predicts_as_a_fresh_one(fitline, kind):
         for path in (table.with_name(f"{kind}-1.json"), "fresh.json")
     )
     assert list(map(float, old)) == approx(list(map(float, new)), rel=1e-7)
+
+
+def test_values_on_the_command_line_refuse_the_options_of_files(fitline):
+    fitline.run("fit", "y ~ x", fitline.write("d.csv", "x,y\n1,2\n2,3\n3,5\n"), "--save", "m.json")
+    assert "are for files" in fitline.error("predict", "m.json", "x=1", "--skip", 1, status=2)

@@ -336,3 +336,15 @@ def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
     assert fitline.load(tmp_path / "model.json").n == 3
     with pytest.raises(ValueError, match="is an input"):
         model.save("~/t.csv")
+
+
+@pytest.mark.parametrize("na", [0, {0}, np.array([0])])
+def test_zero_can_be_declared_missing(tmp_path, na):
+    (tmp_path / "d.csv").write_text("x,y\n1,2\n2,5\n3,0\n4,8\n")
+    assert fitline.fit("y ~ x", tmp_path / "d.csv", na=na).n == 3
+
+
+def test_a_list_of_validation_files_is_read_under_the_options_of_files(tmp_path):
+    path = tmp_path / "d.csv"
+    path.write_text("x,y\n1,2\n2,4\n3,-9\n4,8\n")
+    assert fitline.descend("y ~ x", path, validate=[path], na=-9).n_validation == 3

@@ -52,7 +52,7 @@ class Solution(NamedTuple):
         return np.frombuffer(self.steps, np.int64)
 
 
-def figures(raw: bytearray, dtype: np.dtype[Any]) -> Array:
+def unpacked(raw: bytearray, dtype: np.dtype[Any]) -> Array:
     return np.frombuffer(raw).astype(dtype, copy=False)
 
 
@@ -136,7 +136,7 @@ class LinearModel(RegressorMixin, LinearEstimator):
 
     def _adopt(self, solution: Solution, data: Data, dtype: np.dtype[Any]) -> None:
         self._set_coefficients(
-            figures(solution.coefficients, dtype), figures(solution.intercepts, dtype), data
+            unpacked(solution.coefficients, dtype), unpacked(solution.intercepts, dtype), data
         )
 
     def _set_coefficients(self, coefficients: Array, intercepts: Array, data: Data) -> None:

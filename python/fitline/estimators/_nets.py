@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.metadata_routing import UNUSED
 
-from ._base import MomentModel, figures
+from ._base import MomentModel, unpacked
 from ._inputs import Data, Input, doubles
 from ._paths import enet_path
 
@@ -66,7 +66,7 @@ class ElasticNet(MomentModel):
             **options,
         )
         solution.warn_if_short(self.tol)
-        gaps, steps = figures(solution.gaps, data.x.dtype), solution.step_counts().tolist()
+        gaps, steps = unpacked(solution.gaps, data.x.dtype), solution.step_counts().tolist()
         self.dual_gap_ = gaps[0] if len(gaps) == 1 else gaps
         self.n_iter_ = steps[0] if len(steps) == 1 else steps
 

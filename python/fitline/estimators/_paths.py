@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_X_y
 
 from .. import _core
-from ._base import Solution, figures
+from ._base import Solution, unpacked
 from ._inputs import CHECKS, Data, Input, as_matrix, dense, doubles
 from ._parameters import RULES, check
 
@@ -61,7 +61,7 @@ def enet_path(
         )
     )
     solution.warn_if_short(tol)
-    coefficients = figures(solution.coefficients, X.dtype).reshape(-1, X.shape[1]).T
+    coefficients = unpacked(solution.coefficients, X.dtype).reshape(-1, X.shape[1]).T
     path = np.frombuffer(solution.alphas), coefficients, np.frombuffer(solution.gaps)
     return (*path, solution.step_counts().tolist()) if return_n_iter else path
 

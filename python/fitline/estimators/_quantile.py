@@ -13,7 +13,7 @@ from ._parameters import RULES, one_of
 class QuantileRegressor(LinearModel):
     """Minimises the mean pinball loss plus alpha |coef|_1, as sklearn.linear_model.QuantileRegressor.
 
-    It ends on an exact corner of the linear programme, as each of the HiGHS solvers does.
+    It ends on an exact vertex of the linear programme, as each of the HiGHS solvers does.
     """
 
     _rules = RULES | {"solver": one_of("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex")}

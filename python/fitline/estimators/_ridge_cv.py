@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
 from .. import _core
-from ._base import LinearModel, Solution, figures
+from ._base import LinearModel, Solution, unpacked
 from ._inputs import Array, Data, Input, Sparse, doubles
 from ._parameters import LIST, RULES, SIZE, check_alphas, either
 from ._squares import Ridge
@@ -109,8 +109,8 @@ class RidgeCV(LinearModel):
         best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
         chosen = best, np.arange(targets)
         self.alpha_, self.best_score_ = alphas[best], scores[chosen if is_separate else best]
-        coefficients = figures(solution.coefficients, dtype).reshape(len(alphas), targets, -1)
-        intercepts = figures(solution.intercepts, dtype).reshape(len(alphas), targets)
+        coefficients = unpacked(solution.coefficients, dtype).reshape(len(alphas), targets, -1)
+        intercepts = unpacked(solution.intercepts, dtype).reshape(len(alphas), targets)
         self._set_coefficients(coefficients[chosen], intercepts[chosen], data)
         if self.store_cv_results:
             weights = 1 if data.weights is None else data.weights[:, None, None]

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
 from .. import _core
-from ._base import LinearModel, Solution, figures
+from ._base import LinearModel, Solution, unpacked
 from ._inputs import Array, Input, doubles
 from ._parameters import LIST, RULES, SHARE, check_alphas, either
 from ._paths import enet_path, grid, lasso_path
@@ -69,11 +69,11 @@ class ValidatedNet(LinearModel):
         solution.warn_if_short(self.tol)
         self._adopt(solution, data, data.x.dtype)
         alphas = np.frombuffer(solution.alphas).reshape(len(ratios), -1)
-        errors = figures(solution.errors, data.x.dtype).reshape(len(ratios), folds, -1)
+        errors = unpacked(solution.errors, data.x.dtype).reshape(len(ratios), folds, -1)
         self.alpha_ = alphas.flat[solution.best]
         self.alphas_ = alphas[0] if len(ratios) == 1 or np.ndim(self.alphas) else alphas
         self.mse_path_ = errors.swapaxes(1, 2).squeeze()
-        self.dual_gap_ = figures(solution.gaps, data.x.dtype)[0]
+        self.dual_gap_ = unpacked(solution.gaps, data.x.dtype)[0]
         self.n_iter_ = int(solution.step_counts()[0])
         if hasattr(self, "l1_ratio"):
             self.l1_ratio_ = ratios[solution.best // alphas.shape[1]]

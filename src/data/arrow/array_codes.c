@@ -3,12 +3,13 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/calendar.h"
 #include "base/digits.h"
 #include "base/narrow.h"
 #include "data/arrow/array.h"
 #include "data/cell.h"
 
-enum { SECONDS_PER_DAY = 86400, MOST_INLINE_BYTES = 12, MOST_INTEGER_BYTES = 32, MOST_INTEGER_DIGITS = 78 };
+enum { MOST_INLINE_BYTES = 12, MOST_INTEGER_BYTES = 32, MOST_INTEGER_DIGITS = 78 };
 
 struct fl_coded_entry {
     int64_t serial;
@@ -63,8 +64,8 @@ fl_cell_key fl_array_string(const fl_array *array, int64_t row) {
 void fl_text_add_date(fl_text *text, int64_t ticks, int64_t ticks_per_day) {
     int64_t day = ticks / ticks_per_day - (ticks % ticks_per_day < 0);
     int64_t of_day = (ticks % ticks_per_day + ticks_per_day) % ticks_per_day;
-    int64_t per_second = of_day ? ticks_per_day / SECONDS_PER_DAY : 1;
-    time_t seconds = day * SECONDS_PER_DAY + of_day / per_second;
+    int64_t per_second = of_day ? ticks_per_day / FL_SECONDS_PER_DAY : 1;
+    time_t seconds = day * FL_SECONDS_PER_DAY + of_day / per_second;
     struct tm t;
     gmtime_r(&seconds, &t);
     fl_text_format(text, "%04d-%02d-%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday);

@@ -1,9 +1,9 @@
 /* Converts elements to doubles. They are loaded with memcpy, since Arrow does not promise to align them. */
 #include <math.h>
 
+#include "base/calendar.h"
 #include "data/arrow/array.h"
 
-#define SECONDS_PER_DAY 86400.0
 #define LARGEST_EXACT_POWER 1e22 /* of ten, in a double */
 
 fl_column fl_column_of_type(const char *name, const fl_array_type *type) {
@@ -157,7 +157,7 @@ void fl_array_numbers(const fl_array *array, int64_t first, size_t count, double
 /* The offset is added to the ticks, since in days a local midnight could round into the day before. */
 void fl_array_localize(const fl_array *array, const fl_zone *zone, int64_t first, size_t count,
                        double *times) {
-    double per_second = array->type->unit / SECONDS_PER_DAY;
+    double per_second = array->type->unit / FL_SECONDS_PER_DAY;
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(times[i]))
             continue;

@@ -6,6 +6,7 @@
 #include "base/narrow.h"
 #include "base/spelling.h"
 #include "base/unicode.h"
+#include "base/vectors.h"
 #include "data/arrow/string_cells.h"
 
 enum { MOST_PREFETCHED_FIELDS = 128 };
@@ -92,7 +93,7 @@ fl_batch_reader *fl_batch_reader_create(const fl_batch_pass *state, fl_arena *ar
     const fl_pass *pass = state->workers.pass;
     size_t count = pass->field_count, stride = state->workers.column_stride;
     fl_batch_reader *reader = FL_NEW(arena, fl_batch_reader, 1);
-    double *numbers = FL_NEW(arena, double, count *stride);
+    double *numbers = fl_vector(arena, count * stride);
     if (arena->failed)
         return NULL;
     *reader = (fl_batch_reader){.state = state,

@@ -3,10 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/calendar.h"
 #include "base/limits.h"
 #include "base/unicode.h"
-
-#define SECONDS_PER_DAY 86400.0
 
 /* What pandas calls an index that has no name. It is no column of the frame. */
 static const char INDEX_PREFIX[] = "__index_level_";
@@ -31,7 +30,7 @@ static const fl_array_type known_types[] = {
     {.format = "vu", .encoding = FL_STRING_VIEWS, .size = 16},
     {.format = "_pli128", .encoding = FL_SIGNED, .size = 16}, /* Polars' own */
     {.format = "tdD", .encoding = FL_SIGNED, .size = 4, .unit = 1, .is_date = true},
-    {.format = "tdm", .encoding = FL_SIGNED, .size = 8, .unit = SECONDS_PER_DAY * 1e3, .is_date = true}};
+    {.format = "tdm", .encoding = FL_SIGNED, .size = 8, .unit = FL_SECONDS_PER_DAY * 1e3, .is_date = true}};
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -45,7 +44,7 @@ static fl_array_type time_type(const char *format) {
         return (fl_array_type){0};
     return (fl_array_type){.encoding = FL_SIGNED,
                            .size = format[1] == 't' && unit < units + 2 ? 4 : 8,
-                           .unit = SECONDS_PER_DAY * pow(1000, (double)(unit - units)),
+                           .unit = FL_SECONDS_PER_DAY * pow(1000, (double)(unit - units)),
                            .is_date = format[1] == 's',
                            .zone = format[1] == 's' && format[3] == ':' && format[4] ? format + 4 : NULL};
 }

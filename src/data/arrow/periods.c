@@ -1,10 +1,11 @@
 #include "data/arrow/periods.h"
+#include "base/calendar.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
-enum { FIRST_YEAR = 1970, SECONDS_PER_DAY = 86400 };
+enum { FIRST_YEAR = 1970 };
 
 /* Week 0 ends on or after Sunday 28 December 1969, and weekday 0 is the Thursday that follows. */
 enum { FIRST_SUNDAY = -4, FIRST_MONDAY = -3, DAYS_FROM_MONDAY_TO_THURSDAY = 3 };
@@ -16,9 +17,10 @@ enum { FIRST_SUNDAY = -4, FIRST_MONDAY = -3, DAYS_FROM_MONDAY_TO_THURSDAY = 3 };
 static const struct {
     const char *name;
     fl_period_unit unit;
-} units[] = {{"Y", FL_YEARS},    {"A", FL_YEARS},   {"Q", FL_QUARTERS}, {"M", FL_MONTHS}, {"W", FL_WEEKS},
-             {"B", FL_WEEKDAYS}, {"D", FL_DAYS},    {"h", FL_HOURS},    {"H", FL_HOURS},  {"min", FL_MINUTES},
-             {"T", FL_MINUTES},  {"s", FL_SECONDS}, {"S", FL_SECONDS}};
+} units[] = {{"Y", FL_IN_YEARS},  {"A", FL_IN_YEARS},     {"Q", FL_IN_QUARTERS}, {"M", FL_IN_MONTHS},
+             {"W", FL_IN_WEEKS},  {"B", FL_IN_WEEKDAYS},  {"D", FL_IN_DAYS},     {"h", FL_IN_HOURS},
+             {"H", FL_IN_HOURS},  {"min", FL_IN_MINUTES}, {"T", FL_IN_MINUTES},  {"s", FL_IN_SECONDS},
+             {"S", FL_IN_SECONDS}};
 
 /* A multiple, as in 2M, changes the length of a period but not its ordinal or its name. */
 fl_frequency fl_read_frequency(const char *metadata) {
@@ -46,19 +48,19 @@ static int64_t floor_quotient(int64_t count, int64_t size) {
     return (count - floor_remainder(count, size)) / size;
 }
 
-/* `finest` is FL_DAYS, FL_MINUTES or FL_SECONDS. */
+/* `finest` is FL_IN_DAYS, FL_IN_MINUTES or FL_IN_SECONDS. */
 static void add_time(fl_text *text, time_t seconds, fl_period_unit finest) {
     struct tm t = {0};
     gmtime_r(&seconds, &t);
     fl_text_format(text, "%04d-%02d-%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday);
-    if (finest != FL_DAYS)
+    if (finest != FL_IN_DAYS)
         fl_text_format(text, " %02d:%02d", t.tm_hour, t.tm_min);
-    if (finest == FL_SECONDS)
+    if (finest == FL_IN_SECONDS)
         fl_text_format(text, ":%02d", t.tm_sec);
 }
 
 static void add_day(fl_text *text, int64_t day) {
-    add_time(text, day * SECONDS_PER_DAY, FL_DAYS);
+    add_time(text, day * FL_SECONDS_PER_DAY, FL_IN_DAYS);
 }
 
 static void add_week(fl_text *text, int64_t last_day) {
@@ -78,20 +80,20 @@ void fl_text_add_period(fl_text *text, fl_frequency frequency, int64_t ordinal) 
         return;
     if (ordinal < -LARGEST_ORDINAL || ordinal > LARGEST_ORDINAL)
         fl_text_format(text, "%" PRId64, ordinal);
-    else if (unit == FL_YEARS)
+    else if (unit == FL_IN_YEARS)
         fl_text_format(text, "%" PRId64, FIRST_YEAR + ordinal);
-    else if (unit == FL_QUARTERS)
+    else if (unit == FL_IN_QUARTERS)
         fl_text_format(text, "%" PRId64 "Q%" PRId64, FIRST_YEAR + floor_quotient(ordinal, 4),
                        floor_remainder(ordinal, 4) + 1);
-    else if (unit == FL_MONTHS)
+    else if (unit == FL_IN_MONTHS)
         fl_text_format(text, "%" PRId64 "-%02" PRId64, FIRST_YEAR + floor_quotient(ordinal, 12),
                        floor_remainder(ordinal, 12) + 1);
-    else if (unit == FL_WEEKS)
+    else if (unit == FL_IN_WEEKS)
         add_week(text, FIRST_SUNDAY + frequency.last_day + 7 * ordinal);
-    else if (unit == FL_WEEKDAYS || unit == FL_DAYS)
-        add_day(text, unit == FL_DAYS ? ordinal : day_of_weekday(ordinal));
-    else if (unit == FL_HOURS || unit == FL_MINUTES)
-        add_time(text, ordinal * (unit == FL_HOURS ? 3600 : 60), FL_MINUTES);
+    else if (unit == FL_IN_WEEKDAYS || unit == FL_IN_DAYS)
+        add_day(text, unit == FL_IN_DAYS ? ordinal : day_of_weekday(ordinal));
+    else if (unit == FL_IN_HOURS || unit == FL_IN_MINUTES)
+        add_time(text, ordinal * (unit == FL_IN_HOURS ? FL_SECONDS_PER_HOUR : 60), FL_IN_MINUTES);
     else
-        add_time(text, ordinal, FL_SECONDS);
+        add_time(text, ordinal, FL_IN_SECONDS);
 }

@@ -8,15 +8,15 @@
 
 typedef enum {
     FL_NO_PERIODS,
-    FL_YEARS,
-    FL_QUARTERS,
-    FL_MONTHS,
-    FL_WEEKS,
-    FL_WEEKDAYS,
-    FL_DAYS,
-    FL_HOURS,
-    FL_MINUTES,
-    FL_SECONDS
+    FL_IN_YEARS,
+    FL_IN_QUARTERS,
+    FL_IN_MONTHS,
+    FL_IN_WEEKS,
+    FL_IN_WEEKDAYS,
+    FL_IN_DAYS,
+    FL_IN_HOURS,
+    FL_IN_MINUTES,
+    FL_IN_SECONDS
 } fl_period_unit;
 
 typedef struct {

@@ -176,8 +176,8 @@ fitline_status fl_judge_strings(fl_batch_table *table, const fl_string_reader *t
         return FITLINE_OK;
     }
     bool has_values = false;
-    for (fl_cell_class class = FL_CELL_NUMBER; fl_has_value(class); class ++)
-        has_values |= type_counts->counts[class] > 0;
+    for (fl_cell_class each = FL_CELL_NUMBER; fl_has_value(each); each++)
+        has_values |= type_counts->counts[each] > 0;
     if (field->kind == FL_TEXT && has_values && fl_lacks_stray(type_counts)) { /* its first rows were null */
         column->kind = FL_NUMBER;
         *was_retyped = true;

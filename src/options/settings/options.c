@@ -5,6 +5,7 @@
 
 #include "base/digits.h"
 #include "base/unicode.h"
+#include "data/cell.h"
 
 enum { USUAL_SIMULATED_ROWS = 100 };
 
@@ -65,7 +66,7 @@ fitline_status fitline_options_set(fitline_options *options, const char *name, c
     FL_TRY(fl_arena_status(&options->arena, error));
     if (given->option->kind == FL_TAKES_WORD || given->option->kind == FL_TAKES_CHOICE)
         for (char *letter = copy; *letter; letter++)
-            *letter = fl_lower_ascii(*letter);
+            *letter = fl_lower(*letter);
     fl_given_option next = *given;
     next.text = copy;
     FL_TRY(fl_store_option(options, &next, error));

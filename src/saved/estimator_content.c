@@ -1,4 +1,4 @@
-#include "saved/estimator_file.h"
+#include "saved/estimator_content.h"
 
 #include "base/limits.h"
 #include "estimators/table.h"
@@ -17,13 +17,13 @@ static json_t *with_estimate(json_t *object, const fitline_estimate *estimate) {
 static json_t *with_separation(json_t *object, const fl_response_fit *fit, size_t count) {
     if (!fit->separator.hi)
         return object;
-    fl_text packed = {0};
-    fl_pack(&packed, fit->separator, count);
+
     json_t *infinite = json_array();
     for (size_t j = 0; j < count; j++)
         infinite = fl_json_append(infinite, json_boolean(fit->is_infinite[j]));
     object = fl_json_with(object, "n_separated", json_integer(fit->statistics.n_separated));
-    return fl_json_with(fl_json_with(object, "separator", fl_packed_json(&packed)), "infinite", infinite);
+    return fl_json_with(fl_json_with(object, "separator", fl_packed_array_json(fit->separator, count)),
+                        "infinite", infinite);
 }
 
 static json_t *with_family(json_t *object, const fl_solution *solution) {
@@ -62,9 +62,8 @@ static fitline_status read_separation(json_t *json, fitline_model *model, fl_res
     fit->statistics.n_separated = json_integer_value(json_object_get(json, "n_separated"));
     for (size_t j = 0; j < count; j++)
         fit->is_infinite[j] = json_is_true(json_array_get(json_object_get(json, "infinite"), j));
-    fl_unpacker unpacker = fl_unpacker_of(json_object_get(json, "separator"), count);
-    fl_unpack(&unpacker, fit->separator, count);
-    return unpacker.failed ? fl_malformed(error, "separator") : FITLINE_OK;
+    bool is_whole = fl_unpack_array(json_object_get(json, "separator"), fit->separator, count);
+    return is_whole ? FITLINE_OK : fl_malformed(error, "separator");
 }
 
 static fitline_status read_family(json_t *json, size_t responses, fitline_model *model,

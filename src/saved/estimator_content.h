@@ -1,6 +1,6 @@
 /* What a saved model has if its estimator is not least squares. */
-#ifndef FL_SAVED_ESTIMATOR_FILE_H
-#define FL_SAVED_ESTIMATOR_FILE_H
+#ifndef FL_SAVED_ESTIMATOR_CONTENT_H
+#define FL_SAVED_ESTIMATOR_CONTENT_H
 
 #include "base/json.h"
 #include "model/model.h"
