@@ -52,6 +52,12 @@ def errors_line(formula: str, options: list[str], vcov: str, kind: str = "", nam
     return against_fastest(best_of(lambda: errors(formula, path, *options)), peers, 5)
 
 
+def few_clusters_line() -> Result:
+    path, formula = samples.panel(2_000_000, 7, 100, named=True), f"{FORMULA} + x6 + x7"
+    ours = partial(errors, formula, path, "--cluster", "unit")
+    return Result(best_of(ours), "fread + fixest", fixest_seconds(path, formula, "~unit", ours()), 15)
+
+
 def against_fastest(ours: float, peers: dict[str, float], target: float) -> Result:
     fastest = min(peers, key=lambda name: peers[name])
     others = ", ".join(f"{name} {1e3 * seconds:.0f}" for name, seconds in peers.items() if name != fastest)
@@ -113,6 +119,7 @@ absorbed_line = partial(errors_line, FORMULA + " | unit", [], '"iid"')
 
 LINES: Lines = {
     "inference: HC3, 5M x 5": partial(errors_line, FORMULA, ["--se", "hc3"], '"hc3"', "HC3"),
+    "inference: 100 named clusters, 2M x 7": few_clusters_line,
     "inference: 100k clusters, 5M x 5": clusters_line,
     "inference: 100k named clusters, 5M x 5": partial(clusters_line, named=True),
     "inference: 100k absorbed levels, 5M x 5": absorbed_line,

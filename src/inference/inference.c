@@ -41,19 +41,33 @@ static void explain_gaps(fitline_model *model, size_t response) {
         explain_robust_gaps(warnings, summary);
 }
 
+static fitline_status take_cluster_scores(fl_score_sums *sums, const fl_response_fit *fit,
+                                          fitline_error *error) {
+    fl_level_sums *by_cluster = sums->clusterings;
+    FL_TRY(fl_level_sums_reserve(by_cluster, fit->scored_clusters, error));
+    for (uint32_t cluster = 0; cluster < fit->scored_clusters; cluster++) {
+        double *scores = fl_level_sums_visit(by_cluster, cluster);
+        fl_add_scaled(scores, scores, fit->residual_norm / fit->error_scale,
+                      fit->cluster_scores + cluster * by_cluster->width, by_cluster->width);
+    }
+    return FITLINE_OK;
+}
+
 /* Sums in doubles, and again in double-double if variances cancel in the result. */
 static fitline_status sum_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                fl_score_shape shape, fitline_error *error) {
     fl_score_sums sums;
+    const fl_response_fit *fit = &model->solution.responses[source.response];
     bool is_assured;
     FL_TRY(fl_score_sums_init(&sums, scratch, shape, false, error));
-    FL_TRY(fl_sum_scores(&sums, source, error));
+    FL_TRY(fit->scored_clusters ? take_cluster_scores(&sums, fit, error)
+                                : fl_sum_scores(&sums, source, error));
     FL_TRY(fl_finish_meat(scratch, model, source, &sums, error));
     FL_TRY(fl_judge_meat(source, &is_assured, error));
     if (is_assured)
         return FITLINE_OK;
     sums.is_exact = true;
-    if (shape.ways == 0) { /* the clusters' sums serve again as they are */
+    if (shape.ways == 0 || fit->scored_clusters) { /* else the clusters' sums serve again as they are */
         FL_TRY(fl_score_sums_init(&sums, scratch, shape, true, error));
         FL_TRY(fl_sum_scores(&sums, source, error));
     }

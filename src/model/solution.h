@@ -51,6 +51,9 @@ typedef struct {
     /* Of a multinomial: the covariances of this class with each, in the meat's basis, for the kept columns.
      */
     const double *class_covariances;
+    /* Where the first pass gave them: each cluster's sum of scores, over the residual norm. */
+    const double *cluster_scores;
+    size_t scored_clusters;
     const double *inverse_bread; /* in the meat's basis and layout; NULL for the identity */
     double residual_low_word;    /* of the norm */
     double between_norm;         /* what the absorbed factors explain alone */

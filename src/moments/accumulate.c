@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/dense_kernels.h"
+#include "moments/cluster_sums.h"
 #include "moments/origin.h"
 
 /* A column for each monomial of the basis. */
@@ -62,7 +63,7 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
                           .ones = FL_NEW(arena, double, stride),
                           .zeros = FL_NEW(arena, double, stride),
                           .weights = FL_NEW(arena, double, basis->is_weighted ? stride : 0),
-                          .records = FL_NEW(arena, uint32_t, basis->group_count > 1 ? stride : 1),
+                          .records = FL_NEW(arena, uint32_t, stride),
                           .spare_origins = FL_NEW(arena, fl_origin, basis->variable_count)};
     if (arena->failed)
         return NULL;
@@ -227,6 +228,10 @@ fitline_status fl_accumulate(fl_accumulator *a, const fl_rows *rows, fl_sums *su
         sums->log_weights = fl_dd_add(sums->log_weights, sum_of_logs(rows->weights, rows->count));
     for (size_t t = 0; t < a->basis->shape_count; t++)
         FL_TRY(add_to_cells(a, rows, sums, &sums->cells[t], error));
+    if (sums->clusters)
+        FL_TRY(fl_cluster_sums_add(sums->clusters, a->kernels, rows,
+                                   rows->weights ? a->weighted.columns : a->plain.columns, a->plain.columns,
+                                   a->records, error));
     sums->rows += (int64_t)rows->count;
     return FITLINE_OK;
 }

@@ -1,6 +1,7 @@
 /* Binds a formula to a table and gathers it, again if that shows a column to be of another kind. */
 #include "base/unicode.h"
 #include "formula/design_matrix.h"
+#include "moments/cluster_sums.h"
 #include "moments/level_merging.h"
 #include "moments/moments.h"
 #include "moments/precision.h"
@@ -64,7 +65,12 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
     } else {
         FL_TRY(fl_reading_create(arena, &moments->schema, request->data, FL_FOR_FITTING,
                                  has_settled_kinds(request), request->run, &reading, error));
-        fl_reading_skip_keys(&reading);
+        if (request->keeps_clusters && fl_suits_cluster_sums(&moments->basis, request->data->rows)) {
+            moments->sums.clusters = fl_cluster_sums_create(arena, &moments->basis, NULL);
+            reading.coded_keys = FL_CLUSTER_KEYS;
+        } else {
+            fl_reading_skip_keys(&reading);
+        }
     }
     fl_gather gather = {.source = fl_gather_source_of(&reading, request->data, request->run),
                         .plan = request->pools_folds ? NULL : &request->plan,
@@ -75,7 +81,13 @@ fitline_status fl_moments_sum(fl_moments_request *request, const fl_schema *term
     if (request->plan.column)
         fl_pass_add_field(arena, &gather.source.pass, &request->plan.field);
     FL_TRY(fl_arena_status(arena, error));
-    FL_TRY(fl_gather_run(&gather, error));
+    fitline_status status = fl_gather_run(&gather, error);
+    if (status == FITLINE_NO_MEMORY && moments->sums.clusters && moments->sums.clusters->has_ended_pass) {
+        request->keeps_clusters = false;
+        request->was_retyped = true;
+        return FITLINE_OK;
+    }
+    FL_TRY(status);
     moments->folds = gather.folds;
     request->was_retyped = gather.source.pass.was_retyped;
     if (request->was_retyped)

@@ -1,5 +1,6 @@
 #include "moments/gather.h"
 
+#include "moments/cluster_sums.h"
 #include "moments/fold_bins.h"
 #include "moments/memory.h"
 #include "platform/parallel.h"
@@ -93,11 +94,16 @@ static void *create_sums(void *context, fl_arena *arena) {
     fl_sums *sums = FL_NEW(arena, fl_sums, 1);
     if (sums)
         fl_sums_init(sums, arena, g->start.basis, g->start.is_exact);
+    if (sums && g->gather->total->clusters)
+        sums->clusters = fl_cluster_sums_create(arena, g->start.basis, g->gather->total->clusters);
     return sums;
 }
 
 static void reset_sums(void *context, void *part) {
-    fl_sums_reset(part, &((const gathering *)context)->start);
+    fl_sums *sums = part;
+    fl_sums_reset(sums, &((const gathering *)context)->start);
+    if (sums->clusters)
+        fl_cluster_sums_reset(sums->clusters);
 }
 
 static fitline_status add_to_sums(void *context, void *scratch, void *part, const fl_block *block,
@@ -116,6 +122,9 @@ static fitline_status add_to_sums(void *context, void *scratch, void *part, cons
 static fitline_status commit_sums(void *context, void *part, fitline_error *error) {
     gathering *g = context;
     fl_sums *total = g->gather->total;
+    if (total->clusters)
+        FL_TRY(fl_cluster_sums_absorb(total->clusters, ((fl_sums *)part)->clusters, total->rows, g->kernels,
+                                      error));
     if (g->gather->source.pass.first_block_only)
         fl_sums_reset(&g->start, part);
     else if (part != total)

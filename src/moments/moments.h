@@ -48,6 +48,7 @@ struct fl_moments_request {
     const fitline_run *run;
     bool may_round;
     fl_fold_plan plan;
+    bool keeps_clusters;               /* their own sums too, where that suits; see cluster_sums.h */
     bool pools_folds;                  /* the plan's column is read, but no fold's sums are kept apart */
     const fl_reweighting *reweighting; /* may be NULL */
     const fl_reading *reading;         /* may be NULL: of the schema, from an earlier pass */

@@ -26,6 +26,7 @@ typedef struct {
     fl_dd log_weights;
     fl_dd objective; /* under working weights */
     fl_cell_sums *cells;
+    struct fl_cluster_sums *clusters; /* may be NULL; only the gather fills them */
 } fl_sums;
 
 /* A failure is recorded in the arena. */

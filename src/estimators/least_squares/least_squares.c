@@ -2,6 +2,7 @@
 
 #include "estimators/absorbed/absorber.h"
 #include "estimators/instruments/two_stage.h"
+#include "estimators/least_squares/cluster_scores.h"
 #include "estimators/least_squares/solve.h"
 #include "estimators/least_squares/statistics.h"
 #include "inference/residual_norms.h"
@@ -72,7 +73,7 @@ static fitline_status solve_assuredly(const fl_fit_request *request, fl_bound_mo
         FL_TRY(measure_residuals(*model, request->data, run, error));
     fl_assurance assurance = (*model)->solution.assurance;
     if (assurance < FL_NEEDS_REFINEMENT)
-        return FITLINE_OK;
+        return fl_find_cluster_scores(*model, &moments->sums, error);
     fitline_model_destroy(*model);
     *model = NULL;
     if (assurance == FL_NEEDS_REFINEMENT)
@@ -89,8 +90,12 @@ static fitline_status attempt(void *context, bool may_round, bool *needs_exact_s
     squares_fit *f = context;
     const fl_fit_request *request = f->request;
     fl_bound_moments *moments;
-    FL_TRY(
-        fl_moments_gather(request->spec, request->data, &request->options->run, may_round, &moments, error));
+    fl_moments_request wanted = {.wanted = request->spec,
+                                 .data = request->data,
+                                 .run = &request->options->run,
+                                 .may_round = may_round,
+                                 .keeps_clusters = request->estimator == &fl_least_squares};
+    FL_TRY(fl_moments_read(&wanted, &moments, error));
     fitline_status status = solve_assuredly(request, moments, &f->model, error);
     fl_owner_destroy(moments);
     *needs_exact_sums = !f->model;

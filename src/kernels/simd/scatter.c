@@ -51,11 +51,12 @@ static void add_to_rounded_records(const fl_scattered_products *products) {
         for (size_t from = 0; from < p.rows; from += LANES) {
             reals rows[LANES];
             turn(p.right.hi + right, p.right.count - right, from, rows);
-            for (size_t left = 0; left < p.left.count; left++)
-                for (size_t r = 0; r < fl_min(LANES, p.rows - from); r++) {
-                    double *sums = p.sums.hi + (p.records[from + r] * p.left.count + left) * p.stride + right;
-                    store(sums, multiply_add(splat(p.left.hi[left][from + r]), rows[r], load(sums)));
-                }
+            for (size_t r = 0; r < fl_min(LANES, p.rows - from); r++) {
+                double *sums = p.sums.hi + p.records[from + r] * p.left.count * p.stride + right;
+                reals row = rows[r];
+                for (size_t left = 0; left < p.left.count; left++, sums += p.stride)
+                    store(sums, multiply_add(splat(p.left.hi[left][from + r]), row, load(sums)));
+            }
         }
 }
 

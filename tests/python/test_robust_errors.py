@@ -1,0 +1,58 @@
+"""Robust errors that take short cuts, against the sandwich written out in NumPy."""
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+import fitline
+
+ROWS = 40_000
+
+
+def clustered_errors(design, y, clusters, weights):
+    roots = np.sqrt(weights)
+    q, r = np.linalg.qr(design * roots[:, None])
+    residuals = y * roots - q @ (q.T @ (y * roots))
+    sums = np.array([np.bincount(clusters, column * residuals) for column in q.T])
+    count, (rows, rank) = len(set(clusters)), design.shape
+    correction = count / (count - 1) * (rows - 1) / (rows - rank)
+    return np.linalg.norm(np.linalg.solve(r, sums), axis=1) * np.sqrt(correction)
+
+
+def clustered_table(clusters, noise=1.0, scale=1.0):
+    random = np.random.default_rng(3)
+    x, z, e = random.normal(size=(3, ROWS))
+    y = x + 0.5 * z + noise * (e + np.sin(clusters))
+    w = random.uniform(0.2, 3, ROWS)
+    return {"x": (x + 30) * scale, "z": z, "y": y, "w": w, "c": clusters}
+
+
+@pytest.mark.parametrize(
+    ("clusters", "options"),
+    [
+        pytest.param(np.arange(ROWS) % 90, {}, id="few"),
+        pytest.param(np.arange(ROWS) // 800, {}, id="few, in order"),
+        pytest.param(np.arange(ROWS) % 9000, {}, id="many from the start"),
+        pytest.param(np.maximum(np.arange(ROWS) % 50, np.arange(ROWS) - 37_000), {}, id="many at the end"),
+        pytest.param(np.arange(ROWS) % 90, {"noise": 1e-5}, id="moments that cancel"),
+        pytest.param(np.arange(ROWS) % 90, {"scale": 1e120}, id="huge values"),
+    ],
+)
+def test_clusters_give_the_sandwich_in_one_pass_or_two(clusters, options):
+    data = clustered_table(clusters, **options)
+    design = np.column_stack([np.ones(ROWS), data["x"], data["z"], data["x"] * data["z"]])
+    fit = fitline.fit("y ~ x * z", data, cluster="c", weights="w")
+    assert_allclose(fit.std_errors, clustered_errors(design, data["y"], clusters, data["w"]), rtol=1e-9)
+
+
+def test_few_clusters_of_a_file_give_the_same_bits_on_any_threads(tmp_path):
+    clusters = np.arange(ROWS) % 70
+    data = clustered_table(clusters)
+    pl.DataFrame(data).with_columns(c=pl.format("town{}", "c")).write_csv(tmp_path / "towns.csv")
+    one, three = (
+        fitline.fit("y ~ x + z", tmp_path / "towns.csv", cluster="c", threads=threads) for threads in (1, 3)
+    )
+    assert one.to_dict() == three.to_dict()
+    design = np.column_stack([np.ones(ROWS), data["x"], data["z"]])
+    assert_allclose(one.std_errors, clustered_errors(design, data["y"], clusters, np.ones(ROWS)), rtol=1e-11)
