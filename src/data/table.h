@@ -128,6 +128,7 @@ struct fitline_data {
     size_t column_count;
     bool has_header;
     int64_t rows;             /* of arrays, which are cheap to read again; -1 for text and streams */
+    int64_t expected_rows;    /* of a file that can be read again: a guess, or 0 */
     fitline_column *arrays;   /* NULL for text; without values for an Arrow column that is no plain array */
     fl_copied_column *copied; /* NULL unless the arrays are copies */
     const double *places;     /* of copied rows in the original, from 0; may be NULL */

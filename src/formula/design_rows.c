@@ -215,11 +215,14 @@ static void multiply_in(fl_design_reader *reader, const fl_part *part, size_t ch
                         fl_entry *entry) {
     const fl_rows *rows = reader->rows.rows;
     bool is_plain = fl_part_degree(part, choice) == 1 && !is_slope && part->kind != FL_ORTHOGONAL_POLYNOMIAL;
-    if (is_plain && entry->values.hi == reader->ones.hi && rows->count == reader->padded) {
-        entry->values.hi = (double *)rows->variables[fl_part_variable(part, choice)];
+    fl_dd_array own = fl_dd_from(reader->values, (size_t)(entry - reader->entries) * reader->stride);
+    if (is_plain && entry->values.hi == reader->ones.hi) {
+        const double *x = rows->variables[fl_part_variable(part, choice)];
+        if (rows->count < reader->padded)
+            reader->kernels->shift(x, rows->count, 1, 0, own.hi, NULL);
+        entry->values.hi = rows->count < reader->padded ? own.hi : (double *)x;
         return;
     }
-    fl_dd_array own = fl_dd_from(reader->values, (size_t)(entry - reader->entries) * reader->stride);
     reader->kernels->multiply(entry->values, part_values(reader, part, choice, is_slope), reader->padded,
                               own);
     entry->values = own;

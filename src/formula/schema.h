@@ -241,9 +241,9 @@ static inline void fl_schema_part_instruments(fl_schema *schema) {
 fitline_status fl_spec_check(const fl_spec *spec, fitline_error *error);
 fl_spec fl_spec_copy(fl_arena *arena, const fl_spec *spec);
 
-/* A copy with only the terms whose columns depend on the data, through levels or orthogonal polynomials, and
- * with a response that is a factor as one more. NULL when memory runs out. */
-fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema);
+/* A copy with only the `leading` terms and those whose columns depend on the data, through levels or
+ * orthogonal polynomials, and with a response that is a factor as one more. NULL when memory runs out. */
+fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema, size_t leading);
 
 static inline bool fl_is_weighted(const fl_schema *schema) {
     return schema->weights.count > 0;

@@ -403,7 +403,7 @@ static bool is_coded(const fl_schema *schema, const fl_term *term) {
     return has_coding;
 }
 
-fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema) {
+fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema, size_t leading) {
     fl_schema *coded = FL_NEW(arena, fl_schema, 1);
     fl_term *terms = FL_NEW(arena, fl_term, schema->term_count + 1);
     if (arena->failed)
@@ -412,7 +412,7 @@ fl_schema *fl_coded_terms(fl_arena *arena, const fl_schema *schema) {
     coded->terms = terms;
     coded->term_count = 0;
     for (size_t t = 0; t < schema->term_count; t++)
-        if (is_coded(schema, &schema->terms[t]))
+        if (t < leading || is_coded(schema, &schema->terms[t]))
             terms[coded->term_count++] = schema->terms[t];
     if (schema->class_part != FL_NONE)
         terms[coded->term_count++] = (fl_term){.count = 1, .parts = {(uint32_t)schema->class_part}};

@@ -4,8 +4,12 @@ void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
     const fl_arrowhead *layout = solution->layout;
     for (size_t place = fl_border_count(layout, solution->column_count); place-- > 0;) {
         size_t j = fl_border_column(layout, place), length = fl_factor_row_length(solution, j);
+        if (solution->is_dropped[j]) {
+            vector[j] = fl_dd_of(0);
+            continue;
+        }
         fl_dd_array row = fl_factor_row(solution, j);
-        fl_dd own = solution->is_dropped[j] ? fl_dd_of(0) : fl_dd_divide(vector[j], fl_dd_get(row, j));
+        fl_dd own = fl_dd_divide(vector[j], fl_dd_get(row, j));
         for (size_t k = 0; k < length && own.hi != 0; k++)
             if (row.hi[k] != 0)
                 vector[k] = fl_dd_add_product(vector[k], fl_dd_negate(own), fl_dd_get(row, k));

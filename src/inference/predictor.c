@@ -5,6 +5,7 @@
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/row_pass.h"
+#include "linalg/cholesky.h"
 #include "model/generalized.h"
 #include "model/plain_fit.h"
 #include "platform/resources.h"
@@ -29,19 +30,19 @@ struct fl_prediction_space {
 };
 
 static size_t border_stride(const fl_solution *solution) {
-    return solution->layout ? fl_round_up(solution->layout->border_count, FL_MAX_LANES) : solution->stride;
+    return fl_matrix_stride(fl_border_count(solution->layout, solution->column_count));
 }
 
-/* Only the border's rows, each in its place there. */
+/* Only the border's rows, each in its place there, and not the surplus columns. */
 static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predictor, fitline_error *error) {
     const fl_solution *solution = &predictor->model->solution;
-    size_t count = solution->column_count, stride = border_stride(solution);
+    size_t count = fl_first_surplus(solution), stride = border_stride(solution);
     FL_TRY(fl_check_memory(2 * (double)(count * stride * sizeof(fl_dd)), "this model", error));
     predictor->root_by_column = fl_dd_array_create(arena, count * stride);
     FL_TRY(fl_arena_status(arena, error));
-    for (size_t place = 0; place < fl_border_count(solution->layout, count); place++) {
+    for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
         size_t j = fl_border_column(solution->layout, place);
-        for (size_t k = 0; k < fl_factor_row_length(solution, j); k++)
+        for (size_t k = 0; k < fl_min(fl_factor_row_length(solution, j), count); k++)
             fl_dd_set(predictor->root_by_column, k * stride + place, fl_factor_entry(solution, j, k));
     }
     return FITLINE_OK;
@@ -76,7 +77,7 @@ static fitline_status prepare_fit(fl_arena *arena, fl_predictor *predictor, cons
     FL_TRY(fl_design_reading_create(arena, &fit->design, fit->reading, &fit->design_reading, error));
     fit->design_reading.point = solution->responses->coefficients.hi;
     fit->design_reading.skips_jacobian = !predictor->interval;
-    if (!predictor->widest || solution->stride > predictor->widest->model->solution.stride)
+    if (!predictor->widest || solution->column_count > predictor->widest->model->solution.column_count)
         predictor->widest = fit;
     return predictor->interval || fit->has_dropped ? transpose_root(arena, fit, error) : FITLINE_OK;
 }
@@ -202,7 +203,7 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
 
 fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predictor *predictor,
                                                 size_t block_rows) {
-    size_t stride = predictor->widest->model->solution.stride;
+    size_t stride = fl_round_up(predictor->widest->model->solution.column_count, FL_MAX_LANES);
     fl_prediction_space *space = FL_NEW(arena, fl_prediction_space, 1);
     if (space)
         *space = (fl_prediction_space){
@@ -236,6 +237,11 @@ static void add_run(const fl_prediction_space *space, size_t first, size_t count
     const fl_solution *solution = &space->fit->model->solution;
     size_t from = solution->layout ? 0 : first / FL_MAX_LANES * FL_MAX_LANES,
            stride = border_stride(solution);
+    for (; count > 0 && first + count > fl_first_surplus(solution); count--) {
+        size_t j = first + count - 1;
+        fl_dd_set(space->image, j,
+                  fl_dd_subtract(fl_dd_get(space->image, j), fl_dd_get(space->row, count - 1)));
+    }
     if (count == 0)
         return;
     predictor->source.reading.kernels->eliminate(&(fl_elimination){
@@ -281,8 +287,8 @@ static void subtract_level(const fl_prediction_space *space, uint32_t level) {
 /* In double-double, because the terms of a timestamp or a high power cancel by many digits. */
 static void find_image(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
     const fl_solution *solution = &space->fit->model->solution;
-    memset(space->image.hi, 0, solution->stride * sizeof(double));
-    memset(space->image.lo, 0, solution->stride * sizeof(double));
+    fl_clear(space->image.hi, fl_round_up(solution->column_count, FL_MAX_LANES));
+    fl_clear(space->image.lo, fl_round_up(solution->column_count, FL_MAX_LANES));
     size_t first = 0, count = 0, level_column = FL_NONE;
     for (const fl_entry *entry = rows->entries; entry < rows->entries + rows->entry_count; entry++) {
         size_t column = entry->columns ? entry->columns[row] : entry->column;

@@ -7,6 +7,7 @@
 #define FL_MODEL_SOLUTION_H
 
 #include "linalg/arrowhead.h"
+#include "linalg/matrix.h"
 #include "model/family.h"
 
 typedef struct {
@@ -69,7 +70,7 @@ typedef enum {
 
 /* What a caller needs of the inverse factor. */
 typedef enum {
-    FL_ANY_FORM,  /* an arrowhead, where a factor has many levels */
+    FL_ANY_FORM,  /* an arrowhead, where a factor has many levels; or with surplus columns */
     FL_TRIANGULAR /* in the order of the columns */
 } fl_factor_form;
 
@@ -88,6 +89,10 @@ typedef struct {
     /* Not NULL if the dummies of a factor with many levels were eliminated first. The inverse factor is then
      * triangular in that order, and an arrowhead. No column of its block is dropped. */
     const fl_arrowhead *layout;
+    /* The last columns of a fit with far more columns than rows are all dropped, and have no stored rows.
+     * Each has a column here: its multiples of the columns before the first of them. Its own multiple is 1.
+     */
+    fl_matrix surplus;
     double *slack;
     /* For each column and response, what rounding may have changed, as a share of what earlier columns leave
      * of it. NULL where that is not known, as in a loaded model. */
@@ -119,7 +124,11 @@ static inline bool fl_is_estimated(const fl_solution *solution, const fl_respons
     return !solution->is_dropped[column] && !(fit->is_infinite && fit->is_infinite[column]);
 }
 
-/* The stored row of the inverse factor that has a column's diagonal entry. */
+static inline size_t fl_first_surplus(const fl_solution *solution) {
+    return solution->column_count - solution->surplus.columns;
+}
+
+/* The stored row of the inverse factor that has a column's diagonal entry. A surplus column has none. */
 static inline fl_dd_array fl_factor_row(const fl_solution *solution, size_t column) {
     return fl_dd_from(solution->inverse_factor, fl_stored_row(solution->layout, column) * solution->stride);
 }
@@ -130,6 +139,10 @@ static inline size_t fl_factor_row_length(const fl_solution *solution, size_t co
 }
 
 static inline fl_dd fl_factor_entry(const fl_solution *solution, size_t row, size_t column) {
+    size_t first = fl_first_surplus(solution);
+    if (row >= first)
+        return fl_dd_of(column < first ? fl_matrix_column(&solution->surplus, row - first)[column]
+                                       : row == column);
     bool is_zero = row != column && fl_is_in_block(solution->layout, row);
     return is_zero ? fl_dd_of(0) : fl_dd_get(fl_factor_row(solution, row), column);
 }

@@ -142,7 +142,7 @@ static fitline_status build(builder *b, const fl_sums *sums, const fl_design *de
         return fl_no_memory(error);
     if (b->adds_constant)
         finish_column(b, 0, (const uint32_t[]){0});
-    for (size_t t = 0; t < schema->term_count; t++)
+    for (size_t t = 0; b->column < b->adds_constant + design->column_count; t++)
         while (b->column < b->adds_constant + design->first_columns[t + 1])
             add_design_column(b, design, t, codes);
     for (size_t r = 0; r < schema->response_count; r++) {

@@ -55,8 +55,11 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
     if (solution->layout)
         fl_pack(&factor, solution->inverse_factor, count);
     for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
-        if (!fl_is_in_block(solution->layout, j))
-            fl_pack(&factor, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
+        for (size_t k = 0; k < fl_factor_row_length(solution, j) && !fl_is_in_block(solution->layout, j);
+             k++) {
+            fl_dd entry = fl_factor_entry(solution, j, k);
+            fl_pack_doubles(&factor, (double[]){entry.hi, entry.lo}, 2);
+        }
         if (solution->is_dropped[j])
             dropped = fl_json_append(
                 dropped, json_pack("{sI sf}", "term", (json_int_t)j, "slack", solution->slack[j]));

@@ -152,3 +152,14 @@ JOB(reopened_stream) {
 JOB(kept_stream) {
     return fit_stream(s, (fitline_arrow_options){.reread = true, .run = s->run}, error);
 }
+
+JOB(matrix_of_more_columns_than_rows) {
+    enum { ROWS = 3, COLUMNS = 80 };
+    double x[ROWS * COLUMNS];
+    for (size_t i = 0; i < FL_COUNT(x); i++)
+        x[i] = (double)(i * i % 17);
+    fitline_matrix matrix = {.x = x, .y = x, .rows = ROWS, .columns = COLUMNS};
+    FL_TRY(fitline_data_from_matrix(&matrix, &s->data, error));
+    FL_TRY(fit(s, NULL, (fitline_fit_options){0}, error));
+    return note_estimates(s);
+}

@@ -69,6 +69,20 @@ static fitline_status open_file(fl_csv_table *table, fl_raw_input *input, fitlin
     return status;
 }
 
+static int64_t guess_rows(const fl_csv_table *table) {
+    enum { USUAL_COMPRESSION = 3 };
+    int64_t rows = 0;
+    for (const fl_csv_file *file = table->files; file < table->files + table->file_count; file++) {
+        int64_t size = fl_source_size(&file->source);
+        if (file->source.input.size < 0)
+            return 0;
+        if (size < 0)
+            size = USUAL_COMPRESSION * file->source.input.size;
+        rows += (size - file->dialect.data_offset) / (int64_t)file->dialect.row_bytes + 1;
+    }
+    return rows;
+}
+
 static fitline_status open_files(fl_csv_table *table, fl_raw_input *const *inputs, size_t count,
                                  fitline_error *error) {
     fitline_data *data = &table->data;
@@ -85,6 +99,7 @@ static fitline_status open_files(fl_csv_table *table, fl_raw_input *const *input
     data->column_count = first->dialect.column_count;
     data->has_header = first->dialect.layout.has_header;
     data->rows = -1;
+    data->expected_rows = guess_rows(table);
     data->pass = fl_csv_pass;
     fl_powers_of_ten_fill(&table->powers);
     return fl_data_index(data, error);

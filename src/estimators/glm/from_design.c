@@ -165,7 +165,7 @@ fitline_status fl_design_source_of_moments(fl_arena *arena, const fl_fit_request
 
 static fitline_status sum_coded_terms(fl_moments_request *request, fl_bound_moments *moments,
                                       fitline_error *error) {
-    fl_schema *coded = fl_coded_terms(&moments->arena, &moments->schema);
+    fl_schema *coded = fl_coded_terms(&moments->arena, &moments->schema, 0);
     return coded ? fl_moments_sum(request, coded, moments, error) : fl_no_memory(error);
 }
 

@@ -5,6 +5,7 @@
 #include "estimators/least_squares/cluster_scores.h"
 #include "estimators/least_squares/solve.h"
 #include "estimators/least_squares/statistics.h"
+#include "estimators/least_squares/wide.h"
 #include "inference/residual_norms.h"
 #include "moments/precision.h"
 #include "moments/refine.h"
@@ -33,6 +34,12 @@ static fitline_status solve_within(const fl_fit_request *request, const fl_bound
     return finish_within(request, &moments->schema, model, error);
 }
 
+static void describe_data(fitline_model *model, const fl_bound_moments *moments) {
+    model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
+    fl_warnings_add_all(&model->warnings, &moments->warnings);
+    model->data_warning_count = model->warnings.count;
+}
+
 static fitline_status solve(const fl_fit_request *request, const fl_bound_moments *moments,
                             fitline_model **out, fitline_error *error) {
     const fitline_fit_options *options = request->options;
@@ -41,9 +48,7 @@ static fitline_status solve(const fl_fit_request *request, const fl_bound_moment
         return fl_no_memory(error);
     if (moments->schema.absorbed_count > 0)
         return fl_owner_hand_over(solve_within(request, moments, model, error), model, out);
-    model->spec = fl_spec_copy(&model->arena, &moments->schema.spec);
-    fl_warnings_add_all(&model->warnings, &moments->warnings);
-    model->data_warning_count = model->warnings.count;
+    describe_data(model, moments);
     fl_factor_form form = moments->schema.instrumented_count > 0 ? FL_TRIANGULAR : request->form;
     fitline_status status = fl_solve(&model->arena, &moments->sums, form, &options->run, &model->solution,
                                      &model->warnings, error);
@@ -83,23 +88,67 @@ static fitline_status solve_assuredly(const fl_fit_request *request, fl_bound_mo
 
 typedef struct {
     const fl_fit_request *request;
+    int64_t rows; /* about so many; 0 if that is not known */
+    fl_leading_terms leading;
+    size_t tried; /* so many leading terms did not span the rows */
     fitline_model *model;
 } squares_fit;
+
+static fitline_status sum_leading_terms(fl_moments_request *request, fl_bound_moments *moments,
+                                        fitline_error *error) {
+    squares_fit *f = request->context;
+    const fl_schema *terms = &moments->schema;
+    f->leading =
+        (fl_leading_terms){.schema = terms, .count = fl_count_leading_terms(terms, f->rows, f->tried)};
+    if (f->leading.count < terms->term_count) {
+        request->may_round = request->keeps_clusters = false;
+        terms = fl_coded_terms(&moments->arena, terms, f->leading.count);
+    }
+    return terms ? fl_moments_sum(request, terms, moments, error) : fl_no_memory(error);
+}
+
+/* Leaves no model if the leading terms do not span the rows. */
+static fitline_status solve_wide(squares_fit *f, const fl_bound_moments *moments, fitline_error *error) {
+    const fitline_fit_options *options = f->request->options;
+    fitline_model *model = f->model = fl_model_create(&fl_least_squares, options->level);
+    if (!model)
+        return fl_no_memory(error);
+    describe_data(model, moments);
+    FL_TRY(fl_solve_leading(&model->arena, &moments->sums, &f->leading, &options->run, &model->solution,
+                            &model->warnings, error));
+    bool is_spanned;
+    FL_TRY(
+        fl_find_dependencies(model, &f->leading.design, f->request->data, &options->run, &is_spanned, error));
+    if (!is_spanned) {
+        fitline_model_destroy(model);
+        f->model = NULL;
+        f->rows = moments->sums.rows;
+        f->tried = f->leading.count;
+    }
+    return FITLINE_OK;
+}
 
 static fitline_status attempt(void *context, bool may_round, bool *needs_exact_sums, fitline_error *error) {
     squares_fit *f = context;
     const fl_fit_request *request = f->request;
-    fl_bound_moments *moments;
-    fl_moments_request wanted = {.wanted = request->spec,
-                                 .data = request->data,
-                                 .run = &request->options->run,
-                                 .may_round = may_round,
-                                 .keeps_clusters = request->estimator == &fl_least_squares};
-    FL_TRY(fl_moments_read(&wanted, &moments, error));
-    fitline_status status = solve_assuredly(request, moments, &f->model, error);
-    fl_owner_destroy(moments);
+    for (bool is_wide = true; is_wide && !f->model;) {
+        fl_moments_request wanted = {.wanted = request->spec,
+                                     .data = request->data,
+                                     .run = &request->options->run,
+                                     .may_round = may_round,
+                                     .keeps_clusters = request->estimator == &fl_least_squares,
+                                     .fill = sum_leading_terms,
+                                     .context = f};
+        fl_bound_moments *moments;
+        FL_TRY(fl_moments_read(&wanted, &moments, error));
+        is_wide = f->leading.count < moments->schema.term_count;
+        fitline_status status =
+            is_wide ? solve_wide(f, moments, error) : solve_assuredly(request, moments, &f->model, error);
+        fl_owner_destroy(moments);
+        FL_TRY(status);
+    }
     *needs_exact_sums = !f->model;
-    return status;
+    return FITLINE_OK;
 }
 
 static fitline_status fit_within(const fl_fit_request *request, fitline_model *model, fitline_error *error) {
@@ -114,6 +163,8 @@ static fitline_status fit(const fl_fit_request *request, fitline_model **out, fi
                      : fl_no_memory(error);
     }
     squares_fit f = {.request = request};
+    if (request->form == FL_ANY_FORM)
+        f.rows = request->data->rows >= 0 ? request->data->rows : request->data->expected_rows;
     fitline_status status = fl_fit_precisely(attempt, &f, error);
     return fl_owner_hand_over(status, f.model, out);
 }

@@ -23,7 +23,8 @@ typedef struct {
     const fl_sums *sums;
     const fl_absorbing *absorbing;
     fl_factor_form form;
-    fl_design design;
+    fl_leading_terms *leading; /* may be NULL */
+    fl_design design;          /* but for the surplus columns */
     uint32_t **codes;
     fl_solution *solution;
     fl_working working;
@@ -264,20 +265,20 @@ static fitline_status keep_inverse(const solver *s, fitline_error *error) {
     solution->stride = s->schur.stride;
     if (!s->is_in_block)
         return FITLINE_OK;
-    solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, solution->column_count);
+    solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, s->design.column_count);
     size_t cells = fl_stored_row_count(s->schur.layout, s->schur.count) * solution->stride;
     solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->inverse.hi, cells),
                                              fl_duplicate(s->arena, s->inverse.lo, cells)};
     if (!solution->layout || !solution->inverse_factor.hi || !solution->inverse_factor.lo)
         return fl_no_memory(error);
-    restate(s, solution->inverse_factor, solution->column_count, -s->sums->weight_exponent / 2);
+    restate(s, solution->inverse_factor, s->design.column_count, -s->sums->weight_exponent / 2);
     return FITLINE_OK;
 }
 
 static void finish_inverse(const solver *s) {
     fl_solution *solution = s->solution;
     double total_weight = s->sums->cells[0].sums.hi[0];
-    for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
+    for (size_t place = 0; place < fl_border_count(solution->layout, s->design.column_count); place++) {
         size_t j = fl_border_column(solution->layout, place), length = length_of(s, j);
         fl_dd_array row = fl_factor_row(solution, j);
         if (!solution->is_dropped[j]) {
@@ -306,7 +307,7 @@ static double explained_norm(const solver *s, size_t j) {
 
 static fitline_status finish_response(const solver *s, size_t r, fitline_error *error) {
     const fl_solution *solution = s->solution;
-    size_t count = solution->column_count, j = count + r;
+    size_t count = s->design.column_count, j = count + r;
     int exponent = s->working.exponents[j];
     fl_response_fit *fit = &solution->responses[r];
     restate(s, s->skipped[j], j + 1, exponent);
@@ -346,27 +347,26 @@ static void choose_block(solver *s) {
         s->is_in_block[j] = true;
 }
 
-static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *error) {
+static fitline_status find_design(solver *s, fl_warnings *warnings, fitline_error *error) {
     fl_solution *solution = s->solution;
-    const fl_schema *schema = s->sums->basis->schema;
+    const fl_schema *schema = s->leading ? s->leading->schema : s->sums->basis->schema;
     FL_TRY(fl_find_coding(s->arena, s->sums, s->cholesky.kernels, &solution->coding, &s->codes, warnings,
                           error));
     FL_TRY(fl_design_create(s->arena, schema, solution->coding, &s->design, error));
     FL_TRY(fl_solution_init(s->arena, &s->design, solution, error));
     solution->error_bounds = FL_NEW(s->arena, double, solution->column_count + solution->response_count);
+    if (s->leading) {
+        s->leading->design = s->design;
+        s->design.column_count = s->design.first_columns[s->leading->count];
+        solution->surplus.columns = solution->column_count - s->design.column_count;
+    }
     if (s->form == FL_ANY_FORM)
         choose_block(s);
-    FL_TRY(fl_arena_status(s->arena, error));
-    do {
-        fl_arena_free(&s->scratch);
-        FL_TRY(factor(s, error));
-        if (solution->assurance >= FL_NEEDS_REFINEMENT)
-            return FITLINE_OK;
-    } while (s->has_block_shrunk || mark_dropped(s));
-    FL_TRY(keep_inverse(s, error));
-    finish_inverse(s);
-    for (size_t r = 0; r < schema->response_count; r++)
-        FL_TRY(finish_response(s, r, error));
+    return fl_arena_status(s->arena, error);
+}
+
+static fitline_status warn_of_columns(solver *s, fl_warnings *warnings, fitline_error *error) {
+    const fl_solution *solution = s->solution;
     bool *is_nearly_dependent = FL_NEW(&s->scratch, bool, solution->column_count);
     FL_TRY(fl_arena_status(&s->scratch, error));
     for (size_t j = solution->has_intercept; j < solution->column_count; j++)
@@ -381,6 +381,24 @@ static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *err
         warnings);
     fl_warn_of_columns(solution, is_nearly_dependent, FL_NEARLY_DEPENDENT_COLUMNS, warnings);
     return fl_arena_status(s->arena, error);
+}
+
+static fitline_status solve(solver *s, fl_warnings *warnings, fitline_error *error) {
+    fl_solution *solution = s->solution;
+    FL_TRY(find_design(s, warnings, error));
+    do {
+        fl_arena_free(&s->scratch);
+        FL_TRY(factor(s, error));
+        if (solution->assurance >= FL_NEEDS_REFINEMENT)
+            return FITLINE_OK;
+    } while (s->has_block_shrunk || mark_dropped(s));
+    FL_TRY(keep_inverse(s, error));
+    finish_inverse(s);
+    for (size_t r = 0; r < solution->response_count; r++)
+        FL_TRY(finish_response(s, r, error));
+    for (size_t j = s->design.column_count; j < solution->column_count; j++)
+        solution->is_dropped[j] = true;
+    return warn_of_columns(s, warnings, error);
 }
 
 fitline_status fl_require_rows(const fl_sums *sums, const fl_warnings *warnings, fitline_error *error) {
@@ -415,6 +433,14 @@ fitline_status fl_solve(fl_arena *arena, const fl_sums *sums, fl_factor_form for
                         fl_solution *solution, fl_warnings *warnings, fitline_error *error) {
     return start_solver((solver){.arena = arena, .sums = sums, .form = form, .solution = solution}, run,
                         warnings, error);
+}
+
+fitline_status fl_solve_leading(fl_arena *arena, const fl_sums *sums, fl_leading_terms *leading,
+                                const fitline_run *run, fl_solution *solution, fl_warnings *warnings,
+                                fitline_error *error) {
+    solver s = {
+        .arena = arena, .sums = sums, .leading = leading, .form = FL_TRIANGULAR, .solution = solution};
+    return start_solver(s, run, warnings, error);
 }
 
 fitline_status fl_solve_within(fl_arena *arena, const fl_sums *sums, const fl_absorbing *absorbing,
