@@ -18,7 +18,8 @@ typedef struct {
 } fitline_predict_options;
 
 /* How many values a prediction has for each row. A multinomial has one for each class: its probability or, on
- * the scale of the link, its log odds against the baseline. `options` may be NULL. */
+ * the scale of the link, its log odds against the baseline. An interval puts its two ends after each.
+ * `options` may be NULL. */
 FITLINE_API size_t fitline_predict_width(const fitline_model *model, const fitline_predict_options *options);
 
 typedef struct {

@@ -96,14 +96,11 @@ static fitline_status check_family(fl_plan *plan, fitline_error *error) {
         return fl_fail(error, FITLINE_BAD_CALL,
                        "under the %s link exp(coefficient) is no ratio, so leave out %s", o->method.link,
                        FL_OPTION(o->run.spelling, "ratios"));
-    if (fl_is_multinomial(family) && o->inference.effects)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "a multinomial has no one predicted response to find the effects on; "
-                       "predict the classes' probabilities at chosen values");
     if (fl_is_multinomial(family) &&
         (o->inference.errors == FITLINE_HC2 || o->inference.errors == FITLINE_HC3))
         return fl_fail(error, FITLINE_BAD_CALL,
-                       "a row of a multinomial has no one leverage to correct by; use hc1");
+                       "HC2 and HC3 divide a residual by 1 - leverage, and a row of a multinomial has no one "
+                       "leverage, but a matrix over its classes; use hc1");
     return FITLINE_OK;
 }
 

@@ -11,7 +11,6 @@ struct fl_family_reader {
     size_t stride;
     double *predictors, *scores; /* for each class, or just one */
     double *means, *information, *deviances, *pearson, *indicators;
-    double *influence; /* for each whitened column, and one more */
     bool *is_absent;
 };
 
@@ -31,7 +30,6 @@ fl_family_reader *fl_family_reader_create(fl_arena *arena, const fl_row_pass *pa
                                 .deviances = fl_vector(arena, stride),
                                 .pearson = fl_vector(arena, stride),
                                 .indicators = fl_vector(arena, stride),
-                                .influence = fl_vector(arena, count > 1 ? (pass->rank + 1) * stride : 0),
                                 .is_absent = FL_NEW(arena, bool, stride)};
     return r;
 }
@@ -125,26 +123,12 @@ fitline_status fl_read_family_rows(fl_family_reader *r, const fl_block *block, f
     return FITLINE_OK;
 }
 
-void fl_find_class_influence(const fl_family_reader *r, const fl_fitted_rows *rows) {
+void fl_expand_class_scores(const fl_family_reader *r, const fl_fitted_rows *rows) {
     const fl_solution *solution = &r->pass->source.model->solution;
-    const double *factors = solution->responses[r->pass->source.response].class_covariances;
-    const fl_dense_kernels *dense = r->pass->kernels->dense;
     size_t rank = r->pass->rank;
-    if (!factors)
-        return;
-    double *part = r->influence + rank * r->stride;
-    for (size_t j = 0; j < rank; j++) {
-        double *sum = r->influence + j * r->stride;
-        fl_clear(sum, rows->padded);
-        for (size_t k = 1; k <= solution->response_count; k++, factors += rank) {
-            fl_clear(part, rows->padded);
-            dense->add_columns(part, factors, (const double *const *)rows->whitened, rank, rows->padded);
-            dense->multiply(part, r->scores + k * r->stride, rows->padded, part);
-            dense->add_scaled(sum, 1, part, rows->padded);
-        }
-    }
-    for (size_t j = 0; j < rank; j++)
-        fl_copy(rows->whitened[j], r->influence + j * r->stride, rows->padded);
+    for (size_t j = fl_is_multinomial(solution->family) ? solution->response_count * rank : 0; j-- > 0;)
+        r->pass->kernels->dense->multiply(rows->whitened[j % rank], r->scores + (j / rank + 1) * r->stride,
+                                          rows->padded, rows->whitened[j]);
 }
 
 fl_influence fl_family_influence(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row) {

@@ -16,9 +16,9 @@ fl_family_reader *fl_family_reader_create(fl_arena *arena, const fl_row_pass *pa
 fitline_status fl_read_family_rows(fl_family_reader *reader, const fl_block *block, fl_fitted_rows *rows,
                                    fitline_error *error);
 
-/* The scores of a multinomial bear on the coefficients of every class. This turns the whitened rows into
- * their influence on those of the pass's response; for any other family it does nothing. */
-void fl_find_class_influence(const fl_family_reader *reader, const fl_fitted_rows *rows);
+/* Replaces the whitened columns of a multinomial by their products with the scores of each class in turn. For
+ * any other family it does nothing. */
+void fl_expand_class_scores(const fl_family_reader *reader, const fl_fitted_rows *rows);
 
 /* As R's rstudent and cooks.distance for a glm. */
 fl_influence fl_family_influence(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t row);

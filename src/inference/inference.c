@@ -100,13 +100,13 @@ static fitline_status find_meat(fl_arena *scratch, fitline_model *model, fl_row_
         FL_TRY(fl_finish_meat(scratch, model, source, &inference->sandwich->sums[source.response], error));
     else
         FL_TRY(sum_meat(scratch, model, source, shape, error));
-    return fl_apply_bread(&model->arena, source.run, model->solution.column_count, fit, error);
+    return fl_apply_bread(&model->arena, source.run, fl_joint_columns(&model->solution), fit, error);
 }
 
 static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                  const fl_inference *inference, fitline_error *error) {
     const fitline_inference_options *options = &inference->options->inference;
-    size_t count = model->solution.column_count, responses = model->solution.response_count;
+    size_t count = fl_joint_columns(&model->solution), responses = fl_scored_responses(&model->solution);
     size_t rows = fl_stored_row_count(layout_of_meat(model, inference), count);
     FL_TRY(fl_check_memory((double)(responses + 6) * (double)(rows * count * sizeof(double)),
                            "this covariance", error));
@@ -118,7 +118,8 @@ static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row
         fl_arena_free(scratch);
         FL_TRY(find_meat(scratch, model, source, inference, error));
     }
-    return FITLINE_OK;
+    return model->solution.class_meat.matrix.hi ? fl_share_class_meat(&model->arena, &model->solution, error)
+                                                : FITLINE_OK;
 }
 
 /* Under the errors of the second stage, with its lags. */

@@ -13,11 +13,13 @@ typedef struct {
 
 static void visit(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const series *s = pass->context;
+    size_t columns = pass->rank * fl_joint_responses(&pass->source.model->solution);
     double *values = fl_partial_records(partial, rows->count * sizeof *values);
     for (size_t row = 0; values && row < rows->count; row++) {
         double sum = 0;
-        for (size_t j = 0; j < pass->rank; j++)
-            sum += s->direction[j] * rows->whitened[j][row];
+        for (size_t first = 0; first < columns; first += pass->rank)
+            for (size_t j = 0; j < pass->rank; j++)
+                sum += s->direction[j] * rows->whitened[first + j][row];
         values[row] = sum * rows->standardized[row];
     }
 }

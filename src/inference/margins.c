@@ -1,15 +1,18 @@
 /* With a mean m(e) of the linear predictor e = x'b, a prediction has the gradient m'x. A slope by a number is
- * m'd'b, where d is the derivative of the design row, and has the gradient m'd + m''(d'b)x. */
+ * m'd'b, where d is the derivative of the design row, and has the gradient m'd + m''(d'b)x. The probability
+ * of a class depends on the predictors of all the classes, and has such a gradient for each. */
 #include "inference/margins.h"
 
 #include "inference/covariance.h"
 #include "inference/row_slopes.h"
 #include "inference/summarize.h"
 #include "kernels/dense_kernels.h"
+#include "model/generalized.h"
 #include "platform/resources.h"
 
-/* A margin's sums are its gradient, and then these. A supposed mean is summed less the actual one. */
-enum { BASELINE_SLOT, VALUE_SLOT, ROWS_SLOT, SLOT_COUNT };
+/* A margin's sums are these, and then a gradient for each predictor, with a last place for the entries of
+ * baselines. A supposed mean is summed less the actual one. */
+enum { VALUE_SLOT, ROWS_SLOT, SLOT_COUNT };
 
 /* The slopes of a curve are exact, and their gradients are central differences over this share of a standard
  * error, or of the parameter if that is more. */
@@ -21,16 +24,19 @@ static const double DEPENDENCY_NOISE = 1e-8;
 /* A pass holds the totals in double-double, and sums for a few tasks at once. */
 enum { COPIES_OF_SUMS = 8 };
 
-/* The predictions of a block, in double-double, and their first and second derivatives by the predictor. */
+/* The predictions of a block, in double-double, and their first derivatives by each predictor. */
 typedef struct {
     fl_dd_array means;
-    double *rates, *curvatures; /* the latter is NULL without a link */
+    double *rates;
+    double *curvatures; /* under a link: the second derivatives */
+    double *chances;    /* of each class of a multinomial */
 } predictions;
 
 typedef struct {
+    size_t stride; /* between the columns of predictors or classes */
     fl_slope_space *slopes;
     predictions actual, supposed;
-    double *predictor_slopes, *factors, *point;
+    double *predictor_slopes, *mean_slopes, *factors, *point;
 } space;
 
 /* One block, and where the sums of the margin in hand go. */
@@ -42,13 +48,21 @@ typedef struct {
     double *sums;
 } visit;
 
-static size_t width_of(const fl_margins *margins) {
-    return margins->pass.source.model->solution.column_count + SLOT_COUNT;
+static size_t gradient_start(const fl_solution *solution, size_t predictor) {
+    return SLOT_COUNT + predictor * (solution->column_count + 1);
 }
 
-static predictions create_predictions(fl_arena *arena, const fl_row_pass *pass, size_t stride) {
-    predictions p = {.means = fl_dd_array_create(arena, stride), .rates = fl_vector(arena, stride)};
-    if (pass->source.model->solution.family)
+static size_t width_of(const fl_margins *margins) {
+    const fl_solution *solution = &margins->pass.source.model->solution;
+    return gradient_start(solution, fl_joint_responses(solution));
+}
+
+static predictions create_predictions(fl_arena *arena, const fl_solution *solution, size_t stride) {
+    predictions p = {.means = fl_dd_array_create(arena, stride),
+                     .rates = fl_vector(arena, fl_joint_responses(solution) * stride)};
+    if (fl_is_multinomial(solution->family))
+        p.chances = fl_vector(arena, fl_predictor_count(solution) * stride);
+    else if (solution->family)
         p.curvatures = fl_vector(arena, stride);
     if (p.rates)
         fl_fill(p.rates, 1, stride);
@@ -56,15 +70,32 @@ static predictions create_predictions(fl_arena *arena, const fl_row_pass *pass, 
 }
 
 static void *create_space(const fl_row_pass *pass, fl_arena *arena, size_t stride) {
+    const fl_solution *solution = &pass->source.model->solution;
     space *s = FL_NEW(arena, space, 1);
     if (s)
-        *s = (space){.slopes = fl_slope_space_create(arena, &pass->reading.schema, stride),
-                     .actual = create_predictions(arena, pass, stride),
-                     .supposed = create_predictions(arena, pass, stride),
-                     .predictor_slopes = fl_vector(arena, stride),
+        *s = (space){.stride = stride,
+                     .slopes = fl_slope_space_create(arena, &pass->reading.schema, stride),
+                     .actual = create_predictions(arena, solution, stride),
+                     .supposed = create_predictions(arena, solution, stride),
+                     .predictor_slopes = fl_vector(arena, fl_joint_responses(solution) * stride),
+                     .mean_slopes = fl_vector(arena, stride),
                      .factors = fl_vector(arena, stride),
                      .point = fl_vector(arena, pass->reading.schema.spec.parameter_count)};
     return s;
+}
+
+/* The probability p_k has the rate p_k ([k = l] - p_l) by the predictor of class l. */
+static void predict_class(const visit *v, const predictions *p) {
+    size_t count = v->rows->count, stride = v->space->stride, own = v->pass->source.response + 1;
+    size_t classes = fl_predictor_count(v->solution);
+    fl_find_predictors(v->pass->source.model, v->rows->reader, v->rows->design, NULL, p->chances, stride,
+                       p->means.hi);
+    v->pass->kernels->family->softmax(
+        &(fl_class_rows){count, classes, stride, p->chances, .response = p->means.lo});
+    fl_copy(p->means.hi, p->chances + own * stride, count);
+    for (size_t k = 1; k < classes; k++)
+        for (size_t row = 0; row < count; row++)
+            p->rates[(k - 1) * stride + row] = p->means.hi[row] * ((k == own) - p->chances[k * stride + row]);
 }
 
 static void apply_link(const visit *v, const predictions *p) {
@@ -79,6 +110,10 @@ static void apply_link(const visit *v, const predictions *p) {
 }
 
 static void predict(const visit *v, const predictions *p) {
+    if (p->chances) {
+        predict_class(v, p);
+        return;
+    }
     const fl_row_source *source = &v->pass->source;
     size_t offset = v->pass->reading.schema.offset, count = v->rows->count;
     fl_dd_array fitted = fl_model_fitted(source->model, source->response, v->rows->reader, v->rows->design);
@@ -91,19 +126,20 @@ static void predict(const visit *v, const predictions *p) {
         apply_link(v, p);
 }
 
-/* Adds to the gradient an entry of the design times each row's factor. */
-static void add_entry(const visit *v, const fl_entry *entry, const double *factors) {
+/* Adds to a predictor's gradient an entry of the design times each row's factor. */
+static void add_entry(const visit *v, size_t predictor, const fl_entry *entry, const double *factors) {
+    double *gradient = v->sums + gradient_start(v->solution, predictor);
     if (!entry->columns) {
-        v->sums[entry->column] += v->pass->kernels->dense->dot(entry->values.hi, factors, v->rows->count);
+        gradient[entry->column] += v->pass->kernels->dense->dot(entry->values.hi, factors, v->rows->count);
         return;
     }
     for (size_t row = 0; row < v->rows->count; row++)
-        v->sums[entry->columns[row]] += entry->values.hi[row] * factors[row];
+        gradient[entry->columns[row]] += entry->values.hi[row] * factors[row];
 }
 
-static void add_design(const visit *v, const double *factors) {
+static void add_design(const visit *v, size_t predictor, const double *factors) {
     for (size_t i = 0; i < v->rows->design->entry_count; i++)
-        add_entry(v, &v->rows->design->entries[i], factors);
+        add_entry(v, predictor, &v->rows->design->entries[i], factors);
 }
 
 /* `subtracted` may be NULL. */
@@ -113,28 +149,57 @@ static void add_means(const visit *v, const predictions *p, const predictions *s
         sum += subtracted ? (p->means.hi[row] - subtracted->means.hi[row]) +
                                 (p->means.lo[row] - subtracted->means.lo[row])
                           : p->means.hi[row];
-    v->sums[v->solution->column_count + VALUE_SLOT] += sum;
-    add_design(v, p->rates);
+    v->sums[VALUE_SLOT] += sum;
+    for (size_t k = 0; k < fl_joint_responses(v->solution); k++)
+        add_design(v, k, p->rates + k * v->space->stride);
+}
+
+/* `entry` is a derivative by a variable, whose own slopes are `inner`. */
+static void add_entry_slopes(const visit *v, const fl_entry *entry, const double *inner) {
+    space *s = v->space;
+    const fl_response_fit *fit = v->solution->responses + (s->actual.chances ? 0 : v->pass->source.response);
+    for (size_t k = 0; k < fl_joint_responses(v->solution); k++) {
+        const double *coefficients = fit[k].coefficients.hi;
+        double *slopes = s->predictor_slopes + k * s->stride;
+        v->pass->kernels->dense->multiply(inner, s->actual.rates + k * s->stride, v->rows->padded,
+                                          s->factors);
+        add_entry(v, k, entry, s->factors);
+        for (size_t row = 0; row < v->rows->count; row++)
+            slopes[row] += inner[row] * entry->values.hi[row] *
+                           coefficients[entry->columns ? entry->columns[row] : entry->column];
+    }
 }
 
 /* Follows the regressor through one part of one term. */
 static void add_part_slopes(const visit *v, const fl_regressor *by, fl_term_place at) {
     const fl_design *design = &v->pass->reading.design;
     const fl_term *term = &design->schema->terms[at.term];
-    const double *coefficients = v->solution->responses[v->pass->source.response].coefficients.hi;
-    space *s = v->space;
     const double *inner = NULL;
     for (size_t i = 0, variable = FL_NONE; i < fl_count_entries(design, term); i++) {
         if (!inner || variable != fl_entry_variable(design, term, i, at.place)) { /* a spline has several */
             variable = fl_entry_variable(design, term, i, at.place);
-            inner = fl_variable_slopes(s->slopes, v->rows->rows, variable, by);
-            v->pass->kernels->dense->multiply(inner, s->actual.rates, v->rows->padded, s->factors);
+            inner = fl_variable_slopes(v->space->slopes, v->rows->rows, variable, by);
         }
-        const fl_entry *entry = fl_differentiate_entry(v->rows->reader, at.term, i, at.place);
-        add_entry(v, entry, s->factors);
-        for (size_t row = 0; row < v->rows->count; row++)
-            s->predictor_slopes[row] += inner[row] * entry->values.hi[row] *
-                                        coefficients[entry->columns ? entry->columns[row] : entry->column];
+        add_entry_slopes(v, fl_differentiate_entry(v->rows->reader, at.term, i, at.place), inner);
+    }
+}
+
+/* With the predictors' slopes s and their mean S under the probabilities, p_k has the slope p_k (s_k - S).
+ * Its derivative by the predictor of class l is rate_l (s_k - S) - p_k p_l (s_l - S). */
+static void add_class_curvatures(const visit *v) {
+    space *s = v->space;
+    const double *chances = s->actual.chances + s->stride, *slopes = s->predictor_slopes;
+    size_t count = v->rows->count, own = v->pass->source.response * s->stride;
+    fl_clear(s->mean_slopes, count);
+    for (size_t k = 0, at = 0; k < v->solution->response_count; k++, at += s->stride)
+        for (size_t row = 0; row < count; row++)
+            s->mean_slopes[row] += chances[at + row] * slopes[at + row];
+    for (size_t k = 0, at = 0; k < v->solution->response_count; k++, at += s->stride) {
+        for (size_t row = 0; row < count; row++)
+            s->factors[row] =
+                s->actual.rates[at + row] * (slopes[own + row] - s->mean_slopes[row]) -
+                chances[own + row] * chances[at + row] * (slopes[at + row] - s->mean_slopes[row]);
+        add_design(v, k, s->factors);
     }
 }
 
@@ -142,18 +207,20 @@ static void add_slopes(const visit *v, const fl_regressor *by) {
     const fl_schema *schema = &v->pass->reading.schema;
     const fl_dense_kernels *dense = v->pass->kernels->dense;
     space *s = v->space;
-    size_t count = v->rows->count;
-    fl_clear(s->predictor_slopes, count);
+    size_t count = v->rows->count, size = fl_joint_responses(v->solution) * s->stride;
+    fl_clear(s->predictor_slopes, size);
     if (schema->offset != FL_NONE && fl_reads_regressor(&schema->variables[schema->offset].program, by))
         fl_copy(s->predictor_slopes, fl_variable_slopes(s->slopes, v->rows->rows, schema->offset, by), count);
     for (size_t i = 0; i < by->place_count; i++)
         add_part_slopes(v, by, by->places[i]);
-    v->sums[v->solution->column_count + VALUE_SLOT] +=
-        dense->dot(s->predictor_slopes, s->actual.rates, count);
+    for (size_t at = 0; at < size; at += s->stride)
+        v->sums[VALUE_SLOT] += dense->dot(s->predictor_slopes + at, s->actual.rates + at, count);
+    if (s->actual.chances)
+        add_class_curvatures(v);
     if (!s->actual.curvatures)
         return;
     dense->multiply(s->predictor_slopes, s->actual.curvatures, v->rows->padded, s->factors);
-    add_design(v, s->factors);
+    add_design(v, 0, s->factors);
 }
 
 static void add_curve_slopes(const visit *v, const fl_regressor *by) {
@@ -163,14 +230,14 @@ static void add_curve_slopes(const visit *v, const fl_regressor *by) {
     space *s = v->space;
     fl_move_curve_columns(s->slopes, v->rows->design, by);
     fl_copy(s->point, estimates, count);
-    v->sums[count + VALUE_SLOT] += fl_sum_curve_slopes(s->slopes, s->point);
+    v->sums[VALUE_SLOT] += fl_sum_curve_slopes(s->slopes, s->point);
     for (size_t j = 0; j < count; j++) {
         double step = fmax(SHARE_OF_ERROR * summary->coefficients[j].std_error,
                            SHARE_OF_PARAMETER * fabs(estimates[j]));
         double high = s->point[j] = estimates[j] + step, rise = fl_sum_curve_slopes(s->slopes, s->point);
         double low = s->point[j] = estimates[j] - step;
         rise -= fl_sum_curve_slopes(s->slopes, s->point);
-        v->sums[j] += step > 0 ? rise / (high - low) : 0;
+        v->sums[SLOT_COUNT + j] += step > 0 ? rise / (high - low) : 0;
         s->point[j] = estimates[j];
     }
 }
@@ -183,7 +250,7 @@ static fitline_status add_supposed(const visit *v, const fl_supposition *suppose
         predict(v, &v->space->supposed);
         add_means(v, &v->space->supposed, &v->space->actual);
     } else {
-        v->sums[v->solution->column_count + VALUE_SLOT] = NAN;
+        v->sums[VALUE_SLOT] = NAN;
     }
     return status == FITLINE_BAD_DATA ? FITLINE_OK : status;
 }
@@ -191,7 +258,7 @@ static fitline_status add_supposed(const visit *v, const fl_supposition *suppose
 static void visit_block(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const fl_margins *margins = pass->context;
     visit v = {pass, rows, rows->space, &pass->source.model->solution, partial->sums};
-    double *rows_so_far = &v.sums[v.solution->column_count + ROWS_SLOT];
+    double *rows_so_far = &v.sums[ROWS_SLOT];
     if (margins->samples && *rows_so_far > 0)
         return;
     *rows_so_far += (double)rows->count;
@@ -255,11 +322,9 @@ fitline_status fl_margins_find(fl_margins *margins, fitline_error *error) {
 
 /* One of a margin's sums, over the number of rows. */
 static fl_dd average(const fl_margins *margins, size_t index, size_t slot) {
-    size_t width = width_of(margins);
     const fl_dd *totals = margins->pass.totals;
-    return index == FL_NONE
-               ? fl_dd_of(0)
-               : fl_dd_divide(totals[index * width + slot], totals[width - SLOT_COUNT + ROWS_SLOT]);
+    return index == FL_NONE ? fl_dd_of(0)
+                            : fl_dd_divide(totals[index * width_of(margins) + slot], totals[ROWS_SLOT]);
 }
 
 /* Whether the gradient keeps each dependency for which a column was dropped. */
@@ -278,39 +343,42 @@ static bool is_estimable(const fitline_model *model, const fl_dd *gradient) {
     return true;
 }
 
-static void apply_delta_method(fl_arena *scratch, const fl_margins *margins, fl_dd *gradient,
+static void apply_delta_method(fl_arena *scratch, const fl_margins *margins, fl_dd *sums,
                                fitline_coefficient *out) {
     const fitline_model *model = margins->pass.source.model;
-    const fl_response_fit *fit = &model->solution.responses[margins->pass.source.response];
-    size_t count = model->solution.column_count;
-    double *whitened = fl_vector(scratch, count);
-    fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(count, FL_MAX_LANES));
-    if (scratch->failed || !is_estimable(model, gradient)) {
-        out->estimate = NAN;
-        return;
+    const fl_solution *solution = &model->solution;
+    const fl_response_fit *fit = &solution->responses[margins->pass.source.response];
+    size_t count = solution->column_count, size = fl_joint_columns(solution);
+    double *whitened = fl_vector(scratch, size);
+    fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(size, FL_MAX_LANES));
+    for (size_t k = 0; k < fl_joint_responses(solution); k++) {
+        fl_dd *gradient = sums + gradient_start(solution, k);
+        if (scratch->failed || !is_estimable(model, gradient)) {
+            out->estimate = NAN;
+            return;
+        }
+        fl_whiten(solution, gradient);
+        for (size_t j = 0; j < count; j++)
+            whitened[k * count + j] = gradient[j].hi;
     }
-    fl_whiten(&model->solution, gradient);
-    for (size_t k = 0; k < count; k++)
-        whitened[k] = gradient[k].hi;
-    out->std_error =
-        fit->error_scale * fl_meat_norm(margins->pass.kernels, &fit->meat, whitened, count, image);
+    const fl_meat *meat = fl_is_multinomial(solution->family) ? &solution->class_meat : &fit->meat;
+    out->std_error = fit->error_scale * fl_meat_norm(margins->pass.kernels, meat, whitened, size, image);
 }
 
 fitline_status fl_estimate_margin(const fl_margins *margins, size_t index, size_t subtracted,
                                   fitline_coefficient *out, fitline_error *error) {
     const fitline_model *model = margins->pass.source.model;
-    size_t count = model->solution.column_count;
     fl_arena scratch = {0};
-    fl_dd *difference = FL_NEW(&scratch, fl_dd, count + SLOT_COUNT);
+    fl_dd *difference = FL_NEW(&scratch, fl_dd, width_of(margins));
     FL_TRY(fl_arena_status(&scratch, error));
-    for (size_t slot = 0; slot < count + SLOT_COUNT; slot++)
+    for (size_t slot = 0; slot < width_of(margins); slot++)
         difference[slot] = fl_dd_subtract(average(margins, index, slot), average(margins, subtracted, slot));
-    *out = (fitline_coefficient){.estimate = difference[count + VALUE_SLOT].hi, .std_error = NAN};
+    *out = (fitline_coefficient){.estimate = difference[VALUE_SLOT].hi, .std_error = NAN};
     bool is_mean = index > 0 && !margins->margins[index].is_slope;
     if (is_mean && subtracted == FL_NONE)
-        out->estimate += average(margins, 0, count + VALUE_SLOT).hi;
+        out->estimate += average(margins, 0, VALUE_SLOT).hi;
     if (is_mean && subtracted == 0)
-        out->estimate = average(margins, index, count + VALUE_SLOT).hi;
+        out->estimate = average(margins, index, VALUE_SLOT).hi;
     if (model->solution.inverse_factor.hi)
         apply_delta_method(&scratch, margins, difference, out);
     bool has_value = isfinite(out->estimate);

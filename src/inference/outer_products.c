@@ -44,7 +44,8 @@ static void add_entry(const fl_meat *meat, size_t row, size_t column, double fac
 
 /* The first column of a meat, from j on, that has a whitened array. */
 static size_t next_whitened(const fl_solution *solution, const fl_meat *meat, size_t j) {
-    while (j < solution->column_count && (solution->is_dropped[j] || fl_is_in_block(meat->layout, j)))
+    while (j < fl_joint_columns(solution) &&
+           (solution->is_dropped[j % solution->column_count] || fl_is_in_block(meat->layout, j)))
         j++;
     return j;
 }

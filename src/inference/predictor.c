@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inference/class_intervals.h"
 #include "inference/covariance.h"
 #include "inference/distributions.h"
 #include "inference/row_pass.h"
@@ -27,6 +28,7 @@ struct fl_prediction_space {
     /* Under a family: columns of predictors, one more than the figures of a row; and the responses. */
     double *links;
     fl_outcomes outcomes;
+    double *class_scratch;
 };
 
 static size_t border_stride(const fl_solution *solution) {
@@ -183,9 +185,6 @@ fitline_status fl_predictor_create(fl_arena *arena, const fitline_model *model, 
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a prediction needs a model, data and a known kind of interval");
     FL_TRY(fl_model_require_interval(model, options->interval, error));
-    if (options->interval && fl_is_multinomial(model->solution.family))
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "a class's probability has no one link whose interval could be mapped to it");
     bool adds_outcomes = model->solution.family && (uses & FL_RESPONDS);
     *predictor =
         (fl_predictor){.model = model,
@@ -220,6 +219,7 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
     if (space && predictor->model->solution.family) {
         space->outcomes = fl_outcomes_create(arena, block_rows);
         space->links = fl_vector(arena, (predictor->width + 1) * space->outcomes.stride);
+        space->class_scratch = fl_class_scratch_create(arena, &predictor->widest->model->solution);
     }
     if (space && predictor->model->groups) {
         space->router = fl_group_router_create(arena, &predictor->routes, block_rows);
@@ -393,16 +393,29 @@ static void map_to_means(const fl_prediction_space *space, size_t count, size_t 
     }
 }
 
+static void add_class_intervals(const fl_prediction_space *space, const fl_design_rows *rows, size_t row,
+                                double *figures) {
+    find_image(space, rows, row);
+    fl_find_class_intervals(&(fl_class_row){.solution = &space->fit->model->solution,
+                                            .dense = space->predictor->source.reading.kernels->dense,
+                                            .scale = space->predictor->scale,
+                                            .critical = space->fit->critical,
+                                            .whitened = space->image.hi,
+                                            .scratch = space->class_scratch},
+                            figures);
+}
+
 static fitline_status fill_family(fl_prediction_space *space, const fl_design_rows *design_rows,
                                   fitline_error *error) {
     const fl_predictor *predictor = space->predictor;
     const fitline_model *model = space->fit->model;
     const fl_rows *rows = design_rows->rows;
     size_t offset = predictor->source.schema.offset, stride = space->outcomes.stride;
-    size_t columns = predictor->width - (predictor->adds_outcomes ? 2 : 0);
+    bool has_classes = fl_is_multinomial(model->solution.family);
+    size_t columns = has_classes || !predictor->interval ? fl_predictor_count(&model->solution) : 3;
     fl_find_predictors(model, space->reader, design_rows, offset == FL_NONE ? NULL : rows->variables[offset],
                        space->links, stride, space->links + columns * stride);
-    if (predictor->interval)
+    if (predictor->interval && !has_classes)
         find_link_intervals(space, rows->count);
     if (predictor->scale == FITLINE_RESPONSE_SCALE)
         map_to_means(space, rows->count, columns);
@@ -413,9 +426,11 @@ static fitline_status fill_family(fl_prediction_space *space, const fl_design_ro
         double *out = space->figures + fl_rows_origin(rows, row) * predictor->width;
         for (size_t i = 0; i < columns; i++)
             out[i] = space->is_inestimable[row] ? NAN : space->links[i * stride + row];
+        if (predictor->interval && has_classes)
+            add_class_intervals(space, design_rows, row, out);
         if (predictor->adds_outcomes) {
-            out[columns] = space->outcomes.response[row];
-            out[columns + 1] = space->outcomes.trials ? space->outcomes.trials[row] : 1;
+            out[predictor->width - 2] = space->outcomes.response[row];
+            out[predictor->width - 1] = space->outcomes.trials ? space->outcomes.trials[row] : 1;
         }
     }
     return FITLINE_OK;

@@ -73,11 +73,12 @@ void fl_whiten_levels(const fl_solution *solution, const fl_design_rows *design,
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     const fl_row_pass *pass = context;
     size_t stride = block_rows + FL_MAX_LANES;
+    size_t columns = pass->rank * fl_joint_responses(&pass->source.model->solution);
     scratch_space *scratch = FL_NEW(arena, scratch_space, 1);
-    double **whitened = FL_NEW(arena, double *, pass->rank + FL_SPARE_COLUMNS);
+    double **whitened = FL_NEW(arena, double *, columns + FL_SPARE_COLUMNS);
     if (arena->failed)
         return NULL;
-    for (size_t j = 0; j < pass->rank; j++)
+    for (size_t j = 0; j < columns; j++)
         whitened[j] = FL_NEW(arena, double, stride);
     *scratch =
         (scratch_space){.reader = fl_design_reader_create(arena, &pass->reading.design_reading, block_rows),
@@ -85,7 +86,7 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
                                  .standardized = FL_NEW(arena, double, stride),
                                  .whitened = whitened,
                                  .leverages = FL_NEW(arena, double, stride),
-                                 .norms = FL_NEW(arena, double, pass->rank + FL_SPARE_COLUMNS),
+                                 .norms = FL_NEW(arena, double, columns + FL_SPARE_COLUMNS),
                                  .low_words = FL_NEW(arena, double, stride)},
                         .root_weights = FL_NEW(arena, double, stride)};
     if (pass->source.model->solution.layout) {
@@ -239,7 +240,7 @@ static fitline_status read_family_rows(const fl_row_pass *pass, scratch_space *s
                                        fitline_error *error) {
     FL_TRY(fl_read_family_rows(scratch->family, block, &scratch->rows, error));
     whiten(pass, scratch);
-    fl_find_class_influence(scratch->family, &scratch->rows);
+    fl_expand_class_scores(scratch->family, &scratch->rows);
     return FITLINE_OK;
 }
 
@@ -355,14 +356,14 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
     reading.ignores_order = !pass->commit || pass->commits_in_any_order;
     if (pass->record_bytes)
         reading.most_task_rows = fl_max(MOST_TASK_RECORD_BYTES / pass->record_bytes, FL_SUM_ROWS);
-    reading.consumer =
-        (fl_consumer){.context = pass,
-                      .create_scratch = create_scratch,
-                      .create_part = create_part,
-                      .reset = reset,
-                      .add = add,
-                      .commit = commit,
-                      .columns = fl_border_count(solution->layout, solution->column_count) + pass->rank};
+    reading.consumer = (fl_consumer){.context = pass,
+                                     .create_scratch = create_scratch,
+                                     .create_part = create_part,
+                                     .reset = reset,
+                                     .add = add,
+                                     .commit = commit,
+                                     .columns = fl_border_count(solution->layout, solution->column_count) +
+                                                pass->rank * fl_joint_responses(solution)};
     FL_TRY(source->data->pass(source->data, &reading, error));
     if (pass->rows_used != solution->rows && !source->is_piece)
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that the model was fitted to",

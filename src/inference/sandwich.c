@@ -308,7 +308,7 @@ fitline_status fl_score_shape_of(const fitline_model *model, const fitline_infer
                                  fl_score_shape *shape, fitline_error *error) {
     int64_t lags = options->fixed_lags ? options->lags : 0;
     *shape = (fl_score_shape){.errors = options->errors,
-                              .size = fl_count_kept(&model->solution),
+                              .size = fl_count_kept(&model->solution) * fl_joint_responses(&model->solution),
                               .ways = (options->clusters[0] != NULL) + (options->clusters[1] != NULL),
                               .lags = (size_t)lags};
     if (lags < model->solution.rows)
@@ -334,13 +334,19 @@ fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score
 }
 
 static void leave_undefined(const fl_solution *solution, const fl_meat *meat) {
-    for (size_t i = 0; i < fl_stored_row_count(meat->layout, solution->column_count) * meat->stride; i++)
+    for (size_t i = 0; i < fl_stored_row_count(meat->layout, fl_joint_columns(solution)) * meat->stride; i++)
         meat->matrix.hi[i] = NAN;
+}
+
+/* The rows less the parameters. A multinomial's residual degrees of freedom count a row for each response. */
+static int64_t count_spare_rows(const fitline_model *model) {
+    int64_t repeats = (int64_t)fl_joint_responses(&model->solution) - 1;
+    return model->summaries->df_residual - repeats * model->summaries->n;
 }
 
 static void finish_rows(fitline_model *model, const fl_score_sums *sums, const fl_meat *meat) {
     const fitline_summary *summary = model->summaries;
-    double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)summary->df_residual
+    double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)count_spare_rows(model)
                                                       : 1 / (double)(sums->shape.lags + 1);
     fl_add_to_meat(&model->solution, sums->products, sums->shape.size, factor, meat);
     if (meat->layout)
@@ -373,7 +379,7 @@ static fitline_status finish_clusters(fitline_model *model, const fl_score_sums 
     int64_t nested =
         fl_absorbed_coefficients(&model->absorbed, false) - fl_absorbed_coefficients(&model->absorbed, true);
     double factor = sums->shape.errors == FITLINE_HC1
-                        ? (double)(summary->n - 1) / (double)(summary->df_residual + nested)
+                        ? (double)(summary->n - 1) / (double)(count_spare_rows(model) + nested)
                         : 1;
     /* As in fixest, whose formulas these are. */
     bool takes_fewest = sums->shape.ways == 2 && (model->absorbed.label || fl_has_instruments(model));
@@ -397,7 +403,7 @@ static fitline_status finish_clusters(fitline_model *model, const fl_score_sums 
 
 fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
                               const fl_score_sums *sums, fitline_error *error) {
-    size_t count = model->solution.column_count, size = sums->shape.size;
+    size_t count = fl_joint_columns(&model->solution), size = sums->shape.size;
     fl_meat *meat = &model->solution.responses[source.response].meat;
     *meat = fl_meat_create(&model->arena, sums->shape.layout, count, sums->is_exact);
     FL_TRY(fl_arena_status(&model->arena, error));

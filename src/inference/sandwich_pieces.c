@@ -78,7 +78,7 @@ fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
                             const fitline_inference_options *options, fitline_error *error) {
     fl_score_shape shape;
     FL_TRY(find_shape(source.model, options, &shape, error));
-    FL_TRY(fl_sandwich_init(sandwich, shape, source.model->solution.response_count, error));
+    FL_TRY(fl_sandwich_init(sandwich, shape, fl_scored_responses(&source.model->solution), error));
     sandwich->model_mark = mark_of(source.model);
     for (; source.response < sandwich->response_count; source.response++)
         if (fl_has_scores(source.model, source.response))
@@ -106,7 +106,7 @@ fitline_status fl_check_sandwich(const fitline_sandwich *sandwich, const fitline
                                  const fitline_inference_options *options, fitline_error *error) {
     fl_score_shape shape;
     FL_TRY(find_shape(model, options, &shape, error));
-    FL_TRY(check_match(sandwich, mark_of(model), model->solution.response_count, shape, error));
+    FL_TRY(check_match(sandwich, mark_of(model), fl_scored_responses(&model->solution), shape, error));
     for (size_t r = 0; r < sandwich->response_count; r++)
         if (fl_has_scores(model, r) && sandwich->sums[r].rows != model->solution.rows)
             return fl_fail(error, FITLINE_BAD_DATA,

@@ -48,7 +48,8 @@ fitline_status fl_model_require_interval(const fitline_model *model, fitline_int
             "not known; absorb only the largest, and add the others as terms");
     if (model->groups) /* the rest is for each group's model to say */
         return FITLINE_OK;
-    if (model->solution.responses->std_errors)
+    bool lacks_classes = fl_is_multinomial(model->solution.family) && !model->solution.class_meat.matrix.hi;
+    if (model->solution.responses->std_errors || lacks_classes)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "an interval needs the covariance, which was not saved with this model; fit it again");
     if (!model->solution.inverse_factor.hi)

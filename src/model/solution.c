@@ -82,6 +82,24 @@ fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t colum
         {fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL}, stride, layout};
 }
 
+fitline_status fl_share_class_meat(fl_arena *arena, fl_solution *solution, fitline_error *error) {
+    const fl_meat all = solution->class_meat = solution->responses->meat;
+    size_t count = solution->column_count;
+    for (size_t r = 0; r < solution->response_count; r++) {
+        fl_response_fit *fit = &solution->responses[r];
+        fit->lags = solution->responses->lags;
+        fit->meat = fl_meat_create(arena, NULL, count, all.matrix.lo != NULL);
+        FL_TRY(fl_arena_status(arena, error));
+        for (size_t j = 0; j < count; j++) {
+            size_t from = (r * count + j) * all.stride + r * count;
+            fl_copy(fit->meat.matrix.hi + j * fit->meat.stride, all.matrix.hi + from, count);
+            if (all.matrix.lo)
+                fl_copy(fit->meat.matrix.lo + j * fit->meat.stride, all.matrix.lo + from, count);
+        }
+    }
+    return FITLINE_OK;
+}
+
 fitline_status fl_fail_out_of_range(const fl_solution *solution, size_t column, fitline_error *error) {
     return fl_fail(error, FITLINE_BAD_DATA,
                    "the estimates for %s are too large or too small for a double; rescale it",

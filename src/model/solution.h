@@ -49,9 +49,6 @@ typedef struct {
     fl_dd_array separator;
     bool *is_infinite;
     /* These are not saved. */
-    /* Of a multinomial: the covariances of this class with each, in the meat's basis, for the kept columns.
-     */
-    const double *class_covariances;
     /* Where the first pass gave them: each cluster's sum of scores, over the residual norm. */
     const double *cluster_scores;
     size_t scored_clusters;
@@ -110,6 +107,9 @@ typedef struct {
     const fl_glm_family *family;
     fl_link link;
     fl_level_list classes; /* of a response that is a factor, with the baseline first */
+    /* Of a multinomial: the meat of all its responses, with the columns of each in turn. Their own meats are
+     * its diagonal blocks. `hi` is NULL if it was not saved. */
+    fl_meat class_meat;
     double log_likelihood;
     int64_t parameters;                     /* that were estimated, over all the classes */
     const fitline_anova_row *deviance_rows; /* if they were asked for, with no tests; they are not saved */
@@ -118,6 +118,20 @@ typedef struct {
 
 static inline size_t fl_design_width_of(const fl_solution *solution) {
     return solution->column_count + solution->instrument_columns;
+}
+
+/* How many responses share one likelihood, and so one meat. */
+static inline size_t fl_joint_responses(const fl_solution *solution) {
+    return fl_is_multinomial(solution->family) ? solution->response_count : 1;
+}
+
+/* The responses that have scores of their own. The first class of a multinomial has those of them all. */
+static inline size_t fl_scored_responses(const fl_solution *solution) {
+    return solution->response_count / fl_joint_responses(solution);
+}
+
+static inline size_t fl_joint_columns(const fl_solution *solution) {
+    return fl_joint_responses(solution) * solution->column_count;
 }
 
 static inline bool fl_is_estimated(const fl_solution *solution, const fl_response_fit *fit, size_t column) {
@@ -172,6 +186,10 @@ size_t fl_count_kept_in_border(const fl_solution *solution);
 
 /* A meat of zeros. A failure is recorded in the arena. */
 fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t columns, bool has_low_words);
+
+/* Makes the first response's meat, which is of all the classes, the `class_meat`, and gives each its block.
+ */
+fitline_status fl_share_class_meat(fl_arena *arena, fl_solution *solution, fitline_error *error);
 
 /* Refuses a fit that has left the range of doubles. */
 fitline_status fl_check_coefficients(const fl_solution *solution, size_t response, fitline_error *error);

@@ -50,12 +50,17 @@ static bool has_classes(const stream *s) {
     return fl_is_multinomial(s->predictor.model->solution.family);
 }
 
+/* Of one response or class. */
+static size_t values_of_each(const stream *s) {
+    return s->predictor.interval ? FL_COUNT(value_names) : 1;
+}
+
 /* NULL for a row with no prediction. */
 static const char *likeliest_class(const stream *s, const double *values) {
-    size_t likeliest = 0;
-    for (size_t k = 1; k < s->predictor.width; k++)
-        likeliest = values[k] > values[likeliest] ? k : likeliest;
-    return isnan(values[0]) ? NULL : s->predictor.model->solution.classes.names[likeliest];
+    size_t likeliest = 0, each = values_of_each(s);
+    for (size_t i = each; i < s->predictor.width; i += each)
+        likeliest = values[i] > values[likeliest] ? i : likeliest;
+    return isnan(values[0]) ? NULL : s->predictor.model->solution.classes.names[likeliest / each];
 }
 
 static void add_csv_row(const stream *s, const predicted_row *row, fl_text *out) {
@@ -90,12 +95,15 @@ static void add_json_members(fl_json *json, const double *values, bool has_inter
 
 static void add_json_classes(const stream *s, fl_json *json, const double *values) {
     fl_json_add_string(json, "class", likeliest_class(s, values));
-    fl_json_open_object(json, s->predictor.scale == FITLINE_LINK_SCALE ? "log_odds" : "probabilities");
-    for (size_t k = 0; k < s->predictor.width; k++) {
-        fl_json_add_name(json, s->predictor.model->solution.classes.names[k]);
-        fl_json_add_number(json, NULL, values[k]);
+    const char *name = s->predictor.scale == FITLINE_LINK_SCALE ? "log_odds" : "probabilities";
+    for (size_t figure = 0, each = values_of_each(s); figure < each; figure++) {
+        fl_json_open_object(json, figure ? value_names[figure] : name);
+        for (size_t i = figure; i < s->predictor.width; i += each) {
+            fl_json_add_name(json, s->predictor.model->solution.classes.names[i / each]);
+            fl_json_add_number(json, NULL, values[i]);
+        }
+        fl_json_close_object(json);
     }
-    fl_json_close_object(json);
 }
 
 /* With several responses, a row has a member for each. Every row starts with a comma; the first one's is not
@@ -241,12 +249,13 @@ static void begin_csv(stream *s, const fitline_data *data, bool keeps_columns, f
             fl_text_add_leading_cell(&s->head, column->is_row_names ? "" : column->name);
             s->kept[s->kept_columns++] = (size_t)(column - data->columns);
         }
-    size_t each = s->predictor.interval ? FL_COUNT(value_names) : 1;
+    size_t each = values_of_each(s);
     fl_text_add(&s->head, has_classes(s) ? "class," : "");
     for (size_t i = 0; i < s->predictor.width; i++) {
         const char *name = value_names[i % each];
         if (has_classes(s))
-            name = solution->classes.names[i];
+            name = i % each ? fl_arena_format(arena, "%s_%s", solution->classes.names[i / each], name)
+                            : solution->classes.names[i / each];
         else if (solution->response_count > 1)
             name = fl_arena_format(arena, "%s_%s", solution->responses[i / each].label, name);
         if (name)

@@ -97,9 +97,13 @@ static json_t *errors_json(const fitline_model *model) {
                                             words_json(&fit->meat, fit->meat.matrix.hi, count), "low_words",
                                             words_json(&fit->meat, fit->meat.matrix.lo, count)));
     }
-    return json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
-                     (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats",
-                     meats);
+    json_t *json =
+        json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
+                  (json_int_t)model->cluster_counts[0], (json_int_t)model->cluster_counts[1], "meats", meats);
+    const fl_meat *all = &model->solution.class_meat;
+    return all->matrix.hi ? fl_json_with(json, "classes",
+                                         words_json(all, all->matrix.hi, fl_joint_columns(&model->solution)))
+                          : json;
 }
 
 static json_t *learnt_json(fl_learnt learnt) {
@@ -284,6 +288,16 @@ static fitline_status read_meat(fl_arena *arena, json_t *json, const fl_solution
     return fl_arena_status(arena, error);
 }
 
+static fitline_status read_class_meat(fl_arena *arena, json_t *matrix, fl_solution *solution,
+                                      fitline_error *error) {
+    size_t count = fl_joint_columns(solution);
+    if (!fl_is_multinomial(solution->family) || json_array_size(matrix) != count * count)
+        return fl_malformed(error, "classes");
+    solution->class_meat = fl_meat_create(arena, NULL, count, false);
+    read_words(matrix, &solution->class_meat, solution->class_meat.matrix.hi, count);
+    return fl_arena_status(arena, error);
+}
+
 static fitline_status read_errors(json_t *json, fitline_model *model, fitline_error *error) {
     const fl_solution *solution = &model->solution;
     const char *kind;
@@ -301,7 +315,8 @@ static fitline_status read_errors(json_t *json, fitline_model *model, fitline_er
     }
     for (size_t r = 0; r < solution->response_count; r++)
         FL_TRY(read_meat(&model->arena, json_array_get(meats, r), solution, &solution->responses[r], error));
-    return FITLINE_OK;
+    json_t *classes = json_object_get(json, "classes");
+    return classes ? read_class_meat(&model->arena, classes, &model->solution, error) : FITLINE_OK;
 }
 
 static fitline_status read_learnt(fl_arena *arena, json_t *list, fl_learnt *learnt, fitline_error *error) {

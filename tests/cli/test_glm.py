@@ -93,6 +93,50 @@ def test_two_classes_of_a_multinomial_are_a_logistic_regression() -> None:
     assert column(classes, "std_error") == near(ANSWERS["yes ~ x + g; binomial; logit"]["clustered"])
 
 
+@pytest.mark.parametrize("errors", ["--se=classical", "--se=hc1", "--cluster=firm"])
+def test_a_multinomial_has_the_errors_effects_and_intervals_of_r(errors: str, tmp_path: Path) -> None:
+    want, saved = ANSWERS[f"multinomial {errors}"], tmp_path / "m.json"
+    classes = fit("g ~ x * yes + log(z); multinomial; logit", errors, "--effects", "--save", saved)[
+        "responses"
+    ]
+    assert [value for each in classes for value in column(each, "std_error")] == near(want["std_error"], 1e-6)
+    effects = [effect for each in classes for effect in each["effects"]]
+    assert [effect[key] for effect in effects for key in ("estimate", "std_error")] == near(
+        want["effects"], 1e-5
+    )
+    row = result("predict", saved, DATA, "--interval", "confidence")["predictions"][0]
+    for end in ("lower", "upper"):
+        assert list(row[end].values()) == near(want[end], 1e-6)
+
+
+def test_the_log_odds_of_a_class_at_zero_have_the_interval_of_its_intercept(tmp_path: Path) -> None:
+    classes = fit("g ~ x; multinomial; logit", "--se", "hc0", "--save", tmp_path / "m.json")["responses"]
+    rows = written(tmp_path / "d.csv", "x", [(0,)])
+    done = call("predict", tmp_path / "m.json", rows, "--interval", "confidence", "--scale", "link")
+    (row,) = csv.DictReader(done.stdout.splitlines())
+    assert row["a_lower"] == row["a_upper"] == "0"
+    assert [float(row[f"{each['response']}_upper"]) for each in classes] == near(
+        [column(each, "conf_high")[0] for each in classes]
+    )
+
+
+def test_a_class_that_separation_rules_out_has_no_interval(tmp_path: Path) -> None:
+    rows = [*[("p", y) for y in "aabbbc"], *[("q", y) for y in "abbb"]]
+    fit(
+        "y ~ g; multinomial; logit",
+        "--save",
+        tmp_path / "m.json",
+        data=written(tmp_path / "d.csv", "g,y", [*rows]),
+    )
+    (row,) = result("predict", tmp_path / "m.json", "g=q", "--interval", "confidence")["predictions"]
+    margin = 1.959963984540054 * math.sqrt(1 / 1 + 1 / 3)  # of the log odds of 3 rows against 1
+    assert row["lower"] == {
+        "a": near(1 / (1 + 3 * math.exp(margin))),
+        "b": near(3 / (3 + math.exp(margin))),
+        "c": None,
+    }
+
+
 def test_a_penalised_multinomial_is_that_of_glmnet() -> None:
     model = fit("g ~ x + z; multinomial; logit", "--penalty", "elastic-net", "--lambda", 0.01)
     estimates = [value for each in model["responses"] for value in column(each, "estimate")]

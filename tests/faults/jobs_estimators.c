@@ -74,7 +74,9 @@ JOB(robust_poisson) {
 }
 
 JOB(multinomial) {
-    FL_TRY(fit_family(s, "town ~ Z", (fitline_fit_options){.method.family = "multinomial"}, error));
+    fitline_fit_options options = {.method.family = "multinomial",
+                                   .inference = {.errors = FITLINE_HC0, .effects = true}};
+    FL_TRY(fit_family(s, "town ~ Z", options, error));
     return save_load_and_predict(s, error);
 }
 

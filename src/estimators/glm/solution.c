@@ -48,14 +48,14 @@ static fitline_status keep_inverse_factor(const fl_glm_factor *f, double weight,
 
 /* With M the inverse factor of all the classes and R'R the design's cross-products, the covariance in the
  * design's orthonormal basis is G'G, where G is M times R' for each class. These are the columns of G. */
-static void find_class_columns(const fl_maximum *m, const size_t *kept, size_t rank, double *out) {
+static void find_class_columns(const fl_maximum *m, double *out) {
     const fl_cholesky *all = &m->factor->cholesky, *design = &m->design->cholesky;
     size_t columns = m->likelihood.columns;
-    for (size_t i = 0; i < m->likelihood.predictors * rank; i++, out += all->size) {
-        size_t first = i / rank * columns, a = kept[i % rank];
+    for (size_t i = 0; i < all->size; i++, out += all->size) {
+        size_t a = i % columns;
         fl_dd_array r = fl_dd_from(design->gram, a * design->stride);
-        for (size_t j = first + a; j < all->size; j++) {
-            fl_dd_array row = fl_dd_from(all->inverse, j * all->stride + first);
+        for (size_t j = i; j < all->size && !m->design->is_dropped[a]; j++) {
+            fl_dd_array row = fl_dd_from(all->inverse, j * all->stride + i - a);
             fl_dd sum = fl_dd_of(all->is_exact ? 0 : fl_dot(row.hi + a, r.hi + a, columns - a));
             for (size_t b = a; b < columns && all->is_exact; b++)
                 sum = fl_dd_add_product(sum, fl_dd_get(row, b), fl_dd_get(r, b));
@@ -64,33 +64,23 @@ static void find_class_columns(const fl_maximum *m, const size_t *kept, size_t r
     }
 }
 
-static fitline_status keep_class_covariances(fl_arena *scratch, const fl_maximum *m, fitline_model *model,
-                                             fitline_error *error) {
-    fl_solution *solution = &model->solution;
-    size_t *kept = FL_NEW(scratch, size_t, solution->column_count), rank = 0, size = m->factor->size;
+/* The classical covariance is the inverse bread of any other. */
+static fitline_status keep_class_covariance(fl_arena *scratch, const fl_maximum *m, fitline_model *model,
+                                            fitline_error *error) {
+    fl_response_fit *first = model->solution.responses;
+    size_t size = m->factor->size;
     double *columns = fl_vector(scratch, size * size);
-    FL_TRY(fl_arena_status(scratch, error));
-    for (size_t j = 0; j < solution->column_count; j++)
-        if (!solution->is_dropped[j])
-            kept[rank++] = j;
-    find_class_columns(m, kept, rank, columns);
-    size_t width = solution->response_count * rank;
-    for (size_t r = 0; r < solution->response_count; r++) {
-        fl_response_fit *fit = &solution->responses[r];
-        double *covariances = fl_vector(&model->arena, rank * width);
-        fit->class_covariances = covariances;
-        fit->meat = fl_meat_create(&model->arena, NULL, solution->column_count, false);
-        FL_TRY(fl_arena_status(&model->arena, error));
-        for (size_t a = 0; a < rank; a++) {
-            for (size_t i = 0; i < width; i++)
-                covariances[a * width + i] = m->likelihood.engine->dense->dot(columns + (r * rank + a) * size,
-                                                                              columns + i * size, size);
-            for (size_t b = 0; b < rank; b++)
-                fit->meat.matrix.hi[kept[a] * fit->meat.stride + kept[b]] =
-                    covariances[a * width + r * rank + b];
-        }
-    }
-    return FITLINE_OK;
+    first->meat = fl_meat_create(&model->arena, NULL, size, false);
+    if (scratch->failed || model->arena.failed)
+        return fl_no_memory(error);
+    find_class_columns(m, columns);
+    double *covariance = first->meat.matrix.hi;
+    for (size_t i = 0, stride = first->meat.stride; i < size; i++)
+        for (size_t j = i; j < size; j++)
+            covariance[i * stride + j] = covariance[j * stride + i] =
+                m->likelihood.engine->dense->dot(columns + i * size + j, columns + j * size + j, size - j);
+    first->inverse_bread = covariance;
+    return fl_share_class_meat(&model->arena, &model->solution, error);
 }
 
 /* Only the separated rows determine a term if it has a part in a dependency that their loss has brought. */
@@ -242,7 +232,7 @@ static fitline_status keep(fl_arena *scratch, const fl_maximum *m, fitline_model
         l->source->has_intercept ? factor->norms[0] * factor->norms[0] : m->sums.totals.hi[weight];
     FL_TRY(keep_inverse_factor(factor, total_weight, model, error));
     if (is_multinomial)
-        FL_TRY(keep_class_covariances(scratch, m, model, error));
+        FL_TRY(keep_class_covariance(scratch, m, model, error));
     fl_warn_of_columns(&model->solution, m->design->is_dropped, FL_DROPPED_COLUMNS, &model->warnings);
     fl_warn_of_columns(&model->solution, m->design->is_nearly_dependent, FL_NEARLY_DEPENDENT_COLUMNS,
                        &model->warnings);

@@ -27,8 +27,6 @@ static const char *interval_name(const drawing *fit, fitline_interval interval, 
 }
 
 static bool has_interval(const drawing *fit, fitline_interval interval) {
-    if (fl_is_multinomial(fit->rows->model->solution.family))
-        return false;
     if (fit->figure->options.without_bands)
         return false;
     if (interval == FITLINE_PREDICTION && !fl_places_have_weights(&fit->rows->view))
