@@ -34,6 +34,9 @@ static fitline_status make_room(fl_chunk *chunk, size_t size, fitline_error *err
 }
 
 fitline_status fl_chunk_load(fl_chunk *chunk, int64_t offset, size_t size, fitline_error *error) {
+    int64_t left = chunk->source->input.size - offset;
+    if (!chunk->source->decoder && left > 0) /* a short file is read sooner than more room is cleared */
+        size = fl_min(size, (size_t)left + 1);
     FL_TRY(make_room(chunk, size, error));
     char *text = chunk->buffer + FL_TEXT_MARGIN;
     size_t got;

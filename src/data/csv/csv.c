@@ -65,6 +65,7 @@ static fitline_status open_file(fl_csv_table *table, fl_raw_input *input, fitlin
     fl_progress_start(&progress, &table->options.run);
     file->source.input.progress = &progress;
     fitline_status status = fl_find_dialect(arena, &file->source, &table->options, &file->dialect, error);
+    file->text_size = fl_source_size(&file->source);
     fl_source_rest(&file->source);
     return status;
 }

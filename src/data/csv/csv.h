@@ -9,6 +9,7 @@
 typedef struct {
     fl_source source;
     fl_dialect dialect;
+    int64_t text_size; /* -1 if only reading it all would tell */
 } fl_csv_file;
 
 typedef struct {

@@ -299,6 +299,13 @@ static fitline_status read_tasks(csv_pass *state, fitline_error *error) {
     }
 }
 
+static size_t bytes_per_task(const fl_csv_table *table, const fl_dialect *dialect, const fl_pass *pass) {
+    if (table->task_bytes)
+        return table->task_bytes;
+    size_t bytes = clamp(pass->consumer.task_rows * dialect->row_bytes, TASK_BYTES, MOST_TASK_BYTES);
+    return pass->most_task_rows ? fl_min(bytes, pass->most_task_rows * fl_max(dialect->row_bytes, 1)) : bytes;
+}
+
 static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_error *error) {
     const fl_pass *pass = state->job.pass;
     const fl_dialect *dialect = &file->dialect;
@@ -307,11 +314,7 @@ static fitline_status read_file(csv_pass *state, fl_csv_file *file, fitline_erro
     file->source.input.progress = &state->workers.progress;
     FL_TRY(fl_source_rewind(&file->source, error));
     state->chunk_bytes = clamp(FL_SUM_ROWS * dialect->row_bytes, CHUNK_BYTES, MOST_CHUNK_BYTES);
-    state->task_bytes = clamp(pass->consumer.task_rows * dialect->row_bytes, TASK_BYTES, MOST_TASK_BYTES);
-    if (pass->most_task_rows)
-        state->task_bytes = fl_min(state->task_bytes, pass->most_task_rows * fl_max(dialect->row_bytes, 1));
-    if (state->job.table->task_bytes)
-        state->task_bytes = state->job.table->task_bytes;
+    state->task_bytes = bytes_per_task(state->job.table, dialect, pass);
     state->expects_quoted_breaks = dialect->has_quoted_breaks;
     state->next_task = 0;
     state->position = dialect->data_offset;
@@ -369,10 +372,18 @@ static fitline_status read_files(csv_pass *state, fl_csv_table *table, fitline_e
     return FITLINE_OK;
 }
 
+/* Counting the usable cores takes longer than reading a short text. */
+static int64_t most_tasks(const fl_csv_table *table, const fl_pass *pass) {
+    for (const fl_csv_file *file = table->files; file < table->files + table->file_count; file++)
+        if (file->text_size < 0 || file->text_size >= (int64_t)bytes_per_task(table, &file->dialect, pass))
+            return INT64_MAX;
+    return 1;
+}
+
 fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *error) {
     fl_csv_table *table = (fl_csv_table *)data;
     csv_pass state = {.job = {.table = table, .pass = pass}};
-    fitline_status status = fl_workers_init(&state.workers, pass, INT64_MAX, INT32_MAX, error);
+    fitline_status status = fl_workers_init(&state.workers, pass, most_tasks(table, pass), INT32_MAX, error);
     if (status == FITLINE_OK)
         status = read_files(&state, table, error);
     /* Too many levels is better explained, where it can be, by what the cells were. */
