@@ -13,6 +13,7 @@ typedef struct {
     size_t file_count, file_capacity;
     fitline_data **tables;
     size_t table_count;
+    fl_carquet carquet; /* loaded for the first Parquet file */
 } opening;
 
 static fitline_status add_file(opening *o, fl_raw_input input, const char *partition, fitline_error *error) {
@@ -102,7 +103,7 @@ static fitline_status open_next(opening *o, size_t *next, fitline_data **out, fi
     if (file->format == FL_FORMAT_XLSX)
         return fl_open_xlsx(file, o->options, out, error);
     if (file->format == FL_FORMAT_PARQUET)
-        return fl_open_parquet(file, o->options, out, error);
+        return fl_open_parquet(file, &o->carquet, o->options, out, error);
     return fl_open_with_readstat(file, o->options, out, error);
 }
 

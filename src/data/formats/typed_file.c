@@ -9,7 +9,8 @@
 #include "data/formats/whole_file.h"
 
 /* A window repays the starting of threads, and still fits the cache that they share. */
-enum { WINDOW_CELLS_PER_WORKER = 1 << 19, MOST_WINDOW_CELLS = 1 << 22 };
+enum { WINDOW_CELLS_PER_WORKER = 1 << 20, MOST_WINDOW_CELLS = 1 << 22 };
+enum { CACHE_LINE_BYTES = 64 };
 
 static const fl_array_type partition_type = {.encoding = FL_C_STRINGS, .size = sizeof(char *)};
 
@@ -17,28 +18,54 @@ static fl_column_buffer *buffers_of(const fl_batch *batch) {
     return batch->arrow.private_data;
 }
 
+/* One more cache line spreads the columns over the cache. */
+static size_t bytes_of_values(const fl_window *window, size_t place) {
+    const fl_array_type *type = &window->file->table.types[window->columns[place]];
+    size_t bytes = fl_holds_strings(type) ? 0 : (size_t)window->rows * type->size;
+    return fl_round_up(bytes, CACHE_LINE_BYTES) + CACHE_LINE_BYTES;
+}
+
+/* In one block, which is large enough for huge pages. */
+static void allocate_values(fl_window *window) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < window->column_count; i++)
+        bytes += bytes_of_values(window, i);
+    char *next = fl_arena_scratch(&window->arena, bytes, 1);
+    window->values = FL_NEW(&window->arena, char *, window->column_count);
+    for (size_t i = 0; i < window->column_count && !window->arena.failed; i++) {
+        window->values[i] = next;
+        next += bytes_of_values(window, i);
+    }
+}
+
 fl_column_buffer *fl_window_add_batch(fl_window *window, int64_t rows) {
     fl_batch_table *table = &window->file->table;
+    if (!window->values)
+        allocate_values(window);
     if (!FL_RESERVE(&window->arena, window->batches, window->batch_capacity, table->batch_count + 1))
         return NULL;
     fl_batch *batch = &window->batches[table->batch_count];
+    batch->first_row = window->end_row;
+    size_t earlier_rows = (size_t)(batch->first_row - window->batches->first_row);
     bool is_new = !buffers_of(batch);
     if (is_new)
         batch->arrow.private_data = FL_NEW(&window->arena, fl_column_buffer, window->column_count + 1);
     for (size_t i = 0; i < window->column_count && !window->arena.failed; i++) {
         fl_column_buffer *buffer = &buffers_of(batch)[i];
-        fl_text *parts[] = {&buffer->values, &buffer->texts, &buffer->validity};
+        fl_text *parts[] = {&buffer->offsets, &buffer->texts, &buffer->validity};
         for (size_t part = 0; part < FL_COUNT(parts); part++) {
             parts[part]->size = 0;
             if (is_new)
                 fl_text_attach(parts[part], &window->arena);
         }
-        if (table->types[window->columns[i]].encoding == FL_OFFSET_STRINGS)
+        const fl_array_type *type = &table->types[window->columns[i]];
+        if (fl_holds_strings(type))
             fl_buffer_add_string(buffer, "", 0);
+        else
+            buffer->values = window->values[i] + earlier_rows * type->size;
     }
     if (window->arena.failed)
         return NULL;
-    batch->first_row = window->end_row;
     batch->end_row = window->end_row += rows;
     table->batches = window->batches;
     table->batch_count++;
@@ -60,7 +87,7 @@ void fl_buffer_set_null(fl_column_buffer *buffer, size_t row, size_t rows) {
 void fl_buffer_add_string(fl_column_buffer *buffer, const char *bytes, size_t size) {
     fl_text_add_bytes(&buffer->texts, bytes, size);
     int64_t end = (int64_t)buffer->texts.size;
-    fl_text_add_bytes(&buffer->values, (const char *)&end, sizeof end);
+    fl_text_add_bytes(&buffer->offsets, (const char *)&end, sizeof end);
 }
 
 static void find_array(const fl_batch_table *table, const fl_batch *batch, size_t column, fl_array *out) {
@@ -75,12 +102,12 @@ static void find_array(const fl_batch_table *table, const fl_batch *batch, size_
 
 static fitline_status make_array(fl_column_buffer *buffer, const fl_array_type *type, int64_t rows,
                                  fitline_error *error) {
-    if (buffer->values.failed || buffer->texts.failed || buffer->validity.failed)
+    if (buffer->offsets.failed || buffer->texts.failed || buffer->validity.failed)
         return fl_no_memory(error);
     buffer->text_start = buffer->texts.bytes;
     buffer->array = (fl_array){.type = type,
                                .rows = rows,
-                               .values = buffer->values.bytes,
+                               .values = fl_holds_strings(type) ? buffer->offsets.bytes : buffer->values,
                                .stride = 1,
                                .texts = &buffer->text_start};
     if (buffer->validity.size > 0)

@@ -9,9 +9,9 @@
 
 /* One column of one batch, in Arrow's layout. */
 typedef struct {
-    fl_text values; /* of strings: their 64-bit offsets */
-    fl_text texts;
-    fl_text validity; /* empty while no row is null */
+    char *values;           /* room for every row, unless they are strings */
+    fl_text offsets, texts; /* of strings */
+    fl_text validity;       /* empty while no row is null */
     const void *text_start;
     fl_array array;
 } fl_column_buffer;
@@ -30,6 +30,7 @@ typedef struct {
     fl_batch_pass *pass; /* NULL while the first rows are sampled */
     fl_batch *batches;
     size_t batch_capacity;
+    char **values; /* for each of `columns`, those of all the batches */
     int64_t end_row;
 } fl_window;
 

@@ -3,9 +3,11 @@
  * are split into several runs, and so row groups are decoded at once. */
 #include "data/formats/parquet/parquet.h"
 
+#include <math.h>
+
 #include "data/formats/formats.h"
 
-enum { TASKS_PER_WORKER = 2 };
+enum { TASKS_PER_WORKER = 2, CELLS_PER_WORKER = 1 << 15 /* fewer do not repay starting a thread */ };
 
 /* The rows of one group that lie in the window. */
 typedef struct {
@@ -157,7 +159,10 @@ static fitline_status read_windows(scan *s, fitline_error *error) {
 static fitline_status scan_file(fl_parquet_file *parquet, fl_window *window, fitline_error *error) {
     scan s = {.parquet = parquet, .window = window, .group = -1};
     fl_progress_start(&s.progress, window->run);
-    s.workers = fl_worker_count(window->run, INT64_MAX);
+    int64_t rows = parquet->carquet.carquet_reader_num_rows(parquet->reader);
+    window->rows = rows < window->rows ? rows : window->rows;
+    double cells = (double)rows * (double)window->column_count;
+    s.workers = fl_worker_count(window->run, (int64_t)fmin(cells / CELLS_PER_WORKER, INT32_MAX));
     s.most_runs = (TASKS_PER_WORKER * s.workers - 1) / fl_max(window->column_count, 1) + 1;
     s.readers = FL_NEW(&window->arena, carquet_column *, s.most_runs * window->column_count + 1);
     s.scratch = FL_NEW(&window->arena, fl_text, s.workers);
@@ -183,7 +188,6 @@ static fitline_status read_file(fl_typed_file *file, fl_window *window, fl_pass 
 static fitline_status open_table(fl_parquet_file *parquet, fl_found_file *found,
                                  const fitline_csv_options *options, fitline_error *error) {
     parquet->file.read = read_file;
-    FL_TRY(fl_load_carquet(&parquet->carquet, error));
     FL_TRY(fl_typed_file_open(&parquet->file, found, options, error));
     FL_TRY(open_reader(parquet, error));
     FL_TRY(check_row_counts(parquet, error));
@@ -191,11 +195,14 @@ static fitline_status open_table(fl_parquet_file *parquet, fl_found_file *found,
     return fl_typed_file_finish(&parquet->file, &options->run, error);
 }
 
-fitline_status fl_open_parquet(fl_found_file *found, const fitline_csv_options *options, fitline_data **out,
-                               fitline_error *error) {
+fitline_status fl_open_parquet(fl_found_file *found, fl_carquet *carquet, const fitline_csv_options *options,
+                               fitline_data **out, fitline_error *error) {
+    if (!carquet->carquet_version)
+        FL_TRY(fl_load_carquet(carquet, error));
     fl_parquet_file *parquet = fl_owner_create(sizeof *parquet);
     if (!parquet)
         return fl_no_memory(error);
+    parquet->carquet = *carquet;
     fitline_status status = open_table(parquet, found, options, error);
     close_reader(parquet);
     return fl_owner_hand_over(status, parquet, out);

@@ -46,7 +46,7 @@ static void add_strings(const step *s, fl_column_buffer *buffer) {
 FL_INLINE void add_elements(const step *s, fl_parquet_conversion conversion, size_t size,
                             fl_column_buffer *buffer) {
     const char *stored = s->stored;
-    char *element = buffer->values.bytes + s->first_row * size;
+    char *element = buffer->values + s->first_row * size;
     for (size_t row = 0; row < s->rows; row++, element += size) {
         if (s->definitions && !s->definitions[row]) {
             memset(element, 0, size);
@@ -91,13 +91,13 @@ fitline_status fl_parquet_decode(const fl_parquet_file *parquet, size_t column, 
         return FITLINE_OK;
     step s = {.column = &parquet->columns[column], .element_size = type->size, .batch_rows = rows};
     char *stored = fl_text_room(scratch, STEP_ROWS * s.column->stored_size);
-    if (!stored || !fl_text_room(&buffer->values, rows * type->size))
+    if (!stored)
         return fl_no_memory(error);
     for (s.stored = stored; s.first_row < rows; s.first_row += s.rows) {
         s.rows = fl_min(STEP_ROWS, rows - s.first_row);
         int16_t definitions[STEP_ROWS];
         bool is_in_place = s.column->conversion == FL_AS_STORED;
-        char *values = is_in_place ? buffer->values.bytes + s.first_row * type->size : stored;
+        char *values = is_in_place ? buffer->values + s.first_row * type->size : stored;
         carquet_error failure = {0};
         int64_t read = parquet->carquet.carquet_column_read_batch_ex(
             reader, values, (int64_t)s.rows, s.column->is_optional ? definitions : NULL, NULL, &failure);

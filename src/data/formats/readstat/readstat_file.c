@@ -58,15 +58,15 @@ static void add_label(fl_stored_variable *variable, double number, const char *t
 
 static void add_number(const scan *s, const fl_stored_variable *variable, double number,
                        fl_column_buffer *buffer) {
+    size_t row = s->rows - 1;
     if (variable->time_scale.kind != FL_NOT_A_TIME) {
-        int64_t ticks = fl_time_ticks(&variable->time_scale, number);
-        fl_text_add_bytes(&buffer->values, (const char *)&ticks, sizeof ticks);
+        ((int64_t *)buffer->values)[row] = fl_time_ticks(&variable->time_scale, number);
         if (isnan(number))
-            fl_buffer_set_null(buffer, s->rows - 1, (size_t)s->window->rows);
+            fl_buffer_set_null(buffer, row, (size_t)s->window->rows);
     } else if (variable->type.size == sizeof(float)) {
-        fl_text_add_bytes(&buffer->values, (const char *)&(float){(float)number}, sizeof(float));
+        ((float *)buffer->values)[row] = (float)number;
     } else {
-        fl_text_add_bytes(&buffer->values, (const char *)&number, sizeof number);
+        ((double *)buffer->values)[row] = number;
     }
 }
 
