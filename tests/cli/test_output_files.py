@@ -60,10 +60,11 @@ def test_owner_and_mode_are_kept_and_a_new_file_follows_the_umask(fitline):
     assert stat.S_IMODE(saved.stat().st_mode) == 0o640
     owner = (12345, 54321) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
     os.chown(saved, *owner)
-    saved.chmod(0o2674)
+    mode = 0o2674 if os.geteuid() == 0 else 0o674  # anyone else's write clears the set-group-ID bit
+    saved.chmod(mode)
     fitline.run("fit", "t.csv", "--save", saved, umask=0o077)
     now = saved.stat()
-    assert (now.st_uid, now.st_gid, stat.S_IMODE(now.st_mode)) == (*owner, 0o2674)
+    assert (now.st_uid, now.st_gid, stat.S_IMODE(now.st_mode)) == (*owner, mode)
 
 
 def test_another_name_of_the_file_sees_the_new_content(fitline):
