@@ -19,6 +19,25 @@ const char *fl_spelling_key(fl_arena *arena, const char *level) {
     return key;
 }
 
+/* Most levels differ from the key in their first ASCII characters, which spares normalising them. */
+static bool may_have_key(const char *level, const char *key) {
+    for (; *level && *key && fl_is_ascii(level, 1) && fl_is_ascii(key, 1); level++, key++)
+        if (utf8proc_tolower(*level) != *key)
+            return false;
+    return true;
+}
+
+bool fl_has_spelling_key(const char *level, const char *key, bool *has_failed) {
+    if (!may_have_key(level, key))
+        return false;
+    fl_arena scratch = {0};
+    const char *own = fl_spelling_key(&scratch, level);
+    bool is_equal = own && strcmp(own, key) == 0;
+    *has_failed |= !own;
+    fl_arena_free(&scratch);
+    return is_equal;
+}
+
 typedef struct {
     size_t letters, capitals, small;
     size_t inner_capitals; /* that follow a letter */

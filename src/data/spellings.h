@@ -7,6 +7,9 @@
 /* What such texts share. NULL when memory runs out. */
 const char *fl_spelling_key(fl_arena *arena, const char *level);
 
+/* Whether that is its key. */
+bool fl_has_spelling_key(const char *level, const char *key, bool *has_failed);
+
 /* Whether it is all lower case, all capitals or Capitalised. Otherwise, as in AaBb, its case has a meaning.
  */
 bool fl_has_plain_case(const char *level);

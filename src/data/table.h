@@ -10,6 +10,9 @@
 
 typedef enum { FL_NUMBER, FL_TEXT } fl_kind;
 
+/* Whether a condition takes "seoul" for "Seoul"; see formula/compared_texts.h. */
+typedef enum { FL_SPELLINGS_GUESSED, FL_SPELLINGS_MERGED, FL_SPELLINGS_APART } fl_spelling_rule;
+
 typedef struct {
     const char *name;      /* NULL for a column that cannot be used */
     bool is_row_names;     /* a nameless first column */
@@ -20,6 +23,7 @@ typedef struct {
     int narrow_bits;       /* of floats narrower than doubles: the bits of their significands; else 0 */
     bool has_amounts;      /* its cells such as 12 kg are numbers with a unit, and not labels */
     char symbol[FL_SYMBOL_BYTES]; /* the currency or unit of its first values, as in fl_cell_reading */
+    fl_spelling_rule spelling_rule;
 } fl_column;
 
 /* A column that a pass reads. */

@@ -43,11 +43,11 @@ static inline fl_scope fl_formula_scope(fl_binding *b) {
     return (fl_scope){.binding = b, .syntax = &b->syntax, .uses = FL_PREDICTS};
 }
 
-/* A column, perhaps under lag() or tolower(). */
+/* A column, perhaps under lag() or tolower() or, in the condition, factor(). */
 typedef struct {
     size_t column; /* FL_NO_COLUMN if the expression is anything else */
     int lag;
-    bool is_lower_case;
+    bool is_lower_case, keeps_spellings;
 } fl_column_view;
 
 #define fl_formula_fail(b, node, ...)                                                                        \

@@ -18,7 +18,7 @@ struct fl_design_reader {
     fl_curve_reader curve;
 };
 
-/* Whether a condition, which goes by exact spellings, reads the factor's text too. */
+/* Whether a condition, which must see each spelling, reads the factor's text too. */
 static bool is_compared(const fl_reading *reading, const fl_factor *factor) {
     return factor->text_input != FL_NONE &&
            (reading->schema->inputs[factor->text_input].uses & reading->uses & FL_FILTERS);

@@ -3,6 +3,7 @@
 
 #include "base/unicode.h"
 #include "data/dates.h"
+#include "data/spellings.h"
 #include "formula/transforms.h"
 
 const char *fl_label_of(fl_arena *arena, const fl_node *node) {
@@ -64,6 +65,10 @@ fitline_status fl_view_of(fl_scope scope, const fl_node *node, fl_column_view *v
         } else if (fl_node_is(node, FL_NODE_CALL, "tolower") && fl_argument_count(node) == 1) {
             view->is_lower_case = true;
             node = node->right;
+        } else if (scope.uses == FL_FILTERS && fl_node_is(node, FL_NODE_CALL, "factor") &&
+                   fl_argument_count(node) == 1) {
+            view->keeps_spellings = true;
+            node = node->right;
         } else {
             break;
         }
@@ -86,7 +91,9 @@ static fl_input describe_input(fl_binding *b, fl_field field, bool is_lower_case
         fl_levels_lower_case(field.levels);
     if (field.levels && field.is_logical && !b->sibling)
         fl_levels_unify_truths(field.levels);
-    fl_input input = {.name = fl_arena_string(b->arena, column->name), .field = field};
+    fl_input input = {.name = fl_arena_string(b->arena, column->name),
+                      .field = field,
+                      .spelling_rule = column->spelling_rule};
     input.source = field.lag != 0 || is_lower_case ? input.name : NULL;
     if (field.lag != 0)
         input.name = fl_arena_format(b->arena, "lag(%s, %d)", column->name, field.lag);
@@ -170,6 +177,14 @@ static fitline_status bind_column(const fl_scope *scope, fl_column_view view, co
     return add_input(b, field_for(b, view, other), view.is_lower_case, scope->uses, &step->input);
 }
 
+static fitline_status add_compared_text(fl_binding *b, fl_input *input, uint32_t code, bool is_exact) {
+    const char *name = fl_levels_name(input->field.levels, code);
+    const char *key = is_exact || !fl_has_plain_case(name) ? NULL : fl_spelling_key(b->arena, name);
+    if (FL_RESERVE(b->arena, input->texts, input->text_capacity, input->text_count + 1))
+        input->texts[input->text_count++] = (fl_compared_text){code, key};
+    return fl_arena_status(b->arena, b->error);
+}
+
 /* Text is compared by its code. */
 static fitline_status bind_literal(const fl_scope *scope, const fl_node *node, fl_column_view view,
                                    fl_instruction *step) {
@@ -186,7 +201,9 @@ static fitline_status bind_literal(const fl_scope *scope, const fl_node *node, f
                          b->error));
     step->op = FL_OP_CONSTANT;
     step->constant = code;
-    return FITLINE_OK;
+    if (scope->uses != FL_FILTERS || node->kind != FL_NODE_STRING)
+        return FITLINE_OK;
+    return add_compared_text(b, &b->schema->inputs[input], code, view.keeps_spellings);
 }
 
 static fitline_status bind(void *context, const fl_node *node, const fl_node *other, fl_instruction *step,

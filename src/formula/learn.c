@@ -2,6 +2,7 @@
 
 #include "base/dd.h"
 #include "base/unicode.h"
+#include "formula/compared_texts.h"
 #include "formula/quantiles.h"
 #include "formula/rows.h"
 #include "formula/transforms.h"
@@ -173,6 +174,8 @@ static fitline_status learn_due(fl_arena *arena, fl_arena *scratch, learner *l, 
     fl_pass pass = fl_reading_pass(&l->reading, run);
     pass.consumer = (fl_consumer){l, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
     FL_TRY(data->pass(data, &pass, error));
+    if (!pass.was_retyped)
+        FL_TRY(fl_review_aliases(&l->schema, data, NULL, &pass.was_retyped, error));
     return pass.was_retyped ? FITLINE_OK : add_learnt(arena, l, &spec->learnt, error);
 }
 

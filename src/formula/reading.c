@@ -1,5 +1,6 @@
 /* Matches a schema to the columns of one table. */
 #include "data/lagged.h"
+#include "formula/compared_texts.h"
 #include "formula/rows.h"
 
 /* A table may have a column such as lag(x, 1) ready made: a group's does, and so do the rows of a forecast.
@@ -29,6 +30,7 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
                             .uses = uses,
                             .fields = FL_NEW(arena, fl_field, schema->input_count),
                             .inputs = FL_NEW(arena, size_t, schema->input_count),
+                            .spelling_rules = FL_NEW(arena, fl_spelling_rule, schema->input_count),
                             .factor_numbers = FL_NEW(arena, fl_number_codes *, schema->factor_count)};
     for (size_t f = 0; f < schema->factor_count && !arena->failed; f++)
         reading->factor_numbers[f] = fl_number_codes_create(arena, &schema->factors[f]);
@@ -45,6 +47,8 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
         field->is_settled |= is_settled;
         FL_TRY(find_column(input, data, field, error));
         field->is_logical |= field->kind == FL_NUMBER && data->columns[field->column].is_logical;
+        if (input->text_count > 0)
+            reading->spelling_rules[i] = fl_spelling_rule_of(input, data);
         int bits = data->columns[field->column].narrow_bits;
         if (bits && !reading->narrow_bits)
             reading->narrow_bits = FL_NEW(arena, int, schema->input_count);

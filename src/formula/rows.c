@@ -7,12 +7,14 @@
 #include "base/spelling.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "formula/compared_texts.h"
 #include "formula/crossing.h"
 
 enum { KEPT, INCOMPLETE, ABSENT };
 
 struct fl_row_reader {
     const fl_reading *reading;
+    fl_arena *arena;
     fl_rows rows;
     size_t stride;
     /* For each of the schema's inputs. Text that expressions compare has numbers too: its codes. */
@@ -23,6 +25,7 @@ struct fl_row_reader {
     const double **decimals; /* the numbers as a condition sees them */
     double *own_decimals;
     uint32_t *own_codes;
+    fl_aliases *aliases;
     bool compares_text;
     uint8_t *states;
     const bool *is_absent; /* may be NULL */
@@ -69,6 +72,7 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
     size_t stride = block_rows + FL_MAX_LANES, inputs = schema->input_count;
     *reader =
         (fl_row_reader){.reading = reading,
+                        .arena = arena,
                         .rows = {.variables = FL_NEW(arena, const double *, schema->variable_count),
                                  .largest = FL_NEW(arena, double, schema->variable_count),
                                  .factors = FL_NEW(arena, const uint32_t *, schema->factor_count)},
@@ -80,6 +84,7 @@ fl_row_reader *fl_row_reader_create(fl_arena *arena, const fl_reading *reading, 
                         .largest = FL_NEW(arena, double, inputs),
                         .own_numbers = fl_arena_scratch(arena, inputs * stride, sizeof(double)),
                         .own_codes = fl_arena_scratch(arena, inputs * stride, sizeof(uint32_t)),
+                        .aliases = FL_NEW(arena, fl_aliases, inputs),
                         .states = FL_NEW(arena, uint8_t, stride),
                         .origins = FL_NEW(arena, uint32_t, stride),
                         .computed = fl_arena_scratch(arena, schema->variable_count * stride, sizeof(double)),
@@ -108,19 +113,23 @@ void fl_row_reader_switch(fl_row_reader *reader, const fl_reading *reading) {
     reader->reading = reading;
 }
 
+static double *codes_as_numbers(const fl_row_reader *reader, size_t input, size_t count) {
+    const uint32_t *codes = reader->codes[input];
+    double *numbers = reader->own_numbers + input * reader->stride;
+    for (size_t row = 0; row < count; row++)
+        numbers[row] = codes[row] == FL_NO_LEVEL ? NAN : (double)(int32_t)codes[row];
+    return numbers;
+}
+
 static void take_cells(fl_row_reader *reader, const fl_block *block) {
     const fl_reading *reading = reader->reading;
     for (size_t f = 0; f < reading->field_count; f++) {
         size_t input = reading->inputs[f];
-        const uint32_t *codes = reader->codes[input] = block->cells[f].codes;
+        reader->codes[input] = block->cells[f].codes;
         reader->numbers[input] = block->cells[f].numbers;
         reader->local_times[input] = fl_local_times(&block->cells[f]);
-        if (codes && reader->compares_text) {
-            double *numbers = reader->own_numbers + input * reader->stride;
-            for (size_t row = 0; row < block->rows; row++)
-                numbers[row] = codes[row] == FL_NO_LEVEL ? NAN : (double)(int32_t)codes[row];
-            reader->numbers[input] = numbers;
-        }
+        if (reader->codes[input] && reader->compares_text)
+            reader->numbers[input] = codes_as_numbers(reader, input, block->rows);
     }
 }
 
@@ -209,11 +218,27 @@ void fl_row_reader_leave_out(fl_row_reader *reader, const bool *is_absent) {
     reader->is_absent = is_absent;
 }
 
+/* Only the condition goes by aliases, so the codes are put back after it. */
+static void run_condition(const fl_row_reader *reader, size_t count) {
+    const fl_schema *schema = reader->reading->schema;
+    for (size_t i = 0; i < schema->input_count; i++) {
+        if (schema->inputs[i].text_count == 0)
+            continue;
+        fl_find_aliases(reader->arena, &schema->inputs[i], reader->reading->spelling_rules[i],
+                        &reader->aliases[i]);
+        fl_resolve_aliases(&reader->aliases[i], reader->own_numbers + i * reader->stride, count);
+    }
+    run(reader, &schema->where, count, reader->values);
+    for (size_t i = 0; i < schema->input_count; i++)
+        if (reader->aliases[i].count > 0)
+            codes_as_numbers(reader, i, count);
+}
+
 static bool mark_unwanted(fl_row_reader *reader, size_t count) {
     const fl_program *where = &reader->reading->schema->where;
     if (where->count == 0 || !(reader->reading->uses & FL_FILTERS))
         return false;
-    run(reader, where, count, reader->values);
+    run_condition(reader, count);
     for (size_t row = 0; row < count; row++)
         reader->states[row] = reader->values[row] == 1 ? reader->states[row] : ABSENT;
     return true;
@@ -416,6 +441,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     bool has_gaps = mark_incomplete(reader, block->rows);
     has_gaps |= mark_out_of_bounds(reader, block->rows);
     has_gaps |= mark_unwanted(reader, block->rows);
+    FL_TRY(fl_arena_status(reader->arena, error));
     has_gaps |= mark_absent(reader, block->rows);
     rows->weights = is_weighted ? find_weights(reader, block->rows) : NULL;
     if (is_weighted)

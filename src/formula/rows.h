@@ -18,9 +18,10 @@ typedef struct {
     const fl_kernels *kernels;
     fl_field *fields; /* for the pass */
     size_t field_count;
-    size_t *inputs;      /* for each field, the schema's input */
-    int *narrow_bits;    /* for each input, as in fl_column; NULL if all are 0 */
-    unsigned coded_keys; /* a bit for each key whose codes are wanted; none at first */
+    size_t *inputs;                   /* for each field, the schema's input */
+    int *narrow_bits;                 /* for each input, as in fl_column; NULL if all are 0 */
+    fl_spelling_rule *spelling_rules; /* for each input */
+    unsigned coded_keys;              /* a bit for each key whose codes are wanted; none at first */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
     fl_panel_keys panel;
     const fl_absorbed_codes *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */

@@ -75,11 +75,19 @@ typedef struct {
 } fl_spec;
 
 typedef struct {
+    uint32_t code;
+    const char *key; /* that its other spellings share; NULL if only its own will do */
+} fl_compared_text;
+
+typedef struct {
     const char *name;   /* the column's, or one such as lag(x, 2) */
     const char *source; /* NULL, or the column that it is made from, where a table has none of its own name */
     fl_field field;
     unsigned uses;
-    size_t readers; /* how many factors, keys and expressions read it */
+    size_t readers;          /* how many factors, keys and expressions read it */
+    fl_compared_text *texts; /* that the condition compares it with */
+    size_t text_count, text_capacity;
+    fl_spelling_rule spelling_rule;
 } fl_input;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Binds a formula to a table and gathers it, again if that shows a column to be of another kind. */
 #include "base/unicode.h"
+#include "formula/compared_texts.h"
 #include "formula/design_matrix.h"
 #include "moments/cluster_sums.h"
 #include "moments/level_merging.h"
@@ -108,13 +109,17 @@ static fitline_status read_once(fl_moments_request *request, fl_bound_moments *m
     }
     FL_TRY(fl_schema_create(&moments->arena, request->wanted, data, &moments->schema, error));
     fl_schema_join_instruments(&moments->schema);
-    return request->fill ? request->fill(request, moments, error)
-                         : fl_moments_sum(request, &moments->schema, moments, error);
+    FL_TRY(request->fill ? request->fill(request, moments, error)
+                         : fl_moments_sum(request, &moments->schema, moments, error));
+    if (request->was_retyped)
+        return FITLINE_OK;
+    return fl_review_aliases(&moments->schema, request->data, &moments->warnings, &request->was_retyped,
+                             error);
 }
 
 fitline_status fl_moments_read(fl_moments_request *request, fl_bound_moments **out, fitline_error *error) {
     *out = NULL;
-    /* A column only ever turns from numbers to text, so this ends. */
+    /* A column only ever turns from numbers to text, or has its spellings settled, so this ends. */
     for (;;) {
         fl_bound_moments *moments = create();
         if (!moments)

@@ -218,3 +218,48 @@ def test_a_model_predicts_from_any_spelling_of_a_level(fitline):
 def test_spellings_whose_case_may_matter_stay_apart(fitline, levels, formula):
     result = fit(fitline, table(levels * 3), formula=formula)
     assert result["rank"] == 3 and "fitted apart" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["fit", "y ~ x"],
+        ["fit", "y ~ g + scale(x)", "--se", "hc3"],
+        ["fit", "y ~ x", "--family", "poisson"],
+        ["fit", "y ~ x | f", "--cluster", "f"],
+        ["fit", "y ~ x", "--by", "k"],
+        ["curve", "y ~ a + b * x"],
+        ["descend", "y ~ x", "--cost", "mae", "--steps", 5],
+    ],
+)
+@pytest.mark.parametrize("condition", ['g != "Seoul"', 'g %in% c("Busan", "New York")'])
+def test_a_condition_is_met_by_each_spelling_of_a_level(fitline, arguments, condition):
+    done, want = (
+        fitline.run(*arguments, fitline.write("t.csv", towns(spell)), "--where", condition)
+        for spell in (carelessly, lambda g, _: g)
+    )
+    assert done.stdout == want.stdout != ""
+
+
+@pytest.mark.parametrize(
+    ("levels", "condition", "kept", "warning"),
+    [
+        (["Oak", "oak", "ＯＡＫ.", "Oaks"], 'x == "OAK"', [0, 1, 2], 'read as "OAK"'),
+        (["Oak", "oak", "OAK", "Ash"], 'x != "Oak" & x != "oak"', [3], 'read as "Oak"'),
+        (["no", "No", "yes"], 'x == "no"', [0, 1], 'read as "no"'),
+        (["Oak", "oak", "Ash"], 'factor(x) == "oak"', [1], ""),
+        (["AA", "Aa", "aa"], 'x == "aa"', [2], 'tells "AA" from "aa"'),
+        (["AABB", "AaBb", "aabb"], 'x == "aabb"', [2], 'tells "AABB" from "aabb"'),
+        (["AABB", "AaBb", "aabb"], 'x == "AaBb"', [1], ""),
+    ],
+)
+@pytest.mark.parametrize("command", [["fit", "y ~ 1", "--se", "hc1"], ["curve", "y ~ a"]])
+def test_a_condition_keeps_apart_the_spellings_that_a_factor_would(
+    fitline, command, levels, condition, kept, warning
+):
+    rows = "x,y\n" + "".join(
+        f"{level},{2**i + noise}\n" for i, level in enumerate(levels) for noise in (-1, 1)
+    )
+    result = fitline.json(*command, "-", "--where", condition, stdin=rows)
+    assert column(result) == approx([sum(2**i for i in kept) / len(kept)])
+    assert [warning in text for text in result["warnings"]] == ([True] if warning else [])

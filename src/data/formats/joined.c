@@ -181,6 +181,7 @@ static fitline_status retype(joined_table *table, fl_pass *pass, fitline_error *
         fl_column *column = &table->data.columns[field->column], merged = merged_column(table, field->column);
         pass->was_retyped |= merged.kind != column->kind || merged.category_kind != column->category_kind ||
                              merged.is_logical != column->is_logical;
+        merged.spelling_rule = column->spelling_rule;
         *column = merged;
     }
     return FITLINE_OK;
