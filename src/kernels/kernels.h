@@ -8,6 +8,7 @@
 enum {
     FL_MAX_LANES = 8,     /* doubles in the widest vector */
     FL_TEXT_MARGIN = 128, /* readable bytes that the text kernels need before and after their text */
+    FL_SPAN_COLUMNS = 3,  /* that one call of find_spans locates */
     FL_SUM_ROWS = 256,    /* the most rows in one call of add_products */
     FL_SUM_MARGIN = 4,    /* elements that add_products may touch past the end of a row of sums */
     FL_LEAST_POWER = -280,
@@ -189,8 +190,10 @@ typedef struct {
     void (*scan)(fl_scan *scan);
     /* How many rows from `first` on, up to `most`, have `width` fields and plainly start with a value. */
     size_t (*count_plain_rows)(const fl_scan *scan, size_t first, size_t most, size_t width);
-    /* The spans of field `column` in rows whose first fields follow field_ends[before_row[i]]. */
-    void (*find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column, fl_spans *spans);
+    /* The spans of FL_SPAN_COLUMNS fields from `column` on, in rows whose first fields follow
+     * field_ends[before_row[i]]. Those past the end of a row mean nothing. */
+    void (*find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column,
+                       const fl_spans *spans);
     /* Narrows the spans of numbers past a few spaces, and past one pair of quotes. */
     void (*unwrap)(fl_spans *spans, bool spaces, bool quotes);
     /* Reads plain decimals, correctly rounded, into `values`. Where a cell is anything else it leaves NaN

@@ -104,7 +104,8 @@ fitline_status fl_csv_read_cells(fl_csv_reader *reader, fl_csv_findings *finding
     for (size_t f = 0; f < job->pass->field_count && reader->notation_version != job->notation_version; f++)
         reader->columns[f].form = NULL;
     reader->notation_version = job->notation_version;
-    for (size_t first = 0; first < rows; first += sub_block_rows)
+    for (size_t first = 0; first < rows; first += sub_block_rows) {
+        reader->next_located = SIZE_MAX;
         for (size_t f = 0; f < job->pass->field_count; f++) {
             const fl_field *field = &job->pass->fields[f];
             size_t place = job->places[field->column];
@@ -120,5 +121,6 @@ fitline_status fl_csv_read_cells(fl_csv_reader *reader, fl_csv_findings *finding
                               .count = fl_min(sub_block_rows, rows - first)};
             FL_TRY(field->kind == FL_NUMBER ? fl_read_sub_block_numbers(&s, error) : read_texts(&s, error));
         }
+    }
     return FITLINE_OK;
 }

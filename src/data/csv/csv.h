@@ -83,7 +83,9 @@ typedef struct {
     int32_t *chunk_rows; /* for each row of the block, its number in the chunk */
     int32_t *before_row; /* and the index in field_ends before its first field */
     bool *is_blank;
-    fl_spans spans;
+    fl_spans spans; /* of the column in hand; one of `located` */
+    fl_spans located[FL_SPAN_COLUMNS];
+    size_t first_located, next_located; /* the place of the first, and of the first that is still unused */
     uint64_t *declined;
     fl_csv_column *columns;
     fl_cells *cells;

@@ -16,7 +16,8 @@ static size_t run_kernel(const fl_sub_block *s, double *values) {
     const fl_csv_column *column = s->column;
     const fl_powers_of_ten *powers = &reader->job->table->powers;
     fl_find_spans(s);
-    kernels->unwrap(&reader->spans, column->has_spaces, column->has_quotes);
+    if (column->has_spaces || column->has_quotes)
+        kernels->unwrap(&reader->spans, column->has_spaces, column->has_quotes);
     if (column->has_spaces && column->has_quotes)
         kernels->unwrap(&reader->spans, true, false);
     const fl_csv_form *form = column->form;

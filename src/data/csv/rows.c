@@ -75,16 +75,18 @@ fl_csv_reader *fl_csv_reader_create(const fl_csv_job *job, fl_arena *arena) {
     if (!reader)
         return NULL;
     size_t rows = job->column_stride;
-    *reader =
-        (fl_csv_reader){.job = job,
-                        .chunk = {.arena = arena, .kernels = pass->kernels},
-                        .chunk_rows = FL_NEW(arena, int32_t, rows),
-                        .before_row = FL_NEW(arena, int32_t, rows),
-                        .is_blank = FL_NEW(arena, bool, rows),
-                        .spans = {.begin = FL_NEW(arena, int32_t, rows), .end = FL_NEW(arena, int32_t, rows)},
-                        .declined = FL_NEW(arena, uint64_t, rows / 64 + 1),
-                        .columns = FL_NEW(arena, fl_csv_column, pass->field_count),
-                        .cells = FL_NEW(arena, fl_cells, pass->field_count)};
+    *reader = (fl_csv_reader){.job = job,
+                              .chunk = {.arena = arena, .kernels = pass->kernels},
+                              .chunk_rows = FL_NEW(arena, int32_t, rows),
+                              .before_row = FL_NEW(arena, int32_t, rows),
+                              .is_blank = FL_NEW(arena, bool, rows),
+                              .declined = FL_NEW(arena, uint64_t, rows / 64 + 1),
+                              .columns = FL_NEW(arena, fl_csv_column, pass->field_count),
+                              .cells = FL_NEW(arena, fl_cells, pass->field_count)};
+    size_t span_rows = fl_round_up(rows, 64);
+    for (fl_spans *spans = reader->located; spans < reader->located + FL_SPAN_COLUMNS; spans++)
+        *spans =
+            (fl_spans){.begin = FL_NEW(arena, int32_t, span_rows), .end = FL_NEW(arena, int32_t, span_rows)};
     fl_text_attach(&reader->unquoted, arena);
     reader->block = (fl_block){.cells = reader->cells,
                                .prefetch = FL_NEW(arena, fl_prefetch, 1),
@@ -169,26 +171,38 @@ fitline_status fl_csv_take_rows(fl_csv_reader *reader, size_t *next, size_t end,
     return FITLINE_OK;
 }
 
-void fl_find_spans(const fl_sub_block *s) {
-    size_t count = s->count;
+static void locate_among_blank_rows(const fl_sub_block *s, const fl_spans *spans) {
+    const fl_csv_reader *reader = s->reader;
+    for (size_t row = 0; row < fl_round_up(s->count, FL_MAX_LANES); row++) {
+        bool has_cell = row < s->count && !reader->is_blank[s->first_row + row];
+        const int32_t *before = reader->chunk.scan.field_ends + reader->before_row[s->first_row + row];
+        spans->begin[row] = has_cell ? before[s->place] + 1 : 0;
+        spans->end[row] = has_cell ? before[s->place + 1] : 0;
+    }
+}
+
+static void locate_columns(const fl_sub_block *s) {
     fl_csv_reader *reader = s->reader;
     const fl_scan *scan = &reader->chunk.scan;
-    fl_spans *spans = &reader->spans;
-    const char *text = spans->text = scan->text;
-    int32_t *begin = spans->begin, *end = spans->end;
-    spans->count = count;
-    if (reader->block.is_blank) {
-        for (size_t row = 0; row < fl_round_up(count, FL_MAX_LANES); row++) {
-            bool has_cell = row < count && !reader->is_blank[s->first_row + row];
-            const int32_t *before = scan->field_ends + reader->before_row[s->first_row + row];
-            begin[row] = has_cell ? before[s->place] + 1 : 0;
-            end[row] = has_cell ? before[s->place + 1] : 0;
-        }
-    } else {
+    reader->located->count = s->count;
+    reader->first_located = s->place;
+    if (reader->block.is_blank)
+        locate_among_blank_rows(s, reader->located);
+    else
         reader->chunk.kernels->find_spans(scan->field_ends, reader->before_row + s->first_row, s->place,
-                                          spans);
-    }
-    if (scan->has_returns && s->place + 1 == reader->job->file->dialect.column_count)
-        for (size_t row = 0; row < count; row++)
-            end[row] -= (text[end[row] - 1] == '\r') & (end[row] > begin[row]);
+                                          reader->located);
+}
+
+void fl_find_spans(const fl_sub_block *s) {
+    fl_csv_reader *reader = s->reader;
+    bool is_located = s->place >= reader->next_located && s->place < reader->first_located + FL_SPAN_COLUMNS;
+    if (!is_located || reader->block.is_blank)
+        locate_columns(s);
+    reader->next_located = s->place + 1;
+    const fl_spans *located = &reader->located[s->place - reader->first_located];
+    const fl_spans spans = reader->spans =
+        (fl_spans){reader->chunk.scan.text, located->begin, located->end, s->count};
+    if (reader->chunk.scan.has_returns && s->place + 1 == reader->job->file->dialect.column_count)
+        for (size_t row = 0; row < spans.count; row++)
+            spans.end[row] -= (spans.text[spans.end[row] - 1] == '\r') & (spans.end[row] > spans.begin[row]);
 }

@@ -64,8 +64,9 @@ FL_INLINE words remove_group_marks(words *cell, integers decimals, integers *len
     return faults | (words)(is_grouped & (byte_at(cell, *length - 1) == 0));
 }
 
-FL_INLINE words read_amounts(const fl_spans *spans, size_t row, const fl_amount_form *form,
-                             const fl_powers_of_ten *powers, double *values) {
+/* Returns a bit for each lane that it declined. */
+FL_INLINE unsigned read_amounts(const fl_spans *spans, size_t row, const fl_amount_form *form,
+                                const fl_powers_of_ten *powers, double *values) {
     int32_t end[LANES];
     bare_amount bare = strip(spans, row, form, end);
     words cell[WIDTH];
@@ -73,24 +74,19 @@ FL_INLINE words read_amounts(const fl_spans *spans, size_t row, const fl_amount_
     for (size_t w = 0; w < WIDTH; w++)
         cell[w] = last_bytes(load_words(spans->text - 8 * (w + 1), end, 1) ^ EACH_BYTE('0'),
                              bare.length - 8 * (int64_t)w);
-    integers has_point;
-    decimal number = {.decimals = close_gap(cell, WIDTH, (uint8_t)form->decimal ^ '0', &has_point)};
+    lane_mask points;
+    decimal number = {.decimals = close_gap(cell, WIDTH, (uint8_t)form->decimal ^ '0', &points),
+                      .is_negative = unequal_lanes((words)bare.is_negative, 0)};
+    integers has_point = (integers)where(points, ~(words){0}, (words){0});
     integers length = bare.length + has_point;
     number.faults = bare.faults |
                     (words)((length <= 0) | (bare.length > 8 * WIDTH) | (has_point & (number.decimals == 0)));
     if (form->group_mark.size)
         number.faults |= remove_group_marks(cell, number.decimals, &length, form->group_mark);
-    UNROLLED
-    for (size_t w = 0; w < WIDTH; w++) {
-        number.faults |= non_digits(cell[w]);
-        number.digits[w] = value_of_digits(cell[w]);
-    }
+    read_digits(cell, WIDTH, &number);
     number.decimals += form->is_percent ? PERCENT_DECIMALS : 0;
     number.faults |= (words)(number.decimals > MOST_DECIMALS);
-    words size = (words)round_short(&number, WIDTH, NULL, powers);
-    store(values + row,
-          (reals)choose(number.faults != 0, (words)splat(NAN), size | (words)bare.is_negative << 63));
-    return number.faults;
+    return store_decimal(values + row, &number, round_short(&number, WIDTH, NULL, powers));
 }
 
 size_t FL_KERNEL(read_amounts)(const fl_spans *given, const fl_amount_form *given_form,
@@ -101,8 +97,7 @@ size_t FL_KERNEL(read_amounts)(const fl_spans *given, const fl_amount_form *give
     for (size_t from = 0; from < spans.count; from += GROUP) {
         uint64_t failed = 0;
         for (size_t row = from; row < fl_min(from + GROUP, spans.count); row += LANES)
-            failed |= (uint64_t)nonzero_lanes(read_amounts(&spans, row, &form, powers, values))
-                      << (row - from);
+            failed |= (uint64_t)read_amounts(&spans, row, &form, powers, values) << (row - from);
         gaps += list_declined(&spans, from, failed, declined);
     }
     return gaps;

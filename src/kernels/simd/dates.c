@@ -17,7 +17,7 @@ typedef struct {
     integers decimals[VECTORS];
 } date_group;
 
-/* How many bytes come before the first whose top bit is set in `stops`. */
+/* How many bytes come before the first that is not zero in `stops`. */
 FL_INLINE integers bytes_before(words stops) {
     return sum_of_bytes((~stops & (stops - 1) & EACH_BYTE(0x80)) >> 7);
 }

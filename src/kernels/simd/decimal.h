@@ -9,35 +9,47 @@ enum { MOST_WORDS = 3, GROUP = 64 };
 typedef struct {
     words digits[MOST_WORDS]; /* the value of each word's digits, the last word first */
     integers decimals;
-    words sign;   /* the sign bit of a double */
+    lane_mask is_negative;
     words faults; /* not zero if the cell is not a plain decimal */
 } decimal;
 
 FL_INLINE words non_digits(words value) {
-    return (value | (value + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+    return bytes_above(value, (words){0} + EACH_BYTE(9));
 }
 
-/* Takes the point out of `cell`, and returns how many digits follow it. */
-FL_INLINE integers close_gap(words *cell, size_t width, uint8_t point, integers *has_point) {
-    integers decimals = {0};
-    words moved[MOST_WORDS];
-    *has_point = (integers){0};
+/* Takes the first point out of `cell`, and returns how many digits follow it. */
+FL_INLINE integers close_gap(words *cell, size_t width, uint8_t point, lane_mask *has_point) {
+    *has_point = (lane_mask){0};
+    words after[MOST_WORDS], ones = {0}; /* the bytes after the point; and a 1 for each */
     UNROLLED
-    for (size_t w = 0; w < width; w++) {
-        words points = bytes_equal(cell[w], point);
-        integers is_here = points != 0;
-        /* Up to and including the first point, or all of a word before the point's. */
-        words lowest = points & -points;
-        moved[w] = (((lowest << 8) - 1) & (words)is_here) | (words)*has_point;
-        decimals += sum_of_bytes(~moved[w] & EACH_BYTE(1));
-        *has_point |= is_here;
+    for (size_t w = width; w-- > 0;) {
+        words points = bytes_above((words){0} + EACH_BYTE(1), cell[w] ^ EACH_BYTE(point));
+        after[w] = w + 1 == width ? -(points << 8) : where(*has_point, ~(words){0}, -(points << 8));
+        *has_point |= unequal_lanes(points, 0);
+        ones += after[w] & EACH_BYTE(1);
     }
     UNROLLED
     for (size_t w = 0; w < width; w++) {
         words from_before = cell[w] << 8 | (w + 1 < width ? cell[w + 1] >> 56 : (words){0});
-        cell[w] = (from_before & moved[w]) | (cell[w] & ~moved[w]);
+        cell[w] = where(*has_point, (cell[w] & after[w]) | (from_before & ~after[w]), cell[w]);
     }
-    return decimals & *has_point;
+    return sum_of_bytes(ones);
+}
+
+FL_INLINE void read_digits(const words *cell, size_t width, decimal *number) {
+    UNROLLED
+    for (size_t w = 0; w < width; w++) {
+        number->faults |= non_digits(cell[w]);
+        number->digits[w] = value_of_digits(cell[w]);
+    }
+}
+
+/* Stores NaN in the lanes that have a fault, and returns a bit for each of them. */
+FL_INLINE unsigned store_decimal(double *to, const decimal *number, reals size) {
+    lane_mask is_faulty = unequal_lanes(number->faults, 0);
+    words value = where(number->is_negative, (words)-size, (words)size);
+    store(to, (reals)where(is_faulty, (words)splat(NAN), value));
+    return bits_of_lanes(is_faulty);
 }
 
 /* Up to 15 digits and a small power of ten are both exact, so one operation rounds correctly (Clinger). */
@@ -49,6 +61,8 @@ FL_INLINE reals round_short(decimal *number, size_t width, const integers *expon
         whole += times(number->digits[1], 100000000);
         number->faults |= whole >> 52;
     }
+    if (!exponent && width == 1)
+        return small_to_real(whole) / look_up_short(tens, number->decimals);
     if (!exponent)
         return small_to_real(whole) / look_up_small(tens, number->decimals);
     integers power = *exponent - number->decimals;

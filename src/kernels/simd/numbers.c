@@ -20,30 +20,60 @@ FL_INLINE integers take_exponents(const char *text, const int32_t *begin, const 
     return ((integers)value_of_digits(digits) ^ is_negative) - is_negative;
 }
 
-FL_INLINE decimal read_decimal(const char *text, const int32_t *begin, const int32_t *end, size_t width,
-                               char point) {
-    integers length = load_offsets(end) - load_offsets(begin);
+/* A cell's digits and point, less '0' in each byte, with zeros before them and in place of a sign. */
+typedef struct {
+    words cell[MOST_WORDS]; /* the last word first */
+    integers spare_bits;    /* before the digits; negative if the cell is longer than its words */
+} unsigned_cell;
+
+/* Returns which are negative. */
+FL_INLINE lane_mask load_unsigned(const char *text, const int32_t *end, integers length, size_t width,
+                                  unsigned_cell *out) {
+    words loaded[MOST_WORDS + 1], first = {0};
+    load_last_words(text, end, width, loaded);
+    integers spare_bits = (8 * (int64_t)width - length) << 3;
+    UNROLLED
+    for (size_t w = 0; w < width; w++)
+        first |= shifted_down(loaded[width - 1 - w], spare_bits - 64 * (int64_t)w);
+    lane_mask is_negative = equal_lanes(first & 0xff, '-');
+    lane_mask is_signed = is_negative | equal_lanes(first & 0xff, '+');
+    out->spare_bits = spare_bits = (integers)where(is_signed, (words)spare_bits + 8, (words)spare_bits);
+    UNROLLED
+    for (size_t w = 0; w < width; w++) {
+        integers cleared = w == 0 ? spare_bits : larger(spare_bits - 64 * (int64_t)w, (integers){0});
+        out->cell[width - 1 - w] =
+            (loaded[width - 1 - w] ^ EACH_BYTE('0')) & shifted_up(~(words){0}, cleared);
+    }
+    return is_negative;
+}
+
+FL_INLINE void read_decimal(unsigned_cell *in, size_t width, char point, decimal *number) {
     words cell[MOST_WORDS];
     UNROLLED
     for (size_t w = 0; w < width; w++)
-        cell[w] = load_words(text - 8 * (w + 1), end, 1);
-    words first = width == 1 ? shifted_down(cell[0], (8 - length) << 3) : load_words(text, begin, 1);
-    integers is_negative = (first & 0xff) == '-';
-    length += is_negative | ((first & 0xff) == '+');
-    UNROLLED
-    for (size_t w = 0; w < width; w++)
-        cell[w] = last_bytes(cell[w] ^ EACH_BYTE('0'), length - 8 * (int64_t)w);
+        cell[w] = in->cell[w];
+    lane_mask has_point;
+    number->decimals = close_gap(cell, width, (uint8_t)point ^ '0', &has_point);
+    /* There must be a digit. A negative count, of a cell that is too long, has high bytes above the bound. */
+    words one_digit = (words){0} + 64 * width - 8;
+    number->faults = bytes_above((words)in->spare_bits, where(has_point, one_digit - 8, one_digit));
+    read_digits(cell, width, number);
+}
 
-    integers has_point;
-    decimal number = {.sign = (words)is_negative << 63};
-    number.decimals = close_gap(cell, width, (uint8_t)point ^ '0', &has_point);
-    number.faults = (words)((length + has_point - 1) | (8 * (int64_t)width - length)) >> 63;
-    UNROLLED
-    for (size_t w = 0; w < width; w++) {
-        number.faults |= non_digits(cell[w]);
-        number.digits[w] = value_of_digits(cell[w]);
+/* A number with no exponent, or a modest one, needs one of a few powers, which fit in registers. */
+FL_INLINE pairs look_up_power(const fl_powers_of_ten *powers, integers index) {
+#if defined(__AVX512F__)
+    enum { NEAR_COUNT = 32, FIRST_NEAR = -8 * MOST_WORDS - FL_LEAST_POWER };
+    integers near = index - FIRST_NEAR;
+    if (!nonzero_lanes((words)near & -(uint64_t)NEAR_COUNT)) {
+        lane_mask is_low = equal_lanes((words)near & 16, 0);
+        const double *hi = powers->hi + FIRST_NEAR, *lo = powers->lo + FIRST_NEAR;
+        return (pairs){
+            (reals)where(is_low, (words)look_up_small(hi, near), (words)look_up_small(hi + 16, near)),
+            (reals)where(is_low, (words)look_up_small(lo, near), (words)look_up_small(lo + 16, near))};
     }
-    return number;
+#endif
+    return (pairs){look_up(powers->hi, index), look_up(powers->lo, index)};
 }
 
 /* The product is formed in double-double, with an error below 2^-94. If moving it by more than that
@@ -60,7 +90,7 @@ FL_INLINE reals round_long(decimal *number, size_t width, integers exponent, con
 
     integers index = exponent - number->decimals - FL_LEAST_POWER;
     integers is_outside = (words)index >= FL_POWER_COUNT;
-    pairs power = {look_up(powers->hi, index & ~is_outside), look_up(powers->lo, index & ~is_outside)};
+    pairs power = look_up_power(powers, index & ~is_outside);
     pairs product = pair_product(whole, power);
     reals slack = product.hi * 0x1p-90;
     reals rounded = product.hi + (product.lo + slack);
@@ -76,38 +106,53 @@ typedef struct {
     const integers *exponents; /* NULL if there are none */
 } group;
 
-/* Returns a bit for each cell that it declined. */
-FL_INLINE uint64_t read_group(group cells, fl_number_syntax syntax, size_t width, bool has_exponents,
-                              double *values) {
+FL_INLINE reals round_decimal(decimal *number, size_t width, const integers *exponent,
+                              const fl_powers_of_ten *powers) {
+    bool is_long = width == MOST_WORDS;
+    if (!is_long && exponent)
+        is_long = nonzero_lanes((words)((words)(*exponent - number->decimals + 15) > 30));
+    return is_long ? round_long(number, width, exponent ? *exponent : (integers){0}, powers)
+                   : round_short(number, width, exponent, powers);
+}
+
+/* Returns a bit for each cell that it declined. A cell's steps wait on each other, so one long loop would
+ * fill the processor's queues; in short ones, many vectors are under way at once. */
+FL_INLINE uint64_t read_group(group cells, const int32_t *lengths, fl_number_syntax syntax, size_t width,
+                              bool has_exponents, double *values) {
+    unsigned_cell loaded[GROUP / LANES];
+    decimal numbers[GROUP / LANES];
+    size_t vectors = (cells.count + LANES - 1) / LANES;
+    for (size_t v = 0; v < vectors; v++)
+        numbers[v].is_negative = load_unsigned(cells.text, cells.end + v * LANES,
+                                               load_offsets(lengths + v * LANES), width, &loaded[v]);
+    for (size_t v = 0; v < vectors && width > 1; v++)
+        read_decimal(&loaded[v], width, syntax.decimal, &numbers[v]);
     uint64_t failed = 0;
-    for (size_t row = 0; row < cells.count; row += LANES) {
-        decimal number = read_decimal(cells.text, cells.begin + row, cells.end + row, width, syntax.decimal);
-        integers exponent = has_exponents ? cells.exponents[row / LANES] : (integers){0};
-        bool is_long = width == 3 || (has_exponents &&
-                                      nonzero_lanes((words)((words)(exponent - number.decimals + 15) > 30)));
-        reals size = is_long ? round_long(&number, width, exponent, syntax.powers)
-                             : round_short(&number, width, has_exponents ? &exponent : NULL, syntax.powers);
-        store(values + row, (reals)choose(number.faults != 0, (words)splat(NAN), (words)size | number.sign));
-        failed |= (uint64_t)nonzero_lanes(number.faults) << row;
+    for (size_t v = 0; v < vectors; v++) {
+        if (width == 1)
+            read_decimal(&loaded[v], width, syntax.decimal, &numbers[v]);
+        reals size =
+            round_decimal(&numbers[v], width, has_exponents ? &cells.exponents[v] : NULL, syntax.powers);
+        failed |= (uint64_t)store_decimal(values + v * LANES, &numbers[v], size) << v * LANES;
     }
     return failed;
 }
 
 FL_INLINE uint64_t read_group_of_any_width(group cells, fl_number_syntax syntax, bool has_exponents,
                                            double *values) {
-    int32_t longest = 0;
-    for (size_t row = 0; row < cells.count; row++) {
-        int32_t length = cells.end[row] - cells.begin[row];
-        longest = length > longest ? length : longest;
+    int32_t lengths[GROUP], longest = 0;
+    for (int32_t row = 0; row < GROUP; row++) {
+        lengths[row] = (cells.end[row] - cells.begin[row]) & -(row < (int32_t)cells.count);
+        longest = lengths[row] > longest ? lengths[row] : longest;
     }
     if (longest <= 8)
-        return read_group(cells, syntax, 1, has_exponents, values);
-    return longest <= 16 ? read_group(cells, syntax, 2, has_exponents, values)
-                         : read_group(cells, syntax, 3, has_exponents, values);
+        return read_group(cells, lengths, syntax, 1, has_exponents, values);
+    return longest <= 16 ? read_group(cells, lengths, syntax, 2, has_exponents, values)
+                         : read_group(cells, lengths, syntax, 3, has_exponents, values);
 }
 
 static uint64_t read_group_with_exponents(group cells, fl_number_syntax syntax, double *values) {
-    int32_t ends[GROUP];
+    int32_t ends[GROUP] = {0};
     integers exponents[GROUP / LANES];
     for (size_t row = 0; row < cells.count; row += LANES)
         exponents[row / LANES] = take_exponents(cells.text, cells.begin + row, cells.end + row, ends + row);

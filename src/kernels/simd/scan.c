@@ -1,7 +1,7 @@
 /* Finds the separators of delimited text, 64 bytes at a time, as masks with a bit for each byte. */
 #include "kernels/simd/vector.h"
 
-enum { STRIDE = 64 };
+enum { STRIDE = 64, BATCH = 64, USUAL_BITS = 10 };
 
 FL_INLINE uint64_t matches(const char *text, char wanted) {
 #if defined(__AVX512F__)
@@ -52,29 +52,38 @@ FL_INLINE uint64_t packed(uint64_t mask, uint64_t among) {
 #endif
 }
 
-/* Writes base + the place of each set bit, and returns how many. It may write up to 64 entries:
- * doing so in whole batches keeps the branches predictable. */
-FL_INLINE size_t list_bits(uint64_t mask, int32_t base, size_t batch, int32_t *out) {
+/* Its place; anything if there is none. */
+FL_INLINE int32_t lowest_bit(uint64_t mask) {
+#if defined(__BMI__)
+    return (int32_t)_tzcnt_u64(mask);
+#else
+    return __builtin_ctzll(mask | (uint64_t)1 << 63);
+#endif
+}
+
+/* Writes base + the place of each set bit, and returns how many. It may write up to 70 entries: writing as
+ * many as a mask usually has at most keeps the branches predictable. */
+FL_INLINE size_t list_bits(uint64_t mask, int32_t base, int32_t *out) {
     size_t count = (size_t)__builtin_popcountll(mask);
     size_t at = 0;
 #if defined(__AVX512F__)
-    (void)batch;
     const words places = (words){0, 1, 2, 3, 4, 5, 6, 7} * 0x0808080808080808u + 0x0706050403020100u;
     /* The merging form, because some processors make the zeroing one wait for its old destination. */
     __m512i listed = _mm512_mask_compress_epi8((__m512i)places, mask, (__m512i)places);
-    do {
+    for (;; listed = _mm512_alignr_epi32(listed, listed, 4)) {
         __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(listed));
         _mm512_storeu_si512(out + at, _mm512_add_epi32(widened, _mm512_set1_epi32(base)));
-        listed = _mm512_alignr_epi32(listed, listed, 4);
-    } while ((at += 16) < count);
+        if (__builtin_expect((at += 16) >= count, 1))
+            break;
+    }
 #else
     do {
         UNROLLED
-        for (size_t i = 0; i < batch; i++) {
-            ((volatile int32_t *)out)[at + i] = base + __builtin_ctzll(mask | (uint64_t)1 << 63);
+        for (size_t i = 0; i < USUAL_BITS; i++) {
+            ((volatile int32_t *)out)[at + i] = base + lowest_bit(mask);
             mask &= mask - 1;
         }
-    } while ((at += batch) < count);
+    } while ((at += USUAL_BITS) < count);
 #endif
     return count;
 }
@@ -174,44 +183,93 @@ FL_INLINE uint64_t first_spaces(const char *text, bool is_first_stride) {
     return space_matches(text) & ~(after_gap | is_first_stride);
 }
 
-FL_INLINE void scan_text(fl_scan *scan, bool by_spaces) {
-    const char delimiter = scan->delimiter;
-    const size_t size = scan->size, capacity = scan->capacity;
-    int32_t *field_ends = scan->field_ends, *row_ends = scan->row_ends;
-    quote_state state = {.opened = -1, .last_break = -1};
-    size_t base = 0, fields = 0, rows = 0;
-    uint64_t all_returns = 0;
-    for (const char *text = scan->text; base < size && fields < capacity; base += STRIDE, text += STRIDE) {
-        uint64_t returns = matches(text, '\r');
-        uint64_t feeds = matches(text, '\n');
-        uint64_t quotes = matches(text, '"');
-        uint64_t delimiters = by_spaces ? first_spaces(text, base == 0) : matches(text, delimiter);
-        uint64_t before_feeds = feeds >> 1 | (uint64_t)(text[STRIDE] == '\n') << 63;
-        uint64_t breaks = feeds | (returns & ~before_feeds);
+/* Some strides. Each step has a short loop over them, which keeps more of them under way than one long one.
+ */
+typedef struct {
+    size_t base, count;
+    uint64_t ends[BATCH], breaks[BATCH]; /* of fields, and of rows */
+    bool has_returns, has_quotes;
+} batch;
+
+/* Takes no account of quotes, nor of returns unless it minds them, but notes whether there are any. */
+FL_INLINE void find_separators(const fl_scan *scan, batch *b, bool by_spaces, bool minds_returns) {
+    const char delimiter = scan->delimiter, *text = scan->text + b->base;
+    uint64_t all_returns = 0, all_quotes = 0;
+    for (size_t i = 0, count = b->count; i < count; i++, text += STRIDE) {
+        uint64_t returns = matches(text, '\r'), breaks = matches(text, '\n');
+        uint64_t delimiters = by_spaces ? first_spaces(text, text == scan->text) : matches(text, delimiter);
+        if (minds_returns)
+            breaks |= returns & ~(breaks >> 1 | (uint64_t)(text[STRIDE] == '\n') << 63);
         all_returns |= returns;
-        if (quotes | state.inside | state.just_closed | (uint64_t)(state.opened >= 0)) {
-            uint64_t marks = (by_spaces ? space_matches(text) : delimiters) | feeds | returns;
-            uint64_t inside = quoted_bytes(scan, &state, (ptrdiff_t)base, quotes, marks);
-            state.last_break = last_bit(breaks & inside, (ptrdiff_t)base, state.last_break);
-            delimiters &= ~inside;
-            breaks &= ~inside;
-            if (scan->is_malformed)
-                base = size;
-        }
-        uint64_t ends = delimiters | breaks;
-        rows += list_bits(packed(breaks, ends), (int32_t)fields, 2, row_ends + rows);
-        fields += list_bits(ends, (int32_t)(text - scan->text), 10, field_ends + fields);
+        all_quotes |= matches(text, '"');
+        b->breaks[i] = breaks;
+        b->ends[i] = delimiters | breaks;
     }
-    scan->field_count = fields;
+    b->has_returns = all_returns != 0;
+    b->has_quotes = all_quotes != 0;
+}
+
+/* A malformed quote cuts the batch short. */
+FL_INLINE void drop_quoted_separators(fl_scan *scan, batch *b, quote_state *state, bool by_spaces) {
+    for (size_t i = 0; i < b->count; i++) {
+        ptrdiff_t base = (ptrdiff_t)(b->base + i * STRIDE);
+        const char *text = scan->text + base;
+        uint64_t marks = b->ends[i] | matches(text, '\r') | (by_spaces ? space_matches(text) : 0);
+        uint64_t inside = quoted_bytes(scan, state, base, matches(text, '"'), marks);
+        state->last_break = last_bit(b->breaks[i] & inside, base, state->last_break);
+        b->ends[i] &= ~inside;
+        b->breaks[i] &= ~inside;
+        if (scan->is_malformed)
+            b->count = i + 1;
+    }
+}
+
+/* The rows are listed from a bit for each field, which is set if the field ends a row. */
+FL_INLINE void list_separators(fl_scan *scan, const batch *b) {
+    int32_t *field_ends = scan->field_ends + scan->field_count;
+    uint64_t ends_row[BATCH + 1], word = 0;
+    size_t fields = 0;
+    for (size_t i = 0, count = b->count; i < count; i++) {
+        uint64_t bits = packed(b->breaks[i], b->ends[i]);
+        size_t next = fields + list_bits(b->ends[i], (int32_t)(b->base + i * STRIDE), field_ends + fields);
+        ends_row[fields / 64] = word |= bits << fields % 64;
+        uint64_t overflow = bits >> 1 >> (63 - fields % 64);
+        word = (word & -(uint64_t)((fields ^ next) < 64)) | overflow;
+        fields = next;
+    }
+    ends_row[fields / 64] = word;
+    size_t rows = scan->row_count;
+    for (size_t field = 0; field < fields; field += 64)
+        rows += list_bits(ends_row[field / 64], (int32_t)(scan->field_count + field), scan->row_ends + rows);
     scan->row_count = rows;
+    scan->field_count += fields;
+}
+
+FL_INLINE void scan_text(fl_scan *scan, bool by_spaces) {
+    quote_state state = {.opened = -1, .last_break = -1};
+    batch b;
+    for (b.base = 0; b.base < scan->size && scan->field_count < scan->capacity && !scan->is_malformed;
+         b.base += b.count * STRIDE) {
+        size_t most_bytes = fl_min(scan->size - b.base, scan->capacity - scan->field_count);
+        b.count = fl_min((most_bytes + STRIDE - 1) / STRIDE, BATCH);
+        if (!scan->has_returns) {
+            find_separators(scan, &b, by_spaces, false);
+            scan->has_returns = b.has_returns;
+        }
+        if (scan->has_returns)
+            find_separators(scan, &b, by_spaces, true);
+        if (b.has_quotes || state.inside || state.just_closed)
+            drop_quoted_separators(scan, &b, &state, by_spaces);
+        list_separators(scan, &b);
+    }
     scan->open_quote = state.inside ? state.opened : -1;
-    scan->has_returns = all_returns != 0;
     scan->has_quotes = state.opened >= 0;
     scan->has_quoted_breaks = state.last_break >= 0;
 }
 
 void FL_KERNEL(scan)(fl_scan *scan) {
-    scan->is_malformed = false;
+    scan->field_count = scan->row_count = 0;
+    scan->is_malformed = scan->has_returns = false;
     if (scan->delimiter == ' ')
         scan_text(scan, true);
     else

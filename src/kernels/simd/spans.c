@@ -34,13 +34,59 @@ size_t FL_KERNEL(count_plain_rows)(const fl_scan *given, size_t first, size_t mo
     return count;
 }
 
+/* Four offsets for each of two rows, or where vectors are narrow, of one. */
+#if defined(__AVX2__)
+typedef int32_t quads __attribute__((vector_size(32)));
+#else
+typedef int32_t quads __attribute__((vector_size(16)));
+#endif
+enum { QUAD_ROWS = sizeof(quads) / sizeof(int32_t) };
+
+FL_INLINE quads load_quads(const int32_t *field_ends, const int32_t *before_row) {
+#if defined(__AVX2__)
+    return (quads)_mm256_loadu2_m128i((const __m128i *)(field_ends + before_row[4]),
+                                      (const __m128i *)(field_ends + before_row[0]));
+#else
+    quads value;
+    memcpy(&value, field_ends + before_row[0], sizeof value);
+    return value;
+#endif
+}
+
+/* Interleaves the first halves of two quads, and their second halves. */
+FL_INLINE void interleave(quads a, quads b, quads *first, quads *second) {
+#if defined(__AVX2__)
+    *first = (quads)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b);
+    *second = (quads)_mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
+#else
+    *first = (quads){a[0], b[0], a[1], b[1]};
+    *second = (quads){a[2], b[2], a[3], b[3]};
+#endif
+}
+
+/* One load takes the four bounds of a row's three fields, and a transposition sorts them by column. */
 void FL_KERNEL(find_spans)(const int32_t *field_ends, const int32_t *before_row, size_t column,
-                           fl_spans *spans) {
-    int32_t *begin = spans->begin, *end = spans->end;
-    for (size_t row = 0, count = spans->count; row < count; row += LANES) {
-        words neighbours = load_words(field_ends + column, before_row + row, sizeof *field_ends);
-        store_offsets(begin + row, (integers)neighbours + 1);
-        store_offsets(end + row, (integers)(neighbours >> 32));
+                           const fl_spans *spans) {
+    int32_t *begins[FL_SPAN_COLUMNS], *ends[FL_SPAN_COLUMNS];
+    for (size_t c = 0; c < FL_SPAN_COLUMNS; c++) {
+        begins[c] = spans[c].begin;
+        ends[c] = spans[c].end;
+    }
+    for (size_t row = 0, count = spans->count; row < count; row += QUAD_ROWS) {
+        quads bounds[4], mixed[4];
+        UNROLLED
+        for (size_t i = 0; i < 4; i++)
+            bounds[i] = load_quads(field_ends + column, before_row + row + i);
+        interleave(bounds[0], bounds[2], &mixed[0], &mixed[1]);
+        interleave(bounds[1], bounds[3], &mixed[2], &mixed[3]);
+        interleave(mixed[0], mixed[2], &bounds[0], &bounds[1]);
+        interleave(mixed[1], mixed[3], &bounds[2], &bounds[3]);
+        UNROLLED
+        for (size_t c = 0; c < FL_SPAN_COLUMNS; c++) {
+            quads begin = bounds[c] + 1;
+            memcpy(begins[c] + row, &begin, sizeof begin);
+            memcpy(ends[c] + row, &bounds[c + 1], sizeof begin);
+        }
     }
 }
 
