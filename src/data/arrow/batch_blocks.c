@@ -9,7 +9,7 @@
 #include "base/vectors.h"
 #include "data/arrow/string_cells.h"
 
-enum { MOST_PREFETCHED_FIELDS = 128 };
+enum { MOST_PREFETCHED_FIELDS = 256 };
 
 typedef struct {
     fl_array array[2]; /* in the batch in hand */

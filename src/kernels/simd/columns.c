@@ -3,6 +3,21 @@
 
 enum { CHAINS = 4, CHAINED = CHAINS * LANES }; /* independent sums, to hide the latency of each */
 
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+enum { BYTES_AHEAD = 8192, LINE_BYTES = 64 };
+
+/* The processor's own prefetching loses its way among rows that are read side by side. */
+FL_INLINE void prefetch_later(const void *values, bool are_floats, size_t at, size_t vectors) {
+    size_t size = are_floats ? sizeof(float) : sizeof(double);
+    for (size_t offset = 0; offset < vectors * LANES * size; offset += LINE_BYTES)
+        __builtin_prefetch((const char *)values + at * size + offset + BYTES_AHEAD, 0, 2);
+}
+
 /* Transposes whole vectors, and returns how many rows that covered. A vector may take in cells of the
  * next row, but never reaches past the last. */
 FL_INLINE size_t gather_rows(const void *values, bool are_floats, ptrdiff_t stride, size_t rows,
@@ -15,6 +30,9 @@ FL_INLINE size_t gather_rows(const void *values, bool are_floats, ptrdiff_t stri
             UNROLLED
             for (size_t i = 0; i < LANES; i++)
                 v[i] = load_as_reals(values, are_floats, (ptrdiff_t)(row + i) * stride + (ptrdiff_t)column);
+            if (stride == (ptrdiff_t)columns)
+                prefetch_later(values, are_floats, row * columns + next * LANES,
+                               fl_min(columns - next, LANES));
             transpose(v);
             UNROLLED
             for (size_t i = 0; i < LANES; i++)
@@ -24,21 +42,40 @@ FL_INLINE size_t gather_rows(const void *values, bool are_floats, ptrdiff_t stri
     return row;
 }
 
+FL_INLINE double value_at(const void *values, bool are_floats, ptrdiff_t at) {
+    return are_floats ? ((const float *)values)[at] : ((const double *)values)[at];
+}
+
+/* The same for a constant few columns that fill their rows, of which the compiler makes a few shuffles. */
+FL_INLINE size_t gather_narrow(const void *values, bool are_floats, size_t rows, size_t columns, double *out,
+                               size_t out_stride) {
+    INDEPENDENT
+    for (size_t row = 0; row < rows; row++) {
+        UNROLLED
+        for (size_t i = 0; i < columns; i++)
+            out[i * out_stride + row] = value_at(values, are_floats, (ptrdiff_t)(row * columns + i));
+    }
+    return rows;
+}
+
 FL_INLINE void gather(const void *values, bool are_floats, ptrdiff_t stride, size_t rows, size_t columns,
                       double *out, size_t out_stride) {
     size_t row = 0;
-    if (stride == 1 && columns == 1) {
-        for (; row + LANES <= rows; row += LANES)
-            store(out + row, load_as_reals(values, are_floats, (ptrdiff_t)row));
-    } else if (columns >= LANES || (columns > 1 && stride == (ptrdiff_t)columns)) {
+    bool fills_rows = stride == (ptrdiff_t)columns;
+    if (fills_rows && columns == 1)
+        row = gather_narrow(values, are_floats, rows, 1, out, out_stride);
+    else if (fills_rows && columns == 2)
+        row = gather_narrow(values, are_floats, rows, 2, out, out_stride);
+    else if (fills_rows && columns == 3)
+        row = gather_narrow(values, are_floats, rows, 3, out, out_stride);
+    else if (fills_rows && columns == 4)
+        row = gather_narrow(values, are_floats, rows, 4, out, out_stride);
+    else if (fills_rows || columns >= LANES)
         row = gather_rows(values, are_floats, stride, rows, columns, out, out_stride);
-    }
     for (size_t column = 0; column < columns; column++)
-        for (size_t r = row; r < rows; r++) {
-            ptrdiff_t at = (ptrdiff_t)r * stride + (ptrdiff_t)column;
+        for (size_t r = row; r < rows; r++)
             out[column * out_stride + r] =
-                are_floats ? ((const float *)values)[at] : ((const double *)values)[at];
-        }
+                value_at(values, are_floats, (ptrdiff_t)r * stride + (ptrdiff_t)column);
 }
 
 void FL_KERNEL(gather_columns)(const void *values, bool are_floats, ptrdiff_t stride, size_t rows,

@@ -10,6 +10,7 @@ enum {
     EXACT_HEIGHT = REGISTERS == 32 ? 2 : 1,
     PLAIN_HEIGHT = REGISTERS == 32 ? 6 : 3,
     PANEL_WIDTH = 128, /* right columns that stay in the second-level cache together */
+    SLICES = 2,        /* of memory that a tile prefetches, at most */
     LINE_BYTES = 64
 };
 
@@ -19,23 +20,35 @@ typedef struct {
     size_t left, right, height, width;
 } tile;
 
-/* The next lines of memory to prefetch, which a tile spreads over its loop. */
+/* Lines of memory for a tile to prefetch, one in each turn of its loop. */
 typedef struct {
     const char *at;
     size_t step;
 } prefetch_slice;
 
-FL_INLINE prefetch_slice take_prefetch(const fl_products *p) {
+/* The tiles of a call share a slice for each run, in proportion to their work: prefetches that come faster
+ * than memory can serve them are dropped. `credit` carries the fractions from tile to tile. */
+FL_INLINE prefetch_slice take_prefetch(const fl_products *p, size_t *credit) {
     fl_prefetch *ahead = p->prefetch;
-    if (ahead->run >= ahead->count)
+    size_t price = p->right.count * (p->right.count + 1) / 2;
+    if (*credit < price || ahead->run >= ahead->count)
         return (prefetch_slice){.at = (const char *)p, .step = 0};
-    prefetch_slice slice = {.at = ahead->starts[ahead->run] + ahead->offset, .step = LINE_BYTES};
-    ahead->offset += (p->rows + LANES - 1) / LANES * LINE_BYTES;
+    *credit -= price;
+    prefetch_slice slice = {.at = ahead->starts[ahead->run] + ahead->offset, .step = sizeof(reals)};
+    ahead->offset += fl_round_up(p->rows * sizeof(double), LINE_BYTES);
     if (ahead->offset >= ahead->bytes) {
         ahead->run++;
         ahead->offset = 0;
     }
     return slice;
+}
+
+FL_INLINE void prefetch(prefetch_slice *slices) {
+    UNROLLED
+    for (size_t i = 0; i < SLICES; i++) {
+        __builtin_prefetch(slices[i].at, 0, 2);
+        slices[i].at += slices[i].step;
+    }
 }
 
 FL_INLINE quad load_quad(const double *from) {
@@ -55,12 +68,11 @@ FL_INLINE void add_quad_exactly(fl_dd_array sums, quad hi, quad lo) {
     memcpy(sums.lo, &lo, sizeof lo);
 }
 
-FL_INLINE void add_plain_tile(const fl_products *p, tile t) {
+FL_INLINE void add_plain_tile(const fl_products *p, tile t, prefetch_slice *ahead) {
     reals sums[PLAIN_HEIGHT][TILE_WIDTH] = {{{0}}};
     const double *const *left = p->left.hi + t.left, *const *right = p->right.hi + t.right;
-    prefetch_slice ahead = take_prefetch(p);
-    for (size_t row = 0, rows = p->rows; row < rows; row += LANES, ahead.at += ahead.step) {
-        __builtin_prefetch(ahead.at, 0, 2);
+    for (size_t row = 0, rows = p->rows; row < rows; row += LANES) {
+        prefetch(ahead);
         UNROLLED
         for (size_t j = 0; j < t.width; j++) {
             reals b = load(right[j] + row);
@@ -81,7 +93,7 @@ FL_INLINE reals bias_of(const fl_products *p, size_t left, size_t right) {
     return splat(3.001 * p->left.norms[left] * p->right.norms[right]);
 }
 
-FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows) {
+FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows, prefetch_slice *ahead) {
     reals sums[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
     reals lost[EXACT_HEIGHT][TILE_WIDTH] = {{{0}}};
     UNROLLED
@@ -91,9 +103,8 @@ FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows) {
             sums[i][j] = bias_of(p, t.left + i, t.right + j);
     }
     const fl_columns left = p->left, right = p->right;
-    prefetch_slice ahead = take_prefetch(p);
-    for (size_t row = 0, rows = p->rows; row < rows; row += LANES, ahead.at += ahead.step) {
-        __builtin_prefetch(ahead.at, 0, 2);
+    for (size_t row = 0, rows = p->rows; row < rows; row += LANES) {
+        prefetch(ahead);
         UNROLLED
         for (size_t j = 0; j < t.width; j++) {
             UNROLLED
@@ -122,38 +133,43 @@ FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows) {
     }
 }
 
-FL_INLINE void add_tile(const fl_products *p, tile t, precision kind) {
+FL_INLINE void add_tile(const fl_products *p, tile t, precision kind, size_t *credit) {
+    prefetch_slice ahead[SLICES];
+    *credit += t.height * t.width * p->prefetch->count;
+    UNROLLED
+    for (size_t i = 0; i < SLICES; i++)
+        ahead[i] = take_prefetch(p, credit);
     if (kind == PLAIN)
-        add_plain_tile(p, t);
+        add_plain_tile(p, t, ahead);
     else
-        add_exact_tile(p, t, kind == EXACT_WITH_LOWS);
+        add_exact_tile(p, t, kind == EXACT_WITH_LOWS, ahead);
 }
 
 /* Every tile has a constant shape, so that its sums stay in registers. */
 FL_INLINE void add_strip(const fl_products *p, size_t left, size_t height, size_t from, size_t to,
-                         precision kind) {
+                         precision kind, size_t *credit) {
     size_t right = fl_max(from, left);
     for (; right + TILE_WIDTH <= to; right += TILE_WIDTH)
-        add_tile(p, (tile){left, right, height, TILE_WIDTH}, kind);
+        add_tile(p, (tile){left, right, height, TILE_WIDTH}, kind, credit);
     if (right + 3 == to)
-        add_tile(p, (tile){left, right, height, 3}, kind);
+        add_tile(p, (tile){left, right, height, 3}, kind, credit);
     else if (right + 2 == to)
-        add_tile(p, (tile){left, right, height, 2}, kind);
+        add_tile(p, (tile){left, right, height, 2}, kind, credit);
     else if (right + 1 == to)
-        add_tile(p, (tile){left, right, height, 1}, kind);
+        add_tile(p, (tile){left, right, height, 1}, kind, credit);
 }
 
 FL_INLINE void add_all(const fl_products *p, precision kind) {
-    size_t height = kind == PLAIN ? PLAIN_HEIGHT : EXACT_HEIGHT;
+    size_t height = kind == PLAIN ? PLAIN_HEIGHT : EXACT_HEIGHT, credit = 0;
     for (size_t from = 0; from < p->right.count; from += PANEL_WIDTH) {
         size_t to = fl_min(from + PANEL_WIDTH, p->right.count);
         size_t left = 0;
         for (; left + height <= to; left += height)
-            add_strip(p, left, height, from, to, kind);
+            add_strip(p, left, height, from, to, kind, &credit);
         for (; kind == PLAIN && left + 2 <= to; left += 2)
-            add_strip(p, left, 2, from, to, kind);
+            add_strip(p, left, 2, from, to, kind, &credit);
         if (height > 1 && left < to)
-            add_strip(p, left, 1, from, to, kind);
+            add_strip(p, left, 1, from, to, kind, &credit);
     }
 }
 
