@@ -51,6 +51,15 @@ FL_INLINE void prefetch(prefetch_slice *slices) {
     }
 }
 
+/* Short of registers, GCC would load it again for each use, which is slow where it straddles cache lines. */
+FL_INLINE reals load_once(const double *from) {
+    reals value = load(from);
+#if defined(__AVX2__)
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 FL_INLINE quad load_quad(const double *from) {
     quad value;
     memcpy(&value, from, sizeof value);
@@ -73,12 +82,16 @@ FL_INLINE void add_plain_tile(const fl_products *p, tile t, prefetch_slice *ahea
     const double *const *left = p->left.hi + t.left, *const *right = p->right.hi + t.right;
     for (size_t row = 0, rows = p->rows; row < rows; row += LANES) {
         prefetch(ahead);
+        reals a[PLAIN_HEIGHT];
+        UNROLLED
+        for (size_t i = 0; i < t.height; i++)
+            a[i] = load_once(left[i] + row);
         UNROLLED
         for (size_t j = 0; j < t.width; j++) {
-            reals b = load(right[j] + row);
+            reals b = load_once(right[j] + row);
             UNROLLED
             for (size_t i = 0; i < t.height; i++)
-                sums[i][j] = multiply_add(load(left[i] + row), b, sums[i][j]);
+                sums[i][j] = multiply_add(a[i], b, sums[i][j]);
         }
     }
     UNROLLED
