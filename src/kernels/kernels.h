@@ -69,11 +69,6 @@ typedef struct {
     const double *norms; /* Euclidean, over the rows of this call; read only for exact sums */
 } fl_columns;
 
-/* One of many columns is read so often that a copy repays the loads that would straddle cache lines. */
-static inline bool fl_repays_copy(const double *column, size_t columns) {
-    return columns >= 300 && (uintptr_t)column % sizeof(double[FL_MAX_LANES]) != 0;
-}
-
 /* Runs of memory for a kernel to prefetch while it computes. Starts as {0} for none. */
 typedef struct {
     const char *const *starts;

@@ -80,10 +80,16 @@ fl_accumulator *fl_accumulator_create(fl_arena *arena, const fl_basis *basis, co
     return a;
 }
 
+/* One of many columns is read so often that a copy repays the loads that would straddle cache lines. */
+static bool repays_copy(const double *column, size_t columns) {
+    enum { FEWEST_COLUMNS = 32 };
+    return columns >= FEWEST_COLUMNS && (uintptr_t)column % sizeof(double[FL_MAX_LANES]) != 0;
+}
+
 static fl_dd_array shifted(const fl_accumulator *a, const double *values, size_t count, fl_origin origin,
                            bool is_exact, fl_dd_array own) {
     bool is_unchanged = origin.shift == 0 && origin.exponent == 0;
-    if (is_unchanged && count % FL_MAX_LANES == 0 && !fl_repays_copy(values, a->basis->monomial_count))
+    if (is_unchanged && count % FL_MAX_LANES == 0 && !repays_copy(values, a->basis->monomial_count))
         return (fl_dd_array){(double *)values, NULL};
     double scale = origin.exponent ? ldexp(1, -origin.exponent) : 1;
     double *lo = is_exact && origin.shift != 0 ? own.lo : NULL;

@@ -3,7 +3,7 @@
 #include "data/workers.h"
 #include "linalg/sweep.h"
 
-enum { MOST_PREFETCHED_COLUMNS = 128 };
+enum { MOST_PREFETCHED_COLUMNS = 256 };
 
 /* One thread's. Its columns are the variables, and then the weights. */
 typedef struct {
