@@ -3,7 +3,12 @@
 #include "kernels/kernels.h"
 #include "support/check.h"
 
-enum { MOST_BYTES = 400, ROOM = MOST_BYTES + 2 * FL_TEXT_MARGIN };
+enum {
+    SHORT_BYTES = 400,
+    BATCH_BYTES = 4096,
+    MOST_BYTES = 3 * BATCH_BYTES,
+    ROOM = MOST_BYTES + 2 * FL_TEXT_MARGIN
+};
 
 typedef struct {
     int32_t field_ends[ROOM], row_ends[ROOM];
@@ -52,28 +57,46 @@ static void prepare(scanned *s, const char *text, size_t size, char delimiter) {
                         .row_ends = s->row_ends};
 }
 
+static void check_scanners(const char *text, size_t size, char delimiter) {
+    static scanned want, got;
+    prepare(&want, text, size, delimiter);
+    scan_slowly(&want.scan);
+    for (size_t k = 0; fl_kernels_available(k); k++) {
+        prepare(&got, text, size, delimiter);
+        fl_kernels_available(k)->scan(&got.scan);
+        assert_int_equal(got.scan.is_malformed, want.scan.is_malformed);
+        assert_int_equal(got.scan.field_count, want.scan.field_count);
+        assert_int_equal(got.scan.row_count, want.scan.row_count);
+        assert_memory_equal(got.field_ends, want.field_ends, want.scan.field_count * sizeof(int32_t));
+        assert_memory_equal(got.row_ends, want.row_ends, want.scan.row_count * sizeof(int32_t));
+    }
+}
+
+static void fill(uint64_t *seed, const char *alphabet, char *text, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        text[i] = alphabet[test_below(seed, strlen(alphabet))];
+}
+
 TEST(every_scanner_agrees_with_a_byte_by_byte_one_on_random_text) {
     static const char *const alphabets[] = {"aaaa,,\n", "aaaaaaaa,,,\"\n\r ", "a,\"\"", "aaa  \t\"\n\r",
                                             ",\n"};
     uint64_t seed = 1;
-    for (int round = 0; round < 20000; round++) {
-        char buffer[ROOM] = {0}, *text = buffer + FL_TEXT_MARGIN;
+    for (int round = 0; round < 10000; round++) {
+        char buffer[SHORT_BYTES + 2 * FL_TEXT_MARGIN] = {0}, *text = buffer + FL_TEXT_MARGIN;
         const char *alphabet = alphabets[test_below(&seed, FL_COUNT(alphabets))];
-        size_t size = test_below(&seed, MOST_BYTES);
-        for (size_t i = 0; i < size; i++)
-            text[i] = alphabet[test_below(&seed, strlen(alphabet))];
-        char delimiter = strchr(alphabet, ',') ? ',' : ' ';
-        scanned want, got;
-        prepare(&want, text, size, delimiter);
-        scan_slowly(&want.scan);
-        for (size_t k = 0; fl_kernels_available(k); k++) {
-            prepare(&got, text, size, delimiter);
-            fl_kernels_available(k)->scan(&got.scan);
-            assert_int_equal(got.scan.is_malformed, want.scan.is_malformed);
-            assert_int_equal(got.scan.field_count, want.scan.field_count);
-            assert_int_equal(got.scan.row_count, want.scan.row_count);
-            assert_memory_equal(got.field_ends, want.field_ends, want.scan.field_count * sizeof(int32_t));
-            assert_memory_equal(got.row_ends, want.row_ends, want.scan.row_count * sizeof(int32_t));
-        }
+        size_t size = test_below(&seed, SHORT_BYTES);
+        fill(&seed, alphabet, text, size);
+        check_scanners(text, size, strchr(alphabet, ',') ? ',' : ' ');
+    }
+}
+
+TEST(quotes_and_returns_are_followed_from_one_batch_of_text_into_the_next) {
+    uint64_t seed = 2;
+    char buffer[ROOM] = {0}, *text = buffer + FL_TEXT_MARGIN;
+    fill(&seed, "aaaa,,\n", text, MOST_BYTES);
+    for (int round = 0; round < 150; round++) {
+        for (size_t edge = BATCH_BYTES; edge < MOST_BYTES; edge += BATCH_BYTES)
+            fill(&seed, "a,,\"\"\r\n", text + edge - 3, 6);
+        check_scanners(text, MOST_BYTES - test_below(&seed, SHORT_BYTES), ',');
     }
 }

@@ -52,15 +52,6 @@ FL_INLINE uint64_t packed(uint64_t mask, uint64_t among) {
 #endif
 }
 
-/* Its place; anything if there is none. */
-FL_INLINE int32_t lowest_bit(uint64_t mask) {
-#if defined(__BMI__)
-    return (int32_t)_tzcnt_u64(mask);
-#else
-    return __builtin_ctzll(mask | (uint64_t)1 << 63);
-#endif
-}
-
 /* Writes base + the place of each set bit, and returns how many. It may write up to 70 entries: writing as
  * many as a mask usually has at most keeps the branches predictable. */
 FL_INLINE size_t list_bits(uint64_t mask, int32_t base, int32_t *out) {
@@ -80,7 +71,12 @@ FL_INLINE size_t list_bits(uint64_t mask, int32_t base, int32_t *out) {
     do {
         UNROLLED
         for (size_t i = 0; i < USUAL_BITS; i++) {
-            ((volatile int32_t *)out)[at + i] = base + lowest_bit(mask);
+#if defined(__BMI__)
+            int32_t place = (int32_t)_tzcnt_u64(mask);
+#else
+            int32_t place = __builtin_ctzll(mask | (uint64_t)1 << 63);
+#endif
+            ((volatile int32_t *)out)[at + i] = base + place;
             mask &= mask - 1;
         }
     } while ((at += USUAL_BITS) < count);
