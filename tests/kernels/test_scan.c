@@ -97,6 +97,6 @@ TEST(quotes_and_returns_are_followed_from_one_batch_of_text_into_the_next) {
     for (int round = 0; round < 150; round++) {
         for (size_t edge = BATCH_BYTES; edge < MOST_BYTES; edge += BATCH_BYTES)
             fill(&seed, "a,,\"\"\r\n", text + edge - 3, 6);
-        check_scanners(text, MOST_BYTES - test_below(&seed, SHORT_BYTES), ',');
+        check_scanners(text, MOST_BYTES, ',');
     }
 }
