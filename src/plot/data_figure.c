@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "estimators/descent/logistic_design.h"
+#include "output/number_text.h"
 #include "plot/panels/model_rows.h"
 
 typedef struct {
@@ -26,28 +27,11 @@ static fitline_status find_design(const drawing *d, const char *formula, fitline
 
 static fitline_status read_rows(const drawing *d, const char *formula, fl_model_rows *rows,
                                 fitline_error *error) {
-    const fitline_run *run = &d->figure->options.run;
     fitline_model *model;
     FL_TRY(find_design(d, formula, &model, error));
     fl_arena_defer(&rows->arena, fl_owner_destroy, model);
     FL_TRY(fl_arena_status(&rows->arena, error));
-    FL_TRY(fl_model_rows_open(rows, model, d->data, run, error));
-    return fl_model_rows_read(rows, d->data, d->figure, FL_LARGE_PANELS, false, error);
-}
-
-static void add_scatter(fitline_figure *figure, const fl_scatter *scatter) {
-    bool has_classes = fl_has_classes(scatter);
-    fl_panel *panel =
-        has_classes ? fl_add_class_panel(figure, scatter, NULL) : fl_add_scatter_panel(figure, scatter, NULL);
-    panel->azimuth = FL_USUAL_AZIMUTH;
-    if (!has_classes)
-        fl_add_rows(figure, panel, scatter, FL_OWN_VIEW);
-    if (!has_classes && scatter->colour_count == 1 && panel->last)
-        panel->last->name = scatter->sample.total > FL_SAMPLE_ROWS ? "sampled rows" : NULL;
-    if (figure->panel_count == 1)
-        fl_frame_as_chosen(figure, panel);
-    else
-        fl_frame_points(panel);
+    return fl_model_rows_load(rows, model, d->data, d->figure, FL_LARGE_PANELS, false, error);
 }
 
 static fitline_status add_predictor(const drawing *d, const char *response, const char *predictor,
@@ -56,7 +40,7 @@ static fitline_status add_predictor(const drawing *d, const char *response, cons
     const char *formula = fl_arena_format(&rows.arena, "%s ~ `%s`", response, predictor);
     fitline_status status = formula ? read_rows(d, formula, &rows, error) : fl_no_memory(error);
     if (status == FITLINE_OK && fl_is_flat(&rows.scatters[0]))
-        add_scatter(d->figure, &rows.scatters[0]);
+        fl_add_rows_panel(d->figure, &rows.scatters[0]);
     fl_arena_free(&rows.arena);
     return status;
 }
@@ -98,11 +82,11 @@ static fitline_status draw(const drawing *d, const char *formula, fl_model_rows 
         figure->title = fl_term_text(&figure->arena, rows->model->spec.formula, FL_TITLE_COLUMNS);
     int64_t count = rows->scatters[0].sample.total;
     figure->caption =
-        fl_figure_format(figure, "%s row%s", fl_grouped_digits(figure, count), count == 1 ? "" : "s");
+        fl_figure_format(figure, "%s row%s", fl_grouped_digits(figure, count), fl_plural(count));
     if (rows->scatters[0].arrangement == FL_ALONG_FITTED)
         return add_each_predictor(d, rows, error);
     for (size_t r = 0; r < rows->response_count; r++)
-        add_scatter(figure, &rows->scatters[r]);
+        fl_add_rows_panel(figure, &rows->scatters[r]);
     return FITLINE_OK;
 }
 

@@ -1,5 +1,6 @@
 /* The figure of a fit. */
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "output/summary.h"
 #include "output/summary_tables.h"
 #include "plot/panels/coefficient_panel.h"
@@ -53,6 +54,11 @@ static fitline_status draw_partial_effects(fitline_figure *figure, const fitline
                                            fitline_data *data, fitline_error *error) {
     if (!data)
         return fl_fail(error, FITLINE_BAD_CALL, "a figure of a fit needs its data");
+    if (model->groups)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "partial effects are drawn for one model; in place of %s, choose a group with %s",
+                       FL_OPTION(figure->options.run.spelling, "by"),
+                       FL_OPTION(figure->options.run.spelling, "where"));
     size_t responses = fl_min(fitline_model_response_count(model), FL_MAX_PANELS);
     for (fl_row_source source = {model, 0, data, &figure->options.run, false}; source.response < responses;
          source.response++)
@@ -85,10 +91,7 @@ fitline_status fitline_figure_of_fit(const fitline_model *model, fitline_data *d
     if (status != FITLINE_OK || figure->panel_count > 0)
         return fl_figure_finish(figure, status, out, error);
     fl_model_rows rows = {0};
-    status = fl_model_rows_open(&rows, model, data, &figure->options.run, error);
-    rows.shown_x = fl_chosen_range(figure, 0, rows.shown_x);
-    if (status == FITLINE_OK)
-        status = fl_model_rows_read(&rows, data, figure, FL_LARGE_PANELS, false, error);
+    status = fl_model_rows_load(&rows, model, data, figure, FL_LARGE_PANELS, false, error);
     if (status == FITLINE_OK)
         status = draw(figure, &rows, data, error);
     fl_arena_free(&rows.arena);

@@ -155,16 +155,9 @@ static void add_settings(report *r, const fl_spec *spec) {
         fl_html_add_element(&r->page, "p", fl_figure_format(r->frame, "Rows where %s.", spec->where));
 }
 
-static fitline_status read_rows(report *r, const fitline_model *model, fitline_data *data,
-                                fitline_error *error) {
-    FL_TRY(fl_model_rows_open(&r->rows, model, data, &r->frame->options.run, error));
-    r->rows.shown_x = fl_chosen_range(r->frame, 0, r->rows.shown_x);
-    return fl_model_rows_read(&r->rows, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error);
-}
-
 static fitline_status add_model(report *r, const fitline_model *model, fitline_data *data,
                                 fitline_error *error) {
-    FL_TRY(read_rows(r, model, data, error));
+    FL_TRY(fl_model_rows_load(&r->rows, model, data, r->frame, FL_MAX_DRAWN_RESPONSES, true, error));
     add_warnings(r, model);
     size_t responses = fitline_model_response_count(model);
     for (size_t response = 0; response < responses; response++) {

@@ -7,7 +7,7 @@
 #include "optimize/result.h"
 #include "optimize/rules/methods.h"
 #include "output/number_text.h"
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"
 
 enum {
@@ -22,12 +22,12 @@ enum {
 #define DIVERGENT_GROWTH 1e3
 #define FARTHEST_OPTIMUM 30.0 /* in units of the start's size; one that is farther is not worth the zoom */
 
-static const char *shown_number(fl_search *search, double value, int digits) {
+static const char *shown_number(fl_search_view *search, double value, int digits) {
     return fl_figure_format(search->figure, "%s", fl_show_plain(value, digits).text);
 }
 
 /* "x = 1, y = 2, value = 5" */
-static const char *describe_step(fl_search *search, const fitline_step *step) {
+static const char *describe_step(fl_search_view *search, const fitline_step *step) {
     const fitline_objective *objective = search->objective;
     const char *text = "";
     for (size_t i = 0; i < objective->size && objective->size <= MOST_NAMED_VARIABLES; i++)
@@ -38,7 +38,7 @@ static const char *describe_step(fl_search *search, const fitline_step *step) {
                             shown_number(search, step->value, 6));
 }
 
-static const char *frame_caption(fl_search *search, size_t frame) {
+static const char *frame_caption(fl_search_view *search, size_t frame) {
     const char *caption = fl_figure_format(search->figure, "%s %lld:", search->step_name,
                                            (long long)search->frame_steps[frame]);
     for (size_t t = 0; t < search->trajectory_count; t++) {
@@ -65,7 +65,7 @@ static size_t steps_to_animate(const fl_trajectory *trajectory) {
 }
 
 /* The frames are steps of the trajectory that goes on longest. */
-static void choose_frames(fl_search *search) {
+static void choose_frames(fl_search_view *search) {
     if (search->trajectory_count == 0)
         return;
     const fl_trajectory *longest = &search->trajectories[0];
@@ -89,7 +89,7 @@ static void choose_frames(fl_search *search) {
     }
 }
 
-static const fitline_step *best_step(const fl_search *search) {
+static const fitline_step *best_step(const fl_search_view *search) {
     const fitline_step *best = &search->trajectories[0].steps[0];
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < search->trajectories[t].count; i++) {
@@ -101,7 +101,7 @@ static const fitline_step *best_step(const fl_search *search) {
     return best;
 }
 
-static void keep_other_optima(fl_search *search, const fitline_descent_summary *found) {
+static void keep_other_optima(fl_search_view *search, const fitline_descent_summary *found) {
     size_t count = found->minimum_count > 1 ? fl_min(found->minimum_count - 1, MOST_LOCAL_OPTIMA) : 0;
     fitline_found *others = count ? FL_NEW(&search->arena, fitline_found, count) : NULL;
     for (size_t i = 0; others && i < count; i++)
@@ -113,7 +113,7 @@ static void keep_other_optima(fl_search *search, const fitline_descent_summary *
 }
 
 /* Searches on from the best point so far. If the search finds nothing, the figure only lacks a mark. */
-static void find_optimum(fl_search *search, fitline_objective *objective) {
+static void find_optimum(fl_search_view *search, fitline_objective *objective) {
     const double *origin = FL_NEW(&search->arena, double, objective->size);
     if (!origin)
         return;
@@ -142,7 +142,7 @@ static void find_optimum(fl_search *search, fitline_objective *objective) {
     fitline_descent_destroy(descent);
 }
 
-static const double *standardized(fl_search *search, const double *vector,
+static const double *standardized(fl_search_view *search, const double *vector,
                                   void (*convert)(const fitline_objective *objective, double *vector)) {
     double *copy = vector ? fl_duplicate(&search->arena, vector, search->objective->size) : NULL;
     if (copy)
@@ -151,7 +151,7 @@ static const double *standardized(fl_search *search, const double *vector,
 }
 
 /* Puts the trajectories and the optimum into the coordinates in which the steps were taken. */
-static void standardize_search(fl_search *search) {
+static void standardize_search(fl_search_view *search) {
     const fl_finite_sum *table = search->objective->finite_sum;
     search->optimum = standardized(search, search->optimum, table->to_standard);
     for (size_t t = 0; t < search->trajectory_count; t++) {
@@ -166,7 +166,7 @@ static void standardize_search(fl_search *search) {
     }
 }
 
-static void note_what_is_unseen(fl_search *search) {
+static void note_what_is_unseen(fl_search_view *search) {
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < search->trajectories[t].count; i++)
             if (!fl_is_in_window(search, search->trajectories[t].steps[i].point))
@@ -174,7 +174,7 @@ static void note_what_is_unseen(fl_search *search) {
 }
 
 /* Finds what to draw of an objective of one or two variables. */
-static fitline_status choose_view(fl_search *search, fitline_error *error) {
+static fitline_status choose_view(fl_search_view *search, fitline_error *error) {
     fitline_objective *drawn = fl_subsampled_objective(search);
     if (!drawn)
         return fl_no_memory(error);
@@ -193,7 +193,7 @@ static fitline_status choose_view(fl_search *search, fitline_error *error) {
     return FITLINE_OK;
 }
 
-static fitline_status add_panels(fl_search *search, fitline_error *error) {
+static fitline_status add_panels(fl_search_view *search, fitline_error *error) {
     const fitline_objective *objective = search->objective;
     bool has_data = false;
     if (objective->finite_sum)
@@ -214,9 +214,10 @@ static fitline_status add_panels(fl_search *search, fitline_error *error) {
                                                   : fl_no_memory(error);
 }
 
-static fitline_status begin(fl_search *search, const fitline_objective *objective, size_t trajectory_count,
-                            const fitline_figure_options *options, fitline_error *error) {
-    *search = (fl_search){.objective = objective, .trajectory_count = trajectory_count};
+static fitline_status begin(fl_search_view *search, const fitline_objective *objective,
+                            size_t trajectory_count, const fitline_figure_options *options,
+                            fitline_error *error) {
+    *search = (fl_search_view){.objective = objective, .trajectory_count = trajectory_count};
     FL_TRY(
         fl_figure_create(options, objective->title ? objective->title : "Function", &search->figure, error));
     search->trajectories = FL_NEW(&search->arena, fl_trajectory, trajectory_count + 1);
@@ -225,7 +226,7 @@ static fitline_status begin(fl_search *search, const fitline_objective *objectiv
     return fl_arena_status(&search->arena, error);
 }
 
-static fitline_status finish(fl_search *search, fitline_status status, fitline_figure **out,
+static fitline_status finish(fl_search_view *search, fitline_status status, fitline_figure **out,
                              fitline_error *error) {
     if (status == FITLINE_OK) {
         choose_frames(search);
@@ -243,7 +244,7 @@ fitline_status fitline_figure_of_objective(fitline_objective *objective, bool ma
         return fl_fail(error, FITLINE_BAD_CALL,
                        "only a function of one or two variables can be drawn alone, and this has %zu",
                        objective->size);
-    fl_search search;
+    fl_search_view search;
     fitline_status status = begin(&search, objective, 0, options, error);
     search.maximize = maximize;
     return finish(&search, status, out, error);
@@ -252,7 +253,7 @@ fitline_status fitline_figure_of_objective(fitline_objective *objective, bool ma
 /* ---- Candidates and grids ---- */
 
 /* Makes the one trajectory of `count` points that were each better than all before them. */
-static fitline_status trace_improvements(fl_search *search, const fitline_found *found, size_t count,
+static fitline_status trace_improvements(fl_search_view *search, const fitline_found *found, size_t count,
                                          long long left_out, long long total, fitline_error *error) {
     size_t drawn = fl_min(count, MOST_GRID_STEPS);
     fitline_step *steps = FL_NEW(&search->arena, fitline_step, drawn);
@@ -275,7 +276,7 @@ static fitline_status trace_improvements(fl_search *search, const fitline_found 
 }
 
 /* More candidates than there are colours are drawn as a grid is. */
-static fitline_status trace_many_candidates(fl_search *search, const fitline_step *steps, size_t count,
+static fitline_status trace_many_candidates(fl_search_view *search, const fitline_step *steps, size_t count,
                                             fitline_error *error) {
     fitline_found *found = FL_NEW(&search->arena, fitline_found, count);
     FL_TRY(fl_arena_status(&search->arena, error));
@@ -290,7 +291,7 @@ static fitline_status trace_many_candidates(fl_search *search, const fitline_ste
     return trace_improvements(search, found, improving, 0, (long long)count, error);
 }
 
-static fitline_status trace_candidates(fl_search *search, const fitline_points *points,
+static fitline_status trace_candidates(fl_search_view *search, const fitline_points *points,
                                        fitline_error *error) {
     size_t size = search->objective->size;
     fitline_step *steps = FL_NEW(&search->arena, fitline_step, points->count);
@@ -320,7 +321,7 @@ fitline_status fitline_figure_of_points(fitline_objective *objective, const fitl
                                         const fitline_figure_options *options, fitline_figure **out,
                                         fitline_error *error) {
     FL_TRY(fl_require_subject(points && points->count && points->values ? objective : NULL, out, error));
-    fl_search search;
+    fl_search_view search;
     size_t count = points->count <= FITLINE_MOST_COMPARED ? points->count : 1;
     fitline_status status = begin(&search, objective, count, options, error);
     if (status == FITLINE_OK)
@@ -328,7 +329,8 @@ fitline_status fitline_figure_of_points(fitline_objective *objective, const fitl
     return finish(&search, status, out, error);
 }
 
-static fitline_status list_grid_points(fl_search *search, const fitline_grid *grid, fitline_error *error) {
+static fitline_status list_grid_points(fl_search_view *search, const fitline_grid *grid,
+                                       fitline_error *error) {
     size_t count = (size_t)grid->summary.evaluations, size = grid->objective->size;
     fitline_step *steps = FL_NEW(&search->arena, fitline_step, count);
     double *point = fl_vector(&search->arena, count * size);
@@ -343,7 +345,7 @@ static fitline_status list_grid_points(fl_search *search, const fitline_grid *gr
     return FITLINE_OK;
 }
 
-static fitline_status trace_grid(fl_search *search, const fitline_grid *grid, fitline_error *error) {
+static fitline_status trace_grid(fl_search_view *search, const fitline_grid *grid, fitline_error *error) {
     const fitline_grid_summary *summary = &grid->summary;
     search->grid = grid->axes;
     search->maximize = grid->maximize;
@@ -358,7 +360,7 @@ static fitline_status trace_grid(fl_search *search, const fitline_grid *grid, fi
 fitline_status fitline_figure_of_grid(const fitline_grid *grid, const fitline_figure_options *options,
                                       fitline_figure **out, fitline_error *error) {
     FL_TRY(fl_require_subject(grid && grid->summary.improvement_count ? grid : NULL, out, error));
-    fl_search search;
+    fl_search_view search;
     fitline_status status = begin(&search, grid->objective, 1, options, error);
     if (status == FITLINE_OK)
         status = trace_grid(&search, grid, error);
@@ -367,7 +369,7 @@ fitline_status fitline_figure_of_grid(const fitline_grid *grid, const fitline_fi
 
 /* ---- Descents ---- */
 
-static const char *name_of_run(fl_search *search, const fitline_descent *descent) {
+static const char *name_of_run(fl_search_view *search, const fitline_descent *descent) {
     static const char *const schedules[] = {[FITLINE_CONSTANT_RATE] = "",
                                             [FITLINE_STEP_SCHEDULE] = ", step schedule",
                                             [FITLINE_EXPONENTIAL_SCHEDULE] = ", exponential schedule",
@@ -387,17 +389,17 @@ static const char *name_of_run(fl_search *search, const fitline_descent *descent
     return name;
 }
 
-static const char *ending_of(fl_search *search, const fitline_descent *descent) {
+static const char *ending_of(fl_search_view *search, const fitline_descent *descent) {
     static const char *const outcomes[] = {[FITLINE_CONVERGED] = "converged",
                                            [FITLINE_STOPPED] = "stopped",
                                            [FITLINE_OSCILLATING] = "oscillating",
                                            [FITLINE_DIVERGED] = "diverged"};
     long long steps = descent->summary.steps;
     return fl_figure_format(search->figure, "%s after %lld %s%s", outcomes[descent->summary.outcome], steps,
-                            search->step_name, steps == 1 ? "" : "s");
+                            search->step_name, fl_plural(steps));
 }
 
-static void trace_descent(fl_search *search, const fitline_descent *descent, size_t index) {
+static void trace_descent(fl_search_view *search, const fitline_descent *descent, size_t index) {
     fl_trajectory *trajectories = search->trajectories;
     const fitline_descent_summary *summary = &descent->summary;
     fitline_figure *figure = search->figure;
@@ -443,7 +445,7 @@ fitline_status fitline_figure_of_descents(const fitline_descent *const *descents
     for (size_t t = 1; t < count; t++)
         if (!descents[t] || descents[t]->objective != descents[0]->objective)
             return fl_fail(error, FITLINE_BAD_CALL, "descents in one figure must be of one objective");
-    fl_search search;
+    fl_search_view search;
     fitline_status status = begin(&search, descents[0]->objective, count, options, error);
     search.maximize = descents[0]->rule.maximize;
     search.is_descent = true;

@@ -155,18 +155,6 @@ static fitline_status sample_rows(drawing *d, fitline_error *error) {
     return FITLINE_OK;
 }
 
-static void add_panel(drawing *d, const fl_scatter *scatter) {
-    fl_panel *panel = fl_add_scatter_panel(d->figure, scatter, NULL);
-    panel->azimuth = FL_USUAL_AZIMUTH;
-    fl_add_rows(d->figure, panel, scatter, FL_OWN_VIEW);
-    if (d->figure->panel_count == 1)
-        fl_frame_as_chosen(d->figure, panel);
-    else
-        fl_frame_points(panel);
-    if (scatter->colour_count == 1 && panel->last)
-        panel->last->name = scatter->sample.total > FL_SAMPLE_ROWS ? "sampled rows" : NULL;
-}
-
 static fitline_status draw(drawing *d, fitline_error *error) {
     FL_TRY(fl_compile_recipe(&d->arena, d->simulation->definitions, d->simulation->count, &d->recipe, error));
     choose_columns(d);
@@ -186,10 +174,10 @@ static fitline_status draw(drawing *d, fitline_error *error) {
     if (d->predictor_count == 2) {
         fl_scatter cloud = d->scatters[0];
         cloud.arrangement = FL_OVER_PLANE;
-        add_panel(d, &cloud);
+        fl_add_rows_panel(d->figure, &cloud);
     }
     for (size_t i = 0; i < d->scatter_count; i++)
-        add_panel(d, &d->scatters[i]);
+        fl_add_rows_panel(d->figure, &d->scatters[i]);
     if (d->left_out)
         fl_figure_note(d->figure,
                        fl_figure_format(d->figure, "The first %d of %zu other numeric columns are shown.",

@@ -61,6 +61,17 @@ def test_a_penalised_fit_has_a_line_and_no_band(fitline):
     assert layers(panel, "line", "fitted") and not layers(panel, "band")
 
 
+@pytest.mark.parametrize(("family", "loss"), [([], "squared error"), (["--family", "poisson"], "deviance")])
+def test_cross_validation_is_labelled_with_its_loss(fitline, family, loss):
+    fit = ["fit", "x ~ y + pair", "d.csv", *family, "--penalty", "lasso", "--lambda", "cv"]
+    assert figure(fitline, *fit)["panels"][1]["y"]["title"] == f"mean {loss}"
+
+
+def test_a_penalised_event_study_claims_no_interval(fitline):
+    (panel,) = figure(fitline, "fit", "y ~ i(g, x)", "d.csv", "--penalty", "ridge", "--lambda", 1)["panels"]
+    assert layers(panel, "points", "estimate")
+
+
 @pytest.mark.parametrize("fit", [QUANTILE, HUBER, LASSO, CURVE])
 def test_residuals_are_the_response_less_the_prediction(fitline, fit):
     fitline.run(*fit, "--save", "m.json", "--residuals", "r.csv")

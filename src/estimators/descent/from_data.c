@@ -39,9 +39,9 @@ static void name_coefficients(fitline_objective *objective, const fl_solution *s
     }
 }
 
-/* Row j of the solution's root combines the design's columns into one of unit length, at right angles to
- * those before it, or into zero if column j is dependent. The same holds for the columns of R, which can
- * therefore be found one after another. */
+/* Row j of the solution's inverse factor combines the design's columns into one of unit length, at right
+ * angles to those before it, or into zero if column j is dependent. The same holds for the columns of R,
+ * which can therefore be found one after another. */
 static void find_factor_column(const fl_kernels *kernels, const fl_solution *solution, size_t j,
                                size_t stride, fl_dd_array columns) {
     fl_dd_array combination = fl_dd_from(solution->inverse_factor, j * solution->stride);

@@ -76,12 +76,12 @@ fitline_status fl_check_shuffle(int64_t rows, fitline_error *error) {
     return FITLINE_OK;
 }
 
-size_t fl_block_rows(const fl_samples *rows) {
+static size_t rows_per_block(const fl_samples *rows) {
     return fl_min(fl_max(BLOCK_CELLS / fl_row_width(rows), LEAST_BLOCK_ROWS), rows->all.count);
 }
 
 size_t fl_block_buffer_size(const fl_samples *rows) {
-    return fl_block_rows(rows) * fl_row_width(rows);
+    return rows_per_block(rows) * fl_row_width(rows);
 }
 
 FL_INLINE void prefetch_row(const fl_row_block *all, size_t row) {
@@ -148,7 +148,7 @@ typedef struct {
 static fitline_status sum_blocks(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
     summation *s = context;
-    size_t block_rows = fl_block_rows(s->rows);
+    size_t block_rows = rows_per_block(s->rows);
     size_t first = (size_t)task->index * BLOCKS_PER_SUM * block_rows;
     size_t end = fl_min(first + BLOCKS_PER_SUM * block_rows, s->rows->all.count);
     double *buffer = s->buffers ? s->buffers + task->worker * fl_block_buffer_size(s->rows) : NULL;
@@ -178,14 +178,14 @@ fitline_status fl_samples_sum(const fl_samples *rows, int threads, const double 
     *loss = 0;
     if (sums)
         fl_clear(sums, width);
-    if (!rows->columns && rows->all.count == fl_block_rows(rows)) {
+    if (!rows->columns && rows->all.count == rows_per_block(rows)) {
         *loss = rows->kernels->row_sums(&rows->all, point, sums);
         return FITLINE_OK;
     }
     fl_arena arena = {0};
     summation s = {.rows = rows, .point = point, .width = width, .total_loss = loss, .total_sums = sums};
     fl_reduce reduce = {.context = &s, .work = sum_blocks, .commit = add_to_total};
-    reduce.tasks = task_count(rows, BLOCKS_PER_SUM * fl_block_rows(rows));
+    reduce.tasks = task_count(rows, BLOCKS_PER_SUM * rows_per_block(rows));
     reduce.workers = fl_worker_count(&(fitline_run){.threads = threads}, reduce.tasks);
     s.buffers = rows->columns ? fl_vector(&arena, reduce.workers * fl_block_buffer_size(rows)) : NULL;
     s.losses = fl_vector(&arena, reduce.workers * FL_SLOTS_PER_WORKER);
@@ -234,7 +234,7 @@ static void pass_turn(pass *p) {
 static fitline_status step_through_block(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
     pass *p = context;
-    size_t count = fl_block_rows(p->rows);
+    size_t count = rows_per_block(p->rows);
     double *buffer = p->buffers + task->worker * fl_block_buffer_size(p->rows);
     fl_row_block block = fl_samples_block(p->rows, p->view, (size_t)task->index * count, count, buffer);
     await_turn(p, task->index);
@@ -254,7 +254,7 @@ fitline_status fl_samples_pass(const fl_samples *rows, const fl_row_view *view, 
     fl_arena arena = {0};
     pass p = {.rows = rows, .view = view, .batches = batches, .lock = FL_LOCK, .turn_passed = FL_CONDITION};
     fl_reduce reduce = {.context = &p, .work = step_through_block};
-    reduce.tasks = task_count(rows, fl_block_rows(rows));
+    reduce.tasks = task_count(rows, rows_per_block(rows));
     reduce.workers = fl_min(fl_worker_count(run, reduce.tasks), MOST_GATHERERS);
     p.buffers = fl_vector(&arena, reduce.workers * fl_block_buffer_size(rows));
     fitline_status status = arena.failed ? fl_no_memory(error) : fl_reduce_run(&reduce, error);

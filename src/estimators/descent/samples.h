@@ -56,11 +56,10 @@ fl_batches fl_batches_for(fitline_cost cost, size_t responses, int64_t batch, bo
 void fl_shuffle(uint32_t *order, size_t count, uint64_t seed, uint64_t epoch);
 fitline_status fl_check_shuffle(int64_t rows, fitline_error *error);
 
-/* The rows that suit one block, and the doubles of the buffer that it needs. */
-size_t fl_block_rows(const fl_samples *rows);
+/* The doubles of the buffer that one block needs. */
 size_t fl_block_buffer_size(const fl_samples *rows);
 
-/* Up to fl_block_rows rows from place `first` in the view, which may be NULL. */
+/* Up to a block of rows from place `first` in the view, which may be NULL. */
 fl_row_block fl_samples_block(const fl_samples *rows, const fl_row_view *view, size_t first, size_t count,
                               double *buffer);
 

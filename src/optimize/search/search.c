@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/spelling.h"
 
@@ -116,12 +115,10 @@ void fl_search_end(fl_search *search, fitline_outcome outcome, const char *verdi
     search->outcome = outcome;
     search->fell_short = outcome == FITLINE_DIVERGED ||
                          (outcome != FITLINE_CONVERGED && !search->settings->options.fixed_steps);
-    char sentence[sizeof search->error->message];
     va_list arguments;
     va_start(arguments, verdict);
-    vsnprintf(sentence, sizeof sentence, verdict, arguments);
+    fl_text_format_list(&search->verdict, verdict, arguments);
     va_end(arguments);
-    fl_text_add(&search->verdict, sentence);
 }
 
 void fl_end_after_fixed_steps(fl_search *search) {

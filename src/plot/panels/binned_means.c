@@ -1,10 +1,12 @@
 #include "plot/panels/binned_means.h"
+#include "base/vectors.h"
+#include "plot/scene/colours.h"
 
 #include <stdlib.h>
 
 /* A bin of too few rows for a steady mean is joined to its neighbour. */
 enum { BINS = 40, FEWEST_ROWS = 100 };
-enum { PALE_GREY = 0xc9ced3, ROW_SIZE = 4, MEAN_SIZE = 7 };
+enum { ROW_SIZE = 4, MEAN_SIZE = 7 };
 
 typedef struct {
     int64_t rows;
@@ -19,11 +21,6 @@ struct fl_binned_means {
     bin bins[FL_MAX_COLOURS][BINS];
 };
 
-static int ascending(const void *a, const void *b) {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 fl_binned_means *fl_binned_means_create(fl_arena *arena, const fl_scatter *scatter) {
     const fl_sample *sample = &scatter->sample;
     fl_binned_means *means = FL_NEW(arena, fl_binned_means, 1);
@@ -36,7 +33,7 @@ fl_binned_means *fl_binned_means_create(fl_arena *arena, const fl_scatter *scatt
     for (const fl_row *row = sample->rows; row < sample->rows + sample->count; row++)
         if (!row->cell_planes)
             places[count++] = row->fields[means->across];
-    qsort(places, count, sizeof *places, ascending);
+    qsort(places, count, sizeof *places, fl_compare_doubles);
     for (size_t i = 0; i < BINS; i++)
         means->starts[i] = places[i * count / BINS];
     return means;
@@ -69,7 +66,7 @@ void fl_binned_means_add(fl_binned_means *means, const fl_row *rows, const doubl
 
 void fl_add_rows_behind_means(fitline_figure *figure, fl_panel *panel, const fl_binned_means *means) {
     const fl_sample *sample = &means->scatter->sample;
-    fl_style style = {.colour = PALE_GREY, .size = ROW_SIZE, .is_backdrop = true};
+    fl_style style = {.colour = FL_PALE_GREY, .size = ROW_SIZE, .is_backdrop = true};
     fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "sampled rows", style);
     for (const fl_row *row = sample->rows; row < sample->rows + sample->count; row++)
         fl_add_xy(layer, row->fields[means->across], row->fields[FL_ROW_Y]);

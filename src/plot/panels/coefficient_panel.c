@@ -2,6 +2,7 @@
 
 #include "output/comparison.h"
 #include "plot/panels/estimate_marks.h"
+#include "plot/panels/guides.h"
 #include "plot/scene/axis.h"
 #include "plot/scene/colours.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/digits.h"
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"
 #include "plot/scene/labels.h"
 
@@ -14,7 +14,7 @@ enum { CURVE_POINTS = 601, MOST_STILL_ARROWS = 8, MOST_LISTED_STEPS = 6, MOST_SH
 #define PANEL_SHAPE 0.6  /* about its height over its width */
 #define LEAST_APART 0.06 /* a still picture has no arrows for a step that is nearer than this to another */
 
-static fl_point place_on_curve(fl_search *search, const fitline_step *step) {
+static fl_point place_on_curve(fl_search_view *search, const fitline_step *step) {
     return (fl_point){.x = step->point[0], .y = fl_evaluate(&search->evaluator, step->point, NULL)};
 }
 
@@ -25,7 +25,7 @@ static bool is_jump(const fl_axis *axis, const fl_point *at) {
     return is_reversal && fabs(jump) > (axis->high - axis->low) / 4;
 }
 
-static void add_curve(fl_search *search, fl_panel *panel) {
+static void add_curve(fl_search_view *search, fl_panel *panel) {
     fl_point points[CURVE_POINTS];
     double heights[CURVE_POINTS];
     size_t finite = 0;
@@ -54,7 +54,7 @@ static void add_curve(fl_search *search, fl_panel *panel) {
 }
 
 typedef struct {
-    fl_search *search;
+    fl_search_view *search;
     fl_panel *panel;
     bool is_only_panel;
     double slope_unit; /* the slope whose arrow has the greatest length */
@@ -168,7 +168,7 @@ static void annotate_frame(annotation *notes, size_t frame) {
 }
 
 /* Steps crowd together near a minimum, where a still picture has no room for their values. */
-static void list_first_steps(fl_search *search) {
+static void list_first_steps(fl_search_view *search) {
     const fl_trajectory *trajectory = &search->trajectories[0];
     const char *slopes = "";
     const char *shifts = "";
@@ -185,7 +185,7 @@ static void list_first_steps(fl_search *search) {
                                                         slopes, shifts));
 }
 
-static void annotate(fl_search *search, fl_panel *panel, bool is_only_panel) {
+static void annotate(fl_search_view *search, fl_panel *panel, bool is_only_panel) {
     fitline_figure *figure = search->figure;
     fl_style slope = {.colour = FL_BLUE, .width = 2, .size = 12};
     fl_style shift = {.colour = FL_GREEN, .width = 2, .size = 12};
@@ -200,7 +200,7 @@ static void annotate(fl_search *search, fl_panel *panel, bool is_only_panel) {
     list_first_steps(search);
 }
 
-void fl_add_curve_panel(fl_search *search, bool is_only_panel) {
+void fl_add_curve_panel(fl_search_view *search, bool is_only_panel) {
     const fitline_objective *objective = search->objective;
     const char *title = is_only_panel ? NULL : objective->finite_sum ? "Cost curve" : "Curve";
     fl_panel *panel =

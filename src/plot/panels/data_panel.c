@@ -3,14 +3,14 @@
 
 #include "estimators/descent/regression.h"
 #include "plot/panels/fitted_line.h"
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"
 #include "plot/scene/contour.h"
 
 enum { EARLIER_LINES = 8, MOST_TRIED_LINES = 150, BOUNDARY_SIDE = 41 };
 
 typedef struct {
-    fl_search *search;
+    fl_search_view *search;
     fitline_model trial; /* the cost's model, with the first response's coefficients replaced */
     fl_model_rows rows;
     const fl_scatter *scatter;
@@ -30,8 +30,7 @@ static fitline_status create_dash(lines *l, uint32_t group, fl_fitted_line *line
     FL_TRY(fl_arena_status(arena, error));
     for (size_t end = 0; end < 2; end++) {
         line->places[end].group = group;
-        line->places[end].fields[FL_ROW_X] =
-            fl_category_place(l->scatter, group) + (end ? 0.42 : -0.42) * fl_category_room(l->scatter);
+        line->places[end].fields[FL_ROW_X] = fl_category_edge(l->scatter, group, end ? 1 : -1);
     }
     return FITLINE_OK;
 }
@@ -116,7 +115,7 @@ static fitline_status add_earlier_lines(lines *l, fl_panel *panel, const fl_traj
 }
 
 static fitline_status add_tried_lines(lines *l, fl_panel *panel, fitline_error *error) {
-    const fl_search *search = l->search;
+    const fl_search_view *search = l->search;
     fl_style style = {.colour = FL_SILVER, .transparency = 0.4, .width = 0.8, .is_backdrop = true};
     fl_layer *layer = fl_add_layer(search->figure, panel, FL_MARK_LINE, "lines tried", style);
     for (size_t i = 0; i < search->tried_count && search->tried_count <= MOST_TRIED_LINES; i++)
@@ -181,9 +180,7 @@ static fitline_status add_validation_rows(lines *l, fl_panel *panel, fitline_dat
                                           fitline_error *error) {
     fitline_figure *figure = l->search->figure;
     fl_model_rows rows = {0};
-    fitline_status status = fl_model_rows_open(&rows, &l->trial, data, &figure->options.run, error);
-    if (status == FITLINE_OK)
-        status = fl_model_rows_read(&rows, data, figure, 1, false, error);
+    fitline_status status = fl_model_rows_load(&rows, &l->trial, data, figure, 1, false, error);
     fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "validation rows", validation_style);
     const fl_sample *sample = &rows.scatters[0].sample;
     for (size_t i = 0; i < sample->count && rows.scatters[0].arrangement == FL_ALONG_NUMBER; i++)
@@ -212,12 +209,12 @@ static fitline_status add_rows(lines *l, const fl_regression *regression, fl_pan
 }
 
 /* The lines of a run that diverges do not widen the range that the other runs are seen in. */
-static bool is_left_unframed(const fl_search *search, size_t trajectory) {
+static bool is_left_unframed(const fl_search_view *search, size_t trajectory) {
     return search->trajectory_count > 1 && search->trajectories[trajectory].has_diverged;
 }
 
 static fitline_status draw(lines *l, const fl_regression *regression, fitline_error *error) {
-    fl_search *search = l->search;
+    fl_search_view *search = l->search;
     fl_panel *panel;
     FL_TRY(add_rows(l, regression, &panel, error));
     FL_TRY(lay_out(l, error));
@@ -253,7 +250,7 @@ static fitline_status read_and_draw(lines *l, const fl_regression *regression, b
     return *is_added ? draw(l, regression, error) : FITLINE_OK;
 }
 
-fitline_status fl_add_data_panel(fl_search *search, bool *is_added, fitline_error *error) {
+fitline_status fl_add_data_panel(fl_search_view *search, bool *is_added, fitline_error *error) {
     const fl_regression *regression = fl_regression_of(search->objective);
     lines l = {.search = search, .trial = *regression->model};
     *is_added = false;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "plot/scene/colours.h"
-
 fl_estimate_marks fl_add_estimate_marks(fitline_figure *figure, fl_panel *panel, const char *name,
                                         fl_style style, bool is_across) {
     fl_style line = {.colour = style.colour, .width = style.width};
@@ -26,12 +24,4 @@ void fl_mark_estimate(const fl_estimate_marks *marks, double place, const fitlin
     fl_add_point(marks->intervals, point_at(marks, place, estimate->conf_low));
     fl_add_point(marks->intervals, point_at(marks, place, estimate->conf_high));
     fl_add_break(marks->intervals);
-}
-
-void fl_add_reference_line(fitline_figure *figure, fl_panel *panel, const char *name, fl_point from,
-                           fl_point to) {
-    fl_style style = {.colour = FL_SLATE, .width = 1, .is_dashed = true, .is_backdrop = true};
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, style);
-    fl_add_point(line, from);
-    fl_add_point(line, to);
 }

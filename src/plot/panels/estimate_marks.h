@@ -18,8 +18,4 @@ fl_estimate_marks fl_add_estimate_marks(fitline_figure *figure, fl_panel *panel,
 /* Leaves out what is not finite. The estimate's term, which is a user's text, is shown on hovering. */
 void fl_mark_estimate(const fl_estimate_marks *marks, double place, const fitline_coefficient *estimate);
 
-/* A dashed line between two points, such as that of no effect. */
-void fl_add_reference_line(fitline_figure *figure, fl_panel *panel, const char *name, fl_point from,
-                           fl_point to);
-
 #endif

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "model/estimator.h"
 #include "plot/panels/estimate_marks.h"
+#include "plot/panels/guides.h"
 #include "plot/scene/axis.h"
 #include "plot/scene/colours.h"
 
@@ -67,8 +69,10 @@ static void draw(const study *s, size_t response) {
     place_periods(s, &panel->x);
     fl_add_reference_line(figure, panel, NULL, (fl_point){.x = panel->x.low}, (fl_point){.x = panel->x.high});
     fl_style style = {.colour = fl_series_style(0).colour, .width = LINE_WIDTH, .size = MARK_SIZE};
-    const char *name = fl_figure_format(figure, "estimate, with its %s%% interval",
-                                        fl_show_number(100 * s->model->level, 6).text);
+    const char *name = "estimate";
+    if (fl_estimator_has(s->model->estimator, FL_STANDARD_ERRORS))
+        name = fl_figure_format(figure, "estimate, with its %s%% interval",
+                                fl_show_number(100 * s->model->level, 6).text);
     fl_estimate_marks marks = fl_add_estimate_marks(figure, panel, name, style, false);
     fl_extent heights = {0, 0};
     size_t first = s->design->first_columns[s->term], choices[FL_MAX_INTERACTION];

@@ -1,5 +1,6 @@
 #include "plot/panels/family_panels.h"
 
+#include "plot/panels/guides.h"
 #include "plot/scene/axis.h"
 #include "plot/scene/colours.h"
 
@@ -48,13 +49,6 @@ static grouping join_bins(const fl_dd *bins) {
     return g;
 }
 
-static void add_guide(fitline_figure *figure, fl_panel *panel, const char *name, fl_point from, fl_point to) {
-    fl_style style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name, style);
-    fl_add_point(line, from);
-    fl_add_point(line, to);
-}
-
 static fl_layer *add_groups_layer(fitline_figure *figure, fl_panel *panel) {
     const double size = 7;
     fl_style style = fl_series_style(0);
@@ -70,7 +64,7 @@ static void add_calibration(fitline_figure *figure, const grouping *g, bool is_s
     fl_panel *panel = fl_add_panel(figure, "Calibration", is_share ? "fitted probability" : "fitted mean",
                                    is_share ? "observed share" : "observed mean", NULL);
     double low = mean_of(g, 0, FITTED), high = mean_of(g, g->count - 1, FITTED);
-    add_guide(figure, panel, "observed = fitted", (fl_point){low, low, 0}, (fl_point){high, high, 0});
+    fl_add_guide(figure, panel, "observed = fitted", (fl_point){low, low, 0}, (fl_point){high, high, 0});
     fl_layer *points = add_groups_layer(figure, panel);
     for (size_t i = 0; i < g->count; i++)
         fl_add_xy(points, mean_of(g, i, FITTED), mean_of(g, i, OBSERVED));
@@ -79,7 +73,7 @@ static void add_calibration(fitline_figure *figure, const grouping *g, bool is_s
 
 static void add_roc(fitline_figure *figure, const fl_dd *bins, const grouping *g) {
     fl_panel *panel = fl_add_panel(figure, "ROC curve", "false positive rate", "true positive rate", NULL);
-    add_guide(figure, panel, "chance", (fl_point){0}, (fl_point){1, 1, 0});
+    fl_add_guide(figure, panel, "chance", (fl_point){0}, (fl_point){1, 1, 0});
     fl_style style = fl_series_style(1);
     style.width = 2.2;
     fl_layer *curve = fl_add_layer(figure, panel, FL_MARK_LINE, "model", style);

@@ -2,9 +2,9 @@
 
 #include "base/digits.h"
 #include "plot/panels/binned_means.h"
-#include "plot/panels/estimate_marks.h"
 #include "plot/panels/fitted_line.h"
 #include "plot/panels/fitted_surface.h"
+#include "plot/panels/guides.h"
 #include "plot/scene/colours.h"
 
 enum { MOST_PLANES = 7, MOST_STEMS = 150, MOST_PREDICTION_BANDS = 4, MOST_CONFIDENCE_BANDS = 12 };
@@ -148,7 +148,7 @@ static fitline_status add_level_marks(const drawing *fit, fitline_interval inter
         fl_layer *layer =
             fl_add_layer(fit->figure, fit->panel, is_line ? FL_MARK_LINE : FL_MARK_BAND, name, style);
         for (int side = -1; side <= 1; side += 2) {
-            double x = fl_category_place(scatter, places[i].group) + side * 0.42 * fl_category_room(scatter);
+            double x = fl_category_edge(scatter, places[i].group, side);
             fl_add_point(layer, (fl_point){x, is_line ? values[i].fit : values[i].lower,
                                            is_line ? 0 : values[i].upper});
         }
@@ -220,10 +220,8 @@ static void add_fitted_panel(const drawing *fit, const char *title, bool takes_r
                                    fl_figure_format(figure, "observed %s", response), NULL);
     add_rows(fit, panel, FL_FITTED_VIEW);
     fl_extent fitted = fl_padded(fl_sample_extent(&scatter->sample, FL_ROW_FITTED), 0);
-    fl_style style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
-    fl_layer *diagonal = fl_add_layer(figure, panel, FL_MARK_LINE, "observed = fitted", style);
-    fl_add_xy(diagonal, fitted.low, fitted.low);
-    fl_add_xy(diagonal, fitted.high, fitted.high);
+    fl_add_guide(figure, panel, "observed = fitted", (fl_point){fitted.low, fitted.low, 0},
+                 (fl_point){fitted.high, fitted.high, 0});
     if (fit->means)
         fl_add_binned_means(figure, panel, fit->means);
     if (takes_ranges)

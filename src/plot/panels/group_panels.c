@@ -77,10 +77,7 @@ static fitline_status add_group(void *context, const fl_visited_group *group, fi
     overlay *o = context;
     fl_model_rows rows = {0};
     fitline_status status =
-        fl_model_rows_open(&rows, group->model, group->table, &o->figure->options.run, error);
-    rows.shown_x = fl_chosen_range(o->figure, 0, rows.shown_x);
-    if (status == FITLINE_OK)
-        status = fl_model_rows_read(&rows, group->table, o->figure, MOST_RESPONSES, false, error);
+        fl_model_rows_load(&rows, group->model, group->table, o->figure, MOST_RESPONSES, false, error);
     for (size_t r = 0; r < rows.response_count && status == FITLINE_OK; r++)
         status = add_response(o, group, &rows, r, error);
     fl_arena_free(&rows.arena);

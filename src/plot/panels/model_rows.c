@@ -1,4 +1,5 @@
 #include "plot/panels/model_rows.h"
+#include "base/vectors.h"
 
 fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *model, const fitline_data *data,
                                   const fitline_run *run, fitline_error *error) {
@@ -9,6 +10,14 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
     FL_TRY(fl_model_reading_create(&rows->arena, model, data, FL_FOR_FITTING, run, &rows->source, error));
     rows->view = fl_view_design(&rows->arena, &rows->source.design, data, NULL);
     return fl_arena_status(&rows->arena, error);
+}
+
+fitline_status fl_model_rows_load(fl_model_rows *rows, const fitline_model *model, fitline_data *data,
+                                  const fitline_figure *figure, size_t most_responses, bool ranks_residuals,
+                                  fitline_error *error) {
+    FL_TRY(fl_model_rows_open(rows, model, data, &figure->options.run, error));
+    rows->shown_x = fl_chosen_range(figure, 0, rows->shown_x);
+    return fl_model_rows_read(rows, data, figure, most_responses, ranks_residuals, error);
 }
 
 typedef struct {
@@ -27,7 +36,7 @@ static fitline_status predict_into(fl_arena *arena, const request *asked, fl_spa
     size_t width = per_response * fitline_predict_width(rows->model, NULL);
     size_t first =
         asked->response + fl_is_multinomial(rows->model->solution.family); /* after a baseline class */
-    double *all = FL_NEW(arena, double, count *width);
+    double *all = fl_vector(arena, count * width);
     fitline_data *data = NULL;
     FL_TRY(fl_places_as_data(arena, &rows->view, asked->places + span.from, count, rows->mean_weight, &data,
                              error));

@@ -36,6 +36,11 @@ fitline_status fl_model_rows_open(fl_model_rows *rows, const fitline_model *mode
 fitline_status fl_model_rows_read(fl_model_rows *rows, fitline_data *data, const fitline_figure *figure,
                                   size_t most_responses, bool ranks_residuals, fitline_error *error);
 
+/* Both, for a figure whose first range is that of the predictor. */
+fitline_status fl_model_rows_load(fl_model_rows *rows, const fitline_model *model, fitline_data *data,
+                                  const fitline_figure *figure, size_t most_responses, bool ranks_residuals,
+                                  fitline_error *error);
+
 typedef struct {
     double fit, lower, upper;
 } fl_prediction;

@@ -1,5 +1,6 @@
 #include "plot/panels/penalty_panels.h"
 
+#include "plot/panels/guides.h"
 #include "plot/scene/axis.h"
 #include "plot/scene/colours.h"
 
@@ -7,12 +8,9 @@ enum { NAMED_TERMS = 8, DRAWN_TERMS = 200 };
 
 static void mark_lambda(fitline_figure *figure, fl_panel *panel, double lambda, const char *name,
                         uint32_t colour) {
-    if (!(lambda > 0))
-        return;
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, name,
-                                  (fl_style){.colour = colour, .width = 1.5, .is_dashed = true});
-    fl_add_xy(line, log10(lambda), panel->y.low);
-    fl_add_xy(line, log10(lambda), panel->y.high);
+    fl_point foot = {log10(lambda), panel->y.low, 0}, head = {foot.x, panel->y.high, 0};
+    if (lambda > 0)
+        fl_add_guide(figure, panel, name, foot, head)->style.colour = colour;
 }
 
 static void finish_panel(fitline_figure *figure, fl_panel *panel, const fitline_estimate *statistics) {
@@ -57,8 +55,8 @@ static void add_path_panel(fitline_figure *figure, const fitline_model *model, c
     finish_panel(figure, panel, &fit->statistics);
 }
 
-static void add_error_panel(fitline_figure *figure, const fitline_estimate *statistics) {
-    fl_panel *panel = fl_add_panel(figure, "Cross-validation", "log10 lambda", "mean squared error", NULL);
+static void add_error_panel(fitline_figure *figure, const fitline_estimate *statistics, const char *loss) {
+    fl_panel *panel = fl_add_panel(figure, "Cross-validation", "log10 lambda", loss, NULL);
     fl_layer *band = fl_add_layer(figure, panel, FL_MARK_BAND, "± one standard error",
                                   (fl_style){.colour = FL_BLUE, .transparency = 0.8});
     fl_layer *line =
@@ -80,5 +78,5 @@ void fl_add_penalty_panels(fitline_figure *figure, const fitline_model *model, s
         return;
     add_path_panel(figure, model, &model->solution.responses[response]);
     if (statistics->folds)
-        add_error_panel(figure, statistics);
+        add_error_panel(figure, statistics, model->solution.family ? "mean deviance" : "mean squared error");
 }

@@ -1,12 +1,11 @@
 /* What a fit leaves over. */
 #include "inference/distributions.h"
 #include "plot/panels/fit_panels.h"
+#include "plot/panels/guides.h"
 #include "plot/scene/colours.h"
 #include "plot/scene/labels.h"
 
 enum { NAMED_ROWS = 3, FEW_ROWS = 10 };
-
-static const fl_style reference_style = {.colour = FL_INK, .width = 1.5, .is_dashed = true};
 
 /* The row with the largest residual that is less than `below` in size; NULL if there is none. */
 static const fl_row *next_largest(const fl_sample *sample, double below) {
@@ -40,9 +39,10 @@ static void add_residuals_against_fitted(fitline_figure *figure, const fl_scatte
                                          const char *residual_title) {
     fl_panel *panel = fl_add_panel(figure, "Residuals against fitted", "fitted value", residual_title, NULL);
     fl_add_rows(figure, panel, scatter, FL_RESIDUAL_VIEW);
-    fl_layer *zero = fl_add_layer(figure, panel, FL_MARK_LINE, NULL, reference_style);
-    fl_add_xy(zero, NAN, 0);
+    /* The line spans the frame, which must hold its height first. */
+    fl_layer *zero = fl_add_guide(figure, panel, NULL, (fl_point){.x = NAN}, (fl_point){.x = NAN});
     fl_frame_points(panel);
+    zero->count = 0;
     fl_add_xy(zero, panel->x.low, 0);
     fl_add_xy(zero, panel->x.high, 0);
     fl_name_largest(figure, panel, &scatter->sample, (fl_plane){FL_ROW_FITTED, FL_ROW_RESIDUAL});
@@ -67,10 +67,9 @@ static void add_quantile_panel(fitline_figure *figure, const fl_scatter *scatter
     for (size_t i = 0; i < sample->residual_count; i++)
         fl_add_xy(points, normal_score(sample->residuals[i].rank, sample->total),
                   sample->residuals[i].value / sigma);
-    fl_layer *line = fl_add_layer(figure, panel, FL_MARK_LINE, "if errors were normal", reference_style);
     double reach = normal_score(sample->total, sample->total);
-    fl_add_xy(line, -reach, -reach);
-    fl_add_xy(line, reach, reach);
+    fl_add_guide(figure, panel, "if errors were normal", (fl_point){-reach, -reach, 0},
+                 (fl_point){reach, reach, 0});
     fl_frame_points(panel);
     if (sample->total > FL_SAMPLE_ROWS)
         fl_figure_note(

@@ -55,14 +55,20 @@ double fl_jitter(int64_t index) {
     return fmod((double)index * GOLDEN_RATIO, 1) - 0.5;
 }
 
-double fl_category_room(const fl_scatter *scatter) {
+/* Along a category, the colours of one level stand side by side. */
+static double category_room(const fl_scatter *scatter) {
     return 0.8 / (double)scatter->colour_count;
 }
 
-double fl_category_place(const fl_scatter *scatter, size_t group) {
+static double category_place(const fl_scatter *scatter, size_t group) {
     size_t level = group / fl_max(scatter->colour_count, 1);
     double from_middle = (double)colour_of(scatter, group) - (double)(scatter->colour_count - 1) / 2;
-    return (double)level + from_middle * fl_category_room(scatter);
+    return (double)level + from_middle * category_room(scatter);
+}
+
+double fl_category_edge(const fl_scatter *scatter, size_t group, int side) {
+    const double half_dash = 0.42; /* of the group's room */
+    return category_place(scatter, group) + side * half_dash * category_room(scatter);
 }
 
 static fl_point place_row(const fl_scatter *scatter, const fl_row *row, fl_row_view_kind view) {
@@ -75,7 +81,7 @@ static fl_point place_row(const fl_scatter *scatter, const fl_row *row, fl_row_v
     if (scatter->arrangement == FL_ALONG_NUMBER)
         return (fl_point){.x = fields[FL_ROW_X], .y = fields[FL_ROW_Y]};
     double jitter = fl_jitter(row->number);
-    return (fl_point){.x = fl_category_place(scatter, row->group) + 0.55 * jitter * fl_category_room(scatter),
+    return (fl_point){.x = category_place(scatter, row->group) + 0.55 * jitter * category_room(scatter),
                       .y = fields[FL_ROW_Y]};
 }
 
@@ -84,7 +90,7 @@ static fl_point place_row(const fl_scatter *scatter, const fl_row *row, fl_row_v
 static void add_cell_representatives(fitline_figure *figure, fl_panel *panel, const fl_scatter *scatter,
                                      fl_row_view_kind view) {
     const fl_sample *sample = &scatter->sample;
-    fl_style style = {.colour = 0xc9ced3, .size = 4, .is_backdrop = true};
+    fl_style style = {.colour = FL_PALE_GREY, .size = 4, .is_backdrop = true};
     fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS, "other rows", style);
     uint32_t plane = view == FL_RESIDUAL_VIEW ? 2 : 1;
     for (size_t i = 0; i < sample->count && !panel->is_3d; i++)
@@ -129,14 +135,14 @@ fl_panel *fl_add_class_panel(fitline_figure *figure, const fl_scatter *scatter, 
     panel->x.scale = scatter->axes[0].scale;
     panel->y.scale = scatter->axes[1].scale;
     const char *response = fl_term_text(&figure->arena, scatter->response, FL_NAME_COLUMNS);
-    for (size_t class = 0; class < FL_COUNT(colours); class ++) {
-        fl_style style = fl_level_style(scatter, class);
-        style.colour = colours[class];
+    for (size_t outcome = 0; outcome < FL_COUNT(colours); outcome++) {
+        fl_style style = fl_level_style(scatter, outcome);
+        style.colour = colours[outcome];
         fl_layer *layer = fl_add_layer(figure, panel, FL_MARK_POINTS,
-                                       fl_figure_format(figure, "%s = %zu", response, class), style);
+                                       fl_figure_format(figure, "%s = %zu", response, outcome), style);
         for (const fl_row *row = scatter->sample.rows; row < scatter->sample.rows + scatter->sample.count;
              row++)
-            if (row->fields[FL_ROW_Y] == (double)class)
+            if (row->fields[FL_ROW_Y] == (double)outcome)
                 fl_add_xy(layer, row->fields[FL_ROW_X], row->fields[FL_ROW_X2]);
     }
     if (scatter->sample.total > FL_SAMPLE_ROWS)
@@ -149,4 +155,19 @@ void fl_frame_as_chosen(const fitline_figure *figure, fl_panel *panel) {
     fl_axis *axes[] = {&panel->x, &panel->y, &panel->z};
     for (size_t i = 0; i < FL_COUNT(axes); i++)
         fl_set_range(axes[i], fl_chosen_range(figure, i, (fl_extent){axes[i]->low, axes[i]->high}));
+}
+
+void fl_add_rows_panel(fitline_figure *figure, const fl_scatter *scatter) {
+    bool has_classes = fl_has_classes(scatter);
+    fl_panel *panel =
+        has_classes ? fl_add_class_panel(figure, scatter, NULL) : fl_add_scatter_panel(figure, scatter, NULL);
+    panel->azimuth = FL_USUAL_AZIMUTH;
+    if (!has_classes)
+        fl_add_rows(figure, panel, scatter, FL_OWN_VIEW);
+    if (!has_classes && scatter->colour_count == 1 && panel->last)
+        panel->last->name = scatter->sample.total > FL_SAMPLE_ROWS ? "sampled rows" : NULL;
+    if (figure->panel_count == 1)
+        fl_frame_as_chosen(figure, panel);
+    else
+        fl_frame_points(panel);
 }

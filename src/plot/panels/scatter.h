@@ -50,9 +50,8 @@ const char *fl_level_name(fitline_figure *figure, const fl_scatter *scatter, siz
 /* From -0.5 to 0.5, evenly spread over any run of indexes. */
 double fl_jitter(int64_t index);
 
-/* Along a category, the colours of one level stand side by side. */
-double fl_category_place(const fl_scatter *scatter, size_t group);
-double fl_category_room(const fl_scatter *scatter);
+/* An end of the dash across a group's rows: `side` is -1 or 1. */
+double fl_category_edge(const fl_scatter *scatter, size_t group, int side);
 
 typedef enum { FL_OWN_VIEW, FL_FITTED_VIEW, FL_RESIDUAL_VIEW } fl_row_view_kind;
 
@@ -66,5 +65,7 @@ fl_panel *fl_add_class_panel(fitline_figure *figure, const fl_scatter *scatter, 
 
 /* Frames the points of the panel, but for the ranges that the figure's options give. */
 void fl_frame_as_chosen(const fitline_figure *figure, fl_panel *panel);
+/* A framed panel of the rows, with nothing fitted to them. */
+void fl_add_rows_panel(fitline_figure *figure, const fl_scatter *scatter);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "estimators/descent/load_samples.h"
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/sample.h"
 
 static void free_own_arena(void *objective) {
@@ -11,10 +11,10 @@ static void free_own_arena(void *objective) {
 }
 
 /* One row at random from each of FL_SAMPLE_ROWS equal stretches. */
-static void sample_rows(fl_search *search, fl_regression *regression) {
+static void sample_rows(fl_search_view *search, fl_regression *regression) {
     const fl_samples *rows = &regression->rows;
     size_t count = rows->all.count, columns = rows->all.columns, width = fl_row_width(rows);
-    double *cells = FL_NEW(&search->arena, double, FL_SAMPLE_ROWS *width);
+    double *cells = fl_vector(&search->arena, FL_SAMPLE_ROWS * width);
     double *buffer = FL_NEW(&search->arena, double, fl_block_buffer_size(rows));
     if (!cells || !buffer)
         return;
@@ -36,7 +36,7 @@ static void sample_rows(fl_search *search, fl_regression *regression) {
     regression->row_count = FL_SAMPLE_ROWS;
 }
 
-fitline_objective *fl_subsampled_objective(fl_search *search) {
+fitline_objective *fl_subsampled_objective(fl_search_view *search) {
     fitline_objective *copy = FL_NEW(&search->arena, fitline_objective, 1);
     fl_regression *regression = FL_NEW(&search->arena, fl_regression, 1);
     if (!copy || !regression)

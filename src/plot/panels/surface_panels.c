@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/digits.h"
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"
 #include "plot/scene/contour.h"
 #include "plot/scene/labels.h"
@@ -15,7 +15,7 @@ enum { SIDE = 161, SURFACE_STRIDE = 4, LEVELS = 10, FIELD_SIDE = 13 };
 static const double NARROWEST_MAP = 0.5, WIDEST_MAP = 2.5;
 
 typedef struct {
-    fl_search *search;
+    fl_search_view *search;
     fl_point *grid;
     double *sorted; /* the finite heights */
     size_t finite_count;
@@ -23,11 +23,11 @@ typedef struct {
     size_t level_count;
 } surface_grid;
 
-static fl_point place_on_surface(fl_search *search, const fitline_step *step) {
+static fl_point place_on_surface(fl_search_view *search, const fitline_step *step) {
     return (fl_point){step->point[0], step->point[1], fl_evaluate(&search->evaluator, step->point, NULL)};
 }
 
-static fl_point place_in_window(fl_search *search, double across, double up) {
+static fl_point place_in_window(fl_search_view *search, double across, double up) {
     double point[] = {fl_along(search->window[0], across), fl_along(search->window[1], up)};
     return place_on_surface(search, &(fitline_step){.point = point});
 }
@@ -111,7 +111,7 @@ static fl_layer *add_surface(surface_grid *heights, fl_panel *panel) {
     return surface;
 }
 
-static fl_panel *add_panel(fl_search *search, const char *title, bool is_3d) {
+static fl_panel *add_panel(fl_search_view *search, const char *title, bool is_3d) {
     const fitline_objective *objective = search->objective;
     fl_panel *panel = fl_add_panel(search->figure, title, fl_variable_title(search, 0),
                                    fl_variable_title(search, 1), objective->value_name);
@@ -122,7 +122,7 @@ static fl_panel *add_panel(fl_search *search, const char *title, bool is_3d) {
 }
 
 static void add_surface_panel(surface_grid *heights) {
-    fl_search *search = heights->search;
+    fl_search_view *search = heights->search;
     fl_panel *panel = add_panel(search, search->objective->finite_sum ? "Cost surface" : "Surface", true);
     fl_extent range = fl_height_range(search, heights->sorted, heights->finite_count);
     fl_extent with_floor = {fl_padded(range, FLOOR_DROP).low, fl_padded(range, 0.001).high};
@@ -138,7 +138,7 @@ static void add_surface_panel(surface_grid *heights) {
 /* Each arrow points as a step of gradient descent would, and is longer where the surface is steeper. */
 static void add_field(surface_grid *heights, fl_panel *panel) {
     enum { COUNT = FIELD_SIDE * FIELD_SIDE };
-    fl_search *search = heights->search;
+    fl_search_view *search = heights->search;
     fl_point places[COUNT];
     fl_point pulls[COUNT]; /* in shares of the panel; z is the length */
     double steepest = 0;
@@ -195,7 +195,7 @@ static void label_contours(surface_grid *heights, fl_panel *panel, const fl_laye
 }
 
 static void add_map_panel(surface_grid *heights) {
-    fl_search *search = heights->search;
+    fl_search_view *search = heights->search;
     fl_panel *panel = add_panel(search,
                                 fl_figure_format(search->figure, "Contours of %s%s",
                                                  search->objective->finite_sum ? "" : "the ",
@@ -217,10 +217,10 @@ static void add_map_panel(surface_grid *heights) {
         label_contours(heights, panel, field->next, last_contour->next);
 }
 
-void fl_add_surface_panels(fl_search *search) {
+void fl_add_surface_panels(fl_search_view *search) {
     surface_grid heights = {.search = search,
                             .grid = FL_NEW(&search->arena, fl_point, (size_t)SIDE * SIDE),
-                            .sorted = FL_NEW(&search->arena, double, (size_t)SIDE *SIDE)};
+                            .sorted = fl_vector(&search->arena, (size_t)SIDE * SIDE)};
     if (!heights.grid || !heights.sorted)
         return;
     evaluate_grid(&heights);

@@ -1,5 +1,5 @@
 /* Trajectories in any panel, and the panels that plot them against the step. */
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"
 #include <string.h>
 
@@ -10,7 +10,7 @@ static const double THICKEST = 2.6, THICKENING = 0.8;
 
 #define LOGARITHMIC_RATIO 100 /* values that span more than this factor get a logarithmic axis */
 
-const char *fl_variable_title(fl_search *search, size_t variable) {
+const char *fl_variable_title(fl_search_view *search, size_t variable) {
     const char *name = search->objective->names[variable];
     if (!search->objective->finite_sum)
         return name;
@@ -20,7 +20,7 @@ const char *fl_variable_title(fl_search *search, size_t variable) {
                             name);
 }
 
-size_t fl_steps_by(const fl_search *search, const fl_trajectory *trajectory, size_t frame) {
+size_t fl_steps_by(const fl_search_view *search, const fl_trajectory *trajectory, size_t frame) {
     if (frame == FL_STILL)
         return trajectory->count;
     size_t count = 1;
@@ -30,7 +30,7 @@ size_t fl_steps_by(const fl_search *search, const fl_trajectory *trajectory, siz
 }
 
 /* Makes a layer that has a point for each step show the steps taken, or only the last of them. */
-static void reveal(fl_search *search, const fl_trajectory *trajectory, fl_layer *layer, bool only_head) {
+static void reveal(fl_search_view *search, const fl_trajectory *trajectory, fl_layer *layer, bool only_head) {
     size_t added = layer->count;
     for (size_t i = 0; i <= search->figure->frame_count && added == trajectory->count; i++) {
         size_t frame = fl_nth_frame(search->figure, i);
@@ -40,14 +40,14 @@ static void reveal(fl_search *search, const fl_trajectory *trajectory, fl_layer 
     layer->count = added;
 }
 
-static fl_point place_in_history(fl_search *search, const fitline_step *step) {
+static fl_point place_in_history(fl_search_view *search, const fitline_step *step) {
     (void)search;
     return (fl_point){.x = (double)step->step, .y = step->value};
 }
 
 /* Once a diverging trajectory has left for good, its ever wider swings would only scribble across the window.
  */
-static size_t visible_steps(const fl_search *search, const fl_trajectory *trajectory) {
+static size_t visible_steps(const fl_search_view *search, const fl_trajectory *trajectory) {
     size_t count = trajectory->count;
     while (trajectory->has_diverged && count > 2 &&
            !fl_is_in_window(search, trajectory->steps[count - 2].point))
@@ -55,7 +55,7 @@ static size_t visible_steps(const fl_search *search, const fl_trajectory *trajec
     return count;
 }
 
-static void add_steps(fl_search *search, const fl_trajectory *trajectory, fl_layer *layer,
+static void add_steps(fl_search_view *search, const fl_trajectory *trajectory, fl_layer *layer,
                       fl_step_place *place) {
     size_t drawn = place == place_in_history ? trajectory->count : visible_steps(search, trajectory);
     for (size_t i = 0; i < trajectory->count; i++) {
@@ -70,20 +70,20 @@ static void add_steps(fl_search *search, const fl_trajectory *trajectory, fl_lay
     }
 }
 
-double fl_thickness(const fl_search *search, const fl_trajectory *trajectory) {
+double fl_thickness(const fl_search_view *search, const fl_trajectory *trajectory) {
     double last = (double)search->trajectory_count - 1;
     double above = last - (double)(trajectory - search->trajectories);
     return search->is_descent && last > 0 ? 1 + above * fmin(THICKENING, (THICKEST - 1) / last) : 1;
 }
 
-bool fl_only_probes(const fl_search *search) {
+bool fl_only_probes(const fl_search_view *search) {
     for (size_t t = 0; t < search->trajectory_count; t++)
         if (search->trajectories[t].probe == 0)
             return false;
     return search->trajectory_count > 0;
 }
 
-void fl_add_tried_points(fl_search *search, fl_panel *panel, fl_step_place *place) {
+void fl_add_tried_points(fl_search_view *search, fl_panel *panel, fl_step_place *place) {
     bool are_few = search->tried_count <= FEW_TRIED_POINTS;
     if (panel->is_3d && !are_few)
         return;
@@ -95,7 +95,7 @@ void fl_add_tried_points(fl_search *search, fl_panel *panel, fl_step_place *plac
                                      fl_show_number(step->value, 7).text));
 }
 
-static void add_probes_round(fl_search *search, const fl_trajectory *trajectory, const double *centre,
+static void add_probes_round(fl_search_view *search, const fl_trajectory *trajectory, const double *centre,
                              fl_layer *layer, fl_step_place *place) {
     int reach_up = search->objective->size > 1;
     for (int across = -1; across <= 1; across++)
@@ -107,7 +107,7 @@ static void add_probes_round(fl_search *search, const fl_trajectory *trajectory,
         }
 }
 
-void fl_add_probes(fl_search *search, fl_panel *panel, fl_step_place *place) {
+void fl_add_probes(fl_search_view *search, fl_panel *panel, fl_step_place *place) {
     fitline_figure *figure = search->figure;
     for (size_t t = 0; t < search->trajectory_count; t++) {
         const fl_trajectory *trajectory = &search->trajectories[t];
@@ -127,7 +127,7 @@ void fl_add_probes(fl_search *search, fl_panel *panel, fl_step_place *place) {
     }
 }
 
-void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *place) {
+void fl_add_trajectories(fl_search_view *search, fl_panel *panel, fl_step_place *place) {
     for (size_t t = 0; t < search->trajectory_count; t++) {
         const fl_trajectory *trajectory = &search->trajectories[t];
         fl_style style = trajectory->style;
@@ -146,7 +146,7 @@ void fl_add_trajectories(fl_search *search, fl_panel *panel, fl_step_place *plac
     }
 }
 
-void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
+void fl_add_optimum(fl_search_view *search, fl_panel *panel, fl_step_place *place) {
     if (search->figure->options.without_best)
         return;
     fl_style ring = {.colour = FL_INK, .symbol = FL_RING, .size = 8};
@@ -165,12 +165,12 @@ void fl_add_optimum(fl_search *search, fl_panel *panel, fl_step_place *place) {
     fl_add_point(fl_add_layer(search->figure, panel, FL_MARK_POINTS, name, style), place(search, &step));
 }
 
-static bool has_validation(const fl_search *search) {
+static bool has_validation(const fl_search_view *search) {
     return search->is_descent && search->objective->validate;
 }
 
 /* Dashed, beside the training cost of the same run, with a ring where it is lowest. */
-static void add_validation(fl_search *search, fl_panel *panel, const fl_trajectory *trajectory) {
+static void add_validation(fl_search_view *search, fl_panel *panel, const fl_trajectory *trajectory) {
     bool is_alone = search->trajectory_count == 1;
     fl_style style = {
         .colour = is_alone ? FL_GREEN : trajectory->style.colour, .width = 2, .is_dashed = true};
@@ -187,7 +187,7 @@ static void add_validation(fl_search *search, fl_panel *panel, const fl_trajecto
 }
 
 /* A trajectory that diverges leaves by the top if there are others, which it would otherwise flatten. */
-static fl_extent history_values(const fl_search *search) {
+static fl_extent history_values(const fl_search_view *search) {
     fl_extent all = FL_NO_EXTENT;
     fl_extent steady = FL_NO_EXTENT;
     for (size_t t = 0; t < search->trajectory_count; t++)
@@ -212,7 +212,7 @@ static fl_extent history_values(const fl_search *search) {
     return (fl_extent){fmax(all.low, steady.low - beyond), fmin(all.high, steady.high + beyond)};
 }
 
-static double least_positive_value(const fl_search *search) {
+static double least_positive_value(const fl_search_view *search) {
     double least = INFINITY;
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < search->trajectories[t].count; i++)
@@ -221,7 +221,7 @@ static double least_positive_value(const fl_search *search) {
     return least;
 }
 
-void fl_add_history_panel(fl_search *search) {
+void fl_add_history_panel(fl_search_view *search) {
     const char *value_name = search->objective->value_name;
     const char *title =
         fl_figure_format(search->figure, "%s against %s", search->objective->finite_sum ? "Cost" : "Value",
@@ -248,7 +248,7 @@ void fl_add_history_panel(fl_search *search) {
     fl_frame_axis(&panel->y, values);
 }
 
-void fl_add_coordinates_panel(fl_search *search) {
+void fl_add_coordinates_panel(fl_search_view *search) {
     const fitline_objective *objective = search->objective;
     fitline_figure *figure = search->figure;
     const fl_trajectory *trajectory = &search->trajectories[0];

@@ -1,5 +1,5 @@
 /* Finding the part of a function that is worth drawing. */
-#include "plot/panels/search.h"
+#include "plot/panels/search_view.h"
 
 enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200, FEW_TURNS = 6 };
 
@@ -14,7 +14,7 @@ enum { SCAN_POINTS = 201, DOMAIN_SIDE = 41, DOUBLINGS = 200, FEW_TURNS = 6 };
 #define WALL_HEIGHT 1.0 /* walls rise so far above the wells' rim, in units of their depth */
 #define HEADROOM 0.15   /* and so far above the trajectories */
 
-static size_t dimensions(const fl_search *search) {
+static size_t dimensions(const fl_search_view *search) {
     return search->objective->size;
 }
 
@@ -27,12 +27,12 @@ static fl_extent widened_to(fl_extent extent, double half) {
     return half > half_width(extent) ? (fl_extent){middle - half, middle + half} : extent;
 }
 
-static double distance(const fl_search *search, const double *a, const double *b) {
+static double distance(const fl_search_view *search, const double *a, const double *b) {
     return hypot(a[0] - b[0], dimensions(search) > 1 ? a[1] - b[1] : 0);
 }
 
 /* What the trajectories that do not diverge, and the optimum, span along an axis; empty if there are none. */
-static fl_extent steady_extent(const fl_search *search, size_t axis) {
+static fl_extent steady_extent(const fl_search_view *search, size_t axis) {
     fl_extent extent = FL_NO_EXTENT;
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < search->trajectories[t].count && !search->trajectories[t].has_diverged; i++)
@@ -42,7 +42,7 @@ static fl_extent steady_extent(const fl_search *search, size_t axis) {
     return extent;
 }
 
-static size_t steps_near_others(const fl_search *search, const fl_trajectory *trajectory) {
+static size_t steps_near_others(const fl_search_view *search, const fl_trajectory *trajectory) {
     size_t count = trajectory->count;
     for (size_t axis = 0; axis < dimensions(search); axis++) {
         fl_extent near = fl_padded(steady_extent(search, axis), DIVERGENT_AMONG_OTHERS);
@@ -54,7 +54,7 @@ static size_t steps_near_others(const fl_search *search, const fl_trajectory *tr
     return count;
 }
 
-static size_t steps_to_frame(const fl_search *search, const fl_trajectory *trajectory) {
+static size_t steps_to_frame(const fl_search_view *search, const fl_trajectory *trajectory) {
     if (!trajectory->has_diverged)
         return trajectory->count;
     if (isfinite(steady_extent(search, 0).low))
@@ -71,13 +71,13 @@ static size_t steps_to_frame(const fl_search *search, const fl_trajectory *traje
     return count;
 }
 
-static void hold_point(fl_search *search, const double *point) {
+static void hold_point(fl_search_view *search, const double *point) {
     for (size_t axis = 0; axis < dimensions(search); axis++)
         fl_extend(&search->window[axis], point[axis]);
 }
 
 /* Sets the window to hold the trajectories and the optima, and returns the extent of their values. */
-static fl_extent hold_trajectories(fl_search *search) {
+static fl_extent hold_trajectories(fl_search_view *search) {
     fl_extent values = FL_NO_EXTENT;
     search->window[0] = search->window[1] = FL_NO_EXTENT;
     const double *goal = search->optimum;
@@ -115,7 +115,7 @@ static fl_extent hold_trajectories(fl_search *search) {
 }
 
 /* The value on the line along `axis` through the optimum, or else through the middle of the window. */
-static double height_along(fl_search *search, size_t axis, double position) {
+static double height_along(fl_search_view *search, size_t axis, double position) {
     double point[2] = {0};
     for (size_t i = 0; i < dimensions(search); i++)
         point[i] = search->optimum ? search->optimum[i] : fl_along(search->window[i], 0.5);
@@ -124,7 +124,7 @@ static double height_along(fl_search *search, size_t axis, double position) {
 }
 
 /* How far along an axis the value has changed by `rise`; 0 if it never does. */
-static double reach_of(fl_search *search, size_t axis, double rise) {
+static double reach_of(fl_search_view *search, size_t axis, double rise) {
     double middle = search->optimum ? search->optimum[axis] : fl_along(search->window[axis], 0.5);
     double base = height_along(search, axis, middle);
     for (int power = -DOUBLINGS; power <= DOUBLINGS && rise > 0; power++) {
@@ -136,7 +136,7 @@ static double reach_of(fl_search *search, size_t axis, double rise) {
 }
 
 /* One wild guess must not stretch the other axis to match its cost, far beyond any value that it takes. */
-static double coefficient_reach(fl_search *search, size_t axis, fl_extent values) {
+static double coefficient_reach(fl_search_view *search, size_t axis, fl_extent values) {
     fl_extent window = search->window[axis];
     double reach = reach_of(search, axis, fmax(values.high - values.low, values.low)) / 4;
     double modest = fmax(2 * half_width(window), reach_of(search, axis, values.low) / 4);
@@ -144,7 +144,7 @@ static double coefficient_reach(fl_search *search, size_t axis, fl_extent values
 }
 
 /* Gives a width to an axis along which the trajectories hardly move. */
-static void widen_idle_axes(fl_search *search, fl_extent values) {
+static void widen_idle_axes(fl_search_view *search, fl_extent values) {
     double widest = 0;
     for (size_t axis = 0; axis < dimensions(search); axis++)
         widest = fmax(widest, half_width(search->window[axis]));
@@ -163,7 +163,7 @@ static void widen_idle_axes(fl_search *search, fl_extent values) {
 }
 
 /* The peaks and troughs along an axis. A reversal that could be rounding does not count. */
-static int count_turning_points(fl_search *search, size_t axis, fl_extent extent, fl_extent *where) {
+static int count_turning_points(fl_search_view *search, size_t axis, fl_extent extent, fl_extent *where) {
     int turns = 0;
     int direction = 0;
     double last = NAN;
@@ -184,7 +184,7 @@ static int count_turning_points(fl_search *search, size_t axis, fl_extent extent
 }
 
 /* A path that leaps over many periods would show only a blur, so the view closes in on the optimum. */
-static void zoom_to_optimum(fl_search *search, size_t axis) {
+static void zoom_to_optimum(fl_search_view *search, size_t axis) {
     int most = dimensions(search) == 1 ? 40 : 16;
     fl_extent turning = FL_NO_EXTENT;
     if (!search->optimum || count_turning_points(search, axis, search->window[axis], &turning) <= most)
@@ -199,7 +199,7 @@ static void zoom_to_optimum(fl_search *search, size_t axis) {
 }
 
 /* Widens an axis to a few periods of a function that keeps turning, or else to the turns that are near. */
-static void include_turning_points(fl_search *search, size_t axis) {
+static void include_turning_points(fl_search_view *search, size_t axis) {
     fl_extent start = search->window[axis];
     double near = 3 * half_width(start);
     if (dimensions(search) == 1)
@@ -223,7 +223,7 @@ static void include_turning_points(fl_search *search, size_t axis) {
     }
 }
 
-static fl_extent values_over(fl_search *search, fl_extent extent) {
+static fl_extent values_over(fl_search_view *search, fl_extent extent) {
     fl_extent values = FL_NO_EXTENT;
     for (int i = 0; i < SCAN_POINTS; i++)
         fl_extend(&values, height_along(search, 0, fl_along(extent, i / (SCAN_POINTS - 1.0))));
@@ -232,7 +232,7 @@ static fl_extent values_over(fl_search *search, fl_extent extent) {
 
 /* A curve with a few wells is drawn only as far up its walls as leaves the wells easy to see. Returns whether
  * it is such a curve. */
-static bool frame_wells(fl_search *search, fl_extent held) {
+static bool frame_wells(fl_search_view *search, fl_extent held) {
     fl_extent wells = FL_NO_EXTENT;
     int turns = count_turning_points(search, 0, search->window[0], &wells);
     fl_extent shown = fl_padded(values_over(search, wells), WALL_HEIGHT);
@@ -254,7 +254,7 @@ static bool frame_wells(fl_search *search, fl_extent held) {
 }
 
 /* On equal scales, gradients are seen to cross the contours at right angles. */
-static void equalise_scales(fl_search *search) {
+static void equalise_scales(fl_search_view *search) {
     double across = half_width(search->window[0]), up = half_width(search->window[1]) * MAP_SHAPE;
     double widest = fmax(across, up);
     if (widest > MOST_STRETCH * fmin(across, up) && !search->is_standardized)
@@ -263,7 +263,7 @@ static void equalise_scales(fl_search *search) {
     search->window[1] = widened_to(search->window[1], widest / MAP_SHAPE);
 }
 
-static void trim_to_domain(fl_search *search) {
+static void trim_to_domain(fl_search_view *search) {
     fl_extent finite[] = {FL_NO_EXTENT, FL_NO_EXTENT};
     int rows = dimensions(search) == 2 ? DOMAIN_SIDE : 1;
     for (int row = 0; row < rows; row++)
@@ -283,7 +283,7 @@ static void trim_to_domain(fl_search *search) {
     }
 }
 
-static void find_automatically(fl_search *search) {
+static void find_automatically(fl_search_view *search) {
     fl_extent values = hold_trajectories(search);
     widen_idle_axes(search, values);
     bool is_bowl = search->objective->is_quadratic || search->objective->finite_sum;
@@ -300,7 +300,7 @@ static void find_automatically(fl_search *search) {
         trim_to_domain(search);
 }
 
-void fl_find_window(fl_search *search) {
+void fl_find_window(fl_search_view *search) {
     if (!search->grid)
         find_automatically(search);
     for (size_t axis = 0; axis < dimensions(search); axis++) {
@@ -311,14 +311,14 @@ void fl_find_window(fl_search *search) {
     }
 }
 
-bool fl_is_in_window(const fl_search *search, const double *point) {
+bool fl_is_in_window(const fl_search_view *search, const double *point) {
     for (size_t axis = 0; axis < dimensions(search); axis++)
         if (!(point[axis] >= search->window[axis].low && point[axis] <= search->window[axis].high))
             return false;
     return true;
 }
 
-fl_extent fl_height_range(fl_search *search, const double *heights, size_t count) {
+fl_extent fl_height_range(fl_search_view *search, const double *heights, size_t count) {
     fl_extent held = FL_NO_EXTENT;
     for (size_t t = 0; t < search->trajectory_count; t++)
         for (size_t i = 0; i < (search->trajectories[t].has_diverged ? 1 : search->trajectories[t].count);

@@ -2,14 +2,17 @@
 
 #include "plot/scene/text_metrics.h"
 
-static const char *arena_text(const char *text) {
+const char *fl_canvas_format(fl_canvas *canvas, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = fl_arena_vformat(&canvas->arena, format, arguments);
+    va_end(arguments);
     return text ? text : "";
 }
 
 const char *fl_canvas_position(fl_canvas *canvas, double x, double y) {
-    return arena_text(fl_arena_format(&canvas->arena, "screen %s, %s",
-                                      fl_script_number(x / canvas->width).text,
-                                      fl_script_number(1 - y / canvas->height).text));
+    return fl_canvas_format(canvas, "screen %s, %s", fl_script_number(x / canvas->width).text,
+                            fl_script_number(1 - y / canvas->height).text);
 }
 
 double fl_unscaled_width(double room, fl_text_style how) {
@@ -22,7 +25,7 @@ void fl_canvas_write(fl_canvas *canvas, double x, double y, const char *text, do
         return;
     if (text[fl_bytes_within_pixels(text, fl_unscaled_width(room, how))]) {
         int kept = (int)fl_bytes_within_pixels(text, fl_unscaled_width(room, how) - FL_FONT_PIXELS);
-        text = arena_text(fl_arena_format(&canvas->arena, "%.*s…", kept, text));
+        text = fl_canvas_format(canvas, "%.*s…", kept, text);
     }
     fl_text_add(&canvas->script, "set label ");
     fl_script_add_string(&canvas->script, text, canvas->is_svg);
@@ -37,9 +40,9 @@ static unsigned colour_with_alpha(const fl_style *style) {
 }
 
 const char *fl_canvas_line_style(fl_canvas *canvas, const fl_style *style) {
-    return arena_text(fl_arena_format(&canvas->arena, "linecolor rgb '#%08x' linewidth %s dashtype %s",
-                                      colour_with_alpha(style), fl_script_number(style->width).text,
-                                      style->is_dashed ? "(9, 11)" : "solid"));
+    return fl_canvas_format(canvas, "linecolor rgb '#%08x' linewidth %s dashtype %s",
+                            colour_with_alpha(style), fl_script_number(style->width).text,
+                            style->is_dashed ? "(9, 11)" : "solid");
 }
 
 const char *fl_canvas_symbol_style(fl_canvas *canvas, const fl_style *style) {
@@ -50,10 +53,10 @@ const char *fl_canvas_symbol_style(fl_canvas *canvas, const fl_style *style) {
         [FL_CIRCLE] = {7, 1},    [FL_TRIANGLE] = {9, 1.25}, [FL_SQUARE] = {5, 0.9}, [FL_DIAMOND] = {13, 1.25},
         [FL_WEDGE] = {11, 1.25}, [FL_CROSS] = {2, 1},       [FL_RING] = {6, 1},
     };
-    return arena_text(fl_arena_format(
-        &canvas->arena, "linecolor rgb '#%08x' linewidth %s pointtype %d pointsize %s * pixel",
-        colour_with_alpha(style), style->symbol >= FL_CROSS ? "2" : "0.2", symbols[style->symbol].type,
-        fl_script_number(style->size * symbols[style->symbol].size).text));
+    return fl_canvas_format(canvas, "linecolor rgb '#%08x' linewidth %s pointtype %d pointsize %s * pixel",
+                            colour_with_alpha(style), style->symbol >= FL_CROSS ? "2" : "0.2",
+                            symbols[style->symbol].type,
+                            fl_script_number(style->size * symbols[style->symbol].size).text);
 }
 
 void fl_canvas_free(fl_canvas *canvas) {

@@ -33,6 +33,8 @@ typedef struct {
     int angle;  /* in degrees, anticlockwise */
 } fl_text_style;
 
+/* The text lasts as long as the canvas. Never NULL. */
+FL_PRINTF(2) const char *fl_canvas_format(fl_canvas *canvas, const char *format, ...);
 /* A position for `set label`, `set arrow` and `set object`. */
 const char *fl_canvas_position(fl_canvas *canvas, double x, double y);
 

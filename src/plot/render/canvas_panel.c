@@ -187,11 +187,6 @@ static fl_box set_3d_axes(fl_canvas *canvas, const fl_panel *panel, fl_box cell)
     return box;
 }
 
-static const char *clause(fl_canvas *canvas, const char *kind, const char *style) {
-    const char *text = fl_arena_format(&canvas->arena, "%s %s", kind, style);
-    return text ? text : "";
-}
-
 static void set_labels(fl_canvas *canvas, const fl_panel *panel, const fl_layer *layer) {
     fl_span shown = fl_shown_points(layer, canvas->frame);
     for (size_t i = shown.from; i < shown.to; i++) {
@@ -207,10 +202,10 @@ static void set_labels(fl_canvas *canvas, const fl_panel *panel, const fl_layer 
 }
 
 static void add_band(fl_canvas *canvas, fl_plot *plot, const fl_layer *layer) {
-    const char *fill =
-        fl_arena_format(&canvas->arena, "fillcolor rgb '#%06x' fillstyle transparent solid %s noborder",
-                        layer->style.colour, fl_script_number(1 - layer->style.transparency).text);
-    fl_plot_band(plot, layer, clause(canvas, "filledcurves", fill ? fill : ""));
+    fl_plot_band(
+        plot, layer,
+        fl_canvas_format(canvas, "filledcurves fillcolor rgb '#%06x' fillstyle transparent solid %s noborder",
+                         layer->style.colour, fl_script_number(1 - layer->style.transparency).text));
 }
 
 /* Ends the plot, and with it the labels and the axes, which a plot on top must not repeat. */
@@ -238,15 +233,14 @@ static void add_surface(fl_canvas *canvas, fl_plot *plot, const fl_layer *layer)
 static void add_layer(fl_canvas *canvas, fl_plot *plot, const fl_layer *layer) {
     const char *line = fl_canvas_line_style(canvas, &layer->style);
     if (layer->mark == FL_MARK_LINE || layer->mark == FL_MARK_PATH)
-        fl_plot_lines(plot, layer, clause(canvas, "lines", line));
+        fl_plot_lines(plot, layer, fl_canvas_format(canvas, "lines %s", line));
     if (layer->mark == FL_MARK_POINTS || layer->mark == FL_MARK_PATH)
-        fl_plot_points(plot, layer, clause(canvas, "points", fl_canvas_symbol_style(canvas, &layer->style)));
+        fl_plot_points(plot, layer,
+                       fl_canvas_format(canvas, "points %s", fl_canvas_symbol_style(canvas, &layer->style)));
     if (layer->mark == FL_MARK_ARROWS)
         fl_plot_arrows(plot, layer,
-                       clause(canvas,
-                              layer->style.is_backdrop ? "vectors head filled size screen 5 * across, 22"
-                                                       : "vectors head filled size screen 8 * across, 22",
-                              line));
+                       fl_canvas_format(canvas, "vectors head filled size screen %d * across, 22 %s",
+                                        layer->style.is_backdrop ? 5 : 8, line));
     if (layer->mark == FL_MARK_BAND)
         add_band(canvas, plot, layer);
     if (layer->mark == FL_MARK_LABELS)

@@ -22,8 +22,8 @@ static double write_paragraph(fl_canvas *canvas, double top, const char *text, f
         size_t size = fl_line_end(text, fl_bytes_within_pixels(text, fl_unscaled_width(room, how)));
         if (line == MOST_LINES)
             size = strlen(text);
-        const char *part = fl_arena_copy(&canvas->arena, text, size);
-        fl_canvas_write(canvas, canvas->width / 2, top + LINE * how.scale / 2, part ? part : "", room, how);
+        const char *part = fl_canvas_format(canvas, "%.*s", (int)size, text);
+        fl_canvas_write(canvas, canvas->width / 2, top + LINE * how.scale / 2, part, room, how);
         top += LINE * how.scale;
         text += size + (text[size] == ' ');
     }

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/calendar.h"
 #include "base/digits.h"
 
 #define MARGIN 0.05
-#define SECONDS_A_DAY 86400.0
 #define DAYS_A_MONTH 30.436875
 #define LAST_DATE 2.9e6 /* in days: the year 9909 */
 
@@ -156,7 +156,7 @@ static void add_logarithmic_ticks(fl_arena *arena, const fl_axis *axis, size_t w
 }
 
 static struct tm calendar_date(double days) {
-    time_t seconds = (time_t)llround(days * SECONDS_A_DAY);
+    time_t seconds = (time_t)llround(days * FL_SECONDS_PER_DAY);
     struct tm date = {0};
     gmtime_r(&seconds, &date);
     return date;
@@ -177,8 +177,8 @@ static void add_date_tick(fl_arena *arena, fl_ticks *ticks, double days, size_t 
 
 /* Of a month that is counted from the year 0, in days since 1970. */
 static double first_day_of(int month) {
-    const double mean_month = 365.2425 / 12;
-    double middle = floor((month - 1970 * 12 + 0.5) * mean_month);
+
+    double middle = floor((month - 1970 * 12 + 0.5) * DAYS_A_MONTH);
     return fl_start_of_month(middle);
 }
 
@@ -200,14 +200,14 @@ static void add_month_ticks(fl_arena *arena, const fl_axis *axis, double months,
 static void add_date_ticks(fl_arena *arena, const fl_axis *axis, size_t wanted, fl_ticks *ticks) {
     static const double strides[] = {1,     5,     15,    60,    300,    900,    3600,
                                      10800, 21600, 43200, 86400, 172800, 604800, 1209600};
-    double target = target_step(axis, wanted) * SECONDS_A_DAY;
+    double target = target_step(axis, wanted) * FL_SECONDS_PER_DAY;
     for (size_t i = 0; i < FL_COUNT(strides); i++) {
         if (strides[i] < target * 0.8)
             continue;
-        const char *form = strides[i] >= SECONDS_A_DAY ? "YYYY-MM-DD"
-                           : strides[i] >= 60          ? "YYYY-MM-DD HH:MM"
-                                                       : "YYYY-MM-DD HH:MM:SS";
-        double step = strides[i] / SECONDS_A_DAY;
+        const char *form = strides[i] >= FL_SECONDS_PER_DAY ? "YYYY-MM-DD"
+                           : strides[i] >= 60               ? "YYYY-MM-DD HH:MM"
+                                                            : "YYYY-MM-DD HH:MM:SS";
+        double step = strides[i] / FL_SECONDS_PER_DAY;
         double first = ceil(axis->low / step);
         for (int k = 0; (first + k) * step <= axis->high; k++)
             add_date_tick(arena, ticks, (first + k) * step, strlen(form));

@@ -14,7 +14,8 @@ enum {
     FL_SKY = 0x56b4e9,
     FL_INK = 0x222222,
     FL_SLATE = 0x5f6b76,
-    FL_SILVER = 0xa9b1b8
+    FL_SILVER = 0xa9b1b8,
+    FL_PALE_GREY = 0xc9ced3
 };
 
 /* So many series are easy to tell apart, by colour, symbol and dashes together. */
