@@ -2,7 +2,7 @@
  *
  * Every call that can fail returns a status and, if `error` is not NULL, explains the failure there.
  * A call that fails sets its `out` to NULL. Options may be NULL, which means the same as `{0}`.
- * Destroy functions accept NULL. Text is UTF-8. A figure that has no meaning is NaN.
+ * Destroy functions accept NULL. Text is UTF-8. A statistic that has no meaning is NaN.
  *
  * The library keeps no global state. A handle serves one thread at a time, except through a const
  * pointer, which threads may share. */

@@ -138,7 +138,7 @@ typedef struct {
     /* NULL: "gd". A stepper takes gd, sgd, adagrad, rmsprop and adam; fitline_minimize also takes lbfgs,
      * coordinate, neighbours and axes. */
     const char *method;
-    double rate;     /* a stepper needs one; for fitline_minimize, 0 means reach the minimum unaided */
+    double rate;     /* a stepper needs one; for fitline_minimize, 0 means an automatic step size */
     double momentum; /* for gd, sgd and rmsprop; for adam it is the first beta, and 0 means 0.9 */
     bool nesterov;
     bool maximize;

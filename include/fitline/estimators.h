@@ -19,7 +19,7 @@ typedef struct {
     bool one_se;             /* take the largest lambda within a standard error of the best */
     int folds;               /* 0: 10 */
     const char *fold_column; /* in place of `folds`: a column with a value for each fold */
-    uint64_t seed;           /* deals the rows to `folds` */
+    uint64_t seed;           /* assigns the rows to `folds` */
     const char *weights, *where;
     fitline_run run;
 } fitline_penalty_options;
@@ -61,7 +61,7 @@ typedef struct {
     const double *estimates; /* one for each coefficient */
 } fitline_path_point;
 
-/* A figure that the method does not have is NaN, or 0 if it is a count. */
+/* A statistic that the method does not have is NaN, or 0 if it is a count. */
 typedef struct fitline_estimate {
     const char *method; /* "ridge", "lasso", "elastic-net", "absolute", "quantile", "huber" or "curve" */
     bool converged;

@@ -9,7 +9,7 @@
 typedef struct fitline_figure fitline_figure; /* refers to nothing that it was built from */
 
 typedef struct {
-    double low, high; /* both 0: found unaided */
+    double low, high; /* both 0: found automatically */
 } fitline_range;
 
 typedef enum {

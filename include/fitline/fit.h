@@ -140,7 +140,7 @@ typedef struct {
     int64_t n_singletons;    /* rows left out with their levels, and so not counted in `n` */
     int64_t components;      /* into which the levels of the two largest factors fall; 0 with one factor */
     double r_squared_within;
-    bool stopped_short; /* the effects were not found to their tolerance, so no figure is exact */
+    bool stopped_short; /* the effects were not found to their tolerance, so no result is exact */
     /* Of instruments; zeros if there are none. The last two tests assume classical errors. */
     const fitline_first_stage *first_stage;
     size_t first_stage_count;

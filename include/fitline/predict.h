@@ -42,7 +42,7 @@ FITLINE_API fitline_status fitline_predict_stream(const fitline_model *model, fi
                                                   const fitline_writer *writer,
                                                   fitline_predict_counts *counts, fitline_error *error);
 
-/* Streams the same figures as CSV (FITLINE_TEXT) or JSON, in constant memory. */
+/* Streams the same numbers as CSV (FITLINE_TEXT) or JSON, in constant memory. */
 FITLINE_API fitline_status fitline_predict_write(const fitline_model *model, fitline_data *data,
                                                  const fitline_predict_options *options,
                                                  fitline_format format, const fitline_writer *writer,
@@ -60,7 +60,7 @@ typedef struct {
     double deviance_residual, pearson_residual; /* NaN unless the model has a family */
 } fitline_residual;
 
-/* The figures of fitline_residuals_write for one response. `residuals` has room for the summary's `n`. */
+/* The numbers of fitline_residuals_write for one response. `residuals` has room for the summary's `n`. */
 FITLINE_API fitline_status fitline_residuals(const fitline_model *model, size_t response, fitline_data *data,
                                              const fitline_run *run, fitline_residual *residuals,
                                              fitline_error *error);

@@ -60,7 +60,7 @@ typedef struct {
 
 typedef enum {
     FL_ASSURED,
-    FL_NEEDS_RESIDUALS,  /* the sums were rounded, and only the residual norms are in doubt */
+    FL_NEEDS_RESIDUALS,  /* the sums were rounded, and only the residual norms are inexact */
     FL_NEEDS_REFINEMENT, /* some columns nearly cancel */
     FL_NEEDS_EXACT_SUMS  /* a shift is far larger than the rows that count */
 } fl_assurance;

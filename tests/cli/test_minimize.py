@@ -75,7 +75,7 @@ def test_a_fixed_count_of_steps_is_stopped_unless_it_runs_away(
         ("sin(x) + cos(y)", "0,1", [-math.pi / 2, math.pi]),
     ],
 )
-def test_it_reaches_the_nearest_minimum_unaided(fitline, expression, start, point):
+def test_it_reaches_the_nearest_minimum_with_no_rate(fitline, expression, start, point):
     result = fitline.json("minimize", expression, "--start", start)
     assert result["status"] == "converged"
     assert result["point"] == approx(point, rel=1e-6, abs=0)
@@ -276,6 +276,6 @@ def test_a_saddle_has_no_stable_rate(fitline):
     assert result["stable_rate"] is None
 
 
-def test_an_unaided_search_stays_among_the_nearby_minima(fitline):
+def test_a_search_with_no_rate_stays_among_the_nearby_minima(fitline):
     minima = fitline.json("minimize", "cos(x) + cos(y)", "--starts", 200, "--seed", 1)["minima"]
     assert max(abs(value) for minimum in minima for value in minimum["point"]) < 10

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { MOST_JOBS = 100, JOB_PATH_BYTES = 256, JOB_TABLE_ROWS = 24, JOB_TABLE_COLUMNS = 7 };
+enum { MOST_JOBS = 128, JOB_PATH_BYTES = 256, JOB_TABLE_ROWS = 24, JOB_TABLE_COLUMNS = 7 };
 
 typedef struct {
     char text[JOB_PATH_BYTES];

@@ -88,7 +88,7 @@ JOB(drawn_function) {
     return write_figure(s, FITLINE_PICTURE_JSON, error);
 }
 
-JOB(unaided_descent) {
+JOB(automatic_step_size) {
     FL_TRY(open_cost(s, FITLINE_SSE, error));
     return descend(s, (fitline_descent_options){0}, error);
 }
@@ -96,6 +96,14 @@ JOB(unaided_descent) {
 JOB(absolute_cost) {
     FL_TRY(open_cost(s, FITLINE_MAE, error));
     return descend(s, (fitline_descent_options){0}, error);
+}
+
+JOB(log_loss) {
+    FL_TRY(open_table(s, error));
+    fitline_cost_options cost = {.cost = FITLINE_LOG_LOSS, .validation = s->data, .run = s->run};
+    FL_TRY(fitline_objective_from_data("I(w > 1) ~ x + Z", s->data, &cost, &s->objective, error));
+    FL_TRY(descend(s, (fitline_descent_options){.rule.rate = 0.1, .fixed_steps = true, .steps = 2}, error));
+    return fitline_descent_model(s->descent, &s->model, error);
 }
 
 JOB(several_starts) {

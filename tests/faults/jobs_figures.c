@@ -27,6 +27,7 @@ JOB(drawn_fit) {
     FL_TRY(draw_fit(s, error));
     FL_TRY(write_figure(s, FITLINE_PICTURE_TEXT, error));
     job_path path = job_output(s, "fit.svg");
+    FL_TRY(fitline_picture_format_of(path.text, &(fitline_picture_format){0}, error));
     return job_saved(s, &path, fitline_figure_save(s->figure, path.text, &s->drawing, error));
 }
 
@@ -35,10 +36,26 @@ JOB(drawn_steps) {
     return draw_fit(s, error);
 }
 
-JOB(report) {
-    FL_TRY(fit(s, "y ~ x", (fitline_fit_options){0}, error));
+JOB(event_study) {
+    FL_TRY(fit(s, "y ~ i(firm, x)", (fitline_fit_options){0}, error));
+    return draw_fit(s, error);
+}
+
+static fitline_status save_report(job_state *s, const char *formula, fitline_fit_options given,
+                                  fitline_error *error) {
+    FL_TRY(fit(s, formula, given, error));
     job_path path = job_output(s, "report.html");
     fitline_figure_options options = {.run = s->run};
     return job_saved(s, &path,
                      fitline_report_save(s->model, s->data, path.text, &options, &s->drawing, error));
+}
+
+JOB(report) {
+    return save_report(s, "y ~ x", (fitline_fit_options){0}, error);
+}
+
+JOB(report_of_a_logistic_surface) {
+    fitline_fit_options options = {.method.family = "binomial",
+                                   .inference = {.effects = true, .ratios = true}};
+    return save_report(s, "I(w > 1) ~ x + Z", options, error);
 }

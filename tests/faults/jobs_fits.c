@@ -51,6 +51,7 @@ JOB(absorbed_factors_and_instruments) {
 JOB(absorbed_poisson_and_its_effects) {
     FL_TRY(fit_and_write(s, "abs(y) ~ x | firm + town", (fitline_fit_options){.method.family = "poisson"},
                          error));
+    FL_TRY(fitline_fixed_effects_write(s->model, &s->writer, error));
     job_path path = job_output(s, "effects.csv");
     return job_saved(s, &path, fitline_fixed_effects_save(s->model, path.text, error));
 }

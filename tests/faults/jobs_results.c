@@ -1,6 +1,6 @@
 #include "faults/steps.h"
 
-JOB(effects_and_their_figures) {
+JOB(marginal_and_partial_effects) {
     fitline_fit_options options = {
         .inference = {.effects = true, .anova = true, .anova_type = FITLINE_ANOVA_TYPE_3}};
     FL_TRY(fit_and_write(s, "y ~ poly(x, 2) * town + factor(w)", options, error));
@@ -33,4 +33,22 @@ JOB(models_side_by_side) {
     }
     FL_TRY(fitline_figure_of_models(models, FL_COUNT(models), &options, NULL, &s->figure, error));
     return write_figure(s, FITLINE_PICTURE_JSON, error);
+}
+
+JOB(closed_form) {
+    return fit_and_write(s, "y ~ x + Z", (fitline_fit_options){.inference.explain = true}, error);
+}
+
+JOB(scores_and_residuals_of_a_family) {
+    fitline_fit_options options = {.method.family = "poisson", .inference.clusters = {"firm"}};
+    FL_TRY(fit(s, "abs(y) ~ x", options, error));
+    fitline_score score;
+    FL_TRY(fitline_model_score(s->model, s->data, &s->run, &score, error));
+    FL_TRY(fitline_scores_write(&score, 1, FITLINE_TEXT, &s->writer, error));
+    return fitline_residuals_write(s->model, s->data, &s->run, &s->writer, error);
+}
+
+JOB(folds_from_a_column) {
+    fitline_fit_options options = {.method = {.name = "lasso", .fold_column = "firm"}};
+    return fit_and_write(s, "y ~ x + Z", options, error);
 }

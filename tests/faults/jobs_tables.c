@@ -56,6 +56,9 @@ JOB(columns) {
                                   {.name = "g", .type = FITLINE_STRING, .values = g},
                                   {.name = "y", .values = y}};
     FL_TRY(fitline_data_from_columns(all, FL_COUNT(all), FL_COUNT(y), &s->data, error));
+    uint64_t fingerprint;
+    FL_TRY(fitline_data_fingerprint(s->data, &s->run, &fingerprint, error));
+    job_note(s, &fingerprint, sizeof fingerprint);
     FL_TRY(fit(s, NULL, (fitline_fit_options){0}, error));
     double values[3 * FL_COUNT(y)];
     fitline_predict_options options = {.interval = FITLINE_PREDICTION, .run = s->run};
