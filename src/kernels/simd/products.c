@@ -18,7 +18,19 @@ typedef enum { PLAIN, EXACT, EXACT_WITH_LOWS } precision;
 
 typedef struct {
     size_t left, right, height, width;
+    bool is_diagonal; /* it starts on the diagonal, and skips the products below that */
 } tile;
+
+FL_INLINE size_t height_at(tile t, size_t j) {
+    return t.is_diagonal ? fl_min(t.height, j + 1) : t.height;
+}
+
+FL_INLINE size_t area_of(tile t) {
+    size_t area = 0;
+    for (size_t j = 0; j < t.width; j++)
+        area += height_at(t, j);
+    return area;
+}
 
 /* Lines of memory for a tile to prefetch, one in each turn of its loop. */
 typedef struct {
@@ -90,7 +102,7 @@ FL_INLINE void add_plain_tile(const fl_products *p, tile t, prefetch_slice *ahea
         for (size_t j = 0; j < t.width; j++) {
             reals b = load_once(right[j] + row);
             UNROLLED
-            for (size_t i = 0; i < t.height; i++)
+            for (size_t i = 0; i < height_at(t, j); i++)
                 sums[i][j] = multiply_add(a[i], b, sums[i][j]);
         }
     }
@@ -121,7 +133,7 @@ FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows, prefe
         UNROLLED
         for (size_t j = 0; j < t.width; j++) {
             UNROLLED
-            for (size_t i = 0; i < t.height; i++) {
+            for (size_t i = 0; i < height_at(t, j); i++) {
                 reals a = load(left.hi[t.left + i] + row);
                 reals b = load(right.hi[t.right + j] + row);
                 reals sum = fused(a, b, sums[i][j]);
@@ -148,7 +160,7 @@ FL_INLINE void add_exact_tile(const fl_products *p, tile t, bool has_lows, prefe
 
 FL_INLINE void add_tile(const fl_products *p, tile t, precision kind, size_t *credit) {
     prefetch_slice ahead[SLICES];
-    *credit += t.height * t.width * p->prefetch->count;
+    *credit += area_of(t) * p->prefetch->count;
     UNROLLED
     for (size_t i = 0; i < SLICES; i++)
         ahead[i] = take_prefetch(p, credit);
@@ -162,14 +174,18 @@ FL_INLINE void add_tile(const fl_products *p, tile t, precision kind, size_t *cr
 FL_INLINE void add_strip(const fl_products *p, size_t left, size_t height, size_t from, size_t to,
                          precision kind, size_t *credit) {
     size_t right = fl_max(from, left);
+    if (right == left && right + TILE_WIDTH <= to && height > 1) {
+        add_tile(p, (tile){left, right, fl_min(height, TILE_WIDTH), TILE_WIDTH, true}, kind, credit);
+        right += TILE_WIDTH;
+    }
     for (; right + TILE_WIDTH <= to; right += TILE_WIDTH)
-        add_tile(p, (tile){left, right, height, TILE_WIDTH}, kind, credit);
+        add_tile(p, (tile){left, right, height, TILE_WIDTH, false}, kind, credit);
     if (right + 3 == to)
-        add_tile(p, (tile){left, right, height, 3}, kind, credit);
+        add_tile(p, (tile){left, right, height, 3, false}, kind, credit);
     else if (right + 2 == to)
-        add_tile(p, (tile){left, right, height, 2}, kind, credit);
+        add_tile(p, (tile){left, right, height, 2, false}, kind, credit);
     else if (right + 1 == to)
-        add_tile(p, (tile){left, right, height, 1}, kind, credit);
+        add_tile(p, (tile){left, right, height, 1, false}, kind, credit);
 }
 
 FL_INLINE void add_all(const fl_products *p, precision kind) {
