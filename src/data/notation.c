@@ -14,15 +14,23 @@ void fl_count_clues(fl_clue_counts *counts, const fl_notation *given, fl_cell ce
                           reading.class != FL_CELL_BAD_NUMBER;
 }
 
-void fl_pool_clues(fl_clue_counts *table, const fl_clue_counts *column) {
-    for (size_t clue = 0; clue < FL_CLUES && column->quantities >= column->words; clue++)
-        table->clues[clue] += column->clues[clue];
-}
-
 /* The mark that more cells show, or 0. */
 static char shown_mark(const fl_clue_counts *counts) {
     size_t points = counts->clues[FL_SHOWS_POINT], commas = counts->clues[FL_SHOWS_COMMA];
     return (char)(commas > points ? ',' : points > 0 ? '.' : '\0');
+}
+
+void fl_pool_clues(fl_table_clues *table, const fl_clue_counts *column) {
+    if (column->quantities < column->words)
+        return;
+    table->shows_point |= shown_mark(column) == '.';
+    table->shows_comma |= shown_mark(column) == ',';
+    table->has_doubtful_comma |= column->clues[FL_DOUBTFUL_COMMA] > 0;
+}
+
+/* Columns that disagree say nothing of another. */
+static char agreed_mark(const fl_table_clues *table) {
+    return (char)(table->shows_point == table->shows_comma ? '\0' : table->shows_point ? '.' : ',');
 }
 
 /* Where no cell shows it. Between semicolons, 1,250 is a fraction unless it stands beside the likes of 950.
@@ -32,7 +40,7 @@ static char assumed_mark(const fl_clue_counts *column, const fl_table_clues *tab
         return '.';
     if (!table->is_complete || column->small_wholes > 0)
         return '\0';
-    return table->pooled.clues[FL_DOUBTFUL_COMMA] ? ',' : '.';
+    return table->has_doubtful_comma ? ',' : '.';
 }
 
 void fl_settle_notation(fl_notation *notation, const fl_clue_counts *column, const fl_table_clues *table) {
@@ -42,7 +50,7 @@ void fl_settle_notation(fl_notation *notation, const fl_clue_counts *column, con
     notation->is_order_final = notation->date_order != FITLINE_ORDER_DETECT || table->is_complete;
     if (notation->is_decimal_final)
         return;
-    char own = shown_mark(column), shown = (char)(own ? own : shown_mark(&table->pooled));
+    char own = shown_mark(column), shown = (char)(own ? own : agreed_mark(table));
     /* A mark that was borrowed from the first rows stands, since rows may have been read by it. */
     if (own || !notation->decimal || notation->doubts_commas) {
         notation->decimal = (char)(shown ? shown : assumed_mark(column, table));

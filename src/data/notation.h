@@ -14,14 +14,14 @@ typedef struct {
 /* `given` is what the user said. */
 void fl_count_clues(fl_clue_counts *counts, const fl_notation *given, fl_cell cell);
 
-/* Adds what a column says of the decimal mark to what its table says, unless the column is text. */
-void fl_pool_clues(fl_clue_counts *table, const fl_clue_counts *column);
-
 typedef struct {
-    fl_clue_counts pooled;
-    bool is_complete;    /* every row was counted */
+    bool shows_point, shows_comma, has_doubtful_comma; /* in some column */
+    bool is_complete;                                  /* every row was counted */
     bool has_semicolons; /* between its fields, as where the decimal mark is a comma */
 } fl_table_clues;
+
+/* Adds what a column says of the decimal mark to what its table says, unless the column is text. */
+void fl_pool_clues(fl_table_clues *table, const fl_clue_counts *column);
 
 /* Settles what the notation leaves open, as far as the counts allow. */
 void fl_settle_notation(fl_notation *notation, const fl_clue_counts *column, const fl_table_clues *table);

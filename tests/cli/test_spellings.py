@@ -93,6 +93,12 @@ def test_a_doubt_far_down_is_settled_by_an_unused_column_further_down(fitline):
     )
 
 
+def test_columns_that_disagree_on_the_decimal_mark_do_not_settle_another(fitline):
+    rows = "x;y;price;share\n" + "535;19,5;$3.70;1.5%\n1.922;21,25;$4.10;7.8%\n2.938;9,5;$5.00;2.5%\n" * 2
+    assert "--decimal" in fitline.error("fit", "y ~ x", fitline.write("mixed.csv", rows))
+    assert fit(fitline, rows, "--decimal", ",") == fit(fitline, rows.replace(".", ""))
+
+
 def test_a_file_takes_the_order_of_dates_from_the_others(fitline):
     early, late = table(["03/01/2024", "04/02/2024"]), table(["13/01/2024", "05/02/2024"])
     files = [fitline.write("early.csv", early), fitline.write("late.csv", late)]

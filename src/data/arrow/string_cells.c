@@ -55,7 +55,7 @@ void fl_guess_string_kinds(fl_batch_table *table) {
         if (fl_has_guessed_kind(&table->types[column]))
             sample_column(table, column,
                           (sampling){&table->given, &clues[column], NULL, MOST_SAMPLED_ROWS, FL_KIND_ROWS});
-        fl_pool_clues(&all.pooled, &clues[column]);
+        fl_pool_clues(&all, &clues[column]);
     }
     for (size_t column = 0; column < count; column++) {
         table->notations[column] = table->given;
@@ -152,7 +152,8 @@ fitline_status fl_count_string_codes(fl_string_reader *reader, const uint32_t *c
 
 void fl_add_string_counts(fl_string_reader *into, const fl_string_reader *from) {
     fl_type_counts_add(&into->type_counts, &from->type_counts, 0);
-    fl_pool_clues(&into->clues, &from->clues);
+    for (size_t clue = 0; clue < FL_CLUES; clue++)
+        into->clues.clues[clue] += from->clues.clues[clue];
 }
 
 /* Returns whether cells would now be read otherwise. */

@@ -28,7 +28,7 @@ static void count_rows(const survey *s, const fl_chunk *chunk, size_t row, size_
 static void settle(const survey *s, bool is_complete) {
     fl_table_clues table = {.is_complete = is_complete, .has_semicolons = s->dialect->delimiter == ';'};
     for (size_t field = s->first; field < s->end; field++)
-        fl_pool_clues(&table.pooled, &s->counts[field - s->first]);
+        fl_pool_clues(&table, &s->counts[field - s->first]);
     for (size_t field = s->first; field < s->end; field++) {
         fl_notation *notation = &s->dialect->notations[field];
         const fl_clue_counts *counts = &s->counts[field - s->first];
