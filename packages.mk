@@ -15,7 +15,8 @@ install uninstall: all $(BUILD)/plotly.min.js
 deb: all $(BUILD)/plotly.min.js
 	@tools/install-packages $(DEB_PACKAGES)
 	@rm -rf $(BUILD)/deb $(DIST)/*.deb
-	cpack --config $(BUILD)/CPackConfig.cmake
+	cpack --config $(BUILD)/CPackConfig.cmake \
+	    $(if $(DEBEMAIL),-D "CPACK_DEBIAN_PACKAGE_MAINTAINER=$(DEBFULLNAME) <$(DEBEMAIL)>")
 	@mkdir -p $(DIST) && mv $(BUILD)/deb/*.deb $(DIST)
 
 sdist:

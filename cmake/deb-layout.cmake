@@ -2,4 +2,7 @@
 set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 file(RENAME ${share}/doc/fitline/LICENSE ${share}/doc/fitline/copyright)
-execute_process(COMMAND gzip -9n ${share}/man/man1/fitline.1 COMMAND_ERROR_IS_FATAL ANY)
+file(RENAME ${share}/doc/fitline/CHANGELOG.md ${share}/doc/fitline/changelog)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/deb-lintian-overrides ${share}/lintian/overrides/fitline COPYONLY
+               NO_SOURCE_PERMISSIONS)
+execute_process(COMMAND gzip -9n ${share}/man/man1/fitline.1 ${share}/doc/fitline/changelog COMMAND_ERROR_IS_FATAL ANY)

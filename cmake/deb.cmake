@@ -16,4 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot, fonts-dejavu-core, tzdata")
 # Fonts for Hangul, and what the static library is linked with.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-nanum, libcctz-dev, libisal-dev, libjansson-dev, libutf8proc-dev, libzstd-dev")
+file(WRITE ${PROJECT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

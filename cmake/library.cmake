@@ -3,6 +3,9 @@ set(runtime_flags -lstdc++ -ldl -lm -pthread)
 set(dependencies PkgConfig::packages -lcctz ${runtime_flags})
 # What a program needs after the installed archive.
 set(static_flags ${packages_LDFLAGS} -lcctz ${runtime_flags})
+foreach(folder ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+  list(REMOVE_ITEM static_flags -L${folder})
+endforeach()
 
 add_library(fitline_internals INTERFACE)
 target_include_directories(fitline_internals INTERFACE include src)

@@ -76,7 +76,8 @@ def deb(user):
 def test_the_debian_package_holds_a_working_installation(user, deb):
     user.run("dpkg-deb", "--extract", deb, "root")
     user.check_command("root/usr/bin/fitline")
-    for name in ("man/man1/fitline.1.gz", "zsh/vendor-completions/_fitline", "doc/fitline/copyright"):
+    documents = ("doc/fitline/copyright", "doc/fitline/changelog.gz")
+    for name in ("man/man1/fitline.1.gz", "zsh/vendor-completions/_fitline", *documents):
         assert (user.folder / "root/usr/share" / name).exists()
 
 
