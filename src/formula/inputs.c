@@ -1,7 +1,6 @@
 /* Finds the columns that expressions name, and the fields that must be read for them. */
 #include <string.h>
 
-#include "base/unicode.h"
 #include "data/dates.h"
 #include "data/spellings.h"
 #include "formula/transforms.h"

@@ -1,7 +1,6 @@
 /* The algebra of model terms (Wilkinson and Rogers), with R's order and R's choice of contrasts. */
 #include <string.h>
 
-#include "base/unicode.h"
 #include "formula/transforms.h"
 
 enum { MOST_STEPS = 100 * FL_MAX_TERMS, MOST_OFFSETS = 20 };

@@ -4,6 +4,7 @@
 
 #include "base/vectors.h"
 #include "linalg/cholesky.h"
+#include "moments/centred.h"
 
 enum { ROWS, INCOMPLETE, LOG_WEIGHTS, FIRST_RESPONSE };
 enum { RESIDUAL_NORM, EXPLAINED_NORM, COEFFICIENTS };
@@ -41,11 +42,6 @@ fl_dd_array fl_plain_coefficients(const double *record, size_t columns, size_t r
     return (fl_dd_array){first, first + columns};
 }
 
-static void copy_words(fl_dd_array to, fl_dd_array from, size_t count) {
-    fl_copy(to.hi, from.hi, count);
-    fl_copy(to.lo, from.lo, count);
-}
-
 static fl_dd_array factor_row(const double *record, const fl_solution *solution, size_t j) {
     double *row =
         (double *)record + response_start(solution->column_count, solution->response_count) + j * (j + 1);
@@ -62,10 +58,10 @@ void fl_write_plain_fit(const fitline_model *model, double *record) {
         double *own = record + response_start(columns, r);
         own[RESIDUAL_NORM] = solution->responses[r].residual_norm;
         own[EXPLAINED_NORM] = solution->responses[r].explained_norm;
-        copy_words(fl_plain_coefficients(record, columns, r), solution->responses[r].coefficients, columns);
+        fl_dd_copy(fl_plain_coefficients(record, columns, r), solution->responses[r].coefficients, columns);
     }
     for (size_t j = 0; j < columns; j++)
-        copy_words(factor_row(record, solution, j),
+        fl_dd_copy(factor_row(record, solution, j),
                    fl_dd_from(solution->inverse_factor, j * solution->stride), j + 1);
 }
 
@@ -92,12 +88,12 @@ fitline_status fl_read_plain_fit(const double *record, const fl_design *design, 
         const double *own = record + response_start(columns, r);
         solution->responses[r].residual_norm = own[RESIDUAL_NORM];
         solution->responses[r].explained_norm = own[EXPLAINED_NORM];
-        copy_words(solution->responses[r].coefficients, fl_plain_coefficients(record, columns, r), columns);
+        fl_dd_copy(solution->responses[r].coefficients, fl_plain_coefficients(record, columns, r), columns);
     }
     for (size_t j = 0; j < columns; j++) {
         if (factor_row(record, solution, j).hi[j] == 0)
             return fl_fail(error, FITLINE_BAD_DATA, "a group's inverse factor is singular");
-        copy_words(fl_dd_from(solution->inverse_factor, j * solution->stride),
+        fl_dd_copy(fl_dd_from(solution->inverse_factor, j * solution->stride),
                    factor_row(record, solution, j), j + 1);
     }
     return FITLINE_OK;

@@ -1,7 +1,6 @@
 /* Models side by side, as a table: each estimate over its standard error, and then what describes each fit.
  */
 #include "base/spelling.h"
-#include "base/unicode.h"
 #include "output/comparison.h"
 #include "output/summary.h"
 #include "output/table.h"

@@ -5,7 +5,6 @@
 #include "base/vectors.h"
 #include "optimize/objectives/standardized.h"
 #include "optimize/result.h"
-#include "optimize/rules/methods.h"
 #include "output/number_text.h"
 #include "plot/panels/search_view.h"
 #include "plot/scene/colours.h"

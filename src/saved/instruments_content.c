@@ -1,4 +1,3 @@
-#include "base/vectors.h"
 #include "saved/absorbed_content.h"
 
 static json_t *rows_json(fl_dd_array rows, size_t count, size_t width) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "estimators/least_squares/least_squares.h"
-#include "estimators/table.h"
 #include "inference/summarize.h"
 #include "linalg/cholesky.h"
 #include "saved/absorbed_content.h"

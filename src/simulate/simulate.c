@@ -7,7 +7,6 @@
 #include "base/random.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
-#include "data/table.h"
 #include "fitline.h"
 #include "output/json_writer.h"
 #include "platform/parallel.h"

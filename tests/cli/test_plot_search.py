@@ -199,3 +199,15 @@ def test_rates_and_methods_are_compared_in_one_figure(fitline):
 )
 def test_a_comparison_that_cannot_be_read_is_refused_before_the_run(fitline, rivals):
     assert "--compare" in fitline.error(*HALVING, "--plot", "f.json", f"--compare={rivals}", status=2)
+
+
+def test_with_many_variables_the_ranges_are_of_the_step_and_the_value(fitline):
+    ranges = ["--plot-range", "2:6", "--plot-range", "0:9"]
+    drawn = figure(fitline, "minimize", "x^2 + y^2 + z^2", "--start", "1,2,3", "--rate", 0.3, *ranges)
+    variables, value = drawn["panels"]
+    assert [(axis["low"], axis["high"]) for axis in (variables["x"], value["x"], value["y"])] == [
+        (2, 6),
+        (2, 6),
+        (0, 9),
+    ]
+    assert value["y"]["scale"] == "linear"

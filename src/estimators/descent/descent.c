@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/digits.h"
 #include "inference/summarize.h"
 
 static fitline_status check(const fl_estimator *estimator, fitline_method_options *options,

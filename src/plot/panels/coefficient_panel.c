@@ -73,7 +73,7 @@ static fitline_status draw(fitline_figure *figure, const fl_comparison *c, fitli
     for (size_t column = 0; column < c->column_count; column++)
         add_series(figure, panel, c, &rows, column);
     fl_frame_points(panel);
-    fl_set_range(&panel->x, fl_chosen_range(figure, 0, (fl_extent){panel->x.low, panel->x.high}));
+    fl_apply_chosen_range(figure, 0, &panel->x);
     return FITLINE_OK;
 }
 

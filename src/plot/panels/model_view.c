@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/digits.h"
 #include "plot/scene/colours.h"
 
 static const char *const binary_levels[] = {"0", "1"};

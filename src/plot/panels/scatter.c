@@ -1,6 +1,5 @@
 #include "plot/panels/scatter.h"
 
-#include "base/digits.h"
 #include "plot/scene/colours.h"
 
 #define GOLDEN_RATIO 0.6180339887498949 /* its multiples spread evenly, so they serve as jitter */
@@ -154,7 +153,7 @@ void fl_frame_as_chosen(const fitline_figure *figure, fl_panel *panel) {
     fl_frame_points(panel);
     fl_axis *axes[] = {&panel->x, &panel->y, &panel->z};
     for (size_t i = 0; i < FL_COUNT(axes); i++)
-        fl_set_range(axes[i], fl_chosen_range(figure, i, (fl_extent){axes[i]->low, axes[i]->high}));
+        fl_apply_chosen_range(figure, i, axes[i]);
 }
 
 void fl_add_rows_panel(fitline_figure *figure, const fl_scatter *scatter) {

@@ -228,9 +228,12 @@ void fl_add_history_panel(fl_search_view *search) {
                          search->step_name ? search->step_name : "candidate");
     fl_panel *panel = fl_add_panel(search->figure, title, search->step_name ? search->step_name : "candidate",
                                    value_name, NULL);
-    fl_extent values = history_values(search);
+    bool takes_ranges = search->objective->size > 2; /* else they are those of the variables */
+    fitline_range chosen = search->figure->options.ranges[1];
+    bool has_chosen_values = takes_ranges && chosen.low < chosen.high;
+    fl_extent values = has_chosen_values ? (fl_extent){chosen.low, chosen.high} : history_values(search);
     panel->x.scale = FL_WHOLE;
-    if (values.low == 0 &&
+    if (values.low == 0 && !has_chosen_values &&
         values.high > LOGARITHMIC_RATIO * LOGARITHMIC_RATIO * least_positive_value(search)) {
         values.low = least_positive_value(search);
         fl_figure_note(search->figure, "Values of exactly 0 lie below the log scale.");
@@ -246,6 +249,10 @@ void fl_add_history_panel(fl_search_view *search) {
         add_validation(search, panel, &search->trajectories[t]);
     fl_frame_points(panel);
     fl_frame_axis(&panel->y, values);
+    if (takes_ranges) {
+        fl_apply_chosen_range(search->figure, 0, &panel->x);
+        fl_apply_chosen_range(search->figure, 1, &panel->y);
+    }
 }
 
 void fl_add_coordinates_panel(fl_search_view *search) {
@@ -268,6 +275,7 @@ void fl_add_coordinates_panel(fl_search_view *search) {
         reveal(search, trajectory, line, false);
     }
     fl_frame_points(panel);
+    fl_apply_chosen_range(figure, 0, &panel->x);
     if (count < objective->size)
         panel->title = fl_figure_format(figure, "%s: the first %zu of %zu", noun, count, objective->size);
 }

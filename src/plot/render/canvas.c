@@ -2,14 +2,6 @@
 
 #include "plot/scene/text_metrics.h"
 
-const char *fl_canvas_format(fl_canvas *canvas, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = fl_arena_vformat(&canvas->arena, format, arguments);
-    va_end(arguments);
-    return text ? text : "";
-}
-
 const char *fl_canvas_position(fl_canvas *canvas, double x, double y) {
     return fl_canvas_format(canvas, "screen %s, %s", fl_script_number(x / canvas->width).text,
                             fl_script_number(1 - y / canvas->height).text);

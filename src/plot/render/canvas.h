@@ -34,7 +34,7 @@ typedef struct {
 } fl_text_style;
 
 /* The text lasts as long as the canvas. Never NULL. */
-FL_PRINTF(2) const char *fl_canvas_format(fl_canvas *canvas, const char *format, ...);
+#define fl_canvas_format(canvas, ...) fl_format_in(&(canvas)->arena, __VA_ARGS__)
 /* A position for `set label`, `set arrow` and `set object`. */
 const char *fl_canvas_position(fl_canvas *canvas, double x, double y);
 

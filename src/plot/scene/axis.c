@@ -38,6 +38,10 @@ void fl_set_range(fl_axis *axis, fl_extent extent) {
     axis->high = extent.high;
 }
 
+void fl_apply_chosen_range(const fitline_figure *figure, size_t place, fl_axis *axis) {
+    fl_set_range(axis, fl_chosen_range(figure, place, (fl_extent){axis->low, axis->high}));
+}
+
 void fl_frame_axis(fl_axis *axis, fl_extent extent) {
     if (axis->scale == FL_CATEGORIES) {
         fl_set_range(axis, (fl_extent){-0.6, (double)axis->category_count - 0.4});

@@ -33,6 +33,8 @@ static inline double fl_along(fl_extent extent, double share) {
 /* The range that the figure's options give for an axis, or else `found`. */
 fl_extent fl_chosen_range(const fitline_figure *figure, size_t axis, fl_extent found);
 void fl_set_range(fl_axis *axis, fl_extent extent);
+/* Gives the axis the range that the options have in that place, if they have one. */
+void fl_apply_chosen_range(const fitline_figure *figure, size_t place, fl_axis *axis);
 /* Sets an axis to hold an extent, or each axis to hold every point of the panel, with a margin. */
 void fl_frame_axis(fl_axis *axis, fl_extent extent);
 void fl_frame_points(fl_panel *panel);

@@ -100,10 +100,10 @@ const char *fl_term_text(fl_arena *arena, const char *text, size_t columns) {
     return fl_figure_text(arena, bare, columns);
 }
 
-const char *fl_figure_format(fitline_figure *figure, const char *format, ...) {
+const char *fl_format_in(fl_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = fl_arena_vformat(&figure->arena, format, arguments);
+    const char *text = fl_arena_vformat(arena, format, arguments);
     va_end(arguments);
     return text ? text : "";
 }

@@ -132,7 +132,8 @@ const char *fl_figure_text(fl_arena *arena, const char *text, size_t columns);
 /* The same for a formula or a term, without the backquotes round its odd names. */
 const char *fl_term_text(fl_arena *arena, const char *text, size_t columns);
 /* For texts whose parts are printable already. Never NULL. */
-FL_PRINTF(2) const char *fl_figure_format(fitline_figure *figure, const char *format, ...);
+FL_PRINTF(2) const char *fl_format_in(fl_arena *arena, const char *format, ...);
+#define fl_figure_format(figure, ...) fl_format_in(&(figure)->arena, __VA_ARGS__)
 const char *fl_grouped_digits(fitline_figure *figure, int64_t count); /* "1,250" */
 void fl_figure_note(fitline_figure *figure, const char *note);
 
