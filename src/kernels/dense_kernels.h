@@ -31,8 +31,10 @@ struct fl_dense_kernels {
     void (*divide)(const double *a, const double *b, size_t count, double *out);
     void (*exp)(const double *values, size_t count, double *out); /* within two units of the last place */
 
-    /* These take a multiple of FL_QUANTISED_LANES rows. Rounding is towards zero. */
+    /* Rounds to the nearest. */
     void (*quantise)(const double *values, size_t rows, double scale, int16_t *out);
+    /* These take a multiple of FL_QUANTISED_LANES rows. The first prefetches the `next` column. */
+    void (*add_quantised)(float *sums, float factor, const int16_t *column, size_t rows, const int16_t *next);
     void (*quantised_dots)(const int16_t *columns, size_t rows, size_t count, const float *vector,
                            double *out);
 };

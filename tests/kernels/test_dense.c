@@ -25,6 +25,9 @@ static void check_arithmetic(const fl_dense_kernels *dense, uint64_t seed) {
     dense->quantise(a, COUNT, 40, quantised);
     dense->quantised_dots(quantised, COUNT, 1, singles, out);
     EXPECT_NEAR(out[0] - 40 * fl_dot(a, b, COUNT), 0, COUNT);
+    dense->add_quantised(singles, 0.5F, quantised, COUNT, quantised);
+    for (size_t i = 0; i < COUNT; i++)
+        EXPECT_NEAR(singles[i] - (b[i] + 20 * a[i]), 0, 0.26);
 }
 
 /* The values are small whole numbers, so every order of summing gives the same. */

@@ -1,4 +1,4 @@
-"""With far more terms than rows only the first are factored. Moments, which have all, are the reference."""
+"""Fits of many columns take short cuts. Moments, which hold all the products, are the reference."""
 
 import numpy as np
 import pandas as pd
@@ -50,3 +50,44 @@ def test_a_wide_fit_of_a_file_predicts_only_mixtures_of_its_rows_once_it_is_save
     model = fitline.load("model.json")
     assert model.predict(mixed) == approx(mixed.y.to_numpy(), rel=1e-9)
     assert np.isnan(model.predict(mixed.assign(x189=0.0))).all()
+
+
+def correlate(x):
+    return x + 30 * x[:, :1]
+
+
+def put(x, column):
+    return np.c_[column * np.ones(len(x)), x[:, 1:]]
+
+
+DESCENDED = {
+    "plain": (lambda x: x, {}),
+    "by columns": (np.asfortranarray, {"l1_ratio": 0.5}),
+    "no intercept": (lambda x: x + 0.1, {"fit_intercept": False}),
+    "positive": (lambda x: x, {"positive": True}),
+    "a constant": (lambda x: put(x, 3), {}),
+    "timestamps": (lambda x: put(x, 1.7e9 + x[:, 0]), {}),
+    "a huge column": (lambda x: put(x, 1e200 * x[:, 0]), {}),
+    "too correlated to descend": (correlate, {}),
+}
+
+
+@pytest.mark.parametrize("rows", [260, 700])
+@pytest.mark.parametrize(("change", "options"), DESCENDED.values(), ids=DESCENDED)
+def test_coordinate_descent_on_many_columns_ends_where_the_exact_moments_do(rows, change, options):
+    random = np.random.default_rng(rows)
+    x, weights = random.normal(size=(rows, 270)), random.uniform(size=rows).round(1)
+    y = x[:, :100] @ random.normal(size=100) + random.normal(size=rows)
+    options = {"alpha": 0.2, "l1_ratio": 1} | options
+    found = fitline.ElasticNet(**options).fit(change(x), y, weights)
+    exact = fitline.ElasticNet(**options).partial_fit(change(x), y, weights)
+    assert found.coef_ == approx(exact.coef_, rel=1e-10, abs=1e-10)
+    assert (found.coef_ == 0).tolist() == (exact.coef_ == 0).tolist()
+    assert found.intercept_ == approx(exact.intercept_, rel=1e-9)
+
+
+def test_a_lasso_of_many_columns_names_a_value_that_is_not_finite():
+    x = np.random.default_rng(0).normal(size=(400, 270))
+    x[5, 7] = np.inf
+    with pytest.raises(ValueError, match="row 5 and column 7"):
+        fitline.Lasso().fit(x, x[:, 0])

@@ -21,8 +21,6 @@ from . import _inputs, _parameters
 from ._inputs import Array, Data, Input, Matrix, doubles
 
 _ROUNDING_GAP = 1e-10
-# A wider fit keeps no moments, which would dwarf the model.
-_MOST_REMEMBERED_FEATURES = 512
 # A lock for each estimator that takes pieces. As an attribute it would stop pickling and copying.
 _LOCKS: "weakref.WeakKeyDictionary[MomentModel, threading.Lock]" = weakref.WeakKeyDictionary()
 
@@ -152,11 +150,13 @@ class MomentModel(LinearModel):
     _moments: bytes | None
     # The moments are of the training data and far larger than the model, so those of a plain fit stay behind.
     _pickles_moments = True
+    # A wider fit keeps no moments, which would dwarf the model.
+    _most_remembered_features = 512
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Fits these rows, and forgets any earlier ones. X is never changed."""
         data = self._read(X, y, sample_weight)
-        self._solve(data, keeps_moments=data.x.shape[1] <= _MOST_REMEMBERED_FEATURES)
+        self._solve(data, keeps_moments=data.x.shape[1] <= self._most_remembered_features)
         self._pickles_moments = False
         return self
 

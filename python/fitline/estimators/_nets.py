@@ -20,6 +20,9 @@ class ElasticNet(MomentModel):
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012
     path = staticmethod(enet_path)
 
+    # A wider fit is often found sooner than its moments are summed.
+    _most_remembered_features = 256
+
     def __init__(
         self,
         alpha: float = 1.0,

@@ -4,21 +4,11 @@
 #include "estimators/arrays/squares.h"
 #include "platform/resources.h"
 
-/* With many columns, a solution is often found from the rows sooner than their products are summed: by
- * descent, or while under one column in so many is active. */
-enum { FEWEST_SPARSE_COLUMNS = 640, COLUMNS_PER_ACTIVE = 6 };
+/* With many columns, coordinate descent on the rows often ends sooner than their products are summed. Far
+ * longer columns leave the cache, and their sweeps are slow. */
+enum { FEWEST_DESCENDED_COLUMNS = 256, MOST_DESCENDED_ROWS_PER_COLUMN = 24 };
 /* The products of targets with each other are of no use, so many targets are fitted a batch at a time. */
 enum { FEWEST_BATCHED_TARGETS = 64 };
-
-/* Each column whose gradient passes the penalty at the start may cost the descent as much as so many products
- * would. */
-static bool starts_sparse(const fl_problem *problem, double l1) {
-    enum { PRODUCTS_PER_VIOLATOR = 1400 };
-    size_t count = 0;
-    for (size_t j = 0; j < problem->size; j++)
-        count += fabs(problem->linear_term.hi[j]) * problem->unit > l1 * problem->penalty_factors[j];
-    return count * PRODUCTS_PER_VIOLATOR <= problem->size * problem->size;
-}
 
 static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_problem_source *source,
                                    size_t target, bool *is_solved, fitline_error *error) {
@@ -29,15 +19,13 @@ static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_proble
     fl_problem problem;
     fl_net net;
     FL_TRY(source->build(source, arena, &job->engine, target, FL_NO_FOLD, &problem, error));
-    if (!problem.gram.hi && !fl_job_is_wide(job))
-        problem.most_active = job->size / COLUMNS_PER_ACTIVE;
-    *is_solved = !problem.most_active || starts_sparse(&problem, lambda * fl_job_l1_ratio(job, 0));
+    *is_solved = !(problem.implicit && problem.needs_exact_sums);
     if (!*is_solved)
         return FITLINE_OK;
     FL_TRY(fl_net_create(arena, &job->engine, &problem, fl_job_l1_ratio(job, 0), &net, error));
     bool is_warm = options->start && fl_net_start_from(&net, options->start + target * job->size);
     FL_TRY((is_warm ? fl_net_solve : fl_net_reach)(&net, lambda, true, error));
-    *is_solved = !net.is_outgrown;
+    *is_solved = !net.is_unsolved;
     if (*is_solved)
         fl_job_record(job, &net, target, net.last_iterations);
     return FITLINE_OK;
@@ -126,6 +114,12 @@ static bool needs_moments_after_all(const fl_job *job) {
            fl_has_memory_for((double)(MATRICES * job->size * job->size * sizeof(fl_dd)));
 }
 
+static bool suits_descent(const fl_job *job) {
+    return !is_smooth(job) && fl_job_l1_ratio(job, 0) > 0 && job->size >= FEWEST_DESCENDED_COLUMNS &&
+           job->rows <= MOST_DESCENDED_ROWS_PER_COLUMN * job->size && job->targets == 1 &&
+           !job->options->keeps_moments && !job->is_exact && !fl_is_sparse(&job->data->x);
+}
+
 static fitline_status fit(fl_job *job, fitline_error *error) {
     const fitline_linear_options *options = job->options;
     FL_TRY(check_options(job, error));
@@ -142,9 +136,7 @@ static fitline_status fit(fl_job *job, fitline_error *error) {
     }
     if (fl_job_is_wide(job))
         return is_smooth(job) ? fl_fit_wide_squares(job, error) : fit_nets(job, NULL, &is_solved, error);
-    bool may_be_sparse = !is_smooth(job) && fl_job_l1_ratio(job, 0) > 0 && job->size >= FEWEST_SPARSE_COLUMNS;
-    if (may_be_sparse && job->targets == 1 && !options->keeps_moments && !job->is_exact &&
-        !fl_is_sparse(&job->data->x))
+    if (suits_descent(job))
         FL_TRY(fit_nets(job, NULL, &is_solved, error));
     fl_arena_free(&job->arena);
     if (is_solved)

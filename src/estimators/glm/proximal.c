@@ -141,7 +141,7 @@ static void build_step(const fl_proximal *p, fl_proximal_copy *c) {
                                         dense->dot(problem->gram.hi + j * problem->stride, c->net.point, size)
                                   : 0;
     problem->squares = c->unit + fabs(fl_dot(c->net.point, problem->linear_term.hi, size));
-    c->net.factored_l2 = NAN;
+    fl_net_forget_gram(&c->net);
 }
 
 static fitline_status solve_step(const fl_proximal *p, fl_proximal_copy *c, fitline_error *error) {

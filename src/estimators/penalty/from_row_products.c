@@ -173,6 +173,7 @@ fitline_status fl_source_of_row_products(fl_arena *arena, const fl_engine *engin
     for (size_t j = 0; j < size; j++)
         fl_clear(s->gram.hi + j * stride + size, stride - size);
     s->source.weight_root = of_rows->weight_root;
+    s->source.keeps_rows = true;
     s->source.scratch_size = count;
     s->source.build = build;
     s->source.mean_error = mean_error;

@@ -60,16 +60,14 @@ static column_statistics centre_column(const builder *p, const double *column, d
 static void standardize(const builder *p, size_t j) {
     fl_problem *problem = p->problem;
     const fl_engine *engine = p->engine;
-    size_t count = p->trained.count, padded = fl_round_up(count, FL_QUANTISED_LANES);
+    size_t count = p->trained.count;
     double *column = fl_matrix_column(&problem->x, j);
     column_statistics statistics = centre_column(p, fl_matrix_column(&p->s->all.x, j), column);
     fl_problem_describe(problem, &p->s->source, j, statistics.mean, statistics.deviation, 0);
     double scale = problem->deviations[j] > 0 ? statistics.unit / problem->deviations[j] : 0;
     engine->kernels->shift(column, problem->first_tested + problem->tested, scale, 0, column, NULL);
     problem->linear_term.hi[j] = engine->dense->dot(column, problem->y, count);
-    double step = problem->quantised_steps[j] =
-        engine->kernels->largest(column, count) / FL_QUANTISED_LARGEST;
-    engine->dense->quantise(column, padded, step > 0 ? 1 / step : 0, problem->quantised + j * padded);
+    fl_quantise(engine, column, count, &problem->quantised, j);
 }
 
 static fitline_status standardize_some(void *context, const fl_task *task, fitline_error *error) {
@@ -142,8 +140,7 @@ static fitline_status build(const fl_problem_source *source, fl_arena *arena, co
                                 error));
     problem->x.rows = p.trained.count;
     problem->y = fl_vector(arena, problem->x.stride);
-    problem->quantised = fl_arena_scratch(arena, source->size * problem->first_tested, sizeof(int16_t));
-    problem->quantised_steps = fl_vector(arena, source->size);
+    problem->quantised = fl_quantised_create(arena, p.trained.count, source->size);
     FL_TRY(fl_arena_status(arena, error));
     build_response(&p, fl_matrix_column(&s->all.y, response));
     return fl_engine_share(engine, standardize_some, &p, source->size, p.task_columns, error);

@@ -4,16 +4,18 @@
 #include "moments/precision.h"
 #include "platform/resources.h"
 
-/* Along a path, coordinate descent may stop at a gap that leaves about nine digits in the fit. */
-static const double DESCENT_GAP = 1e-18;
-/* On rows it may end the fit, while each check finds no more than a share of the gap before. With a ridge the
- * gap goes with the square of the error. */
-static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SLOWEST_ROW_DESCENT = 0.25;
-/* On a sparse matrix, where each digit has its cost, these leave ten digits in the fit, and eight on a path.
- */
-static const double SPARSE_NET_GAP = 1e-20, SPARSE_PATH_NET_GAP = 1e-16;
+/* The gaps that coordinate descent stops at. Those that end a fit leave ten digits or more, and those along a
+ * path eight or more. With a ridge the gap goes with the square of the error. */
+static const double LASSO_END_GAP = 1e-13, NET_END_GAP = 1e-22, SPARSE_NET_END_GAP = 1e-20;
+static const double NET_PATH_GAP = 1e-18, SPARSE_NET_PATH_GAP = 1e-16;
+/* These leave few signs for the active set to change. */
+static const double LASSO_SIGN_GAP = 1e-4, NET_SIGN_GAP = 1e-10, NEAR_REDUCTION = 1e-3;
+/* As in fl_descent_goal, for what the descent saves: a new factor of X'X; the way down to the penalty; the
+ * products of the active columns; and the products of them all, which are summed far faster. */
+static const double FACTOR_PATIENCE = 0.1, SIGN_PATIENCE = 0.4, ROW_PATIENCE = 1, GRAM_PATIENCE = 0.13;
+/* A smaller factor is made sooner than descent would end. */
+enum { FEWEST_DESCENDED = 192 };
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
-enum { SWEEPS_PER_CHECK = 4, ACTIVE_PER_SWEEP = 16, MOST_SIGN_SWEEPS = 16, COLUMNS_PER_TURN = 128 };
 
 /* Beyond this the factor of every column would take minutes. */
 enum { MOST_PRIMAL_COLUMNS = 8192 };
@@ -32,8 +34,6 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
                              double l1_ratio, fl_net *net, fitline_error *error) {
     size_t size = problem->size;
     size_t capacity = problem->gram.hi ? size : fl_min(size, problem->x.rows + 1);
-    if (problem->most_active)
-        capacity = fl_min(capacity, problem->most_active);
     *net = (fl_net){.arena = arena,
                     .engine = engine,
                     .problem = problem,
@@ -48,55 +48,38 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
     return fl_arena_status(arena, error);
 }
 
+void fl_net_forget_gram(fl_net *net) {
+    net->factored_l2 = NAN;
+    if (net->quantised_gram.steps)
+        fl_clear(net->quantised_gram.steps, net->problem->size);
+}
+
+static void start_from_zero(fl_net *net) {
+    fl_clear(net->point, net->problem->size);
+    net->factored_l2 = NAN;
+}
+
+static bool has_room_for_point(const fl_net *net) {
+    return net->problem->implicit || fl_net_count_active(net) <= net->factor.capacity;
+}
+
 bool fl_net_start_from(fl_net *net, const double *coefficients) {
     const fl_problem *problem = net->problem;
-    size_t count = 0;
     for (size_t j = 0; j < problem->size; j++) {
         double value = coefficients[j] * problem->deviations[j] / problem->unit;
         net->point[j] = isfinite(value) && fl_net_feasible_slope(net, value) > 0 ? value : 0;
-        count += net->point[j] != 0;
     }
     net->factored_l2 = NAN;
-    bool has_room = problem->sparse || count <= net->factor.capacity;
+    bool has_room = has_room_for_point(net);
     if (!has_room)
-        fl_clear(net->point, problem->size);
+        start_from_zero(net);
     return has_room;
 }
 
-/* Returns how many coefficients changed their signs. */
-static size_t sweep_coordinates(fl_net *net) {
-    const fl_problem *problem = net->problem;
-    size_t turned = 0;
-    for (size_t j = 0; j < problem->size; j++) {
-        const double *row = problem->gram.hi + j * problem->stride;
-        if (problem->norms[j] == 0)
-            continue;
-        double slope = net->slopes.hi[j] + row[j] * net->point[j];
-        double next = fl_net_shrink(net, j, slope) / (row[j] + fl_net_l2(net, j));
-        if (next == net->point[j])
-            continue;
-        net->engine->dense->add_scaled(net->slopes.hi, net->point[j] - next, row, problem->size);
-        turned += !(next * net->point[j] > 0);
-        net->point[j] = next;
-    }
-    return turned;
-}
-
-/* A new ridge needs a new factor. Coordinate descent gets as long as that would take to make it needless. */
-static fitline_status descend(fl_net *net, bool *is_solved, fitline_error *error) {
-    size_t active = 0;
-    for (size_t j = 0; j < net->problem->size; j++)
-        active += net->point[j] != 0;
-    for (size_t sweeps = 0; sweeps + SWEEPS_PER_CHECK <= active / ACTIVE_PER_SWEEP && !*is_solved;
-         sweeps += SWEEPS_PER_CHECK) {
-        for (int i = 0; i < SWEEPS_PER_CHECK; i++)
-            sweep_coordinates(net);
-        FL_TRY(fl_net_evaluate(net, error));
-        *is_solved = fl_net_gap(net) <= DESCENT_GAP;
-        net->is_slow_to_descend = !*is_solved;
-        net->factored_l2 = NAN;
-    }
-    return FITLINE_OK;
+static double end_gap(const fl_net *net) {
+    if (net->l2 == 0)
+        return LASSO_END_GAP;
+    return fl_problem_is_sparse(net->problem) ? SPARSE_NET_END_GAP : NET_END_GAP;
 }
 
 static void set_penalty(fl_net *net, double lambda) {
@@ -114,20 +97,36 @@ static fitline_status solve_dual_or_primal(fl_net *net, bool is_final, fitline_e
         return FITLINE_OK;
     reserve_active_set(net, size);
     FL_TRY(fl_arena_status(net->arena, error));
-    fl_clear(net->point, size);
-    net->factored_l2 = NAN;
+    start_from_zero(net);
     net->dual = NULL;
     net->is_primal = true;
     bool is_full = false;
     return fl_net_exchange(net, is_final, &is_full, error);
 }
 
-static fitline_status solve_sparse(fl_net *net, bool is_final, fitline_error *error) {
-    double enough = net->l2 > 0 ? SPARSE_NET_GAP : LASSO_END_GAP;
+static fitline_status solve_implicit(fl_net *net, bool is_final, fitline_error *error) {
+    fl_descent_goal goal = {.gap = end_gap(net), .patience = GRAM_PATIENCE, .columns = net->problem->size};
     if (!is_final)
-        enough = net->l2 > 0 ? SPARSE_PATH_NET_GAP : FL_GAP_TOLERANCE;
-    return (fl_net_is_nonsmooth(net) ? fl_net_solve_working_set : fl_net_solve_sparse_ridge)(net, enough,
-                                                                                             error);
+        goal.gap = net->l2 > 0 ? SPARSE_NET_PATH_GAP : FL_GAP_TOLERANCE;
+    if (!fl_net_is_nonsmooth(net))
+        return fl_net_solve_sparse_ridge(net, goal.gap, error);
+    FL_TRY(fl_net_descend(net, &goal, error));
+    net->is_unsolved = goal.reduction != 0;
+    return FITLINE_OK;
+}
+
+/* Along a path each new ridge needs a new factor, unless coordinate descent makes that needless. */
+static fitline_status descend_path(fl_net *net, bool *is_solved, fitline_error *error) {
+    size_t active = fl_net_count_active(net);
+    if (active < fl_max(FEWEST_DESCENDED, 2 * net->slowly_descended))
+        return FITLINE_OK;
+    fl_descent_goal goal = {.gap = NET_PATH_GAP, .patience = FACTOR_PATIENCE};
+    FL_TRY(fl_net_descend(net, &goal, error));
+    *is_solved = goal.reduction == 0;
+    net->slowly_descended = *is_solved ? 0 : active;
+    if (!*is_solved && !(goal.reduction < 1))
+        start_from_zero(net);
+    return FITLINE_OK;
 }
 
 static fitline_status solve_dense(fl_net *net, bool is_final, fitline_error *error) {
@@ -135,94 +134,60 @@ static fitline_status solve_dense(fl_net *net, bool is_final, fitline_error *err
     bool has_rows = !net->problem->gram.hi, is_solved = false;
     bool needs_dual = has_rows && l2 > 0 && !net->is_primal && (net->l1 == 0 || net->dual);
     net->is_precise = is_final && !has_rows;
-    if (net->dual && !needs_dual) { /* the ridge is gone, and its point has too many terms for the factor */
-        fl_clear(net->point, net->problem->size);
-        net->factored_l2 = NAN;
-    }
-    if (!has_rows && l2 > 0 && !is_final && !net->is_slow_to_descend)
-        FL_TRY(descend(net, &is_solved, error));
+    if (net->dual && !needs_dual) /* the ridge is gone, and its point has too many terms for the factor */
+        start_from_zero(net);
+    if (!has_rows && l2 > 0 && !is_final)
+        FL_TRY(descend_path(net, &is_solved, error));
+    if (!has_room_for_point(net) && l2 > 0) /* as coordinate descent may leave it */
+        needs_dual = true;
+    else if (!has_room_for_point(net))
+        start_from_zero(net);
     if (!is_solved && !needs_dual)
         FL_TRY(fl_net_exchange(net, is_final, &needs_dual, error));
-    net->is_outgrown = needs_dual && net->problem->most_active;
-    if (needs_dual && l2 > 0 && !net->is_outgrown)
-        FL_TRY(solve_dual_or_primal(net, is_final, error));
-    return FITLINE_OK;
+    return needs_dual && l2 > 0 ? solve_dual_or_primal(net, is_final, error) : FITLINE_OK;
 }
 
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
     set_penalty(net, lambda);
     int64_t earlier = net->iterations;
-    FL_TRY((net->problem->sparse ? solve_sparse : solve_dense)(net, is_final, error));
+    FL_TRY((net->problem->implicit ? solve_implicit : solve_dense)(net, is_final, error));
     net->gap = fl_net_gap(net);
     net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);
 }
 
-/* Where columns are not much correlated, a few sweeps from zero find the signs. If not, it stays at zero. */
-static bool find_signs(fl_net *net, double lambda) {
-    set_penalty(net, lambda);
-    fl_copy(net->slopes.hi, net->problem->linear_term.hi, net->problem->size);
-    net->factored_l2 = NAN;
-    for (int sweeps = 0; sweeps < MOST_SIGN_SWEEPS; sweeps++)
-        if (sweep_coordinates(net) <= net->problem->size / COLUMNS_PER_TURN)
-            return true;
-    fl_clear(net->point, net->problem->size);
-    return false;
-}
-
-/* Over the columns that were active, or had a slope past the penalty, at the last evaluation. */
-static void sweep_rows(fl_net *net) {
+/* Where columns are not much correlated, coordinate descent from zero ends a fit on rows, and finds the signs
+ * of one on moments. Where it does not come near, the point stays at zero. */
+static fitline_status descend_from_zero(fl_net *net, bool *is_near, bool *is_solved, fitline_error *error) {
     const fl_problem *problem = net->problem;
-    const fl_dense_kernels *dense = net->engine->dense;
-    for (size_t j = 0; j < problem->size; j++) {
-        if (net->point[j] == 0 && fl_net_feasible_slope(net, net->slopes.hi[j]) <= fl_net_l1(net, j))
-            continue;
-        const double *column = fl_matrix_column(&problem->x, j);
-        double squares = problem->norms[j] * problem->norms[j];
-        double slope = dense->dot(column, net->residuals, problem->x.rows) + squares * net->point[j];
-        double next = fl_net_shrink(net, j, slope) / (squares + fl_net_l2(net, j));
-        if (next != net->point[j])
-            dense->add_scaled(net->residuals, net->point[j] - next, column, problem->x.rows);
-        net->point[j] = next;
-    }
-}
-
-/* Long columns that are not much correlated need no factor at all. If the descent is slow, it stays at zero.
- */
-static fitline_status descend_rows(fl_net *net, double lambda, bool *is_solved, fitline_error *error) {
-    set_penalty(net, lambda);
-    FL_TRY(fl_net_evaluate(net, error));
-    net->gap = fl_net_gap(net);
-    double enough = net->l2 > 0 ? NET_END_GAP : LASSO_END_GAP;
-    for (double former = INFINITY; net->gap > enough && net->gap < SLOWEST_ROW_DESCENT * former;) {
-        former = net->iterations > 1 ? net->gap : INFINITY;
-        for (int i = 0; i < SWEEPS_PER_CHECK; i++)
-            sweep_rows(net);
-        FL_TRY(fl_net_evaluate(net, error));
-        FL_TRY(fl_engine_poll(net->engine, error));
-        net->gap = fl_net_gap(net);
-    }
-    net->last_iterations = net->iterations;
-    net->factored_l2 = NAN;
-    *is_solved = net->gap <= enough;
-    if (!*is_solved)
-        fl_clear(net->point, net->problem->size);
+    fl_descent_goal goal = {.gap = end_gap(net), .patience = ROW_PATIENCE};
+    if (problem->gram.hi)
+        goal =
+            (fl_descent_goal){.gap = net->l2 > 0 ? NET_SIGN_GAP : LASSO_SIGN_GAP, .patience = SIGN_PATIENCE};
+    else if (problem->x.rows < FEWEST_DESCENDED)
+        return FITLINE_OK;
+    FL_TRY(fl_net_descend(net, &goal, error));
+    *is_near = goal.reduction <= NEAR_REDUCTION && has_room_for_point(net);
+    *is_solved = goal.reduction == 0 && !problem->gram.hi;
+    if (!*is_near && !*is_solved)
+        start_from_zero(net);
     return FITLINE_OK;
 }
 
 fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_error *error) {
-    bool is_solved = false;
-    if (net->problem->most_active)
-        FL_TRY(descend_rows(net, lambda, &is_solved, error));
-    if (is_solved)
+    bool is_near = net->problem->implicit, is_solved = false;
+    set_penalty(net, lambda);
+    if (!is_near && net->l1 > 0)
+        FL_TRY(descend_from_zero(net, &is_near, &is_solved, error));
+    if (is_solved) {
+        net->gap = fl_net_gap(net);
+        net->last_iterations = net->iterations;
         return FITLINE_OK;
-    if (net->problem->sparse ||
-        (net->problem->gram.hi && lambda * net->l1_ratio > 0 && find_signs(net, lambda)))
-        return fl_net_solve(net, lambda, is_final, error);
+    }
     double first =
         net->l1_ratio > 0 ? fmin(fl_problem_lambda_max(net->problem) / net->l1_ratio, 0x1p1000) : 0;
     double next = first * WARM_START_RATIO, last = fmax(lambda / WARM_START_RATIO, first * LEAST_WARM_START);
-    while (next > last && !net->is_outgrown) {
+    while (next > last && !is_near) {
         FL_TRY(fl_net_solve(net, next, false, error));
         next *= WARM_START_RATIO;
     }

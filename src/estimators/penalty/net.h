@@ -35,8 +35,10 @@ typedef struct {
     double *imbalance, *step; /* for each place */
     const double **columns;
     fl_violator *violators;
-    bool is_outgrown; /* the set has passed the problem's `most_active`, and the point is no solution */
-    bool is_slow_to_descend;
+
+    fl_quantised quantised_gram; /* each column once coordinate descent needs it */
+    size_t slowly_descended;     /* so many columns were active when it last gave up along a path */
+    bool is_unsolved;            /* it gave up on a dense operator, which has no other method */
 
     struct fl_dual *dual; /* made once it is needed */
     bool is_primal;       /* the dual has fallen short, and the factor has room for every column */
@@ -47,6 +49,9 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
 
 /* Starts from these coefficients, in the user's units, if the factor has room for them. Returns whether. */
 bool fl_net_start_from(fl_net *net, const double *coefficients);
+
+/* After a change to the problem's X'X. */
+void fl_net_forget_gram(fl_net *net);
 
 /* Moves `point` to the minimum. `is_final` asks for every digit of the coefficients. */
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error);
@@ -90,21 +95,41 @@ static inline bool fl_net_is_nonsmooth(const fl_net *net) {
     return net->l1 > 0 || net->problem->is_positive;
 }
 
+static inline size_t fl_net_count_active(const fl_net *net) {
+    size_t count = 0;
+    for (size_t j = 0; j < net->problem->size; j++)
+        count += net->point[j] != 0;
+    return count;
+}
+
 /* optimality.c */
 fitline_status fl_net_evaluate(fl_net *net, fitline_error *error);
 /* The slope, net of the penalty, at a coefficient, if it has or is to take that sign. */
 double fl_net_imbalance(const fl_net *net, size_t column, double sign);
 /* By how much, beyond rounding, the column breaks its condition of optimality; 0 if it meets it. */
 double fl_net_excess(const fl_net *net, size_t column);
+double fl_net_worst_excess(const fl_net *net);
 double fl_net_gap(const fl_net *net);
 
 /* active_set.c. Stops early, with `is_full` set, if the set outgrows its factor. */
 fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error);
 
-/* sparse_ridge.c and working_set.c, for a sparse problem with no kink and with one. They stop at a gap of
- * `enough`, and leave the net evaluated. */
+/* sparse_ridge.c, for a sparse problem with no kink. It stops at a gap of `enough`, with the net evaluated.
+ */
 fitline_status fl_net_solve_sparse_ridge(fl_net *net, double enough, fitline_error *error);
-fitline_status fl_net_solve_working_set(fl_net *net, double enough, fitline_error *error);
+
+typedef struct {
+    double gap; /* to stop at */
+    /* The budget of a dense problem, in visits to a column, is `patience` times the square of `columns`, or
+     * of the active columns if they are more. That is how the cost of solving it exactly grows. */
+    double patience;
+    size_t columns;
+    double
+        reduction; /* a result, for those: 0 at the gap, or else the share of the worst excess that is left */
+} fl_descent_goal;
+
+/* working_set.c. It leaves the net evaluated. */
+fitline_status fl_net_descend(fl_net *net, fl_descent_goal *goal, fitline_error *error);
 
 /* dual.c, for rows and l2 > 0. */
 fitline_status fl_net_solve_dual(fl_net *net, fitline_error *error);

@@ -1,6 +1,6 @@
 /* The slopes at a point, and how far from the minimum they prove it to be. */
 #include "estimators/penalty/net.h"
-#include "estimators/penalty/sparse_problem.h"
+#include "estimators/penalty/operator_problem.h"
 
 enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 32 };
 static const double SLOPE_ROUNDING = 0x1p-49;
@@ -30,27 +30,28 @@ typedef struct {
     double unit, residual_sum; /* of the residuals' magnitudes */
 } screening;
 
-/* The quantised columns are a quarter of the bytes. Only a column that they cannot rule out is read in full.
- */
+/* Only a column that its quantised copy cannot rule out is read in full. */
 static fitline_status screen(void *context, const fl_task *task, fitline_error *error) {
     (void)error;
     const screening *s = context;
     const fl_net *net = s->net;
     const fl_problem *problem = net->problem;
     const fl_dense_kernels *dense = net->engine->dense;
-    size_t rows = problem->x.rows, padded = fl_round_up(rows, FL_QUANTISED_LANES);
+    const fl_quantised *q = &problem->quantised;
     size_t first = (size_t)task->index * s->task_columns,
            end = fl_min(first + s->task_columns, problem->size);
     double *slopes = net->slopes.hi;
-    dense->quantised_dots(problem->quantised + first * padded, padded, end - first, net->quantised_residuals,
-                          slopes + first);
     /* Each cell is off by under a step, and each addition in single precision by 2^-24 of the sum. */
-    double error_bound = s->residual_sum * (1 + FL_QUANTISED_LARGEST * 0x1p-24 * ((double)padded / 8 + 16));
+    double error_bound =
+        s->residual_sum * (1 + FL_QUANTISED_LARGEST * 0x1p-24 * ((double)q->length / 8 + 16));
     for (size_t j = first; j < end; j++) {
-        slopes[j] *= s->unit * problem->quantised_steps[j];
-        if (net->point[j] != 0 ||
-            fabs(slopes[j]) + error_bound * problem->quantised_steps[j] >= fl_net_l1(net, j))
-            slopes[j] = dense->dot(fl_matrix_column(&problem->x, j), net->residuals, rows);
+        if (net->point[j] == 0) {
+            dense->quantised_dots(fl_quantised_column(q, j), q->length, 1, net->quantised_residuals,
+                                  slopes + j);
+            slopes[j] *= s->unit * q->steps[j];
+        }
+        if (net->point[j] != 0 || fabs(slopes[j]) + error_bound * q->steps[j] >= fl_net_l1(net, j))
+            slopes[j] = dense->dot(fl_matrix_column(&problem->x, j), net->residuals, problem->x.rows);
     }
     return FITLINE_OK;
 }
@@ -79,11 +80,16 @@ fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
     if (net->dual) /* every column may then be active, and add its rounding to the residuals */
         net->noise *= fmax((double)problem->size / COLUMNS_PER_ROUNDING, 1);
     net->iterations++;
-    if (problem->sparse) {
+    if (fl_problem_is_sparse(problem))
         net->noise =
-            fmax(net->noise, fmax(problem->sparse->tolerance, LONG_SUM_ROUNDING) * sqrt(problem->squares));
-        return fl_sparse_slopes(problem, net->point, net->slopes.hi, &net->squares, error);
+            fmax(net->noise, fmax(problem->implicit->tolerance, LONG_SUM_ROUNDING) * sqrt(problem->squares));
+    if (problem->implicit && !fl_problem_is_sparse(problem) && fl_net_count_active(net) == 0) {
+        fl_copy(net->slopes.hi, problem->linear_term.hi, problem->size);
+        net->squares = problem->squares;
+        return FITLINE_OK;
     }
+    if (problem->implicit)
+        return fl_operator_slopes(problem, net->point, net->slopes.hi, &net->squares, error);
     if (!problem->gram.hi)
         return evaluate_rows(net, error);
     evaluate_moments(net);
@@ -100,6 +106,13 @@ double fl_net_excess(const fl_net *net, size_t j) {
                            : fabs(fl_net_imbalance(net, j, copysign(1, b)));
     excess -= net->noise * net->problem->sizes[j];
     return excess <= 0 ? 0 : excess;
+}
+
+double fl_net_worst_excess(const fl_net *net) {
+    double worst = 0;
+    for (size_t j = 0; j < net->problem->size; j++)
+        worst = fl_larger(worst, fl_net_excess(net, j));
+    return worst;
 }
 
 /* Two dual points bound the gap. The residual itself gives at most the sum of excess^2 / 2 l2. With the ridge

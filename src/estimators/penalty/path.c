@@ -103,7 +103,8 @@ static fitline_status keep_solution(path_fit *f, const fl_net *net, double lambd
     fit->total_norm = sqrt(f->problem.squares) * f->problem.unit * source->weight_root;
     fit->statistics.lambda = lambda;
     fit->statistics.nonzero = restate(f, net->point, fit->coefficients);
-    bool is_short_of_digits = fl_net_needs_exact_sums(net) || !fl_keeps_digits(1, left, FL_FIT_DIGITS);
+    bool is_short_of_digits =
+        fl_net_needs_exact_sums(net) || !(source->keeps_rows || fl_keeps_digits(1, left, FL_FIT_DIGITS));
     f->job->needs_exact_sums |= is_short_of_digits && !source->is_exact;
     return fl_check_coefficients(solution, f->response, error);
 }

@@ -16,6 +16,20 @@ fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
                         .deviations = fl_vector(arena, size)};
 }
 
+fl_quantised fl_quantised_create(fl_arena *arena, size_t rows, size_t columns) {
+    size_t length = fl_round_up(rows, FL_QUANTISED_LANES);
+    return (fl_quantised){fl_arena_scratch(arena, columns, length * sizeof(int16_t)),
+                          fl_vector(arena, columns), length};
+}
+
+void fl_quantise(const fl_engine *engine, const double *values, size_t rows, const fl_quantised *out,
+                 size_t column) {
+    double step = out->steps[column] = engine->kernels->largest(values, rows) / FL_QUANTISED_LARGEST;
+    int16_t *cells = fl_quantised_column(out, column);
+    engine->dense->quantise(values, rows, step > 0 ? 1 / step : 0, cells);
+    memset(cells + rows, 0, (out->length - rows) * sizeof *cells);
+}
+
 void fl_problem_describe(fl_problem *problem, const fl_problem_source *source, size_t column, fl_dd mean,
                          double deviation, double size) {
     if (source->fits_constants && !source->has_intercept) {

@@ -3,14 +3,30 @@
  *     minimise |y - X b|^2 / 2 + sum over j of (l1 f_j |b_j| + l2 (f_j b_j)^2 / 2)
  *
  * The rows carry the roots of their shares of the weight, the columns of X have unit variance or are zero,
- * y is in `unit`s, and f holds the penalty factors. It is held as X'X, or, if there are more columns than
- * rows, as X itself, dense or sparse. */
+ * y is in `unit`s, and f holds the penalty factors. It is held as X'X, as X itself, or implicitly, as an
+ * operator on the caller's matrix. */
 #ifndef FL_ESTIMATORS_PENALTY_PROBLEM_H
 #define FL_ESTIMATORS_PENALTY_PROBLEM_H
 
 #include "linalg/matrix.h"
 
-typedef struct fl_sparse_problem fl_sparse_problem;
+typedef struct fl_operator_problem fl_operator_problem;
+
+/* Columns in 16 bits, each in multiples of its step. They are a quarter of the bytes to read. */
+typedef struct {
+    int16_t *cells;
+    double *steps;
+    size_t length; /* with the padding */
+} fl_quantised;
+
+/* Its steps are zeros. A failure is recorded in the arena. */
+fl_quantised fl_quantised_create(fl_arena *arena, size_t rows, size_t columns);
+void fl_quantise(const fl_engine *engine, const double *values, size_t rows, const fl_quantised *out,
+                 size_t column);
+
+static inline int16_t *fl_quantised_column(const fl_quantised *quantised, size_t column) {
+    return quantised->cells + column * quantised->length;
+}
 
 typedef struct {
     size_t size;
@@ -21,7 +37,6 @@ typedef struct {
     double *penalty_factors;
     bool is_positive;   /* b may not be negative */
     size_t most_rounds; /* of the solver at one penalty; 0: no limit */
-    size_t most_active; /* under rows, the solver gives up beyond so many columns; 0: no limit */
 
     /* Back to the user's units. The centres are those that were subtracted; the last is the response's. */
     fl_dd *centres;
@@ -36,11 +51,14 @@ typedef struct {
     fl_matrix x;
     double *y;
     size_t first_tested, tested; /* rows of a fold, which follow the padding of x and y */
-    int16_t *quantised;          /* each column in multiples of its step, to screen with */
-    double *quantised_steps;
 
-    fl_sparse_problem *sparse; /* NULL unless it stands in for both of those */
+    fl_operator_problem *implicit; /* NULL unless it stands in for both of those */
+    fl_quantised quantised;        /* X, if that is dense and not held as X'X */
 } fl_problem;
+
+static inline bool fl_problem_is_sparse(const fl_problem *problem) {
+    return problem->implicit && !problem->quantised.cells;
+}
 
 #define FL_NO_FOLD SIZE_MAX
 
@@ -49,6 +67,7 @@ typedef struct fl_problem_source fl_problem_source;
 struct fl_problem_source {
     size_t size, fold_count;
     bool has_intercept, is_standardized, is_wide, is_exact, is_positive;
+    bool keeps_rows;     /* so that mean_error loses no digits to rounded sums */
     bool fits_constants; /* with no intercept, a column's deviation is taken about 0, so that a constant may
                             stand in */
     size_t most_rounds;

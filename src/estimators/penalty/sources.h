@@ -37,16 +37,17 @@ fitline_status fl_source_of_row_products(fl_arena *arena, const fl_engine *engin
                                          fitline_error *error);
 
 typedef struct {
-    fitline_array x;       /* checked and canonical */
-    fitline_array columns; /* the same by columns; needed only by a penalty that has a kink */
+    fitline_array x;       /* if it is sparse, checked and canonical */
+    fitline_array columns; /* the same by columns; needed only if it is sparse and the penalty has a kink */
     fl_matrix y;
     const double *weights; /* may be NULL */
     const fitline_split *splits;
     double tolerance; /* a slope counts as 0 within this share of the norm of y */
-} fl_sparse_rows;
+} fl_lent_rows;
 
-fitline_status fl_source_of_sparse_rows(fl_arena *arena, fl_problem_source outline,
-                                        const fl_sparse_rows *rows, const fl_problem_source **out,
-                                        fitline_error *error);
+/* A dense matrix is for coordinate descent alone. Its problem has `needs_exact_sums` set, and is of no use,
+ * if a value is not finite or the products would lose digits. */
+fitline_status fl_source_of_operator(fl_arena *arena, fl_problem_source outline, const fl_lent_rows *rows,
+                                     const fl_problem_source **out, fitline_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Least squares and ridges on a sparse matrix, by conjugate gradients. They are started again from the true
  * slopes until the duality gap proves the point, or no longer falls. */
 #include "estimators/penalty/net.h"
-#include "estimators/penalty/sparse_problem.h"
+#include "estimators/penalty/operator_problem.h"
 #include "linalg/conjugate_gradients_single.h"
 
 enum { MOST_STEPS = 20000 };
@@ -15,7 +15,7 @@ typedef struct {
 
 static fitline_status multiply(void *context, const double *vector, double *out, fitline_error *error) {
     const ridge_system *s = context;
-    FL_TRY(fl_sparse_gram_times(s->net->problem, vector, out, error));
+    FL_TRY(fl_operator_gram_times(s->net->problem, vector, out, error));
     for (size_t j = 0; j < s->net->problem->size; j++)
         out[j] += s->ridges[j] * vector[j];
     return FITLINE_OK;
@@ -70,9 +70,7 @@ static fitline_status iterate(fl_net *net, fl_arena *arena, double enough, fitli
         fl_clear(net->point, size);
     for (double former = INFINITY;;) {
         FL_TRY(fl_net_evaluate(net, error));
-        double worst = 0;
-        for (size_t j = 0; j < size; j++)
-            worst = fl_larger(worst, fl_net_excess(net, j));
+        double worst = fl_net_worst_excess(net);
         if (fl_net_gap(net) <= enough || left == 0 || !(worst < former / 2))
             return FITLINE_OK;
         former = worst;

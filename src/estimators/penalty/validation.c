@@ -118,8 +118,8 @@ fitline_status fl_validate(fl_arena *arena, fl_validation *v, fitline_error *err
     fl_choose_lambda(v, folds);
     for (size_t i = 0; i < (folds + 2) * v->count; i++)
         v->errors[i] = v->errors[i] * v->whole->unit * v->whole->unit;
-    v->needs_exact_sums |=
-        !v->source->is_exact && !fl_keeps_digits(v->whole->squares, v->least, FL_VALIDATION_DIGITS);
+    v->needs_exact_sums |= !v->source->is_exact && !v->source->keeps_rows &&
+                           !fl_keeps_digits(v->whole->squares, v->least, FL_VALIDATION_DIGITS);
     return FITLINE_OK;
 }
 

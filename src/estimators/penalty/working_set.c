@@ -1,71 +1,114 @@
-/* A penalty with a kink, on a sparse matrix. Coordinate descent sweeps a working set: the columns that are
- * active, and as many again of those whose slopes most exceed their penalty. Every few sweeps, Anderson's
- * extrapolation jumps to where they are heading (Bertrand and Massias, 2021). */
+/* Coordinate descent sweeps a working set: the columns that are active, and as many again of those whose
+ * slopes are nearest to their penalty or most exceed it. Every few sweeps, Anderson's extrapolation jumps to
+ * where they are heading (Bertrand and Massias, 2021).
+ *
+ * Each round starts from the true slopes, and its sweeps follow only the change in them. So a dense matrix is
+ * read in 16 bits: what that gets wrong is a share of the change, and the next round corrects it. */
 #include "estimators/penalty/net.h"
-#include "estimators/penalty/sparse_problem.h"
+#include "estimators/penalty/operator_problem.h"
 #include "linalg/order.h"
 
-enum { FEWEST_ENTRANTS = 256, DEPTH = 6, MOST_SWEEPS = 100000, MOST_IDLE_ROUNDS = 10 };
-/* Once the moves are this share of the first ones, it is time to look at the other columns. */
-static const double SETTLED = 1e-3;
-static const double EXTRAPOLATION_RIDGE = 1e-10; /* the moves of successive sweeps are close to parallel */
-
-/* A weighted residual, less its mean if there is an intercept: values - shares * sum. */
-typedef struct {
-    double *values, sum;
-} centred_rows;
+enum { FEWEST_ENTRANTS = 256, FEWEST_BUDGETED = 64, DEPTH = 6, MOST_SWEEPS = 100000, MOST_IDLE_ROUNDS = 10 };
+/* A round ends once the moves are this share of its first ones; sooner if columns had to be left out. */
+static const double SETTLED = 2e-4, SETTLED_WHILE_GROWING = 0.1;
+static const double NEAR_PENALTY = 0.8; /* a slope of this share of it may pass it within a round */
+static const double TRIAL = 0.15, MOST_BUDGETS = 2; /* as shares of the budget */
+static const double EXTRAPOLATION_RIDGE = 1e-10;    /* the moves of successive sweeps are close to parallel */
 
 typedef struct {
     fl_net *net;
-    const fl_sparse_problem *p;
-    size_t *set, count, entries;
-    centred_rows residuals, change;
+    const fl_operator_problem *sparse; /* NULL unless the matrix is */
+    const fl_quantised *quantised;
+    size_t *set, count;
+    bool is_growing;
+    /* The change in the weighted residuals is `values` less the shares times `sum`. Of a dense matrix it is
+     * `singles` times `unit`, and under moments that is the change in the slopes. */
+    double *values, sum, unit;
+    float *singles;
     double *moves; /* of each of the last DEPTH sweeps, over the set */
-    double *excesses, *scratch;
+    double *scratch;
     fl_updatable_cholesky factor;
 } descent;
 
+static double nearness(const fl_net *net, size_t j) {
+    return fl_net_feasible_slope(net, net->slopes.hi[j]) - NEAR_PENALTY * fl_net_l1(net, j);
+}
+
 static void choose_set(descent *d) {
     const fl_net *net = d->net;
-    size_t size = net->problem->size, active = 0, violators = 0;
-    for (size_t j = 0; j < size; j++) {
-        active += net->point[j] != 0;
-        if (net->point[j] == 0 && fl_net_excess(net, j) > 0)
-            d->excesses[violators++] = fl_net_excess(net, j);
-    }
-    size_t most = fl_max(active, FEWEST_ENTRANTS);
+    const fl_problem *problem = net->problem;
+    size_t size = problem->size, candidates = 0;
+    for (size_t j = 0; j < size; j++)
+        if (net->point[j] == 0 && nearness(net, j) > 0)
+            d->moves[candidates++] = nearness(net, j);
+    /* A round of a dense operator costs as much as several sweeps of every column, so none is held back. */
+    bool takes_all = problem->implicit && !d->sparse;
+    size_t most = takes_all ? size : fl_max(fl_net_count_active(net), FEWEST_ENTRANTS);
+    takes_all &= candidates > size / 2;
     double least = 0;
-    if (violators > most)
+    if (candidates > most)
         least =
-            fl_quantile_of(d->excesses, violators, false, 1 - (double)most / (double)violators, d->scratch);
-    d->count = d->entries = 0;
+            fl_quantile_of(d->moves, candidates, false, 1 - (double)most / (double)candidates, d->scratch);
+    d->count = 0;
+    d->is_growing = false;
     for (size_t j = 0; j < size; j++) {
-        double excess = fl_net_excess(net, j);
-        if (net->point[j] == 0 && (excess == 0 || excess < least))
-            continue;
-        d->set[d->count++] = j;
-        d->entries += fl_line_start(d->p->columns, j + 1) - fl_line_start(d->p->columns, j);
+        if (net->point[j] != 0 || (takes_all && problem->norms[j] > 0) ||
+            (nearness(net, j) > 0 && nearness(net, j) >= least))
+            d->set[d->count++] = j;
+        else
+            d->is_growing |= nearness(net, j) > 0 && fl_net_excess(net, j) > 0;
+    }
+    for (const size_t *j = d->set; j < d->set + d->count && problem->gram.hi; j++)
+        if (d->quantised->steps[*j] == 0)
+            fl_quantise(net->engine, problem->gram.hi + *j * problem->stride, size, d->quantised, *j);
+}
+
+static double slope_at(const descent *d, size_t j) {
+    const fl_net *net = d->net;
+    double change = 0;
+    if (d->sparse) {
+        change = -d->sparse->centres[j] * d->sum;
+        fl_sparse_add_dots(d->sparse->columns, j, 1, d->values, &change);
+        change *= d->sparse->scales[j];
+    } else if (net->problem->gram.hi) {
+        change = d->singles[j] * d->unit;
+    } else {
+        const fl_quantised *q = d->quantised;
+        net->engine->dense->quantised_dots(fl_quantised_column(q, j), q->length, 1, d->singles, &change);
+        change *= q->steps[j] * d->unit;
+    }
+    return net->slopes.hi[j] + change;
+}
+
+/* Takes away the fit of so much more of the column at a place in the set. */
+static void subtract_column(descent *d, size_t place, double step) {
+    size_t j = d->set[place], next = d->set[fl_min(place + 1, d->count - 1)];
+    const fl_operator_problem *p = d->sparse;
+    const fl_quantised *q = d->quantised;
+    if (step != 0 && p) {
+        double factor = -step * p->scales[j], weighted = p->are_equal ? factor * p->shares[0] : factor;
+        fl_sparse_add_lines(p->columns, j, 1, &weighted, p->are_equal ? NULL : p->shares, d->values);
+        d->sum += factor * p->centres[j];
+    } else if (step != 0) {
+        d->net->engine->dense->add_quantised(d->singles, (float)(-step * q->steps[j] / d->unit),
+                                             fl_quantised_column(q, j), q->length,
+                                             fl_quantised_column(q, next));
     }
 }
 
-/* Takes away the fit of one more coefficient. */
-static void subtract_column(const fl_sparse_problem *p, size_t j, double coefficient, centred_rows *rows) {
-    double factor = -coefficient * p->scales[j], weighted = p->are_equal ? factor * p->shares[0] : factor;
-    fl_sparse_add_lines(p->columns, j, 1, &weighted, p->are_equal ? NULL : p->shares, rows->values);
-    rows->sum += factor * p->centres[j];
+static double squares_of(const fl_problem *problem, size_t j) {
+    return problem->gram.hi ? problem->gram.hi[j * (problem->stride + 1)]
+                            : problem->norms[j] * problem->norms[j];
 }
 
 static void sweep(descent *d, double *moves) {
     const fl_net *net = d->net;
-    const fl_sparse_problem *p = d->p;
     for (size_t k = 0; k < d->count; k++) {
         size_t j = d->set[k];
-        double product = -p->centres[j] * d->residuals.sum, squares = pow(net->problem->norms[j], 2);
-        fl_sparse_add_dots(p->columns, j, 1, d->residuals.values, &product);
-        double slope = product * p->scales[j] + squares * net->point[j];
-        double next = fl_net_shrink(net, j, slope) / (squares + fl_net_l2(net, j));
+        double squares = squares_of(net->problem, j), per_curvature = 1 / (squares + fl_net_l2(net, j));
+        double next = fl_net_shrink(net, j, slope_at(d, j) + squares * net->point[j]) * per_curvature;
         moves[k] = next - net->point[j];
-        subtract_column(p, j, moves[k], &d->residuals);
+        subtract_column(d, k, moves[k]);
         net->point[j] = next;
     }
 }
@@ -99,55 +142,56 @@ static void find_jump(descent *d) {
 /* Takes the jump if it lowers the objective. The change is summed itself, as the objective would hide it. */
 static void extrapolate(descent *d) {
     fl_net *net = d->net;
-    const fl_sparse_problem *p = d->p;
-    size_t rows = p->columns->rows;
     find_jump(d);
-    fl_clear(d->change.values, rows);
-    d->change.sum = 0;
-    double rise = 0;
+    double fall = 0;
     for (size_t k = 0; k < d->count; k++) {
         size_t j = d->set[k];
-        double b = net->point[j], step = d->scratch[k];
-        subtract_column(p, j, step, &d->change);
-        rise += step * (copysign(fl_net_l1(net, j), b) + fl_net_l2(net, j) * (b + step / 2));
+        double b = net->point[j], step = d->scratch[k], l2 = fl_net_l2(net, j);
+        if (step == 0)
+            continue;
+        double imbalance = slope_at(d, j) - copysign(fl_net_l1(net, j), b) - l2 * b;
+        fall += step * (imbalance - (squares_of(net->problem, j) + l2) * step / 2);
+        subtract_column(d, k, step);
     }
-    for (size_t row = 0; row < rows; row++)
-        if (p->shares[row] > 0)
-            rise += (d->residuals.values[row] + d->change.values[row] / 2) * d->change.values[row] /
-                    p->shares[row];
-    if (!(rise - (d->residuals.sum + d->change.sum / 2) * d->change.sum < 0))
-        return;
-    for (size_t k = 0; k < d->count; k++)
-        net->point[d->set[k]] += d->scratch[k];
-    net->engine->dense->add_scaled(d->residuals.values, 1, d->change.values, rows);
-    d->residuals.sum += d->change.sum;
+    for (size_t k = 0; k < d->count; k++) {
+        if (fall > 0)
+            net->point[d->set[k]] += d->scratch[k];
+        else
+            subtract_column(d, k, -d->scratch[k]);
+    }
 }
 
-/* For as long as a look at every column would take, unless the set settles first. Returns the sweeps. */
-static size_t descend_set(descent *d, size_t most_sweeps) {
-    const fl_sparse_problem *p = d->p;
-    d->residuals.sum = 0;
-    for (size_t row = 0; row < p->columns->rows; row++) {
-        d->residuals.values[row] = p->shares[row] > 0 ? p->shares[row] * p->residuals[row] : 0;
-        d->residuals.sum += p->has_intercept ? d->residuals.values[row] : 0;
-    }
-    size_t sweeps = 0, worth = fl_entry_count(p->columns) / (d->entries + p->columns->rows / DEPTH + 1);
+/* Returns how many sweeps it took. */
+static size_t descend_set(descent *d, double settled, size_t most_sweeps) {
+    if (d->sparse)
+        fl_clear(d->values, d->sparse->columns->rows);
+    else
+        memset(d->singles, 0, d->quantised->length * sizeof *d->singles);
+    d->sum = 0;
+    size_t sweeps = 0;
     for (double first = 0; sweeps < most_sweeps;) {
         double *moves = d->moves + sweeps % DEPTH * d->count;
         sweep(d, moves);
-        double largest = fl_largest(moves, d->count);
+        double largest = d->net->engine->kernels->largest(moves, d->count);
         first = sweeps++ ? first : largest;
-        if (largest <= SETTLED * first)
+        if (!(largest > settled * first))
             break;
         if (sweeps % DEPTH == 0)
             extrapolate(d);
-        if (sweeps % DEPTH == 0 && sweeps >= worth)
-            break;
     }
     return sweeps;
 }
 
-static fitline_status descend(descent *d, double enough, fitline_error *error) {
+/* As many sweeps as take about as long as a look at every column of a sparse matrix. */
+static size_t sweeps_per_look(const descent *d) {
+    const fitline_array *columns = d->sparse->columns;
+    size_t entries = 1;
+    for (const size_t *j = d->set; j < d->set + d->count; j++)
+        entries += fl_line_start(columns, *j + 1) - fl_line_start(columns, *j);
+    return (fl_entry_count(columns) + columns->rows) / entries;
+}
+
+static fitline_status descend_sparse(descent *d, double enough, fitline_error *error) {
     fl_net *net = d->net;
     size_t left = net->problem->most_rounds ? net->problem->most_rounds : MOST_SWEEPS, idle_rounds = 0;
     for (double least = INFINITY;;) {
@@ -158,26 +202,60 @@ static fitline_status descend(descent *d, double enough, fitline_error *error) {
         if (!(gap > enough) || left == 0 || idle_rounds == MOST_IDLE_ROUNDS)
             return FITLINE_OK;
         choose_set(d);
-        size_t sweeps = descend_set(d, left);
+        size_t sweeps = descend_set(d, SETTLED, fl_min(left, fl_round_up(sweeps_per_look(d), DEPTH)));
         left -= sweeps;
         net->iterations += (int64_t)sweeps - 1;
     }
 }
 
-fitline_status fl_net_solve_working_set(fl_net *net, double enough, fitline_error *error) {
-    const fl_sparse_problem *p = net->problem->sparse;
-    size_t size = net->problem->size, rows = p->columns->rows;
+/* A dense problem has other methods. So after a trial this stops once the pace of the last round, in digits
+ * for each visit, would take more than the budget to end. */
+static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_error *error) {
+    fl_net *net = d->net;
+    double power = net->l2 > 0 ? 0.5 : 1; /* with a ridge the gap goes with the square of the error */
+    for (double first = 0, former = 0, visits = 0, last_visits = 0;; visits += last_visits) {
+        FL_TRY(fl_net_evaluate(net, error));
+        FL_TRY(fl_engine_poll(net->engine, error));
+        double gap = fl_net_gap(net), worst = fl_net_worst_excess(net), wanted = pow(goal->gap / gap, power);
+        first = visits > 0 ? first : worst;
+        goal->reduction = gap <= goal->gap ? 0 : worst / first;
+        double columns = (double)fl_max(fl_max(fl_net_count_active(net), goal->columns), FEWEST_BUDGETED);
+        double budget = goal->patience * columns * columns;
+        bool is_slow = visits > TRIAL * budget && !d->is_growing &&
+                       !(last_visits * log(1 / wanted) <= budget * log(former / worst));
+        if (goal->reduction == 0 || is_slow || visits > MOST_BUDGETS * budget)
+            return FITLINE_OK;
+        choose_set(d);
+        d->unit = fl_unit_near(worst);
+        double settled = d->is_growing ? SETTLED_WHILE_GROWING : fmax(SETTLED, wanted / 2);
+        size_t most_sweeps = fl_round_up((size_t)(TRIAL * budget) / (d->count + 1) + 1, DEPTH);
+        last_visits = (double)((d->count + 1) * descend_set(d, settled, most_sweeps));
+        former = worst;
+    }
+}
+
+fitline_status fl_net_descend(fl_net *net, fl_descent_goal *goal, fitline_error *error) {
+    const fl_problem *problem = net->problem;
+    size_t size = problem->size;
+    if (problem->gram.hi && !net->quantised_gram.cells)
+        net->quantised_gram = fl_quantised_create(net->arena, size, size);
+    FL_TRY(fl_arena_status(net->arena, error));
     fl_arena arena = {0};
     descent d = {.net = net,
-                 .p = p,
+                 .sparse = fl_problem_is_sparse(problem) ? problem->implicit : NULL,
+                 .quantised = problem->gram.hi ? &net->quantised_gram : &problem->quantised,
                  .set = fl_arena_scratch(&arena, size, sizeof(size_t)),
-                 .residuals = {.values = fl_arena_scratch(&arena, rows, sizeof(double))},
-                 .change = {.values = fl_arena_scratch(&arena, rows, sizeof(double))},
                  .moves = fl_arena_scratch(&arena, DEPTH * size, sizeof(double)),
-                 .excesses = fl_arena_scratch(&arena, size, sizeof(double)),
                  .scratch = fl_arena_scratch(&arena, size, sizeof(double)),
                  .factor = fl_updatable_cholesky_create(&arena, net->engine, DEPTH)};
-    fitline_status status = arena.failed ? fl_no_memory(error) : descend(&d, enough, error);
+    if (d.sparse)
+        d.values = fl_arena_scratch(&arena, d.sparse->columns->rows, sizeof(double));
+    else
+        d.singles = fl_arena_scratch(&arena, d.quantised->length, sizeof(float));
+    fitline_status status = fl_arena_status(&arena, error);
+    if (status == FITLINE_OK)
+        status = d.sparse ? descend_sparse(&d, goal->gap, error) : descend_dense(&d, goal, error);
+    net->factored_l2 = NAN;
     fl_arena_free(&arena);
     return status;
 }

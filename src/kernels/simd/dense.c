@@ -162,7 +162,7 @@ static void exponentials(const double *values, size_t count, double *out) {
 
 static void quantise(const double *values, size_t rows, double scale, int16_t *out) {
     for (size_t i = 0; i < rows; i++)
-        out[i] = (int16_t)(int32_t)(values[i] * scale);
+        out[i] = (int16_t)(int32_t)(values[i] * scale + copysign(0.5, values[i]));
 }
 
 typedef float singles __attribute__((vector_size(8 * LANES)));
@@ -175,6 +175,20 @@ FL_INLINE singles load_quantised(const int16_t *from) {
 #else
     return (singles){from[0], from[1], from[2], from[3]};
 #endif
+}
+
+static void add_quantised(float *sums, float factor, const int16_t *column, size_t rows,
+                          const int16_t *next) {
+    for (size_t first = 0; first < rows; first += FL_QUANTISED_LANES) {
+        __builtin_prefetch(next + first, 0, 2);
+        UNROLLED
+        for (size_t i = 0; i < FL_QUANTISED_LANES; i += 2 * (size_t)LANES) {
+            singles sum;
+            memcpy(&sum, sums + first + i, sizeof sum);
+            sum += factor * load_quantised(column + first + i);
+            memcpy(sums + first + i, &sum, sizeof sum);
+        }
+    }
 }
 
 static void quantised_dots(const int16_t *columns, size_t rows, size_t count, const float *vector,
@@ -212,5 +226,6 @@ const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .divide = divide,
     .exp = exponentials,
     .quantise = quantise,
+    .add_quantised = add_quantised,
     .quantised_dots = quantised_dots,
 };

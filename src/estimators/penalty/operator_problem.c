@@ -1,12 +1,12 @@
-#include "estimators/penalty/sparse_problem.h"
+#include "estimators/penalty/operator_problem.h"
 
 /* A row of no weight may hold anything finite, and so its values may have overflowed. */
-static double weighted(const fl_sparse_problem *p, size_t row, double value) {
+static double weighted(const fl_operator_problem *p, size_t row, double value) {
     return p->shares[row] > 0 ? p->shares[row] * value : 0;
 }
 
 static void weigh_residuals(const void *context, const fl_operator_block *block) {
-    const fl_sparse_problem *p = context;
+    const fl_operator_problem *p = context;
     double squares = 0;
     for (size_t i = 0, row = block->first; i < block->count; i++, row++) {
         double residual = p->residuals[row] = p->y[row] - block->values[i];
@@ -23,7 +23,7 @@ static void weigh_values(const void *context, const fl_operator_block *block) {
 
 static fitline_status run_in_standard_units(const fl_problem *problem, fl_operator_pass *pass,
                                             const double *vector, double *out, fitline_error *error) {
-    const fl_sparse_problem *p = problem->sparse;
+    const fl_operator_problem *p = problem->implicit;
     for (size_t j = 0; vector && j < problem->size; j++)
         p->vector[j] = vector[j] * p->scales[j];
     pass->vectors = vector ? p->vector : NULL;
@@ -35,15 +35,15 @@ static fitline_status run_in_standard_units(const fl_problem *problem, fl_operat
     return FITLINE_OK;
 }
 
-fitline_status fl_sparse_slopes(const fl_problem *problem, const double *point, double *slopes,
-                                double *squares, fitline_error *error) {
+fitline_status fl_operator_slopes(const fl_problem *problem, const double *point, double *slopes,
+                                  double *squares, fitline_error *error) {
     fl_operator_pass pass = {.work = weigh_residuals};
     FL_TRY(run_in_standard_units(problem, &pass, point, slopes, error));
     *squares = pass.totals[0];
     return FITLINE_OK;
 }
 
-fitline_status fl_sparse_gram_times(const fl_problem *problem, const double *vector, double *out,
-                                    fitline_error *error) {
+fitline_status fl_operator_gram_times(const fl_problem *problem, const double *vector, double *out,
+                                      fitline_error *error) {
     return run_in_standard_units(problem, &(fl_operator_pass){.work = weigh_values}, vector, out, error);
 }
