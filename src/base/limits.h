@@ -14,6 +14,7 @@ enum {
     FL_MAX_ABSORBED = 20, /* factors after | */
     FL_MAX_TERMS = 30000, /* terms of a formula, and also the coefficients that they expand to */
     FL_MAX_RESPONSES = 1000,
+    FL_MAX_EQUATIONS = 3000, /* of a test or a sum of squares, unless they only set coefficients to zero */
     FL_MAX_CLASSES = 100,
     FL_MAX_PARAMETERS = 200, /* of a curve */
     FL_MAX_INTERACTION = 10,

@@ -1,5 +1,7 @@
 #include "inference/covariance.h"
 
+#include "kernels/dense_kernels.h"
+
 void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
     const fl_arrowhead *layout = solution->layout;
     for (size_t place = fl_border_count(layout, solution->column_count); place-- > 0;) {
@@ -15,9 +17,14 @@ void fl_to_coordinates(const fl_solution *solution, fl_dd *vector) {
                 vector[k] = fl_dd_add_product(vector[k], fl_dd_negate(own), fl_dd_get(row, k));
         vector[j] = own;
     }
-    for (size_t j = 0; layout && j < solution->column_count; j++)
-        if (fl_is_in_block(layout, j))
-            vector[j] = fl_dd_divide(vector[j], fl_factor_entry(solution, j, j));
+    for (size_t j = layout ? solution->column_count : 0; j-- > 0;) {
+        if (!fl_is_in_block(layout, j) || vector[j].hi == 0)
+            continue;
+        fl_dd_array row = fl_factor_row(solution, j);
+        vector[j] = fl_dd_divide(vector[j], fl_dd_get(row, j));
+        for (const size_t *k = fl_level_of(layout, j).columns; *k < j; k++)
+            vector[*k] = fl_dd_add_product(vector[*k], fl_dd_negate(vector[j]), fl_dd_get(row, *k));
+    }
 }
 
 /* Replaces entry k by its multiple of column k of M, which it adds to the rest. */
@@ -25,9 +32,13 @@ static void whiten_entry(const fl_solution *solution, size_t k, fl_dd *vector) {
     const fl_arrowhead *layout = solution->layout;
     size_t end = fl_border_count(layout, solution->column_count);
     fl_dd own = vector[k];
-    vector[k] =
-        fl_is_in_block(layout, k) ? fl_dd_multiply(own, fl_factor_entry(solution, k, k)) : fl_dd_of(0);
-    for (size_t place = fl_border_place(layout, k); place < end && own.hi != 0; place++) {
+    if (own.hi == 0)
+        return;
+    vector[k] = fl_dd_of(0);
+    fl_column_list level = fl_level_of(layout, k);
+    for (const size_t *j = level.columns; level.count-- > 0; j++)
+        vector[*j] = fl_dd_add_product(vector[*j], own, fl_factor_entry(solution, *j, k));
+    for (size_t place = fl_border_place(layout, k); place < end; place++) {
         size_t j = fl_border_column(layout, place);
         if (!solution->is_dropped[j])
             vector[j] = fl_dd_add_product(vector[j], own, fl_factor_entry(solution, j, k));
@@ -38,7 +49,7 @@ void fl_whiten(const fl_solution *solution, fl_dd *vector) {
     const fl_arrowhead *layout = solution->layout;
     for (size_t place = fl_border_count(layout, solution->column_count); place-- > 0;)
         whiten_entry(solution, fl_border_column(layout, place), vector);
-    for (size_t k = 0; layout && k < solution->column_count; k++)
+    for (size_t k = layout ? solution->column_count : 0; k-- > 0;)
         if (fl_is_in_block(layout, k))
             whiten_entry(solution, k, vector);
 }
@@ -76,16 +87,30 @@ static fl_dd_array meat_row(const fl_meat *meat, size_t column) {
     return (fl_dd_array){meat->matrix.hi + start, meat->matrix.lo ? meat->matrix.lo + start : NULL};
 }
 
-/* Adds a multiple of a column of the block, which no row holds. */
-static void add_block_column(const fl_meat *meat, size_t column, double multiple, fl_dd_array image) {
-    for (size_t place = 0; place <= meat->layout->border_count; place++) {
-        size_t j = place < meat->layout->border_count ? meat->layout->border[place] : column;
+static void add_entries(const fl_meat *meat, fl_column_list rows, size_t column, double multiple,
+                        fl_dd_array image) {
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t j = rows.columns[i];
         fl_dd entry = fl_meat_at(meat, j, column);
-        if (image.lo)
+        if (image.lo && meat->matrix.lo)
             fl_dd_set(image, j, fl_dd_add_product(fl_dd_get(image, j), fl_dd_of(multiple), entry));
         else
             image.hi[j] += multiple * entry.hi;
     }
+}
+
+/* Adds the multiples of the block's columns, which no row holds. */
+static void add_block_columns(const fl_meat *meat, const double *vector, size_t count, fl_dd_array image) {
+    const fl_arrowhead *layout = meat->layout;
+    for (size_t j = 0; j < count; j++) {
+        if (vector[j] == 0 || !fl_is_in_block(layout, j))
+            continue;
+        add_entries(meat, (fl_column_list){layout->border_count, layout->border}, j, vector[j], image);
+        if (!meat->between)
+            add_entries(meat, fl_level_of(layout, j), j, vector[j], image);
+    }
+    if (meat->between)
+        fl_add_level_scores_times(meat->between, layout, vector, image.hi);
 }
 
 void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
@@ -95,40 +120,97 @@ void fl_meat_times(const fl_kernels *kernels, const fl_meat *meat, const double 
     if (!meat->matrix.hi)
         fl_copy(image.hi, vector, count);
     for (size_t j = 0; j < count && meat->matrix.hi; j++)
-        if (vector[j] != 0 && fl_is_in_block(meat->layout, j))
-            add_block_column(meat, j, vector[j], image);
-        else if (vector[j] != 0)
+        if (vector[j] != 0 && !fl_is_in_block(meat->layout, j))
             kernels->add_multiple(fl_dd_of(vector[j]), meat_row(meat, j), meat->stride, image);
+    if (meat->layout)
+        add_block_columns(meat, vector, count, image);
+}
+
+/* v'Bv, and the sums of v^2 and of v^2 times B's diagonal, by which its rounding is judged. */
+typedef struct {
+    double value, squares, diagonal;
+    bool is_exact;
+} variance;
+
+static void measure(variance *v, const fl_meat *meat, size_t column, double entry) {
+    v->squares += entry * entry;
+    v->diagonal += entry * entry * (meat->matrix.hi ? fabs(meat_row(meat, column).hi[column]) : 0);
+}
+
+static bool needs_low_words(const fl_meat *meat, const variance *v) {
+    return meat->matrix.lo && v->diagonal > FL_TOLERATED_CANCELLATION * v->value;
+}
+
+/* The classical covariance is the identity, so a variance that is tiny beside 1 is of scores that are 0. */
+static double root_of(const variance *v) {
+    double noise = v->is_exact ? FL_EXACT_VARIANCE_NOISE : FL_ROUNDED_VARIANCE_NOISE;
+    return fabs(v->value) <= noise * v->diagonal + FL_EXACT_VARIANCE_NOISE * v->squares ? 0 : sqrt(v->value);
 }
 
 double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double *vector, size_t count,
                     fl_dd_array image) {
-    double squares = 0, diagonal = 0, noise = FL_ROUNDED_VARIANCE_NOISE;
     if (!meat->matrix.hi) {
         fl_copy(image.hi, vector, count);
         return sqrt(fl_dot(vector, vector, count));
     }
+    variance v = {0};
     fl_clear(image.hi, count);
     for (size_t j = 0; j < count; j++) {
         if (vector[j] == 0)
             continue;
-        const double *row = meat_row(meat, j).hi;
-        if (fl_is_in_block(meat->layout, j))
-            add_block_column(meat, j, vector[j], (fl_dd_array){image.hi, NULL});
-        else
-            fl_add_scaled(image.hi, image.hi, vector[j], row, count);
-        squares += vector[j] * vector[j];
-        diagonal += vector[j] * vector[j] * fabs(row[j]);
+        if (!fl_is_in_block(meat->layout, j))
+            kernels->dense->add_scaled(image.hi, vector[j], meat_row(meat, j).hi, count);
+        measure(&v, meat, j, vector[j]);
     }
-    double variance = fl_dot(vector, image.hi, count);
-    if (meat->matrix.lo && diagonal > FL_TOLERATED_CANCELLATION * variance) {
+    if (meat->layout)
+        add_block_columns(meat, vector, count, (fl_dd_array){image.hi, NULL});
+    v.value = fl_dot(vector, image.hi, count);
+    if ((v.is_exact = needs_low_words(meat, &v))) {
         fl_meat_times(kernels, meat, vector, count, image);
-        variance = fl_dot(vector, image.hi, count);
-        noise = FL_EXACT_VARIANCE_NOISE;
+        v.value = fl_dot(vector, image.hi, count);
     }
-    /* The classical covariance is the identity, so a variance that is tiny beside 1 is of scores that are 0.
-     */
-    return fabs(variance) <= noise * diagonal + FL_EXACT_VARIANCE_NOISE * squares ? 0 : sqrt(variance);
+    return root_of(&v);
+}
+
+/* The terms of v'Bv in some rows and columns, each of which is stored in its row unless `is_exact`. */
+static fl_dd part_of_form(const fl_meat *meat, fl_column_list rows, fl_column_list columns,
+                          const double *vector, bool is_exact) {
+    fl_dd sum = fl_dd_of(0);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t j = rows.columns[i];
+        const double *row = meat_row(meat, j).hi;
+        fl_dd image = fl_dd_of(0);
+        for (size_t k = 0; k < columns.count && is_exact; k++)
+            image = fl_dd_add_product(image, fl_meat_at(meat, j, columns.columns[k]),
+                                      fl_dd_of(vector[columns.columns[k]]));
+        for (size_t k = 0; k < columns.count && !is_exact; k++)
+            image.hi += row[columns.columns[k]] * vector[columns.columns[k]];
+        sum = fl_dd_add_product(sum, image, fl_dd_of(vector[j]));
+    }
+    return sum;
+}
+
+static double level_form(const fl_meat *meat, fl_column_list border, fl_column_list level,
+                         const double *vector, bool is_exact) {
+    fl_dd sum = fl_dd_add(part_of_form(meat, border, border, vector, is_exact),
+                          part_of_form(meat, level, level, vector, true));
+    return fl_dd_add(sum, fl_dd_scale(part_of_form(meat, border, level, vector, is_exact), 1)).hi;
+}
+
+double fl_level_meat_norm(const fl_arrowhead *layout, const fl_meat *meat, fl_column_list level,
+                          const double *vector) {
+    fl_column_list border = {layout->border_count, layout->border};
+    variance v = {0};
+    for (size_t i = 0; i < border.count + level.count; i++) {
+        size_t j = i < border.count ? border.columns[i] : level.columns[i - border.count];
+        measure(&v, meat, j, vector[j]);
+    }
+    if (!meat->matrix.hi)
+        return sqrt(v.squares);
+    v.value = level_form(meat, border, level, vector, false);
+    if ((v.is_exact = needs_low_words(meat, &v)))
+        v.value = level_form(meat, border, level, vector, true);
+    return root_of(&v);
 }
 
 /* A^-1 S is formed a row at a time, and then multiplied by the transpose of A^-1, which is symmetric but for

@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "base/digits.h"
+#include "base/limits.h"
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "expr/derivative.h"
 #include "formula/term_names.h"
+#include "inference/span.h"
 #include "inference/terms.h"
 
 static const char SPACES[] = " \t\n", WORD_ENDS[] = " \t\n+-*/^=,()";
@@ -23,6 +25,8 @@ typedef struct {
     fl_model_terms terms; /* listed when a side is first no coefficient */
     fl_equations *equations;
     size_t capacity; /* of their rows */
+    bool *is_zeroed; /* by a term of many columns, which has no rows as yet */
+    size_t zeroed_count;
     fitline_error *error;
 } reader;
 
@@ -166,12 +170,30 @@ static fitline_status read_side(reader *r, fl_dd *side) {
                    "a value or a slope in the test is not finite");
 }
 
-/* Room for a row after the equations so far. NULL when memory runs out. */
-static fl_dd *add_row(reader *r) {
+/* Room for a row after the equations so far. */
+static fitline_status add_row(reader *r, fl_dd **row) {
     fl_equations *e = r->equations;
     if (!FL_RESERVE(r->arena, e->rows, r->capacity, (e->count + 1) * e->width))
-        return NULL;
-    return memset(e->rows + e->count++ * e->width, 0, e->width * sizeof *e->rows);
+        return fl_no_memory(r->error);
+    *row = memset(e->rows + e->count++ * e->width, 0, e->width * sizeof *e->rows);
+    return FITLINE_OK;
+}
+
+static fitline_status add_coefficient(reader *r, size_t column) {
+    fl_dd *row = NULL;
+    FL_TRY(add_row(r, &row));
+    row[column] = fl_dd_of(1);
+    row[r->equations->width - 1] = fl_dd_get(r->fit->coefficients, column);
+    return FITLINE_OK;
+}
+
+static fitline_status check_count(const reader *r, size_t more) {
+    if (r->equations->count + more <= FL_MAX_EQUATIONS)
+        return FITLINE_OK;
+    return fl_fail(r->error, FITLINE_BAD_DATA,
+                   "the test has more than the limit of %d equations; one of more may only set coefficients "
+                   "to zero, as the name of a factor does",
+                   FL_MAX_EQUATIONS);
 }
 
 /* The length of a side that is just this name, or 0. */
@@ -201,25 +223,70 @@ static fitline_status take_term(reader *r, const fl_term_span **term) {
     return FITLINE_OK;
 }
 
+/* Takes any "= 0", if the equation then ends. */
+static bool take_end(reader *r) {
+    const char *start = r->at;
+    bool is_zero = !take(r, '=') || take(r, '0');
+    r->at += strspn(r->at, SPACES);
+    if (is_zero && (!*r->at || *r->at == ','))
+        return true;
+    r->at = start;
+    return false;
+}
+
 /* A row for the side or, if it names a term, for each of its coefficients that was estimated. */
-static fitline_status add_side(reader *r) {
+static fitline_status add_side(reader *r, bool is_first) {
     const fl_term_span *term;
-    fl_dd *row;
+    fl_dd *row = NULL;
     FL_TRY(take_term(r, &term));
-    if (!term)
-        return (row = add_row(r)) ? read_side(r, row) : fl_no_memory(r->error);
+    if (!term) {
+        FL_TRY(add_row(r, &row));
+        return read_side(r, row);
+    }
     if (term->df == 0)
         return fail_unestimated(r, term->label);
+    bool is_zeroed = is_first && term->df >= FL_MANY_COLUMNS && take_end(r);
+    FL_TRY(check_count(r, is_zeroed ? 0 : (size_t)term->df));
     for (size_t k = term->first; k < term->end; k++) {
         if (r->fit->is_infinite && r->fit->is_infinite[k])
             return fail_unestimated(r, r->model->solution.names[k]);
         if (r->model->solution.is_dropped[k])
             continue;
-        if (!(row = add_row(r)))
-            return fl_no_memory(r->error);
-        row[k] = fl_dd_of(1);
-        row[r->equations->width - 1] = fl_dd_get(r->fit->coefficients, k);
+        if (!is_zeroed || r->is_zeroed[k])
+            FL_TRY(add_coefficient(r, k));
+        r->zeroed_count += is_zeroed && !r->is_zeroed[k];
+        r->is_zeroed[k] |= is_zeroed;
     }
+    return FITLINE_OK;
+}
+
+/* The coefficient that an equation sets to zero, or FL_NONE if it says something else. */
+static size_t zeroed_by(const reader *r, const fl_dd *row) {
+    size_t count = r->equations->width - 1, column = FL_NONE, used = 0;
+    for (size_t k = 0; k < count; k++) {
+        used += row[k].hi != 0;
+        column = row[k].hi != 0 ? k : column;
+    }
+    bool is_zero = used == 1 && row[column].hi == 1 && row[count].hi == r->fit->coefficients.hi[column];
+    return is_zero && !r->is_zeroed[column] ? column : FL_NONE;
+}
+
+/* Marks the coefficients of the last rows too. Unless that leaves none, those that are marked get rows. */
+static fitline_status finish_zeroed(reader *r) {
+    fl_equations *e = r->equations;
+    for (size_t k; e->count > 0 && (k = zeroed_by(r, e->rows + (e->count - 1) * e->width)) != FL_NONE;
+         e->count--) {
+        r->is_zeroed[k] = true;
+        r->zeroed_count++;
+    }
+    if (e->count == 0 && 2 * r->zeroed_count > fl_count_kept_in_border(&r->model->solution)) {
+        *e = (fl_equations){.count = r->zeroed_count, .is_zeroed = r->is_zeroed};
+        return FITLINE_OK;
+    }
+    FL_TRY(check_count(r, r->zeroed_count));
+    for (size_t k = 0; k + 1 < e->width; k++)
+        if (r->is_zeroed[k])
+            FL_TRY(add_coefficient(r, k));
     return FITLINE_OK;
 }
 
@@ -227,11 +294,11 @@ static fitline_status add_side(reader *r) {
 static fitline_status read_chain(reader *r) {
     fl_equations *e = r->equations;
     size_t first = e->count;
-    FL_TRY(add_side(r));
+    FL_TRY(add_side(r, true));
     bool is_lone = true;
     while (take(r, '=')) {
         take(r, '=');
-        FL_TRY(add_side(r));
+        FL_TRY(add_side(r, false));
         is_lone = false;
     }
     if (is_lone)
@@ -253,10 +320,11 @@ fitline_status fl_read_equations(fl_arena *arena, const fitline_model *model, si
                 .gradient = fl_vector(arena, count),
                 .zeros = fl_vector(arena, count),
                 .equations = equations,
+                .is_zeroed = FL_NEW(arena, bool, count),
                 .error = error};
     FL_TRY(fl_arena_status(arena, error));
     do
         FL_TRY(read_chain(&r));
     while (take(&r, ','));
-    return FITLINE_OK;
+    return r.zeroed_count > 0 ? finish_zeroed(&r) : FITLINE_OK;
 }

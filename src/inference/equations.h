@@ -9,6 +9,7 @@
 typedef struct {
     fl_dd *rows;
     size_t count, width;
+    bool *is_zeroed; /* in place of the rows, if they are many and each sets one coefficient to zero */
 } fl_equations;
 
 fitline_status fl_read_equations(fl_arena *arena, const fitline_model *model, size_t response,

@@ -48,11 +48,11 @@ static void estimate_equation(const fitline_model *model, size_t response, doubl
     test->conf_high = value + critical * test->std_error;
 }
 
-static fitline_status find_statistic(fl_arena *scratch, fl_row_source source, double level,
-                                     const fl_equations *e, fitline_test *test, fitline_error *error) {
+static fitline_status solve_equations(fl_arena *scratch, fl_row_source source, double level,
+                                      const fl_equations *e, fl_wald *wald, fitline_test *test,
+                                      fitline_error *error) {
     const fl_solution *solution = &source.model->solution;
     const fl_response_fit *fit = &solution->responses[source.response];
-    const fitline_summary *summary = &source.model->summaries[source.response];
     size_t length = e->width - 1;
     double first_value = e->rows[length].hi, share = 1, norm = 0;
     for (size_t i = 0; i < e->count; i++)
@@ -65,15 +65,11 @@ static fitline_status find_statistic(fl_arena *scratch, fl_row_source source, do
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the hypothesis cannot be tested, as an equation has no coefficient, or repeats or "
                        "contradicts the others");
-    fl_wald wald;
-    FL_TRY(fl_wald_init(&wald, scratch, e->count, fit->meat.matrix.lo != NULL, source.run, error));
-    FL_TRY(fill_form(scratch, fit, e, &wald, error));
+    FL_TRY(fl_wald_init(wald, scratch, e->count, fit->meat.matrix.lo != NULL, source.run, error));
+    FL_TRY(fill_form(scratch, fit, e, wald, error));
     if (e->count == 1)
-        estimate_equation(source.model, source.response, level, first_value, norm, &wald, test);
-    FL_TRY(fl_wald_solve(&wald, error));
-    test->f_value = fl_wald_f(&wald, summary);
-    test->p_value = fl_f_upper_tail(test->f_value, (double)e->count, (double)summary->df_test);
-    return FITLINE_OK;
+        estimate_equation(source.model, source.response, level, first_value, norm, wald, test);
+    return fl_wald_solve(wald, error);
 }
 
 static fitline_status run_test(fl_arena *scratch, fl_row_source source, double level, const char *hypothesis,
@@ -88,7 +84,14 @@ static fitline_status run_test(fl_arena *scratch, fl_row_source source, double l
     test->f_value = test->p_value = test->estimate = test->std_error = test->conf_low = test->conf_high = NAN;
     if (!source.model->solution.inverse_factor.hi)
         return FITLINE_OK;
-    return find_statistic(scratch, source, level, &equations, test, error);
+    fl_wald wald;
+    FL_TRY(equations.is_zeroed ? fl_wald_of_coefficients(scratch, &wald, source.model, source.response,
+                                                         equations.is_zeroed, source.run, error)
+                               : solve_equations(scratch, source, level, &equations, &wald, test, error));
+    const fitline_summary *summary = &source.model->summaries[source.response];
+    test->f_value = fl_wald_f(&wald, summary);
+    test->p_value = fl_f_upper_tail(test->f_value, (double)test->df, (double)summary->df_test);
+    return FITLINE_OK;
 }
 
 fitline_status fl_test_hypothesis(fl_arena *scratch, fitline_model *model, fl_row_source source,

@@ -1,9 +1,7 @@
 #include "inference/inference.h"
 
 #include "base/unicode.h"
-#include "inference/covariance.h"
 #include "inference/instrument_tests.h"
-#include "platform/resources.h"
 
 bool fl_needs_rows(const fitline_inference_options *options) {
     return options->errors != FITLINE_CLASSICAL || options->diagnostics || options->effects;
@@ -41,113 +39,34 @@ static void explain_gaps(fitline_model *model, size_t response) {
         explain_robust_gaps(warnings, summary);
 }
 
-static fitline_status take_cluster_scores(fl_score_sums *sums, const fl_response_fit *fit,
-                                          fitline_error *error) {
-    fl_level_sums *by_cluster = sums->clusterings;
-    FL_TRY(fl_level_sums_reserve(by_cluster, fit->scored_clusters, error));
-    for (uint32_t cluster = 0; cluster < fit->scored_clusters; cluster++) {
-        double *scores = fl_level_sums_visit(by_cluster, cluster);
-        fl_add_scaled(scores, scores, fit->residual_norm / fit->error_scale,
-                      fit->cluster_scores + cluster * by_cluster->width, by_cluster->width);
-    }
-    return FITLINE_OK;
-}
-
-/* Sums in doubles, and again in double-double if variances cancel in the result. */
-static fitline_status sum_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                               fl_score_shape shape, fitline_error *error) {
-    fl_score_sums sums;
-    const fl_response_fit *fit = &model->solution.responses[source.response];
-    bool is_assured;
-    FL_TRY(fl_score_sums_init(&sums, scratch, shape, false, error));
-    FL_TRY(fit->scored_clusters ? take_cluster_scores(&sums, fit, error)
-                                : fl_sum_scores(&sums, source, error));
-    FL_TRY(fl_finish_meat(scratch, model, source, &sums, error));
-    FL_TRY(fl_judge_meat(source, &is_assured, error));
-    if (is_assured)
-        return FITLINE_OK;
-    sums.is_exact = true;
-    if (shape.ways == 0 || fit->scored_clusters) { /* else the clusters' sums serve again as they are */
-        FL_TRY(fl_score_sums_init(&sums, scratch, shape, true, error));
-        FL_TRY(fl_sum_scores(&sums, source, error));
-    }
-    return fl_finish_meat(scratch, model, source, &sums, error);
-}
-
-/* Levels stay apart unless rows of several are summed together. A sandwich travels as a dense matrix. */
-static const fl_arrowhead *layout_of_meat(const fitline_model *model, const fl_inference *inference) {
-    const fitline_inference_options *options = &inference->options->inference;
-    bool joins_rows = options->clusters[0] || options->errors == FITLINE_NEWEY_WEST;
-    return joins_rows || inference->sandwich ? NULL : model->solution.layout;
-}
-
-static fitline_status find_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                                const fl_inference *inference, fitline_error *error) {
-    const fitline_inference_options *options = &inference->options->inference;
-    fl_response_fit *fit = &model->solution.responses[source.response];
-    fl_score_shape shape;
-    FL_TRY(fl_score_shape_of(model, options, &shape, error));
-    shape.layout = layout_of_meat(model, inference);
-    if (shape.layout)
-        shape.size = fl_count_kept_in_border(&model->solution);
-    fit->lags = (int64_t)shape.lags;
-    if (!fl_has_scores(model, source.response))
-        return FITLINE_OK;
-    if (options->errors == FITLINE_NEWEY_WEST && !options->fixed_lags)
-        FL_TRY(fl_choose_lags(scratch, source, &fit->lags, error));
-    shape.lags = (size_t)fit->lags;
-    if (inference->sandwich)
-        FL_TRY(fl_finish_meat(scratch, model, source, &inference->sandwich->sums[source.response], error));
-    else
-        FL_TRY(sum_meat(scratch, model, source, shape, error));
-    return fl_apply_bread(&model->arena, source.run, fl_joint_columns(&model->solution), fit, error);
-}
-
-static fitline_status find_meats(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                                 const fl_inference *inference, fitline_error *error) {
-    const fitline_inference_options *options = &inference->options->inference;
-    size_t count = fl_joint_columns(&model->solution), responses = fl_scored_responses(&model->solution);
-    size_t rows = fl_stored_row_count(layout_of_meat(model, inference), count);
-    FL_TRY(fl_check_memory((double)(responses + 6) * (double)(rows * count * sizeof(double)),
-                           "this covariance", error));
-    FL_TRY(fl_model_summarize(model, source.run, inference->known, error));
-    if (inference->sandwich)
-        FL_TRY(fl_check_sandwich(inference->sandwich, model, options, error));
-    model->errors = options->errors;
-    for (source.response = 0; source.response < responses; source.response++) {
-        fl_arena_free(scratch);
-        FL_TRY(find_meat(scratch, model, source, inference, error));
-    }
+static fitline_status find_meats(fitline_model *model, const fl_inference *inference, fitline_error *error) {
+    FL_TRY(fl_model_summarize(model, &inference->options->run, inference->known, error));
+    model->errors = inference->options->inference.errors;
+    FL_TRY(fl_find_meats(model, inference, error));
     return model->solution.class_meat.matrix.hi ? fl_share_class_meat(&model->arena, &model->solution, error)
                                                 : FITLINE_OK;
 }
 
 /* Under the errors of the second stage, with its lags. */
-static fitline_status test_instruments(fl_arena *scratch, fitline_model *model, fitline_model *stages,
+static fitline_status test_instruments(fitline_model *model, fitline_model *stages,
                                        const fl_inference *inference, fitline_error *error) {
     fitline_fit_options options = *inference->options;
     options.inference.fixed_lags = options.inference.errors == FITLINE_NEWEY_WEST;
     options.inference.lags = model->solution.responses->lags;
     fl_inference own = {&options, inference->data,
                         inference->sandwich ? inference->sandwich->first_stage : NULL, NULL};
-    fl_row_source source = {.model = stages, .data = inference->data, .run = &options.run};
-    if (own.sandwich)
-        FL_TRY(fl_check_sandwich(own.sandwich, stages, &options.inference, error));
-    else if (inference->sandwich)
+    if (inference->sandwich && !own.sandwich)
         return fl_fail(error, FITLINE_BAD_DATA, "the sandwich lacks the sums of the first stages");
-    for (; model->errors != FITLINE_CLASSICAL && source.response < model->first_stage.count;
-         source.response++) {
-        fl_arena_free(scratch);
-        FL_TRY(find_meat(scratch, stages, source, &own, error));
-    }
-    return fl_test_first_stages(model, stages, source.run, error);
+    if (model->errors != FITLINE_CLASSICAL)
+        FL_TRY(fl_find_meats(stages, &own, error));
+    return fl_test_first_stages(model, stages, &options.run, error);
 }
 
-static fitline_status infer_first_stages(fl_arena *scratch, fitline_model *model,
-                                         const fl_inference *inference, fitline_error *error) {
+static fitline_status infer_first_stages(fitline_model *model, const fl_inference *inference,
+                                         fitline_error *error) {
     fitline_model *stages;
     FL_TRY(fl_first_stage_model(model, &stages, error));
-    fitline_status status = test_instruments(scratch, model, stages, inference, error);
+    fitline_status status = test_instruments(model, stages, inference, error);
     fitline_model_destroy(stages);
     return status;
 }
@@ -157,9 +76,9 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
     const fitline_inference_options *options = &inference->options->inference;
     fl_row_source source = {.model = model, .data = inference->data, .run = &inference->options->run};
     if (options->errors != FITLINE_CLASSICAL)
-        FL_TRY(find_meats(scratch, model, source, inference, error));
+        FL_TRY(find_meats(model, inference, error));
     if (model->first_stage.count > 0)
-        FL_TRY(infer_first_stages(scratch, model, inference, error));
+        FL_TRY(infer_first_stages(model, inference, error));
     model->shows_covariance = options->covariance;
     model->shows_ratios = options->ratios;
     FL_TRY(fl_model_summarize(model, source.run, inference->known, error));
@@ -172,9 +91,9 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
             FL_TRY(fl_find_effects(scratch, model, source, error));
         if (options->anova)
             FL_TRY(fl_find_anova(scratch, model, source, options->anova_type, error));
-        if (options->diagnostics)
-            FL_TRY(fl_diagnose(scratch, model, source, error));
     }
+    if (options->diagnostics)
+        FL_TRY(fl_diagnose(scratch, model, source, error));
     return fl_arena_status(&model->arena, error);
 }
 

@@ -18,8 +18,12 @@ bool fl_needs_rows(const fitline_inference_options *options);
 /* Summarizes a fitted model, and adds what the options ask for. */
 fitline_status fl_infer(fitline_model *model, const fl_inference *inference, fitline_error *error);
 
-/* lags.c: the lags that Newey and West's rule of 1994 chooses. */
-fitline_status fl_choose_lags(fl_arena *scratch, fl_row_source source, int64_t *lags, fitline_error *error);
+/* meats.c: gives each response of a summarized model the meat of the robust errors that the options name. */
+fitline_status fl_find_meats(fitline_model *model, const fl_inference *inference, fitline_error *error);
+
+/* lags.c: gives each response that has scores the lags that Newey and West's rule of 1994 chooses. */
+fitline_status fl_choose_lags(fl_arena *scratch, fitline_model *model, fl_row_source source,
+                              fitline_error *error);
 
 /* hypothesis.c */
 fitline_status fl_test_hypothesis(fl_arena *scratch, fitline_model *model, fl_row_source source,
@@ -35,7 +39,7 @@ fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const 
 fitline_status fl_find_effects(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                fitline_error *error);
 
-/* diagnostics.c */
+/* diagnostics.c: of every response, by one pass. */
 fitline_status fl_diagnose(fl_arena *scratch, fitline_model *model, fl_row_source source,
                            fitline_error *error);
 

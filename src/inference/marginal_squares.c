@@ -3,7 +3,10 @@
  * columns were dropped, only combinations that the data determines are restrictions at all. */
 #include "inference/marginal_squares.h"
 
+#include "base/limits.h"
+#include "base/unicode.h"
 #include "inference/covariance.h"
+#include "inference/span.h"
 #include "platform/progress.h"
 #include "platform/resources.h"
 
@@ -98,6 +101,10 @@ static bool bears_on(const fl_schema *schema, const fl_term *outer, const fl_ter
         if (place_in(outer, own->parts[place]) == FL_NONE &&
             !(fl_term_part(schema, own, place)->kind == FL_CONTRASTS && own->every_level >> place & 1))
             return false;
+    for (size_t place = 0; place < outer->count; place++) /* another number is taken at zero */
+        if (place_in(own, outer->parts[place]) == FL_NONE &&
+            fl_term_part(schema, outer, place)->kind != FL_CONTRASTS)
+            return false;
     return outer != own;
 }
 
@@ -114,7 +121,7 @@ static double weight_in_contrast(const fl_design *design, const fl_term *own, co
         size_t own_place = place_in(own, outer->parts[place]);
         bool is_factor = part->kind == FL_CONTRASTS;
         if (own_place == FL_NONE) {
-            weight *= is_factor ? 1 / (double)design->coding.levels[part->index].count : 0;
+            weight /= (double)design->coding.levels[part->index].count;
             continue;
         }
         bool is_difference = is_factor && !(own->every_level >> own_place & 1);
@@ -149,12 +156,21 @@ static bool comes_first(const fl_marginal_squares *squares, const fl_term_span *
     return squares->type == FITLINE_ANOVA_TYPE_2 && fl_term_contains(other->term, own->term);
 }
 
+static size_t count_restrictions(const fl_marginal_squares *squares, const fl_term_span *own) {
+    size_t count = own->end - own->first;
+    for (const fl_term_span *other = squares->terms->spans;
+         other < squares->terms->spans + squares->terms->count; other++)
+        count += comes_first(squares, other, own) ? other->end - other->first : 0;
+    return count;
+}
+
 static fitline_status make_room(fl_arena *arena, restrictions *r, const fl_term_span *own,
                                 fitline_error *error) {
-    const fl_model_terms *terms = r->squares->terms;
-    size_t count = own->end - own->first, dropped = r->width - fl_count_kept(r->solution);
-    for (const fl_term_span *other = terms->spans; other < terms->spans + terms->count; other++)
-        count += comes_first(r->squares, other, own) ? other->end - other->first : 0;
+    size_t count = count_restrictions(r->squares, own), dropped = r->width - fl_count_kept(r->solution);
+    if (count > FL_MAX_EQUATIONS)
+        return fl_fail(error, FITLINE_BAD_DATA,
+                       "the sum of squares of %s takes more than the limit of %d equations; use type 1",
+                       fl_show(own->label).text, FL_MAX_EQUATIONS);
     FL_TRY(fl_check_memory((double)(count + dropped) * (double)(r->width * sizeof(fl_dd)),
                            "this analysis of variance", error));
     r->next = FL_NEW(arena, fl_dd, r->width);
@@ -182,12 +198,46 @@ static fitline_status find_norm(fl_arena *arena, restrictions *r, const fl_term_
     return FITLINE_OK;
 }
 
+/* Whether the restrictions are many, and each sets one coefficient to zero. */
+static bool suits_spans(const fl_marginal_squares *squares, const fl_term_span *own) {
+    const fl_model_terms *terms = squares->terms;
+    const fl_solution *solution = &squares->model->solution;
+    for (size_t t = 0; t < terms->count && squares->type == FITLINE_ANOVA_TYPE_3; t++)
+        if (bears_on(&terms->schema, terms->spans[t].term, own->term))
+            return false;
+    size_t count = count_restrictions(squares, own);
+    return solution->layout && count >= FL_MANY_COLUMNS && 2 * count > solution->layout->border_count;
+}
+
+/* The same sum of squares is what the term's columns add to the span of those that stay. */
+static fitline_status find_norm_by_spans(fl_arena *arena, restrictions *r, const fl_term_span *own,
+                                         double *norm, int64_t *df, fitline_error *error) {
+    const fl_model_terms *terms = r->squares->terms;
+    bool *is_chosen = FL_NEW(arena, bool, r->width);
+    fl_dd *rest = FL_NEW(arena, fl_dd, r->width);
+    FL_TRY(fl_arena_status(arena, error));
+    memcpy(rest, r->squares->coordinates, r->width * sizeof *rest);
+    is_chosen[0] = true;
+    for (const fl_term_span *other = terms->spans; other < terms->spans + terms->count; other++)
+        memset(is_chosen + other->first, other != own && !comes_first(r->squares, other, own),
+               other->end - other->first);
+    fl_span without, with;
+    FL_TRY(fl_span_create(arena, r->solution, is_chosen, r->squares->run, &without, error));
+    memset(is_chosen + own->first, true, own->end - own->first);
+    FL_TRY(fl_span_create(arena, r->solution, is_chosen, r->squares->run, &with, error));
+    fl_project_off_span(&without, rest);
+    *df = (int64_t)(with.rank - without.rank);
+    *norm = *df > 0 ? fl_take_span(&with, rest) : 0;
+    return FITLINE_OK;
+}
+
 fitline_status fl_find_marginal_norm(const fl_marginal_squares *squares, const fl_term_span *term,
                                      double *norm, int64_t *df, fitline_error *error) {
     const fl_solution *solution = &squares->model->solution;
     restrictions r = {.squares = squares, .solution = solution, .width = solution->column_count};
     fl_arena arena = {0};
-    fitline_status status = find_norm(&arena, &r, term, norm, df, error);
+    fitline_status status =
+        (suits_spans(squares, term) ? find_norm_by_spans : find_norm)(&arena, &r, term, norm, df, error);
     fl_arena_free(&arena);
     return status;
 }

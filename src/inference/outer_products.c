@@ -1,5 +1,7 @@
 #include "inference/outer_products.h"
 
+#include "base/vectors.h"
+
 void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
                            fl_dd_array sums, double *norms) {
     if (size == 0)
@@ -24,13 +26,54 @@ void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t s
         columns[j] -= padded;
 }
 
-void fl_add_level_products(const fl_fitted_rows *rows, size_t size, double *sums) {
-    for (size_t row = 0; row < rows->count; row++) {
-        double entry = rows->level_entries[row], *own = sums + rows->level_columns[row] * (size + 1);
-        own[size] += entry * entry;
-        for (size_t j = 0; j < size; j++)
-            own[j] += entry * rows->whitened[j][row];
+fitline_status fl_outer_sum_init(fl_arena *arena, size_t size, bool is_exact, fl_dd *totals,
+                                 const fitline_run *run, fl_outer_sum *sum, fitline_error *error) {
+    size_t count = fl_product_count(size);
+    *sum = (fl_outer_sum){.size = size,
+                          .sign = 1,
+                          .columns = FL_NEW(arena, double *, size),
+                          .block = {fl_vector(arena, count), is_exact ? fl_vector(arena, count) : NULL},
+                          .norms = fl_vector(arena, size),
+                          .totals = totals};
+    for (size_t j = 0; j < size && sum->columns; j++)
+        sum->columns[j] = FL_NEW(arena, double, FL_SUM_ROWS + FL_MAX_LANES);
+    FL_TRY(fl_arena_status(arena, error));
+    return fl_kernels_select(run, &sum->kernels, error);
+}
+
+void fl_outer_sum_flush(fl_outer_sum *sum) {
+    size_t padded = fl_round_up(sum->pending, FL_MAX_LANES);
+    for (size_t j = 0; j < sum->size; j++)
+        memset(sum->columns[j] + sum->pending, 0, (padded - sum->pending) * sizeof(double));
+    fl_add_outer_products(sum->kernels, sum->columns, sum->size, padded, sum->block, sum->norms);
+    for (size_t i = 0; i < fl_product_count(sum->size); i++) {
+        fl_dd more = {sum->sign * sum->block.hi[i], sum->block.lo ? sum->sign * sum->block.lo[i] : 0};
+        sum->totals[i] = fl_dd_add(sum->totals[i], more);
     }
+    fl_clear(sum->block.hi, fl_product_count(sum->size));
+    if (sum->block.lo)
+        fl_clear(sum->block.lo, fl_product_count(sum->size));
+    sum->pending = 0;
+}
+
+void fl_outer_sum_add(fl_outer_sum *sum, const double *vector) {
+    for (size_t j = 0; j < sum->size; j++)
+        sum->columns[j][sum->pending] = vector[j];
+    if (++sum->pending == FL_SUM_ROWS)
+        fl_outer_sum_flush(sum);
+}
+
+void fl_add_level_products(const fl_fitted_rows *rows, size_t depth, double *const *columns, size_t size,
+                           double *const *entries, double *sums) {
+    for (size_t s = 0; s < depth; s++)
+        for (size_t row = 0; row < rows->count; row++) {
+            double entry = entries[s][row],
+                   *own = sums + fl_level_products_at(depth, size, rows->levels[row], s);
+            for (size_t j = 0; j < size; j++)
+                own[j] += entry * columns[j][row];
+            for (size_t t = 0; t <= s; t++)
+                own[size + t] += entry * entries[t][row];
+        }
 }
 
 static void add_entry(const fl_meat *meat, size_t row, size_t column, double factor, fl_dd value) {
@@ -63,14 +106,16 @@ void fl_add_to_meat(const fl_solution *solution, const fl_dd *totals, size_t siz
 
 void fl_add_levels_to_meat(const fl_solution *solution, const fl_dd *totals, size_t size, double factor,
                            const fl_meat *meat) {
-    for (size_t level = 0; level < solution->column_count; level++) {
-        if (!fl_is_in_block(meat->layout, level))
+    const fl_arrowhead *layout = meat->layout;
+    for (size_t j = 0; j < solution->column_count; j++) {
+        if (!fl_is_in_block(layout, j))
             continue;
-        const fl_dd *own = totals + level * (size + 1);
-        add_entry(meat, level, level, factor, own[size]);
-        for (size_t column = 0, k = 0; column < size; column++, k++) {
-            k = next_whitened(solution, meat, k);
-            add_entry(meat, level, k, factor, own[column]);
-        }
+        const fl_dd *own =
+            totals + fl_level_products_at(layout->depth, size, layout->levels[j], layout->rows[j]);
+        for (size_t t = 0; t <= layout->rows[j]; t++)
+            add_entry(meat, j, fl_level_of(layout, j).columns[t], factor, own[size + t]);
+        for (size_t place = 0; place < layout->border_count; place++)
+            if (!solution->is_dropped[layout->border[place]])
+                add_entry(meat, j, layout->border[place], factor, *own++);
     }
 }

@@ -25,6 +25,11 @@ struct fl_prediction_space {
     bool *is_inestimable;
     fl_dd_array times_meat;
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
+    /* Under an arrowhead that image is of the border alone. These are the row's level, the image's entries
+     * there, and then both parts in their columns. */
+    fl_column_list level;
+    fl_dd *level_image;
+    double *whitened;
     /* Under a family: columns of predictors, one more than the figures of a row; and the responses. */
     double *links;
     fl_outcomes outcomes;
@@ -215,7 +220,9 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .is_inestimable = FL_NEW(arena, bool, block_rows),
             .times_meat = fl_dd_array_create(arena, stride),
             .row = fl_dd_array_create(arena, stride),
-            .image = fl_dd_array_create(arena, stride)};
+            .image = fl_dd_array_create(arena, stride),
+            .level_image = FL_NEW(arena, fl_dd, stride),
+            .whitened = fl_vector(arena, stride)};
     if (space && predictor->model->solution.family) {
         space->outcomes = fl_outcomes_create(arena, block_rows);
         space->links = fl_vector(arena, (predictor->width + 1) * space->outcomes.stride);
@@ -256,17 +263,13 @@ static void add_run(const fl_prediction_space *space, size_t first, size_t count
         .is_exact = true});
 }
 
-/* Moves the border's entries to their columns, and adds that of the row's level, negated as they are. */
-static void complete_image(const fl_prediction_space *space, size_t level_column) {
+/* Takes an entry in the block into the level's image, negated as the border's is. */
+static void add_to_level(fl_prediction_space *space, size_t column, fl_dd value) {
     const fl_solution *solution = &space->fit->model->solution;
-    double *image = space->image.hi;
-    for (size_t place = solution->layout->border_count; place-- > 0;) {
-        double entry = image[place];
-        image[place] = 0;
-        image[solution->layout->border[place]] = entry;
-    }
-    if (level_column != FL_NONE)
-        image[level_column] = -fl_factor_entry(solution, level_column, level_column).hi;
+    space->level = fl_level_of(solution->layout, column);
+    for (size_t s = fl_stored_row(solution->layout, column); s < space->level.count; s++)
+        space->level_image[s] = fl_dd_add_product(space->level_image[s], fl_dd_negate(value),
+                                                  fl_factor_entry(solution, space->level.columns[s], column));
 }
 
 /* Takes from the row what an absorbed level explains of its columns. */
@@ -285,45 +288,52 @@ static void subtract_level(const fl_prediction_space *space, uint32_t level) {
 }
 
 /* In double-double, because the terms of a timestamp or a high power cancel by many digits. */
-static void find_image(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
+static void find_image(fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
     const fl_solution *solution = &space->fit->model->solution;
-    fl_clear(space->image.hi, fl_round_up(solution->column_count, FL_MAX_LANES));
-    fl_clear(space->image.lo, fl_round_up(solution->column_count, FL_MAX_LANES));
-    size_t first = 0, count = 0, level_column = FL_NONE;
+    size_t width = fl_round_up(fl_border_count(solution->layout, solution->column_count), FL_MAX_LANES);
+    fl_clear(space->image.hi, width);
+    fl_clear(space->image.lo, width);
+    memset(space->level_image, 0, fl_block_depth(solution->layout) * sizeof *space->level_image);
+    space->level.count = 0;
+    size_t first = 0, count = 0;
     for (const fl_entry *entry = rows->entries; entry < rows->entries + rows->entry_count; entry++) {
         size_t column = entry->columns ? entry->columns[row] : entry->column;
         if (column == solution->column_count)
             continue;
+        fl_dd value = {entry->values.hi[row], entry->values.lo ? entry->values.lo[row] : 0};
         if (fl_is_in_block(solution->layout, column))
-            level_column = column;
+            add_to_level(space, column, value);
         if (column != first + count) {
             add_run(space, first, count);
             first = column;
             count = 0;
         }
-        fl_dd_set(space->row, count++,
-                  (fl_dd){entry->values.hi[row], entry->values.lo ? entry->values.lo[row] : 0});
+        fl_dd_set(space->row, count++, value);
     }
     add_run(space, first, count);
     for (size_t f = 0; f < rows->absorbed_count; f++)
         subtract_level(space, fl_absorbed_levels(rows, f)[row]);
-    if (solution->layout)
-        complete_image(space, level_column);
 }
 
 /* Returns whether the row can be estimated. */
 static bool find_spreads(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
     const fitline_model *model = space->fit->model;
     const fl_solution *solution = &model->solution;
-    double *image = space->image.hi;
-    for (size_t j = 0; j < solution->column_count; j++) {
-        if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(image[j]) > solution->slack[j])
+    for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
+        size_t j = fl_border_column(solution->layout, place);
+        double entry = space->image.hi[place];
+        if (solution->is_dropped[j] && j >= fl_first_listed(model) && fabs(entry) > solution->slack[j])
             return false;
-        image[j] = solution->is_dropped[j] ? 0 : image[j];
+        space->whitened[j] = solution->is_dropped[j] ? 0 : entry;
     }
+    for (size_t s = 0; s < space->level.count; s++)
+        space->whitened[space->level.columns[s]] = space->level_image[s].hi;
     for (size_t r = 0; r < solution->response_count; r++) {
-        double spread = fl_meat_norm(space->predictor->source.reading.kernels, &solution->responses[r].meat,
-                                     image, solution->column_count, space->times_meat);
+        const fl_meat *meat = &solution->responses[r].meat;
+        double spread = solution->layout
+                            ? fl_level_meat_norm(solution->layout, meat, space->level, space->whitened)
+                            : fl_meat_norm(space->predictor->source.reading.kernels, meat, space->whitened,
+                                           solution->column_count, space->times_meat);
         space->spreads[row * solution->response_count + r] =
             model->absorbed.mean_errors ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]])
                                         : spread;
@@ -393,7 +403,7 @@ static void map_to_means(const fl_prediction_space *space, size_t count, size_t 
     }
 }
 
-static void add_class_intervals(const fl_prediction_space *space, const fl_design_rows *rows, size_t row,
+static void add_class_intervals(fl_prediction_space *space, const fl_design_rows *rows, size_t row,
                                 double *figures) {
     find_image(space, rows, row);
     fl_find_class_intervals(&(fl_class_row){.solution = &space->fit->model->solution,

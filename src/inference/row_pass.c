@@ -5,12 +5,13 @@
 #include "base/unicode.h"
 #include "base/vectors.h"
 #include "inference/family_rows.h"
+#include "platform/parallel.h"
 #include "platform/resources.h"
 
 /* A column with a lower error bound cancels so little that doubles give it to 12 digits. */
 static const double PLAIN_ERROR_BOUND = 1e-12;
 
-enum { MOST_TASK_RECORD_BYTES = 16 << 20 };
+enum { MOST_TASK_RECORD_BYTES = 16 << 20, SUMS_PER_TASK_ROW = 32, MOST_TASK_ROWS = 2048 };
 /* Outside the largest absorbed factor: their leverages take under a second. */
 enum { MOST_QUICK_LEVELS = 2500 };
 
@@ -19,8 +20,8 @@ typedef struct {
     fl_fitted_rows rows;
     double *root_weights;
     fl_family_reader *family; /* NULL if the model has none */
-    uint32_t *level_columns;
-    double *level_entries;
+    uint32_t *levels;
+    double **level_entries;
 } scratch_space;
 
 typedef struct {
@@ -54,22 +55,6 @@ void *fl_partial_records(fl_partial *partial, size_t size) {
     return room;
 }
 
-void fl_whiten_levels(const fl_solution *solution, const fl_design_rows *design, const double *scales,
-                      uint32_t *columns, double *entries) {
-    size_t count = design->rows->count, none = solution->column_count;
-    fl_clear(entries, fl_round_up(count, FL_MAX_LANES));
-    for (size_t row = 0; row < count; row++)
-        columns[row] = (uint32_t)none;
-    for (const fl_entry *entry = design->entries; entry < design->entries + design->entry_count; entry++)
-        for (size_t row = 0; entry->columns && row < count; row++) {
-            uint32_t column = entry->columns[row];
-            if (column == none || !fl_is_in_block(solution->layout, column))
-                continue;
-            columns[row] = column;
-            entries[row] = fl_factor_entry(solution, column, column).hi * (scales ? scales[row] : 1);
-        }
-}
-
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     const fl_row_pass *pass = context;
     size_t stride = block_rows + FL_MAX_LANES;
@@ -89,10 +74,13 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
                                  .norms = FL_NEW(arena, double, columns + FL_SPARE_COLUMNS),
                                  .low_words = FL_NEW(arena, double, stride)},
                         .root_weights = FL_NEW(arena, double, stride)};
-    if (pass->source.model->solution.layout) {
-        scratch->level_columns = FL_NEW(arena, uint32_t, stride);
-        scratch->level_entries = FL_NEW(arena, double, stride);
-    }
+    size_t depth = fl_block_depth(pass->source.model->solution.layout);
+    scratch->levels = FL_NEW(arena, uint32_t, depth ? stride : 0);
+    scratch->level_entries = FL_NEW(arena, double *, depth);
+    for (size_t s = 0; s < depth && scratch->level_entries; s++)
+        scratch->level_entries[s] = fl_vector(arena, stride);
+    scratch->rows.levels = pass->depth ? scratch->levels : NULL;
+    scratch->rows.level_entries = pass->depth ? scratch->level_entries : NULL;
     scratch->rows.reader = scratch->reader;
     scratch->rows.space = pass->create_space ? pass->create_space(pass, arena, stride) : NULL;
     if (pass->source.model->solution.family)
@@ -155,26 +143,44 @@ const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *r
     return rows->residuals;
 }
 
-static void expand_level(const scratch_space *scratch, size_t column, double *out) {
+static void expand_level(const fl_arrowhead *layout, const scratch_space *scratch, size_t column,
+                         double *out) {
+    const double *entries = scratch->level_entries[fl_stored_row(layout, column)];
     fl_clear(out, scratch->rows.padded);
     for (size_t row = 0; row < scratch->rows.count; row++)
-        out[row] = scratch->level_columns[row] == column ? scratch->level_entries[row] : 0;
+        out[row] = scratch->levels[row] == layout->levels[column] ? entries[row] : 0;
+}
+
+/* A stored row of the block serves every level at once, since a design row has entries in only one. */
+static void whiten_levels(const fl_row_pass *pass, const scratch_space *scratch, fl_combination c) {
+    const fl_solution *solution = &pass->source.model->solution;
+    const fl_arrowhead *layout = solution->layout;
+    for (size_t row = 0; row < c.rows; row++)
+        scratch->levels[row] = (uint32_t)layout->level_count;
+    for (const fl_entry *entry = c.entries; entry < c.entries + c.entry_count; entry++)
+        for (size_t row = 0; entry->columns && row < c.rows; row++)
+            scratch->levels[row] =
+                (uint32_t)fl_min(scratch->levels[row], layout->levels[entry->columns[row]]);
+    for (size_t s = 0; s < layout->depth; s++) {
+        c.coefficients =
+            fl_dd_from(pass->factors, (pass->factor_rows + solution->response_count + s) * pass->width);
+        c.is_exact = s > 0;
+        c.out.hi = scratch->level_entries[s];
+        pass->kernels->combine(&c);
+    }
 }
 
 static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
     const fl_solution *solution = &pass->source.model->solution;
     fl_fitted_rows *rows = &scratch->rows;
-    if (solution->layout)
-        fl_whiten_levels(solution, rows->design, rows->root_weights, scratch->level_columns,
-                         scratch->level_entries);
-    rows->level_columns = pass->expands_levels ? NULL : scratch->level_columns;
-    rows->level_entries = pass->expands_levels ? NULL : scratch->level_entries;
     fl_combination c = combination_of(rows);
     c.scales = rows->root_weights;
+    if (solution->layout)
+        whiten_levels(pass, scratch, c);
     c.coefficients = pass->factors;
     for (size_t j = 0, kept = 0; kept < pass->rank; j++) {
         if (fl_is_in_block(solution->layout, j) && pass->expands_levels)
-            expand_level(scratch, j, rows->whitened[kept++]);
+            expand_level(solution->layout, scratch, j, rows->whitened[kept++]);
         if (fl_is_in_block(solution->layout, j) || solution->is_dropped[j])
             continue;
         if (c.levels)
@@ -186,10 +192,10 @@ static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
     }
 }
 
-static void standardize(const fl_row_pass *pass, const fl_fitted_rows *rows) {
+void fl_standardize(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response) {
     const fitline_model *model = pass->source.model;
-    const fl_response_fit *fit = &model->solution.responses[pass->source.response];
-    const double *residuals = fl_find_residuals(pass, rows, pass->source.response);
+    const fl_response_fit *fit = &model->solution.responses[response];
+    const double *residuals = fl_find_residuals(pass, rows, response);
     pass->kernels->shift(residuals, rows->count, 1 / fit->error_scale, 0, rows->standardized, NULL);
     if (rows->root_weights)
         pass->kernels->scale_each(rows->root_weights, rows->padded, rows->standardized);
@@ -212,8 +218,8 @@ static void find_leverages(const fl_row_pass *pass, const fl_fitted_rows *rows) 
     }
     for (size_t j = 0; j < pass->rank; j++)
         pass->kernels->add_squares(rows->whitened[j], rows->padded, rows->leverages);
-    if (rows->level_entries)
-        pass->kernels->add_squares(rows->level_entries, rows->padded, rows->leverages);
+    for (size_t s = 0; s < pass->depth; s++)
+        pass->kernels->add_squares(rows->level_entries[s], rows->padded, rows->leverages);
 }
 
 static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *scratch, const fl_block *block,
@@ -231,7 +237,7 @@ static fitline_status read_linear_rows(const fl_row_pass *pass, scratch_space *s
     }
     if (pass->needs >= FL_NEEDS_WHITENED) {
         whiten(pass, scratch);
-        standardize(pass, rows);
+        fl_standardize(pass, rows, pass->source.response);
     }
     return FITLINE_OK;
 }
@@ -287,6 +293,10 @@ static void fill_factors(const fl_row_pass *pass) {
         for (size_t k = 0; k + 1 < pass->width; k++)
             fl_dd_set(pass->factors, (pass->factor_rows + r) * pass->width + k,
                       fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
+    for (size_t s = 0; s < fl_block_depth(solution->layout); s++)
+        for (size_t k = 0; k < solution->column_count; k++)
+            fl_dd_set(pass->factors, (pass->factor_rows + solution->response_count + s) * pass->width + k,
+                      fl_dd_get(solution->inverse_factor, s * solution->stride + k));
 }
 
 /* The model has the centres of its own responses: their effects. */
@@ -323,6 +333,12 @@ static fitline_status find_level_leverages(fl_arena *arena, fl_row_pass *pass, f
         FL_MAX_LEVELS);
 }
 
+/* A commit is on one thread and adds every sum in double-double, where a row adds a vector of them at once.
+ */
+static size_t task_rows(const fl_row_pass *pass) {
+    return fl_min(fl_max(pass->sum_count / SUMS_PER_TASK_ROW, FL_SUM_ROWS), MOST_TASK_ROWS);
+}
+
 fitline_status fl_row_pass_open(fl_arena *arena, fl_row_pass *pass, fitline_error *error) {
     const fl_row_source *source = &pass->source;
     unsigned uses = FL_FOR_FITTING | (pass->needs == FL_NEEDS_DESIGN ? 0 : FL_WITH_INSTRUMENT_COLUMNS);
@@ -343,9 +359,15 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
     bool whitens = solution->inverse_factor.hi && pass->needs != FL_NEEDS_DESIGN;
     pass->factor_rows = whitens ? fl_count_kept_in_border(solution) : 0;
     pass->rank = whitens && pass->expands_levels ? fl_count_kept(solution) : pass->factor_rows;
+    pass->depth = pass->expands_levels ? 0 : fl_block_depth(solution->layout);
+    size_t copies = 2 + FL_SLOTS_PER_WORKER * fl_worker_count(source->run, INT64_MAX);
+    FL_TRY(fl_check_memory((double)(copies * pass->sum_count) * sizeof(double), "this pass over the rows",
+                           error));
     pass->totals = FL_NEW(arena, fl_dd, pass->sum_count);
     pass->width = pass->reading.design.column_count + 1;
-    pass->factors = fl_dd_array_create(arena, (pass->factor_rows + solution->response_count) * pass->width);
+    pass->factors = fl_dd_array_create(
+        arena,
+        (pass->factor_rows + solution->response_count + fl_block_depth(solution->layout)) * pass->width);
     FL_TRY(fl_arena_status(arena, error));
     fill_factors(pass);
     if (source->model->absorbed.label && pass->needs >= FL_NEEDS_WHITENED)
@@ -362,6 +384,7 @@ fitline_status fl_row_pass_read(fl_arena *arena, fl_row_pass *pass, fitline_erro
                                      .reset = reset,
                                      .add = add,
                                      .commit = commit,
+                                     .task_rows = task_rows(pass),
                                      .columns = fl_border_count(solution->layout, solution->column_count) +
                                                 pass->rank * fl_joint_responses(solution)};
     FL_TRY(source->data->pass(source->data, &reading, error));

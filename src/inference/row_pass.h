@@ -9,7 +9,7 @@
 #define FL_LEVERAGE_NOISE 1e-10
 
 /* Places after the whitened columns, where a visitor may list columns of its own. */
-enum { FL_SPARE_COLUMNS = 2 };
+enum { FL_SPARE_COLUMNS = 1 };
 
 /* One block. The arrays are padded as fl_columns are, and the visitor may overwrite them. */
 typedef struct {
@@ -24,10 +24,10 @@ typedef struct {
     /* sqrt(weight) * residual / the error scale or, under a robust loss, the score in its place */
     double *standardized;
     double **whitened; /* sqrt(weight) * Mx: an array for each column that is not dropped */
-    /* Under an arrowhead those are of its border, and a row has at most one more entry. Else these are NULL.
-     */
-    uint32_t *level_columns; /* the entry's column; the number of columns if there is none */
-    double *level_entries;
+    /* Under an arrowhead those are of its border, and a row's other entries are in the columns of its level:
+     * an array for each of the layout's depth. Else these are NULL. */
+    uint32_t *levels;
+    double **level_entries;
     double *leverages;
     double *norms;     /* room for one for each whitened or spare column */
     double *low_words; /* scratch */
@@ -73,11 +73,11 @@ struct fl_row_pass {
     /* Set as it runs. */
     fl_model_reading reading;
     const fl_kernels *kernels;
-    size_t rank; /* the number of whitened columns */
+    size_t rank, depth; /* the numbers of whitened columns, and of level entries */
     fl_dd *totals;
     size_t factor_rows;  /* of M that are kept, and in any border */
-    fl_dd_array factors; /* the kept rows of M, then each response's negated estimates; a zero after each */
-    size_t width;        /* of those, with the zero */
+    fl_dd_array factors; /* those rows, each response's negated estimates, and the block's rows of M */
+    size_t width;        /* of each of those, with a zero after it */
     fl_dd_array centres; /* for each of them: what it gives for each absorbed level */
     size_t centre_stride;
     const fl_level_leverages *level_leverages; /* of several absorbed factors, or NULL */
@@ -106,10 +106,8 @@ double fl_fitted_value(const fl_row_pass *pass, const fl_fitted_rows *rows, size
 /* Sets and returns the residuals of any response, for a pass that needs only the design. */
 const double *fl_find_residuals(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response);
 
-/* Finds the dummy of an arrowhead's block that each row has, and its entry in Mx times `scales`, if not NULL.
- */
-void fl_whiten_levels(const fl_solution *solution, const fl_design_rows *design, const double *scales,
-                      uint32_t *columns, double *entries);
+/* Turns `residuals` and `standardized` to another response of a model that has no family. */
+void fl_standardize(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t response);
 
 /* Appends room for so many bytes to the records. NULL if there are none, or when memory runs out. */
 void *fl_partial_records(fl_partial *partial, size_t size);

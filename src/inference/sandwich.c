@@ -1,140 +1,195 @@
-/* The meat of robust covariances: sums of outer products of scores, which are whitened rows times their
+/* The pass for robust covariances, which sums the outer products of scores: whitened rows times their
  * residuals. Each row is its own term, or rows are first summed by cluster or over a moving window. */
 #include "inference/sandwich.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/unicode.h"
+#include "base/vectors.h"
 #include "inference/cluster_room.h"
-#include "inference/covariance.h"
-#include "inference/wald.h"
-#include "platform/progress.h"
+#include "kernels/dense_kernels.h"
 
-/* Takes vectors one at a time, and adds their outer products to the totals a block at a time. */
-typedef struct {
-    const fl_kernels *kernels;
-    size_t size, pending;
-    double sign;
-    double **columns;
-    fl_dd_array block; /* has low words if the sums are exact */
-    double *norms;
-    fl_dd *totals;
-} outer_sum;
-
-typedef struct {
-    outer_sum outer;
-    double *ring, *sum; /* of the last `span` scores */
-    size_t span, oldest;
-} window;
-
-/* The scores of one row, with the codes of its clusters. */
+/* The scores of one row, with the codes of its clusters. Under a layout the entries of its level follow those
+ * of the border, and then the level's number. For each block, a task has the count of rows, and then the
+ * records of each response in turn. */
 typedef struct {
     uint32_t codes[2];
     double scores[];
 } score_record;
 
-typedef struct {
+typedef struct summing summing;
+struct summing {
     fl_score_sums *sums;
-    window window;
+    size_t count;
+    const fl_score_shape *shape;
+    size_t depth, record_bytes;
+    fl_window **windows;
     bool has_room, must_count; /* for the sums of all the clusters */
-} summing;
+    fitline_status (*take)(const fl_row_pass *pass, size_t index, const char *records, size_t count,
+                           fitline_error *error);
+};
 
-static size_t product_count(size_t size) {
-    return size * fl_products_stride(size);
+/* ---- Each row by itself ---- */
+
+/* A response's sums are the products, their low words if they are exact, and those of any levels. After all
+ * those comes the count of rows of leverage 1. */
+static size_t first_level_sum(const summing *state) {
+    return (state->sums->is_exact ? 2 : 1) * fl_product_count(state->shape->size);
 }
 
-static fitline_status create_outer_sum(fl_arena *arena, const fl_score_sums *sums, fl_dd *totals,
-                                       const fitline_run *run, outer_sum *sum, fitline_error *error) {
-    size_t size = sums->shape.size, count = product_count(size);
-    *sum = (outer_sum){.size = size,
-                       .sign = 1,
-                       .columns = FL_NEW(arena, double *, size),
-                       .block = {fl_vector(arena, count), sums->is_exact ? fl_vector(arena, count) : NULL},
-                       .norms = fl_vector(arena, size),
-                       .totals = totals};
-    for (size_t j = 0; j < size && sum->columns; j++)
-        sum->columns[j] = FL_NEW(arena, double, FL_SUM_ROWS + FL_MAX_LANES);
-    FL_TRY(fl_arena_status(arena, error));
-    return fl_kernels_select(run, &sum->kernels, error);
+static size_t sums_per_response(const summing *state) {
+    return first_level_sum(state) + fl_level_product_count(state->shape->layout, state->shape->size);
 }
 
-static void flush(outer_sum *sum) {
-    size_t padded = fl_round_up(sum->pending, FL_MAX_LANES);
-    for (size_t j = 0; j < sum->size; j++)
-        memset(sum->columns[j] + sum->pending, 0, (padded - sum->pending) * sizeof(double));
-    fl_add_outer_products(sum->kernels, sum->columns, sum->size, padded, sum->block, sum->norms);
-    for (size_t i = 0; i < product_count(sum->size); i++) {
-        fl_dd more = {sum->sign * sum->block.hi[i], sum->block.lo ? sum->sign * sum->block.lo[i] : 0};
-        sum->totals[i] = fl_dd_add(sum->totals[i], more);
-    }
-    fl_clear(sum->block.hi, product_count(sum->size));
-    if (sum->block.lo)
-        fl_clear(sum->block.lo, product_count(sum->size));
-    sum->pending = 0;
+/* Room for the scores of all but the last response, which overwrites the whitened rows. */
+static void *create_score_columns(const fl_row_pass *pass, fl_arena *arena, size_t stride) {
+    const summing *state = pass->context;
+    size_t count = state->count > 1 ? state->shape->size + state->depth : 0;
+    double **columns = FL_NEW(arena, double *, count);
+    for (size_t j = 0; j < count && columns; j++)
+        columns[j] = fl_vector(arena, stride);
+    return columns;
 }
 
-static void add_outer(outer_sum *sum, const double *vector) {
-    for (size_t j = 0; j < sum->size; j++)
-        sum->columns[j][sum->pending] = vector[j];
-    if (++sum->pending == FL_SUM_ROWS)
-        flush(sum);
+/* The pass has done the first. */
+static void turn_to_response(const fl_row_pass *pass, const fl_fitted_rows *rows, size_t index) {
+    if (index > 0)
+        fl_standardize(pass, rows, ((const summing *)pass->context)->sums[index].response);
 }
 
-static size_t first_level_sum(const fl_score_sums *sums) {
-    return (sums->is_exact ? 2 : 1) * product_count(sums->shape.size);
-}
-
-/* The sums are the products, their low words if they are exact, those of any levels, and the count of rows of
- * leverage 1. */
-static void visit_rows(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
-    const fl_score_sums *sums = ((const summing *)pass->context)->sums;
-    const fl_score_shape *s = &sums->shape;
-    for (size_t row = 0; pass->needs == FL_NEEDS_LEVERAGES && row < rows->count; row++) {
+/* Turns them into the factors by which HC2 and HC3 raise the residuals, and counts those of 1. */
+static double invert_leverages(const fl_fitted_rows *rows, fitline_errors errors) {
+    double count = 0;
+    for (size_t row = 0; row < rows->count; row++) {
         double rest = 1 - rows->leverages[row];
-        if (rest < FL_LEVERAGE_NOISE)
-            partial->sums[pass->sum_count - 1]++;
-        rows->standardized[row] /= s->errors == FITLINE_HC3 ? rest : sqrt(rest);
+        count += rest < FL_LEVERAGE_NOISE;
+        rows->leverages[row] = 1 / (errors == FITLINE_HC3 ? rest : sqrt(rest));
     }
-    for (size_t j = 0; j < s->size; j++)
-        pass->kernels->scale_each(rows->standardized, rows->padded, rows->whitened[j]);
-    fl_dd_array products = {partial->sums, sums->is_exact ? partial->sums + product_count(s->size) : NULL};
-    fl_add_outer_products(pass->kernels, rows->whitened, s->size, rows->padded, products, rows->norms);
-    if (rows->level_entries) {
-        pass->kernels->scale_each(rows->standardized, rows->padded, rows->level_entries);
-        fl_add_level_products(rows, s->size, partial->sums + first_level_sum(sums));
+    return count;
+}
+
+static void add_row_products(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
+    const summing *state = pass->context;
+    size_t size = state->shape->size;
+    if (pass->needs == FL_NEEDS_LEVERAGES)
+        partial->sums[pass->sum_count - 1] += invert_leverages(rows, state->shape->errors);
+    for (size_t i = 0; i < state->count; i++) {
+        bool is_last = i + 1 == state->count;
+        double **scores = is_last ? rows->whitened : rows->space;
+        double **entries = is_last ? rows->level_entries : scores + size;
+        double *sums = partial->sums + i * sums_per_response(state);
+        turn_to_response(pass, rows, i);
+        if (pass->needs == FL_NEEDS_LEVERAGES)
+            pass->kernels->scale_each(rows->leverages, rows->padded, rows->standardized);
+        for (size_t j = 0; j < size; j++)
+            pass->kernels->dense->multiply(rows->standardized, rows->whitened[j], rows->padded, scores[j]);
+        for (size_t s = 0; s < state->depth; s++)
+            pass->kernels->dense->multiply(rows->standardized, rows->level_entries[s], rows->padded,
+                                           entries[s]);
+        fl_dd_array products = {sums, state->sums->is_exact ? sums + fl_product_count(size) : NULL};
+        fl_add_outer_products(pass->kernels, scores, size, rows->padded, products, rows->norms);
+        fl_add_level_products(rows, state->depth, scores, size, entries, sums + first_level_sum(state));
     }
 }
 
-static size_t record_bytes(const fl_score_shape *s) {
-    return sizeof(score_record) + s->size * sizeof(double);
+static fitline_status sum_rows(const summing *state, fl_row_pass *pass, fitline_error *error) {
+    size_t count = fl_product_count(state->shape->size);
+    pass->needs = state->shape->errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
+    pass->sum_count = state->count * sums_per_response(state) + 1;
+    pass->create_space = create_score_columns;
+    pass->visit = add_row_products;
+    pass->requires_leverages = true;
+    FL_TRY(fl_row_pass_run(state->sums->arena, pass, error));
+    fl_dd *totals = pass->totals;
+    for (fl_score_sums *sums = state->sums; sums < state->sums + state->count; sums++) {
+        sums->level_products = totals + first_level_sum(state);
+        sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
+        for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
+            sums->products[i] = sums->is_exact ? fl_dd_add(totals[i], totals[count + i]) : totals[i];
+        totals += sums_per_response(state);
+    }
+    return FITLINE_OK;
 }
 
-static score_record *record_at(const fl_score_shape *s, void *records, size_t row) {
-    return (score_record *)((char *)records + row * record_bytes(s));
+/* ---- Rows that are summed together, which is done in their order ---- */
+
+static score_record *record_at(const summing *state, const char *records, size_t row) {
+    return (void *)(records + row * state->record_bytes);
+}
+
+static uint32_t level_of(const summing *state, const score_record *record) {
+    return state->depth ? (uint32_t)record->scores[state->shape->size + state->depth] : 0;
+}
+
+static void fill_records(const summing *state, const fl_fitted_rows *rows, char *records) {
+    size_t size = state->shape->size, ways = state->shape->ways, depth = state->depth;
+    for (size_t row = 0; row < rows->count; row++) {
+        score_record *record = record_at(state, records, row);
+        double residual = rows->standardized[row];
+        for (size_t way = 0; way < ways; way++)
+            record->codes[way] = rows->rows->keys[FL_CLUSTER_KEY + way][row];
+        for (size_t j = 0; j < size; j++)
+            record->scores[j] = rows->whitened[j][row] * residual;
+        for (size_t s = 0; s < depth; s++)
+            record->scores[size + s] = rows->level_entries[s][row] * residual;
+        if (depth)
+            record->scores[size + depth] = rows->levels[row];
+    }
 }
 
 static void record_scores(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
-    const fl_score_shape *s = &((const summing *)pass->context)->sums->shape;
-    void *records = fl_partial_records(partial, rows->count * record_bytes(s));
-    for (size_t row = 0; records && row < rows->count; row++) {
-        score_record *record = record_at(s, records, row);
-        for (size_t way = 0; way < s->ways; way++)
-            record->codes[way] = rows->rows->keys[FL_CLUSTER_KEY + way][row];
-        for (size_t j = 0; j < s->size; j++)
-            record->scores[j] = rows->whitened[j][row] * rows->standardized[row];
+    const summing *state = pass->context;
+    size_t bytes = rows->count * state->record_bytes;
+    uint64_t *count = fl_partial_records(partial, sizeof *count + state->count * bytes);
+    if (!count)
+        return;
+    *count = rows->count;
+    for (size_t i = 0; i < state->count; i++) {
+        turn_to_response(pass, rows, i);
+        fill_records(state, rows, (char *)(count + 1) + i * bytes);
     }
+}
+
+static fitline_status take_records(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+    const summing *state = pass->context;
+    for (const char *at = partial->records.bytes; at < partial->records.bytes + partial->records.size;) {
+        size_t rows = (size_t) * (const uint64_t *)(const void *)at;
+        at += sizeof(uint64_t);
+        for (size_t i = 0; i < state->count; i++, at += rows * state->record_bytes)
+            FL_TRY(state->take(pass, i, at, rows, error));
+    }
+    return FITLINE_OK;
+}
+
+/* Gives the pair's number. */
+static fitline_status add_by_pair(fl_names *keys, fl_level_sums *by_pair, const uint32_t codes[2],
+                                  const double *scores, uint32_t *pair, fitline_error *error) {
+    if ((*pair = fl_names_add(keys, codes, 2 * sizeof *codes)) == FL_NO_NAME)
+        return fl_no_memory(error);
+    if (*pair == by_pair->count)
+        FL_TRY(fl_level_sums_reserve(by_pair, *pair + 1, error));
+    fl_add_vector(scores, by_pair->width, fl_level_sums_visit(by_pair, *pair));
+    return FITLINE_OK;
 }
 
 fitline_status fl_add_to_pair(fl_score_sums *sums, const uint32_t codes[2], const double *scores,
                               fitline_error *error) {
-    fl_level_sums *by_level = &sums->clusterings[FL_PAIRS];
-    uint32_t pair = fl_names_add(&sums->pairs, codes, 2 * sizeof *codes);
-    if (pair == FL_NO_NAME)
-        return fl_no_memory(error);
-    if (pair == by_level->count)
-        FL_TRY(fl_level_sums_reserve(by_level, pair + 1, error));
-    fl_add_vector(scores, by_level->width, fl_level_sums_visit(by_level, pair));
+    return add_by_pair(&sums->pairs, &sums->clusterings[FL_PAIRS], codes, scores, &(uint32_t){0}, error);
+}
+
+/* To the sums of its pair of clusters, and of its level in each of its clusters. */
+static fitline_status add_to_pairs(const summing *state, fl_score_sums *sums, const score_record *record,
+                                   fitline_error *error) {
+    uint32_t clusters[FL_CLUSTERINGS] = {record->codes[0]}, level = level_of(state, record), pair;
+    size_t clusterings = sums->shape.ways == 2 ? FL_CLUSTERINGS : 1;
+    if (sums->shape.ways == 2) {
+        clusters[1] = record->codes[1];
+        FL_TRY(add_by_pair(&sums->pairs, &sums->clusterings[FL_PAIRS], record->codes, record->scores,
+                           &clusters[FL_PAIRS], error));
+    }
+    for (size_t i = 0; i < clusterings && state->depth && level < sums->shape.layout->level_count; i++)
+        FL_TRY(add_by_pair(&sums->by_cluster[i].keys, &sums->by_cluster[i].sums,
+                           (uint32_t[]){clusters[i], level}, record->scores + sums->shape.size, &pair,
+                           error));
     return FITLINE_OK;
 }
 
@@ -148,159 +203,110 @@ static fitline_status stop_if_room_is_in_doubt(summing *state, int64_t rows, fit
     return state->must_count ? fl_no_memory(error) : FITLINE_OK;
 }
 
-static fitline_status commit_clusters(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
+static fitline_status add_to_clusters(const fl_row_pass *pass, size_t index, const char *records,
+                                      size_t count, fitline_error *error) {
     summing *state = pass->context;
-    fl_score_sums *sums = state->sums;
-    const fl_score_shape *s = &sums->shape;
+    fl_score_sums *sums = &state->sums[index];
     FL_TRY(stop_if_room_is_in_doubt(state, pass->source.model->solution.rows, error));
-    void *records = partial->records.bytes;
-    size_t count = partial->records.size / record_bytes(s);
-    for (size_t way = 0; way < s->ways; way++) {
+    for (size_t way = 0; way < sums->shape.ways; way++) {
         fl_level_sums *by_level = &sums->clusterings[way];
         FL_TRY(fl_level_sums_reserve(
             by_level, fl_levels_count(pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels), error));
         for (size_t row = 0; row < count; row++) {
-            const score_record *record = record_at(s, records, row);
+            const score_record *record = record_at(state, records, row);
             if (row + FL_LEVEL_LOOKAHEAD < count)
-                fl_level_sums_prefetch(by_level, record_at(s, records, row + FL_LEVEL_LOOKAHEAD)->codes[way]);
-            fl_add_vector(record->scores, s->size, fl_level_sums_visit(by_level, record->codes[way]));
+                fl_level_sums_prefetch(by_level,
+                                       record_at(state, records, row + FL_LEVEL_LOOKAHEAD)->codes[way]);
+            fl_add_vector(record->scores, by_level->width, fl_level_sums_visit(by_level, record->codes[way]));
         }
     }
-    for (size_t row = 0; row < count && s->ways == 2; row++)
-        FL_TRY(fl_add_to_pair(sums, record_at(s, records, row)->codes, record_at(s, records, row)->scores,
-                              error));
+    for (size_t row = 0; row < count && (sums->shape.ways == 2 || state->depth); row++)
+        FL_TRY(add_to_pairs(state, sums, record_at(state, records, row), error));
     return FITLINE_OK;
 }
 
-static fitline_status create_window(fl_arena *arena, const fl_score_sums *sums, const fitline_run *run,
-                                    window *w, fitline_error *error) {
-    size_t size = sums->shape.size, span = sums->shape.lags + 1;
-    *w =
-        (window){.ring = FL_NEW(arena, double, span *size), .sum = FL_NEW(arena, double, size), .span = span};
-    return create_outer_sum(arena, sums, sums->products, run, &w->outer, error);
-}
-
-/* Two rows j apart share span - j windows, so the windows' outer products, over span, have Bartlett's
- * weights, at a cost that does not depend on the lags. NULL stands for a row past the last. */
-static void slide_window(window *w, const double *scores) {
-    size_t size = w->outer.size;
-    double *oldest = w->ring + w->oldest * size;
-    for (size_t j = 0; j < size; j++) {
-        double score = scores ? scores[j] : 0;
-        w->sum[j] += score - oldest[j];
-        oldest[j] = score;
-    }
-    if (++w->oldest == w->span) { /* a fresh sum on each turn keeps rounding from building up */
-        w->oldest = 0;
-        memset(w->sum, 0, size * sizeof(double));
-        for (size_t i = 0; i < w->span; i++)
-            fl_add_vector(w->ring + i * size, size, w->sum);
-    }
-    add_outer(&w->outer, w->sum);
-}
-
-static void drain_window(window *w) {
-    for (size_t i = 1; i < w->span; i++)
-        slide_window(w, NULL);
-    flush(&w->outer);
-}
-
-fitline_status fl_add_windows(fl_score_sums *sums, const double *scores, size_t count, double sign,
-                              fitline_error *error) {
-    fl_arena arena = {0};
-    window w;
-    fitline_status status = create_window(&arena, sums, NULL, &w, error);
-    if (status == FITLINE_OK) {
-        w.outer.sign = sign;
-        for (size_t row = 0; row < count; row++)
-            slide_window(&w, scores + row * sums->shape.size);
-        drain_window(&w);
-    }
-    fl_arena_free(&arena);
-    return status;
-}
-
-static fitline_status commit_windows(const fl_row_pass *pass, fl_partial *partial, fitline_error *error) {
-    summing *state = pass->context;
-    const fl_score_shape *s = &state->sums->shape;
-    (void)error;
-    for (size_t row = 0; row < partial->records.size / record_bytes(s); row++) {
-        const double *scores = record_at(s, partial->records.bytes, row)->scores;
-        size_t place = (size_t)pass->rows_used + row;
-        if (place < s->lags)
-            memcpy(state->sums->head + place * s->size, scores, s->size * sizeof *scores);
-        slide_window(&state->window, scores);
-    }
-    return FITLINE_OK;
-}
-
-static fitline_status sum_windows(summing *state, fl_row_pass *pass, fitline_error *error) {
-    fl_score_sums *sums = state->sums;
-    window *w = &state->window;
-    FL_TRY(create_window(sums->arena, sums, pass->source.run, w, error));
-    pass->commit = commit_windows;
-    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
-    size_t size = sums->shape.size, edge = fl_min((size_t)pass->rows_used, sums->shape.lags);
-    for (size_t row = 0; row < edge; row++)
-        memcpy(sums->tail + row * size, w->ring + (w->oldest + w->span - edge + row) % w->span * size,
-               size * sizeof(double));
-    drain_window(w);
-    return FITLINE_OK;
-}
-
-static fitline_status sum_rows(fl_score_sums *sums, fl_row_pass *pass, fitline_error *error) {
-    size_t count = product_count(sums->shape.size);
-    pass->needs = sums->shape.errors >= FITLINE_HC2 ? FL_NEEDS_LEVERAGES : FL_NEEDS_WHITENED;
-    size_t levels = sums->shape.layout ? pass->source.model->solution.column_count + 1 : 0;
-    pass->sum_count = first_level_sum(sums) + levels * (sums->shape.size + 1) + 1;
-    pass->visit = visit_rows;
-    pass->requires_leverages = true;
-    FL_TRY(fl_row_pass_run(sums->arena, pass, error));
-    sums->level_products = pass->totals + first_level_sum(sums);
-    sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
-    for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
-        sums->products[i] =
-            sums->is_exact ? fl_dd_add(pass->totals[i], pass->totals[count + i]) : pass->totals[i];
-    return FITLINE_OK;
+static void clear_pairs(fl_score_sums *sums) {
+    sums->pairs = (fl_names){.arena = sums->arena};
+    for (size_t i = 0; i < FL_CLUSTERINGS; i++)
+        sums->by_cluster[i] = (fl_pair_sums){
+            {.arena = sums->arena}, {.arena = sums->arena, .width = fl_block_depth(sums->shape.layout)}};
 }
 
 static fitline_status sum_clusters(summing *state, fl_row_pass *pass, fitline_error *error) {
     fl_score_sums *sums = state->sums;
     pass->coded_keys = FL_CLUSTER_KEYS;
-    pass->commit = commit_clusters;
     pass->commits_in_any_order = true;
-    state->has_room = pass->source.is_piece; /* which may not be read again, so it is checked as it grows */
+    state->take = add_to_clusters;
+    /* A piece may not be read again, so it is checked as it grows. */
+    state->has_room = pass->source.is_piece || state->count > 1;
     const fl_row_pass unrun = *pass;
     fitline_status status = fl_row_pass_run(sums->arena, pass, error);
     if (state->must_count && status == FITLINE_NO_MEMORY) {
         FL_TRY(fl_reserve_clusters(sums->clusterings, sums->shape.ways, pass->source, error));
-        sums->pairs = (fl_names){.arena = sums->arena};
+        clear_pairs(sums);
         state->has_room = true;
         *pass = unrun;
         status = fl_row_pass_run(sums->arena, pass, error);
     }
     FL_TRY(status);
-    for (size_t way = 0; way < sums->shape.ways; way++)
-        sums->clusters[way] = pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels;
+    for (size_t i = 0; i < state->count; i++)
+        for (size_t way = 0; way < sums->shape.ways; way++)
+            sums[i].clusters[way] = pass->reading.schema.keys[FL_CLUSTER_KEY + way].levels;
     return FITLINE_OK;
 }
 
-fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_error *error) {
-    summing state = {.sums = sums};
+static fitline_status add_to_windows(const fl_row_pass *pass, size_t index, const char *records, size_t count,
+                                     fitline_error *error) {
+    const summing *state = pass->context;
+    (void)error;
+    for (size_t row = 0; row < count; row++) {
+        const score_record *record = record_at(state, records, row);
+        fl_slide_window(state->windows[index], record->scores, level_of(state, record));
+    }
+    return FITLINE_OK;
+}
+
+static fitline_status sum_windows(summing *state, fl_row_pass *pass, fitline_error *error) {
+    fl_arena *arena = state->sums->arena;
+    size_t rows = (size_t)pass->source.model->solution.rows;
+    state->take = add_to_windows;
+    state->windows = FL_NEW(arena, fl_window *, state->count);
+    FL_TRY(fl_arena_status(arena, error));
+    for (size_t i = 0; i < state->count; i++) {
+        if (state->depth)
+            state->sums[i].by_row = fl_level_scores_create(arena, rows, 0, state->depth);
+        FL_TRY(fl_window_create(arena, &state->sums[i], pass->source.run, &state->windows[i], error));
+    }
+    FL_TRY(fl_row_pass_run(arena, pass, error));
+    for (size_t i = 0; i < state->count; i++)
+        fl_finish_window(state->windows[i]);
+    return FITLINE_OK;
+}
+
+fitline_status fl_sum_scores(fl_score_sums *sums, size_t count, fl_row_source source, fitline_error *error) {
+    if (count == 0)
+        return FITLINE_OK;
+    size_t depth = fl_block_depth(sums->shape.layout), width = sums->shape.size + depth + (depth > 0);
+    summing state = {.sums = sums,
+                     .count = count,
+                     .shape = &sums->shape,
+                     .depth = depth,
+                     .record_bytes = sizeof(score_record) + width * sizeof(double)};
+    source.response = sums->response;
     fl_row_pass pass = {.source = source,
                         .needs = FL_NEEDS_WHITENED,
                         .expands_levels = !sums->shape.layout,
-                        .context = &state,
-                        .visit = record_scores};
-    if (sums->shape.ways > 0 || sums->shape.errors == FITLINE_NEWEY_WEST)
-        pass.record_bytes = record_bytes(&sums->shape);
-    if (sums->shape.ways > 0)
-        FL_TRY(sum_clusters(&state, &pass, error));
-    else if (sums->shape.errors == FITLINE_NEWEY_WEST)
-        FL_TRY(sum_windows(&state, &pass, error));
-    else
-        FL_TRY(sum_rows(sums, &pass, error));
-    sums->rows = pass.rows_used;
+                        .context = &state};
+    if (fl_joins_rows(&sums->shape)) {
+        pass.record_bytes = count * state.record_bytes;
+        pass.visit = record_scores;
+        pass.commit = take_records;
+        FL_TRY((sums->shape.ways > 0 ? sum_clusters : sum_windows)(&state, &pass, error));
+    } else {
+        FL_TRY(sum_rows(&state, &pass, error));
+    }
+    for (size_t i = 0; i < count; i++)
+        sums[i].rows = pass.rows_used;
     return FITLINE_OK;
 }
 
@@ -317,112 +323,21 @@ fitline_status fl_score_shape_of(const fitline_model *model, const fitline_infer
                    lags, model->solution.rows);
 }
 
-fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape, bool is_exact,
-                                  fitline_error *error) {
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, size_t response, fl_score_shape shape,
+                                  bool is_exact, fitline_error *error) {
+    size_t level_products = fl_joins_rows(&shape) ? fl_level_product_count(shape.layout, shape.size) : 0;
     *sums = (fl_score_sums){.arena = arena,
+                            .response = response,
                             .shape = shape,
                             .is_exact = is_exact,
-                            .products = FL_NEW(arena, fl_dd, shape.size * fl_products_stride(shape.size)),
-                            .pairs.arena = arena,
-                            .head = FL_NEW(arena, double, shape.lags *shape.size),
-                            .tail = FL_NEW(arena, double, shape.lags *shape.size)};
+                            .products = FL_NEW(arena, fl_dd, fl_product_count(shape.size)),
+                            .level_products = FL_NEW(arena, fl_dd, level_products),
+                            .head = fl_vector(arena, shape.lags * shape.size),
+                            .tail = fl_vector(arena, shape.lags * shape.size)};
+    clear_pairs(sums);
     for (size_t i = 0; i < FL_CLUSTERINGS; i++)
         sums->clusterings[i] = (fl_level_sums){.arena = arena, .width = shape.size};
     for (size_t way = 0; way < shape.ways; way++)
         sums->clusters[way] = fl_levels_create(arena);
     return fl_arena_status(arena, error);
-}
-
-static void leave_undefined(const fl_solution *solution, const fl_meat *meat) {
-    for (size_t i = 0; i < fl_stored_row_count(meat->layout, fl_joint_columns(solution)) * meat->stride; i++)
-        meat->matrix.hi[i] = NAN;
-}
-
-/* The rows less the parameters. A multinomial's residual degrees of freedom count a row for each response. */
-static int64_t count_spare_rows(const fitline_model *model) {
-    int64_t repeats = (int64_t)fl_joint_responses(&model->solution) - 1;
-    return model->summaries->df_residual - repeats * model->summaries->n;
-}
-
-static void finish_rows(fitline_model *model, const fl_score_sums *sums, const fl_meat *meat) {
-    const fitline_summary *summary = model->summaries;
-    double factor = sums->shape.errors == FITLINE_HC1 ? (double)summary->n / (double)count_spare_rows(model)
-                                                      : 1 / (double)(sums->shape.lags + 1);
-    fl_add_to_meat(&model->solution, sums->products, sums->shape.size, factor, meat);
-    if (meat->layout)
-        fl_add_levels_to_meat(&model->solution, sums->level_products, sums->shape.size, factor, meat);
-    if (sums->unit_leverages == 0)
-        return;
-    leave_undefined(&model->solution, meat);
-    fl_warn(&model->warnings,
-            "HC2 and HC3 errors have no value, as %" PRId64 " of the rows %s leverage 1, like the only row "
-            "of a level; use hc1, or leave such rows out",
-            sums->unit_leverages, sums->unit_leverages == 1 ? "has" : "have");
-}
-
-static fitline_status sum_over_clusters(const fl_level_sums *by_level, outer_sum *outer,
-                                        const fitline_run *run, fitline_error *error) {
-    memset(outer->totals, 0, product_count(outer->size) * sizeof *outer->totals);
-    for (size_t place = 0; place < by_level->count; place++) {
-        add_outer(outer, fl_level_sums_of(by_level, by_level->order[place]));
-        if (outer->pending == 0)
-            FL_TRY(fl_check_cancelled(run, error));
-    }
-    flush(outer);
-    return FITLINE_OK;
-}
-
-/* With two ways, rows that share both clusters would count twice, so the pairs are subtracted. */
-static fitline_status finish_clusters(fitline_model *model, const fl_score_sums *sums, outer_sum *outer,
-                                      const fl_meat *meat, const fitline_run *run, fitline_error *error) {
-    const fitline_summary *summary = model->summaries;
-    int64_t nested =
-        fl_absorbed_coefficients(&model->absorbed, false) - fl_absorbed_coefficients(&model->absorbed, true);
-    double factor = sums->shape.errors == FITLINE_HC1
-                        ? (double)(summary->n - 1) / (double)(count_spare_rows(model) + nested)
-                        : 1;
-    /* As in fixest, whose formulas these are. */
-    bool takes_fewest = sums->shape.ways == 2 && (model->absorbed.label || fl_has_instruments(model));
-    size_t fewest = fl_min(sums->clusterings[0].count, sums->clusterings[1].count);
-    for (size_t i = 0; i < FL_CLUSTERINGS && sums->clusterings[i].count > 0; i++) {
-        FL_TRY(sum_over_clusters(&sums->clusterings[i], outer, run, error));
-        double clusters = (double)(takes_fewest ? fewest : sums->clusterings[i].count);
-        fl_add_to_meat(&model->solution, outer->totals, sums->shape.size,
-                       (i == FL_PAIRS ? -factor : factor) * clusters / (clusters - 1), meat);
-    }
-    for (size_t way = 0; way < sums->shape.ways; way++) {
-        model->cluster_counts[way] = (int64_t)sums->clusterings[way].count;
-        if (sums->clusterings[way].count > 1)
-            continue;
-        leave_undefined(&model->solution, meat);
-        fl_warn(&model->warnings, "all rows are in one cluster of %s, so clustered errors have no value",
-                fl_show(model->spec.clusters[way]).text);
-    }
-    return FITLINE_OK;
-}
-
-fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                              const fl_score_sums *sums, fitline_error *error) {
-    size_t count = fl_joint_columns(&model->solution), size = sums->shape.size;
-    fl_meat *meat = &model->solution.responses[source.response].meat;
-    *meat = fl_meat_create(&model->arena, sums->shape.layout, count, sums->is_exact);
-    FL_TRY(fl_arena_status(&model->arena, error));
-    if (sums->shape.ways == 0) {
-        finish_rows(model, sums, meat);
-        return FITLINE_OK;
-    }
-    outer_sum outer;
-    fl_dd *totals = FL_NEW(scratch, fl_dd, size * fl_products_stride(size));
-    FL_TRY(create_outer_sum(scratch, sums, totals, source.run, &outer, error));
-    return finish_clusters(model, sums, &outer, meat, source.run, error);
-}
-
-fitline_status fl_judge_meat(fl_row_source source, bool *is_assured, fitline_error *error) {
-    const fl_solution *solution = &source.model->solution;
-    const fl_meat *meat = &solution->responses[source.response].meat;
-    fl_meat_form form = {.meat = meat, .count = solution->column_count, .is_left_out = solution->is_dropped};
-    fl_wald wald;
-    FL_TRY(fl_wald_of_meat(&wald, &form, source.run, error));
-    *is_assured = isnan(meat->matrix.hi[0]) || wald.cancellation <= FL_TOLERATED_CANCELLATION;
-    return FITLINE_OK;
 }

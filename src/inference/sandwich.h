@@ -15,18 +15,28 @@ typedef struct {
     const fl_arrowhead *layout; /* of the meat; with one, a score has only the columns of its border */
 } fl_score_shape;
 
+/* Sums for each pair of codes that occurs. */
+typedef struct {
+    fl_names keys;
+    fl_level_sums sums;
+} fl_pair_sums;
+
 /* Of one response. */
 typedef struct {
     fl_arena *arena;
+    size_t response;
     fl_score_shape shape;
     bool is_exact; /* the scores' products are summed in double-double */
     int64_t rows, unit_leverages;
-    fl_dd *products;             /* without clusters: an upper triangle, of fl_products_stride */
-    const fl_dd *level_products; /* with a layout: as fl_add_level_products has them */
+    fl_dd *products;       /* without clusters: an upper triangle, of fl_products_stride */
+    fl_dd *level_products; /* with a layout: as fl_add_level_products has them */
     fl_level_sums clusterings[FL_CLUSTERINGS]; /* of each way of clustering, and of their pairs */
     fl_levels *clusters[2];
     fl_names pairs;      /* the two codes of each */
     double *head, *tail; /* the first and the last scores, which share windows with other stretches */
+    /* With a layout, the levels' scores: for a cluster's code and a level, or else for each row. */
+    fl_pair_sums by_cluster[FL_CLUSTERINGS];
+    fl_level_scores *by_row;
 } fl_score_sums;
 
 struct fitline_sandwich {
@@ -44,6 +54,10 @@ static inline void fl_add_vector(const double *restrict from, size_t size, doubl
         to[j] += from[j];
 }
 
+static inline bool fl_joins_rows(const fl_score_shape *shape) {
+    return shape->ways > 0 || shape->errors == FITLINE_NEWEY_WEST;
+}
+
 static inline size_t fl_edge_rows(const fl_score_sums *sums) {
     return fl_min((size_t)sums->rows, sums->shape.lags);
 }
@@ -51,32 +65,37 @@ static inline size_t fl_edge_rows(const fl_score_sums *sums) {
 /* sandwich.c. Refuses more lags than the model has rows. */
 fitline_status fl_score_shape_of(const fitline_model *model, const fitline_inference_options *options,
                                  fl_score_shape *shape, fitline_error *error);
-fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, fl_score_shape shape, bool is_exact,
-                                  fitline_error *error);
+fitline_status fl_score_sums_init(fl_score_sums *sums, fl_arena *arena, size_t response, fl_score_shape shape,
+                                  bool is_exact, fitline_error *error);
 
 /* With no residuals, every kind of error is the classical one: zero, or without a value. */
 static inline bool fl_has_scores(const fitline_model *model, size_t response) {
     return model->solution.responses[response].error_scale > 0;
 }
 
-/* Fills empty sums by a pass. */
-fitline_status fl_sum_scores(fl_score_sums *sums, fl_row_source source, fitline_error *error);
+/* Fills the empty sums of some responses by one pass. They differ only in their lags. Unless it is a piece's,
+ * the caller has made sure that the clusters of several fit in memory. */
+fitline_status fl_sum_scores(fl_score_sums *sums, size_t count, fl_row_source source, fitline_error *error);
 
 fitline_status fl_add_to_pair(fl_score_sums *sums, const uint32_t codes[2], const double *scores,
                               fitline_error *error);
 
-/* Adds `sign` times the products of all the windows over some scores. */
+/* windows.c. Adds `sign` times the products of all the windows over some scores. */
 fitline_status fl_add_windows(fl_score_sums *sums, const double *scores, size_t count, double sign,
                               fitline_error *error);
 
-/* Turns the sums of all rows into the meat of a response. */
-fitline_status fl_finish_meat(fl_arena *scratch, fitline_model *model, fl_row_source source,
-                              const fl_score_sums *sums, fitline_error *error);
+/* Newey-West: takes the scores of one row after another. Any level's entries follow the border's. */
+typedef struct fl_window fl_window;
+fitline_status fl_window_create(fl_arena *arena, fl_score_sums *sums, const fitline_run *run, fl_window **out,
+                                fitline_error *error);
+void fl_slide_window(fl_window *window, const double *scores, uint32_t level);
+void fl_finish_window(fl_window *window);
 
-/* Whether a meat that was summed in doubles gives every variance to 11 digits. */
-fitline_status fl_judge_meat(fl_row_source source, bool *is_assured, fitline_error *error);
+/* finish_meat.c. Turns the sums of all rows into the meat of their response. */
+fitline_status fl_finish_meat(fitline_model *model, const fl_score_sums *sums, const fitline_run *run,
+                              fitline_error *error);
 
-/* sandwich_pieces.c. Fills an empty sandwich by a pass over one piece for each response. */
+/* sandwich_pieces.c. Fills an empty sandwich by a pass over one piece. */
 fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
                             const fitline_inference_options *options, fitline_error *error);
 

@@ -51,7 +51,7 @@ fitline_status fl_sandwich_init(fitline_sandwich *sandwich, fl_score_shape shape
     sandwich->sums = FL_NEW(&sandwich->arena, fl_score_sums, response_count);
     FL_TRY(fl_arena_status(&sandwich->arena, error));
     for (size_t r = 0; r < response_count; r++)
-        FL_TRY(fl_score_sums_init(&sandwich->sums[r], &sandwich->arena, shape, true, error));
+        FL_TRY(fl_score_sums_init(&sandwich->sums[r], &sandwich->arena, r, shape, true, error));
     return FITLINE_OK;
 }
 
@@ -68,7 +68,6 @@ static fitline_status sum_first_stages(fitline_sandwich *sandwich, fl_row_source
     FL_TRY(fl_add_first_stage_sandwich(sandwich, error));
     FL_TRY(fl_first_stage_model(source.model, &stages, error));
     source.model = stages;
-    source.response = 0;
     fitline_status status = fl_sum_piece(sandwich->first_stage, source, options, error);
     fitline_model_destroy(stages);
     return status;
@@ -80,9 +79,11 @@ fitline_status fl_sum_piece(fitline_sandwich *sandwich, fl_row_source source,
     FL_TRY(find_shape(source.model, options, &shape, error));
     FL_TRY(fl_sandwich_init(sandwich, shape, fl_scored_responses(&source.model->solution), error));
     sandwich->model_mark = mark_of(source.model);
-    for (; source.response < sandwich->response_count; source.response++)
-        if (fl_has_scores(source.model, source.response))
-            FL_TRY(fl_sum_scores(&sandwich->sums[source.response], source, error));
+    for (size_t first = 0, end = 0; first < sandwich->response_count; first = ++end) {
+        while (end < sandwich->response_count && fl_has_scores(source.model, end))
+            end++;
+        FL_TRY(fl_sum_scores(sandwich->sums + first, end - first, source, error));
+    }
     return source.model->first_stage.count > 0 ? sum_first_stages(sandwich, source, options, error)
                                                : FITLINE_OK;
 }

@@ -14,8 +14,8 @@ typedef struct {
     double critical;
     double
         *scales; /* for each column of the inverse factor, a power of two that brings its diagonal near 1 */
-    double *column; /* one of them, scaled */
-    size_t taken;   /* which one */
+    double *column;       /* one of them, scaled */
+    fl_column_list level; /* of that one */
     fl_dd_array image;
 } summarizer;
 
@@ -30,9 +30,11 @@ void fl_summarize_normal_errors(fitline_summary *s, double residual_norm, double
 
 static void take_column(summarizer *s, size_t k) {
     const fl_solution *solution = &s->model->solution;
-    s->column[s->taken] = 0;
-    s->column[k] = fl_factor_entry(solution, k, k).hi * s->scales[k];
-    s->taken = k;
+    for (size_t i = 0; i < s->level.count; i++)
+        s->column[s->level.columns[i]] = 0;
+    s->level = fl_level_of(solution->layout, k);
+    for (size_t i = 0; i < s->level.count; i++)
+        s->column[s->level.columns[i]] = fl_factor_entry(solution, s->level.columns[i], k).hi * s->scales[k];
     size_t first = fl_border_place(solution->layout, k);
     for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
         size_t j = fl_border_column(solution->layout, place);
@@ -46,7 +48,9 @@ static double column_times(const summarizer *s, const double *vector) {
     const fl_solution *solution = &s->model->solution;
     if (!solution->layout)
         return fl_dot(s->column, vector, solution->column_count);
-    double sum = fl_is_in_block(solution->layout, s->taken) ? s->column[s->taken] * vector[s->taken] : 0;
+    double sum = 0;
+    for (size_t i = 0; i < s->level.count; i++)
+        sum += s->column[s->level.columns[i]] * vector[s->level.columns[i]];
     for (size_t place = 0; place < solution->layout->border_count; place++)
         sum += s->column[solution->layout->border[place]] * vector[solution->layout->border[place]];
     return sum;
@@ -60,9 +64,9 @@ static double standard_error(summarizer *s, const fl_response_fit *fit, size_t k
     if (!solution->inverse_factor.hi || isnan(fit->error_scale))
         return fit->std_errors ? fit->std_errors[k] : NAN;
     take_column(s, k);
-    double norm = fit->meat.matrix.hi || s->model->shows_covariance
-                      ? fl_meat_norm(s->kernels, &fit->meat, s->column, solution->column_count, s->image)
-                      : sqrt(column_times(s, s->column));
+    double norm = solution->layout && !s->model->shows_covariance
+                      ? fl_level_meat_norm(solution->layout, &fit->meat, s->level, s->column)
+                      : fl_meat_norm(s->kernels, &fit->meat, s->column, solution->column_count, s->image);
     return fit->error_scale * (norm / s->scales[k]);
 }
 
@@ -118,30 +122,17 @@ static fitline_status summarize_coefficients(summarizer *s, const fl_response_fi
     return FITLINE_OK;
 }
 
-/* Replaces the classical F by Wald's. All slopes are zero just when the fit's coordinates lie along those of
- * the intercept, which under a triangular factor are the first alone. */
+/* Replaces the classical F by Wald's. */
 static fitline_status test_slopes(summarizer *s, size_t response, fitline_error *error) {
     const fl_solution *solution = &s->model->solution;
-    const fl_response_fit *fit = &solution->responses[response];
     fitline_summary *summary = &s->model->summaries[response];
-    size_t count = solution->column_count;
-    fl_dd *distances = fl_coordinates_of_fit(&s->scratch, solution, response);
-    const fl_dd *intercept = fl_direction_of_intercept(&s->scratch, solution);
-    bool *is_left_out = FL_NEW(&s->scratch, bool, count);
+    fl_arena_free(&s->scratch);
+    bool *is_tested = FL_NEW(&s->scratch, bool, solution->column_count);
     FL_TRY(fl_arena_status(&s->scratch, error));
-    fl_project_out(intercept, count, count, distances);
-    for (size_t j = 0; j < count; j++) {
-        distances[j] = fl_dd_divide(distances[j], fl_dd_of(fit->error_scale));
-        is_left_out[j] = solution->is_dropped[j];
-    }
-    fl_meat_form form = {
-        .meat = &fit->meat, .count = count, .is_left_out = is_left_out, .distances = distances};
-    if (solution->has_intercept && solution->layout)
-        form.free = intercept;
-    else
-        is_left_out[0] |= solution->has_intercept;
+    for (size_t j = solution->has_intercept; j < solution->column_count; j++)
+        is_tested[j] = !solution->is_dropped[j];
     fl_wald wald;
-    FL_TRY(fl_wald_of_meat(&wald, &form, s->run, error));
+    FL_TRY(fl_wald_of_coefficients(&s->scratch, &wald, s->model, response, is_tested, s->run, error));
     summary->f_df = (int64_t)wald.size;
     summary->f_statistic = fl_wald_f(&wald, summary);
     return FITLINE_OK;
@@ -237,6 +228,7 @@ fitline_status fitline_model_covariance(const fitline_model *model, size_t respo
     FL_TRY(fl_model_require_response(model, response, error));
     const fl_response_fit *fit = &model->solution.responses[response];
     fitline_model copy = *model;
+    copy.shows_covariance = true;
     summarizer s = {.model = &copy, .run = run};
     fitline_status status = prepare(&s, &s.scratch, error);
     for (size_t k = fl_first_listed(model); k < model->solution.column_count && status == FITLINE_OK; k++) {

@@ -5,6 +5,7 @@
 #include "inference/distributions.h"
 #include "inference/inference.h"
 #include "inference/marginal_squares.h"
+#include "inference/span.h"
 #include "platform/progress.h"
 
 static fitline_anova_row anova_row(const fitline_summary *summary, const char *term, int64_t df,
@@ -44,36 +45,46 @@ static fitline_status test_deviances(fitline_model *model, fitline_summary *summ
     return fl_arena_status(&model->arena, error);
 }
 
-/* The coordinates of an arrowhead are in turn only from its block's term on. This restates those of earlier
- * columns, and leaves what the block's term adds to them in its first place. */
+static bool has_block_columns(const fl_solution *solution, const fl_term_span *term) {
+    for (size_t k = term->first; k < term->end; k++)
+        if (fl_is_in_block(solution->layout, k))
+            return true;
+    return false;
+}
+
+/* Adds the kept columns of a term to a span of those before them. */
+static fitline_status widen_span(fl_span *span, bool *is_chosen, const fl_term_span *term,
+                                 const fitline_run *run, fitline_error *error) {
+    const fl_solution *solution = span->solution;
+    bool starts_afresh = has_block_columns(solution, term);
+    for (size_t k = term->first; k < term->end; k++)
+        if ((is_chosen[k] = !solution->is_dropped[k]) && !starts_afresh)
+            FL_TRY(fl_span_add(span, k, error));
+    return starts_afresh ? fl_span_create(span->arena, solution, is_chosen, run, span, error) : FITLINE_OK;
+}
+
+/* The coordinates of an arrowhead are in turn only after the last term of its block. This leaves what each
+ * term up to there adds to the earlier ones in its first place, and zeros in its others. */
 static fitline_status put_in_turn(fl_arena *scratch, const fl_solution *solution, const fl_model_terms *terms,
-                                  fl_dd *coordinates, fitline_error *error) {
-    const fl_term_span *term = terms->spans;
-    size_t count = solution->column_count, in_block = 0, kept = 0;
-    while (in_block < count && !fl_is_in_block(solution->layout, in_block))
-        in_block++;
-    while (in_block < count && term->end <= in_block)
-        term++;
-    if (in_block == count)
-        return FITLINE_OK;
-    fl_dd *vectors = FL_NEW(scratch, fl_dd, (term->first + 1) * count);
+                                  const fitline_run *run, fl_dd *coordinates, fitline_error *error) {
+    const fl_term_span *end = terms->spans + terms->count;
+    while (end > terms->spans && !has_block_columns(solution, end - 1))
+        end--;
+    size_t count = solution->column_count;
+    fl_dd *rest = FL_NEW(scratch, fl_dd, count);
+    bool *is_chosen = FL_NEW(scratch, bool, count);
     FL_TRY(fl_arena_status(scratch, error));
-    fl_dd *rest = vectors + term->first * count;
-    memcpy(rest, coordinates, term->end * sizeof *rest);
-    memset(coordinates, 0, term->end * sizeof *coordinates);
-    for (size_t k = 0; k < term->first; k++) {
-        if (solution->is_dropped[k])
-            continue;
-        fl_dd *vector = vectors + kept * count;
-        double share;
-        vector[k] = fl_dd_of(1);
-        fl_to_coordinates(solution, vector);
-        fl_orthonormalize(vectors, kept++, count, count, &share);
-        coordinates[k] = fl_exact_dot(vector, rest, count);
-        fl_project_out(vector, count, count, rest);
+    memcpy(rest, coordinates, count * sizeof *rest);
+    is_chosen[0] = solution->has_intercept;
+    fl_span span;
+    FL_TRY(fl_span_create(scratch, solution, is_chosen, run, &span, error));
+    fl_take_span(&span, rest);
+    for (const fl_term_span *term = terms->spans; term < end; term++) {
+        FL_TRY(widen_span(&span, is_chosen, term, run, error));
+        memset(coordinates + term->first, 0, (term->end - term->first) * sizeof *coordinates);
+        if (term->df > 0)
+            coordinates[term->first].hi = fl_take_span(&span, rest);
     }
-    for (size_t k = 0; k < term->end; k++)
-        coordinates[term->first].hi = hypot(coordinates[term->first].hi, rest[k].hi);
     return FITLINE_OK;
 }
 
@@ -92,7 +103,7 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
     if (!coordinates || !rows)
         return fl_no_memory(error);
     if (model->solution.layout && type == FITLINE_ANOVA_TYPE_1)
-        FL_TRY(put_in_turn(scratch, &model->solution, &terms, coordinates, error));
+        FL_TRY(put_in_turn(scratch, &model->solution, &terms, source.run, coordinates, error));
     summary->anova = rows;
     if (summary->absorbed_levels > 1 && type == FITLINE_ANOVA_TYPE_1)
         rows[summary->anova_count++] =
@@ -126,6 +137,35 @@ static void take_column(const inflation_work *w, size_t k, bool is_inverse, fl_d
     fl_project_out(w->intercept, count, count, vector);
 }
 
+static bool has_many_on_both_sides(const inflation_work *w, const fl_term_span *term) {
+    return w->solution->layout && term->df >= FL_MANY_COLUMNS && w->slopes - term->df >= FL_MANY_COLUMNS;
+}
+
+/* The root of a term's inflation is the volume of its columns times that of the others, over that of
+ * them all; each has the intercept, whose own volume divides it too. */
+static fitline_status add_span_volumes(const inflation_work *w, const fl_term_span *term, double *log_volumes,
+                                       fitline_error *error) {
+    const fl_solution *solution = w->solution;
+    enum { OWN = 1, OTHERS = 2 };
+    fitline_status status = FITLINE_OK;
+    for (int parts = 0; parts < (OWN | OTHERS) && status == FITLINE_OK; parts++) {
+        fl_arena arena = {0};
+        fl_span span = {0};
+        bool *is_chosen = FL_NEW(&arena, bool, solution->column_count);
+        for (size_t k = 0; k < solution->column_count && is_chosen; k++)
+            is_chosen[k] =
+                !solution->is_dropped[k] &&
+                (k < solution->has_intercept || (parts & (k >= term->first && k < term->end ? OWN : OTHERS)));
+        status = is_chosen ? fl_span_create(&arena, solution, is_chosen, w->run, &span, error)
+                           : fl_no_memory(error);
+        *log_volumes += parts ? span.log_volume : -span.log_volume;
+        fl_arena_free(&arena);
+    }
+    for (size_t k = 0; k < solution->column_count; k++)
+        *log_volumes += solution->is_dropped[k] ? 0 : log(fabs(fl_factor_entry(solution, k, k).hi));
+    return status;
+}
+
 /* Fox and Monette's factor is det(V) det(G), where V and G are the term's blocks of the slopes' covariance
  * and of their centred cross-products. Those are the squared volumes of its columns of M and of M'^-1. The
  * other slopes together have the same factor, so they stand in for a term that has more columns. */
@@ -135,7 +175,9 @@ static fitline_status inflation_of(const inflation_work *w, const fl_term_span *
     size_t count = solution->column_count;
     bool takes_others = 2 * term->df > w->slopes;
     double log_volumes = 0, share;
-    for (int is_inverse = 0; is_inverse <= 1; is_inverse++)
+    if (has_many_on_both_sides(w, term))
+        FL_TRY(add_span_volumes(w, term, &log_volumes, error));
+    for (int is_inverse = 0; is_inverse <= 1 && !has_many_on_both_sides(w, term); is_inverse++)
         for (size_t k = solution->has_intercept, kept = 0; k < count; k++) {
             bool is_own = k >= term->first && k < term->end;
             if (solution->is_dropped[k] || is_own == takes_others)
@@ -160,7 +202,8 @@ fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const 
     for (size_t t = 0; t < terms.count; t++)
         w.slopes += terms.spans[t].df;
     for (size_t t = 0; t < terms.count; t++)
-        most = fl_max(most, fl_min((size_t)terms.spans[t].df, (size_t)(w.slopes - terms.spans[t].df)));
+        if (!has_many_on_both_sides(&w, &terms.spans[t]))
+            most = fl_max(most, fl_min((size_t)terms.spans[t].df, (size_t)(w.slopes - terms.spans[t].df)));
     w.vectors = FL_NEW(scratch, fl_dd, most * solution->column_count);
     fitline_inflation *factors = FL_NEW(&model->arena, fitline_inflation, terms.count);
     if (scratch->failed || model->arena.failed)

@@ -2,8 +2,9 @@
 #ifndef FL_INFERENCE_WALD_H
 #define FL_INFERENCE_WALD_H
 
+#include "inference/span.h"
 #include "linalg/cholesky.h"
-#include "model/solution.h"
+#include "model/model.h"
 
 typedef struct {
     size_t size;
@@ -34,13 +35,22 @@ typedef struct {
     const fl_meat *meat;
     size_t count;
     const bool *is_left_out;
-    const fl_dd *distances; /* NULL for zeros */
-    const fl_dd *free;      /* NULL, or a direction that is not tested: the form is made least along it */
+    const fl_dd *distances; /* NULL to find only the cancellation, which of an arrowhead is its border's */
+    const fl_span *free;    /* NULL, or directions that are not tested: the form is made least along them */
 } fl_meat_form;
 
 /* Leaves in the size and the rank what was tested. */
 fitline_status fl_wald_of_meat(fl_wald *wald, const fl_meat_form *form, const fitline_run *run,
                                fitline_error *error);
+
+/* wald_iteration.c. The same with no factorisation, given the size. The rank is that, or else 0. */
+fitline_status fl_iterate_wald(fl_arena *arena, fl_wald *wald, const fl_meat_form *form,
+                               const fitline_run *run, fitline_error *error);
+
+/* The form for the hypothesis that some estimated coefficients are zero. Its cost grows with the others. */
+fitline_status fl_wald_of_coefficients(fl_arena *scratch, fl_wald *wald, const fitline_model *model,
+                                       size_t response, const bool *is_tested, const fitline_run *run,
+                                       fitline_error *error);
 
 /* The F statistic of a solved form. NaN if the covariance is singular, as too few clusters make it. */
 double fl_wald_f(const fl_wald *wald, const fitline_summary *summary);

@@ -9,14 +9,25 @@
 typedef struct {
     const fl_arrowhead *layout;
     size_t count, stride;
-    /* In: within the border, the upper triangle; the block's diagonal must be positive.
-     * Out: the first row holds the reciprocals of its roots, and the others the multiples of the block's
-     * columns that best give each column of the border. */
+    /* In: within the border, the upper triangle.
+     * Out: the block's rows hold the inverse of its Cholesky factor, and the others the multiples of the
+     * block's columns that best give each column of the border. */
     fl_dd_array matrix;
+    /* For each of those others, where it is not zero; no columns if that is in many places. The dummies of a
+     * second factor each meet few levels of the first. */
+    fl_column_list *nonzeros;
 } fl_schur;
 
+/* Says whether a column of the block can be a pivot. Its stored row then holds the combination of its level's
+ * columns that leaves `left_over`, ending in 1. */
+typedef bool fl_pivot_rule(void *context, size_t column, fl_dd left_over);
+
+/* The first step. The second may follow only if every column was a pivot. */
+fitline_status fl_schur_factor_block(fl_arena *scratch, const fl_schur *schur, fl_pivot_rule *keeps,
+                                     void *context, fitline_error *error);
+
 /* Fills the Gram matrix of `complement`, which has the size of the border. */
-fitline_status fl_schur_eliminate(fl_arena *scratch, const fl_schur *schur, const fl_cholesky *complement,
+fitline_status fl_schur_eliminate(fl_arena *scratch, fl_schur *schur, const fl_cholesky *complement,
                                   fitline_error *error);
 
 /* Turns a combination of the first `count` columns of the border into one of all columns, which also takes

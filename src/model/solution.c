@@ -78,8 +78,9 @@ size_t fl_count_kept_in_border(const fl_solution *solution) {
 
 fl_meat fl_meat_create(fl_arena *arena, const fl_arrowhead *layout, size_t columns, bool has_low_words) {
     size_t stride = fl_round_up(columns, FL_MAX_LANES), count = fl_stored_row_count(layout, columns) * stride;
-    return (fl_meat){
-        {fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL}, stride, layout};
+    return (fl_meat){.matrix = {fl_vector(arena, count), has_low_words ? fl_vector(arena, count) : NULL},
+                     .stride = stride,
+                     .layout = layout};
 }
 
 fitline_status fl_share_class_meat(fl_arena *arena, fl_solution *solution, fitline_error *error) {

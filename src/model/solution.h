@@ -9,6 +9,7 @@
 #include "linalg/arrowhead.h"
 #include "linalg/matrix.h"
 #include "model/family.h"
+#include "model/level_scores.h"
 
 typedef struct {
     /* A row for each column. `hi` is NULL for the identity, and holds NaN if B has no meaning. `lo` is NULL
@@ -16,8 +17,10 @@ typedef struct {
     fl_dd_array matrix;
     size_t stride;
     const fl_arrowhead *layout;
+    const fl_level_scores *between; /* gives the entries between levels; NULL if they are zero */
 } fl_meat;
 
+/* Not of an entry that `between` gives. */
 static inline fl_dd fl_meat_at(const fl_meat *meat, size_t row, size_t column) {
     if (fl_is_off_block(meat->layout, row, column))
         return fl_dd_of(0);
@@ -67,8 +70,9 @@ typedef enum {
 
 /* What a caller needs of the inverse factor. */
 typedef enum {
-    FL_ANY_FORM,  /* an arrowhead, where a factor has many levels; or with surplus columns */
-    FL_TRIANGULAR /* in the order of the columns */
+    FL_ANY_FORM,      /* an arrowhead, where a factor has many levels; or with surplus columns */
+    FL_DUMMIES_BLOCK, /* the same, but the block of an arrowhead has a factor's dummies alone */
+    FL_TRIANGULAR     /* in the order of the columns */
 } fl_factor_form;
 
 typedef struct {
@@ -83,7 +87,7 @@ typedef struct {
      * column is the combination of columns that is zero on the data, to within its entry in `slack`. */
     fl_dd_array inverse_factor;
     size_t stride;
-    /* Not NULL if the dummies of a factor with many levels were eliminated first. The inverse factor is then
+    /* Not NULL if the terms of a factor with many levels were eliminated first. The inverse factor is then
      * triangular in that order, and an arrowhead. No column of its block is dropped. */
     const fl_arrowhead *layout;
     /* The last columns of a fit with far more columns than rows are all dropped, and have no stored rows.
@@ -157,7 +161,9 @@ static inline fl_dd fl_factor_entry(const fl_solution *solution, size_t row, siz
     if (row >= first)
         return fl_dd_of(column < first ? fl_matrix_column(&solution->surplus, row - first)[column]
                                        : row == column);
-    bool is_zero = row != column && fl_is_in_block(solution->layout, row);
+    const fl_arrowhead *layout = solution->layout;
+    bool is_zero =
+        fl_is_in_block(layout, row) && (column > row || layout->levels[column] != layout->levels[row]);
     return is_zero ? fl_dd_of(0) : fl_dd_get(fl_factor_row(solution, row), column);
 }
 

@@ -6,6 +6,7 @@
 #include "inference/summarize.h"
 #include "linalg/cholesky.h"
 #include "saved/absorbed_content.h"
+#include "saved/arrowhead_content.h"
 #include "saved/document.h"
 #include "saved/effects_content.h"
 #include "saved/estimator_content.h"
@@ -33,13 +34,6 @@ static json_t *with_coding(json_t *content, const fl_schema *schema, const fl_co
     return fl_json_with(fl_json_with(content, "factors", factors), "polynomials", polynomials);
 }
 
-static json_t *border_json(const fl_arrowhead *layout) {
-    json_t *list = json_array();
-    for (size_t place = 0; place < layout->border_count; place++)
-        list = fl_json_append(list, json_integer((json_int_t)layout->border[place]));
-    return list;
-}
-
 static json_t *with_solution(json_t *content, const fl_solution *solution) {
     size_t count = solution->column_count;
     json_t *responses = json_array(), *dropped = json_array();
@@ -51,8 +45,8 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
                                  fl_json_numbers(fit->coefficients.lo, count), "residual_norm",
                                  fl_json_number(fit->residual_norm), "explained_norm", fit->explained_norm));
     fl_text factor = {0};
-    if (solution->layout)
-        fl_pack(&factor, solution->inverse_factor, count);
+    for (size_t row = 0; row < fl_block_depth(solution->layout); row++)
+        fl_pack(&factor, fl_dd_from(solution->inverse_factor, row * solution->stride), count);
     for (size_t j = 0; j < count && solution->inverse_factor.hi; j++) {
         for (size_t k = 0; k < fl_factor_row_length(solution, j) && !fl_is_in_block(solution->layout, j);
              k++) {
@@ -64,7 +58,7 @@ static json_t *with_solution(json_t *content, const fl_solution *solution) {
                 dropped, json_pack("{sI sf}", "term", (json_int_t)j, "slack", solution->slack[j]));
     }
     if (solution->layout)
-        content = fl_json_with(content, "border", border_json(solution->layout));
+        content = fl_with_layout(content, solution->layout, count);
     content = fl_json_with(content, "terms", fl_json_strings(solution->names, count));
     content = fl_json_with(fl_json_with(content, "responses", responses), "dropped", dropped);
     return solution->inverse_factor.hi ? fl_json_with(content, "root", fl_packed_json(&factor)) : content;
@@ -90,11 +84,11 @@ static json_t *errors_json(const fitline_model *model) {
     json_t *meats = json_array();
     for (size_t r = 0; r < model->solution.response_count; r++) {
         const fl_response_fit *fit = &model->solution.responses[r];
-        meats =
-            fl_json_append(meats, json_pack("{sI sb so so}", "lags", (json_int_t)fit->lags, "arrowhead",
-                                            fit->meat.layout != NULL, "matrix",
-                                            words_json(&fit->meat, fit->meat.matrix.hi, count), "low_words",
-                                            words_json(&fit->meat, fit->meat.matrix.lo, count)));
+        json_t *meat =
+            json_pack("{sI sb so so}", "lags", (json_int_t)fit->lags, "arrowhead", fit->meat.layout != NULL,
+                      "matrix", words_json(&fit->meat, fit->meat.matrix.hi, count), "low_words",
+                      words_json(&fit->meat, fit->meat.matrix.lo, count));
+        meats = fl_json_append(meats, fl_with_level_scores(meat, &fit->meat));
     }
     json_t *json =
         json_pack("{ss s[II] so}", "kind", fl_errors_name(model->errors), "clusters",
@@ -213,26 +207,9 @@ static fitline_status read_responses(json_t *list, fitline_model *model, bool ar
     return fl_arena_status(&model->arena, error);
 }
 
-static fitline_status read_layout(fl_arena *arena, json_t *border, fl_solution *solution,
-                                  fitline_error *error) {
-    size_t count = solution->column_count;
-    bool *is_in_block = FL_NEW(arena, bool, count);
-    FL_TRY(fl_arena_status(arena, error));
-    memset(is_in_block, true, count * sizeof *is_in_block);
-    for (size_t i = 0; i < json_array_size(border); i++) {
-        json_t *column = json_array_get(border, i);
-        if (!json_is_integer(column) || (size_t)json_integer_value(column) >= count)
-            return fl_malformed(error, "border");
-        is_in_block[json_integer_value(column)] = false;
-    }
-    solution->layout = fl_arrowhead_create(arena, is_in_block, count);
-    return fl_arena_status(arena, error);
-}
-
 static fitline_status read_inverse_factor(fl_arena *arena, json_t *content, fl_solution *solution,
                                           fitline_error *error) {
-    if (json_object_get(content, "border"))
-        FL_TRY(read_layout(arena, json_object_get(content, "border"), solution, error));
+    FL_TRY(fl_read_layout(arena, content, solution, error));
     size_t count = solution->column_count, rows = fl_stored_row_count(solution->layout, count);
     fl_unpacker unpacker = fl_unpacker_of(json_object_get(content, "root"),
                                           solution->layout ? rows * count : count * (count + 1) / 2);
@@ -241,8 +218,8 @@ static fitline_status read_inverse_factor(fl_arena *arena, json_t *content, fl_s
     solution->stride = fl_matrix_stride(count);
     solution->inverse_factor = fl_dd_array_create(arena, rows * solution->stride);
     FL_TRY(fl_arena_status(arena, error));
-    if (solution->layout)
-        fl_unpack(&unpacker, solution->inverse_factor, count);
+    for (size_t row = 0; row < fl_block_depth(solution->layout); row++)
+        fl_unpack(&unpacker, fl_dd_from(solution->inverse_factor, row * solution->stride), count);
     for (size_t j = 0; j < count; j++) {
         if (!fl_is_in_block(solution->layout, j))
             fl_unpack(&unpacker, fl_factor_row(solution, j), fl_factor_row_length(solution, j));
@@ -284,7 +261,7 @@ static fitline_status read_meat(fl_arena *arena, json_t *json, const fl_solution
     fit->meat = fl_meat_create(arena, layout, count, json_array_size(low_words) > 0);
     read_words(matrix, &fit->meat, fit->meat.matrix.hi, count);
     read_words(low_words, &fit->meat, fit->meat.matrix.lo, count);
-    return fl_arena_status(arena, error);
+    return fl_read_level_scores(arena, json, (size_t)lags, &fit->meat, error);
 }
 
 static fitline_status read_class_meat(fl_arena *arena, json_t *matrix, fl_solution *solution,

@@ -42,6 +42,7 @@ def assert_same(got, want, tolerance=1e-9):
 
 
 ERRORS = [{}, {"se": "hc1"}, {"se": "hc3"}, {"cluster": "c"}, {"se": "newey-west"}]
+JOINED = [{"cluster": "region"}, {"cluster": ["c", "t"]}, {"se": "newey-west", "lags": 7}]
 
 
 @pytest.mark.parametrize("errors", ERRORS, ids=str)
@@ -64,6 +65,93 @@ def test_the_fit_and_its_predictions_are_those_of_the_dummies(formula, errors):
     np.testing.assert_allclose(
         *(fit.predict(data, interval="confidence") for fit in (got, want)), rtol=1e-8, atol=1e-9
     )
+
+
+@pytest.mark.parametrize("errors", JOINED, ids=str)
+def test_errors_that_join_levels_are_those_of_the_dummies(errors):
+    data = {name: values[np.argsort(table()["g"] // 5, kind="stable")] for name, values in table().items()}
+    assert_same(*both("y ~ x + {} + z", data, **errors), 1e-8)
+
+
+@pytest.mark.parametrize(
+    ("formula", "errors"),
+    [
+        *(("y ~ z + x * ({})", errors) for errors in [{}, {"se": "hc2"}, {"cluster": "c"}, JOINED[2]]),
+        ("y ~ t * ({}) + size", {"se": "hc1"}),
+    ],
+    ids=str,
+)
+def test_a_slope_for_each_level_gives_the_fit_of_the_dummies(formula, errors, tmp_path):
+    data = table()
+    got, want = both(formula, data, weights="w", **errors)
+    assert_same(got, want, 1e-7)
+    got.save(tmp_path / "model.json")
+    loaded = fitline.load(tmp_path / "model.json")
+    assert_same(loaded, got, 1e-12)
+    np.testing.assert_allclose(*(fit.predict(data, interval="confidence") for fit in (loaded, want)), rtol=1e-7)
+
+
+def test_a_level_of_one_row_has_no_slope_of_its_own():
+    data = table()
+    keep = (data["g"] != 7) | (np.arange(len(data["g"])) == 7)
+    got, want = both("y ~ x * ({})", {name: values[keep] for name, values in data.items()})
+    assert got.to_dict()["coefficients"][LEVELS + 7]["estimate"] is None
+    assert_same(got, want)
+
+
+def test_slopes_with_no_dummies_are_those_of_the_products():
+    data = table()
+    products = {f"p{level}": data["z"] * (data["g"] == level) for level in range(LEVELS)}
+    want = fitline.fit(f"y ~ x + {' + '.join(products)}", data | products, se="hc1")
+    assert_same(fitline.fit("y ~ x + z:factor(g)", data, se="hc1"), want, 1e-7)
+
+
+def test_a_second_factor_whose_levels_meet_few_of_the_first_gives_the_fit_of_the_dummies():
+    data = table()
+    data["h"] = (data["g"] + np.arange(len(data["g"])) % 3) // 2
+    assert_same(*both("y ~ x + {} + factor(h)", data, se="hc1"), 1e-8)
+
+
+@pytest.mark.parametrize("errors", [{}, {"se": "hc1"}, {"cluster": "c"}], ids=str)
+@pytest.mark.parametrize("others", ["", ", x", " = 0, x = 2"])
+def test_a_test_of_the_factor_is_that_of_its_dummies(errors, others):
+    got, want = both("y ~ x + {} + z", table(), **errors)
+    ours, theirs = got.test("g" + others), want.test(", ".join(NAMES) + others)
+    assert (ours.df, ours.f_value) == (theirs.df, approx(theirs.f_value))
+
+
+def sse_of(data, *columns):
+    design = np.column_stack([np.ones(len(data["y"])), *columns])
+    return np.sum((data["y"] - design @ np.linalg.lstsq(design, data["y"])[0]) ** 2)
+
+
+def test_sums_of_squares_and_inflation_with_a_slope_for_each_level_compare_the_models():
+    data = table()
+    x, g = data["x"], np.column_stack([data[name] for name in NAMES])
+    slopes = x[:, None] * g
+    both_main, whole = sse_of(data, x, g), sse_of(data, x, g, slopes)
+    wanted = {
+        1: [sse_of(data) - sse_of(data, x), sse_of(data, x) - both_main, both_main - whole],
+        2: [sse_of(data, g) - both_main, sse_of(data, x) - both_main, both_main - whole],
+        3: [sse_of(data, x, slopes) - whole, both_main - whole],
+    }
+    for kind, sums in wanted.items():
+        result = fitline.fit("y ~ x * factor(g)", data, anova=True, anova_type=kind, diagnostics=True).to_dict()
+        assert [row["sum_sq"] for row in result["anova"]][-len(sums) :] == approx(sums)
+
+    def log_det(*columns):
+        return np.linalg.slogdet(np.corrcoef(np.column_stack(columns).T))[1]
+
+    inflation = log_det(g) + log_det(x, slopes) - log_det(x, g, slopes)
+    assert np.log(result["diagnostics"]["vif"]["factor(g)"]) == approx(inflation)
+
+
+def test_a_factor_loses_the_degrees_of_freedom_of_a_term_that_depends_on_it():
+    data = table()
+    with pytest.warns(UserWarning, match="size"):
+        row = fitline.fit("y ~ factor(g) + size + x", data, anova=True, anova_type=2).to_dict()["anova"][0]
+    whole = sse_of(data, data["x"], *(data[name] for name in NAMES))
+    assert (row["df"], row["sum_sq"]) == (LEVELS - 2, approx(sse_of(data, data["x"], data["size"]) - whole))
 
 
 def test_with_no_intercept_every_level_has_a_dummy():
@@ -96,7 +184,7 @@ def test_diagnostics_and_the_analysis_of_variance_are_those_of_the_dummies():
     assert vif["factor(g)"] == approx(blocks / np.linalg.det(correlations))
 
 
-@pytest.mark.parametrize("errors", ERRORS[:2] + ERRORS[3:4], ids=str)
+@pytest.mark.parametrize("errors", ERRORS[:2] + ERRORS[3:], ids=str)
 def test_a_saved_model_keeps_the_block(tmp_path, errors):
     data = table()
     model, _ = both("y ~ size + x + {}", data, **errors)

@@ -56,3 +56,28 @@ def test_few_clusters_of_a_file_give_the_same_bits_on_any_threads(tmp_path):
     assert one.to_dict() == three.to_dict()
     design = np.column_stack([np.ones(ROWS), data["x"], data["z"]])
     assert_allclose(one.std_errors, clustered_errors(design, data["y"], clusters, np.ones(ROWS)), rtol=1e-11)
+
+
+@pytest.mark.parametrize("term", ["z", "factor(g)"])
+@pytest.mark.parametrize(
+    "options",
+    [{"se": "hc1"}, {"se": "hc3"}, {"cluster": ["c", "h"]}, {"se": "newey-west"}, {"diagnostics": True}],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore")
+def test_several_responses_in_one_pass_give_what_each_gives_alone(term, options):
+    random, rows = np.random.default_rng(8), np.arange(700)
+    x, z, e, f = random.normal(size=(4, len(rows)))
+    data = {"x": x, "z": z, "g": rows % 103, "c": rows % 151, "h": rows // 4, "w": np.exp(f), "flat": 0 * x}
+    data |= {"a": x + e, "b": np.cumsum(f), "uneven": e * np.where(z > 2.5, 1e7, 1)}
+    responses = ["flat", "a", "uneven", "b"]
+    together = fitline.fit(f"cbind({', '.join(responses)}) ~ x + {term}", data, weights="w", **options)
+    for response, got in zip(responses, together.to_dict()["responses"], strict=True):
+        want = fitline.fit(f"{response} ~ x + {term}", data, weights="w", **options).to_dict()
+        assert_allclose(statistics_of(got), statistics_of(want), rtol=1e-9)
+
+
+def statistics_of(result):
+    errors = [row["std_error"] for row in result["coefficients"]]
+    tests = [value for key, value in result.get("diagnostics", {}).items() if key != "vif"]
+    return np.array([*errors, *tests, result["f_statistic"], result.get("lags")], float)

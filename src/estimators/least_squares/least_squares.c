@@ -163,7 +163,7 @@ static fitline_status fit(const fl_fit_request *request, fitline_model **out, fi
                      : fl_no_memory(error);
     }
     squares_fit f = {.request = request};
-    if (request->form == FL_ANY_FORM)
+    if (request->form != FL_TRIANGULAR)
         f.rows = request->data->rows >= 0 ? request->data->rows : request->data->expected_rows;
     fitline_status status = fl_fit_precisely(attempt, &f, error);
     return fl_owner_hand_over(status, f.model, out);

@@ -29,7 +29,8 @@ typedef struct {
     fl_solution *solution;
     fl_working working;
     fl_cholesky cholesky;
-    bool *is_in_block; /* the dummies to eliminate first; NULL if there are none */
+    bool *is_in_block; /* the columns to eliminate first; NULL if there are none */
+    uint32_t *levels;  /* of each of those */
     bool has_block_shrunk;
     fl_schur schur;       /* without a layout, its matrix is the one that is factored */
     fl_dd_array inverse;  /* of the factor, in that layout */
@@ -180,32 +181,45 @@ static fitline_status create_matrices(solver *s, fitline_error *error) {
         s->inverse = c->inverse;
         return FITLINE_OK;
     }
-    const fl_arrowhead *layout = fl_arrowhead_create(&s->scratch, s->is_in_block, count);
+    const fl_arrowhead *layout = fl_arrowhead_create(&s->scratch, s->is_in_block, s->levels, count);
     FL_TRY(fl_arena_status(&s->scratch, error));
     size_t stride = fl_matrix_stride(count), cells = fl_stored_row_count(layout, count) * stride;
     FL_TRY(fl_check_memory(3 * (double)cells * sizeof(fl_dd), "this model", error));
-    s->schur = (fl_schur){layout, count, stride, fl_dd_array_create(&s->scratch, cells)};
+    s->schur = (fl_schur){layout, count, stride, fl_dd_array_create(&s->scratch, cells), NULL};
     s->inverse = fl_dd_array_create(&s->scratch, cells);
     FL_TRY(fl_arena_status(&s->scratch, error));
     return fl_cholesky_init(c, layout->border_count, &s->scratch, &s->scratch, error);
 }
 
-/* A dummy whose rows have no weight cannot be a pivot. */
-static fitline_status eliminate_block(solver *s, fitline_error *error) {
-    for (size_t j = 0; j < s->design.column_count; j++) {
-        if (!s->is_in_block[j])
-            continue;
-        s->is_in_block[j] = gram_at(s, j, j).hi > 0;
-        s->has_block_shrunk |= !s->is_in_block[j];
-        s->left_over[j] = s->norms[j];
-        s->solution->error_bounds[j] = FL_ARITHMETIC_NOISE + FL_INPUT_ROUNDING;
-        s->rank++;
+/* A column that may depend on the others of its level is left for the border to judge. So is one that links
+ * to the border, since a level's rows have no place for that. */
+static bool keeps_in_block(void *context, size_t j, fl_dd left_over) {
+    solver *s = context;
+    const fl_share_lists *links = &s->working.links;
+    const size_t row = fl_stored_row(s->schur.layout, j), *columns = fl_level_of(s->schur.layout, j).columns;
+    const double *combination = s->schur.matrix.hi + row * s->schur.stride;
+    double shifted = 0, given = 0, norm = left_over.hi > 0 ? fl_dd_sqrt(left_over).hi : 0;
+    for (const size_t *k = columns; k <= columns + row; k++) {
+        shifted += fabs(combination[*k]) * s->sizes[*k];
+        given += fabs(combination[*k]) * (2 * size_of_parts(s, *k) - s->sizes[*k]);
     }
+    s->is_in_block[j] = fl_is_independent(norm, shifted, given);
+    for (size_t at = links->starts[j]; at < links->starts[j + 1]; at++)
+        s->is_in_block[j] &= s->is_in_block[links->shares[at].index];
+    s->has_block_shrunk |= !s->is_in_block[j];
+    s->left_over[j] = norm;
+    s->solution->error_bounds[j] = (FL_ARITHMETIC_NOISE * shifted + FL_INPUT_ROUNDING * given) / norm;
+    s->rank++;
+    return s->is_in_block[j];
+}
+
+static fitline_status eliminate_block(solver *s, fitline_error *error) {
+    FL_TRY(fl_schur_factor_block(&s->scratch, &s->schur, keeps_in_block, s, error));
     if (s->has_block_shrunk)
         return FITLINE_OK;
     FL_TRY(fl_schur_eliminate(&s->scratch, &s->schur, &s->cholesky, error));
-    fl_copy(s->inverse.hi, s->schur.matrix.hi, s->schur.stride);
-    fl_copy(s->inverse.lo, s->schur.matrix.lo, s->schur.stride);
+    fl_copy(s->inverse.hi, s->schur.matrix.hi, s->schur.layout->depth * s->schur.stride);
+    fl_copy(s->inverse.lo, s->schur.matrix.lo, s->schur.layout->depth * s->schur.stride);
     return FITLINE_OK;
 }
 
@@ -265,13 +279,15 @@ static fitline_status keep_inverse(const solver *s, fitline_error *error) {
     solution->stride = s->schur.stride;
     if (!s->is_in_block)
         return FITLINE_OK;
-    solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, s->design.column_count);
+    solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, s->levels, s->design.column_count);
     size_t cells = fl_stored_row_count(s->schur.layout, s->schur.count) * solution->stride;
     solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->inverse.hi, cells),
                                              fl_duplicate(s->arena, s->inverse.lo, cells)};
     if (!solution->layout || !solution->inverse_factor.hi || !solution->inverse_factor.lo)
         return fl_no_memory(error);
-    restate(s, solution->inverse_factor, s->design.column_count, -s->sums->weight_exponent / 2);
+    for (size_t row = 0; row < solution->layout->depth; row++)
+        restate(s, fl_dd_from(solution->inverse_factor, row * solution->stride), s->design.column_count,
+                -s->sums->weight_exponent / 2);
     return FITLINE_OK;
 }
 
@@ -328,23 +344,48 @@ static fitline_status finish_response(const solver *s, size_t r, fitline_error *
     return FITLINE_OK;
 }
 
-/* The dummies of the widest term that is a factor alone, if they are many. */
+/* The place of the factor among the term's parts, if the term may be in its block; else FL_NONE. */
+static size_t place_of_factor(const solver *s, const fl_term *term, size_t factor) {
+    for (size_t place = 0; place < term->count && (term->count == 1 || s->form == FL_ANY_FORM); place++) {
+        const fl_part *part = fl_term_part(s->design.schema, term, place);
+        if (part->kind == FL_CONTRASTS && part->index == factor)
+            return place;
+    }
+    return FL_NONE;
+}
+
+/* Of the factors that have many levels, the one in the most columns; or FL_NONE. */
+static size_t widest_factor(const solver *s) {
+    const fl_schema *schema = s->design.schema;
+    size_t widest = FL_NONE, most = 0;
+    for (size_t f = 0; f < schema->factor_count; f++) {
+        size_t columns = 0;
+        for (size_t t = 0; t < schema->term_count && s->design.coding.levels[f].count > FEWEST_ELIMINATED;
+             t++)
+            if (place_of_factor(s, &schema->terms[t], f) != FL_NONE)
+                columns += s->design.first_columns[t + 1] - s->design.first_columns[t];
+        widest = columns > most ? f : widest;
+        most = fl_max(most, columns);
+    }
+    return widest;
+}
+
 static void choose_block(solver *s) {
     const fl_schema *schema = s->design.schema;
     const size_t *starts = s->design.first_columns;
-    size_t first = 0, end = 0;
-    for (size_t t = 0; t < schema->term_count; t++) {
-        const fl_term *term = &schema->terms[t];
-        bool is_factor = term->count == 1 && fl_term_part(schema, term, 0)->kind == FL_CONTRASTS;
-        if (is_factor && starts[t + 1] - starts[t] > end - first) {
-            first = starts[t];
-            end = starts[t + 1];
+    size_t factor = widest_factor(s), count = s->design.column_count + schema->response_count;
+    if (factor == FL_NONE)
+        return;
+    s->is_in_block = FL_NEW(s->arena, bool, count);
+    s->levels = FL_NEW(s->arena, uint32_t, count);
+    for (size_t t = 0; t < schema->term_count && !s->arena->failed; t++) {
+        size_t place = place_of_factor(s, &schema->terms[t], factor), choices[FL_MAX_INTERACTION];
+        for (size_t j = starts[t]; j < starts[t + 1] && place != FL_NONE; j++) {
+            fl_design_choices(&s->design, &schema->terms[t], j - starts[t], choices);
+            s->is_in_block[j] = true;
+            s->levels[j] = (uint32_t)choices[place];
         }
     }
-    if (end - first >= FEWEST_ELIMINATED)
-        s->is_in_block = FL_NEW(s->arena, bool, s->design.column_count + schema->response_count);
-    for (size_t j = first; j < end && s->is_in_block; j++)
-        s->is_in_block[j] = true;
 }
 
 static fitline_status find_design(solver *s, fl_warnings *warnings, fitline_error *error) {
@@ -360,7 +401,7 @@ static fitline_status find_design(solver *s, fl_warnings *warnings, fitline_erro
         s->design.column_count = s->design.first_columns[s->leading->count];
         solution->surplus.columns = solution->column_count - s->design.column_count;
     }
-    if (s->form == FL_ANY_FORM)
+    if (s->form != FL_TRIANGULAR)
         choose_block(s);
     return fl_arena_status(s->arena, error);
 }

@@ -233,7 +233,9 @@ fitline_status fl_fit_loss(const fl_fit_request *request, fl_loss loss, fitline_
                            fitline_error *error) {
     robust_job job = {.request = request, .loss = loss};
     FL_TRY(fl_engine_create(&request->options->run, &job.engine, error));
-    FL_TRY(fl_least_squares.fit(request, &job.model, error));
+    fl_fit_request start = *request;
+    start.form = FL_DUMMIES_BLOCK;
+    FL_TRY(fl_least_squares.fit(&start, &job.model, error));
     fl_arena scratch = {0};
     fitline_status status = refit(&job, &scratch, error);
     fl_arena_free(&job.arena);

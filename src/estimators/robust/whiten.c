@@ -1,7 +1,6 @@
 #include "estimators/robust/whiten.h"
 
 #include "formula/design_matrix.h"
-#include "inference/row_pass.h"
 
 /* Plain doubles serve where the parts of a coordinate are no larger than this times its typical size. */
 static const double MOST_CANCELLATION = 200;
@@ -42,13 +41,30 @@ static void weigh(const fl_whitening *w, const fl_tile *tile, double *factors) {
     }
 }
 
+/* Finds the dummy of the block that each row has, and its entry in Mx times `scale`. */
+static void whiten_levels(const fl_solution *solution, const fl_design_rows *design, double scale,
+                          uint32_t *columns, double *entries) {
+    size_t count = design->rows->count, none = solution->column_count;
+    fl_clear(entries, fl_round_up(count, FL_MAX_LANES));
+    for (size_t row = 0; row < count; row++)
+        columns[row] = (uint32_t)none;
+    for (const fl_entry *entry = design->entries; entry < design->entries + design->entry_count; entry++)
+        for (size_t row = 0; entry->columns && row < count; row++) {
+            uint32_t column = entry->columns[row];
+            if (column == none || !fl_is_in_block(solution->layout, column))
+                continue;
+            columns[row] = column;
+            entries[row] = fl_factor_entry(solution, column, column).hi * scale;
+        }
+}
+
 /* An arrowhead's rows are combined from the few entries of each design row. */
 static void whiten_sparse(const fl_whitening *w, const fl_tile *tile) {
     size_t count = tile->rows->count;
     double *scales = tile->scratch, *levels = tile->cells + (w->terms + 1) * tile->stride;
     uint32_t *columns = (uint32_t *)(void *)(tile->scratch + tile->stride);
     fl_fill(scales, sqrt(w->weight_unit), tile->stride);
-    fl_whiten_levels(w->solution, tile->design, scales, columns, levels + tile->stride);
+    whiten_levels(w->solution, tile->design, scales[0], columns, levels + tile->stride);
     for (size_t row = 0; row < count; row++)
         levels[row] = w->level_of_column[columns[row]];
     for (size_t t = 0; t < w->terms; t++)
