@@ -14,20 +14,24 @@ def capped(megabytes):
 
 
 def crossed(fitline, levels):
-    """Every pair of a and b occurs once."""
+    """Every pair of a and b occurs once, and j * k has a coefficient for each of their levels."""
     noise = random.Random(1)
-    rows = (f"a{a},b{b},{noise.randrange(99)}\n" for a in range(levels) for b in range(levels))
-    return fitline.write("d.csv", "a,b,y\n" + "".join(rows))
+    rows = (
+        f"a{a},b{b},j{a // 10},k{b % 10},{noise.randrange(99)}\n"
+        for a in range(levels)
+        for b in range(levels)
+    )
+    return fitline.write("d.csv", "a,b,j,k,y\n" + "".join(rows))
 
 
 def test_too_many_pairs_of_clusters_are_refused_by_their_number(fitline):
-    call = ["fit", "y ~ a", crossed(fitline, 500), "--cluster=a", "--cluster=b", "--threads=2"]
+    call = ["fit", "y ~ j * k", crossed(fitline, 500), "--cluster=a", "--cluster=b", "--threads=2"]
     message = fitline.error(*call, preexec_fn=capped(600))
     assert "500 coefficients for 1000 clusters and 250000 pairs of them needs 958 MB" in message
 
 
 def test_clusters_that_had_to_be_counted_give_the_same_errors(fitline):
-    call = ["fit", "y ~ a", crossed(fitline, 190), "--cluster=a", "--cluster=b", "--threads=1", "--json"]
+    call = ["fit", "y ~ j * k", crossed(fitline, 190), "--cluster=a", "--cluster=b", "--threads=1", "--json"]
     assert fitline.run(*call, preexec_fn=capped(400)).stdout == fitline.run(*call).stdout
 
 

@@ -88,7 +88,9 @@ def test_a_slope_for_each_level_gives_the_fit_of_the_dummies(formula, errors, tm
     got.save(tmp_path / "model.json")
     loaded = fitline.load(tmp_path / "model.json")
     assert_same(loaded, got, 1e-12)
-    np.testing.assert_allclose(*(fit.predict(data, interval="confidence") for fit in (loaded, want)), rtol=1e-7)
+    np.testing.assert_allclose(
+        *(fit.predict(data, interval="confidence") for fit in (loaded, want)), rtol=1e-7
+    )
 
 
 def test_a_level_of_one_row_has_no_slope_of_its_own():
@@ -136,7 +138,9 @@ def test_sums_of_squares_and_inflation_with_a_slope_for_each_level_compare_the_m
         3: [sse_of(data, x, slopes) - whole, both_main - whole],
     }
     for kind, sums in wanted.items():
-        result = fitline.fit("y ~ x * factor(g)", data, anova=True, anova_type=kind, diagnostics=True).to_dict()
+        result = fitline.fit(
+            "y ~ x * factor(g)", data, anova=True, anova_type=kind, diagnostics=True
+        ).to_dict()
         assert [row["sum_sq"] for row in result["anova"]][-len(sums) :] == approx(sums)
 
     def log_det(*columns):
