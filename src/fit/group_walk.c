@@ -20,8 +20,10 @@ static fitline_status visit_group(const walk *w, size_t index, fitline_error *er
     FL_TRY(fl_levels_add(moments->shared->schema.keys[FL_GROUP_KEY].levels, group->name, strlen(group->name),
                          &code, error));
     int64_t rows = code < moments->count ? fl_rows_of_group(moments, code) : 0;
+    int64_t fitted = group->summaries->n + group->summaries->n_singletons;
+    fitted += group->estimates ? group->estimates->n_separated : 0;
     /* What a group has learnt may leave more of its rows out. */
-    if (rows < group->summaries->n || (rows > group->summaries->n && !moments->shared->schema.is_unlearnt))
+    if (rows < fitted || (rows > fitted && !moments->shared->schema.is_unlearnt))
         return fl_fail(error, FITLINE_BAD_DATA, "%s does not have the rows that group \"%s\" was fitted to",
                        fl_show_path(w->data->name).text, fl_show(group->name).text);
     fl_visited_group visited = {.name = group->name};

@@ -101,6 +101,13 @@ def test_residuals_keep_the_rows_numbers(fitline, table):
         assert_close(own, [{key: float(cell) for key, cell in row.items()} for row in alone])
 
 
+@pytest.mark.parametrize("fit", [("y ~ x | k^w^fold",), ("I(z > 0) ~ x + I(z > 1)", "--family", "binomial")])
+def test_groups_that_leave_singletons_or_separated_rows_out_have_residuals(fitline, table, fit):
+    groups = fitline.json("fit", *fit, table, "--by", "g", "--residuals", "r.csv")["groups"]
+    assert any(group.get("n_singletons") or group.get("n_separated") for group in groups)
+    assert len(rows_of((fitline.folder / "r.csv").read_text())) == sum(group["n"] for group in groups)
+
+
 def test_the_score_on_the_rows_fitted_pools_the_groups_errors(fitline, table):
     groups = fitline.json("fit", "y ~ .", table, "--by", "g", "--save", "m.json")["groups"]
     score = fitline.json("score", "m.json", table)
