@@ -106,7 +106,7 @@ def test_a_term_stands_for_its_coefficients_with_its_parts_in_any_order(fitline,
     expect_within(fitline.json(*options, short)["test"], expected)
 
 
-@pytest.mark.parametrize("formula", ["y ~ x + kind", "cbind(y, z) ~ x + kind"])
+@pytest.mark.parametrize("formula", ["y ~ x + kind", "cbind(y, z) ~ x + kind", "y ~ x + kind | firm + year"])
 def test_a_saved_model_gives_the_test_of_its_fit(fitline, formula):
     options, ratio = ["--cluster", "firm", "--save", "m.json"], "-kind[b] / x"
     fit = fitline.json("fit", formula, PANEL, *options, "--test", ratio, "--level", 0.8)
