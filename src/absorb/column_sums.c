@@ -6,8 +6,7 @@
 #include "base/vectors.h"
 #include "moments/accumulate.h"
 
-/* Records of more bytes than this in all are fetched ahead, so many rows at a time. */
-enum { CACHED_BYTES = 2 << 20, FETCHED_ROWS = 32, MOST_TASK_BYTES = 1 << 19, CLUSTER_WAYS = 2 };
+enum { MOST_TASK_BYTES = 1 << 19, CLUSTER_WAYS = 2 };
 
 /* Starts a block's record. The weights follow, then the words of each plain column, then the levels of each
  * factor and the clusters of each way, then the entries of the other columns. */
@@ -208,36 +207,19 @@ void fl_clear_column_sums(fl_column_sums *sums) {
         sums->sparse[i].value = fl_dd_of(0);
 }
 
-static void scatter(const summing *s, block_head *head, const uint32_t *levels, size_t first, size_t count) {
-    const fl_level_table *table = &s->sums->table;
+static void add_to_levels(const summing *s, block_head *head, size_t rows) {
     for (size_t slot = 0; slot < s->plain; slot++) {
-        s->hi[slot] = words_of(head, slot) + first;
+        s->hi[slot] = words_of(head, slot);
         s->lo[slot] = s->hi[slot] + head->padded;
     }
-    const double *weights = weights_of(head) + first;
-    s->kernels->add_scattered_products(&(fl_scattered_products){
-        .left = {.count = 1, .hi = &weights, .lo = head->words > 1 ? s->lo : NULL},
-        .right = {.count = s->plain, .hi = s->hi, .lo = head->words > 1 ? s->lo : NULL},
-        .rows = count,
-        .records = levels + first,
-        .sums = fl_level_record(table, 0),
-        .stride = 2 * table->stride});
-}
-
-static void add_to_levels(const summing *s, block_head *head, size_t f, size_t rows) {
-    const fl_level_table *table = &s->sums->table;
-    const uint32_t *levels = codes_of(s, head, f);
-    if (s->sums->graph->factors[f].count * table->stride * sizeof(fl_dd) <= CACHED_BYTES) {
-        scatter(s, head, levels, 0, rows);
-        return;
-    }
-    for (size_t first = 0; first < rows; first += FETCHED_ROWS) {
-        for (size_t row = first + FETCHED_ROWS; row < fl_min(first + 2 * (size_t)FETCHED_ROWS, rows); row++) {
-            __builtin_prefetch(fl_level_record(table, levels[row]).hi, 1);
-            __builtin_prefetch(fl_level_record(table, levels[row]).lo, 1);
-        }
-        scatter(s, head, levels, first, fl_min(FETCHED_ROWS, rows - first));
-    }
+    s->kernels->sparse->add_to_levels(
+        &(fl_level_rows){.columns = {.count = s->plain, .hi = s->hi, .lo = head->words > 1 ? s->lo : NULL},
+                         .weights = weights_of(head),
+                         .count = rows,
+                         .levels = codes_of(s, head, 0),
+                         .factor_count = s->factors,
+                         .level_stride = head->padded,
+                         .sums = fl_level_panel(&s->sums->table, 0, 0)});
 }
 
 static void check_nesting(summing *s, block_head *head, size_t way, size_t rows) {
@@ -275,8 +257,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
     task_part *part = argument;
     for (fl_block_record *record = NULL; (record = fl_next_block_record(part->records, record));) {
         block_head *head = (void *)record->bytes;
-        for (size_t f = 0; f < s->factors; f++)
-            add_to_levels(s, head, f, record->rows);
+        add_to_levels(s, head, record->rows);
         for (size_t i = 0; i < head->entry_count; i++)
             fl_add_to_column_sum(s->sums, entries_of(s, head)[i]);
         for (size_t way = 0; way < s->ways; way++)

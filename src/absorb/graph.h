@@ -12,8 +12,9 @@
  * infinite effect. */
 enum { FL_AT_LOWER_END = 1, FL_AT_UPPER_END = 2, FL_LEFT_OUT = 4 };
 
-/* In order of appearance. Each array lies in a block of its own, which can grow in place. */
+/* In order of appearance. */
 typedef struct {
+    fl_arena arena; /* of the arrays, and nothing else, so that outgrown ones can be freed */
     size_t count, capacity;
     uint32_t *levels;    /* of each factor, cell by cell, counted within the factor */
     uint32_t *rows;      /* NULL while each cell is one row */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "absorb/graph.h"
+#include "base/vectors.h"
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
@@ -94,6 +95,8 @@ static void combine_block(const combining *c, size_t first, size_t count, fl_dd_
     for (size_t i = 0; i < wanted->count; i++) {
         fl_dd_array row = fl_dd_from(wanted->coefficients, i * wanted->width);
         fl_dd_array out = fl_dd_from(wanted->out, i * wanted->out_stride);
+        fl_clear(out.hi + first, fl_round_up(count, FL_MAX_LANES));
+        fl_clear(out.lo + first, fl_round_up(count, FL_MAX_LANES));
         for (size_t j = 0; j < fl_min(wanted->width, table->column_count); j++)
             if (row.hi[j] != 0 && table->slots[j] != FL_NONE)
                 c->kernels->add_multiple(fl_dd_get(row, j), fl_dd_from(block, table->slots[j] * FL_SUM_ROWS),

@@ -63,7 +63,7 @@ void fl_level_block_load(const fl_kernels *kernels, const fl_level_table *table,
 typedef struct {
     fl_dd_array coefficients;
     size_t count, width;
-    fl_dd_array out;   /* zeros: for each combination, a value for each level */
+    fl_dd_array out;   /* for each combination, a value for each level */
     size_t out_stride; /* at least the levels, rounded up to whole vectors */
 } fl_level_combinations;
 

@@ -33,10 +33,9 @@ static fitline_status estimate_distinct(const fl_cell_list *cells, size_t factor
 static fitline_status count_rows_of_cells(fl_cell_list *cells, fitline_error *error) {
     if (cells->rows)
         return FITLINE_OK;
-    if (cells->weights.hi && !(cells->weights.lo = calloc(cells->capacity, sizeof(double))))
-        return fl_no_memory(error);
-    if (!(cells->rows = malloc(cells->capacity * sizeof *cells->rows)))
-        return fl_no_memory(error);
+    cells->weights.lo = cells->weights.hi ? FL_NEW(&cells->arena, double, cells->capacity) : NULL;
+    cells->rows = fl_arena_scratch(&cells->arena, cells->capacity, sizeof *cells->rows);
+    FL_TRY(fl_arena_status(&cells->arena, error));
     for (size_t cell = 0; cell < cells->count; cell++)
         cells->rows[cell] = 1;
     return FITLINE_OK;

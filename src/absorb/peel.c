@@ -1,6 +1,5 @@
 /* Removing a level's rows may leave another level with one row, or with all its rows at one end. A queue of
  * such levels visits each cell once. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "absorb/graph.h"
@@ -68,8 +67,8 @@ static fitline_status list_cells(fl_arena *scratch, peeling *p, fitline_error *e
     p->cells = fl_arena_scratch(scratch, count * factors, sizeof(uint32_t));
     graph->removal_order = FL_NEW(graph->arena, uint32_t, graph->level_count);
     if (!graph->cells.marks && count > 0)
-        graph->cells.marks = calloc(count, 1);
-    if (scratch->failed || graph->arena->failed || (count > 0 && !graph->cells.marks))
+        graph->cells.marks = FL_NEW(&graph->cells.arena, uint8_t, count);
+    if (scratch->failed || graph->arena->failed || graph->cells.arena.failed)
         return fl_no_memory(error);
     for (size_t cell = 0; cell < count; cell++)
         for (size_t f = 0; f < factors; f++)

@@ -6,8 +6,12 @@
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
-/* Residuals in double-double are rounding below this share of their column. */
-static const double EXACT_NOISE = 0x1p-92;
+/* Residuals in double-double, and in doubles, are rounding below these shares of their column. */
+static const double EXACT_NOISE = 0x1p-92, ROUNDED_NOISE = 0x1p-46;
+/* Doubles serve for the residuals that steps start from, if no tolerance is a smaller share of its column. */
+static const double FINEST_ROUNDED_START = 1e-12;
+/* Residuals in doubles put the cross-products off by as much as an error of this share in the effects does. */
+static const double ROUNDED_ERROR = 0x1p-24;
 
 /* When each preconditioner gives way to the next. */
 static const struct {
@@ -26,42 +30,54 @@ typedef struct {
     size_t first_slot;
     size_t *first_groups; /* of each task, and one more */
     fl_reduce reduce;
-    double **partial_sums;  /* for each slot of the reduce: a panel in double-double */
-    fl_exact_panel effects; /* of the remaining levels */
+    double *partial_sums; /* for each slot of the reduce: room for a panel in double-double */
+    /* The product in hand. Without the groups' sums it is that of the equations' matrix. */
+    bool is_exact, has_sums;
     const double *in;
     double *out;
     double *panels;
 } panel_solver;
 
-static fl_grouped_dummies groups_of(const panel_solver *s, const fl_task *task) {
-    fl_grouped_dummies dummies = s->p->graph->dummies;
-    dummies.starts += s->first_groups[task->index];
-    dummies.group_count = s->first_groups[task->index + 1] - s->first_groups[task->index];
-    return dummies;
+/* The doubles in a panel of the product in hand. */
+static size_t count_words(const panel_solver *s) {
+    return s->size * FL_PANEL * (s->is_exact ? 2 : 1);
 }
 
-static fitline_status multiply_groups(void *context, const fl_task *task, fitline_error *error) {
+static double *partial_sums_of(const panel_solver *s, const fl_task *task) {
+    return s->partial_sums + task->slot * 2 * s->size * FL_PANEL;
+}
+
+static fitline_status fit_groups(void *context, const fl_task *task, fitline_error *error) {
     const panel_solver *s = context;
+    const fl_sparse_kernels *kernels = s->p->kernels->sparse;
     (void)error;
-    fl_grouped_dummies dummies = groups_of(s, task);
-    fl_clear(s->partial_sums[task->slot], s->size * FL_PANEL);
-    s->p->kernels->sparse->add_within_product(&dummies, s->in, s->partial_sums[task->slot]);
+    size_t first = s->first_groups[task->index];
+    fl_grouped_dummies dummies = s->p->graph->dummies;
+    dummies.starts += first;
+    dummies.group_count = s->first_groups[task->index + 1] - first;
+    fl_group_intercepts own = {.v = s->in, .out = partial_sums_of(s, task)};
+    if (s->has_sums) {
+        own.sums = fl_level_panel(s->p->sums, s->size + first, s->first_slot);
+        own.intercepts = fl_level_panel(&s->p->effects, s->size + first, s->first_slot);
+    }
+    fl_clear(own.out, count_words(s));
+    (s->is_exact ? kernels->fit_intercepts_exactly : kernels->fit_intercepts)(&dummies, &own);
     return FITLINE_OK;
 }
 
 static fitline_status add_product(void *context, fl_task *task, fitline_error *error) {
     const panel_solver *s = context;
     (void)error;
-    s->p->kernels->dense->add_scaled(s->out, 1, s->partial_sums[task->slot], s->size * FL_PANEL);
+    s->p->kernels->dense->add_scaled(s->out, 1, partial_sums_of(s, task), count_words(s));
     return FITLINE_OK;
 }
 
 static fitline_status multiply(void *context, const double *in, double *out, fitline_error *error) {
     panel_solver *s = context;
+    s->is_exact = s->has_sums = false;
     s->in = in;
     s->out = out;
-    fl_clear(out, s->size * FL_PANEL);
-    s->reduce.work = multiply_groups;
+    fl_clear(out, count_words(s));
     s->reduce.commit = add_product;
     return fl_reduce_run(&s->reduce, error);
 }
@@ -70,48 +86,24 @@ static void precondition(void *context, const double *in, double *out) {
     fl_precondition(&((const panel_solver *)context)->p->preconditioner, in, out);
 }
 
-static fl_exact_panel partial_panel(const panel_solver *s, const fl_task *task) {
-    return (fl_exact_panel){{s->partial_sums[task->slot], s->partial_sums[task->slot] + FL_PANEL},
-                            2 * (size_t)FL_PANEL};
-}
-
-static fitline_status fit_groups(void *context, const fl_task *task, fitline_error *error) {
-    const panel_solver *s = context;
-    const fl_projection *p = s->p;
-    (void)error;
-    fl_grouped_dummies dummies = groups_of(s, task);
-    size_t level = s->size + s->first_groups[task->index];
-    fl_clear(s->partial_sums[task->slot], 2 * s->size * FL_PANEL);
-    p->kernels->sparse->fit_group_intercepts(
-        &dummies, s->effects, fl_level_panel(p->sums, level, s->first_slot),
-        fl_level_panel(&p->effects, level, s->first_slot), partial_panel(s, task));
-    return FITLINE_OK;
-}
-
 static fitline_status subtract_fitted(void *context, fl_task *task, fitline_error *error) {
     const panel_solver *s = context;
     (void)error;
-    fl_exact_panel fitted = partial_panel(s, task);
-    for (size_t level = 0; level < s->size; level++)
-        s->p->kernels->add_multiple(fl_dd_of(-1), fl_dd_from(fitted.values, level * fitted.stride), FL_PANEL,
-                                    fl_level_panel(&s->p->residuals, level, s->first_slot).values);
+    double *fitted = partial_sums_of(s, task);
+    for (size_t level = 0; level < s->size; level++, fitted += FL_PANEL * (s->is_exact ? 2 : 1))
+        s->p->kernels->add_multiple(fl_dd_of(-1), (fl_dd_array){fitted, s->is_exact ? fitted + FL_PANEL : NULL},
+                                    FL_PANEL, fl_level_panel(&s->p->residuals, level, s->first_slot).values);
     return FITLINE_OK;
 }
 
-/* Effects start as zeros. One record then stands for them all, which spares the kernel most of its work. */
-static fl_exact_panel remaining_effects(const panel_solver *s) {
-    fl_exact_panel panel = fl_level_panel(&s->p->effects, 0, s->first_slot);
-    for (size_t level = 0; level < s->size; level++)
-        for (size_t k = 0; k < FL_PANEL; k++)
-            if (panel.values.hi[level * panel.stride + k] != 0)
-                return panel;
-    return (fl_exact_panel){panel.values, 0};
-}
-
 /* Sets the largest factor's effects to suit the others', and finds the residuals of the others' equations. */
-static fitline_status find_residuals(panel_solver *s, fitline_error *error) {
+static fitline_status find_residuals(panel_solver *s, bool is_exact, fitline_error *error) {
     const bool *is_omitted = s->p->graph->is_omitted;
-    for (size_t level = 0; level < s->size; level++) {
+    double *packed = s->panels;
+    for (size_t level = 0; level < s->size; level++, packed += FL_PANEL * (is_exact ? 2 : 1)) {
+        fl_dd_array effects = fl_level_panel(&s->p->effects, level, s->first_slot).values;
+        fl_copy(packed, effects.hi, FL_PANEL);
+        fl_copy(packed + FL_PANEL, effects.lo, is_exact ? FL_PANEL : 0);
         if (is_omitted && is_omitted[level]) /* its sums may be a singleton's row, which is in no equation */
             continue;
         fl_dd_array from = fl_level_panel(s->p->sums, level, s->first_slot).values;
@@ -119,20 +111,33 @@ static fitline_status find_residuals(panel_solver *s, fitline_error *error) {
         fl_copy(to.hi, from.hi, FL_PANEL);
         fl_copy(to.lo, from.lo, FL_PANEL);
     }
-    s->effects = remaining_effects(s);
-    s->reduce.work = fit_groups;
+    s->is_exact = is_exact;
+    s->has_sums = true;
+    s->in = s->panels;
     s->reduce.commit = subtract_fitted;
     return fl_reduce_run(&s->reduce, error);
+}
+
+static bool is_wanted(const fl_projection *p, size_t slot) {
+    return p->norms[slot] > 0 && isfinite(p->tolerances[slot]);
+}
+
+/* The least tolerance in the panel, as a share of its column. */
+static double finest_tolerance(const panel_solver *s) {
+    double finest = 1;
+    for (size_t slot = s->first_slot; slot < s->first_slot + FL_PANEL; slot++)
+        if (is_wanted(s->p, slot))
+            finest = fmin(finest, s->p->tolerances[slot] / s->p->norms[slot]);
+    return finest;
 }
 
 /* Each system is scaled to its column, so that no square leaves the range of doubles. */
 static void pose_systems(const panel_solver *s, fl_conjugate_gradients *cg, double *scales) {
     const fl_projection *p = s->p;
     for (size_t k = 0, slot = s->first_slot; k < FL_PANEL; k++, slot++) {
-        bool is_wanted = p->norms[slot] > 0 && isfinite(p->tolerances[slot]);
-        scales[k] = is_wanted ? ldexp(1, -ilogb(p->norms[slot])) : 0;
-        cg->tolerances[k] = is_wanted ? p->tolerances[slot] * scales[k] : 0;
-        cg->noise[k] = is_wanted ? EXACT_NOISE : 0;
+        scales[k] = is_wanted(p, slot) ? ldexp(1, -ilogb(p->norms[slot])) : 0;
+        cg->tolerances[k] = scales[k] ? p->tolerances[slot] * scales[k] : 0;
+        cg->noise[k] = s->is_exact ? EXACT_NOISE : ROUNDED_NOISE;
     }
     for (size_t level = 0; level < s->size; level++)
         for (size_t k = 0; k < FL_PANEL; k++)
@@ -172,7 +177,7 @@ static fitline_status iterate(const panel_solver *s, fl_conjugate_gradients *cg,
 }
 
 /* It ends on a round that finds the true residuals small enough, and so takes no step. */
-static fitline_status solve_panel(panel_solver *s, fitline_error *error) {
+static fitline_status solve_panel(panel_solver *s, bool is_reweighted, fitline_error *error) {
     fl_projection *p = s->p;
     size_t count = s->size * FL_PANEL, steps;
     fl_conjugate_gradients cg = {.size = s->size,
@@ -183,19 +188,23 @@ static fitline_status solve_panel(panel_solver *s, fitline_error *error) {
                                  .solution = s->panels,
                                  .residual = s->panels + count,
                                  .scratch = s->panels + 2 * count};
-    double scales[FL_PANEL];
+    double scales[FL_PANEL], finest = finest_tolerance(s);
+    bool ends_exactly = finest < ROUNDED_ERROR;
+    bool starts_exactly = ends_exactly && (!is_reweighted || finest < FINEST_ROUNDED_START);
     for (int round = 0;; round++) {
-        FL_TRY(find_residuals(s, error));
+        bool is_exact = round == 0 ? starts_exactly : ends_exactly;
+        FL_TRY(find_residuals(s, is_exact, error));
         pose_systems(s, &cg, scales);
         FL_TRY(iterate(s, &cg, round < MOST_ROUNDS, &steps, error));
-        if (steps == 0)
+        if (steps == 0 && is_exact == ends_exactly)
             break;
         p->steps += (int64_t)steps;
         apply_solution(s, cg.solution, scales);
     }
     p->is_solved &= cg.is_solved;
-    for (size_t k = 0; k < FL_PANEL; k++)
-        p->errors[s->first_slot + k] = scales[k] ? cg.errors[k] / scales[k] : 0;
+    p->is_rounded |= !ends_exactly;
+    for (size_t k = 0, slot = s->first_slot; k < FL_PANEL; k++, slot++)
+        p->errors[slot] = scales[k] ? fmax(cg.errors[k] / scales[k], ends_exactly ? 0 : ROUNDED_ERROR * p->norms[slot]) : 0;
     return FITLINE_OK;
 }
 
@@ -205,31 +214,29 @@ static fitline_status plan_tasks(fl_arena *scratch, panel_solver *s, fitline_err
     size_t cells = d->starts[d->group_count];
     size_t tasks = fl_min(cells / FEWEST_TASK_CELLS, fl_max(cells / (CELLS_PER_LEVEL * s->size), 2));
     tasks = tasks < 2 ? 1 : fl_min(tasks / 2 * 2, MOST_TASKS);
-    s->reduce = (fl_reduce){.context = s, .tasks = (int64_t)tasks};
+    s->reduce = (fl_reduce){.context = s, .tasks = (int64_t)tasks, .work = fit_groups};
     s->reduce.workers = fl_worker_count(s->p->run, s->reduce.tasks);
     size_t slots = s->reduce.workers * FL_SLOTS_PER_WORKER;
     FL_TRY(fl_check_absorbing_memory(
         (double)(2 * slots + PANELS) * (double)s->size * sizeof(double[FL_PANEL]), error));
     s->first_groups = FL_NEW(scratch, size_t, tasks + 1);
-    s->partial_sums = FL_NEW(scratch, double *, slots);
-    s->panels = fl_arena_scratch(scratch, PANELS * s->size, sizeof(double[FL_PANEL]));
+    s->panels = fl_arena_scratch(scratch, (2 * slots + PANELS) * s->size, sizeof(double[FL_PANEL]));
     FL_TRY(fl_arena_status(scratch, error));
-    for (size_t slot = 0; slot < slots; slot++)
-        s->partial_sums[slot] = fl_arena_scratch(scratch, 2 * s->size, sizeof(double[FL_PANEL]));
+    s->partial_sums = s->panels + PANELS * s->size * FL_PANEL;
     for (size_t task = 1, group = 0; task < tasks; task++) {
         while (d->starts[group] < cells * task / tasks)
             group++;
         s->first_groups[task] = group;
     }
     s->first_groups[tasks] = d->group_count;
-    return fl_arena_status(scratch, error);
+    return FITLINE_OK;
 }
 
-static fitline_status solve_panels(fl_arena *scratch, fl_projection *p, fitline_error *error) {
+static fitline_status solve_panels(fl_arena *scratch, fl_projection *p, bool is_reweighted, fitline_error *error) {
     panel_solver s = {.p = p, .size = fl_remaining_levels(p->graph)};
     FL_TRY(plan_tasks(scratch, &s, error));
     for (; s.first_slot < p->effects.stride; s.first_slot += FL_PANEL)
-        FL_TRY(solve_panel(&s, error));
+        FL_TRY(solve_panel(&s, is_reweighted, error));
     return FITLINE_OK;
 }
 
@@ -250,6 +257,7 @@ static void take_means(const fl_projection *p) {
 
 fitline_status fl_project(fl_projection *p, bool is_reweighted, fitline_error *error) {
     p->is_solved = true;
+    p->is_rounded = false;
     if (p->graph->factor_count == 1) {
         p->effects = *p->sums;
         if (is_reweighted)
@@ -262,7 +270,7 @@ fitline_status fl_project(fl_projection *p, bool is_reweighted, fitline_error *e
         p->least_eigenvalue = 1;
     }
     fl_arena scratch = {0};
-    fitline_status status = solve_panels(&scratch, p, error);
+    fitline_status status = solve_panels(&scratch, p, is_reweighted, error);
     fl_arena_free(&scratch);
     return status;
 }

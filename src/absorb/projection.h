@@ -20,6 +20,7 @@ typedef struct {
      * that of the column itself, which says what is rounding. */
     double *tolerances, *errors, *norms;
     bool is_solved;
+    bool is_rounded; /* the tolerances were so loose that the last residuals are in doubles */
     int64_t steps;
     fl_preconditioner preconditioner;
     double least_eigenvalue;

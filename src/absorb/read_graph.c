@@ -1,10 +1,8 @@
 /* The pass that finds the levels and the cells. Threads copy the codes, and the commit numbers them. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "absorb/graph.h"
 #include "absorb/records.h"
-#include "base/large_blocks.h"
 #include "platform/resources.h"
 
 /* Cells are merged when their list is full, from this length on. It then grows by this factor, if it must. */
@@ -55,25 +53,21 @@ static fitline_status add(void *context, void *space, void *part, const fl_block
                      : FITLINE_OK;
 }
 
-static void free_cells(void *object) {
-    fl_cell_list *cells = object;
-    free(cells->levels);
-    free(cells->rows);
-    free(cells->weights.hi);
-    free(cells->weights.lo);
-    free(cells->marks);
+static void *copy_array(fl_cell_list *to, bool is_wanted, const void *from, size_t cell_bytes) {
+    void *array = is_wanted ? fl_arena_scratch(&to->arena, to->capacity, cell_bytes) : NULL;
+    return array && from ? memcpy(array, from, to->count * cell_bytes) : array;
 }
 
-/* `array` is the address of its pointer. */
-static bool resize(void *array, size_t bytes) {
-    void *old;
-    memcpy(&old, array, sizeof old);
-    void *resized = realloc(old, fl_max(bytes, 1));
-    if (!resized)
-        return false;
-    memcpy(array, &resized, sizeof resized);
-    fl_advise_if_large(resized, bytes);
-    return true;
+static fitline_status grow(const graph_reader *r, size_t capacity, fitline_error *error) {
+    fl_cell_list *cells = &r->graph->cells, old = *cells;
+    *cells = (fl_cell_list){.count = old.count, .capacity = capacity};
+    cells->levels = copy_array(cells, true, old.levels, r->graph->factor_count * sizeof(uint32_t));
+    cells->rows = copy_array(cells, old.rows, old.rows, sizeof(uint32_t));
+    cells->weights.hi = copy_array(cells, r->has_weights, old.weights.hi, sizeof(double));
+    cells->weights.lo = copy_array(cells, old.weights.lo, old.weights.lo, sizeof(double));
+    cells->marks = copy_array(cells, r->marker, old.marks, 1);
+    fl_arena_free(&old.arena);
+    return fl_arena_status(&cells->arena, error);
 }
 
 static fitline_status make_room(const graph_reader *r, size_t more, fitline_error *error) {
@@ -92,13 +86,7 @@ static fitline_status make_room(const graph_reader *r, size_t more, fitline_erro
         return fl_fail(error, FITLINE_BAD_DATA,
                        "the absorbed factors have more combinations than the limit of %u", UINT32_MAX);
     FL_TRY(fl_check_absorbing_memory((double)record_bytes(r, capacity - cells->count), error));
-    bool has_room = resize(&cells->levels, capacity * factors * sizeof(uint32_t)) &&
-                    (!cells->rows || resize(&cells->rows, capacity * sizeof(uint32_t))) &&
-                    (!r->has_weights || resize(&cells->weights.hi, capacity * sizeof(double))) &&
-                    (!cells->weights.lo || resize(&cells->weights.lo, capacity * sizeof(double))) &&
-                    (!r->marker || resize(&cells->marks, capacity));
-    cells->capacity = capacity;
-    return has_room ? FITLINE_OK : fl_no_memory(error);
+    return grow(r, capacity, error);
 }
 
 /* Until the pass ends, `levels` holds a level plus one, counted within its factor, and 0 for none. */
@@ -185,7 +173,7 @@ fitline_status fl_read_level_graph(fl_arena *arena, const fl_reading *reading, f
                                    fitline_error *error) {
     *graph = (fl_level_graph){
         .arena = arena, .has_marked_rows = marker != NULL, .factor_count = reading->schema->absorbed_count};
-    fl_arena_defer(arena, free_cells, &graph->cells);
+    fl_arena_attach(&graph->cells.arena, arena);
     FL_TRY(fl_arena_status(arena, error));
     graph_reader r = {.graph = graph,
                       .reading = reading,

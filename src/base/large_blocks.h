@@ -9,7 +9,4 @@ enum { FL_HUGE_PAGE_BYTES = 2 << 20 };
 /* Asks for huge pages, where there are any. The block starts and ends on their bounds. */
 void fl_advise_large_block(char *start, size_t bytes);
 
-/* memory.c. The same for those that lie within any block, if it is large enough to gain. */
-void fl_advise_if_large(char *start, size_t bytes);
-
 #endif

@@ -29,14 +29,8 @@ static size_t gap_to_alignment(const char *address, size_t alignment) {
     return -(uintptr_t)address & (alignment - 1);
 }
 
-/* Faulting a large matrix in small pages takes longer than filling it. */
-void fl_advise_if_large(char *start, size_t bytes) {
-    size_t gap = gap_to_alignment(start, FL_HUGE_PAGE_BYTES);
-    if (bytes >= 2 * (size_t)FL_HUGE_PAGE_BYTES)
-        fl_advise_large_block(start + gap, (bytes - gap) / FL_HUGE_PAGE_BYTES * FL_HUGE_PAGE_BYTES);
-}
-
-/* A large chunk takes whole huge pages, since its ends would otherwise cost more faults than all the rest. */
+/* Faulting in small pages takes longer than filling them, so a large chunk starts on a huge page, and ends on
+ * one if it uses a quarter of that. */
 static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     bool is_large = bytes >= FL_HUGE_PAGE_BYTES;
     size_t alignment = is_large ? FL_HUGE_PAGE_BYTES : LINE_BYTES;

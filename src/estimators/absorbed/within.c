@@ -117,7 +117,8 @@ fitline_status fl_absorber_solve(fl_absorber *a, const fl_sums *moments, double 
     FL_TRY(solve(&w, moments, solution, &own, error));
     bool is_iterative = a->graph->factor_count > 1;
     double wanted = TOLERATED_GROWTH * w.tolerance;
-    if (is_iterative && a->projection.is_solved && largest_error(a, solution) > wanted) {
+    bool doubts_rank = a->projection.is_rounded && fl_count_kept(solution) < solution->column_count;
+    if (is_iterative && a->projection.is_solved && (doubts_rank || largest_error(a, solution) > wanted)) {
         w.tolerance = 0;
         FL_TRY(solve(&w, moments, solution, &own, error));
     }

@@ -14,23 +14,15 @@ static void add_to_narrow_records(const fl_scattered_products *p) {
         }
 }
 
-/* Turns up to LANES columns into rows of one vector each. */
-FL_INLINE void turn(const double *const *columns, size_t count, size_t from, reals rows[LANES]) {
-    UNROLLED
-    for (size_t c = 0; c < LANES; c++)
-        rows[c] = c < count ? load(columns[c] + from) : (reals){0};
-    transpose(rows);
-}
-
 FL_INLINE void add_to_wide_records(const fl_scattered_products *products, bool has_lows) {
     const fl_scattered_products p = *products;
     for (size_t right = 0; right < p.right.count; right += LANES)
         for (size_t from = 0; from < p.rows; from += LANES) {
             reals hi[LANES];
             reals lo[LANES];
-            turn(p.right.hi + right, p.right.count - right, from, hi);
+            load_transposed(p.right.hi + right, p.right.count - right, from, hi);
             if (has_lows)
-                turn(p.right.lo + right, p.right.count - right, from, lo);
+                load_transposed(p.right.lo + right, p.right.count - right, from, lo);
             for (size_t left = 0; left < p.left.count; left++)
                 for (size_t r = 0; r < fl_min(LANES, p.rows - from); r++) {
                     reals a = splat(p.left.hi[left][from + r]);
@@ -50,7 +42,7 @@ static void add_to_rounded_records(const fl_scattered_products *products) {
     for (size_t right = 0; right < p.right.count; right += LANES)
         for (size_t from = 0; from < p.rows; from += LANES) {
             reals rows[LANES];
-            turn(p.right.hi + right, p.right.count - right, from, rows);
+            load_transposed(p.right.hi + right, p.right.count - right, from, rows);
             for (size_t r = 0; r < fl_min(LANES, p.rows - from); r++) {
                 double *sums = p.sums.hi + p.records[from + r] * p.left.count * p.stride + right;
                 reals row = rows[r];

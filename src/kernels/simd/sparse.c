@@ -2,16 +2,67 @@
 #include "kernels/simd/vector.h"
 #include "kernels/sparse_kernels.h"
 
-enum { VECTORS = FL_PANEL / LANES, FETCHED_ROWS = 12 };
+enum { VECTORS = FL_PANEL / LANES, EXACT_STRIDE = 2 * FL_PANEL, FETCHED_ROWS = 16 };
 
-/* Gives the compiler the commonest counts of ones as constants. */
-#define FOR_ITS_SHAPE(function, d, ...)                                                                      \
+/* Gives the compiler the commonest counts of ones as constants, and whether there are weights. */
+#define FOR_ITS_ONES(function, d, ...)                                                                       \
     ((d).per_row == 1   ? function(d, 1, __VA_ARGS__)                                                        \
      : (d).per_row == 2 ? function(d, 2, __VA_ARGS__)                                                        \
                         : function(d, (d).per_row, __VA_ARGS__))
+#define FOR_ITS_SHAPE(function, d, panels)                                                                   \
+    ((d).weights.hi ? FOR_ITS_ONES(function, d, true, panels) : FOR_ITS_ONES(function, d, false, panels))
 
-FL_INLINE double weight_of(fl_grouped_dummies d, size_t row) {
-    return d.weights.hi ? d.weights.hi[row] : d.common_weight;
+FL_INLINE pairs entry_of(fl_exact_panel panel, size_t index, size_t lane) {
+    size_t at = index * panel.stride + lane;
+    return (pairs){load(panel.values.hi + at), load(panel.values.lo + at)};
+}
+
+/* The low word of a sum is far below its operands, so Dekker's shorter sum renormalises it. */
+FL_INLINE void add_to_entry(fl_exact_panel panel, size_t index, size_t lane, pairs value) {
+    pairs sum = pair_sum(entry_of(panel, index, lane), value);
+    reals hi = sum.hi + sum.lo;
+    store(panel.values.hi + index * panel.stride + lane, hi);
+    store(panel.values.lo + index * panel.stride + lane, sum.lo - (hi - sum.hi));
+}
+
+FL_INLINE void fetch_entry(fl_exact_panel panel, size_t index, size_t lane) {
+    __builtin_prefetch(panel.values.hi + index * panel.stride + lane);
+    __builtin_prefetch(panel.values.lo + index * panel.stride + lane);
+}
+
+/* For the LANES columns from `lane` on. */
+FL_INLINE void add_columns_to_levels(fl_level_rows r, size_t lane, bool has_lows) {
+    for (size_t from = 0; from < r.count; from += LANES) {
+        reals hi[LANES];
+        reals lo[LANES];
+        load_transposed(r.columns.hi + lane, r.columns.count - lane, from, hi);
+        if (has_lows)
+            load_transposed(r.columns.lo + lane, r.columns.count - lane, from, lo);
+        for (size_t row = from; row < fl_min(from + LANES, r.count); row++) {
+            reals weight = splat(r.weights[row]);
+            reals product = weight * hi[row - from];
+            pairs value = {product, fused(weight, hi[row - from], -product)};
+            if (has_lows)
+                value.lo = multiply_add(weight, lo[row - from], value.lo);
+            size_t ahead = fl_min(row + FETCHED_ROWS, r.count - 1);
+            for (size_t f = 0; f < r.factor_count; f++) {
+                fetch_entry(r.sums, r.levels[f * r.level_stride + ahead], lane);
+                add_to_entry(r.sums, r.levels[f * r.level_stride + row], lane, value);
+            }
+        }
+    }
+}
+
+static void add_to_levels(const fl_level_rows *rows) {
+    for (size_t lane = 0; lane < rows->columns.count; lane += LANES)
+        if (rows->columns.lo)
+            add_columns_to_levels(*rows, lane, true);
+        else
+            add_columns_to_levels(*rows, lane, false);
+}
+
+FL_INLINE const uint32_t *columns_ahead(fl_grouped_dummies d, size_t per_row, size_t row, size_t row_count) {
+    return d.columns + fl_min(row + FETCHED_ROWS, row_count - 1) * per_row;
 }
 
 FL_INLINE reals row_times(const uint32_t *columns, size_t per_row, const double *v) {
@@ -21,58 +72,77 @@ FL_INLINE reals row_times(const uint32_t *columns, size_t per_row, const double 
     return sum;
 }
 
-FL_INLINE void add_within(fl_grouped_dummies d, size_t per_row, const double *v, double *out) {
-    for (size_t group = 0; group < d.group_count; group++) {
-        size_t first = d.starts[group], end = d.starts[group + 1];
-        reals means[VECTORS] = {{0}};
-        double total = 0;
-        for (size_t row = first; row < end; row++) {
-            double weight = weight_of(d, row);
-            total += weight;
-            for (size_t k = 0; k < per_row; k++)
-                __builtin_prefetch(out + (size_t)d.columns[row * per_row + k] * FL_PANEL, 1);
-            UNROLLED
-            for (size_t i = 0; i < VECTORS; i++)
-                means[i] = multiply_add(
-                    splat(weight), row_times(d.columns + row * per_row, per_row, v + i * LANES), means[i]);
+/* Sets the weighted sum of Dv over a group, and returns its weight. */
+FL_INLINE double sum_group(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p,
+                           size_t group, reals sums[VECTORS]) {
+    size_t first = d.starts[group], end = d.starts[group + 1];
+    double total = has_weights ? 0 : d.common_weight * (double)(end - first);
+    for (size_t row = first; row < end; row++) {
+        double weight = has_weights ? d.weights.hi[row] : d.common_weight;
+        total += has_weights ? weight : 0;
+        for (size_t k = 0; k < per_row; k++) {
+            size_t ahead = columns_ahead(d, per_row, row, d.starts[d.group_count])[k];
+            __builtin_prefetch(p.v + ahead * FL_PANEL);
+            __builtin_prefetch(p.out + ahead * FL_PANEL);
         }
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++)
+            sums[i] = multiply_add(splat(weight), row_times(d.columns + row * per_row, per_row, p.v + i * LANES), sums[i]);
+    }
+    return total;
+}
+
+FL_INLINE void fit_groups(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p) {
+    for (size_t group = 0; group < d.group_count; group++) {
+        reals intercepts[VECTORS] = {{0}};
+        double total = sum_group(d, per_row, has_weights, p, group, intercepts);
         if (!(total > 0))
             continue;
         UNROLLED
-        for (size_t i = 0; i < VECTORS; i++)
-            means[i] *= 1 / total;
-        for (size_t row = first; row < end; row++) {
+        for (size_t i = 0; i < VECTORS; i++) {
+            reals sum = p.sums.values.hi ? load(p.sums.values.hi + group * p.sums.stride + i * LANES) : (reals){0};
+            intercepts[i] = (sum - intercepts[i]) * (1 / total);
+            if (p.sums.values.hi)
+                store_pairs(p.intercepts.values, group * p.intercepts.stride + i * LANES, (pairs){intercepts[i], {0}});
+        }
+        for (size_t row = d.starts[group], end = d.starts[group + 1]; row < end; row++) {
             const uint32_t *columns = d.columns + row * per_row;
+            double weight = has_weights ? d.weights.hi[row] : d.common_weight;
             UNROLLED
             for (size_t i = 0; i < VECTORS; i++) {
-                reals within = weight_of(d, row) * (row_times(columns, per_row, v + i * LANES) - means[i]);
+                reals fitted = row_times(columns, per_row, p.v + i * LANES) + intercepts[i];
                 for (size_t k = 0; k < per_row; k++) {
-                    double *sum = out + (size_t)columns[k] * FL_PANEL + i * LANES;
-                    store(sum, load(sum) + within);
+                    double *sum = p.out + (size_t)columns[k] * FL_PANEL + i * LANES;
+                    store(sum, multiply_add(splat(weight), fitted, load(sum)));
                 }
             }
         }
     }
 }
 
-static void add_within_product(const fl_grouped_dummies *dummies, const double *v, double *out) {
-    FOR_ITS_SHAPE(add_within, *dummies, v, out);
+static void fit_intercepts(const fl_grouped_dummies *dummies, const fl_group_intercepts *panels) {
+    FOR_ITS_SHAPE(fit_groups, *dummies, *panels);
 }
 
-FL_INLINE pairs entry_of(fl_exact_panel panel, size_t index, size_t lane) {
-    size_t at = index * panel.stride + lane;
-    return (pairs){load(panel.values.hi + at), load(panel.values.lo + at)};
+FL_INLINE fl_exact_panel as_exact_panel(const double *panel) {
+    return (fl_exact_panel){{(double *)panel, (double *)panel + FL_PANEL}, EXACT_STRIDE};
 }
 
-FL_INLINE pairs exact_row_times(const uint32_t *columns, size_t per_row, fl_exact_panel v, size_t lane) {
-    pairs sum = entry_of(v, columns[0], lane);
+FL_INLINE pairs exact_row_times(const uint32_t *columns, size_t per_row, const double *v, size_t lane) {
+    pairs sum = entry_of(as_exact_panel(v), columns[0], lane);
     for (size_t k = 1; k < per_row; k++)
-        sum = pair_sum(sum, entry_of(v, columns[k], lane));
+        sum = pair_sum(sum, entry_of(as_exact_panel(v), columns[k], lane));
     return sum;
 }
 
 FL_INLINE pairs exact_weight_of(fl_grouped_dummies d, size_t row) {
-    return (pairs){splat(weight_of(d, row)), splat(d.weights.lo ? d.weights.lo[row] : 0)};
+    return (pairs){splat(d.weights.hi[row]), splat(d.weights.lo ? d.weights.lo[row] : 0)};
+}
+
+/* A common weight is a power of two. */
+FL_INLINE pairs weigh(fl_grouped_dummies d, bool has_weights, size_t row, pairs value) {
+    return has_weights ? pair_product(exact_weight_of(d, row), value)
+                       : (pairs){value.hi * d.common_weight, value.lo * d.common_weight};
 }
 
 FL_INLINE pairs quotient(pairs a, pairs b) {
@@ -83,78 +153,39 @@ FL_INLINE pairs quotient(pairs a, pairs b) {
     return exact_sum(first, rest * inverse);
 }
 
-typedef struct {
-    fl_exact_panel v, sums, intercepts, out;
-} intercept_panels;
-
-/* In double-double, the panels of a few thousand columns outgrow the cache. */
-FL_INLINE void fetch_ahead(fl_grouped_dummies d, size_t per_row, fl_exact_panel panel, size_t row) {
-    if (row + FETCHED_ROWS >= d.starts[d.group_count])
-        return;
-    for (size_t k = 0; k < per_row; k++) {
-        size_t at = d.columns[(row + FETCHED_ROWS) * per_row + k] * panel.stride;
-        __builtin_prefetch(panel.values.hi + at);
-        __builtin_prefetch(panel.values.lo + at);
+FL_INLINE void fit_group_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p,
+                                 size_t group, size_t lane) {
+    size_t first = d.starts[group], end = d.starts[group + 1], row_count = d.starts[d.group_count];
+    pairs total = {splat(has_weights ? 0 : d.common_weight * (double)(end - first)), {0}}, fitted = {{0}, {0}};
+    for (size_t row = first; row < end; row++) {
+        for (size_t k = 0; k < per_row; k++)
+            fetch_entry(as_exact_panel(p.v), columns_ahead(d, per_row, row, row_count)[k], lane);
+        pairs value = exact_row_times(d.columns + row * per_row, per_row, p.v, lane);
+        fitted = pair_sum(fitted, weigh(d, has_weights, row, value));
+        total = has_weights ? pair_sum(total, exact_weight_of(d, row)) : total;
     }
-}
-
-FL_INLINE pairs weight_of_group(fl_grouped_dummies d, size_t group) {
-    size_t first = d.starts[group], end = d.starts[group + 1];
-    if (!d.weights.hi)
-        return pair_product(exact_weight_of(d, first), (pairs){splat((double)(end - first)), {0}});
-    pairs total = {{0}, {0}};
-    for (size_t row = first; row < end; row++)
-        total = pair_sum(total, exact_weight_of(d, row));
-    return total;
-}
-
-FL_INLINE pairs weighted_sum(fl_grouped_dummies d, size_t per_row, fl_exact_panel v, size_t group,
-                             size_t lane) {
-    pairs sum = {{0}, {0}};
-    for (size_t row = d.starts[group]; row < d.starts[group + 1]; row++) {
-        fetch_ahead(d, per_row, v, row);
-        pairs value = exact_row_times(d.columns + row * per_row, per_row, v, lane);
-        sum = pair_sum(sum, d.weights.hi ? pair_product(exact_weight_of(d, row), value) : value);
-    }
-    return d.weights.hi ? sum : pair_product(exact_weight_of(d, 0), sum);
-}
-
-/* If `v` has a stride of 0, Dv is the same in every row, and is found once. */
-FL_INLINE void fit_intercept(fl_grouped_dummies d, size_t per_row, intercept_panels p, size_t group,
-                             size_t lane, bool is_uniform) {
-    size_t first = d.starts[group], end = d.starts[group + 1];
-    pairs total = weight_of_group(d, group);
     if (!(total.hi[0] > 0))
         return;
-    pairs common = exact_row_times(d.columns + first * per_row, per_row, p.v, lane);
-    pairs fitted = is_uniform ? pair_product(total, common) : weighted_sum(d, per_row, p.v, group, lane);
-    pairs intercept =
-        quotient(pair_sum(entry_of(p.sums, group, lane), (pairs){-fitted.hi, -fitted.lo}), total);
+    pairs intercept = quotient(pair_sum(entry_of(p.sums, group, lane), (pairs){-fitted.hi, -fitted.lo}), total);
     store_pairs(p.intercepts.values, group * p.intercepts.stride + lane, intercept);
-    common = pair_sum(intercept, common);
     for (size_t row = first; row < end; row++) {
         const uint32_t *columns = d.columns + row * per_row;
-        fetch_ahead(d, per_row, p.out, row);
-        pairs value = is_uniform ? common : pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane));
-        value = pair_product(exact_weight_of(d, row), value);
-        for (size_t k = 0; k < per_row; k++)
-            store_pairs(p.out.values, columns[k] * p.out.stride + lane,
-                        pair_sum(entry_of(p.out, columns[k], lane), value));
+        pairs value = weigh(d, has_weights, row, pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane)));
+        for (size_t k = 0; k < per_row; k++) {
+            fetch_entry(as_exact_panel(p.out), columns_ahead(d, per_row, row, row_count)[k], lane);
+            add_to_entry(as_exact_panel(p.out), columns[k], lane, value);
+        }
     }
 }
 
-FL_INLINE void fit_intercepts(fl_grouped_dummies d, size_t per_row, intercept_panels panels) {
+FL_INLINE void fit_groups_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p) {
     for (size_t group = 0; group < d.group_count; group++)
         for (size_t lane = 0; lane < FL_PANEL; lane += LANES)
-            if (panels.v.stride == 0)
-                fit_intercept(d, per_row, panels, group, lane, true);
-            else
-                fit_intercept(d, per_row, panels, group, lane, false);
+            fit_group_exactly(d, per_row, has_weights, p, group, lane);
 }
 
-static void fit_group_intercepts(const fl_grouped_dummies *dummies, fl_exact_panel v, fl_exact_panel sums,
-                                 fl_exact_panel intercepts, fl_exact_panel out) {
-    FOR_ITS_SHAPE(fit_intercepts, *dummies, ((intercept_panels){v, sums, intercepts, out}));
+static void fit_intercepts_exactly(const fl_grouped_dummies *dummies, const fl_group_intercepts *panels) {
+    FOR_ITS_SHAPE(fit_groups_exactly, *dummies, *panels);
 }
 
 static void solve(const fl_sparse_factor *factor, double *panel) {
@@ -185,4 +216,4 @@ static void solve(const fl_sparse_factor *factor, double *panel) {
 }
 
 const fl_sparse_kernels FL_KERNEL(sparse_kernels) = {
-    .add_within_product = add_within_product, .fit_group_intercepts = fit_group_intercepts, .solve = solve};
+    .add_to_levels = add_to_levels, .fit_intercepts = fit_intercepts, .fit_intercepts_exactly = fit_intercepts_exactly, .solve = solve};

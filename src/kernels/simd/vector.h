@@ -172,6 +172,14 @@ FL_INLINE void transpose(reals v[LANES]) {
     }
 }
 
+/* Turns up to LANES columns into rows of one vector each. */
+FL_INLINE void load_transposed(const double *const *columns, size_t count, size_t from, reals rows[LANES]) {
+    UNROLLED
+    for (size_t c = 0; c < LANES; c++)
+        rows[c] = c < count ? load(columns[c] + from) : (reals){0};
+    transpose(rows);
+}
+
 typedef struct {
     reals hi, lo;
 } pairs;
