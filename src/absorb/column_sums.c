@@ -6,12 +6,13 @@
 #include "base/vectors.h"
 #include "moments/accumulate.h"
 
-enum { MOST_TASK_BYTES = 1 << 19, CLUSTER_WAYS = 2 };
+enum { MOST_TASK_BYTES = 1 << 20, CLUSTER_WAYS = 2 };
 
 /* Starts a block's record. The weights follow, then the words of each plain column, then the levels of each
  * factor and the clusters of each way, then the entries of the other columns. */
 typedef struct {
     size_t padded, words, entry_count;
+    double least_weight;
 } block_head;
 
 typedef struct {
@@ -139,6 +140,19 @@ static void list_entries(const summing *s, block_head *head, const fl_entry *ent
     }
 }
 
+/* Of the rows that have cells. As bits, weights keep their order, and FL_WEIGHT_OF_NO_CELL comes last. */
+static double least_weight(const double *weights, size_t count) {
+    union {
+        double value;
+        uint64_t bits;
+    } least = {INFINITY}, own;
+    for (size_t row = 0; row < count; row++) {
+        own.value = weights[row];
+        least.bits = own.bits < least.bits ? own.bits : least.bits;
+    }
+    return least.value;
+}
+
 static void fill_record(const summing *s, const fl_design_rows *design, const fl_rows *rows,
                         block_head *head) {
     const fl_design *columns = s->sums->reading->design;
@@ -146,6 +160,7 @@ static void fill_record(const summing *s, const fl_design_rows *design, const fl
     s->kernels->shift(weights, rows->count, ldexp(1, s->sums->weight_exponent), 0, weights_of(head), NULL);
     for (size_t row = 0; s->sums->reweighting && row < rows->count; row++)
         weights_of(head)[row] = copysign(weights_of(head)[row], weights[row]);
+    head->least_weight = s->sums->reweighting ? least_weight(weights, rows->count) : 0;
     for (size_t r = 0; r < columns->schema->response_count; r++) {
         const double *response = rows->variables[columns->schema->responses[r].variable];
         copy_values(s, head, (fl_dd_array){(double *)response, NULL}, rows->count, columns->column_count + r);
@@ -180,7 +195,7 @@ static fitline_status add(void *context, void *space, void *argument, const fl_b
     block_head *head = fl_add_block_record(part->records, count, bytes_of(s, &most));
     if (!head)
         return fl_no_memory(error);
-    *head = (block_head){most.padded, most.words, 0};
+    *head = (block_head){.padded = most.padded, .words = most.words};
     fill_record(s, design, s->sums->reweighting ? &scratch->working_rows : design->rows, head);
     return FITLINE_OK;
 }
@@ -264,6 +279,7 @@ static fitline_status commit(void *context, void *argument, fitline_error *error
             check_nesting(s, head, way, record->rows);
         if (s->next_cells)
             FL_TRY(weigh_cells(s, head, record->rows, error));
+        s->sums->least_weight = fmin(s->sums->least_weight, head->least_weight);
         s->rows += (int64_t)record->rows;
     }
     if (s->sums->reweighting)
@@ -298,6 +314,7 @@ static fitline_status prepare(summing *s, fitline_error *error) {
 static fitline_status sum_columns(summing *s, fitline_error *error) {
     fl_column_sums *sums = s->sums;
     FL_TRY(prepare(s, error));
+    sums->least_weight = INFINITY;
     fl_pass pass = fl_reading_pass(sums->reading->reading, sums->run);
     pass.ignores_order = !sums->reweighting;
     pass.most_task_rows = fl_max(MOST_TASK_BYTES / ((s->plain + s->factors) * sizeof(double)), FL_SUM_ROWS);

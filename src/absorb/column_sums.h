@@ -29,6 +29,7 @@ typedef struct {
      * which are empty but for their origin. */
     const fl_design_reweighting *reweighting;
     fl_sums *moments;
+    double least_weight; /* out: the least working weight of a row that has a cell, not multiplied */
 
     fl_level_table table;   /* in: zeros; out: the dense sums */
     fl_level_entry *sparse; /* and the others, in `arena` */

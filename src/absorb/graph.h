@@ -78,7 +78,8 @@ fitline_status fl_peel_levels(fl_level_graph *graph, bool keeps_singletons, fitl
 
 /* group_cells.c. The weights are multiplied by 2^exponent. Those of marked rows are left for a pass to set.
  */
-fitline_status fl_group_cells(fl_level_graph *graph, int exponent, fitline_error *error);
+fitline_status fl_group_cells(fl_level_graph *graph, int exponent, const fitline_run *run,
+                              fitline_error *error);
 
 /* components.c, for cells that have been grouped. */
 fitline_status fl_find_components(fl_level_graph *graph, fitline_error *error);

@@ -128,7 +128,7 @@ fitline_status fl_level_leverages_create(fl_arena *arena, const fl_reading *read
     FL_TRY(fl_read_level_graph(arena, reading, data, &pass, NULL, &l->graph, error));
     if (l->graph.rows == 0)
         return fl_fail_rows_changed(error);
-    FL_TRY(fl_group_cells(&l->graph, 0, error));
+    FL_TRY(fl_group_cells(&l->graph, 0, run, error));
     return invert(arena, l, error);
 }
 

@@ -10,7 +10,8 @@
 static const double EXACT_NOISE = 0x1p-92, ROUNDED_NOISE = 0x1p-46;
 /* Doubles serve for the residuals that steps start from, if no tolerance is a smaller share of its column. */
 static const double FINEST_ROUNDED_START = 1e-12;
-/* Residuals in doubles put the cross-products off by as much as an error of this share in the effects does. */
+/* Residuals in doubles put the cross-products off by as much as an error of this share in the effects does.
+ */
 static const double ROUNDED_ERROR = 0x1p-24;
 
 /* When each preconditioner gives way to the next. */
@@ -91,8 +92,9 @@ static fitline_status subtract_fitted(void *context, fl_task *task, fitline_erro
     (void)error;
     double *fitted = partial_sums_of(s, task);
     for (size_t level = 0; level < s->size; level++, fitted += FL_PANEL * (s->is_exact ? 2 : 1))
-        s->p->kernels->add_multiple(fl_dd_of(-1), (fl_dd_array){fitted, s->is_exact ? fitted + FL_PANEL : NULL},
-                                    FL_PANEL, fl_level_panel(&s->p->residuals, level, s->first_slot).values);
+        s->p->kernels->add_multiple(fl_dd_of(-1),
+                                    (fl_dd_array){fitted, s->is_exact ? fitted + FL_PANEL : NULL}, FL_PANEL,
+                                    fl_level_panel(&s->p->residuals, level, s->first_slot).values);
     return FITLINE_OK;
 }
 
@@ -146,14 +148,20 @@ static void pose_systems(const panel_solver *s, fl_conjugate_gradients *cg, doub
     fl_clear(cg->solution, s->size * FL_PANEL);
 }
 
+/* The first level of each component keeps its effect of 0, as the largest factor will make up for that. The
+ * null vector is left as it is. */
 static void apply_solution(const panel_solver *s, const double *solution, const double *scales) {
+    size_t null_lane = fl_null_slot(&s->p->effects) - s->first_slot;
     for (size_t level = 0; level < s->size; level++) {
         fl_dd_array effects = fl_level_panel(&s->p->effects, level, s->first_slot).values;
+        const double *own = solution + level * FL_PANEL;
+        const double *first = solution + (size_t)s->p->graph->components[level] * FL_PANEL;
         for (size_t k = 0; k < FL_PANEL; k++)
-            if (scales[k])
-                fl_dd_set(
-                    effects, k,
-                    fl_dd_add(fl_dd_get(effects, k), fl_dd_of(solution[level * FL_PANEL + k] / scales[k])));
+            if (scales[k]) {
+                fl_dd step = fl_dd_subtract(fl_dd_of(own[k] / scales[k]),
+                                            fl_dd_of(k == null_lane ? 0 : first[k] / scales[k]));
+                fl_dd_set(effects, k, fl_dd_add(fl_dd_get(effects, k), step));
+            }
     }
 }
 
@@ -177,7 +185,7 @@ static fitline_status iterate(const panel_solver *s, fl_conjugate_gradients *cg,
 }
 
 /* It ends on a round that finds the true residuals small enough, and so takes no step. */
-static fitline_status solve_panel(panel_solver *s, bool is_reweighted, fitline_error *error) {
+static fitline_status solve_panel(panel_solver *s, fitline_error *error) {
     fl_projection *p = s->p;
     size_t count = s->size * FL_PANEL, steps;
     fl_conjugate_gradients cg = {.size = s->size,
@@ -190,7 +198,7 @@ static fitline_status solve_panel(panel_solver *s, bool is_reweighted, fitline_e
                                  .scratch = s->panels + 2 * count};
     double scales[FL_PANEL], finest = finest_tolerance(s);
     bool ends_exactly = finest < ROUNDED_ERROR;
-    bool starts_exactly = ends_exactly && (!is_reweighted || finest < FINEST_ROUNDED_START);
+    bool starts_exactly = ends_exactly && (p->is_current || finest < FINEST_ROUNDED_START);
     for (int round = 0;; round++) {
         bool is_exact = round == 0 ? starts_exactly : ends_exactly;
         FL_TRY(find_residuals(s, is_exact, error));
@@ -204,7 +212,9 @@ static fitline_status solve_panel(panel_solver *s, bool is_reweighted, fitline_e
     p->is_solved &= cg.is_solved;
     p->is_rounded |= !ends_exactly;
     for (size_t k = 0, slot = s->first_slot; k < FL_PANEL; k++, slot++)
-        p->errors[slot] = scales[k] ? fmax(cg.errors[k] / scales[k], ends_exactly ? 0 : ROUNDED_ERROR * p->norms[slot]) : 0;
+        p->errors[slot] =
+            scales[k] ? fmax(cg.errors[k] / scales[k], ends_exactly ? 0 : ROUNDED_ERROR * p->norms[slot])
+                      : p->norms[slot];
     return FITLINE_OK;
 }
 
@@ -232,11 +242,11 @@ static fitline_status plan_tasks(fl_arena *scratch, panel_solver *s, fitline_err
     return FITLINE_OK;
 }
 
-static fitline_status solve_panels(fl_arena *scratch, fl_projection *p, bool is_reweighted, fitline_error *error) {
+static fitline_status solve_panels(fl_arena *scratch, fl_projection *p, fitline_error *error) {
     panel_solver s = {.p = p, .size = fl_remaining_levels(p->graph)};
     FL_TRY(plan_tasks(scratch, &s, error));
     for (; s.first_slot < p->effects.stride; s.first_slot += FL_PANEL)
-        FL_TRY(solve_panel(&s, is_reweighted, error));
+        FL_TRY(solve_panel(&s, error));
     return FITLINE_OK;
 }
 
@@ -255,23 +265,33 @@ static void take_means(const fl_projection *p) {
     }
 }
 
-fitline_status fl_project(fl_projection *p, bool is_reweighted, fitline_error *error) {
+static bool is_done(const fl_projection *p) {
+    bool is_met = p->is_current && !p->is_rounded;
+    for (size_t slot = 0; slot < p->sums->stride; slot++)
+        is_met &= !is_wanted(p, slot) || p->errors[slot] < p->tolerances[slot];
+    return is_met;
+}
+
+fitline_status fl_project(fl_projection *p, fitline_error *error) {
+    if (is_done(p))
+        return FITLINE_OK;
     p->is_solved = true;
     p->is_rounded = false;
     if (p->graph->factor_count == 1) {
         p->effects = *p->sums;
-        if (is_reweighted)
-            take_means(p);
+        take_means(p);
+        p->is_current = true;
         return FITLINE_OK;
     }
-    if (is_reweighted) {
+    if (!p->is_current) {
         FL_TRY(fl_preconditioner_build(&p->preconditioner, p->preconditioner.kind, p->graph, p->sums, p->run,
                                        error));
         p->least_eigenvalue = 1;
     }
     fl_arena scratch = {0};
-    fitline_status status = solve_panels(&scratch, p, is_reweighted, error);
+    fitline_status status = solve_panels(&scratch, p, error);
     fl_arena_free(&scratch);
+    p->is_current = true;
     return status;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     /* For each slot, as weighted norms over the rows: the error that is wanted, the error that is left, and
      * that of the column itself, which says what is rounding. */
     double *tolerances, *errors, *norms;
+    bool is_current; /* clear it when the sums and the weights have changed */
     bool is_solved;
     bool is_rounded; /* the tolerances were so loose that the last residuals are in doubles */
     int64_t steps;
@@ -26,17 +27,26 @@ typedef struct {
     double least_eigenvalue;
 } fl_projection;
 
+/* Of the random column. */
+static inline size_t fl_null_slot(const fl_level_table *effects) {
+    return effects->slots[effects->column_count - 1];
+}
+
 /* The effects live in `arena`, and all else in `scratch`. It must not move. */
 fitline_status fl_projection_init(fl_projection *projection, fl_arena *arena, fl_arena *scratch,
                                   const fl_level_graph *graph, const fl_level_table *sums,
                                   const fitline_run *run, fitline_error *error);
 
-/* Starts from the effects as they are. After the sums and the weights have changed, set `is_reweighted`. */
-fitline_status fl_project(fl_projection *projection, bool is_reweighted, fitline_error *error);
+/* Starts from the effects as they are, and leaves the first of each remaining factor in each component at 0.
+ */
+fitline_status fl_project(fl_projection *projection, fitline_error *error);
 
 /* effects.c. Gives the random column its start. It is solved for only if its tolerance is finite. */
 void fl_start_null_vector(const fl_projection *projection);
-/* Sets the first effect of each remaining factor in each component to 0, and gives the singletons theirs. */
+/* The weighted squares of the rows' sums of a value for each level. */
+fitline_status fl_sum_squares_of_effects(const fl_projection *projection, const double *effects, double *sum,
+                                         fitline_error *error);
+/* Gives the singletons their effects. */
 void fl_finish_effects(const fl_projection *projection);
 
 #endif

@@ -20,14 +20,15 @@ uint32_t fl_hash_bytes(const char *bytes, size_t size) {
     return (uint32_t)mix(mix(state, rest), 0);
 }
 
+static bool is_named(const fl_name *entry, const char *bytes, size_t size, uint32_t hash) {
+    return entry->hash == hash && entry->size == size && memcmp(entry->text, bytes, size) == 0;
+}
+
 /* The bucket that holds the string, or the empty one where it belongs. */
 static uint32_t *bucket_for(const fl_names *names, const char *bytes, size_t size, uint32_t hash) {
     for (size_t at = hash;; at++) {
         uint32_t *bucket = &names->buckets[at & (names->bucket_count - 1)];
-        if (*bucket == 0)
-            return bucket;
-        const fl_name *entry = &names->entries[*bucket - 1];
-        if (entry->hash == hash && entry->size == size && memcmp(entry->text, bytes, size) == 0)
+        if (*bucket == 0 || is_named(&names->entries[*bucket - 1], bytes, size, hash))
             return bucket;
     }
 }
@@ -63,7 +64,11 @@ static uint32_t append(fl_names *names, const void *bytes, size_t size, uint32_t
 }
 
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size) {
-    return names->count ? *bucket_for(names, bytes, size, fl_hash_bytes(bytes, size)) - 1 : FL_NO_NAME;
+    uint32_t hash = fl_hash_bytes(bytes, size);
+    for (size_t number = names->indexed; number < names->count; number++)
+        if (is_named(&names->entries[number], bytes, size, hash))
+            return (uint32_t)number;
+    return names->indexed ? *bucket_for(names, bytes, size, hash) - 1 : FL_NO_NAME;
 }
 
 uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size) {

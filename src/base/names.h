@@ -26,7 +26,7 @@ uint32_t fl_hash_bytes(const char *bytes, size_t size);
 uint32_t fl_names_find(const fl_names *names, const void *bytes, size_t size);
 /* The string's number, old or new; FL_NO_NAME only when memory runs out. */
 uint32_t fl_names_add(fl_names *names, const void *bytes, size_t size);
-/* The same, faster, for a string that is not there. No fl_names_find may follow before an fl_names_add. */
+/* The same, faster, for a string that is not there. The next fl_names_add gives it its bucket. */
 uint32_t fl_names_add_new(fl_names *names, const void *bytes, size_t size);
 
 #endif

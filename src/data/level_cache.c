@@ -38,18 +38,30 @@ typedef struct fl_cache_table {
 void fl_level_cache_init(fl_level_cache *cache, fl_arena *arena) {
     static const entry none[2];
     static const table empty = {(entry *)none, 1};
-    *cache = (fl_level_cache){.table = &empty, .lock = fl_brief_lock()};
+    *cache = (fl_level_cache){.table = &empty};
     fl_arena_attach(&cache->arena, arena);
 }
 
-static key key_of(const char *bytes, size_t size) {
+/* Up to 8 bytes, padded with zeros. Loads that overlap are far quicker than a copy of unknown size. */
+FL_INLINE uint64_t word_of(const char *bytes, size_t size) {
+    const unsigned char *b = (const unsigned char *)bytes;
+    if (size < sizeof(uint32_t))
+        return b[0] | (uint64_t)b[size / 2] << 8 * (size / 2) | (uint64_t)b[size - 1] << 8 * (size - 1);
+    uint32_t first, last;
+    memcpy(&first, bytes, sizeof first);
+    memcpy(&last, bytes + size - sizeof last, sizeof last);
+    return first | (uint64_t)last << 8 * (size - sizeof last);
+}
+
+FL_INLINE key key_of(const char *bytes, size_t size) {
     key made = {0};
-    if (size > 0 && size <= SHORT_BYTES) {
-        memcpy(made.words, bytes, size);
-    } else if (size > 0) {
+    if (size > SHORT_BYTES) {
         made.of_long.hash = fl_hash_bytes(bytes, size);
         made.of_long.bytes = bytes;
+        return made;
     }
+    for (size_t i = 0; i < KEY_WORDS; i++)
+        made.words[i] = size > 8 * i ? word_of(bytes + 8 * i, fl_min(size - 8 * i, 8)) : 0;
     return made;
 }
 
@@ -125,10 +137,12 @@ FL_INLINE void ask(table t, key k, size_t size, query *q) {
     __builtin_prefetch(&t.entries[q->place]);
 }
 
-FL_INLINE void answer(table t, const query *queries, size_t count, uint32_t *values) {
+FL_INLINE void answer(table t, const query *queries, size_t count, bool marks_repeats, uint32_t *values) {
     for (size_t i = 0; i < count; i++) {
         const entry *found = find(t, &queries[i]);
-        values[i] = found ? found->value : FL_UNSEEN;
+        bool is_repeat = marks_repeats && !found && i > 0 && queries[i - 1].tag == queries[i].tag &&
+                         are_equal(&queries[i - 1].key, &queries[i].key, size_of(queries[i].tag));
+        values[i] = found ? found->value : is_repeat ? FL_UNSEEN_AGAIN : FL_UNSEEN;
     }
 }
 
@@ -141,7 +155,7 @@ void fl_level_cache_find_keys(const fl_level_cache *cache, const fl_cell_key key
         ask(t, k.readable >= SHORT_BYTES ? key_of_padded(k.bytes, k.size) : key_of(k.bytes, k.size), k.size,
             &queries[i]);
     }
-    answer(t, queries, count, values);
+    answer(t, queries, count, false, values);
 }
 
 void fl_level_cache_find_texts(const fl_level_cache *cache, const fl_spans *spans, uint32_t *values) {
@@ -154,7 +168,7 @@ void fl_level_cache_find_texts(const fl_level_cache *cache, const fl_spans *span
             size_t size = (size_t)(s.end[first + i] - s.begin[first + i]);
             ask(t, key_of_padded(s.text + s.begin[first + i], size), size, &queries[i]);
         }
-        answer(t, queries, count, values + first);
+        answer(t, queries, count, true, values + first);
     }
 }
 
@@ -169,7 +183,7 @@ void fl_level_cache_find_numbers(const fl_level_cache *cache, const double *numb
             memcpy(k.words, &numbers[first + i], sizeof *numbers);
             ask(t, k, sizeof *numbers, &queries[i]);
         }
-        answer(t, queries, size, values + first);
+        answer(t, queries, size, false, values + first);
     }
 }
 
@@ -201,7 +215,7 @@ static bool make_room(fl_level_cache *cache) {
     return true;
 }
 
-static bool add_locked(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value) {
+static bool add(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value) {
     table t = table_of(cache);
     key k = key_of(bytes, size);
     query q = query_for(t, k, size);
@@ -218,8 +232,5 @@ static bool add_locked(fl_level_cache *cache, const char *bytes, size_t size, ui
 
 fitline_status fl_level_cache_add(fl_level_cache *cache, const char *bytes, size_t size, uint32_t value,
                                   fitline_error *error) {
-    fl_lock_acquire(&cache->lock);
-    bool is_added = add_locked(cache, bytes, size, value);
-    fl_lock_release(&cache->lock);
-    return is_added ? FITLINE_OK : fl_no_memory(error);
+    return add(cache, bytes, size, value) ? FITLINE_OK : fl_no_memory(error);
 }

@@ -33,7 +33,7 @@ fl_levels *fl_levels_create(fl_arena *arena) {
         arena->failed = true;
         return NULL;
     }
-    levels->lock = fl_brief_lock();
+    levels->lock = (fl_lock)FL_LOCK;
     levels->names.arena = levels->keys.arena = levels->declared.arena = &levels->arena;
     fl_arena_defer(arena, fl_owner_destroy, levels);
     return arena->failed ? NULL : levels;
@@ -75,8 +75,8 @@ static const char *find_accepted(fl_levels *levels, const char *bytes, size_t si
     return index == FL_NO_NAME ? NULL : levels->key_levels[index];
 }
 
-fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
-                             fitline_error *error) {
+fitline_status fl_levels_add_locked(fl_levels *levels, const char *bytes, size_t size, size_t known,
+                                    uint32_t *code, fitline_error *error) {
     if (size > FL_MAX_LABEL_BYTES)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "\"%s\" is longer than a level may be (%d bytes); leave the column out",
@@ -97,7 +97,6 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         size = lowered.failed ? 0 : lowered.size;
     }
     bool truth;
-    fl_lock_acquire(&levels->lock);
     if (levels->truths[0] && fl_read_truth((fl_cell){bytes, size, false}, &truth) &&
         fl_names_find(&levels->names, bytes, size) == FL_NO_NAME)
         bytes = levels->truths[truth];
@@ -109,20 +108,30 @@ fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, 
         bytes = level;
         size = strlen(level);
     }
-    *code = normal.failed || lowered.failed ? FL_NO_NAME : fl_names_add(&levels->names, bytes, size);
-    fl_lock_release(&levels->lock);
+    bool may_be_respelt = !is_ascii || levels->is_lower_case || levels->truths[0] || levels->accepted;
+    bool is_new = levels->names.count == known && !may_be_respelt;
+    *code = normal.failed || lowered.failed
+                ? FL_NO_NAME
+                : (is_new ? fl_names_add_new : fl_names_add)(&levels->names, bytes, size);
     fl_text_free(&normal);
     fl_text_free(&lowered);
     return check_code(*code, error);
 }
 
-fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t known, uint32_t *code,
-                                 fitline_error *error) {
-    fl_names *names = &levels->names;
-    fl_lock_acquire(&levels->lock);
-    *code = (names->count == known ? fl_names_add_new : fl_names_add)(names, digits, strlen(digits));
+void fl_levels_lock(fl_levels *levels) {
+    fl_lock_acquire_spinning(&levels->lock);
+}
+
+void fl_levels_unlock(fl_levels *levels) {
     fl_lock_release(&levels->lock);
-    return check_code(*code, error);
+}
+
+fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
+                             fitline_error *error) {
+    fl_levels_lock(levels);
+    fitline_status status = fl_levels_add_locked(levels, bytes, size, 0, code, error);
+    fl_levels_unlock(levels);
+    return status;
 }
 
 void fl_levels_unify_truths(fl_levels *levels) {
@@ -257,16 +266,16 @@ fitline_status fl_levels_copy_order(fl_levels *into, const fl_levels *from, fitl
 }
 
 const char *fl_levels_name(fl_levels *levels, uint32_t code) {
-    fl_lock_acquire(&levels->lock);
+    fl_levels_lock(levels);
     const char *name = levels->names.entries[code].text;
-    fl_lock_release(&levels->lock);
+    fl_levels_unlock(levels);
     return name;
 }
 
 size_t fl_levels_count(fl_levels *levels) {
-    fl_lock_acquire(&levels->lock);
+    fl_levels_lock(levels);
     size_t count = levels->names.count;
-    fl_lock_release(&levels->lock);
+    fl_levels_unlock(levels);
     return count;
 }
 

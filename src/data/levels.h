@@ -16,9 +16,12 @@ fl_levels *fl_levels_create(fl_arena *arena);
 /* Adds the text in NFC, unless it is there. Fails for text that is not UTF-8 or is past a limit. */
 fitline_status fl_levels_add(fl_levels *levels, const char *bytes, size_t size, uint32_t *code,
                              fitline_error *error);
-/* The same, faster, for the digits of a number that is known not to be among the first `known` levels. */
-fitline_status fl_levels_add_new(fl_levels *levels, const char *digits, size_t known, uint32_t *code,
-                                 fitline_error *error);
+/* The same for a thread that holds their lock, as it may for many texts and for adding to a cache of them. It
+ * is faster if the text is known not to be among the first `known` levels, and there are no others. */
+fitline_status fl_levels_add_locked(fl_levels *levels, const char *bytes, size_t size, size_t known,
+                                    uint32_t *code, fitline_error *error);
+void fl_levels_lock(fl_levels *levels);
+void fl_levels_unlock(fl_levels *levels);
 
 /* From now on, TRUE or FALSE in a new letter case is the level that already means so, or else is in capitals.
  * Not while threads are adding. */

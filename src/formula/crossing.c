@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/quoting.h"
-#include "platform/lock.h"
 
 typedef struct {
     uint32_t codes[FL_MAX_CROSSED];
@@ -15,8 +14,8 @@ struct fl_crossing {
     size_t count;
     fl_number_codes *numbers[FL_MAX_CROSSED];
     fl_levels *levels;
+    /* The lock of the levels guards additions to what follows. */
     fl_level_cache known; /* from a combination to its code */
-    fl_lock lock;         /* guards what follows */
     fl_arena arena;
     combination *of_code;
     size_t capacity;
@@ -29,7 +28,6 @@ fl_crossing *fl_crossing_create(fl_arena *arena, const fl_factor *factors, size_
     crossing->factors = factors;
     crossing->count = count;
     crossing->levels = levels;
-    crossing->lock = fl_brief_lock();
     for (size_t i = 0; i < count; i++)
         crossing->numbers[i] = fl_number_codes_create(arena, &factors[i]);
     fl_level_cache_init(&crossing->known, arena);
@@ -55,15 +53,15 @@ static fitline_status learn(fl_crossing *crossing, const combination *row, fl_ce
         return FITLINE_OK;
     fl_text name = {0};
     add_name(crossing, row, &name);
+    /* Each level is a combination in the cache, and this one is not there. */
     fitline_status status = name.failed ? fl_no_memory(error)
-                                        : fl_levels_add(crossing->levels, name.bytes, name.size, code, error);
+                                        : fl_levels_add_locked(crossing->levels, name.bytes, name.size,
+                                                               crossing->known.count, code, error);
     fl_text_free(&name);
     FL_TRY(status);
-    fl_lock_acquire(&crossing->lock);
     bool has_room = FL_RESERVE(&crossing->arena, crossing->of_code, crossing->capacity, (size_t)*code + 1);
     if (has_room)
         crossing->of_code[*code] = *row;
-    fl_lock_release(&crossing->lock);
     return has_room ? fl_level_cache_add(&crossing->known, key.bytes, key.size, *code, error)
                     : fl_no_memory(error);
 }
@@ -98,7 +96,10 @@ fitline_status fl_add_key_level(const fl_factor *key, const char *name, uint32_t
     fl_text_free(&value);
     FL_TRY(status);
     fl_cell_key bytes = {(const char *)&row, crossing->count * sizeof(uint32_t), sizeof row};
-    return learn(crossing, &row, bytes, code, error);
+    fl_levels_lock(crossing->levels);
+    status = learn(crossing, &row, bytes, code, error);
+    fl_levels_unlock(crossing->levels);
+    return status;
 }
 
 /* At most FL_KEY_BATCH rows. */
@@ -114,15 +115,23 @@ static fitline_status code_rows(fl_crossing *crossing, const combination *rows, 
                                 : (fl_cell_key){0};
     }
     fl_level_cache_find_keys(&crossing->known, keys, count, codes);
-    for (size_t row = 0; row < count; row++)
+    size_t row = 0;
+    while (row < count && (codes[row] != FL_UNSEEN || keys[row].size == 0))
+        row++;
+    if (row == count)
+        return FITLINE_OK;
+    fitline_status status = FITLINE_OK;
+    fl_levels_lock(crossing->levels);
+    for (; row < count && status == FITLINE_OK; row++)
         if (codes[row] == FL_UNSEEN && keys[row].size > 0)
-            FL_TRY(learn(crossing, &rows[row], keys[row], &codes[row], error));
-    return FITLINE_OK;
+            status = learn(crossing, &rows[row], keys[row], &codes[row], error);
+    fl_levels_unlock(crossing->levels);
+    return status;
 }
 
-fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *texts,
-                                const double *const *numbers, size_t rows, uint32_t *codes,
-                                fitline_error *error) {
+fitline_status fl_code_crossing(fl_crossing *crossing, const fl_kernels *kernels,
+                                const uint32_t *const *texts, const double *const *numbers, size_t rows,
+                                uint32_t *codes, fitline_error *error) {
     combination batch[FL_KEY_BATCH] = {0};
     for (size_t first = 0; first < rows; first += FL_KEY_BATCH) {
         size_t count = fl_min(FL_KEY_BATCH, rows - first);
@@ -130,8 +139,9 @@ fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *te
             const fl_factor *factor = &crossing->factors[i];
             const uint32_t *own = (factor->text_input == FL_NONE ? codes : texts[factor->text_input]) + first;
             if (factor->text_input == FL_NONE)
-                FL_TRY(fl_code_numbers(crossing->numbers[i], numbers[fl_bare_input(&factor->program)] + first,
-                                       count, codes + first, error));
+                FL_TRY(fl_code_numbers(crossing->numbers[i], kernels,
+                                       numbers[fl_bare_input(&factor->program)] + first, count, codes + first,
+                                       error));
             for (size_t row = 0; row < count; row++)
                 batch[row].codes[i] = own[row];
         }

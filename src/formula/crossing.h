@@ -13,9 +13,9 @@ typedef struct fl_crossing fl_crossing;
 fl_crossing *fl_crossing_create(fl_arena *arena, const fl_factor *factors, size_t count, fl_levels *levels);
 
 /* `texts` and `numbers` have the cells of the schema's inputs. A row that lacks one gets FL_NO_LEVEL. */
-fitline_status fl_code_crossing(fl_crossing *crossing, const uint32_t *const *texts,
-                                const double *const *numbers, size_t rows, uint32_t *codes,
-                                fitline_error *error);
+fitline_status fl_code_crossing(fl_crossing *crossing, const fl_kernels *kernels,
+                                const uint32_t *const *texts, const double *const *numbers, size_t rows,
+                                uint32_t *codes, fitline_error *error);
 
 const fl_factor *fl_crossed_factors(const fl_crossing *crossing, size_t *count);
 /* The code in each of those factors, for one of the crossing's own. Not while rows are being coded. */

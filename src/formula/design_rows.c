@@ -144,6 +144,17 @@ fitline_status fl_fail_unseen_level(const fl_factor *factor, uint32_t code, cons
                          fl_show(nearest ? nearest : known->names[0]).text);
 }
 
+/* Returns the first row whose code has no place, or `count`. */
+static size_t look_up(const uint32_t *place_of, size_t known, const uint32_t *codes, size_t count,
+                      uint32_t *places) {
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < count; row++)
+        if (codes[row] >= known || (places[row] = place_of[codes[row]]) == FL_NO_LEVEL)
+            break;
+    return row;
+}
+
 static fitline_status find_places(fl_design_reader *reader, size_t factor, fitline_error *error) {
     const fl_rows *rows = reader->rows.rows;
     const uint32_t *place_of = reader->reading->places[factor];
@@ -151,17 +162,13 @@ static fitline_status find_places(fl_design_reader *reader, size_t factor, fitli
     const fl_design *design = reader->reading->design;
     size_t own = design->schema->factor_count, known = reader->reading->code_counts[factor];
     const uint32_t *codes = factor < own ? rows->factors[factor] : rows->keys[FL_ABSORBED_KEY + factor - own];
-    for (size_t row = 0; row < rows->count; row++) {
-        uint32_t code = codes[row];
-        places[row] = code < known ? place_of[code] : FL_NO_LEVEL;
-        if (places[row] == FL_NO_LEVEL && factor >= own && design->absorbed_codes)
-            return fl_fail_rows_changed(error);
-        if (places[row] == FL_NO_LEVEL)
-            return fl_fail_unseen_level(fl_factor_at(design->schema, factor), code,
-                                        fl_levels_at(design, factor), rows->block, fl_rows_origin(rows, row),
-                                        error);
-    }
-    return FITLINE_OK;
+    size_t row = look_up(place_of, known, codes, rows->count, places);
+    if (row == rows->count)
+        return FITLINE_OK;
+    if (factor >= own && design->absorbed_codes)
+        return fl_fail_rows_changed(error);
+    return fl_fail_unseen_level(fl_factor_at(design->schema, factor), codes[row],
+                                fl_levels_at(design, factor), rows->block, fl_rows_origin(rows, row), error);
 }
 
 static void clear(const fl_design_reader *reader, fl_dd_array values) {

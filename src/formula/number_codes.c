@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "base/digits.h"
+#include "kernels/dense_kernels.h"
 
 /* Whole numbers below this, as identifiers mostly are, find their codes in a plain array. */
 enum { LISTED_NUMBERS = 1 << 22 };
 
-/* As in the cache, threads read without the lock, and outgrown lists stay. */
+/* As in the cache, threads read without the levels' lock, and outgrown lists stay. */
 typedef struct {
-    _Atomic uint32_t *codes; /* a code plus one, or 0 */
+    _Atomic uint32_t *codes; /* a code plus one, or 0; one more than `size`, which stays 0 */
     size_t size;
 } list;
 
@@ -17,19 +18,18 @@ struct fl_number_codes {
     const fl_factor *factor;
     _Atomic(const list *) listed;
     fl_level_cache others;
-    fl_lock lock; /* held for a whole block of new numbers, so that threads do not fight over each */
     fl_arena lists;
-    /* How many of the first levels are listed numbers, which no other listed number repeats. */
+    /* How many of the first levels are whole numbers, whose names no other whole number repeats. */
     size_t own_levels;
 };
 
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor) {
-    static const list empty;
+    static const _Atomic uint32_t no_code;
+    static const list empty = {(_Atomic uint32_t *)&no_code, 0};
     fl_number_codes *known = factor->program.count > 0 ? FL_NEW(arena, fl_number_codes, 1) : NULL;
     if (known) {
         known->factor = factor;
         known->listed = &empty;
-        known->lock = (fl_lock)FL_LOCK;
         fl_arena_attach(&known->lists, arena);
         fl_level_cache_init(&known->others, arena);
     }
@@ -63,7 +63,7 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
         return old;
     size_t size = fl_min(2 * (place + 1), LISTED_NUMBERS);
     list *longer = FL_NEW(&known->lists, list, 1);
-    _Atomic uint32_t *codes = FL_NEW(&known->lists, _Atomic uint32_t, size);
+    _Atomic uint32_t *codes = FL_NEW(&known->lists, _Atomic uint32_t, size + 1);
     if (known->lists.failed)
         return NULL;
     /* A few large numbers touch only a few pages. */
@@ -75,19 +75,23 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
     return longer;
 }
 
+static fitline_status add_level(fl_number_codes *known, double value, uint32_t *code, fitline_error *error) {
+    fl_number_text name = name_of(known->factor, value);
+    bool is_whole = value == floor(value);
+    FL_TRY(fl_levels_add_locked(known->factor->levels, name.text, strlen(name.text),
+                                is_whole ? known->own_levels : 0, code, error));
+    known->own_levels += is_whole && *code == known->own_levels;
+    return FITLINE_OK;
+}
+
 static fitline_status learn_listed(fl_number_codes *known, size_t place, uint32_t *code,
                                    fitline_error *error) {
     if ((*code = listed_code(*known->listed, place)) != FL_UNSEEN)
         return FITLINE_OK;
-    const fl_factor *factor = known->factor;
-    FL_TRY(fl_levels_add_new(factor->levels, name_of(factor, (double)place).text, known->own_levels, code,
-                             error));
-    known->own_levels += *code == known->own_levels;
-
+    FL_TRY(add_level(known, (double)place, code, error));
     const list *listed = list_with_place(known, place);
     if (listed)
         atomic_store_explicit(&listed->codes[place], *code + 1, memory_order_release);
-
     return listed ? FITLINE_OK : fl_no_memory(error);
 }
 
@@ -97,19 +101,20 @@ static fitline_status learn(fl_number_codes *known, double value, uint32_t *code
     *code = FL_NO_LEVEL;
     if (isnan(value) || fl_level_cache_search(&known->others, (const char *)&value, sizeof value, code))
         return FITLINE_OK;
-    fl_number_text name = name_of(known->factor, value);
-    FL_TRY(fl_levels_add(known->factor->levels, name.text, strlen(name.text), code, error));
+    FL_TRY(add_level(known, value, code, error));
     return fl_level_cache_add(&known->others, (const char *)&value, sizeof value, *code, error);
 }
 
-fitline_status fl_code_numbers(fl_number_codes *known, const double *values, size_t count, uint32_t *codes,
-                               fitline_error *error) {
+fitline_status fl_code_numbers(fl_number_codes *known, const fl_kernels *kernels, const double *values,
+                               size_t count, uint32_t *codes, fitline_error *error) {
     const list listed = *known->listed;
-    size_t unseen = 0;
-    for (size_t row = 0; row < count; row++) {
-        uint32_t code = codes[row] = listed_code(listed, place_of(values[row]));
-        unseen += code == FL_UNSEEN;
-    }
+    kernels->dense->find_places(values, count, (uint32_t)listed.size, codes);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        codes[row] = atomic_load_explicit(&listed.codes[codes[row]], memory_order_acquire) - 1;
+    uint32_t unseen = 0;
+    for (size_t row = 0; row < count; row++)
+        unseen += codes[row] == FL_UNSEEN;
     if (unseen > count / 2 && place_of(values[count / 2]) >= LISTED_NUMBERS)
         fl_level_cache_find_numbers(&known->others, values, count, codes);
     size_t row = unseen ? 0 : count;
@@ -118,12 +123,12 @@ fitline_status fl_code_numbers(fl_number_codes *known, const double *values, siz
     if (row == count)
         return FITLINE_OK;
     fitline_status status = FITLINE_OK;
-    fl_lock_acquire(&known->lock);
+    fl_levels_lock(known->factor->levels);
     for (; row < count && status == FITLINE_OK; row++)
         if (row > 0 && values[row] == values[row - 1])
             codes[row] = codes[row - 1];
         else if (codes[row] == FL_UNSEEN)
             status = learn(known, values[row], &codes[row], error);
-    fl_lock_release(&known->lock);
+    fl_levels_unlock(known->factor->levels);
     return status;
 }

@@ -10,7 +10,7 @@ typedef struct fl_number_codes fl_number_codes;
 fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor);
 
 /* NaN gets FL_NO_LEVEL. */
-fitline_status fl_code_numbers(fl_number_codes *known, const double *values, size_t count, uint32_t *codes,
-                               fitline_error *error);
+fitline_status fl_code_numbers(fl_number_codes *known, const fl_kernels *kernels, const double *values,
+                               size_t count, uint32_t *codes, fitline_error *error);
 
 #endif

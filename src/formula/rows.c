@@ -383,7 +383,8 @@ static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_e
             codes[row] = factor->interval_codes[(size_t)values[row] - 1];
         return FITLINE_OK;
     }
-    return fl_code_numbers(reader->reading->factor_numbers[index], values, reader->rows.count, codes, error);
+    return fl_code_numbers(reader->reading->factor_numbers[index], reader->reading->kernels, values,
+                           reader->rows.count, codes, error);
 }
 
 /* Before the gaps are closed, since an incomplete row counts against its group. */
@@ -391,11 +392,12 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
     const fl_factor *factor = &reader->reading->schema->keys[key];
     uint32_t *codes = reader->key_codes[key];
     if (factor->crossing)
-        FL_TRY(fl_code_crossing(factor->crossing, reader->codes, reader->numbers, count, codes, error));
+        FL_TRY(fl_code_crossing(factor->crossing, reader->reading->kernels, reader->codes, reader->numbers,
+                                count, codes, error));
     else if (factor->text_input != FL_NONE)
         memcpy(codes, reader->codes[factor->text_input], count * sizeof *codes);
     else
-        FL_TRY(fl_code_numbers(reader->reading->key_numbers[key],
+        FL_TRY(fl_code_numbers(reader->reading->key_numbers[key], reader->reading->kernels,
                                reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
     return FITLINE_OK;
 }

@@ -23,6 +23,8 @@ struct fl_dense_kernels {
     /* In place, with a lower triangle that is stored row by row, or with its transpose. */
     void (*solve_lower)(const double *lower, size_t stride, size_t size, double *vector);
     void (*solve_upper)(const double *lower, size_t stride, size_t size, double *vector);
+    /* A whole number from 0 to `size` is its own place. Any other value, or NaN, gets `size`. */
+    void (*find_places)(const double *values, size_t count, uint32_t size, uint32_t *places);
 
     /* These take a multiple of FL_MAX_LANES values; `out` may be an operand. */
     void (*subtract)(const double *a, const double *b, size_t count, double *out);

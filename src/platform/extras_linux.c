@@ -18,20 +18,11 @@
 #include "base/limits.h"
 #include "platform/extras.h"
 #include "platform/files.h"
-#include "platform/lock.h"
 
 enum { PIPE_BYTES = 1 << 20 };
 
 void fl_advise_large_block(char *start, size_t bytes) {
     madvise(start, bytes, MADV_HUGEPAGE);
-}
-
-fl_lock fl_brief_lock(void) {
-#ifdef __GLIBC__
-    return (fl_lock)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-#else
-    return (fl_lock)FL_LOCK;
-#endif
 }
 
 int fl_extra_unnamed_file(const char *folder, mode_t mode) {

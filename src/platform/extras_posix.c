@@ -4,14 +4,9 @@
 
 #include "base/large_blocks.h"
 #include "platform/extras.h"
-#include "platform/lock.h"
 
 void fl_advise_large_block(char *start, size_t bytes) { /* NOLINT(readability-non-const-parameter) */
     (void)start, (void)bytes;
-}
-
-fl_lock fl_brief_lock(void) {
-    return (fl_lock)FL_LOCK;
 }
 
 int fl_extra_unnamed_file(const char *folder, mode_t mode) {

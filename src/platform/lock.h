@@ -12,10 +12,20 @@ typedef pthread_cond_t fl_condition;
 #define FL_LOCK PTHREAD_MUTEX_INITIALIZER
 #define FL_CONDITION PTHREAD_COND_INITIALIZER
 
-/* The same for a lock that is held for less time than it takes to sleep, so that a thread first spins. */
-fl_lock fl_brief_lock(void);
-
 static inline void fl_lock_acquire(fl_lock *lock) {
+    pthread_mutex_lock(lock);
+}
+
+/* For a lock that is mostly held for less time than it takes to sleep and wake: some tens of microseconds.
+ * The pauses leave its cache line to the holder. */
+static inline void fl_lock_acquire_spinning(fl_lock *lock) {
+    enum { TRIES = 100, PAUSE_TURNS = 1000 };
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        if (pthread_mutex_trylock(lock) == 0)
+            return;
+        for (int turn = 0; turn < PAUSE_TURNS; turn++)
+            __asm__ volatile("");
+    }
     pthread_mutex_lock(lock);
 }
 

@@ -93,3 +93,14 @@ TEST(quantiles_of_many_values_interpolate_between_neighbours) {
     EXPECT_NEAR(fl_quantile_of(values, MANY, true, 0.5, scratch), 49999.5, 0);
     EXPECT_NEAR(fl_quantile_of(values, MANY, false, 0.25, scratch), -74999.25, 0);
 }
+
+TEST(only_whole_numbers_below_the_size_have_a_place_of_their_own) {
+    const double values[] = {0, -0.0, 6, 7, -1, 2.5, NAN, INFINITY, 0x1p32 + 1, 1e-300, 3};
+    const uint32_t expected[] = {0, 0, 6, 7, 7, 7, 7, 7, 7, 7, 3};
+    const fl_kernels *kernels;
+    for (size_t i = 0; (kernels = fl_kernels_available(i)); i++) {
+        uint32_t places[FL_COUNT(values)];
+        kernels->dense->find_places(values, FL_COUNT(values), 7, places);
+        assert_memory_equal(places, expected, sizeof places);
+    }
+}

@@ -7,45 +7,71 @@ static const uint32_t starts[] = {0, 2, 3}, columns[] = {0, 1, 1};
 static double weights[] = {1, 3, 2};
 static const fl_grouped_dummies dummies = {starts, 2, columns, 1, {weights, NULL}, 0};
 
-TEST(a_within_product_weighs_each_row_less_its_groups_mean) {
+TEST(without_sums_each_row_is_weighed_less_its_groups_mean) {
     const fl_kernels *kernels;
     for (size_t i = 0; (kernels = fl_kernels_available(i)); i++) {
         double v[2 * FL_PANEL] = {0}, out[2 * FL_PANEL] = {0};
         for (size_t k = 0; k < FL_PANEL; k++)
             v[k] = 4 * (double)k;
-        kernels->sparse->add_within_product(&dummies, v, out);
+        kernels->sparse->fit_intercepts(&dummies, &(fl_group_intercepts){.v = v, .out = out});
         for (size_t k = 0; k < FL_PANEL; k++)
             assert_true(out[k] == 3 * (double)k && out[FL_PANEL + k] == -3 * (double)k);
     }
 }
 
-TEST(group_intercepts_keep_digits_past_a_double) {
+/* For two groups or levels. */
+typedef struct {
+    double words[2][2][FL_PANEL];
+} records;
+
+static fl_exact_panel panel_of(records *r) {
+    return (fl_exact_panel){{r->words[0][0], r->words[0][1]}, 2 * (size_t)FL_PANEL};
+}
+
+TEST(exact_intercepts_keep_digits_past_a_double) {
+    enum { LAST = FL_PANEL - 1 };
     const fl_kernels *kernels;
     for (size_t i = 0; (kernels = fl_kernels_available(i)); i++) {
-        double words[8][2 * FL_PANEL] = {{0}};
-        fl_exact_panel panels[4];
-        for (size_t p = 0; p < 4; p++)
-            panels[p] = (fl_exact_panel){{words[2 * p], words[2 * p + 1]}, FL_PANEL};
-        size_t last = FL_PANEL - 1;
-        panels[0].values.hi[last] = 4;
-        panels[1].values.hi[last] = 0x1p70;
-        kernels->sparse->fit_group_intercepts(&dummies, panels[0], panels[1], panels[2], panels[3]);
-        assert_true(panels[2].values.hi[last] == 0x1p68 && panels[2].values.lo[last] == -1);
-        assert_true(panels[3].values.hi[last] == 0x1p68 && panels[3].values.lo[last] == 3);
+        records v = {{{{[LAST] = 4}}}}, sums = {{{{[LAST] = 0x1p70}}}}, intercepts = {0}, out = {0};
+        kernels->sparse->fit_intercepts_exactly(
+            &dummies,
+            &(fl_group_intercepts){v.words[0][0], out.words[0][0], panel_of(&sums), panel_of(&intercepts)});
+        assert_true(intercepts.words[0][0][LAST] == 0x1p68 && intercepts.words[0][1][LAST] == -1);
+        assert_true(out.words[0][0][LAST] == 0x1p68 && out.words[0][1][LAST] == 3);
     }
 }
 
-TEST(a_panel_of_stride_0_has_the_same_value_in_every_row) {
+TEST(intercepts_under_a_common_weight_are_the_same_in_either_precision) {
     const fl_grouped_dummies unweighted = {starts, 2, columns, 1, {NULL, NULL}, 2};
     const fl_kernels *kernels;
+    for (size_t i = 0; (kernels = fl_kernels_available(i)); i++)
+        for (size_t words = 1; words <= 2; words++) {
+            double v[4 * FL_PANEL] = {3}, out[4 * FL_PANEL] = {0};
+            v[words * FL_PANEL] = 3;
+            records sums = {{{{20}}, {{8}}}}, intercepts = {0};
+            (words == 1 ? kernels->sparse->fit_intercepts : kernels->sparse->fit_intercepts_exactly)(
+                &unweighted, &(fl_group_intercepts){v, out, panel_of(&sums), panel_of(&intercepts)});
+            assert_true(intercepts.words[0][0][0] == 2 && intercepts.words[1][0][0] == 1);
+            assert_true(out[0] == 10 && out[words * FL_PANEL] == 18);
+        }
+}
+
+TEST(rows_are_added_to_the_level_of_each_factor_in_double_double) {
+    const double x[FL_MAX_LANES] = {0x1p70, 1, 5}, low_words[FL_MAX_LANES] = {0, 0, 0x1p-60};
+    const double *hi = x, *lo = low_words;
+    const uint32_t levels[] = {0, 0, 1, 1, 1, 1};
+    const fl_kernels *kernels;
     for (size_t i = 0; (kernels = fl_kernels_available(i)); i++) {
-        double words[8][2 * FL_PANEL] = {{3}, {0}, {20, [FL_PANEL] = 8}};
-        fl_exact_panel panels[4];
-        for (size_t p = 0; p < 4; p++)
-            panels[p] = (fl_exact_panel){{words[2 * p], words[2 * p + 1]}, p == 0 ? 0 : FL_PANEL};
-        kernels->sparse->fit_group_intercepts(&unweighted, panels[0], panels[1], panels[2], panels[3]);
-        assert_true(panels[2].values.hi[0] == 2 && panels[2].values.hi[FL_PANEL] == 1);
-        assert_true(panels[3].values.hi[0] == 10 && panels[3].values.hi[FL_PANEL] == 18);
+        records sums = {0};
+        fl_level_rows rows = {{.count = 1, .hi = &hi, .lo = &lo}, weights, 3, levels, 1, 3, panel_of(&sums)};
+        kernels->sparse->add_to_levels(&rows);
+        assert_true(sums.words[0][0][0] == 0x1p70 && sums.words[0][1][0] == 3);
+        assert_true(sums.words[1][0][0] == 10 && sums.words[1][1][0] == 0x1p-59);
+        sums = (records){0};
+        rows.columns.lo = NULL;
+        rows.factor_count = 2;
+        kernels->sparse->add_to_levels(&rows);
+        assert_true(sums.words[1][0][0] == 0x1p70 && sums.words[1][1][0] == 23);
     }
 }
 

@@ -28,12 +28,31 @@ static bool has_no_gaps(const fl_sub_block *s) {
     return s->notation->missing_count == 0;
 }
 
+/* `size` is that of its spelling, which is new. Where spellings match levels one to one, so is the level. */
+static fitline_status add_level(const fl_sub_block *s, fl_cell cell, size_t size, uint32_t *code,
+                                fitline_error *error) {
+    fl_spellings *known = s->column->spellings;
+    fl_text *text = &s->reader->unquoted;
+    text->size = 0;
+    fl_text_add_cell(text, cell);
+    if (text->failed)
+        return fl_no_memory(error);
+    if (known->own_levels == 0)
+        known->are_quoted = cell.was_quoted;
+    bool is_own = cell.was_quoted == known->are_quoted && size == text->size + (cell.was_quoted ? 2 : 0) &&
+                  !memchr(text->bytes, '\n', text->size) && fl_is_ascii(text->bytes, text->size);
+    FL_TRY(fl_levels_add_locked(s->field->levels, text->bytes, text->size, is_own ? known->own_levels : 0,
+                                code, error));
+    known->own_levels += is_own && *code == known->own_levels;
+    return FITLINE_OK;
+}
+
 static fitline_status learn_spelling(const fl_sub_block *s, size_t row, uint32_t *spelling,
                                      fitline_error *error) {
     fl_csv_reader *reader = s->reader;
     const char *bytes = reader->spans.text + reader->spans.begin[row];
     size_t size = (size_t)(reader->spans.end[row] - reader->spans.begin[row]);
-    if (fl_level_cache_search(s->column->spellings, bytes, size, spelling))
+    if (fl_level_cache_search(&s->column->spellings->cache, bytes, size, spelling))
         return FITLINE_OK;
     fl_cell cell = fl_cell_of(bytes, size);
     double value;
@@ -43,13 +62,8 @@ static fitline_status learn_spelling(const fl_sub_block *s, size_t row, uint32_t
     if (!is_gap && is_bare_na(cell)) {
         class = BARE_NA;
     } else if (!is_gap && cell.size > 0) {
-        fl_text *text = &reader->unquoted;
-        text->size = 0;
-        fl_text_add_cell(text, cell);
-        fitline_status status = text->failed
-                                    ? fl_no_memory(error)
-                                    : fl_levels_add(s->field->levels, text->bytes, text->size, &code, error);
-        if (status == FITLINE_BAD_DATA && !fl_is_utf8(text->bytes, text->size))
+        fitline_status status = add_level(s, cell, size, &code, error);
+        if (status == FITLINE_BAD_DATA && !fl_is_utf8(cell.bytes, cell.size))
             fl_explain(error, "%s; name the encoding with %s, such as cp949 or cp1252", fl_message(error),
                        FL_OPTION(reader->block.spelling, "encoding"));
         if (status == FITLINE_BAD_DATA)
@@ -58,7 +72,25 @@ static fitline_status learn_spelling(const fl_sub_block *s, size_t row, uint32_t
         FL_TRY(status);
     }
     *spelling = (code + 1) << CLASS_BITS | class;
-    return fl_level_cache_add(s->column->spellings, bytes, size, *spelling, error);
+    return fl_level_cache_add(&s->column->spellings->cache, bytes, size, *spelling, error);
+}
+
+/* The lock is taken once, so that threads do not fight over each spelling. */
+static fitline_status learn_unseen(const fl_sub_block *s, uint32_t *spellings, fitline_error *error) {
+    uint32_t unseen = 0;
+    for (size_t row = 0; row < s->count; row++)
+        unseen += spellings[row] == FL_UNSEEN;
+    if (unseen == 0)
+        return FITLINE_OK;
+    fitline_status status = FITLINE_OK;
+    fl_levels_lock(s->field->levels);
+    for (size_t row = 0; row < s->count && status == FITLINE_OK; row++)
+        if (spellings[row] == FL_UNSEEN)
+            status = learn_spelling(s, row, &spellings[row], error);
+        else if (spellings[row] == FL_UNSEEN_AGAIN)
+            spellings[row] = spellings[row - 1];
+    fl_levels_unlock(s->field->levels);
+    return status;
 }
 
 static void note_stray(const fl_sub_block *s, size_t row, fl_cell_class class) {
@@ -74,12 +106,11 @@ static fitline_status read_texts(const fl_sub_block *s, fitline_error *error) {
         memset(codes, 0, count * sizeof *codes);
         return FITLINE_OK;
     }
-    fl_level_cache_find_texts(s->column->spellings, &s->reader->spans, codes);
+    fl_level_cache_find_texts(&s->column->spellings->cache, &s->reader->spans, codes);
+    FL_TRY(learn_unseen(s, codes, error));
     size_t words = 0;
     for (size_t row = 0; row < count; row++) {
         uint32_t spelling = codes[row];
-        if (spelling == FL_UNSEEN)
-            FL_TRY(learn_spelling(s, row, &spelling, error));
         codes[row] = (spelling >> CLASS_BITS) - 1;
         uint32_t class = spelling & ((1 << CLASS_BITS) - 1);
         if (class == FL_CELL_WORD && words++ > 0)

@@ -30,6 +30,14 @@ fitline_status fl_csv_open(fl_raw_input *const *inputs, size_t count, const fitl
 
 fitline_status fl_csv_pass(fitline_data *data, fl_pass *pass, fitline_error *error);
 
+/* The spellings of a field of text, which threads add to under the lock of its levels. */
+typedef struct {
+    fl_level_cache cache;
+    /* So many of the first levels are each a spelling, but for its quotes if `are_quoted`. */
+    size_t own_levels;
+    bool are_quoted;
+} fl_spellings;
+
 /* What stays the same while one file is read. */
 typedef struct {
     const fl_csv_table *table;
@@ -38,8 +46,8 @@ typedef struct {
     size_t *places;          /* where the file has each of the table's columns, or FL_NO_COLUMN */
     bool is_written_as_read; /* its rows of numerals need no change to go into CSV output */
     size_t block_rows, column_stride;
-    fl_level_cache *spellings; /* for each field of text */
-    size_t notation_version;   /* changes with the file, and with its notations */
+    fl_spellings *spellings; /* for each field of text */
+    size_t notation_version; /* changes with the file, and with its notations */
 } fl_csv_job;
 
 /* A cell whose reading more rows may settle. */
@@ -72,7 +80,7 @@ typedef struct {
     fl_csv_form *form;                          /* the same; NULL for plain numbers */
     fl_csv_form *own_form;
     uint32_t *codes;
-    fl_level_cache *spellings;
+    fl_spellings *spellings;
 } fl_csv_column;
 
 /* One thread's means of turning rows of a chunk into a block. */

@@ -352,10 +352,10 @@ static fitline_status read_files(csv_pass *state, fl_csv_table *table, fitline_e
     state->job.places = FL_NEW(arena, size_t, table->data.column_count);
     state->type_counts = FL_NEW(arena, fl_type_counts, pass->field_count);
     fl_totals_init(&state->totals, arena, pass->field_count);
-    state->job.spellings = FL_NEW(arena, fl_level_cache, pass->field_count);
+    state->job.spellings = FL_NEW(arena, fl_spellings, pass->field_count);
     for (size_t f = 0; f < pass->field_count && !arena->failed; f++)
         if (pass->fields[f].kind == FL_TEXT)
-            fl_level_cache_init(&state->job.spellings[f], arena);
+            fl_level_cache_init(&state->job.spellings[f].cache, arena);
     FL_TRY(fl_arena_status(arena, error));
     bool has_pipe = false;
     for (size_t i = 0; i < table->file_count; i++) {

@@ -129,7 +129,7 @@ static fitline_status prepare_projection(fl_absorber *a, fitline_model *model, f
                               error));
     if (graph->factor_count == 1)
         return FITLINE_OK;
-    FL_TRY(fl_group_cells(graph, a->sums.weight_exponent, error));
+    FL_TRY(fl_group_cells(graph, a->sums.weight_exponent, a->sums.run, error));
     FL_TRY(fl_find_components(graph, error));
     fl_start_null_vector(&a->projection);
     return FITLINE_OK;

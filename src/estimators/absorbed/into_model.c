@@ -50,8 +50,7 @@ static void take_null_vector(fitline_model *model) {
     const fl_level_table *table = &absorbed->projections;
     absorbed->null_vector = fl_arena_scratch(&model->arena, table->level_count, sizeof(double));
     for (size_t level = 0; level < table->level_count && absorbed->null_vector; level++)
-        absorbed->null_vector[level] =
-            fl_level_record(table, level).hi[table->slots[table->column_count - 1]];
+        absorbed->null_vector[level] = fl_level_record(table, level).hi[fl_null_slot(table)];
 }
 
 fitline_status fl_absorber_finish(fl_absorber *a, fitline_model *model, fitline_error *error) {

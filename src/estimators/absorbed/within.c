@@ -21,7 +21,7 @@ typedef struct {
     fl_absorber *absorber;
     fl_arena *arena;
     double tolerance;
-    bool is_reweighted, is_final;
+    bool is_final;
 } within;
 
 static void set_tolerances(const within *w, const fl_working *working, const double *spreads,
@@ -34,7 +34,7 @@ static void set_tolerances(const within *w, const fl_working *working, const dou
         p->tolerances[slot] = ldexp(w->tolerance * spreads[j], working->exponents[j] + exponent);
         p->norms[slot] = ldexp(norms[j], working->exponents[j] + exponent);
     }
-    size_t null_slot = p->effects.slots[working->column_count];
+    size_t null_slot = fl_null_slot(&p->effects);
     p->norms[null_slot] = ldexp(norms[0], working->exponents[0] + exponent);
     p->tolerances[null_slot] = w->is_final ? NULL_TOLERANCE * p->norms[null_slot] : INFINITY;
 }
@@ -48,8 +48,7 @@ static fitline_status subtract(void *context, const fl_working *working, const d
     FL_TRY(fl_arena_status(&a->arena, error));
     if (a->graph->factor_count > 1)
         set_tolerances(w, working, spreads, norms);
-    FL_TRY(fl_project(&a->projection, w->is_reweighted, error));
-    w->is_reweighted = false;
+    FL_TRY(fl_project(&a->projection, error));
     for (size_t r = 0; r < responses; r++)
         totals[r] = fl_dd_get(gram, (first + r) * (stride + 1));
     FL_TRY(fl_subtract_between(&a->projection, a->sums.weight_exponent, working, gram, stride, error));
@@ -109,7 +108,7 @@ static fitline_status solve(within *w, const fl_sums *moments, fl_solution *solu
 fitline_status fl_absorber_solve(fl_absorber *a, const fl_sums *moments, double tolerance, fl_arena *arena,
                                  fl_solution *solution, fl_warnings *warnings, fitline_error *error) {
     double usual = a->graph->cells.count < FEW_CELLS ? FINE_TOLERANCE : FIRST_TOLERANCE;
-    within w = {a, arena, tolerance > 0 ? tolerance : usual, true, tolerance == 0};
+    within w = {a, arena, tolerance > 0 ? tolerance : usual, tolerance == 0};
     fl_level_table *table = &a->sums.table;
     if (table->slot_count < table->column_count)
         FL_TRY(fl_level_table_set_entries(arena, table, a->sums.sparse, a->sums.sparse_count, error));

@@ -9,13 +9,18 @@
 #include "inference/covariance.h"
 #include "inference/summarize.h"
 
-static const double NEWTON_TOLERANCE = 1e-9;
+/* Of the last step, which is taken too. Newton's method leaves about its square, and scoring a share of it.
+ */
+static const double NEWTON_TOLERANCE = 1e-8, SCORING_TOLERANCE = 1e-9;
 /* The effects of a step need be no nearer than this share of the square of the step before it. */
-static const double STEP_SHARE = 1e-2, LOOSEST_TOLERANCE = 1e-4, TIGHTEST_TOLERANCE = 1e-10;
+static const double STEP_SHARE = 1, LOOSEST_TOLERANCE = 1e-4, TIGHTEST_TOLERANCE = 1e-10;
 /* A step shows separation if it moves some row this far towards its end of the range, and no row against its
  * response by more than this share of that. The separator is scaled to put its margin well above such moves.
  */
 static const double LEAST_GAIN = 0.05, TOLERATED_LOSS = 1e-6, SEPARATOR_GAIN = 1e4 * FL_SEPARATED_MARGIN;
+/* The decrement is the weighted squares of the rows' moves. Below this share of every weight, none gains
+ * that. */
+static const double UNMOVED_SHARE = 1e-4;
 /* A column that has less than this share of a dependency has no part in it. */
 static const double NEGLIGIBLE_PART = 1e-9;
 enum { MOST_SEPARATIONS = 50 };
@@ -63,38 +68,25 @@ static fitline_status try_step(void *context, double length, fl_effort effort, d
     sums->moments = &fit->moments;
     fitline_status status = fl_sum_columns(sums, error);
     sums->reweighting = NULL;
+    fit->absorber->projection.is_current = false;
     *deviance = isfinite(fit->moments.objective.hi) ? fit->moments.objective.hi : INFINITY;
     return status;
 }
 
-/* Sets `out`, which has zeros, to minus the effects that go with some coefficients. */
-static fitline_status find_effects(fl_arena *scratch, const fl_absorbed_glm *fit, fl_dd_array coefficients,
-                                   fl_dd_array out, fitline_error *error) {
-    size_t count = fit->absorber->design.column_count;
-    fl_dd_array row = fl_dd_array_create(scratch, count + 1);
+/* Sets the step's negated effects to those that go with its coefficients, and after them puts those
+ * that go with the point's. */
+static fitline_status find_effects(fl_arena *scratch, const fl_absorbed_glm *fit, fitline_error *error) {
+    size_t count = fit->absorber->design.column_count, width = count + 1;
+    fl_dd_array rows = fl_dd_array_create(scratch, 2 * width);
     FL_TRY(fl_arena_status(scratch, error));
-    fl_copy(row.hi, coefficients.hi, count);
-    fl_copy(row.lo, coefficients.lo, count);
-    row.hi[count] = -1;
-    fl_level_combinations wanted = {row, 1, count + 1, out, level_stride(fit)};
+    for (size_t j = 0; j < count; j++) {
+        fl_dd_set(rows, j, fl_dd_get(fit->step.coefficients, j));
+        fl_dd_set(rows, width + j, fl_dd_get(fit->point.coefficients, j));
+    }
+    rows.hi[count] = rows.hi[width + count] = -1;
+    fl_level_combinations wanted = {rows, 2, width, fit->step.negated_effects, level_stride(fit)};
     return fl_combine_level_columns(&fit->absorber->projection.effects, &wanted, fit->absorber->sums.run,
                                     error);
-}
-
-/* The weighted squares of the rows' sums of some effects. */
-static double squares_of_effects(const fl_absorber *a, const double *effects) {
-    const fl_grouped_dummies *d = &a->graph->dummies;
-    double sum = 0;
-    for (size_t level = 0; a->graph->factor_count == 1 && level < a->graph->level_count; level++)
-        sum += fl_level_record(&a->sums.table, level).hi[0] * effects[level] * effects[level];
-    for (size_t group = 0; group < d->group_count; group++)
-        for (size_t row = d->starts[group]; row < d->starts[group + 1]; row++) {
-            double value = effects[fl_remaining_levels(a->graph) + group];
-            for (size_t k = 0; k < d->per_row; k++)
-                value += effects[d->columns[row * d->per_row + k]];
-            sum += d->weights.hi[row] * value * value;
-        }
-    return ldexp(sum, -a->sums.weight_exponent);
 }
 
 /* The step's move of the predictor has two orthogonal parts: within the levels, and of the effects alone. */
@@ -103,25 +95,24 @@ static fitline_status find_step(fl_arena *scratch, fl_absorbed_glm *fit, double 
     fl_solution solution;
     FL_TRY(fl_absorber_solve(fit->absorber, &fit->moments, tolerance, scratch, &solution, NULL, error));
     size_t count = solution.column_count;
-    fl_dd_array between = fl_dd_array_create(scratch, level_stride(fit));
+    fl_dd_array between = fl_dd_from(fit->step.negated_effects, level_stride(fit));
     fl_dd *within = FL_NEW(scratch, fl_dd, count);
     FL_TRY(fl_arena_status(scratch, error));
-    fl_clear(fit->step.negated_effects.hi, level_stride(fit));
-    fl_clear(fit->step.negated_effects.lo, level_stride(fit));
     for (size_t j = 0; j < count; j++) {
         fl_dd_set(fit->step.coefficients, j, fl_dd_get(solution.responses->coefficients, j));
         fit->was_dropped[j] |= fit->is_starting && !fit->separated && solution.is_dropped[j];
     }
-    FL_TRY(find_effects(scratch, fit, fit->step.coefficients, fit->step.negated_effects, error));
+    FL_TRY(find_effects(scratch, fit, error));
     add_point(fit, -1, &fit->point, &fit->step);
-    FL_TRY(find_effects(scratch, fit, fit->point.coefficients, between, error));
     fit->absorber->reading.kernels->add_multiple(fl_dd_of(-1), fit->point.negated_effects, level_stride(fit),
                                                  between);
     for (size_t j = 0; j < count; j++)
         within[j] = fl_dd_get(fit->step.coefficients, j);
     fl_to_coordinates(&solution, within);
+    double squares;
+    FL_TRY(fl_sum_squares_of_effects(&fit->absorber->projection, between.hi, &squares, error));
     fit->newton.decrement =
-        fl_exact_dot(within, within, count).hi + squares_of_effects(fit->absorber, between.hi);
+        fl_exact_dot(within, within, count).hi + ldexp(squares, -fit->absorber->sums.weight_exponent);
     fit->newton.unit = ldexp(fit->moments.cells[0].sums.hi[0], fit->moments.weight_exponent);
     return FITLINE_OK;
 }
@@ -163,6 +154,8 @@ static fitline_status examine(void *context, bool is_settled, fl_verdict *verdic
     fl_absorbed_glm *fit = context;
     const fl_cell_list *cells = &fit->absorber->graph->cells;
     *verdict = is_settled ? FL_FINITE : FL_UNDECIDED;
+    if (fit->newton.decrement < UNMOVED_SHARE * fit->absorber->sums.least_weight)
+        return FITLINE_OK;
     FL_TRY(fl_survey_cells(fit, &fit->step, error));
     double gain = 0, loss = 0;
     for (size_t cell = 0; cell < cells->count; cell++) {
@@ -192,13 +185,14 @@ static fitline_status maximize(fl_absorbed_glm *fit, fitline_error *error) {
             "row; drop some, or make the factors terms and use %s",
             FL_OPTION_AS(fit->absorber->sums.run->spelling, "penalty", "ridge"));
     double deviance;
+    bool is_only_scoring = fit->link != fit->family->link;
     fit->newton = (fl_newton){.context = fit,
                               .try_step = try_step,
                               .accept = accept,
                               .examine = examine,
-                              .tolerance = NEWTON_TOLERANCE,
+                              .tolerance = is_only_scoring ? SCORING_TOLERANCE : NEWTON_TOLERANCE,
                               .is_cheap = true,
-                              .is_only_scoring = fit->link != fit->family->link};
+                              .is_only_scoring = is_only_scoring};
     fit->is_starting = true;
     fit->absorber->reading.coded_keys |= FL_CLUSTER_KEYS;
     FL_TRY(try_step(fit, 0, FL_FULL_INFORMATION, &deviance, error));
@@ -224,7 +218,8 @@ static fitline_status prepare(fl_absorbed_glm *fit, fitline_error *error) {
     fit->is_unread = a->graph->is_omitted;
     fit->point = create_point(fit);
     fit->trial = create_point(fit);
-    fit->step = create_point(fit);
+    fit->step = (fl_absorbed_point){fl_dd_array_create(&fit->arena, column_stride(fit)),
+                                    fl_dd_array_create(&fit->arena, 2 * level_stride(fit))};
     fit->was_dropped = FL_NEW(&fit->arena, bool, a->design.column_count);
     const fl_schema *terms = fl_terms_to_sum(&fit->arena, &a->moments->schema);
     FL_TRY(fl_arena_status(&fit->arena, error));

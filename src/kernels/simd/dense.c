@@ -212,6 +212,22 @@ static void quantised_dots(const int16_t *columns, size_t rows, size_t count, co
     }
 }
 
+FL_INLINE offsets places_of(reals values, reals size) {
+    reals within = (reals)choose((values >= 0) & (values < size), (words)values, (words)size);
+    reals whole = (within + 0x1p52) - 0x1p52;
+    return __builtin_convertvector((reals)choose(whole == within, (words)within, (words)size), offsets);
+}
+
+static void find_places(const double *values, size_t count, uint32_t size, uint32_t *places) {
+    size_t at = 0;
+    for (; at + LANES <= count; at += LANES) {
+        offsets found = places_of(load(values + at), splat(size));
+        memcpy(places + at, &found, sizeof found);
+    }
+    for (; at < count; at++)
+        places[at] = (uint32_t)places_of(splat(values[at]), splat(size))[0];
+}
+
 const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .dot = dot,
     .add_scaled = add_scaled,
@@ -220,6 +236,7 @@ const fl_dense_kernels FL_KERNEL(dense_kernels) = {
     .add_rows = add_rows,
     .solve_lower = solve_lower,
     .solve_upper = solve_upper,
+    .find_places = find_places,
     .subtract = subtract,
     .multiply = multiply,
     .chain = chain,

@@ -2,7 +2,7 @@
 #include "kernels/simd/vector.h"
 #include "kernels/sparse_kernels.h"
 
-enum { VECTORS = FL_PANEL / LANES, EXACT_STRIDE = 2 * FL_PANEL, FETCHED_ROWS = 16 };
+enum { VECTORS = FL_PANEL / LANES, EXACT_STRIDE = 2 * FL_PANEL, FETCHED_ROWS = 24 };
 
 /* Gives the compiler the commonest counts of ones as constants, and whether there are weights. */
 #define FOR_ITS_ONES(function, d, ...)                                                                       \
@@ -31,13 +31,14 @@ FL_INLINE void fetch_entry(fl_exact_panel panel, size_t index, size_t lane) {
 }
 
 /* For the LANES columns from `lane` on. */
-FL_INLINE void add_columns_to_levels(fl_level_rows r, size_t lane, bool has_lows) {
+FL_INLINE void add_columns_to_levels(fl_level_rows r, size_t factors, size_t lane, bool has_lows) {
     for (size_t from = 0; from < r.count; from += LANES) {
         reals hi[LANES];
         reals lo[LANES];
         load_transposed(r.columns.hi + lane, r.columns.count - lane, from, hi);
         if (has_lows)
             load_transposed(r.columns.lo + lane, r.columns.count - lane, from, lo);
+#pragma GCC unroll 1
         for (size_t row = from; row < fl_min(from + LANES, r.count); row++) {
             reals weight = splat(r.weights[row]);
             reals product = weight * hi[row - from];
@@ -45,7 +46,7 @@ FL_INLINE void add_columns_to_levels(fl_level_rows r, size_t lane, bool has_lows
             if (has_lows)
                 value.lo = multiply_add(weight, lo[row - from], value.lo);
             size_t ahead = fl_min(row + FETCHED_ROWS, r.count - 1);
-            for (size_t f = 0; f < r.factor_count; f++) {
+            for (size_t f = 0; f < factors; f++) {
                 fetch_entry(r.sums, r.levels[f * r.level_stride + ahead], lane);
                 add_to_entry(r.sums, r.levels[f * r.level_stride + row], lane, value);
             }
@@ -56,9 +57,15 @@ FL_INLINE void add_columns_to_levels(fl_level_rows r, size_t lane, bool has_lows
 static void add_to_levels(const fl_level_rows *rows) {
     for (size_t lane = 0; lane < rows->columns.count; lane += LANES)
         if (rows->columns.lo)
-            add_columns_to_levels(*rows, lane, true);
+            add_columns_to_levels(*rows, rows->factor_count, lane, true);
+        else if (rows->factor_count == 1)
+            add_columns_to_levels(*rows, 1, lane, false);
+        else if (rows->factor_count == 2)
+            add_columns_to_levels(*rows, 2, lane, false);
+        else if (rows->factor_count == 3)
+            add_columns_to_levels(*rows, 3, lane, false);
         else
-            add_columns_to_levels(*rows, lane, false);
+            add_columns_to_levels(*rows, rows->factor_count, lane, false);
 }
 
 FL_INLINE const uint32_t *columns_ahead(fl_grouped_dummies d, size_t per_row, size_t row, size_t row_count) {
@@ -87,7 +94,8 @@ FL_INLINE double sum_group(fl_grouped_dummies d, size_t per_row, bool has_weight
         }
         UNROLLED
         for (size_t i = 0; i < VECTORS; i++)
-            sums[i] = multiply_add(splat(weight), row_times(d.columns + row * per_row, per_row, p.v + i * LANES), sums[i]);
+            sums[i] = multiply_add(splat(weight),
+                                   row_times(d.columns + row * per_row, per_row, p.v + i * LANES), sums[i]);
     }
     return total;
 }
@@ -100,10 +108,12 @@ FL_INLINE void fit_groups(fl_grouped_dummies d, size_t per_row, bool has_weights
             continue;
         UNROLLED
         for (size_t i = 0; i < VECTORS; i++) {
-            reals sum = p.sums.values.hi ? load(p.sums.values.hi + group * p.sums.stride + i * LANES) : (reals){0};
+            reals sum =
+                p.sums.values.hi ? load(p.sums.values.hi + group * p.sums.stride + i * LANES) : (reals){0};
             intercepts[i] = (sum - intercepts[i]) * (1 / total);
             if (p.sums.values.hi)
-                store_pairs(p.intercepts.values, group * p.intercepts.stride + i * LANES, (pairs){intercepts[i], {0}});
+                store_pairs(p.intercepts.values, group * p.intercepts.stride + i * LANES,
+                            (pairs){intercepts[i], {0}});
         }
         for (size_t row = d.starts[group], end = d.starts[group + 1]; row < end; row++) {
             const uint32_t *columns = d.columns + row * per_row;
@@ -153,10 +163,11 @@ FL_INLINE pairs quotient(pairs a, pairs b) {
     return exact_sum(first, rest * inverse);
 }
 
-FL_INLINE void fit_group_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p,
-                                 size_t group, size_t lane) {
+FL_INLINE void fit_group_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights,
+                                 fl_group_intercepts p, size_t group, size_t lane) {
     size_t first = d.starts[group], end = d.starts[group + 1], row_count = d.starts[d.group_count];
-    pairs total = {splat(has_weights ? 0 : d.common_weight * (double)(end - first)), {0}}, fitted = {{0}, {0}};
+    pairs total = {splat(has_weights ? 0 : d.common_weight * (double)(end - first)), {0}},
+          fitted = {{0}, {0}};
     for (size_t row = first; row < end; row++) {
         for (size_t k = 0; k < per_row; k++)
             fetch_entry(as_exact_panel(p.v), columns_ahead(d, per_row, row, row_count)[k], lane);
@@ -166,11 +177,13 @@ FL_INLINE void fit_group_exactly(fl_grouped_dummies d, size_t per_row, bool has_
     }
     if (!(total.hi[0] > 0))
         return;
-    pairs intercept = quotient(pair_sum(entry_of(p.sums, group, lane), (pairs){-fitted.hi, -fitted.lo}), total);
+    pairs intercept =
+        quotient(pair_sum(entry_of(p.sums, group, lane), (pairs){-fitted.hi, -fitted.lo}), total);
     store_pairs(p.intercepts.values, group * p.intercepts.stride + lane, intercept);
     for (size_t row = first; row < end; row++) {
         const uint32_t *columns = d.columns + row * per_row;
-        pairs value = weigh(d, has_weights, row, pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane)));
+        pairs value =
+            weigh(d, has_weights, row, pair_sum(intercept, exact_row_times(columns, per_row, p.v, lane)));
         for (size_t k = 0; k < per_row; k++) {
             fetch_entry(as_exact_panel(p.out), columns_ahead(d, per_row, row, row_count)[k], lane);
             add_to_entry(as_exact_panel(p.out), columns[k], lane, value);
@@ -178,7 +191,8 @@ FL_INLINE void fit_group_exactly(fl_grouped_dummies d, size_t per_row, bool has_
     }
 }
 
-FL_INLINE void fit_groups_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights, fl_group_intercepts p) {
+FL_INLINE void fit_groups_exactly(fl_grouped_dummies d, size_t per_row, bool has_weights,
+                                  fl_group_intercepts p) {
     for (size_t group = 0; group < d.group_count; group++)
         for (size_t lane = 0; lane < FL_PANEL; lane += LANES)
             fit_group_exactly(d, per_row, has_weights, p, group, lane);
@@ -215,5 +229,7 @@ static void solve(const fl_sparse_factor *factor, double *panel) {
     }
 }
 
-const fl_sparse_kernels FL_KERNEL(sparse_kernels) = {
-    .add_to_levels = add_to_levels, .fit_intercepts = fit_intercepts, .fit_intercepts_exactly = fit_intercepts_exactly, .solve = solve};
+const fl_sparse_kernels FL_KERNEL(sparse_kernels) = {.add_to_levels = add_to_levels,
+                                                     .fit_intercepts = fit_intercepts,
+                                                     .fit_intercepts_exactly = fit_intercepts_exactly,
+                                                     .solve = solve};
