@@ -87,11 +87,11 @@ static fitline_status infer(fl_arena *scratch, fitline_model *model, const fl_in
         explain_gaps(model, source.response);
         if (options->test)
             FL_TRY(fl_test_hypothesis(scratch, model, source, options->test, error));
-        if (options->effects)
-            FL_TRY(fl_find_effects(scratch, model, source, error));
         if (options->anova)
             FL_TRY(fl_find_anova(scratch, model, source, options->anova_type, error));
     }
+    if (options->effects)
+        FL_TRY(fl_find_effects(scratch, model, source, error));
     if (options->diagnostics)
         FL_TRY(fl_diagnose(scratch, model, source, error));
     return fl_arena_status(&model->arena, error);

@@ -35,7 +35,7 @@ fitline_status fl_find_anova(fl_arena *scratch, fitline_model *model, fl_row_sou
 fitline_status fl_find_inflation(fl_arena *scratch, fitline_model *model, const fitline_run *run,
                                  fitline_diagnostics *diagnostics, fitline_error *error);
 
-/* effects.c */
+/* effects.c: of every response. It empties `scratch` first. */
 fitline_status fl_find_effects(fl_arena *scratch, fitline_model *model, fl_row_source source,
                                fitline_error *error);
 

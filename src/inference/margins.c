@@ -3,26 +3,14 @@
  * of a class depends on the predictors of all the classes, and has such a gradient for each. */
 #include "inference/margins.h"
 
-#include "inference/covariance.h"
+#include "base/vectors.h"
 #include "inference/row_slopes.h"
-#include "inference/summarize.h"
 #include "kernels/dense_kernels.h"
 #include "model/generalized.h"
-#include "platform/resources.h"
-
-/* A margin's sums are these, and then a gradient for each predictor, with a last place for the entries of
- * baselines. A supposed mean is summed less the actual one. */
-enum { VALUE_SLOT, ROWS_SLOT, SLOT_COUNT };
 
 /* The slopes of a curve are exact, and their gradients are central differences over this share of a standard
  * error, or of the parameter if that is more. */
 static const double SHARE_OF_ERROR = 1e-4, SHARE_OF_PARAMETER = 1e-8;
-
-/* What is left of a dependency's terms, beyond which a margin breaks it. */
-static const double DEPENDENCY_NOISE = 1e-8;
-
-/* A pass holds the totals in double-double, and sums for a few tasks at once. */
-enum { COPIES_OF_SUMS = 8 };
 
 /* The predictions of a block, in double-double, and their first derivatives by each predictor. */
 typedef struct {
@@ -47,15 +35,6 @@ typedef struct {
     const fl_solution *solution;
     double *sums;
 } visit;
-
-static size_t gradient_start(const fl_solution *solution, size_t predictor) {
-    return SLOT_COUNT + predictor * (solution->column_count + 1);
-}
-
-static size_t width_of(const fl_margins *margins) {
-    const fl_solution *solution = &margins->pass.source.model->solution;
-    return gradient_start(solution, fl_joint_responses(solution));
-}
 
 static predictions create_predictions(fl_arena *arena, const fl_solution *solution, size_t stride) {
     predictions p = {.means = fl_dd_array_create(arena, stride),
@@ -128,7 +107,7 @@ static void predict(const visit *v, const predictions *p) {
 
 /* Adds to a predictor's gradient an entry of the design times each row's factor. */
 static void add_entry(const visit *v, size_t predictor, const fl_entry *entry, const double *factors) {
-    double *gradient = v->sums + gradient_start(v->solution, predictor);
+    double *gradient = v->sums + fl_gradient_start(v->solution, predictor);
     if (!entry->columns) {
         gradient[entry->column] += v->pass->kernels->dense->dot(entry->values.hi, factors, v->rows->count);
         return;
@@ -149,7 +128,7 @@ static void add_means(const visit *v, const predictions *p, const predictions *s
         sum += subtracted ? (p->means.hi[row] - subtracted->means.hi[row]) +
                                 (p->means.lo[row] - subtracted->means.lo[row])
                           : p->means.hi[row];
-    v->sums[VALUE_SLOT] += sum;
+    v->sums[FL_VALUE_SLOT] += sum;
     for (size_t k = 0; k < fl_joint_responses(v->solution); k++)
         add_design(v, k, p->rates + k * v->space->stride);
 }
@@ -214,7 +193,7 @@ static void add_slopes(const visit *v, const fl_regressor *by) {
     for (size_t i = 0; i < by->place_count; i++)
         add_part_slopes(v, by, by->places[i]);
     for (size_t at = 0; at < size; at += s->stride)
-        v->sums[VALUE_SLOT] += dense->dot(s->predictor_slopes + at, s->actual.rates + at, count);
+        v->sums[FL_VALUE_SLOT] += dense->dot(s->predictor_slopes + at, s->actual.rates + at, count);
     if (s->actual.chances)
         add_class_curvatures(v);
     if (!s->actual.curvatures)
@@ -230,14 +209,14 @@ static void add_curve_slopes(const visit *v, const fl_regressor *by) {
     space *s = v->space;
     fl_move_curve_columns(s->slopes, v->rows->design, by);
     fl_copy(s->point, estimates, count);
-    v->sums[VALUE_SLOT] += fl_sum_curve_slopes(s->slopes, s->point);
+    v->sums[FL_VALUE_SLOT] += fl_sum_curve_slopes(s->slopes, s->point);
     for (size_t j = 0; j < count; j++) {
         double step = fmax(SHARE_OF_ERROR * summary->coefficients[j].std_error,
                            SHARE_OF_PARAMETER * fabs(estimates[j]));
         double high = s->point[j] = estimates[j] + step, rise = fl_sum_curve_slopes(s->slopes, s->point);
         double low = s->point[j] = estimates[j] - step;
         rise -= fl_sum_curve_slopes(s->slopes, s->point);
-        v->sums[SLOT_COUNT + j] += step > 0 ? rise / (high - low) : 0;
+        v->sums[FL_MARGIN_SLOTS + j] += step > 0 ? rise / (high - low) : 0;
         s->point[j] = estimates[j];
     }
 }
@@ -250,7 +229,7 @@ static fitline_status add_supposed(const visit *v, const fl_supposition *suppose
         predict(v, &v->space->supposed);
         add_means(v, &v->space->supposed, &v->space->actual);
     } else {
-        v->sums[VALUE_SLOT] = NAN;
+        v->sums[FL_VALUE_SLOT] = NAN;
     }
     return status == FITLINE_BAD_DATA ? FITLINE_OK : status;
 }
@@ -258,7 +237,7 @@ static fitline_status add_supposed(const visit *v, const fl_supposition *suppose
 static void visit_block(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_partial *partial) {
     const fl_margins *margins = pass->context;
     visit v = {pass, rows, rows->space, &pass->source.model->solution, partial->sums};
-    double *rows_so_far = &v.sums[ROWS_SLOT];
+    double *rows_so_far = &v.sums[FL_ROWS_SLOT];
     if (margins->samples && *rows_so_far > 0)
         return;
     *rows_so_far += (double)rows->count;
@@ -268,7 +247,7 @@ static void visit_block(const fl_row_pass *pass, const fl_fitted_rows *rows, fl_
     for (size_t i = 1; i < margins->count && status == FITLINE_OK; i++) {
         const fl_margin *margin = &margins->margins[i], *last = margin - 1;
         const fl_design_rows *restored;
-        v.sums += width_of(margins);
+        v.sums += fl_margin_width(margins);
         if (last->regressor && !last->is_slope && (margin->is_slope || margin->regressor != last->regressor))
             status = fl_read_design_rows(rows->reader, rows->rows->block, &restored, &(fitline_error){0});
         if (status == FITLINE_OK && !margin->is_slope)
@@ -307,84 +286,13 @@ fitline_status fl_add_mean_at(fl_margins *margins, const fl_regressor *number, d
 
 fitline_status fl_add_mean_of_level(fl_margins *margins, const fl_regressor *factor, size_t place,
                                     fitline_error *error) {
-    fl_margin margin = {.regressor = factor};
+    fl_margin margin = {.regressor = factor, .place = place};
     FL_TRY(fl_suppose_level(margins->arena, &margins->pass.reading.design, factor, place, &margin.supposed,
                             error));
     return add_margin(margins, margin, error);
 }
 
 fitline_status fl_margins_find(fl_margins *margins, fitline_error *error) {
-    margins->pass.sum_count = margins->count * width_of(margins);
-    FL_TRY(fl_check_memory(COPIES_OF_SUMS * (double)(margins->pass.sum_count * sizeof(double)),
-                           "finding these effects", error));
+    margins->pass.sum_count = margins->count * fl_margin_width(margins);
     return fl_row_pass_read(margins->arena, &margins->pass, error);
-}
-
-/* One of a margin's sums, over the number of rows. */
-static fl_dd average(const fl_margins *margins, size_t index, size_t slot) {
-    const fl_dd *totals = margins->pass.totals;
-    return index == FL_NONE ? fl_dd_of(0)
-                            : fl_dd_divide(totals[index * width_of(margins) + slot], totals[ROWS_SLOT]);
-}
-
-/* Whether the gradient keeps each dependency for which a column was dropped. */
-static bool is_estimable(const fitline_model *model, const fl_dd *gradient) {
-    const fl_solution *solution = &model->solution;
-    for (size_t j = fl_first_listed(model); j < solution->column_count; j++) {
-        double sum = 0, size = 0;
-        for (size_t k = 0; k < fl_factor_row_length(solution, j) && solution->is_dropped[j]; k++) {
-            double term = gradient[k].hi * fl_factor_entry(solution, j, k).hi;
-            sum += term;
-            size += fabs(term);
-        }
-        if (solution->is_dropped[j] && fabs(sum) > solution->slack[j] + DEPENDENCY_NOISE * size)
-            return false;
-    }
-    return true;
-}
-
-static void apply_delta_method(fl_arena *scratch, const fl_margins *margins, fl_dd *sums,
-                               fitline_coefficient *out) {
-    const fitline_model *model = margins->pass.source.model;
-    const fl_solution *solution = &model->solution;
-    const fl_response_fit *fit = &solution->responses[margins->pass.source.response];
-    size_t count = solution->column_count, size = fl_joint_columns(solution);
-    double *whitened = fl_vector(scratch, size);
-    fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(size, FL_MAX_LANES));
-    for (size_t k = 0; k < fl_joint_responses(solution); k++) {
-        fl_dd *gradient = sums + gradient_start(solution, k);
-        if (scratch->failed || !is_estimable(model, gradient)) {
-            out->estimate = NAN;
-            return;
-        }
-        fl_whiten(solution, gradient);
-        for (size_t j = 0; j < count; j++)
-            whitened[k * count + j] = gradient[j].hi;
-    }
-    const fl_meat *meat = fl_is_multinomial(solution->family) ? &solution->class_meat : &fit->meat;
-    out->std_error = fit->error_scale * fl_meat_norm(margins->pass.kernels, meat, whitened, size, image);
-}
-
-fitline_status fl_estimate_margin(const fl_margins *margins, size_t index, size_t subtracted,
-                                  fitline_coefficient *out, fitline_error *error) {
-    const fitline_model *model = margins->pass.source.model;
-    fl_arena scratch = {0};
-    fl_dd *difference = FL_NEW(&scratch, fl_dd, width_of(margins));
-    FL_TRY(fl_arena_status(&scratch, error));
-    for (size_t slot = 0; slot < width_of(margins); slot++)
-        difference[slot] = fl_dd_subtract(average(margins, index, slot), average(margins, subtracted, slot));
-    *out = (fitline_coefficient){.estimate = difference[VALUE_SLOT].hi, .std_error = NAN};
-    bool is_mean = index > 0 && !margins->margins[index].is_slope;
-    if (is_mean && subtracted == FL_NONE)
-        out->estimate += average(margins, 0, VALUE_SLOT).hi;
-    if (is_mean && subtracted == 0)
-        out->estimate = average(margins, index, VALUE_SLOT).hi;
-    if (model->solution.inverse_factor.hi)
-        apply_delta_method(&scratch, margins, difference, out);
-    bool has_value = isfinite(out->estimate);
-    *out = fl_test_estimate(model, margins->pass.source.response, NULL, has_value ? out->estimate : NAN,
-                            has_value ? fl_finite_or_nan(out->std_error) : NAN);
-    fitline_status status = fl_arena_status(&scratch, error);
-    fl_arena_free(&scratch);
-    return status;
 }

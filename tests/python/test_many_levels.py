@@ -122,6 +122,22 @@ def test_a_test_of_the_factor_is_that_of_its_dummies(errors, others):
     assert (ours.df, ours.f_value) == (theirs.df, approx(theirs.f_value))
 
 
+@pytest.mark.parametrize(
+    "formula", ["x * factor(g) + z", "0 + factor(g) + factor(g):x", "x * relevel(factor(g), ref=7)"]
+)
+def test_the_effects_of_levels_are_mean_differences_of_predictions_for_each_response(formula):
+    data = table()
+    fit = fitline.fit(f"cbind(w, y) ~ {formula}", data, effects=True, cluster="c").to_dict()
+    effects = {row["term"]: row for row in fit["responses"][1]["effects"]}
+    model, baseline = fitline.fit(f"y ~ {formula}", data, cluster="c"), 7 if "relevel" in formula else 0
+    for level in (1, 8, LEVELS - 1):
+        means = (model.predict(data | {"g": np.full_like(data["g"], g)}).mean() for g in (level, baseline))
+        assert effects[f"g[{level}]"]["estimate"] == approx(np.subtract(*means))
+    if formula.endswith("z"):
+        test = model.test(f"factor(g)[8] + {data['x'].mean()} * x:factor(g)[8]")
+        assert effects["g[8]"]["std_error"] == approx(test.std_error)
+
+
 def sse_of(data, *columns):
     design = np.column_stack([np.ones(len(data["y"])), *columns])
     return np.sum((data["y"] - design @ np.linalg.lstsq(design, data["y"])[0]) ** 2)

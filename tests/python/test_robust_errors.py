@@ -61,7 +61,13 @@ def test_few_clusters_of_a_file_give_the_same_bits_on_any_threads(tmp_path):
 @pytest.mark.parametrize("term", ["z", "factor(g)"])
 @pytest.mark.parametrize(
     "options",
-    [{"se": "hc1"}, {"se": "hc3"}, {"cluster": ["c", "h"]}, {"se": "newey-west"}, {"diagnostics": True}],
+    [
+        {"se": "hc1"},
+        {"se": "hc3"},
+        {"cluster": ["c", "h"]},
+        {"se": "newey-west"},
+        {"diagnostics": True, "effects": True},
+    ],
     ids=str,
 )
 @pytest.mark.filterwarnings("ignore")
@@ -74,10 +80,11 @@ def test_several_responses_in_one_pass_give_what_each_gives_alone(term, options)
     together = fitline.fit(f"cbind({', '.join(responses)}) ~ x + {term}", data, weights="w", **options)
     for response, got in zip(responses, together.to_dict()["responses"], strict=True):
         want = fitline.fit(f"{response} ~ x + {term}", data, weights="w", **options).to_dict()
-        assert_allclose(statistics_of(got), statistics_of(want), rtol=1e-9)
+        assert_allclose(statistics_of(got), statistics_of(want), rtol=1e-9, atol=1e-15)
 
 
 def statistics_of(result):
     errors = [row["std_error"] for row in result["coefficients"]]
     tests = [value for key, value in result.get("diagnostics", {}).items() if key != "vif"]
+    tests += [row[key] for row in result.get("effects", []) for key in ("estimate", "std_error")]
     return np.array([*errors, *tests, result["f_statistic"], result.get("lags")], float)
