@@ -28,6 +28,7 @@ extern "C" {
 #include "fitline/linear.h"
 #include "fitline/moments.h"
 #include "fitline/options.h"
+#include "fitline/pieces.h"
 #include "fitline/predict.h"
 #include "fitline/results.h"
 #include "fitline/simulate.h"

@@ -1,9 +1,5 @@
-/* Later passes over the pieces of a table. The caller keeps threads from using a sandwich while it changes.
- */
+/* A fit of rows that lie in pieces. Its messages are bytes. */
 #include "binding.h"
-
-PY_DECLARE_KIND(sandwich);
-PY_DEFINE_KIND(sandwich)
 
 static PyObject *fit_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *formula;
@@ -24,70 +20,77 @@ static PyObject *fit_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return flags;
 }
 
-static PyObject *sandwich_create(PyObject *module, PyObject *arguments) {
-    fitline_model *model;
-    fitline_data *data;
-    fitline_fit_options options;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_to_model, &model, py_to_data, &data, py_to_fit_options,
-                          &options))
-        return NULL;
-    py_call call;
-    fitline_sandwich *sandwich;
-    py_begin(&call);
-    fitline_status status = fitline_sandwich_create(model, data, &options, &sandwich, &call.error);
-    return py_end_with(&call, status, module, &py_sandwich_kind, sandwich, NULL);
+static bool to_message(PyObject *bytes, fitline_message *message) {
+    char *start;
+    Py_ssize_t size;
+    if (!bytes || PyBytes_AsStringAndSize(bytes, &start, &size) != 0)
+        return false;
+    *message = (fitline_message){start, (size_t)size};
+    return true;
 }
 
-static PyObject *sandwich_merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_sandwich *into, *from;
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_to_sandwich, &into, py_to_sandwich, &from))
-        return NULL;
-    py_call call;
-    py_begin(&call);
-    return py_end_with_none(&call, fitline_sandwich_merge(into, from, &call.error));
+static bool ask(void *callable, fitline_message question, const fitline_writer *writer) {
+    if (!py_enter_callback())
+        return false;
+    PyObject *bytes = PyObject_CallFunction(callable, "y#", question.bytes, (Py_ssize_t)question.size);
+    fitline_message answer;
+    bool is_written =
+        to_message(bytes, &answer) && writer->write(writer->context, answer.bytes, answer.size) == 0;
+    Py_XDECREF(bytes);
+    return py_leave_callback() && is_written;
 }
 
-static PyObject *sandwich_solve(PyObject *module, PyObject *arguments) {
-    fitline_sandwich *sandwich;
-    fitline_moments *moments;
+static PyObject *fit_pieces(PyObject *module, PyObject *arguments) {
+    const char *formula;
+    PyObject *callable;
     fitline_fit_options options;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_to_sandwich, &sandwich, py_to_moments, &moments,
-                          py_to_fit_options, &options))
+    if (!PyArg_ParseTuple(arguments, "zOO&", &formula, &callable, py_to_fit_options, &options))
         return NULL;
     py_call call;
     fitline_model *model;
     py_begin(&call);
-    fitline_status status = fitline_sandwich_solve(sandwich, moments, &options, &model, &call.error);
+    fitline_status status =
+        fitline_fit_pieces(formula, &(fitline_pieces){ask, callable}, &options, &model, &call.error);
     return py_end_with(&call, status, module, &py_model_kind, model, NULL);
 }
 
-static PyObject *sandwich_to_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    fitline_sandwich *sandwich;
-    if (!PyArg_ParseTuple(arguments, "O&", py_to_sandwich, &sandwich))
+static PyObject *piece_answer(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *bytes;
+    fitline_message question;
+    fitline_data *data;
+    fitline_run run;
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &bytes, py_to_data, &data, py_to_run, &run) ||
+        !to_message(bytes, &question))
         return NULL;
     py_call call;
     py_output output;
     py_begin(&call);
-    fitline_status status = fitline_sandwich_to_bytes(sandwich, py_output_open(&output), &call.error);
+    fitline_status status = fitline_piece_answer(question, data, &run, py_output_open(&output), &call.error);
     return py_output_close(&output, &call, status);
 }
 
-static PyObject *sandwich_from_bytes(PyObject *module, PyObject *arguments) {
-    const char *bytes;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size))
-        return NULL;
+/* Each argument is an answer. */
+static PyObject *answers_merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    size_t count = (size_t)PyTuple_Size(arguments);
+    fitline_message *answers = PyMem_Calloc(count, sizeof *answers);
+    if (!answers)
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++)
+        if (!to_message(PyTuple_GetItem(arguments, (Py_ssize_t)i), &answers[i])) {
+            PyMem_Free(answers);
+            return NULL;
+        }
     py_call call;
-    fitline_sandwich *sandwich;
+    py_output output;
     py_begin(&call);
-    fitline_status status = fitline_sandwich_from_bytes(bytes, (size_t)size, &sandwich, &call.error);
-    return py_end_with(&call, status, module, &py_sandwich_kind, sandwich, NULL);
+    fitline_status status = fitline_answers_merge(answers, count, py_output_open(&output), &call.error);
+    PyObject *merged = py_output_close(&output, &call, status);
+    PyMem_Free(answers);
+    return merged;
 }
 
 PyMethodDef py_piece_functions[] = {PY_FUNCTION(fit_columns),
-                                    PY_FUNCTION(sandwich_create),
-                                    PY_FUNCTION(sandwich_merge),
-                                    PY_FUNCTION(sandwich_solve),
-                                    PY_FUNCTION(sandwich_to_bytes),
-                                    PY_FUNCTION(sandwich_from_bytes),
+                                    PY_FUNCTION(fit_pieces),
+                                    PY_FUNCTION(piece_answer),
+                                    PY_FUNCTION(answers_merge),
                                     {0}};

@@ -38,10 +38,32 @@ void fl_plan_keep_options(fl_arena *arena, fl_plan *plan);
 fitline_status fl_fit(const fl_plan *plan, fitline_data *data, fl_critical_values *known, fitline_model **out,
                       fitline_error *error);
 
-/* Fits a completed plan to each group of `data`, or else of moments by group. The model stands for them all.
- */
-fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_bound_moments *merged,
+/* A sandwich for each group of some rows, by its name. */
+typedef struct {
+    fl_names groups;
+    fitline_sandwich **items;
+    size_t capacity;
+} fl_sandwiches;
+
+/* What stands in for rows that lie elsewhere. Any sandwiches must outlive the model. */
+typedef struct {
+    const fl_bound_moments *moments;
+    const fl_sandwiches *sandwiches; /* NULL under classical errors */
+} fl_merged_groups;
+
+/* Fits a completed plan to each group of `data`, or else of `merged`. The model stands for them all. */
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_merged_groups *merged,
                              fitline_model **out, fitline_error *error);
+
+/* Refuses what the sums of pieces cannot give. */
+fitline_status fl_check_pieces(const fl_plan *plan, fitline_error *error);
+
+/* Refuses moments that do not suit the plan, and completes it for them. */
+fitline_status fl_plan_for_moments(fl_plan *plan, const fitline_moments *moments, fitline_error *error);
+
+/* As fl_finish_fit, for a model of pieces. `sandwich` is NULL under classical errors. */
+fitline_status fl_finish_pieces(fitline_model *model, const fl_plan *plan, const fitline_sandwich *sandwich,
+                                fitline_model **out, fitline_error *error);
 
 /* Adds to a fitted model its summary, what the options ask for, and a warning if its solver stopped short.
  * Hands it over, or destroys it. */

@@ -17,4 +17,9 @@ typedef fitline_status fl_group_visitor(void *context, const fl_visited_group *g
 fitline_status fl_walk_groups(const fitline_groups *groups, fitline_data *data, const fitline_run *run,
                               fl_group_visitor *visit, void *context, fitline_error *error);
 
+/* The same for some of the rows of the fit, and only the groups that are among them. */
+fitline_status fl_walk_groups_in_piece(const fitline_groups *groups, fitline_data *data,
+                                       const fitline_run *run, fl_group_visitor *visit, void *context,
+                                       fitline_error *error);
+
 #endif

@@ -29,15 +29,16 @@ typedef struct {
 typedef struct {
     fl_plan plan; /* for the table of one group */
     fl_grouped_moments *moments;
-    fl_group_rows rows; /* has no cells if the moments are enough */
-    uint32_t *codes;    /* of the groups, in their order */
+    fl_group_rows rows;              /* has no cells if the moments are enough */
+    uint32_t *codes;                 /* of the groups, in their order */
+    const fl_sandwiches *sandwiches; /* in place of the rows; may be NULL */
 } group_source;
 
 typedef struct {
     fitline_model *shared;
     fitline_groups *out;
     group_source *source;
-    const fl_bound_moments *merged; /* in place of data; may be NULL */
+    const fl_merged_groups *merged; /* in place of data; may be NULL */
     fitline_run run;
     size_t task_groups;
     worker **workers;
@@ -56,6 +57,18 @@ static fitline_status fit_rows(const group_source *s, uint32_t code, fl_critical
     return status;
 }
 
+/* A group has none if it has too few rows for the lags. */
+static fitline_status find_sandwich(const group_source *s, uint32_t code, const fitline_model *model,
+                                    const fitline_sandwich **out, fitline_error *error) {
+    FL_TRY(fl_score_shape_of(model, &s->plan.options.inference, &(fl_score_shape){0}, error));
+    const char *name = fl_levels_name(s->moments->shared->schema.keys[FL_GROUP_KEY].levels, code);
+    uint32_t index = fl_names_find(&s->sandwiches->groups, name, strlen(name));
+    if (index == FL_NO_NAME)
+        return fl_fail_rows_changed(error);
+    *out = s->sandwiches->items[index];
+    return FITLINE_OK;
+}
+
 static fitline_status fit_moments(const group_source *s, uint32_t code, fl_critical_values *known,
                                   fitline_model **out, fitline_error *error) {
     const fl_grouped_moments *moments = s->moments;
@@ -63,14 +76,18 @@ static fitline_status fit_moments(const group_source *s, uint32_t code, fl_criti
     if (!m)
         return fl_no_memory(error);
     m->spec = moments->shared->schema.spec;
+    m->spec.where = NULL; /* as for the table of a group, which its sandwich is of */
+    fl_inference inference = {.options = &s->plan.options, .known = known};
     fl_sums sums;
     fitline_status status = fl_sums_of_group(&m->arena, moments, code, &sums, error);
     if (status == FITLINE_OK)
         status =
             fl_solve(&m->arena, &sums, FL_ANY_FORM, &s->plan.options.run, &m->solution, &m->warnings, error);
+    if (status == FITLINE_OK && s->sandwiches)
+        status = find_sandwich(s, code, m, &inference.sandwich, error);
     if (status != FITLINE_OK)
         return fl_owner_hand_over(status, m, out);
-    return fl_finish_fit(m, &(fl_inference){.options = &s->plan.options, .known = known}, out, error);
+    return fl_finish_fit(m, &inference, out, error);
 }
 
 /* By an estimator other than least squares, from moments that were merged. */
@@ -295,7 +312,7 @@ static fitline_status read_groups(fitting *f, fl_arena *scratch, fitline_data *d
     fl_arena *arena = &f->shared->arena;
     bool needs_rows =
         !f->merged && (s->plan.estimator != &fl_least_squares || fl_needs_rows(&s->plan.options.inference));
-    FL_TRY(f->merged ? copy_merged(f->merged, &s->moments, error)
+    FL_TRY(f->merged ? copy_merged(f->merged->moments, &s->moments, error)
                      : fl_gather_groups(&s->plan.spec, data, &f->run, needs_rows, &s->moments, error));
     fl_arena_defer(arena, fl_owner_destroy, s->moments);
     FL_TRY(fl_arena_status(arena, error));
@@ -313,6 +330,7 @@ static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_plan *p
     if (!(f->source = FL_NEW(&f->shared->arena, group_source, 1)))
         return fl_no_memory(error);
     f->source->plan = *plan;
+    f->source->sandwiches = f->merged ? f->merged->sandwiches : NULL;
     FL_TRY(read_groups(f, scratch, data, error));
     plan_for_one_group(f);
     FL_TRY(fl_arena_status(&f->shared->arena, error));
@@ -323,7 +341,7 @@ static fitline_status fit_groups(fitting *f, fl_arena *scratch, const fl_plan *p
     return fl_arena_status(&f->shared->arena, error);
 }
 
-fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_bound_moments *merged,
+fitline_status fl_fit_groups(const fl_plan *plan, fitline_data *data, const fl_merged_groups *merged,
                              fitline_model **out, fitline_error *error) {
     fitting f = {.shared = fl_model_create(plan->estimator, plan->options.level),
                  .merged = merged,

@@ -5,14 +5,8 @@
 #include "base/spelling.h"
 #include "inference/nesting.h"
 
-static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
-    FL_TRY(fl_plan_fit(NULL, options, plan, error));
-    if (plan->spec.by)
-        return fl_fail(error, FITLINE_BAD_CALL,
-                       "in pieces, groups have only classical errors; fit each group where its rows are");
+fitline_status fl_check_pieces(const fl_plan *plan, fitline_error *error) {
     const fitline_inference_options *o = &plan->options.inference;
-    if (o->errors == FITLINE_CLASSICAL)
-        return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
     if (o->errors == FITLINE_NEWEY_WEST && !o->fixed_lags)
         return fl_fail(error, FITLINE_BAD_CALL, "in pieces, %s needs %s",
                        FL_OPTION_AS(plan->options.run.spelling, "se", "newey-west"),
@@ -22,34 +16,55 @@ static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan 
     return FITLINE_OK;
 }
 
-static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const fitline_sandwich *sandwich,
-                            fitline_model **out, fitline_error *error) {
-    FL_TRY(fl_estimator_require(plan->estimator, FL_FITTING_MOMENTS, error));
+static fitline_status plan_sandwich(const fitline_fit_options *options, fl_plan *plan, fitline_error *error) {
+    FL_TRY(fl_plan_fit(NULL, options, plan, error));
+    if (plan->spec.by)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a sandwich is of all the rows; fitline_fit_pieces fits groups");
+    if (plan->options.inference.errors == FITLINE_CLASSICAL)
+        return fl_fail(error, FITLINE_BAD_CALL, "classical errors need only the moments");
+    return fl_check_pieces(plan, error);
+}
+
+fitline_status fl_plan_for_moments(fl_plan *plan, const fitline_moments *moments, fitline_error *error) {
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to solve until data has been added");
     FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
-    const char *by = moments->bound->schema.spec.by;
-    if (by ? sandwich != NULL : plan->spec.by != NULL)
+    const fl_schema *schema = &moments->bound->schema;
+    if (plan->spec.by && !schema->spec.by)
         return fl_fail(error, FITLINE_BAD_CALL,
-                       by ? "a sandwich is of all the rows, and these moments are by group"
-                          : "these moments are of all the rows, so they give no fit by group");
-    if (by && moments->bound->schema.instrumented_count > 0)
+                       "these moments are of all the rows, so they give no fit by group");
+    if (schema->spec.by && schema->instrumented_count > 0)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "a fit by group with instruments needs the rows, and not moments");
-    if (plan->options.keep_singletons && moments->bound->schema.absorbed_count == 0)
+    if (plan->options.keep_singletons && schema->absorbed_count == 0)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%s needs moments with an absorbed factor, as in y ~ x | firm",
                        FL_OPTION(plan->options.run.spelling, "keep-singletons"));
-    if (by)
-        return fl_fit_groups(plan, NULL, moments->bound, out, error);
-    if (moments->bound->schema.instrumented_count > 0)
-        FL_TRY(fl_plan_instruments(plan, error));
-    fl_fit_request request = {
-        .estimator = plan->estimator, .spec = &moments->bound->schema.spec, .options = &plan->options};
-    fitline_model *model = NULL;
-    FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));
+    bool lacks_stages = schema->instrumented_count > 0 && !plan->outline.has_instruments;
+    return lacks_stages ? fl_plan_instruments(plan, error) : FITLINE_OK;
+}
+
+fitline_status fl_finish_pieces(fitline_model *model, const fl_plan *plan, const fitline_sandwich *sandwich,
+                                fitline_model **out, fitline_error *error) {
     model->absorbed.nested_factors = sandwich && fl_is_nested_in_clusters(sandwich);
     return fl_finish_fit(model, &(fl_inference){.options = &plan->options, .sandwich = sandwich}, out, error);
+}
+
+static fitline_status solve(fl_plan *plan, const fitline_moments *moments, const fitline_sandwich *sandwich,
+                            fitline_model **out, fitline_error *error) {
+    FL_TRY(fl_estimator_require(plan->estimator, FL_FITTING_MOMENTS, error));
+    FL_TRY(fl_plan_for_moments(plan, moments, error));
+    const fl_spec *spec = &moments->bound->schema.spec;
+    if (spec->by && sandwich)
+        return fl_fail(error, FITLINE_BAD_CALL,
+                       "a sandwich is of all the rows, and these moments are by group");
+    if (spec->by)
+        return fl_fit_groups(plan, NULL, &(fl_merged_groups){.moments = moments->bound}, out, error);
+    fl_fit_request request = {.estimator = plan->estimator, .spec = spec, .options = &plan->options};
+    fitline_model *model = NULL;
+    FL_TRY(plan->estimator->fit_moments(&request, moments->bound, &model, error));
+    return fl_finish_pieces(model, plan, sandwich, out, error);
 }
 
 fitline_status fitline_moments_solve(const fitline_moments *moments, const fitline_fit_options *options,
@@ -69,7 +84,10 @@ fitline_status fitline_sandwich_create(const fitline_model *model, fitline_data 
     *out = NULL;
     fl_plan plan;
     FL_TRY(plan_sandwich(options, &plan, error));
-    if (!model || !data || !model->estimator->fit_moments || model->absorbed.factor_count > 1)
+    bool is_of_pieces = model && (model->estimator->has_family
+                                      ? model->absorbed.factor_count == 0
+                                      : model->estimator->fit_moments && model->absorbed.factor_count <= 1);
+    if (!is_of_pieces || !data)
         return fl_fail(error, FITLINE_BAD_CALL, "a sandwich needs data, and a model solved from moments");
     FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
     fitline_sandwich *sandwich = fl_owner_create(sizeof *sandwich);

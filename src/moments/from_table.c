@@ -25,6 +25,13 @@ fitline_status fl_moments_clear(const fl_schema *terms, fl_bound_moments *moment
     return clear(terms, false, moments, error);
 }
 
+/* Under a family, moments serve only to show the levels and the polynomials. NULL when memory runs out. */
+static const fl_schema *summed_terms(fl_bound_moments *moments) {
+    const fl_schema *schema = &moments->schema;
+    return schema->spec.response_form == FL_LINEAR_RESPONSE ? schema
+                                                            : fl_coded_terms(&moments->arena, schema, 0);
+}
+
 fitline_status fl_moments_bind(const fl_spec *wanted, const fitline_data *data, fl_bound_moments **out,
                                fitline_error *error) {
     *out = NULL;
@@ -33,8 +40,10 @@ fitline_status fl_moments_bind(const fl_spec *wanted, const fitline_data *data, 
         return fl_no_memory(error);
     fitline_status status = fl_schema_create(&moments->arena, wanted, data, &moments->schema, error);
     fl_schema_join_instruments(&moments->schema);
-    if (status == FITLINE_OK)
-        status = fl_moments_clear(&moments->schema, moments, error);
+    if (status == FITLINE_OK) {
+        const fl_schema *terms = summed_terms(moments);
+        status = terms ? fl_moments_clear(terms, moments, error) : fl_no_memory(error);
+    }
     return fl_owner_hand_over(status, moments, out);
 }
 
@@ -109,8 +118,11 @@ static fitline_status read_once(fl_moments_request *request, fl_bound_moments *m
     }
     FL_TRY(fl_schema_create(&moments->arena, request->wanted, data, &moments->schema, error));
     fl_schema_join_instruments(&moments->schema);
+    const fl_schema *terms = summed_terms(moments);
+    if (!terms)
+        return fl_no_memory(error);
     FL_TRY(request->fill ? request->fill(request, moments, error)
-                         : fl_moments_sum(request, &moments->schema, moments, error));
+                         : fl_moments_sum(request, terms, moments, error));
     if (request->was_retyped)
         return FITLINE_OK;
     return fl_review_aliases(&moments->schema, request->data, &moments->warnings, &request->was_retyped,

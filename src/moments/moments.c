@@ -9,6 +9,15 @@
 #include "moments/grouped.h"
 #include "moments/level_merging.h"
 
+fitline_status fl_moments_create(const fl_spec *wanted, fitline_moments **out, fitline_error *error) {
+    FL_TRY(fl_spec_check(wanted, error));
+    fitline_moments *moments = fl_owner_create(sizeof *moments);
+    if (!moments)
+        return fl_no_memory(error);
+    moments->wanted = fl_spec_copy(&moments->arena, wanted);
+    return fl_owner_hand_over(fl_arena_status(&moments->arena, error), moments, out);
+}
+
 fitline_status fitline_moments_create(const char *formula, const fitline_fit_options *options,
                                       fitline_moments **out, fitline_error *error) {
     *out = NULL;
@@ -19,12 +28,7 @@ fitline_status fitline_moments_create(const char *formula, const fitline_fit_opt
                       .panel = options ? options->panel : NULL};
     if (options)
         memcpy(wanted.clusters, options->inference.clusters, sizeof wanted.clusters);
-    FL_TRY(fl_spec_check(&wanted, error));
-    fitline_moments *moments = fl_owner_create(sizeof *moments);
-    if (!moments)
-        return fl_no_memory(error);
-    moments->wanted = fl_spec_copy(&moments->arena, &wanted);
-    return fl_owner_hand_over(fl_arena_status(&moments->arena, error), moments, out);
+    return fl_moments_create(&wanted, out, error);
 }
 
 void fitline_moments_destroy(fitline_moments *moments) {

@@ -31,6 +31,9 @@ struct fitline_moments {
     fl_bound_moments *bound; /* NULL until data is added */
 };
 
+/* As fitline_moments_create. Under a family, moments are only of the terms that fl_coded_terms gives. */
+fitline_status fl_moments_create(const fl_spec *wanted, fitline_moments **out, fitline_error *error);
+
 /* Empty moments of `wanted`, bound as fl_schema_create binds. The caller frees them with fl_owner_destroy. */
 fitline_status fl_moments_bind(const fl_spec *wanted, const fitline_data *data, fl_bound_moments **out,
                                fitline_error *error);

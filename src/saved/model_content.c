@@ -16,7 +16,7 @@ static size_t polynomial_size(const fl_variable *variable) {
     return degree * (degree + 1);
 }
 
-static json_t *with_coding(json_t *content, const fl_schema *schema, const fl_coding *coding) {
+json_t *fl_with_coding(json_t *content, const fl_schema *schema, const fl_coding *coding) {
     json_t *factors = json_array(), *polynomials = json_array();
     for (size_t f = 0; f < schema->factor_count; f++)
         factors = fl_json_append(
@@ -115,7 +115,7 @@ json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema
     content = fl_json_with(content, "log_weights", json_real(solution->log_weights));
     content = fl_json_with(content, "level", json_real(model->level));
     content = fl_json_with(content, "warnings", fl_json_names(&model->warnings));
-    content = with_solution(with_coding(content, schema, &solution->coding), solution);
+    content = with_solution(fl_with_coding(content, schema, &solution->coding), solution);
     if (model->spec.learnt.count > 0)
         content = fl_json_with(content, "learnt", learnt_json(model->spec.learnt));
     if (model->shows_covariance)
@@ -164,8 +164,8 @@ static fitline_status read_polynomials(fl_arena *arena, json_t *json, const fl_v
     return FITLINE_OK;
 }
 
-static fitline_status read_coding(fl_arena *arena, json_t *content, const fl_schema *schema,
-                                  fl_coding *coding, fitline_error *error) {
+fitline_status fl_read_coding(fl_arena *arena, json_t *content, const fl_schema *schema, fl_coding *coding,
+                              fitline_error *error) {
     coding->levels = FL_NEW(arena, fl_level_list, schema->factor_count);
     coding->polynomials = FL_NEW(arena, fl_polynomials, schema->variable_count);
     FL_TRY(fl_arena_status(arena, error));
@@ -327,7 +327,7 @@ static fitline_status read_outline(json_t *content, fitline_model *model, const 
     fl_design design;
     model->spec = schema->spec;
     FL_TRY(read_learnt(arena, json_object_get(content, "learnt"), &model->spec.learnt, error));
-    FL_TRY(read_coding(arena, content, schema, &solution->coding, error));
+    FL_TRY(fl_read_coding(arena, content, schema, &solution->coding, error));
     FL_TRY(fl_design_create(arena, schema, solution->coding, &design, error));
     if (json_array_size(json_object_get(content, "responses")) < schema->response_count)
         return fl_malformed(error, "responses");

@@ -11,4 +11,9 @@ json_t *fl_with_fit(json_t *content, const fitline_model *model, const fl_schema
 fitline_status fl_read_fit(json_t *content, const fl_schema *schema, fitline_model *model,
                            fitline_error *error);
 
+/* The part of that which has the levels and the polynomials. */
+json_t *fl_with_coding(json_t *content, const fl_schema *schema, const fl_coding *coding);
+fitline_status fl_read_coding(fl_arena *arena, json_t *content, const fl_schema *schema, fl_coding *coding,
+                              fitline_error *error);
+
 #endif

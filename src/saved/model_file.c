@@ -1,28 +1,34 @@
 /* A saved model is its specification, and then one fit or a fit for each group. */
 #include "estimators/table.h"
+#include "saved/contents.h"
 #include "saved/document.h"
 #include "saved/groups_content.h"
 #include "saved/model_content.h"
 #include "saved/version_1.h"
 
-static fitline_status save(const fitline_model *model, fl_place place, fitline_error *error) {
+fitline_status fl_model_json(const fitline_model *model, json_t **out, fitline_error *error) {
     fl_arena arena = {0};
     fl_schema schema;
-    json_t *content = json_pack("{so}", "model", fl_spec_json(&model->spec));
+    *out = json_pack("{so}", "model", fl_spec_json(&model->spec));
     fitline_status status = fl_schema_create(&arena, &model->spec, NULL, &schema, error);
     if (status == FITLINE_OK && model->groups)
-        status = fl_add_groups(&content, model->groups, &schema, error);
+        status = fl_add_groups(out, model->groups, &schema, error);
     else if (status == FITLINE_OK)
-        content = fl_with_fit(content, model, &schema);
-    if (status == FITLINE_OK)
-        status = fl_document_save(&fl_model_format, content, place, error);
-    else
-        json_decref(content);
+        *out = fl_with_fit(*out, model, &schema);
     fl_arena_free(&arena);
     return status;
 }
 
-static fitline_status read_model(json_t *content, void *out, fitline_error *error) {
+static fitline_status save(const fitline_model *model, fl_place place, fitline_error *error) {
+    json_t *content;
+    fitline_status status = fl_model_json(model, &content, error);
+    if (status == FITLINE_OK)
+        return fl_document_save(&fl_model_format, content, place, error);
+    json_decref(content);
+    return status;
+}
+
+fitline_status fl_read_model(json_t *content, void *out, fitline_error *error) {
     fitline_model *model = out;
     fl_spec spec;
     fl_schema schema;
@@ -38,7 +44,7 @@ static fitline_status load(fl_place place, fitline_model **out, fitline_error *e
     fitline_model *model = fl_model_create(fl_find_estimator(NULL), 0);
     if (!model)
         return fl_no_memory(error);
-    return fl_owner_hand_over(fl_document_load(&fl_model_format, place, read_model, model, error), model,
+    return fl_owner_hand_over(fl_document_load(&fl_model_format, place, fl_read_model, model, error), model,
                               out);
 }
 

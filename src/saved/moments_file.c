@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "moments/grouped.h"
+#include "saved/contents.h"
 #include "saved/document.h"
 
 static size_t counted_in_record(const fl_cell_shape *shape) {
@@ -85,17 +86,18 @@ static json_t *with_groups(json_t *content, const fl_bound_moments *moments) {
     return fl_json_with(content, "groups", groups);
 }
 
+json_t *fl_moments_json(const fl_bound_moments *moments) {
+    json_t *content = json_pack("{so so}", "model", fl_spec_json(&moments->schema.spec), "warnings",
+                                fl_json_names(&moments->warnings));
+    content = with_orders(with_sums(content, &moments->sums), &moments->schema);
+    return fl_has_grouped_sums(&moments->schema) ? with_groups(content, moments) : content;
+}
+
 static fitline_status save(const fitline_moments *moments, fl_place place, fitline_error *error) {
     if (!moments || !moments->bound)
         return fl_fail(error, FITLINE_BAD_CALL, "there is nothing to save until data has been added");
-    const fl_bound_moments *bound = moments->bound;
-    FL_TRY(fl_arena_status(&bound->arena, error)); /* a merge may have stopped halfway */
-    json_t *content = json_pack("{so so}", "model", fl_spec_json(&bound->schema.spec), "warnings",
-                                fl_json_names(&bound->warnings));
-    content = with_orders(with_sums(content, &bound->sums), &bound->schema);
-    if (fl_has_grouped_sums(&bound->schema))
-        content = with_groups(content, bound);
-    return fl_document_save(&fl_moments_format, content, place, error);
+    FL_TRY(fl_arena_status(&moments->bound->arena, error)); /* a merge may have stopped halfway */
+    return fl_document_save(&fl_moments_format, fl_moments_json(moments->bound), place, error);
 }
 
 static fitline_status read_key(const fl_schema *schema, const fl_factor_set *set, json_t *names,
@@ -178,7 +180,7 @@ static fitline_status read_groups(json_t *content, fl_bound_moments *moments, fi
     return FITLINE_OK;
 }
 
-static fitline_status read_moments(json_t *content, void *out, fitline_error *error) {
+fitline_status fl_read_moments(json_t *content, void *out, fitline_error *error) {
     fitline_moments *moments = out;
     fl_spec spec;
     FL_TRY(fl_spec_read(&moments->arena, json_object_get(content, "model"), &spec, error));
@@ -200,9 +202,15 @@ static fitline_status read_moments(json_t *content, void *out, fitline_error *er
     return fl_warnings_read(json_object_get(content, "warnings"), &moments->bound->warnings, error);
 }
 
+/* Moments under a family are only ever messages, and cannot be solved. */
+static fitline_status read_saved(json_t *content, void *out, fitline_error *error) {
+    bool has_family = json_object_get(json_object_get(content, "model"), "response");
+    return has_family ? fl_malformed(error, "response") : fl_read_moments(content, out, error);
+}
+
 static fitline_status load(fl_place place, fitline_moments **out, fitline_error *error) {
     FL_TRY(fitline_moments_create(NULL, NULL, out, error));
-    fitline_status status = fl_document_load(&fl_moments_format, place, read_moments, *out, error);
+    fitline_status status = fl_document_load(&fl_moments_format, place, read_saved, *out, error);
     if (status != FITLINE_OK) {
         fitline_moments_destroy(*out);
         *out = NULL;

@@ -47,7 +47,7 @@ void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count) {
             bits = bits << 4 | (uint64_t)((*digit & 15) + (*digit >> 6) * 9);
         unpacker->next += DIGITS_PER_WORD;
         memcpy(&values[i], &bits, sizeof bits);
-        unpacker->failed = !isfinite(values[i]);
+        unpacker->failed = !unpacker->takes_any && !isfinite(values[i]);
     }
 }
 

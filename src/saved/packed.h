@@ -13,12 +13,12 @@ json_t *fl_packed_json(fl_text *packed); /* frees the text */
 typedef struct {
     const char *next;
     bool failed;
+    bool takes_any; /* even values that are not finite */
 } fl_unpacker;
 
 /* Fails unless the string holds just `count` values. */
 fl_unpacker fl_unpacker_of(json_t *string, size_t count);
 fl_unpacker fl_unpacker_of_doubles(json_t *string, size_t count);
-/* Fails on anything but finite values. */
 void fl_unpack(fl_unpacker *unpacker, fl_dd_array values, size_t count);
 void fl_unpack_doubles(fl_unpacker *unpacker, double *values, size_t count);
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "inference/nesting.h"
+#include "saved/contents.h"
 #include "saved/document.h"
 
 /* Clusters are listed in order of appearance, and a pair is the places of its two in those lists. */
@@ -47,7 +48,7 @@ static json_t *sums_json(fl_arena *scratch, const fl_score_sums *sums) {
     return fl_json_with(json, "sums", fl_packed_json(&packed));
 }
 
-static json_t *sandwich_json(const fitline_sandwich *sandwich) {
+json_t *fl_sandwich_json(const fitline_sandwich *sandwich) {
     fl_arena scratch = {0};
     json_t *responses = json_array();
     for (size_t r = 0; r < sandwich->response_count; r++)
@@ -64,14 +65,15 @@ static json_t *sandwich_json(const fitline_sandwich *sandwich) {
         content = fl_json_with(content, "levels", json_integer((json_int_t)sandwich->level_count));
         content = fl_json_with(content, "nesting", fl_packed_json(&marks));
     }
-    return sandwich->first_stage ? fl_json_with(content, "first_stage", sandwich_json(sandwich->first_stage))
-                                 : content;
+    return sandwich->first_stage
+               ? fl_json_with(content, "first_stage", fl_sandwich_json(sandwich->first_stage))
+               : content;
 }
 
 fitline_status fitline_sandwich_to_bytes(const fitline_sandwich *sandwich, const fitline_writer *writer,
                                          fitline_error *error) {
     FL_TRY(fl_arena_status(&sandwich->arena, error)); /* a merge may have stopped halfway */
-    return fl_document_save(&fl_sandwich_format, sandwich_json(sandwich), (fl_place){.writer = writer},
+    return fl_document_save(&fl_sandwich_format, fl_sandwich_json(sandwich), (fl_place){.writer = writer},
                             error);
 }
 
@@ -142,7 +144,7 @@ static fitline_status read_nesting(json_t *content, fitline_sandwich *sandwich, 
     return unpacker.failed ? fl_malformed(error, "nesting") : FITLINE_OK;
 }
 
-static fitline_status read_sandwich(json_t *content, void *out, fitline_error *error) {
+fitline_status fl_read_sandwich(json_t *content, void *out, fitline_error *error) {
     fitline_sandwich *sandwich = out;
     json_int_t mark, rank, ways, lags;
     const char *kind;
@@ -165,7 +167,7 @@ static fitline_status read_sandwich(json_t *content, void *out, fitline_error *e
     if (json_object_get(first_stage, "first_stage"))
         return fl_malformed(error, "first_stage");
     FL_TRY(fl_add_first_stage_sandwich(sandwich, error));
-    return read_sandwich(first_stage, sandwich->first_stage, error);
+    return fl_read_sandwich(first_stage, sandwich->first_stage, error);
 }
 
 fitline_status fitline_sandwich_from_bytes(const char *bytes, size_t size, fitline_sandwich **out,
@@ -175,6 +177,6 @@ fitline_status fitline_sandwich_from_bytes(const char *bytes, size_t size, fitli
     if (!sandwich)
         return fl_no_memory(error);
     fl_place place = {.bytes = bytes, .size = size};
-    return fl_owner_hand_over(fl_document_load(&fl_sandwich_format, place, read_sandwich, sandwich, error),
+    return fl_owner_hand_over(fl_document_load(&fl_sandwich_format, place, fl_read_sandwich, sandwich, error),
                               sandwich, out);
 }

@@ -92,6 +92,48 @@ JOB(lags_in_pieces) {
     return robust_errors_in_pieces(s, "y ~ x", inference, error);
 }
 
+/* Two pieces that are each the whole table. */
+typedef struct {
+    job_state *state;
+    fitline_status status;
+    fitline_error error;
+} two_pieces;
+
+static bool ask_twice(void *context, fitline_message question, const fitline_writer *writer) {
+    two_pieces *p = context;
+    fl_text *bytes = &p->state->bytes;
+    bytes->size = 0;
+    p->status = fitline_piece_answer(question, p->state->data, &p->state->run,
+                                     &(fitline_writer){collect, bytes}, &p->error);
+    const fitline_message answers[] = {{bytes->bytes, bytes->size}, {bytes->bytes, bytes->size}};
+    if (p->status == FITLINE_OK)
+        p->status = fitline_answers_merge(answers, 2, writer, &p->error);
+    return p->status == FITLINE_OK;
+}
+
+static fitline_status fit_two_pieces(job_state *s, const char *formula, fitline_fit_options options,
+                                     fitline_error *error) {
+    options.run = s->run;
+    options.inference.errors = FITLINE_HC1;
+    FL_TRY(open_table(s, error));
+    two_pieces p = {.state = s};
+    fitline_status status =
+        fitline_fit_pieces(formula, &(fitline_pieces){ask_twice, &p}, &options, &s->model, error);
+    if (p.status != FITLINE_OK)
+        *error = p.error;
+    return p.status != FITLINE_OK ? p.status : status;
+}
+
+JOB(family_in_pieces) {
+    FL_TRY(fit_two_pieces(s, "abs(y) ~ 1", (fitline_fit_options){.method.family = "poisson"}, error));
+    return fitline_model_write(s->model, FITLINE_JSON, &s->writer, error);
+}
+
+JOB(robust_groups_in_pieces) {
+    FL_TRY(fit_two_pieces(s, "y ~ x", (fitline_fit_options){.by = "town"}, error));
+    return fitline_groups_write_csv(fitline_model_groups(s->model), &s->run, &s->writer, error);
+}
+
 JOB(moments_by_group) {
     const fitline_fit_options by_town = {.by = "town"};
     FL_TRY(open_table(s, error));

@@ -125,6 +125,58 @@ def test_an_absorbed_factor_gives_the_model_of_one_machine(formula, options):
     np.testing.assert_allclose(got.predict(rows), want.predict(rows), rtol=1e-12)
 
 
+OUTCOMES = WHOLE.assign(
+    yes=np.where(WHOLE.y > WHOLE.x + WHOLE.z / 4, "yes", "no"),
+    count=np.where(WHOLE.town == "Daegu", 0, np.floor(np.abs(WHOLE.y - WHOLE.x) * 3)),
+    kind=np.select(
+        [WHOLE.index > 2900, WHOLE.y > WHOLE.x + WHOLE.z, WHOLE.w > 2], ["late", "high", "heavy"], "plain"
+    ),
+)
+
+
+@pytest.mark.filterwarnings("ignore:separation")
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        (
+            "yes ~ poly(x, 2) + town * z",
+            {"family": "binomial", "weights": "w", "cluster": "firm", "ratios": True},
+        ),
+        ("cbind(w, 4 - w) ~ z", {"family": "quasibinomial", "link": "probit", "se": "hc3", "anova": True}),
+        ("count ~ z + town + offset(log(w + 1))", {"family": "poisson", "se": "hc1"}),
+        ("abs(z) ~ x", {"family": "gamma", "where": "year > 2016"}),
+        ("kind ~ x + z", {"family": "multinomial", "cluster": "firm"}),
+        ("kind ~ x + z", {"family": "multinomial", "penalty": "lasso", "lambda_": 0.01}),
+    ],
+    ids=str,
+)
+def test_a_family_gives_the_model_of_one_machine(formula, options):
+    """No one in Daegu has a count, which is separation, and one kind is only in the last partition."""
+    frame = dd.from_map(
+        lambda rows: OUTCOMES.iloc[rows], [slice(0, 0), slice(0, 100), slice(100, 2000), slice(2000, None)]
+    )
+    got, want = (fitline.fit(formula, data, **options).to_dict() for data in (frame, OUTCOMES))
+    assert_same(without_iterations(got), without_iterations(want))
+
+
+def without_iterations(figures):
+    if isinstance(figures, dict):
+        return {key: without_iterations(value) for key, value in figures.items() if key != "iterations"}
+    return [without_iterations(value) for value in figures] if isinstance(figures, list) else figures
+
+
+@pytest.mark.filterwarnings("ignore:group", "ignore:rows left out")
+@pytest.mark.parametrize(
+    "options",
+    [{"cluster": "firm", "weights": "w", "where": "year > 2015"}, {"se": "newey-west", "lags": 700}],
+    ids=str,
+)
+def test_groups_have_the_robust_errors_of_one_machine(options):
+    """Some towns have fewer rows than the lags, and so no fit."""
+    got, want = (fitline.fit("y ~ x + z", data, by="town", **options) for data in (split(), WHOLE))
+    assert_same(got.to_dict(), want.to_dict())
+
+
 def test_a_singleton_with_a_level_of_its_own_has_no_effect():
     frame = dd.from_pandas(PANEL, npartitions=3)
     got, want = (fitline.fit("y ~ factor(wide) | person", data).fixed_effects() for data in (frame, PANEL))
@@ -168,10 +220,12 @@ def test_parquet_files_are_fitted(tmp_path):
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("y ~ x", {"by": "town", "se": "hc1"}, "only classical errors"),
         ("y ~ x", {"penalty": "lasso"}, "penalty= needs a number for lambda_="),
         ("y ~ x", {"diagnostics": True}, "diagnostics= is not supported on a Dask"),
-        ("y ~ x", {"family": "poisson"}, "family= is not supported on a Dask"),
+        ("w ~ x", {"family": "poisson", "by": "town"}, "each group of a family"),
+        ("w ~ x | firm", {"family": "poisson"}, "add it as a term"),
+        ("z ~ x", {"family": "poisson"}, r"partition \d+: row \d+.*'z'"),
+        ("I(z > 0) ~ z", {"family": "binomial", "where": "abs(z) > 1"}, "complete separation"),
         ("y ~ x", {"se": "newey-west"}, "needs lags="),
         ("y ~ x | firm + year", {}, "only one factor: the effects of several"),
         ("y ~ x | firm", {"by": "town"}, "by group cannot also absorb"),
@@ -200,11 +254,12 @@ def test_workers_that_are_killed_midway_change_no_bit(tmp_path, monkeypatch):
     pieces = [partition(rows) for rows in SLICES]
     options = {"cluster": ["firm", "year"], "weights": "w"}
     undisturbed = fitline.fit("y ~ x + town", split(), **options).to_dict()
-    solve = fitline._core.moments_solve
+    fit_pieces, dooms = fitline._core.fit_pieces, iter(["doomed-12", "doomed-25"])
 
-    def solve_and_doom(*arguments):
-        (tmp_path / "doomed-25").touch()
-        return solve(*arguments)
+    def doom_one_in_each_round(formula, ask, options):
+        return fit_pieces(
+            formula, lambda question: (tmp_path / next(dooms)).touch() or ask(question), options
+        )
 
     def read_or_die(number):
         doom = tmp_path / f"doomed-{number}"
@@ -213,8 +268,7 @@ def test_workers_that_are_killed_midway_change_no_bit(tmp_path, monkeypatch):
             os.kill(os.getpid(), signal.SIGKILL)
         return pieces[number]
 
-    (tmp_path / "doomed-12").touch()
-    monkeypatch.setattr(fitline._core, "moments_solve", solve_and_doom)  # one more, in the second pass
+    monkeypatch.setattr(fitline._core, "fit_pieces", doom_one_in_each_round)
     frame = dd.from_map(read_or_die, range(len(pieces)), meta=META)
     with LocalCluster(**ON_LOOPBACK, local_directory=tmp_path) as cluster, Client(cluster):
         got = fitline.fit("y ~ x + town", frame, **options).to_dict()

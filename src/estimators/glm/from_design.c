@@ -163,18 +163,6 @@ fitline_status fl_design_source_of_moments(fl_arena *arena, const fl_fit_request
     return size_model(arena, request, &moments->schema, model, s, error);
 }
 
-static fitline_status sum_coded_terms(fl_moments_request *request, fl_bound_moments *moments,
-                                      fitline_error *error) {
-    fl_schema *coded = fl_coded_terms(&moments->arena, &moments->schema, 0);
-    return coded ? fl_moments_sum(request, coded, moments, error) : fl_no_memory(error);
-}
-
-fitline_status fl_gather_coding(const fl_spec *spec, fitline_data *data, const fitline_run *run,
-                                fl_bound_moments **out, fitline_error *error) {
-    fl_moments_request request = {.wanted = spec, .data = data, .run = run, .fill = sum_coded_terms};
-    return fl_moments_read(&request, out, error);
-}
-
 /* Arrays of numbers have no types to correct, and most models of them have no levels to learn. */
 static bool needs_first_pass(const fl_schema *schema, const fitline_data *data) {
     bool needs_one = data->rows <= 0 || !data->arrays || schema->factor_count > 0 || schema->spec.where;
@@ -199,7 +187,7 @@ fitline_status fl_design_source_create(fl_arena *arena, const fl_fit_request *re
         return size_model(arena, request, &s->schema, model, s, error);
     }
     fl_bound_moments *moments;
-    FL_TRY(fl_gather_coding(&spec, data, &request->options->run, &moments, error));
+    FL_TRY(fl_moments_gather(&spec, data, &request->options->run, false, &moments, error));
     fl_arena_defer(arena, fl_owner_destroy, moments);
     FL_TRY(fl_arena_status(arena, error));
     return fl_design_source_of_moments(arena, request, moments, model, s, error);

@@ -34,10 +34,6 @@ fitline_status fl_design_source_open(fl_arena *arena, fitline_data *data, const 
 /* Once a whole pass has coded the column of folds: numbers them in the order of their names. */
 fitline_status fl_number_named_folds(fl_arena *arena, fl_design_source *source, fitline_error *error);
 
-/* The moments that show the levels and the polynomials of a model with a family. */
-fitline_status fl_gather_coding(const fl_spec *spec, fitline_data *data, const fitline_run *run,
-                                fl_bound_moments **out, fitline_error *error);
-
 /* Refuses a response that is a factor of too few or too many levels. */
 fitline_status fl_check_classes(const fl_glm_family *family, const fl_design *design,
                                 fitline_spelling spelling, fitline_error *error);

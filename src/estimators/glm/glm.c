@@ -50,6 +50,8 @@ static fitline_status maximize(fl_arena *scratch, const fl_fit_request *request,
 
 fitline_status fl_fit_glm_source(fl_arena *scratch, const fl_fit_request *request, fl_design_source *source,
                                  fitline_model *model, fitline_error *error) {
+    if (request->estimator == &fl_penalized_glm)
+        return fl_fit_penalized_source(scratch, request, source, model, error);
     fl_engine engine;
     fl_likelihood likelihood;
     FL_TRY(fl_engine_create(&request->options->run, &engine, error));
@@ -71,8 +73,7 @@ static fitline_status fit(const fl_fit_request *request, fitline_model **out, fi
     fl_design_source source;
     fitline_status status = fl_design_source_create(&scratch, request, model, &source, error);
     if (status == FITLINE_OK)
-        status = (request->estimator == &fl_glm ? fl_fit_glm_source : fl_fit_penalized_source)(
-            &scratch, request, &source, model, error);
+        status = fl_fit_glm_source(&scratch, request, &source, model, error);
     fl_arena_free(&scratch);
     return fl_owner_hand_over(status, model, out);
 }

@@ -15,7 +15,7 @@ static const double SHORT_LENGTH = 0.1, SAFE_SIZE = 1e-2;
 size_t fl_sample_step(const fl_likelihood *l) {
     size_t wanted = fl_max(FEWEST_SAMPLED_ROWS, SAMPLED_ROWS_PER_PARAMETER * l->predictors * l->columns);
     size_t step = (size_t)l->source->rows / wanted;
-    return step < LEAST_STEP ? 1 : fl_min(step, MOST_STEP);
+    return step < LEAST_STEP || l->source->sum_pieces ? 1 : fl_min(step, MOST_STEP);
 }
 
 /* Whether the observed information is never negative, nor zero for whole classes of rows. */
@@ -172,7 +172,7 @@ static fitline_status maximize(fl_maximum *m, const bool *is_omitted, fitline_er
     n->only_approaches = false;
     n->most_iterations = 0;
     n->tolerance = l->is_exact ? EXACT_TOLERANCE : ROUNDED_TOLERANCE;
-    n->is_cheap = l->is_exact && l->columns <= FL_SUM_ROWS;
+    n->is_cheap = (l->is_exact && l->columns <= FL_SUM_ROWS) || l->source->sum_pieces;
     n->may_sample = has_sample;
     n->examine = fl_has_units(l->link) || l->family->distribution == FL_GAMMA ? NULL : fl_examine_separation;
     FL_TRY(run_from_valid_start(m, error));

@@ -32,7 +32,7 @@ typedef struct {
     fl_lbfgs memory;                  /* corrects the factor while that is used again */
 } fl_maximum;
 
-/* One block in so many makes a sample worth fitting first; 1 if none is. */
+/* One block in so many makes a sample worth fitting first; 1 if none is, as where each pass costs a round. */
 size_t fl_sample_step(const fl_likelihood *likelihood);
 
 /* `is_omitted` marks parameters that stay 0, and may be NULL. The likelihood must have been surveyed. The

@@ -37,40 +37,38 @@ static void unfold(const fl_proximal *p, const fl_glm_sums *sums) {
     fl_unfold_information(&p->likelihood, sums->information, p->matrix, p->size);
 }
 
-static fitline_status find_deviations(fl_arena *arena, fl_proximal *p, size_t copy, bool is_standardized,
-                                      fitline_error *error) {
+/* `sums` and `squares` are of the copy's rows. */
+static void keep_deviations(const fl_proximal *p, fl_proximal_copy *c, fl_dd weight, fl_dd_array sums,
+                            fl_dd_array squares, bool is_standardized) {
     const fl_likelihood *l = &p->likelihood;
-    fl_proximal_copy *c = &p->copies[copy];
-    fl_glm_sums first, second;
-    FL_TRY(fl_likelihood_pass(arena, l, &(fl_glm_pass){.kind = FL_SURVEY, .left_out_fold = copy}, &first,
-                              error));
-    c->weight = first.totals.hi[FL_SUM_OF_WEIGHTS];
-    if (!(c->weight > 0))
-        return fl_fail(error, FITLINE_BAD_DATA, "cross-validation needs rows in two folds or more");
-    fl_likelihood plain = *l; /* whose flat information is the cross-products, even for classes */
-    fl_glm_source source = *l->source;
-    source.classes = 0;
-    plain.source = &source;
-    plain.family = fl_find_family("poisson");
-    plain.predictors = 1;
-    FL_TRY(fl_likelihood_pass(arena, &plain,
-                              &(fl_glm_pass){.kind = FL_FLAT, .information_step = 1, .left_out_fold = copy},
-                              &second, error));
-    fl_clear(p->matrix.hi, l->columns * l->columns);
-    fl_clear(p->matrix.lo, l->columns * l->columns);
-    fl_unfold_information(&plain, second.information, p->matrix, l->columns);
-    fl_dd weight = fl_dd_get(first.totals, FL_SUM_OF_WEIGHTS);
+    double noise = l->is_exact ? EXACT_VARIANCE_NOISE : ROUNDED_VARIANCE_NOISE;
     for (size_t j = 0; j < p->size; j++) {
         size_t column = j % l->columns;
-        fl_dd mean = fl_dd_divide(fl_dd_get(first.gradient, column), weight);
-        fl_dd squares = fl_dd_divide(fl_dd_get(p->matrix, column * (l->columns + 1)), weight);
-        double variance = fl_dd_add_product(squares, fl_dd_negate(mean), mean).hi,
-               deviation = sqrt(fmax(variance, 0));
-        double noise = l->is_exact ? EXACT_VARIANCE_NOISE : ROUNDED_VARIANCE_NOISE;
-        bool varies = variance > noise * squares.hi && (column > 0 || !l->source->has_intercept) &&
+        fl_dd mean = fl_dd_divide(fl_dd_get(sums, column), weight);
+        fl_dd mean_square = fl_dd_divide(fl_dd_get(squares, column), weight);
+        double variance = fl_dd_add_product(mean_square, fl_dd_negate(mean), mean).hi;
+        double deviation = sqrt(fmax(variance, 0));
+        bool varies = variance > noise * mean_square.hi && (column > 0 || !l->source->has_intercept) &&
                       fl_is_independent(deviation, 0, fabs(l->centres[column] * l->scales[column] + mean.hi));
         c->problem.deviations[j] = varies ? deviation : 0;
         c->problem.penalty_factors[j] = varies && !is_standardized ? l->scales[column] / deviation : 1;
+    }
+}
+
+static fitline_status find_deviations(fl_arena *arena, fl_proximal *p, bool is_standardized,
+                                      fitline_error *error) {
+    const fl_likelihood *l = &p->likelihood;
+    fl_glm_sums first, second;
+    FL_TRY(fl_likelihood_pass(arena, l, &(fl_glm_pass){.kind = FL_SURVEY, .folds = p->folds}, &first, error));
+    FL_TRY(
+        fl_likelihood_pass(arena, l, &(fl_glm_pass){.kind = FL_SQUARES, .folds = p->folds}, &second, error));
+    for (size_t copy = 0; copy <= p->folds; copy++) {
+        p->copies[copy].weight = first.weights.hi[copy];
+        if (!(p->copies[copy].weight > 0))
+            return fl_fail(error, FITLINE_BAD_DATA, "cross-validation needs rows in two folds or more");
+        keep_deviations(p, &p->copies[copy], fl_dd_get(first.weights, copy),
+                        fl_dd_from(first.gradient, copy * l->stride),
+                        fl_dd_from(second.gradient, copy * l->stride), is_standardized);
     }
     return FITLINE_OK;
 }
@@ -191,7 +189,7 @@ static void accept(const fl_proximal *p, size_t copy, const fl_glm_sums *sums) {
     for (size_t j = 0; j < p->size; j++)
         c->gradient[j] = gradient[fl_place_of(&p->likelihood, j)] / c->weight;
     c->deviance = sums->deviances.hi[copy];
-    double tested = sums->tested_weights.hi[copy];
+    double tested = p->copies->weight - c->weight;
     c->held_out_deviance = tested > 0 ? sums->tested_deviances.hi[copy] / tested : NAN;
 }
 
@@ -343,13 +341,9 @@ fitline_status fl_proximal_create(fl_arena *arena, const fl_likelihood *likeliho
                        .converged = true};
     FL_TRY(fl_arena_status(arena, error));
     p->likelihood.is_exact = !likelihood->source->has_intercept; /* with which the columns would be centred */
-    for (size_t copy = 0; copy <= folds; copy++) {
+    for (size_t copy = 0; copy <= folds; copy++)
         FL_TRY(create_copy(arena, p, &p->copies[copy], error));
-        fl_arena scratch = {0};
-        fitline_status status = find_deviations(&scratch, p, copy, is_standardized, error);
-        fl_arena_free(&scratch);
-        FL_TRY(status);
-    }
+    FL_TRY(find_deviations(arena, p, is_standardized, error));
     p->likelihood.is_exact = false;
     return start_at_intercepts(arena, p, error);
 }

@@ -88,8 +88,6 @@ static void add_held_out_copy(const fl_glm_block *b, size_t copy, const double *
     double trained = fl_block_total(b, is_trained, deviances);
     fl_add_to_sum(sums->deviances, copy, trained);
     fl_add_to_sum(sums->tested_deviances, copy, all - trained);
-    fl_add_to_sum(sums->tested_weights, copy,
-                  fl_block_total(b, weights, NULL) - fl_block_total(b, weights, is_trained));
     for (size_t k = 0; k < b->outputs; k++)
         b->kernels->scale_each(is_trained, b->padded, fl_block_column(b, b->scores, copy * b->outputs + k));
 }
@@ -177,6 +175,17 @@ static void add_likelihood(const fl_glm_block *b, const double *weights, fl_glm_
         fl_block_add_statistics(b, weights, sums);
 }
 
+static void add_survey(const fl_glm_block *b, const double *weights, fl_glm_sums *sums) {
+    for (size_t copy = 0; copy <= b->pass->folds; copy++) {
+        double *own = fl_block_column(b, b->scores, copy);
+        copy_weights(b, weights, own);
+        for (size_t row = 0; copy > 0 && row < b->rows.count; row++)
+            own[row] = b->rows.folds[row] + 1 == copy ? 0 : own[row];
+        fl_add_to_sum(sums->weights, copy, fl_block_total(b, own, NULL));
+    }
+    fl_block_add_gradient(b, b->scores, b->pass->folds + 1, sums->gradient);
+}
+
 void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
     const fl_likelihood *l = b->likelihood;
     fl_add_to_sum(sums->totals, FL_ROWS_INCOMPLETE, (double)b->rows.incomplete);
@@ -191,9 +200,8 @@ void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
     count_rows(b, weights, adds_information, sums);
     if (b->pass->kind == FL_SURVEY || b->pass->wants_statistics)
         measure_entries(b, sums->peaks + FL_GLM_PEAKS);
-    if (b->pass->kind == FL_SURVEY) {
-        copy_weights(b, weights, b->scores);
-        fl_block_add_gradient(b, b->scores, 1, sums->gradient);
+    if (b->pass->kind == FL_SURVEY || b->pass->kind == FL_SQUARES) {
+        add_survey(b, weights, sums);
         return;
     }
     add_likelihood(b, weights, sums);

@@ -47,7 +47,8 @@ fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source
 }
 
 fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *pass) {
-    fl_glm_sums s = {.peaks = fl_vector(arena, FL_GLM_PEAKS + l->source->span_count)};
+    fl_glm_sums s = {.peak_count = FL_GLM_PEAKS + l->source->span_count};
+    s.peaks = fl_vector(arena, s.peak_count);
     size_t copies = pass->folds + 1;
     const struct {
         fl_dd_array *array;
@@ -56,7 +57,7 @@ fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *l, const fl
                  {&s.class_weights, l->source->classes},
                  {&s.deviances, copies},
                  {&s.tested_deviances, copies},
-                 {&s.tested_weights, copies},
+                 {&s.weights, copies},
                  {&s.gradient, copies * fl_point_size(l)},
                  {&s.information, pass->information_step ? count_pairs(l) * l->layout.size : 0}};
     for (size_t i = 0; i < FL_COUNT(parts); i++)
@@ -69,9 +70,9 @@ fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *l, const fl
     return s;
 }
 
-void fl_glm_sums_add(const fl_likelihood *l, fl_glm_sums *total, const fl_glm_sums *more) {
-    l->engine->kernels->add_multiple(fl_dd_of(1), more->all, total->size, total->all);
-    for (size_t i = 0; i < FL_GLM_PEAKS + l->source->span_count; i++)
+void fl_glm_sums_add(const fl_kernels *kernels, fl_glm_sums *total, const fl_glm_sums *more) {
+    kernels->add_multiple(fl_dd_of(1), more->all, total->size, total->all);
+    for (size_t i = 0; i < total->peak_count; i++)
         total->peaks[i] = fl_larger(more->peaks[i], total->peaks[i]);
 }
 
@@ -122,7 +123,7 @@ static void reset(void *context, void *argument) {
     task_part *part = argument;
     fl_clear(part->sums.all.hi, part->sums.size);
     fl_clear(part->sums.all.lo, part->sums.size);
-    fl_clear(part->sums.peaks, FL_GLM_PEAKS + s->likelihood->source->span_count);
+    fl_clear(part->sums.peaks, part->sums.peak_count);
     part->blocks = 0;
     if (needs_folds(s->pass) && s->likelihood->folds.count)
         fl_fold_assignment_start(&part->assignment, &s->likelihood->folds);
@@ -152,7 +153,7 @@ static fitline_status add(void *context, void *scratch, void *argument, const fl
 static fitline_status commit(void *context, void *part, fitline_error *error) {
     const summing *s = context;
     (void)error;
-    fl_glm_sums_add(s->likelihood, s->total, &((const task_part *)part)->sums);
+    fl_glm_sums_add(s->likelihood->engine->kernels, s->total, &((const task_part *)part)->sums);
     return FITLINE_OK;
 }
 
@@ -212,6 +213,8 @@ fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const
     }
     *out = fl_glm_sums_create(arena, l, request);
     FL_TRY(fl_arena_status(arena, error));
+    if (l->source->sum_pieces)
+        return l->source->sum_pieces(l->source->context, l, request, out, error);
     return sum_source(l, l->source, request, out, error);
 }
 

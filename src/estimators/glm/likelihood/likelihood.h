@@ -41,7 +41,8 @@ struct fl_likelihood {
 };
 
 typedef enum {
-    FL_SURVEY,  /* sums and largest magnitudes of the columns as they are given */
+    FL_SURVEY,  /* sums and largest magnitudes of the columns, with a vector of sums for each copy */
+    FL_SQUARES, /* the same of their squares */
     FL_FLAT,    /* least squares of a first guess at the predictor, under the rows' own weights */
     FL_FITTED,  /* the likelihood at the point */
     FL_MOVEMENT /* how `direction` moves the rows */
@@ -74,11 +75,12 @@ enum {
 /* The sums lie in one array, so that they are added as one. */
 struct fl_glm_sums {
     fl_dd_array all;
-    size_t size;
+    size_t size, peak_count;
     fl_dd_array totals, class_weights;
-    fl_dd_array deviances, tested_deviances, tested_weights; /* for each copy */
-    fl_dd_array gradient;    /* of the log-likelihood; laid out as the point */
-    fl_dd_array information; /* for each pair of predictors, row by row */
+    fl_dd_array deviances, tested_deviances; /* for each copy */
+    fl_dd_array weights;                     /* likewise, in a survey */
+    fl_dd_array gradient;                    /* of the log-likelihood; laid out as the point */
+    fl_dd_array information;                 /* for each pair of predictors, row by row */
     double *peaks; /* FL_GLM_PEAKS, and then each entry's largest magnitude, in a survey or with statistics */
 };
 
@@ -117,7 +119,7 @@ static inline bool fl_has_units(fl_link link) {
 /* Zeros, with room for what the pass asks. A failure is recorded in the arena. */
 fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *likelihood, const fl_glm_pass *pass);
 
-void fl_glm_sums_add(const fl_likelihood *likelihood, fl_glm_sums *total, const fl_glm_sums *more);
+void fl_glm_sums_add(const fl_kernels *kernels, fl_glm_sums *total, const fl_glm_sums *more);
 
 /* The sums live in `arena`. */
 fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *likelihood, const fl_glm_pass *pass,

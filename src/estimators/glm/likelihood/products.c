@@ -59,6 +59,15 @@ static fl_dd_array working_values(const fl_glm_block *b, size_t entry) {
     return own;
 }
 
+static fl_dd_array multiply(const fl_glm_block *b, fl_dd_array left, fl_dd_array right, fl_dd_array out) {
+    if (b->likelihood->is_exact) {
+        b->kernels->multiply(left, right, b->padded, out);
+        return out;
+    }
+    b->kernels->dense->multiply(left.hi, right.hi, b->padded, out.hi);
+    return (fl_dd_array){out.hi, NULL};
+}
+
 void fl_block_prepare(fl_glm_block *b) {
     const fl_information_layout *layout = &b->likelihood->layout;
     b->padded = fl_round_up(b->rows.count, FL_MAX_LANES);
@@ -66,7 +75,10 @@ void fl_block_prepare(fl_glm_block *b) {
         return;
     for (size_t e = 0; e < b->likelihood->source->span_count; e++) {
         b->entries[e] = b->rows.entries[e];
-        b->entries[e].values = working_values(b, e);
+        fl_dd_array values = working_values(b, e);
+        b->entries[e].values = b->pass->kind == FL_SQUARES
+                                   ? multiply(b, values, values, fl_dd_from(b->working, e * b->stride))
+                                   : values;
     }
     for (size_t j = 0; j < layout->dense_count; j++) {
         fl_dd_array values = b->entries[layout->dense_entries[j]].values;
@@ -209,11 +221,7 @@ void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, 
 }
 
 static fl_dd_array weigh(const fl_glm_block *b, const double *weights, fl_dd_array values, fl_dd_array out) {
-    if (b->likelihood->is_exact)
-        b->kernels->multiply((fl_dd_array){(double *)weights, NULL}, values, b->padded, out);
-    else
-        b->kernels->dense->multiply(weights, values.hi, b->padded, out.hi);
-    return out;
+    return multiply(b, (fl_dd_array){(double *)weights, NULL}, values, out);
 }
 
 static void add_dense_information(const fl_glm_block *b, const double *weights, fl_dd_array sums) {
@@ -225,7 +233,7 @@ static void add_dense_information(const fl_glm_block *b, const double *weights, 
         fl_dd_array own = weigh(b, weights, b->entries[layout->dense_entries[j]].values,
                                 fl_dd_from(b->weighted, j * b->stride));
         left[0][j] = own.hi;
-        left[1][j] = own.lo;
+        left[1][j] = own.lo ? own.lo : b->zeros;
         right[0][j] = b->dense_hi[j];
         right[1][j] = b->dense_lo[j];
     }

@@ -39,6 +39,9 @@ typedef struct fl_glm_source {
     void *(*create_reader)(const void *context, fl_arena *arena, size_t block_rows);
     /* The rows last until the next call. */
     fitline_status (*read)(void *reader, const fl_block *block, fl_glm_rows *rows, fitline_error *error);
+    /* NULL unless the rows lie elsewhere, in pieces. It then makes each pass, and adds to sums of zeros. */
+    fitline_status (*sum_pieces)(const void *context, const fl_likelihood *likelihood,
+                                 const fl_glm_pass *pass, fl_glm_sums *sums, fitline_error *error);
     /* May be NULL. The same rows as a matrix that is read where it lies, which serves for gradients. */
     struct fl_glm_source *in_place;
     bool has_gaps; /* of such a source: a pass met a row to leave out or refuse, so it is not read again */
