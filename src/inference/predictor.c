@@ -5,7 +5,7 @@
 #include "inference/class_intervals.h"
 #include "inference/covariance.h"
 #include "inference/distributions.h"
-#include "inference/row_pass.h"
+#include "inference/plain_spreads.h"
 #include "linalg/cholesky.h"
 #include "model/generalized.h"
 #include "model/plain_fit.h"
@@ -23,6 +23,7 @@ struct fl_prediction_space {
     double *figures;
     double *spreads; /* for each row and response, the standard error of its fit for a sigma of 1 */
     bool *is_inestimable;
+    double *plain_room;
     fl_dd_array times_meat;
     fl_dd_array row, image; /* some entries of one design row, and the root times the row */
     /* Under an arrowhead that image is of the border alone. These are the row's level, the image's entries
@@ -46,12 +47,16 @@ static fitline_status transpose_root(fl_arena *arena, fl_fit_predictor *predicto
     size_t count = fl_first_surplus(solution), stride = border_stride(solution);
     FL_TRY(fl_check_memory(2 * (double)(count * stride * sizeof(fl_dd)), "this model", error));
     predictor->root_by_column = fl_dd_array_create(arena, count * stride);
+    predictor->column_norms = fl_vector(arena, count);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
         size_t j = fl_border_column(solution->layout, place);
         for (size_t k = 0; k < fl_min(fl_factor_row_length(solution, j), count); k++)
             fl_dd_set(predictor->root_by_column, k * stride + place, fl_factor_entry(solution, j, k));
     }
+    for (size_t k = 0; k < count; k++)
+        predictor->column_norms[k] =
+            predictor->reading->kernels->norm(predictor->root_by_column.hi + k * stride, stride);
     return FITLINE_OK;
 }
 
@@ -218,6 +223,7 @@ fl_prediction_space *fl_prediction_space_create(fl_arena *arena, const fl_predic
             .figures = FL_NEW(arena, double, block_rows * predictor->width),
             .spreads = FL_NEW(arena, double, block_rows * predictor->model->solution.response_count),
             .is_inestimable = FL_NEW(arena, bool, block_rows),
+            .plain_room = fl_plain_spreads_room(arena, predictor->interval ? stride : 0),
             .times_meat = fl_dd_array_create(arena, stride),
             .row = fl_dd_array_create(arena, stride),
             .image = fl_dd_array_create(arena, stride),
@@ -446,6 +452,28 @@ static fitline_status fill_family(fl_prediction_space *space, const fl_design_ro
     return FITLINE_OK;
 }
 
+/* Finds which rows can be estimated, and their spreads: in doubles, and again for those that need more. */
+static void judge_rows(fl_prediction_space *space, const fl_design_rows *rows,
+                       fitline_predict_counts *counts) {
+    const fl_fit_predictor *fit = space->fit;
+    const fl_absorbed *absorbed = &fit->model->absorbed;
+    bool needs_image = fit->root_by_column.hi != NULL;
+    bool is_plain = space->predictor->interval && fl_has_plain_spreads(fit->model, rows);
+    if (is_plain)
+        fl_find_plain_spreads(&(fl_plain_spreads){&fit->model->solution, fit->reading->kernels,
+                                                  fit->root_by_column.hi, fit->column_norms},
+                              rows, space->plain_room, space->spreads);
+    for (size_t row = 0; (needs_image || absorbed->null_vector) && row < rows->rows->count; row++) {
+        if (is_plain && !isnan(space->spreads[row * fit->model->solution.response_count]))
+            continue;
+        if (needs_image)
+            find_image(space, rows, row);
+        space->is_inestimable[row] =
+            !fl_is_determined(absorbed, rows, row) || (needs_image && !find_spreads(space, rows, row));
+        counts->inestimable += space->is_inestimable[row];
+    }
+}
+
 static fitline_status predict_with_fit(fl_prediction_space *space, const fl_block *block,
                                        fitline_predict_counts *counts, fitline_error *error) {
     const fl_predictor *predictor = space->predictor;
@@ -454,15 +482,7 @@ static fitline_status predict_with_fit(fl_prediction_space *space, const fl_bloc
     const fl_rows *rows = space->rows = design_rows->rows;
     for (size_t i = 0; rows->origins && i < block->rows * predictor->width; i++)
         space->figures[i] = NAN;
-    const fl_absorbed *absorbed = &space->fit->model->absorbed;
-    bool needs_image = space->fit->root_by_column.hi != NULL;
-    for (size_t row = 0; (needs_image || absorbed->null_vector) && row < rows->count; row++) {
-        if (needs_image)
-            find_image(space, design_rows, row);
-        space->is_inestimable[row] = !fl_is_determined(absorbed, design_rows, row) ||
-                                     (needs_image && !find_spreads(space, design_rows, row));
-        counts->inestimable += space->is_inestimable[row];
-    }
+    judge_rows(space, design_rows, counts);
     counts->incomplete += (int64_t)rows->incomplete;
     if (space->fit->model->solution.family)
         return fill_family(space, design_rows, error);

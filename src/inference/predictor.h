@@ -12,6 +12,7 @@ typedef struct {
     double critical;
     bool has_dropped;
     fl_dd_array root_by_column; /* the transpose of the root, if intervals or dropped columns need it */
+    double *column_norms;       /* of that root */
     const fl_reading *reading;  /* the predictor's, unless it is of a group that has learnt something */
 } fl_fit_predictor;
 
