@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import samples
 import statsmodels.api as sm
 from files import PROGRAM
-from harness import THREADS, Lines, Result, best_of, check_agreement, rscript
+from harness import THREADS, Array, Lines, Result, best_of, check_agreement, rscript
 from polars_ols import compute_least_squares
 
 ROWS, EFFECT_ROWS, LEVELS = 5_000_000, 2_000_000, 100_000
@@ -56,6 +57,31 @@ def few_clusters_line() -> Result:
     path, formula = samples.panel(2_000_000, 7, 100, named=True), f"{FORMULA} + x6 + x7"
     ours = partial(errors, formula, path, "--cluster", "unit")
     return Result(best_of(ours), "fread + fixest", fixest_seconds(path, formula, "~unit", ours()), 15)
+
+
+def responses_line() -> Result:
+    """The peer solves for all the responses at once, and forms only the variances."""
+    path, names = samples.panel(5000, 2000, 10, named=False), [f"x{i}" for i in range(2, 1002)]
+    command: list[str | Path] = [
+        PROGRAM,
+        "fit",
+        f"cbind({', '.join(names)}) ~ x1",
+        path,
+        "--se=hc1",
+        "--json",
+    ]
+
+    def numpy_errors() -> Array:
+        table = pl.read_csv(path, columns=["x1", *names])
+        x, y = np.column_stack([np.ones(len(table)), table["x1"]]), table.select(names).to_numpy()
+        hat = np.linalg.solve(x.T @ x, x.T)
+        return np.asarray(np.sqrt(hat**2 @ (y - x @ (hat @ y)) ** 2 * len(x) / (len(x) - 2)))
+
+    responses = json.loads(subprocess.check_output(command))["responses"]
+    check_agreement([response["coefficients"][1]["std_error"] for response in responses], numpy_errors()[1])
+    return Result(
+        best_of(lambda: subprocess.check_output(command)), "Polars + NumPy", best_of(numpy_errors), 2
+    )
 
 
 def against_fastest(ours: float, peers: dict[str, float], target: float) -> Result:
@@ -120,6 +146,7 @@ absorbed_line = partial(errors_line, FORMULA + " | unit", [], '"iid"')
 LINES: Lines = {
     "inference: HC3, 5M x 5": partial(errors_line, FORMULA, ["--se", "hc3"], '"hc3"', "HC3"),
     "inference: 100 named clusters, 2M x 7": few_clusters_line,
+    "inference: HC1 of 1,000 responses, 5,000 x 1": responses_line,
     "inference: 100k clusters, 5M x 5": clusters_line,
     "inference: 100k named clusters, 5M x 5": partial(clusters_line, named=True),
     "inference: 100k absorbed levels, 5M x 5": absorbed_line,

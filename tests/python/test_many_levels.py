@@ -214,6 +214,17 @@ def test_a_saved_model_keeps_the_block(tmp_path, errors):
     np.testing.assert_array_equal(*(fit.predict(data, interval="confidence") for fit in (loaded, model)))
 
 
+def small_table():
+    rows = np.arange(404)
+    return {"g": rows % 101, "c": rows // 2, "x": np.cos(rows), "y": np.sin(rows**2)}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_file_of_version_2_with_level_scores_opens_whole(root):
+    saved = fitline.load(root / "tests/saved/levels-2.json")
+    assert_same(saved, fitline.fit("y ~ x * factor(g)", small_table(), cluster="c"))
+
+
 @pytest.mark.parametrize("errors", ERRORS[:2], ids=str)
 @pytest.mark.parametrize("loss", [{"loss": "huber"}, {"loss": "quantile", "tau": 0.3}], ids=str)
 def test_a_robust_loss_gives_the_fit_of_the_dummies(loss, errors):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import fitline
 
@@ -88,3 +89,20 @@ def statistics_of(result):
     tests = [value for key, value in result.get("diagnostics", {}).items() if key != "vif"]
     tests += [row[key] for row in result.get("effects", []) for key in ("estimate", "std_error")]
     return np.array([*errors, *tests, result["f_statistic"], result.get("lags")], float)
+
+
+@pytest.mark.parametrize("se", ["classical", "hc0"])
+@pytest.mark.parametrize("origin", [0, 1.7e9], ids=["in doubles", "timestamps, which cancel"])
+def test_intervals_of_many_rows_are_those_of_the_centred_design(origin, se):
+    random, groups = np.random.default_rng(4), np.arange(300) % 3
+    x, z, y = random.integers(-99, 99, size=(3, len(groups))).astype(float)
+    data = {"x": x + origin, "z": z, "g": groups, "y": y}
+    q = np.linalg.qr(np.column_stack([np.ones_like(x), x, z, groups == 1, groups == 2]))[0]
+    residuals = y - q @ (q.T @ y)
+    variances = residuals**2 if se == "hc0" else np.full_like(y, residuals @ residuals / (len(y) - 5))
+    fit, lower, _ = np.asarray(
+        fitline.fit("y ~ x + z + factor(g)", data, se=se).predict(data, interval="confidence")
+    ).T
+    assert_allclose(
+        fit - lower, stats.t.ppf(0.975, len(y) - 5) * np.sqrt((q @ q.T) ** 2 @ variances), rtol=1e-11
+    )
