@@ -62,9 +62,9 @@ static void multiply(const tile *t, const double *transposed, size_t stride, boo
             .width = t->padded,
             .stride = TILE_ROWS,
             .factor_stride = stride,
-            .targets = {out + j * TILE_ROWS, out + j * TILE_ROWS},
-            .sources = {in, in},
-            .factors = {(double *)transposed + j, (double *)transposed + j}});
+            .targets.hi = out + j * TILE_ROWS,
+            .sources.hi = in,
+            .factors.hi = (double *)transposed + j});
 }
 
 /* NaN where the meat's terms cancel. */

@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "base/vectors.h"
+#include "inference/dense_entries.h"
 #include "inference/family_rows.h"
 #include "platform/parallel.h"
 #include "platform/resources.h"
@@ -20,6 +21,7 @@ typedef struct {
     fl_fitted_rows rows;
     double *root_weights;
     fl_family_reader *family; /* NULL if the model has none */
+    fl_dense_entries *dense;  /* NULL if they are few */
     uint32_t *levels;
     double **level_entries;
 } scratch_space;
@@ -55,6 +57,13 @@ void *fl_partial_records(fl_partial *partial, size_t size) {
     return room;
 }
 
+static size_t count_entries(const fl_design *design) {
+    size_t count = design->schema->spec.parameter_count;
+    for (size_t t = 0; t < design->schema->term_count; t++)
+        count += fl_count_entries(design, &design->schema->terms[t]);
+    return count;
+}
+
 static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
     const fl_row_pass *pass = context;
     size_t stride = block_rows + FL_MAX_LANES;
@@ -81,6 +90,8 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
         scratch->level_entries[s] = fl_vector(arena, stride);
     scratch->rows.levels = pass->depth ? scratch->levels : NULL;
     scratch->rows.level_entries = pass->depth ? scratch->level_entries : NULL;
+    size_t entries = pass->factor_rows ? count_entries(&pass->reading.design) : 0;
+    scratch->dense = fl_dense_entries_create(arena, pass->kernels, entries, stride);
     scratch->rows.reader = scratch->reader;
     scratch->rows.space = pass->create_space ? pass->create_space(pass, arena, stride) : NULL;
     if (pass->source.model->solution.family)
@@ -177,8 +188,9 @@ static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
     c.scales = rows->root_weights;
     if (solution->layout)
         whiten_levels(pass, scratch, c);
-    c.coefficients = pass->factors;
-    for (size_t j = 0, kept = 0; kept < pass->rank; j++) {
+    if (scratch->dense)
+        fl_take_dense_entries(scratch->dense, &c, pass->factors.hi, pass->factor_rows, pass->width);
+    for (size_t j = 0, kept = 0, row = 0; kept < pass->rank; j++) {
         if (fl_is_in_block(solution->layout, j) && pass->expands_levels)
             expand_level(solution->layout, scratch, j, rows->whitened[kept++]);
         if (fl_is_in_block(solution->layout, j) || solution->is_dropped[j])
@@ -187,8 +199,12 @@ static void whiten(const fl_row_pass *pass, scratch_space *scratch) {
             c.centres = centres_of(pass, kept);
         c.is_exact = !solution->error_bounds || solution->error_bounds[j] > PLAIN_ERROR_BOUND;
         c.out.hi = rows->whitened[kept++];
-        pass->kernels->combine(&c);
-        c.coefficients = fl_dd_from(c.coefficients, pass->width);
+        c.coefficients = fl_dd_from(pass->factors, row * pass->width);
+        if (scratch->dense && !c.is_exact)
+            fl_combine_dense(scratch->dense, row, c);
+        else
+            pass->kernels->combine(&c);
+        row++;
     }
 }
 

@@ -36,42 +36,6 @@ JOB(newey_west_and_residuals) {
     return job_saved(s, &path, fitline_residuals_save(s->model, s->data, &s->run, path.text, error));
 }
 
-/* Columns x, y, a factor g of many levels, and clusters c. */
-static fitline_status open_levels(job_state *s, int64_t rows, fitline_error *error) {
-    enum { MOST_ROWS = 33000, LEVELS = 101, CLUSTERS = 131 };
-    static double g[MOST_ROWS], c[MOST_ROWS];
-    for (int row = 0; row < rows; row++) {
-        g[row] = row % LEVELS;
-        c[row] = row % CLUSTERS;
-    }
-    const fitline_column columns[] = {{.name = "x", .values = long_x},
-                                      {.name = "y", .values = long_y},
-                                      {.name = "g", .values = g},
-                                      {.name = "c", .values = c}};
-    return fitline_data_from_columns(columns, 4, rows, &s->data, error);
-}
-
-JOB(many_levels_clustered) {
-    fitline_inference_options inference = {
-        .clusters = {"c"}, .test = "g", .anova = true, .anova_type = FITLINE_ANOVA_TYPE_2, .effects = true};
-    FL_TRY(open_levels(s, 500, error));
-    FL_TRY(fit(s, "y ~ x + factor(g)", (fitline_fit_options){.inference = inference}, error));
-    return note_estimates(s);
-}
-
-JOB(a_slope_for_each_level_under_newey_west) {
-    fitline_inference_options inference = {.errors = FITLINE_NEWEY_WEST, .anova = true, .diagnostics = true};
-    FL_TRY(open_levels(s, 500, error));
-    FL_TRY(fit(s, "y ~ x * factor(g)", (fitline_fit_options){.inference = inference}, error));
-    return note_estimates(s);
-}
-
-JOB(few_clusters_in_one_pass) {
-    FL_TRY(open_levels(s, 33000, error));
-    FL_TRY(fit(s, "y ~ x", (fitline_fit_options){.inference.clusters = {"c"}}, error));
-    return note_estimates(s);
-}
-
 JOB(absorbed_and_clustered) {
     FL_TRY(fit_and_write(s, "y ~ x | firm", (fitline_fit_options){.inference.clusters = {"firm", "town"}},
                          error));

@@ -106,3 +106,18 @@ def test_intervals_of_many_rows_are_those_of_the_centred_design(origin, se):
     assert_allclose(
         fit - lower, stats.t.ppf(0.975, len(y) - 5) * np.sqrt((q @ q.T) ** 2 @ variances), rtol=1e-11
     )
+
+
+def test_a_wide_design_with_a_factor_and_a_timestamp_gives_the_sandwich():
+    random, clusters = np.random.default_rng(6), np.arange(603) % 67
+    x, y, w = random.normal(size=(603, 21)), random.normal(size=603), random.uniform(1, 2, 603)
+    x[:, 9] = random.integers(999, size=603)
+    data = {f"x{j}": column + 1.7e9 * (j == 9) for j, column in enumerate(x.T)}
+    fit = fitline.fit(
+        f"y ~ factor(g) + {' + '.join(data)}",
+        data | {"g": clusters % 2, "c": clusters, "y": y, "w": w},
+        cluster="c",
+        weights="w",
+    )
+    design = np.column_stack([np.ones(603), clusters % 2, x])
+    assert_allclose(fit.std_errors[1:], clustered_errors(design, y, clusters, w)[1:], rtol=1e-11)
