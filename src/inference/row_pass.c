@@ -309,7 +309,7 @@ static void fill_factors(const fl_row_pass *pass) {
         for (size_t k = 0; k + 1 < pass->width; k++)
             fl_dd_set(pass->factors, (pass->factor_rows + r) * pass->width + k,
                       fl_dd_negate(fl_dd_get(solution->responses[r].coefficients, k)));
-    for (size_t s = 0; s < fl_block_depth(solution->layout); s++)
+    for (size_t s = 0; solution->inverse_factor.hi && s < fl_block_depth(solution->layout); s++)
         for (size_t k = 0; k < solution->column_count; k++)
             fl_dd_set(pass->factors, (pass->factor_rows + solution->response_count + s) * pass->width + k,
                       fl_dd_get(solution->inverse_factor, s * solution->stride + k));

@@ -196,7 +196,8 @@ static fitline_status create_matrices(solver *s, fitline_error *error) {
 static bool keeps_in_block(void *context, size_t j, fl_dd left_over) {
     solver *s = context;
     const fl_share_lists *links = &s->working.links;
-    const size_t row = fl_stored_row(s->schur.layout, j), *columns = fl_level_of(s->schur.layout, j).columns;
+    const fl_arrowhead *layout = s->schur.layout;
+    const size_t row = layout->rows[j], *columns = layout->members[layout->levels[j]].columns;
     const double *combination = s->schur.matrix.hi + row * s->schur.stride;
     double shifted = 0, given = 0, norm = left_over.hi > 0 ? fl_dd_sqrt(left_over).hi : 0;
     for (const size_t *k = columns; k <= columns + row; k++) {
