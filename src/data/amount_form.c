@@ -29,20 +29,25 @@ static void find_group_mark(const fl_notation *notation, fl_cursor *c, fl_amount
     }
 }
 
-/* Whether one cell of the form, in brackets, reads as the kernel would read it. */
-static bool is_true_to_form(const fl_notation *notation, const fl_amount_form *form, const char *symbol) {
-    static const char zeros[] = "000";
-    char text[4 * sizeof(uint64_t)], *out = text;
-    *out++ = '(';
-    out = (char *)memcpy(out, &form->before.bytes, form->before.size) + form->before.size;
-    *out++ = '1';
-    out = (char *)memcpy(out, &form->group_mark.bytes, form->group_mark.size) + form->group_mark.size;
-    out = (char *)memcpy(out, zeros, strlen(zeros)) + strlen(zeros);
-    out = (char *)memcpy(out, &form->after.bytes, form->after.size) + form->after.size;
-    *out++ = ')';
+static char *append(char *out, const void *bytes, size_t size) {
+    return (char *)memcpy(out, bytes, size) + size;
+}
+
+/* Whether a thousand in the form reads as the kernel would read it. A negative one is grouped, in brackets. A
+ * plain one may be a year, as it is beside the name of a month. */
+static bool is_true_to_form(const fl_notation *notation, const fl_amount_form *form, const char *symbol,
+                            bool is_negative) {
+    char text[4 * sizeof(uint64_t)], *out = append(text, "(", is_negative);
+    out = append(out, &form->before.bytes, form->before.size);
+    out = append(out, "1", 1);
+    out = append(out, &form->group_mark.bytes, is_negative ? form->group_mark.size : 0);
+    out = append(out, "000", 3);
+    out = append(out, &form->after.bytes, form->after.size);
+    out = append(out, ")", is_negative);
     fl_cell_reading reading;
     fl_read_cell(notation, (fl_cell){text, (size_t)(out - text), false}, &reading);
-    return reading.value == (form->is_percent ? -10 : -1000) && strcmp(reading.symbol, symbol) == 0;
+    double size = form->is_percent ? 10 : 1000;
+    return reading.value == (is_negative ? -size : size) && strcmp(reading.symbol, symbol) == 0;
 }
 
 bool fl_find_amount_form(const fl_notation *notation, fl_cell cell, fl_amount_form *form) {
@@ -59,5 +64,6 @@ bool fl_find_amount_form(const fl_notation *notation, fl_cell cell, fl_amount_fo
            !memchr(before.bytes, '\'', before.size) &&
            fl_make_literal(before.bytes, before.size, &form->before) &&
            fl_make_literal(c.at, (size_t)(c.end - c.at), &form->after) &&
-           form->after.size < sizeof(uint64_t) && is_true_to_form(notation, form, reading.symbol);
+           form->after.size < sizeof(uint64_t) && is_true_to_form(notation, form, reading.symbol, true) &&
+           is_true_to_form(notation, form, reading.symbol, false);
 }

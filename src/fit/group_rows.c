@@ -113,7 +113,8 @@ static fitline_status list_columns(fl_arena *arena, fl_group_rows *rows, fitline
     fl_names made = {.arena = arena};
     FL_TRY(fl_arena_status(arena, error));
     rows->listed = memcpy(listed, spec->columns, spec->column_count * sizeof *listed);
-    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++)
+    for (const fl_input *input = schema->inputs; input && input < schema->inputs + schema->input_count;
+         input++)
         for (const fl_column *from = spec->columns;
              input->source && from < spec->columns + spec->column_count; from++) {
             if (strcmp(from->name, input->source) != 0)

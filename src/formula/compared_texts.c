@@ -110,7 +110,8 @@ static void warn(const fl_input *input, const findings *found, fl_warnings *warn
 
 fitline_status fl_review_aliases(const fl_schema *schema, fitline_data *data, fl_warnings *warnings,
                                  bool *was_retyped, fitline_error *error) {
-    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++) {
+    for (const fl_input *input = schema->inputs; input && input < schema->inputs + schema->input_count;
+         input++) {
         if (input->text_count == 0)
             continue;
         fl_spelling_rule rule = fl_spelling_rule_of(input, data);

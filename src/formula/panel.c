@@ -56,7 +56,8 @@ static bool is_in_panel(const fl_schema *schema, const char *name) {
 
 /* No lag reaches into another group's rows, unless the panel names units of its own. */
 static void make_groups_units(fl_schema *schema) {
-    for (const fl_input *input = schema->inputs; input < schema->inputs + schema->input_count; input++)
+    for (const fl_input *input = schema->inputs; input && input < schema->inputs + schema->input_count;
+         input++)
         if ((input->uses & FL_GROUPS) && !is_in_panel(schema, input->name)) {
             size_t place = schema->panel.unit_count++;
             schema->panel_names[place + 1] = schema->panel_names[place];
