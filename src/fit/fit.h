@@ -18,6 +18,10 @@ typedef struct {
 fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *options, fl_plan *plan,
                            fitline_error *error);
 
+/* Refuses the closed form for absorbed factors or instruments, which are the sections, and for groups. */
+fitline_status fl_check_explanation(const fl_plan *plan, bool has_sections, const char *by,
+                                    fitline_error *error);
+
 /* Changes a plan for a formula that has instruments. */
 fitline_status fl_plan_instruments(fl_plan *plan, fitline_error *error);
 

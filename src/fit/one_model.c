@@ -11,7 +11,7 @@ fitline_status fl_finish_fit(fitline_model *model, const fl_inference *inference
             fl_warn(&model->warnings, "the solver stopped short of the minimum for %s",
                     fl_show(fit->label).text);
     }
-    model->shows_closed_form = inference->options->inference.explain && !model->absorbed.label;
+    model->shows_closed_form = inference->options->inference.explain;
     fitline_status status = fl_infer(model, inference, error);
     fl_model_end_fit(model);
     return fl_owner_hand_over(status, model, out);

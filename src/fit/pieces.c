@@ -41,6 +41,8 @@ fitline_status fl_plan_for_moments(fl_plan *plan, const fitline_moments *moments
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%s needs moments with an absorbed factor, as in y ~ x | firm",
                        FL_OPTION(plan->options.run.spelling, "keep-singletons"));
+    FL_TRY(fl_check_explanation(plan, schema->absorbed_count + schema->instrumented_count > 0,
+                                schema->spec.by, error));
     bool lacks_stages = schema->instrumented_count > 0 && !plan->outline.has_instruments;
     return lacks_stages ? fl_plan_instruments(plan, error) : FITLINE_OK;
 }

@@ -32,13 +32,16 @@ static fitline_status check_errors(fitline_inference_options *o, fitline_spellin
     return FITLINE_OK;
 }
 
-static fitline_status check_explanation(const fl_plan *plan, fitline_error *error) {
+fitline_status fl_check_explanation(const fl_plan *plan, bool has_sections, const char *by,
+                                    fitline_error *error) {
     fitline_spelling spelling = plan->options.run.spelling;
-    if (plan->estimator != fl_find_estimator(NULL) || plan->outline.absorbs || plan->outline.has_instruments)
+    if (!plan->options.inference.explain)
+        return FITLINE_OK;
+    if (plan->estimator != fl_find_estimator(NULL) || has_sections)
         return fl_fail(error, FITLINE_BAD_CALL,
                        "%s works out the normal equations, which only plain least squares solves",
                        FL_OPTION(spelling, "explain"));
-    if (plan->options.by)
+    if (by)
         return fl_fail(error, FITLINE_BAD_CALL, "%s works out one fit; pick a group with %s in place of %s",
                        FL_OPTION(spelling, "explain"), FL_OPTION(spelling, "where"),
                        FL_OPTION(spelling, "by"));
@@ -127,8 +130,7 @@ fitline_status fl_plan_fit(const char *formula, const fitline_fit_options *optio
     FL_TRY(check_family(plan, error));
     FL_TRY(check_errors(&o->inference, o->run.spelling, error));
     FL_TRY(fl_check_level(&o->level, error));
-    if (o->inference.explain)
-        FL_TRY(check_explanation(plan, error));
+    FL_TRY(fl_check_explanation(plan, plan->outline.absorbs || plan->outline.has_instruments, o->by, error));
     return check_sections(plan, error);
 }
 

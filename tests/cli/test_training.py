@@ -181,6 +181,14 @@ def test_the_closed_form_is_worked_out_from_the_sums(fitline):
     assert "least squares" in fitline.error("fit", "y ~ x", "d.csv", "--loss", "huber", "--explain", status=2)
 
 
+@pytest.mark.parametrize("fit", [["y ~ x | g"], ["y ~ x", "--by", "g"]])
+def test_merged_moments_refuse_the_closed_form_where_a_fit_does(fitline, fit):
+    data = fitline.write("d.csv", "x,g,y\n1,a,1\n2,a,3\n3,a,2\n1,b,4\n2,b,4\n4,b,7\n")
+    fitline.run("fit", *fit, data, "--save-moments", "m.json")
+    reason = fitline.error("fit", *fit, data, "--explain", status=2)
+    assert fitline.error("merge", "m.json", "--explain", status=2) == reason
+
+
 def test_the_log_loss_ends_at_the_logistic_fit_whatever_the_classes_are_called(fitline):
     rows = "".join(
         f"{row['a']},{row['b']},{row['w']},{'yes' if row['passed'] else 'no'}\n" for row in read(ROWS)
