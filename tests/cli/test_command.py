@@ -100,7 +100,7 @@ PAST_LIMITS = {
     "nesting": ("y ~ " + "(" * 50_000 + "x", lambda: TABLE, "limit of 100"),
     "memory for columns": ("y ~ .", lambda: ones(20_000), "MB of memory"),
     "memory for levels": (
-        "y ~ x:z",
+        "y ~ x + x:z",
         lambda: "x,z,y\n" + numbered(9000, "id{},1,1\n", "") * 2,
         "MB of memory",
     ),
