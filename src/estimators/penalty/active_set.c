@@ -162,8 +162,9 @@ static bool is_balanced(const fl_net *net) {
 }
 
 fitline_status fl_net_exchange(fl_net *net, bool is_final, bool *is_full, fitline_error *error) {
-    bool has_moved = isnan(net->factored_l2);
-    if (net->factored_l2 != net->l2 && (!refactor(net) || has_moved))
+    if (net->factored_l2 != net->l2)
+        net->is_evaluated &= refactor(net);
+    if (!net->is_evaluated)
         FL_TRY(fl_net_evaluate(net, error));
     size_t refinements = 0, most = net->problem->most_rounds;
     for (size_t round = 0; round < (most ? most : SPARE_ROUNDS + 10 * net->factor.capacity); round++) {

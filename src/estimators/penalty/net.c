@@ -14,7 +14,7 @@ static const double LASSO_SIGN_GAP = 1e-4, NET_SIGN_GAP = 1e-10, NEAR_REDUCTION 
  * products of the active columns; and the products of them all, which are summed far faster. */
 static const double FACTOR_PATIENCE = 0.1, SIGN_PATIENCE = 0.4, ROW_PATIENCE = 1, GRAM_PATIENCE = 0.13;
 /* A smaller factor is made sooner than descent would end. */
-enum { FEWEST_DESCENDED = 192 };
+enum { FEWEST_DESCENDED = 192, FEWEST_DESCENDED_IN_LASSO = 512 };
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 
 /* Beyond this the factor of every column would take minutes. */
@@ -38,25 +38,33 @@ fitline_status fl_net_create(fl_arena *arena, const fl_engine *engine, const fl_
                     .engine = engine,
                     .problem = problem,
                     .l1_ratio = l1_ratio,
+                    .tolerance = FL_GAP_TOLERANCE,
                     .point = fl_vector(arena, size),
                     .slopes = fl_dd_array_create(arena, size + FL_MAX_LANES),
                     .residuals = fl_vector(arena, problem->x.stride),
                     .quantised_residuals = FL_NEW(arena, float, problem->x.stride),
+                    .former = {0, fl_vector(arena, size), fl_vector(arena, size)},
                     .signs = FL_NEW(arena, int8_t, size),
                     .violators = FL_NEW(arena, fl_violator, size)};
     reserve_active_set(net, capacity);
     return fl_arena_status(arena, error);
 }
 
-void fl_net_forget_gram(fl_net *net) {
+static void note_new_start(fl_net *net) {
     net->factored_l2 = NAN;
+    net->is_evaluated = false;
+    net->former.lambda = 0;
+}
+
+void fl_net_forget_gram(fl_net *net) {
+    note_new_start(net);
     if (net->quantised_gram.steps)
         fl_clear(net->quantised_gram.steps, net->problem->size);
 }
 
 static void start_from_zero(fl_net *net) {
     fl_clear(net->point, net->problem->size);
-    net->factored_l2 = NAN;
+    note_new_start(net);
 }
 
 static bool has_room_for_point(const fl_net *net) {
@@ -69,7 +77,7 @@ bool fl_net_start_from(fl_net *net, const double *coefficients) {
         double value = coefficients[j] * problem->deviations[j] / problem->unit;
         net->point[j] = isfinite(value) && fl_net_feasible_slope(net, value) > 0 ? value : 0;
     }
-    net->factored_l2 = NAN;
+    note_new_start(net);
     bool has_room = has_room_for_point(net);
     if (!has_room)
         start_from_zero(net);
@@ -83,6 +91,7 @@ static double end_gap(const fl_net *net) {
 }
 
 static void set_penalty(fl_net *net, double lambda) {
+    net->lambda = lambda;
     net->l1 = lambda * net->l1_ratio / net->problem->unit;
     net->l2 = lambda * (1 - net->l1_ratio);
 }
@@ -107,7 +116,7 @@ static fitline_status solve_dual_or_primal(fl_net *net, bool is_final, fitline_e
 static fitline_status solve_implicit(fl_net *net, bool is_final, fitline_error *error) {
     fl_descent_goal goal = {.gap = end_gap(net), .patience = GRAM_PATIENCE, .columns = net->problem->size};
     if (!is_final)
-        goal.gap = net->l2 > 0 ? SPARSE_NET_PATH_GAP : FL_GAP_TOLERANCE;
+        goal.gap = net->l2 > 0 ? SPARSE_NET_PATH_GAP : net->tolerance;
     if (!fl_net_is_nonsmooth(net))
         return fl_net_solve_sparse_ridge(net, goal.gap, error);
     FL_TRY(fl_net_descend(net, &goal, error));
@@ -115,12 +124,38 @@ static fitline_status solve_implicit(fl_net *net, bool is_final, fitline_error *
     return FITLINE_OK;
 }
 
-/* Along a path each new ridge needs a new factor, unless coordinate descent makes that needless. */
-static fitline_status descend_path(fl_net *net, bool *is_solved, fitline_error *error) {
+/* Carries the point on along the line from the former solution, but for coefficients that would change their
+ * signs. The slopes are linear in it, so they follow with no product. */
+static void extend_path(fl_net *net, double last_lambda) {
+    const fl_problem *problem = net->problem;
+    double share = (net->lambda - last_lambda) / (last_lambda - net->former.lambda);
+    if (net->former.lambda == 0 || !(share > 0 && share <= 1))
+        share = 0;
+    net->former.lambda = last_lambda;
+    for (size_t j = 0; j < problem->size; j++) {
+        double value = net->point[j], slope = net->slopes.hi[j];
+        net->point[j] += share * (value - net->former.point[j]);
+        net->slopes.hi[j] += share * (slope - net->former.slopes[j]);
+        net->former.point[j] = value;
+        net->former.slopes[j] = slope;
+    }
+    for (size_t j = 0; j < problem->size; j++)
+        if (net->point[j] != 0 && net->point[j] * net->former.point[j] <= 0) {
+            net->engine->dense->add_scaled(net->slopes.hi, net->point[j], problem->gram.hi + j * problem->stride,
+                                           problem->size);
+            net->point[j] = 0;
+        }
+}
+
+/* Along a path each new ridge needs a new factor, and a large factor is slow even to keep up. Coordinate
+ * descent may make it needless. */
+static fitline_status descend_path(fl_net *net, double last_lambda, bool *is_solved, fitline_error *error) {
     size_t active = fl_net_count_active(net);
-    if (active < fl_max(FEWEST_DESCENDED, 2 * net->slowly_descended))
+    if (active < fl_max(net->l2 > 0 ? FEWEST_DESCENDED : FEWEST_DESCENDED_IN_LASSO, 2 * net->slowly_descended))
         return FITLINE_OK;
-    fl_descent_goal goal = {.gap = NET_PATH_GAP, .patience = FACTOR_PATIENCE};
+    if (net->is_evaluated)
+        extend_path(net, last_lambda);
+    fl_descent_goal goal = {.gap = net->l2 > 0 ? NET_PATH_GAP : net->tolerance, .patience = FACTOR_PATIENCE};
     FL_TRY(fl_net_descend(net, &goal, error));
     *is_solved = goal.reduction == 0;
     net->slowly_descended = *is_solved ? 0 : active;
@@ -129,15 +164,17 @@ static fitline_status descend_path(fl_net *net, bool *is_solved, fitline_error *
     return FITLINE_OK;
 }
 
-static fitline_status solve_dense(fl_net *net, bool is_final, fitline_error *error) {
+static fitline_status solve_dense(fl_net *net, double last_lambda, bool is_final, fitline_error *error) {
     double l2 = net->l2;
     bool has_rows = !net->problem->gram.hi, is_solved = false;
     bool needs_dual = has_rows && l2 > 0 && !net->is_primal && (net->l1 == 0 || net->dual);
     net->is_precise = is_final && !has_rows;
     if (net->dual && !needs_dual) /* the ridge is gone, and its point has too many terms for the factor */
         start_from_zero(net);
-    if (!has_rows && l2 > 0 && !is_final)
-        FL_TRY(descend_path(net, &is_solved, error));
+    if (!has_rows && !is_final)
+        FL_TRY(descend_path(net, last_lambda, &is_solved, error));
+    if (!is_solved)
+        net->former.lambda = 0;
     if (!has_room_for_point(net) && l2 > 0) /* as coordinate descent may leave it */
         needs_dual = true;
     else if (!has_room_for_point(net))
@@ -148,9 +185,10 @@ static fitline_status solve_dense(fl_net *net, bool is_final, fitline_error *err
 }
 
 fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_error *error) {
+    double last_lambda = net->lambda;
     set_penalty(net, lambda);
     int64_t earlier = net->iterations;
-    FL_TRY((net->problem->implicit ? solve_implicit : solve_dense)(net, is_final, error));
+    FL_TRY(net->problem->implicit ? solve_implicit(net, is_final, error) : solve_dense(net, last_lambda, is_final, error));
     net->gap = fl_net_gap(net);
     net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);

@@ -14,12 +14,14 @@ typedef struct {
     fl_arena *arena;
     const fl_engine *engine;
     const fl_problem *problem;
-    double l1_ratio, l1, l2;
+    double l1_ratio, lambda, l1, l2;
+    double tolerance; /* the gap that coordinate descent may leave in a lasso along a path */
     double *point;
     double gap;                          /* the duality gap, as a share of the objective at zero */
     int64_t iterations, last_iterations; /* in all; at the last penalty */
 
     /* Set by fl_net_evaluate. */
+    bool is_evaluated; /* at the point in hand */
     fl_dd_array slopes; /* X'(y - X point); under rows, only roughly where a column is far from entering */
     double *residuals;  /* under rows */
     double squares;     /* of the residuals */
@@ -31,12 +33,15 @@ typedef struct {
     fl_updatable_cholesky factor;
     size_t *active;
     int8_t *signs;            /* for each column; 0 outside the set */
-    double factored_l2;       /* NaN if the point has moved from the set and the slopes */
+    double factored_l2;       /* NaN if the point has moved from the set */
     double *imbalance, *step; /* for each place */
     const double **columns;
     fl_violator *violators;
 
     fl_quantised quantised_gram; /* each column once coordinate descent needs it */
+    struct {
+        double lambda, *point, *slopes;
+    } former; /* the solution before this one along a path, or a lambda of 0 */
     size_t slowly_descended;     /* so many columns were active when it last gave up along a path */
     bool is_unsolved;            /* it gave up on a dense operator, which has no other method */
 

@@ -2,9 +2,20 @@
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/operator_problem.h"
 
-enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 32 };
+enum { TASK_CELLS = 1 << 19, COLUMNS_PER_ROUNDING = 32, FEWEST_HALVED_COLUMNS = 512 };
 static const double SLOPE_ROUNDING = 0x1p-49;
 static const double LONG_SUM_ROUNDING = 0x1p-44; /* of a sparse column, whose entries are added one by one */
+
+/* X'X is symmetric, and reading a large one takes longer than using each entry twice. */
+static void subtract_by_triangle(const fl_net *net) {
+    const fl_problem *problem = net->problem;
+    const fl_dense_kernels *dense = net->engine->dense;
+    for (size_t j = 0; j < problem->size; j++) {
+        const double *row = problem->gram.hi + j * problem->stride;
+        net->slopes.hi[j] -= dense->dot(row, net->point, j + 1);
+        dense->add_scaled(net->slopes.hi, -net->point[j], row, j);
+    }
+}
 
 static void evaluate_moments(fl_net *net) {
     const fl_problem *problem = net->problem;
@@ -16,7 +27,10 @@ static void evaluate_moments(fl_net *net) {
             net->engine->kernels->add_multiple(fl_dd_of(-net->point[j]),
                                                fl_dd_from(problem->gram, j * problem->stride), padded,
                                                net->slopes);
-    if (!net->is_precise)
+    bool reads_half = !net->is_precise && size >= FEWEST_HALVED_COLUMNS && fl_net_count_active(net) > size / 4 * 3;
+    if (reads_half)
+        subtract_by_triangle(net);
+    else if (!net->is_precise)
         fl_subtract_fit(net->engine, &(fl_matrix){padded, size, problem->stride, problem->gram.hi, 0},
                         net->point, net->slopes.hi);
     double explained =
@@ -80,6 +94,7 @@ fitline_status fl_net_evaluate(fl_net *net, fitline_error *error) {
     if (net->dual) /* every column may then be active, and add its rounding to the residuals */
         net->noise *= fmax((double)problem->size / COLUMNS_PER_ROUNDING, 1);
     net->iterations++;
+    net->is_evaluated = true;
     if (fl_problem_is_sparse(problem))
         net->noise =
             fmax(net->noise, fmax(problem->implicit->tolerance, LONG_SUM_ROUNDING) * sqrt(problem->squares));

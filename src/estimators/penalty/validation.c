@@ -9,6 +9,7 @@
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
+static const double FOLD_GAP = 1e-8; /* which leaves about FL_VALIDATION_DIGITS in its error */
 static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
 
 typedef struct {
@@ -38,9 +39,10 @@ static fitline_status score_fold(const fl_validation *v, const fl_engine *engine
     }
     fl_net net;
     FL_TRY(fl_net_create(arena, engine, &problem, v->l1_ratio, &net, error));
+    net.tolerance = FOLD_GAP;
     for (size_t i = 0; i < v->count; i++) {
         FL_TRY((i == 0 ? fl_net_reach : fl_net_solve)(&net, v->lambdas[i], false, error));
-        out->gap = fl_worse_gap(out->gap, net.gap);
+        out->gap = fl_worse_gap(out->gap, net.gap <= FOLD_GAP ? 0 : net.gap);
         errors[i] = source->mean_error(source, engine, v->response, fold, &problem, net.point, scratch);
     }
     return FITLINE_OK;

@@ -20,7 +20,7 @@ typedef struct {
     size_t simplest;            /* the first within a standard error of that */
     double least;               /* that mean in the problem's units, which cannot overflow */
     bool is_still_falling;      /* at the last lambda */
-    double gap;                 /* the largest */
+    double gap;                 /* the largest that fell short, or 0 */
     bool needs_exact_sums;
 } fl_validation;
 

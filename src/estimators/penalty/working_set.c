@@ -10,7 +10,7 @@
 
 enum { FEWEST_ENTRANTS = 256, FEWEST_BUDGETED = 64, DEPTH = 6, MOST_SWEEPS = 100000, MOST_IDLE_ROUNDS = 10 };
 /* A round ends once the moves are this share of its first ones; sooner if columns had to be left out. */
-static const double SETTLED = 2e-4, SETTLED_WHILE_GROWING = 0.1;
+static const double SETTLED = 2e-4, SETTLED_ON_GRAM = 3e-5, SETTLED_WHILE_GROWING = 0.1;
 static const double NEAR_PENALTY = 0.8; /* a slope of this share of it may pass it within a round */
 static const double TRIAL = 0.15, MOST_BUDGETS = 2; /* as shares of the budget */
 static const double EXTRAPOLATION_RIDGE = 1e-10;    /* the moves of successive sweeps are close to parallel */
@@ -58,9 +58,22 @@ static void choose_set(descent *d) {
         else
             d->is_growing |= nearness(net, j) > 0 && fl_net_excess(net, j) > 0;
     }
-    for (const size_t *j = d->set; j < d->set + d->count && problem->gram.hi; j++)
-        if (d->quantised->steps[*j] == 0)
-            fl_quantise(net->engine, problem->gram.hi + *j * problem->stride, size, d->quantised, *j);
+}
+
+/* The diagonal is left out, so that the far smaller rest keeps more digits. */
+static void quantise_gram(const descent *d) {
+    const fl_problem *problem = d->net->problem;
+    for (const size_t *j = d->set; j < d->set + d->count; j++) {
+        if (d->quantised->steps[*j] != 0)
+            continue;
+        fl_copy(d->scratch, problem->gram.hi + *j * problem->stride, problem->size);
+        d->scratch[*j] = 0;
+        fl_quantise(d->net->engine, d->scratch, problem->size, d->quantised, *j);
+    }
+}
+
+static double squares_of(const fl_problem *problem, size_t j) {
+    return problem->gram.hi ? problem->gram.hi[j * (problem->stride + 1)] : problem->norms[j] * problem->norms[j];
 }
 
 static double slope_at(const descent *d, size_t j) {
@@ -85,20 +98,19 @@ static void subtract_column(descent *d, size_t place, double step) {
     size_t j = d->set[place], next = d->set[fl_min(place + 1, d->count - 1)];
     const fl_operator_problem *p = d->sparse;
     const fl_quantised *q = d->quantised;
-    if (step != 0 && p) {
+    if (step == 0)
+        return;
+    if (p) {
         double factor = -step * p->scales[j], weighted = p->are_equal ? factor * p->shares[0] : factor;
         fl_sparse_add_lines(p->columns, j, 1, &weighted, p->are_equal ? NULL : p->shares, d->values);
         d->sum += factor * p->centres[j];
-    } else if (step != 0) {
-        d->net->engine->dense->add_quantised(d->singles, (float)(-step * q->steps[j] / d->unit),
-                                             fl_quantised_column(q, j), q->length,
-                                             fl_quantised_column(q, next));
+        return;
     }
-}
-
-static double squares_of(const fl_problem *problem, size_t j) {
-    return problem->gram.hi ? problem->gram.hi[j * (problem->stride + 1)]
-                            : problem->norms[j] * problem->norms[j];
+    step /= d->unit;
+    if (d->net->problem->gram.hi)
+        d->singles[j] -= (float)(step * squares_of(d->net->problem, j));
+    d->net->engine->dense->add_quantised(d->singles, (float)(-step * q->steps[j]), fl_quantised_column(q, j),
+                                         q->length, fl_quantised_column(q, next));
 }
 
 static void sweep(descent *d, double *moves) {
@@ -214,7 +226,8 @@ static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_e
     fl_net *net = d->net;
     double power = net->l2 > 0 ? 0.5 : 1; /* with a ridge the gap goes with the square of the error */
     for (double first = 0, former = 0, visits = 0, last_visits = 0;; visits += last_visits) {
-        FL_TRY(fl_net_evaluate(net, error));
+        if (visits > 0 || !net->is_evaluated)
+            FL_TRY(fl_net_evaluate(net, error));
         FL_TRY(fl_engine_poll(net->engine, error));
         double gap = fl_net_gap(net), worst = fl_net_worst_excess(net), wanted = pow(goal->gap / gap, power);
         first = visits > 0 ? first : worst;
@@ -226,8 +239,12 @@ static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_e
         if (goal->reduction == 0 || is_slow || visits > MOST_BUDGETS * budget)
             return FITLINE_OK;
         choose_set(d);
+        if (net->problem->gram.hi)
+            quantise_gram(d);
         d->unit = fl_unit_near(worst);
-        double settled = d->is_growing ? SETTLED_WHILE_GROWING : fmax(SETTLED, wanted / 2);
+        double settled = fmax(net->problem->gram.hi ? SETTLED_ON_GRAM : SETTLED, wanted / 2);
+        if (d->is_growing)
+            settled = SETTLED_WHILE_GROWING;
         size_t most_sweeps = fl_round_up((size_t)(TRIAL * budget) / (d->count + 1) + 1, DEPTH);
         last_visits = (double)((d->count + 1) * descend_set(d, settled, most_sweeps));
         former = worst;
