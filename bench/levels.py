@@ -1,4 +1,4 @@
-"""Factors of many levels, and quantiles with many ties, on 100,000 rows. These are in processor time."""
+"""Factors of many levels, quantiles with many ties, and a lasso of many columns, in processor time."""
 
 import resource
 from functools import partial
@@ -38,7 +38,19 @@ def line(levels: int, allowed: float, *options: str, formula: str = "y ~ x + fac
     return Result(seconds, "allowed", allowed, 1)
 
 
+def lasso_line(rows: int, predictors: int, allowed: float) -> Result:
+    def write(path: Path) -> None:
+        random = np.random.default_rng(rows)
+        x = random.standard_normal((rows, predictors))
+        y = x[:, :30].sum(axis=1) + random.standard_normal(rows)
+        pl.DataFrame(x).with_columns(y=y).write_csv(path, float_precision=4)
+
+    path = samples.cached(f"{rows} x {predictors}, 30 that matter.csv", write)
+    return Result(processor_seconds("y ~ .", path, "--penalty", "lasso"), "allowed", allowed, 1)
+
+
 LINES: Lines = {
+    "cross-validated lasso, a file of 5,000 x 2,000": partial(lasso_line, 5000, 2000, 3),
     "levels: 8,000": partial(line, 8000, 1),
     "levels: 8,000, hc1": partial(line, 8000, 2, "--se", "hc1"),
     "levels: 8,000, clustered by level": partial(line, 8000, 2, "--cluster", "g"),

@@ -17,6 +17,7 @@ enum { SHARED_CHUNK_BYTES = 8192 };
 
 struct fl_arena_chunk {
     struct fl_arena_chunk *next;
+    size_t bytes;
 };
 
 struct fl_arena_cleanup {
@@ -29,6 +30,17 @@ static size_t gap_to_alignment(const char *address, size_t alignment) {
     return -(uintptr_t)address & (alignment - 1);
 }
 
+/* The first spare chunk of just that size, or NULL. */
+static struct fl_arena_chunk *take_spare(fl_arena *arena, size_t bytes) {
+    struct fl_arena_chunk **link = &arena->spares;
+    while (*link && (*link)->bytes != bytes)
+        link = &(*link)->next;
+    struct fl_arena_chunk *chunk = *link;
+    if (chunk)
+        *link = chunk->next;
+    return chunk;
+}
+
 /* Faulting in small pages takes longer than filling them, so a large chunk starts on a huge page, and ends on
  * one if it uses a quarter of that. */
 static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
@@ -36,18 +48,18 @@ static char *add_chunk(fl_arena *arena, size_t bytes, bool is_zeroed) {
     size_t alignment = is_large ? FL_HUGE_PAGE_BYTES : LINE_BYTES;
     size_t advised = is_large ? (bytes + alignment * 3 / 4) / alignment * alignment : 0;
     size_t total = alignment + fl_max(bytes, advised);
-    struct fl_arena_chunk *chunk = is_zeroed ? calloc(1, total) : malloc(total);
-    if (!chunk) {
+    struct fl_arena_chunk *spare = take_spare(arena, bytes), *chunk = spare;
+    if (!spare && !(chunk = is_zeroed ? calloc(1, total) : malloc(total))) {
         arena->failed = true;
         return NULL;
     }
-    chunk->next = arena->chunks;
+    *chunk = (struct fl_arena_chunk){arena->chunks, bytes};
     arena->chunks = chunk;
     char *start = (char *)(chunk + 1);
     start += gap_to_alignment(start, alignment);
     if (is_large)
         fl_advise_large_block(start, advised);
-    return start;
+    return spare && is_zeroed ? memset(start, 0, bytes) : start;
 }
 
 static void *allocate(fl_arena *arena, size_t count, size_t size, bool is_zeroed) {
@@ -142,16 +154,26 @@ bool fl_arena_reserve(fl_arena *arena, void *array, size_t *capacity, size_t nee
     return true;
 }
 
-void fl_arena_free(fl_arena *arena) {
-    for (struct fl_arena_cleanup *entry = arena->cleanups; entry; entry = entry->next)
-        entry->cleanup(entry->object);
-    struct fl_arena_chunk *chunk = arena->chunks;
-    *arena = (fl_arena){0};
+static void free_chunks(struct fl_arena_chunk *chunk) {
     while (chunk) {
         struct fl_arena_chunk *next = chunk->next;
         free(chunk);
         chunk = next;
     }
+}
+
+void fl_arena_recycle(fl_arena *arena) {
+    for (struct fl_arena_cleanup *entry = arena->cleanups; entry; entry = entry->next)
+        entry->cleanup(entry->object);
+    free_chunks(arena->spares);
+    *arena = (fl_arena){.spares = arena->chunks};
+}
+
+void fl_arena_free(fl_arena *arena) {
+    fl_arena_recycle(arena);
+    struct fl_arena_chunk *chunks = arena->spares;
+    arena->spares = NULL; /* first, as an owner's arena lies within them */
+    free_chunks(chunks);
 }
 
 void fl_arena_attach(fl_arena *inner, fl_arena *outer) {

@@ -7,7 +7,7 @@
 
 /* Starts as {0}. `failed` stays set after any failure, so that one check can follow many allocations. */
 typedef struct {
-    struct fl_arena_chunk *chunks;
+    struct fl_arena_chunk *chunks, *spares;
     struct fl_arena_cleanup *cleanups;
     char *free;
     size_t free_bytes;
@@ -41,6 +41,8 @@ bool fl_arena_reserve(fl_arena *arena, void *array, size_t *capacity, size_t nee
     fl_arena_reserve(arena, &(array), &(capacity), needed, sizeof *(array))
 
 void fl_arena_free(fl_arena *arena);
+/* Empties it, but keeps its memory for objects of the same sizes, which then need no fresh pages. */
+void fl_arena_recycle(fl_arena *arena);
 /* Frees `inner` along with `outer`, which it must live as long as. */
 void fl_arena_attach(fl_arena *inner, fl_arena *outer);
 

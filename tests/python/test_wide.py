@@ -91,3 +91,14 @@ def test_a_lasso_of_many_columns_names_a_value_that_is_not_finite():
     x[5, 7] = np.inf
     with pytest.raises(ValueError, match="row 5 and column 7"):
         fitline.Lasso().fit(x, x[:, 0])
+
+
+@pytest.mark.parametrize("ratio", [1, 0.5])
+def test_a_path_of_many_active_columns_meets_the_conditions_of_a_minimum_at_each_alpha(ratio):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1600, 820))
+    y = x @ random.normal(size=820)
+    alphas, points, _ = fitline.enet_path(x, y, l1_ratio=ratio, alphas=np.geomspace(0.02, 0.01, 6))
+    slopes = x.T @ (y[:, None] - x @ points) / len(y) / alphas - (1 - ratio) * points
+    assert np.count_nonzero(points[:, 0]) > 770 and np.abs(slopes).max() < ratio + 1e-6
+    assert slopes[points != 0] == approx(ratio * np.sign(points[points != 0]), abs=1e-6)

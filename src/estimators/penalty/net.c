@@ -14,7 +14,7 @@ static const double LASSO_SIGN_GAP = 1e-4, NET_SIGN_GAP = 1e-10, NEAR_REDUCTION 
  * products of the active columns; and the products of them all, which are summed far faster. */
 static const double FACTOR_PATIENCE = 0.1, SIGN_PATIENCE = 0.4, ROW_PATIENCE = 1, GRAM_PATIENCE = 0.13;
 /* A smaller factor is made sooner than descent would end. */
-enum { FEWEST_DESCENDED = 192, FEWEST_DESCENDED_IN_LASSO = 512 };
+enum { FEWEST_DESCENDED = 192, FEWEST_DESCENDED_IN_LASSO = 768 };
 static const double WARM_START_RATIO = 0.6, LEAST_WARM_START = 1e-7;
 
 /* Beyond this the factor of every column would take minutes. */
@@ -141,8 +141,8 @@ static void extend_path(fl_net *net, double last_lambda) {
     }
     for (size_t j = 0; j < problem->size; j++)
         if (net->point[j] != 0 && net->point[j] * net->former.point[j] <= 0) {
-            net->engine->dense->add_scaled(net->slopes.hi, net->point[j], problem->gram.hi + j * problem->stride,
-                                           problem->size);
+            net->engine->dense->add_scaled(net->slopes.hi, net->point[j],
+                                           problem->gram.hi + j * problem->stride, problem->size);
             net->point[j] = 0;
         }
 }
@@ -151,7 +151,8 @@ static void extend_path(fl_net *net, double last_lambda) {
  * descent may make it needless. */
 static fitline_status descend_path(fl_net *net, double last_lambda, bool *is_solved, fitline_error *error) {
     size_t active = fl_net_count_active(net);
-    if (active < fl_max(net->l2 > 0 ? FEWEST_DESCENDED : FEWEST_DESCENDED_IN_LASSO, 2 * net->slowly_descended))
+    if (active <
+        fl_max(net->l2 > 0 ? FEWEST_DESCENDED : FEWEST_DESCENDED_IN_LASSO, 2 * net->slowly_descended))
         return FITLINE_OK;
     if (net->is_evaluated)
         extend_path(net, last_lambda);
@@ -188,7 +189,8 @@ fitline_status fl_net_solve(fl_net *net, double lambda, bool is_final, fitline_e
     double last_lambda = net->lambda;
     set_penalty(net, lambda);
     int64_t earlier = net->iterations;
-    FL_TRY(net->problem->implicit ? solve_implicit(net, is_final, error) : solve_dense(net, last_lambda, is_final, error));
+    FL_TRY(net->problem->implicit ? solve_implicit(net, is_final, error)
+                                  : solve_dense(net, last_lambda, is_final, error));
     net->gap = fl_net_gap(net);
     net->last_iterations = net->iterations - earlier;
     return fl_engine_poll(net->engine, error);

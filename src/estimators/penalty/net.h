@@ -21,7 +21,7 @@ typedef struct {
     int64_t iterations, last_iterations; /* in all; at the last penalty */
 
     /* Set by fl_net_evaluate. */
-    bool is_evaluated; /* at the point in hand */
+    bool is_evaluated;  /* at the point in hand */
     fl_dd_array slopes; /* X'(y - X point); under rows, only roughly where a column is far from entering */
     double *residuals;  /* under rows */
     double squares;     /* of the residuals */
@@ -41,9 +41,9 @@ typedef struct {
     fl_quantised quantised_gram; /* each column once coordinate descent needs it */
     struct {
         double lambda, *point, *slopes;
-    } former; /* the solution before this one along a path, or a lambda of 0 */
-    size_t slowly_descended;     /* so many columns were active when it last gave up along a path */
-    bool is_unsolved;            /* it gave up on a dense operator, which has no other method */
+    } former;                /* the solution before this one along a path, or a lambda of 0 */
+    size_t slowly_descended; /* so many columns were active when it last gave up along a path */
+    bool is_unsolved;        /* it gave up on a dense operator, which has no other method */
 
     struct fl_dual *dual; /* made once it is needed */
     bool is_primal;       /* the dual has fallen short, and the factor has room for every column */

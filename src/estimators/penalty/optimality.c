@@ -27,7 +27,8 @@ static void evaluate_moments(fl_net *net) {
             net->engine->kernels->add_multiple(fl_dd_of(-net->point[j]),
                                                fl_dd_from(problem->gram, j * problem->stride), padded,
                                                net->slopes);
-    bool reads_half = !net->is_precise && size >= FEWEST_HALVED_COLUMNS && fl_net_count_active(net) > size / 4 * 3;
+    bool reads_half =
+        !net->is_precise && size >= FEWEST_HALVED_COLUMNS && fl_net_count_active(net) > size / 4 * 3;
     if (reads_half)
         subtract_by_triangle(net);
     else if (!net->is_precise)

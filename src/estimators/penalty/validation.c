@@ -9,7 +9,7 @@
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
-static const double FOLD_GAP = 1e-8; /* which leaves about FL_VALIDATION_DIGITS in its error */
+static const double FOLD_GAP = 1e-8;       /* which leaves about FL_VALIDATION_DIGITS in its error */
 static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     fl_validation *v;
     atomic_bool is_cancelled;
+    fl_arena arenas[FL_MAX_THREADS];
     verdict verdicts[FL_MAX_THREADS * FL_SLOTS_PER_WORKER];
 } validator;
 
@@ -62,10 +63,10 @@ static fitline_status work_fold(void *context, const fl_task *task, fitline_erro
         engine.run.progress = is_wanted;
         engine.run.progress_context = all;
     }
-    fl_arena arena = {0};
+    fl_arena *arena = &all->arenas[task->worker];
+    fl_arena_recycle(arena);
     fitline_status status =
-        score_fold(all->v, &engine, &arena, (size_t)task->index, &all->verdicts[task->slot], error);
-    fl_arena_free(&arena);
+        score_fold(all->v, &engine, arena, (size_t)task->index, &all->verdicts[task->slot], error);
     if (status == FITLINE_CANCELLED)
         all->is_cancelled = true;
     return status;
@@ -89,7 +90,10 @@ static fitline_status score_folds(fl_validation *v, fitline_error *error) {
                         .commit = commit_fold};
     while (reduce.workers > 1 && !fl_has_memory_for((double)(reduce.workers + 2) * v->source->problem_bytes))
         reduce.workers--;
-    return fl_reduce_run(&reduce, error);
+    fitline_status status = fl_reduce_run(&reduce, error);
+    for (size_t i = 0; i < reduce.workers; i++)
+        fl_arena_free(&all.arenas[i]);
+    return status;
 }
 
 void fl_choose_lambda(fl_validation *v, size_t folds) {

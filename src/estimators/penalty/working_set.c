@@ -73,7 +73,8 @@ static void quantise_gram(const descent *d) {
 }
 
 static double squares_of(const fl_problem *problem, size_t j) {
-    return problem->gram.hi ? problem->gram.hi[j * (problem->stride + 1)] : problem->norms[j] * problem->norms[j];
+    return problem->gram.hi ? problem->gram.hi[j * (problem->stride + 1)]
+                            : problem->norms[j] * problem->norms[j];
 }
 
 static double slope_at(const descent *d, size_t j) {
