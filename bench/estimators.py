@@ -1,6 +1,7 @@
 """Penalties, robust losses, curves and the scikit-learn estimators, on arrays in memory."""
 
 import tempfile
+import warnings
 from functools import partial
 from typing import Any, Literal
 
@@ -64,6 +65,30 @@ def estimator_line(name: str, rows: int, predictors: int, target: float = 2) -> 
     runs = max(10**6 // (x.size * (100 if name in SLOW else 1) + 10**4), 2)
     calls = [partial(e.predict, x) if name == "predict" else partial(e.fit, x, y) for e in (ours, peer)]
     return Result(best_of(calls[0], runs + 3), "scikit-learn", best_of(calls[1], runs), target)
+
+
+def converged_line(name: str, rows: int, predictors: int) -> Result:
+    """Beside scikit-learn at the loosest tolerance that gives it 6 digits."""
+    x, y = linear_data(rows, predictors)
+    if predictors > rows:
+        y = x[:, :30].sum(axis=1) + np.random.default_rng(rows).standard_normal(rows)
+    ours = getattr(fitline, name)(**OPTIONS[name]).fit(x, y)
+    for digits in range(4, 13):
+        peer = getattr(linear_model, name)(**OPTIONS[name], tol=10.0**-digits, max_iter=10**5).fit(x, y)
+        if np.abs(peer.coef_ - ours.coef_).max() <= 1e-6 * np.abs(ours.coef_).max():
+            break
+    check_agreement(ours.coef_, peer.coef_, 1e-4)
+    times = [best_of(partial(estimator.fit, x, y), 9) for estimator in (ours, peer)]
+    return Result(times[0], "scikit-learn", times[1], 2, f"its tol {peer.tol:g}")
+
+
+def wide_fit_line(rows: int, predictors: int) -> Result:
+    """fitline drops the dependent columns, where the peer finds the shortest solution. Both fit every row."""
+    x, y = linear_data(rows, predictors)
+    with warnings.catch_warnings(action="ignore"):
+        check_agreement(np.c_[np.ones(rows), x] @ np.nan_to_num(fitline.fit(x, y).coef), y, 1e-6)
+        seconds = best_of(lambda: fitline.fit(x, y), 7)
+    return Result(seconds, "scikit-learn", best_of(lambda: linear_model.LinearRegression().fit(x, y), 7), 2)
 
 
 def wide_lasso_line(rows: int, predictors: int) -> Result:
@@ -152,6 +177,15 @@ LINES: Lines = {
         for name in OPTIONS
         for rows, predictors in GRID
         if name not in SLOW or (rows <= SLOW[name][0] and rows * predictors <= SLOW[name][1])
+    },
+    **{
+        f"6 digits, {name} {rows:,} x {predictors:,}": partial(converged_line, name, rows, predictors)
+        for name in ("Lasso", "ElasticNet")
+        for rows, predictors in ((2000, 500), (2000, 1000), (1000, 2000), (100, 500), (200, 5000))
+    },
+    **{
+        f"more columns than rows, {rows:,} x {predictors:,}": partial(wide_fit_line, rows, predictors)
+        for rows, predictors in ((50, 60), (100, 500), (200, 5000), (1000, 2000))
     },
     "wide path 500 x 20,000": partial(wide_lasso_line, 500, 20_000),
     "median 1M x 10": partial(robust_line, "absolute", 1_000_000, 10),

@@ -11,6 +11,7 @@ typedef struct {
     double *cells;
     size_t *rows;
     size_t size, capacity, tile_count, tile_capacity;
+    size_t placed_rows; /* that went straight to the matrix */
     int64_t incomplete;
 } tiles;
 
@@ -34,7 +35,7 @@ static void *create_tiles(void *context, fl_arena *arena) {
 static void reset_tiles(void *context, void *part) {
     (void)context;
     tiles *t = part;
-    t->size = t->tile_count = 0;
+    t->size = t->tile_count = t->placed_rows = 0;
     t->incomplete = 0;
 }
 
@@ -50,6 +51,12 @@ static fitline_status add_tile(void *context, void *scratch, void *part, const f
     t->incomplete += (int64_t)tile.rows->incomplete;
     if (tile.rows->count == 0)
         return FITLINE_OK;
+    if (block->rows == loading->whole_block && tile.rows->count <= loading->rows) {
+        t->placed_rows = tile.rows->count;
+        tile.cells = loading->matrix.cells;
+        tile.stride = loading->matrix.stride;
+        return loading->fill(loading->context, &tile, error);
+    }
     if (!FL_RESERVE(t->arena, t->cells, t->capacity, t->size + tile.stride * loading->columns) ||
         !FL_RESERVE(t->arena, t->rows, t->tile_capacity, t->tile_count + 1))
         return fl_no_memory(error);
@@ -77,6 +84,7 @@ static fitline_status commit_tiles(void *context, void *part, fitline_error *err
         cells += stride * matrix->columns;
         matrix->rows += rows;
     }
+    matrix->rows += t->placed_rows;
     loading->incomplete += t->incomplete;
     return FITLINE_OK;
 }

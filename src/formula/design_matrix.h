@@ -22,6 +22,9 @@ typedef struct {
     fitline_status (*fill)(const void *context, const fl_tile *tile, fitline_error *error);
     const void *context;
     bool is_row_major; /* `fill` writes one row after another, and so the cells of the matrix lie */
+    /* If not 0, the data has just so many rows, and `fill` takes any stride. A block of them all is then
+     * filled where it belongs. */
+    size_t whole_block;
     /* Results. */
     fl_matrix matrix;
     int64_t incomplete;

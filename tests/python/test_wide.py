@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.sparse import csr_array
 
 import fitline
 
@@ -102,3 +103,11 @@ def test_a_path_of_many_active_columns_meets_the_conditions_of_a_minimum_at_each
     slopes = x.T @ (y[:, None] - x @ points) / len(y) / alphas - (1 - ratio) * points
     assert np.count_nonzero(points[:, 0]) > 770 and np.abs(slopes).max() < ratio + 1e-6
     assert slopes[points != 0] == approx(ratio * np.sign(points[points != 0]), abs=1e-6)
+
+
+def test_a_sparse_ridge_of_very_unequal_columns_has_the_coefficients_of_the_dense_one():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(150, 3000)) * (random.random((150, 3000)) < 0.01)
+    x *= np.exp(3 * random.normal(size=3000))
+    y = random.normal(size=150)
+    assert fitline.Ridge().fit(csr_array(x), y).coef_ == approx(fitline.Ridge().fit(x, y).coef_, abs=1e-8)

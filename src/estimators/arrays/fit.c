@@ -106,12 +106,13 @@ static fitline_status check_options(const fl_job *job, fitline_error *error) {
     return FITLINE_OK;
 }
 
-/* Iteration stalls on columns that are close to dependent, which a factor of their products does not mind. */
-static bool needs_moments_after_all(const fl_job *job) {
-    enum { MOST_COLUMNS = 4096, MATRICES = 8 };
+/* Iteration stalls on columns that are close to dependent or of very unequal sizes, which a factor of the
+ * products of the shorter side does not mind. */
+static bool needs_products_after_all(const fl_job *job) {
+    enum { LONGEST_SIDE = 4096, MATRICES = 8 };
+    size_t side = fl_min(job->size, job->rows);
     return !(job->result->worst_gap <= FL_GAP_TOLERANCE) && is_smooth(job) && !job->options->most_steps &&
-           job->size <= MOST_COLUMNS &&
-           fl_has_memory_for((double)(MATRICES * job->size * job->size * sizeof(fl_dd)));
+           side <= LONGEST_SIDE && fl_has_memory_for((double)(MATRICES * side * side * sizeof(fl_dd)));
 }
 
 static bool suits_descent(const fl_job *job) {
@@ -127,12 +128,12 @@ static fitline_status fit(fl_job *job, fitline_error *error) {
     bool is_solved = false;
     if (job->is_iterative) {
         FL_TRY(fit_nets(job, NULL, &is_solved, error));
-        if (!needs_moments_after_all(job))
+        if (!needs_products_after_all(job))
             return FITLINE_OK;
         fl_arena_free(&job->arena);
         job->result->worst_gap = 0;
         fl_clear(job->gaps, job->targets);
-        return fit_moments(job, false, error);
+        return job->size > job->rows ? fl_fit_wide_squares(job, error) : fit_moments(job, false, error);
     }
     if (fl_job_is_wide(job))
         return is_smooth(job) ? fl_fit_wide_squares(job, error) : fit_nets(job, NULL, &is_solved, error);

@@ -33,7 +33,8 @@ static fitline_status load_design(fl_arena *scratch, fitline_model *model, const
                           .rows = fl_first_surplus(&model->solution),
                           .columns = design->column_count,
                           .fill = fill_design,
-                          .context = design};
+                          .context = design,
+                          .whole_block = data->rows > 0 ? (size_t)data->rows : 0};
     FL_TRY(fl_load_rows(&model->arena, data, run, &loading, error));
     *out = loading.matrix;
     return (int64_t)out->rows == model->solution.rows ? FITLINE_OK : fl_fail_rows_changed(error);

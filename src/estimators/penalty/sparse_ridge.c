@@ -3,8 +3,9 @@
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/operator_problem.h"
 #include "linalg/conjugate_gradients_single.h"
+#include "linalg/order.h"
 
-enum { MOST_STEPS = 20000 };
+enum { MOST_STEPS = 20000, FEWEST_UNSCALED_COLUMNS_PER_ROW = 2 };
 static const double MARGIN = 0.25; /* the recurrence drifts from the true slopes, and so aims lower */
 
 typedef struct {
@@ -41,15 +42,26 @@ static bool is_solved(void *context, const double *residual, double squares) {
 }
 
 /* Under a ridge it is the diagonal. With none it undoes the scaling, which keeps every step among the
- * combinations of rows, and so ends on the shortest solution. */
-static void choose_preconditioner(const ridge_system *s) {
+ * combinations of rows, and so ends on the shortest solution. Those steps also meet only the eigenvalues of
+ * XX', so with many more columns than rows, a ridge too scales only the columns that stand above them. */
+static void choose_preconditioner(const ridge_system *s, double *scratch) {
     const fl_problem *problem = s->net->problem;
-    double largest = fl_largest(problem->deviations, problem->size);
-    for (size_t j = 0; j < problem->size; j++) {
+    size_t size = problem->size;
+    double largest = fl_largest(problem->deviations, size), least = 0, *diagonal = s->preconditioner;
+    double columns_per_row = (double)size / (double)problem->implicit->op.x.rows;
+    for (size_t j = 0; j < size; j++) {
         s->ridges[j] = fl_net_l2(s->net, j);
-        if (problem->norms[j] > 0)
-            s->preconditioner[j] = s->net->l2 > 0 ? 1 / (problem->norms[j] * problem->norms[j] + s->ridges[j])
-                                                  : pow(problem->deviations[j] / largest, 2);
+        diagonal[j] = (pow(problem->norms[j], 2) + s->ridges[j]) * pow(problem->deviations[j] / largest, 2);
+    }
+    if (columns_per_row > FEWEST_UNSCALED_COLUMNS_PER_ROW)
+        least = columns_per_row * fl_quantile_of(diagonal, size, false, 0.5, scratch);
+    for (size_t j = 0; j < size; j++) {
+        double unscaled = problem->norms[j] > 0 ? pow(problem->deviations[j] / largest, 2) : 0;
+        if (s->net->l2 == 0 || problem->norms[j] == 0)
+            s->preconditioner[j] = unscaled;
+        else
+            s->preconditioner[j] =
+                diagonal[j] < least ? unscaled / least : 1 / (pow(problem->norms[j], 2) + s->ridges[j]);
     }
 }
 
@@ -65,7 +77,7 @@ static fitline_status iterate(fl_net *net, fl_arena *arena, double enough, fitli
                 .is_solved = is_solved,
                 .scratch = fl_vector(arena, FL_CG_VECTORS * size)};
     FL_TRY(fl_arena_status(arena, error));
-    choose_preconditioner(&s);
+    choose_preconditioner(&s, cg.scratch);
     if (net->l2 == 0)
         fl_clear(net->point, size);
     for (double former = INFINITY;;) {

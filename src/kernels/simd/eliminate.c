@@ -3,6 +3,14 @@
 
 enum { PLAIN_VECTORS = REGISTERS == 32 ? 4 : 2 };
 
+/* sum + a b, not renormalised. It is Knuth's two-sum, in which one fused operation finds both what the sum
+ * and what the product lost of a b. */
+FL_INLINE pairs add_product(pairs sum, pairs a, pairs b) {
+    reals hi = sum.hi + a.hi * b.hi, from_product = hi - sum.hi;
+    reals lost = multiply_add(a.hi, b.lo, multiply_add(a.lo, b.hi, fused(a.hi, b.hi, -from_product)));
+    return (pairs){hi, sum.lo + (lost + (sum.hi - (hi - from_product)))};
+}
+
 FL_INLINE void eliminate_exactly(const fl_elimination *e, size_t height, size_t column) {
     pairs sums[FL_ELIMINATION_ROWS];
     UNROLLED
@@ -14,7 +22,7 @@ FL_INLINE void eliminate_exactly(const fl_elimination *e, size_t height, size_t 
         UNROLLED
         for (size_t t = 0; t < height; t++) {
             fl_dd factor = fl_dd_get(e->factors, k * e->factor_stride + t);
-            sums[t] = pair_sum(sums[t], pair_product((pairs){splat(factor.hi), splat(factor.lo)}, source));
+            sums[t] = add_product(sums[t], (pairs){splat(factor.hi), splat(factor.lo)}, source);
         }
     }
     UNROLLED
