@@ -107,7 +107,7 @@ def test_a_path_of_many_active_columns_meets_the_conditions_of_a_minimum_at_each
 
 def test_a_sparse_ridge_of_very_unequal_columns_has_the_coefficients_of_the_dense_one():
     random = np.random.default_rng(0)
-    x = random.normal(size=(150, 3000)) * (random.random((150, 3000)) < 0.01)
-    x *= np.exp(3 * random.normal(size=3000))
+    x = random.normal(size=(150, 1800)) * (random.random((150, 1800)) < 0.01)
+    x *= np.exp(4 * random.normal(size=1800))
     y = random.normal(size=150)
     assert fitline.Ridge().fit(csr_array(x), y).coef_ == approx(fitline.Ridge().fit(x, y).coef_, abs=1e-8)
