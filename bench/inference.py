@@ -80,7 +80,7 @@ def responses_line() -> Result:
     responses = json.loads(subprocess.check_output(command))["responses"]
     check_agreement([response["coefficients"][1]["std_error"] for response in responses], numpy_errors()[1])
     return Result(
-        best_of(lambda: subprocess.check_output(command)), "Polars + NumPy", best_of(numpy_errors), 2
+        best_of(lambda: subprocess.check_output(command)), "Polars + NumPy", best_of(numpy_errors), 1
     )
 
 

@@ -172,33 +172,36 @@ double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double
     return root_of(&v);
 }
 
-/* The terms of v'Bv in some rows and columns, each of which is stored in its row unless `is_exact`. */
-static fl_dd part_of_form(const fl_meat *meat, fl_column_list rows, fl_column_list columns,
-                          const double *vector, bool is_exact) {
+/* The terms of v'Bv in some rows and columns. */
+static fl_dd exact_part(const fl_meat *meat, fl_column_list rows, fl_column_list columns,
+                        const double *vector) {
     fl_dd sum = fl_dd_of(0);
-    for (size_t i = 0; i < rows.count; i++) {
-        size_t j = rows.columns[i];
-        const double *row = meat_row(meat, j).hi;
-        fl_dd image = fl_dd_of(0);
-        for (size_t k = 0; k < columns.count && is_exact; k++)
-            image = fl_dd_add_product(image, fl_meat_at(meat, j, columns.columns[k]),
-                                      fl_dd_of(vector[columns.columns[k]]));
-        for (size_t k = 0; k < columns.count && !is_exact; k++)
-            image.hi += row[columns.columns[k]] * vector[columns.columns[k]];
-        sum = fl_dd_add_product(sum, image, fl_dd_of(vector[j]));
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t k = 0; k < columns.count; k++) {
+            size_t row = rows.columns[i], column = columns.columns[k];
+            sum = fl_dd_add_product(sum, fl_meat_at(meat, row, column),
+                                    fl_dd_product(vector[row], vector[column]));
+        }
+    return sum;
+}
+
+/* The same in doubles, for rows of the border. It takes the columns a run at a time. */
+static double plain_part(const fl_kernels *kernels, const fl_meat *meat, fl_column_list rows,
+                         fl_column_list columns, const double *vector) {
+    double sum = 0;
+    for (size_t k = 0, length; k < columns.count; k += length) {
+        size_t first = columns.columns[k];
+        for (length = 1; k + length < columns.count && columns.columns[k + length] == first + length;)
+            length++;
+        for (const size_t *row = rows.columns; row < rows.columns + rows.count; row++)
+            sum +=
+                vector[*row] * kernels->dense->dot(meat_row(meat, *row).hi + first, vector + first, length);
     }
     return sum;
 }
 
-static double level_form(const fl_meat *meat, fl_column_list border, fl_column_list level,
-                         const double *vector, bool is_exact) {
-    fl_dd sum = fl_dd_add(part_of_form(meat, border, border, vector, is_exact),
-                          part_of_form(meat, level, level, vector, true));
-    return fl_dd_add(sum, fl_dd_scale(part_of_form(meat, border, level, vector, is_exact), 1)).hi;
-}
-
-double fl_level_meat_norm(const fl_arrowhead *layout, const fl_meat *meat, fl_column_list level,
-                          const double *vector) {
+double fl_level_meat_norm(const fl_kernels *kernels, const fl_arrowhead *layout, const fl_meat *meat,
+                          fl_column_list level, const double *vector) {
     fl_column_list border = {layout->border_count, layout->border};
     variance v = {0};
     for (size_t i = 0; i < border.count + level.count; i++) {
@@ -207,9 +210,13 @@ double fl_level_meat_norm(const fl_arrowhead *layout, const fl_meat *meat, fl_co
     }
     if (!meat->matrix.hi)
         return sqrt(v.squares);
-    v.value = level_form(meat, border, level, vector, false);
+    fl_dd own = exact_part(meat, level, level, vector);
+    v.value = own.hi + plain_part(kernels, meat, border, border, vector) +
+              2 * plain_part(kernels, meat, border, level, vector);
     if ((v.is_exact = needs_low_words(meat, &v)))
-        v.value = level_form(meat, border, level, vector, true);
+        v.value = fl_dd_add(fl_dd_add(own, exact_part(meat, border, border, vector)),
+                            fl_dd_scale(exact_part(meat, border, level, vector), 1))
+                      .hi;
     return root_of(&v);
 }
 

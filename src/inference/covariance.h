@@ -33,8 +33,8 @@ double fl_meat_norm(const fl_kernels *kernels, const fl_meat *meat, const double
 
 /* The same, with no image, for a vector that is zero but in the border of `layout` and in one level's
  * columns. Its other places are not read. */
-double fl_level_meat_norm(const fl_arrowhead *layout, const fl_meat *meat, fl_column_list level,
-                          const double *vector);
+double fl_level_meat_norm(const fl_kernels *kernels, const fl_arrowhead *layout, const fl_meat *meat,
+                          fl_column_list level, const double *vector);
 
 /* Replaces the meat S of the scores by A^-1 S A^-1, if the estimator has a bread A. */
 fitline_status fl_apply_bread(fl_arena *arena, const fitline_run *run, size_t count, fl_response_fit *fit,

@@ -66,7 +66,7 @@ static void add_design_products(const fl_row_pass *pass, const fl_fitted_rows *r
     fl_add_outer_products(pass->kernels, rows->whitened, d->size, rows->padded, (fl_dd_array){sums, NULL},
                           NULL);
     fl_add_level_products(rows, pass->depth, rows->whitened, d->size, rows->level_entries,
-                          sums + fl_product_count(d->size));
+                          (fl_dd_array){sums + fl_product_count(d->size), NULL});
 }
 
 static void add_response(const fl_row_pass *pass, const fl_fitted_rows *rows, double *sums) {

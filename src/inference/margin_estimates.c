@@ -63,7 +63,8 @@ static void apply_delta_method(fl_arena *scratch, const fl_margins *margins, fl_
     const fl_meat *meat = fl_is_multinomial(solution->family) ? &solution->class_meat : &fit->meat;
     fl_column_list level;
     if (lies_in_one_level(solution, whitened, &level)) {
-        out->std_error = fit->error_scale * fl_level_meat_norm(solution->layout, meat, level, whitened);
+        out->std_error = fit->error_scale *
+                         fl_level_meat_norm(margins->pass.kernels, solution->layout, meat, level, whitened);
         return;
     }
     fl_dd_array image = fl_dd_array_create(scratch, fl_round_up(size, FL_MAX_LANES));

@@ -51,6 +51,20 @@ static fitline_status take_cluster_scores(fl_score_sums *sums, const fl_response
     return FITLINE_OK;
 }
 
+/* Whether one of the columns explains nearly all the variance of column j, as where a single row rules both.
+ */
+static bool follows_any(const fl_meat *meat, size_t j, fl_column_list columns) {
+    double tolerated = (1 - 1 / FL_TOLERATED_CANCELLATION) * fl_meat_at(meat, j, j).hi;
+    for (size_t i = 0; i < columns.count; i++) {
+        size_t k = columns.columns[i];
+        double product = fl_meat_at(meat, k, j).hi;
+        if (k != j && tolerated > FL_EXACT_VARIANCE_NOISE &&
+            product * product > tolerated * fl_meat_at(meat, k, k).hi)
+            return true;
+    }
+    return false;
+}
+
 /* Whether a meat that was summed in doubles gives every variance to 11 digits. One with entries between
  * levels has no other form. */
 static fitline_status judge_meat(const plan *p, const fl_meat *meat, bool *is_assured, fitline_error *error) {
@@ -61,6 +75,11 @@ static fitline_status judge_meat(const plan *p, const fl_meat *meat, bool *is_as
     fl_wald wald;
     FL_TRY(fl_wald_of_meat(&wald, &form, p->source.run, error));
     *is_assured = wald.cancellation <= FL_TOLERATED_CANCELLATION;
+    const fl_arrowhead *layout = meat->layout;
+    for (size_t j = 0; j < solution->column_count && *is_assured; j++)
+        *is_assured = !fl_is_in_block(layout, j) ||
+                      !(follows_any(meat, j, fl_level_of(layout, j)) ||
+                        follows_any(meat, j, (fl_column_list){layout->border_count, layout->border}));
     return FITLINE_OK;
 }
 

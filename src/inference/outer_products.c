@@ -63,16 +63,23 @@ void fl_outer_sum_add(fl_outer_sum *sum, const double *vector) {
         fl_outer_sum_flush(sum);
 }
 
+FL_INLINE void add_product(fl_dd_array sums, size_t at, double a, double b, bool is_exact) {
+    if (is_exact)
+        fl_dd_set(sums, at, fl_dd_add(fl_dd_get(sums, at), fl_dd_product(a, b)));
+    else
+        sums.hi[at] += a * b;
+}
+
 void fl_add_level_products(const fl_fitted_rows *rows, size_t depth, double *const *columns, size_t size,
-                           double *const *entries, double *sums) {
+                           double *const *entries, fl_dd_array sums) {
     for (size_t s = 0; s < depth; s++)
         for (size_t row = 0; row < rows->count; row++) {
-            double entry = entries[s][row],
-                   *own = sums + fl_level_products_at(depth, size, rows->levels[row], s);
+            size_t first = fl_level_products_at(depth, size, rows->levels[row], s);
+            double entry = entries[s][row];
             for (size_t j = 0; j < size; j++)
-                own[j] += entry * columns[j][row];
+                add_product(sums, first + j, entry, columns[j][row], sums.lo != NULL);
             for (size_t t = 0; t <= s; t++)
-                own[size + t] += entry * entries[t][row];
+                add_product(sums, first + size + t, entry, entries[t][row], sums.lo != NULL);
         }
 }
 

@@ -44,8 +44,9 @@ static inline size_t fl_level_product_count(const fl_arrowhead *layout, size_t s
     return layout ? fl_level_products_at(layout->depth, size, layout->level_count + 1, 0) : 0;
 }
 
+/* They are exact if `sums` has low words. */
 void fl_add_level_products(const fl_fitted_rows *rows, size_t depth, double *const *columns, size_t size,
-                           double *const *entries, double *sums);
+                           double *const *entries, fl_dd_array sums);
 
 /* These add a multiple of those two kinds of sums to a meat, which has places for dropped columns too. Any
  * columns that a visitor added come after the model's. */

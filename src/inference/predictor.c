@@ -325,6 +325,7 @@ static void find_image(fl_prediction_space *space, const fl_design_rows *rows, s
 static bool find_spreads(const fl_prediction_space *space, const fl_design_rows *rows, size_t row) {
     const fitline_model *model = space->fit->model;
     const fl_solution *solution = &model->solution;
+    const fl_kernels *kernels = space->predictor->source.reading.kernels;
     for (size_t place = 0; place < fl_border_count(solution->layout, solution->column_count); place++) {
         size_t j = fl_border_column(solution->layout, place);
         double entry = space->image.hi[place];
@@ -336,10 +337,10 @@ static bool find_spreads(const fl_prediction_space *space, const fl_design_rows 
         space->whitened[space->level.columns[s]] = space->level_image[s].hi;
     for (size_t r = 0; r < solution->response_count; r++) {
         const fl_meat *meat = &solution->responses[r].meat;
-        double spread = solution->layout
-                            ? fl_level_meat_norm(solution->layout, meat, space->level, space->whitened)
-                            : fl_meat_norm(space->predictor->source.reading.kernels, meat, space->whitened,
-                                           solution->column_count, space->times_meat);
+        double spread =
+            solution->layout
+                ? fl_level_meat_norm(kernels, solution->layout, meat, space->level, space->whitened)
+                : fl_meat_norm(kernels, meat, space->whitened, solution->column_count, space->times_meat);
         space->spreads[row * solution->response_count + r] =
             model->absorbed.mean_errors ? hypot(spread, model->absorbed.mean_errors[rows->absorbed[row]])
                                         : spread;

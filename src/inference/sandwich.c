@@ -30,14 +30,15 @@ struct summing {
 
 /* ---- Each row by itself ---- */
 
-/* A response's sums are the products, their low words if they are exact, and those of any levels. After all
- * those comes the count of rows of leverage 1. */
-static size_t first_level_sum(const summing *state) {
-    return (state->sums->is_exact ? 2 : 1) * fl_product_count(state->shape->size);
+/* A response's sums are the border's products and any levels', and then their low words if they are exact.
+ * After all those comes the count of rows of leverage 1. */
+static size_t product_count(const summing *state) {
+    return fl_product_count(state->shape->size) +
+           fl_level_product_count(state->shape->layout, state->shape->size);
 }
 
 static size_t sums_per_response(const summing *state) {
-    return first_level_sum(state) + fl_level_product_count(state->shape->layout, state->shape->size);
+    return (state->sums->is_exact ? 2 : 1) * product_count(state);
 }
 
 /* Room for the scores of all but the last response, which overwrites the whitened rows. */
@@ -85,9 +86,12 @@ static void add_row_products(const fl_row_pass *pass, const fl_fitted_rows *rows
         for (size_t s = 0; s < state->depth; s++)
             pass->kernels->dense->multiply(rows->standardized, rows->level_entries[s], rows->padded,
                                            entries[s]);
-        fl_dd_array products = {sums, state->sums->is_exact ? sums + fl_product_count(size) : NULL};
-        fl_add_outer_products(pass->kernels, scores, size, rows->padded, products, rows->norms);
-        fl_add_level_products(rows, state->depth, scores, size, entries, sums + first_level_sum(state));
+        double *lows = state->sums->is_exact ? sums + product_count(state) : NULL;
+        fl_add_outer_products(pass->kernels, scores, size, rows->padded, (fl_dd_array){sums, lows},
+                              rows->norms);
+        fl_add_level_products(
+            rows, state->depth, scores, size, entries,
+            (fl_dd_array){sums + fl_product_count(size), lows ? lows + fl_product_count(size) : NULL});
     }
 }
 
@@ -101,10 +105,12 @@ static fitline_status sum_rows(const summing *state, fl_row_pass *pass, fitline_
     FL_TRY(fl_row_pass_run(state->sums->arena, pass, error));
     fl_dd *totals = pass->totals;
     for (fl_score_sums *sums = state->sums; sums < state->sums + state->count; sums++) {
-        sums->level_products = totals + first_level_sum(state);
         sums->unit_leverages = (int64_t)pass->totals[pass->sum_count - 1].hi;
-        for (size_t i = 0; i < count && sums->unit_leverages == 0; i++) /* else they are not finite */
-            sums->products[i] = sums->is_exact ? fl_dd_add(totals[i], totals[count + i]) : totals[i];
+        for (size_t i = 0; i < product_count(state) && sums->is_exact; i++)
+            totals[i] = fl_dd_add(totals[i], totals[product_count(state) + i]);
+        if (sums->unit_leverages == 0) /* else they are not finite */
+            memcpy(sums->products, totals, count * sizeof *totals);
+        sums->level_products = totals + count;
         totals += sums_per_response(state);
     }
     return FITLINE_OK;

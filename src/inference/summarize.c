@@ -5,6 +5,7 @@
 #include "inference/instrument_tests.h"
 #include "inference/wald.h"
 #include "platform/progress.h"
+#include "platform/resources.h"
 
 typedef struct {
     fl_arena scratch;
@@ -65,7 +66,7 @@ static double standard_error(summarizer *s, const fl_response_fit *fit, size_t k
         return fit->std_errors ? fit->std_errors[k] : NAN;
     take_column(s, k);
     double norm = solution->layout && !s->model->shows_covariance
-                      ? fl_level_meat_norm(solution->layout, &fit->meat, s->level, s->column)
+                      ? fl_level_meat_norm(s->kernels, solution->layout, &fit->meat, s->level, s->column)
                       : fl_meat_norm(s->kernels, &fit->meat, s->column, solution->column_count, s->image);
     return fit->error_scale * (norm / s->scales[k]);
 }
@@ -105,6 +106,8 @@ static fitline_status summarize_coefficients(summarizer *s, const fl_response_fi
     fitline_model *model = s->model;
     const fl_solution *solution = &model->solution;
     size_t count = summary->coefficient_count;
+    if (model->shows_covariance)
+        FL_TRY(fl_check_memory((double)(count * count) * sizeof(double), "this covariance", error));
     fitline_coefficient *next = FL_NEW(&model->arena, fitline_coefficient, count);
     double *covariance = model->shows_covariance ? fl_vector(&model->arena, count * count) : NULL;
     FL_TRY(fl_arena_status(&model->arena, error));

@@ -36,9 +36,10 @@ static fitline_status multiply(void *context, const double *vector, double *out,
     fl_meat_times(it->kernels, it->form->meat, vector, count, it->image);
     for (size_t j = 0; j < count; j++) {
         it->room[j] = fl_dd_get(it->image, j);
-        noise += vector[j] * vector[j] * it->variances[j] * FL_ROUNDED_VARIANCE_NOISE;
+        noise += vector[j] * vector[j] * it->variances[j];
     }
     project(it, out);
+    noise *= it->form->meat->matrix.lo ? FL_EXACT_VARIANCE_NOISE : FL_ROUNDED_VARIANCE_NOISE;
     if (!(fl_dot(vector, out, count) > noise))
         fl_clear(out, count);
     return FITLINE_OK;

@@ -174,6 +174,15 @@ def test_a_factor_loses_the_degrees_of_freedom_of_a_term_that_depends_on_it():
     assert (row["df"], row["sum_sq"]) == (LEVELS - 2, approx(sse_of(data, data["x"], data["size"]) - whole))
 
 
+def test_one_row_that_rules_the_scores_of_its_level_leaves_the_others_their_digits():
+    data = table()
+    data["y"][5] += 1e6
+    data["w"][np.flatnonzero(data["g"] == 5)[1:]] = 1e4
+    got, want = both("y ~ x + {}", data, weights="w", se="hc1")
+    assert_same(got, want, 1e-6)
+    np.testing.assert_allclose(*(fit.predict(data, interval="confidence") for fit in (got, want)), rtol=1e-8)
+
+
 def test_with_no_intercept_every_level_has_a_dummy():
     data = table()
     data["d0"] = 1.0 * (data["g"] == 0)
