@@ -177,7 +177,7 @@ static fl_dd exact_part(const fl_meat *meat, fl_column_list rows, fl_column_list
                         const double *vector) {
     fl_dd sum = fl_dd_of(0);
     for (size_t i = 0; i < rows.count; i++)
-        for (size_t k = 0; k < columns.count; k++) {
+        for (size_t k = 0; k < columns.count && vector[rows.columns[i]] != 0; k++) {
             size_t row = rows.columns[i], column = columns.columns[k];
             sum = fl_dd_add_product(sum, fl_meat_at(meat, row, column),
                                     fl_dd_product(vector[row], vector[column]));
@@ -191,11 +191,15 @@ static double plain_part(const fl_kernels *kernels, const fl_meat *meat, fl_colu
     double sum = 0;
     for (size_t k = 0, length; k < columns.count; k += length) {
         size_t first = columns.columns[k];
-        for (length = 1; k + length < columns.count && columns.columns[k + length] == first + length;)
+        length = 1;
+        if (vector[first] == 0) /* as in every column that was dropped */
+            continue;
+        while (k + length < columns.count && columns.columns[k + length] == first + length)
             length++;
         for (const size_t *row = rows.columns; row < rows.columns + rows.count; row++)
-            sum +=
-                vector[*row] * kernels->dense->dot(meat_row(meat, *row).hi + first, vector + first, length);
+            if (vector[*row] != 0)
+                sum += vector[*row] *
+                       kernels->dense->dot(meat_row(meat, *row).hi + first, vector + first, length);
     }
     return sum;
 }
