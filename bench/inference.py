@@ -13,8 +13,10 @@ import polars as pl
 import samples
 import statsmodels.api as sm
 from files import PROGRAM
-from harness import THREADS, Array, Lines, Result, best_of, check_agreement, rscript
+from harness import THREADS, Array, Lines, Result, best_of, check_agreement, linear_data, rscript
 from polars_ols import compute_least_squares
+
+import fitline
 
 ROWS, EFFECT_ROWS, LEVELS = 5_000_000, 2_000_000, 100_000
 SLOPES = [f"x{i}" for i in range(1, 6)]
@@ -84,6 +86,31 @@ def responses_line() -> Result:
     )
 
 
+def array_line(rows: int, predictors: int, predicts: bool) -> Result:
+    """HC1 errors with the fit, or else the intervals of a fitted model. The peer already has its constant."""
+    x, y = linear_data(rows, predictors)
+    design, model = np.column_stack([np.ones(rows), x]), fitline.fit(x, y)
+    known = np.linalg.inv(design.T @ design)
+    estimates = known @ (design.T @ y)
+
+    def sandwich() -> Array:
+        bread = np.linalg.inv(design.T @ design)
+        scores = design * (y - design @ (bread @ (design.T @ y)))[:, None]
+        return np.asarray(np.sqrt(np.diag(bread @ (scores.T @ scores) @ bread) * rows / (rows - len(bread))))
+
+    def intervals() -> tuple[Array, Array]:
+        return design @ estimates, np.sqrt(np.einsum("ij,ij->i", design @ known, design))
+
+    if predicts:
+        _, lower, upper = np.asarray(model.predict(x, interval="confidence")).T
+        check_agreement((upper - lower) / intervals()[1], (upper - lower)[0] / intervals()[1][0])
+        return Result(
+            best_of(lambda: model.predict(x, interval="confidence")), "NumPy", best_of(intervals), 2
+        )
+    check_agreement(fitline.fit(x, y, se="hc1").std_errors, sandwich())
+    return Result(best_of(lambda: fitline.fit(x, y, se="hc1")), "NumPy", best_of(sandwich), 2)
+
+
 def against_fastest(ours: float, peers: dict[str, float], target: float) -> Result:
     fastest = min(peers, key=lambda name: peers[name])
     others = ", ".join(f"{name} {1e3 * seconds:.0f}" for name, seconds in peers.items() if name != fastest)
@@ -151,6 +178,10 @@ LINES: Lines = {
     "inference: 100k named clusters, 5M x 5": partial(clusters_line, named=True),
     "inference: 100k absorbed levels, 5M x 5": absorbed_line,
     "inference: 100k named absorbed levels, 5M x 5": partial(absorbed_line, named=True),
+    "inference: HC1 of an array, 500k x 12": partial(array_line, 500_000, 12, predicts=False),
+    "inference: HC1 of an array, 40k x 150": partial(array_line, 40_000, 150, predicts=False),
+    "inference: intervals of an array, 500k x 12": partial(array_line, 500_000, 12, predicts=True),
+    "inference: intervals of an array, 40k x 150": partial(array_line, 40_000, 150, predicts=True),
     "inference: marginal effects, 2M rows": effects_line,
     "inference: 100k groups, 5M x 1": partial(groups_line, named=False),
     "inference: 100k named groups, 5M x 1": partial(groups_line, named=True),
