@@ -60,7 +60,7 @@ static fitline_status sort_groups(void *context, const fl_task *task, fitline_er
     size_t first = groups * (size_t)task->index / s->tasks,
            end = groups * (size_t)(task->index + 1) / s->tasks;
     const uint32_t *group_of = cells.levels + s->graph->largest;
-    uint32_t listed[LISTED_CELLS];
+    uint32_t listed[LISTED_CELLS] = {0};
     for (size_t start = 0; start < cells.count; start += LISTED_CELLS) {
         size_t count = 0;
         for (size_t cell = start; cell < fl_min(start + LISTED_CELLS, cells.count); cell++) {

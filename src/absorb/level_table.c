@@ -7,8 +7,10 @@
 #include "platform/parallel.h"
 #include "platform/resources.h"
 
-/* Fewer columns of factors than this are quicker dense. */
-enum { FEWEST_SPARSE_COLUMNS = 24, TASK_LEVELS = 64 * FL_SUM_ROWS };
+/* The columns of factors are quicker dense if they are few, or if they are not many and their table is small.
+ */
+enum { FEWEST_SPARSE_COLUMNS = 24, MOST_DENSE_COLUMNS = 128, FEWEST_SPARSE_SUMS = 1 << 20 };
+enum { TASK_LEVELS = 64 * FL_SUM_ROWS };
 
 static bool has_factor(const fl_schema *schema, const fl_term *term) {
     for (size_t place = 0; place < term->count; place++)
@@ -41,7 +43,9 @@ fl_level_table fl_level_table_for(fl_arena *arena, const fl_design *design, size
     for (size_t j = design->column_count; j < table.column_count; j++)
         slots[j] = used++;
     table.plain_count = used;
-    if (!may_be_sparse || table.column_count - used < FEWEST_SPARSE_COLUMNS)
+    size_t wide = table.column_count - used;
+    bool is_small = wide <= MOST_DENSE_COLUMNS && wide * level_count < FEWEST_SPARSE_SUMS;
+    if (!may_be_sparse || wide < FEWEST_SPARSE_COLUMNS || is_small)
         for (size_t j = 0; j < design->column_count; j++)
             slots[j] = slots[j] == FL_NONE ? used++ : slots[j];
     table.slot_count = used;

@@ -12,11 +12,12 @@ enum { FIRST_SLAB_BYTES = 1 << 18, LARGEST_SLAB_BYTES = 1 << 25, SLAB_GROWTH = 4
 /* Each column of a block is padded to whole cache lines, even of codes. */
 enum { ROW_MULTIPLE = 16 };
 
-/* One column after another. */
+/* One column after another, the derived ones last. */
 typedef struct {
     const char *bytes; /* NULL if it is in the file */
     int64_t offset;
     size_t rows;
+    unsigned derived;
 } stored_block;
 
 typedef struct {
@@ -41,7 +42,7 @@ typedef struct {
     size_t field_count;
     size_t *starts; /* of each field, and then of the end, as bytes for each row */
     block_list blocks;
-    size_t longest_block;
+    size_t longest_block, most_derived;
     int64_t rows;
     fl_lock lock; /* of the room for blocks */
     fl_arena slabs;
@@ -51,8 +52,8 @@ typedef struct {
     int64_t file_bytes;
 } cache;
 
-static size_t bytes_of(const cache *c, size_t rows) {
-    return fl_round_up(rows, ROW_MULTIPLE) * c->starts[c->field_count];
+static size_t bytes_of(const cache *c, size_t rows, size_t derived) {
+    return fl_round_up(rows, ROW_MULTIPLE) * (c->starts[c->field_count] + derived * sizeof(uint32_t));
 }
 
 static fitline_status fail_file(int code, fitline_error *error) {
@@ -69,6 +70,7 @@ typedef struct {
 typedef struct {
     void *inner;
     char *buffer; /* for a block on its way to the file */
+    uint32_t *derived;
 } filling_scratch;
 
 typedef struct {
@@ -81,8 +83,10 @@ static void *create_filling_scratch(void *context, fl_arena *arena, size_t block
     const filling *f = context;
     filling_scratch *scratch = FL_NEW(arena, filling_scratch, 1);
     if (scratch)
-        *scratch = (filling_scratch){f->inner.create_scratch(f->inner.context, arena, block_rows),
-                                     FL_NEW(arena, char, bytes_of(f->cache, block_rows))};
+        *scratch = (filling_scratch){
+            f->inner.create_scratch(f->inner.context, arena, block_rows),
+            FL_NEW(arena, char, bytes_of(f->cache, block_rows, f->cache->most_derived)),
+            FL_NEW(arena, uint32_t, fl_round_up(block_rows, ROW_MULTIPLE) * f->cache->most_derived)};
     return scratch;
 }
 
@@ -124,7 +128,7 @@ static fitline_status find_room(cache *c, size_t bytes, char **memory, int64_t *
     return FITLINE_OK;
 }
 
-static void copy_cells(const cache *c, const fl_block *block, char *out) {
+static void copy_cells(const cache *c, const fl_block *block, size_t bytes, char *out) {
     size_t padded = fl_round_up(block->rows, ROW_MULTIPLE), numbers = block->rows * sizeof(double);
     for (size_t f = 0; f < c->field_count; f++) {
         char *column = out + padded * c->starts[f];
@@ -136,6 +140,8 @@ static void copy_cells(const cache *c, const fl_block *block, char *out) {
         if (c->fields[f].wants_local_times)
             memcpy(column + padded * sizeof(double), fl_local_times(&block->cells[f]), numbers);
     }
+    size_t own = bytes_of(c, block->rows, 0);
+    memcpy(out + own, block->derived->codes, bytes - own);
 }
 
 static fitline_status add_filling(void *context, void *space, void *argument, const fl_block *block,
@@ -144,20 +150,24 @@ static fitline_status add_filling(void *context, void *space, void *argument, co
     const filling_scratch *scratch = space;
     filling_part *part = argument;
     cache *c = f->cache;
-    FL_TRY(f->inner.add(f->inner.context, scratch->inner, part->inner, block, error));
+    fl_derived_codes derived = {c->most_derived > 0, 0, scratch->derived,
+                                fl_round_up(block->rows, ROW_MULTIPLE)};
+    fl_block own = *block;
+    own.derived = &derived;
+    FL_TRY(f->inner.add(f->inner.context, scratch->inner, part->inner, &own, error));
     if (block->rows == 0)
         return FITLINE_OK;
     if (!FL_RESERVE(part->arena, part->blocks.items, part->blocks.capacity, part->blocks.count + 1))
         return fl_no_memory(error);
     char *memory;
     int64_t offset = 0;
-    size_t bytes = bytes_of(c, block->rows);
+    size_t bytes = bytes_of(c, block->rows, (size_t)__builtin_popcount(derived.names));
     fl_lock_acquire(&c->lock);
     fitline_status status = find_room(c, bytes, &memory, &offset, error);
     fl_lock_release(&c->lock);
     FL_TRY(status);
-    copy_cells(c, block, memory ? memory : scratch->buffer);
-    part->blocks.items[part->blocks.count++] = (stored_block){memory, offset, block->rows};
+    copy_cells(c, &own, bytes, memory ? memory : scratch->buffer);
+    part->blocks.items[part->blocks.count++] = (stored_block){memory, offset, block->rows, derived.names};
     int code = memory ? 0 : fl_write_at(c->descriptor, offset, scratch->buffer, bytes);
     return code ? fail_file(code, error) : FITLINE_OK;
 }
@@ -210,6 +220,7 @@ static fitline_status keep_levels(cache *c, fl_field *field, text_list *texts, f
 static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
     empty(c);
     c->field_count = pass->field_count;
+    c->most_derived = pass->most_derived;
     c->fields = FL_NEW(&c->arena, fl_field, pass->field_count);
     c->texts = FL_NEW(&c->arena, text_list, pass->field_count);
     c->starts = FL_NEW(&c->arena, size_t, pass->field_count + 1);
@@ -238,7 +249,7 @@ static fitline_status fill(cache *c, fl_pass *pass, fitline_error *error) {
     for (size_t f = 0; f < c->field_count && !own.was_retyped; f++)
         if (c->fields[f].levels)
             FL_TRY(keep_levels(c, &c->fields[f], &c->texts[f], error));
-    c->is_filled = !own.was_retyped;
+    c->is_filled = pass->was_cached = !own.was_retyped;
     return FITLINE_OK;
 }
 
@@ -260,6 +271,7 @@ typedef struct {
     uint32_t *codes;
     char *buffer;
     fl_prefetch prefetch;
+    fl_derived_codes derived;
 } replay_reader;
 
 static size_t find_field(const cache *c, const fl_field *wanted, size_t likeliest) {
@@ -288,9 +300,11 @@ static replay_reader *create_reader(const replay *r, fl_arena *arena) {
         return NULL;
     reader->cells = FL_NEW(arena, fl_cells, count);
     reader->codes = fl_arena_scratch(arena, count * r->workers.column_stride, sizeof(uint32_t));
-    reader->buffer = fl_arena_scratch(arena, c->descriptor < 0 ? 0 : bytes_of(c, c->longest_block), 1);
+    reader->buffer =
+        fl_arena_scratch(arena, c->descriptor < 0 ? 0 : bytes_of(c, c->longest_block, c->most_derived), 1);
     reader->block = (fl_block){.cells = reader->cells,
                                .prefetch = &reader->prefetch,
+                               .derived = &reader->derived,
                                .locate = skip_place,
                                .spelling = fl_spelling_of(r->workers.pass->run)};
     return reader;
@@ -298,6 +312,8 @@ static replay_reader *create_reader(const replay *r, fl_arena *arena) {
 
 static void point_cells(const replay *r, replay_reader *reader, const char *bytes, size_t padded,
                         size_t first) {
+    reader->derived.codes = (uint32_t *)(void *)(bytes + bytes_of(r->cache, padded, 0)) + first;
+    reader->derived.stride = padded;
     for (size_t f = 0; f < r->workers.pass->field_count; f++) {
         const void *column = bytes + padded * r->cache->starts[r->stored[f]];
         const uint32_t *map = r->codes[f], *stored = (const uint32_t *)column + first;
@@ -317,7 +333,8 @@ static void point_cells(const replay *r, replay_reader *reader, const char *byte
 static fitline_status replay_block(replay *r, const fl_task *task, const stored_block *stored,
                                    fitline_error *error) {
     replay_reader *reader = r->workers.per_worker[task->worker].of_source;
-    size_t bytes = bytes_of(r->cache, stored->rows), got = bytes;
+    size_t bytes = bytes_of(r->cache, stored->rows, (size_t)__builtin_popcount(stored->derived)), got = bytes;
+    reader->derived.names = stored->derived;
     int code =
         stored->bytes ? 0 : fl_read_at(r->cache->descriptor, stored->offset, reader->buffer, bytes, &got);
     if (code || got < bytes)

@@ -62,12 +62,21 @@ static inline const double *fl_local_times(const fl_cells *cells) {
     return cells->local_times ? cells->local_times : cells->numbers;
 }
 
+/* Columns of codes that a consumer worked out from a block at some cost, and that a cache keeps with it. */
+typedef struct {
+    bool is_open;   /* the cache is being filled, so the consumer may add some */
+    unsigned names; /* a bit for each column, of the consumer's choosing */
+    uint32_t *codes;
+    size_t stride;
+} fl_derived_codes;
+
 typedef struct fl_block fl_block;
 struct fl_block {
     size_t rows;
-    const fl_cells *cells; /* for each field */
-    const bool *is_blank;  /* under keeps_blank_rows, or NULL: rows with no cells at all */
-    fl_prefetch *prefetch; /* the next block's memory */
+    const fl_cells *cells;     /* for each field */
+    const bool *is_blank;      /* under keeps_blank_rows, or NULL: rows with no cells at all */
+    fl_prefetch *prefetch;     /* the next block's memory */
+    fl_derived_codes *derived; /* NULL unless the block is a cache's */
     /* Starts the message in `error` with the row's place, such as "data.csv:12: ". */
     void (*locate)(const fl_block *block, size_t row, fitline_error *error);
     /* Appends the row's cells in the pass's copied_columns as CSV, each with a comma after it. */
@@ -109,6 +118,8 @@ typedef struct {
     bool keeps_blank_rows; /* and makes no checks on columns as a whole */
     bool ignores_order;    /* its result is the same for the rows in any order */
     fl_warnings *warnings; /* may be NULL */
+    size_t most_derived;   /* columns of fl_derived_codes that the consumer may add */
+    bool was_cached;       /* a result: later passes will get those columns */
     /* A result: a guessed kind was wrong, and is corrected in the table. Discard all, and pass again. */
     bool was_retyped;
 } fl_pass;

@@ -52,6 +52,10 @@ FL_INLINE size_t place_of(double value) {
     return raised - 0x1p52 == value ? bits - 0x4330000000000000u : SIZE_MAX;
 }
 
+bool fl_is_hashed_number(double value) {
+    return place_of(value) >= LISTED_NUMBERS;
+}
+
 FL_INLINE uint32_t listed_code(list listed, size_t place) {
     return place < listed.size ? atomic_load_explicit(&listed.codes[place], memory_order_acquire) - 1
                                : FL_UNSEEN;
@@ -96,7 +100,7 @@ static fitline_status learn_listed(fl_number_codes *known, size_t place, uint32_
 }
 
 static fitline_status learn(fl_number_codes *known, double value, uint32_t *code, fitline_error *error) {
-    if (place_of(value) < LISTED_NUMBERS)
+    if (!fl_is_hashed_number(value))
         return learn_listed(known, place_of(value), code, error);
     *code = FL_NO_LEVEL;
     if (isnan(value) || fl_level_cache_search(&known->others, (const char *)&value, sizeof value, code))
@@ -115,7 +119,7 @@ fitline_status fl_code_numbers(fl_number_codes *known, const fl_kernels *kernels
     uint32_t unseen = 0;
     for (size_t row = 0; row < count; row++)
         unseen += codes[row] == FL_UNSEEN;
-    if (unseen > count / 2 && place_of(values[count / 2]) >= LISTED_NUMBERS)
+    if (unseen > count / 2 && fl_is_hashed_number(values[count / 2]))
         fl_level_cache_find_numbers(&known->others, values, count, codes);
     size_t row = unseen ? 0 : count;
     while (row < count && (codes[row] != FL_UNSEEN || isnan(values[row])))

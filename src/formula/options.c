@@ -84,6 +84,27 @@ static fitline_status bind_column_key(fl_binding *b, size_t column, unsigned use
     return fl_bind_levels(b, (fl_column_view){.column = column}, uses, NULL, factor);
 }
 
+static bool read_same_columns(const fl_factor *a, const fl_factor *b) {
+    size_t count = 1, other_count = 1;
+    a = a->crossing ? fl_crossed_factors(a->crossing, &count) : a;
+    b = b->crossing ? fl_crossed_factors(b->crossing, &other_count) : b;
+    bool is_same = count == other_count;
+    for (size_t i = 0; i < count && is_same; i++)
+        is_same =
+            a[i].text_input == b[i].text_input &&
+            (a[i].text_input != FL_NONE || fl_bare_input(&a[i].program) == fl_bare_input(&b[i].program));
+    return is_same;
+}
+
+/* Errors are often clustered by an absorbed factor, whose levels then need be found only once. */
+static void share_with_clusters(fl_schema *schema, const fl_factor *absorbed) {
+    for (size_t key = FL_CLUSTER_KEY; key <= FL_SECOND_CLUSTER_KEY; key++)
+        if (schema->keys[key].label && read_same_columns(&schema->keys[key], absorbed)) {
+            schema->keys[key].levels = absorbed->levels;
+            schema->keys[key].crossing = absorbed->crossing;
+        }
+}
+
 /* `label` is needed only for a crossing. */
 static fitline_status bind_key(fl_binding *b, size_t key, const column_list *list, const char *label) {
     unsigned uses = key >= FL_ABSORBED_KEY ? FL_PREDICTS : key == FL_GROUP_KEY ? FL_GROUPS : FL_DIVIDES;
@@ -148,7 +169,10 @@ static fitline_status bind_absorbed_factor(fl_binding *b, const fl_node *node) {
     if (schema->absorbed_count == FL_MAX_ABSORBED)
         return fl_formula_fail(b, node, "there are more absorbed factors than the limit of %d",
                                FL_MAX_ABSORBED);
-    return bind_key(b, FL_ABSORBED_KEY + schema->absorbed_count++, &list, label);
+    size_t key = FL_ABSORBED_KEY + schema->absorbed_count++;
+    FL_TRY(bind_key(b, key, &list, label));
+    share_with_clusters(schema, &schema->keys[key]);
+    return FITLINE_OK;
 }
 
 fitline_status fl_bind_absorbed(fl_binding *b, const fl_node *node) {

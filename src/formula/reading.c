@@ -34,8 +34,10 @@ fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const
                             .factor_numbers = FL_NEW(arena, fl_number_codes *, schema->factor_count)};
     for (size_t f = 0; f < schema->factor_count && !arena->failed; f++)
         reading->factor_numbers[f] = fl_number_codes_create(arena, &schema->factors[f]);
-    for (size_t key = 0; key < FL_KEY_COUNT; key++)
-        reading->key_numbers[key] = fl_number_codes_create(arena, &schema->keys[key]);
+    for (size_t key = FL_KEY_COUNT; key-- > 0;)
+        reading->key_numbers[key] = fl_shared_key(schema, key) > key
+                                        ? reading->key_numbers[fl_shared_key(schema, key)]
+                                        : fl_number_codes_create(arena, &schema->keys[key]);
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < schema->input_count; i++) {
         const fl_input *input = &schema->inputs[i];

@@ -387,8 +387,7 @@ static fitline_status code_factor(fl_row_reader *reader, size_t index, fitline_e
                            reader->rows.count, codes, error);
 }
 
-/* Before the gaps are closed, since an incomplete row counts against its group. */
-static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, fitline_error *error) {
+static fitline_status look_up_key(fl_row_reader *reader, size_t key, size_t count, fitline_error *error) {
     const fl_factor *factor = &reader->reading->schema->keys[key];
     uint32_t *codes = reader->key_codes[key];
     if (factor->crossing)
@@ -399,6 +398,36 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
     else
         FL_TRY(fl_code_numbers(reader->reading->key_numbers[key], reader->reading->kernels,
                                reader->numbers[fl_bare_input(&factor->program)], count, codes, error));
+    return FITLINE_OK;
+}
+
+static bool is_hashed(const fl_row_reader *reader, const fl_factor *key) {
+    return key->crossing || (key->text_input == FL_NONE &&
+                             fl_is_hashed_number(*reader->numbers[fl_bare_input(&key->program)]));
+}
+
+/* Before the gaps are closed, since an incomplete row counts against its group. Keys come from the last to
+ * the first. A cache keeps the codes of those that take a hash table, in that order. */
+static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, fitline_error *error) {
+    const fl_reading *reading = reader->reading;
+    fl_derived_codes *derived = reader->rows.block->derived;
+    uint32_t *codes = reader->key_codes[key], *kept = NULL;
+    size_t shared = fl_shared_key(reading->schema, key);
+    if (derived)
+        kept = derived->codes + (size_t)__builtin_popcount(derived->names >> shared >> 1) * derived->stride;
+    const uint32_t *known = shared > key ? reader->key_codes[shared] : NULL;
+    if (derived && reading->has_cached_keys && derived->names >> shared & 1)
+        known = kept;
+    if (known) {
+        memcpy(codes, known, count * sizeof *codes);
+        return FITLINE_OK;
+    }
+    FL_TRY(look_up_key(reader, key, count, error));
+    if (derived && derived->is_open && key >= FL_ABSORBED_KEY && count > 0 &&
+        is_hashed(reader, &reading->schema->keys[key])) {
+        memcpy(kept, codes, count * sizeof *codes);
+        derived->names |= 1u << key;
+    }
     return FITLINE_OK;
 }
 
@@ -448,7 +477,7 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
     rows->weights = is_weighted ? find_weights(reader, block->rows) : NULL;
     if (is_weighted)
         FL_TRY(mark_weightless(reader, block, &has_gaps, error));
-    for (size_t key = 0; key < FL_KEY_COUNT; key++)
+    for (size_t key = FL_KEY_COUNT; key-- > 0;)
         if (reader->key_codes[key])
             FL_TRY(code_key(reader, key, block->rows, error));
     has_gaps |= mark_omitted(reader, block->rows);

@@ -22,6 +22,7 @@ typedef struct {
     int *narrow_bits;                 /* for each input, as in fl_column; NULL if all are 0 */
     fl_spelling_rule *spelling_rules; /* for each input */
     unsigned coded_keys;              /* a bit for each key whose codes are wanted; none at first */
+    bool has_cached_keys;             /* the blocks' derived codes are those of its absorbed keys */
     fl_number_codes **factor_numbers, *key_numbers[FL_KEY_COUNT];
     fl_panel_keys panel;
     const fl_absorbed_codes *omitted; /* may be NULL; for each absorbed factor, whose keys are then coded */
@@ -42,6 +43,14 @@ static inline bool fl_reads_factor(const fl_reading *reading, const fl_factor *f
 fitline_status fl_reading_create(fl_arena *arena, const fl_schema *schema, const fitline_data *data,
                                  unsigned uses, bool is_settled, const fitline_run *run, fl_reading *reading,
                                  fitline_error *error);
+
+/* The last key that has the same levels as this one, as an absorbed factor may have those of the clusters. */
+static inline size_t fl_shared_key(const fl_schema *schema, size_t key) {
+    size_t last = FL_ABSORBED_KEY + schema->absorbed_count - 1;
+    while (last > key && schema->keys[last].levels != schema->keys[key].levels)
+        last--;
+    return fl_max(last, key);
+}
 
 /* For a pass that codes no key: spares it the search for the levels of text that only keys read. */
 void fl_reading_skip_keys(fl_reading *reading);

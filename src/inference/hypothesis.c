@@ -113,8 +113,7 @@ fitline_status fitline_model_test(const fitline_model *model, size_t response, c
     FL_TRY(fl_model_require_response(model, response, error));
     if (!hypothesis || !out)
         return fl_fail(error, FITLINE_BAD_CALL, "a test needs a hypothesis, and a place for its result");
-    if (model->absorbed.factor_count <= 1) /* with more, only predictions lack a covariance */
-        FL_TRY(fl_model_require_interval(model, FITLINE_CONFIDENCE, error));
+    FL_TRY(fl_model_require_covariance(model, error));
     double level = options && options->level != 0 ? options->level : model->level;
     FL_TRY(fl_check_level(&level, error));
     fl_row_source source = {.model = model, .response = response, .run = options ? &options->run : NULL};

@@ -68,8 +68,7 @@ static fitline_status move(iteration *it, fitline_error *error) {
     return fl_check_cancelled(cg->run, error);
 }
 
-/* Returns the largest share of its residual that the last move left to a system. */
-static double turn(iteration *it) {
+static void turn(iteration *it) {
     fl_conjugate_gradients *cg = it->cg;
     double squares[FL_PANEL], ratios[FL_PANEL];
     cg->precondition(cg->context, cg->residual, it->preconditioned);
@@ -80,7 +79,14 @@ static double turn(iteration *it) {
         it->squares[k] = squares[k];
     }
     add_multiples(it->direction, it->preconditioned, ratios, it->direction, cg->size);
-    return sqrt(fl_largest(ratios, FL_PANEL));
+}
+
+/* The largest share of its residual that the steps so far have left to a system, on average each. */
+static double slowest_rate(const iteration *it) {
+    double left = 0;
+    for (size_t k = 0; k < FL_PANEL; k++)
+        left = it->is_active[k] ? fmax(left, it->squares[k] / it->first_squares[k]) : left;
+    return pow(left, 0.5 / (double)it->cg->steps);
 }
 
 fitline_status fl_conjugate_gradients_run(fl_conjugate_gradients *cg, fitline_error *error) {
@@ -93,12 +99,11 @@ fitline_status fl_conjugate_gradients_run(fl_conjugate_gradients *cg, fitline_er
     turn(&it);
     fl_copy(it.first_squares, it.squares, FL_PANEL);
     memset(it.is_active, true, sizeof it.is_active);
-    double rate = 0;
     for (cg->steps = 0; !(cg->is_solved = !judge(&it)) && cg->steps < cg->most_steps; cg->steps++) {
-        if (cg->slowest_rate > 0 && rate > cg->slowest_rate && cg->steps >= UNJUDGED_STEPS)
+        if (cg->slowest_rate > 0 && cg->steps >= UNJUDGED_STEPS && slowest_rate(&it) > cg->slowest_rate)
             break;
         FL_TRY(move(&it, error));
-        rate = turn(&it);
+        turn(&it);
     }
     return FITLINE_OK;
 }

@@ -18,7 +18,8 @@ typedef struct {
     /* A system is solved once its error is within its tolerance, or sqrt(r'M^-1 r) within its noise. */
     double tolerances[FL_PANEL], noise[FL_PANEL];
     size_t most_steps;
-    double slowest_rate; /* if not 0, it gives up at a step that leaves more than this share of a residual */
+    double
+        slowest_rate; /* if not 0, it gives up when the average step leaves over this share of a residual */
     double least_eigenvalue;     /* starts at 1, and only falls; keep it for as long as A and M stay */
     double *solution, *residual; /* the start and b - Ax there; the same at the end */
     double *scratch;             /* three panels */

@@ -34,18 +34,8 @@ fitline_status fl_model_require_response(const fitline_model *model, size_t resp
     return FITLINE_OK;
 }
 
-fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
-                                         fitline_error *error) {
-    if (interval == FITLINE_NO_INTERVAL)
-        return FITLINE_OK;
+fitline_status fl_model_require_covariance(const fitline_model *model, fitline_error *error) {
     FL_TRY(fl_estimator_require(model->estimator, FL_STANDARD_ERRORS, error));
-    if (interval == FITLINE_PREDICTION)
-        FL_TRY(fl_estimator_require(model->estimator, FL_PREDICTION_INTERVALS, error));
-    if (model->absorbed.factor_count > 1)
-        return fl_fail(
-            error, FITLINE_BAD_CALL,
-            "there are no intervals with several absorbed factors, as the covariance of their effects is "
-            "not known; absorb only the largest, and add the others as terms");
     if (model->groups) /* the rest is for each group's model to say */
         return FITLINE_OK;
     bool lacks_classes = fl_is_multinomial(model->solution.family) && !model->solution.class_meat.matrix.hi;
@@ -55,6 +45,27 @@ fitline_status fl_model_require_interval(const fitline_model *model, fitline_int
     if (!model->solution.inverse_factor.hi)
         return fl_fail(error, FITLINE_BAD_DATA,
                        "there are no intervals, as the data did not tell all the parameters apart");
+    return FITLINE_OK;
+}
+
+fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
+                                         fitline_error *error) {
+    if (interval == FITLINE_NO_INTERVAL)
+        return FITLINE_OK;
+    FL_TRY(fl_model_require_covariance(model, error));
+    if (interval == FITLINE_PREDICTION)
+        FL_TRY(fl_estimator_require(model->estimator, FL_PREDICTION_INTERVALS, error));
+    if (model->absorbed.factor_count > 1)
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "there are no intervals with several absorbed factors, as the covariance of their effects is "
+            "not known; absorb only the largest, and add the others as terms");
+    if (model->absorbed.factor_count == 1 && model->errors != FITLINE_CLASSICAL)
+        return fl_fail(
+            error, FITLINE_BAD_CALL,
+            "there are no intervals with an absorbed factor under robust or clustered errors, as the "
+            "error of a level's effect would rest on its own few residuals, which sum to 0; fit with "
+            "classical errors, or add the factor as a term");
     return FITLINE_OK;
 }
 

@@ -60,6 +60,8 @@ fitline_status fl_model_require_response(const fitline_model *model, size_t resp
 /* Fails, with the reason, if the model gives no intervals of that kind. */
 fitline_status fl_model_require_interval(const fitline_model *model, fitline_interval interval,
                                          fitline_error *error);
+/* The part of that which tests of the coefficients need too. */
+fitline_status fl_model_require_covariance(const fitline_model *model, fitline_error *error);
 
 /* The fitted values, less any offset, of the `rows` that `reader` last read. They last until its next use. */
 fl_dd_array fl_model_fitted(const fitline_model *model, size_t response, fl_design_reader *reader,

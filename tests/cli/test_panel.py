@@ -121,14 +121,46 @@ def test_a_slope_that_two_factors_absorb_together_is_null(fitline):
     assert "age" in fit["warnings"][0]
 
 
-def test_a_wide_factor_beside_an_absorbed_one_has_the_slopes_of_the_dummies(fitline):
-    table = as_table(panel(6, workers=150, firms=40))
+@pytest.mark.parametrize("firms", [40, 135])  # the sums by level are dense, and then sparse
+def test_a_wide_factor_beside_an_absorbed_one_has_the_slopes_of_the_dummies(fitline, firms):
+    table = as_table(panel(6, workers=300, firms=firms))
     absorbed, dummies = (
         fitline.json("fit", formula, "-", "--se", "hc0", stdin=table)
         for formula in ("y ~ x + firm | worker", "y ~ x + firm + factor(worker)")
     )
     for key in ("estimate", "std_error"):
-        assert column(absorbed, key) == approx(column(dummies, key)[1:41], rel=1e-9)
+        assert column(absorbed, key) == approx(column(dummies, key)[1 : firms + 1], rel=1e-9)
+
+
+NAMINGS = {
+    "large numbers": lambda worker, row: 10**9 + worker,
+    "numbers of both sizes": lambda worker, row: worker * 10 ** (worker % 2 * 7),
+    "text": lambda worker, row: f"w{worker}",
+    "text that is quoted now and then": lambda worker, row: f'"w{worker}"' if row % 7 == 6 else f"w{worker}",
+    "text with spaces round it": lambda worker, row: (
+        " " * (row % 2) + f"worker number {worker} of this survey"
+    ),
+}
+
+
+@pytest.mark.parametrize("naming", NAMINGS)
+def test_how_levels_are_named_changes_no_fit_on_several_threads(fitline, naming):
+    draw = random.Random(11)
+    cells = [(row // 3 - draw.randrange(2) + 1, draw.randrange(9), draw.randrange(4)) for row in range(6000)]
+    values = [(draw.randint(-9, 9), draw.choice(["", *range(9)])) for _ in cells]
+
+    def fit(name, formula, cluster):
+        lines = [
+            f"{name(worker, row)},{firm},{year},{firm}{year},{x},{y}\n"
+            for row, ((worker, firm, year), (x, y)) in enumerate(zip(cells, values, strict=True))
+        ]
+        data = fitline.write("rows.csv", "worker,firm,year,both,x,y\n" + "".join(lines))
+        clusters = ["--cluster", "worker", "--cluster", cluster]
+        result = fitline.json("fit", formula, data, *clusters, "--family", "poisson", "--threads", 3)
+        return [*column(result), *column(result, "std_error"), result["n"], result["n_singletons"]]
+
+    plain = fit(lambda worker, row: worker, "y ~ x | worker + both", "both")
+    assert fit(NAMINGS[naming], "y ~ x | worker + firm^year", "firm:year") == approx(plain, rel=1e-10)
 
 
 def test_a_saved_model_predicts_singletons_and_nothing_across_components(fitline):

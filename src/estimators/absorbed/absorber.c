@@ -16,11 +16,13 @@ static fitline_status read_graph(fl_moments_request *request, fl_bound_moments *
     a->reading.coded_keys = FL_ABSORBED_KEYS;
     fl_pass pass = fl_reading_pass(&a->reading, request->run);
     pass.warnings = &moments->warnings;
+    pass.most_derived = moments->schema.absorbed_count;
     /* The graph is freed with its arena, which may be before the absorber is. */
     if (!(a->graph = FL_NEW(arena, fl_level_graph, 1)))
         return fl_no_memory(error);
     FL_TRY(fl_read_level_graph(arena, &a->reading, request->data, &pass, a->marker, a->graph, error));
     request->was_retyped = pass.was_retyped;
+    a->reading.has_cached_keys = pass.was_cached;
     return FITLINE_OK;
 }
 
