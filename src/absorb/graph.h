@@ -9,8 +9,8 @@
 #include "kernels/sparse_kernels.h"
 
 /* What a response at an end of its range says of a row. A level all of whose rows are at the same end has an
- * infinite effect. */
-enum { FL_AT_LOWER_END = 1, FL_AT_UPPER_END = 2, FL_LEFT_OUT = 4 };
+ * infinite effect. A response of 0 does not count as below one. */
+enum { FL_AT_LOWER_END = 1, FL_AT_UPPER_END = 2, FL_LEFT_OUT = 4, FL_BELOW_ONE = 8 };
 
 /* In order of appearance. */
 typedef struct {
@@ -92,6 +92,12 @@ static inline size_t fl_remaining_levels(const fl_level_graph *graph) {
 /* The factor whose level is at `place` in a row of the dummies. */
 static inline const fl_graph_factor *fl_remaining_factor(const fl_level_graph *graph, size_t place) {
     return &graph->factors[place + (place >= graph->largest)];
+}
+
+/* Once they are grouped for good. Their count stays. */
+static inline void fl_free_cells(fl_cell_list *cells) {
+    fl_arena_free(&cells->arena);
+    *cells = (fl_cell_list){.count = cells->count};
 }
 
 static inline bool fl_is_left_out(const fl_cell_list *cells, size_t cell) {

@@ -51,12 +51,16 @@ static void count_levels(const peeling *p) {
         for (size_t level = 0; level < factor->count; level++)
             p->counts[factor->first + level].rows = factor->rows[level];
     const uint8_t *marks = graph->cells.marks;
-    for (size_t cell = 0; marks && cell < graph->cells.count; cell++)
-        for (size_t f = 0; f < graph->factor_count; f++) {
+    for (size_t cell = 0; marks && cell < graph->cells.count; cell++) {
+        bool is_left_out = marks[cell] & FL_LEFT_OUT;
+        level_counts own = {0};
+        count_ends(&own, is_left_out ? 0 : marks[cell], 1);
+        for (size_t f = 0; marks[cell] && f < graph->factor_count; f++) {
             level_counts *counts = &p->counts[level_of(graph, cell, f)];
-            counts->rows -= marks[cell] / FL_LEFT_OUT;
-            count_ends(counts, marks[cell] & FL_LEFT_OUT ? 0 : marks[cell], 1);
+            *counts = (level_counts){counts->rows - is_left_out, counts->at_lower_end + own.at_lower_end,
+                                     counts->at_upper_end + own.at_upper_end};
         }
+    }
 }
 
 static fitline_status list_cells(fl_arena *scratch, peeling *p, fitline_error *error) {

@@ -19,7 +19,7 @@ static const struct {
     double slowest_rate;
     size_t most_steps;
 } patience[] = {
-    [FL_BY_LEVEL_WEIGHTS] = {0.65, 60}, [FL_BY_LAPLACIANS] = {0, 200}, [FL_BY_ALL_PAIRS] = {0, 4000}};
+    [FL_BY_LEVEL_WEIGHTS] = {0.55, 60}, [FL_BY_LAPLACIANS] = {0, 200}, [FL_BY_ALL_PAIRS] = {0, 4000}};
 
 /* Each task has its own sums for the remaining levels, which so many cells for each repay. */
 enum { CELLS_PER_LEVEL = 24, FEWEST_TASK_CELLS = 1 << 15, MOST_TASKS = 64, MOST_ROUNDS = 5, PANELS = 5 };

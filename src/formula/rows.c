@@ -431,29 +431,30 @@ static fitline_status code_key(fl_row_reader *reader, size_t key, size_t count, 
     return FITLINE_OK;
 }
 
+/* Without branches, since a third of the rows may be left out at random. */
 static bool mark_omitted(fl_row_reader *reader, size_t count) {
     const fl_reading *reading = reader->reading;
-    bool has_gaps = false;
+    uint8_t *states = reader->states, any = KEPT;
     for (size_t f = 0; reading->omitted && f < reading->schema->absorbed_count; f++) {
         const fl_absorbed_codes levels = reading->omitted[f];
         const uint32_t *codes = reader->key_codes[FL_ABSORBED_KEY + f];
-        for (size_t row = 0; levels.is_omitted && row < count; row++)
-            if (codes[row] < levels.count && levels.is_omitted[codes[row]] && reader->states[row] == KEPT) {
-                reader->states[row] = ABSENT;
-                has_gaps = true;
-            }
+        for (size_t row = 0; levels.is_omitted && row < count; row++) {
+            bool is_omitted = codes[row] < levels.count && levels.is_omitted[codes[row]];
+            any |= states[row] |= (is_omitted & (states[row] == KEPT)) * ABSENT;
+        }
     }
-    return has_gaps;
+    return any != KEPT;
 }
 
-static void close_gaps_of_key(fl_row_reader *reader, size_t key, size_t count) {
+/* After close_gaps. */
+static void close_gaps_of_key(fl_row_reader *reader, size_t key, size_t block_rows) {
     uint32_t *codes = reader->key_codes[key];
-    for (size_t row = 0, kept = 0, incomplete = 0; row < count; row++) {
-        if (key == FL_GROUP_KEY && reader->states[row] == INCOMPLETE)
+    const uint32_t *origins = reader->origins;
+    for (size_t row = 0, incomplete = 0; key == FL_GROUP_KEY && row < block_rows; row++)
+        if (reader->states[row] == INCOMPLETE)
             reader->incomplete_groups[incomplete++] = codes[row];
-        codes[kept] = codes[row];
-        kept += reader->states[row] == KEPT;
-    }
+    for (size_t row = 0, count = reader->rows.count; row < count; row++)
+        codes[row] = codes[origins[row]];
 }
 
 fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const fl_rows **out,
@@ -481,11 +482,11 @@ fitline_status fl_read_rows(fl_row_reader *reader, const fl_block *block, const 
         if (reader->key_codes[key])
             FL_TRY(code_key(reader, key, block->rows, error));
     has_gaps |= mark_omitted(reader, block->rows);
+    if (has_gaps)
+        close_gaps(reader, block->rows);
     for (size_t key = 0; key < FL_KEY_COUNT && has_gaps; key++)
         if (reader->key_codes[key])
             close_gaps_of_key(reader, key, block->rows);
-    if (has_gaps)
-        close_gaps(reader, block->rows);
     if (has_gaps && is_weighted)
         rows->weights = find_weights(reader, rows->count);
     if (schema->is_unlearnt)

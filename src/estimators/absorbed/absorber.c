@@ -177,6 +177,7 @@ fitline_status fl_fit_absorbed(const fl_fit_request *request, fitline_model *mod
     fl_absorber *a;
     FL_TRY(fl_absorber_create(request, NULL, model, &a, error));
     FL_TRY(fl_absorber_keep_rows(a, model, error));
+    fl_free_cells(&a->graph->cells);
     a->reading.coded_keys |= FL_CLUSTER_KEYS;
     FL_TRY(fl_sum_columns(&a->sums, error));
     FL_TRY(fl_add_singleton_rows(&a->sums, NULL, NULL, error));

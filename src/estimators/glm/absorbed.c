@@ -352,8 +352,10 @@ static fitline_status fit_rows(const fl_fit_request *request, fl_absorbed_glm *f
     fl_row_marker marker = fl_marker_of_ends(fit);
     FL_TRY(fl_absorber_create(request, &marker, fit->model, &fit->absorber, error));
     const fl_cell_list *cells = &fit->absorber->graph->cells;
-    for (size_t cell = 0; cell < cells->count; cell++)
+    for (size_t cell = 0; cell < cells->count; cell++) {
         fit->without_trials += fl_is_left_out(cells, cell);
+        fit->has_fractions |= cells->marks[cell] & FL_BELOW_ONE;
+    }
     FL_TRY(prepare(fit, error));
     if (fit->absorber->reading.schema->class_part != FL_NONE)
         FL_TRY(peel_classes(fit, error));

@@ -30,6 +30,7 @@ typedef struct {
     fl_absorbed_point point, trial, step;
     fl_absorbed_point separator; /* `hi` is NULL until some rows are separated */
     bool is_starting;            /* each row's predictor is then guessed from its response */
+    bool has_fractions;
     fl_basis basis;
     fl_sums moments; /* of the last trial */
     fl_newton newton;

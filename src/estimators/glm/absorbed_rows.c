@@ -6,8 +6,9 @@
 #include "estimators/glm/absorbed.h"
 #include "estimators/glm/likelihood/block.h"
 
-/* As in R, a start is this far from a response of 0. */
-static const double START_SHIFT = 0.1;
+/* As in R, a start is this far from a count of 0. It is nearer among fractions, such as flows of trade, since
+ * a step lowers a predictor that is far too high by only 1. */
+static const double COUNT_SHIFT = 0.1, FRACTION_SHIFT = 0.01;
 
 typedef struct {
     fl_design_reader *reader; /* only of a survey */
@@ -31,7 +32,8 @@ static uint8_t marks_of(const fl_absorbed_glm *fit, double response) {
     if (fit->link >= FL_IDENTITY) /* no predictor is infinite */
         return 0;
     bool has_upper_end = fit->link < FL_LOG;
-    return response == 0 ? FL_AT_LOWER_END : response == 1 && has_upper_end ? FL_AT_UPPER_END : 0;
+    return (uint8_t)((response == 0) * FL_AT_LOWER_END | ((response == 1) & has_upper_end) * FL_AT_UPPER_END |
+                     ((response > 0) & (response < 1)) * FL_BELOW_ONE);
 }
 
 /* Of a response that is not a factor. It is NaN for a row of no trials. */
@@ -106,10 +108,11 @@ static fitline_status read_outcomes(const fl_absorbed_glm *fit, const fl_design_
 }
 
 static void guess_predictors(const fl_absorbed_glm *fit, size_t count, const row_space *s) {
+    double shift = fit->has_fractions ? FRACTION_SHIFT : COUNT_SHIFT;
     for (size_t row = 0; row < count; row++) {
         double response = s->outcomes.response[row];
         double mean = fit->family->distribution == FL_BINOMIAL  ? (response + 0.5) / 2
-                      : fit->family->distribution == FL_POISSON ? response + START_SHIFT
+                      : fit->family->distribution == FL_POISSON ? response + shift
                                                                 : response;
         s->predictors[row] = fl_link_of(fit->link, mean);
     }
