@@ -242,6 +242,8 @@ def of_arrow(values: Any) -> Column:  # noqa: ANN401
 
 
 def _convert(values: Any) -> Column:  # noqa: ANN401
+    if type(values) is np.ndarray and values.ndim == 1:
+        return _of_array(values)
     if type(values) is not np.ndarray and (pandas := sys.modules.get("pandas")):
         from . import _pandas
 

@@ -17,6 +17,7 @@ Pairs: TypeAlias = list[tuple[str, Any]]  # names and values; None for a column 
 _Described: TypeAlias = tuple[tuple[tuple[str, int, object, object], ...], int]  # columns, and their rows
 _Result = TypeVar("_Result")
 
+_MOST_COPIED_ROWS, _FEWEST_COPIED_COLUMNS = 2048, 64
 _WEIGHTS = "(weights)"
 _PANDAS_INDEX = "__index_level_"  # how an Arrow table names an index that has no name
 _ALL_COLUMNS = r"(?<![\w.])\.(?![\w.])"
@@ -101,12 +102,33 @@ def check_indexes(named: Pairs) -> None:
             )
 
 
+def _short_frame_columns(frame: Data) -> Pairs:
+    """Short columns of doubles are copied together far sooner than each is taken from its frame.
+
+    The last stays as it is, so that a pandas index is still checked.
+    """
+    is_pandas = _is_pandas(frame, "DataFrame")
+    double = np.dtype(float) if is_pandas else sys.modules["polars"].Float64
+    places = [place for place, dtype in enumerate(list(frame.dtypes)[:-1]) if dtype == double]
+    block = frame.iloc[:, places] if is_pandas else frame[:, places]
+    copies = dict(zip(places, np.array(block.to_numpy().T, order="C"), strict=True)) if places else {}
+    take = (lambda place: frame.iloc[:, place]) if is_pandas else frame.to_series
+    return [
+        (str(name), copies[place] if place in copies else take(place))
+        for place, name in enumerate(list(frame.columns))
+    ]
+
+
 def _named_columns(data: Data) -> Pairs | None:
     """None for data whose columns have no names, or are not all in memory."""
     kind = type(data)
+    is_polars = kind.__module__.startswith("polars") and hasattr(kind, "get_columns")
+    is_frame = is_polars or _is_pandas(data, "DataFrame")
+    if is_frame and data.shape[0] <= _MOST_COPIED_ROWS and data.shape[1] >= _FEWEST_COPIED_COLUMNS:
+        return _short_frame_columns(data)
     if isinstance(data, Mapping) or _is_pandas(data, "DataFrame"):
         return [(str(name), np.nan if values is None else values) for name, values in data.items()]
-    if kind.__module__.startswith("polars") and hasattr(kind, "get_columns"):
+    if is_polars:
         return list(zip(data.columns, data.get_columns(), strict=True))
     if kind.__module__.startswith("pyarrow") and hasattr(kind, "column_names"):
         pairs = zip(data.column_names, data.columns, strict=True)

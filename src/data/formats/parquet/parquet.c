@@ -191,6 +191,7 @@ static fitline_status open_table(fl_parquet_file *parquet, fl_found_file *found,
     FL_TRY(fl_typed_file_open(&parquet->file, found, options, error));
     FL_TRY(open_reader(parquet, error));
     FL_TRY(check_row_counts(parquet, error));
+    parquet->file.table.data.expected_rows = parquet->carquet.carquet_reader_num_rows(parquet->reader);
     FL_TRY(fl_parquet_describe(parquet, found->partition, error));
     return fl_typed_file_finish(&parquet->file, &options->run, error);
 }
