@@ -105,7 +105,7 @@ def test_the_sparse_output_of_an_encoder_is_fitted():
 
 @pytest.mark.parametrize("name", ["LinearRegression", "Ridge", "Lasso"])
 def test_a_pickle_has_the_moments_only_after_partial_fit(name):
-    x, y = sample(600, 500)
+    x, y = sample(600, 250)
     fitted = getattr(fitline, name)().fit(x[:550], y[:550])
     assert len(pickle.dumps(fitted)) < 5000
     with pytest.raises(ValueError, match="pickled after fit"):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from pytest import approx
 from scipy.sparse import csr_array
@@ -111,3 +112,20 @@ def test_a_sparse_ridge_of_very_unequal_columns_has_the_coefficients_of_the_dens
     x *= np.exp(4 * random.normal(size=1800))
     y = random.normal(size=150)
     assert fitline.Ridge().fit(csr_array(x), y).coef_ == approx(fitline.Ridge().fit(x, y).coef_, abs=1e-8)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_wide_frame_gives_the_fit_of_its_columns(library):
+    columns = {name: values.to_numpy() for name, values in table().items()}
+    columns |= {
+        "x3": np.arange(ROWS) % 4,
+        "x5": ["a", "b", "c"] * 12 + ["a"],
+        "x7": [None, *columns["x7"][1:]],
+    }
+    model, expected = fitline.fit("y ~ .", library.DataFrame(columns)), fitline.fit("y ~ .", columns)
+    assert model.to_dict() == expected.to_dict()
+
+
+def test_weights_whose_index_is_not_that_of_a_wide_frame_are_refused():
+    with pytest.raises(ValueError, match="different indexes"):
+        fitline.fit("y ~ .", table(), weights=pd.Series(1.0, range(1, ROWS + 1)))

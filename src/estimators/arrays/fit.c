@@ -31,16 +31,42 @@ static fitline_status solve_target(fl_job *job, fl_arena *arena, const fl_proble
     return FITLINE_OK;
 }
 
+typedef struct {
+    double gap;
+    bool is_solved, needs_exact_sums;
+} target_outcome;
+
+typedef struct {
+    const fl_job *job;
+    const fl_problem_source *source;
+    target_outcome *outcomes;
+} target_fits;
+
+static fitline_status work_target(void *context, const fl_engine *engine, fl_arena *arena, size_t target,
+                                  fitline_error *error) {
+    const target_fits *fits = context;
+    target_outcome *outcome = &fits->outcomes[target];
+    fitline_linear result = {0};
+    fl_job job = *fits->job; /* so that what the targets share is written only afterwards */
+    job.engine = *engine;
+    job.result = &result;
+    FL_TRY(solve_target(&job, arena, fits->source, target, &outcome->is_solved, error));
+    outcome->gap = result.worst_gap;
+    outcome->needs_exact_sums = job.needs_exact_sums;
+    return FITLINE_OK;
+}
+
 static fitline_status fit_nets(fl_job *job, const fl_split_moments *gathered, bool *is_solved,
                                fitline_error *error) {
-    const fl_problem_source *source;
-    FL_TRY(fl_job_source(job, &(fl_splits){0}, gathered, &source, error));
+    target_fits fits = {.job = job, .outcomes = FL_NEW(&job->arena, target_outcome, job->targets)};
+    FL_TRY(fl_job_source(job, &(fl_splits){0}, gathered, &fits.source, error));
+    FL_TRY(fl_arena_status(&job->arena, error));
+    FL_TRY(fl_work_problems(fits.source, &job->engine, job->targets, work_target, &fits, error));
     *is_solved = true;
-    for (size_t target = 0; target < job->targets && *is_solved; target++) {
-        fl_arena arena = {0};
-        fitline_status status = solve_target(job, &arena, source, target, is_solved, error);
-        fl_arena_free(&arena);
-        FL_TRY(status);
+    for (const target_outcome *outcome = fits.outcomes; outcome < fits.outcomes + job->targets; outcome++) {
+        *is_solved &= outcome->is_solved;
+        job->result->worst_gap = fl_worse_gap(job->result->worst_gap, outcome->gap);
+        job->needs_exact_sums |= outcome->needs_exact_sums;
     }
     return FITLINE_OK;
 }

@@ -14,6 +14,7 @@
 static const double LEAST_FACTOR = 1e-2;
 static const double END_GRADIENT = 1e-13, PROXIMAL_END_GRADIENT = 1e-16; /* as shares of the norm of y */
 enum { MOST_ROUNDS = 50, MOST_STEPS = 200, MOST_HALVINGS = 50, BATCH = FL_SUM_ROWS };
+enum { BATCH_STRIDE = BATCH + FL_MAX_LANES }; /* so that a column spreads over the cache */
 
 struct fl_dual {
     size_t stride;
@@ -44,14 +45,14 @@ static fitline_status create_dual(fl_net *net, fitline_error *error) {
                           .step = fl_vector(arena, rows),
                           .slopes = fl_vector(arena, size),
                           .slope_steps = fl_vector(arena, size),
-                          .cells = fl_vector(arena, rows * BATCH),
-                          .signed_cells = fl_vector(arena, rows * BATCH),
+                          .cells = fl_vector(arena, rows * BATCH_STRIDE),
+                          .signed_cells = fl_vector(arena, rows * BATCH_STRIDE),
                           .rows = FL_NEW(arena, const double *, rows),
                           .signed_rows = FL_NEW(arena, const double *, rows)};
     FL_TRY(fl_arena_status(arena, error));
     for (size_t i = 0; i < rows; i++) {
-        d->rows[i] = d->cells + i * BATCH;
-        d->signed_rows[i] = d->signed_cells + i * BATCH;
+        d->rows[i] = d->cells + i * BATCH_STRIDE;
+        d->signed_rows[i] = d->signed_cells + i * BATCH_STRIDE;
     }
     for (size_t j = 0; j < size; j++)
         d->slopes[j] = net->engine->dense->dot(fl_matrix_column(&net->problem->x, j), d->residuals, rows);
@@ -79,7 +80,7 @@ static void add_batch(const fl_net *net, size_t count) {
     const struct fl_dual *d = net->dual;
     size_t rows = net->problem->x.rows, padded = fl_round_up(count, FL_MAX_LANES);
     for (size_t i = 0; i < rows; i++)
-        fl_clear(d->signed_cells + i * BATCH + count, padded - count);
+        fl_clear(d->signed_cells + i * BATCH_STRIDE + count, padded - count);
     net->engine->kernels->add_products(&(fl_products){.left = {.count = rows, .hi = d->signed_rows},
                                                       .right = {.count = rows, .hi = d->rows},
                                                       .rows = padded,
@@ -101,8 +102,8 @@ static bool update_kernel(const fl_net *net) {
         const double *column = fl_matrix_column(&problem->x, j);
         double weight = (is_active ? 1 : -1) / (factor_of(net, j) * factor_of(net, j));
         for (size_t i = 0; i < problem->x.rows; i++) {
-            d->cells[i * BATCH + changes % BATCH] = column[i];
-            d->signed_cells[i * BATCH + changes % BATCH] = weight * column[i];
+            d->cells[i * BATCH_STRIDE + changes % BATCH] = column[i];
+            d->signed_cells[i * BATCH_STRIDE + changes % BATCH] = weight * column[i];
         }
         if (++changes % BATCH == 0)
             add_batch(net, BATCH);

@@ -1,6 +1,58 @@
 #include "estimators/penalty/problem.h"
 
+#include <stdatomic.h>
+
+#include "base/limits.h"
 #include "linalg/rank.h"
+#include "platform/resources.h"
+
+typedef struct {
+    const fl_engine *engine;
+    size_t workers;
+    fl_problem_work *work;
+    void *context;
+    atomic_bool is_cancelled;
+    fl_arena *arenas; /* for each worker */
+} problem_tasks;
+
+/* Only the calling thread may ask the caller, so the others go by its answer. */
+static bool is_wanted(void *context, int64_t done, int64_t total) {
+    (void)done, (void)total;
+    return !((problem_tasks *)context)->is_cancelled;
+}
+
+static fitline_status work_problem(void *context, const fl_task *task, fitline_error *error) {
+    problem_tasks *all = context;
+    fl_engine engine = *all->engine;
+    if (all->workers > 1)
+        engine.run.threads = 1;
+    if (task->worker > 0) {
+        engine.run.progress = is_wanted;
+        engine.run.progress_context = all;
+    }
+    fl_arena *arena = &all->arenas[task->worker];
+    fl_arena_recycle(arena);
+    fitline_status status = all->work(all->context, &engine, arena, (size_t)task->index, error);
+    if (status == FITLINE_CANCELLED)
+        all->is_cancelled = true;
+    return status;
+}
+
+fitline_status fl_work_problems(const fl_problem_source *source, const fl_engine *engine, size_t count,
+                                fl_problem_work *work, void *context, fitline_error *error) {
+    size_t workers = fl_worker_count(&engine->run, (int64_t)count);
+    while (workers > 1 && !fl_has_memory_for((double)(workers + 2) * source->problem_bytes))
+        workers--;
+    fl_arena arenas[FL_MAX_THREADS];
+    memset(arenas, 0, workers * sizeof *arenas);
+    problem_tasks all = {
+        .engine = engine, .workers = workers, .work = work, .context = context, .arenas = arenas};
+    fl_reduce reduce = {.context = &all, .tasks = (int64_t)count, .workers = workers, .work = work_problem};
+    fitline_status status = fl_reduce_run(&reduce, error);
+    for (size_t i = 0; i < workers; i++)
+        fl_arena_free(&arenas[i]);
+    return status;
+}
 
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source) {
     size_t size = source->size;

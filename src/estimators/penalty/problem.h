@@ -83,6 +83,13 @@ struct fl_problem_source {
     double problem_bytes;
 };
 
+/* Works on `count` problems of a source side by side, as far as memory allows. Each gets an empty arena, and
+ * an engine that it may poll. */
+typedef fitline_status fl_problem_work(void *context, const fl_engine *engine, fl_arena *arena, size_t index,
+                                       fitline_error *error);
+fitline_status fl_work_problems(const fl_problem_source *source, const fl_engine *engine, size_t count,
+                                fl_problem_work *work, void *context, fitline_error *error);
+
 /* Allocates what every problem has. A failure is recorded in the arena. */
 fl_problem fl_problem_create(fl_arena *arena, const fl_problem_source *source);
 

@@ -1,13 +1,8 @@
 #include "estimators/penalty/validation.h"
 
-#include <stdatomic.h>
-
-#include "base/limits.h"
 #include "estimators/penalty/net.h"
 #include "estimators/penalty/ridge_path.h"
 #include "moments/precision.h"
-#include "platform/parallel.h"
-#include "platform/resources.h"
 
 static const double FOLD_GAP = 1e-8;       /* which leaves about FL_VALIDATION_DIGITS in its error */
 static const double STILL_FALLING = 0.999; /* the last error of a path as a share of the one before */
@@ -18,14 +13,15 @@ typedef struct {
 } verdict;
 
 typedef struct {
-    fl_validation *v;
-    atomic_bool is_cancelled;
-    fl_arena arenas[FL_MAX_THREADS];
-    verdict verdicts[FL_MAX_THREADS * FL_SLOTS_PER_WORKER];
+    const fl_validation *v;
+    verdict *verdicts; /* for each fold */
 } validator;
 
-static fitline_status score_fold(const fl_validation *v, const fl_engine *engine, fl_arena *arena,
-                                 size_t fold, verdict *out, fitline_error *error) {
+static fitline_status score_fold(void *context, const fl_engine *engine, fl_arena *arena, size_t fold,
+                                 fitline_error *error) {
+    const validator *all = context;
+    const fl_validation *v = all->v;
+    verdict *out = &all->verdicts[fold];
     const fl_problem_source *source = v->source;
     double *errors = v->errors + fold * v->count, *scratch = fl_vector(arena, source->scratch_size);
     fl_problem problem;
@@ -49,51 +45,16 @@ static fitline_status score_fold(const fl_validation *v, const fl_engine *engine
     return FITLINE_OK;
 }
 
-/* Only the calling thread may ask the caller, so the others go by its answer. */
-static bool is_wanted(void *context, int64_t done, int64_t total) {
-    (void)done, (void)total;
-    return !((validator *)context)->is_cancelled;
-}
-
-static fitline_status work_fold(void *context, const fl_task *task, fitline_error *error) {
-    validator *all = context;
-    fl_engine engine = *all->v->engine;
-    engine.run.threads = 1;
-    if (task->worker > 0) {
-        engine.run.progress = is_wanted;
-        engine.run.progress_context = all;
+static fitline_status score_folds(fl_arena *arena, fl_validation *v, fitline_error *error) {
+    size_t folds = v->source->fold_count;
+    validator all = {v, FL_NEW(arena, verdict, folds)};
+    FL_TRY(fl_arena_status(arena, error));
+    FL_TRY(fl_work_problems(v->source, v->engine, folds, score_fold, &all, error));
+    for (size_t fold = 0; fold < folds; fold++) {
+        v->gap = fl_worse_gap(v->gap, all.verdicts[fold].gap);
+        v->needs_exact_sums |= all.verdicts[fold].needs_exact_sums;
     }
-    fl_arena *arena = &all->arenas[task->worker];
-    fl_arena_recycle(arena);
-    fitline_status status =
-        score_fold(all->v, &engine, arena, (size_t)task->index, &all->verdicts[task->slot], error);
-    if (status == FITLINE_CANCELLED)
-        all->is_cancelled = true;
-    return status;
-}
-
-static fitline_status commit_fold(void *context, fl_task *task, fitline_error *error) {
-    (void)error;
-    validator *all = context;
-    all->v->gap = fl_worse_gap(all->v->gap, all->verdicts[task->slot].gap);
-    all->v->needs_exact_sums |= all->verdicts[task->slot].needs_exact_sums;
     return FITLINE_OK;
-}
-
-static fitline_status score_folds(fl_validation *v, fitline_error *error) {
-    validator all = {.v = v};
-    int64_t folds = (int64_t)v->source->fold_count;
-    fl_reduce reduce = {.context = &all,
-                        .tasks = folds,
-                        .workers = fl_worker_count(&v->engine->run, folds),
-                        .work = work_fold,
-                        .commit = commit_fold};
-    while (reduce.workers > 1 && !fl_has_memory_for((double)(reduce.workers + 2) * v->source->problem_bytes))
-        reduce.workers--;
-    fitline_status status = fl_reduce_run(&reduce, error);
-    for (size_t i = 0; i < reduce.workers; i++)
-        fl_arena_free(&all.arenas[i]);
-    return status;
 }
 
 void fl_choose_lambda(fl_validation *v, size_t folds) {
@@ -120,7 +81,7 @@ fitline_status fl_validate(fl_arena *arena, fl_validation *v, fitline_error *err
     FL_TRY(fl_arena_status(arena, error));
     v->means = v->errors + folds * v->count;
     v->std_errors = v->means + v->count;
-    FL_TRY(score_folds(v, error));
+    FL_TRY(score_folds(arena, v, error));
     fl_choose_lambda(v, folds);
     for (size_t i = 0; i < (folds + 2) * v->count; i++)
         v->errors[i] = v->errors[i] * v->whole->unit * v->whole->unit;
