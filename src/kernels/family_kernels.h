@@ -8,6 +8,8 @@ typedef enum { FL_BINOMIAL, FL_POISSON, FL_GAMMA } fl_distribution;
 /* The first three are the binomial's alone. */
 typedef enum { FL_LOGIT, FL_PROBIT, FL_CLOGLOG, FL_LOG, FL_IDENTITY, FL_INVERSE } fl_link;
 
+enum { FL_AHEAD_BYTES = 64 };
+
 /* Inputs need no padding. Outputs may be NULL, and are padded with zeros to a multiple of FL_MAX_LANES. */
 typedef struct {
     fl_distribution distribution;
@@ -19,6 +21,7 @@ typedef struct {
     double *deviance;      /* of each row */
     double *score;         /* the slope of the log-likelihood by the predictor: y - mean, if canonical */
     double *information;   /* the working weight */
+    const char *ahead;     /* may be NULL; memory to prefetch, FL_AHEAD_BYTES for each row */
 } fl_family_rows;
 
 /* The same for classes. Class 0 has a predictor like the others, which is zeros for a baseline. */
@@ -52,7 +55,8 @@ typedef struct {
     size_t width; /* FL_MAX_LANES or more */
     const double *centres;
     double *coefficients, *values;
-    const char *ahead; /* memory to prefetch, half as much as the rows span */
+    const char *ahead;  /* memory to prefetch */
+    size_t ahead_bytes; /* for each row */
 } fl_row_map;
 
 struct fl_family_kernels {
@@ -69,6 +73,9 @@ struct fl_family_kernels {
     /* The same two for rows where they lie. The values have room for a multiple of FL_MAX_LANES. */
     void (*add_row_predictors)(const fl_row_map *map);
     void (*add_row_gradients)(const fl_row_map *map);
+    /* Writes the rows times their values, which are padded with zeros, as columns `stride` apart. Raises each
+     * column's peak to its largest magnitude before that product. */
+    void (*weigh_rows)(const fl_row_map *map, double *columns, size_t stride, double *peaks);
 };
 
 #endif

@@ -137,6 +137,18 @@ static void check_rows_in_place(const fl_family_kernels *kernels, size_t width, 
     }
     for (size_t j = 0; j < STRIDE; j++)
         assert_true(gradient[j] == wanted_gradient[j]);
+    double columns[STRIDE][ROOM], peaks[STRIDE] = {0};
+    fl_clear(values + COUNT, ROOM - COUNT);
+    kernels->weigh_rows(&map, columns[0], ROOM, peaks);
+    for (size_t j = 0; j < width; j++) {
+        double peak = 0;
+        for (size_t i = 0; i < ROOM; i++) {
+            double cell = i < COUNT ? doubles[i][j] - centres[j] : 0;
+            peak = fmax(peak, fabs(cell));
+            assert_true(columns[j][i] == cell * values[i]);
+        }
+        assert_true(peaks[j] == peak);
+    }
 }
 
 TEST(rows_in_place_give_exact_products_at_every_width) {

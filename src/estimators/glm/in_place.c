@@ -38,17 +38,14 @@ static fitline_status read_rows(void *reader, const fl_block *block, fl_glm_rows
         return fl_fail(error, FITLINE_BAD_DATA, "a row is left out");
     FL_TRY(fl_read_outcomes(s->whole->family, &s->whole->design_reading, &design_rows, &r->outcomes, error));
     size_t first_row = (size_t)fl_batch_first_row(block), stride = (size_t)s->first.stride;
-    size_t row_bytes = stride * cell_bytes(&s->first);
-    const char *cells = (const char *)s->first.values + first_row * row_bytes;
-    bool has_next = first_row + 2 * block->rows < (size_t)s->source.data->rows;
+    const char *cells = (const char *)s->first.values + first_row * stride * cell_bytes(&s->first);
     *out = (fl_glm_rows){.count = block->rows,
                          .outcomes = r->outcomes,
                          .matrix = {.cells = cells,
                                     .are_floats = s->first.type == FITLINE_FLOAT,
                                     .rows = block->rows,
                                     .stride = stride,
-                                    .width = s->width,
-                                    .ahead = has_next ? cells + block->rows * row_bytes : cells}};
+                                    .width = s->width}};
     return FITLINE_OK;
 }
 

@@ -3,6 +3,8 @@
 #include "estimators/glm/maximum.h"
 
 enum { FEWEST_SAMPLED_ROWS = 1 << 14, SAMPLED_ROWS_PER_PARAMETER = 64, LEAST_STEP = 4, MOST_STEP = 16 };
+/* The information of so many parameters costs about as much as a pass for the gradient. */
+enum { PARAMETERS_PER_PASS = 50 };
 enum { MOST_SAMPLE_ITERATIONS = 12, MOST_SEPARATIONS = 50, MOST_RETREATS = 64 };
 /* Of the last step, which is then taken too: the covariance is that far from the maximum's, the estimates far
  * less. */
@@ -35,6 +37,14 @@ static void move(const fl_maximum *m, double length, fl_dd_array point) {
                                                     point);
 }
 
+/* After the first step a larger sample repays its cost, as it serves for all the steps that are left. */
+static size_t information_step(const fl_maximum *m, fl_effort effort, double length) {
+    if (effort != FL_SAMPLED_INFORMATION)
+        return effort != FL_GRADIENT_ONLY;
+    size_t affordable = fl_max(m->design->size / PARAMETERS_PER_PASS, LEAST_STEP);
+    return length > 0 ? fl_min(affordable, m->sample_step) : m->sample_step;
+}
+
 static fitline_status try_step(void *context, double length, fl_effort effort, double *deviance,
                                fitline_error *error) {
     fl_maximum *m = context;
@@ -42,7 +52,7 @@ static fitline_status try_step(void *context, double length, fl_effort effort, d
     bool is_final = effort == FL_FINAL_INFORMATION;
     copy_point(m, pass->point, m->point);
     move(m, length, pass->point);
-    pass->information_step = effort == FL_SAMPLED_INFORMATION ? m->sample_step : effort != FL_GRADIENT_ONLY;
+    pass->information_step = information_step(m, effort, length);
     pass->is_observed = !is_final && is_concave(&m->likelihood);
     pass->wants_statistics = is_final;
     pass->bounds_steps |= length > 0 && length < SHORT_LENGTH;
@@ -150,7 +160,9 @@ static fitline_status fit_sample(fl_maximum *m, const bool *is_omitted, bool *is
     *is_useful = !m->design->needs_exact_sums && m->design->newly_dropped == 0;
     if (!*is_useful)
         return FITLINE_OK;
-    m->newton.tolerance = SAMPLE_TOLERANCE;
+    /* A logistic fit of the sample is about this far from that of all the rows, so none need go nearer. */
+    double sampling_error = 2 * sqrt((double)m->design->size / m->sums.totals.hi[FL_ROWS_USED]);
+    m->newton.tolerance = fmax(SAMPLE_TOLERANCE, sampling_error);
     m->newton.most_iterations = MOST_SAMPLE_ITERATIONS;
     m->newton.only_approaches = true;
     FL_TRY(fl_newton_run(&m->newton, error));

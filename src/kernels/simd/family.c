@@ -119,7 +119,8 @@ FL_INLINE contribution binomial(fl_link link, reals predictor, reals y) {
 
 FL_INLINE contribution poisson(fl_link link, reals predictor, reals y) {
     link_values m = plain_link(link, predictor);
-    reals gap = y - m.mean, log = log_ratio(at_least(y, DBL_MIN), m.mean, gap) - m.log_excess;
+    /* A count of 0 needs no logarithm, and a stand-in near 0 would make slow, subnormal differences. */
+    reals gap = y - m.mean, log = log_ratio(either(y < DBL_MIN, splat(1), y), m.mean, gap) - m.log_excess;
     reals expected = m.rate * m.rate * m.mean;
     return (contribution){2 * (y * log - gap), m.rate * gap, expected,
                           expected + m.rate * gap * (m.rate - m.bend), (m.mean > 0) & (m.mean <= DBL_MAX)};
@@ -152,6 +153,8 @@ FL_INLINE double evaluate_as(const fl_family_rows *given, fl_distribution distri
     const fl_family_rows rows = *given;
     reals total = {0};
     for (size_t i = 0; i < fl_round_up(rows.count, FL_MAX_LANES); i += LANES) {
+        for (size_t lane = 0; lane < LANES && rows.ahead; lane++)
+            __builtin_prefetch(rows.ahead + (i + lane) * FL_AHEAD_BYTES, 0, 2);
         reals predictor = load_rows(rows.predictor, i, rows.count);
         reals y = load_rows(rows.response, i, rows.count), w = load_weights(rows.weights, i, rows.count);
         contribution c = distribution == FL_BINOMIAL  ? binomial(link, predictor, y)
@@ -254,6 +257,7 @@ void FL_KERNEL(add_predictors)(const fl_linear_map *map);
 void FL_KERNEL(add_gradients)(const fl_linear_map *map);
 void FL_KERNEL(add_row_predictors)(const fl_row_map *map);
 void FL_KERNEL(add_row_gradients)(const fl_row_map *map);
+void FL_KERNEL(weigh_rows)(const fl_row_map *map, double *columns, size_t stride, double *peaks);
 
 const fl_family_kernels FL_KERNEL(family_kernels) = {
     .evaluate = evaluate,
@@ -264,4 +268,5 @@ const fl_family_kernels FL_KERNEL(family_kernels) = {
     .add_gradients = FL_KERNEL(add_gradients),
     .add_row_predictors = FL_KERNEL(add_row_predictors),
     .add_row_gradients = FL_KERNEL(add_row_gradients),
+    .weigh_rows = FL_KERNEL(weigh_rows),
 };

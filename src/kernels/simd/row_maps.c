@@ -1,5 +1,5 @@
-/* The rows of a row-major array times a vector of coefficients, and their transpose times a column.
- * A row's last vector ends at its last cell, and so may overlap the one before. */
+/* The rows of a row-major array times a vector of coefficients, their transpose times a column, and their
+ * columns. A row's last vector ends at its last cell, and so may overlap the one before. */
 #include "kernels/family_kernels.h"
 #include "kernels/simd/vector.h"
 
@@ -26,13 +26,13 @@ FL_INLINE reals load_cells(const fl_row_map *m, bool are_floats, size_t row, siz
 }
 
 /* The bytes to prefetch for each vector that is loaded. */
-FL_INLINE size_t prefetch_step(const fl_row_map *m, bool are_floats) {
-    return m->stride * (are_floats ? sizeof(float) : sizeof(double)) / 2 / count_vectors(m);
+FL_INLINE size_t prefetch_step(const fl_row_map *m) {
+    return m->ahead_bytes / count_vectors(m);
 }
 
 /* A tile past the last row repeats that row. */
 FL_INLINE void predict(const fl_row_map *m, bool are_floats) {
-    size_t vectors = count_vectors(m), step = prefetch_step(m, are_floats);
+    size_t vectors = count_vectors(m), step = prefetch_step(m);
     reals last_factors = load(m->coefficients + m->width - LANES) * own_lanes(m, vectors - 1);
     const char *ahead = m->ahead;
     for (size_t row = 0; row < m->rows; row += LANES) {
@@ -58,7 +58,7 @@ FL_INLINE void predict(const fl_row_map *m, bool are_floats) {
 
 FL_INLINE void project_strip(const fl_row_map *m, bool are_floats, size_t first, size_t count) {
     reals sums[STRIP_VECTORS] = {{0}}, centres[STRIP_VECTORS];
-    size_t step = prefetch_step(m, are_floats);
+    size_t step = prefetch_step(m);
     const char *ahead = m->ahead + first * m->rows * step;
     UNROLLED
     for (size_t j = 0; j < count; j++)
@@ -89,6 +89,34 @@ FL_INLINE void project(const fl_row_map *m, bool are_floats) {
         project_strip(m, are_floats, first, 2);
     else if (first + 1 == vectors)
         project_strip(m, are_floats, first, 1);
+}
+
+/* A tile past the last row repeats that row, whose value is then 0. */
+FL_INLINE void weigh(const fl_row_map *m, bool are_floats, double *columns, size_t stride, double *peaks) {
+    for (size_t row = 0; row < fl_round_up(m->rows, FL_MAX_LANES); row += LANES)
+        for (size_t vector = 0; vector < count_vectors(m); vector++) {
+            size_t column = first_column(m, vector);
+            reals tile[LANES], centres = load(m->centres + column);
+            integers most = (integers)load(peaks + column);
+            UNROLLED
+            for (size_t i = 0; i < LANES; i++) {
+                tile[i] = load_cells(m, are_floats, fl_min(row + i, m->rows - 1), column) - centres;
+                most = larger(most, (integers)magnitude(tile[i]));
+            }
+            store(peaks + column, (reals)most);
+            transpose(tile);
+            UNROLLED
+            for (size_t j = 0; j < LANES; j++)
+                store(columns + (column + j) * stride + row, tile[j] * load(m->values + row));
+        }
+}
+
+void FL_KERNEL(weigh_rows)(const fl_row_map *map, double *columns, size_t stride, double *peaks) {
+    const fl_row_map m = *map;
+    if (m.are_floats)
+        weigh(&m, true, columns, stride, peaks);
+    else
+        weigh(&m, false, columns, stride, peaks);
 }
 
 void FL_KERNEL(add_row_predictors)(const fl_row_map *map) {

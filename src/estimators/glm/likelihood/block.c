@@ -32,6 +32,7 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_
                         .weighted_hi = FL_NEW(arena, const double *, 2 * dense),
                         .weighted_lo = FL_NEW(arena, const double *, 2 * dense),
                         .norms = fl_vector(arena, 2 * dense),
+                        .prefetch_starts = FL_NEW(arena, const char *, dense),
                         .records = FL_NEW(arena, uint32_t, 2 * stride)};
     return arena->failed ? NULL : b;
 }
@@ -47,13 +48,12 @@ static void measure_entries(const fl_glm_block *b, double *peaks) {
         peaks[e] = fl_larger(b->kernels->largest(b->entries[e].values.hi, b->rows.count), peaks[e]);
 }
 
-static void count_rows(const fl_glm_block *b, const double *weights, bool adds_information,
-                       fl_glm_sums *sums) {
+static void count_rows(const fl_glm_block *b, const double *weights, fl_glm_sums *sums) {
     size_t used = weights ? 0 : b->rows.count;
     for (size_t row = 0; weights && row < b->rows.count; row++)
         used += weights[row] > 0;
     fl_add_to_sum(sums->totals, FL_ROWS_USED, (double)used);
-    fl_add_to_sum(sums->totals, FL_ROWS_INFORMED, adds_information ? (double)used : 0);
+    fl_add_to_sum(sums->totals, FL_ROWS_INFORMED, b->adds_information ? (double)used : 0);
     fl_add_to_sum(sums->totals, FL_SUM_OF_WEIGHTS, fl_block_total(b, weights, NULL));
     fl_add_to_sum(sums->totals, FL_SUM_OF_RESPONSES, fl_block_total(b, weights, b->rows.outcomes.response));
 }
@@ -76,7 +76,8 @@ static double evaluate_copy(const fl_glm_block *b, size_t copy, const double *we
                                                           .is_observed = b->pass->is_observed,
                                                           .deviance = deviances,
                                                           .score = scores,
-                                                          .information = copy ? NULL : b->information});
+                                                          .information = copy ? NULL : b->information,
+                                                          .ahead = fl_family_prefetch(b)});
 }
 
 static void add_held_out_copy(const fl_glm_block *b, size_t copy, const double *weights, fl_glm_sums *sums) {
@@ -100,8 +101,7 @@ static void rule_out(const fl_glm_block *b, double *values, double value) {
 }
 
 /* The weight of classes k and l is p_k ([k = l] - p_l), where 1 - p_k is added up from the other classes. */
-static void add_class_information(const fl_glm_block *b, const double *weights, bool adds_information,
-                                  fl_glm_sums *sums) {
+static void add_class_information(const fl_glm_block *b, const double *weights, fl_glm_sums *sums) {
     const fl_dense_kernels *dense = b->kernels->dense;
     fl_dd_array next = sums->information;
     double *weighted = b->spare.hi, *pair = b->information;
@@ -115,7 +115,7 @@ static void add_class_information(const fl_glm_block *b, const double *weights, 
         dense->multiply(pair, weighted, b->padded, pair);
         fl_add_to_sum(sums->totals, FL_UNIT_INFORMATION, fl_block_total(b, pair, NULL));
         dense->subtract(b->zeros, weighted, b->padded, weighted);
-        for (size_t other = k; other < b->outputs && adds_information; other++) {
+        for (size_t other = k; other < b->outputs && b->adds_information; other++) {
             if (other > k)
                 dense->multiply(weighted, fl_block_column(b, b->predictors, other), b->padded, pair);
             fl_block_add_information(b, pair, next);
@@ -124,7 +124,7 @@ static void add_class_information(const fl_glm_block *b, const double *weights, 
     }
 }
 
-static void add_scalar_information(const fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
+static void add_scalar_information(const fl_glm_block *b, fl_glm_sums *sums) {
     const double *squares = NULL;
     if (fl_has_units(b->likelihood->link) && b->pass->kind == FL_FITTED) {
         b->kernels->dense->multiply(b->predictors, b->predictors, b->padded, b->spare.hi);
@@ -133,7 +133,9 @@ static void add_scalar_information(const fl_glm_block *b, bool adds_information,
     for (size_t row = 0; b->pass->bounds_steps && row < b->rows.count; row++)
         b->information[row] = fl_larger(fabs(b->scores[row]) / LONGEST_MOVE, b->information[row]);
     fl_add_to_sum(sums->totals, FL_UNIT_INFORMATION, fl_block_total(b, b->information, squares));
-    if (adds_information)
+    if (b->adds_information && b->rows.matrix.cells)
+        fl_add_information_in_place(b, b->information, sums);
+    else if (b->adds_information)
         fl_block_add_information(b, b->information, sums->information);
 }
 
@@ -186,7 +188,7 @@ static void add_survey(const fl_glm_block *b, const double *weights, fl_glm_sums
     fl_block_add_gradient(b, b->scores, b->pass->folds + 1, sums->gradient);
 }
 
-void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
+void fl_block_add(fl_glm_block *b, fl_glm_sums *sums) {
     const fl_likelihood *l = b->likelihood;
     fl_add_to_sum(sums->totals, FL_ROWS_INCOMPLETE, (double)b->rows.incomplete);
     if (b->rows.count == 0)
@@ -197,8 +199,8 @@ void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
         return;
     }
     const double *weights = fl_block_leave_out(b, sums);
-    count_rows(b, weights, adds_information, sums);
-    if (b->pass->kind == FL_SURVEY || b->pass->wants_statistics)
+    count_rows(b, weights, sums);
+    if ((b->pass->kind == FL_SURVEY || b->pass->wants_statistics) && !b->rows.matrix.cells)
         measure_entries(b, sums->peaks + FL_GLM_PEAKS);
     if (b->pass->kind == FL_SURVEY || b->pass->kind == FL_SQUARES) {
         add_survey(b, weights, sums);
@@ -206,9 +208,9 @@ void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums) {
     }
     add_likelihood(b, weights, sums);
     if (fl_is_multinomial(l->family))
-        add_class_information(b, weights, adds_information, sums);
+        add_class_information(b, weights, sums);
     else
-        add_scalar_information(b, adds_information, sums);
+        add_scalar_information(b, sums);
     fl_block_add_gradient(b, fl_block_column(b, b->scores, b->outputs - l->predictors),
                           l->predictors * (b->pass->folds + 1), sums->gradient);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const fl_kernels *kernels;
     size_t stride, padded;
     fl_glm_rows rows;
+    bool adds_information;
     fl_prefetch *prefetch;
     fl_entry *entries; /* of the working columns */
     fl_dd_array working;
@@ -26,6 +27,7 @@ typedef struct {
     const double **weighted_hi, **weighted_lo;
     double *norms;
     uint32_t *records;
+    const char **prefetch_starts; /* for each dense column */
 } fl_glm_block;
 
 static inline double *fl_block_column(const fl_glm_block *b, double *columns, size_t index) {
@@ -63,6 +65,20 @@ void fl_block_add_information(const fl_glm_block *b, const double *weights, fl_d
 void fl_unfold_information(const fl_likelihood *likelihood, fl_dd_array information, fl_dd_array matrix,
                            size_t stride);
 
+/* Adds the products of the `weighted` columns with each other, in doubles. */
+void fl_add_weighted_products(const fl_glm_block *b, fl_prefetch *prefetch, fl_dd_array sums);
+/* Puts the roots of padded weights in `product`, and returns them. */
+double *fl_find_root_weights(const fl_glm_block *b, const double *weights);
+
+/* ---- rows_in_place.c: the same for rows that are a matrix. They have one predictor and no offset. ---- */
+
+void fl_predict_in_place(const fl_glm_block *b, double *coefficients, double *out);
+void fl_add_gradient_in_place(const fl_glm_block *b, double *scores, double *sums);
+/* It finds the peaks of the entries too. */
+void fl_add_information_in_place(const fl_glm_block *b, const double *weights, fl_glm_sums *sums);
+/* What the kernel of the family is to prefetch, or NULL. */
+const char *fl_family_prefetch(const fl_glm_block *b);
+
 /* ---- margins.c: rows that are separated ---- */
 
 /* Returns the rows' weights, with zeros for those that are separated, which it counts; NULL for ones. Leaves
@@ -95,6 +111,6 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *likelihood, 
                               size_t block_rows);
 
 /* Adds the rows in hand to the sums. */
-void fl_block_add(fl_glm_block *b, bool adds_information, fl_glm_sums *sums);
+void fl_block_add(fl_glm_block *b, fl_glm_sums *sums);
 
 #endif

@@ -76,6 +76,12 @@ void fl_glm_sums_add(const fl_kernels *kernels, fl_glm_sums *total, const fl_glm
         total->peaks[i] = fl_larger(more->peaks[i], total->peaks[i]);
 }
 
+static void clear_sums(const fl_glm_sums *sums) {
+    fl_clear(sums->all.hi, sums->size);
+    fl_clear(sums->all.lo, sums->size);
+    fl_clear(sums->peaks, sums->peak_count);
+}
+
 typedef struct {
     const fl_likelihood *likelihood;
     const fl_glm_source *source;
@@ -121,9 +127,7 @@ static void *create_part(void *context, fl_arena *arena) {
 static void reset(void *context, void *argument) {
     const summing *s = context;
     task_part *part = argument;
-    fl_clear(part->sums.all.hi, part->sums.size);
-    fl_clear(part->sums.all.lo, part->sums.size);
-    fl_clear(part->sums.peaks, part->sums.peak_count);
+    clear_sums(&part->sums);
     part->blocks = 0;
     if (needs_folds(s->pass) && s->likelihood->folds.count)
         fl_fold_assignment_start(&part->assignment, &s->likelihood->folds);
@@ -143,17 +147,19 @@ static fitline_status add(void *context, void *scratch, void *argument, const fl
     }
     size_t step = s->pass->information_step;
     w->block->prefetch = block->prefetch;
-    fl_block_add(w->block, step && part->blocks++ % step == 0, &part->sums);
-    /* Any cell that is not finite shows in its row's predictor. */
-    if (rows->matrix.cells && !isfinite(w->block->kernels->largest(w->block->predictors, rows->count)))
-        return fl_fail(error, FITLINE_BAD_DATA, "a value is not finite");
+    w->block->adds_information = step && part->blocks++ % step == 0;
+    fl_block_add(w->block, &part->sums);
     return FITLINE_OK;
 }
 
 static fitline_status commit(void *context, void *part, fitline_error *error) {
     const summing *s = context;
-    (void)error;
-    fl_glm_sums_add(s->likelihood->engine->kernels, s->total, &((const task_part *)part)->sums);
+    const fl_kernels *kernels = s->likelihood->engine->kernels;
+    fl_glm_sums_add(kernels, s->total, &((const task_part *)part)->sums);
+    /* Rows in place are not checked, but any cell that is not finite shows in the gradient. */
+    if (s->source != s->likelihood->source &&
+        !isfinite(kernels->largest(s->total->gradient.hi, s->source->columns)))
+        return fl_fail(error, FITLINE_BAD_DATA, "a value is not finite");
     return FITLINE_OK;
 }
 
@@ -177,44 +183,25 @@ static fitline_status sum_source(const fl_likelihood *l, const fl_glm_source *so
 
 static bool may_read_in_place(const fl_likelihood *l, const fl_glm_pass *pass) {
     bool may = l->source->in_place && !l->source->in_place->has_gaps && !l->is_exact && !l->separator.hi;
-    may &= pass->kind == FL_FITTED && !pass->wants_statistics && !needs_folds(pass);
-    may &= pass->block_step <= 1 && pass->information_step != 1;
+    may &= (pass->kind == FL_FITTED || pass->kind == FL_FLAT) && !pass->direction.hi && !needs_folds(pass);
     for (size_t j = 0; j < l->columns && may; j++)
         may = l->scales[j] == 1;
     return may;
 }
 
-/* The information needs columns, so any sample for it is read apart. */
-static fitline_status sum_in_place(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
-                                   fl_glm_sums *out, fitline_error *error) {
-    fl_glm_pass pass = *request;
-    pass.information_step = 0;
-    *out = fl_glm_sums_create(arena, l, &pass);
-    FL_TRY(fl_arena_status(arena, error));
-    FL_TRY(sum_source(l, l->source->in_place, &pass, out, error));
-    if (request->information_step == 0)
-        return FITLINE_OK;
-    fl_glm_sums sample;
-    pass.block_step = request->information_step;
-    pass.information_step = 1;
-    FL_TRY(fl_likelihood_pass(arena, l, &pass, &sample, error));
-    out->information = sample.information;
-    fl_dd_set(out->totals, FL_ROWS_INFORMED, fl_dd_get(sample.totals, FL_ROWS_INFORMED));
-    return FITLINE_OK;
-}
-
 fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
                                   fl_glm_sums *out, fitline_error *error) {
-    if (may_read_in_place(l, request)) {
-        fitline_status status = sum_in_place(arena, l, request, out, error);
-        if (status != FITLINE_BAD_DATA)
-            return status;
-        l->source->in_place->has_gaps = true;
-    }
     *out = fl_glm_sums_create(arena, l, request);
     FL_TRY(fl_arena_status(arena, error));
     if (l->source->sum_pieces)
         return l->source->sum_pieces(l->source->context, l, request, out, error);
+    if (may_read_in_place(l, request)) {
+        fitline_status status = sum_source(l, l->source->in_place, request, out, error);
+        if (status != FITLINE_BAD_DATA)
+            return status;
+        l->source->in_place->has_gaps = true;
+        clear_sums(out);
+    }
     return sum_source(l, l->source, request, out, error);
 }
 

@@ -101,34 +101,10 @@ static fl_linear_map dense_map(const fl_glm_block *b, double *coefficients, size
                            .prefetch = b->prefetch};
 }
 
-static fl_row_map row_map(const fl_glm_block *b, double *coefficients, double *values) {
-    size_t first = b->likelihood->source->has_intercept;
-    fl_row_map map = b->rows.matrix;
-    map.centres = b->likelihood->centres + first;
-    map.coefficients = coefficients + first;
-    map.values = values;
-    return map;
-}
-
-/* Rows in place have one predictor and no offset. */
-static void predict_in_place(const fl_glm_block *b, double *coefficients, double *out) {
-    fl_row_map map = row_map(b, coefficients, out);
-    fl_fill(out, b->likelihood->source->has_intercept ? coefficients[0] : 0, b->padded);
-    b->kernels->family->add_row_predictors(&map);
-}
-
-static void add_gradient_in_place(const fl_glm_block *b, double *scores, double *sums) {
-    fl_row_map map = row_map(b, sums, scores);
-    map.ahead += map.rows * map.stride * (map.are_floats ? sizeof(float) : sizeof(double)) / 2;
-    b->kernels->family->add_row_gradients(&map);
-    if (b->likelihood->source->has_intercept)
-        sums[0] += fl_block_total(b, NULL, scores);
-}
-
 void fl_block_predict(const fl_glm_block *b, fl_dd_array coefficients, size_t count, const double *start,
                       double *out) {
     if (b->rows.matrix.cells) {
-        predict_in_place(b, coefficients.hi, out);
+        fl_predict_in_place(b, coefficients.hi, out);
         return;
     }
     const fl_likelihood *l = b->likelihood;
@@ -169,14 +145,14 @@ static void scatter(const fl_glm_block *b, fl_dd_array left, fl_dd_array right, 
 
 /* Adds the products of two sides, as many rows at a time as the kernel takes. It moves their pointers on. */
 static void add_products(const fl_glm_block *b, const double **left[2], const double **right[2], size_t count,
-                         fl_dd_array sums) {
+                         fl_prefetch *prefetch, fl_dd_array sums) {
     bool is_exact = b->likelihood->is_exact;
     fl_products products = {.left = {count, left[0], is_exact ? left[1] : NULL, b->norms},
                             .right = {count, right[0], is_exact ? right[1] : NULL, b->norms + count},
                             .is_exact = is_exact,
                             .sums = sums,
                             .stride = b->likelihood->layout.dense_stride,
-                            .prefetch = b->prefetch};
+                            .prefetch = prefetch};
     for (size_t done = 0; done < b->padded; done += products.rows) {
         products.rows = fl_min(FL_SUM_ROWS, b->padded - done);
         for (size_t j = 0; j < count && is_exact; j++) {
@@ -196,14 +172,14 @@ static void add_exact_dot(const fl_glm_block *b, const double *scores, size_t de
     const double *words[] = {scores, b->zeros, b->dense_hi[dense], b->dense_lo[dense]};
     double hi[FL_SUM_MARGIN] = {0}, lo[FL_SUM_MARGIN] = {0};
     add_products(b, (const double **[]){&words[0], &words[1]}, (const double **[]){&words[2], &words[3]}, 1,
-                 (fl_dd_array){hi, lo});
+                 b->prefetch, (fl_dd_array){hi, lo});
     size_t column = b->likelihood->layout.dense_columns[dense];
     fl_dd_set(sums, column, fl_dd_add(fl_dd_get(sums, column), (fl_dd){hi[0], lo[0]}));
 }
 
 void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, fl_dd_array sums) {
     if (b->rows.matrix.cells) {
-        add_gradient_in_place(b, scores, sums.hi);
+        fl_add_gradient_in_place(b, scores, sums.hi);
         return;
     }
     const fl_likelihood *l = b->likelihood;
@@ -224,6 +200,29 @@ static fl_dd_array weigh(const fl_glm_block *b, const double *weights, fl_dd_arr
     return multiply(b, (fl_dd_array){(double *)weights, NULL}, values, out);
 }
 
+double *fl_find_root_weights(const fl_glm_block *b, const double *weights) {
+    double *roots = b->product.hi;
+    for (size_t row = 0, count = b->padded; row < count; row++)
+        roots[row] = sqrt(weights[row]);
+    return roots;
+}
+
+void fl_add_weighted_products(const fl_glm_block *b, fl_prefetch *prefetch, fl_dd_array sums) {
+    size_t count = b->likelihood->layout.dense_count;
+    for (size_t j = 0; j < 2 * count; j++) /* the low words are never read */
+        b->weighted_hi[j] = b->weighted_lo[j] = fl_block_column(b, b->weighted.hi, j % count);
+    add_products(b, (const double **[]){b->weighted_hi, b->weighted_lo},
+                 (const double **[]){b->weighted_hi + count, b->weighted_lo + count}, count, prefetch, sums);
+}
+
+/* With the roots of the weights on both sides, the products read half as many columns. */
+static void add_rounded_information(const fl_glm_block *b, const double *weights, fl_dd_array sums) {
+    const double *roots = fl_find_root_weights(b, weights);
+    for (size_t j = 0; j < b->likelihood->layout.dense_count; j++)
+        b->kernels->dense->multiply(roots, b->dense_hi[j], b->padded, fl_block_column(b, b->weighted.hi, j));
+    fl_add_weighted_products(b, b->prefetch, sums);
+}
+
 static void add_dense_information(const fl_glm_block *b, const double *weights, fl_dd_array sums) {
     const fl_information_layout *layout = &b->likelihood->layout;
     size_t count = layout->dense_count;
@@ -237,7 +236,7 @@ static void add_dense_information(const fl_glm_block *b, const double *weights, 
         right[0][j] = b->dense_hi[j];
         right[1][j] = b->dense_lo[j];
     }
-    add_products(b, left, right, count, sums);
+    add_products(b, left, right, count, b->prefetch, sums);
 }
 
 /* records = each row's place within the span, plus `multiple` times `base` if that is given. */
@@ -278,7 +277,10 @@ static void add_sparse_information(const fl_glm_block *b, size_t s, const double
 }
 
 void fl_block_add_information(const fl_glm_block *b, const double *weights, fl_dd_array sums) {
-    add_dense_information(b, weights, sums);
+    if (b->likelihood->is_exact || b->outputs > 1) /* between two classes, weights are negative */
+        add_dense_information(b, weights, sums);
+    else
+        add_rounded_information(b, weights, sums);
     for (size_t s = 0; s < b->likelihood->layout.sparse_count; s++)
         add_sparse_information(b, s, weights, sums);
 }

@@ -42,7 +42,7 @@ typedef struct fl_glm_source {
     /* NULL unless the rows lie elsewhere, in pieces. It then makes each pass, and adds to sums of zeros. */
     fitline_status (*sum_pieces)(const void *context, const fl_likelihood *likelihood,
                                  const fl_glm_pass *pass, fl_glm_sums *sums, fitline_error *error);
-    /* May be NULL. The same rows as a matrix that is read where it lies, which serves for gradients. */
+    /* May be NULL. The same rows as a matrix that is read where it lies. */
     struct fl_glm_source *in_place;
     bool has_gaps; /* of such a source: a pass met a row to leave out or refuse, so it is not read again */
 } fl_glm_source;
