@@ -47,7 +47,7 @@ static void check_family(const fl_family_kernels *kernels, fl_distribution distr
         y[i] = i % 3 || distribution == FL_GAMMA ? 0.5 + 0.45 * test_uniform(&seed) : (double)(i % 2);
         w[i] = 2 + test_uniform(&seed);
     }
-    fl_family_rows rows = {distribution, link, COUNT, x, y, w, true, deviance, score, observed};
+    fl_family_rows rows = {distribution, link, COUNT, x, y, w, true, deviance, score, observed, NULL};
     double total = kernels->evaluate(&rows), sum = 0;
     rows.is_observed = false;
     rows.information = expected;
@@ -138,7 +138,8 @@ static void check_rows_in_place(const fl_family_kernels *kernels, size_t width, 
     for (size_t j = 0; j < STRIDE; j++)
         assert_true(gradient[j] == wanted_gradient[j]);
     double columns[STRIDE][ROOM], peaks[STRIDE] = {0};
-    fl_clear(values + COUNT, ROOM - COUNT);
+    for (size_t i = COUNT; i < ROOM; i++)
+        values[i] = 0;
     kernels->weigh_rows(&map, columns[0], ROOM, peaks);
     for (size_t j = 0; j < width; j++) {
         double peak = 0;

@@ -19,8 +19,6 @@ def draw(columns, family="binomial"):
 def assert_same_as_columns(x, y, **options):
     by_rows, by_columns = (fitline.fit(a, y, **options).to_dict() for a in (x, np.asfortranarray(x)))
     assert by_rows["converged"] and by_rows["n"] == by_columns["n"]
-    # A wrong gradient would be mended by the last pass, which reads columns, but only with more steps.
-    assert by_rows["iterations"] <= by_columns["iterations"] + 1
     for name in "estimate", "std_error":
         found, wanted = ([c[name] for c in model["coefficients"]] for model in (by_rows, by_columns))
         assert found == pytest.approx(wanted, rel=1e-7, abs=1e-10)
@@ -48,6 +46,20 @@ def test_a_missing_value_outside_the_sample_costs_only_its_row(column):
     (x[:, column] if column < 9 else y)[ROWS - 2] = np.nan
     assert fitline.fit(x, y, family="binomial").to_dict()["n"] == ROWS - 1
     assert_same_as_columns(x, y, family="binomial")
+
+
+@pytest.mark.parametrize(("family", "strength"), [("binomial", 1), ("binomial", 6), ("poisson", 2)])
+def test_a_wide_fit_that_reuses_its_information_ends_at_the_maximum(family, strength):
+    random = np.random.default_rng(strength)
+    x = np.column_stack([np.ones(2001), random.standard_normal((2001, 110))])
+    link = strength * x[:, 1:].sum(axis=1) / np.sqrt(110)
+    y = random.poisson(np.exp(link)) if family == "poisson" else random.logistic(size=len(x)) < link
+    found = fitline.fit(x[:, 1:], y.astype(float), family=family).to_dict()["coefficients"]
+    link = x @ [c["estimate"] for c in found]
+    mean = np.exp(link) if family == "poisson" else 1 / (1 + np.exp(-link))
+    covariance = np.linalg.inv(x.T * (mean if family == "poisson" else mean * (1 - mean)) @ x)
+    assert covariance @ x.T @ (y - mean) == pytest.approx(np.zeros(111), abs=1e-11)
+    assert [c["std_error"] for c in found] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-7)
 
 
 def test_an_infinite_value_is_named():

@@ -1,10 +1,11 @@
 /* Large data is first fitted on a sample. The sample's information then serves for the steps on all the rows,
- * corrected as in L-BFGS, and the information of them all is summed once, at the end. */
+ * corrected as in L-BFGS, and the information of them all is summed once, at the end. The cross-products of
+ * the design serve in the same way at first. */
 #include "estimators/glm/maximum.h"
 
 enum { FEWEST_SAMPLED_ROWS = 1 << 14, SAMPLED_ROWS_PER_PARAMETER = 64, LEAST_STEP = 4, MOST_STEP = 16 };
 /* The information of so many parameters costs about as much as a pass for the gradient. */
-enum { PARAMETERS_PER_PASS = 50 };
+enum { PARAMETERS_PER_PASS = 50, COSTLY_PARAMETERS = 2 * PARAMETERS_PER_PASS };
 enum { MOST_SAMPLE_ITERATIONS = 12, MOST_SEPARATIONS = 50, MOST_RETREATS = 64 };
 /* Of the last step, which is then taken too: the covariance is that far from the maximum's, the estimates far
  * less. */
@@ -86,17 +87,23 @@ static fitline_status refactor(fl_maximum *m, fl_newton *n, fitline_error *error
     return FITLINE_OK;
 }
 
+static const fl_glm_factor *factor_in_use(const fl_maximum *m) {
+    return m->factor ? m->factor : m->design;
+}
+
 static fitline_status accept(void *context, fl_newton *n, fitline_error *error) {
     fl_maximum *m = context;
     copy_point(m, m->point, m->pass.point);
     if (n->effort != FL_GRADIENT_ONLY)
         FL_TRY(refactor(m, n, error));
-    size_t size = m->factor->size;
+    else if (n->length == 0) /* at the start, the working weights are a multiple of the rows' own */
+        m->information_scale = m->sums.totals.hi[FL_UNIT_INFORMATION] / m->design_unit;
+    size_t size = m->design->size;
     double root = 1 / sqrt(m->information_scale);
     fl_copy(m->former_whitened, m->whitened, size);
-    fl_glm_factor_whiten(m->factor, m->sums.gradient, m->whitened);
+    fl_glm_factor_whiten(factor_in_use(m), m->sums.gradient, m->whitened);
     fl_scale(m->whitened, root, size);
-    if (n->effort == FL_GRADIENT_ONLY) {
+    if (n->effort == FL_GRADIENT_ONLY && n->length > 0) {
         fl_scale(m->whitened_step, n->length, size);
         /* The memory is of a function to make least, whose gradients are the negatives of these. */
         fl_lbfgs_update(&m->memory, &(fl_state){.point = m->origin, .gradient = m->whitened},
@@ -107,7 +114,7 @@ static fitline_status accept(void *context, fl_newton *n, fitline_error *error) 
     n->decrement = fl_dot(m->whitened, m->whitened_step, size);
     n->unit = m->sums.totals.hi[FL_UNIT_INFORMATION];
     fl_add_scaled(m->former_whitened, m->whitened_step, root - 1, m->whitened_step, size);
-    fl_glm_factor_unwhiten(m->factor, m->former_whitened, m->step);
+    fl_glm_factor_unwhiten(factor_in_use(m), m->former_whitened, m->step);
     m->pass.bounds_steps &= n->decrement > SAFE_SIZE * SAFE_SIZE * n->unit;
     return FITLINE_OK;
 }
@@ -115,7 +122,9 @@ static fitline_status accept(void *context, fl_newton *n, fitline_error *error) 
 /* Finds the rank, and starts from the least-squares fit to a guess at the predictor. */
 static fitline_status start(fl_maximum *m, const bool *is_omitted, size_t block_step, fitline_error *error) {
     fl_owner_destroy(m->design);
-    m->design = NULL;
+    fl_owner_destroy(m->factor);
+    m->design = m->factor = NULL;
+    m->memory.added = 0;
     fl_arena_free(&m->sums_arena);
     fl_glm_pass pass = {.kind = FL_FLAT, .block_step = block_step, .information_step = 1};
     FL_TRY(fl_sum_and_factor(&m->sums_arena, &m->likelihood, &pass, is_omitted, &m->sums, &m->design, error));
@@ -127,11 +136,16 @@ static fitline_status start(fl_maximum *m, const bool *is_omitted, size_t block_
     m->pass.block_step = block_step;
     m->pass.bounds_steps = has_offset;
     double scale = (double)m->sample_step * (totals[FL_SUM_OF_WEIGHTS] + totals[FL_SUM_OF_RESPONSES]);
+    const fl_likelihood *l = &m->likelihood;
+    bool is_plain = is_concave(l) && !has_offset && !fl_has_units(l->link) && !l->source->sum_pieces;
+    m->design_unit = totals[FL_UNIT_INFORMATION];
     m->newton = (fl_newton){.context = m,
                             .try_step = try_step,
                             .accept = accept,
                             .far_deviance = has_offset ? FAR_DEVIANCE * scale : 0,
-                            .is_only_scoring = !is_concave(&m->likelihood)};
+                            .is_costly = is_plain && !l->is_exact && m->design->size >= COSTLY_PARAMETERS,
+                            .has_information = is_plain && l->source->has_intercept && !m->is_dropped[0],
+                            .is_only_scoring = !is_concave(l)};
     return FITLINE_OK;
 }
 
@@ -166,7 +180,7 @@ static fitline_status fit_sample(fl_maximum *m, const bool *is_omitted, bool *is
     m->newton.most_iterations = MOST_SAMPLE_ITERATIONS;
     m->newton.only_approaches = true;
     FL_TRY(fl_newton_run(&m->newton, error));
-    *is_useful = m->newton.verdict == FL_FINITE && m->factor->newly_dropped == 0;
+    *is_useful = m->newton.verdict == FL_FINITE && factor_in_use(m)->newly_dropped == 0;
     if (*is_useful)
         move(m, 1, m->point);
     return FITLINE_OK;

@@ -10,7 +10,7 @@ typedef struct {
     fl_arena arena;
     fl_likelihood likelihood; /* a copy, which gains the separator */
     fl_glm_factor *design;    /* of the rows, or a sample of them, under their own weights: it has the rank */
-    fl_glm_factor *factor;    /* at the point */
+    fl_glm_factor *factor;    /* at the point; NULL while the steps still use the design's */
     bool *is_dropped;         /* by the rank of the design, or with the rows that are separated */
     fl_dd_array point;
     fl_glm_sums sums; /* at the point */
@@ -25,6 +25,7 @@ typedef struct {
     fl_arena sums_arena;
     size_t sample_step;
     fl_dd_array step;
+    double design_unit;       /* the information of a move by 1, in the design's factor */
     double information_scale; /* from the rows that the factor is of to those of the gradient */
     double *whitened, *former_whitened, *whitened_step, *origin;
     double last_move; /* the furthest that a step moved any row, when that was last measured; 0 before */

@@ -9,6 +9,9 @@ static const double SLOW_RATE = 0.3;
 static const double STALE_MOVEMENT = 0.1;
 /* What reused information is expected to leave of a step, until a rate has been seen. */
 static const double GUESSED_RATE = 0.05;
+/* The last step is foreseen from the rate. Missing the tolerance by this factor does not repay another pass.
+ */
+static const double TOLERATED_MISS = 4;
 /* Steps this small that no longer shrink are rounding. */
 static const double NOISE_SIZE = 1e-7;
 /* What rounding may add to a deviance, as shares of it and of the unit information. */
@@ -36,6 +39,8 @@ static fl_effort choose_effort(fl_newton *n, const history *h) {
     double next_size = n->size * fmin(is_newton_step ? 2 * n->size : h->rate, 1);
     if (next_size <= n->tolerance && !n->only_approaches)
         return FL_FINAL_INFORMATION;
+    if (n->is_costly && !n->may_sample)
+        return h->slow_steps > 1 ? FL_FULL_INFORMATION : FL_GRADIENT_ONLY;
     bool is_stale = h->staleness + n->size > STALE_MOVEMENT;
     /* Near the minimum only a poor sample is slow; far from it, one that stays so may hide separation. */
     if (h->slow_steps > (is_stale ? SLOW_STEPS_TO_EXAMINE : 0))
@@ -78,7 +83,8 @@ static fitline_status search_line(fl_newton *n, double *deviance, fitline_error 
 }
 
 static fitline_status judge(fl_newton *n, history *h, fitline_error *error) {
-    bool is_small = n->size <= n->tolerance || (n->size <= NOISE_SIZE && h->slow_steps > 1);
+    double tolerance = n->tolerance * (n->effort == FL_FINAL_INFORMATION ? TOLERATED_MISS : 1);
+    bool is_small = n->size <= tolerance || (n->size <= NOISE_SIZE && h->slow_steps > 1);
     bool is_settled = is_small && (n->only_approaches || n->effort == FL_FINAL_INFORMATION);
     bool is_suspect = h->slow_steps >= SLOW_STEPS_TO_EXAMINE && n->effort >= FL_FULL_INFORMATION;
     if (n->examine && (is_settled || is_suspect))
@@ -99,7 +105,9 @@ static fitline_status stand(fl_newton *n, history *h, fl_effort effort, fitline_
 fitline_status fl_newton_run(fl_newton *n, fitline_error *error) {
     history h = {0};
     n->verdict = FL_UNDECIDED;
-    FL_TRY(stand(n, &h, n->may_sample ? FL_SAMPLED_INFORMATION : FL_FULL_INFORMATION, error));
+    fl_effort first = n->may_sample ? FL_SAMPLED_INFORMATION : FL_FULL_INFORMATION;
+    FL_TRY(stand(n, &h, n->has_information ? FL_GRADIENT_ONLY : first, error));
+    n->has_information = false;
     if (!isfinite(n->deviance))
         return FITLINE_OK;
     for (int left = n->most_iterations ? n->most_iterations : USUAL_ITERATIONS; left > 0; left--) {

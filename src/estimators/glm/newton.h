@@ -32,6 +32,8 @@ struct fl_newton {
     int most_iterations;  /* 0: the usual */
     bool may_sample;      /* whether FL_SAMPLED_INFORMATION is on offer */
     bool is_cheap;        /* the information costs little more than the gradient */
+    bool is_costly;       /* it costs several gradients, so it is summed again only when steps are slow */
+    bool has_information; /* some is at hand for the first step; a run clears this */
     bool is_only_scoring; /* the information is not the curvature, so that fresh sums do not speed it up */
     bool only_approaches; /* it stops at any step within the tolerance, with no final information */
 

@@ -3,8 +3,16 @@
 /* Under `bounds_steps`, the most that one row may ask its predictor to move. */
 static const double LONGEST_MOVE = 100;
 
+/* Rounded sums never touch the low words. Fresh memory costs a small fit more than its arithmetic does. */
+static fl_dd_array create_columns(fl_arena *arena, const fl_likelihood *l, size_t size) {
+    if (l->is_exact)
+        return fl_dd_scratch_create(arena, size);
+    double *words = fl_arena_scratch(arena, size, sizeof *words);
+    return (fl_dd_array){words, words};
+}
+
 fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *pass,
-                              size_t block_rows) {
+                              size_t block_rows, bool is_in_place) {
     size_t stride = block_rows + FL_MAX_LANES, spans = l->source->span_count, dense = l->layout.dense_count;
     size_t outputs = fl_max(l->source->classes, 1), all_outputs = outputs * (pass->folds + 1);
     fl_glm_block *b = FL_NEW(arena, fl_glm_block, 1);
@@ -15,7 +23,7 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_
                         .kernels = l->engine->kernels,
                         .stride = stride,
                         .entries = FL_NEW(arena, fl_entry, 2 * spans),
-                        .working = fl_dd_scratch_create(arena, spans * stride),
+                        .working = create_columns(arena, l, is_in_place ? 0 : spans * stride),
                         .dense_hi = FL_NEW(arena, const double *, dense + 1),
                         .dense_lo = FL_NEW(arena, const double *, dense + 1),
                         .zeros = fl_vector(arena, stride),
@@ -28,7 +36,7 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_
                         .margins = fl_vector(arena, outputs * stride),
                         .spare = fl_dd_array_create(arena, stride),
                         .product = fl_dd_array_create(arena, stride),
-                        .weighted = fl_dd_scratch_create(arena, dense * stride),
+                        .weighted = create_columns(arena, l, pass->information_step ? dense * stride : 0),
                         .weighted_hi = FL_NEW(arena, const double *, 2 * dense),
                         .weighted_lo = FL_NEW(arena, const double *, 2 * dense),
                         .norms = fl_vector(arena, 2 * dense),

@@ -108,7 +108,7 @@ void fl_block_add_statistics(const fl_glm_block *b, const double *weights, fl_gl
 
 /* NULL when memory runs out. */
 fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *likelihood, const fl_glm_pass *pass,
-                              size_t block_rows);
+                              size_t block_rows, bool is_in_place);
 
 /* Adds the rows in hand to the sums. */
 void fl_block_add(fl_glm_block *b, fl_glm_sums *sums);

@@ -110,9 +110,10 @@ static void *create_worker(void *context, fl_arena *arena, size_t block_rows) {
     const fl_glm_source *source = s->source;
     worker *w = FL_NEW(arena, worker, 1);
     if (w)
-        *w = (worker){source->create_reader(source->context, arena, block_rows),
-                      fl_block_create(arena, s->likelihood, s->pass, block_rows),
-                      FL_NEW(arena, uint32_t, needs_folds(s->pass) ? block_rows : 0)};
+        *w = (worker){
+            source->create_reader(source->context, arena, block_rows),
+            fl_block_create(arena, s->likelihood, s->pass, block_rows, source != s->likelihood->source),
+            FL_NEW(arena, uint32_t, needs_folds(s->pass) ? block_rows : 0)};
     return w;
 }
 
