@@ -1,29 +1,20 @@
 #include "inference/outer_products.h"
 
 #include "base/vectors.h"
+#include "linalg/column_products.h"
 
 void fl_add_outer_products(const fl_kernels *kernels, double **columns, size_t size, size_t padded,
                            fl_dd_array sums, double *norms) {
     if (size == 0)
         return;
-    fl_columns side = {.count = size, .hi = (const double *const *)columns, .norms = norms};
-    for (size_t done = 0; done < padded;) {
-        size_t rows = fl_min(FL_SUM_ROWS, padded - done);
-        for (size_t j = 0; j < size && sums.lo; j++)
-            norms[j] = kernels->norm(columns[j], rows);
-        kernels->add_products(&(fl_products){.left = side,
-                                             .right = side,
-                                             .rows = rows,
-                                             .is_exact = sums.lo != NULL,
-                                             .sums = {sums.hi, sums.lo ? sums.lo : sums.hi},
-                                             .stride = fl_products_stride(size),
-                                             .prefetch = &(fl_prefetch){0}});
-        done += rows;
-        for (size_t j = 0; j < size; j++)
-            columns[j] += rows;
-    }
-    for (size_t j = 0; j < size; j++)
-        columns[j] -= padded;
+    fl_column_cursors side = {.count = size, .hi = (const double **)columns, .norms = norms};
+    fl_add_column_products(kernels, &(fl_column_products){.left = &side,
+                                                          .right = &side,
+                                                          .rows = padded,
+                                                          .is_exact = sums.lo != NULL,
+                                                          .sums = {sums.hi, sums.lo ? sums.lo : sums.hi},
+                                                          .stride = fl_products_stride(size),
+                                                          .prefetch = &(fl_prefetch){0}});
 }
 
 fitline_status fl_outer_sum_init(fl_arena *arena, size_t size, bool is_exact, fl_dd *totals,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/dense_kernels.h"
+#include "linalg/column_products.h"
 #include "moments/cluster_sums.h"
 #include "moments/origin.h"
 
@@ -13,7 +14,7 @@ typedef struct {
     bool has_lows;
 } column_set;
 
-/* One group's columns, from some row on, as a kernel takes them. */
+/* Room to list one group's columns. */
 typedef struct {
     const double **hi, **lo;
     double *norms;
@@ -157,42 +158,28 @@ static fl_dd sum_of_logs(const double *weights, size_t count) {
     return fl_dd_add(sum, fl_dd_of(log(product)));
 }
 
-static fl_columns look_at(const fl_accumulator *a, const column_set *set, const fl_group *group,
-                          size_t first_row, bool has_lows, const column_view *view) {
+static fl_column_cursors look_at(const fl_accumulator *a, const column_set *set, const fl_group *group,
+                                 bool has_lows, const column_view *view) {
     for (size_t i = 0; i < group->monomial_count; i++) {
         fl_dd_array column = set->columns[group->monomials[i]];
-        view->hi[i] = column.hi + first_row;
-        view->lo[i] = column.lo ? column.lo + first_row : a->zeros;
+        view->hi[i] = column.hi;
+        view->lo[i] = column.lo ? column.lo : a->zeros;
     }
-    return (fl_columns){group->monomial_count, view->hi, has_lows ? view->lo : NULL, view->norms};
+    return (fl_column_cursors){group->monomial_count, view->hi, has_lows ? view->lo : NULL, view->norms};
 }
 
-static void measure(const fl_accumulator *a, const column_view *view, size_t count, size_t rows) {
-    for (size_t i = 0; i < count; i++)
-        view->norms[i] = a->kernels->norm(view->hi[i], rows);
-}
-
-static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *left,
+static void add_dense(fl_accumulator *a, const fl_rows *rows, const column_set *set,
                       const fl_cell_sums *cells, bool is_exact) {
     const fl_cell_shape *shape = cells->shape;
-    size_t padded = fl_round_up(rows->count, FL_MAX_LANES);
-    for (size_t first = 0; first < padded; first += FL_SUM_ROWS) {
-        fl_products products = {.right =
-                                    look_at(a, &a->plain, shape->right, first, left->has_lows, &a->right),
-                                .rows = fl_min(FL_SUM_ROWS, padded - first),
-                                .is_exact = is_exact,
-                                .sums = cells->sums,
-                                .stride = shape->stride,
-                                .prefetch = rows->block->prefetch};
-        products.left = products.right;
-        if (left != &a->plain)
-            products.left = look_at(a, left, shape->left, first, true, &a->left);
-        if (is_exact)
-            measure(a, &a->right, products.right.count, products.rows);
-        if (is_exact && left != &a->plain)
-            measure(a, &a->left, products.left.count, products.rows);
-        a->kernels->add_products(&products);
-    }
+    fl_column_cursors right = look_at(a, &a->plain, shape->right, set->has_lows, &a->right);
+    fl_column_cursors left = set == &a->plain ? right : look_at(a, set, shape->left, true, &a->left);
+    fl_add_column_products(a->kernels, &(fl_column_products){.left = set == &a->plain ? &right : &left,
+                                                             .right = &right,
+                                                             .rows = fl_round_up(rows->count, FL_MAX_LANES),
+                                                             .is_exact = is_exact,
+                                                             .sums = cells->sums,
+                                                             .stride = shape->stride,
+                                                             .prefetch = rows->block->prefetch});
 }
 
 static fitline_status add_to_cells(fl_accumulator *a, const fl_rows *rows, fl_sums *sums, fl_cell_sums *cells,
@@ -211,9 +198,10 @@ static fitline_status add_to_cells(fl_accumulator *a, const fl_rows *rows, fl_su
             cells->sums.hi[a->records[row]] += 1;
         return FITLINE_OK;
     }
-    fl_scattered_products products = {.left = look_at(a, left, shape->left, 0, left->has_lows, &a->left),
-                                      .right =
-                                          look_at(a, &a->plain, shape->right, 0, left->has_lows, &a->right),
+    fl_column_cursors lefts = look_at(a, left, shape->left, left->has_lows, &a->left);
+    fl_column_cursors rights = look_at(a, &a->plain, shape->right, left->has_lows, &a->right);
+    fl_scattered_products products = {.left = fl_columns_of(&lefts),
+                                      .right = fl_columns_of(&rights),
                                       .rows = rows->count,
                                       .records = a->records,
                                       .sums = cells->sums,

@@ -37,11 +37,15 @@ fl_glm_block *fl_block_create(fl_arena *arena, const fl_likelihood *l, const fl_
                         .spare = fl_dd_array_create(arena, stride),
                         .product = fl_dd_array_create(arena, stride),
                         .weighted = create_columns(arena, l, pass->information_step ? dense * stride : 0),
-                        .weighted_hi = FL_NEW(arena, const double *, 2 * dense),
-                        .weighted_lo = FL_NEW(arena, const double *, 2 * dense),
+                        .weighted_hi = FL_NEW(arena, const double *, dense),
+                        .weighted_lo = FL_NEW(arena, const double *, dense),
                         .norms = fl_vector(arena, 2 * dense),
                         .prefetch_starts = FL_NEW(arena, const char *, dense),
                         .records = FL_NEW(arena, uint32_t, 2 * stride)};
+    for (size_t j = 0; j < dense && pass->information_step && !arena->failed; j++) {
+        b->weighted_hi[j] = fl_block_column(b, b->weighted.hi, j);
+        b->weighted_lo[j] = fl_block_column(b, b->weighted.lo, j);
+    }
     return arena->failed ? NULL : b;
 }
 

@@ -1,6 +1,7 @@
 /* Sums over the entries of a design. Dense entries go through the matrix kernels. A factor's entry goes to
  * the record of its column, so that no dummy is ever built. */
 #include "estimators/glm/likelihood/block.h"
+#include "linalg/column_products.h"
 
 double fl_block_total(const fl_glm_block *b, const double *weights, const double *values) {
     size_t count = b->rows.count;
@@ -143,36 +144,19 @@ static void scatter(const fl_glm_block *b, fl_dd_array left, fl_dd_array right, 
         sums.hi[records[row]] += left.hi[row] * right.hi[row];
 }
 
-/* Adds the products of two sides, as many rows at a time as the kernel takes. It moves their pointers on. */
-static void add_products(const fl_glm_block *b, const double **left[2], const double **right[2], size_t count,
+static void add_products(const fl_glm_block *b, const fl_column_cursors *left, const fl_column_cursors *right,
                          fl_prefetch *prefetch, fl_dd_array sums) {
-    bool is_exact = b->likelihood->is_exact;
-    fl_products products = {.left = {count, left[0], is_exact ? left[1] : NULL, b->norms},
-                            .right = {count, right[0], is_exact ? right[1] : NULL, b->norms + count},
-                            .is_exact = is_exact,
-                            .sums = sums,
-                            .stride = b->likelihood->layout.dense_stride,
-                            .prefetch = prefetch};
-    for (size_t done = 0; done < b->padded; done += products.rows) {
-        products.rows = fl_min(FL_SUM_ROWS, b->padded - done);
-        for (size_t j = 0; j < count && is_exact; j++) {
-            b->norms[j] = b->kernels->norm(left[0][j], products.rows);
-            b->norms[count + j] = b->kernels->norm(right[0][j], products.rows);
-        }
-        b->kernels->add_products(&products);
-        for (size_t j = 0; j < count; j++)
-            for (size_t word = 0; word < 2; word++) {
-                left[word][j] += products.rows;
-                right[word][j] += products.rows;
-            }
-    }
+    fl_add_column_products(b->kernels,
+                           &(fl_column_products){left, right, b->padded, b->likelihood->is_exact, sums,
+                                                 b->likelihood->layout.dense_stride, prefetch});
 }
 
 static void add_exact_dot(const fl_glm_block *b, const double *scores, size_t dense, fl_dd_array sums) {
-    const double *words[] = {scores, b->zeros, b->dense_hi[dense], b->dense_lo[dense]};
+    const double *zeros = b->zeros;
     double hi[FL_SUM_MARGIN] = {0}, lo[FL_SUM_MARGIN] = {0};
-    add_products(b, (const double **[]){&words[0], &words[1]}, (const double **[]){&words[2], &words[3]}, 1,
-                 b->prefetch, (fl_dd_array){hi, lo});
+    add_products(b, &(fl_column_cursors){1, &scores, &zeros, b->norms},
+                 &(fl_column_cursors){1, &b->dense_hi[dense], &b->dense_lo[dense], b->norms + 1}, b->prefetch,
+                 (fl_dd_array){hi, lo});
     size_t column = b->likelihood->layout.dense_columns[dense];
     fl_dd_set(sums, column, fl_dd_add(fl_dd_get(sums, column), (fl_dd){hi[0], lo[0]}));
 }
@@ -207,12 +191,13 @@ double *fl_find_root_weights(const fl_glm_block *b, const double *weights) {
     return roots;
 }
 
+static fl_column_cursors list_weighted(const fl_glm_block *b) {
+    return (fl_column_cursors){b->likelihood->layout.dense_count, b->weighted_hi, b->weighted_lo, b->norms};
+}
+
 void fl_add_weighted_products(const fl_glm_block *b, fl_prefetch *prefetch, fl_dd_array sums) {
-    size_t count = b->likelihood->layout.dense_count;
-    for (size_t j = 0; j < 2 * count; j++) /* the low words are never read */
-        b->weighted_hi[j] = b->weighted_lo[j] = fl_block_column(b, b->weighted.hi, j % count);
-    add_products(b, (const double **[]){b->weighted_hi, b->weighted_lo},
-                 (const double **[]){b->weighted_hi + count, b->weighted_lo + count}, count, prefetch, sums);
+    fl_column_cursors columns = list_weighted(b);
+    add_products(b, &columns, &columns, prefetch, sums);
 }
 
 /* With the roots of the weights on both sides, the products read half as many columns. */
@@ -225,18 +210,12 @@ static void add_rounded_information(const fl_glm_block *b, const double *weights
 
 static void add_dense_information(const fl_glm_block *b, const double *weights, fl_dd_array sums) {
     const fl_information_layout *layout = &b->likelihood->layout;
-    size_t count = layout->dense_count;
-    const double **left[] = {b->weighted_hi, b->weighted_lo};
-    const double **right[] = {b->weighted_hi + count, b->weighted_lo + count};
-    for (size_t j = 0; j < count; j++) {
-        fl_dd_array own = weigh(b, weights, b->entries[layout->dense_entries[j]].values,
-                                fl_dd_from(b->weighted, j * b->stride));
-        left[0][j] = own.hi;
-        left[1][j] = own.lo ? own.lo : b->zeros;
-        right[0][j] = b->dense_hi[j];
-        right[1][j] = b->dense_lo[j];
-    }
-    add_products(b, left, right, count, b->prefetch, sums);
+    fl_column_cursors left = list_weighted(b),
+                      right = {left.count, b->dense_hi, b->dense_lo, b->norms + left.count};
+    for (size_t j = 0; j < left.count; j++)
+        weigh(b, weights, b->entries[layout->dense_entries[j]].values,
+              fl_dd_from(b->weighted, j * b->stride));
+    add_products(b, &left, &right, b->prefetch, sums);
 }
 
 /* records = each row's place within the span, plus `multiple` times `base` if that is given. */
