@@ -76,21 +76,19 @@ LINES: Lines = {
 }
 
 
-def print_message(name: str, kind: _dask._Sums, message: bytes) -> None:
-    start = time.perf_counter()
-    kind.merge_all(*[_dask._Message(message, 0)] * _dask._FAN_IN)
-    print(f"{name:46}{len(message) / 1e3:12.4g}{1e3 * (time.perf_counter() - start):12.3g}", flush=True)
-
-
 def print_messages(name: str, columns: dict[str, Any], **keywords: Any) -> None:  # noqa: ANN401
-    table, options = _data.open_table(columns).handle, {"threads": 1, **keywords}
-    moments = bytes(_dask._moments_of(table, "y ~ .", options))
-    if not keywords:
-        print_message(f"moments, {name}", _dask._MOMENTS, moments)
-        return
-    model = _core.moments_solve(_core.moments_from_bytes(moments), _options.checked("merge", {}))
-    sandwich = _dask._sandwich_of(table, bytes(_core.model_to_bytes(model)), options)
-    print_message(f"sandwich, {name}", _dask._SANDWICH, bytes(sandwich))
+    """The answer in the last round of a fit: the moments, or under robust errors the sandwich."""
+    table, answers = _data.open_table(columns).handle, []
+
+    def ask(question: bytes) -> bytes:
+        answers.append(bytes(_core.piece_answer(question, table, 1)))
+        return answers[-1]
+
+    _core.fit_pieces("y ~ .", ask, _options.checked("fit", keywords))
+    start = time.perf_counter()
+    _core.answers_merge(*[answers[-1]] * _dask._FAN_IN)
+    seconds, name = time.perf_counter() - start, f"{'sandwich' if keywords else 'moments'}, {name}"
+    print(f"{name:46}{len(answers[-1]) / 1e3:12.4g}{1e3 * seconds:12.3g}", flush=True)
 
 
 if __name__ == "__main__":
