@@ -58,17 +58,42 @@ def jobs_file(graph: str, rows: int) -> Path:
     )
 
 
+def trade_file(countries: int = 150, years: int = 20) -> Path:
+    """Flows between each two countries, whose sizes span many powers of ten. Small flows are often zero."""
+
+    def write(path: Path) -> None:
+        random = np.random.default_rng(1)
+        cells = np.indices((countries, countries, years)).reshape(3, -1)
+        origin, target, year = cells[:, cells[0] != cells[1]]
+        size, shocks = random.normal(0, 1.8, countries), random.normal(0, 0.2, (2, countries, years))
+        distance = random.normal(8, 1, (countries, countries))[origin, target]
+        pact = 1 * (year >= random.integers(3 * years, size=(countries, countries))[origin, target])
+        effects = size[origin] + size[target] + shocks[0, origin, year] + shocks[1, target, year]
+        mean = np.exp(12 + effects - distance + 0.3 * pact)
+        flow = mean * random.gamma(2, 0.5, len(mean)) * (random.random(len(mean)) < mean / (mean + 5))
+        table = pl.DataFrame({"origin": origin, "target": target, "year": year, "pact": pact, "flow": flow})
+        table.write_csv(path, float_precision=4)
+
+    return samples.cached(f"trade-{countries}-{years}.csv", write)
+
+
 def errors(*arguments: str | Path) -> list[float]:
     output = subprocess.check_output([PROGRAM, "fit", *arguments, "--json"])
     return [coefficient["std_error"] for coefficient in json.loads(output)["coefficients"]]
 
 
 def file_line(graph: str, formula: str, options: str, target: float, rows: int = ROWS) -> Result:
-    path = jobs_file(graph, rows)
-    call, vcov = (
-        "fepois" if "poisson" in options else "feols",
-        "~firm" if "cluster" in options else '"hetero"',
-    )
+    return fixest_line(jobs_file(graph, rows), formula, options, target)
+
+
+def gravity_line() -> Result:
+    formula = "flow ~ pact | origin^year + target^year + origin^target"
+    return fixest_line(trade_file(), formula, "--family poisson --cluster origin^target", 2)
+
+
+def fixest_line(path: Path, formula: str, options: str, target: float) -> Result:
+    call = "fepois" if "poisson" in options else "feols"
+    vcov = "~" + options.split("--cluster ")[1].split()[0] if "--cluster" in options else '"hetero"'
     peer = rscript(f"""
         library(data.table); library(fixest); setDTthreads({THREADS}); setFixest_nthreads({THREADS})
         fit <- function() se({call}({formula}, fread("{path}"), vcov = {vcov}, notes = FALSE))
@@ -102,6 +127,7 @@ LINES: Lines = {
     "panel, Poisson": partial(
         file_line, "random", ABSORBED.replace("y ~", "count ~"), CLUSTERED + " --family poisson", 5
     ),
+    "panel, gravity": gravity_line,
     "panel, one instrument, HC1": partial(file_line, "random", "y ~ x1 + x2 | d ~ z", "--se hc1", 15),
     "panel, one instrument, two factors": partial(
         file_line, "random", "y ~ x1 + x2 | worker + year | d ~ z", CLUSTERED, 8

@@ -40,6 +40,17 @@ def test_a_family_with_absorbed_factors_is_the_fit_with_dummies(fitline, terms, 
         assert absorbed[key] == approx(dummies[key], rel=1e-9)
 
 
+def test_terms_that_the_effects_absorb_are_null_and_leave_a_fit_to_fractions_as_it_was(fitline):
+    table = as_csv(flows(3))
+    plain, padded = (
+        fitline.json("fit", f"I(count / 50) ~ x{more} | a + b", "-", "--family", "poisson", stdin=table)
+        for more in ("", " + I(a / 3 + b) + I(2 * x)")
+    )
+    whole = fitline.json("fit", "count ~ x | a + b", "-", "--family", "poisson", stdin=table)
+    assert column(plain) == approx(column(whole), rel=1e-12)
+    assert column(padded) == [approx(column(whole)[0], rel=1e-12), None, None]
+
+
 def test_levels_of_zeros_and_separated_rows_are_left_out_and_counted(fitline):
     table = flows(2)
     table["count"] = [0 if a == 3 else count for a, count in zip(table["a"], table["count"], strict=True)]
