@@ -41,7 +41,7 @@ fitline_status fl_projection_init(fl_projection *projection, fl_arena *arena, fl
  */
 fitline_status fl_project(fl_projection *projection, fitline_error *error);
 
-/* effects.c. Gives the random column its start. It is solved for only if its tolerance is finite. */
+/* effects.c. Gives the random column its start. */
 void fl_start_null_vector(const fl_projection *projection);
 /* The weighted squares of the rows' sums of a value for each level. */
 fitline_status fl_sum_squares_of_effects(const fl_projection *projection, const double *effects, double *sum,

@@ -36,11 +36,16 @@ fl_number_codes *fl_number_codes_create(fl_arena *arena, const fl_factor *factor
     return known;
 }
 
-static fl_number_text name_of(const fl_factor *factor, double value) {
-    if (fl_program_is_condition(&factor->program))
-        return value != 0 ? (fl_number_text){"TRUE"} : (fl_number_text){"FALSE"};
+/* Returns its size. */
+static size_t write_name(const fl_factor *factor, double value, fl_number_text *name) {
+    bool is_condition = fl_program_is_condition(&factor->program);
+    if (!is_condition && value == floor(value))
+        return fl_write_number(value + 0.0, name->text);
     /* As in R, values that agree to 15 digits are one level, but long whole numbers stay apart. */
-    return fl_show_number(value + 0.0, value == floor(value) ? 0 : 15);
+    *name = !is_condition ? fl_show_number(value, 15)
+            : value != 0  ? (fl_number_text){"TRUE"}
+                          : (fl_number_text){"FALSE"};
+    return strlen(name->text);
 }
 
 /* Past the end of any list for a number that has no place in one. */
@@ -80,10 +85,11 @@ static const list *list_with_place(fl_number_codes *known, size_t place) {
 }
 
 static fitline_status add_level(fl_number_codes *known, double value, uint32_t *code, fitline_error *error) {
-    fl_number_text name = name_of(known->factor, value);
+    fl_number_text name;
+    size_t size = write_name(known->factor, value, &name);
     bool is_whole = value == floor(value);
-    FL_TRY(fl_levels_add_locked(known->factor->levels, name.text, strlen(name.text),
-                                is_whole ? known->own_levels : 0, code, error));
+    FL_TRY(fl_levels_add_locked(known->factor->levels, name.text, size, is_whole ? known->own_levels : 0,
+                                code, error));
     known->own_levels += is_whole && *code == known->own_levels;
     return FITLINE_OK;
 }

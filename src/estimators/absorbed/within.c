@@ -36,7 +36,8 @@ static void set_tolerances(const within *w, const fl_working *working, const dou
     }
     size_t null_slot = fl_null_slot(&p->effects);
     p->norms[null_slot] = ldexp(norms[0], working->exponents[0] + exponent);
-    p->tolerances[null_slot] = w->is_final ? NULL_TOLERANCE * p->norms[null_slot] : INFINITY;
+    /* It does not depend on the weights, so what a family's early steps gain on it is kept. */
+    p->tolerances[null_slot] = (w->is_final ? NULL_TOLERANCE : w->tolerance) * p->norms[null_slot];
 }
 
 static fitline_status subtract(void *context, const fl_working *working, const double *spreads,

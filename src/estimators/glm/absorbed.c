@@ -13,7 +13,7 @@
  */
 static const double NEWTON_TOLERANCE = 1e-8, SCORING_TOLERANCE = 1e-9;
 /* The effects of a step need be no nearer than this share of the square of the step before it. */
-static const double STEP_SHARE = 1, LOOSEST_TOLERANCE = 1e-4, TIGHTEST_TOLERANCE = 1e-10;
+static const double STEP_SHARE = 1, LOOSEST_TOLERANCE = 1e-3, TIGHTEST_TOLERANCE = 1e-10;
 /* A step shows separation if it moves some row this far towards its end of the range, and no row against its
  * response by more than this share of that. The separator is scaled to put its margin well above such moves.
  */
@@ -344,6 +344,18 @@ static fitline_status finish(fl_absorbed_glm *fit, fitline_error *error) {
     return fl_find_absorbed_effects(model, a->sums.run, error);
 }
 
+static void count_marks(fl_absorbed_glm *fit) {
+    const fl_cell_list *cells = &fit->absorber->graph->cells;
+    uint32_t left_out = 0;
+    uint8_t all = 0;
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        left_out += (cells->marks[cell] & FL_LEFT_OUT) != 0;
+        all |= cells->marks[cell];
+    }
+    fit->without_trials = left_out;
+    fit->has_fractions = all & FL_BELOW_ONE;
+}
+
 static fitline_status fit_rows(const fl_fit_request *request, fl_absorbed_glm *fit, fitline_error *error) {
     if (fl_is_multinomial(fit->family))
         return fl_fail(error, FITLINE_BAD_CALL,
@@ -351,11 +363,7 @@ static fitline_status fit_rows(const fl_fit_request *request, fl_absorbed_glm *f
                        "add it as a term");
     fl_row_marker marker = fl_marker_of_ends(fit);
     FL_TRY(fl_absorber_create(request, &marker, fit->model, &fit->absorber, error));
-    const fl_cell_list *cells = &fit->absorber->graph->cells;
-    for (size_t cell = 0; cell < cells->count; cell++) {
-        fit->without_trials += fl_is_left_out(cells, cell);
-        fit->has_fractions |= cells->marks[cell] & FL_BELOW_ONE;
-    }
+    count_marks(fit);
     FL_TRY(prepare(fit, error));
     if (fit->absorber->reading.schema->class_part != FL_NONE)
         FL_TRY(peel_classes(fit, error));

@@ -52,8 +52,8 @@ fl_design_reweighting fl_working_rows_of(const fl_absorbed_glm *fit);
 /* What fits a singleton exactly: the link of its response, less the offset. */
 double fl_singleton_predictor(const void *fit, const fl_rows *rows, size_t row);
 
-/* Marks each cell that is read with its end of the range. With a direction it leaves in `moves` how that
- * moves each of them, and else it sums the totals at the point. */
+/* With a direction, marks each cell that is read with its end of the range, and leaves in `moves` how the
+ * direction moves it. Else it sums the totals at the point. */
 fitline_status fl_survey_cells(fl_absorbed_glm *fit, const fl_absorbed_point *direction,
                                fitline_error *error);
 

@@ -197,17 +197,22 @@ static void add_totals(const fl_absorbed_glm *fit, const fl_design_rows *rows, c
     combine(fit, rows, &fit->point, s->outcomes.offset, s, s->predictors);
     evaluate(fit, fit->link, count, s, s->information);
     fit->absorber->reading.kernels->family->inverse_link(fit->link, s->predictors, count, s->moves, NULL);
+    double sums[FL_ABSORBED_SUMS] = {0}; /* apart from the rows, so that they can stay in registers */
     for (size_t row = 0; row < count; row++) {
         double weight = s->outcomes.weights ? s->outcomes.weights[row] : 1, y = s->outcomes.response[row];
-        s->predictors[row] = 1;
         if (weight == 0)
             continue;
-        totals[FL_OF_WEIGHTS] += weight;
-        totals[FL_OF_RESPONSES] += weight * y;
-        totals[FL_OF_PEARSON] += s->scores[row] / fl_larger(s->information[row], DBL_MIN) * s->scores[row];
-        totals[FL_OF_SQUARES] += weight * (y - s->moves[row]) * (y - s->moves[row]);
-        totals[FL_OF_SATURATED] += saturated(fit, &s->outcomes, row, weight);
+        sums[FL_OF_WEIGHTS] += weight;
+        sums[FL_OF_RESPONSES] += weight * y;
+        sums[FL_OF_PEARSON] += s->scores[row] / fl_larger(s->information[row], DBL_MIN) * s->scores[row];
+        sums[FL_OF_SQUARES] += weight * (y - s->moves[row]) * (y - s->moves[row]);
     }
+    for (size_t row = 0; row < count; row++) {
+        double weight = s->outcomes.weights ? s->outcomes.weights[row] : 1;
+        sums[FL_OF_SATURATED] += weight == 0 ? 0 : saturated(fit, &s->outcomes, row, weight);
+    }
+    fl_copy(totals, sums, FL_ABSORBED_SUMS);
+    fl_fill(s->predictors, 1, count);
     totals[FL_OF_NULL] = evaluate(fit, fit->family->link, count, s, s->information);
 }
 
@@ -223,10 +228,11 @@ static fitline_status add(void *context, void *scratch, void *part, const fl_blo
     if (!totals)
         return fl_no_memory(error);
     fl_clear(totals, FL_ABSORBED_SUMS);
-    if (v->direction)
-        combine(v->fit, rows, v->direction, NULL, s, s->moves);
-    else
+    if (!v->direction) {
         add_totals(v->fit, rows, s, totals);
+        return FITLINE_OK;
+    }
+    combine(v->fit, rows, v->direction, NULL, s, s->moves);
     fl_copy(totals + FL_ABSORBED_SUMS, s->moves, count);
     uint8_t *marks = (uint8_t *)(totals + FL_ABSORBED_SUMS + count);
     for (size_t row = 0; row < count; row++)
