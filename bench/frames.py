@@ -102,5 +102,5 @@ if __name__ == "__main__":
             f"10 predictors, {count} clusters", numeric_columns(len(firms), 10) | {"g": firms}, cluster="g"
         )
     print_messages(
-        "10 predictors, 1000 levels", numeric_columns(5000, 10) | {"g": (np.arange(5000) % 1000).astype(str)}
+        "10 predictors, 1000 levels", numeric_columns(5000, 10) | {"g": [f"g{i % 1000}" for i in range(5000)]}
     )

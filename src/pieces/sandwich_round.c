@@ -23,10 +23,11 @@ static fitline_status add(fl_sandwiches *into, const char *group, fitline_sandwi
                           fitline_error *error) {
     size_t count = into->groups.count;
     uint32_t index = fl_names_add(&into->groups, group, strlen(group));
+    if (index == FL_NO_NAME || !FL_RESERVE(into->groups.arena, into->items, into->capacity, count + 1) ||
+        !into->items)
+        return fl_no_memory(error);
     if (index < count)
         return fitline_sandwich_merge(into->items[index], sandwich, error);
-    if (index == FL_NO_NAME || !FL_RESERVE(into->groups.arena, into->items, into->capacity, count + 1))
-        return fl_no_memory(error);
     into->items[index] = sandwich;
     return FITLINE_OK;
 }
