@@ -219,9 +219,10 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
     set_penalty(net, lambda);
     if (!is_near && net->l1 > 0)
         FL_TRY(descend_from_zero(net, &is_near, &is_solved, error));
+    int64_t descended = net->iterations;
     if (is_solved) {
         net->gap = fl_net_gap(net);
-        net->last_iterations = net->iterations;
+        net->last_iterations = descended;
         return FITLINE_OK;
     }
     double first =
@@ -231,7 +232,9 @@ fitline_status fl_net_reach(fl_net *net, double lambda, bool is_final, fitline_e
         FL_TRY(fl_net_solve(net, next, false, error));
         next *= WARM_START_RATIO;
     }
-    return fl_net_solve(net, lambda, is_final, error);
+    FL_TRY(fl_net_solve(net, lambda, is_final, error));
+    net->last_iterations += is_near ? descended : 0;
+    return FITLINE_OK;
 }
 
 bool fl_net_needs_exact_sums(const fl_net *net) {

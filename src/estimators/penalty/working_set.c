@@ -226,6 +226,8 @@ static fitline_status descend_sparse(descent *d, double enough, fitline_error *e
 static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_error *error) {
     fl_net *net = d->net;
     double power = net->l2 > 0 ? 0.5 : 1; /* with a ridge the gap goes with the square of the error */
+    size_t left =
+        net->problem->most_rounds ? net->problem->most_rounds / 2 : MOST_SWEEPS; /* half is theirs */
     for (double first = 0, former = 0, visits = 0, last_visits = 0;; visits += last_visits) {
         if (visits > 0 || !net->is_evaluated)
             FL_TRY(fl_net_evaluate(net, error));
@@ -237,7 +239,7 @@ static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_e
         double budget = goal->patience * columns * columns;
         bool is_slow = visits > TRIAL * budget && !d->is_growing &&
                        !(last_visits * log(1 / wanted) <= budget * log(former / worst));
-        if (goal->reduction == 0 || is_slow || visits > MOST_BUDGETS * budget)
+        if (goal->reduction == 0 || is_slow || left == 0 || visits > MOST_BUDGETS * budget)
             return FITLINE_OK;
         choose_set(d);
         if (net->problem->gram.hi)
@@ -247,7 +249,10 @@ static fitline_status descend_dense(descent *d, fl_descent_goal *goal, fitline_e
         if (d->is_growing)
             settled = SETTLED_WHILE_GROWING;
         size_t most_sweeps = fl_round_up((size_t)(TRIAL * budget) / (d->count + 1) + 1, DEPTH);
-        last_visits = (double)((d->count + 1) * descend_set(d, settled, most_sweeps));
+        size_t sweeps = descend_set(d, settled, fl_min(most_sweeps, left));
+        left -= sweeps;
+        last_visits = (double)((d->count + 1) * sweeps);
+        net->iterations += (int64_t)sweeps - 1;
         former = worst;
     }
 }
