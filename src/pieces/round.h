@@ -18,7 +18,8 @@ typedef struct {
 
 extern const fl_round fl_moments_round, fl_likelihood_round, fl_sandwich_round;
 
-/* Gives the merged answer. It releases `question`, which may be NULL after a failed allocation. */
+/* messages.c. Gives the merged answer. It releases `question`, which may be NULL after a failed allocation.
+ */
 fitline_status fl_ask(fl_arena *arena, const fitline_pieces *pieces, const fl_round *round, json_t *question,
                       void **answer, fitline_error *error);
 

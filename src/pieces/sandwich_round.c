@@ -13,8 +13,9 @@ typedef struct {
 
 static fitline_status create(fl_arena *arena, void **out, fitline_error *error) {
     fl_sandwiches *sandwiches = *out = FL_NEW(arena, fl_sandwiches, 1);
-    if (sandwiches)
-        sandwiches->groups.arena = arena;
+    if (!sandwiches)
+        return fl_no_memory(error);
+    sandwiches->groups.arena = arena;
     return fl_arena_status(arena, error);
 }
 
@@ -23,8 +24,7 @@ static fitline_status add(fl_sandwiches *into, const char *group, fitline_sandwi
                           fitline_error *error) {
     size_t count = into->groups.count;
     uint32_t index = fl_names_add(&into->groups, group, strlen(group));
-    if (index == FL_NO_NAME || !FL_RESERVE(into->groups.arena, into->items, into->capacity, count + 1) ||
-        !into->items)
+    if (index == FL_NO_NAME || !FL_RESERVE(into->groups.arena, into->items, into->capacity, count + 1))
         return fl_no_memory(error);
     if (index < count)
         return fitline_sandwich_merge(into->items[index], sandwich, error);

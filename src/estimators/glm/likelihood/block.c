@@ -170,7 +170,9 @@ static void add_likelihood(const fl_glm_block *b, const double *weights, fl_glm_
     bool is_multinomial = fl_is_multinomial(l->family);
     size_t baselines = b->outputs - l->predictors, count = l->predictors * (b->pass->folds + 1);
     fl_clear(b->predictors, b->pass->kind == FL_FLAT ? b->outputs * b->stride : baselines * b->padded);
-    if (b->pass->kind == FL_FITTED)
+    if (b->pass->kind == FL_FITTED && b->rows.matrix.cells)
+        fl_predict_in_place(b, b->pass->point.hi, b->predictors);
+    else if (b->pass->kind == FL_FITTED)
         fl_block_predict(b, b->pass->point, count, b->rows.outcomes.offset,
                          fl_block_column(b, b->predictors, baselines));
     if (is_multinomial)
@@ -223,6 +225,9 @@ void fl_block_add(fl_glm_block *b, fl_glm_sums *sums) {
         add_class_information(b, weights, sums);
     else
         add_scalar_information(b, sums);
-    fl_block_add_gradient(b, fl_block_column(b, b->scores, b->outputs - l->predictors),
-                          l->predictors * (b->pass->folds + 1), sums->gradient);
+    if (b->rows.matrix.cells)
+        fl_add_gradient_in_place(b, b->scores, sums->gradient.hi);
+    else
+        fl_block_add_gradient(b, fl_block_column(b, b->scores, b->outputs - l->predictors),
+                              l->predictors * (b->pass->folds + 1), sums->gradient);
 }

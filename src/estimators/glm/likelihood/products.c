@@ -104,10 +104,6 @@ static fl_linear_map dense_map(const fl_glm_block *b, double *coefficients, size
 
 void fl_block_predict(const fl_glm_block *b, fl_dd_array coefficients, size_t count, const double *start,
                       double *out) {
-    if (b->rows.matrix.cells) {
-        fl_predict_in_place(b, coefficients.hi, out);
-        return;
-    }
     const fl_likelihood *l = b->likelihood;
     const fl_information_layout *layout = &l->layout;
     fl_entry *sparse = b->entries + l->source->span_count;
@@ -162,10 +158,6 @@ static void add_exact_dot(const fl_glm_block *b, const double *scores, size_t de
 }
 
 void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, fl_dd_array sums) {
-    if (b->rows.matrix.cells) {
-        fl_add_gradient_in_place(b, scores, sums.hi);
-        return;
-    }
     const fl_likelihood *l = b->likelihood;
     fl_linear_map map = dense_map(b, sums.hi, count, scores);
     if (!l->is_exact)
