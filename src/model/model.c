@@ -60,12 +60,6 @@ fitline_status fl_model_require_interval(const fitline_model *model, fitline_int
             error, FITLINE_BAD_CALL,
             "there are no intervals with several absorbed factors, as the covariance of their effects is "
             "not known; absorb only the largest, and add the others as terms");
-    if (model->absorbed.factor_count == 1 && model->errors != FITLINE_CLASSICAL)
-        return fl_fail(
-            error, FITLINE_BAD_CALL,
-            "there are no intervals with an absorbed factor under robust or clustered errors, as the "
-            "error of a level's effect would rest on its own few residuals, which sum to 0; fit with "
-            "classical errors, or add the factor as a term");
     return FITLINE_OK;
 }
 

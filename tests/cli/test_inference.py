@@ -69,19 +69,9 @@ def test_huber_with_a_scale_of_zero_has_no_tests(fitline):
 
 
 @pytest.mark.parametrize("errors", ROBUST)
-def test_robust_errors_give_an_absorbed_fit_tests_and_predictions_but_no_intervals(fitline, errors):
-    fitline.run(
-        "fit", "y ~ x | g", "-", *errors, "--test", "x = 1", "--effects", "--save", "m.json", stdin=table(200)
-    )
-    fitline.run("predict", "m.json", "x=20", "g=3")
-    for interval in ("confidence", "prediction"):
-        refused = fitline.run("predict", "m.json", "x=20", "g=3", "--interval", interval, status=2)
-        assert "its own few residuals" in refused.stderr
-
-
-def test_an_absorbed_fit_joins_the_slopes_and_the_level_mean_in_its_intervals(fitline):
+def test_an_absorbed_fit_joins_robust_slopes_and_the_level_mean_in_its_intervals(fitline, errors):
     text = table(200)
-    fit = fitline.json("fit", "y ~ x | g", "-", "--save", "m.json", stdin=text)
+    fit = fitline.json("fit", "y ~ x | g", "-", *errors, "--save", "m.json", stdin=text)
     (slope,) = fit["coefficients"]
     critical = (slope["conf_high"] - slope["estimate"]) / slope["std_error"]
     xs = [float(row["x"]) for row in csv.DictReader(io.StringIO(text)) if row["g"] == "3"]
