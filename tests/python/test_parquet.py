@@ -113,6 +113,16 @@ def test_ordered_categories_keep_their_order(writer):
     assert list(estimates("y ~ g", "t.parquet")) == ["n", "(Intercept)", "g[mid]", "g[high]"]
 
 
+def test_a_file_of_thousands_of_columns_keeps_its_types_beside_nested_ones():
+    used = {"g": pd.Categorical(["mid", "low"] * 3, ["mid", "low"], ordered=True), "x": range(6), "y": Y}
+    nested = {"point": [{f"p{i}": 1 for i in range(300)}] * 6, "tags": [["a"], []] * 3}
+    frame = pd.DataFrame(nested | {f"v{i}": np.float32(Y) for i in range(1_500)} | used)
+    frame.to_parquet("t.parquet")
+    assert estimates("y ~ g + x", "t.parquet") == expected("y ~ g + x", pd.DataFrame(used))
+    with pytest.raises(ValueError, match="'tags' is of a type that cannot be read"):
+        fitline.fit("y ~ tags", "t.parquet")
+
+
 def test_declared_marks_are_missing():
     path = write({"x": [1, -999, 3, 4, 6, 5], "g": ["a", "a", "b", "none", "b", "a"], "y": Y})
     assert estimates("y ~ x + g", path, na=["-999.0", "none"])["n"] == 4

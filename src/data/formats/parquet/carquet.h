@@ -50,15 +50,11 @@ typedef struct {
 } carquet_row_group;
 
 typedef struct {
-    const int32_t *fields;
-    int32_t field_count, batch_rows, threads;
-    bool closes_reader;
-    const int32_t *row_groups;
-    int32_t row_group_count;
-    int64_t first_row, row_limit;
-    const void *predicate;
-    bool restores_arrow_schema;
-} carquet_stream_options;
+    int kind, physical_type;
+    size_t stored_size, arrow_size;
+    char format[32];
+    uint8_t conversion;
+} carquet_arrow_leaf;
 
 typedef struct {
     int32_t batch_rows, threads;
@@ -81,11 +77,9 @@ void carquet_reader_close(carquet_reader *reader);
 int64_t carquet_reader_num_rows(const carquet_reader *reader);
 int32_t carquet_reader_num_row_groups(const carquet_reader *reader);
 int carquet_reader_row_group_metadata(const carquet_reader *reader, int32_t group, carquet_row_group *out);
-int carquet_reader_export_arrow_stream(carquet_reader *reader, const carquet_stream_options *options,
-                                       struct ArrowArrayStream *out, carquet_error *error);
+const char *carquet_reader_find_metadata(const carquet_reader *reader, const char *key);
 
 const carquet_schema *carquet_reader_schema(const carquet_reader *reader);
-int carquet_arrow_export_schema(const carquet_schema *schema, struct ArrowSchema *out, carquet_error *error);
 int32_t carquet_schema_num_elements(const carquet_schema *schema);
 const carquet_node *carquet_schema_get_element(const carquet_schema *schema, int32_t index);
 int16_t carquet_schema_max_def_level(const carquet_schema *schema, int32_t leaf);
@@ -93,6 +87,12 @@ int16_t carquet_schema_max_rep_level(const carquet_schema *schema, int32_t leaf)
 int32_t carquet_schema_num_columns(const carquet_schema *schema);
 int32_t carquet_schema_column_path(const carquet_schema *schema, int32_t leaf, const char **names,
                                    int32_t most);
+/* The library exports these two, though its header lacks them. */
+int carquet_arrow_stored_schema(const char *encoded, struct ArrowSchema *out);
+int carquet_arrow_leaf_plan(int physical_type, int32_t length, const void *logical_type,
+                            carquet_arrow_leaf *out);
+
+const void *carquet_schema_node_logical_type(const carquet_node *node);
 bool carquet_schema_node_is_leaf(const carquet_node *node);
 int carquet_schema_node_physical_type(const carquet_node *node);
 int32_t carquet_schema_node_type_length(const carquet_node *node);
@@ -118,7 +118,8 @@ void carquet_batch_reader_free(carquet_batches *batches);
 #define FL_CARQUET_FUNCTIONS(F) \
     F(carquet_version) F(carquet_reader_open) F(carquet_reader_open_buffer) F(carquet_reader_close) \
     F(carquet_reader_num_rows) F(carquet_reader_num_row_groups) F(carquet_reader_row_group_metadata) \
-    F(carquet_reader_export_arrow_stream) F(carquet_reader_schema) F(carquet_arrow_export_schema) \
+    F(carquet_reader_find_metadata) F(carquet_reader_schema) F(carquet_arrow_stored_schema) \
+    F(carquet_arrow_leaf_plan) F(carquet_schema_node_logical_type) \
     F(carquet_schema_num_elements) F(carquet_schema_get_element) F(carquet_schema_max_def_level) \
     F(carquet_schema_max_rep_level) F(carquet_schema_num_columns) F(carquet_schema_column_path) \
     F(carquet_schema_node_is_leaf) F(carquet_schema_node_physical_type) F(carquet_schema_node_type_length) \

@@ -4,7 +4,9 @@
 #include "data/formats/parquet/parquet.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/unicode.h"
 #include "data/formats/formats.h"
 
 enum { TASKS_PER_WORKER = 2, CELLS_PER_WORKER = 1 << 15 /* fewer do not repay starting a thread */ };
@@ -46,6 +48,12 @@ static fitline_status open_reader(fl_parquet_file *parquet, fitline_error *error
     parquet->reader = input->path
                           ? c->carquet_reader_open(fl_raw_path(input, &room), NULL, &failure)
                           : c->carquet_reader_open_buffer(input->bytes, (size_t)input->size, NULL, &failure);
+    if (!parquet->reader && strstr(failure.message, "exceeds limit")) /* it has no code of its own */
+        return fl_fail(
+            error, FITLINE_BAD_DATA,
+            "%s is damaged, or has more than the limit of 9,999 columns or 100,000 row groups; save "
+            "only the columns that are needed, in larger groups",
+            fl_show_path(input->name).text);
     return parquet->reader ? FITLINE_OK : fl_fail_in_carquet(error, input->name, &failure);
 }
 

@@ -46,7 +46,8 @@ static void refine_type(fl_array_type *type, const fl_array_type *arrow) {
     if (type->is_date && type->size == sizeof(int64_t) && arrow->zone)
         type->zone = arrow->zone;
     bool is_plain_integer = type->encoding == FL_SIGNED && type->unit == 0 && type->size == sizeof(int64_t);
-    if (is_plain_integer && !arrow->entries && arrow->size == type->size && !arrow->has_offsets)
+    if (is_plain_integer && arrow->encoding == FL_SIGNED && !arrow->entries && arrow->size == type->size &&
+        !arrow->has_offsets)
         *type = *arrow;
     type->holds_categories = arrow->entries && type->encoding == FL_OFFSET_STRINGS;
 }
@@ -98,88 +99,107 @@ static fitline_status declare_dictionary(fl_parquet_file *parquet, size_t column
     return code == CARQUET_OUT_OF_MEMORY ? fl_no_memory(error) : FITLINE_OK;
 }
 
-/* The columns that are not nested, in order, with the leaves that hold them. */
+/* A field of the table. One that is nested has several leaves, of which this is the first. */
 typedef struct {
-    const carquet_schema *schema;
-    int32_t element, leaf;
-} leaf_walk;
+    const char *name;
+    const carquet_node *node;
+    int32_t leaf;
+    bool is_nested;
+} stored_field;
 
-static bool find_next_flat_leaf(const fl_carquet *c, leaf_walk *walk, const char *name,
-                                fl_parquet_column *out) {
-    for (leaf_walk at = *walk; ++at.element < c->carquet_schema_num_elements(at.schema);) {
-        const carquet_node *node = c->carquet_schema_get_element(at.schema, at.element);
-        if (!c->carquet_schema_node_is_leaf(node) || ++at.leaf >= c->carquet_schema_num_columns(at.schema))
+/* From the leaves, since carquet exports no schema of over 1,024 fields. Returns how many there are. */
+static size_t list_fields(const fl_carquet *c, const carquet_schema *schema, stored_field *fields) {
+    size_t count = 0;
+    int32_t leaves = c->carquet_schema_num_columns(schema), leaf = 0;
+    for (int32_t element = 1; element < c->carquet_schema_num_elements(schema) && leaf < leaves; element++) {
+        const carquet_node *node = c->carquet_schema_get_element(schema, element);
+        if (!c->carquet_schema_node_is_leaf(node))
             continue;
-        const char *path[MOST_PATH_NAMES];
-        if (c->carquet_schema_column_path(at.schema, at.leaf, path, MOST_PATH_NAMES) != 1 ||
-            c->carquet_schema_max_rep_level(at.schema, at.leaf) > 0)
-            continue;
-        int type = c->carquet_schema_node_physical_type(node);
-        *out =
-            (fl_parquet_column){.leaf = at.leaf,
-                                .is_optional = c->carquet_schema_max_def_level(at.schema, at.leaf) > 0,
-                                .physical_type = type,
-                                .stored_size = stored_size(type, c->carquet_schema_node_type_length(node))};
-        *walk = at;
-        return name && path[0] && strcmp(path[0], name) == 0;
+        const char *path[MOST_PATH_NAMES] = {0};
+        bool is_in_group = c->carquet_schema_column_path(schema, leaf, path, MOST_PATH_NAMES) != 1;
+        bool is_nested = is_in_group || c->carquet_schema_max_rep_level(schema, leaf) > 0;
+        if (!is_in_group || count == 0 || fields[count - 1].name != path[0]) /* a group has one name */
+            fields[count++] = (stored_field){path[0], node, leaf, is_nested};
+        leaf++;
     }
-    return false;
+    return count;
 }
 
-static fitline_status describe_columns(fl_parquet_file *parquet, const struct ArrowSchema *stored,
-                                       const struct ArrowSchema *arrow, fitline_error *error) {
+/* The field of that name in Arrow's schema, which is mostly at the same place; NULL if there is none. */
+static const struct ArrowSchema *find_arrow_field(const struct ArrowSchema *arrow, const char *name,
+                                                  size_t place) {
+    size_t count = arrow->release && name ? (size_t)arrow->n_children : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct ArrowSchema *field = arrow->children[(place + i) % count];
+        if (field->name && strcmp(field->name, name) == 0)
+            return field;
+    }
+    return NULL;
+}
+
+static fl_array_type stored_type(fl_parquet_file *parquet, const stored_field *field,
+                                 fl_parquet_column *column) {
+    const fl_carquet *c = &parquet->carquet;
+    fl_arena *arena = &parquet->file.table.data.arena;
+    if (field->is_nested)
+        return (fl_array_type){.format = "+"};
+    const carquet_schema *schema = c->carquet_reader_schema(parquet->reader);
+    int physical_type = c->carquet_schema_node_physical_type(field->node);
+    int32_t length = c->carquet_schema_node_type_length(field->node);
+    carquet_arrow_leaf plan;
+    if (c->carquet_arrow_leaf_plan(physical_type, length, c->carquet_schema_node_logical_type(field->node),
+                                   &plan))
+        return (fl_array_type){.format = "?"};
+    *column = (fl_parquet_column){.leaf = field->leaf,
+                                  .is_optional = c->carquet_schema_max_def_level(schema, field->leaf) > 0,
+                                  .physical_type = physical_type,
+                                  .stored_size = stored_size(physical_type, length)};
+    const char *format = fl_arena_string(arena, plan.format);
+    return decoded_type(column, fl_arrow_type(arena, &(struct ArrowSchema){.format = format ? format : "?"}));
+}
+
+static fitline_status describe_column(fl_parquet_file *parquet, size_t column, const stored_field *field,
+                                      const struct ArrowSchema *arrow_field, fitline_error *error) {
     fl_batch_table *table = &parquet->file.table;
     fl_arena *arena = &table->data.arena;
-    leaf_walk walk = {.schema = parquet->carquet.carquet_reader_schema(parquet->reader), .leaf = -1};
-    for (size_t i = 0; i < parquet->file.stored_columns; i++) {
-        const struct ArrowSchema *field = stored->children[i];
-        fl_array_type *type = &table->types[i], arrow_type = fl_arrow_type(arena, arrow->children[i]);
-        *type = (fl_array_type){.format = field->format};
-        if (field->format[0] != '+') {
-            if (!find_next_flat_leaf(&parquet->carquet, &walk, field->name, &parquet->columns[i]))
-                return fl_fail_damaged(error, table->data.name, FL_FORMAT_PARQUET,
-                                       "its schema is inconsistent");
-            *type = decoded_type(&parquet->columns[i], fl_arrow_type(arena, field));
-            refine_type(type, &arrow_type);
-        }
-        type->format = fl_arena_string(arena, type->format); /* the schemas are released */
+    fl_array_type *type = &table->types[column];
+    *type = stored_type(parquet, field, &parquet->columns[column]);
+    bool is_ordered = false;
+    if (arrow_field && type->encoding != FL_UNREADABLE) {
+        fl_array_type arrow_type = fl_arrow_type(arena, arrow_field);
+        refine_type(type, &arrow_type);
+        is_ordered = arrow_type.is_ordered;
+        type->format = fl_arena_string(arena, type->format); /* Arrow's schema is released */
         type->zone = fl_arena_string(arena, type->zone);
-        table->data.columns[i] = fl_column_of_type(fl_arrow_name(arena, field->name), type);
-        if (type->holds_categories && arrow_type.is_ordered && !declare_enum(parquet, i, arrow->children[i]))
-            FL_TRY(declare_dictionary(parquet, i, error));
     }
+    table->data.columns[column] = fl_column_of_type(fl_arrow_name(arena, field->name), type);
+    if (type->holds_categories && is_ordered && !declare_enum(parquet, column, arrow_field))
+        return declare_dictionary(parquet, column, error);
     return FITLINE_OK;
 }
 
-static fitline_status export_schemas(const fl_parquet_file *parquet, struct ArrowSchema *stored,
-                                     struct ArrowSchema *arrow, fitline_error *error) {
+static fitline_status describe_columns(fl_parquet_file *parquet, const char *partition,
+                                       const struct ArrowSchema *arrow, fitline_error *error) {
     const fl_carquet *c = &parquet->carquet;
-    carquet_stream_options options = {.threads = 1, .row_limit = -1, .restores_arrow_schema = true};
-    carquet_error failure = {0};
-    struct ArrowArrayStream stream;
-    if (c->carquet_arrow_export_schema(c->carquet_reader_schema(parquet->reader), stored, &failure) ||
-        c->carquet_reader_export_arrow_stream(parquet->reader, &options, &stream, &failure))
-        return fl_fail_in_carquet(error, parquet->file.input.name, &failure);
-    int code = stream.get_schema(&stream, arrow);
-    stream.release(&stream);
-    if (code == 0 && arrow->n_children != stored->n_children)
-        return fl_fail_damaged(error, parquet->file.input.name, FL_FORMAT_PARQUET,
-                               "its schema is inconsistent");
-    return code == 0 ? FITLINE_OK : fl_no_memory(error);
+    fl_arena *arena = &parquet->file.table.data.arena;
+    const carquet_schema *schema = c->carquet_reader_schema(parquet->reader);
+    stored_field *fields = FL_NEW(arena, stored_field, (size_t)c->carquet_schema_num_columns(schema));
+    FL_TRY(fl_arena_status(arena, error));
+    size_t count = list_fields(c, schema, fields);
+    parquet->columns = FL_NEW(arena, fl_parquet_column, count);
+    FL_TRY(fl_typed_file_allocate(&parquet->file, count, partition, error));
+    for (size_t i = 0; i < count; i++)
+        FL_TRY(describe_column(parquet, i, &fields[i], find_arrow_field(arrow, fields[i].name, i), error));
+    return FITLINE_OK;
 }
 
 fitline_status fl_parquet_describe(fl_parquet_file *parquet, const char *partition, fitline_error *error) {
-    struct ArrowSchema stored = {0}, arrow = {0};
-    fitline_status status = export_schemas(parquet, &stored, &arrow, error);
-    if (status == FITLINE_OK)
-        status = fl_typed_file_allocate(&parquet->file, (size_t)stored.n_children, partition, error);
-    if (status == FITLINE_OK) {
-        parquet->columns =
-            FL_NEW(&parquet->file.table.data.arena, fl_parquet_column, (size_t)stored.n_children);
-        status = parquet->columns ? describe_columns(parquet, &stored, &arrow, error) : fl_no_memory(error);
-    }
-    if (stored.release)
-        stored.release(&stored);
+    const fl_carquet *c = &parquet->carquet;
+    const char *encoded = c->carquet_reader_find_metadata(parquet->reader, "ARROW:schema");
+    struct ArrowSchema arrow = {0}; /* stays so if there is none that can be decoded */
+    if (encoded && c->carquet_arrow_stored_schema(encoded, &arrow) == CARQUET_OUT_OF_MEMORY)
+        return fl_no_memory(error);
+    fitline_status status = describe_columns(parquet, partition, &arrow, error);
     if (arrow.release)
         arrow.release(&arrow);
     return status;
