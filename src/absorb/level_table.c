@@ -26,7 +26,6 @@ fl_level_table fl_plain_level_table(fl_arena *arena, size_t column_count, size_t
     return (fl_level_table){.level_count = level_count,
                             .column_count = column_count,
                             .slots = slots,
-                            .plain_count = column_count,
                             .slot_count = column_count,
                             .stride = fl_round_up(column_count, FL_PANEL)};
 }
@@ -42,7 +41,6 @@ fl_level_table fl_level_table_for(fl_arena *arena, const fl_design *design, size
             slots[j] = has_factor(design->schema, &design->schema->terms[t]) ? FL_NONE : used++;
     for (size_t j = design->column_count; j < table.column_count; j++)
         slots[j] = used++;
-    table.plain_count = used;
     size_t wide = table.column_count - used;
     bool is_small = wide <= MOST_DENSE_COLUMNS && wide * level_count < FEWEST_SPARSE_SUMS;
     if (!may_be_sparse || wide < FEWEST_SPARSE_COLUMNS || is_small)

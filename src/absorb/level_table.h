@@ -16,7 +16,7 @@ typedef struct {
     /* For each column its place in a record, or FL_NONE if it is sparse. Those that no factor has a part in
      * come first, and the intercept first of all. */
     const size_t *slots;
-    size_t plain_count, slot_count;
+    size_t slot_count;
     size_t stride; /* a level's record has so many high words, then as many low words */
     double *records;
     size_t *starts; /* of each level's entries, and one more; NULL if no column is sparse */

@@ -13,12 +13,12 @@ typedef struct {
     double spread; /* the norm of the responses about their mean */
     fl_class_sums classes;
     fl_text ranked; /* of a part */
-} tally;
+} error_sums;
 
 typedef struct {
     fl_predictor predictor;
     size_t count;
-    tally *totals;
+    error_sums *totals;
     fl_ranking ranking;
 } scoring;
 
@@ -39,21 +39,21 @@ static void *create_scratch(void *context, fl_arena *arena, size_t block_rows) {
 }
 
 static void *create_part(void *context, fl_arena *arena) {
-    tally *part = FL_NEW(arena, tally, ((scoring *)context)->count);
+    error_sums *part = FL_NEW(arena, error_sums, ((scoring *)context)->count);
     if (part)
         fl_text_attach(&part->ranked, arena);
     return part;
 }
 
 static void reset(void *context, void *part) {
-    fl_text ranked = ((tally *)part)->ranked;
+    fl_text ranked = ((error_sums *)part)->ranked;
     ranked.size = 0;
-    memset(part, 0, ((scoring *)context)->count * sizeof(tally));
-    ((tally *)part)->ranked = ranked;
+    memset(part, 0, ((scoring *)context)->count * sizeof(error_sums));
+    ((error_sums *)part)->ranked = ranked;
 }
 
 /* The spreads combine by the formula of Chan, Golub and LeVeque. */
-static void merge(tally *into, const tally *from) {
+static void merge(error_sums *into, const error_sums *from) {
     into->left_out += from->left_out;
     if (from->rows == 0)
         return;
@@ -90,7 +90,7 @@ static size_t find_errors(const scoring *s, const scratch_space *scratch, const 
     return count;
 }
 
-static tally tally_block(const scoring *s, const scratch_space *scratch, size_t count) {
+static error_sums sum_block(const scoring *s, const scratch_space *scratch, size_t count) {
     const fl_kernels *kernels = s->predictor.source.reading.kernels;
     const fl_rows *rows = fl_predicted_rows(scratch->space);
     double first = count ? scratch->responses[0] : 0, sum = 0, absolute = 0;
@@ -99,12 +99,12 @@ static tally tally_block(const scoring *s, const scratch_space *scratch, size_t 
         absolute += fabs(scratch->errors[row]);
     }
     double mean = count ? sum / (double)count : 0;
-    return (tally){.rows = (int64_t)count,
-                   .left_out = (int64_t)(rows->incomplete + rows->count - count),
-                   .error_norm = norm_about(kernels, scratch->errors, count, 0),
-                   .absolute_errors = absolute,
-                   .mean = fl_dd_sum(first, mean),
-                   .spread = norm_about(kernels, scratch->responses, count, mean)};
+    return (error_sums){.rows = (int64_t)count,
+                        .left_out = (int64_t)(rows->incomplete + rows->count - count),
+                        .error_norm = norm_about(kernels, scratch->errors, count, 0),
+                        .absolute_errors = absolute,
+                        .mean = fl_dd_sum(first, mean),
+                        .spread = norm_about(kernels, scratch->responses, count, mean)};
 }
 
 static fitline_status add(void *context, void *space, void *part, const fl_block *block,
@@ -118,11 +118,11 @@ static fitline_status add(void *context, void *space, void *part, const fl_block
         size_t count = s->predictor.adds_outcomes
                            ? fl_score_family_block(&s->predictor, fits, block->rows, scratch->of_family,
                                                    scratch->responses, scratch->errors, &classes,
-                                                   &((tally *)part)->ranked)
+                                                   &((error_sums *)part)->ranked)
                            : find_errors(s, scratch, fits, r);
-        tally more = tally_block(s, scratch, count);
+        error_sums more = sum_block(s, scratch, count);
         more.classes = classes;
-        merge((tally *)part + r, &more);
+        merge((error_sums *)part + r, &more);
     }
     return FITLINE_OK;
 }
@@ -130,8 +130,8 @@ static fitline_status add(void *context, void *space, void *part, const fl_block
 static fitline_status commit(void *context, void *part, fitline_error *error) {
     scoring *s = context;
     for (size_t r = 0; r < s->count; r++)
-        merge(&s->totals[r], (const tally *)part + r);
-    return fl_ranking_add(&s->ranking, &((const tally *)part)->ranked, error);
+        merge(&s->totals[r], (const error_sums *)part + r);
+    return fl_ranking_add(&s->ranking, &((const error_sums *)part)->ranked, error);
 }
 
 static fitline_status score(fl_arena *arena, const fitline_model *model, fitline_data *data,
@@ -144,7 +144,7 @@ static fitline_status score(fl_arena *arena, const fitline_model *model, fitline
     FL_TRY(fl_predictor_create(arena, model, data, options, FL_PREDICTS | FL_RESPONDS, &s->predictor, error));
     s->count = model->solution.family ? 1 : model->solution.response_count;
     memset(scores, 0, model->solution.response_count * sizeof *scores);
-    s->totals = FL_NEW(arena, tally, s->count);
+    s->totals = FL_NEW(arena, error_sums, s->count);
     FL_TRY(fl_arena_status(arena, error));
     fl_pass pass = fl_reading_pass(&s->predictor.source.reading, &options->run);
     pass.consumer = (fl_consumer){s, create_scratch, create_part, reset, add, commit, 0, pass.field_count};
@@ -153,7 +153,7 @@ static fitline_status score(fl_arena *arena, const fitline_model *model, fitline
         return fl_fail(error, FITLINE_BAD_DATA, "%s has no row with both a response and a prediction",
                        fl_show_path(data->name).text);
     for (size_t r = 0; r < s->count; r++) {
-        const tally *total = &s->totals[r];
+        const error_sums *total = &s->totals[r];
         scores[r] =
             (fitline_score){.response = model->solution.responses[r].label,
                             .n = total->rows,
