@@ -15,7 +15,7 @@
 #include <utf8proc.h>
 #include <zstd.h>
 
-enum { SITE_FRAMES = 8, SITE_SLOTS = 1 << 20, CALLS_WHILE_NEW = 2, MOST_SURVEYED_CALLS = 1 << 16 };
+enum { SITE_FRAMES = 8, SITE_SLOTS = 1 << 20, CALLS_WHILE_NEW = 2, MOST_SURVEYED_CALLS = 1 << 20 };
 
 static fault_kind planned;
 static bool is_lasting, is_surveying;

@@ -1,7 +1,8 @@
 /* Each call to the system, in each job, fails in turn. The job must then give its usual result or the true
  * reason, and leave no file damaged and nothing open. `make sanitize` adds the check for leaks.
  *
- * Of the allocations that come from one place the first two are failed; under FITLINE_EVERY_CALL, all. */
+ * Of the allocations and reports of progress that come from one place the first two are failed; under
+ * FITLINE_EVERY_CALL, all. */
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,5 +116,5 @@ TEST(a_writer_that_fails_ends_the_call) {
 }
 
 TEST(a_call_can_be_cancelled_at_any_report_of_progress) {
-    fail_each_call((fault){FAULT_CANCEL, FITLINE_CANCELLED, "cancelled", .threads = 3});
+    fail_each_call((fault){FAULT_CANCEL, FITLINE_CANCELLED, "cancelled", .threads = 3, .by_site = true});
 }
