@@ -11,7 +11,8 @@ typedef struct {
 } bare_amount;
 
 /* Sets `end` to where the digits end. */
-FL_INLINE bare_amount strip(const fl_spans *spans, size_t row, const fl_amount_form *form, int32_t *end) {
+FL_INLINE void strip(const fl_spans *spans, size_t row, const fl_amount_form *form, int32_t *end,
+                     bare_amount *out) {
     words head = load_words(spans->text, spans->begin + row, 1);
     words tail = load_words(spans->text - 8, spans->end + row, 1);
     integers is_bracketed = (head & 0xff) == '(', is_signed = is_bracketed | ((head & 0xff) == '-');
@@ -27,7 +28,9 @@ FL_INLINE bare_amount strip(const fl_spans *spans, size_t row, const fl_amount_f
     integers stop = load_offsets(spans->end + row) + is_bracketed - (int64_t)form->after.size;
     store_offsets(end, stop);
     integers start = load_offsets(spans->begin + row) - is_signed + (int64_t)form->before.size;
-    return (bare_amount){stop - start, is_signed, faults}; /* comparisons give -1 */
+    out->length = stop - start; /* comparisons give -1 */
+    out->is_negative = is_signed;
+    out->faults = faults;
 }
 
 /* The byte that has `place` bytes after it. */
@@ -64,29 +67,59 @@ FL_INLINE words remove_group_marks(words *cell, integers decimals, integers *len
     return faults | (words)(is_grouped & (byte_at(cell, *length - 1) == 0));
 }
 
-/* Returns a bit for each lane that it declined. */
-FL_INLINE unsigned read_amounts(const fl_spans *spans, size_t row, const fl_amount_form *form,
-                                const fl_powers_of_ten *powers, double *values) {
+/* A vector of cells on their way. */
+typedef struct {
     int32_t end[LANES];
-    bare_amount bare = strip(spans, row, form, end);
+    bare_amount bare;
     words cell[WIDTH];
+    decimal number;
+} amount;
+
+FL_INLINE void take_point(const char *text, const fl_amount_form *form, amount *a) {
+    integers length = a->bare.length;
+    words cell[WIDTH];
+    load_last_words(text, a->end, WIDTH, cell);
     UNROLLED
     for (size_t w = 0; w < WIDTH; w++)
-        cell[w] = last_bytes(load_words(spans->text - 8 * (w + 1), end, 1) ^ EACH_BYTE('0'),
-                             bare.length - 8 * (int64_t)w);
+        cell[w] = last_bytes(cell[w] ^ EACH_BYTE('0'), length - 8 * (int64_t)w);
     lane_mask points;
-    decimal number = {.decimals = close_gap(cell, WIDTH, (uint8_t)form->decimal ^ '0', &points),
-                      .is_negative = unequal_lanes((words)bare.is_negative, 0)};
+    integers decimals = a->number.decimals = close_gap(cell, WIDTH, (uint8_t)form->decimal ^ '0', &points);
     integers has_point = (integers)where(points, ~(words){0}, (words){0});
-    integers length = bare.length + has_point;
-    number.faults = bare.faults |
-                    (words)((length <= 0) | (bare.length > 8 * WIDTH) | (has_point & (number.decimals == 0)));
-    if (form->group_mark.size)
-        number.faults |= remove_group_marks(cell, number.decimals, &length, form->group_mark);
-    read_digits(cell, WIDTH, &number);
-    number.decimals += form->is_percent ? PERCENT_DECIMALS : 0;
-    number.faults |= (words)(number.decimals > MOST_DECIMALS);
-    return store_decimal(values + row, &number, round_short(&number, WIDTH, NULL, powers));
+    a->bare.length += has_point;
+    a->number.faults = a->bare.faults |
+                       (words)((a->bare.length <= 0) | (length > 8 * WIDTH) | (has_point & (decimals == 0)));
+    UNROLLED
+    for (size_t w = 0; w < WIDTH; w++)
+        a->cell[w] = cell[w];
+}
+
+/* Returns a bit for each lane that it declined. */
+FL_INLINE unsigned store_amount(amount *a, const fl_amount_form *form, const fl_powers_of_ten *powers,
+                                double *values) {
+    decimal *number = &a->number;
+    read_digits(a->cell, WIDTH, number);
+    number->is_negative = unequal_lanes((words)a->bare.is_negative, 0);
+    number->decimals += form->is_percent ? PERCENT_DECIMALS : 0;
+    number->faults |= (words)(number->decimals > MOST_DECIMALS);
+    return store_decimal(values, number, round_short(number, WIDTH, NULL, powers));
+}
+
+/* In short loops, for the reason that numbers.c gives. Returns a bit for each cell that it declined. */
+FL_INLINE uint64_t read_group(const fl_spans *spans, size_t from, const fl_amount_form *form,
+                              const fl_powers_of_ten *powers, double *values) {
+    amount all[GROUP / LANES];
+    size_t vectors = (fl_min(GROUP, spans->count - from) + LANES - 1) / LANES;
+    for (size_t v = 0; v < vectors; v++)
+        strip(spans, from + v * LANES, form, all[v].end, &all[v].bare);
+    for (size_t v = 0; v < vectors; v++)
+        take_point(spans->text, form, &all[v]);
+    for (amount *a = all; a < all + vectors && form->group_mark.size; a++)
+        a->number.faults |=
+            remove_group_marks(a->cell, a->number.decimals, &a->bare.length, form->group_mark);
+    uint64_t failed = 0;
+    for (size_t v = 0; v < vectors; v++)
+        failed |= (uint64_t)store_amount(&all[v], form, powers, values + from + v * LANES) << v * LANES;
+    return failed;
 }
 
 size_t FL_KERNEL(read_amounts)(const fl_spans *given, const fl_amount_form *given_form,
@@ -94,11 +127,7 @@ size_t FL_KERNEL(read_amounts)(const fl_spans *given, const fl_amount_form *give
     const fl_spans spans = *given;
     const fl_amount_form form = *given_form;
     size_t gaps = 0;
-    for (size_t from = 0; from < spans.count; from += GROUP) {
-        uint64_t failed = 0;
-        for (size_t row = from; row < fl_min(from + GROUP, spans.count); row += LANES)
-            failed |= (uint64_t)read_amounts(&spans, row, &form, powers, values) << (row - from);
-        gaps += list_declined(&spans, from, failed, declined);
-    }
+    for (size_t from = 0; from < spans.count; from += GROUP)
+        gaps += list_declined(&spans, from, read_group(&spans, from, &form, powers, values), declined);
     return gaps;
 }
