@@ -29,6 +29,13 @@ static void find_group_mark(const fl_notation *notation, fl_cursor *c, fl_amount
     }
 }
 
+/* A unit that starts with the point would let a cell have two, and one with digits may end a date. */
+static bool is_plain_unit(const fl_notation *notation, fl_cursor unit) {
+    bool starts_with_point = fl_peek(&unit, 0) == notation->decimal;
+    fl_take_while(&unit, is_no_digit);
+    return !starts_with_point && unit.at >= unit.end;
+}
+
 static char *append(char *out, const void *bytes, size_t size) {
     return (char *)memcpy(out, bytes, size) + size;
 }
@@ -60,7 +67,7 @@ bool fl_find_amount_form(const fl_notation *notation, fl_cell cell, fl_amount_fo
     before.size -= before.size > 0 && is_sign(before.bytes[before.size - 1]);
     find_group_mark(notation, &c, form);
     c.end -= c.at < c.end && c.end[-1] == ')';
-    return notation->decimal && before.size < sizeof(uint64_t) - 1 &&
+    return notation->decimal && is_plain_unit(notation, c) && before.size < sizeof(uint64_t) - 1 &&
            !memchr(before.bytes, '\'', before.size) &&
            fl_make_literal(before.bytes, before.size, &form->before) &&
            fl_make_literal(c.at, (size_t)(c.end - c.at), &form->after) &&

@@ -100,10 +100,12 @@ TEST(the_kernels_read_amounts_as_the_scalar_reader_does) {
     AGREE(((fl_notation){.decimal = '.', .doubts_commas = true}), "$5", "$1250");
 }
 
-TEST(a_unit_that_would_make_a_year_into_a_date_is_left_to_the_scalar_reader) {
+TEST(a_unit_that_would_change_the_reading_of_other_numbers_is_left_to_the_scalar_reader) {
     fl_amount_form form;
     assert_true(fl_find_amount_form(&(fl_notation){.decimal = '.'}, fl_cell_of("5kg", 3), &form));
     assert_false(fl_find_amount_form(&(fl_notation){.decimal = '.'}, fl_cell_of("5Sep", 4), &form));
+    assert_false(fl_find_amount_form(&(fl_notation){.decimal = '.'}, fl_cell_of("2038.e", 6), &form));
+    assert_false(fl_find_amount_form(&(fl_notation){.decimal = '.'}, fl_cell_of("755/4/2069", 10), &form));
 }
 
 TEST(the_kernels_read_dates_as_the_scalar_reader_does) {
