@@ -82,6 +82,8 @@ static void ask_for_predictors(fl_binding *b, request_list *list) {
         ask_for(
             b, list,
             (request){.node = b->curve_parts[c], .uses = FL_PREDICTS, .index = &schema->curve.variables[c]});
+    if (!schema->terms) /* a curve has none */
+        return;
     const fl_term *instruments = schema->terms + schema->term_count;
     for (const fl_term *term = schema->terms; term < instruments + schema->instrument_count; term++)
         for (size_t place = 0; place < term->count; place++) {
