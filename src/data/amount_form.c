@@ -40,13 +40,13 @@ static char *append(char *out, const void *bytes, size_t size) {
     return (char *)memcpy(out, bytes, size) + size;
 }
 
-/* Whether a thousand in the form reads as the kernel would read it. A negative one is grouped, in brackets. A
- * plain one may be a year, as it is beside the name of a month. */
+/* Whether a number in the form reads as the kernel would read it. The plain one, 1000, may be a year beside
+ * the name of a month. The negative one, (10,000), is longer, so that no exponent scales both right. */
 static bool is_true_to_form(const fl_notation *notation, const fl_amount_form *form, const char *symbol,
                             bool is_negative) {
     char text[4 * sizeof(uint64_t)], *out = append(text, "(", is_negative);
     out = append(out, &form->before.bytes, form->before.size);
-    out = append(out, "1", 1);
+    out = append(out, "10", is_negative ? 2 : 1);
     out = append(out, &form->group_mark.bytes, is_negative ? form->group_mark.size : 0);
     out = append(out, "000", 3);
     out = append(out, &form->after.bytes, form->after.size);
@@ -54,7 +54,7 @@ static bool is_true_to_form(const fl_notation *notation, const fl_amount_form *f
     fl_cell_reading reading;
     fl_read_cell(notation, (fl_cell){text, (size_t)(out - text), false}, &reading);
     double size = form->is_percent ? 10 : 1000;
-    return reading.value == (is_negative ? -size : size) && strcmp(reading.symbol, symbol) == 0;
+    return reading.value == (is_negative ? -10 * size : size) && strcmp(reading.symbol, symbol) == 0;
 }
 
 bool fl_find_amount_form(const fl_notation *notation, fl_cell cell, fl_amount_form *form) {

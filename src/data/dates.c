@@ -338,6 +338,9 @@ static bool describe_step(const date *d, fl_date_role role, fl_date_step *step) 
     const part *p = &d->roles[role];
     /* Where a part's length helped to tell the date's shape, others must have that length. */
     bool is_free = d->count == MOST_PARTS && (d->parts[0].mark != '.' || is_long_year(d->roles[FL_YEAR]));
+    bool may_be_year = p->text.bytes == d->parts[MOST_PARTS - 1].text.bytes && !d->names_year &&
+                       !is_long_year(d->roles[FL_YEAR]);
+    is_free &= !may_be_year;
     bool varies = role == FL_HOUR || role == FL_FRACTION || ((role == FL_MONTH || role == FL_DAY) && is_free);
     *step = (fl_date_step){
         .role = role, .fewest = varies ? 1 : (int)p->text.size, .most = varies ? 2 : (int)p->text.size};
