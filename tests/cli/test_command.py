@@ -68,8 +68,12 @@ def test_a_terminal_shows_progress_and_ctrl_c_wipes_it_and_stops(fitline):
             process.stdin.write(b"1,2\n2,5\n" * 100_000)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
-    shown = os.read(terminal, 4096)
-    assert b"reading" in shown and b"\r\x1b[K" in shown
+    # One read of a terminal may stop short of what has been written, so a mark tells the end.
+    os.write(its_end, b"$")
+    shown = b""
+    while not shown.endswith(b"$"):
+        shown += os.read(terminal, 4096)
+    assert shown.startswith(b"\rreading") and shown.endswith(b"\r\x1b[K$")
 
 
 def cap_memory():
