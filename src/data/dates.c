@@ -223,7 +223,7 @@ static shape shape_of_month(date *d) {
     return is_reversed ? assign(d, p[1], p[0], none) : NO_DATE;
 }
 
-static shape shape_of_day(date *d) {
+static shape shape_of_day(date *d, fitline_date_order order) {
     const part *p = d->parts;
     if (p[0].is_name)
         return is_short(p[1]) && is_year(p[2]) ? assign(d, p[2], p[0], p[1]) : NO_DATE;
@@ -235,13 +235,16 @@ static shape shape_of_day(date *d) {
         return NO_DATE;
     if (is_long_year(p[0]) || (d->names_year && is_year(p[0])))
         return is_short(p[2]) ? assign(d, p[0], p[1], p[2]) : NO_DATE;
+    /* Unless the year is said to come first, 24-3-9 is as likely a code; and 24.3.9 is a version. */
+    if (order == FITLINE_YEAR_FIRST && p[0].mark != '.' && is_year(p[0]) && is_short(p[2]))
+        return UNORDERED;
     if (!is_short(p[0]) || !is_year(p[2]))
         return NO_DATE;
     bool may_be_version = p[0].mark == '.' && p[2].text.size == 2 && p[0].text.size + p[1].text.size < 4;
     return may_be_version ? UNCLEAR : UNORDERED;
 }
 
-static shape find_shape(fl_cell cell, date *d) {
+static shape find_shape(fl_cell cell, fitline_date_order order, date *d) {
     fl_cursor c = {cell.bytes, cell.bytes + cell.size};
     if (cell.size > LONGEST_DATE || cell.size < sizeof "1May" - 1)
         return NO_DATE;
@@ -252,7 +255,7 @@ static shape find_shape(fl_cell cell, date *d) {
         return NO_DATE;
     bool has_time = memchr(c.at, ':', (size_t)(c.end - c.at));
     bool is_whole = take_rest(&c, d);
-    shape found = d->count == 2 ? shape_of_month(d) : shape_of_day(d);
+    shape found = d->count == 2 ? shape_of_month(d) : shape_of_day(d, order);
     if (found == NO_DATE || (is_whole && (d->count == MOST_PARTS || !has_time)))
         return found;
     return has_time ? UNCLEAR : NO_DATE;
@@ -297,7 +300,7 @@ static fl_cell_class settle_order(date *d, fitline_date_order order, int *days, 
 bool fl_read_date(fitline_date_order order, fl_cell cell, fl_cell_reading *reading) {
     date d = {0};
     int days = 0;
-    shape found = find_shape(cell, &d);
+    shape found = find_shape(cell, order, &d);
     if (found == NO_DATE)
         return false;
     if (found == UNORDERED)
@@ -338,9 +341,6 @@ static bool describe_step(const date *d, fl_date_role role, fl_date_step *step) 
     const part *p = &d->roles[role];
     /* Where a part's length helped to tell the date's shape, others must have that length. */
     bool is_free = d->count == MOST_PARTS && (d->parts[0].mark != '.' || is_long_year(d->roles[FL_YEAR]));
-    bool may_be_year = p->text.bytes == d->parts[MOST_PARTS - 1].text.bytes && !d->names_year &&
-                       !is_long_year(d->roles[FL_YEAR]);
-    is_free &= !may_be_year;
     bool varies = role == FL_HOUR || role == FL_FRACTION || ((role == FL_MONTH || role == FL_DAY) && is_free);
     *step = (fl_date_step){
         .role = role, .fewest = varies ? 1 : (int)p->text.size, .most = varies ? 2 : (int)p->text.size};
@@ -353,7 +353,7 @@ static bool describe_step(const date *d, fl_date_role role, fl_date_step *step) 
 bool fl_find_date_form(fitline_date_order order, fl_cell cell, fl_date_form *form) {
     date d = {0};
     int days;
-    shape found = find_shape(cell, &d);
+    shape found = find_shape(cell, order, &d);
     if (found != ORDERED &&
         (found != UNORDERED || order == FITLINE_ORDER_DETECT || !exists_in_order(&d, order, &days)))
         return false;

@@ -64,6 +64,11 @@ def test_the_order_of_dates_can_be_given(fitline):
         assert fit(fitline, table(cells), "--date-order", order) == fit(fitline, plain)
 
 
+def test_a_short_year_that_is_said_to_come_first_may_have_a_day_of_one_digit(fitline):
+    plain = table(["2024-03-09", "2024-11-02", "2031-01-25"])
+    assert fit(fitline, table(["24-3-9", "24-11-2", "31-1-25"]), "--date-order", "ymd") == fit(fitline, plain)
+
+
 LATE = {  # the cells before the one that decides, that cell, and the same written plainly
     "date order": (["03/01/2024", "04/02/2024"], "01/13/2024", ["2024-03-01", "2024-04-02"], "2024-01-13"),
     "thousands": (["1,250", "900"], "1,250,000", ["1250", "900"], "1250000"),

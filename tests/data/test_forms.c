@@ -120,7 +120,7 @@ TEST(the_kernels_read_dates_as_the_scalar_reader_does) {
     AGREE(by_day, "2024년 3월 9일", "2023년 11월 30일");
     AGREE(by_day, "2024-03-09T14:05:30.250+09:00", "1969-12-31T23:59:59.9999999+09:00");
     AGREE(by_day, "09MAR2024:14:05:00");
-    AGREE(((fl_notation){.decimal = '.', .date_order = FITLINE_YEAR_FIRST}), "24-6-09", "99-12-31");
+    AGREE(((fl_notation){.decimal = '.', .date_order = FITLINE_YEAR_FIRST}), "24-6-09", "99-12-31", "24-3-9");
     AGREE(by_month, "1/31/2022", "12/1/1999", "02/29/2000");
     AGREE(by_month, "3/9/24 2:05 PM", "12/31/99 12:00 AM", "1/1/00 12:59 PM");
     AGREE(by_month, "March 9, 2024", "September 30, 2023", "May 1, 2020");
