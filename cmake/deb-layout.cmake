@@ -2,6 +2,9 @@
 set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 file(RENAME ${share}/doc/fitline/LICENSE ${share}/doc/fitline/copyright)
+foreach(name libzstd1 liblz4-1 zlib1g libgomp1) # what carquet's own build holds
+  configure_file(/usr/share/doc/${name}/copyright ${share}/doc/fitline/copyright.${name} COPYONLY)
+endforeach()
 file(RENAME ${share}/doc/fitline/CHANGELOG.md ${share}/doc/fitline/changelog)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/deb-lintian-overrides ${share}/lintian/overrides/fitline COPYONLY
                NO_SOURCE_PERMISSIONS)

@@ -47,7 +47,7 @@ def test_the_wheel_has_the_licence_of_all_that_it_bundles(user):
     names = zipfile.ZipFile(user.package("*.whl")).namelist()
     bundled = re.findall(r"fitline\.libs/lib(\w+?)\d*-", " ".join(names))
     bundled += ["expat1", "minizip", "readstat", "png", "gif"]
-    notices = [f"licenses/{name}.txt" for name in bundled] + [
+    notices = [f"licenses/{name}.txt" for name in [*bundled, "liblz4-1", "zlib1g", "libgomp1"]] + [
         "carquet/LICENSE",
         "licenses/LICENSE",
         "plotly.min.js.LICENSE.txt",
