@@ -21,3 +21,11 @@ fl_combination_size fl_size_of_combination(const double *multiples, const double
     }
     return size;
 }
+
+size_t fl_last_dependent(const double *multiples, const double *norms, const bool *candidates, size_t first,
+                         size_t end, double shifted_size, double given_size) {
+    for (size_t k = end; k-- > first;)
+        if (candidates[k] && fl_is_independent(fabs(multiples[k]) * norms[k], shifted_size, given_size))
+            return k;
+    return end;
+}

@@ -29,4 +29,9 @@ static inline bool fl_is_independent(double left, double shifted_size, double gi
     return left > FL_ARITHMETIC_NOISE * shifted_size + FL_INPUT_ROUNDING * given_size;
 }
 
+/* Of columns that depend on one another, it is the last that is dropped. This is the last of the `candidates`
+ * from `first` up to `end` that has a real part in a combination of those sizes; or `end`. */
+size_t fl_last_dependent(const double *multiples, const double *norms, const bool *candidates, size_t first,
+                         size_t end, double shifted_size, double given_size);
+
 #endif

@@ -22,7 +22,7 @@ typedef struct {
  * columns that leaves `left_over`, ending in 1. */
 typedef bool fl_pivot_rule(void *context, size_t column, fl_dd left_over);
 
-/* The first step. The second may follow only if every column was a pivot. */
+/* The first step. A column that is no pivot is left out of the second, which needs it alone in its level. */
 fitline_status fl_schur_factor_block(fl_arena *scratch, const fl_schur *schur, fl_pivot_rule *keeps,
                                      void *context, fitline_error *error);
 

@@ -257,3 +257,53 @@ def test_descent_has_the_cost_of_the_dummies():
         fitline.cost(f"y ~ x + {term}", data, at=[point]).to_dict() for term in ("factor(g)", DUMMIES)
     )
     assert got["points"][0]["gradient"] == approx(want["points"][0]["gradient"])
+
+
+def outcomes(family, always_zero=()):
+    """Each level has a success and a failure, but for those whose response is always zero."""
+    data, random = table(rows=1500), np.random.default_rng(1)
+    mean = np.exp(data["x"] / 3 - 0.5)
+    y = random.poisson(mean) if family == "poisson" else random.random(len(mean)) < mean / (1 + mean)
+    y = np.concatenate([np.repeat([0.0, 1.0], LEVELS), y[2 * LEVELS :]])
+    return data | {"y": np.where(np.isin(data["g"], always_zero), 0, y)}
+
+
+def assert_same_family_fit(got, want):
+    def statistics(result):
+        values = [row[key] for row in result["coefficients"] for key in ("estimate", "std_error")]
+        return np.array(values + [result[key] for key in ("n", "rank", "deviance", "null_deviance")], float)
+
+    np.testing.assert_allclose(statistics(got.to_dict()), statistics(want.to_dict()), rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "always_zero", "errors"),
+    [
+        *(("y ~ x + {} + t + x:z", "binomial", [3, 50, LEVELS - 1], errors) for errors in ERRORS),
+        ("y ~ x + {} + offset(z)", "poisson", [], {"cluster": "region"}),
+        ("y ~ size + x + factor(region) + {}", "binomial", [], {}),
+        ("y ~ size + x + factor(region) + {}", "poisson", [29, 40], {"se": "hc1"}),
+        ("y ~ {} + size + x", "poisson", [7], {}),
+        ("y ~ x + {}", "binomial", [0, 8], {}),  # without the baseline, no dummy has a finite estimate
+    ],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore:no prediction")
+def test_a_family_has_the_fit_and_predictions_of_the_dummies(formula, family, always_zero, errors, tmp_path):
+    data = outcomes(family, always_zero)
+    got, want = both(formula, data, family=family, weights="w" if family == "poisson" else None, **errors)
+    assert_same_family_fit(got, want)
+    got.save(tmp_path / "model.json")
+    loaded = fitline.load(tmp_path / "model.json")
+    assert_same_family_fit(loaded, got)
+    np.testing.assert_allclose(
+        *(fit.predict(data, interval="confidence") for fit in (loaded, want)), rtol=1e-6, atol=1e-9
+    )
+
+
+def test_the_deviance_of_a_factor_is_what_its_dummies_save():
+    data = outcomes("poisson", [5])
+    got, want = both("y ~ x + {}", data, family="poisson", anova=True)
+    without = fitline.fit("y ~ x", data, family="poisson").to_dict()["deviance"]
+    row = got.to_dict()["anova"][1]
+    assert (row["df"], row["deviance"]) == (LEVELS - 1, approx(without - want.to_dict()["deviance"]))

@@ -38,11 +38,16 @@ static void move(const fl_maximum *m, double length, fl_dd_array point) {
                                                     point);
 }
 
+/* The information of a factor's dummies costs no more than that of one column. */
+static size_t count_dense_parameters(const fl_maximum *m) {
+    return m->design->size - fl_block_span(&m->likelihood).width;
+}
+
 /* After the first step a larger sample repays its cost, as it serves for all the steps that are left. */
 static size_t information_step(const fl_maximum *m, fl_effort effort, double length) {
     if (effort != FL_SAMPLED_INFORMATION)
         return effort != FL_GRADIENT_ONLY;
-    size_t affordable = fl_max(m->design->size / PARAMETERS_PER_PASS, LEAST_STEP);
+    size_t affordable = fl_max(count_dense_parameters(m) / PARAMETERS_PER_PASS, LEAST_STEP);
     return length > 0 ? fl_min(affordable, m->sample_step) : m->sample_step;
 }
 
@@ -120,14 +125,15 @@ static fitline_status accept(void *context, fl_newton *n, fitline_error *error) 
 }
 
 /* Finds the rank, and starts from the least-squares fit to a guess at the predictor. */
-static fitline_status start(fl_maximum *m, const bool *is_omitted, size_t block_step, fitline_error *error) {
+static fitline_status start(fl_maximum *m, size_t block_step, fitline_error *error) {
     fl_owner_destroy(m->design);
     fl_owner_destroy(m->factor);
     m->design = m->factor = NULL;
     m->memory.added = 0;
     fl_arena_free(&m->sums_arena);
     fl_glm_pass pass = {.kind = FL_FLAT, .block_step = block_step, .information_step = 1};
-    FL_TRY(fl_sum_and_factor(&m->sums_arena, &m->likelihood, &pass, is_omitted, &m->sums, &m->design, error));
+    FL_TRY(fl_sum_and_factor(&m->sums_arena, &m->likelihood, &pass, m->likelihood.is_omitted, &m->sums,
+                             &m->design, error));
     memcpy(m->is_dropped, m->design->is_dropped, m->design->size * sizeof *m->is_dropped);
     fl_glm_factor_whiten(m->design, m->sums.gradient, m->whitened);
     fl_glm_factor_unwhiten(m->design, m->whitened, m->point);
@@ -139,13 +145,14 @@ static fitline_status start(fl_maximum *m, const bool *is_omitted, size_t block_
     const fl_likelihood *l = &m->likelihood;
     bool is_plain = is_concave(l) && !has_offset && !fl_has_units(l->link) && !l->source->sum_pieces;
     m->design_unit = totals[FL_UNIT_INFORMATION];
-    m->newton = (fl_newton){.context = m,
-                            .try_step = try_step,
-                            .accept = accept,
-                            .far_deviance = has_offset ? FAR_DEVIANCE * scale : 0,
-                            .is_costly = is_plain && !l->is_exact && m->design->size >= COSTLY_PARAMETERS,
-                            .has_information = is_plain && l->source->has_intercept && !m->is_dropped[0],
-                            .is_only_scoring = !is_concave(l)};
+    m->newton =
+        (fl_newton){.context = m,
+                    .try_step = try_step,
+                    .accept = accept,
+                    .far_deviance = has_offset ? FAR_DEVIANCE * scale : 0,
+                    .is_costly = is_plain && !l->is_exact && count_dense_parameters(m) >= COSTLY_PARAMETERS,
+                    .has_information = is_plain && l->source->has_intercept && !m->is_dropped[0],
+                    .is_only_scoring = !is_concave(l)};
     return FITLINE_OK;
 }
 
@@ -168,9 +175,8 @@ static fitline_status run_from_valid_start(fl_maximum *m, fitline_error *error) 
         l->family->name, fl_link_name(l->link));
 }
 
-static fitline_status fit_sample(fl_maximum *m, const bool *is_omitted, bool *is_useful,
-                                 fitline_error *error) {
-    FL_TRY(start(m, is_omitted, m->sample_step, error));
+static fitline_status fit_sample(fl_maximum *m, bool *is_useful, fitline_error *error) {
+    FL_TRY(start(m, m->sample_step, error));
     *is_useful = !m->design->needs_exact_sums && m->design->newly_dropped == 0;
     if (!*is_useful)
         return FITLINE_OK;
@@ -186,14 +192,14 @@ static fitline_status fit_sample(fl_maximum *m, const bool *is_omitted, bool *is
     return FITLINE_OK;
 }
 
-static fitline_status maximize(fl_maximum *m, const bool *is_omitted, fitline_error *error) {
+static fitline_status maximize(fl_maximum *m, fitline_error *error) {
     const fl_likelihood *l = &m->likelihood;
     fl_newton *n = &m->newton;
     bool has_sample = false;
     if (m->sample_step > 1 && !fl_has_units(l->link))
-        FL_TRY(fit_sample(m, is_omitted, &has_sample, error));
+        FL_TRY(fit_sample(m, &has_sample, error));
     if (!has_sample)
-        FL_TRY(start(m, is_omitted, 1, error));
+        FL_TRY(start(m, 1, error));
     m->pass.block_step = 1;
     n->only_approaches = false;
     n->most_iterations = 0;
@@ -231,6 +237,7 @@ fitline_status fl_maximize(const fl_likelihood *likelihood, const bool *is_omitt
     fl_arena *arena = &m->arena;
     size_t size = likelihood->predictors * likelihood->columns;
     m->likelihood = *likelihood;
+    m->likelihood.is_omitted = is_omitted;
     m->sample_step = fl_sample_step(likelihood);
     m->is_dropped = FL_NEW(arena, bool, size);
     m->point = fl_dd_array_create(arena, fl_point_size(likelihood));
@@ -243,5 +250,5 @@ fitline_status fl_maximize(const fl_likelihood *likelihood, const bool *is_omitt
     m->whitened_space.size = size;
     m->memory = fl_lbfgs_create(arena, &m->whitened_space, false);
     fl_arena_defer(arena, release, m);
-    return fl_owner_hand_over(arena->failed ? fl_no_memory(error) : maximize(m, is_omitted, error), m, out);
+    return fl_owner_hand_over(arena->failed ? fl_no_memory(error) : maximize(m, error), m, out);
 }

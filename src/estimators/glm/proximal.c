@@ -1,6 +1,6 @@
 #include "estimators/glm/proximal.h"
 
-#include "estimators/glm/likelihood/block.h"
+#include "estimators/glm/likelihood/unfold.h"
 #include "estimators/glm/maximum.h"
 #include "linalg/rank.h"
 #include "platform/resources.h"
@@ -34,7 +34,7 @@ static void set_trial(const fl_proximal *p, size_t place, const fl_proximal_copy
 static void unfold(const fl_proximal *p, const fl_glm_sums *sums) {
     fl_clear(p->matrix.hi, p->size * p->size);
     fl_clear(p->matrix.lo, p->size * p->size);
-    fl_unfold_information(&p->likelihood, sums->information, p->matrix, p->size);
+    fl_unfold_information(&p->likelihood, sums->information, NULL, p->matrix, p->size);
 }
 
 /* `sums` and `squares` are of the copy's rows. */

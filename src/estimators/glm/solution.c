@@ -19,28 +19,52 @@ static fl_dd_array restated(fl_arena *arena, const fl_likelihood *l, fl_dd_array
     return out;
 }
 
+/* No column of a solution's block is dropped, so the empty levels go to its border. */
+static fitline_status keep_block(const fl_glm_factor *f, fitline_model *model, fitline_error *error) {
+    const fl_likelihood *l = f->likelihood;
+    fl_solution *solution = &model->solution;
+    bool *is_in_block = f->is_in_block ? FL_NEW(&model->arena, bool, l->columns) : NULL;
+    for (size_t j = 0; j < l->columns && is_in_block; j++)
+        is_in_block[j] = f->is_in_block[j] && !f->is_dropped[j];
+    solution->layout = is_in_block ? fl_arrowhead_create(&model->arena, is_in_block, NULL, l->columns) : NULL;
+    solution->stride = fl_matrix_stride(l->columns);
+    solution->inverse_factor = fl_dd_array_create(
+        &model->arena, fl_stored_row_count(solution->layout, l->columns) * solution->stride);
+    FL_TRY(fl_arena_status(&model->arena, error));
+    for (size_t j = 0; j < l->columns && is_in_block; j++) {
+        if (!f->is_in_block[j])
+            continue;
+        fl_dd own = f->is_dropped[j] ? fl_dd_of(1) : fl_dd_get(fl_inverse_row(&f->cholesky, j), j);
+        fl_dd_set(fl_factor_row(solution, j), j, fl_dd_multiply(own, fl_dd_of(l->scales[j])));
+    }
+    return FITLINE_OK;
+}
+
+static void keep_border_row(const fl_glm_factor *f, size_t j, double weight, fl_solution *solution) {
+    size_t length = fl_combination_length(f, j);
+    fl_dd_array row = fl_factor_row(solution, j);
+    fl_dd_array from = f->is_dropped[j] ? f->dependencies[j] : fl_inverse_row(&f->cholesky, j);
+    fl_copy(row.hi, from.hi, length);
+    if (f->cholesky.border.is_exact)
+        fl_copy(row.lo, from.lo, length);
+    if (f->is_dropped[j])
+        solution->slack[j] =
+            FL_DEPENDENCY_SLACK * fl_size_of_combination(row.hi, f->given_norms, length).sum / sqrt(weight);
+    fl_restate(f->likelihood, row, length);
+}
+
 /* The factor's part for the first predictor. */
 static fitline_status keep_inverse_factor(const fl_glm_factor *f, double weight, fitline_model *model,
                                           fitline_error *error) {
-    const fl_likelihood *l = f->likelihood;
     fl_solution *solution = &model->solution;
-    solution->stride = fl_matrix_stride(l->columns);
-    solution->inverse_factor = fl_dd_array_create(&model->arena, l->columns * solution->stride);
-    solution->error_bounds = fl_duplicate(&model->arena, f->error_bounds, l->columns);
-    FL_TRY(fl_arena_status(&model->arena, error));
-    for (size_t j = 0; j < l->columns; j++) {
-        fl_dd_array row = fl_dd_from(solution->inverse_factor, j * solution->stride);
-        fl_dd_array from =
-            f->is_dropped[j] ? f->dependencies[j] : fl_dd_from(f->cholesky.inverse, j * f->cholesky.stride);
-        fl_copy(row.hi, from.hi, j + 1);
-        if (f->cholesky.is_exact)
-            fl_copy(row.lo, from.lo, j + 1);
+    solution->error_bounds = fl_duplicate(&model->arena, f->error_bounds, solution->column_count);
+    FL_TRY(keep_block(f, model, error));
+    for (size_t j = 0; j < solution->column_count; j++) {
         solution->is_dropped[j] = f->is_dropped[j];
-        if (f->is_dropped[j])
-            solution->slack[j] = FL_DEPENDENCY_SLACK *
-                                 fl_size_of_combination(row.hi, f->given_norms, j + 1).sum / sqrt(weight);
-        fl_restate(l, row, j + 1);
-        if (!isfinite(row.hi[j]) || row.hi[j] == 0)
+        if (!fl_is_eliminated(f, j))
+            keep_border_row(f, j, weight, solution);
+        double diagonal = fl_factor_row(solution, j).hi[j];
+        if (!isfinite(diagonal) || diagonal == 0)
             return fl_fail_out_of_range(solution, j, error);
     }
     return FITLINE_OK;
@@ -49,7 +73,7 @@ static fitline_status keep_inverse_factor(const fl_glm_factor *f, double weight,
 /* With M the inverse factor of all the classes and R'R the design's cross-products, the covariance in the
  * design's orthonormal basis is G'G, where G is M times R' for each class. These are the columns of G. */
 static void find_class_columns(const fl_maximum *m, double *out) {
-    const fl_cholesky *all = &m->factor->cholesky, *design = &m->design->cholesky;
+    const fl_cholesky *all = &m->factor->cholesky.border, *design = &m->design->cholesky.border;
     size_t columns = m->likelihood.columns;
     for (size_t i = 0; i < all->size; i++, out += all->size) {
         size_t a = i % columns;
@@ -87,10 +111,13 @@ static fitline_status keep_class_covariance(fl_arena *scratch, const fl_maximum 
 static void mark_infinite(const fl_maximum *m, size_t j, fl_dd_array scratch, fl_solution *solution) {
     const fl_likelihood *l = &m->likelihood;
     const fl_glm_factor *f = m->factor;
-    double size = fl_size_of_combination(f->dependencies[j].hi, f->given_norms, j + 1).sum;
     solution->responses[j / l->columns].is_infinite[j % l->columns] = true;
-    for (size_t first = 0; first <= j; first += l->columns) {
-        size_t count = fl_min(l->columns, j + 1 - first);
+    if (fl_is_eliminated(f, j)) /* an empty level depends on nothing */
+        return;
+    size_t length = fl_combination_length(f, j);
+    double size = fl_size_of_combination(f->dependencies[j].hi, f->given_norms, length).sum;
+    for (size_t first = 0; first < length; first += l->columns) {
+        size_t count = fl_min(l->columns, length - first);
         fl_copy(scratch.hi, f->dependencies[j].hi + first, count);
         fl_copy(scratch.lo, f->dependencies[j].lo + first, count);
         fl_restate(l, scratch, count);

@@ -5,18 +5,14 @@
 
 #include "base/unicode.h"
 #include "base/vectors.h"
-#include "linalg/cholesky.h"
+#include "linalg/block_cholesky.h"
 #include "linalg/rank.h"
-#include "linalg/schur.h"
 #include "moments/coding.h"
 #include "moments/precision.h"
 #include "moments/working.h"
-#include "platform/resources.h"
 
 /* A term that adds less than this share of the response is the arithmetic's noise, and is given as 0. */
 static const double NEGLIGIBLE_EFFECT = 0x1p-96;
-/* A factor with fewer dummies is solved sooner as part of a dense matrix. */
-enum { FEWEST_ELIMINATED = 100 };
 
 typedef struct {
     fl_arena *arena, scratch;
@@ -28,12 +24,10 @@ typedef struct {
     uint32_t **codes;
     fl_solution *solution;
     fl_working working;
-    fl_cholesky cholesky;
+    fl_block_cholesky factor;
     bool *is_in_block; /* the columns to eliminate first; NULL if there are none */
     uint32_t *levels;  /* of each of those */
     bool has_block_shrunk;
-    fl_schur schur;       /* without a layout, its matrix is the one that is factored */
-    fl_dd_array inverse;  /* of the factor, in that layout */
     fl_dd *explained;     /* with a layout: of each column's squares about the intercept */
     double *sizes;        /* see fl_working_gram */
     double *norms;        /* of the design columns, in working units */
@@ -46,16 +40,12 @@ typedef struct {
 } solver;
 
 static fl_dd gram_at(const solver *s, size_t i, size_t j) {
-    const fl_schur *schur = &s->schur;
-    if (fl_is_off_block(schur->layout, i, j))
-        return fl_dd_of(0);
-    return fl_dd_get(schur->matrix,
-                     fl_symmetric_index(schur->layout, schur->stride, fl_min(i, j), fl_max(i, j)));
+    return fl_block_matrix_entry(&s->factor, i, j);
 }
 
 /* How many columns the combination that reduces column j spans. */
 static size_t length_of(const solver *s, size_t j) {
-    return s->schur.layout ? fl_max(s->design.column_count, j + 1) : j + 1;
+    return s->factor.schur.layout ? fl_max(s->design.column_count, j + 1) : j + 1;
 }
 
 /* The sum of the norms of all the shifted parts of a design column. */
@@ -120,19 +110,20 @@ static void remember(solver *s, size_t j, fl_dd_array combination) {
         fl_dd_set(s->skipped[j], k, fl_dd_get(combination, k));
 }
 
-/* Of columns that depend on one another, it is the last in the formula that is dropped. If that is a dummy,
- * it must wait for its turn in the border. */
+/* A dummy that is to be dropped must wait for its turn in the border. */
 static void release_last_dummy(solver *s, size_t j, double shifted_size, double given_size) {
-    for (size_t k = s->design.column_count; k-- > j;)
-        if (s->is_in_block[k] &&
-            fl_is_independent(fabs(s->combination[k]) * s->norms[k], shifted_size, given_size)) {
-            s->is_in_block[k] = false;
-            s->has_block_shrunk = true;
-            return;
-        }
+    size_t end = s->design.column_count;
+    size_t last =
+        fl_last_dependent(s->combination, s->norms, s->is_in_block, j, end, shifted_size, given_size);
+    if (last < end) {
+        s->is_in_block[last] = false;
+        s->has_block_shrunk = true;
+    }
 }
 
-static bool keeps(solver *s, size_t j, fl_dd left_over, fl_dd_array combination) {
+static bool keeps(void *context, size_t j, fl_dd left_over, fl_dd_array combination) {
+    solver *s = context;
+    s->explained[j] = fl_dd_subtract(s->explained[j], left_over);
     size_t length = length_of(s, j);
     fl_combination_size shifted = fl_size_of_combination(combination.hi, s->sizes, length);
     memcpy(s->combination, combination.hi, length * sizeof(double));
@@ -157,38 +148,12 @@ static bool keeps(solver *s, size_t j, fl_dd left_over, fl_dd_array combination)
     return is_kept;
 }
 
-static bool keeps_in_border(void *context, size_t place, fl_dd left_over, fl_dd_array combination) {
-    solver *s = context;
-    const fl_schur *schur = &s->schur;
-    if (!schur->layout)
-        return keeps(s, place, left_over, combination);
-    size_t j = fl_border_column(schur->layout, place);
-    fl_dd_array row = fl_dd_from(s->inverse, fl_stored_row(schur->layout, j) * schur->stride);
-    fl_schur_expand(schur, s->cholesky.kernels, combination, place + 1, row);
-    s->explained[j] = fl_dd_subtract(s->explained[j], left_over);
-    if (!keeps(s, j, left_over, row))
-        return false;
-    s->cholesky.kernels->scale(fl_dd_divide(fl_dd_of(1), fl_dd_sqrt(left_over)), row, schur->stride);
-    return true;
-}
-
 static fitline_status create_matrices(solver *s, fitline_error *error) {
-    fl_cholesky *c = &s->cholesky;
     size_t count = s->working.column_count;
-    if (!s->is_in_block) {
-        FL_TRY(fl_cholesky_init(c, count, &s->scratch, s->arena, error));
-        s->schur = (fl_schur){.count = count, .stride = c->stride, .matrix = c->gram};
-        s->inverse = c->inverse;
-        return FITLINE_OK;
-    }
-    const fl_arrowhead *layout = fl_arrowhead_create(&s->scratch, s->is_in_block, s->levels, count);
+    const fl_arrowhead *layout =
+        s->is_in_block ? fl_arrowhead_create(&s->scratch, s->is_in_block, s->levels, count) : NULL;
     FL_TRY(fl_arena_status(&s->scratch, error));
-    size_t stride = fl_matrix_stride(count), cells = fl_stored_row_count(layout, count) * stride;
-    FL_TRY(fl_check_memory(3 * (double)cells * sizeof(fl_dd), "this model", error));
-    s->schur = (fl_schur){layout, count, stride, fl_dd_array_create(&s->scratch, cells), NULL};
-    s->inverse = fl_dd_array_create(&s->scratch, cells);
-    FL_TRY(fl_arena_status(&s->scratch, error));
-    return fl_cholesky_init(c, layout->border_count, &s->scratch, &s->scratch, error);
+    return fl_block_cholesky_init(&s->factor, layout, count, &s->scratch, s->arena, error);
 }
 
 /* A column that may depend on the others of its level is left for the border to judge. So is one that links
@@ -196,9 +161,9 @@ static fitline_status create_matrices(solver *s, fitline_error *error) {
 static bool keeps_in_block(void *context, size_t j, fl_dd left_over) {
     solver *s = context;
     const fl_share_lists *links = &s->working.links;
-    const fl_arrowhead *layout = s->schur.layout;
+    const fl_arrowhead *layout = s->factor.schur.layout;
     const size_t row = layout->rows[j], *columns = layout->members[layout->levels[j]].columns;
-    const double *combination = s->schur.matrix.hi + row * s->schur.stride;
+    const double *combination = s->factor.schur.matrix.hi + row * s->factor.schur.stride;
     double shifted = 0, given = 0, norm = left_over.hi > 0 ? fl_dd_sqrt(left_over).hi : 0;
     for (const size_t *k = columns; k <= columns + row; k++) {
         shifted += fabs(combination[*k]) * s->sizes[*k];
@@ -214,16 +179,6 @@ static bool keeps_in_block(void *context, size_t j, fl_dd left_over) {
     return s->is_in_block[j];
 }
 
-static fitline_status eliminate_block(solver *s, fitline_error *error) {
-    FL_TRY(fl_schur_factor_block(&s->scratch, &s->schur, keeps_in_block, s, error));
-    if (s->has_block_shrunk)
-        return FITLINE_OK;
-    FL_TRY(fl_schur_eliminate(&s->scratch, &s->schur, &s->cholesky, error));
-    fl_copy(s->inverse.hi, s->schur.matrix.hi, s->schur.layout->depth * s->schur.stride);
-    fl_copy(s->inverse.lo, s->schur.matrix.lo, s->schur.layout->depth * s->schur.stride);
-    return FITLINE_OK;
-}
-
 static fitline_status factor(solver *s, fitline_error *error) {
     fl_arena *scratch = &s->scratch;
     FL_TRY(fl_working_create(scratch, s->sums, &s->design, s->codes, s->solution->is_dropped, &s->working,
@@ -237,18 +192,17 @@ static fitline_status factor(solver *s, fitline_error *error) {
     s->rank = 0;
     s->has_block_shrunk = false;
     FL_TRY(create_matrices(s, error));
-    FL_TRY(fl_working_gram(scratch, &s->working, s->schur.layout, s->schur.matrix, s->schur.stride, s->sizes,
-                           error));
+    FL_TRY(fl_working_gram(scratch, &s->working, s->factor.schur.layout, s->factor.schur.matrix,
+                           s->factor.schur.stride, s->sizes, error));
     measure_columns(s);
     if (s->absorbing) {
         FL_TRY(s->absorbing->subtract(s->absorbing->context, &s->working, s->spreads, s->norms,
-                                      s->cholesky.gram, s->cholesky.stride, error));
+                                      s->factor.border.gram, s->factor.border.stride, error));
         measure_spreads(s);
     }
-    if (s->is_in_block)
-        FL_TRY(eliminate_block(s, error));
+    FL_TRY(fl_factor_block(scratch, &s->factor, error));
     if (!s->has_block_shrunk)
-        FL_TRY(fl_cholesky_run(&s->cholesky, error));
+        FL_TRY(fl_factor_border(scratch, &s->factor, error));
     return fl_arena_status(scratch, error);
 }
 
@@ -276,14 +230,14 @@ static void restate(const solver *s, fl_dd_array combination, size_t count, int 
 /* An arrowhead lies in the scratch space, since it may have been made more than once. */
 static fitline_status keep_inverse(const solver *s, fitline_error *error) {
     fl_solution *solution = s->solution;
-    solution->inverse_factor = s->inverse;
-    solution->stride = s->schur.stride;
+    solution->inverse_factor = s->factor.inverse;
+    solution->stride = s->factor.schur.stride;
     if (!s->is_in_block)
         return FITLINE_OK;
     solution->layout = fl_arrowhead_create(s->arena, s->is_in_block, s->levels, s->design.column_count);
-    size_t cells = fl_stored_row_count(s->schur.layout, s->schur.count) * solution->stride;
-    solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->inverse.hi, cells),
-                                             fl_duplicate(s->arena, s->inverse.lo, cells)};
+    size_t cells = fl_stored_row_count(s->factor.schur.layout, s->factor.schur.count) * solution->stride;
+    solution->inverse_factor = (fl_dd_array){fl_duplicate(s->arena, s->factor.inverse.hi, cells),
+                                             fl_duplicate(s->arena, s->factor.inverse.lo, cells)};
     if (!solution->layout || !solution->inverse_factor.hi || !solution->inverse_factor.lo)
         return fl_no_memory(error);
     for (size_t row = 0; row < solution->layout->depth; row++)
@@ -314,7 +268,7 @@ static void finish_inverse(const solver *s) {
 
 /* Beyond the intercept. A dense factor has it as a sum of squares, in which nothing cancels. */
 static double explained_norm(const solver *s, size_t j) {
-    if (s->schur.layout)
+    if (s->factor.schur.layout)
         return s->explained[j].hi > 0 ? fl_dd_sqrt(s->explained[j]).hi : 0;
     fl_dd squares = fl_dd_of(0);
     for (size_t k = s->solution->has_intercept; k < s->design.column_count; k++)
@@ -361,7 +315,7 @@ static size_t widest_factor(const solver *s) {
     size_t widest = FL_NONE, most = 0;
     for (size_t f = 0; f < schema->factor_count; f++) {
         size_t columns = 0;
-        for (size_t t = 0; t < schema->term_count && s->design.coding.levels[f].count > FEWEST_ELIMINATED;
+        for (size_t t = 0; t < schema->term_count && s->design.coding.levels[f].count > FL_FEWEST_ELIMINATED;
              t++)
             if (place_of_factor(s, &schema->terms[t], f) != FL_NONE)
                 columns += s->design.first_columns[t + 1] - s->design.first_columns[t];
@@ -392,7 +346,7 @@ static void choose_block(solver *s) {
 static fitline_status find_design(solver *s, fl_warnings *warnings, fitline_error *error) {
     fl_solution *solution = s->solution;
     const fl_schema *schema = s->leading ? s->leading->schema : s->sums->basis->schema;
-    FL_TRY(fl_find_coding(s->arena, s->sums, s->cholesky.kernels, &solution->coding, &s->codes, warnings,
+    FL_TRY(fl_find_coding(s->arena, s->sums, s->factor.border.kernels, &solution->coding, &s->codes, warnings,
                           error));
     FL_TRY(fl_design_create(s->arena, schema, solution->coding, &s->design, error));
     FL_TRY(fl_solution_init(s->arena, &s->design, solution, error));
@@ -463,9 +417,9 @@ static fitline_status start_solver(solver s, const fitline_run *run, fl_warnings
     FL_TRY(fl_require_rows(sums, warnings, error));
     *s.solution = (fl_solution){
         .rows = sums->rows, .incomplete = sums->incomplete, .log_weights = sums->log_weights.hi};
-    s.cholesky =
-        (fl_cholesky){.is_exact = sums->is_exact, .keeps = keeps_in_border, .context = &s, .run = run};
-    FL_TRY(fl_kernels_select(run, &s.cholesky.kernels, error));
+    s.factor =
+        (fl_block_cholesky){keeps, keeps_in_block, &s, .border = {.is_exact = sums->is_exact, .run = run}};
+    FL_TRY(fl_kernels_select(run, &s.factor.border.kernels, error));
     fitline_status status = solve(&s, warnings, error);
     fl_arena_free(&s.scratch);
     return status;

@@ -60,11 +60,6 @@ void fl_block_add_gradient(const fl_glm_block *b, double *scores, size_t count, 
 /* Adds the rows' outer products, under weights that are padded with zeros. */
 void fl_block_add_information(const fl_glm_block *b, const double *weights, fl_dd_array sums);
 
-/* Writes the information into the upper triangle of a matrix of zeros, with the predictors one after another.
- */
-void fl_unfold_information(const fl_likelihood *likelihood, fl_dd_array information, fl_dd_array matrix,
-                           size_t stride);
-
 /* Adds the products of the `weighted` columns with each other, in doubles. */
 void fl_add_weighted_products(const fl_glm_block *b, fl_prefetch *prefetch, fl_dd_array sums);
 /* Puts the roots of padded weights in `product`, and returns them. */

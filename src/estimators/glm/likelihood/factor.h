@@ -4,15 +4,17 @@
 #define FL_ESTIMATORS_GLM_LIKELIHOOD_FACTOR_H
 
 #include "estimators/glm/likelihood/likelihood.h"
-#include "linalg/cholesky.h"
+#include "linalg/block_cholesky.h"
 
 typedef struct {
     fl_arena arena;
     const fl_likelihood *likelihood;
     size_t size;
-    fl_cholesky cholesky;
+    fl_block_cholesky cholesky;
+    bool *is_in_block; /* NULL if there is no block. Of its columns, only the empty and the omitted are
+                          dropped. */
     bool *is_dropped, *is_nearly_dependent;
-    fl_dd_array *dependencies;   /* for each that is dropped: the combination, ending in it, that is zero */
+    fl_dd_array *dependencies;   /* for each that is dropped: the combination that is zero, with a 1 for it */
     double *norms, *given_norms; /* of the working columns, and of the same before they were centred */
     double *error_bounds;        /* as in fl_solution */
     size_t newly_dropped;
@@ -29,6 +31,15 @@ fitline_status fl_glm_factor_create(const fl_likelihood *likelihood, fl_dd_array
 fitline_status fl_sum_and_factor(fl_arena *arena, fl_likelihood *likelihood, const fl_glm_pass *pass,
                                  const bool *is_dropped, fl_glm_sums *sums, fl_glm_factor **out,
                                  fitline_error *error);
+
+static inline bool fl_is_eliminated(const fl_glm_factor *factor, size_t j) {
+    return factor->is_in_block && factor->is_in_block[j];
+}
+
+/* How many parameters the combination that reduces parameter j spans. */
+static inline size_t fl_combination_length(const fl_glm_factor *factor, size_t j) {
+    return factor->is_in_block ? factor->size : j + 1;
+}
 
 /* Where a parameter lies in a point. */
 static inline size_t fl_place_of(const fl_likelihood *likelihood, size_t parameter) {

@@ -1,6 +1,7 @@
 #include "estimators/glm/likelihood/likelihood.h"
 
 #include "estimators/glm/likelihood/block.h"
+#include "linalg/block_cholesky.h"
 #include "moments/origin.h"
 #include "platform/resources.h"
 
@@ -21,6 +22,17 @@ static double count_products(const fl_likelihood *l) {
     return (double)l->source->rows * entries * entries + size * size * size;
 }
 
+/* The covariance between a multinomial's classes is dense, so elimination would save it little. */
+static size_t choose_block_entry(const fl_likelihood *l) {
+    size_t widest = FL_NONE, most = FL_FEWEST_ELIMINATED - 1;
+    for (size_t s = 0; s < l->layout.sparse_count && !fl_is_multinomial(l->family); s++) {
+        size_t width = fl_sparse_span(l->source, &l->layout, s)->width;
+        widest = width > most ? s : widest;
+        most = fl_max(most, width);
+    }
+    return widest;
+}
+
 fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source, const fl_engine *engine,
                                     const fl_glm_family *family, fl_link link, bool has_baseline,
                                     fl_likelihood *out, fitline_error *error) {
@@ -37,6 +49,7 @@ fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source
     FL_TRY(fl_arena_status(arena, error));
     for (size_t j = 0; j <= source->columns; j++)
         out->scales[j] = 1;
+    out->block_entry = choose_block_entry(out);
     fl_fill_factorial_rests(out->factorial_rests);
     out->is_exact = count_products(out) < FEWEST_ROUNDED_PRODUCTS;
     double copies = (double)(FL_SLOTS_PER_WORKER * fl_worker_count(&engine->run, TASKS) + 2);

@@ -30,6 +30,9 @@ struct fl_likelihood {
     size_t columns, stride;
     size_t predictors; /* 1; or one for each class, or for each but the baseline */
     fl_information_layout layout;
+    /* The sparse entry of a factor with many levels, whose diagonal block is eliminated first; or FL_NONE. */
+    size_t block_entry;
+    const bool *is_omitted; /* NULL, or the parameters that a maximum keeps at 0 */
     /* Set by fl_likelihood_survey. */
     double *centres, *scales; /* for each column */
     double mean;              /* near that of the response, and within the family's range */
@@ -106,6 +109,21 @@ fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source
 
 /* Chooses the working columns and the mean, from one block in so many. */
 fitline_status fl_likelihood_survey(fl_likelihood *likelihood, size_t block_step, fitline_error *error);
+
+static inline const fl_entry_span *fl_sparse_span(const fl_glm_source *source,
+                                                  const fl_information_layout *layout, size_t index) {
+    return &source->spans[layout->sparse_entries[index]];
+}
+
+static inline size_t fl_pair_start(const fl_information_layout *layout, size_t first, size_t second) {
+    return layout->starts[first * layout->sparse_count + second];
+}
+
+/* The columns of the block; none if there is no block. */
+static inline fl_entry_span fl_block_span(const fl_likelihood *l) {
+    return l->block_entry == FL_NONE ? (fl_entry_span){0}
+                                     : *fl_sparse_span(l->source, &l->layout, l->block_entry);
+}
 
 static inline size_t fl_point_size(const fl_likelihood *likelihood) {
     return likelihood->predictors * likelihood->stride;

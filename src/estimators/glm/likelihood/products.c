@@ -10,15 +10,6 @@ double fl_block_total(const fl_glm_block *b, const double *weights, const double
     return weights || values ? b->kernels->sum_present(weights ? weights : values, count) : (double)count;
 }
 
-static size_t pair_start(const fl_information_layout *layout, size_t first, size_t second) {
-    return layout->starts[first * layout->sparse_count + second];
-}
-
-static const fl_entry_span *sparse_span(const fl_glm_source *source, const fl_information_layout *layout,
-                                        size_t index) {
-    return &source->spans[layout->sparse_entries[index]];
-}
-
 fl_information_layout fl_information_layout_create(fl_arena *arena, const fl_glm_source *source) {
     fl_information_layout l = {.dense_columns = FL_NEW(arena, uint32_t, source->span_count),
                                .dense_entries = FL_NEW(arena, size_t, source->span_count),
@@ -38,9 +29,9 @@ fl_information_layout fl_information_layout_create(fl_arena *arena, const fl_glm
     /* Each sparse entry has one record more, for the rows where a baseline makes it zero. */
     for (size_t s = 0; s < l.sparse_count && !arena->failed; s++)
         for (size_t t = s; t < l.sparse_count; t++) {
-            size_t each = t == s ? l.record_stride : sparse_span(source, &l, t)->width + 1;
+            size_t each = t == s ? l.record_stride : fl_sparse_span(source, &l, t)->width + 1;
             l.starts[s * l.sparse_count + t] = l.size;
-            l.size += fl_round_up((sparse_span(source, &l, s)->width + 1) * each, FL_MAX_LANES);
+            l.size += fl_round_up((fl_sparse_span(source, &l, s)->width + 1) * each, FL_MAX_LANES);
         }
     return l;
 }
@@ -213,7 +204,7 @@ static void add_dense_information(const fl_glm_block *b, const double *weights, 
 /* records = each row's place within the span, plus `multiple` times `base` if that is given. */
 static void find_records(const fl_glm_block *b, size_t sparse, const uint32_t *base, uint32_t *records) {
     const fl_likelihood *l = b->likelihood;
-    const fl_entry_span *span = sparse_span(l->source, &l->layout, sparse);
+    const fl_entry_span *span = fl_sparse_span(l->source, &l->layout, sparse);
     const uint32_t *columns = b->entries[l->layout.sparse_entries[sparse]].columns;
     uint32_t first = (uint32_t)span->first, width = (uint32_t)span->width;
     size_t count = b->rows.count;
@@ -232,7 +223,7 @@ static void add_sparse_information(const fl_glm_block *b, size_t s, const double
     b->dense_hi[layout->dense_count] = values.hi;
     b->dense_lo[layout->dense_count] = values.lo ? values.lo : b->zeros;
     find_records(b, s, NULL, b->records);
-    fl_dd_array records = fl_dd_from(sums, pair_start(layout, s, s));
+    fl_dd_array records = fl_dd_from(sums, fl_pair_start(layout, s, s));
     b->kernels->add_scattered_products(&(fl_scattered_products){
         .left = {1, &words[0], .lo = l->is_exact ? &words[1] : NULL},
         .right = {layout->dense_count + 1, b->dense_hi, .lo = l->is_exact ? b->dense_lo : NULL},
@@ -243,7 +234,7 @@ static void add_sparse_information(const fl_glm_block *b, size_t s, const double
     for (size_t t = s + 1; t < layout->sparse_count; t++) {
         find_records(b, t, b->records, b->records + b->stride);
         scatter(b, weighted, b->entries[layout->sparse_entries[t]].values, b->records + b->stride,
-                fl_dd_from(sums, pair_start(layout, s, t)));
+                fl_dd_from(sums, fl_pair_start(layout, s, t)));
     }
 }
 
@@ -254,55 +245,4 @@ void fl_block_add_information(const fl_glm_block *b, const double *weights, fl_d
         add_rounded_information(b, weights, sums);
     for (size_t s = 0; s < b->likelihood->layout.sparse_count; s++)
         add_sparse_information(b, s, weights, sums);
-}
-
-/* The part of a matrix that one pair of predictors fills. It is symmetric, and only its upper half is wanted
- * if it lies on the diagonal. */
-typedef struct {
-    fl_dd_array matrix;
-    size_t stride;
-    bool is_diagonal;
-} matrix_block;
-
-static void put(const matrix_block *m, size_t row, size_t column, fl_dd value) {
-    size_t upper = fl_min(row, column) * m->stride + fl_max(row, column);
-    if (value.hi == 0)
-        return;
-    value = fl_dd_add(value, fl_dd_get(m->matrix, upper));
-    fl_dd_set(m->matrix, upper, value);
-    if (!m->is_diagonal)
-        fl_dd_set(m->matrix, fl_max(row, column) * m->stride + fl_min(row, column), value);
-}
-
-static void unfold_pair(const fl_likelihood *l, fl_dd_array sums, const matrix_block *m) {
-    const fl_information_layout *layout = &l->layout;
-    for (size_t i = 0; i < layout->dense_count; i++)
-        for (size_t j = i; j < layout->dense_count; j++)
-            put(m, layout->dense_columns[i], layout->dense_columns[j],
-                fl_dd_get(sums, i * layout->dense_stride + j));
-    for (size_t s = 0; s < layout->sparse_count; s++) {
-        const fl_entry_span *span = sparse_span(l->source, layout, s);
-        for (size_t i = 0; i < span->width; i++) {
-            size_t row = span->first + i, record = pair_start(layout, s, s) + i * layout->record_stride;
-            for (size_t j = 0; j <= layout->dense_count; j++)
-                put(m, row, j < layout->dense_count ? layout->dense_columns[j] : row,
-                    fl_dd_get(sums, record + j));
-            for (size_t t = s + 1; t < layout->sparse_count; t++) {
-                const fl_entry_span *other = sparse_span(l->source, layout, t);
-                for (size_t j = 0; j < other->width; j++)
-                    put(m, row, other->first + j,
-                        fl_dd_get(sums, pair_start(layout, s, t) + i * (other->width + 1) + j));
-            }
-        }
-    }
-}
-
-void fl_unfold_information(const fl_likelihood *l, fl_dd_array information, fl_dd_array matrix,
-                           size_t stride) {
-    for (size_t k = 0; k < l->predictors; k++)
-        for (size_t other = k; other < l->predictors; other++) {
-            matrix_block m = {fl_dd_from(matrix, (k * stride + other) * l->columns), stride, other == k};
-            unfold_pair(l, information, &m);
-            information = fl_dd_from(information, l->layout.size);
-        }
 }
