@@ -9,7 +9,7 @@ static bool keeps_in_border(void *context, size_t place, fl_dd left_over, fl_dd_
         return f->keeps(f->context, place, left_over, combination);
     size_t column = fl_border_column(f->schur.layout, place);
     fl_dd_array row = fl_inverse_row(f, column);
-    fl_schur_expand(&f->schur, f->border.kernels, combination, place + 1, row);
+    fl_schur_expand(&f->schur, &f->border, combination, place + 1, row);
     if (!f->keeps(f->context, column, left_over, row))
         return false;
     f->border.kernels->scale(fl_dd_divide(fl_dd_of(1), fl_dd_sqrt(left_over)), row, f->schur.stride);

@@ -91,18 +91,26 @@ static void unwhiten(const fl_schur *schur, fl_dd_array row) {
 
 static fitline_status list_nonzeros(fl_arena *scratch, const fl_schur *schur, size_t place,
                                     fitline_error *error) {
-    const double *row = border_row(schur, place).hi;
-    fl_column_list *list = &schur->nonzeros[place];
+    fl_dd_array row = border_row(schur, place);
+    fl_nonzeros *list = &schur->nonzeros[place];
     size_t count = 0;
     for (size_t j = 0; j < schur->count; j++)
-        count += row[j] != 0;
+        count += row.hi[j] != 0;
     if (count * SPARSITY > schur->count)
         return FITLINE_OK;
-    list->columns = FL_NEW(scratch, size_t, count + 1);
-    for (size_t j = 0; j < schur->count && list->columns; j++)
-        if (row[j] != 0)
-            list->columns[list->count++] = j;
+    list->entries = FL_NEW(scratch, fl_nonzero, count + 1);
+    for (size_t j = 0; j < schur->count && list->entries; j++)
+        if (row.hi[j] != 0)
+            list->entries[list->count++] = (fl_nonzero){j, fl_dd_get(row, j)};
     return fl_arena_status(scratch, error);
+}
+
+static fl_dd dot_nonzeros(fl_nonzeros list, fl_dd_array row) {
+    fl_dd sum = fl_dd_of(0);
+    for (const fl_nonzero *e = list.entries; e < list.entries + list.count; e++)
+        if (row.hi[e->column] != 0)
+            sum = fl_dd_add_product(sum, e->value, fl_dd_get(row, e->column));
+    return sum;
 }
 
 static void subtract(const fl_cholesky *complement, size_t i, size_t k, fl_dd product) {
@@ -112,13 +120,11 @@ static void subtract(const fl_cholesky *complement, size_t i, size_t k, fl_dd pr
 
 static fitline_status subtract_sparse_products(const fl_schur *schur, const fl_cholesky *complement,
                                                fitline_error *error) {
-    const fl_column_list *lists = schur->nonzeros;
+    const fl_nonzeros *lists = schur->nonzeros;
     for (size_t k = 0; k < complement->size; k++) {
-        for (size_t i = 0; i < (lists[k].columns ? k + 1 : complement->size); i++)
-            if (lists[i].columns)
-                subtract(
-                    complement, i, k,
-                    sparse_dot(border_row(schur, i), border_row(schur, k), lists[i].columns, lists[i].count));
+        for (size_t i = 0; i < (lists[k].entries ? k + 1 : complement->size); i++)
+            if (lists[i].entries)
+                subtract(complement, i, k, dot_nonzeros(lists[i], border_row(schur, k)));
         FL_TRY(fl_check_cancelled(complement->run, error));
     }
     return FITLINE_OK;
@@ -128,7 +134,7 @@ static fitline_status subtract_dense_products(fl_arena *scratch, const fl_schur 
                                               const fl_cholesky *complement, fitline_error *error) {
     size_t *places = FL_NEW(scratch, size_t, complement->size), size = 0;
     for (size_t i = 0; i < complement->size && places; i++)
-        if (!schur->nonzeros[i].columns)
+        if (!schur->nonzeros[i].entries)
             places[size++] = i;
     size_t stride = fl_round_up(size + FL_SUM_MARGIN, FL_MAX_LANES);
     fl_dd_array sums = fl_dd_array_create(scratch, size * stride);
@@ -156,7 +162,7 @@ static fitline_status subtract_dense_products(fl_arena *scratch, const fl_schur 
 static fitline_status transform_border(fl_arena *scratch, fl_schur *schur,
                                        void (*transform)(const fl_schur *schur, fl_dd_array row),
                                        fitline_error *error) {
-    if (!(schur->nonzeros = FL_NEW(scratch, fl_column_list, schur->layout->border_count)))
+    if (!(schur->nonzeros = FL_NEW(scratch, fl_nonzeros, schur->layout->border_count)))
         return fl_no_memory(error);
     for (size_t i = 0; i < schur->layout->border_count; i++) {
         transform(schur, border_row(schur, i));
@@ -174,15 +180,22 @@ fitline_status fl_schur_eliminate(fl_arena *scratch, fl_schur *schur, const fl_c
     return transform_border(scratch, schur, unwhiten, error);
 }
 
-void fl_schur_expand(const fl_schur *schur, const fl_kernels *kernels, fl_dd_array combination, size_t count,
-                     fl_dd_array out) {
+static void add_nonzeros(fl_dd factor, fl_nonzeros list, bool is_exact, fl_dd_array sums) {
+    const fl_nonzero *end = list.entries + list.count;
+    for (const fl_nonzero *e = list.entries; e < end && is_exact; e++)
+        fl_dd_set(sums, e->column, fl_dd_add_product(fl_dd_get(sums, e->column), factor, e->value));
+    for (const fl_nonzero *e = list.entries; e < end && !is_exact; e++)
+        sums.hi[e->column] += factor.hi * e->value.hi;
+}
+
+void fl_schur_expand(const fl_schur *schur, const fl_cholesky *complement, fl_dd_array combination,
+                     size_t count, fl_dd_array out) {
     for (size_t i = 0; i < count; i++) {
         fl_dd factor = fl_dd_negate(fl_dd_get(combination, i));
-        const fl_column_list *list = &schur->nonzeros[i];
-        if (factor.hi != 0 && list->columns)
-            add_sparse(factor, border_row(schur, i), list->columns, list->count, out);
+        if (factor.hi != 0 && schur->nonzeros[i].entries)
+            add_nonzeros(factor, schur->nonzeros[i], complement->is_exact, out);
         else if (factor.hi != 0)
-            kernels->add_multiple(factor, border_row(schur, i), schur->stride, out);
+            complement->kernels->add_multiple(factor, border_row(schur, i), schur->stride, out);
     }
     for (size_t i = 0; i < count; i++)
         fl_dd_set(out, schur->layout->border[i], fl_dd_get(combination, i));

@@ -7,15 +7,25 @@
 #include "linalg/cholesky.h"
 
 typedef struct {
+    size_t column;
+    fl_dd value;
+} fl_nonzero;
+
+typedef struct {
+    size_t count;
+    fl_nonzero *entries;
+} fl_nonzeros;
+
+typedef struct {
     const fl_arrowhead *layout;
     size_t count, stride;
     /* In: within the border, the upper triangle.
      * Out: the block's rows hold the inverse of its Cholesky factor, and the others the multiples of the
      * block's columns that best give each column of the border. */
     fl_dd_array matrix;
-    /* For each of those others, where it is not zero; no columns if that is in many places. The dummies of a
-     * second factor each meet few levels of the first. */
-    fl_column_list *nonzeros;
+    /* For each of those others, its entries that are not zero; NULL entries if those are many. The dummies of
+     * a second factor each meet few levels of the first. */
+    fl_nonzeros *nonzeros;
 } fl_schur;
 
 /* Says whether a column of the block can be a pivot. Its stored row then holds the combination of its level's
@@ -32,7 +42,7 @@ fitline_status fl_schur_eliminate(fl_arena *scratch, fl_schur *schur, const fl_c
 
 /* Turns a combination of the first `count` columns of the border into one of all columns, which also takes
  * away their parts along the block. `out` has the stride, and starts as zeros. */
-void fl_schur_expand(const fl_schur *schur, const fl_kernels *kernels, fl_dd_array combination, size_t count,
-                     fl_dd_array out);
+void fl_schur_expand(const fl_schur *schur, const fl_cholesky *complement, fl_dd_array combination,
+                     size_t count, fl_dd_array out);
 
 #endif
