@@ -116,6 +116,8 @@ FL_INLINE words choose(integers condition, words if_true, words if_false) {
 FL_INLINE integers larger(integers a, integers b) {
 #if defined(__AVX512F__)
     return (integers)_mm512_max_epi64((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (integers)_mm256_blendv_pd((reals)b, (reals)a, (reals)(a > b));
 #else
     return (integers)choose(a > b, (words)a, (words)b);
 #endif
@@ -146,14 +148,22 @@ FL_INLINE quad sums_of_lanes(const reals v[4]) {
 #endif
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+/* AVX2 has no one instruction that picks the even lanes of two vectors. */
+FL_INLINE void transpose(reals v[LANES]) {
+    reals evens[] = {SHUFFLED(v[0], v[1], 0, 4, 2, 6), SHUFFLED(v[2], v[3], 0, 4, 2, 6)};
+    reals odds[] = {SHUFFLED(v[0], v[1], 1, 5, 3, 7), SHUFFLED(v[2], v[3], 1, 5, 3, 7)};
+    v[0] = SHUFFLED(evens[0], evens[1], 0, 1, 4, 5);
+    v[1] = SHUFFLED(odds[0], odds[1], 0, 1, 4, 5);
+    v[2] = SHUFFLED(evens[0], evens[1], 2, 3, 6, 7);
+    v[3] = SHUFFLED(odds[0], odds[1], 2, 3, 6, 7);
+}
+#else
 /* Each round deals the even lanes to the first half of the vectors, and the odd lanes to the second. */
 FL_INLINE void transpose(reals v[LANES]) {
 #if defined(__AVX512F__)
 #define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
 #define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
-#elif defined(__AVX2__)
-#define EVEN_LANES 0, 2, 4, 6
-#define ODD_LANES 1, 3, 5, 7
 #else
 #define EVEN_LANES 0, 2
 #define ODD_LANES 1, 3
@@ -171,6 +181,7 @@ FL_INLINE void transpose(reals v[LANES]) {
             v[i] = dealt[i];
     }
 }
+#endif
 
 /* Turns up to LANES columns into rows of one vector each. */
 FL_INLINE void load_transposed(const double *const *columns, size_t count, size_t from, reals rows[LANES]) {
