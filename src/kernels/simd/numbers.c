@@ -122,14 +122,15 @@ FL_INLINE uint64_t read_group(group cells, const int32_t *lengths, fl_number_syn
     unsigned_cell loaded[GROUP / LANES];
     decimal numbers[GROUP / LANES];
     size_t vectors = (cells.count + LANES - 1) / LANES;
+    bool has_own_loop = width > 1 || LANES < 8; /* AVX-512 reads one word in few steps */
     for (size_t v = 0; v < vectors; v++)
         numbers[v].is_negative = load_unsigned(cells.text, cells.end + v * LANES,
                                                load_offsets(lengths + v * LANES), width, &loaded[v]);
-    for (size_t v = 0; v < vectors && width > 1; v++)
+    for (size_t v = 0; v < vectors && has_own_loop; v++)
         read_decimal(&loaded[v], width, syntax.decimal, &numbers[v]);
     uint64_t failed = 0;
     for (size_t v = 0; v < vectors; v++) {
-        if (width == 1)
+        if (!has_own_loop)
             read_decimal(&loaded[v], width, syntax.decimal, &numbers[v]);
         reals size =
             round_decimal(&numbers[v], width, has_exponents ? &cells.exponents[v] : NULL, syntax.powers);

@@ -227,7 +227,11 @@ FL_INLINE lane_mask unequal_lanes(words value, uint64_t wanted) {
 }
 
 FL_INLINE words where(lane_mask condition, words if_true, words if_false) {
+#if defined(__AVX2__)
+    return (words)_mm256_blendv_pd((reals)if_false, (reals)if_true, (reals)condition);
+#else
     return choose(condition, if_true, if_false);
+#endif
 }
 #endif
 
