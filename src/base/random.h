@@ -2,6 +2,9 @@
 #ifndef FL_RANDOM_H
 #define FL_RANDOM_H
 
+/* Philox needs none of the intrinsics, whose header takes longer to compile than most of our files. */
+#define R123_USE_SSE 0
+
 #include <Random123/philox.h>
 #include <stdint.h>
 

@@ -56,9 +56,19 @@ static long fail_call(const job *which, const job_outcome *usual, const fault *f
     return failures;
 }
 
+/* ThreadSanitizer is slow, and one failure of a job races much as the next does. */
+static long step_between_calls(void) {
+#ifdef __SANITIZE_THREAD__
+    const char *step = getenv("FITLINE_CASE_STEP");
+    return step ? strtol(step, NULL, 10) : 1;
+#else
+    return 1;
+#endif
+}
+
 static void fail_each_call(fault f) {
     bool skips_known_sites = f.by_site && !getenv("FITLINE_EVERY_CALL");
-    long all_calls = 0, failures = 0;
+    long all_calls = 0, failures = 0, step = step_between_calls();
     for (const job *which = jobs; which->name; which++) {
         int descriptors = count_descriptors();
         fault_survey(f.kind);
@@ -66,7 +76,7 @@ static void fail_each_call(fault f) {
         long calls = fault_end();
         if (usual.status != FITLINE_OK)
             fail_msg("%s: %s", which->name, usual.error.message);
-        for (long call = 0; call < calls; call++)
+        for (long call = all_calls % step; call < calls; call += step)
             if (!skips_known_sites || fault_is_new_site(call))
                 failures += fail_call(which, &usual, &f, call);
         if (count_descriptors() != descriptors)
