@@ -303,7 +303,10 @@ def test_a_family_has_the_fit_and_predictions_of_the_dummies(formula, family, al
 
 def test_the_deviance_of_a_factor_is_what_its_dummies_save():
     data = outcomes("poisson", [5])
-    got, want = both("y ~ x + {}", data, family="poisson", anova=True)
-    without = fitline.fit("y ~ x", data, family="poisson").to_dict()["deviance"]
-    row = got.to_dict()["anova"][1]
-    assert (row["df"], row["deviance"]) == (LEVELS - 1, approx(without - want.to_dict()["deviance"]))
+    with pytest.warns(fitline.FitlineWarning, match="separation"):
+        row = fitline.fit("y ~ x + factor(g)", data, family="poisson", anova=True).to_dict()["anova"][1]
+        without, whole = (
+            fitline.fit(f"y ~ {terms}", data, family="poisson") for terms in ("x", f"x + {DUMMIES}")
+        )
+    saved = without.to_dict()["deviance"] - whole.to_dict()["deviance"]
+    assert (row["df"], row["deviance"]) == (LEVELS - 1, approx(saved))
