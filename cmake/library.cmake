@@ -18,8 +18,10 @@ set(instruction_sets portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND instruction_sets avx2 avx512)
 endif()
-set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpclmul -mpopcnt)
-set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vbmi2)
+set(x86_flags -mavx2 -mfma -mbmi -mbmi2 -mpclmul -mpopcnt)
+# Without the width, GCC copies vectors in halves, and a whole load of one then waits for both stores.
+set(avx2_flags ${x86_flags} -mprefer-vector-width=256)
+set(avx512_flags ${x86_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vbmi2)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/simd/*.c)
 foreach(set ${instruction_sets})

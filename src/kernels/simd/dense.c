@@ -167,6 +167,12 @@ static void quantise(const double *values, size_t rows, double scale, int16_t *o
 
 typedef float singles __attribute__((vector_size(8 * LANES)));
 
+FL_INLINE singles load_singles(const float *from) {
+    singles value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
 FL_INLINE singles load_quantised(const int16_t *from) {
 #if defined(__AVX512F__)
     return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)from)));
@@ -183,9 +189,7 @@ static void add_quantised(float *sums, float factor, const int16_t *column, size
         __builtin_prefetch(next + first, 0, 2);
         UNROLLED
         for (size_t i = 0; i < FL_QUANTISED_LANES; i += 2 * (size_t)LANES) {
-            singles sum;
-            memcpy(&sum, sums + first + i, sizeof sum);
-            sum += factor * load_quantised(column + first + i);
+            singles sum = load_singles(sums + first + i) + factor * load_quantised(column + first + i);
             memcpy(sums + first + i, &sum, sizeof sum);
         }
     }
@@ -193,21 +197,22 @@ static void add_quantised(float *sums, float factor, const int16_t *column, size
 
 static void quantised_dots(const int16_t *columns, size_t rows, size_t count, const float *vector,
                            double *out) {
-    enum { WIDTH = 2 * LANES, AHEAD = 1024 };
+    enum { WIDTH = 2 * LANES, VECTORS = FL_QUANTISED_LANES / WIDTH, AHEAD = 1024 };
     for (size_t j = 0; j < count; j++, columns += rows) {
-        singles sums[2] = {{0}};
-        for (size_t i = 0; i < rows; i += 2 * (size_t)WIDTH) {
-            singles parts[2];
-            memcpy(parts, vector + i, sizeof parts);
+        singles sums[VECTORS] = {{0}};
+        for (size_t i = 0; i < rows; i += FL_QUANTISED_LANES) {
             __builtin_prefetch(columns + i + AHEAD);
-            sums[0] += load_quantised(columns + i) * parts[0];
-            sums[1] += load_quantised(columns + i + WIDTH) * parts[1];
+            UNROLLED
+            for (size_t v = 0; v < VECTORS; v++)
+                sums[v] += load_quantised(columns + i + v * WIDTH) * load_singles(vector + i + v * WIDTH);
         }
-        singles both = sums[0] + sums[1];
+        UNROLLED
+        for (size_t v = 1; v < VECTORS; v++)
+            sums[0] += sums[v];
         float total = 0;
         UNROLLED
         for (size_t lane = 0; lane < LANES; lane++)
-            total += both[lane] + both[LANES + lane];
+            total += sums[0][lane] + sums[0][LANES + lane];
         out[j] = total;
     }
 }

@@ -64,6 +64,8 @@ FL_INLINE reals load_as_reals(const void *values, bool are_floats, ptrdiff_t at)
         return load((const double *)values + at);
 #if defined(__AVX512F__)
     return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)values + at));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps((const float *)values + at));
 #else
     floats narrow;
     memcpy(&narrow, (const float *)values + at, sizeof narrow);
