@@ -49,9 +49,12 @@ def test_a_missing_value_outside_the_sample_costs_only_its_row(column):
 
 
 @pytest.mark.parametrize(("family", "strength"), [("binomial", 1), ("binomial", 6), ("poisson", 2)])
-def test_a_wide_fit_that_reuses_its_information_ends_at_the_maximum(family, strength):
+@pytest.mark.parametrize(("rows", "last_column_from"), [(2001, 0), (9001, 0), (9001, 8800)])
+def test_a_wide_fit_that_reuses_its_information_ends_at_the_maximum(family, strength, rows, last_column_from):
+    """The longer tables start from the cross-products of a sample, which may lack the last column."""
     random = np.random.default_rng(strength)
-    x = np.column_stack([np.ones(2001), random.standard_normal((2001, 110))])
+    x = np.column_stack([np.ones(rows), random.standard_normal((rows, 110))])
+    x[:last_column_from, -1] = 0
     link = strength * x[:, 1:].sum(axis=1) / np.sqrt(110)
     y = random.poisson(np.exp(link)) if family == "poisson" else random.logistic(size=len(x)) < link
     found = fitline.fit(x[:, 1:], y.astype(float), family=family).to_dict()["coefficients"]

@@ -57,7 +57,7 @@ fitline_status fl_fit_glm_source(fl_arena *scratch, const fl_fit_request *reques
     FL_TRY(fl_engine_create(&request->options->run, &engine, error));
     FL_TRY(fl_likelihood_create(scratch, &source->source, &engine, source->family, model->solution.link, true,
                                 &likelihood, error));
-    FL_TRY(fl_likelihood_survey(&likelihood, fl_sample_step(&likelihood), error));
+    FL_TRY(fl_likelihood_survey(&likelihood, fl_design_step(&likelihood), error));
     FL_TRY(maximize(scratch, request, &likelihood, model, error));
     model->data_warning_count = model->warnings.count;
     return FITLINE_OK;

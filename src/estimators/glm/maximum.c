@@ -4,6 +4,8 @@
 #include "estimators/glm/maximum.h"
 
 enum { FEWEST_SAMPLED_ROWS = 1 << 14, SAMPLED_ROWS_PER_PARAMETER = 64, LEAST_STEP = 4, MOST_STEP = 16 };
+/* Rows too few to fit a sample of may still be many enough for a sample to give the cross-products. */
+enum { DESIGN_ROWS_PER_PARAMETER = 20, MOST_DESIGN_STEP = 4 };
 /* The information of so many parameters costs about as much as a pass for the gradient. */
 enum { PARAMETERS_PER_PASS = 50, COSTLY_PARAMETERS = 2 * PARAMETERS_PER_PASS };
 enum { MOST_SAMPLE_ITERATIONS = 12, MOST_SEPARATIONS = 50, MOST_RETREATS = 64 };
@@ -27,6 +29,28 @@ static bool is_concave(const fl_likelihood *l) {
     return l->link < FL_LOG || l->link == l->family->link || (is_gamma && l->link == FL_LOG);
 }
 
+/* Whether the cross-products of the design will do for the information at the start. */
+static bool is_plain(const fl_likelihood *l) {
+    return is_concave(l) && !l->source->has_offset && !fl_has_units(l->link) && !l->source->sum_pieces;
+}
+
+/* The information of a factor's dummies costs no more than that of one column. */
+static size_t count_dense_parameters(const fl_likelihood *l) {
+    return l->predictors * l->columns - fl_block_span(l).width;
+}
+
+static bool has_costly_information(const fl_likelihood *l) {
+    return is_plain(l) && !l->is_exact && count_dense_parameters(l) >= COSTLY_PARAMETERS;
+}
+
+size_t fl_design_step(const fl_likelihood *l) {
+    size_t step = fl_sample_step(l);
+    if (step > 1 || !has_costly_information(l) || !l->source->has_intercept)
+        return step;
+    step = (size_t)l->source->rows / (DESIGN_ROWS_PER_PARAMETER * l->predictors * l->columns);
+    return fl_min(fl_max(step, 1), MOST_DESIGN_STEP);
+}
+
 static void copy_point(const fl_maximum *m, fl_dd_array to, fl_dd_array from) {
     fl_copy(to.hi, from.hi, fl_point_size(&m->likelihood));
     fl_copy(to.lo, from.lo, fl_point_size(&m->likelihood));
@@ -38,16 +62,11 @@ static void move(const fl_maximum *m, double length, fl_dd_array point) {
                                                     point);
 }
 
-/* The information of a factor's dummies costs no more than that of one column. */
-static size_t count_dense_parameters(const fl_maximum *m) {
-    return m->design->size - fl_block_span(&m->likelihood).width;
-}
-
 /* After the first step a larger sample repays its cost, as it serves for all the steps that are left. */
 static size_t information_step(const fl_maximum *m, fl_effort effort, double length) {
     if (effort != FL_SAMPLED_INFORMATION)
         return effort != FL_GRADIENT_ONLY;
-    size_t affordable = fl_max(count_dense_parameters(m) / PARAMETERS_PER_PASS, LEAST_STEP);
+    size_t affordable = fl_max(count_dense_parameters(&m->likelihood) / PARAMETERS_PER_PASS, LEAST_STEP);
     return length > 0 ? fl_min(affordable, m->sample_step) : m->sample_step;
 }
 
@@ -143,16 +162,14 @@ static fitline_status start(fl_maximum *m, size_t block_step, fitline_error *err
     m->pass.bounds_steps = has_offset;
     double scale = (double)m->sample_step * (totals[FL_SUM_OF_WEIGHTS] + totals[FL_SUM_OF_RESPONSES]);
     const fl_likelihood *l = &m->likelihood;
-    bool is_plain = is_concave(l) && !has_offset && !fl_has_units(l->link) && !l->source->sum_pieces;
     m->design_unit = totals[FL_UNIT_INFORMATION];
-    m->newton =
-        (fl_newton){.context = m,
-                    .try_step = try_step,
-                    .accept = accept,
-                    .far_deviance = has_offset ? FAR_DEVIANCE * scale : 0,
-                    .is_costly = is_plain && !l->is_exact && count_dense_parameters(m) >= COSTLY_PARAMETERS,
-                    .has_information = is_plain && l->source->has_intercept && !m->is_dropped[0],
-                    .is_only_scoring = !is_concave(l)};
+    m->newton = (fl_newton){.context = m,
+                            .try_step = try_step,
+                            .accept = accept,
+                            .far_deviance = has_offset ? FAR_DEVIANCE * scale : 0,
+                            .is_costly = has_costly_information(l),
+                            .has_information = is_plain(l) && l->source->has_intercept && !m->is_dropped[0],
+                            .is_only_scoring = !is_concave(l)};
     return FITLINE_OK;
 }
 
@@ -175,10 +192,11 @@ static fitline_status run_from_valid_start(fl_maximum *m, fitline_error *error) 
         l->family->name, fl_link_name(l->link));
 }
 
-static fitline_status fit_sample(fl_maximum *m, bool *is_useful, fitline_error *error) {
-    FL_TRY(start(m, m->sample_step, error));
+/* Starts from a sample, which is of use if it has every parameter, and fits it if it is large enough. */
+static fitline_status start_from_sample(fl_maximum *m, size_t step, bool *is_useful, fitline_error *error) {
+    FL_TRY(start(m, step, error));
     *is_useful = !m->design->needs_exact_sums && m->design->newly_dropped == 0;
-    if (!*is_useful)
+    if (!*is_useful || m->sample_step == 1)
         return FITLINE_OK;
     /* A logistic fit of the sample is about this far from that of all the rows, so none need go nearer. */
     double sampling_error = 2 * sqrt((double)m->design->size / m->sums.totals.hi[FL_ROWS_USED]);
@@ -196,8 +214,9 @@ static fitline_status maximize(fl_maximum *m, fitline_error *error) {
     const fl_likelihood *l = &m->likelihood;
     fl_newton *n = &m->newton;
     bool has_sample = false;
-    if (m->sample_step > 1 && !fl_has_units(l->link))
-        FL_TRY(fit_sample(m, &has_sample, error));
+    size_t step = fl_design_step(l);
+    if (step > 1 && !fl_has_units(l->link))
+        FL_TRY(start_from_sample(m, step, &has_sample, error));
     if (!has_sample)
         FL_TRY(start(m, 1, error));
     m->pass.block_step = 1;
@@ -205,7 +224,7 @@ static fitline_status maximize(fl_maximum *m, fitline_error *error) {
     n->most_iterations = 0;
     n->tolerance = l->is_exact ? EXACT_TOLERANCE : ROUNDED_TOLERANCE;
     n->is_cheap = (l->is_exact && l->columns <= FL_SUM_ROWS) || l->source->sum_pieces;
-    n->may_sample = has_sample;
+    n->may_sample = has_sample && m->sample_step > 1;
     n->examine = fl_has_units(l->link) || l->family->distribution == FL_GAMMA ? NULL : fl_examine_separation;
     FL_TRY(run_from_valid_start(m, error));
     for (int round = 1; n->verdict == FL_UNBOUNDED && !m->is_all_separated; round++) {

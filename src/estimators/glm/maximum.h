@@ -36,6 +36,9 @@ typedef struct {
 /* One block in so many makes a sample worth fitting first; 1 if none is, as where each pass costs a round. */
 size_t fl_sample_step(const fl_likelihood *likelihood);
 
+/* The same for the sample that gives the design's rank and cross-products, which may be too small to fit. */
+size_t fl_design_step(const fl_likelihood *likelihood);
+
 /* `is_omitted` marks parameters that stay 0, and may be NULL. The likelihood must have been surveyed. The
  * caller frees the result with fl_owner_destroy. */
 fitline_status fl_maximize(const fl_likelihood *likelihood, const bool *is_omitted, fl_maximum **out,

@@ -18,9 +18,10 @@ static const double NOISE_SIZE = 1e-7;
 static const double DEVIANCE_NOISE = 1e-10, UNIT_NOISE = 1e-13;
 
 typedef struct {
-    double rate;      /* at which the last step shrank */
-    double staleness; /* the sum of the steps since the information was summed */
-    int slow_steps;   /* in a row */
+    double rate;        /* at which the last step shrank */
+    double former_rate; /* and the one before */
+    double staleness;   /* the sum of the steps since the information was summed */
+    int slow_steps;     /* in a row */
 } history;
 
 static fitline_status accept(fl_newton *n, history *h, double deviance, fitline_error *error) {
@@ -28,16 +29,24 @@ static fitline_status accept(fl_newton *n, history *h, double deviance, fitline_
     n->deviance = deviance;
     FL_TRY(n->accept(n->context, n, error));
     n->size = n->decrement > 0 ? sqrt(n->decrement / n->unit) : 0;
+    h->former_rate = h->rate;
     h->rate = former > 0 ? sqrt(fmax(n->decrement, 0) / former) : GUESSED_RATE;
     h->staleness = n->effort == FL_GRADIENT_ONLY ? h->staleness + moved : 0;
     h->slow_steps = h->rate > SLOW_RATE ? h->slow_steps + 1 : 0;
     return FITLINE_OK;
 }
 
+/* Rates under L-BFGS are uneven, and costly information that comes too soon must be summed again. */
+static bool is_next_step_last(const fl_newton *n, const history *h) {
+    if (n->effort >= FL_FULL_INFORMATION && !n->is_only_scoring)
+        return n->size * fmin(2 * n->size, 1) <= n->tolerance;
+    if (n->is_costly)
+        return n->size * fmin(fmax(h->rate, h->former_rate), 1) <= n->tolerance * TOLERATED_MISS / 2;
+    return n->size * fmin(h->rate, 1) <= n->tolerance;
+}
+
 static fl_effort choose_effort(fl_newton *n, const history *h) {
-    bool is_newton_step = n->effort >= FL_FULL_INFORMATION && !n->is_only_scoring;
-    double next_size = n->size * fmin(is_newton_step ? 2 * n->size : h->rate, 1);
-    if (next_size <= n->tolerance && !n->only_approaches)
+    if (is_next_step_last(n, h) && !n->only_approaches)
         return FL_FINAL_INFORMATION;
     if (n->is_costly && !n->may_sample)
         return h->slow_steps > 1 ? FL_FULL_INFORMATION : FL_GRADIENT_ONLY;
