@@ -58,6 +58,9 @@ LINES: Lines = {
     "levels: 8,000, test and type 2": partial(line, 8000, 1, "--test", "g", "--anova", "--anova-type", "2"),
     "levels: 8,000, effects": partial(line, 8000, 2, "--effects"),
     "levels: 8,000, a slope for each": partial(line, 8000, 2, formula="y ~ x * factor(g)"),
+    "levels: 8,000, logistic": partial(
+        line, 8000, 1, "--family", "binomial", formula="I(y > 0) ~ x + factor(g)"
+    ),
     "levels: 800, diagnostics": partial(line, 800, 0.3, "--diagnostics"),
     "levels: 800, median": partial(line, 800, 0.3, "--loss", "absolute"),
     "levels: none, median of 70% zeros": partial(

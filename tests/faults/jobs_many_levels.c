@@ -55,6 +55,12 @@ JOB(many_levels_of_a_quantile) {
     return fit_many_levels(s, (fitline_fit_options){.method.name = "quantile"}, error);
 }
 
+/* Some levels are separated, and the last dummy depends on the first term. */
+JOB(many_levels_of_a_logit) {
+    return fit_rows(s, "I(c %% 3 == 0) ~ I(g %% 2) + factor(g)", 4 * LEVELS,
+                    (fitline_fit_options){.method.family = "binomial"}, error);
+}
+
 /* So many groups are kept as records, not as models. */
 JOB(many_groups) {
     enum { GROUPS = 1000, GROUP_ROWS = 3 };
