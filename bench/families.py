@@ -45,6 +45,16 @@ def array_line(rows: int, predictors: int, family: Family, target: float) -> Res
     return logistic_line(*family_data(rows, predictors, family), family, target)
 
 
+def neighbours_line(rows: int, predictors: int, correlation: float) -> Result:
+    """Columns whose correlation falls with their distance, on which first-order methods are slower."""
+    random = np.random.default_rng([rows, predictors])
+    distances = np.abs(np.subtract.outer(np.arange(predictors), np.arange(predictors)))
+    x = random.standard_normal((rows, predictors)) @ np.linalg.cholesky(correlation**distances).T
+    link = x @ random.standard_normal(predictors)
+    y = random.logistic(size=rows) < link / link.std()
+    return logistic_line(x, y.astype(float), "binomial", 4)
+
+
 def rare_line() -> Result:
     return logistic_line(*family_data(2_000_000, 20, "binomial", RARE_INTERCEPT), "binomial", 2)
 
@@ -94,6 +104,7 @@ def validated_lasso_line() -> Result:
 LINES: Lines = {
     "GLM, logistic, 2M x 20": partial(array_line, 2_000_000, 20, "binomial", 6),
     "GLM, logistic, 200k x 200": partial(array_line, 200_000, 200, "binomial", 4),
+    "GLM, logistic, 200k x 200, neighbours at 0.9": partial(neighbours_line, 200_000, 200, 0.9),
     "GLM, Poisson, 2M x 20": poisson_line,
     "GLM, 8 classes, 500k x 20": partial(array_line, 500_000, 20, "multinomial", 3),
     "GLM, 1 success in 1,000, 2M x 20": rare_line,

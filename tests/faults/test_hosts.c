@@ -33,6 +33,9 @@ static void expect_same(const outcomes *got, const outcomes *usual) {
 
 /* The build makes the locales, with localedef. */
 static void expect_no_change_under(const char *locale, const char *decimal_mark) {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* the test of many threads runs the same jobs */
+#endif
     static outcomes usual, got;
     run_all(&usual);
     setenv("LOCPATH", TEST_LOCALES, 1);
