@@ -17,7 +17,8 @@ static const double FAR_DEVIANCE = 100;
 /* Steps are bounded row by row from one that had to be cut this short, until one is this small. */
 static const double SHORT_LENGTH = 0.1, SAFE_SIZE = 1e-2;
 
-size_t fl_sample_step(const fl_likelihood *l) {
+/* One block in so many makes a sample worth fitting first; 1 if none is, as where each pass costs a round. */
+static size_t find_sample_step(const fl_likelihood *l) {
     size_t wanted = fl_max(FEWEST_SAMPLED_ROWS, SAMPLED_ROWS_PER_PARAMETER * l->predictors * l->columns);
     size_t step = (size_t)l->source->rows / wanted;
     return step < LEAST_STEP || l->source->sum_pieces ? 1 : fl_min(step, MOST_STEP);
@@ -44,7 +45,7 @@ static bool has_costly_information(const fl_likelihood *l) {
 }
 
 size_t fl_design_step(const fl_likelihood *l) {
-    size_t step = fl_sample_step(l);
+    size_t step = find_sample_step(l);
     if (step > 1 || !has_costly_information(l) || !l->source->has_intercept)
         return step;
     step = (size_t)l->source->rows / (DESIGN_ROWS_PER_PARAMETER * l->predictors * l->columns);
@@ -257,7 +258,7 @@ fitline_status fl_maximize(const fl_likelihood *likelihood, const bool *is_omitt
     size_t size = likelihood->predictors * likelihood->columns;
     m->likelihood = *likelihood;
     m->likelihood.is_omitted = is_omitted;
-    m->sample_step = fl_sample_step(likelihood);
+    m->sample_step = find_sample_step(likelihood);
     m->is_dropped = FL_NEW(arena, bool, size);
     m->point = fl_dd_array_create(arena, fl_point_size(likelihood));
     m->step = fl_dd_array_create(arena, fl_point_size(likelihood));

@@ -33,10 +33,7 @@ typedef struct {
     fl_lbfgs memory;                  /* corrects the factor while that is used again */
 } fl_maximum;
 
-/* One block in so many makes a sample worth fitting first; 1 if none is, as where each pass costs a round. */
-size_t fl_sample_step(const fl_likelihood *likelihood);
-
-/* The same for the sample that gives the design's rank and cross-products, which may be too small to fit. */
+/* One block in so many gives the design's rank and cross-products; 1 if no sample would repay. */
 size_t fl_design_step(const fl_likelihood *likelihood);
 
 /* `is_omitted` marks parameters that stay 0, and may be NULL. The likelihood must have been surveyed. The

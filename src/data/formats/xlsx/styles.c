@@ -25,7 +25,8 @@ static bool is_built_in_date(int64_t id) {
 
 /* Quotes, brackets and the marks \ _ * hide what follows them. Beside hours, seconds or digits, an m is no
  * month. */
-bool fl_is_date_format(const char *code) {
+/* Whether a number format shows a year, a month or a day. */
+static bool is_date_format(const char *code) {
     bool has_month_or_minutes = false, rules_out_month = false;
     for (const char *at = code; *at && *at != ';'; at++) {
         if (*at == '"' || *at == '[') {
@@ -50,7 +51,7 @@ static void add_format(style_reader *r, const char *id, const char *code) {
         return;
     uint32_t index = fl_names_add(&r->ids, id, strlen(id));
     if (index != FL_NO_NAME)
-        r->is_date[index] = fl_is_date_format(code);
+        r->is_date[index] = is_date_format(code);
 }
 
 static void add_style(const style_reader *r, const char *id) {

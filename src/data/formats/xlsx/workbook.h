@@ -31,9 +31,6 @@ fitline_status fl_workbook_open(fl_workbook *book, fitline_error *error);
 fitline_status fl_read_styles(fl_workbook *book, const char *part, fitline_error *error);
 fitline_status fl_read_shared_strings(fl_workbook *book, const char *part, fitline_error *error);
 
-/* Whether a number format shows a year, a month or a day. */
-bool fl_is_date_format(const char *code);
-
 /* Appends a cell's text as a field of one line of tab-separated text. */
 void fl_add_sheet_field(fl_text *out, const char *bytes, size_t size);
 

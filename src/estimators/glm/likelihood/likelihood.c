@@ -59,7 +59,8 @@ fitline_status fl_likelihood_create(fl_arena *arena, const fl_glm_source *source
                                  "this model", error);
 }
 
-fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *pass) {
+/* Zeros, with room for what the pass asks. A failure is recorded in the arena. */
+static fl_glm_sums create_sums(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *pass) {
     fl_glm_sums s = {.peak_count = FL_GLM_PEAKS + l->source->span_count};
     s.peaks = fl_vector(arena, s.peak_count);
     size_t copies = pass->folds + 1;
@@ -134,7 +135,7 @@ static void *create_part(void *context, fl_arena *arena) {
     const summing *s = context;
     task_part *part = FL_NEW(arena, task_part, 1);
     if (part)
-        part->sums = fl_glm_sums_create(arena, s->likelihood, s->pass);
+        part->sums = create_sums(arena, s->likelihood, s->pass);
     return part;
 }
 
@@ -205,7 +206,7 @@ static bool may_read_in_place(const fl_likelihood *l, const fl_glm_pass *pass) {
 
 fitline_status fl_likelihood_pass(fl_arena *arena, const fl_likelihood *l, const fl_glm_pass *request,
                                   fl_glm_sums *out, fitline_error *error) {
-    *out = fl_glm_sums_create(arena, l, request);
+    *out = create_sums(arena, l, request);
     FL_TRY(fl_arena_status(arena, error));
     if (l->source->sum_pieces)
         return l->source->sum_pieces(l->source->context, l, request, out, error);

@@ -134,9 +134,6 @@ static inline bool fl_has_units(fl_link link) {
     return link == FL_IDENTITY || link == FL_INVERSE;
 }
 
-/* Zeros, with room for what the pass asks. A failure is recorded in the arena. */
-fl_glm_sums fl_glm_sums_create(fl_arena *arena, const fl_likelihood *likelihood, const fl_glm_pass *pass);
-
 void fl_glm_sums_add(const fl_kernels *kernels, fl_glm_sums *total, const fl_glm_sums *more);
 
 /* The sums live in `arena`. */
