@@ -23,9 +23,8 @@ static bool is_built_in_date(int64_t id) {
     return false;
 }
 
-/* Quotes, brackets and the marks \ _ * hide what follows them. Beside hours, seconds or digits, an m is no
- * month. */
-/* Whether a number format shows a year, a month or a day. */
+/* Whether a number format shows a year, a month or a day. Quotes, brackets and the marks \ _ * hide what
+ * follows them. Beside hours, seconds or digits, an m is no month. */
 static bool is_date_format(const char *code) {
     bool has_month_or_minutes = false, rules_out_month = false;
     for (const char *at = code; *at && *at != ';'; at++) {
